@@ -1,0 +1,27 @@
+/* Plans: calls that are prepared once and run many times, for time loops. */
+#ifndef GRIDSTRIDE_PLAN_H
+#define GRIDSTRIDE_PLAN_H
+
+#include "arg.h"
+
+typedef struct gs_plan gs_plan;
+
+/* From here to gs_plan_end, algorithms, launches and asynchronous copies on the stream are checked,
+ * compiled and given their scratch, but not run. Arrays can still be made; events and calls that
+ * wait are errors. A call that fails is left out. */
+GS_API gs_status gs_plan_begin(gs_stream *stream);
+
+/* Ends the recording. The plan keeps its arrays and kernels alive. */
+GS_API gs_status gs_plan_end(gs_stream *stream, gs_plan **plan);
+GS_API void gs_plan_release(gs_plan *plan);
+
+/* Queues the recorded calls, with no parsing, allocation or waiting, on a stream of the same
+ * device. They share their scratch between runs, so order runs on different streams with an event.
+ */
+GS_API gs_status gs_plan_run(gs_stream *stream, gs_plan *plan);
+
+/* Gives every recorded scalar of this argument's name its value, for later runs. The recorded type
+ * stays: an integer can replace a real, but not the reverse. */
+GS_API gs_status gs_plan_set(gs_plan *plan, gs_arg value);
+
+#endif

@@ -1,0 +1,89 @@
+/* A built-in operator over GS_VALUE, picked by GS_OP; included once for each pair. It defines,
+ * under the names that GS_NAME makes:
+ *
+ *   acc                 what is folded: the value, or for argmin and argmax the value and its place
+ *   identity()          the acc that changes nothing
+ *   lift(value, place)  an element as an acc
+ *   combine(a, b)       with `a` the earlier
+ */
+
+#ifndef GS_FOLD_SUM
+/* The numbers of gs_op_kind, which the preprocessor cannot see. */
+#define GS_FOLD_SUM 1
+#define GS_FOLD_PROD 2
+#define GS_FOLD_MIN 3
+#define GS_FOLD_MAX 4
+#define GS_FOLD_ARGMIN 5
+#define GS_FOLD_ARGMAX 6
+#define GS_FOLD_ANY 7
+#define GS_FOLD_ALL 8
+#endif
+
+#if GS_OP == GS_FOLD_ARGMIN || GS_OP == GS_FOLD_ARGMAX
+
+typedef struct {
+    int64_t place;
+    GS_VALUE value;
+} GS_NAME(acc);
+
+GS_FN GS_NAME(acc) GS_NAME(lift)(GS_VALUE value, int64_t place) {
+    GS_NAME(acc) acc = {place, value};
+    return acc;
+}
+
+GS_FN GS_NAME(acc) GS_NAME(identity)(void) {
+    GS_VALUE worst =
+        GS_OP == GS_FOLD_ARGMIN ? GS_OF(GS_VALUE, highest)() : GS_OF(GS_VALUE, lowest)();
+    return GS_NAME(lift)(worst, -1);
+}
+
+GS_FN bool GS_NAME(beats)(GS_VALUE a, GS_VALUE b) {
+    bool better =
+        GS_OP == GS_FOLD_ARGMIN ? GS_OF(GS_VALUE, less)(a, b) : GS_OF(GS_VALUE, less)(b, a);
+    return better | (GS_OF(GS_VALUE, is_nan)(a) & !GS_OF(GS_VALUE, is_nan)(b));
+}
+
+/* Ties go to the lower place, read as unsigned so that the identity's -1 always loses. */
+GS_FN GS_NAME(acc) GS_NAME(combine)(GS_NAME(acc) a, GS_NAME(acc) b) {
+    bool earlier = (uint64_t)b.place < (uint64_t)a.place;
+    return GS_NAME(beats)(b.value, a.value) | (earlier & !GS_NAME(beats)(a.value, b.value)) ? b : a;
+}
+
+#else
+
+typedef GS_VALUE GS_NAME(acc);
+
+GS_FN GS_VALUE GS_NAME(lift)(GS_VALUE value, int64_t place) {
+    (void)place;
+    return value;
+}
+
+GS_FN GS_VALUE GS_NAME(identity)(void) {
+#if GS_OP == GS_FOLD_SUM || GS_OP == GS_FOLD_PROD
+    return GS_OF(GS_VALUE, of)(GS_OP == GS_FOLD_PROD);
+#elif GS_OP == GS_FOLD_MIN
+    return GS_OF(GS_VALUE, highest)();
+#elif GS_OP == GS_FOLD_MAX
+    return GS_OF(GS_VALUE, lowest)();
+#else
+    return GS_OP == GS_FOLD_ALL;
+#endif
+}
+
+GS_FN GS_VALUE GS_NAME(combine)(GS_VALUE a, GS_VALUE b) {
+#if GS_OP == GS_FOLD_SUM
+    return GS_OF(GS_VALUE, add)(a, b);
+#elif GS_OP == GS_FOLD_PROD
+    return GS_OF(GS_VALUE, mul)(a, b);
+#elif GS_OP == GS_FOLD_MIN
+    return GS_OF(GS_VALUE, min)(a, b);
+#elif GS_OP == GS_FOLD_MAX
+    return GS_OF(GS_VALUE, max)(a, b);
+#elif GS_OP == GS_FOLD_ANY
+    return (a != 0) | (b != 0);
+#else
+    return (a != 0) & (b != 0);
+#endif
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* A thread makes one block of the sequence, which is GS_PER_BLOCK elements. With GS_ALIGNMENT those
+ * are neighbours in memory, aligned to that many bytes; if it is 0 each is placed on its own. */
+#include "geometry.cuh"
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS)
+    gs_random(const __grid_constant__ gs_geometry geometry,
+              const __grid_constant__ gs_sequence sequence, const uint64_t total) {
+    const gs_index count = (gs_index)total, skipped = sequence.offset % GS_PER_BLOCK;
+    for (gs_index block = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
+         block * GS_PER_BLOCK < count + skipped; block += (gs_index)gridDim.x * GS_THREADS) {
+        gs_random_bits bits = gs_philox(sequence.seed, sequence.offset / GS_PER_BLOCK + block);
+        gs_draws draws = gs_random_block((gs_draw)GS_DRAW, &sequence, bits);
+        gs_index first = block * GS_PER_BLOCK - skipped;
+        char *data = geometry.operands[0].data;
+#if GS_ALIGNMENT
+        gs_pack<gs_t0, GS_PER_BLOCK, GS_ALIGNMENT> out;
+#pragma unroll
+        for (int k = 0; k < GS_PER_BLOCK; k++)
+            out.at[k] = gs_element(&draws, k);
+        out.store(data + first * sizeof(gs_t0),
+                  count - first < GS_PER_BLOCK ? (int)(count - first) : GS_PER_BLOCK);
+#else
+        /* Before the first element, the index wraps round to beyond the last. */
+#pragma unroll
+        for (int k = 0; k < GS_PER_BLOCK; k++)
+            if (first + k < count)
+                *(gs_t0 *)(data + gs_advance<0, GS_NDIM>({}, geometry, first + k).of[0]) =
+                    gs_element(&draws, k);
+#endif
+    }
+}

@@ -1,0 +1,140 @@
+/* Loading and saving arrays. Data moves in pieces, so the host needs little memory of its own. */
+#include "base/file.h"
+#include "api/internal.h"
+#include "base/integer.h"
+#include "npy/header.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum { PIECE_BYTES = 8 << 20 };
+
+/* Items [first, first + count) of a packed array. */
+static gs_array piece_of(const gs_array *array, int64_t first, int64_t count) {
+    gs_array piece = gs_array_packed(array->data + first * gs_type_size(array->type), array->type,
+                                     &(gs_shape){1, {count}});
+    piece.buffer = array->buffer;
+    return piece;
+}
+
+static gs_status fail_size(const gs_npy_header *header, bool is_short) {
+    return gs_fail(GS_ERROR_FORMAT, "%s: its header promises %s of %s, which is %" PRId64 " bytes",
+                   is_short ? "the file is truncated" : "the file has extra bytes at its end",
+                   gs_shape_text(&header->shape).text, gs_type_name(header->type),
+                   gs_shape_count(&header->shape) * header->file_itemsize);
+}
+
+static gs_status read_items(gs_arena *arena, gs_stream *stream, FILE *file,
+                            const gs_npy_header *header, const gs_array *array) {
+    int64_t total = gs_array_count(array), itemsize = gs_type_size(array->type);
+    int64_t most = gs_smaller(total, PIECE_BYTES / itemsize);
+    bool decodes = gs_npy_needs_decoding(header), direct = stream->device->is_host && !decodes;
+    char *raw = direct ? NULL : gs_arena_alloc(arena, (size_t)(most * itemsize));
+    char *items = decodes ? gs_arena_alloc(arena, (size_t)(most * itemsize)) : raw;
+    GS_TRY(gs_arena_status(arena));
+    for (int64_t first = 0; first < total; first += most) {
+        int64_t count = gs_smaller(most, total - first);
+        gs_array piece = piece_of(array, first, count);
+        if (fread(direct ? piece.data : raw, (size_t)header->file_itemsize, (size_t)count, file) !=
+            (size_t)count)
+            return ferror(file) ? gs_fail(GS_ERROR_IO, "%s", strerror(errno))
+                                : fail_size(header, true);
+        if (decodes)
+            gs_npy_decode(header, items, raw, count);
+        if (!direct)
+            GS_TRY(gs_array_write(stream, &piece, items, (size_t)(count * itemsize)));
+    }
+    /* NumPy lets another array follow. Anything else means that the header understates the data. */
+    char next[6];
+    size_t extra = fread(next, 1, sizeof next, file);
+    return extra && (extra < sizeof next || memcmp(next, "\x93NUMPY", sizeof next) != 0)
+               ? fail_size(header, false)
+               : GS_OK;
+}
+
+static gs_status read_array(gs_arena *arena, gs_stream *stream, FILE *file,
+                            const gs_npy_header *header, gs_array **array) {
+    struct stat info;
+    if (fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode) &&
+        info.st_size - header->length < gs_shape_count(&header->shape) * header->file_itemsize)
+        return fail_size(header, true);
+    gs_shape stored = header->shape;
+    for (int d = 0; header->fortran_order && d < stored.ndim; d++)
+        stored.extent[d] = header->shape.extent[stored.ndim - 1 - d];
+    gs_array *packed;
+    GS_TRY(gs_array_create(stream, &packed, header->type.dtype, stored.ndim, stored.extent,
+                           GS_OPTIONS(gs_array_options, .type = header->type.record)));
+    gs_status status = read_items(arena, stream, file, header, packed);
+    if (status == GS_OK)
+        status = header->fortran_order ? gs_array_transpose(array, packed, NULL)
+                                       : gs_array_publish(array, packed);
+    gs_array_release(packed);
+    return status;
+}
+
+static gs_status load(gs_stream *stream, gs_array **array, const char *path) {
+    GS_NEED(array);
+    *array = NULL;
+    GS_TRY(gs_stream_check_live(stream));
+    GS_NEED(path);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return gs_fail(GS_ERROR_IO, "cannot open %s: %s", path, strerror(errno));
+    gs_arena arena = {0};
+    gs_npy_header header;
+    gs_status status = gs_npy_read_header(&arena, file, &header);
+    if (status == GS_OK)
+        status = read_array(&arena, stream, file, &header, array);
+    gs_struct_release((gs_struct *)header.type.record);
+    gs_arena_free(&arena);
+    fclose(file);
+    return status ? gs_fail(status, "%s: %s", path, gs_error_cause()) : GS_OK;
+}
+
+gs_status gs_array_load(gs_stream *stream, gs_array **array, const char *path) {
+    return GS_PUBLIC(load(stream, array, path));
+}
+
+/* Writes a view in C order: whole if it is small, and otherwise cut along its first axis. */
+static gs_status write_items(gs_stream *stream, gs_output *output, gs_array view, char *buffer) {
+    size_t bytes = (size_t)gs_array_bytes(&view);
+    if (bytes <= PIECE_BYTES) {
+        GS_TRY(gs_array_read(stream, buffer, bytes, &view));
+        return gs_output_write(output, buffer, bytes);
+    }
+    int d = 0;
+    while (view.shape.extent[d] == 1)
+        d++;
+    int64_t extent = view.shape.extent[d];
+    int64_t most = gs_larger(PIECE_BYTES / ((int64_t)bytes / extent), 1);
+    for (int64_t first = 0; first < extent; first += most) {
+        gs_array piece = view;
+        piece.data += first * view.strides[d];
+        piece.shape.extent[d] = gs_smaller(most, extent - first);
+        GS_TRY(write_items(stream, output, piece, buffer));
+    }
+    return GS_OK;
+}
+
+static gs_status save(gs_arena *arena, gs_stream *stream, const char *path, const gs_array *array) {
+    GS_TRY(gs_stream_check_live(stream));
+    GS_NEED(path);
+    GS_NEED(array);
+    gs_text header = {arena};
+    gs_npy_write_header(&header, array->type, &array->shape);
+    char *buffer = gs_arena_alloc(arena, (size_t)gs_smaller(gs_array_bytes(array), PIECE_BYTES));
+    GS_TRY(gs_arena_status(arena));
+    gs_output output;
+    GS_TRY(gs_output_open(&output, path));
+    gs_status status = gs_output_write(&output, header.data, header.length);
+    return gs_output_close(&output, status ? status : write_items(stream, &output, *array, buffer),
+                           true);
+}
+
+gs_status gs_array_save(gs_stream *stream, const char *path, const gs_array *array) {
+    gs_arena arena = {0};
+    gs_status status = save(&arena, stream, path, array);
+    gs_arena_free(&arena);
+    return GS_PUBLIC(status);
+}

@@ -1,0 +1,246 @@
+/* Reductions and scans. */
+#include "api/element.h"
+#include "api/operator.h"
+
+#include <inttypes.h>
+
+/* A fold's arguments, whichever function they came through. */
+typedef struct request {
+    gs_element element;
+    const gs_array *dst;
+    gs_op op;
+    gs_scan_options options;
+    bool is_scan;
+} request;
+
+/* From GS_AXIS's bits to one bit for each dimension. */
+static gs_status read_axes(uint32_t axes, const gs_shape *shape, unsigned *folded) {
+    *folded = axes ? 0 : (1u << shape->ndim) - 1;
+    for (int k = -GS_MAX_DIMS; k < GS_MAX_DIMS; k++) {
+        if (!(axes & GS_AXIS(k)))
+            continue;
+        if (k < -shape->ndim || k >= shape->ndim)
+            return gs_fail(GS_ERROR_SHAPE, "the shape %s has no axis %d", gs_shape_text(shape).text,
+                           k);
+        *folded |= 1u << (k < 0 ? k + shape->ndim : k);
+        axes &= ~GS_AXIS(k);
+    }
+    if (axes >> 31)
+        return gs_fail(GS_ERROR_SHAPE, "the shape %s has no such axis", gs_shape_text(shape).text);
+    return axes ? gs_fail(GS_ERROR_INVALID, "make `axes` with GS_AXIS, as in GS_AXIS(0)") : GS_OK;
+}
+
+/* Sees `dst` under the source's shape, so that it stands still along what is reduced. */
+static gs_status align_destination(const request *r, unsigned folded, gs_array *aligned) {
+    const gs_shape *shape = &r->element.shape;
+    gs_shape with_ones = *shape, without = {0};
+    for (int d = 0; d < shape->ndim; d++) {
+        if (folded >> d & 1)
+            with_ones.extent[d] = 1;
+        else
+            without.extent[without.ndim++] = shape->extent[d];
+    }
+    const gs_shape *given = &r->dst->shape, *full = r->is_scan ? shape : &with_ones;
+    bool flat = without.ndim == 0 && given->ndim == 1 && given->extent[0] == gs_shape_count(full);
+    if (!flat && !gs_shape_equal(given, full) && (r->is_scan || !gs_shape_equal(given, &without)))
+        return gs_fail(GS_ERROR_SHAPE, "dst is %s, but the result for %s is %s",
+                       gs_shape_text(given).text, gs_shape_text(shape).text,
+                       gs_shape_text(r->is_scan ? shape : &without).text);
+    if (gs_array_repeats(r->dst))
+        return gs_fail(GS_ERROR_INVALID, "dst overlaps itself, so it cannot be written");
+    gs_array reshaped;
+    gs_array_reshaped(&reshaped, r->dst, full);
+    *aligned = gs_array_broadcast(&reshaped, shape);
+    return GS_OK;
+}
+
+static gs_status check_length(const request *r, int64_t length) {
+    const gs_dtype_info *result = &gs_dtypes[r->dst->type.dtype];
+    if (!length && !r->is_scan && r->op.kind >= GS_OP_MIN && r->op.kind <= GS_OP_ARGMAX)
+        return gs_fail(GS_ERROR_SHAPE, "there is no %s of no elements: the shape %s is empty",
+                       gs_op_name(r->op.kind), gs_shape_text(&r->element.shape).text);
+    if (gs_op_finds_place(r->op.kind) &&
+        (result->kind != GS_KIND_INTEGER || (length && (uint64_t)length - 1 > result->most)))
+        return gs_fail(GS_ERROR_TYPE, "dst is %s, which cannot hold positions among %" PRId64,
+                       result->name, length);
+    return GS_OK;
+}
+
+static gs_status fill_identity(const request *r, const gs_array *dst) {
+    gs_call *call = r->element.call;
+    if (r->op.kind == GS_OP_CUSTOM)
+        return gs_call_map(call, dst, r->op.identity, NULL, 0, r->options.code, GS_BUILTIN_NONE);
+    return gs_call_fill(call, dst,
+                        gs_arg_int(NULL, r->op.kind == GS_OP_PROD || r->op.kind == GS_OP_ALL));
+}
+
+/* What a fold's code wrote could disturb the values still to be folded. */
+static gs_status forbid_writes(gs_element *element) {
+    for (size_t k = 0; k < element->arg_count; k++) {
+        element->variables[k].escapes = false;
+        if (element->variables[k].written)
+            return gs_fail(GS_ERROR_INVALID, "the expression of a fold cannot write '%s'",
+                           element->variables[k].name);
+    }
+    return GS_OK;
+}
+
+static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
+    gs_translation *translation = &r->element.translation;
+    gs_type source = translation->type, value;
+    if (!translation->is_exact)
+        source.dtype = gs_dtypes[source.dtype].computed;
+    fold->is_scan = r->is_scan;
+    fold->exclusive = r->options.exclusive;
+    GS_TRY(gs_fold_value_type(fold, &r->op, source, r->dst->type, &value));
+    GS_TRY(gs_element_build(&r->element, &fold->job, aligned, value));
+    GS_TRY(gs_fold_describe(fold, translation->unit, &r->op, value, r->dst->type));
+    fold->job.declarations = gs_unit_declarations(translation->unit);
+    return GS_OK;
+}
+
+static gs_status add_fold(request *r, const gs_op *op) {
+    gs_element *element = &r->element;
+    gs_call *call = element->call;
+    unsigned folded;
+    gs_array aligned, staged;
+    GS_TRY(gs_call_use(call, r->dst, "dst"));
+    GS_TRY(gs_op_read(&r->op, op));
+    element->wants_value = true;
+    element->result = r->dst->type.record;
+    GS_TRY(gs_element_parse(element, r->options.code));
+    GS_TRY(gs_element_use(element));
+    GS_TRY(forbid_writes(element));
+    GS_TRY(read_axes(r->options.axes, &element->shape, &folded));
+    GS_TRY(align_destination(r, folded, &aligned));
+    int64_t length = 1;
+    for (int d = 0; d < element->shape.ndim; d++)
+        length *= folded >> d & 1 ? element->shape.extent[d] : 1;
+    GS_TRY(check_length(r, length));
+
+    /* A reduction's result is the smaller thing to copy, and a scan's input the simpler. */
+    const gs_array *dst = r->dst;
+    for (size_t k = 0; !r->is_scan && r->dst == dst && k < element->arg_count; k++) {
+        if (gs_variable_is_array(&element->variables[k]) &&
+            gs_arrays_may_overlap(dst, &element->arrays[k])) {
+            GS_TRY(gs_call_temporary(call, dst->type, &dst->shape, &staged));
+            r->dst = &staged;
+            GS_TRY(align_destination(r, folded, &aligned));
+        }
+    }
+    if (r->is_scan)
+        GS_TRY(gs_element_protect(element, &aligned, true));
+
+    gs_fold *fold = gs_arena_alloc(&call->arena, sizeof *fold);
+    if (!fold)
+        return gs_fail_memory();
+    GS_TRY(add_job(r, fold, &aligned));
+    if (gs_array_count(dst) == 0)
+        return GS_OK;
+    if (length == 0)
+        return fill_identity(r, dst);
+    gs_fold_simplify(fold, folded);
+    const gs_backend *backend = call->stream->device->backend;
+    GS_TRY(r->is_scan ? backend->scan(call, fold) : backend->reduce(call, fold));
+    return r->dst == dst ? GS_OK : gs_call_copy(call, dst, r->dst);
+}
+
+static gs_status reduce(gs_element element, const gs_array *dst, const gs_op *op,
+                        const gs_reduce_options *options) {
+    gs_reduce_options chosen;
+    gs_status status = GS_READ_OPTIONS(chosen, options);
+    request r = {element, dst, .options = {.axes = chosen.axes, .code = chosen.code}};
+    return gs_call_finish(element.call, status ? status : add_fold(&r, op));
+}
+
+static gs_status scan(gs_element element, const gs_array *dst, const gs_op *op,
+                      const gs_scan_options *options) {
+    request r = {element, dst, .is_scan = true};
+    gs_status status = GS_READ_OPTIONS(r.options, options);
+    return gs_call_finish(element.call, status ? status : add_fold(&r, op));
+}
+
+gs_status gs_reduce(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_op *op,
+                    const gs_reduce_options *options) {
+    gs_element element = {&(gs_call){stream}, "src", GS_ARGS(gs_arg_array("src", src)),
+                          GS_BUILTIN_COPY};
+    return GS_PUBLIC(reduce(element, dst, op, options));
+}
+
+gs_status gs_map_reduce(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
+                        size_t arg_count, const gs_op *op, const gs_reduce_options *options) {
+    gs_element element = {&(gs_call){stream}, code, args, arg_count};
+    return GS_PUBLIC(reduce(element, dst, op, options));
+}
+
+gs_status gs_scan(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_op *op,
+                  const gs_scan_options *options) {
+    gs_element element = {&(gs_call){stream}, "src", GS_ARGS(gs_arg_array("src", src)),
+                          GS_BUILTIN_COPY};
+    return GS_PUBLIC(scan(element, dst, op, options));
+}
+
+gs_status gs_map_scan(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
+                      size_t arg_count, const gs_op *op, const gs_scan_options *options) {
+    gs_element element = {&(gs_call){stream}, code, args, arg_count};
+    return GS_PUBLIC(scan(element, dst, op, options));
+}
+
+/* The device writes the result straight into pinned memory, which saves a copy's latency. */
+static gs_status reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype,
+                                const gs_array *src, const gs_op *op,
+                                const gs_reduce_options *options) {
+    GS_TRY(gs_stream_check_live(stream));
+    GS_NEED(result);
+    if (!gs_dtype_is_number(dtype))
+        return gs_fail(GS_ERROR_TYPE, "the result must have a numeric dtype, not %d", (int)dtype);
+    if (!stream->mailbox)
+        GS_TRY(stream->device->backend->allocate(stream, GS_MEMORY_PINNED, GS_MAILBOX_BYTES,
+                                                 &stream->mailbox));
+    gs_array dst = {.data = stream->mailbox, .type = {dtype, NULL}};
+    gs_element element = {&(gs_call){stream, .blocks = true}, "src",
+                          GS_ARGS(gs_arg_array("src", src)), GS_BUILTIN_COPY};
+    GS_TRY(reduce(element, &dst, op, options));
+    memcpy(result, stream->mailbox, gs_dtype_size(dtype));
+    return GS_OK;
+}
+
+gs_status gs_reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype, const gs_array *src,
+                            const gs_op *op, const gs_reduce_options *options) {
+    return GS_PUBLIC(reduce_to_host(stream, result, dtype, src, op, options));
+}
+
+gs_dtype gs_dot_result(gs_dtype x, gs_dtype y) {
+    if (!gs_dtype_is_number(x) || !gs_dtype_is_number(y))
+        return 0;
+    return gs_op_result(GS_SUM, gs_dtype_promote(x, y));
+}
+
+static gs_status dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,
+                     const gs_reduce_options *options) {
+    /* Each side is widened before the product, to the type that the sum is in. */
+    static const char *const products[GS_STRUCT] = {
+        [GS_I32] = "(int32_t)x * (int32_t)y",   [GS_I64] = "(int64_t)x * (int64_t)y",
+        [GS_U64] = "(uint64_t)x * (uint64_t)y", [GS_F32] = "(float)x * (float)y",
+        [GS_F64] = "(double)x * (double)y",     [GS_C64] = "(gs_c64)x * (gs_c64)y",
+        [GS_C128] = "(gs_c128)x * (gs_c128)y"};
+    GS_NEED(dst);
+    GS_NEED(x);
+    GS_NEED(y);
+    if (!gs_shape_equal(&x->shape, &y->shape))
+        return gs_fail(GS_ERROR_SHAPE, "x is %s and y is %s; the shapes must match",
+                       gs_shape_text(&x->shape).text, gs_shape_text(&y->shape).text);
+    if (x->type.record || y->type.record)
+        return gs_fail(GS_ERROR_TYPE, "x is %s and y is %s; both must be numbers",
+                       gs_type_name(x->type), gs_type_name(y->type));
+    gs_type product = {gs_dtype_promote(x->type.dtype, y->type.dtype), NULL}, value;
+    GS_TRY(gs_fold_value_type(&(gs_fold){0}, GS_SUM, product, dst->type, &value));
+    gs_element element = {&(gs_call){stream}, products[value.dtype],
+                          GS_ARGS(gs_arg_array("x", x), gs_arg_array("y", y)), GS_BUILTIN_PRODUCT};
+    return reduce(element, dst, GS_SUM, options);
+}
+
+gs_status gs_dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,
+                 const gs_reduce_options *options) {
+    return GS_PUBLIC(dot(stream, dst, x, y, options));
+}

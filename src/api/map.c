@@ -1,0 +1,186 @@
+/* Map and parallel_for, and fill and iota, which are maps of ours. */
+#include "api/element.h"
+
+#include <inttypes.h>
+
+typedef struct outputs {
+    int count;
+    const gs_array *arrays[GS_MAX_ARGS + 1];
+    const char *names[GS_MAX_ARGS + 1];
+} outputs;
+
+static gs_status add_output(outputs *list, const gs_element *element, const gs_array *array,
+                            const char *name) {
+    if (gs_array_count(array) != gs_shape_count(&element->shape))
+        return gs_fail(GS_ERROR_SHAPE, "%s is %s, but an output must have the full shape %s", name,
+                       gs_shape_text(&array->shape).text, gs_shape_text(&element->shape).text);
+    if (gs_array_repeats(array))
+        return gs_fail(GS_ERROR_INVALID, "%s overlaps itself, so it cannot be written", name);
+    for (int k = 0; k < list->count; k++)
+        if (gs_arrays_may_overlap(list->arrays[k], array))
+            return gs_fail(GS_ERROR_INVALID, "the outputs %s and %s overlap", list->names[k], name);
+    list->arrays[list->count] = array;
+    list->names[list->count++] = name;
+    return GS_OK;
+}
+
+/* An array whose element goes to a function by address is an output if it can be one. If not, the
+ * element is const, and the compiler refuses code that would write it. */
+static gs_status find_outputs(outputs *list, gs_element *element) {
+    for (size_t k = 0; k < element->arg_count; k++)
+        if (element->variables[k].kind == GS_VARIABLE_ELEMENT && element->variables[k].written)
+            GS_TRY(add_output(list, element, &element->arrays[k], element->variables[k].name));
+    for (size_t k = 0; k < element->arg_count; k++) {
+        gs_variable *variable = &element->variables[k];
+        if (variable->kind == GS_VARIABLE_ELEMENT && variable->escapes && !variable->written)
+            variable->written = !add_output(list, element, &element->arrays[k], variable->name);
+    }
+    return GS_OK;
+}
+
+static gs_status protect_inputs(gs_element *element, const gs_array *dst) {
+    outputs list;
+    list.count = 0;
+    if (dst)
+        GS_TRY(add_output(&list, element, dst, "dst"));
+    GS_TRY(find_outputs(&list, element));
+    for (int k = 0; k < list.count; k++)
+        GS_TRY(gs_element_protect(element, list.arrays[k], true));
+    bool writes = list.count > 0;
+    for (size_t k = 0; k < element->arg_count; k++) {
+        const gs_variable *variable = &element->variables[k];
+        writes |= variable->written;
+        if (variable->written && variable->kind != GS_VARIABLE_ELEMENT && !element->is_loop)
+            GS_TRY(gs_element_protect(element, &element->arrays[k], false));
+    }
+    if (!writes && !element->translation.has_calls)
+        return gs_fail(GS_ERROR_INVALID, "the code writes no array%s",
+                       element->is_loop ? "" : "; give a dst, or assign as in \"y = 2 * x\"");
+    return GS_OK;
+}
+
+static gs_status add_element(gs_element *element, const gs_array *dst,
+                             const gs_code_options *options) {
+    gs_call *call = element->call;
+    GS_NEED(call->stream);
+    if (dst)
+        GS_TRY(gs_call_use(call, dst, "dst"));
+    GS_TRY(gs_element_parse(element, options));
+    GS_TRY(gs_element_use(element));
+    GS_TRY(protect_inputs(element, dst));
+    gs_job *job = gs_arena_alloc(&call->arena, sizeof *job);
+    if (!job)
+        return gs_fail_memory();
+    gs_array full = dst ? gs_array_broadcast(dst, &element->shape) : (gs_array){0};
+    GS_TRY(gs_element_build(element, job, dst ? &full : NULL, full.type));
+    if (gs_shape_count(&element->shape) == 0)
+        return GS_OK;
+    job->declarations = gs_unit_declarations(element->translation.unit);
+    gs_job_simplify(job, true);
+    GS_TRY(call->stream->device->backend->map(call, job));
+    return gs_element_write_back(element);
+}
+
+gs_status gs_call_map(gs_call *call, const gs_array *dst, const char *code, const gs_arg *args,
+                      size_t arg_count, const gs_code_options *options, gs_builtin builtin) {
+    gs_element element = {call, code, args, arg_count, builtin, .wants_value = dst != NULL};
+    if (dst) {
+        element.shape = dst->shape;
+        element.result = dst->type.record;
+    }
+    return add_element(&element, dst, options);
+}
+
+gs_status gs_map(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
+                 size_t arg_count, const gs_code_options *options) {
+    gs_call call = {stream};
+    gs_status status = gs_call_map(&call, dst, code, args, arg_count, options, GS_BUILTIN_NONE);
+    return GS_PUBLIC(gs_call_finish(&call, status));
+}
+
+gs_status gs_parallel_for(gs_stream *stream, int64_t count, const char *body, const gs_arg *args,
+                          size_t arg_count, const gs_code_options *options) {
+    gs_call call = {stream};
+    gs_element element = {&call, body, args, arg_count, .is_loop = true, .shape = {1, {count}}};
+    gs_status status = count < 0 ? gs_fail(GS_ERROR_INVALID, "the count is %" PRId64, count)
+                                 : add_element(&element, NULL, options);
+    return GS_PUBLIC(gs_call_finish(&call, status));
+}
+
+/* What only the compiler could tell is taken to be the arrays' common type. */
+static gs_dtype result_type(const gs_element *element) {
+    gs_dtype dtype = element->translation.type.dtype;
+    for (size_t k = 0; !element->translation.type.dtype && k < element->arg_count; k++) {
+        gs_dtype each = element->variables[k].type.dtype;
+        if (!element->variables[k].weak && gs_dtype_is_number(each))
+            dtype = dtype ? gs_dtype_promote(dtype, each) : each;
+    }
+    return dtype ? dtype : GS_F64;
+}
+
+static gs_status describe(gs_element *element, const gs_code_options *options, gs_dtype *dtype,
+                          int *ndim, int64_t *shape) {
+    GS_NEED(dtype);
+    GS_NEED(ndim);
+    GS_NEED(shape);
+    GS_TRY(gs_element_parse(element, options));
+    *dtype = result_type(element);
+    *ndim = element->shape.ndim;
+    memcpy(shape, element->shape.extent, (size_t)*ndim * sizeof *shape);
+    return GS_OK;
+}
+
+gs_status gs_map_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DIMS], const char *code,
+                        const gs_arg *args, size_t arg_count, const gs_code_options *options) {
+    gs_call call = {NULL};
+    gs_element element = {&call, code, args, arg_count, .wants_value = true};
+    gs_status status = describe(&element, options, dtype, ndim, shape);
+    gs_call_free(&call);
+    return GS_PUBLIC(status);
+}
+
+gs_status gs_call_fill(gs_call *call, const gs_array *dst, gs_arg value) {
+    gs_type type;
+    GS_NEED(dst);
+    GS_TRY(gs_arg_type(&value, &type));
+    if ((type.record || dst->type.record) && !gs_type_equal(type, dst->type))
+        return gs_fail(GS_ERROR_TYPE, "the value is %s and dst is %s", gs_type_name(type),
+                       gs_type_name(dst->type));
+    const char *name = value.name;
+    gs_slot *others = call->slots;
+    value.name = "value";
+    GS_TRY(gs_call_map(call, dst, "value", &value, 1, NULL, GS_BUILTIN_FILL));
+    if (call->slots != others && name)
+        call->slots->name = gs_format(&call->arena, "%s", name);
+    else
+        call->slots = others;
+    return GS_OK;
+}
+
+gs_status gs_fill(gs_stream *stream, gs_array *dst, gs_arg value) {
+    gs_call call = {stream};
+    return GS_PUBLIC(gs_call_finish(&call, gs_call_fill(&call, dst, value)));
+}
+
+static gs_status add_iota(gs_call *call, const gs_array *dst, gs_arg start, gs_arg step) {
+    GS_NEED(dst);
+    if (dst->type.record)
+        return gs_fail(GS_ERROR_TYPE, "dst is a struct, not a number");
+    if ((start.kind != GS_ARG_INT && start.kind != GS_ARG_REAL) ||
+        (step.kind != GS_ARG_INT && step.kind != GS_ARG_REAL))
+        return gs_fail(GS_ERROR_TYPE, "start and step must come from gs_arg_int or gs_arg_real");
+    gs_arg args[] = {start, step};
+    for (int k = 0; k < 2; k++) {
+        if (start.kind != step.kind && args[k].kind == GS_ARG_INT)
+            args[k] = gs_arg_real(NULL, (double)args[k].integer);
+        args[k].name = k ? "step" : "start";
+    }
+    GS_TRY(gs_call_map(call, dst, "start + i * step", args, 2, NULL, GS_BUILTIN_IOTA));
+    call->slots = NULL;
+    return GS_OK;
+}
+
+gs_status gs_iota(gs_stream *stream, gs_array *dst, gs_arg start, gs_arg step) {
+    gs_call call = {stream};
+    return GS_PUBLIC(gs_call_finish(&call, add_iota(&call, dst, start, step)));
+}

@@ -1,0 +1,117 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static gs_status fail_io(const char *action, const char *path) {
+    return gs_fail(GS_ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+static gs_status read_open(gs_arena *arena, FILE *file, const char *path, size_t limit, char **data,
+                           size_t *size) {
+    struct stat info;
+    if (fstat(fileno(file), &info) != 0 || !S_ISREG(info.st_mode))
+        return gs_fail(GS_ERROR_IO, "%s is not a regular file", path);
+    *size = (size_t)info.st_size;
+    if (*size > limit)
+        return gs_fail(GS_ERROR_INVALID, "%s is larger than the limit of %zu bytes", path, limit);
+    *data = gs_arena_alloc(arena, *size + 1);
+    if (!*data)
+        return gs_fail_memory();
+    return fread(*data, 1, *size, file) == *size ? GS_OK : fail_io("read", path);
+}
+
+gs_status gs_file_read(gs_arena *arena, const char *path, size_t limit, char **data, size_t *size) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_io("open", path);
+    gs_status status = read_open(arena, file, path, limit, data, size);
+    fclose(file);
+    return status;
+}
+
+gs_status gs_directory_make(const char *path) {
+    char prefix[PATH_MAX];
+    size_t length = strnlen(path, sizeof prefix - 1);
+    for (size_t end = 1; end <= length; end++) {
+        if (path[end] != '/' && path[end] != '\0')
+            continue;
+        snprintf(prefix, end + 1, "%s", path);
+        if (mkdir(prefix, 0700) != 0 && errno != EEXIST)
+            return fail_io("create", prefix);
+    }
+    return GS_OK;
+}
+
+void gs_directory_remove(const char *path) {
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+    for (struct dirent *entry; (entry = readdir(directory));)
+        unlinkat(dirfd(directory), entry->d_name, 0);
+    closedir(directory);
+    rmdir(path);
+}
+
+static int open_temporary(gs_output *output) {
+    static atomic_uint serial;
+    const char *slash = strrchr(output->path, '/');
+    int directory = slash ? (int)(slash - output->path) + 1 : 0;
+    int descriptor;
+    do {
+        snprintf(output->temporary, sizeof output->temporary, "%.*s.gridstride-%d-%u.tmp",
+                 directory, output->path, (int)getpid(), serial++);
+        descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST);
+    return descriptor;
+}
+
+gs_status gs_output_open(gs_output *output, const char *path) {
+    struct stat info;
+    bool exists = stat(path, &info) == 0;
+    if (!exists && errno != ENOENT)
+        return fail_io("write", path);
+    bool direct = exists && !S_ISREG(info.st_mode);
+    if (direct || !realpath(path, output->path))
+        snprintf(output->path, sizeof output->path, "%s", path);
+    output->temporary[0] = '\0';
+    if (exists && access(path, W_OK) != 0)
+        return fail_io("write", path);
+    int descriptor = direct ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(output);
+    if (descriptor < 0)
+        return fail_io("write", path);
+    if (exists && !direct)
+        fchmod(descriptor, info.st_mode & 0777);
+    output->file = fdopen(descriptor, "wb");
+    if (output->file)
+        return GS_OK;
+    close(descriptor);
+    unlink(output->temporary);
+    return gs_fail_memory();
+}
+
+gs_status gs_output_write(gs_output *output, const void *data, size_t size) {
+    if (size && fwrite(data, 1, size, output->file) != size)
+        return fail_io("write", output->path);
+    return GS_OK;
+}
+
+gs_status gs_output_close(gs_output *output, gs_status status, bool durable) {
+    bool replacing = output->temporary[0] != '\0';
+    if (status == GS_OK &&
+        (fflush(output->file) != 0 || (durable && replacing && fsync(fileno(output->file)) != 0)))
+        status = fail_io("write", output->path);
+    if (fclose(output->file) != 0 && status == GS_OK)
+        status = fail_io("write", output->path);
+    if (replacing && status == GS_OK && rename(output->temporary, output->path) != 0)
+        status = fail_io("write", output->path);
+    if (replacing && status != GS_OK)
+        unlink(output->temporary);
+    return status;
+}

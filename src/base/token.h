@@ -1,0 +1,34 @@
+/* Splits C-like text into tokens. It accepts anything: what it does not know is punctuation. */
+#ifndef GS_BASE_TOKEN_H
+#define GS_BASE_TOKEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum gs_token_kind {
+    GS_TOKEN_END,
+    GS_TOKEN_NAME,
+    GS_TOKEN_NUMBER,
+    GS_TOKEN_STRING,
+    GS_TOKEN_CHARACTER,
+    GS_TOKEN_PUNCTUATION,
+    GS_TOKEN_UNCLOSED /* a comment or a quote that does not end */
+} gs_token_kind;
+
+typedef struct gs_token {
+    gs_token_kind kind;
+    int length;
+    const char *start;
+} gs_token;
+
+/* The first token at or after `text`, past space and comments. */
+gs_token gs_token_first(const char *text);
+gs_token gs_token_next(gs_token token);
+bool gs_token_is(gs_token token, const char *spelling);
+
+bool gs_is_identifier(const char *text);
+
+/* `text` without a UTF-8 byte order mark. */
+const char *gs_skip_bom(const char *text);
+
+#endif

@@ -1,0 +1,76 @@
+/* What a kind of device must do. Arguments have been checked by the time they get here. */
+#ifndef GS_CORE_BACKEND_H
+#define GS_CORE_BACKEND_H
+
+#include "core/call.h"
+#include "core/job.h"
+
+#include <gridstride/kernel.h>
+
+/* What a kernel's compiled form says of a parameter. */
+typedef struct gs_parameter {
+    int size;
+    char kind; /* 'f' floating, 'i' an integer or a pointer, 'b' either, 's' a struct */
+} gs_parameter;
+
+/* A back end embeds these two at the start of its own. */
+struct gs_module {
+    atomic_int references;
+    gs_device *device;
+};
+
+struct gs_kernel {
+    gs_module *module;
+    const char *name;
+    int parameter_count;
+    gs_parameter *parameters;
+};
+
+typedef struct gs_backend {
+    const char *name;
+
+    /* Opening a device that is not there gives an error that says what to install. */
+    int (*count)(void);
+    gs_status (*open)(int ordinal, gs_device **device);
+    gs_status (*compiler)(const char **description);
+
+    /* Makes the native stream if the stream owns it, and otherwise checks it. */
+    gs_status (*stream_create)(gs_stream *stream);
+    void (*stream_destroy)(gs_stream *stream);
+    gs_status (*stream_wait)(gs_stream *stream);
+    gs_status (*stream_follow)(gs_stream *stream, void *event);
+
+    /* Makes the event if *event is NULL. */
+    gs_status (*event_record)(gs_stream *stream, void **event);
+    void (*event_destroy)(gs_device *device, void *event);
+    gs_status (*event_wait)(gs_device *device, void *event, bool block, int *reached);
+    gs_status (*event_elapsed)(gs_device *device, void *start, void *end, double *seconds);
+
+    /* In stream order, and aligned to at least 64. */
+    gs_status (*allocate)(gs_stream *stream, gs_memory memory, size_t bytes, void **data);
+    void (*free)(gs_stream *stream, gs_memory memory, void *data);
+    gs_status (*trim)(gs_stream *stream);
+
+    /* An error if foreign memory is known not to be usable on the stream's device. */
+    gs_status (*check_pointer)(gs_stream *stream, const void *data);
+
+    /* These add tasks to the call. Jobs live in the call's arena. */
+    gs_status (*copy_bytes)(gs_call *call, void *dst, const void *src, size_t bytes);
+    gs_status (*map)(gs_call *call, const gs_job *job);
+    gs_status (*reduce)(gs_call *call, const gs_fold *fold);
+    gs_status (*scan)(gs_call *call, const gs_fold *fold);
+    gs_status (*random)(gs_call *call, const gs_random *random);
+
+    /* The user's own kernels; NULL where the device runs none. */
+    gs_status (*module_compile)(gs_device *device, const char *source,
+                                const gs_module_options *options, gs_module **module);
+    void (*module_destroy)(gs_module *module);
+    gs_status (*module_kernel)(gs_module *module, const char *name, gs_kernel **kernel);
+    gs_status (*module_variable)(gs_module *module, const char *name, void **data, size_t *bytes);
+    gs_status (*launch)(gs_call *call, gs_kernel *kernel, const gs_launch_config *config,
+                        void **values);
+} gs_backend;
+
+extern const gs_backend gs_cpu_backend, gs_cuda_backend;
+
+#endif

@@ -1,0 +1,131 @@
+#include "core/stream.h"
+
+#include "core/backend.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct gs_guest {
+    gs_stream *stream;
+    struct gs_guest *next;
+};
+
+static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
+
+gs_stream *gs_stream_retain(gs_stream *stream) {
+    stream->references++;
+    return stream;
+}
+
+void gs_stream_drop(gs_stream *stream) {
+    if (--stream->references > 0)
+        return;
+    const gs_backend *backend = stream->device->backend;
+    if (stream->mailbox)
+        backend->free(stream, GS_MEMORY_PINNED, stream->mailbox);
+    if (stream->owns_native)
+        backend->stream_destroy(stream);
+    free(stream);
+}
+
+/* Makes what is queued on `later` from now on wait for what `earlier` holds now. */
+static gs_status order(gs_stream *later, gs_stream *earlier) {
+    const gs_backend *backend = earlier->device->backend;
+    void *event = NULL;
+    gs_status status = backend->event_record(earlier, &event);
+    if (status == GS_OK)
+        status = backend->stream_follow(later, event);
+    if (event)
+        backend->event_destroy(earlier->device, event);
+    return status;
+}
+
+static void count_bytes(gs_device *device, uint64_t bytes) {
+    uint64_t now = atomic_fetch_add(&device->bytes, bytes) + bytes, peak = device->peak_bytes;
+    while (now > peak && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, now))
+        continue;
+}
+
+gs_status gs_buffer_create(gs_stream *stream, gs_memory memory, size_t bytes, gs_buffer **buffer) {
+    if (memory != GS_MEMORY_DEVICE && memory != GS_MEMORY_PINNED && memory != GS_MEMORY_MANAGED)
+        return gs_fail(GS_ERROR_INVALID, "%d is not a gs_memory", (int)memory);
+    gs_buffer *made = malloc(sizeof *made);
+    if (!made)
+        return gs_fail_memory();
+    void *data = NULL;
+    gs_status status =
+        bytes ? stream->device->backend->allocate(stream, memory, bytes, &data) : GS_OK;
+    if (status != GS_OK) {
+        free(made);
+        return status;
+    }
+    count_bytes(stream->device, bytes);
+    *made = (gs_buffer){1, gs_stream_retain(stream), NULL, data, bytes, memory, NULL, NULL};
+    *buffer = made;
+    return GS_OK;
+}
+
+gs_buffer *gs_buffer_retain(gs_buffer *buffer) {
+    buffer->references++;
+    return buffer;
+}
+
+/* A failure here means that the device has failed, which the next wait reports. */
+static void dismiss(gs_buffer *buffer, struct gs_guest **link) {
+    struct gs_guest *guest = *link;
+    *link = guest->next;
+    order(buffer->home, guest->stream);
+    gs_stream_drop(guest->stream);
+    free(guest);
+}
+
+void gs_buffer_release(gs_buffer *buffer) {
+    if (--buffer->references > 0)
+        return;
+    gs_device *device = buffer->home->device;
+    while (buffer->guests)
+        dismiss(buffer, &buffer->guests);
+    if (buffer->bytes)
+        device->backend->free(buffer->home, buffer->memory, buffer->data);
+    device->bytes -= buffer->bytes;
+    if (buffer->release) {
+        device->backend->stream_wait(buffer->home);
+        buffer->release(buffer->owner);
+    }
+    gs_stream_drop(buffer->home);
+    free(buffer);
+}
+
+bool gs_buffer_reachable(const gs_buffer *buffer, const gs_stream *stream) {
+    const gs_device *home = buffer->home->device;
+    return home == stream->device || (!home->is_host && buffer->memory != GS_MEMORY_DEVICE);
+}
+
+static gs_status admit(gs_buffer *buffer, gs_stream *stream) {
+    for (struct gs_guest **link = &buffer->guests; *link;) {
+        if ((*link)->stream == stream)
+            return GS_OK;
+        if ((*link)->stream->closed)
+            dismiss(buffer, link);
+        else
+            link = &(*link)->next;
+    }
+    if (buffer->bytes && buffer->memory == GS_MEMORY_DEVICE)
+        GS_TRY(order(stream, buffer->home));
+    struct gs_guest *guest = malloc(sizeof *guest);
+    if (!guest)
+        return gs_fail_memory();
+    *guest = (struct gs_guest){gs_stream_retain(stream), buffer->guests};
+    buffer->guests = guest;
+    return GS_OK;
+}
+
+gs_status gs_buffer_use(gs_buffer *buffer, gs_stream *stream) {
+    if (stream == buffer->home || stream->device->is_host || buffer->home->device->is_host ||
+        (!buffer->bytes && !buffer->release))
+        return GS_OK;
+    pthread_mutex_lock(&guests_lock);
+    gs_status status = admit(buffer, stream);
+    pthread_mutex_unlock(&guests_lock);
+    return status;
+}

@@ -1,0 +1,181 @@
+/* The gs_fold_leaves, named GS_NAME(leaves), of an operator that is defined as operator.h does,
+ * over GS_VALUE. GS_COMMUTATIVE says whether values may be taken out of order. For argmin and
+ * argmax, GS_EXTREME is the `run` of the same type's min or max. */
+#include "leaf.h"
+
+#define ACC GS_NAME(acc)
+#define LIFT GS_NAME(lift)
+#define COMBINE GS_NAME(combine)
+#define IDENTITY GS_NAME(identity)()
+
+static void GS_NAME(fill_identity)(void *accs, int64_t count) {
+    for (int64_t k = 0; k < count; k++)
+        ((ACC *)accs)[k] = IDENTITY;
+}
+
+static void GS_NAME(merge)(void *into, const void *earlier, const void *later, int64_t count) {
+    for (int64_t k = 0; k < count; k++)
+        ((ACC *)into)[k] = COMBINE(((const ACC *)earlier)[k], ((const ACC *)later)[k]);
+}
+
+GS_FN ACC GS_NAME(serial)(ACC acc, const GS_VALUE *values, int64_t count, int64_t first) {
+    for (int64_t k = 0; k < count; k++)
+        acc = COMBINE(acc, LIFT(values[k], first + k));
+    return acc;
+}
+
+#ifdef GS_EXTREME
+/* Two passes that vectorise beat one that does not. */
+static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
+    enum { GROUP = 64 };
+    GS_VALUE best = GS_EXTREME(values, count, first);
+    int64_t start = 0;
+    for (; start + GROUP < count; start += GROUP) {
+        int beaten = 0;
+        for (int k = 0; k < GROUP; k++)
+            beaten += GS_NAME(beats)(best, values[start + k]);
+        if (beaten < GROUP)
+            break;
+    }
+    while (GS_NAME(beats)(best, values[start]))
+        start++;
+    return LIFT(values[start], first + start);
+}
+#else
+/* The number of lanes is fixed, not the vector width, so that all instruction sets agree. */
+static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
+    enum {
+        SIZE = sizeof(ACC),
+        LANES = !GS_COMMUTATIVE || SIZE > 16 ? 1
+                : SIZE > 8                   ? 8
+                : SIZE > 4                   ? 16
+                                             : 32,
+        BLOCK = LANES * (SIZE < 4 ? 256 : 32)
+    };
+    if (count > BLOCK) {
+        int64_t half = (count / BLOCK + 1) / 2 * BLOCK;
+        ACC earlier = GS_NAME(run)(values, half, first);
+        return COMBINE(earlier, GS_NAME(run)(values + half, count - half, first + half));
+    }
+    ACC lanes[LANES];
+    int64_t whole = count / LANES * LANES;
+    for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = IDENTITY;
+    for (int64_t k = 0; k < whole; k += LANES)
+#pragma GCC unroll 4
+        for (int lane = 0; lane < LANES; lane++)
+            lanes[lane] = COMBINE(lanes[lane], LIFT(values[k + lane], first + k + lane));
+#pragma GCC unroll 5
+    for (int width = LANES / 2; width > 0; width /= 2)
+#pragma GCC unroll 2
+        for (int lane = 0; lane < width; lane++)
+            lanes[lane] = COMBINE(lanes[lane], lanes[lane + width]);
+    return GS_NAME(serial)(lanes[0], values + whole, count - whole, first + whole);
+}
+#endif
+
+static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
+                                 int64_t first) {
+    const GS_VALUE *row = values;
+    for (int64_t r = 0; r < rows; r++, row += cols)
+        ((ACC *)accs)[r] = cols < 32 ? GS_NAME(serial)(IDENTITY, row, cols, first)
+                                     : GS_NAME(run)(row, cols, first);
+}
+
+static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, int64_t cols,
+                                    int64_t first) {
+    ACC *restrict out = accs;
+    if (rows > GS_SERIAL_ROWS) {
+        /* Only a narrow tile is this tall, so these are small. */
+        ACC later[cols];
+        int64_t half = (rows / GS_SERIAL_ROWS + 1) / 2 * GS_SERIAL_ROWS;
+        GS_NAME(reduce_columns)(out, values, half, cols, first);
+        values.data += half * values.row_stride;
+        GS_NAME(reduce_columns)(later, values, rows - half, cols, first + half);
+        GS_NAME(merge)(out, out, later, cols);
+        return;
+    }
+    GS_NAME(fill_identity)(out, cols);
+    int64_t r = 0;
+    for (; r + 4 <= rows; r += 4) {
+        const GS_VALUE *row[4];
+        for (int k = 0; k < 4; k++)
+            row[k] = (const GS_VALUE *)(values.data + (r + k) * values.row_stride);
+        for (int64_t c = 0, at = first + r; c < cols; c++)
+            out[c] =
+                COMBINE(out[c], COMBINE(COMBINE(LIFT(row[0][c], at), LIFT(row[1][c], at + 1)),
+                                        COMBINE(LIFT(row[2][c], at + 2), LIFT(row[3][c], at + 3))));
+    }
+    for (; r < rows; r++) {
+        const GS_VALUE *row = (const GS_VALUE *)(values.data + r * values.row_stride);
+        for (int64_t c = 0; c < cols; c++)
+            out[c] = COMBINE(out[c], LIFT(row[c], first + r));
+    }
+}
+
+/* A group's own running total waits for no other group's, so the processor overlaps them. */
+GS_FN ACC GS_NAME(scan_group)(ACC *out, const GS_VALUE *values, int64_t count, int64_t first,
+                              ACC base, bool exclusive) {
+    ACC total = LIFT(values[0], first);
+    out[0] = exclusive ? base : COMBINE(base, total);
+    for (int64_t k = 1; k < count; k++) {
+        ACC next = COMBINE(total, LIFT(values[k], first + k));
+        out[k] = COMBINE(base, exclusive ? total : next);
+        total = next;
+    }
+    return total;
+}
+
+static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
+                               int64_t first, const void *carry, bool exclusive) {
+    /* Speed matters little for large accs, and unrolling them is slow to compile. */
+    enum { GROUP = 8, BLOCK = 32 * GROUP, UNROLLS = sizeof(ACC) <= 8 };
+    ACC *out = accs;
+    const GS_VALUE *in = values;
+    for (int64_t r = 0; r < rows; r++, out += cols, in += cols) {
+        ACC blocks = IDENTITY;
+        for (int64_t k = 0; k < cols;) {
+            ACC anchor = COMBINE(*(const ACC *)carry, blocks), groups = IDENTITY;
+            for (int64_t end = k + BLOCK < cols ? k + BLOCK : cols; k < end; k += GROUP) {
+                ACC base = COMBINE(anchor, groups), total;
+                if (!UNROLLS || end - k < GROUP)
+                    total = GS_NAME(scan_group)(out + k, in + k, end - k < GROUP ? end - k : GROUP,
+                                                first + k, base, exclusive);
+                else if (exclusive)
+                    total = GS_NAME(scan_group)(out + k, in + k, GROUP, first + k, base, true);
+                else
+                    total = GS_NAME(scan_group)(out + k, in + k, GROUP, first + k, base, false);
+                groups = COMBINE(groups, total);
+            }
+            blocks = COMBINE(blocks, groups);
+        }
+    }
+}
+
+static void GS_NAME(scan_columns)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols,
+                                  int64_t first, void *carries, bool exclusive) {
+    ACC *restrict carry = carries, *restrict running = carry + cols;
+    for (int64_t r = 0; r < rows; r++) {
+        if (r % GS_SERIAL_ROWS == 0) {
+            if (r)
+                GS_NAME(merge)(carry, carry, running, cols);
+            GS_NAME(fill_identity)(running, cols);
+        }
+        const GS_VALUE *in = (const GS_VALUE *)(values.data + r * values.row_stride);
+        ACC *out = (ACC *)(accs.data + r * accs.row_stride);
+        for (int64_t c = 0; c < cols; c++) {
+            ACC before = running[c], after = COMBINE(before, LIFT(in[c], first + r));
+            running[c] = after;
+            out[c] = COMBINE(carry[c], exclusive ? before : after);
+        }
+    }
+}
+
+static const gs_fold_leaves GS_NAME(leaves) = {GS_NAME(fill_identity), GS_NAME(merge),
+                                               GS_NAME(reduce_rows),   GS_NAME(reduce_columns),
+                                               GS_NAME(scan_rows),     GS_NAME(scan_columns)};
+
+#undef ACC
+#undef LIFT
+#undef COMBINE
+#undef IDENTITY

@@ -1,0 +1,30 @@
+/* The leaves that are built in, once for each instruction set. */
+#ifndef GS_CPU_TABLE_H
+#define GS_CPU_TABLE_H
+
+#include "common/random.h"
+#include "leaf.h"
+
+#include <gridstride/algorithm.h>
+
+typedef struct gs_typed_leaves {
+    const gs_fold_leaves *folds[GS_OP_ALL + 1];
+    void (*multiply)(void *products, const void *x, const void *y, int64_t count);
+} gs_typed_leaves;
+
+typedef struct gs_element_leaves {
+    void (*cast[GS_STRUCT])(void *dst, const void *src, gs_dtype from, int64_t count);
+    /* out[k] = start + (index + k * stride) * step */
+    void (*count_integers)(int64_t *out, int64_t count, int64_t index, int64_t stride,
+                           const int64_t *start, const int64_t *step);
+    void (*count_reals)(double *out, int64_t count, int64_t index, int64_t stride,
+                        const double *start, const double *step);
+    void (*draw)(gs_draws *out, int64_t count, uint64_t first, gs_draw draw,
+                 const gs_sequence *sequence);
+} gs_element_leaves;
+
+extern const gs_typed_leaves gs_typed_leaves_base[GS_STRUCT], gs_typed_leaves_v3[GS_STRUCT],
+    gs_typed_leaves_v4[GS_STRUCT];
+extern const gs_element_leaves gs_element_leaves_base, gs_element_leaves_v3, gs_element_leaves_v4;
+
+#endif

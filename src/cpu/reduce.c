@@ -1,0 +1,86 @@
+/* Threads take chunks of a strip's tiles. If a strip has several, their totals meet afterwards. */
+#include "base/integer.h"
+#include "cpu/fold.h"
+
+#include <omp.h>
+
+typedef struct reduce_task {
+    gs_fold_task fold;
+    int64_t chunk_tiles, chunks; /* in a strip */
+    char *partials;
+} reduce_task;
+
+static void store(const gs_fold_task *task, gs_fold_tile strip, char *accs) {
+    const gs_fold *fold = task->fold;
+    gs_tile_scatter(&fold->job, fold->kept, strip.result, strip.width, accs, fold->acc_size,
+                    gs_fold_result_dtype(fold));
+}
+
+static void reduce_chunk(const reduce_task *reduce, int64_t item, char *values) {
+    const gs_fold_task *task = &reduce->fold;
+    char *tree = values + task->values_bytes;
+    char *accs =
+        reduce->partials ? reduce->partials + item * task->row_bytes : tree + task->tree_bytes;
+    int64_t strip = item / reduce->chunks, first = item % reduce->chunks * reduce->chunk_tiles;
+    int64_t count = gs_smaller(reduce->chunk_tiles, task->tiles - first);
+    gs_fold_tile tile = {0};
+    for (int64_t k = 0; k < count; k++) {
+        tile = gs_fold_fetch(task, strip, first + k, values);
+        gs_fold_total(task, &tile, accs);
+        if (count > 1)
+            gs_tree_push(task, tree, k, accs, tile.width);
+    }
+    if (count > 1)
+        gs_tree_total(task, tree, count, accs, tile.width);
+    if (!reduce->partials)
+        store(task, tile, accs);
+}
+
+static void finish_strip(const reduce_task *reduce, int64_t strip, char *values) {
+    const gs_fold_task *task = &reduce->fold;
+    char *tree = values + task->values_bytes;
+    char *partials = reduce->partials + strip * reduce->chunks * task->row_bytes;
+    gs_fold_tile at = gs_fold_strip(task, strip);
+    for (int64_t k = 0; k < reduce->chunks; k++)
+        gs_tree_push(task, tree, k, partials + k * task->row_bytes, at.width);
+    gs_tree_total(task, tree, reduce->chunks, partials, at.width);
+    store(task, at, partials);
+}
+
+static gs_status run_reduce(const gs_task *base, gs_stream *stream) {
+    const reduce_task *reduce = (const reduce_task *)base;
+    const gs_fold_task *task = &reduce->fold;
+    int64_t items = task->strips * reduce->chunks;
+    int threads = gs_cpu_threads(stream, task->threads);
+    if (items == 1) {
+        reduce_chunk(reduce, 0, task->scratch);
+        return GS_OK;
+    }
+#pragma omp parallel num_threads(threads)
+    {
+        char *values = task->scratch + omp_get_thread_num() * task->thread_bytes;
+#pragma omp for schedule(dynamic, gs_larger(items / threads / 64, 1))
+        for (int64_t item = 0; item < items; item++)
+            reduce_chunk(reduce, item, values);
+        if (reduce->partials) {
+#pragma omp for nowait
+            for (int64_t strip = 0; strip < task->strips; strip++)
+                finish_strip(reduce, strip, values);
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_cpu_reduce(gs_call *call, const gs_fold *fold) {
+    gs_fold_task *task;
+    GS_TRY(gs_fold_task_add(call, fold, sizeof(reduce_task), run_reduce, &task));
+    reduce_task *reduce = (reduce_task *)task;
+    /* Enough values go into each partial that all of them are a small part of the input. */
+    reduce->chunk_tiles = gs_larger(gs_pow2_ceil(128 * fold->acc_size / task->depth),
+                                    gs_pow2_floor(task->strips * task->tiles / 1024));
+    reduce->chunks = gs_ceil_div(task->tiles, reduce->chunk_tiles);
+    int64_t items = task->strips * reduce->chunks;
+    if (reduce->chunks > 1)
+        GS_TRY(gs_call_scratch(call, items * task->row_bytes, &reduce->partials));
+    return gs_fold_task_reserve(call, task, items, task->row_bytes);
+}

@@ -1,0 +1,100 @@
+/* One pass over memory: a thread totals a tile, which brings it into its cache, trades that total
+ * for the tile's carry when its turn comes, and then scans the tile. */
+#include "base/integer.h"
+#include "cpu/fold.h"
+
+#include <omp.h>
+#include <sched.h>
+
+/* The totals so far of the strip in hand, and the number of the tile that may add to them. */
+typedef struct chain {
+    char *tree;
+    _Alignas(64) _Atomic int64_t turn;
+} chain;
+
+static void await_turn(chain *shared, int64_t item) {
+    for (int spins = 0; atomic_load_explicit(&shared->turn, memory_order_acquire) != item;
+         spins += spins < 1000)
+        if (spins == 1000)
+            sched_yield();
+}
+
+static void write_results(const gs_fold_task *task, const gs_fold_tile *tile, char *carries,
+                          char *accs) {
+    const gs_fold *fold = task->fold;
+    const gs_operand *dst = &fold->job.operands[0];
+    gs_dtype dtype = gs_fold_result_dtype(fold);
+    bool direct = tile->dst.data && dst->dtype == dtype && dst->size == fold->acc_size;
+    if (task->across) {
+        gs_plane out = {accs, tile->width * fold->acc_size, fold->acc_size};
+        direct &= tile->dst.col_stride == dst->size;
+        task->leaves->scan_columns(direct ? tile->dst : out, tile->values, tile->depth, tile->width,
+                                   tile->place, carries, fold->exclusive);
+        if (!direct)
+            gs_tile_convert((gs_typed_plane){tile->dst, dst->dtype, dst->size},
+                            (gs_typed_plane){out, dtype, gs_dtypes[dtype].size}, tile->depth,
+                            tile->width);
+        return;
+    }
+    task->leaves->scan_rows(direct ? tile->dst.data : accs, tile->values.data, tile->width,
+                            tile->depth, tile->place, carries, fold->exclusive);
+    if (!direct)
+        gs_tile_scatter(&fold->job, fold->job.ndim, tile->result * task->length + tile->place,
+                        tile->width * tile->depth, accs, fold->acc_size, dtype);
+}
+
+static void scan_tile(const gs_fold_task *task, chain *shared, int64_t item, char *values) {
+    char *total = values + task->values_bytes + task->tree_bytes,
+         *carries = total + task->row_bytes;
+    int64_t number = item % task->tiles;
+    bool is_last = number == task->tiles - 1;
+    gs_fold_tile tile = gs_fold_fetch(task, item / task->tiles, number, values);
+    if (!is_last)
+        gs_fold_total(task, &tile, total);
+    await_turn(shared, item);
+    gs_tree_total(task, shared->tree, number, carries, task->across ? tile.width : 1);
+    if (!is_last)
+        gs_tree_push(task, shared->tree, number, total, tile.width);
+    atomic_store_explicit(&shared->turn, item + 1, memory_order_release);
+    write_results(task, &tile, carries, carries + 2 * task->row_bytes);
+}
+
+static void scan_strip(const gs_fold_task *task, int64_t strip, char *values) {
+    chain own = {values + task->values_bytes, strip * task->tiles};
+    for (int64_t k = 0; k < task->tiles; k++)
+        scan_tile(task, &own, strip * task->tiles + k, values);
+}
+
+static gs_status run_scan(const gs_task *base, gs_stream *stream) {
+    const gs_fold_task *task = (const gs_fold_task *)base;
+    int threads = gs_cpu_threads(stream, task->threads);
+    chain shared = {task->scratch + task->values_bytes, 0};
+    _Atomic int64_t next = 0;
+    if (threads == 1) {
+        for (int64_t strip = 0; strip < task->strips; strip++)
+            scan_strip(task, strip, task->scratch);
+        return GS_OK;
+    }
+#pragma omp parallel num_threads(threads)
+    {
+        char *values = task->scratch + omp_get_thread_num() * task->thread_bytes;
+        /* With strips to spare, no thread need wait for another. */
+        if (task->strips >= 4 * (int64_t)threads || task->tiles == 1) {
+            for (int64_t strip; (strip = next++) < task->strips;)
+                scan_strip(task, strip, values);
+        } else {
+            for (int64_t item; (item = next++) < task->strips * task->tiles;)
+                scan_tile(task, &shared, item, values);
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_cpu_scan(gs_call *call, const gs_fold *fold) {
+    gs_fold_task *task;
+    GS_TRY(gs_fold_task_add(call, fold, sizeof *task, run_scan, &task));
+    /* A total, carries with their running totals, and a tile of results. */
+    return gs_fold_task_reserve(call, task, task->strips * task->tiles,
+                                task->row_bytes * 3 +
+                                    gs_round_up(task->width * task->depth * fold->acc_size, 64));
+}

@@ -1,0 +1,188 @@
+#include "cpu/tile.h"
+
+#include "base/integer.h"
+
+void gs_tile_at(gs_tile *tile, const gs_job *job, int ndim, int64_t first, int64_t count) {
+    int64_t at[GS_JOB_DIMS] = {0};
+    for (int d = ndim - 1; d > 0; d--) {
+        at[d] = first % job->shape[d];
+        first /= job->shape[d];
+    }
+    at[0] = first;
+    int col = ndim - 1, row = ndim > 1 ? col - 1 : col;
+    tile->cols = gs_smaller(job->shape[col] - at[col], count);
+    tile->rows = ndim > 1 && tile->cols == job->shape[col]
+                     ? gs_smaller(job->shape[row] - at[row], count / tile->cols)
+                     : 1;
+    for (int k = 0; k < job->operand_count; k++) {
+        const gs_operand *operand = &job->operands[k];
+        uintptr_t address = (uintptr_t)operand->data;
+        for (int d = 0; d < ndim; d++)
+            address += (uintptr_t)(at[d] * operand->strides[d]);
+        tile->planes[k] = (gs_plane){(char *)address, operand->strides[row], operand->strides[col]};
+    }
+}
+
+/* With a constant size, each memcpy becomes a move, and a fill becomes vector stores. */
+GS_FN void move_items(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, size_t size) {
+    char item[GS_MAX_ALIGNMENT];
+    for (int64_t r = 0; r < rows; r++) {
+        char *to = dst.data + r * dst.row_stride;
+        const char *from = src.data + r * src.row_stride;
+        if (src.col_stride == 0 && dst.col_stride == (int64_t)size && size <= sizeof item) {
+            memcpy(item, from, size);
+            for (int64_t c = 0; c < cols; c++)
+                memcpy(to + (size_t)c * size, item, size);
+        } else {
+            for (int64_t c = 0; c < cols; c++)
+                memmove(to + c * dst.col_stride, from + c * src.col_stride, size);
+        }
+    }
+}
+
+static void move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int size) {
+    if (dst.col_stride == size && src.col_stride == size && cols * size > 32) {
+        for (int64_t r = 0; r < rows; r++)
+            memmove(dst.data + r * dst.row_stride, src.data + r * src.row_stride,
+                    (size_t)(cols * size));
+        return;
+    }
+    switch (size) {
+    case 1: move_items(dst, src, rows, cols, 1); break;
+    case 2: move_items(dst, src, rows, cols, 2); break;
+    case 4: move_items(dst, src, rows, cols, 4); break;
+    case 8: move_items(dst, src, rows, cols, 8); break;
+    case 16: move_items(dst, src, rows, cols, 16); break;
+    default: move_items(dst, src, rows, cols, (size_t)size);
+    }
+}
+
+/* Built-ins work on pieces of at most this many elements, through buffers that stay in L1. */
+enum { PIECE = 512 };
+
+typedef struct buffer {
+    _Alignas(64) char bytes[PIECE * sizeof(gs_c128)];
+} buffer;
+
+static gs_typed_plane packed(buffer *memory, gs_dtype dtype, int64_t cols) {
+    int size = gs_dtypes[dtype].size;
+    return (gs_typed_plane){{memory->bytes, cols * size, size}, dtype, size};
+}
+
+/* What is done to one piece, whose planes start at the same place in each operand. */
+typedef void piece_function(const void *context, const gs_typed_plane *planes, int64_t rows,
+                            int64_t cols);
+
+static void for_pieces(piece_function *run, const void *context, const gs_typed_plane *planes,
+                       int count, int64_t rows, int64_t cols) {
+    int64_t width = gs_smaller(cols, PIECE), height = PIECE / width;
+    gs_typed_plane piece[3];
+    for (int64_t r = 0; r < rows; r += height) {
+        for (int64_t c = 0; c < cols; c += width) {
+            for (int k = 0; k < count; k++) {
+                piece[k] = planes[k];
+                piece[k].plane = gs_plane_at(planes[k].plane, r, c);
+            }
+            run(context, piece, gs_smaller(height, rows - r), gs_smaller(width, cols - c));
+        }
+    }
+}
+
+static void cast_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
+                       int64_t cols) {
+    gs_typed_plane dst = planes[0], src = planes[1];
+    buffer before, after;
+    (void)context;
+    if (!gs_plane_is_packed(src.plane, src.size, rows, cols) || src.plane.data == dst.plane.data) {
+        src = packed(&before, src.dtype, cols);
+        move(src.plane, planes[1].plane, rows, cols, src.size);
+    }
+    if (!gs_plane_is_packed(dst.plane, dst.size, rows, cols))
+        dst = packed(&after, dst.dtype, cols);
+    gs_cpu_isa()->elements->cast[dst.dtype](dst.plane.data, src.plane.data, src.dtype, rows * cols);
+    if (dst.plane.data == after.bytes)
+        move(planes[0].plane, dst.plane, rows, cols, dst.size);
+}
+
+void gs_tile_convert(gs_typed_plane dst, gs_typed_plane src, int64_t rows, int64_t cols) {
+    if (dst.dtype == src.dtype)
+        move(dst.plane, src.plane, rows, cols, dst.size);
+    else
+        for_pieces(cast_piece, NULL, (gs_typed_plane[]){dst, src}, 2, rows, cols);
+}
+
+static gs_typed_plane operand_plane(const gs_job *job, const gs_tile *tile, int k) {
+    return (gs_typed_plane){tile->planes[k], job->operands[k].dtype, job->operands[k].size};
+}
+
+void gs_tile_scatter(const gs_job *job, int ndim, int64_t first, int64_t count, char *values,
+                     int64_t stride, gs_dtype dtype) {
+    gs_tile tile;
+    for (int64_t done = 0; done < count; done += tile.rows * tile.cols) {
+        gs_tile_at(&tile, job, ndim, first + done, count - done);
+        gs_typed_plane src = {
+            {values + done * stride, tile.cols * stride, stride}, dtype, gs_dtypes[dtype].size};
+        gs_tile_convert(operand_plane(job, &tile, 0), src, tile.rows, tile.cols);
+    }
+}
+
+static void iota_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
+                       int64_t cols) {
+    const gs_job *job = context;
+    const gs_element_leaves *leaves = gs_cpu_isa()->elements;
+    const void *start = job->scalars, *step = job->scalars + GS_SCALAR_ALIGNMENT;
+    buffer memory;
+    gs_typed_plane values = packed(&memory, job->scalar_dtype, cols);
+    for (int64_t r = 0; r < rows; r++) {
+        void *out = gs_plane_at(values.plane, r, 0).data;
+        int64_t index = (intptr_t)gs_plane_at(planes[1].plane, r, 0).data;
+        if (job->scalar_dtype == GS_I64)
+            leaves->count_integers(out, cols, index, planes[1].plane.col_stride, start, step);
+        else
+            leaves->count_reals(out, cols, index, planes[1].plane.col_stride, start, step);
+    }
+    gs_tile_convert(planes[0], values, rows, cols);
+}
+
+/* Only folds multiply, so the products go to a buffer whose rows are packed. */
+static void product_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
+                          int64_t cols) {
+    gs_dtype dtype = planes[0].dtype;
+    buffer memory[2];
+    gs_typed_plane sides[2] = {planes[1], planes[2]};
+    (void)context;
+    for (int k = 0; k < 2; k++) {
+        if (sides[k].dtype != dtype ||
+            !gs_plane_is_packed(sides[k].plane, sides[k].size, rows, cols)) {
+            sides[k] = packed(&memory[k], dtype, cols);
+            gs_tile_convert(sides[k], planes[1 + k], rows, cols);
+        }
+    }
+    gs_cpu_isa()->typed[dtype].multiply(planes[0].plane.data, sides[0].plane.data,
+                                        sides[1].plane.data, rows * cols);
+}
+
+static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t cols) {
+    buffer memory;
+    gs_typed_plane value = {
+        {job->scalars, 0, 0}, job->scalar_dtype, gs_dtypes[job->scalar_dtype].size};
+    if (value.dtype != dst.dtype) {
+        gs_tile_convert(packed(&memory, dst.dtype, 1), value, 1, 1);
+        value.plane.data = memory.bytes;
+    }
+    move(dst.plane, value.plane, rows, cols, dst.size);
+}
+
+void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile) {
+    const gs_job *job = mapper->job;
+    gs_typed_plane planes[3] = {{tile->planes[0], mapper->dtype, mapper->size}};
+    for (int k = 1; k < job->operand_count && k < 3; k++)
+        planes[k] = operand_plane(job, tile, k);
+    switch (job->builtin) {
+    case GS_BUILTIN_NONE: mapper->leaf(tile->planes, tile->rows, tile->cols, job->scalars); break;
+    case GS_BUILTIN_COPY: gs_tile_convert(planes[0], planes[1], tile->rows, tile->cols); break;
+    case GS_BUILTIN_FILL: fill(job, planes[0], tile->rows, tile->cols); break;
+    case GS_BUILTIN_IOTA: for_pieces(iota_piece, job, planes, 2, tile->rows, tile->cols); break;
+    case GS_BUILTIN_PRODUCT: for_pieces(product_piece, NULL, planes, 3, tile->rows, tile->cols);
+    }
+}

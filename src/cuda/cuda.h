@@ -1,0 +1,55 @@
+/* The CUDA back end's parts. */
+#ifndef GS_CUDA_CUDA_H
+#define GS_CUDA_CUDA_H
+
+#include "core/backend.h"
+#include "cuda/driver.h"
+
+typedef struct gs_gpu {
+    gs_device device;
+    const gs_driver *driver;
+    int handle;
+    char name[16], model[128], architecture[16];
+    bool has_pools, reaches_host;
+    void *context, *pool; /* made with the first stream */
+    gs_table functions;   /* our own kernels, by the key of their source */
+} gs_gpu;
+
+static inline gs_gpu *gs_gpu_of(const gs_stream *stream) {
+    return (gs_gpu *)stream->device;
+}
+
+/* Driver calls go between these two. The first makes the GPU's context current and returns what the
+ * second needs to put the caller's back; the second also checks the calls' result. */
+void *gs_gpu_enter(const gs_gpu *gpu);
+gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, int result, const char *doing);
+
+/* memory.c */
+int gs_cuda_make_pool(gs_gpu *gpu);
+gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data);
+void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data);
+gs_status gs_cuda_trim(gs_stream *stream);
+gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data);
+gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
+gs_status gs_cuda_zero_bytes(gs_call *call, void *dst, size_t bytes);
+
+/* The planners. */
+gs_status gs_cuda_map(gs_call *call, const gs_job *job);
+gs_status gs_cuda_random(gs_call *call, const gs_random *random);
+gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
+gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold);
+
+/* module.c */
+gs_status gs_cuda_module_compile(gs_device *device, const char *source,
+                                 const gs_module_options *options, gs_module **module);
+void gs_cuda_module_destroy(gs_module *module);
+gs_status gs_cuda_module_kernel(gs_module *module, const char *name, gs_kernel **kernel);
+gs_status gs_cuda_module_variable(gs_module *module, const char *name, void **data, size_t *bytes);
+gs_status gs_cuda_launch(gs_call *call, gs_kernel *kernel, const gs_launch_config *config,
+                         void **values);
+
+/* launch.c. `values`, and what they point to, live in the call's arena. */
+gs_status gs_cuda_add_launch(gs_call *call, void *function, const gs_launch_config *config,
+                             void **values);
+
+#endif

@@ -1,0 +1,205 @@
+/* GPUs, streams and events. All work is in each GPU's primary context, which CUDA's runtime, and so
+ * PyTorch and the like, also use. */
+#include "cuda/cuda.h"
+#include "jit/nvrtc.h"
+
+#include <stdio.h>
+
+enum { MAX_GPUS = 64, OLDEST_CAPABILITY = 75, STREAM_NON_BLOCKING = 1 };
+
+enum {
+    ATTRIBUTE_BLOCK_THREADS = 1,
+    ATTRIBUTE_WARP_SIZE = 10,
+    ATTRIBUTE_PROCESSORS = 16,
+    ATTRIBUTE_L2_BYTES = 38,
+    ATTRIBUTE_MAJOR = 75,
+    ATTRIBUTE_MINOR = 76,
+    ATTRIBUTE_REACHES_HOST = 88,
+    ATTRIBUTE_SHARED_BYTES = 97,
+    ATTRIBUTE_POOLS = 115
+};
+
+static gs_gpu gpus[MAX_GPUS];
+static pthread_mutex_t gpus_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void *gs_gpu_enter(const gs_gpu *gpu) {
+    void *previous = NULL;
+    gpu->driver->CtxGetCurrent(&previous);
+    if (previous != gpu->context)
+        gpu->driver->CtxSetCurrent(gpu->context);
+    /* A thread with no context may keep the first GPU's, which the runtime would give it anyway. */
+    return !previous && gpu == gpus ? gpu->context : previous;
+}
+
+gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, int result, const char *doing) {
+    if (previous != gpu->context)
+        gpu->driver->CtxSetCurrent(previous);
+    return gs_driver_check(gpu->driver, result, doing);
+}
+
+static int count(void) {
+    const gs_driver *driver;
+    int found = 0;
+    if (gs_driver_load(&driver) != GS_OK || driver->DeviceGetCount(&found) != 0)
+        return 0;
+    return found < MAX_GPUS ? found : MAX_GPUS;
+}
+
+static int attribute(const gs_gpu *gpu, int which) {
+    int value = 0;
+    gpu->driver->DeviceGetAttribute(&value, which, gpu->handle);
+    return value;
+}
+
+static gs_status describe(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
+    size_t bytes = 0;
+    *gpu = (gs_gpu){.driver = driver, .functions = GS_TABLE_INIT};
+    GS_TRY(gs_driver_check(driver, driver->DeviceGet(&gpu->handle, ordinal), "opening the GPU"));
+    driver->DeviceGetName(gpu->model, sizeof gpu->model - 1, gpu->handle);
+    driver->DeviceTotalMem(&bytes, gpu->handle);
+    int capability = 10 * attribute(gpu, ATTRIBUTE_MAJOR) + attribute(gpu, ATTRIBUTE_MINOR);
+    if (capability < OLDEST_CAPABILITY)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "%s has compute capability %d.%d; CUDA 13 needs 7.5",
+                       gpu->model, capability / 10, capability % 10);
+    snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal % MAX_GPUS);
+    snprintf(gpu->architecture, sizeof gpu->architecture, "sm_%d", capability);
+    gpu->has_pools = attribute(gpu, ATTRIBUTE_POOLS);
+    gpu->reaches_host = attribute(gpu, ATTRIBUTE_REACHES_HOST);
+    gpu->device.info = (gs_device_info){
+        .name = gpu->name,
+        .model = gpu->model,
+        .instructions = gpu->architecture,
+        .memory_bytes = bytes,
+        .cache_bytes = (uint64_t)attribute(gpu, ATTRIBUTE_L2_BYTES),
+        .max_shared_bytes = (uint64_t)attribute(gpu, ATTRIBUTE_SHARED_BYTES),
+        .processors = attribute(gpu, ATTRIBUTE_PROCESSORS),
+        .max_block_threads = attribute(gpu, ATTRIBUTE_BLOCK_THREADS),
+        .warp_size = attribute(gpu, ATTRIBUTE_WARP_SIZE),
+        .capability = capability,
+        .driver_version = driver->version,
+    };
+    gpu->device.backend = &gs_cuda_backend;
+    return GS_OK;
+}
+
+static gs_status open_device(int ordinal, gs_device **device) {
+    const gs_driver *driver;
+    GS_TRY(gs_driver_load(&driver));
+    if (ordinal >= count())
+        return gs_fail(GS_ERROR_UNAVAILABLE, "there is no cuda:%d; the driver finds %d GPU(s)",
+                       ordinal, count());
+    *device = &gpus[ordinal].device;
+    pthread_mutex_lock(&gpus_lock);
+    gs_status status = (*device)->backend ? GS_OK : describe(&gpus[ordinal], driver, ordinal);
+    pthread_mutex_unlock(&gpus_lock);
+    return status;
+}
+
+static gs_status start(gs_gpu *gpu) {
+    if (!gpu->context)
+        GS_TRY(gs_driver_check(gpu->driver,
+                               gpu->driver->DevicePrimaryCtxRetain(&gpu->context, gpu->handle),
+                               "starting the GPU"));
+    void *previous = gs_gpu_enter(gpu);
+    return gs_gpu_leave(gpu, previous, gs_cuda_make_pool(gpu), "making a memory pool");
+}
+
+static gs_status stream_create(gs_stream *stream) {
+    gs_gpu *gpu = gs_gpu_of(stream);
+    pthread_mutex_lock(&gpus_lock);
+    gs_status status = start(gpu);
+    pthread_mutex_unlock(&gpus_lock);
+    GS_TRY(status);
+    void *previous = gs_gpu_enter(gpu), *context = gpu->context;
+    int result = stream->owns_native
+                     ? gpu->driver->StreamCreate(&stream->native, STREAM_NON_BLOCKING)
+                     : gpu->driver->StreamGetCtx(stream->native, &context);
+    GS_TRY(gs_gpu_leave(gpu, previous, result, "opening the stream"));
+    if (context != gpu->context)
+        return gs_fail(GS_ERROR_INVALID, "the CUDA stream is not of %s's primary context",
+                       gpu->name);
+    return GS_OK;
+}
+
+static void stream_destroy(gs_stream *stream) {
+    gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    gpu->driver->StreamDestroy(stream->native);
+    gs_gpu_leave(gpu, previous, 0, "");
+}
+
+static gs_status stream_wait(gs_stream *stream) {
+    gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    return gs_gpu_leave(gpu, previous, gpu->driver->StreamSynchronize(stream->native),
+                        "queued work");
+}
+
+static gs_status stream_follow(gs_stream *stream, void *event) {
+    gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    return gs_gpu_leave(gpu, previous, gpu->driver->StreamWaitEvent(stream->native, event, 0),
+                        "ordering the stream");
+}
+
+static gs_status event_record(gs_stream *stream, void **event) {
+    gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    int result = *event ? 0 : gpu->driver->EventCreate(event, 0);
+    if (!result)
+        result = gpu->driver->EventRecord(*event, stream->native);
+    return gs_gpu_leave(gpu, previous, result, "recording an event");
+}
+
+static void event_destroy(gs_device *device, void *event) {
+    gs_gpu *gpu = (gs_gpu *)device;
+    void *previous = gs_gpu_enter(gpu);
+    gpu->driver->EventDestroy(event);
+    gs_gpu_leave(gpu, previous, 0, "");
+}
+
+static gs_status event_wait(gs_device *device, void *event, bool block, int *reached) {
+    gs_gpu *gpu = (gs_gpu *)device;
+    void *previous = gs_gpu_enter(gpu);
+    int result = block ? gpu->driver->EventSynchronize(event) : gpu->driver->EventQuery(event);
+    *reached = result == 0;
+    return gs_gpu_leave(gpu, previous, result == CU_NOT_READY ? 0 : result, "queued work");
+}
+
+static gs_status event_elapsed(gs_device *device, void *first, void *last, double *seconds) {
+    gs_gpu *gpu = (gs_gpu *)device;
+    float milliseconds = 0;
+    void *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->EventElapsedTime(&milliseconds, first, last);
+    *seconds = milliseconds * 1e-3;
+    return gs_gpu_leave(gpu, previous, result, "timing the events");
+}
+
+const gs_backend gs_cuda_backend = {
+    .name = "cuda",
+    .count = count,
+    .open = open_device,
+    .compiler = gs_nvrtc_describe,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_wait = stream_wait,
+    .stream_follow = stream_follow,
+    .event_record = event_record,
+    .event_destroy = event_destroy,
+    .event_wait = event_wait,
+    .event_elapsed = event_elapsed,
+    .allocate = gs_cuda_allocate,
+    .free = gs_cuda_free,
+    .trim = gs_cuda_trim,
+    .check_pointer = gs_cuda_check_pointer,
+    .copy_bytes = gs_cuda_copy_bytes,
+    .map = gs_cuda_map,
+    .reduce = gs_cuda_reduce,
+    .scan = gs_cuda_scan,
+    .random = gs_cuda_random,
+    .module_compile = gs_cuda_module_compile,
+    .module_destroy = gs_cuda_module_destroy,
+    .module_kernel = gs_cuda_module_kernel,
+    .module_variable = gs_cuda_module_variable,
+    .launch = gs_cuda_launch,
+};

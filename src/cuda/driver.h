@@ -1,0 +1,84 @@
+/* The part of CUDA's driver API that we use, as a table, so that it can be filled from NVIDIA's
+ * library or from something that stands in for it. Handles and device addresses are void *. */
+#ifndef GS_CUDA_DRIVER_H
+#define GS_CUDA_DRIVER_H
+
+#include "base/error.h"
+
+enum {
+    CU_OUT_OF_MEMORY = 2,
+    CU_STUB_LIBRARY = 34,
+    CU_NO_DEVICE = 100,
+    CU_NOT_FOUND = 500,
+    CU_NOT_READY = 600
+};
+
+typedef struct gs_pool_properties {
+    int allocation_type, handle_types, location_type, ordinal;
+    char rest[72];
+} gs_pool_properties;
+
+/* X(name, the suffix of its current symbol, parameters) */
+#define GS_DRIVER_FUNCTIONS(X)                                                                     \
+    X(Init, "", (unsigned flags))                                                                  \
+    X(GetErrorName, "", (int result, const char **name))                                           \
+    X(GetErrorString, "", (int result, const char **text))                                         \
+    X(DeviceGetCount, "", (int *count))                                                            \
+    X(DeviceGet, "", (int *device, int ordinal))                                                   \
+    X(DeviceGetName, "", (char *name, int size, int device))                                       \
+    X(DeviceGetAttribute, "", (int *value, int attribute, int device))                             \
+    X(DeviceTotalMem, "_v2", (size_t * bytes, int device))                                         \
+    X(DevicePrimaryCtxRetain, "", (void **context, int device))                                    \
+    X(CtxGetCurrent, "", (void **context))                                                         \
+    X(CtxSetCurrent, "", (void *context))                                                          \
+    X(CtxSynchronize, "", (void))                                                                  \
+    X(StreamCreate, "", (void **stream, unsigned flags))                                           \
+    X(StreamDestroy, "_v2", (void *stream))                                                        \
+    X(StreamGetCtx, "", (void *stream, void **context))                                            \
+    X(StreamSynchronize, "", (void *stream))                                                       \
+    X(StreamWaitEvent, "", (void *stream, void *event, unsigned flags))                            \
+    X(EventCreate, "", (void **event, unsigned flags))                                             \
+    X(EventDestroy, "_v2", (void *event))                                                          \
+    X(EventRecord, "", (void *event, void *stream))                                                \
+    X(EventQuery, "", (void *event))                                                               \
+    X(EventSynchronize, "", (void *event))                                                         \
+    X(EventElapsedTime, "_v2", (float *milliseconds, void *start, void *end))                      \
+    X(MemGetInfo, "_v2", (size_t * free, size_t * total))                                          \
+    X(MemPoolCreate, "", (void **pool, const gs_pool_properties *properties))                      \
+    X(MemPoolSetAttribute, "", (void *pool, int attribute, void *value))                           \
+    X(MemPoolTrimTo, "", (void *pool, size_t keep))                                                \
+    X(MemAllocFromPoolAsync, "", (void **data, size_t bytes, void *pool, void *stream))            \
+    X(MemFreeAsync, "", (void *data, void *stream))                                                \
+    X(MemAlloc, "_v2", (void **data, size_t bytes))                                                \
+    X(MemAllocManaged, "", (void **data, size_t bytes, unsigned flags))                            \
+    X(MemFree, "_v2", (void *data))                                                                \
+    X(MemHostAlloc, "", (void **data, size_t bytes, unsigned flags))                               \
+    X(MemFreeHost, "", (void *data))                                                               \
+    X(MemcpyAsync, "", (void *dst, const void *src, size_t bytes, void *stream))                   \
+    X(MemsetD8Async, "", (void *dst, unsigned char value, size_t bytes, void *stream))             \
+    X(PointerGetAttribute, "", (void *value, int attribute, const void *data))                     \
+    X(ModuleLoadData, "", (void **module, const void *image))                                      \
+    X(ModuleUnload, "", (void *module))                                                            \
+    X(ModuleGetFunction, "", (void **function, void *module, const char *name))                    \
+    X(ModuleGetGlobal, "_v2", (void **data, size_t *bytes, void *module, const char *name))        \
+    X(FuncGetAttribute, "", (int *value, int attribute, void *function))                           \
+    X(FuncSetAttribute, "", (void *function, int attribute, int value))                            \
+    X(LaunchKernel, "",                                                                            \
+      (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,        \
+       unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **values,     \
+       void **extra))
+
+typedef struct gs_driver {
+#define GS_MEMBER(name, suffix, parameters) int(*name) parameters;
+    GS_DRIVER_FUNCTIONS(GS_MEMBER)
+#undef GS_MEMBER
+    int version;
+} gs_driver;
+
+/* Loads and starts NVIDIA's driver, once. The error says what to install. */
+gs_status gs_driver_load(const gs_driver **driver);
+
+/* GS_OK for a result of 0, and otherwise an error that says it came from `doing`. */
+gs_status gs_driver_check(const gs_driver *driver, int result, const char *doing);
+
+#endif

@@ -1,0 +1,215 @@
+/* Plans kernels/device/reduce.cu and scan.cu; kernels/block/layout.cuh explains the layout. */
+#include "base/integer.h"
+#include "cuda/launch.h"
+
+enum {
+    WARP = 32,
+    MAX_ROW_BYTES = 64,          /* of the accumulators for one pack's results */
+    MAX_SHARED_BYTES = 32 << 10, /* of the warps' totals */
+    MAX_UNROLL = 16,
+    FULL_BLOCK = 1024,
+    ONE_BLOCK_BYTES = 256 << 10 /* a full block reads this much in less time than a launch takes */
+};
+
+/* layout.cuh's gs_extent. */
+typedef struct extent {
+    int64_t results, length, groups, chunks;
+} extent;
+
+typedef struct layout {
+    const gs_fold *fold;
+    extent extent;
+    int fast, pack;
+    int64_t width, depth; /* a pack's results, and its values for each */
+    int64_t threads, x, y, unroll;
+} layout;
+
+static layout choose_pack(const gs_fold *fold) {
+    const gs_job *job = &fold->job;
+    layout l = {fold, {gs_job_count(job, 0, fold->kept), gs_job_count(job, fold->kept, job->ndim)}};
+    l.fast = fold->across ? fold->kept - 1 : job->ndim - 1;
+    int most = job->is_costly ? 4 : GS_MAX_ACCESS;
+    if (fold->across || fold->is_scan)
+        most = (int)gs_smaller(most, MAX_ROW_BYTES / fold->acc_size);
+    /* A reduction stores little, so its results need only be neighbours, not aligned. */
+    if (fold->across && job->operands[0].strides[l.fast] != job->operands[0].size)
+        most = 1;
+    l.pack = gs_pack_width(job, !fold->is_scan, l.fast, most, l.fast == fold->kept);
+    l.width = fold->across ? l.pack : 1;
+    l.depth = fold->across ? 1 : l.pack;
+    return l;
+}
+
+static int64_t row_bytes(const layout *l) {
+    return l->width * l->fold->acc_size;
+}
+
+static int64_t tile_length(const layout *l) {
+    return l->y * l->unroll * l->depth;
+}
+
+static int64_t count_groups(const layout *l, int64_t y) {
+    return gs_ceil_div(l->extent.results, l->threads / y * l->width);
+}
+
+/* The fewest lanes of a team that still read whole cache lines together. */
+static int64_t least_team(const layout *l, const gs_tuning *tuning) {
+    return gs_pow2_floor(tuning->segment_lanes / l->x);
+}
+
+/* Gives a team as many threads as its length has work for. A single result always gets the whole
+ * block, so that one compiled kernel serves every length. */
+static void choose_team(layout *l, const gs_tuning *tuning, int64_t most_x, int64_t most_unroll) {
+    const gs_fold *fold = l->fold;
+    most_x =
+        gs_smaller(most_x, gs_pow2_floor(MAX_SHARED_BYTES / (l->threads / WARP * row_bytes(l))));
+    l->x = fold->across ? gs_smaller(gs_pow2_ceil(fold->job.shape[l->fast] / l->pack), most_x) : 1;
+    int64_t packs = l->extent.results == 1 ? INT32_MAX : gs_ceil_div(l->extent.length, l->depth);
+    packs = gs_pow2_ceil(packs);
+    most_unroll = gs_pow2_floor(gs_smaller(most_unroll, fold->job.is_costly ? 2 : MAX_UNROLL));
+    l->unroll = gs_clamp(packs / least_team(l, tuning), 1, most_unroll);
+    l->y = gs_clamp(packs / l->unroll, 1, l->threads / l->x);
+}
+
+static void describe(gs_launcher *launcher, const layout *l, bool lifted) {
+    const gs_fold *fold = l->fold;
+    int result_pack = fold->is_scan ? l->pack : (int)l->width;
+    gs_launcher_operands(launcher, l->fast, l->pack, true);
+    gs_launcher_define(launcher, "KEPT", fold->kept);
+    gs_launcher_define(launcher, "ACROSS", fold->across);
+    gs_launcher_define(launcher, "X", l->x);
+    gs_launcher_define(launcher, "Y", l->y);
+    gs_launcher_define(launcher, "UNROLL", l->unroll);
+    gs_launcher_define(launcher, "LIFTED", lifted);
+    gs_launcher_define(
+        launcher, "RESULT_ALIGNMENT",
+        gs_pack_alignment(launcher->job, &launcher->job->operands[0], l->fast, result_pack));
+    gs_launcher_pass_scalars(launcher);
+    gs_launcher_pass(launcher, &l->extent, sizeof l->extent);
+}
+
+/* Returns the rounds in a chunk. */
+static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_bytes) {
+    const gs_fold *fold = l->fold;
+    int64_t pack_bytes = gs_larger(read_bytes, (int64_t)l->pack * fold->acc_size / 4);
+    bool one_block = l->extent.results == 1 && !fold->job.is_costly && fold->acc_size <= 16 &&
+                     l->extent.length <= ONE_BLOCK_BYTES / gs_larger(read_bytes / l->pack, 1);
+    l->threads = one_block ? FULL_BLOCK : tuning->reduce_threads;
+    choose_team(l, tuning, WARP,
+                (one_block ? 64 : tuning->reduce_bytes) / gs_larger(pack_bytes, 4));
+    /* With results to spare, smaller teams that loop have less to exchange. */
+    while (l->y > least_team(l, tuning) && count_groups(l, l->y / 2) >= tuning->reduce_blocks &&
+           l->extent.length <= tile_length(l) / 2 * tuning->reduce_team_rounds)
+        l->y /= 2;
+    l->extent.groups = count_groups(l, l->y);
+
+    int64_t tiles = gs_ceil_div(l->extent.length, tile_length(l));
+    int64_t rounds =
+        gs_smaller(tiles * l->extent.groups / tuning->reduce_blocks, tuning->reduce_rounds);
+    /* Partials stay under 1% of the input. */
+    int64_t value_bytes = gs_larger(read_bytes / l->pack, 1);
+    rounds = gs_larger(rounds, gs_ceil_div(128 * fold->acc_size, value_bytes * tile_length(l)));
+    if (one_block || tiles <= gs_larger(2 * rounds, 4))
+        rounds = tiles;
+    l->extent.chunks = gs_ceil_div(tiles, rounds);
+    return gs_ceil_div(tiles, l->extent.chunks);
+}
+
+/* Sets up two passes where `first` was one: it stores partials, and `second` folds them. */
+static gs_status split(gs_call *call, gs_fold *first, gs_fold *second, int64_t chunks,
+                       int64_t *chunk_stride) {
+    const gs_job *job = &first->job;
+    int kept = first->kept;
+    gs_operand *operands =
+        gs_arena_alloc(&call->arena, (size_t)(2 + job->operand_count) * sizeof *operands);
+    if (!operands)
+        return gs_fail_memory();
+    gs_operand partials = {NULL, 0, first->acc_size, first->acc_alignment, GS_READ, {0}};
+    int64_t bytes = first->acc_size * (first->across ? 1 : chunks);
+    for (int d = kept - 1; d >= 0; d--) {
+        partials.strides[d] = job->shape[d] > 1 ? bytes : 0;
+        bytes *= job->shape[d];
+    }
+    *chunk_stride = first->across ? bytes : first->acc_size;
+    GS_TRY(gs_call_scratch(call, first->across ? bytes * chunks : bytes, &partials.data));
+
+    *second = *first;
+    second->job.ndim = kept + 1;
+    second->job.shape[kept] = chunks;
+    second->job.operand_count = 2;
+    second->job.operands = operands;
+    second->job.is_costly = false;
+    second->job.element = "typedef gs_op_acc gs_t0, gs_t1;\ntypedef char gs_scalars;\n"
+                          "GS_FN void gs_element(const gs_scalars *, gs_t0 *out, const gs_t1 *in) {"
+                          " *out = *in; }\n";
+    operands[0] = job->operands[0];
+    operands[1] = partials;
+    operands[1].strides[kept] = *chunk_stride;
+
+    first->job.operands =
+        memcpy(operands + 2, job->operands, (size_t)job->operand_count * sizeof *operands);
+    first->job.operands[0] = partials;
+    return GS_OK;
+}
+
+static gs_status add_pass(gs_call *call, gs_fold fold, bool lifted) {
+    gs_launcher launcher;
+    gs_fold next;
+    GS_TRY(gs_launcher_start(&launcher, call, &fold.job));
+    layout l = choose_pack(&fold);
+    int64_t chunking[2] = {
+        choose_chunks(&l, &launcher.tuning, gs_pack_bytes(&fold.job, l.fast, l.pack, GS_READ)), 0};
+    bool is_partial = l.extent.chunks > 1;
+    if (is_partial)
+        GS_TRY(split(call, &fold, &next, l.extent.chunks, &chunking[1]));
+    describe(&launcher, &l, lifted);
+    gs_launcher_define(&launcher, "COMMUTATIVE", fold.commutative);
+    gs_launcher_define(&launcher, "PARTIAL", is_partial);
+    gs_launcher_pass(&launcher, chunking, sizeof chunking);
+    GS_TRY(gs_launcher_finish(&launcher, "reduce", fold.operator_text,
+                              l.extent.groups * l.extent.chunks, (int)l.threads));
+    return is_partial ? add_pass(call, next, true) : GS_OK;
+}
+
+gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
+    return add_pass(call, *fold, false);
+}
+
+gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
+    const gs_tuning *tuning = &launcher.tuning;
+    layout l = choose_pack(fold);
+    int64_t held = gs_larger((int64_t)l.pack * gs_larger(fold->acc_size, 4),
+                             gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
+    l.threads = tuning->scan_threads;
+    choose_team(&l, tuning, WARP, tuning->scan_bytes / held);
+    /* Looking back takes a warp for each x. */
+    if (tile_length(&l) < l.extent.length)
+        choose_team(&l, tuning, l.threads / WARP, tuning->scan_bytes / held);
+    l.extent.groups = count_groups(&l, l.y);
+    l.extent.chunks = gs_ceil_div(l.extent.length, tile_length(&l));
+
+    /* Three levels serve up to 32768 tiles with one compiled kernel. */
+    int levels =
+        l.extent.chunks > 1 ? (int)gs_larger((gs_log2_ceil(l.extent.chunks) + 4) / 5, 3) : 0;
+    int64_t nodes_per_team = 0;
+    for (int level = 0; level < levels; level++)
+        nodes_per_team += l.extent.chunks >> 5 * level;
+    char *nodes = NULL;
+    if (levels) {
+        int64_t bytes = l.extent.groups * l.x * nodes_per_team * 2 * gs_round_up(row_bytes(&l), 4);
+        GS_TRY(gs_call_scratch(call, bytes, &nodes));
+        GS_TRY(gs_cuda_zero_bytes(call, nodes, (size_t)bytes));
+    }
+    describe(&launcher, &l, false);
+    gs_launcher_define(&launcher, "EXCLUSIVE", fold->exclusive);
+    gs_launcher_define(&launcher, "LEVELS", levels);
+    gs_launcher_define(&launcher, "BLOCKS",
+                       row_bytes(&l) <= 8 && !fold->job.is_costly ? tuning->scan_blocks : 1);
+    gs_launcher_define(&launcher, "POLL_NANOSECONDS", tuning->scan_poll_nanoseconds);
+    gs_launcher_pass(&launcher, &nodes, sizeof nodes);
+    gs_launcher_pass(&launcher, &nodes_per_team, sizeof nodes_per_team);
+    return gs_launcher_finish(&launcher, "scan", fold->operator_text,
+                              l.extent.groups * l.extent.chunks, (int)l.threads);
+}

@@ -1,0 +1,199 @@
+#include "cuda/launch.h"
+
+#include "base/integer.h"
+#include "jit/nvrtc.h"
+
+#include <inttypes.h>
+
+typedef struct launch_task {
+    gs_task task;
+    void *function;
+    gs_launch_config config;
+    void **values;
+} launch_task;
+
+static gs_status run_launch(const gs_task *task, gs_stream *stream) {
+    const launch_task *launch = (const launch_task *)task;
+    const uint32_t *grid = launch->config.grid, *block = launch->config.block;
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->LaunchKernel(launch->function, grid[0], grid[1], grid[2], block[0],
+                                           block[1], block[2], launch->config.shared_bytes,
+                                           stream->native, launch->values, NULL);
+    return gs_gpu_leave(gpu, previous, result, "a launch");
+}
+
+gs_status gs_cuda_add_launch(gs_call *call, void *function, const gs_launch_config *config,
+                             void **values) {
+    launch_task *task = gs_call_task(call, sizeof *task, run_launch);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    *task = (launch_task){task->task, function, *config, values};
+    return GS_OK;
+}
+
+/* The margin keeps positions a little past the end, which kernels form, from wrapping. */
+static bool fits_32_bits(const gs_job *job) {
+    const int64_t limit = ((int64_t)1 << 31) - (1 << 26);
+    for (int k = 0; k < job->operand_count; k++) {
+        int64_t reach = 0;
+        for (int d = 0; d < job->ndim; d++)
+            reach += gs_magnitude(job->operands[k].strides[d]) * (job->shape[d] - 1);
+        if (reach > limit)
+            return false;
+    }
+    return gs_job_count(job, 0, job->ndim) <= limit;
+}
+
+/* Lays out geometry.cuh's gs_geometry. */
+static void *pack_geometry(gs_arena *arena, const gs_job *job, int bits) {
+    size_t words = (size_t)3 * job->ndim + (size_t)job->operand_count * (1 + job->ndim);
+    uint64_t *geometry = gs_arena_alloc(arena, words * sizeof *geometry), *next = geometry;
+    for (int d = 0; geometry && d < job->ndim; d++) {
+        uint64_t extent = (uint64_t)job->shape[d];
+        int shift = gs_log2_ceil(job->shape[d]);
+        __extension__ unsigned __int128 excess = ((uint64_t)1 << shift) - extent;
+        *next++ = extent;
+        *next++ = (uint64_t)((excess << bits) / extent) + 1;
+        *next++ = (uint64_t)shift;
+    }
+    for (int k = 0; geometry && k < job->operand_count; k++, next += job->ndim) {
+        *next++ = (uintptr_t)job->operands[k].data;
+        memcpy(next, job->operands[k].strides, (size_t)job->ndim * sizeof *next);
+    }
+    return geometry;
+}
+
+gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *job) {
+    *launcher = (gs_launcher){call, job, .prelude = {&call->arena}};
+    GS_TRY(gs_tuning_get(&launcher->tuning));
+    launcher->values = gs_arena_alloc(&call->arena, GS_MAX_VALUES * sizeof(void *));
+    launcher->value_count = 1;
+    return launcher->values ? GS_OK : gs_fail_memory();
+}
+
+void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value) {
+    gs_text_format(&launcher->prelude, "#define GS_%s %" PRId64 "\n", name, value);
+}
+
+void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size) {
+    void *copy = gs_arena_alloc(&launcher->call->arena, size);
+    launcher->values[launcher->value_count++] = copy ? memcpy(copy, value, size) : NULL;
+}
+
+void gs_launcher_pass_scalars(gs_launcher *launcher) {
+    launcher->values[launcher->value_count++] = launcher->job->scalars;
+}
+
+int gs_pack_alignment(const gs_job *job, const gs_operand *operand, int fast, int pack) {
+    uint64_t bits = (uintptr_t)operand->data | (uint64_t)operand->size * pack | GS_MAX_ACCESS;
+    for (int d = 0; d < job->ndim; d++)
+        bits |= (uint64_t)operand->strides[d] * (d == fast ? pack : 1);
+    return (int)(bits & -bits);
+}
+
+static bool moves_along(const gs_operand *operand, int fast) {
+    return operand->role != GS_INDEX && operand->strides[fast] != 0;
+}
+
+int gs_pack_width(const gs_job *job, int first, int fast, int most, bool ragged) {
+    int pack = (int)gs_pow2_floor(gs_smaller(most, job->shape[fast]));
+    bool has_memory = false;
+    while (!ragged && job->shape[fast] % pack)
+        pack /= 2;
+    for (const gs_operand *each = job->operands + first; each < job->operands + job->operand_count;
+         each++) {
+        if (!moves_along(each, fast))
+            continue;
+        if (each->strides[fast] != each->size)
+            return 1;
+        while (pack > 1 && gs_pack_alignment(job, each, fast, pack) != each->size * pack)
+            pack /= 2;
+        has_memory = true;
+    }
+    return has_memory ? pack : 1;
+}
+
+int gs_pack_bytes(const gs_job *job, int fast, int pack, unsigned role) {
+    int bytes = 0;
+    for (int k = 0; k < job->operand_count; k++)
+        if ((job->operands[k].role & role) && moves_along(&job->operands[k], fast))
+            bytes += job->operands[k].size * pack;
+    return bytes;
+}
+
+static const char *step_of(const gs_job *job, const gs_operand *operand, int fast) {
+    bool uniform = true;
+    for (int d = 0; d < job->ndim; d++)
+        uniform &= operand->strides[d] == 0;
+    return operand->strides[fast] ? "GS_NEXT" : uniform ? "GS_UNIFORM" : "GS_SAME";
+}
+
+void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fold) {
+    const gs_job *job = launcher->job;
+    gs_launcher_define(launcher, "FAST", fast);
+    gs_launcher_define(launcher, "PACK", pack);
+    gs_launcher_define(launcher, "RAGGED", job->shape[fast] % pack != 0);
+    gs_text_add(&launcher->prelude, "#define GS_OPERANDS(X)");
+    if (is_fold)
+        gs_text_add(&launcher->prelude, " X(0, 0, GS_NEXT, 1)");
+    for (int k = is_fold; k < job->operand_count; k++) {
+        const gs_operand *operand = &job->operands[k];
+        int alignment =
+            operand->role == GS_INDEX
+                ? 8
+                : gs_pack_alignment(job, operand, fast, operand->strides[fast] ? pack : 1);
+        gs_text_format(&launcher->prelude, " X(%d, %u, %s, %d)", k, operand->role,
+                       step_of(job, operand, fast), alignment);
+    }
+    gs_text_add(&launcher->prelude, "\n");
+}
+
+static gs_status load_function(gs_arena *arena, gs_gpu *gpu, const gs_nvrtc_input *input,
+                               const char *name, void **function) {
+    gs_nvrtc_output output;
+    GS_TRY(gs_nvrtc_compile(arena, input, &output));
+    void *module, *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->ModuleLoadData(&module, output.image.data);
+    if (!result)
+        result = gpu->driver->ModuleGetFunction(function, module, gs_format(arena, "gs_%s", name));
+    return gs_gpu_leave(gpu, previous, result, "loading a kernel");
+}
+
+static gs_status find_function(gs_gpu *gpu, const gs_source *source, const char *text,
+                               const char *name, void **function) {
+    gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability};
+    gs_digest key = gs_nvrtc_key(&input);
+    *function = gs_table_get(&gpu->functions, key);
+    if (*function)
+        return GS_OK;
+    gs_arena scratch = {0};
+    gs_status status = load_function(&scratch, gpu, &input, name, function);
+    gs_arena_free(&scratch);
+    if (status == GS_OK && !source->uncacheable)
+        gs_table_put(&gpu->functions, key, *function);
+    return status;
+}
+
+gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char *operator_text,
+                             int64_t blocks, int threads) {
+    const gs_job *job = launcher->job;
+    gs_call *call = launcher->call;
+    if (blocks > INT32_MAX)
+        return gs_fail(GS_ERROR_UNSUPPORTED, "this needs more than 2^31 blocks; split the array");
+    int bits = launcher->tuning.index_bits == 32 && fits_32_bits(job) ? 32 : 64;
+    launcher->values[0] = pack_geometry(&call->arena, job, bits);
+    gs_launcher_define(launcher, "THREADS", threads);
+    gs_launcher_define(launcher, "INDEX_BITS", bits);
+    gs_launcher_define(launcher, "NDIM", job->ndim);
+    gs_launcher_define(launcher, "COUNT", job->operand_count);
+    const char *text =
+        gs_format(&call->arena, "%s%s%s%s#include \"gs_%s.cu\"\n", job->declarations, operator_text,
+                  job->element, gs_text_string(&launcher->prelude), name);
+    GS_TRY(gs_arena_status(&call->arena));
+    void *function;
+    GS_TRY(find_function(gs_gpu_of(call->stream), job->source, text, name, &function));
+    gs_launch_config config = {.grid = {(uint32_t)blocks, 1, 1},
+                               .block = {(uint32_t)threads, 1, 1}};
+    return gs_cuda_add_launch(call, function, &config, launcher->values);
+}

@@ -1,0 +1,46 @@
+/* What the planners share: specialising one of our kernels for a job, and queuing it. */
+#ifndef GS_CUDA_LAUNCH_H
+#define GS_CUDA_LAUNCH_H
+
+#include "cuda/cuda.h"
+#include "cuda/tuning.h"
+
+enum { GS_MAX_ACCESS = 16, GS_MAX_VALUES = 6 };
+
+/* A launch in the making. Its first parameter is always the job's geometry. */
+typedef struct gs_launcher {
+    gs_call *call;
+    const gs_job *job;
+    gs_tuning tuning;
+    gs_text prelude;
+    void **values;
+    int value_count;
+} gs_launcher;
+
+gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *job);
+
+/* Adds `#define GS_name value`. */
+void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value);
+
+/* Adds the next parameter, as a copy; or as the job's scalars, which a plan may change later. */
+void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size);
+void gs_launcher_pass_scalars(gs_launcher *launcher);
+
+/* Defines what operands.cuh needs. With `is_fold`, operand 0 is neither loaded nor stored. */
+void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fold);
+
+/* Finds or compiles gs_`name` from device/`name`.cu, and adds its launch to the call. */
+gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char *operator_text,
+                             int64_t blocks, int threads);
+
+/* How many elements along `fast`, at most `most`, operands from `first` on can move in one access
+ * each. With `ragged` that need not divide the extent. */
+int gs_pack_width(const gs_job *job, int first, int fast, int most, bool ragged);
+
+/* The widest access for `pack` elements of an operand along `fast`, wherever in the job. */
+int gs_pack_alignment(const gs_job *job, const gs_operand *operand, int fast, int pack);
+
+/* Bytes that a pack's operands of a role move, leaving out those that stand still along `fast`. */
+int gs_pack_bytes(const gs_job *job, int fast, int pack, unsigned role);
+
+#endif

@@ -1,0 +1,50 @@
+/* Plans kernels/device/map.cu and random.cu. */
+#include "base/integer.h"
+#include "cuda/launch.h"
+
+/* Past this the grid strides. With one access in flight for each thread, that comes much sooner, so
+ * that starting blocks is not most of the work. */
+enum { MAX_BLOCKS = 1 << 24, MAX_LIGHT_BLOCKS = 1 << 15, MAX_UNROLL = 8 };
+
+gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, job));
+    int fast = job->ndim - 1, threads = launcher.tuning.map_threads;
+    /* Long code is compiled once for each element that a thread has in hand. */
+    int pack = gs_pack_width(job, 0, fast, job->is_costly ? 4 : GS_MAX_ACCESS, job->ndim == 1);
+    int64_t bytes = gs_larger(gs_pack_bytes(job, fast, pack, GS_READ),
+                              gs_pack_bytes(job, fast, pack, GS_WRITE));
+    int64_t unroll =
+        bytes && !job->is_costly ? gs_pow2_floor(launcher.tuning.map_bytes / bytes) : 1;
+    unroll = gs_smaller(unroll, MAX_UNROLL);
+    int64_t count = gs_job_count(job, 0, job->ndim);
+    int64_t blocks = gs_ceil_div(count, unroll * threads * pack);
+
+    gs_launcher_operands(&launcher, fast, pack, false);
+    gs_launcher_define(&launcher, "UNROLL", unroll);
+    gs_launcher_pass_scalars(&launcher);
+    gs_launcher_pass(&launcher, &count, sizeof count);
+    return gs_launcher_finish(&launcher, "map", "",
+                              gs_smaller(blocks, bytes ? MAX_BLOCKS : MAX_LIGHT_BLOCKS), threads);
+}
+
+gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
+    const gs_job *job = &random->job;
+    const gs_operand *dst = &job->operands[0];
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, job));
+    int per_block = gs_random_per_block(random), threads = launcher.tuning.map_threads;
+    int64_t count = gs_job_count(job, 0, job->ndim);
+    bool is_packed = job->ndim == 1 && dst->strides[0] == dst->size &&
+                     random->sequence.offset % (uint64_t)per_block == 0;
+
+    gs_launcher_define(&launcher, "DRAW", random->draw);
+    gs_launcher_define(&launcher, "PER_BLOCK", per_block);
+    gs_launcher_define(&launcher, "ALIGNMENT",
+                       is_packed ? gs_pack_alignment(job, dst, 0, per_block) : 0);
+    gs_launcher_pass(&launcher, &random->sequence, sizeof random->sequence);
+    gs_launcher_pass(&launcher, &count, sizeof count);
+    int64_t blocks = gs_ceil_div(count / per_block + 2, threads);
+    return gs_launcher_finish(&launcher, "random", "", gs_smaller(blocks, MAX_LIGHT_BLOCKS),
+                              threads);
+}

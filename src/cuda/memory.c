@@ -1,0 +1,114 @@
+/* Memory. Each block is one allocation from a driver pool of our own, never a piece of a larger
+ * one, so that a checker behind the driver sees every block's bounds and lifetime. */
+#include "cuda/cuda.h"
+
+enum {
+    POOL_PINNED = 1,
+    POOL_ON_DEVICE = 1,
+    POOL_RELEASE_THRESHOLD = 4,
+    HOST_PORTABLE_AND_MAPPED = 3,
+    MANAGED_GLOBAL = 1,
+    POINTER_DEVICE_ADDRESS = 3
+};
+
+int gs_cuda_make_pool(gs_gpu *gpu) {
+    if (gpu->pool || !gpu->has_pools)
+        return 0;
+    gs_pool_properties properties = {POOL_PINNED, 0, POOL_ON_DEVICE, gpu->handle, {0}};
+    int result = gpu->driver->MemPoolCreate(&gpu->pool, &properties);
+    /* By default a pool empties at every wait, and refilling it takes milliseconds. */
+    return result ? result
+                  : gpu->driver->MemPoolSetAttribute(gpu->pool, POOL_RELEASE_THRESHOLD,
+                                                     &(uint64_t){UINT64_MAX});
+}
+
+static int allocate(const gs_gpu *gpu, void *stream, gs_memory memory, size_t bytes, void **data) {
+    if (memory == GS_MEMORY_PINNED)
+        return gpu->driver->MemHostAlloc(data, bytes, HOST_PORTABLE_AND_MAPPED);
+    if (memory == GS_MEMORY_MANAGED)
+        return gpu->driver->MemAllocManaged(data, bytes, MANAGED_GLOBAL);
+    if (bytes > gpu->device.info.memory_bytes)
+        return CU_OUT_OF_MEMORY;
+    return gpu->pool ? gpu->driver->MemAllocFromPoolAsync(data, bytes, gpu->pool, stream)
+                     : gpu->driver->MemAlloc(data, bytes);
+}
+
+gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data) {
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    size_t unused = 0, total = 0;
+    void *previous = gs_gpu_enter(gpu);
+    int result = allocate(gpu, stream->native, memory, bytes, data);
+    /* Blocks that were released but are still in some stream's queue may make the room. */
+    if (result == CU_OUT_OF_MEMORY && gpu->pool && gpu->driver->CtxSynchronize() == 0 &&
+        gpu->driver->MemPoolTrimTo(gpu->pool, 0) == 0)
+        result = allocate(gpu, stream->native, memory, bytes, data);
+    if (result == CU_OUT_OF_MEMORY)
+        gpu->driver->MemGetInfo(&unused, &total);
+    gs_status status = gs_gpu_leave(gpu, previous, result, "allocating memory");
+    if (result == CU_OUT_OF_MEMORY && memory != GS_MEMORY_PINNED)
+        return gs_fail(GS_ERROR_MEMORY,
+                       "out of memory on %s: cannot allocate %zu bytes with %zu of %zu free",
+                       gpu->name, bytes, unused, total);
+    return status;
+}
+
+void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data) {
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    if (memory == GS_MEMORY_DEVICE && gpu->pool) {
+        gpu->driver->MemFreeAsync(data, stream->native);
+    } else {
+        gpu->driver->StreamSynchronize(stream->native);
+        (memory == GS_MEMORY_PINNED ? gpu->driver->MemFreeHost : gpu->driver->MemFree)(data);
+    }
+    gs_gpu_leave(gpu, previous, 0, "");
+}
+
+gs_status gs_cuda_trim(gs_stream *stream) {
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    return gs_gpu_leave(gpu, previous, gpu->pool ? gpu->driver->MemPoolTrimTo(gpu->pool, 0) : 0,
+                        "trimming the pool");
+}
+
+gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data) {
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    void *address = NULL, *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, data);
+    gs_gpu_leave(gpu, previous, 0, "");
+    if (result == 0 || gpu->reaches_host)
+        return GS_OK;
+    return gs_fail(GS_ERROR_INVALID,
+                   "%p is not memory that %s can reach; for ordinary host memory, use "
+                   "gs_array_from_host",
+                   data, gpu->name);
+}
+
+typedef struct bytes_task {
+    gs_task task;
+    void *dst;
+    const void *src; /* NULL for zeros */
+    size_t bytes;
+} bytes_task;
+
+static gs_status run_bytes(const gs_task *task, gs_stream *stream) {
+    const bytes_task *copy = (const bytes_task *)task;
+    const gs_gpu *gpu = gs_gpu_of(stream);
+    void *previous = gs_gpu_enter(gpu);
+    int result = copy->src
+                     ? gpu->driver->MemcpyAsync(copy->dst, copy->src, copy->bytes, stream->native)
+                     : gpu->driver->MemsetD8Async(copy->dst, 0, copy->bytes, stream->native);
+    return gs_gpu_leave(gpu, previous, result, "a copy");
+}
+
+gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes) {
+    bytes_task *task = gs_call_task(call, sizeof *task, run_bytes);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    *task = (bytes_task){task->task, dst, src, bytes};
+    return GS_OK;
+}
+
+gs_status gs_cuda_zero_bytes(gs_call *call, void *dst, size_t bytes) {
+    return gs_cuda_copy_bytes(call, dst, NULL, bytes);
+}

@@ -1,0 +1,257 @@
+/* The user's own modules. */
+#include "base/token.h"
+#include "cuda/cuda.h"
+#include "cuda/signature.h"
+#include "jit/nvrtc.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { FUNCTION_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_DYNAMIC_SHARED = 8 };
+
+/* A loaded compilation: the first, or a later one for a template. */
+typedef struct image {
+    void *handle;
+    struct image *next;
+} image;
+
+typedef struct kernel {
+    gs_kernel kernel;
+    const char *symbol;
+    void *image, *function; /* the second once it has been asked for */
+    int most_threads, most_shared;
+    struct kernel *next;
+} kernel;
+
+typedef struct module {
+    gs_module module;
+    gs_arena arena;
+    pthread_mutex_t lock;
+    gs_source source;
+    gs_nvrtc_input input;
+    bool has_variables;
+    image *images;
+    kernel *kernels;
+} module;
+
+static gs_gpu *gpu_of(const module *m) {
+    return (gs_gpu *)m->module.device;
+}
+
+static void add_kernel(module *m, const char *name, const gs_signature *signature) {
+    kernel **link = &m->kernels;
+    while (*link)
+        link = &(*link)->next;
+    *link = gs_arena_alloc(&m->arena, sizeof **link);
+    if (*link)
+        **link = (kernel){{&m->module, name, signature->parameter_count, signature->parameters},
+                          signature->symbol,
+                          m->images->handle};
+}
+
+static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) {
+    gs_gpu *gpu = gpu_of(m);
+    gs_nvrtc_output output;
+    m->input.instances = instances;
+    GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
+    image *loaded = gs_arena_alloc(&m->arena, sizeof *loaded);
+    if (!loaded)
+        return gs_fail_memory();
+    void *previous = gs_gpu_enter(gpu);
+    GS_TRY(gs_gpu_leave(gpu, previous,
+                        gpu->driver->ModuleLoadData(&loaded->handle, output.image.data),
+                        "loading the module"));
+    loaded->next = m->images;
+    m->images = loaded;
+
+    bool has_variables;
+    const gs_signature *each = gs_signatures_read(&m->arena, output.ptx, &has_variables);
+    m->has_variables |= has_variables && !loaded->next;
+    for (; each; each = each->next) {
+        const char *symbol = output.symbols;
+        bool is_named = false;
+        for (size_t k = 0; k < instances.count; k++, symbol += strlen(symbol) + 1) {
+            if (strcmp(symbol, each->symbol) == 0) {
+                add_kernel(m, gs_format(&m->arena, "%s", instances.items[k]), each);
+                is_named = true;
+            }
+        }
+        if (!is_named && !loaded->next)
+            add_kernel(m, gs_symbol_name(&m->arena, each->symbol), each);
+    }
+    return gs_arena_status(&m->arena);
+}
+
+static gs_status load(module *m, const char *const *names) {
+    gs_arena scratch = {0};
+    gs_strings instances = {&scratch};
+    for (; names && *names; names++)
+        if (!gs_strings_has(&instances, *names))
+            gs_strings_add(&instances, *names);
+    gs_status status = load_image(m, &scratch, instances);
+    gs_arena_free(&scratch);
+    return status;
+}
+
+/* Directories that come as flags are searched too, so that their files are in the cache key. */
+static void read_flags(module *m, const char *const *flags) {
+    for (const char *before = ""; flags && *flags; before = *flags++) {
+        const char *flag = gs_format(&m->arena, "%s", *flags);
+        gs_strings_add(&m->input.flags, flag);
+        if (strcmp(before, "-I") == 0)
+            gs_strings_add(&m->source.directories, flag);
+        else if (strncmp(flag, "-I", 2) == 0 && flag[2])
+            gs_strings_add(&m->source.directories, flag + 2);
+        else if (strncmp(flag, "--include-path=", 15) == 0)
+            gs_strings_add(&m->source.directories, flag + 15);
+        else if (strstr(flag, "-include"))
+            m->source.uncacheable = true;
+    }
+}
+
+static gs_status compile(module *m, const char *source, const gs_module_options *options) {
+    gs_source_init(&m->source, &m->arena, options->include_dirs);
+    m->input = (gs_nvrtc_input){
+        .name = gs_format(&m->arena, "%s", options->name ? options->name : "kernel.cu"),
+        .source = &m->source,
+        .capability = gpu_of(m)->device.info.capability,
+        .is_user_module = true,
+        .flags = {&m->arena},
+    };
+    read_flags(m, options->flags);
+    GS_TRY(gs_source_follow(&m->source, &m->arena, source));
+    m->input.text = gs_format(&m->arena, "%s", gs_skip_bom(source));
+    GS_TRY(gs_arena_status(&m->arena));
+    return load(m, options->instances);
+}
+
+gs_status gs_cuda_module_compile(gs_device *device, const char *source,
+                                 const gs_module_options *options, gs_module **made) {
+    module *m = malloc(sizeof *m);
+    if (!m)
+        return gs_fail_memory();
+    *m = (module){{1, device}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    gs_status status = compile(m, source, options);
+    if (status == GS_OK)
+        *made = &m->module;
+    else
+        gs_cuda_module_destroy(&m->module);
+    return status;
+}
+
+void gs_cuda_module_destroy(gs_module *base) {
+    module *m = (module *)base;
+    gs_gpu *gpu = gpu_of(m);
+    void *previous = gs_gpu_enter(gpu);
+    if (m->images)
+        gpu->driver->CtxSynchronize();
+    for (const image *each = m->images; each; each = each->next)
+        gpu->driver->ModuleUnload(each->handle);
+    gs_gpu_leave(gpu, previous, 0, "");
+    gs_arena_free(&m->arena);
+    free(m);
+}
+
+static gs_status prepare(const gs_gpu *gpu, kernel *k) {
+    const gs_driver *driver = gpu->driver;
+    int static_shared = 0;
+    void *function = NULL, *previous = gs_gpu_enter(gpu);
+    int result = driver->ModuleGetFunction(&function, k->image, k->symbol);
+    if (!result)
+        result = driver->FuncGetAttribute(&k->most_threads, FUNCTION_THREADS, function);
+    if (!result)
+        result = driver->FuncGetAttribute(&static_shared, FUNCTION_STATIC_SHARED, function);
+    /* CUDA allows more than 48 KiB only to a kernel that has asked. */
+    k->most_shared = (int)gpu->device.info.max_shared_bytes - static_shared;
+    if (!result)
+        result = driver->FuncSetAttribute(function, FUNCTION_DYNAMIC_SHARED, k->most_shared);
+    k->function = result ? NULL : function;
+    return gs_gpu_leave(gpu, previous, result, "loading the kernel");
+}
+
+static gs_status look_up(module *m, const char *name, kernel **found) {
+    *found = NULL;
+    for (kernel *k = m->kernels; k; k = k->next) {
+        if (strcmp(k->kernel.name, name) != 0 && strcmp(k->symbol, name) != 0)
+            continue;
+        if (*found)
+            return gs_fail(GS_ERROR_INVALID, "'%s' is overloaded; ask for %s or %s", name,
+                           (*found)->symbol, k->symbol);
+        *found = k;
+    }
+    return GS_OK;
+}
+
+static gs_status fail_missing(module *m, const char *name) {
+    gs_arena scratch = {0};
+    gs_text known = {&scratch};
+    for (const kernel *k = m->kernels; k; k = k->next)
+        gs_text_format(&known, "%s%s", known.length ? ", " : "; it has ", k->kernel.name);
+    gs_error_set("the module has no kernel '%s'%s. A template is named with its arguments, as in "
+                 "scale<float>; a static kernel must be among the options' instances",
+                 name, gs_text_string(&known));
+    gs_arena_free(&scratch);
+    return GS_ERROR_INVALID;
+}
+
+static gs_status find(module *m, const char *name, gs_kernel **result) {
+    kernel *found;
+    GS_TRY(look_up(m, name, &found));
+    if (!found && strchr(name, '<')) {
+        if (m->has_variables)
+            return gs_fail(GS_ERROR_INVALID,
+                           "the module has variables that '%s' could not share if it were compiled "
+                           "now; list it among the options' instances",
+                           name);
+        GS_TRY(load(m, (const char *[]){name, NULL}));
+        GS_TRY(look_up(m, name, &found));
+    }
+    if (!found)
+        return fail_missing(m, name);
+    if (!found->function)
+        GS_TRY(prepare(gpu_of(m), found));
+    *result = &found->kernel;
+    return GS_OK;
+}
+
+gs_status gs_cuda_module_kernel(gs_module *base, const char *name, gs_kernel **result) {
+    module *m = (module *)base;
+    pthread_mutex_lock(&m->lock);
+    gs_status status = find(m, name, result);
+    pthread_mutex_unlock(&m->lock);
+    return status;
+}
+
+gs_status gs_cuda_module_variable(gs_module *base, const char *name, void **data, size_t *bytes) {
+    module *m = (module *)base;
+    gs_gpu *gpu = gpu_of(m);
+    pthread_mutex_lock(&m->lock);
+    const image *first = m->images;
+    pthread_mutex_unlock(&m->lock);
+    while (first->next)
+        first = first->next;
+    void *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->ModuleGetGlobal(data, bytes, first->handle, name);
+    gs_status status = gs_gpu_leave(gpu, previous, result, "finding the variable");
+    return result == CU_NOT_FOUND
+               ? gs_fail(GS_ERROR_INVALID, "the module has no variable '%s'", name)
+               : status;
+}
+
+gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config *config,
+                         void **values) {
+    const kernel *k = (const kernel *)base;
+    const uint32_t *grid = config->grid, *block = config->block;
+    if (!grid[0] || grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX)
+        return gs_fail(GS_ERROR_INVALID,
+                       "the grid is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z at most 65535",
+                       grid[0], grid[1], grid[2]);
+    if (!block[0] || block[2] > 64 || (double)block[0] * block[1] * block[2] > k->most_threads)
+        return gs_fail(GS_ERROR_INVALID,
+                       "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
+                       block[0], block[1], block[2], base->name, k->most_threads);
+    if (config->shared_bytes > (uint32_t)k->most_shared)
+        return gs_fail(GS_ERROR_INVALID, "%s can have %d bytes of dynamic shared memory, not %u",
+                       base->name, k->most_shared, config->shared_bytes);
+    return gs_cuda_add_launch(call, k->function, config, values);
+}

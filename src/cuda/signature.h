@@ -1,0 +1,20 @@
+/* What a module's PTX says about its kernels. */
+#ifndef GS_CUDA_SIGNATURE_H
+#define GS_CUDA_SIGNATURE_H
+
+#include "core/backend.h"
+
+typedef struct gs_signature {
+    const char *symbol;
+    int parameter_count;
+    gs_parameter *parameters;
+    struct gs_signature *next;
+} gs_signature;
+
+/* The kernels, in order. `has_variables` tells whether the source declares any in device memory. */
+gs_signature *gs_signatures_read(gs_arena *arena, const char *ptx, bool *has_variables);
+
+/* A symbol's name as in the source, such as "ns::add". A template's ends with "<...>". */
+const char *gs_symbol_name(gs_arena *arena, const char *symbol);
+
+#endif

@@ -1,0 +1,350 @@
+/* C's grammar of expressions. */
+#include "dialect/names.h"
+#include "dialect/parser.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CALL_ARGUMENTS = 64 };
+
+static gs_value parse_unary(gs_parser *p);
+
+static const char *skip_digits(const char *c, bool hex) {
+    return c + strspn(c, hex ? "0123456789abcdefABCDEF" : "0123456789");
+}
+
+/* Only the form is checked, since strtod would follow the host program's locale. */
+static gs_value real_literal(gs_parser *p, gs_value value, bool hex) {
+    const char *start = value.code + (hex ? 2 : 0), *c = skip_digits(start, hex);
+    if (*c == '.')
+        c = skip_digits(c + 1, hex);
+    bool valid = c - start > (*start == '.'), has_exponent = (*c | 0x20) == (hex ? 'p' : 'e');
+    if (has_exponent) {
+        start = c + 1 + (c[1] == '+' || c[1] == '-');
+        c = skip_digits(start, false);
+        valid &= c > start;
+    }
+    bool single = (*c | 0x20) == 'f';
+    if (!valid || c[single] || (hex && !has_exponent))
+        gs_parse_fail(p, value.at, "'%s' is not a number", value.code);
+    value.type.dtype = single ? GS_F32 : GS_F64;
+    value.weak = !single;
+    return value;
+}
+
+static gs_value number(gs_parser *p, gs_value value) {
+    const char *text = value.code;
+    bool hex = text[0] == '0' && (text[1] | 0x20) == 'x';
+    bool binary = text[0] == '0' && (text[1] | 0x20) == 'b';
+    if (strpbrk(text, hex ? ".pP" : ".eE"))
+        return real_literal(p, value, hex);
+    char *suffix;
+    errno = 0;
+    unsigned long long n = strtoull(text + (binary ? 2 : 0), &suffix, binary ? 2 : 0);
+    if (errno)
+        gs_parse_fail(p, value.at, "%s does not fit in 64 bits", text);
+    if (suffix[strspn(suffix, "uUlL")] || strlen(suffix) > 3)
+        gs_parse_fail(p, value.at, "'%s' is not a number", text);
+    bool is_unsigned = strpbrk(suffix, "uU"), is_long = strpbrk(suffix, "lL");
+    if (!is_long && n <= (is_unsigned || text[0] == '0' ? UINT32_MAX : INT32_MAX))
+        value.type.dtype = is_unsigned || n > INT32_MAX ? GS_U32 : GS_I32;
+    else
+        value.type.dtype = is_unsigned || n > INT64_MAX ? GS_U64 : GS_I64;
+    if (n > INT64_MAX && !is_unsigned)
+        value.code = gs_format(p->arena, "%sU", text);
+    value.weak = value.literal = !*suffix && n <= INT64_MAX;
+    value.integer = value.literal ? (int64_t)n : 0;
+    return value;
+}
+
+static gs_value variable_value(gs_parser *p, gs_variable *variable, const char *at) {
+    static const char *const forms[] = {[GS_VARIABLE_ELEMENT] = "(*",
+                                        [GS_VARIABLE_INPUT] = "(*",
+                                        [GS_VARIABLE_SCALAR] = "(gs_s->",
+                                        [GS_VARIABLE_POINTER] = "(gs_s->",
+                                        [GS_VARIABLE_REFERENCE] = "(*gs_s->"};
+    gs_variable_kind kind = variable->kind;
+    variable->used = true;
+    p->unit->uses_complex |= gs_kind_of(variable->type.dtype) == GS_KIND_COMPLEX;
+    return (gs_value){
+        gs_format(p->arena, "%s" GS_USER_PREFIX "%s)", forms[kind], variable->name),
+        at,
+        variable->type,
+        .pointers = kind == GS_VARIABLE_POINTER,
+        .stored = true,
+        .place = kind != GS_VARIABLE_POINTER,
+        .local = kind != GS_VARIABLE_POINTER && kind != GS_VARIABLE_REFERENCE,
+        .weak = variable->weak,
+        .varies = variable->weak,
+        .variable = variable,
+    };
+}
+
+static _Noreturn void fail_unknown(gs_parser *p, const char *name, const char *at) {
+    gs_text known = {p->arena};
+    for (int k = 0; k < p->job->variable_count; k++)
+        gs_text_format(&known, "%s%s", k ? ", " : "; there are ", p->job->variables[k].name);
+    gs_parse_fail(p, at, "'%s' is not defined%s", name, gs_text_string(&known));
+}
+
+static gs_value named(gs_parser *p, gs_value value) {
+    const gs_local *local = gs_parse_local(p, value.code);
+    gs_variable *variable = gs_parse_variable(p, value.code);
+    if (p->in_constant && (local ? !local->number : variable != NULL))
+        gs_parse_fail(p, value.at, "a constant is needed here, and '%s' is not one", value.code);
+    if (local) {
+        const char *at = value.at;
+        value = local->value;
+        value.at = at;
+        value.code = p->in_constant ? local->number : value.code;
+        return value;
+    }
+    if (variable)
+        return variable_value(p, variable, value.at);
+    if (strcmp(value.code, "I") == 0) {
+        value = gs_value_make(p, GS_C128, value, value, "gs_c128_make(0, 1)");
+        value.weak = true;
+        return value;
+    }
+    value.type.dtype = gs_constant_type(value.code);
+    if (!value.type.dtype && !p->unit->header)
+        fail_unknown(p, value.code, value.at);
+    value.place = !value.type.dtype;
+    value.weak = value.type.dtype == GS_F64 && strncmp(value.code, "DBL_", 4) != 0;
+    if (value.weak)
+        value.code = gs_format(p->arena, "((double)%s)", value.code);
+    return value;
+}
+
+static gs_value parse_call(gs_parser *p, gs_token name) {
+    gs_value *args = NULL;
+    int count = 0;
+    if (!gs_token_is(p->token, ")")) {
+        do {
+            if (count == MAX_CALL_ARGUMENTS)
+                gs_parse_fail(p, name.start, "a call has at most %d arguments", MAX_CALL_ARGUMENTS);
+            if (count % 4 == 0) {
+                gs_value *more = gs_arena_alloc(p->arena, (size_t)(count + 4) * sizeof *more);
+                if (!more)
+                    longjmp(p->failed, 1);
+                args = count ? memcpy(more, args, (size_t)count * sizeof *more) : more;
+            }
+            args[count++] = gs_parse_assignment(p);
+        } while (gs_parse_accept(p, ","));
+    }
+    gs_parse_expect(p, ")");
+    return gs_apply_call(p, name, args, count);
+}
+
+static gs_value parse_primary(gs_parser *p) {
+    gs_token token = p->token;
+    gs_value value = {gs_token_text(p, token), token.start};
+    if (gs_parse_accept(p, "(")) {
+        value = gs_parse_expression(p);
+        gs_parse_expect(p, ")");
+        return value;
+    }
+    if (token.kind < GS_TOKEN_NAME || token.kind > GS_TOKEN_CHARACTER)
+        gs_parse_unexpected(p, "an expression");
+    gs_parse_advance(p);
+    if (token.kind == GS_TOKEN_NUMBER)
+        return number(p, value);
+    if (token.kind == GS_TOKEN_NAME)
+        return gs_parse_accept(p, "(") ? parse_call(p, token) : named(p, value);
+    value.pointers = token.kind == GS_TOKEN_STRING;
+    value.type.dtype = value.pointers ? 0 : GS_I32;
+    return value;
+}
+
+static gs_value dereference(gs_parser *p, gs_value pointer) {
+    return gs_apply_subscript(p, pointer, (gs_value){"0", pointer.at, {GS_I32, NULL}});
+}
+
+static gs_value parse_postfix(gs_parser *p, gs_value value) {
+    for (;;) {
+        gs_token op = p->token;
+        if (gs_parse_accept(p, "[")) {
+            value = gs_apply_subscript(p, value, gs_parse_expression(p));
+            gs_parse_expect(p, "]");
+        } else if (gs_parse_accept(p, ".") || gs_parse_accept(p, "->")) {
+            const char *at = p->token.start, *name = gs_parse_name(p, "a member's name");
+            value = gs_apply_member(p, op.length == 2 ? dereference(p, value) : value, name, at);
+        } else if (gs_parse_accept(p, "++") || gs_parse_accept(p, "--")) {
+            value = gs_apply_step(p, op, value, true);
+        } else {
+            return value;
+        }
+    }
+}
+
+static bool opens_type(gs_parser *p) {
+    return gs_token_is(p->token, "(") && gs_parse_starts_type(p, gs_token_next(p->token));
+}
+
+static gs_value parse_type_in_brackets(gs_parser *p) {
+    gs_parse_expect(p, "(");
+    gs_value type = gs_parse_type(p);
+    while (gs_parse_accept(p, "*"))
+        type.pointers++;
+    gs_parse_expect(p, ")");
+    return type;
+}
+
+static gs_value parse_cast(gs_parser *p) {
+    gs_value type = parse_type_in_brackets(p), made;
+    const char *spelling = gs_value_spell(p, type);
+    bool is_literal = gs_token_is(p->token, "{");
+    if (is_literal) {
+        made = gs_value_make(p, 0, type, type, "GS_MAKE(%s, %s)", spelling,
+                             gs_parse_braces(p, type, 0));
+    } else {
+        gs_value a = parse_unary(p);
+        if (type.pointers || gs_value_is_unknown(type) || type.is_void)
+            made = gs_value_make(p, 0, type, a, "((%s)%s)", spelling,
+                                 a.is_void ? a.code : gs_value_load(p, a));
+        else
+            made = gs_value_make(p, 0, type, a, "%s", gs_value_convert(p, a, type));
+        made.local = a.local;
+        made.variable = type.pointers ? a.variable : NULL;
+    }
+    made.type = type.type;
+    made.pointers = type.pointers;
+    made.is_void = type.is_void && !type.pointers;
+    made.stored = true;
+    return is_literal ? parse_postfix(p, made) : made;
+}
+
+static gs_value parse_sizeof(gs_parser *p, const char *at) {
+    gs_value a = opens_type(p) ? parse_type_in_brackets(p) : parse_unary(p);
+    /* A scalar with no type of its own has the arrays'. */
+    if (a.varies && gs_value_kind(a) == GS_KIND_REAL)
+        a = (gs_value){.type = {p->array_real, NULL}};
+    bool by_type = !a.code || gs_value_is_number(a);
+    return gs_value_make(p, GS_U64, (gs_value){.at = at}, a, "sizeof(%s)",
+                         by_type ? gs_value_spell(p, a) : a.code);
+}
+
+static gs_value parse_unary(gs_parser *p) {
+    gs_token op = p->token;
+    gs_value value;
+    gs_parse_enter(p);
+    if (gs_parse_accept(p, "++") || gs_parse_accept(p, "--"))
+        value = gs_apply_step(p, op, parse_unary(p), false);
+    else if (gs_parse_accept(p, "-") || gs_parse_accept(p, "+") || gs_parse_accept(p, "!") ||
+             gs_parse_accept(p, "~"))
+        value = gs_apply_unary(p, op, parse_unary(p));
+    else if (gs_parse_accept(p, "*"))
+        value = dereference(p, parse_unary(p));
+    else if (gs_parse_accept(p, "&"))
+        value = gs_apply_address(p, parse_unary(p));
+    else if (gs_parse_accept(p, "sizeof"))
+        value = parse_sizeof(p, op.start);
+    else if (opens_type(p))
+        value = parse_cast(p);
+    else
+        value = parse_postfix(p, parse_primary(p));
+    p->depth--;
+    return value;
+}
+
+/* Higher binds tighter; 0 is no binary operator. */
+static int precedence(gs_token token) {
+    static const char *const levels[][4] = {{"||"},
+                                            {"&&"},
+                                            {"|"},
+                                            {"^"},
+                                            {"&"},
+                                            {"==", "!="},
+                                            {"<", ">", "<=", ">="},
+                                            {"<<", ">>"},
+                                            {"+", "-"},
+                                            {"*", "/", "%"}};
+    for (size_t level = 0; level < GS_LENGTH(levels); level++)
+        for (size_t k = 0; k < 4 && levels[level][k]; k++)
+            if (gs_token_is(token, levels[level][k]))
+                return (int)level + 1;
+    return 0;
+}
+
+static gs_value parse_binary(gs_parser *p, int least) {
+    gs_value a = parse_unary(p);
+    for (int level; (level = precedence(p->token)) >= least;) {
+        gs_token op = p->token;
+        if (op.start[0] == '*' && op.start[1] == '*' && gs_value_is_number(a))
+            gs_parse_fail(p, op.start, "C has no '**'; for a power, use pow(x, y)");
+        gs_parse_advance(p);
+        a = gs_apply_binary(p, op, a, parse_binary(p, level + 1));
+    }
+    return a;
+}
+
+static gs_value parse_conditional(gs_parser *p) {
+    gs_value value = parse_binary(p, 1);
+    if (!gs_parse_accept(p, "?"))
+        return value;
+    gs_parse_enter(p);
+    gs_value a = gs_parse_expression(p);
+    gs_parse_expect(p, ":");
+    value = gs_apply_choice(p, value, a, parse_conditional(p));
+    p->depth--;
+    return value;
+}
+
+static bool is_assignment(gs_token token) {
+    return token.kind == GS_TOKEN_PUNCTUATION && token.start[token.length - 1] == '=' &&
+           !precedence(token);
+}
+
+/* The array that `name = ...` is about to give its first value, so that it need not be loaded. */
+static gs_variable *first_assigned(gs_parser *p) {
+    if (p->token.start != p->certain || !gs_token_is(gs_token_next(p->token), "="))
+        return NULL;
+    const char *name = gs_token_text(p, p->token);
+    gs_variable *variable = gs_parse_local(p, name) ? NULL : gs_parse_variable(p, name);
+    return variable && !variable->used ? variable : NULL;
+}
+
+gs_value gs_parse_assignment(gs_parser *p) {
+    gs_variable *fresh = first_assigned(p);
+    gs_value place = parse_conditional(p);
+    gs_token op = p->token;
+    if (!is_assignment(op))
+        return place;
+    gs_parse_advance(p);
+    gs_parse_enter(p);
+    if (fresh)
+        fresh->used = false;
+    gs_value value = gs_parse_assignment(p);
+    if (fresh) {
+        fresh->defined = !fresh->used;
+        fresh->used = true;
+    }
+    p->depth--;
+    return gs_apply_assign(p, op, place, value);
+}
+
+gs_value gs_parse_expression(gs_parser *p) {
+    bool certain = p->token.start == p->certain;
+    gs_value value = gs_parse_assignment(p);
+    while (gs_parse_accept(p, ",")) {
+        if (certain)
+            p->certain = p->token.start;
+        gs_value last = gs_parse_assignment(p);
+        gs_value both = gs_value_make(p, 0, value, last, "(%s, %s)", value.code, last.code);
+        value = last;
+        value.code = both.code;
+        value.at = both.at;
+        value.height = both.height;
+        value.place = false;
+    }
+    return value;
+}
+
+const char *gs_parse_constant(gs_parser *p) {
+    bool was = p->in_constant;
+    p->in_constant = true;
+    const char *code = parse_conditional(p).code;
+    p->in_constant = was;
+    return code;
+}

@@ -1,0 +1,71 @@
+/* Translates the user's expressions and statements into text that means the same as C and as C++.
+ *
+ * The translator tracks types so that it can spell out what the two languages leave open or do
+ * differently: overflow, division by zero, conversions, 16-bit floats and complex numbers. The type
+ * of what comes from the user's header is not known, and is left to the macros of dialect.h. */
+#ifndef GS_DIALECT_TRANSLATE_H
+#define GS_DIALECT_TRANSLATE_H
+
+#include "dialect/unit.h"
+
+enum { GS_MAX_CODE_BYTES = 1 << 16, GS_MAX_NESTING = 100, GS_MAX_CHAIN = 500 };
+
+/* Generated code reaches the first two through a pointer parameter of their name, and the others
+ * through a member of their name in *gs_s. */
+typedef enum gs_variable_kind {
+    GS_VARIABLE_ELEMENT, /* one element of an array */
+    GS_VARIABLE_INPUT,   /* an index or an operator's side, which cannot be assigned */
+    GS_VARIABLE_SCALAR,
+    GS_VARIABLE_POINTER,  /* a whole array */
+    GS_VARIABLE_REFERENCE /* a 0-d array that all elements share */
+} gs_variable_kind;
+
+typedef struct gs_variable {
+    const char *name;
+    gs_variable_kind kind;
+    gs_type type;
+    bool weak;
+
+    /* What translation finds. */
+    bool used;
+    bool defined; /* it is assigned before anything can read it */
+    bool written;
+    bool escapes;  /* its address goes where it might be written */
+    int64_t least; /* the values that an integer scalar may have */
+    uint64_t most;
+    gs_dtype bounded_by;
+} gs_variable;
+
+typedef struct gs_translation {
+    /* Set by the caller. */
+    gs_unit *unit;
+    const char *label; /* what messages call the text */
+    const char *text;
+    gs_variable *variables;
+    int variable_count;
+    bool wants_value; /* the text ends in an expression */
+
+    const char *statements;
+    gs_type type;   /* of the value; dtype 0 if only the compiler knows */
+    bool is_exact;  /* the value fits `type`, where u8 + u8 would not */
+    bool has_calls; /* to functions that may have effects */
+    bool has_loops;
+    struct gs_parser *parser;
+} gs_translation;
+
+/* Refuses text past the limit of size. Call it before anything else reads the text. */
+gs_status gs_code_check(const char *label, const char *text);
+
+/* Whether `text` subscripts `name`, or gives it or its address to an atomic. */
+bool gs_code_indexes(const char *text, const char *name, bool is_0d);
+
+gs_status gs_translate(gs_translation *translation);
+
+/* The statements, and then one that gives the value as `type` to `sink`: "return" or "*p =". */
+gs_status gs_translation_body(gs_translation *translation, const char *sink, gs_type type,
+                              const char **body);
+
+/* Code that converts `code`, an object of type `from`, by the rules of gs_copy. */
+const char *gs_convert_code(gs_unit *unit, const char *code, gs_dtype from, gs_dtype to);
+
+#endif

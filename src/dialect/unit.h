@@ -1,0 +1,36 @@
+/* What the pieces of code in one compilation share: the user's header and the types in play. */
+#ifndef GS_DIALECT_UNIT_H
+#define GS_DIALECT_UNIT_H
+
+#include "core/type.h"
+#include "jit/source.h"
+
+#include <gridstride/algorithm.h>
+
+typedef struct gs_record {
+    const gs_struct *type;
+    const char *spelling;
+    bool from_header;
+    struct gs_record *next;
+} gs_record;
+
+typedef struct gs_unit {
+    gs_arena *arena;
+    gs_source source;
+    const char *header;  /* or NULL */
+    gs_strings typedefs; /* the header's */
+    gs_record *records;
+    bool uses_complex;
+} gs_unit;
+
+/* Makes a unit in the arena. `options` has been checked, and is not NULL. */
+gs_status gs_unit_create(gs_arena *arena, const gs_code_options *options, gs_unit **unit);
+
+/* How generated code spells a type. A struct is known by name from its first mention here. */
+const char *gs_unit_spell(gs_unit *unit, gs_type type);
+const gs_record *gs_unit_record(const gs_unit *unit, const char *name);
+
+/* The text that goes before all code that was translated or spelled in the unit. */
+const char *gs_unit_declarations(const gs_unit *unit);
+
+#endif

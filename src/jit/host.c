@@ -1,0 +1,196 @@
+#include "jit/host.h"
+
+#include "base/file.h"
+#include "base/library.h"
+#include "jit/cache.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef __aarch64__
+#define MACHINE "aarch64"
+#else
+#define MACHINE "x86-64"
+#endif
+
+/* Never -ffast-math: it links in start-up code that flushes subnormals in the whole process. */
+static const char *const common_flags[] = {"-std=gnu11",
+                                           "-D_GNU_SOURCE",
+                                           "-O3",
+                                           "-shared",
+                                           "-fPIC",
+                                           "-fwrapv",
+                                           "-fsigned-char",
+                                           "-pipe",
+                                           "-fno-math-errno",
+                                           "-fno-trapping-math",
+                                           "-fno-strict-aliasing",
+                                           "-fvisibility=hidden",
+                                           "-Wl,-z,defs",
+                                           NULL};
+static const char *const exact_flags[] = {"-ffp-contract=off", NULL};
+static const char *const fast_flags[] = {"-ffp-contract=fast", "-fno-signed-zeros",
+                                         "-freciprocal-math", NULL};
+
+static bool is_on_path(const char *name) {
+    char file[PATH_MAX];
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    for (const char *path = gs_environment("PATH"); path; path = strchr(path, ':')) {
+        path += *path == ':';
+        snprintf(file, sizeof file, "%.*s/%s", (int)strcspn(path, ":"), path, name);
+        if (access(file, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+gs_status gs_host_compiler(const char **command) {
+    static const char *const usual[] = {"cc", "gcc", "clang"};
+    *command = gs_environment("GRIDSTRIDE_CC");
+    if (*command)
+        return is_on_path(*command)
+                   ? GS_OK
+                   : gs_fail(GS_ERROR_UNAVAILABLE,
+                             "GRIDSTRIDE_CC is '%s', but there is no such C compiler", *command);
+    for (size_t k = 0; k < GS_LENGTH(usual); k++) {
+        *command = usual[k];
+        if (is_on_path(*command))
+            return GS_OK;
+    }
+    return gs_fail(GS_ERROR_UNAVAILABLE,
+                   "expressions on the cpu need a C compiler, and there is no cc, gcc or clang on "
+                   "the PATH; install one, or name it in GRIDSTRIDE_CC");
+}
+
+static gs_status write_file(gs_arena *arena, const char *directory, const char *name,
+                            const char *text) {
+    gs_output output;
+    GS_TRY(gs_output_open(&output, gs_format(arena, "%s/%s", directory, name)));
+    return gs_output_close(&output, gs_output_write(&output, text, strlen(text)), false);
+}
+
+/* Runs a command, with no shell, and all its output going to a file. */
+static gs_status run(const char *const *command, const char *log) {
+    posix_spawn_file_actions_t actions;
+    if (posix_spawn_file_actions_init(&actions) != 0)
+        return gs_fail_memory();
+    posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_adddup2(&actions, 1, 2);
+    pid_t child;
+    int error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "cannot run %s: %s", command[0], strerror(error));
+    /* The host program may reap the child itself, so success is judged by the output file. */
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return GS_OK;
+}
+
+static void add_all(gs_strings *list, const char *const *items) {
+    while (*items)
+        gs_strings_add(list, *items++);
+}
+
+static gs_status compile(gs_arena *arena, const char *text, const gs_source *source,
+                         const char *target, const char *directory, const char *library) {
+    const char *compiler, *log_path = gs_format(arena, "%s/log", directory);
+    GS_TRY(gs_host_compiler(&compiler));
+    GS_TRY(write_file(arena, directory, "gridstride.c", text));
+    for (size_t k = 0; k < gs_embedded_count; k++)
+        if (strstr(gs_embedded[k].name, ".h"))
+            GS_TRY(write_file(arena, directory, gs_embedded[k].name, gs_embedded[k].text));
+
+    gs_strings command = {arena};
+    gs_strings_add(&command, compiler);
+    add_all(&command, common_flags);
+    add_all(&command, source->fast_math ? fast_flags : exact_flags);
+    if (*target)
+        gs_strings_add(&command, target);
+    for (size_t k = 0; k < source->directories.count; k++)
+        add_all(&command, (const char *[]){"-I", source->directories.items[k], NULL});
+    add_all(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory), "-o",
+                                       library, "-lm", NULL});
+    GS_TRY(gs_arena_status(arena));
+    GS_TRY(run(command.items, log_path));
+    if (access(library, R_OK) == 0)
+        return GS_OK;
+    char *log;
+    size_t size;
+    GS_TRY(gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size));
+    return gs_source_fail(source, arena, compiler, log);
+}
+
+static const void *open_entry(const char *path) {
+    void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    return library ? dlsym(library, "gs_entry") : NULL;
+}
+
+static gs_status build(gs_arena *arena, const char *text, const gs_source *source,
+                       const char *target, const char *directory, gs_digest key,
+                       const void **entry) {
+    /* The loader knows a library by its path, so no two may ever share one. */
+    const char *library = gs_format(arena, "%s/%lx.so", directory, (unsigned long)key.low);
+    GS_TRY(compile(arena, text, source, target, directory, library));
+    char *data;
+    size_t size;
+    GS_TRY(gs_file_read(arena, library, SIZE_MAX, &data, &size));
+    if (!source->uncacheable)
+        gs_cache_write(arena, key, (gs_blob){data, size});
+    *entry = open_entry(library);
+    if (!*entry && !source->uncacheable)
+        *entry = open_entry(gs_cache_path(arena, key));
+    if (*entry)
+        return GS_OK;
+    const char *cause = dlerror();
+    return gs_fail(
+        GS_ERROR_UNAVAILABLE,
+        "cannot load compiled code (%s); TMPDIR or GRIDSTRIDE_CACHE must allow execution",
+        cause ? cause : library);
+}
+
+static gs_status build_in_temporary(gs_arena *arena, const char *text, const gs_source *source,
+                                    const char *target, gs_digest key, const void **entry) {
+    const char *base = gs_environment("TMPDIR") ? gs_environment("TMPDIR") : "/tmp";
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%s/gridstride-XXXXXX", base);
+    if (!mkdtemp(directory))
+        return gs_fail(GS_ERROR_IO, "cannot make a directory in %s to compile in: %s; set TMPDIR",
+                       base, strerror(errno));
+    gs_status status = build(arena, text, source, target, directory, key, entry);
+    gs_directory_remove(directory);
+    return status;
+}
+
+gs_status gs_host_load(gs_arena *arena, const char *text, const gs_source *source,
+                       const char *target, const void **entry) {
+    static gs_table loaded = GS_TABLE_INIT;
+    GS_TRY(gs_arena_status(arena));
+    gs_digest key = gs_cache_key(MACHINE, target);
+    gs_digest_string(&key, gs_environment("GRIDSTRIDE_CC"));
+    gs_digest_string(&key, text);
+    gs_source_digest(source, &key);
+    *entry = gs_table_get(&loaded, key);
+    if (*entry)
+        return GS_OK;
+
+    gs_arena scratch = {0};
+    gs_blob cached;
+    gs_status status = GS_OK;
+    if (gs_cache_read(&scratch, key, &cached))
+        *entry = open_entry(gs_cache_path(&scratch, key));
+    if (!*entry)
+        status = build_in_temporary(&scratch, text, source, target, key, entry);
+    gs_arena_free(&scratch);
+    if (status == GS_OK && !source->uncacheable)
+        gs_table_put(&loaded, key, (void *)*entry);
+    return status;
+}

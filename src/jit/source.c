@@ -1,0 +1,142 @@
+#include "jit/source.h"
+
+#include "base/file.h"
+#include "base/token.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+void gs_source_init(gs_source *source, gs_arena *arena, const char *const *directories) {
+    *source = (gs_source){.directories = {arena}};
+    for (; directories && *directories; directories++)
+        gs_strings_add(&source->directories, gs_format(arena, "%s", *directories));
+    gs_strings_add(&source->directories, ".");
+}
+
+static const char *existing(gs_arena *arena, const char *directory, const char *name) {
+    char path[PATH_MAX];
+    struct stat info;
+    const char *joined = name[0] == '/' ? name : gs_format(arena, "%s/%s", directory, name);
+    bool found = realpath(joined, path) && stat(path, &info) == 0 && S_ISREG(info.st_mode);
+    return found ? gs_format(arena, "%s", path) : NULL;
+}
+
+static gs_status follow(gs_source *source, gs_arena *arena, const char *text, const char *beside,
+                        int depth);
+
+static gs_status include(gs_source *source, gs_arena *arena, const char *name, const char *beside,
+                         int depth) {
+    const char *path = beside ? existing(arena, beside, name) : NULL;
+    for (size_t k = 0; !path && k < source->directories.count; k++)
+        path = existing(arena, source->directories.items[k], name);
+    source->includes_others |= !path;
+    if (!path)
+        return GS_OK;
+    int count = 0;
+    gs_file **link = &source->includes;
+    for (; *link; link = &(*link)->next, count++)
+        if (strcmp((*link)->path, path) == 0 && strcmp((*link)->name, name) == 0)
+            return GS_OK;
+    if (count == GS_MAX_INCLUDES || depth == GS_MAX_INCLUDE_DEPTH)
+        return gs_fail(GS_ERROR_INVALID, "%s is past the limit of %d included files, %d deep", name,
+                       GS_MAX_INCLUDES, GS_MAX_INCLUDE_DEPTH);
+    char *text;
+    size_t size;
+    GS_TRY(gs_file_read(arena, path, GS_MAX_SOURCE_BYTES, &text, &size));
+    gs_file *file = *link = gs_arena_alloc(arena, sizeof *file);
+    GS_TRY(gs_arena_status(arena));
+    *file = (gs_file){name, gs_skip_bom(text), path, NULL};
+    const char *directory = gs_substring(arena, path, (size_t)(strrchr(path, '/') - path));
+    return follow(source, arena, file->text, directory, depth + 1);
+}
+
+static gs_status follow(gs_source *source, gs_arena *arena, const char *text, const char *beside,
+                        int depth) {
+    for (gs_token token = gs_token_first(text); token.kind; token = gs_token_next(token)) {
+        if (!gs_token_is(token, "#") || !gs_token_is(gs_token_next(token), "include"))
+            continue;
+        const char *open = gs_token_next(gs_token_next(token)).start;
+        if (*open != '"' && *open != '<') {
+            source->uncacheable = source->includes_others = true;
+            continue;
+        }
+        const char *name = gs_substring(arena, open + 1, strcspn(open + 1, "\">\n"));
+        GS_TRY(include(source, arena, name, *open == '"' ? beside : NULL, depth));
+    }
+    return GS_OK;
+}
+
+gs_status gs_source_follow(gs_source *source, gs_arena *arena, const char *text) {
+    if (strnlen(text, GS_MAX_SOURCE_BYTES + 1) > GS_MAX_SOURCE_BYTES)
+        return gs_fail(GS_ERROR_INVALID, "the source is past the limit of 16 MiB");
+    return follow(source, arena, text, NULL, 0);
+}
+
+void gs_source_quote(gs_source *source, gs_arena *arena, const char *label, const char *text) {
+    gs_file *file = gs_arena_alloc(arena, sizeof *file);
+    if (file) {
+        *file = (gs_file){label, text, NULL, source->quoted};
+        source->quoted = file;
+    }
+}
+
+void gs_source_digest(const gs_source *source, gs_digest *digest) {
+    for (const gs_file *file = source->includes; file; file = file->next) {
+        gs_digest_string(digest, file->name);
+        gs_digest_string(digest, file->text);
+    }
+    gs_digest_string(digest, source->fast_math ? "fast" : "exact");
+}
+
+static void quote_line(gs_text *out, const char *text, long number) {
+    for (; number > 1 && text; number--)
+        text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+    size_t length = text ? strcspn(text, "\r\n") : 0;
+    if (length)
+        gs_text_format(out, "\n    %.*s", length < 300 ? (int)length : 300, text);
+}
+
+static void add_unprefixed(gs_text *out, const char *line) {
+    for (const char *prefix; (prefix = strstr(line, GS_USER_PREFIX));) {
+        gs_text_bytes(out, line, (size_t)(prefix - line));
+        line = prefix + strlen(GS_USER_PREFIX);
+    }
+    gs_text_add(out, line);
+}
+
+/* Rewrites "label(3): text" or "label:3:14: text", whose column is one of generated code. */
+static bool add_located(gs_text *out, const gs_source *source, const char *line) {
+    for (const gs_file *file = source->quoted; file; file = file->next) {
+        size_t length = strlen(file->name);
+        if (strncmp(line, file->name, length) != 0 || (line[length] != '(' && line[length] != ':'))
+            continue;
+        char *rest;
+        long number = strtol(line + length + 1, &rest, 10);
+        if (number > 0) {
+            gs_text_format(out, "\n%s:%ld:", file->name, number);
+            add_unprefixed(out, rest + strspn(rest, "):0123456789"));
+            quote_line(out, file->text, number);
+        }
+        return true;
+    }
+    return false;
+}
+
+gs_status gs_source_fail(const gs_source *source, gs_arena *arena, const char *compiler,
+                         const char *log) {
+    gs_text out = {arena};
+    bool replaced = false;
+    for (size_t length; *log && out.length < 8192; log += length + (log[length] != '\0')) {
+        length = strcspn(log, "\n");
+        const char *line = gs_substring(arena, log, length);
+        if (length == 0 || (replaced && line[0] == ' '))
+            continue;
+        replaced = add_located(&out, source, line);
+        if (!replaced) {
+            gs_text_add(&out, "\n");
+            add_unprefixed(&out, line);
+        }
+    }
+    return gs_fail(GS_ERROR_COMPILE, "%s rejected the code:%s", compiler, gs_text_string(&out));
+}
