@@ -1,0 +1,46 @@
+# A short front for CMake. Every target installs what it lacks; see scripts/setup.sh.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+PYTHON ?= .venv/bin/python
+SETUP := BUILD=$(BUILD) scripts/setup.sh
+HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
+
+.PHONY: all nvrtc demo test test-full lint bench tune install clean
+MAKEFLAGS += --no-print-directory
+
+all:
+	@$(SETUP) build $(if $(HAS_DRIVER),nvrtc)
+	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD) -j $(JOBS)
+
+nvrtc:
+	@$(SETUP) nvrtc
+
+demo: all
+	@$(BUILD)/gridstride devices && echo
+	@$(BUILD)/examples/demo $${INPUT:+"$$INPUT"}
+
+test:
+	@$(SETUP) build nvrtc test
+	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
+	GRIDSTRIDE_CACHE=$(BUILD)/test-cache $(BUILD)/tests/test_runtime
+	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS)
+
+test-full:
+	@$(SETUP) full
+	GRIDSTRIDE_TEST_FULL=1 $(MAKE) test
+	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
+
+lint:
+	@$(SETUP) build test lint
+	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
+	BUILD=$(BUILD) scripts/lint.sh
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-*
+
+include bench/bench.mk

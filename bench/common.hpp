@@ -1,0 +1,88 @@
+// What the benchmarks share: arrays that free themselves, and medians.
+#pragma once
+
+#include <gridstride.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+using Work = std::function<void()>;
+using Array = std::shared_ptr<gs_array>;
+
+inline void require(bool holds, const std::string &otherwise) {
+    if (!holds) {
+        std::fprintf(stderr, "bench: %s\n", otherwise.c_str());
+        std::exit(1);
+    }
+}
+
+inline void check(gs_status status) {
+    if (status != GS_OK)
+        require(false, gs_last_error());
+}
+
+inline Array make_array(gs_stream *s, const std::vector<int64_t> &shape, gs_dtype dtype = GS_F32) {
+    gs_array *array;
+    check(gs_array_create(s, &array, dtype, (int)shape.size(), shape.data(), nullptr));
+    return {array, gs_array_release};
+}
+
+// The leading elements of a flat array, as a matrix.
+inline Array matrix(const Array &flat, int64_t rows, int64_t cols) {
+    gs_array *part, *view;
+    const int64_t shape[] = {rows, cols};
+    check(gs_array_slice(&part, flat.get(), 0, 0, rows * cols, 1));
+    check(gs_array_reshape(&view, part, 2, shape));
+    gs_array_release(part);
+    return {view, gs_array_release};
+}
+
+template <class T = float>
+T *data(const Array &array) {
+    return static_cast<T *>(gs_array_data(array.get()));
+}
+
+inline gs_arg arg(const char *name, const Array &array) {
+    return gs_arg_array(name, array.get());
+}
+
+inline void map(gs_stream *s, const Array &dst, const char *code,
+                std::initializer_list<gs_arg> args) {
+    check(gs_map(s, dst.get(), code, args.begin(), args.size(), nullptr));
+}
+
+inline void sum_axis(gs_stream *s, const Array &dst, const Array &src, int axis) {
+    const gs_reduce_options options = {sizeof options, GS_AXIS(axis), nullptr};
+    check(gs_reduce(s, dst.get(), src.get(), GS_SUM, &options));
+}
+
+inline std::string shape_name(int64_t rows, int64_t cols) {
+    return std::to_string(rows) + "x" + std::to_string(cols);
+}
+
+inline double wall_seconds(const Work &work) {
+    auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// The contenders take turns, so that a drifting clock treats them alike. Round 0 warms up.
+inline std::vector<double> medians(const std::vector<Work> &works, int rounds,
+                                   const std::function<double(const Work &)> &time) {
+    std::vector<std::vector<double>> samples(works.size());
+    for (int round = 0; round <= rounds; round++)
+        for (size_t k = 0; k < works.size(); k++)
+            samples[k].push_back(time(works[k]));
+    std::vector<double> middle;
+    for (auto &each : samples) {
+        std::sort(each.begin() + 1, each.end());
+        middle.push_back(each[1 + rounds / 2]);
+    }
+    return middle;
+}

@@ -1,0 +1,146 @@
+// The public API on 2^26 floats on the CPU, beside NumPy, Thrust's OpenMP system and a plain copy.
+// Each row is verified against double precision before it is timed: cpu PYTHON numpy_peer.py
+#include "common.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <sys/socket.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+#include <thrust/system/omp/execution_policy.h>
+#include <thrust/tabulate.h>
+#include <thrust/transform.h>
+#include <unistd.h>
+
+constexpr int64_t N = 1 << 26;
+
+struct Row {
+    std::string name;
+    double bytes;
+    Work ours, thrust;
+    std::string numpy; // with no allocation of a large result, as for the others
+    int64_t results;
+    std::function<double(int64_t)> expected; // called in order
+};
+
+// NumPy in a process of its own that stays up, so that it takes its turns with the others.
+class NumPy {
+    FILE *answers;
+
+  public:
+    NumPy(const char *python, const char *script) {
+        int ends[2];
+        require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "no socket pair");
+        if (fork() == 0) {
+            dup2(ends[1], 0), dup2(ends[1], 1);
+            unsetenv("OPENBLAS_CORETYPE"), unsetenv("OPENBLAS_L2_SIZE");
+            execlp(python, python, script, std::to_string(N).c_str(), nullptr);
+            _exit(1);
+        }
+        close(ends[1]);
+        answers = fdopen(ends[0], "r");
+    }
+
+    double seconds(const std::string &statement) {
+        char line[64];
+        dprintf(fileno(answers), "%s\n", statement.c_str());
+        require(std::fgets(line, sizeof line, answers), "NumPy failed");
+        return std::stod(line);
+    }
+};
+
+static gs_stream *s;
+
+static void add_axis_rows(std::vector<Row> &all, const Array &x, const Array &z, int64_t rows,
+                          int64_t cols) {
+    for (int axis = 0; axis < 2; axis++) {
+        const int64_t results = axis ? rows : cols, length = axis ? cols : rows;
+        const int64_t result_step = axis ? cols : 1, step = axis ? 1 : cols;
+        Array src = matrix(x, rows, cols), sums = axis ? matrix(z, rows, 1) : matrix(z, 1, cols);
+        const float *in = data(x);
+        auto add = [=](int64_t result, auto sum) {
+            for (int64_t k = 0; k < length; k++)
+                sum += in[result * result_step + k * step];
+            return sum;
+        };
+        // Thrust has no sum along an axis; this is faster than its reduce_by_key.
+        Work peer = [=] {
+            thrust::tabulate(thrust::omp::par, data(z), data(z) + results,
+                             [=](int64_t result) { return add(result, 0.0f); });
+        };
+        char numpy[128];
+        std::snprintf(numpy, sizeof numpy, "x[:%ld].reshape(-1, %ld).sum(%d, out=z[:%ld])",
+                      rows * cols, cols, axis, results);
+        all.push_back({"sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+                       4.0 * (double)(rows * cols + results), [=] { sum_axis(s, sums, src, axis); },
+                       peer, numpy, results, [=](int64_t result) { return add(result, 0.0); }});
+    }
+}
+
+static std::vector<Row> make_rows(const Array &x, const Array &y, const Array &z) {
+    const float *a = data(x), *b = data(y);
+    float *out = data(z);
+    const auto &omp = thrust::omp::par;
+    auto running = [a, sum = 0.0](int64_t k) mutable { return sum += a[k]; };
+    std::vector<Row> rows = {
+        {"map a * x + y", 12.0 * N,
+         [=] {
+             map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
+         },
+         [=] {
+             thrust::transform(omp, a, a + N, b, out,
+                               [](float p, float q) { return 0.5f * p + q; });
+         },
+         "np.multiply(x, 0.5, out=z); z += y", N, [=](int64_t k) { return 0.5 * a[k] + b[k]; }},
+        {"map sinf(x)", 8.0 * N, [=] { map(s, z, "sinf(x)", {arg("x", x)}); },
+         [=] { thrust::transform(omp, a, a + N, out, [](float p) { return std::sin(p); }); },
+         "np.sin(x, out=z)", N, [=](int64_t k) { return std::sin((double)a[k]); }},
+        {"sum", 4.0 * N,
+         [=] { check(gs_reduce_to_host(s, out, GS_F32, x.get(), GS_SUM, nullptr)); },
+         [=] { *out = thrust::reduce(omp, a, a + N); }, "x.sum()", 1,
+         [=](int64_t) { return thrust::reduce(omp, a, a + N, 0.0); }},
+        {"scan", 8.0 * N, [=] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
+         [=] { thrust::inclusive_scan(omp, a, a + N, out); }, "np.cumsum(x, out=z)", N, running},
+    };
+    for (auto [r, c] :
+         {std::pair<int64_t, int64_t>{8192, 8192}, {N / 8, 8}, {8, N / 8}, {N / 100, 100}})
+        add_axis_rows(rows, x, z, r, c);
+    return rows;
+}
+
+static void report(const Row &row, NumPy &numpy, const Array &x, const Array &z) {
+    float *out = data(z);
+    std::memset(out, 0xff, N * sizeof *out);
+    row.ours();
+    for (int64_t k = 0; k < row.results; k++) {
+        double expected = row.expected(k);
+        if (!(std::fabs(out[k] - expected) <= 2e-6 * expected))
+            require(false, row.name + " gave a wrong result");
+    }
+    Work copy = [&] { check(gs_copy(s, z.get(), x.get())); };
+    std::vector<double> seconds =
+        medians({copy, row.ours, row.thrust, nullptr}, 9, [&](const Work &work) {
+            // Idle OpenMP threads spin for a moment, and must not take NumPy's core.
+            return work ? wall_seconds(work) : (usleep(20000), numpy.seconds(row.numpy));
+        });
+    std::printf("%-28s %6.1f %6.1f %7.1f  %5.2fx (%5.1f)  %6.2fx (%5.1f)\n", row.name.c_str(),
+                row.bytes / seconds[1] * 1e-9, 8.0 * N / seconds[0] * 1e-9, seconds[1] * 1e3,
+                seconds[3] / seconds[1], seconds[3] * 1e3, seconds[2] / seconds[1],
+                seconds[2] * 1e3);
+}
+
+int main(int argc, char **argv) {
+    require(argc == 3, "usage: cpu PYTHON numpy_peer.py");
+    NumPy numpy(argv[1], argv[2]);
+    gs_device_info device = {sizeof device};
+    check(gs_stream_create(&s, "cpu", nullptr));
+    check(gs_device_query("cpu", &device));
+    Array x = make_array(s, {N}), y = make_array(s, {N}), z = make_array(s, {N});
+    check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
+    check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));
+    std::printf("%s, %d threads, %s, 2^26 f32\n%-28s %6s %6s %7s  %-15s %s\n", device.model,
+                device.processors, device.instructions, "", "GB/s", "copy", "ms", "NumPy (ms)",
+                "Thrust (ms)");
+    for (const Row &row : make_rows(x, y, z))
+        report(row, numpy, x, z);
+}

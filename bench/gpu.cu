@@ -1,0 +1,277 @@
+// The public API on 2^28 floats, beside CUB, cuBLAS and a plain copy. Each row is verified against
+// double precision before it is timed.
+//
+//   gpu                    every row
+//   gpu WORD SETTINGS...   the rows that have WORD in their name, under each GRIDSTRIDE_TUNING
+#include "common.hpp"
+
+#include <cub/cub.cuh>
+#include <cublas_v2.h>
+#include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/logical.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+
+constexpr int N = 1 << 28;
+
+struct Row {
+    std::string name;
+    double bytes, input_bytes;
+    Work ours;
+    std::function<bool()> is_right; // after `ours` has run once on a poisoned output
+    std::vector<std::pair<std::string, Work>> peers;
+};
+
+static gs_stream *s;
+static cudaStream_t native;
+static cublasHandle_t blas;
+static Array x, y, z, scratch;
+
+static double event_seconds(const Work &work) {
+    constexpr int CALLS = 4;
+    static gs_event *start, *end;
+    check(gs_event_record(s, &start));
+    for (int k = 0; k < CALLS; k++)
+        work();
+    check(gs_event_record(s, &end));
+    double seconds;
+    check(gs_event_elapsed(start, end, &seconds));
+    require(cudaGetLastError() == cudaSuccess, "a peer's launch failed");
+    return seconds / CALLS;
+}
+
+// Whether z[k] is within a relative `tolerance` of expected(k) for every k. NaN is not.
+template <class F>
+static bool all_near(int count, double tolerance, F expected) {
+    const float *actual = data(z);
+    thrust::counting_iterator<int> first(0);
+    return thrust::all_of(thrust::cuda::par.on(native), first, first + count,
+                          [=] __device__(int k) {
+                              double value = expected(k);
+                              return fabs(actual[k] - value) <= tolerance * fabs(value);
+                          });
+}
+
+struct Product {
+    const float *a, *b;
+    __host__ __device__ double operator()(int k) const {
+        return (double)a[k] * (b ? b[k] : 1);
+    }
+};
+
+static auto products(const float *a, const float *b) {
+    return thrust::make_transform_iterator(thrust::counting_iterator<int>(0), Product{a, b});
+}
+
+static bool is_total_right(const float *a, const float *b) {
+    double total = thrust::reduce(thrust::cuda::par.on(native), products(a, b), products(a, b) + N);
+    return all_near(1, 1e-6, [=] __device__(int) { return total; });
+}
+
+static bool is_scan_right() {
+    Array exact = make_array(s, {N}, GS_F64);
+    double *sums = data<double>(exact);
+    thrust::inclusive_scan(thrust::cuda::par.on(native), products(data(x), nullptr),
+                           products(data(x), nullptr) + N, sums);
+    return all_near(N, 2e-6, [=] __device__(int k) { return sums[k]; });
+}
+
+// Each thread adds a run of up to 1024 values along the axis, in double precision.
+__global__ void sum_slowly(double *sums, const float *in, int results, int length, int result_step,
+                           int step) {
+    int thread = blockIdx.x * blockDim.x + threadIdx.x, result = thread % results;
+    double sum = 0;
+    for (int k = thread / results * 1024, end = min(k + 1024, length); k < end; k++)
+        sum += in[result * result_step + k * step];
+    atomicAdd(sums + result, sum);
+}
+
+static bool is_axis_sum_right(int rows, int cols, int axis) {
+    int results = axis ? rows : cols, length = axis ? cols : rows;
+    Array exact = make_array(s, {results}, GS_F64);
+    double *sums = data<double>(exact);
+    cudaMemsetAsync(sums, 0, results * sizeof *sums, native);
+    sum_slowly<<<results *((length + 1023) / 1024) / 256 + 1, 256, 0, native>>>(
+        sums, data(x), results, length, axis ? cols : 1, axis ? 1 : cols);
+    return all_near(results, 2e-6, [=] __device__(int k) { return sums[k]; });
+}
+
+static bool is_broadcast_right(int rows, int cols) {
+    const float *column = data(x), *row = data(y);
+    return all_near(rows * cols, 0,
+                    [=] __device__(int k) { return column[k / cols] + row[k % cols]; });
+}
+
+struct Saxpy {
+    __host__ __device__ float operator()(float a, float b) const {
+        return 0.5f * a + b;
+    }
+};
+
+struct Sine {
+    __host__ __device__ float operator()(float a) const {
+        return sinf(a);
+    }
+};
+
+struct Expected {
+    const float *a, *b;
+    __device__ double operator()(int k) const {
+        return b ? 0.5 * a[k] + b[k] : sin((double)a[k]);
+    }
+};
+
+static std::vector<Row> flat_rows() {
+    const double B = 4.0 * N;
+    static const float half = 0.5f;
+    static size_t room = gs_array_count(scratch.get()) * sizeof(float);
+    Array one = matrix(z, 1, 1), first(nullptr, gs_array_release);
+    gs_array *total;
+    check(gs_array_reshape(&total, one.get(), 0, nullptr));
+    first.reset(total, gs_array_release);
+    return {
+        {"saxpy",
+         3 * B,
+         2 * B,
+         [] {
+             map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
+         },
+         [] {
+             return all_near(N, 1e-7, Expected{data(x), data(y)});
+         },
+         {{"CUB",
+           [] {
+               cub::DeviceTransform::Transform(cuda::std::make_tuple(data(x), data(y)), data(z), N,
+                                               Saxpy{}, native);
+           }},
+          {"cuBLAS", [] { cublasSaxpy(blas, N, &half, data(x), 1, data(z), 1); }}}},
+        {"sinf",
+         2 * B,
+         B,
+         [] { map(s, z, "sinf(x)", {arg("x", x)}); },
+         [] {
+             return all_near(N, 3e-7, Expected{data(x), nullptr});
+         },
+         {{"CUB", [] { cub::DeviceTransform::Transform(data(x), data(z), N, Sine{}, native); }}}},
+        {"sum",
+         B,
+         B,
+         [=] { check(gs_reduce(s, first.get(), x.get(), GS_SUM, nullptr)); },
+         [] { return is_total_right(data(x), nullptr); },
+         {{"CUB",
+           [] { cub::DeviceReduce::Sum(data(scratch), room, data(x), data(z), N, native); }}}},
+        {"dot",
+         2 * B,
+         2 * B,
+         [=] { check(gs_dot(s, first.get(), x.get(), y.get(), nullptr)); },
+         [] { return is_total_right(data(x), data(y)); },
+         {{"cuBLAS",
+           [] {
+               cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
+               cublasSdot(blas, N, data(x), 1, data(y), 1, data(z));
+               cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);
+           }}}},
+        {"scan",
+         2 * B,
+         B,
+         [] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
+         is_scan_right,
+         {{"CUB",
+           [] {
+               cub::DeviceScan::InclusiveSum(data(scratch), room, data(x), data(z), N, native);
+           }}}},
+    };
+}
+
+static void add_shape_rows(std::vector<Row> &all, int rows, int cols) {
+    const double bytes = 4.0 * rows * cols;
+    Array src = matrix(x, rows, cols), dst = matrix(z, rows, cols);
+    Array column = matrix(x, rows, 1), row = matrix(y, 1, cols);
+    all.push_back({"broadcast " + shape_name(rows, cols), bytes + 4.0 * (rows + cols), bytes,
+                   [=] {
+                       map(s, dst, "c + r", {arg("c", column), arg("r", row)});
+                   },
+                   [=] { return is_broadcast_right(rows, cols); }});
+    for (int axis = 0; axis < 2; axis++) {
+        Array sums = axis ? matrix(z, rows, 1) : matrix(z, 1, cols);
+        all.push_back({"sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+                       bytes + 4.0 * (axis ? rows : cols), bytes,
+                       [=] { sum_axis(s, sums, src, axis); },
+                       [=] { return is_axis_sum_right(rows, cols, axis); }});
+    }
+}
+
+// Returns the scratch that the row took, in bytes.
+static double verify(const Row &row) {
+    uint64_t now, peak;
+    cudaMemsetAsync(data(z), 0xff, N * sizeof(float), native);
+    check(gs_memory_query(s, nullptr, nullptr));
+    row.ours();
+    check(gs_memory_query(s, &now, &peak));
+    require(row.is_right(), row.name + " gave a wrong result");
+    return (double)(peak - now);
+}
+
+static void copy() {
+    cudaMemcpyAsync(data(z), data(x), N * sizeof(float), cudaMemcpyDeviceToDevice, native);
+}
+
+static void report(const Row &row) {
+    double scratch_bytes = verify(row);
+    std::vector<Work> works = {copy, row.ours};
+    for (const auto &peer : row.peers)
+        works.push_back(peer.second);
+    std::vector<double> seconds = medians(works, 15, event_seconds);
+    double rate = row.bytes / seconds[1], copy_rate = 8.0 * N / seconds[0];
+    std::printf("%-28s %6.0f %6.0f %7.1f%% %7.3f%%", row.name.c_str(), rate * 1e-9,
+                copy_rate * 1e-9, 100 * rate / copy_rate, 100 * scratch_bytes / row.input_bytes);
+    for (size_t k = 0; k < row.peers.size(); k++)
+        std::printf("  %.3fx %s (%.0f)", seconds[2 + k] / seconds[1], row.peers[k].first.c_str(),
+                    row.bytes / seconds[2 + k] * 1e-9);
+    std::printf("\n");
+}
+
+static void sweep(const std::vector<Row> &rows, const char *word, char **settings) {
+    for (const Row &row : rows)
+        if (row.name.find(word) != std::string::npos)
+            std::printf("[%s] ", row.name.c_str());
+    for (; *settings; settings++) {
+        setenv("GRIDSTRIDE_TUNING", *settings, 1);
+        std::printf("\n");
+        for (const Row &row : rows) {
+            if (row.name.find(word) == std::string::npos)
+                continue;
+            verify(row);
+            std::printf("%4.0f ", row.bytes / medians({row.ours}, 5, event_seconds)[0] * 1e-9);
+        }
+        std::printf(" %s", *settings);
+    }
+    std::printf("\n");
+}
+
+int main(int argc, char **argv) {
+    gs_device_info device = {sizeof device};
+    check(gs_stream_create(&s, "cuda", nullptr));
+    check(gs_device_query("cuda", &device));
+    native = (cudaStream_t)gs_stream_native(s);
+    require(!cublasCreate(&blas) && !cublasSetStream(blas, native), "cuBLAS did not start");
+    x = make_array(s, {N}), y = make_array(s, {N}), z = make_array(s, {N});
+    scratch = make_array(s, {N / 16});
+    check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
+    check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));
+    std::vector<Row> rows = flat_rows();
+    for (auto [r, c] : {std::pair{16384, 16384}, {1 << 25, 8}, {8, 1 << 25}, {2684354, 100}})
+        add_shape_rows(rows, r, c);
+
+    if (argc > 2) {
+        sweep(rows, argv[1], argv + 2);
+    } else {
+        std::printf("%s, 2^28 f32\n%-28s %6s %6s %8s %8s  against peers (their GB/s)\n",
+                    device.model, "", "GB/s", "copy", "of copy", "scratch");
+        for (const Row &row : rows)
+            report(row);
+    }
+    x = y = z = scratch = nullptr;
+}

@@ -1,0 +1,16 @@
+/* The examples' way with errors: say why, and stop. */
+#ifndef EXAMPLES_CHECK_H
+#define EXAMPLES_CHECK_H
+
+#include <gridstride.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline void check(gs_status status) {
+    if (status != GS_OK) {
+        fprintf(stderr, "%s\n", gs_last_error());
+        exit(1);
+    }
+}
+
+#endif

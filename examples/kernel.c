@@ -1,0 +1,29 @@
+/* A CUDA kernel of one's own, with a template, shared memory and a host buffer. It needs a GPU. */
+#include "check.h"
+
+static const char source[] = "template <class T>\n"
+                             "__global__ void reverse(T *x, T scale) {\n"
+                             "    extern __shared__ T tile[];\n"
+                             "    tile[threadIdx.x] = x[threadIdx.x];\n"
+                             "    __syncthreads();\n"
+                             "    x[threadIdx.x] = scale * tile[blockDim.x - 1 - threadIdx.x];\n"
+                             "}\n";
+
+int main(void) {
+    gs_stream *s;
+    gs_module *module;
+    gs_kernel *reverse;
+    float x[] = {1, 2, 3, 4};
+    check(gs_stream_create(&s, "cuda", NULL));
+    check(gs_module_compile(s, &module, source, NULL));
+    check(gs_module_kernel(module, &reverse, "reverse<float>"));
+    check(
+        gs_launch(s, reverse,
+                  GS_OPTIONS(gs_launch_config, .grid = {1}, .block = {4}, .shared_bytes = sizeof x),
+                  GS_ARGS(gs_arg_inout(x, sizeof x), gs_arg_real(NULL, 10))));
+    printf("%g %g %g %g\n", x[0], x[1], x[2], x[3]);
+
+    gs_module_release(module);
+    gs_stream_release(s);
+    return 0;
+}

@@ -1,0 +1,92 @@
+#!/bin/sh
+# Installs what is missing for each of the named parts, and does nothing if all is there.
+#
+#   build   a C compiler, CMake and xxHash       nvrtc   NVRTC, if there is no CUDA toolkit
+#   test    cmocka, and NumPy and pytest         nvcc    the rest of the toolkit, for benchmarks
+#   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
+set -eu
+cd "$(dirname "$0")/.."
+wheels=${BUILD:-build}/wheels
+
+install() {
+    as_root=
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    if ! command -v apt-get >/dev/null; then
+        echo "setup: please install what Debian calls: $*" >&2
+        exit 1
+    fi
+    echo "setup: installing $*"
+    $as_root apt-get update -qq
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+need_command() { command -v "$1" >/dev/null || install "$2"; }
+need_header() { echo "#include <$1>" | cc -E - >/dev/null 2>&1 || install "$2"; }
+
+need_venv() {
+    [ -x .venv/bin/pip ] && return
+    python3 -c 'import ensurepip' 2>/dev/null || install python3 python3-venv
+    python3 -m venv .venv
+}
+
+need_python_tools() {
+    need_venv
+    cmp -s requirements-dev.txt .venv/installed.txt && return
+    .venv/bin/pip install -q --disable-pip-version-check -r requirements-dev.txt
+    cp requirements-dev.txt .venv/installed.txt
+}
+
+# NVIDIA's own wheels, under NVIDIA's licence: https://docs.nvidia.com/cuda/eula/
+install_wheels() {
+    need_venv
+    echo "setup: installing NVIDIA's wheels into $wheels"
+    .venv/bin/pip install -q --disable-pip-version-check --upgrade --target "$wheels" \
+        'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*' \
+        'nvidia-cuda-crt==13.0.*' "$@"
+}
+
+has_nvrtc() {
+    for folder in "$wheels/nvidia/cu13/lib" "${CUDA_HOME:-/usr/local/cuda}/lib64"; do
+        [ -e "$folder/libnvrtc.so.13" ] && return
+    done
+    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libnvrtc\.so\.13'
+}
+
+for part; do
+    case $part in
+    build)
+        need_command cc build-essential
+        need_command cmake cmake
+        need_header xxhash.h libxxhash-dev
+        ;;
+    nvrtc) has_nvrtc || install_wheels ;;
+    nvcc)
+        need_command c++ g++
+        command -v nvcc >/dev/null || [ -x "$wheels/nvidia/cu13/bin/nvcc" ] ||
+            install_wheels 'nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cublas==13.1.*'
+        ;;
+    test)
+        need_header cmocka.h libcmocka-dev
+        need_python_tools
+        ;;
+    lint)
+        need_command clang-format clang-format
+        need_command clang-tidy clang-tidy
+        need_python_tools
+        ;;
+    full)
+        need_command clang clang
+        echo 'int main(void) {}' | clang -x c -fsanitize=address - -o /dev/null 2>/dev/null ||
+            install libclang-rt-dev
+        if [ "$(uname -m)" = x86_64 ]; then
+            need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+            [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || install libc6-dev-arm64-cross
+            need_command qemu-aarch64 qemu-user
+        fi
+        ;;
+    *)
+        echo "setup: there is no part '$part'" >&2
+        exit 2
+        ;;
+    esac
+done

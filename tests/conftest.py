@@ -1,0 +1,34 @@
+"""One case list for all devices: a test that takes `s` runs on each device that works here."""
+
+import os
+import zlib
+
+import numpy as np
+import pytest
+from binding import BUILD, Stream, devices
+
+os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
+
+# "cuda-wide" forces the 64-bit indexing that only huge arrays need.
+GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
+
+
+@pytest.fixture(params=["cpu", *GPUS])
+def s(request, monkeypatch):
+    if request.param.endswith("-wide"):
+        monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")
+    return Stream(request.param.removesuffix("-wide"))
+
+
+@pytest.fixture
+def gpu():
+    if not GPUS:
+        pytest.skip("there is no GPU")
+    return Stream("cuda")
+
+
+@pytest.fixture
+def rng(request):
+    """Seeded by the test's name, and by GRIDSTRIDE_TEST_SEED to try other data."""
+    seed = int(os.environ.get("GRIDSTRIDE_TEST_SEED", "0"))
+    return np.random.default_rng([seed, zlib.crc32(request.node.name.encode())])
