@@ -7,13 +7,15 @@ HAS_GPU = $(BUILD)/gridstride devices | grep -q '^cuda:'
 
 $(BUILD)/bench/%: bench/%.cu $(BENCH_HEADERS)
 	@mkdir -p $(@D)
-	$(NVCC) -O3 -std=c++17 --extended-lambda -arch=$(BENCH_ARCH) -Iinclude $< -o $@ \
+	@echo "compiling $<"
+	@$(NVCC) -O3 -std=c++17 --extended-lambda -arch=$(BENCH_ARCH) -Iinclude $< -o $@ \
 	    -L$(BUILD) -lgridstride -L$(TOOLKIT)/lib -l:libcublas.so.13 \
 	    -Xlinker -rpath='$$ORIGIN/..:$(TOOLKIT)/lib:$(TOOLKIT)/lib64'
 
 $(BUILD)/bench/%: bench/%.cpp $(BENCH_HEADERS)
 	@mkdir -p $(@D)
-	$(CXX) -O3 -march=native -std=c++17 -fopenmp -Iinclude -isystem $(TOOLKIT)/include/cccl \
+	@echo "compiling $<"
+	@$(CXX) -O3 -march=native -std=c++17 -fopenmp -Iinclude -isystem $(TOOLKIT)/include/cccl \
 	    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $< -o $@ \
 	    -L$(BUILD) -lgridstride -Wl,-rpath,'$$ORIGIN/..'
 

@@ -28,5 +28,6 @@ for word in saxpy sinf broadcast; do
 done
 sweep sum reduce_threads=256:512 reduce_bytes=64:128 reduce_blocks=1024:4096:16384
 sweep sum segment_lanes=1:2:4:8 reduce_team_rounds=1:4
-sweep scan scan_threads=128:256:512 scan_bytes=64:128:256 scan_blocks=1:2:4
-sweep scan scan_poll_nanoseconds=0:50:200:500:1000
+sweep scan scan_threads=128:256:512 scan_bytes=64:128 scan_blocks=2:3:4
+sweep scan scan_parked=0:1 scan_ahead_kib=0:2048:3072:4096:6144:8192
+sweep scan scan_poll_nanoseconds=0:200:500:1000

@@ -56,6 +56,7 @@ for part; do
     case $part in
     build)
         need_command cc build-essential
+        need_command make make
         need_command cmake cmake
         need_header xxhash.h libxxhash-dev
         ;;
@@ -67,6 +68,7 @@ for part; do
         ;;
     test)
         need_header cmocka.h libcmocka-dev
+        need_command c++ g++
         need_python_tools
         ;;
     lint)
@@ -76,6 +78,7 @@ for part; do
         ;;
     full)
         need_command clang clang
+        echo "#include <omp.h>" | clang -fopenmp -E - >/dev/null 2>&1 || install libomp-dev
         echo 'int main(void) {}' | clang -x c -fsanitize=address - -o /dev/null 2>/dev/null ||
             install libclang-rt-dev
         if [ "$(uname -m)" = x86_64 ]; then

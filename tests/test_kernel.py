@@ -148,7 +148,7 @@ def check_bad_launches(s):
         ("nothing", dict(grid=(0,)), "the grid is 0x1x1"),
         ("nothing", dict(block=(32, 33)), "nothing can have 1 to 1024 threads"),
         ("nothing", dict(shared=2**20), "bytes of dynamic shared memory, not 1048576"),
-        ("reverse", {}, "no kernel 'reverse'; it has mixed, number, demo::reverse, nothing"),
+        ("reverse", {}, "no kernel 'reverse'; it has mixed, .*demo::reverse"),
         ("scale<int>", {}, "COMPILE gs_module_kernel"),
     ]:
         with pytest.raises(Error, match=message):

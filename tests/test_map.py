@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from binding import DTYPES, Error, struct_dtype
-from cases import EDGES, FULL, LAYOUTS, SHAPES, assert_same, laid_out, sample, some, stepped
+from cases import EDGES, FULL, LAYOUTS, SHAPES, assert_same, laid_out, padded, sample, some, stepped
 
 
 def test_saxpy_at_tile_edges(s, rng):
@@ -188,3 +188,14 @@ def test_atomics_on_bits_and_their_old_values(s, rng):
     s.map(None, body, dict(x=s.put(x), bits=bits, count=count, kept=kept))
     assert bits.get().tolist() == [0xF0, 0xF0, np.bitwise_xor.reduce(x), 1998]
     assert_same(np.sort(kept.get()[: count.get()]), np.sort(x[x > 0]))
+
+
+def test_a_long_row_that_every_row_reads(s, rng):
+    column, row = sample(rng, (3, 1), "i4"), sample(rng, 2_000_003, "i4")
+    assert_same(s.evaluate("c + r", dict(c=column, r=row)), column + row)
+
+
+def test_an_output_larger_than_the_cache(s, rng):
+    x = sample(rng, (5, 2_500_001), "i4")
+    dst = s.map(s.empty(x.shape, "i8", padded), "x + i1", dict(x=s.put(x)))
+    assert (dst.get() == x + np.arange(x.shape[1])).all()

@@ -32,14 +32,15 @@ struct gs_thread {
     gs_index result, length; /* with no result, the length is 0 */
     gs_place start;
 
-    __forceinline__ gs_thread(const gs_geometry &geometry, const gs_extent &extent) {
+    __forceinline__ gs_thread(const gs_geometry &geometry, const gs_extent &extent,
+                              unsigned block) {
         x = threadIdx.x % GS_X;
         lane = threadIdx.x / GS_X % GS_LANES;
         warp = threadIdx.x / (GS_X * GS_LANES) % GS_WARPS;
         /* Blocks that run together should be neighbours in memory. */
         unsigned inner = (unsigned)(GS_ACROSS ? extent.groups : extent.chunks);
-        group = GS_ACROSS ? blockIdx.x % inner : blockIdx.x / inner;
-        chunk = GS_ACROSS ? blockIdx.x / inner : blockIdx.x % inner;
+        group = GS_ACROSS ? block % inner : block / inner;
+        chunk = GS_ACROSS ? block / inner : block % inner;
         result = ((gs_index)group * (GS_THREADS / GS_Y) + threadIdx.x / (GS_X * GS_Y) * GS_X + x) *
                  GS_WIDTH;
         length = result < (gs_index)extent.results ? (gs_index)extent.length : 0;

@@ -45,6 +45,12 @@ struct gs_operand {
                        N > 1 ? valid : valid > 0);
     }
 
+    __forceinline__ void prefetch(const gs_geometry &geometry, const gs_place &place) {
+        if constexpr ((ROLE & GS_READ) && STEP == GS_NEXT)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(geometry.operands[NUMBER].data +
+                                                          place.of[NUMBER]));
+    }
+
     __forceinline__ T *element(int k) {
         return &pack.at[N > 1 ? k : 0];
     }
@@ -54,6 +60,7 @@ struct gs_operand {
     gs_operand<gs_t##n, n, role, step, alignment> operand##n;
 #define GS_LOAD(n, ...) operand##n.load(geometry, place, valid);
 #define GS_STORE(n, ...) operand##n.store(geometry, place, valid);
+#define GS_PREFETCH(n, ...) operand##n.prefetch(geometry, place);
 #define GS_PASS(n, ...) , operand##n.element(k)
 
 struct gs_operands {
@@ -61,6 +68,9 @@ struct gs_operands {
 
     __forceinline__ void load(const gs_geometry &geometry, const gs_place &place,
                               int valid){GS_OPERANDS(GS_LOAD)}
+
+    __forceinline__
+        void prefetch(const gs_geometry &geometry, const gs_place &place){GS_OPERANDS(GS_PREFETCH)}
 
     __forceinline__ void compute(const gs_scalars &scalars, int k) {
         gs_element(&scalars GS_OPERANDS(GS_PASS));

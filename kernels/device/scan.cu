@@ -1,6 +1,10 @@
 /* Scan in one pass. Each warp scans a stretch in registers, the warps of a team share their totals,
  * and if a tile is not the whole length (GS_LEVELS > 0) the carry comes from lookback.cuh. A block
- * then has one team for each x, and a warp to look back for each. */
+ * then has one team for each x, and a warp to look back for each.
+ *
+ * A block moves no data while it waits for its carry, so the rate depends on how many bytes the
+ * resident blocks hold. With GS_PARKED a warp takes two stretches, and the first waits in shared
+ * memory. */
 #include "layout.cuh"
 #include "lookback.cuh"
 
@@ -60,28 +64,79 @@ GS_FN gs_accs gs_warp_carry(gs_accs total, const gs_thread &thread, const gs_ext
     return before;
 }
 
+GS_FN gs_index gs_first_stretch(const gs_thread &thread) {
+    return ((gs_index)thread.chunk * GS_WARPS + thread.warp) * (1 + GS_PARKED);
+}
+
+/* A tile waits for the slowest load of all those before it. Asking L2 for a later block's values
+ * takes DRAM, and its long tail of latency, out of that wait. */
+GS_FN void gs_prefetch(const gs_geometry &geometry, const gs_extent &extent, int which) {
+    if (!GS_AHEAD || blockIdx.x + GS_AHEAD >= gridDim.x)
+        return;
+    const gs_thread thread(geometry, extent, blockIdx.x + GS_AHEAD);
+#pragma unroll
+    for (int u = 0; u < GS_UNROLL; u++) {
+        gs_index position = thread.position(gs_first_stretch(thread) + which, u);
+        if (thread.valid(position))
+            gs_operands().prefetch(geometry, thread.place(geometry, position));
+    }
+}
+
+GS_FN void gs_store(const gs_geometry &geometry, const gs_thread &thread, gs_index position,
+                    const gs_accs &carry, const gs_accs *pack) {
+    gs_pack<gs_result, GS_PACK, GS_RESULT_ALIGNMENT> out;
+#pragma unroll
+    for (int k = 0; k < GS_PACK; k++) {
+        gs_op_acc acc = GS_ACROSS ? pack[0].at[k] : pack[k].at[0];
+        out.at[k] =
+            gs_op_finish(GS_WARPS > 1 ? gs_op_combine(carry.at[GS_ACROSS ? k : 0], acc) : acc);
+    }
+    out.store(geometry.operands[0].data + thread.place(geometry, position).of[0],
+              thread.valid(position));
+}
+
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_scan(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const gs_extent extent,
             gs_node<gs_accs> *nodes, const uint64_t nodes_per_team) {
-    const gs_thread thread(geometry, extent);
-    const gs_index number = (gs_index)thread.chunk * GS_WARPS + thread.warp;
-    gs_stretch stretch(geometry, scalars, thread, number);
-    gs_accs carry = gs_scan_stretch(stretch, thread);
-    if constexpr (GS_WARPS > 1)
-        carry = gs_warp_carry(carry, thread, extent, nodes, nodes_per_team);
-
+    const gs_thread thread(geometry, extent, blockIdx.x);
+    const gs_index first = gs_first_stretch(thread);
+#if GS_PARKED
+    struct alignas(GS_PARKED_ALIGNMENT) pack {
+        gs_accs at[GS_DEPTH];
+    };
+    __shared__ pack parked[GS_UNROLL][GS_THREADS];
+    gs_stretch early(geometry, scalars, thread, first);
+    gs_prefetch(geometry, extent, 0);
+    const gs_accs early_total = gs_scan_stretch(early, thread);
 #pragma unroll
     for (int u = 0; u < GS_UNROLL; u++) {
-        gs_pack<gs_result, GS_PACK, GS_RESULT_ALIGNMENT> out;
-#pragma unroll
-        for (int k = 0; k < GS_PACK; k++) {
-            gs_op_acc acc = GS_ACROSS ? stretch.at[u][0].at[k] : stretch.at[u][k].at[0];
-            out.at[k] =
-                gs_op_finish(GS_WARPS > 1 ? gs_op_combine(carry.at[GS_ACROSS ? k : 0], acc) : acc);
-        }
-        gs_index position = thread.position(number, u);
-        out.store(geometry.operands[0].data + thread.place(geometry, position).of[0],
-                  thread.valid(position));
+        pack each;
+        memcpy(each.at, early.at[u], sizeof each.at);
+        parked[u][threadIdx.x] = each;
     }
+#endif
+
+    gs_stretch stretch(geometry, scalars, thread, first + GS_PARKED);
+    gs_prefetch(geometry, extent, GS_PARKED);
+    gs_accs carry = gs_scan_stretch(stretch, thread);
+#if GS_PARKED
+    const gs_accs early_carry =
+        gs_warp_carry(gs_combine(early_total, carry), thread, extent, nodes, nodes_per_team);
+    carry = gs_combine(early_carry, early_total);
+#else
+    if constexpr (GS_WARPS > 1)
+        carry = gs_warp_carry(carry, thread, extent, nodes, nodes_per_team);
+#endif
+
+#pragma unroll
+    for (int u = 0; u < GS_UNROLL; u++)
+        gs_store(geometry, thread, thread.position(first + GS_PARKED, u), carry, stretch.at[u]);
+#if GS_PARKED
+#pragma unroll
+    for (int u = 0; u < GS_UNROLL; u++) {
+        const pack each = parked[u][threadIdx.x];
+        gs_store(geometry, thread, thread.position(first, u), early_carry, each.at);
+    }
+#endif
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 8192 };
+enum { BLOCK_BYTES = 16384 };
 
 struct gs_arena_block {
     struct gs_arena_block *previous;
@@ -50,15 +50,59 @@ gs_status gs_arena_status(const gs_arena *arena) {
     return arena->failed ? gs_fail_memory() : GS_OK;
 }
 
+static char *put_decimal(char *out, int64_t value) {
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do
+        *--first = (char)('0' + size % 10);
+    while (size /= 10);
+    if (value < 0)
+        *--first = '-';
+    return mempcpy(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+/* Every call of an algorithm generates code, and vsnprintf would be half of its time. This does
+ * the usual conversions, and returns the end of the string, or NULL if it cannot. */
+static char *format_plainly(char *out, size_t room, const char *format, va_list list) {
+    enum { MARGIN = 24 };
+    for (const char *start = out;; format++) {
+        const char *text = format, *end = strchrnul(format, '%');
+        if ((size_t)(end - text) + MARGIN >= room - (size_t)(out - start))
+            return NULL;
+        out = mempcpy(out, text, (size_t)(end - text));
+        if (!*end) {
+            *out = '\0';
+            return out;
+        }
+        format = end + 1;
+        if (*format == 's') {
+            text = va_arg(list, const char *);
+            size_t length = strlen(text);
+            if (length >= room - (size_t)(out - start))
+                return NULL;
+            out = mempcpy(out, text, length);
+        } else if (*format == 'd') {
+            out = put_decimal(out, va_arg(list, int));
+        } else if (*format == 'l' && *++format == 'd') {
+            out = put_decimal(out, va_arg(list, long));
+        } else {
+            return NULL;
+        }
+    }
+}
+
 const char *gs_vformat(gs_arena *arena, const char *format, va_list list) {
-    va_list again;
-    va_copy(again, list);
-    char *in_place = arena->next;
-    size_t length = (size_t)vsnprintf(in_place, arena->left, format, list);
+    va_list second, third;
+    va_copy(second, list);
+    va_copy(third, list);
+    char *in_place = arena->next, *end = format_plainly(in_place, arena->left, format, list);
+    size_t length =
+        end ? (size_t)(end - in_place) : (size_t)vsnprintf(in_place, arena->left, format, second);
     char *string = take(arena, length + 1);
     if (string && string != in_place)
-        vsnprintf(string, length + 1, format, again);
-    va_end(again);
+        vsnprintf(string, length + 1, format, third);
+    va_end(second);
+    va_end(third);
     return string ? string : "";
 }
 

@@ -3,6 +3,15 @@
 #include "cpu/tile.h"
 #include "jit/host.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#define CAN_STREAM 1
+#else
+#define CAN_STREAM 0
+#endif
+
+enum { STREAM_BYTES = 1024 };
+
 /* Less than this is not worth waking a thread for. */
 enum { CHUNK_ELEMENTS = 1 << 15, CHUNK_BYTES = 1 << 20 };
 
@@ -19,7 +28,7 @@ gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job,
         const gs_operand *operand = &job->operands[k];
         int64_t step = fold && k == 0 ? mapper->size : operand->strides[col_dim];
         bool is_usual = step == 0 || step == (operand->role == GS_INDEX ? 1 : operand->size);
-        gs_text_format(&text, " X(%d, %u, %d)", k, operand->role,
+        gs_text_format(&text, " X(%d, %d, %d)", k, (int)operand->role,
                        is_usual || (fold && k == 0) ? (int)step : -1);
     }
     gs_text_add(&text, "\n#include \"gs_map_leaf.h\"\n");
@@ -33,39 +42,93 @@ gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job,
 typedef struct map_task {
     gs_task task;
     gs_mapper mapper;
+    bool streams;
 } map_task;
 
-static void map_range(const gs_mapper *mapper, int64_t first, int64_t end) {
+/* An ordinary store first reads its line from memory. Where an output is too large to stay in the
+ * cache anyway, streaming stores save that read. */
+static bool should_stream(const gs_job *job, const gs_device *device) {
+    const gs_operand *out = &job->operands[0];
+    int last = job->ndim - 1;
+    for (int k = 1; k < job->operand_count; k++)
+        if (job->operands[k].data == out->data)
+            return false;
+    /* What is reported may be the sum of several caches, of which a core reaches one. */
+    int64_t cache_bytes = gs_clamp((int64_t)device->info.cache_bytes, 8 << 20, 32 << 20);
+    return CAN_STREAM && out->role == GS_WRITE && out->size <= 16 &&
+           out->strides[last] == out->size &&
+           job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
+           gs_job_count(job, 0, job->ndim) * out->size > cache_bytes;
+}
+
+static void stream_bytes(char *dst, const char *src, int64_t bytes) {
+    int64_t k = gs_smaller(-(intptr_t)dst & 15, bytes);
+    memcpy(dst, src, (size_t)k);
+#if CAN_STREAM
+    for (; k + 16 <= bytes; k += 16)
+        _mm_stream_si128((__m128i *)(dst + k), _mm_loadu_si128((const __m128i *)(src + k)));
+#endif
+    memcpy(dst + k, src + k, (size_t)(bytes - k));
+}
+
+/* Runs the tile's first row only, a buffer at a time. */
+static void stream_row(const gs_mapper *mapper, gs_tile *tile) {
+    _Alignas(64) char buffer[STREAM_BYTES];
+    const int64_t cols = tile->cols, most = STREAM_BYTES / mapper->size;
+    char *dst = tile->planes[0].data;
+    tile->rows = 1;
+    tile->planes[0].data = buffer;
+    for (int64_t done = 0; done < cols; done += most) {
+        tile->cols = gs_smaller(most, cols - done);
+        gs_mapper_run(mapper, tile);
+        stream_bytes(dst + done * mapper->size, buffer, tile->cols * mapper->size);
+        for (int k = 1; k < mapper->job->operand_count; k++)
+            tile->planes[k] = gs_plane_at(tile->planes[k], 0, most);
+    }
+    tile->cols = cols;
+#if CAN_STREAM
+    _mm_sfence();
+#endif
+}
+
+static void map_range(const map_task *task, int64_t first, int64_t end) {
+    const gs_mapper *mapper = &task->mapper;
     gs_tile tile;
     for (; first < end; first += tile.rows * tile.cols) {
         gs_tile_at(&tile, mapper->job, mapper->job->ndim, first, end - first);
-        gs_mapper_run(mapper, &tile);
+        if (task->streams)
+            stream_row(mapper, &tile);
+        else
+            gs_mapper_run(mapper, &tile);
     }
 }
 
 /* The chunks do not depend on the number of threads, because a vector math function may round
  * differently from the scalar one that finishes each chunk. */
-static gs_status run_map(const gs_task *task, gs_stream *stream) {
-    const gs_mapper *mapper = &((const map_task *)task)->mapper;
+static gs_status run_map(const gs_task *base, gs_stream *stream) {
+    const map_task *task = (const map_task *)base;
+    const gs_mapper *mapper = &task->mapper;
     int64_t count = gs_job_count(mapper->job, 0, mapper->job->ndim), chunk = CHUNK_ELEMENTS;
     if (mapper->job->is_costly)
         chunk = gs_smaller(gs_pow2_floor(count / 512), chunk);
     int64_t chunks = gs_ceil_div(count, chunk);
     int threads = gs_cpu_threads(stream, chunks);
     if (chunks == 1) {
-        map_range(mapper, 0, count);
+        map_range(task, 0, count);
         return GS_OK;
     }
 #pragma omp parallel for num_threads(threads) schedule(dynamic, gs_larger(chunks / threads / 64, 1))
     for (int64_t k = 0; k < chunks; k++)
-        map_range(mapper, k * chunk, gs_smaller((k + 1) * chunk, count));
+        map_range(task, k * chunk, gs_smaller((k + 1) * chunk, count));
     return GS_OK;
 }
 
 gs_status gs_cpu_map(gs_call *call, const gs_job *job) {
     map_task *task = gs_call_task(call, sizeof *task, run_map);
-    return task ? gs_mapper_prepare(&task->mapper, call, job, job->ndim - 1, NULL)
-                : GS_ERROR_MEMORY;
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->streams = should_stream(job, call->stream->device);
+    return gs_mapper_prepare(&task->mapper, call, job, job->ndim - 1, NULL);
 }
 
 typedef struct copy_task {

@@ -175,41 +175,59 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
     return add_pass(call, *fold, false);
 }
 
+/* Adds the zeroed tree of lookback.cuh, if a team has more than one tile. */
+static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
+    int64_t tiles = l->extent.chunks, per_team = 0;
+    /* Three levels serve up to 32768 tiles with one compiled kernel. */
+    int levels = tiles > 1 ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
+    for (int level = 0; level < levels; level++)
+        per_team += tiles >> 5 * level;
+    int64_t bytes = l->extent.groups * l->x * per_team * 2 * gs_round_up(row_bytes(l), 4);
+    char *nodes = NULL;
+    if (levels) {
+        GS_TRY(gs_call_scratch(launcher->call, bytes, &nodes));
+        GS_TRY(gs_cuda_zero_bytes(launcher->call, nodes, (size_t)bytes));
+    }
+    gs_launcher_define(launcher, "LEVELS", levels);
+    gs_launcher_define(launcher, "POLL_NANOSECONDS", launcher->tuning.scan_poll_nanoseconds);
+    gs_launcher_pass(launcher, &nodes, sizeof nodes);
+    gs_launcher_pass(launcher, &per_team, sizeof per_team);
+    return GS_OK;
+}
+
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
     const gs_tuning *tuning = &launcher.tuning;
     layout l = choose_pack(fold);
-    int64_t held = gs_larger((int64_t)l.pack * gs_larger(fold->acc_size, 4),
-                             gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
+    int64_t acc_bytes = (int64_t)l.pack * fold->acc_size;
+    int64_t pack_bytes = gs_larger(gs_larger(acc_bytes, (int64_t)l.pack * 4),
+                                   gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
     l.threads = tuning->scan_threads;
-    choose_team(&l, tuning, WARP, tuning->scan_bytes / held);
+    choose_team(&l, tuning, WARP, tuning->scan_bytes / pack_bytes);
     /* Looking back takes a warp for each x. */
     if (tile_length(&l) < l.extent.length)
-        choose_team(&l, tuning, l.threads / WARP, tuning->scan_bytes / held);
+        choose_team(&l, tuning, l.threads / WARP, tuning->scan_bytes / pack_bytes);
+    bool parks = tuning->scan_parked && !fold->job.is_costly && tile_length(&l) < l.extent.length &&
+                 l.threads * l.unroll * acc_bytes <= MAX_SHARED_BYTES;
     l.extent.groups = count_groups(&l, l.y);
-    l.extent.chunks = gs_ceil_div(l.extent.length, tile_length(&l));
+    l.extent.chunks = gs_ceil_div(l.extent.length, tile_length(&l) * (1 + parks));
+    int64_t ahead_bytes = gs_smaller((int64_t)tuning->scan_ahead_kib << 10,
+                                     (int64_t)call->stream->device->info.cache_bytes / 4);
+    int64_t ahead = ahead_bytes / (l.threads * l.unroll * pack_bytes * (1 + parks));
+    int64_t resident = fold->job.is_costly || row_bytes(&l) > 16 ? 1
+                       : row_bytes(&l) > 8                       ? 2
+                                                                 : tuning->scan_blocks;
 
-    /* Three levels serve up to 32768 tiles with one compiled kernel. */
-    int levels =
-        l.extent.chunks > 1 ? (int)gs_larger((gs_log2_ceil(l.extent.chunks) + 4) / 5, 3) : 0;
-    int64_t nodes_per_team = 0;
-    for (int level = 0; level < levels; level++)
-        nodes_per_team += l.extent.chunks >> 5 * level;
-    char *nodes = NULL;
-    if (levels) {
-        int64_t bytes = l.extent.groups * l.x * nodes_per_team * 2 * gs_round_up(row_bytes(&l), 4);
-        GS_TRY(gs_call_scratch(call, bytes, &nodes));
-        GS_TRY(gs_cuda_zero_bytes(call, nodes, (size_t)bytes));
-    }
     describe(&launcher, &l, false);
+    GS_TRY(add_nodes(&launcher, &l));
     gs_launcher_define(&launcher, "EXCLUSIVE", fold->exclusive);
-    gs_launcher_define(&launcher, "LEVELS", levels);
+    gs_launcher_define(&launcher, "PARKED", parks);
+    gs_launcher_define(&launcher, "PARKED_ALIGNMENT",
+                       gs_smaller(acc_bytes & -acc_bytes, GS_MAX_ACCESS));
+    gs_launcher_define(&launcher, "AHEAD", l.extent.chunks > 1 ? ahead : 0);
     gs_launcher_define(&launcher, "BLOCKS",
-                       row_bytes(&l) <= 8 && !fold->job.is_costly ? tuning->scan_blocks : 1);
-    gs_launcher_define(&launcher, "POLL_NANOSECONDS", tuning->scan_poll_nanoseconds);
-    gs_launcher_pass(&launcher, &nodes, sizeof nodes);
-    gs_launcher_pass(&launcher, &nodes_per_team, sizeof nodes_per_team);
+                       gs_smaller(resident, gs_larger(FULL_BLOCK / l.threads, 1)));
     return gs_launcher_finish(&launcher, "scan", fold->operator_text,
                               l.extent.groups * l.extent.chunks, (int)l.threads);
 }

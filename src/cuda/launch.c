@@ -143,7 +143,7 @@ void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fol
             operand->role == GS_INDEX
                 ? 8
                 : gs_pack_alignment(job, operand, fast, operand->strides[fast] ? pack : 1);
-        gs_text_format(&launcher->prelude, " X(%d, %u, %s, %d)", k, operand->role,
+        gs_text_format(&launcher->prelude, " X(%d, %d, %s, %d)", k, (int)operand->role,
                        step_of(job, operand, fast), alignment);
     }
     gs_text_add(&launcher->prelude, "\n");

@@ -6,6 +6,21 @@
  * that starting blocks is not most of the work. */
 enum { MAX_BLOCKS = 1 << 24, MAX_LIGHT_BLOCKS = 1 << 15, MAX_UNROLL = 8 };
 
+/* How many times the job goes through an input that is too long to stay in L2 in between. */
+static int64_t count_stripes(const gs_job *job, int64_t cache_bytes) {
+    for (int d = job->ndim - 2; d >= 0; d--) {
+        for (const gs_operand *each = job->operands; each < job->operands + job->operand_count;
+             each++) {
+            int64_t bytes = each->size;
+            for (int inner = d + 1; inner < job->ndim; inner++)
+                bytes *= each->strides[inner] ? job->shape[inner] : 1;
+            if (each->role == GS_READ && each->strides[d] == 0 && bytes > cache_bytes / 8)
+                return gs_job_count(job, 0, d + 1);
+        }
+    }
+    return 1;
+}
+
 gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
@@ -18,12 +33,16 @@ gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
         bytes && !job->is_costly ? gs_pow2_floor(launcher.tuning.map_bytes / bytes) : 1;
     unroll = gs_smaller(unroll, MAX_UNROLL);
     int64_t count = gs_job_count(job, 0, job->ndim);
-    int64_t blocks = gs_ceil_div(count, unroll * threads * pack);
+    int64_t cache_bytes = gs_larger((int64_t)call->stream->device->info.cache_bytes, 1 << 20);
+    int64_t stripes = count_stripes(job, cache_bytes);
+    int64_t tiling[] = {count, stripes, gs_ceil_div(count, stripes * unroll * threads * pack)};
+    int64_t blocks = stripes * tiling[2];
 
     gs_launcher_operands(&launcher, fast, pack, false);
     gs_launcher_define(&launcher, "UNROLL", unroll);
+    gs_launcher_define(&launcher, "STRIPED", stripes > 1);
     gs_launcher_pass_scalars(&launcher);
-    gs_launcher_pass(&launcher, &count, sizeof count);
+    gs_launcher_pass(&launcher, tiling, sizeof tiling);
     return gs_launcher_finish(&launcher, "map", "",
                               gs_smaller(blocks, bytes ? MAX_BLOCKS : MAX_LIGHT_BLOCKS), threads);
 }

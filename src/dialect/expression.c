@@ -260,6 +260,8 @@ static int precedence(gs_token token) {
                                             {"<<", ">>"},
                                             {"+", "-"},
                                             {"*", "/", "%"}};
+    if (token.kind != GS_TOKEN_PUNCTUATION || strchr("),;", token.start[0]))
+        return 0;
     for (size_t level = 0; level < GS_LENGTH(levels); level++)
         for (size_t k = 0; k < 4 && levels[level][k]; k++)
             if (gs_token_is(token, levels[level][k]))

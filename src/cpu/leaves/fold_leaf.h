@@ -76,10 +76,23 @@ static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
 
 static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
                                  int64_t first) {
+    enum { SHORT = 32, TOGETHER = 4, PREFETCH_BYTES = 2048 };
     const GS_VALUE *row = values;
-    for (int64_t r = 0; r < rows; r++, row += cols)
-        ((ACC *)accs)[r] = cols < 32 ? GS_NAME(serial)(IDENTITY, row, cols, first)
-                                     : GS_NAME(run)(row, cols, first);
+    ACC *out = accs;
+    /* Short rows go several at a time, which shares the loop and overlaps their chains. */
+    for (; cols < SHORT && rows >= TOGETHER; rows -= TOGETHER, row += TOGETHER * cols) {
+        ACC totals[TOGETHER] = {IDENTITY, IDENTITY, IDENTITY, IDENTITY};
+        for (size_t line = 0; line < TOGETHER * (size_t)cols * sizeof *row; line += 64)
+            __builtin_prefetch((const void *)((uintptr_t)row + PREFETCH_BYTES + line));
+        for (int64_t c = 0; c < cols; c++)
+            for (int k = 0; k < TOGETHER; k++)
+                totals[k] = COMBINE(totals[k], LIFT(row[k * cols + c], first + c));
+        for (int k = 0; k < TOGETHER; k++)
+            *out++ = totals[k];
+    }
+    for (; rows > 0; rows--, row += cols)
+        *out++ = cols < SHORT ? GS_NAME(serial)(IDENTITY, row, cols, first)
+                              : GS_NAME(run)(row, cols, first);
 }
 
 static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, int64_t cols,

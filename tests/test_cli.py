@@ -1,0 +1,156 @@
+"""The command, and the examples."""
+
+import math
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+from binding import BUILD, ROOT, devices
+from cases import assert_same, gridstride, run
+
+X = np.arange(6, dtype="f4").reshape(2, 3)
+
+
+@pytest.fixture(params=devices())
+def apply(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GRIDSTRIDE_DEVICE", request.param)
+    np.save("x.npy", X)
+    np.save("k.npy", np.array([200, 100, 7], "u1"))
+    np.save("long.npy", np.arange(2000))
+    np.save("empty.npy", np.zeros((0, 2)))
+    np.save("a b=c.npy", np.array([0.1, np.nan], "f2"))
+    np.save("points.npy", np.array([(1, 0.5)], [("id", "u1"), ("w", "f8")]))
+    return lambda *words: gridstride("apply", *words)
+
+
+@pytest.mark.parametrize(
+    "words, printed",
+    [
+        (["sum", "x.npy"], "15.0"),
+        (["sum", "k.npy"], "307"),
+        (["--axis", "-1", "prod", "x.npy"], "[0.0 60.0]"),
+        (["min", "x.npy", "--axis=0"], "[0.0 1.0 2.0]"),
+        (["max", "a b=c.npy"], "nan"),
+        (["argmin", "k.npy"], "2"),
+        (["argmax", "x.npy", "--axis", "0", "--axis", "1"], "5"),
+        (["all", "x.npy"], "False"),
+        (["sum", "empty.npy", "--axis", "0"], "[0.0 0.0]"),
+        (["dot", "k.npy", "k.npy"], "50049"),
+        (["scan", "x.npy"], "[0.0 1.0 3.0 6.0 10.0 15.0]"),
+        (["scan", "x.npy", "--exclusive", "--axis", "1"], "[[0.0 0.0 1.0]\n [0.0 3.0 7.0]]"),
+        (["scan", "k.npy", "--op", "min"], "[200 100 7]"),
+        (["scan", "empty.npy"], "[]"),
+        (["map", "x", "long.npy"], "[0 1 2 ... 1997 1998 1999]"),
+        (["map", "-x", "./a b=c.npy"], "[-0.1 nan]"),
+        (["map", "k + k", "k=k.npy", "--dtype", "int32"], "[400 200 14]"),
+        (["map", "a * b", "a=1e-3", "b=1-2j"], "0.001-0.002j"),
+        (["map", "n - 1", "n=18446744073709551615"], "18446744073709551614"),
+        (["map", "p.w + p.id", "p=points.npy"], "[1.5]"),
+        (["map", "p.w++; p", "p=points.npy"], "[(1, 1.5)]"),
+    ],
+    ids=str,
+)
+def test_printed_results(apply, words, printed):
+    done = apply(*words)
+    assert (done.stdout, done.stderr, done.returncode) == (printed + "\n", "", 0)
+
+
+def test_map_to_a_file_that_is_also_its_input(apply):
+    done = apply("map", "a*x+y", "a=2.5", "x=x.npy", "y=k.npy", "-o", "x.npy")
+    assert (done.stdout, done.returncode) == ("", 0)
+    assert_same(np.load("x.npy"), 2.5 * X + np.load("k.npy"))
+
+
+def test_a_header(apply, tmp_path):
+    (tmp_path / "my file.h").write_text("float cube(float x) { return x * x * x; }")
+    assert apply("map", "cube(x)", "x.npy", "--header", "my file.h", "-o", "y.npy").returncode == 0
+    assert_same(np.load("y.npy"), X**3)
+
+
+def test_all_prints_everything(apply):
+    assert apply("map", "x", "long.npy", "--all").stdout[1:-2].split() == [*map(str, range(2000))]
+
+
+@pytest.mark.parametrize(
+    "words, status, message",
+    [
+        ([], 2, "apply needs an operation"),
+        (["mean", "x.npy"], 2, "there is no operation 'mean'"),
+        (["dot", "x.npy"], 2, "dot takes 2 file(s), but was given 1"),
+        (["sum", "x.npy", "--exclusive"], 2, "--exclusive does not apply to sum"),
+        (["sum", "x.npy", "--axis", "one"], 2, "--axis takes a whole number"),
+        (["sum", "x.npy", "--axes"], 2, "there is no option --axes"),
+        (["sum", "x.npy", "--dtype", "f128"], 2, "'f128' is not one of"),
+        (["sum", "x.npy", "--axis", "2"], 1, "the shape (2, 3) has no axis 2"),
+        (["sum", "x.npy", "--device", "tpu"], 1, "'tpu' is no device's name"),
+        (["sum", "nope.npy"], 1, "cannot open nope.npy: No such file"),
+        (["sum", "."], 1, "Is a directory"),
+        (["sum", "points.npy"], 1, "sum needs numbers, not struct record"),
+        (["max", "empty.npy"], 1, "there is no max of no elements"),
+        (["dot", "x.npy", "k.npy"], 1, "x is (2, 3) and y is (3,)"),
+        (["map", "x + y", "x.npy", "long.npy"], 1, "x is (2, 3) and y is (2000,)"),
+        (["map", "x + $(id)", "x.npy"], 1, "expression:1:5: error:"),
+        (["map", "x", "x.npy", "--header", "no.h"], 1, "cannot include no.h"),
+    ],
+    ids=str,
+)
+def test_a_failure_leaves_the_output_as_it_was(apply, tmp_path, words, status, message):
+    (tmp_path / "out.npy").write_text("precious")
+    before = sorted(os.listdir())
+    done = apply("-o", "out.npy", *words)
+    assert done.returncode == status and message in done.stderr and not done.stdout
+    assert (tmp_path / "out.npy").read_text() == "precious" and sorted(os.listdir()) == before
+
+
+def test_a_write_that_fails_halfway(apply, tmp_path):
+    (tmp_path / "out.npy").write_text("precious")
+    assert apply("scan", "long.npy").returncode == 0
+    before = sorted(os.listdir())
+    script = "trap '' XFSZ; ulimit -f 4; exec \"$0\" apply scan long.npy -o out.npy"
+    done = run("sh", "-c", script, BUILD / "gridstride")
+    assert done.returncode == 1 and "File too large" in done.stderr
+    assert (tmp_path / "out.npy").read_text() == "precious" and sorted(os.listdir()) == before
+
+
+def test_pipes(apply):
+    script = '"$0" apply scan k.npy -o /dev/stdout | "$0" apply sum /dev/stdin'
+    assert run("sh", "-c", script, BUILD / "gridstride").stdout == "807\n"
+
+
+def test_the_build_folder_can_be_moved(tmp_path):
+    for name in ("gridstride", "libgridstride.so.0"):
+        shutil.copy(BUILD / name, tmp_path)
+    assert f"{tmp_path}/libgridstride" in run("ldd", tmp_path / "gridstride").stdout
+    assert run(tmp_path / "gridstride", "apply", "map", "6 * 7", "--device", "cpu").stdout == "42\n"
+
+
+@pytest.mark.parametrize("device", devices())
+def test_examples(device, tmp_path):
+    def output(name, *words):
+        done = run(BUILD / "examples" / name, *words, GRIDSTRIDE_DEVICE=device)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    assert output("saxpy") == f"{10**12}\n"
+    assert output("structs") == "8 4 6 1 3\n"
+    assert output("histogram").split() == [f"{6 - abs(k - 7)}.0" for k in range(2, 13)]
+    assert abs(float(output("time_loop")) - (2 + 2 * math.cos(math.pi / 21))) < 1e-8
+    if device != "cpu":
+        assert output("kernel") == "40 30 20 10\n"
+    np.save(tmp_path / "x.npy", np.array([[9, 7], [1, 3]], "i2"))
+    summary = "mean 5, deviation 3.16228; the running sum peaks at element 1\n"
+    assert output("demo", tmp_path / "x.npy").endswith(summary)
+
+
+def test_the_readmes_program_is_the_example_and_the_headers_are_standard(tmp_path):
+    (program,) = re.findall(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    assert program in (ROOT / "examples" / "saxpy.c").read_text()
+    (tmp_path / "a.c").write_text(program)
+    (tmp_path / "b.cpp").write_text("#include <gridstride.h>\nint main() { return !gs_version(); }")
+    for compiler, standard, name in [("cc", "c11", "a.c"), ("c++", "c++11", "b.cpp")]:
+        flags = f"-std={standard}", "-pedantic", "-Wall", "-Werror", "-fsyntax-only"
+        done = run(compiler, *flags, "-I", ROOT / "include", tmp_path / name)
+        assert done.returncode == 0, done.stderr
