@@ -11,7 +11,7 @@ find include src kernels examples bench tests -type f \
 mkdir -p "$build/lint"
 echo 'int omp_get_max_threads(void); int omp_get_thread_num(void);' >"$build/lint/omp.h"
 find src examples tests -name '*.c' -print0 |
-    xargs -0 -P "$(nproc)" -n 4 clang-tidy --quiet -p "$build" --extra-arg="-isystem$PWD/$build/lint" \
+    xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" --extra-arg="-isystem$PWD/$build/lint" \
         >"$build/lint/tidy.log" 2>&1 || {
     grep -v 'warnings\? generated' "$build/lint/tidy.log"
     exit 1

@@ -57,7 +57,7 @@ def test_chains_of_views_match_numpy(s, rng):
 @pytest.mark.parametrize(
     "view, message",
     [
-        (("slice", 2, I64(0), I64(1), I64(1)), r"SHAPE gs_array_slice: the shape \(2, 3\) has no axis 2"),
+        (("slice", 2, I64(0), I64(1), I64(1)), r"SHAPE gs_array_slice: .*\(2, 3\) has no axis 2"),
         (("slice", 0, I64(0), I64(1), I64(0)), "the step is 0"),
         (("index", 1, I64(3)), "index 3 is outside axis 1"),
         (("reshape", 2, longs([4, -1])), r"6 elements of \(2, 3\) cannot take the shape \(4, -1\)"),

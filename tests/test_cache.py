@@ -80,7 +80,7 @@ def test_every_instruction_set_gives_the_same_bits():
         s = Stream("cpu")
         x = s.random("normal", s.create((700, 501), "f4"), 1, 0, 1)
         results = [s.scan(s.create(x.shape, "f4"), x, "sum", axis) for axis in (None, 0)]
-        results += [s.reduce(s.create((n,), "f4"), x, "sum", k) for k, n in enumerate((501, 700))]
+        results += [s.reduce(s.create((x.shape[1 - k],), "f4"), x, "sum", k) for k in (0, 1)]
         results += [s.map(s.create(x.shape, "f2"), "x * x + x / 3", dict(x=x))]
         print(hashlib.sha256(b"".join(each.get().tobytes() for each in results)).hexdigest())"""
     names = ["x86-64", "x86-64-v3", "x86-64-v4"]
@@ -94,7 +94,7 @@ def test_every_instruction_set_gives_the_same_bits():
     assert len({python(code, GRIDSTRIDE_CPU_ISA=name) for name in usable}) == 1
 
 
-def test_the_library_exports_only_its_interface_and_links_nothing_of_nvidias():
+def test_exports_and_dependencies():
     library = BUILD / "libgridstride.so"
     listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
     headers = "".join(p.read_text() for p in (ROOT / "include" / "gridstride").iterdir())

@@ -154,3 +154,10 @@ def test_the_readmes_program_is_the_example_and_the_headers_are_standard(tmp_pat
         flags = f"-std={standard}", "-pedantic", "-Wall", "-Werror", "-fsyntax-only"
         done = run(compiler, *flags, "-I", ROOT / "include", tmp_path / name)
         assert done.returncode == 0, done.stderr
+
+
+def test_the_reference_names_every_function():
+    headers = "".join(path.read_text() for path in (ROOT / "include" / "gridstride").iterdir())
+    reference = (ROOT / "docs" / "api.md").read_text()
+    declared = set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
+    assert len(declared) > 50 and declared <= set(re.findall(r"gs_\w+", reference))

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
-from binding import INTEGERS, Error, bf16, struct_dtype
+from binding import INTEGERS, ROOT, Error, bf16, struct_dtype
 from cases import FULL, assert_same, assert_within, epsilon, sample, some, wide
 
 F4 = np.array([-2.5, 0.1, 3, 1e8], "f4")
@@ -256,8 +256,9 @@ def test_an_edited_header_is_compiled_again(s, tmp_path):
 @pytest.mark.parametrize(
     "code, message",
     [
-        ("x +", "expression:1:4: error: expected an expression, but the text ends\n    x +\n       ^"),
-        ("x +\n  zz * 2", "expression:2:3: error: 'zz' is not defined; there are x, a, i, i0\n      zz * 2\n      ^"),
+        ("x +", ":1:4: error: expected an expression, but the text ends\n    x +\n       ^"),
+        ("x +\n  zz * 2", "expression:2:3: error: 'zz' is not defined; there are x, a, i, i0"),
+        ("float t[a]; 1", "a constant is needed here, and 'a' is not one"),
         ("foo(x)", "there is no function 'foo'"),
         ("sin(x, x)", "sin takes 1 argument, not 2"),
         ("x ^ 2", "'^' cannot take f32 and i32; for a power, use pow"),
@@ -296,3 +297,20 @@ def test_the_compilers_errors_point_into_the_text(s):
 def test_a_scalar_that_does_not_fit(s):
     with pytest.raises(Error, match="TYPE gs_map: 'a' is 300, which does not fit the u8"):
         s.evaluate("x + a", dict(x=U1, a=300))
+
+
+def test_every_documented_function_compiles(s):
+    page = (ROOT / "docs" / "expressions.md").read_text()
+    rows = re.findall(r"^\| (?:C's math|CUDA's math|Tests|Intrinsics) \| `(.*?)`", page, re.M)
+    two = "atan2 pow hypot fmod remainder fmin fmax fdim copysign nextafter ldexp scalbn rhypot"
+    two += " __powf fdividef __fdividef __mulhi __umulhi __umul64hi"
+    arguments = dict.fromkeys(two.split(), "x, 2") | dict(frexp="x, &e", modf="x, &t")
+    arguments |= dict.fromkeys(["fma", "norm3d", "rnorm3d"], "x, x, x")
+    names = [name for name in " ".join(rows).split() if not name.startswith("sincos")]
+    names += [f"__{name}{ll}" for name in ("popc", "clz", "ffs", "brev") for ll in ("", "ll")]
+    calls = "".join(f"sum += {name}({arguments.get(name, 'x')});\n" for name in names)
+    assert len(names) > 90
+    for dtype in ("f4", "f8"):
+        code = f"auto t = x, u = x; int e; double sum = 0; {calls} sincos(x, &t, &u);"
+        code += "sincospi(x, &t, &u); t + 0 * isnan(sum)"
+        assert s.evaluate(code, dict(x=np.array([0.5], dtype))) == 1

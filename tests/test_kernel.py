@@ -43,7 +43,7 @@ __global__ void reverse(const float *in, float *out, float *both, int n) {
 }
 }
 template <class T, int N> __global__ void scale(T *x) { x[threadIdx.x] *= T(N * FACTOR); }
-__global__ void nothing() {}
+static __global__ void nothing() {}
 """
 LINE = np.array((1.5, 2.25), struct_dtype("line", [("slope", "f4"), ("offset", "f8")]))
 
@@ -132,7 +132,7 @@ def check_bad_launches(s):
     module, out = Module(s), s.create((5,), "f8")
     good = [out, 1, 2, 3, 4.0, LINE]
     for place, value, message in [
-        (0, out.slice(0, step=2), "argument 1 of mixed is a view with gaps"),
+        (0, out.slice(0, step=2), "argument 1 of mixed is not contiguous"),
         (1, 300, "argument 2 of mixed is 300, which does not fit"),
         (2, 1.5, "argument 3 of mixed takes an integer, but was given a real number"),
         (2, np.int64(1), "argument 3 of mixed takes 4 bytes, but 8 were given"),

@@ -24,7 +24,8 @@ GS_API gs_status gs_module_compile(gs_stream *stream, gs_module **module, const 
 GS_API void gs_module_release(gs_module *module);
 
 /* Finds a kernel by its name in the source: "add", "ns::add" or "scale<float>". It belongs to the
- * module. A template that `instances` did not list is compiled now, unless the module has
+ * module. A template or static kernel that `instances` did not list is compiled now, unless the
+ * module has
  * __device__ or __constant__ variables, which it could not share. */
 GS_API gs_status gs_module_kernel(gs_module *module, gs_kernel **kernel, const char *name);
 

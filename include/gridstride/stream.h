@@ -33,8 +33,8 @@ GS_API const char *gs_device_name(int index);
 /* Describes a device. GS_ERROR_UNAVAILABLE says what is missing and how to get it. */
 GS_API gs_status gs_device_query(const char *device, gs_device_info *info);
 
-/* Finds the run-time compiler of a device (NVRTC for "cuda", present or not; the system C compiler
- * for "cpu") and describes it in a string that lives as long as the process. */
+/* Finds a device's run-time compiler: NVRTC for "cuda", even where there is no GPU, and the system
+ * C compiler for "cpu". The description lives as long as the process. */
 GS_API gs_status gs_compiler_query(const char *device, const char **description);
 
 typedef struct gs_stream_options {

@@ -20,6 +20,7 @@ GS_FN GS_T GS_OF(GS_T, series_log)(GS_T x) {
     int32_t e = (int32_t)(moved >> (GS_DIGITS - 1)) - (int32_t)(one >> (GS_DIGITS - 1));
     GS_T m = GS_OF(GS_T, from_bits)((moved & fraction) + start);
     GS_T t = (m - 1) / (m + 1), sum = 0;
+    GS_UNROLLED
     for (int k = GS_LOG_TERMS - 1; k >= 0; k--)
         sum = sum * (t * t) + (GS_T)2 / (GS_T)(2 * k + 1);
     return t * sum + (GS_T)e * (GS_T)0.693147180559945309417;
@@ -32,6 +33,7 @@ GS_FN void GS_OF(GS_T, normal)(const gs_sequence *sequence, GS_WORD size, GS_WOR
     GS_T radius = GS_LIBM(sqrt)(-2 * GS_OF(GS_T, series_log)(1 - GS_OF(GS_T, unit)(size)));
     GS_T x = (GS_OF(GS_T, unit)(angle) - (GS_T)0.5) * (GS_T)1.57079632679489661923;
     GS_T sine = 1, cosine = 1;
+    GS_UNROLLED
     for (int k = GS_TRIG_TERMS - 1; k > 0; k--) {
         sine = 1 - sine * (x * x * ((GS_T)1 / (GS_T)(2 * k * (2 * k + 1))));
         cosine = 1 - cosine * (x * x * ((GS_T)1 / (GS_T)(2 * k * (2 * k - 1))));

@@ -50,11 +50,11 @@ GS_FN bool GS_OF(GS_T, is_nan)(GS_T a) {
 
 /* NaN wins, as in NumPy's minimum and maximum. */
 GS_FN GS_T GS_OF(GS_T, min)(GS_T a, GS_T b) {
-    return (b < a) | (b != b) ? b : a;
+    return ((b < a) | (b != b)) ? b : a;
 }
 
 GS_FN GS_T GS_OF(GS_T, max)(GS_T a, GS_T b) {
-    return (b > a) | (b != b) ? b : a;
+    return ((b > a) | (b != b)) ? b : a;
 }
 
 /* Leaving these out shortens the compilation of code that has no use for them. */

@@ -7,10 +7,12 @@
 
 #ifdef __CUDACC_RTC__
 #define GS_FN static __device__ __forceinline__
+#define GS_UNROLLED _Pragma("unroll")
 #define GS_ALIGNAS(bytes) alignas(bytes)
 #include "standard.h"
 #else
 #define GS_FN static inline __attribute__((always_inline, unused))
+#define GS_UNROLLED _Pragma("GCC unroll 16")
 #define GS_ALIGNAS(bytes) _Alignas(bytes)
 #include <math.h>
 #include <stdbool.h>

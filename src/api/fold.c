@@ -11,6 +11,7 @@ typedef struct request {
     gs_op op;
     gs_scan_options options;
     bool is_scan;
+    gs_array staged; /* stands in for a dst that overlaps the source */
 } request;
 
 /* From GS_AXIS's bits to one bit for each dimension. */
@@ -99,15 +100,32 @@ static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
     return GS_OK;
 }
 
+/* A reduction's result is the smaller thing to copy, and a scan's input the simpler. */
+static gs_status separate(request *r, unsigned folded, gs_array *aligned) {
+    gs_element *element = &r->element;
+    if (r->is_scan)
+        return gs_element_protect(element, aligned, true);
+    for (size_t k = 0; k < element->arg_count; k++) {
+        if (gs_variable_is_array(&element->variables[k]) &&
+            gs_arrays_may_overlap(r->dst, &element->arrays[k])) {
+            GS_TRY(gs_call_temporary(element->call, r->dst->type, &r->dst->shape, &r->staged));
+            r->dst = &r->staged;
+            return align_destination(r, folded, aligned);
+        }
+    }
+    return GS_OK;
+}
+
 static gs_status add_fold(request *r, const gs_op *op) {
     gs_element *element = &r->element;
     gs_call *call = element->call;
+    const gs_array *dst = r->dst;
     unsigned folded;
-    gs_array aligned, staged;
-    GS_TRY(gs_call_use(call, r->dst, "dst"));
+    gs_array aligned;
+    GS_TRY(gs_call_use(call, dst, "dst"));
     GS_TRY(gs_op_read(&r->op, op));
     element->wants_value = true;
-    element->result = r->dst->type.record;
+    element->result = dst->type.record;
     GS_TRY(gs_element_parse(element, r->options.code));
     GS_TRY(gs_element_use(element));
     GS_TRY(forbid_writes(element));
@@ -117,19 +135,7 @@ static gs_status add_fold(request *r, const gs_op *op) {
     for (int d = 0; d < element->shape.ndim; d++)
         length *= folded >> d & 1 ? element->shape.extent[d] : 1;
     GS_TRY(check_length(r, length));
-
-    /* A reduction's result is the smaller thing to copy, and a scan's input the simpler. */
-    const gs_array *dst = r->dst;
-    for (size_t k = 0; !r->is_scan && r->dst == dst && k < element->arg_count; k++) {
-        if (gs_variable_is_array(&element->variables[k]) &&
-            gs_arrays_may_overlap(dst, &element->arrays[k])) {
-            GS_TRY(gs_call_temporary(call, dst->type, &dst->shape, &staged));
-            r->dst = &staged;
-            GS_TRY(align_destination(r, folded, &aligned));
-        }
-    }
-    if (r->is_scan)
-        GS_TRY(gs_element_protect(element, &aligned, true));
+    GS_TRY(separate(r, folded, &aligned));
 
     gs_fold *fold = gs_arena_alloc(&call->arena, sizeof *fold);
     if (!fold)

@@ -125,10 +125,10 @@ static gs_status pass_pointer(gs_call *call, gs_slot slot, gs_parameter paramete
         const gs_array *array = arg->pointer;
         GS_TRY(gs_call_use(call, array, slot.what));
         if (!gs_array_is_contiguous(array))
-            return gs_fail(
-                GS_ERROR_INVALID,
-                "%s is a view with gaps; gs_copy it, or pass its address with gs_arg_bytes",
-                slot.what);
+            return gs_fail(GS_ERROR_INVALID,
+                           "%s is not contiguous in C order; gs_copy it, or pass its address with "
+                           "gs_arg_bytes",
+                           slot.what);
         *pointer = array->data;
         return GS_OK;
     }

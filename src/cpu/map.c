@@ -10,7 +10,7 @@
 #define CAN_STREAM 0
 #endif
 
-enum { STREAM_BYTES = 1024 };
+enum { LINE = 64, STREAM_BYTES = 2048 };
 
 /* Less than this is not worth waking a thread for. */
 enum { CHUNK_ELEMENTS = 1 << 15, CHUNK_BYTES = 1 << 20 };
@@ -55,36 +55,39 @@ static bool should_stream(const gs_job *job, const gs_device *device) {
             return false;
     /* What is reported may be the sum of several caches, of which a core reaches one. */
     int64_t cache_bytes = gs_clamp((int64_t)device->info.cache_bytes, 8 << 20, 32 << 20);
-    return CAN_STREAM && out->role == GS_WRITE && out->size <= 16 &&
-           out->strides[last] == out->size &&
+    return CAN_STREAM && out->role == GS_WRITE && LINE % out->size == 0 &&
+           (uintptr_t)out->data % out->size == 0 && out->strides[last] == out->size &&
            job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
            gs_job_count(job, 0, job->ndim) * out->size > cache_bytes;
 }
 
+/* Only whole lines: mixing the two kinds of store in one line is many times slower than either. */
 static void stream_bytes(char *dst, const char *src, int64_t bytes) {
-    int64_t k = gs_smaller(-(intptr_t)dst & 15, bytes);
-    memcpy(dst, src, (size_t)k);
+    int64_t streamed = CAN_STREAM && (uintptr_t)dst % LINE == 0 ? bytes / LINE * LINE : 0;
 #if CAN_STREAM
-    for (; k + 16 <= bytes; k += 16)
-        _mm_stream_si128((__m128i *)(dst + k), _mm_loadu_si128((const __m128i *)(src + k)));
+    for (int64_t k = 0; k < streamed; k += 16)
+        _mm_stream_si128((__m128i *)(dst + k), _mm_load_si128((const __m128i *)(src + k)));
 #endif
-    memcpy(dst + k, src + k, (size_t)(bytes - k));
+    memcpy(dst + streamed, src + streamed, (size_t)(bytes - streamed));
 }
 
 /* Runs the tile's first row only, a buffer at a time. */
 static void stream_row(const gs_mapper *mapper, gs_tile *tile) {
-    _Alignas(64) char buffer[STREAM_BYTES];
-    const int64_t cols = tile->cols, most = STREAM_BYTES / mapper->size;
+    _Alignas(LINE) char buffer[STREAM_BYTES];
+    const int64_t cols = tile->cols;
     char *dst = tile->planes[0].data;
     tile->rows = 1;
     tile->planes[0].data = buffer;
-    for (int64_t done = 0; done < cols; done += most) {
-        tile->cols = gs_smaller(most, cols - done);
+    for (int64_t done = 0; done < cols; done += tile->cols) {
+        char *to = dst + done * mapper->size;
+        int64_t to_line = -(intptr_t)to & (LINE - 1);
+        tile->cols = gs_clamp((to_line ? to_line : STREAM_BYTES) / mapper->size, 1, cols - done);
         gs_mapper_run(mapper, tile);
-        stream_bytes(dst + done * mapper->size, buffer, tile->cols * mapper->size);
+        stream_bytes(to, buffer, tile->cols * mapper->size);
         for (int k = 1; k < mapper->job->operand_count; k++)
-            tile->planes[k] = gs_plane_at(tile->planes[k], 0, most);
+            tile->planes[k] = gs_plane_at(tile->planes[k], 0, tile->cols);
     }
+    tile->planes[0].data = dst;
     tile->cols = cols;
 #if CAN_STREAM
     _mm_sfence();
@@ -113,8 +116,9 @@ static gs_status run_map(const gs_task *base, gs_stream *stream) {
         chunk = gs_smaller(gs_pow2_floor(count / 512), chunk);
     int64_t chunks = gs_ceil_div(count, chunk);
     int threads = gs_cpu_threads(stream, chunks);
-    if (chunks == 1) {
-        map_range(task, 0, count);
+    if (threads == 1) {
+        for (int64_t first = 0; first < count; first += chunk)
+            map_range(task, first, gs_smaller(first + chunk, count));
         return GS_OK;
     }
 #pragma omp parallel for num_threads(threads) schedule(dynamic, gs_larger(chunks / threads / 64, 1))

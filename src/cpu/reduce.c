@@ -52,8 +52,9 @@ static gs_status run_reduce(const gs_task *base, gs_stream *stream) {
     const gs_fold_task *task = &reduce->fold;
     int64_t items = task->strips * reduce->chunks;
     int threads = gs_cpu_threads(stream, task->threads);
-    if (items == 1) {
-        reduce_chunk(reduce, 0, task->scratch);
+    if (threads == 1 && !reduce->partials) {
+        for (int64_t item = 0; item < items; item++)
+            reduce_chunk(reduce, item, task->scratch);
         return GS_OK;
     }
 #pragma omp parallel num_threads(threads)

@@ -6,10 +6,10 @@
 #include <omp.h>
 #include <sched.h>
 
-/* The totals so far of the strip in hand, and the number of the tile that may add to them. */
+/* The tile whose turn it is, and the totals of those before it in its strip. */
 typedef struct chain {
-    char *tree;
     _Alignas(64) _Atomic int64_t turn;
+    char *tree;
 } chain;
 
 static void await_turn(chain *shared, int64_t item) {
@@ -60,7 +60,7 @@ static void scan_tile(const gs_fold_task *task, chain *shared, int64_t item, cha
 }
 
 static void scan_strip(const gs_fold_task *task, int64_t strip, char *values) {
-    chain own = {values + task->values_bytes, strip * task->tiles};
+    chain own = {strip * task->tiles, values + task->values_bytes};
     for (int64_t k = 0; k < task->tiles; k++)
         scan_tile(task, &own, strip * task->tiles + k, values);
 }
@@ -68,7 +68,7 @@ static void scan_strip(const gs_fold_task *task, int64_t strip, char *values) {
 static gs_status run_scan(const gs_task *base, gs_stream *stream) {
     const gs_fold_task *task = (const gs_fold_task *)base;
     int threads = gs_cpu_threads(stream, task->threads);
-    chain shared = {task->scratch + task->values_bytes, 0};
+    chain shared = {0, task->scratch + task->values_bytes};
     _Atomic int64_t next = 0;
     if (threads == 1) {
         for (int64_t strip = 0; strip < task->strips; strip++)

@@ -4,6 +4,7 @@
 
 enum {
     WARP = 32,
+    SECTOR_BYTES = 32,
     MAX_ROW_BYTES = 64,          /* of the accumulators for one pack's results */
     MAX_SHARED_BYTES = 32 << 10, /* of the warps' totals */
     MAX_UNROLL = 16,
@@ -92,11 +93,17 @@ static void describe(gs_launcher *launcher, const layout *l, bool lifted) {
 static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_bytes) {
     const gs_fold *fold = l->fold;
     int64_t pack_bytes = gs_larger(read_bytes, (int64_t)l->pack * fold->acc_size / 4);
+    int64_t value_bytes = gs_larger(read_bytes / l->pack, 1);
     bool one_block = l->extent.results == 1 && !fold->job.is_costly && fold->acc_size <= 16 &&
-                     l->extent.length <= ONE_BLOCK_BYTES / gs_larger(read_bytes / l->pack, 1);
+                     l->extent.length <= ONE_BLOCK_BYTES / value_bytes;
     l->threads = one_block ? FULL_BLOCK : tuning->reduce_threads;
     choose_team(l, tuning, WARP,
                 (one_block ? 64 : tuning->reduce_bytes) / gs_larger(pack_bytes, 4));
+    /* A row within one sector is one thread's work; L1 serves its other loads. */
+    if (!fold->across && l->extent.results > 1 && l->extent.length * value_bytes <= SECTOR_BYTES) {
+        l->unroll = gs_pow2_ceil(gs_smaller(gs_ceil_div(l->extent.length, l->depth), 8));
+        l->y = 1;
+    }
     /* With results to spare, smaller teams that loop have less to exchange. */
     while (l->y > least_team(l, tuning) && count_groups(l, l->y / 2) >= tuning->reduce_blocks &&
            l->extent.length <= tile_length(l) / 2 * tuning->reduce_team_rounds)
@@ -107,7 +114,6 @@ static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_by
     int64_t rounds =
         gs_smaller(tiles * l->extent.groups / tuning->reduce_blocks, tuning->reduce_rounds);
     /* Partials stay under 1% of the input. */
-    int64_t value_bytes = gs_larger(read_bytes / l->pack, 1);
     rounds = gs_larger(rounds, gs_ceil_div(128 * fold->acc_size, value_bytes * tile_length(l)));
     if (one_block || tiles <= gs_larger(2 * rounds, 4))
         rounds = tiles;

@@ -188,7 +188,7 @@ static gs_status fail_missing(module *m, const char *name) {
     for (const kernel *k = m->kernels; k; k = k->next)
         gs_text_format(&known, "%s%s", known.length ? ", " : "; it has ", k->kernel.name);
     gs_error_set("the module has no kernel '%s'%s. A template is named with its arguments, as in "
-                 "scale<float>; a static kernel must be among the options' instances",
+                 "scale<float>",
                  name, gs_text_string(&known));
     gs_arena_free(&scratch);
     return GS_ERROR_INVALID;
@@ -197,13 +197,16 @@ static gs_status fail_missing(module *m, const char *name) {
 static gs_status find(module *m, const char *name, gs_kernel **result) {
     kernel *found;
     GS_TRY(look_up(m, name, &found));
-    if (!found && strchr(name, '<')) {
-        if (m->has_variables)
-            return gs_fail(GS_ERROR_INVALID,
-                           "the module has variables that '%s' could not share if it were compiled "
-                           "now; list it among the options' instances",
-                           name);
-        GS_TRY(load(m, (const char *[]){name, NULL}));
+    if (!found && strchr(name, '<') && m->has_variables)
+        return gs_fail(GS_ERROR_INVALID,
+                       "the module has variables that '%s' could not share if it were compiled "
+                       "now; list it among the options' instances",
+                       name);
+    /* The compiler leaves out templates and static kernels that nothing has named. */
+    if (!found && !m->has_variables) {
+        gs_status status = load(m, (const char *[]){name, NULL});
+        if (status != GS_OK && (status != GS_ERROR_COMPILE || strchr(name, '<')))
+            return status;
         GS_TRY(look_up(m, name, &found));
     }
     if (!found)

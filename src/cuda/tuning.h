@@ -6,33 +6,34 @@
 
 /* X(name, value, least, most). Each reason is what `make tune` shows on an H100 with 2^28 floats.
  * Bytes are those that one thread has in flight. */
+/* clang-format off */
 #define GS_TUNING(X)                                                                               \
     /* 64 forces the indexing that arrays past 2 GiB need, so that small tests can cover it. */    \
     X(index_bits, 32, 32, 64)                                                                      \
-    /* 128 to 512 threads are within 1%. Under 32 bytes a broadcast loses 2%, and over it sinf     \
-     * does 0.3%. */                                                                               \
+    /* 128 to 512 threads are within 1%. With 16 bytes a broadcast loses 2%. */                    \
     X(map_threads, 256, 32, 1024)                                                                  \
     X(map_bytes, 32, 1, 256)                                                                       \
-    /* 512 threads lose 4% on rows of 8; 64 bytes lose up to 1%. */                                \
-    X(reduce_threads, 256, 32, 1024)                                                               \
+    /* Halving either loses about 1% on a whole sum. */                                            \
+    X(reduce_threads, 512, 32, 1024)                                                               \
     X(reduce_bytes, 128, 1, 256)                                                                   \
     /* Blocks to aim for. Four times as many lose 3% down columns, in the partials. */             \
     X(reduce_blocks, 4096, 1, 1 << 20)                                                             \
-    /* The most that a thread adds in a row. The error bound sets this, not speed. */              \
+    /* Additions in a row, or twice this to save a pass. The error bound sets it, not speed. */    \
     X(reduce_rounds, 32, 1, 128)                                                                   \
-    /* Lanes that read a row together. Fewer, looping, lose 19% on rows of 100. */                 \
+    /* Lanes that read a row together. Two, looping, lose 19% on rows of 100. */                   \
     X(segment_lanes, 8, 1, 32)                                                                     \
     X(reduce_team_rounds, 4, 1, 32)                                                                \
-    /* The largest tile that needs no spills: asking for 4 resident blocks loses 18%. */           \
+    /* Asking for 4 resident blocks leaves too few registers, and loses 18%. */                    \
     X(scan_threads, 256, 64, 1024)                                                                 \
     X(scan_bytes, 128, 1, 512)                                                                     \
     X(scan_blocks, 3, 1, 16)                                                                       \
     /* Parking half of a tile in shared memory gains 7%. */                                        \
     X(scan_parked, 1, 0, 1)                                                                        \
-    /* Prefetching this far ahead gains 12%; twice as far, lines start to leave L2 unread. */      \
+    /* Prefetching this far ahead gains 12%; twice as far gives a third of that back. */           \
     X(scan_ahead_kib, 4096, 0, 1 << 20)                                                            \
     /* Anything up to 200 does as well. */                                                         \
     X(scan_poll_nanoseconds, 100, 0, 10000)
+/* clang-format on */
 
 typedef struct gs_tuning {
 #define GS_MEMBER(name, value, least, most) int name;

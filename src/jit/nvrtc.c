@@ -41,7 +41,8 @@ static const char *as_cpp(gs_arena *arena, const char *c) {
     gs_token earlier = {0}, before = {0};
     for (gs_token open = gs_token_first(c); open.kind && !arena->failed;
          earlier = before, before = open, open = gs_token_next(open)) {
-        bool starts_macro = gs_token_is(earlier, "define") && before.start[before.length] != '(';
+        bool starts_macro =
+            before.kind && gs_token_is(earlier, "define") && before.start[before.length] != '(';
         bool is_call = before.kind == GS_TOKEN_NAME && !gs_token_is(before, "return") &&
                        !gs_token_is(before, "else") && !starts_macro;
         if (is_call || !gs_token_is(open, "("))

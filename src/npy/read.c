@@ -41,6 +41,7 @@ static bool more(reader *r, char close) {
 
 static gs_status read_string(reader *r, const char **string) {
     gs_text text = {r->arena};
+    *string = "";
     if (!accept(r, "'") && !accept(r, "\""))
         return unexpected(r, "a string");
     for (char quote = r->at[-1]; *r->at != quote; r->at++) {

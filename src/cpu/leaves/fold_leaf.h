@@ -76,7 +76,7 @@ static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
 
 static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
                                  int64_t first) {
-    enum { SHORT = 32, TOGETHER = 4, PREFETCH_BYTES = 2048 };
+    enum { SHORT = 64, TOGETHER = 4, PREFETCH_BYTES = 2048 };
     const GS_VALUE *row = values;
     ACC *out = accs;
     /* Short rows go several at a time, which shares the loop and overlaps their chains. */
