@@ -2,13 +2,14 @@
 // double precision before it is timed.
 //
 //   gpu                    every row
-//   gpu WORD SETTINGS...   the rows that have WORD in their name, under each GRIDSTRIDE_TUNING
+//   gpu WORD SETTINGS...   the rows whose names start with WORD, under each GRIDSTRIDE_TUNING
 #include "common.hpp"
 
 #include <cub/cub.cuh>
 #include <cublas_v2.h>
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/logical.h>
 #include <thrust/reduce.h>
@@ -203,6 +204,45 @@ static void add_shape_rows(std::vector<Row> &all, int rows, int cols) {
     }
 }
 
+// Counts through the matrix with the scanned axis fastest.
+struct AlongAxis {
+    int rows, cols, axis;
+    __host__ __device__ int operator()(int k) const {
+        return axis ? k : k % rows * cols + k / rows;
+    }
+};
+
+struct LineOf {
+    int length;
+    __host__ __device__ int operator()(int k) const {
+        return k / length;
+    }
+};
+
+static bool is_axis_scan_right(int rows, int cols, int axis) {
+    Array exact = make_array(s, {N}, GS_F64);
+    double *sums = data<double>(exact);
+    thrust::counting_iterator<int> first(0);
+    auto order = thrust::make_transform_iterator(first, AlongAxis{rows, cols, axis});
+    auto lines = thrust::make_transform_iterator(first, LineOf{axis ? cols : rows});
+    thrust::inclusive_scan_by_key(
+        thrust::cuda::par.on(native), lines, lines + rows * cols,
+        thrust::make_permutation_iterator(products(data(x), nullptr), order),
+        thrust::make_permutation_iterator(sums, order));
+    return all_near(rows * cols, 2e-6, [=] __device__(int k) { return sums[k]; });
+}
+
+static void add_scan_rows(std::vector<Row> &all, int rows, int cols) {
+    Array src = matrix(x, rows, cols), dst = matrix(z, rows, cols);
+    for (int axis = 0; axis < 2; axis++) {
+        const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
+        all.push_back({"cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+                       8.0 * rows * cols, 4.0 * rows * cols,
+                       [=] { check(gs_scan(s, dst.get(), src.get(), GS_SUM, &options)); },
+                       [=] { return is_axis_scan_right(rows, cols, axis); }});
+    }
+}
+
 // Returns the scratch that the row took, in bytes.
 static double verify(const Row &row) {
     uint64_t now, peak;
@@ -225,7 +265,7 @@ static void report(const Row &row) {
         works.push_back(peer.second);
     std::vector<double> seconds = medians(works, 15, event_seconds);
     double rate = row.bytes / seconds[1], copy_rate = 8.0 * N / seconds[0];
-    std::printf("%-28s %6.0f %6.0f %7.1f%% %7.3f%%", row.name.c_str(), rate * 1e-9,
+    std::printf("%-30s %6.0f %6.0f %7.1f%% %7.3f%%", row.name.c_str(), rate * 1e-9,
                 copy_rate * 1e-9, 100 * rate / copy_rate, 100 * scratch_bytes / row.input_bytes);
     for (size_t k = 0; k < row.peers.size(); k++)
         std::printf("  %.3fx %s (%.0f)", seconds[2 + k] / seconds[1], row.peers[k].first.c_str(),
@@ -235,13 +275,13 @@ static void report(const Row &row) {
 
 static void sweep(const std::vector<Row> &rows, const char *word, char **settings) {
     for (const Row &row : rows)
-        if (row.name.find(word) != std::string::npos)
+        if (row.name.find(word) == 0)
             std::printf("[%s] ", row.name.c_str());
     for (; *settings; settings++) {
         setenv("GRIDSTRIDE_TUNING", *settings, 1);
         std::printf("\n");
         for (const Row &row : rows) {
-            if (row.name.find(word) == std::string::npos)
+            if (row.name.find(word) != 0)
                 continue;
             verify(row);
             std::printf("%4.0f ", row.bytes / medians({row.ours}, 5, event_seconds)[0] * 1e-9);
@@ -264,11 +304,15 @@ int main(int argc, char **argv) {
     std::vector<Row> rows = flat_rows();
     for (auto [r, c] : {std::pair{16384, 16384}, {1 << 25, 8}, {8, 1 << 25}, {2684354, 100}})
         add_shape_rows(rows, r, c);
+    // Odd widths allow no wide accesses.
+    add_shape_rows(rows, N / 33, 33);
+    for (auto [r, c] : {std::pair{16384, 16384}, {16383, 16383}, {N / 33, 33}, {N / 3, 3}})
+        add_scan_rows(rows, r, c);
 
     if (argc > 2) {
         sweep(rows, argv[1], argv + 2);
     } else {
-        std::printf("%s, 2^28 f32\n%-28s %6s %6s %8s %8s  against peers (their GB/s)\n",
+        std::printf("%s, 2^28 f32\n%-30s %6s %6s %8s %8s  against peers (their GB/s)\n",
                     device.model, "", "GB/s", "copy", "of copy", "scratch");
         for (const Row &row : rows)
             report(row);

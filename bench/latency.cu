@@ -15,6 +15,9 @@ static cudaStream_t native;
 static void small_sum(const Array &x) {
     constexpr int CALLS = 200;
     float ours = 0, theirs = 0;
+    // Thrust allocates in every call, which is several times faster beside another small block.
+    void *neighbour;
+    require(cudaMalloc(&neighbour, N * sizeof(float)) == cudaSuccess, "cudaMalloc failed");
     Work library = [&] { check(gs_reduce_to_host(s, &ours, GS_F32, x.get(), GS_SUM, nullptr)); };
     Work peer = [&] {
         theirs = thrust::reduce(thrust::cuda::par.on(native), data(x), data(x) + N);

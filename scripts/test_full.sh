@@ -31,8 +31,12 @@ variant fuzz -DGRIDSTRIDE_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=cl
     -DCMAKE_C_FLAGS="-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 "$python" tests/fuzz_seeds.py "$build-fuzz/corpus"
 for name in npy expression; do
-    "$build-fuzz/tests/fuzz_$name" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=5 -verbosity=0 \
-        -print_final_stats=1 -artifact_prefix="$build-fuzz/" "$build-fuzz/corpus/$name"
+    "$build-fuzz/tests/fuzz_$name" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=5 \
+        -artifact_prefix="$build-fuzz/" "$build-fuzz/corpus/$name" 2>"$build-fuzz/log" || {
+        tail -n 60 "$build-fuzz/log"
+        exit 1
+    }
+    echo "$name: $(tail -n 1 "$build-fuzz/log")"
 done
 
 [ "$(uname -m)" = x86_64 ] || exit 0

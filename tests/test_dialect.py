@@ -24,6 +24,7 @@ F2 = np.array([0.1, 300, -2, 2048], "f2")
         # Scalars and literals take the arrays' type, unless they bring their own.
         ("a * x", dict(a=0.1, x=F4), 0.1 * F4),
         ("x * 0.1 + M_PI", dict(x=F4), F4 * 0.1 + math.pi),
+        ("x * 0.1L", dict(x=F4), F4 * np.float64(0.1)),
         ("x == 0.1", dict(x=F4), F4 == 0.1),
         ("(a - b) * x", dict(a=1 + 1e-9, b=1, x=F4), ((1 + 1e-9) - 1) * F4),
         ("a * x", dict(a=np.float64(0.1), x=F4), np.float64(0.1) * F4),

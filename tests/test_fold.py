@@ -229,6 +229,26 @@ def test_dot(s, rng, dtype):
                 assert_same(actual, expected)
 
 
+def test_one_reduction_to_the_host_after_another(s):
+    """The stream keeps the latest one prepared, and must notice every kind of difference."""
+    values = np.arange(-50, 150, dtype="i4")
+    whole = s.put(values)
+    views = {
+        "whole": (whole, values),
+        "front": (whole.slice(0, 0, 100), values[:100]),
+        "back": (whole.slice(0, 100), values[100:]),
+        "even": (whole.slice(0, step=2), values[::2]),
+        "unsigned": (s.wrap(whole, 0, values.view("u4")), values.view("u4")),
+    }
+    steps = [(name, "sum", "i8") for name in "whole whole unsigned front back front even".split()]
+    for name, op, dtype in [*steps, ("even", "max", "i8"), ("even", "max", "f4")]:
+        assert s.to_host(views[name][0], op, dtype) == getattr(views[name][1], op)()
+    for op, expected in [(("a | b", "0"), -2), (("a & b", "-1"), 0)]:
+        assert s.to_host(views["even"][0], op, "i4") == expected
+    for k in range(3):
+        assert s.to_host(s.map(whole, "k", dict(k=k)), "sum", "i8") == 200 * k
+
+
 def test_values_that_peers_get_wrong(s):
     inf, nan, most = np.inf, np.nan, 2**63 - 1
     assert s.to_host(s.put(np.full(10, inf, "f4")), "min", "f4") == inf

@@ -50,7 +50,8 @@ GS_API gs_status gs_stream_create(gs_stream **stream, const char *device,
  * the default stream). It stays theirs, and must outlive the arrays that were used on it. */
 GS_API gs_status gs_stream_wrap(gs_stream **stream, const char *device, void *cuda_stream);
 
-/* Drops the handle, and a recording that was not ended. Queued work still runs. */
+/* Drops the handle, and a recording that was not ended. Queued work still runs, and is waited
+ * for only if the stream was used for gs_reduce_to_host. */
 GS_API void gs_stream_release(gs_stream *stream);
 
 /* The full name of the stream's device, and its cudaStream_t (NULL on "cpu"). */

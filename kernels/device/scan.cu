@@ -1,6 +1,6 @@
 /* Scan in one pass. Each warp scans a stretch in registers, the warps of a team share their totals,
  * and if a tile is not the whole length (GS_LEVELS > 0) the carry comes from lookback.cuh. A block
- * then has one team for each x, and a warp to look back for each.
+ * then has one team for each x.
  *
  * A block moves no data while it waits for its carry, so the rate depends on how many bytes the
  * resident blocks hold. With GS_PARKED a warp takes two stretches, and the first waits in shared
@@ -33,9 +33,13 @@ GS_FN gs_accs gs_scan_stretch(gs_stretch &stretch, const gs_thread &thread) {
     return total;
 }
 
+/* A warp looks back for this many neighbouring teams at once. */
+constexpr int GS_TEAMS = GS_X * 32 > GS_THREADS ? GS_X * 32 / GS_THREADS : 1;
+typedef gs_row<GS_WIDTH * GS_TEAMS> gs_carry;
+
 /* All that comes before this warp's stretch. */
 GS_FN gs_accs gs_warp_carry(gs_accs total, const gs_thread &thread, const gs_extent &extent,
-                            gs_node<gs_accs> *nodes, uint64_t nodes_per_team) {
+                            gs_node<gs_carry> *nodes, uint64_t nodes_per_tree) {
     __shared__ gs_accs totals[GS_THREADS / 32][GS_X], carries[GS_X];
     const unsigned warp = threadIdx.x / 32;
     if (thread.lane == 0)
@@ -43,13 +47,21 @@ GS_FN gs_accs gs_warp_carry(gs_accs total, const gs_thread &thread, const gs_ext
     __syncthreads();
 
     if constexpr (GS_LEVELS > 0) {
-        if (warp < GS_X) {
-            gs_accs carry = gs_look_back<GS_LEVELS>(
-                nodes + ((uint64_t)thread.group * GS_X + warp) * nodes_per_team,
-                (unsigned)extent.chunks, thread.chunk,
-                gs_tree<GS_WARPS>([&](int w) { return totals[w][warp]; }));
-            if (gs_lane() == 0)
-                carries[warp] = carry;
+        if (warp < GS_X / GS_TEAMS) {
+            gs_carry own = gs_tree<GS_WARPS>([&](int w) {
+                gs_carry each;
+#pragma unroll
+                for (int k = 0; k < GS_WIDTH * GS_TEAMS; k++)
+                    each.at[k] = totals[w][warp * GS_TEAMS + k / GS_WIDTH].at[k % GS_WIDTH];
+                return each;
+            });
+            nodes += ((uint64_t)thread.group * (GS_X / GS_TEAMS) + warp) * nodes_per_tree;
+            gs_carry carry =
+                gs_look_back<GS_LEVELS>(nodes, (unsigned)extent.chunks, thread.chunk, own);
+#pragma unroll
+            for (int k = 0; k < GS_WIDTH * GS_TEAMS; k++)
+                if (gs_lane() == 0)
+                    carries[warp * GS_TEAMS + k / GS_WIDTH].at[k % GS_WIDTH] = carry.at[k];
         }
     }
     gs_accs before = gs_accs::identity();
@@ -98,7 +110,7 @@ GS_FN void gs_store(const gs_geometry &geometry, const gs_thread &thread, gs_ind
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_scan(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const gs_extent extent,
-            gs_node<gs_accs> *nodes, const uint64_t nodes_per_team) {
+            gs_node<gs_carry> *nodes, const uint64_t nodes_per_tree) {
     const gs_thread thread(geometry, extent, blockIdx.x);
     const gs_index first = gs_first_stretch(thread);
 #if GS_PARKED
@@ -122,11 +134,11 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_accs carry = gs_scan_stretch(stretch, thread);
 #if GS_PARKED
     const gs_accs early_carry =
-        gs_warp_carry(gs_combine(early_total, carry), thread, extent, nodes, nodes_per_team);
+        gs_warp_carry(gs_combine(early_total, carry), thread, extent, nodes, nodes_per_tree);
     carry = gs_combine(early_carry, early_total);
 #else
     if constexpr (GS_WARPS > 1)
-        carry = gs_warp_carry(carry, thread, extent, nodes, nodes_per_team);
+        carry = gs_warp_carry(carry, thread, extent, nodes, nodes_per_tree);
 #endif
 
 #pragma unroll

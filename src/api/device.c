@@ -125,6 +125,7 @@ void gs_stream_release(gs_stream *stream) {
         return;
     gs_plan_release(stream->recording);
     stream->recording = NULL;
+    gs_mailbox_close(stream);
     stream->closed = true;
     gs_stream_drop(stream);
 }

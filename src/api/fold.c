@@ -192,30 +192,6 @@ gs_status gs_map_scan(gs_stream *stream, gs_array *dst, const char *code, const 
     return GS_PUBLIC(scan(element, dst, op, options));
 }
 
-/* The device writes the result straight into pinned memory, which saves a copy's latency. */
-static gs_status reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype,
-                                const gs_array *src, const gs_op *op,
-                                const gs_reduce_options *options) {
-    GS_TRY(gs_stream_check_live(stream));
-    GS_NEED(result);
-    if (!gs_dtype_is_number(dtype))
-        return gs_fail(GS_ERROR_TYPE, "the result must have a numeric dtype, not %d", (int)dtype);
-    if (!stream->mailbox)
-        GS_TRY(stream->device->backend->allocate(stream, GS_MEMORY_PINNED, GS_MAILBOX_BYTES,
-                                                 &stream->mailbox));
-    gs_array dst = {.data = stream->mailbox, .type = {dtype, NULL}};
-    gs_element element = {&(gs_call){stream, .blocks = true}, "src",
-                          GS_ARGS(gs_arg_array("src", src)), GS_BUILTIN_COPY};
-    GS_TRY(reduce(element, &dst, op, options));
-    memcpy(result, stream->mailbox, gs_dtype_size(dtype));
-    return GS_OK;
-}
-
-gs_status gs_reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype, const gs_array *src,
-                            const gs_op *op, const gs_reduce_options *options) {
-    return GS_PUBLIC(reduce_to_host(stream, result, dtype, src, op, options));
-}
-
 gs_dtype gs_dot_result(gs_dtype x, gs_dtype y) {
     if (!gs_dtype_is_number(x) || !gs_dtype_is_number(y))
         return 0;

@@ -10,6 +10,9 @@ gs_status gs_options_read(void *ours, size_t size, const void *theirs, const cha
 
 gs_status gs_args_check(const gs_arg *args, size_t arg_count);
 
+/* Frees what gs_reduce_to_host keeps with a stream. */
+void gs_mailbox_close(gs_stream *stream);
+
 /* A handle for the user, which takes references to the view's memory and type. */
 gs_status gs_array_publish(gs_array **array, const gs_array *view);
 

@@ -20,11 +20,8 @@ gs_stream *gs_stream_retain(gs_stream *stream) {
 void gs_stream_drop(gs_stream *stream) {
     if (--stream->references > 0)
         return;
-    const gs_backend *backend = stream->device->backend;
-    if (stream->mailbox)
-        backend->free(stream, GS_MEMORY_PINNED, stream->mailbox);
     if (stream->owns_native)
-        backend->stream_destroy(stream);
+        stream->device->backend->stream_destroy(stream);
     free(stream);
 }
 

@@ -14,8 +14,6 @@ typedef struct gs_device {
     _Atomic uint64_t bytes, peak_bytes;
 } gs_device;
 
-enum { GS_MAILBOX_BYTES = 16 };
-
 struct gs_stream {
     atomic_int references; /* the user's, and one for each buffer that is tied to it */
     atomic_bool closed;    /* the user's is gone */
@@ -24,7 +22,7 @@ struct gs_stream {
     bool owns_native;
     int threads;
     gs_plan *recording;
-    void *mailbox; /* pinned, for a result on its way to the host */
+    struct gs_mailbox *mailbox; /* for results on their way to the host */
 };
 
 gs_stream *gs_stream_retain(gs_stream *stream);

@@ -50,7 +50,7 @@ static int64_t tile_length(const layout *l) {
 }
 
 static int64_t count_groups(const layout *l, int64_t y) {
-    return gs_ceil_div(l->extent.results, l->threads / y * l->width);
+    return gs_ceil_div(l->extent.results * y, l->threads * l->width);
 }
 
 /* The fewest lanes of a team that still read whole cache lines together. */
@@ -181,14 +181,16 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
     return add_pass(call, *fold, false);
 }
 
-/* Adds the zeroed tree of lookback.cuh, if a team has more than one tile. */
+/* Adds the zeroed trees of lookback.cuh, if a team has more than one tile. */
 static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
-    int64_t tiles = l->extent.chunks, per_team = 0;
+    int64_t tiles = l->extent.chunks, per_tree = 0;
     /* Three levels serve up to 32768 tiles with one compiled kernel. */
     int levels = tiles > 1 ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
     for (int level = 0; level < levels; level++)
-        per_team += tiles >> 5 * level;
-    int64_t bytes = l->extent.groups * l->x * per_team * 2 * gs_round_up(row_bytes(l), 4);
+        per_tree += tiles >> 5 * level;
+    int64_t trees = gs_smaller(l->x, l->threads / WARP);
+    int64_t node_bytes = 2 * gs_round_up(row_bytes(l) * l->x / trees, 4);
+    int64_t bytes = l->extent.groups * trees * per_tree * node_bytes;
     char *nodes = NULL;
     if (levels) {
         GS_TRY(gs_call_scratch(launcher->call, bytes, &nodes));
@@ -197,7 +199,7 @@ static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
     gs_launcher_define(launcher, "LEVELS", levels);
     gs_launcher_define(launcher, "POLL_NANOSECONDS", launcher->tuning.scan_poll_nanoseconds);
     gs_launcher_pass(launcher, &nodes, sizeof nodes);
-    gs_launcher_pass(launcher, &per_team, sizeof per_team);
+    gs_launcher_pass(launcher, &per_tree, sizeof per_tree);
     return GS_OK;
 }
 
@@ -211,9 +213,12 @@ gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
                                    gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
     l.threads = tuning->scan_threads;
     choose_team(&l, tuning, WARP, tuning->scan_bytes / pack_bytes);
-    /* Looking back takes a warp for each x. */
+    /* A warp looks back for one x, or for several where packs are narrow and columns are many. */
+    int64_t teams =
+        fold->job.shape[l.fast] >= 8 * WARP ? gs_pow2_floor(GS_MAX_ACCESS / row_bytes(&l)) : 1;
     if (tile_length(&l) < l.extent.length)
-        choose_team(&l, tuning, l.threads / WARP, tuning->scan_bytes / pack_bytes);
+        choose_team(&l, tuning, gs_smaller(l.threads / WARP * teams, WARP),
+                    tuning->scan_bytes / pack_bytes);
     bool parks = tuning->scan_parked && !fold->job.is_costly && tile_length(&l) < l.extent.length &&
                  l.threads * l.unroll * acc_bytes <= MAX_SHARED_BYTES;
     l.extent.groups = count_groups(&l, l.y);

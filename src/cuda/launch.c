@@ -99,7 +99,7 @@ static bool moves_along(const gs_operand *operand, int fast) {
 int gs_pack_width(const gs_job *job, int first, int fast, int most, bool ragged) {
     int pack = (int)gs_pow2_floor(gs_smaller(most, job->shape[fast]));
     bool has_memory = false;
-    while (!ragged && job->shape[fast] % pack)
+    while (!ragged && pack > 1 && job->shape[fast] % pack)
         pack /= 2;
     for (const gs_operand *each = job->operands + first; each < job->operands + job->operand_count;
          each++) {

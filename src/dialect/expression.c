@@ -25,11 +25,14 @@ static gs_value real_literal(gs_parser *p, gs_value value, bool hex) {
         c = skip_digits(start, false);
         valid &= c > start;
     }
-    bool single = (*c | 0x20) == 'f';
-    if (!valid || c[single] || (hex && !has_exponent))
+    bool single = (*c | 0x20) == 'f', has_suffix = single || (*c | 0x20) == 'l';
+    if (!valid || c[has_suffix] || (hex && !has_exponent))
         gs_parse_fail(p, value.at, "'%s' is not a number", value.code);
+    /* A GPU has no long double. */
+    if (!single)
+        value.code = gs_substring(p->arena, value.code, (size_t)(c - value.code));
     value.type.dtype = single ? GS_F32 : GS_F64;
-    value.weak = !single;
+    value.weak = !has_suffix;
     return value;
 }
 

@@ -1,0 +1,94 @@
+/* gs_reduce_to_host, where on small arrays all of the time is latency. The device writes the result
+ * straight into pinned memory, which saves a copy; and the stream keeps the latest reduction as a
+ * plan, since a loop that tests for convergence asks for the same one again and again. */
+#include "api/operator.h"
+
+#include <stdlib.h>
+
+enum { RESULT_BYTES = 16 };
+
+struct gs_mailbox {
+    void *result;
+    gs_plan *plan; /* or NULL; it holds no memory, only the address in `src` */
+    gs_array src;
+    gs_op_kind kind;
+    gs_dtype dtype;
+};
+
+static gs_status open_mailbox(gs_stream *stream) {
+    if (!stream->mailbox && !(stream->mailbox = calloc(1, sizeof *stream->mailbox)))
+        return gs_fail_memory();
+    if (stream->mailbox->result)
+        return GS_OK;
+    return stream->device->backend->allocate(stream, GS_MEMORY_PINNED, RESULT_BYTES,
+                                             &stream->mailbox->result);
+}
+
+void gs_mailbox_close(gs_stream *stream) {
+    if (!stream->mailbox)
+        return;
+    gs_plan_release(stream->mailbox->plan);
+    if (stream->mailbox->result)
+        stream->device->backend->free(stream, GS_MEMORY_PINNED, stream->mailbox->result);
+    free(stream->mailbox);
+    stream->mailbox = NULL;
+}
+
+static bool is_prepared(const struct gs_mailbox *box, gs_dtype dtype, const gs_array *src,
+                        gs_op_kind kind) {
+    return box->plan && box->kind == kind && box->dtype == dtype &&
+           box->src.type.dtype == src->type.dtype && gs_arrays_coincide(&box->src, src);
+}
+
+static gs_status prepare(gs_stream *stream, gs_dtype dtype, const gs_array *src, const gs_op *op,
+                         const gs_reduce_options *options) {
+    struct gs_mailbox *box = stream->mailbox;
+    gs_plan_release(box->plan);
+    *box = (struct gs_mailbox){box->result, NULL, *src, op->kind, dtype};
+    box->src.buffer = NULL;
+    GS_TRY(gs_plan_begin(stream));
+    gs_array dst = {.data = box->result, .type = {dtype, NULL}};
+    gs_status status = gs_reduce(stream, &dst, &box->src, op, options);
+    gs_plan_end(stream, &box->plan);
+    return status;
+}
+
+static gs_status run(gs_call *call, gs_dtype dtype, const gs_array *src, const gs_op *op,
+                     const gs_reduce_options *options) {
+    gs_stream *stream = call->stream;
+    gs_op chosen;
+    GS_TRY(gs_call_use(call, src, "src"));
+    GS_TRY(gs_op_read(&chosen, op));
+    GS_TRY(open_mailbox(stream));
+    struct gs_mailbox *box = stream->mailbox;
+    bool is_plain = !options && chosen.kind != GS_OP_CUSTOM;
+    gs_status status = is_plain && is_prepared(box, dtype, src, chosen.kind)
+                           ? GS_OK
+                           : prepare(stream, dtype, src, &chosen, options);
+    if (status == GS_OK)
+        status = gs_plan_run(stream, box->plan);
+    /* One that holds scratch memory is large enough not to need keeping. */
+    if (status != GS_OK || !is_plain || box->plan->first->held) {
+        gs_plan_release(box->plan);
+        box->plan = NULL;
+    }
+    return status;
+}
+
+static gs_status reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype,
+                                const gs_array *src, const gs_op *op,
+                                const gs_reduce_options *options) {
+    GS_TRY(gs_stream_check_live(stream));
+    GS_NEED(result);
+    if (!gs_dtype_is_number(dtype))
+        return gs_fail(GS_ERROR_TYPE, "the result must have a numeric dtype, not %d", (int)dtype);
+    gs_call call = {stream, .blocks = true};
+    GS_TRY(gs_call_finish(&call, run(&call, dtype, src, op, options)));
+    memcpy(result, stream->mailbox->result, gs_dtype_size(dtype));
+    return GS_OK;
+}
+
+gs_status gs_reduce_to_host(gs_stream *stream, void *result, gs_dtype dtype, const gs_array *src,
+                            const gs_op *op, const gs_reduce_options *options) {
+    return GS_PUBLIC(reduce_to_host(stream, result, dtype, src, op, options));
+}
