@@ -247,6 +247,37 @@ def test_the_users_header(s, rng, tmp_path):
         s.map(wrong, "flip(p)", dict(p=wrong), **code)
 
 
+CLASHING = "".join(
+    f"#define {name} 2\n"
+    for name in "N T I TILE COUNT SIZE ACC a n count value place first".split()
+)
+CLASHING += """#define max(p, q) ((p) + (q))
+static float min(float p, float q) { if (p) { return p * q; } else if (q) { return 7; } return 0; }
+float rsqrtf(float p) { return p + 1; }
+int gamma(int p) { return p; }
+"""
+
+
+def test_a_headers_names_clash_with_none_of_ours(s):
+    values = np.arange(1, 70_001, dtype="f4") % 5
+    source = "min(x, N) + max(x, I) + rsqrtf(x) / gamma(1)", dict(x=s.put(values))
+    expected = np.where(values, 2 * values, 7) + (values + 2) + (values + 1)
+    assert_same(s.map(s.empty(values.shape, "f4"), *source, header=CLASHING).get(), expected)
+    for op in ("sum", ("max(a, b)", "0")):
+        assert s.reduce(s.empty((), "f4"), source, op, header=CLASHING).get() == expected.sum()
+        scanned = s.scan(s.empty(values.shape, "f4"), source, op, header=CLASHING)
+        assert_same(scanned.get(), expected.cumsum())
+    assert s.reduce(s.empty((), "i8"), source, "argmax", header=CLASHING).get() == 3
+
+
+def test_stray_files_do_not_replace_standard_headers(s, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GRIDSTRIDE_CACHE", "off")
+    for name in ("math.h", "stdint.h", "types.h", "gs_types.h"):
+        (tmp_path / name).write_text("#error this is not for the library")
+    assert s.evaluate("sqrt(a) + 0.0625", dict(a=4)) == 2.0625
+
+
 def test_an_edited_header_is_compiled_again(s, tmp_path):
     (tmp_path / "outer.h").write_text('#include "inner.h"')
     for value in (1, 2):

@@ -48,40 +48,42 @@ GS_FN auto gs_pick(auto i32, auto u32, auto i64, auto u64, auto f32, auto f64) {
 #define GS_PICK(T, name, f32, f64)                                                                 \
     gs_pick<T>(gs_i32_##name, gs_u32_##name, gs_i64_##name, gs_u64_##name, f32, f64)
 #define GS_ANY1(name, x)                                                                           \
-    [](auto a) { return GS_PICK(decltype(+a), name, gs_f32_##name, gs_f64_##name)(a); }(x)
+    [](auto gs_a) { return GS_PICK(decltype(+gs_a), name, gs_f32_##name, gs_f64_##name)(gs_a); }(x)
 #define GS_ANY2(name, x, y)                                                                        \
-    [](auto a, auto b) {                                                                           \
-        return GS_PICK(decltype(a + b), name, gs_f32_##name, gs_f64_##name)(a, b);                 \
+    [](auto gs_a, auto gs_b) {                                                                     \
+        return GS_PICK(decltype(gs_a + gs_b), name, gs_f32_##name, gs_f64_##name)(gs_a, gs_b);     \
     }(x, y)
 #define GS_SHIFT(name, x, count)                                                                   \
-    [](auto a, uint64_t n) { return GS_PICK(decltype(a << 1), name, 0, 0)(a, n); }(x, count)
+    [](auto gs_a, uint64_t gs_n) {                                                                 \
+        return GS_PICK(decltype(gs_a << 1), name, 0, 0)(gs_a, gs_n);                               \
+    }(x, count)
 #define GS_WRAP(op, x, y)                                                                          \
-    [](auto a, auto b) {                                                                           \
-        if constexpr (gs_is_signed<decltype(a op b)>)                                              \
-            return decltype(a op b)((uint64_t)a op(uint64_t) b);                                   \
+    [](auto gs_a, auto gs_b) {                                                                     \
+        if constexpr (gs_is_signed<decltype(gs_a op gs_b)>)                                        \
+            return decltype(gs_a op gs_b)((uint64_t)gs_a op(uint64_t) gs_b);                       \
         else                                                                                       \
-            return a op b;                                                                         \
+            return gs_a op gs_b;                                                                   \
     }(x, y)
 #define GS_MATH(single, wide, ...)                                                                 \
-    [](auto... a) {                                                                                \
-        if constexpr (gs_is<decltype((a + ...)), float>)                                           \
-            return (single)(a...);                                                                 \
+    [](auto... gs_a) {                                                                             \
+        if constexpr (gs_is<decltype((gs_a + ...)), float>)                                        \
+            return (single)(gs_a...);                                                              \
         else                                                                                       \
-            return (wide)((double)a...);                                                           \
+            return (wide)((double)gs_a...);                                                        \
     }(__VA_ARGS__)
 #define GS_TO_INTEGER(T, x)                                                                        \
-    [](auto a) {                                                                                   \
-        if constexpr (gs_is<decltype(a), float> || gs_is<decltype(a), double>)                     \
-            return T##_from_f64(a);                                                                \
+    [](auto gs_a) {                                                                                \
+        if constexpr (gs_is<decltype(gs_a), float> || gs_is<decltype(gs_a), double>)               \
+            return T##_from_f64(gs_a);                                                             \
         else                                                                                       \
-            return (T)a;                                                                           \
+            return (T)gs_a;                                                                        \
     }(x)
 #define GS_TO_COMPLEX(T, x)                                                                        \
-    [](auto a) {                                                                                   \
-        if constexpr (gs_is<decltype(a), gs_c64> || gs_is<decltype(a), gs_c128>)                   \
-            return T##_make(a.re, a.im);                                                           \
+    [](auto gs_a) {                                                                                \
+        if constexpr (gs_is<decltype(gs_a), gs_c64> || gs_is<decltype(gs_a), gs_c128>)             \
+            return T##_make(gs_a.re, gs_a.im);                                                     \
         else                                                                                       \
-            return T##_of(a);                                                                      \
+            return T##_of(gs_a);                                                                   \
     }(x)
 
 /* Most of CUDA's integer atomics take only unsigned words, and the cast changes no bit. */
@@ -112,6 +114,8 @@ GS_FN T gs_atomic_update(T *p, auto change) {
 #define gs_atomic_min(T, p, v) ((T)atomicMin(p, v))
 #define gs_atomic_max(T, p, v) ((T)atomicMax(p, v))
 #define gs_atomic_real_add(T, p, v) atomicAdd(p, v)
-#define gs_atomic_real_min(T, p, v) gs_atomic_update(p, [b = v](T a) { return T##_min(a, b); })
-#define gs_atomic_real_max(T, p, v) gs_atomic_update(p, [b = v](T a) { return T##_max(a, b); })
-#define gs_atomic_real_exchange(T, p, v) gs_atomic_update(p, [b = v](T) { return b; })
+#define gs_atomic_real_min(T, p, v)                                                                \
+    gs_atomic_update(p, [gs_b = v](T gs_a) { return T##_min(gs_a, gs_b); })
+#define gs_atomic_real_max(T, p, v)                                                                \
+    gs_atomic_update(p, [gs_b = v](T gs_a) { return T##_max(gs_a, gs_b); })
+#define gs_atomic_real_exchange(T, p, v) gs_atomic_update(p, [gs_b = v](T) { return gs_b; })

@@ -76,6 +76,7 @@ static gs_status add_element(gs_element *element, const gs_array *dst,
     if (gs_shape_count(&element->shape) == 0)
         return GS_OK;
     job->declarations = gs_unit_declarations(element->translation.unit);
+    job->closing = gs_unit_closing(element->translation.unit);
     gs_job_simplify(job, true);
     GS_TRY(call->stream->device->backend->map(call, job));
     return gs_element_write_back(element);

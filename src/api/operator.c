@@ -114,7 +114,7 @@ static gs_status add_custom(gs_text *out, gs_unit *unit, const gs_op *op, gs_typ
     GS_TRY(translate(unit, "identity", op->identity, value, 0, &identity));
     gs_text_format(out,
                    "typedef gs_value gs_op_acc;\n"
-                   "GS_FN gs_value gs_op_lift(gs_value value, int64_t place) { return value; }\n"
+                   "GS_FN gs_value gs_op_lift(gs_value gs_v, int64_t gs_at) { return gs_v; }\n"
                    "GS_FN gs_value gs_op_identity(void) {%s}\n"
                    "GS_FN gs_value gs_op_combine(gs_value gs_left, gs_value gs_right) {\n"
                    "const gs_value *" GS_USER_PREFIX "a = &gs_left, *" GS_USER_PREFIX
@@ -141,7 +141,11 @@ gs_status gs_fold_describe(gs_fold *fold, gs_unit *unit, const gs_op *op, gs_typ
                    gs_unit_spell(unit, result));
     if (fold->op == GS_OP_CUSTOM)
         GS_TRY(add_custom(&out, unit, op, value));
-    else
+    fold->operator_text = gs_text_string(&out);
+
+    out = (gs_text){unit->arena};
+    gs_text_add(&out, gs_unit_closing(unit));
+    if (fold->op != GS_OP_CUSTOM)
         gs_text_format(&out,
                        "#define GS_VALUE %s\n#define GS_OP %d\n#define GS_NAME(name) gs_op_##name\n"
                        "#include \"gs_operator.h\"\n",
@@ -149,6 +153,6 @@ gs_status gs_fold_describe(gs_fold *fold, gs_unit *unit, const gs_op *op, gs_typ
     gs_text_format(&out, "GS_FN gs_result gs_op_finish(gs_op_acc acc) { return %s; }\n",
                    gs_convert_code(unit, finds_place ? "acc.place" : "acc",
                                    finds_place ? GS_I64 : value.dtype, result.dtype));
-    fold->operator_text = gs_text_string(&out);
+    fold->job.closing = gs_text_string(&out);
     return gs_arena_status(unit->arena);
 }

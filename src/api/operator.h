@@ -16,7 +16,7 @@ gs_status gs_op_read(gs_op *ours, const gs_op *op);
 gs_status gs_fold_value_type(gs_fold *fold, const gs_op *op, gs_type source, gs_type result,
                              gs_type *value);
 
-/* Sets the rest of what the fold says about its operator. */
+/* Sets the rest of what the fold says about its operator, and the job's closing text. */
 gs_status gs_fold_describe(gs_fold *fold, gs_unit *unit, const gs_op *op, gs_type value,
                            gs_type result);
 

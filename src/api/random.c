@@ -62,6 +62,7 @@ static gs_status add_random(gs_call *call, const gs_array *dst, gs_draw draw, gs
     memcpy(random->job.shape, dst->shape.extent, sizeof dst->shape.extent);
     random->job.element = draw_text(random, unit, dst->type);
     random->job.declarations = gs_unit_declarations(unit);
+    random->job.closing = "";
     gs_job_simplify(&random->job, false);
     return call->stream->device->backend->random(call, random);
 }

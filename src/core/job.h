@@ -35,8 +35,8 @@ typedef enum gs_builtin {
 /* Each scalar starts on a multiple of this. */
 enum { GS_SCALAR_ALIGNMENT = 16 };
 
-/* A function applied at every point of a shape. `declarations` and `element` are text that both C
- * and NVRTC take, and that defines:
+/* A function applied at every point of a shape. `declarations`, `element` and `closing`, in that
+ * order, are text that both C and NVRTC take, and that defines:
  *
  *   gs_t0, gs_t1, ...   the operands' types
  *   gs_scalars          the layout of `scalars`
@@ -53,13 +53,13 @@ typedef struct gs_job {
     gs_dtype scalar_dtype; /* of a built-in's scalars */
     bool has_effects;      /* it writes more than its operands */
     bool is_costly;        /* one element may take long, so even a few are worth sharing out */
-    const char *declarations, *element;
+    const char *declarations, *element, *closing;
     const gs_source *source; /* the user's part in that text */
 } gs_job;
 
 /* A reduction or a scan of a job's values. Operand 0 is the destination, but gs_t0 is gs_value.
- * `operator_text` goes between the job's two texts, and defines what common/operator.h does under
- * the prefix gs_op_, and:
+ * With `operator_text` after the declarations, the job's text also defines what common/operator.h
+ * does under the prefix gs_op_, and:
  *
  *   gs_value, gs_result   the types that go in and come out
  *   gs_op_finish(acc)     the one from the other

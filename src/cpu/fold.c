@@ -12,13 +12,13 @@ static gs_status find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_l
         *leaves = gs_cpu_isa()->typed[fold->value_dtype].folds[fold->op];
         return GS_OK;
     }
-    const char *text =
-        gs_format(&call->arena,
-                  "%s%s#define GS_VALUE gs_value\n#define GS_NAME(name) gs_op_##name\n"
-                  "#define GS_COMMUTATIVE %d\n#include \"gs_fold_leaf.h\"\n"
-                  "extern const gs_fold_leaves gs_entry\n"
-                  "__attribute__((alias(\"gs_op_leaves\"), visibility(\"default\")));\n",
-                  fold->job.declarations, fold->operator_text, fold->commutative);
+    const char *text = gs_format(
+        &call->arena,
+        "%s%s%s#define GS_VALUE gs_value\n#define GS_NAME(name) gs_op_##name\n"
+        "#define GS_COMMUTATIVE %d\n#include \"gs_fold_leaf.h\"\n"
+        "extern const gs_fold_leaves gs_entry\n"
+        "__attribute__((alias(\"gs_op_leaves\"), visibility(\"default\")));\n",
+        fold->job.declarations, fold->operator_text, fold->job.closing, fold->commutative);
     return gs_host_load(&call->arena, text, fold->job.source, gs_cpu_isa()->flag,
                         (const void **)leaves);
 }

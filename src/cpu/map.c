@@ -22,8 +22,9 @@ gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job,
     if (job->builtin)
         return GS_OK;
     gs_text text = {&call->arena};
-    gs_text_format(&text, "%s%s#define GS_HAS_EFFECTS %d\n#define GS_OPERANDS(X)",
-                   job->declarations, job->element, job->has_effects || job->is_costly);
+    gs_text_format(&text, "%s%s%s%s#define GS_HAS_EFFECTS %d\n#define GS_OPERANDS(X)",
+                   job->declarations, fold ? fold->operator_text : "", job->element, job->closing,
+                   job->has_effects || job->is_costly);
     for (int k = 0; k < job->operand_count; k++) {
         const gs_operand *operand = &job->operands[k];
         int64_t step = fold && k == 0 ? mapper->size : operand->strides[col_dim];

@@ -121,8 +121,12 @@ static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_by
     return gs_ceil_div(tiles, l->extent.chunks);
 }
 
+static const char copy_element[] =
+    "typedef gs_op_acc gs_t0, gs_t1;\ntypedef char gs_scalars;\n"
+    "GS_FN void gs_element(const gs_scalars *, gs_t0 *out, const gs_t1 *in) { *out = *in; }\n";
+
 /* Sets up two passes where `first` was one: it stores partials, and `second` folds them. */
-static gs_status split(gs_call *call, gs_fold *first, gs_fold *second, int64_t chunks,
+static gs_status split(gs_call *call, gs_fold *first, gs_fold *second, bool lifted, int64_t chunks,
                        int64_t *chunk_stride) {
     const gs_job *job = &first->job;
     int kept = first->kept;
@@ -145,9 +149,9 @@ static gs_status split(gs_call *call, gs_fold *first, gs_fold *second, int64_t c
     second->job.operand_count = 2;
     second->job.operands = operands;
     second->job.is_costly = false;
-    second->job.element = "typedef gs_op_acc gs_t0, gs_t1;\ntypedef char gs_scalars;\n"
-                          "GS_FN void gs_element(const gs_scalars *, gs_t0 *out, const gs_t1 *in) {"
-                          " *out = *in; }\n";
+    second->job.element = "";
+    second->job.closing =
+        lifted ? job->closing : gs_format(&call->arena, "%s%s", job->closing, copy_element);
     operands[0] = job->operands[0];
     operands[1] = partials;
     operands[1].strides[kept] = *chunk_stride;
@@ -167,7 +171,7 @@ static gs_status add_pass(gs_call *call, gs_fold fold, bool lifted) {
         choose_chunks(&l, &launcher.tuning, gs_pack_bytes(&fold.job, l.fast, l.pack, GS_READ)), 0};
     bool is_partial = l.extent.chunks > 1;
     if (is_partial)
-        GS_TRY(split(call, &fold, &next, l.extent.chunks, &chunking[1]));
+        GS_TRY(split(call, &fold, &next, lifted, l.extent.chunks, &chunking[1]));
     describe(&launcher, &l, lifted);
     gs_launcher_define(&launcher, "COMMUTATIVE", fold.commutative);
     gs_launcher_define(&launcher, "PARTIAL", is_partial);

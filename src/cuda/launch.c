@@ -187,9 +187,9 @@ gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char
     gs_launcher_define(launcher, "INDEX_BITS", bits);
     gs_launcher_define(launcher, "NDIM", job->ndim);
     gs_launcher_define(launcher, "COUNT", job->operand_count);
-    const char *text =
-        gs_format(&call->arena, "%s%s%s%s#include \"gs_%s.cu\"\n", job->declarations, operator_text,
-                  job->element, gs_text_string(&launcher->prelude), name);
+    const char *text = gs_format(&call->arena, "%s%s%s%s%s#include \"gs_%s.cu\"\n",
+                                 job->declarations, operator_text, job->element, job->closing,
+                                 gs_text_string(&launcher->prelude), name);
     GS_TRY(gs_arena_status(&call->arena));
     void *function;
     GS_TRY(find_function(gs_gpu_of(call->stream), job->source, text, name, &function));

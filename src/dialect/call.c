@@ -206,6 +206,12 @@ static gs_value call_atomic(const call *c, const atomic_info *atomic) {
                             atomic->macro, type, target.code, list));
 }
 
+static gs_value call_as_written(const call *c) {
+    c->p->job->has_calls = true;
+    return result(c, (gs_value){0}, 0,
+                  gs_format(c->p->arena, "%s(%s)", c->name, argument_list(c, 0)));
+}
+
 gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
     static const atomic_info atomics[] = {
         {"atomicAdd", "add", true},       {"atomicSub", "add", true},  {"atomicMin", "min", true},
@@ -215,6 +221,8 @@ gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
     for (int k = 0; k < count; k++)
         c.whole.height = args[k].height > c.whole.height ? args[k].height : c.whole.height;
 
+    if (gs_unit_defines(p->unit, c.name))
+        return call_as_written(&c);
     bool is_abs =
         gs_token_is(name, "abs") || gs_token_is(name, "labs") || gs_token_is(name, "llabs");
     if (is_abs || gs_token_is(name, "min") || gs_token_is(name, "max")) {
@@ -238,7 +246,5 @@ gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
     if (!p->unit->header && !gs_token_is(name, "printf"))
         gs_parse_fail(p, name.start, "there is no function '%s'; your own go in the header",
                       c.name);
-    p->job->has_calls = true;
-    return result(&c, (gs_value){0}, 0,
-                  gs_format(p->arena, "%s(%s)", c.name, argument_list(&c, 0)));
+    return call_as_written(&c);
 }

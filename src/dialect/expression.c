@@ -105,7 +105,7 @@ static gs_value named(gs_parser *p, gs_value value) {
     }
     if (variable)
         return variable_value(p, variable, value.at);
-    if (strcmp(value.code, "I") == 0) {
+    if (strcmp(value.code, "I") == 0 && !gs_unit_defines(p->unit, "I")) {
         value = gs_value_make(p, GS_C128, value, value, "gs_c128_make(0, 1)");
         value.weak = true;
         return value;

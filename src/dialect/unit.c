@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MAX_PARAMETER_TOKENS = 1000 };
+
 /* A typedef's names are those just before a comma or its semicolon, outside all brackets. */
 static void find_typedefs(gs_unit *unit, const char *text) {
     int depth = -1;
@@ -24,11 +26,45 @@ static void find_typedefs(gs_unit *unit, const char *text) {
     }
 }
 
+/* Whether `name` stands between a type and `(...) {`. The compiler's own words start with __. */
+static bool defines_function(gs_token before, gs_token name) {
+    static const char *const keywords[] = {"if", "for", "while", "switch", "return"};
+    gs_token token = gs_token_next(name);
+    if (name.kind != GS_TOKEN_NAME || !gs_token_is(token, "(") || !strncmp(name.start, "__", 2) ||
+        (before.kind != GS_TOKEN_NAME && !gs_token_is(before, "*")))
+        return false;
+    for (size_t k = 0; k < GS_LENGTH(keywords); k++)
+        if (gs_token_is(name, keywords[k]))
+            return false;
+    int depth = 0;
+    for (int count = 0; count < MAX_PARAMETER_TOKENS && (depth || !count); count++) {
+        depth += gs_token_is(token, "(") - gs_token_is(token, ")");
+        token = gs_token_next(token);
+    }
+    return gs_token_is(token, "{");
+}
+
+static void find_definitions(gs_unit *unit, const char *text) {
+    gs_token earlier = {0}, before = {0};
+    find_typedefs(unit, text);
+    for (gs_token token = gs_token_first(text); token.kind;
+         earlier = before, before = token, token = gs_token_next(token)) {
+        bool is_macro = gs_token_is(earlier, "#") && gs_token_is(before, "define");
+        if (token.kind == GS_TOKEN_NAME && (is_macro || defines_function(before, token)))
+            gs_strings_add(is_macro ? &unit->macros : &unit->functions,
+                           gs_substring(unit->arena, token.start, (size_t)token.length));
+    }
+}
+
+bool gs_unit_defines(const gs_unit *unit, const char *name) {
+    return gs_strings_has(&unit->macros, name) || gs_strings_has(&unit->functions, name);
+}
+
 gs_status gs_unit_create(gs_arena *arena, const gs_code_options *options, gs_unit **made) {
     gs_unit *unit = *made = gs_arena_alloc(arena, sizeof *unit);
     if (!unit)
         return gs_fail_memory();
-    unit->arena = unit->typedefs.arena = arena;
+    unit->arena = unit->typedefs.arena = unit->macros.arena = unit->functions.arena = arena;
     gs_source_init(&unit->source, arena, options->include_dirs);
     unit->source.fast_math = options->fast_math;
     if (!options->header || !*options->header)
@@ -37,9 +73,9 @@ gs_status gs_unit_create(gs_arena *arena, const gs_code_options *options, gs_uni
     unit->uses_complex = true;
     GS_TRY(gs_source_follow(&unit->source, arena, unit->header));
     gs_source_quote(&unit->source, arena, "header", unit->header);
-    find_typedefs(unit, unit->header);
+    find_definitions(unit, unit->header);
     for (const gs_file *file = unit->source.includes; file; file = file->next)
-        find_typedefs(unit, file->text);
+        find_definitions(unit, file->text);
     return GS_OK;
 }
 
@@ -123,9 +159,25 @@ const char *gs_unit_declarations(const gs_unit *unit) {
     gs_text_add(&out, "#include \"gs_dialect.h\"\n");
     if (unit->header) {
         gs_function_macros(&out);
+        /* Renamed, the header's functions cannot clash with CUDA's or the C library's. */
+        for (size_t k = 0; k < unit->functions.count; k++) {
+            const char *name = unit->functions.items[k];
+            if (!gs_strings_has(&unit->macros, name))
+                gs_text_format(&out, "#undef %s\n#define %s " GS_USER_PREFIX GS_USER_PREFIX "%s\n",
+                               name, name, name);
+        }
         gs_text_format(&out, "#line 1 \"header\"\n%s\n\n#line 1 \"gridstride\"\n", unit->header);
     }
     for (const gs_record *record = unit->records; record; record = record->next)
         (record->from_header ? check_record : define_record)(&out, record);
+    return gs_text_string(&out);
+}
+
+const char *gs_unit_closing(const gs_unit *unit) {
+    gs_text out = {unit->arena};
+    const gs_strings *lists[] = {&unit->macros, &unit->functions};
+    for (size_t list = 0; list < GS_LENGTH(lists); list++)
+        for (size_t k = 0; k < lists[list]->count; k++)
+            gs_text_format(&out, "#undef %s\n", lists[list]->items[k]);
     return gs_text_string(&out);
 }

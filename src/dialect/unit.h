@@ -17,8 +17,8 @@ typedef struct gs_record {
 typedef struct gs_unit {
     gs_arena *arena;
     gs_source source;
-    const char *header;  /* or NULL */
-    gs_strings typedefs; /* the header's */
+    const char *header;                     /* or NULL */
+    gs_strings typedefs, macros, functions; /* that the header defines */
     gs_record *records;
     bool uses_complex;
 } gs_unit;
@@ -32,5 +32,12 @@ const gs_record *gs_unit_record(const gs_unit *unit, const char *name);
 
 /* The text that goes before all code that was translated or spelled in the unit. */
 const char *gs_unit_declarations(const gs_unit *unit);
+
+/* The text that goes after it. It ends the header's macros, which would otherwise reach into the
+ * kernel that follows. */
+const char *gs_unit_closing(const gs_unit *unit);
+
+/* Whether the header defines a function or macro of this name, which then hides ours. */
+bool gs_unit_defines(const gs_unit *unit, const char *name);
 
 #endif

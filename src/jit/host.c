@@ -82,7 +82,7 @@ static gs_status run(const char *const *command, const char *log) {
     if (posix_spawn_file_actions_init(&actions) != 0)
         return gs_fail_memory();
     posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_adddup2(&actions, 1, 2);
     pid_t child;
     int error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ);
@@ -115,8 +115,11 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
     add_all(&command, source->fast_math ? fast_flags : exact_flags);
     if (*target)
         gs_strings_add(&command, target);
-    for (size_t k = 0; k < source->directories.count; k++)
-        add_all(&command, (const char *[]){"-I", source->directories.items[k], NULL});
+    /* Not -I, which would let a stray math.h in the working directory replace the real one. */
+    for (size_t k = 0; k < source->directories.count; k++) {
+        const char *path = source->directories.items[k];
+        add_all(&command, (const char *[]){"-iquote", path, "-idirafter", path, NULL});
+    }
     add_all(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory), "-o",
                                        library, "-lm", NULL});
     GS_TRY(gs_arena_status(arena));
@@ -126,6 +129,13 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
     char *log;
     size_t size;
     GS_TRY(gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size));
+    /* gcc puts an error inside our macros unless told not to, by a flag that clang refuses. */
+    if (strstr(log, "in expansion of macro")) {
+        gs_strings_add(&command, "-ftrack-macro-expansion=0");
+        GS_TRY(gs_arena_status(arena));
+        GS_TRY(run(command.items, log_path));
+        GS_TRY(gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size));
+    }
     return gs_source_fail(source, arena, compiler, log);
 }
 
