@@ -33,7 +33,7 @@ test-full:
 	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
 
 lint:
-	@$(SETUP) build test lint
+	@$(SETUP) build nvrtc test lint
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
 	BUILD=$(BUILD) scripts/lint.sh
 

@@ -7,15 +7,20 @@ find include src kernels examples bench tests -type f \
     \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format --dry-run -Werror
 
-# clang may have no omp.h, and gcc's uses attributes that clang lacks; the code needs two functions.
+# clang may have no omp.h, and gcc's uses attributes that clang lacks.
 mkdir -p "$build/lint"
-echo 'int omp_get_max_threads(void); int omp_get_thread_num(void);' >"$build/lint/omp.h"
+printf 'int omp_get_%s(void);\n' max_threads num_threads num_procs thread_num >"$build/lint/omp.h"
 find src examples tests -name '*.c' -print0 |
     xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" --extra-arg="-isystem$PWD/$build/lint" \
         >"$build/lint/tidy.log" 2>&1 || {
     grep -v 'warnings\? generated' "$build/lint/tidy.log"
     exit 1
 }
+
+# Only nvcc can read the .cu files, so they get no more than their formatting checked.
+clang-tidy --quiet bench/*.cpp -- -std=c++17 -fopenmp -Iinclude -isystem "$build/lint" \
+    -isystem "$build/wheels/nvidia/cu13/include/cccl" -isystem "${CUDA_HOME:-/usr/local/cuda}/include/cccl" \
+    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP
 
 .venv/bin/ruff check -q .
 .venv/bin/ruff format -q --diff .

@@ -53,6 +53,14 @@ def test_launches_are_checked():
     assert python(code, **FAKE) == "checked\n"
 
 
+def test_a_module_can_use_cub_beside_cs_headers():
+    source = (
+        "#include <cmath>\n#include <cub/block/block_reduce.cuh>\n__global__ void k(int64_t) {}"
+    )
+    code = f"from test_kernel import *; Module(Stream('cuda'), {source!r}).launch('k', 1); print(1)"
+    assert python(code, **FAKE) == "1\n"
+
+
 EVERY_KERNEL = """if 1:
     from test_fold import *
     from test_dialect import HEADER, TYPES

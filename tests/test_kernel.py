@@ -24,6 +24,7 @@ from cases import assert_same, python, sample
 
 SOURCE = """
 #include <stdint.h>
+#include <cstdio>
 #include <cuda_fp16.h>
 struct line { float slope; double offset; };
 extern "C" __global__ void mixed(double *out, int8_t a, uint32_t b, int64_t c, float d, line e) {

@@ -175,19 +175,23 @@ static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t co
 
 void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile) {
     const gs_job *job = mapper->job;
-    gs_typed_plane planes[3] = {{tile->planes[0], mapper->dtype, mapper->size}};
+    int64_t rows = tile->rows, cols = tile->cols;
+    gs_typed_plane planes[3];
+    planes[0] = operand_plane(job, tile, 0);
+    planes[0].dtype = mapper->dtype;
+    planes[0].size = mapper->size;
     if (job->builtin == GS_BUILTIN_NONE) {
-        mapper->leaf(tile->planes, tile->rows, tile->cols, job->scalars);
+        mapper->leaf(tile->planes, rows, cols, job->scalars);
     } else if (job->builtin == GS_BUILTIN_FILL) {
-        fill(job, planes[0], tile->rows, tile->cols);
+        fill(job, planes[0], rows, cols);
     } else if (job->builtin == GS_BUILTIN_COPY) {
-        gs_tile_convert(planes[0], operand_plane(job, tile, 1), tile->rows, tile->cols);
+        gs_tile_convert(planes[0], operand_plane(job, tile, 1), rows, cols);
     } else if (job->builtin == GS_BUILTIN_IOTA) {
         planes[1] = operand_plane(job, tile, 1);
-        for_pieces(iota_piece, job, planes, 2, tile->rows, tile->cols);
+        for_pieces(iota_piece, job, planes, 2, rows, cols);
     } else {
         planes[1] = operand_plane(job, tile, 1);
         planes[2] = operand_plane(job, tile, 2);
-        for_pieces(product_piece, NULL, planes, 3, tile->rows, tile->cols);
+        for_pieces(product_piece, NULL, planes, 3, rows, cols);
     }
 }

@@ -13,7 +13,7 @@
     /* 128 to 512 threads are within 1%. With 16 bytes a broadcast loses 2%. */                    \
     X(map_threads, 256, 32, 1024)                                                                  \
     X(map_bytes, 32, 1, 256)                                                                       \
-    /* Halving either loses about 1% on a whole sum. */                                            \
+    /* Halving either loses up to 1% on a whole sum. */                                            \
     X(reduce_threads, 512, 32, 1024)                                                               \
     X(reduce_bytes, 128, 1, 256)                                                                   \
     /* Blocks to aim for. Four times as many lose 3% down columns, in the partials. */             \

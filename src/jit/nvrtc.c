@@ -9,9 +9,10 @@ enum { RESULT_OUT_OF_MEMORY = 1, RESULT_BAD_OPTION = 5, RESULT_COMPILATION = 6 }
 
 /* Standard headers that C code includes and NVRTC lacks. The dialect has what they would declare.
  */
-static const char *const absent_headers[] = {"assert.h", "float.h",    "inttypes.h", "limits.h",
-                                             "math.h",   "stdalign.h", "stdbool.h",  "stddef.h",
-                                             "stdint.h", "stdio.h",    "stdlib.h",   "string.h"};
+static const char *const absent_headers[] = {
+    "assert.h", "float.h",  "inttypes.h", "limits.h", "math.h",   "stdalign.h", "stdbool.h",
+    "stddef.h", "stdint.h", "stdio.h",    "stdlib.h", "string.h", "cassert",    "cfloat",
+    "climits",  "cmath",    "cstddef",    "cstdint",  "cstdio",   "cstdlib"};
 
 gs_status gs_nvrtc_describe(const char **description) {
     const gs_nvrtc *nvrtc;
