@@ -251,7 +251,10 @@ CLASHING = "".join(
     f"#define {name} 2\n"
     for name in "N T I TILE COUNT SIZE ACC a n count value place first".split()
 )
-CLASHING += """#define max(p, q) ((p) + (q))
+CLASHING += """#ifndef __CUDACC__
+#define __device__
+#endif
+#define max(p, q) ((p) + (q))
 static float min(float p, float q) { if (p) { return p * q; } else if (q) { return 7; } return 0; }
 float rsqrtf(float p) { return p + 1; }
 int gamma(int p) { return p; }

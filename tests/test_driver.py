@@ -63,7 +63,7 @@ def test_a_module_can_use_cub_beside_cs_headers():
 
 EVERY_KERNEL = """if 1:
     from test_fold import *
-    from test_dialect import HEADER, TYPES
+    from test_dialect import CLASHING, HEADER, TYPES
     import os, pathlib
     s = Stream("cuda")
     for shape in [(3,), (300_001,), (3000, 100), (70, 8)]:
@@ -74,6 +74,8 @@ EVERY_KERNEL = """if 1:
         s.reduce(s.create(shape[:-1], AFFINE), maps, COMPOSE, -1)
         s.scan(x, x, "sum", 0, True)
         s.scan(maps, maps, COMPOSE, -1)
+    s.reduce(s.create((), "f4"), ("min(x, N)", dict(x=x)), "sum", header=CLASHING)
+    s.scan(x, x, "max", header=CLASHING)
     folder = pathlib.Path(os.environ["FOLDER"])
     (folder / "types.h").write_text(TYPES)
     body = "atomicMax(x, soft(y[i]) / 2); atomicAdd(&n, same(i) % 3 << 1); y[i]++;"

@@ -159,6 +159,11 @@ const char *gs_unit_declarations(const gs_unit *unit) {
     gs_text_add(&out, "#include \"gs_dialect.h\"\n");
     if (unit->header) {
         gs_function_macros(&out);
+        /* A header may define __device__, say, only where the compiler has not. Such a macro is
+         * not the header's to end. */
+        for (size_t k = 0; k < unit->macros.count; k++)
+            gs_text_format(&out, "#ifndef %s\n#define GS_ENDS_%s\n#endif\n", unit->macros.items[k],
+                           unit->macros.items[k]);
         /* Renamed, the header's functions cannot clash with CUDA's or the C library's. */
         for (size_t k = 0; k < unit->functions.count; k++) {
             const char *name = unit->functions.items[k];
@@ -175,9 +180,10 @@ const char *gs_unit_declarations(const gs_unit *unit) {
 
 const char *gs_unit_closing(const gs_unit *unit) {
     gs_text out = {unit->arena};
-    const gs_strings *lists[] = {&unit->macros, &unit->functions};
-    for (size_t list = 0; list < GS_LENGTH(lists); list++)
-        for (size_t k = 0; k < lists[list]->count; k++)
-            gs_text_format(&out, "#undef %s\n", lists[list]->items[k]);
+    for (size_t k = 0; k < unit->macros.count; k++)
+        gs_text_format(&out, "#ifdef GS_ENDS_%s\n#undef %s\n#endif\n", unit->macros.items[k],
+                       unit->macros.items[k]);
+    for (size_t k = 0; k < unit->functions.count; k++)
+        gs_text_format(&out, "#undef %s\n", unit->functions.items[k]);
     return gs_text_string(&out);
 }
