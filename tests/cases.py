@@ -1,6 +1,7 @@
 """Data, layouts and comparisons that the tests share."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -103,6 +104,11 @@ def assert_within(actual, expected, bound):
     good = (abs(actual - expected) <= bound) | (actual == expected)
     good |= np.isnan(actual) & np.isnan(expected)
     assert good.all(), f"{actual[~good][:4]} should be {expected[~good][:4]}"
+
+
+def public_functions():
+    headers = "".join(path.read_text() for path in (ROOT / "include" / "gridstride").iterdir())
+    return set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
 
 
 def run(*command, **environment):

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from binding import BUILD, ROOT
-from cases import gridstride, python
+from binding import BUILD
+from cases import gridstride, public_functions, python
 
 
 @pytest.fixture
@@ -97,9 +97,8 @@ def test_every_instruction_set_gives_the_same_bits():
 def test_exports_and_dependencies():
     library = BUILD / "libgridstride.so"
     listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    headers = "".join(p.read_text() for p in (ROOT / "include" / "gridstride").iterdir())
     exported = {line.split()[-1] for line in listing.splitlines() if " T " in line}
-    assert exported == set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
+    assert exported == public_functions()
     assert not re.search(
         "cuda|nvrtc", subprocess.check_output(["readelf", "-d", library], text=True)
     )

@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, devices
-from cases import assert_same, gridstride, run
+from cases import assert_same, gridstride, public_functions, run
 
 X = np.arange(6, dtype="f4").reshape(2, 3)
 
@@ -157,7 +157,6 @@ def test_the_readmes_program_is_the_example_and_the_headers_are_standard(tmp_pat
 
 
 def test_the_reference_names_every_function():
-    headers = "".join(path.read_text() for path in (ROOT / "include" / "gridstride").iterdir())
     reference = (ROOT / "docs" / "api.md").read_text()
-    declared = set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
+    declared = public_functions()
     assert len(declared) > 50 and declared <= set(re.findall(r"gs_\w+", reference))

@@ -25,8 +25,7 @@ GS_API void gs_module_release(gs_module *module);
 
 /* Finds a kernel by its name in the source: "add", "ns::add" or "scale<float>". It belongs to the
  * module. A template or static kernel that `instances` did not list is compiled now, unless the
- * module has
- * __device__ or __constant__ variables, which it could not share. */
+ * module has __device__ or __constant__ variables, which it could not share. */
 GS_API gs_status gs_module_kernel(gs_module *module, gs_kernel **kernel, const char *name);
 
 /* A __device__ or __constant__ variable of the global namespace, as a 1-D array of `dtype`. */

@@ -66,17 +66,19 @@ struct gs_operand {
 struct gs_operands {
     GS_OPERANDS(GS_DECLARE)
 
-    __forceinline__ void load(const gs_geometry &geometry, const gs_place &place,
-                              int valid){GS_OPERANDS(GS_LOAD)}
+    __forceinline__ void load(const gs_geometry &geometry, const gs_place &place, int valid) {
+        GS_OPERANDS(GS_LOAD);
+    }
 
-    __forceinline__
-        void prefetch(const gs_geometry &geometry, const gs_place &place){GS_OPERANDS(GS_PREFETCH)}
+    __forceinline__ void prefetch(const gs_geometry &geometry, const gs_place &place) {
+        GS_OPERANDS(GS_PREFETCH);
+    }
 
     __forceinline__ void compute(const gs_scalars &scalars, int k) {
         gs_element(&scalars GS_OPERANDS(GS_PASS));
     }
 
     __forceinline__ void store(const gs_geometry &geometry, const gs_place &place, int valid) {
-        GS_OPERANDS(GS_STORE)
+        GS_OPERANDS(GS_STORE);
     }
 };
