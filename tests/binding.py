@@ -325,3 +325,19 @@ class Stream:
         now, peak = U64(), U64()
         call("memory_query", self, c.byref(now), c.byref(peak))
         return peak.value - now.value
+
+
+class Module:
+    def __init__(self, s, source, **chosen):
+        self.s, self.handle = s, P()
+        chosen = options(ModuleOptions, **chosen)
+        call("module_compile", s, c.byref(self.handle), source.encode(), c.byref(chosen))
+
+    def __del__(self):
+        lib.gs_module_release(self.handle)
+
+    def launch(self, name, *args, grid=(1,), block=(1,), shared=0):
+        kernel = P()
+        call("module_kernel", self.handle, c.byref(kernel), name.encode())
+        config = options(LaunchConfig, grid=grid, block=block, shared_bytes=shared)
+        call("launch", self.s, kernel, c.byref(config), *make_args((None, each) for each in args))

@@ -9,6 +9,7 @@ from binding import (
     Array,
     Error,
     LaunchConfig,
+    Module,
     ModuleOptions,
     P,
     Stream,
@@ -49,20 +50,8 @@ static __global__ void nothing() {}
 LINE = np.array((1.5, 2.25), struct_dtype("line", [("slope", "f4"), ("offset", "f8")]))
 
 
-class Module:
-    def __init__(self, s, source=SOURCE, **chosen):
-        self.s, self.handle = s, P()
-        chosen = options(ModuleOptions, **{"flags": ["-DFACTOR=2"], **chosen})
-        call("module_compile", s, c.byref(self.handle), source.encode(), c.byref(chosen))
-
-    def __del__(self):
-        lib.gs_module_release(self.handle)
-
-    def launch(self, name, *args, grid=(1,), block=(1,), shared=0):
-        kernel = P()
-        call("module_kernel", self.handle, c.byref(kernel), name.encode())
-        config = options(LaunchConfig, grid=grid, block=block, shared_bytes=shared)
-        call("launch", self.s, kernel, c.byref(config), *make_args((None, each) for each in args))
+def compiled(s, source=SOURCE, **chosen):
+    return Module(s, source, **{"flags": ["-DFACTOR=2"], **chosen})
 
 
 def host_buffer(kind, values):
@@ -72,7 +61,7 @@ def host_buffer(kind, values):
 
 
 def test_scalars_and_structs(gpu):
-    out, module = gpu.empty((5,), "f8"), Module(gpu)
+    out, module = gpu.empty((5,), "f8"), compiled(gpu)
     module.launch("mixed", out, -5, 2**32 - 1, -(2**40), 3, LINE)
     assert out.get().tolist() == [-5, 2**32 - 1, -(2**40), 3, 3.75]
     raw = Arg(kind=7, pointer=address(LINE), bytes=LINE.nbytes)
@@ -82,20 +71,20 @@ def test_scalars_and_structs(gpu):
 
 def test_three_dimensions(gpu):
     out = gpu.empty((24, 60), "i4")
-    Module(gpu).launch("number", out, grid=(2, 3, 4), block=(5, 4, 3))
+    compiled(gpu).launch("number", out, grid=(2, 3, 4), block=(5, 4, 3))
     assert (out.get() == np.arange(24)[:, None] * 1000 + np.arange(60)).all()
 
 
 def test_host_buffers_and_large_shared_memory(gpu, rng):
     x, out, both = sample(rng, 15_000, "f4"), np.zeros(15_000, "f4"), np.ones(15_000, "f4")
     buffers = host_buffer("in", x), host_buffer("out", out), host_buffer("inout", both)
-    Module(gpu).launch("demo::reverse", *buffers, x.size, block=(256,), shared=x.nbytes)
+    compiled(gpu).launch("demo::reverse", *buffers, x.size, block=(256,), shared=x.nbytes)
     assert_same(out, x[::-1])
     assert (both == 2).all()
 
 
 def test_templates(gpu):
-    module = Module(gpu, instances=["scale<int, 3>"])
+    module = compiled(gpu, instances=["scale<int, 3>"])
     for name, dtype, factor in [("int, 3", "i4", 6), ("__half, 5", "f2", 10), ("int, 3", "i4", 6)]:
         x = gpu.put(np.arange(8).astype(dtype))
         module.launch(f"scale<{name}>", x, block=(8,))
@@ -105,7 +94,7 @@ def test_templates(gpu):
 def test_variables(gpu):
     source = """__constant__ float taps[2]; __device__ float total;
                 template <int N> __global__ void add() { total = N * (taps[0] + taps[1]); }"""
-    module, found = Module(gpu, source, instances=["add<2>"]), {}
+    module, found = compiled(gpu, source, instances=["add<2>"]), {}
     for name in ("taps", "total"):
         found[name] = Array(gpu, P())
         call("module_variable", gpu, module.handle, c.byref(found[name].handle), name.encode(), 12)
@@ -118,7 +107,7 @@ def test_variables(gpu):
 
 
 def test_a_launch_in_a_plan(gpu):
-    out, plan, module = gpu.empty((5,), "f8"), P(), Module(gpu)
+    out, plan, module = gpu.empty((5,), "f8"), P(), compiled(gpu)
     call("plan_begin", gpu)
     module.launch("mixed", out, 1, 2, 3, make_arg("d", 4.0), LINE)
     call("plan_end", gpu, c.byref(plan))
@@ -130,7 +119,7 @@ def test_a_launch_in_a_plan(gpu):
 
 
 def check_bad_launches(s):
-    module, out = Module(s), s.create((5,), "f8")
+    module, out = compiled(s), s.create((5,), "f8")
     good = [out, 1, 2, 3, 4.0, LINE]
     for place, value, message in [
         (0, out.slice(0, step=2), "argument 1 of mixed is not contiguous"),
@@ -155,9 +144,9 @@ def check_bad_launches(s):
         with pytest.raises(Error, match=message):
             module.launch(name, **shape)
     with pytest.raises(Error, match=r"mine.cu\(2\): error.*oops.*\n.*void k\(\) { oops; }"):
-        Module(s, "\n__global__ void k() { oops; }", name="mine.cu")
+        compiled(s, "\n__global__ void k() { oops; }", name="mine.cu")
     with pytest.raises(Error, match="INVALID.*--no-such-flag"):
-        Module(s, flags=["--no-such-flag"])
+        compiled(s, flags=["--no-such-flag"])
     module.launch("mixed", *good)
     module.launch("scale<float, 1>", out)
     call("stream_wait", s)
@@ -171,7 +160,7 @@ def test_a_fault_is_returned_by_the_next_wait(gpu):
     code = """if 1:
         from test_kernel import *
         s = Stream("cuda")
-        module = Module(s)
+        module = compiled(s)
         module.launch("number", 8)
         with pytest.raises(Error, match="DEVICE gs_stream_wait: .*illegal memory access"):
             call("stream_wait", s)
@@ -203,4 +192,4 @@ def test_pytorchs_memory_and_stream(gpu):
 
 def test_the_cpu_refuses_cuda_source():
     with pytest.raises(Error, match="UNSUPPORTED.*needs a cuda device"):
-        Module(Stream("cpu"))
+        compiled(Stream("cpu"))

@@ -49,11 +49,19 @@ static void add_kernel(module *m, const char *name, const gs_signature *signatur
                           m->images->handle};
 }
 
+static bool is_ptx(const char *text) {
+    gs_token first = gs_token_first(text);
+    return gs_token_is(first, ".") && gs_token_is(gs_token_next(first), "version");
+}
+
 static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) {
     gs_gpu *gpu = gpu_of(m);
     gs_nvrtc_output output;
     m->input.instances = instances;
-    GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
+    if (is_ptx(m->input.text))
+        output = (gs_nvrtc_output){{m->input.text}, m->input.text};
+    else
+        GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
     image *loaded = gs_arena_alloc(&m->arena, sizeof *loaded);
     if (!loaded)
         return gs_fail_memory();

@@ -1,0 +1,163 @@
+/* What stands outside the functions' bodies. */
+#include "base/map.h"
+#include "base/token.h"
+#include "ptx/parser.h"
+
+#include <stdlib.h>
+
+typedef struct reader {
+    ptx_parser p;
+    ptx_module *module;
+    gs_arena scratch; /* for one body at a time */
+    ptx_variable **last_variable;
+    ptx_function **last_function;
+} reader;
+
+bool ptx_is_text(const char *text) {
+    gs_token first = gs_token_first(gs_skip_bom(text));
+    return gs_token_is(first, ".") && gs_token_is(gs_token_next(first), "version");
+}
+
+static void read_header(ptx_parser *p, ptx_module *module) {
+    ptx_expect(p, ".version");
+    ptx_read_constant(p);
+    ptx_expect(p, ".target");
+    do {
+        const char *word = ptx_word(p);
+        module->is_debug |= strcmp(word, "debug") == 0;
+        if (strncmp(word, "sm_", 3) == 0 || strncmp(word, "compute_", 8) == 0)
+            module->target = (int)(strtoul(strchr(word, '_') + 1, NULL, 10) % 1000);
+    } while (ptx_accept(p, ","));
+    if (!module->target)
+        ptx_fail(p, ".target names no architecture");
+    ptx_expect(p, ".address_size");
+    if (!ptx_at(p, "64"))
+        ptx_expected(p, "an address size of 64");
+    ptx_advance(p);
+}
+
+static void read_file(ptx_parser *p, ptx_module *module) {
+    size_t number = ptx_read_count(p, PTX_MAX_FILES, "the file's number");
+    for (; module->file_count <= number; module->file_count++)
+        module->files =
+            ptx_need(p, gs_grow(p->arena, module->files, module->file_count, sizeof(char *)));
+    module->files[number] = ptx_string(p);
+    while (ptx_accept(p, ","))
+        ptx_read_constant(p);
+}
+
+/* Debugging data, which has no braces inside and may be most of the text. */
+static void skip_section(ptx_parser *p) {
+    ptx_advance(p);
+    if (!ptx_at(p, "{"))
+        ptx_expected(p, "'{'");
+    const char *end = strchr(p->start, '}');
+    if (!end)
+        ptx_fail(p, "the section does not end");
+    for (; p->start < end; p->start++)
+        p->line += *p->start == '\n';
+    ptx_advance(p);
+}
+
+/* Directives that tune the machine code, such as .maxnreg 32; two also limit the block. */
+static void read_tuning(ptx_parser *p, ptx_function *f) {
+    static const char *const others[] = {
+        ".maxnreg",         ".minnctapersm",   ".maxnctapersm",     ".noreturn",
+        ".reqnctapercluster", ".maxclusterrank", ".explicitcluster",  ".abi_preserve",
+        ".blocksareclusters", ".abi_preserve_control"};
+    bool is_most = ptx_at(p, ".maxntid"), is_exact = ptx_at(p, ".reqntid");
+    bool is_known = is_most || is_exact;
+    uint32_t sizes[3] = {1, 1, 1};
+    for (size_t k = 0; k < GS_LENGTH(others); k++)
+        is_known |= ptx_at(p, others[k]);
+    if (!is_known)
+        ptx_expected(p, "'{' or ';'");
+    ptx_advance(p);
+    for (int d = 0; d < 3 && p->kind == PTX_NUMBER; d++, ptx_accept(p, ","))
+        sizes[d] = (uint32_t)ptx_read_count(p, 1024, "the count");
+    if (is_most || is_exact)
+        f->max_threads = sizes[0] * sizes[1] * sizes[2];
+    if (is_exact)
+        memcpy(f->required_threads, sizes, sizeof sizes);
+}
+
+static void check_body(reader *r, ptx_function *f) {
+    gs_arena *kept = r->p.arena;
+    ptx_body body;
+    f->body = r->p.start, f->body_line = r->p.line;
+    r->p.arena = &r->scratch;
+    ptx_read_body(&r->p, f, &body);
+    r->p.arena = kept;
+    gs_arena_free(&r->scratch);
+}
+
+static void read_function(reader *r, ptx_linkage linkage) {
+    ptx_parser *p = &r->p;
+    ptx_function *f = PTX_NEW(p, ptx_function);
+    *f = (ptx_function){.line = p->line, .linkage = linkage, .is_entry = ptx_at(p, ".entry")};
+    ptx_advance(p);
+    f->results = f->is_entry ? NULL : ptx_read_parameters(p);
+    f->name = ptx_word(p);
+    f->parameters = ptx_read_parameters(p);
+    while (!ptx_at(p, "{") && !ptx_at(p, ";")) {
+        if (ptx_at(p, ".pragma"))
+            ptx_skip_statement(p);
+        else
+            read_tuning(p, f);
+    }
+    if (!ptx_accept(p, ";"))
+        check_body(r, f);
+    *r->last_function = f;
+    r->last_function = &f->next;
+}
+
+static void read_definition(reader *r) {
+    ptx_parser *p = &r->p;
+    ptx_linkage linkage = ptx_accept(p, ".visible")                            ? PTX_VISIBLE
+                          : ptx_accept(p, ".extern")                           ? PTX_EXTERN
+                          : ptx_accept(p, ".weak") || ptx_accept(p, ".common") ? PTX_WEAK
+                                                                               : PTX_INTERNAL;
+    if (ptx_at(p, ".entry") || ptx_at(p, ".func")) {
+        read_function(r, linkage);
+        return;
+    }
+    if (!ptx_at(p, ".global") && !ptx_at(p, ".const") && !ptx_at(p, ".shared"))
+        ptx_expected(p, "a function or a variable");
+    for (*r->last_variable = ptx_read_declaration(p, linkage); *r->last_variable;)
+        r->last_variable = &(*r->last_variable)->next;
+}
+
+static gs_status read_module(reader *r) {
+    ptx_parser *p = &r->p;
+    if (setjmp(*p->escape))
+        return p->arena->failed ? GS_ERROR_MEMORY : GS_ERROR_COMPILE;
+    ptx_advance(p);
+    read_header(p, r->module);
+    while (p->kind != PTX_END) {
+        if (ptx_accept(p, ".file"))
+            read_file(p, r->module);
+        else if (ptx_accept(p, ".section"))
+            skip_section(p);
+        else if (ptx_at(p, ".pragma") || ptx_at(p, ";"))
+            ptx_skip_statement(p);
+        else
+            read_definition(r);
+    }
+    return GS_OK;
+}
+
+gs_status ptx_parse(gs_arena *arena, const char *text, ptx_module *module) {
+    jmp_buf escape;
+    reader r = {{arena, .start = gs_skip_bom(text), .line = 1, .escape = &escape},
+                module,
+                {0},
+                &module->variables,
+                &module->functions};
+    *module = (ptx_module){0};
+    if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
+        return gs_fail(GS_ERROR_COMPILE, "the PTX is larger than the limit of %d MiB",
+                       PTX_MAX_BYTES >> 20);
+    gs_status status = read_module(&r);
+    gs_arena_free(&r.scratch);
+    return status;
+}
