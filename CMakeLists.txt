@@ -30,7 +30,13 @@ add_library(gridstride_internal INTERFACE)
 target_include_directories(gridstride_internal INTERFACE include src kernels ${XXHASH_INCLUDE_DIR})
 target_compile_options(gridstride_internal INTERFACE -ffp-contract=off)
 
-file(GLOB embedded CONFIGURE_DEPENDS kernels/*/*)
+# The simulator rounds as each instruction says, and sees a register as whatever type that names.
+file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c)
+file(GLOB instructions CONFIGURE_DEPENDS src/sim/isa/*.c)
+set_property(SOURCE ${simulator} PROPERTY COMPILE_OPTIONS -fno-strict-aliasing -fno-math-errno)
+set_property(SOURCE ${instructions} APPEND PROPERTY COMPILE_OPTIONS -frounding-math)
+
+file(GLOB embedded CONFIGURE_DEPENDS kernels/*/* src/standin/hook.h src/standin/record.h)
 foreach(name leaf map_leaf fold_leaf)
   list(APPEND embedded ${PROJECT_SOURCE_DIR}/src/cpu/leaves/${name}.h)
 endforeach()
@@ -41,13 +47,12 @@ add_custom_command(
   DEPENDS ${embedded} cmake/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(gridstride SHARED ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
-target_include_directories(gridstride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(gridstride PRIVATE gridstride_internal OpenMP::OpenMP_C Threads::Threads
-                                         ${CMAKE_DL_LIBS} m)
-set_target_properties(gridstride PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/(cli|standin|sim/fast)/[^/]*$")
+add_library(core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_link_libraries(core PUBLIC gridstride_internal OpenMP::OpenMP_C Threads::Threads
+                                  ${CMAKE_DL_LIBS} m)
+set(objects $<TARGET_OBJECTS:core>)
 
 # The typed loops are built once for each instruction set, and one set is picked at run time.
 set(isas base)
@@ -62,17 +67,46 @@ foreach(isa IN LISTS isas)
   if(NOT isa STREQUAL base)
     target_compile_options(leaves_${isa} PRIVATE -march=x86-64-${isa})
   endif()
-  target_sources(gridstride PRIVATE $<TARGET_OBJECTS:leaves_${isa}>)
+  if(NOT isa STREQUAL v4)
+    target_sources(leaves_${isa} PRIVATE src/sim/fast/arithmetic.c src/sim/fast/transfer.c)
+  endif()
+  list(APPEND objects $<TARGET_OBJECTS:leaves_${isa}>)
 endforeach()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+# The command and some tests use its parts directly.
+add_library(parts STATIC ${objects})
+target_link_libraries(parts INTERFACE core)
+
+# It is never unloaded, because the simulator's threads may be running its code.
+add_library(gridstride SHARED ${objects})
+target_include_directories(gridstride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(gridstride PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m
+                                         -Wl,-z,nodelete)
+set_target_properties(gridstride PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The stand-in for CUDA's runtime. Its calls that take a stream are built again for per-thread
+# default streams. With no soname, a program remembers it by the name that it was linked under: a
+# bare one beside a run path, or its whole path where the link is not ours to give a run path to.
+file(GLOB standin_sources CONFIGURE_DEPENDS src/standin/*.c)
+file(GLOB ordered_sources CONFIGURE_DEPENDS src/standin/ordered_*.c)
+add_library(per_thread OBJECT ${ordered_sources})
+target_link_libraries(per_thread PRIVATE gridstride_internal)
+target_compile_definitions(per_thread PRIVATE RT_PER_THREAD)
+add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:per_thread>)
+target_link_libraries(gridstride-cudart PRIVATE gridstride parts -Wl,-z,nodelete,-z,defs)
+target_link_options(gridstride-cudart PRIVATE
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
+set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
 add_executable(gridstride_cli ${cli_sources})
-target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_internal m)
+target_link_libraries(gridstride_cli PRIVATE gridstride parts)
+add_dependencies(gridstride_cli gridstride-cudart)
 file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride
                                                 INSTALL_RPATH "$ORIGIN/${to_library}")
 
-install(TARGETS gridstride gridstride_cli)
+install(TARGETS gridstride gridstride-cudart gridstride_cli)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)

@@ -13,7 +13,7 @@ os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
 GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
 
 
-@pytest.fixture(params=["cpu", *GPUS])
+@pytest.fixture(params=["cpu", "sim", "sim-wide", *GPUS])
 def s(request, monkeypatch):
     if request.param.endswith("-wide"):
         monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")

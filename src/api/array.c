@@ -125,6 +125,9 @@ static gs_status wrap(gs_stream *stream, gs_array **array, void *data, gs_dtype 
     GS_TRY(attach(stream, array, &view, chosen.memory, 0));
     (*array)->buffer->release = chosen.release;
     (*array)->buffer->owner = chosen.owner;
+    size_t bytes;
+    char *lowest = gs_array_extent(&view, &bytes);
+    gs_buffer_show((*array)->buffer, lowest, bytes);
     return GS_OK;
 }
 

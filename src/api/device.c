@@ -7,7 +7,7 @@
 
 enum { MAX_CPU_THREADS = 1024 };
 
-static const gs_backend *const backends[] = {&gs_cuda_backend, &gs_cpu_backend};
+static const gs_backend *const backends[] = {&gs_cuda_backend, &gs_cpu_backend, &gs_sim_backend};
 
 static const char *default_name(void) {
     gs_device *device;
@@ -31,7 +31,7 @@ static gs_status parse_name(const char *given, const gs_backend **backend, int *
         *ordinal = digits ? (int)strtol(rest + 1, NULL, 10) : 0;
         return GS_OK;
     }
-    return gs_fail(GS_ERROR_INVALID, "%s'%s' is no device's name; use cpu, cuda or cuda:N",
+    return gs_fail(GS_ERROR_INVALID, "%s'%s' is no device's name; use cpu, sim, cuda or cuda:N",
                    given ? "" : "GRIDSTRIDE_DEVICE=", name);
 }
 

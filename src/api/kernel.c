@@ -1,6 +1,7 @@
 /* The user's own modules, and launches of their kernels. */
 #include "api/internal.h"
 #include "base/integer.h"
+#include "cuda/module.h"
 
 #include <inttypes.h>
 
@@ -12,12 +13,7 @@ static gs_status compile(gs_stream *stream, gs_module **module, const char *sour
     GS_NEED(stream);
     GS_NEED(source);
     GS_TRY(GS_READ_OPTIONS(chosen, options));
-    if (!stream->device->backend->module_compile)
-        return gs_fail(GS_ERROR_UNSUPPORTED,
-                       "CUDA source needs a cuda device, and the stream is on %s; gs_parallel_for "
-                       "runs on both",
-                       stream->device->info.name);
-    return stream->device->backend->module_compile(stream->device, source, &chosen, module);
+    return gs_cuda_module_compile(stream->device, source, &chosen, module);
 }
 
 gs_status gs_module_compile(gs_stream *stream, gs_module **module, const char *source,
@@ -27,7 +23,7 @@ gs_status gs_module_compile(gs_stream *stream, gs_module **module, const char *s
 
 void gs_module_release(gs_module *module) {
     if (module && --module->references == 0)
-        module->device->backend->module_destroy(module);
+        gs_cuda_module_destroy(module);
 }
 
 static void release_module(void *module) {
@@ -39,7 +35,7 @@ static gs_status find_kernel(gs_module *module, gs_kernel **kernel, const char *
     *kernel = NULL;
     GS_NEED(module);
     GS_NEED(name);
-    return module->device->backend->module_kernel(module, name, kernel);
+    return gs_cuda_module_kernel(module, name, kernel);
 }
 
 gs_status gs_module_kernel(gs_module *module, gs_kernel **kernel, const char *name) {
@@ -63,7 +59,7 @@ static gs_status find_variable(gs_stream *stream, gs_module *module, gs_array **
     GS_NEED(module);
     GS_NEED(name);
     GS_TRY(check_device(stream, module));
-    GS_TRY(module->device->backend->module_variable(module, name, &data, &bytes));
+    GS_TRY(gs_cuda_module_variable(module, name, &data, &bytes));
     if (!size || bytes % size)
         return gs_fail(GS_ERROR_TYPE, "'%s' has %zu bytes, which is no whole number of that dtype",
                        name, bytes);
@@ -173,7 +169,7 @@ static gs_status add_launch(gs_call *call, gs_kernel *kernel, const gs_launch_co
     if (!values)
         return gs_fail_memory();
     const gs_backend *backend = call->stream->device->backend;
-    GS_TRY(backend->launch(call, kernel, &chosen, values));
+    GS_TRY(gs_cuda_launch(call, kernel, &chosen, values));
     for (size_t k = 0; k < arg_count; k++)
         if (is_host_buffer(&args[k]) && args[k].kind != GS_ARG_HOST_IN && args[k].bytes)
             GS_TRY(backend->copy_bytes(call, (void *)args[k].pointer, *(void **)values[k],

@@ -169,6 +169,11 @@ void gs_strings_add(gs_strings *list, const char *string) {
     list->items[list->count++] = string;
 }
 
+void gs_strings_extend(gs_strings *list, const char *const *strings) {
+    while (strings && *strings)
+        gs_strings_add(list, *strings++);
+}
+
 bool gs_strings_has(const gs_strings *list, const char *string) {
     for (size_t k = 0; k < list->count; k++)
         if (strcmp(list->items[k], string) == 0)

@@ -46,6 +46,7 @@ typedef struct gs_strings {
 } gs_strings;
 
 void gs_strings_add(gs_strings *list, const char *string);
+void gs_strings_extend(gs_strings *list, const char *const *strings); /* up to a NULL, if any */
 bool gs_strings_has(const gs_strings *list, const char *string);
 
 #endif

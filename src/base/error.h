@@ -33,7 +33,8 @@
 void gs_error_set(const char *format, ...) GS_PRINTF(1, 2);
 gs_status gs_error_sign(const char *function, gs_status status);
 
-/* The message without a function's name. */
+/* The message with the function's name, and without. */
+const char *gs_error_message(void);
 const char *gs_error_cause(void);
 
 #endif

@@ -1,8 +1,10 @@
 #include "base/file.h"
 
-#include <dirent.h>
+#include "base/library.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,14 +51,23 @@ gs_status gs_directory_make(const char *path) {
     return GS_OK;
 }
 
+gs_status gs_directory_temporary(char path[PATH_MAX]) {
+    const char *base = gs_environment("TMPDIR") ? gs_environment("TMPDIR") : "/tmp";
+    snprintf(path, PATH_MAX, "%s/gridstride-XXXXXX", base);
+    if (mkdtemp(path))
+        return GS_OK;
+    return gs_fail(GS_ERROR_IO, "cannot make a directory in %s to compile in: %s; set TMPDIR", base,
+                   strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
 void gs_directory_remove(const char *path) {
-    DIR *directory = opendir(path);
-    if (!directory)
-        return;
-    for (struct dirent *entry; (entry = readdir(directory));)
-        unlinkat(dirfd(directory), entry->d_name, 0);
-    closedir(directory);
-    rmdir(path);
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static int open_temporary(gs_output *output) {
@@ -114,4 +125,10 @@ gs_status gs_output_close(gs_output *output, gs_status status, bool durable) {
     if (replacing && status != GS_OK)
         unlink(output->temporary);
     return status;
+}
+
+gs_status gs_file_write(const char *path, const void *data, size_t size) {
+    gs_output output;
+    GS_TRY(gs_output_open(&output, path));
+    return gs_output_close(&output, gs_output_write(&output, data, size), false);
 }

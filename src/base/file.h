@@ -10,10 +10,15 @@
 /* Reads a regular file of at most `limit` bytes; a NUL follows the data. */
 gs_status gs_file_read(gs_arena *arena, const char *path, size_t limit, char **data, size_t *size);
 
+gs_status gs_file_write(const char *path, const void *data, size_t size);
+
 /* Makes a directory and its parents, private to the user. */
 gs_status gs_directory_make(const char *path);
 
-/* Removes a directory that holds only files. */
+/* Makes a new directory under TMPDIR. */
+gs_status gs_directory_temporary(char path[PATH_MAX]);
+
+/* Removes a directory and all in it; links are not followed. */
 void gs_directory_remove(const char *path);
 
 /* A file that takes the place of `path` only when it is committed. A pipe or a device is written

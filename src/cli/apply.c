@@ -22,7 +22,7 @@ static const char help[] =
     "\n"
     "  -o, --output FILE  write a .npy file; on failure an existing one stays as it was\n"
     "  --axis N           work along this axis, not the whole array; may be repeated\n"
-    "  --device D         cpu, cuda or cuda:N\n"
+    "  --device D         cpu, sim, cuda or cuda:N\n"
     "  --dtype T          the result's type, such as f64 or int32\n"
     "  --all              print every element of a large result\n"
     "  --exclusive        scan: leave each element out of its own result\n"

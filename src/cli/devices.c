@@ -41,9 +41,10 @@ int cli_devices(int argc, char **argv) {
     if (!name || strncmp(name, "cuda", 4) != 0)
         print_device("cuda");
     for (int k = 0; (name = gs_device_name(k)); k++)
-        if (strcmp(name, "cpu") != 0)
+        if (strncmp(name, "cuda", 4) == 0)
             print_device(name);
     print_device("cpu");
+    print_device("sim");
 
     gs_device_info chosen = {sizeof chosen};
     if (gs_device_query(NULL, &chosen) != GS_OK) {

@@ -11,6 +11,8 @@ static const struct {
 } commands[] = {
     {"devices", "say what can run here, and how to get what cannot", cli_devices},
     {"apply", "run an algorithm on .npy files", cli_apply},
+    {"run", "run a CUDA program, with or without a GPU", cli_run},
+    {"nvcc", "stand in for nvcc, building for the simulator", cli_nvcc},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };

@@ -142,6 +142,12 @@ static span covered(const gs_array *array, int64_t period) {
     return bytes;
 }
 
+char *gs_array_extent(const gs_array *array, size_t *bytes) {
+    span whole = covered(array, 0);
+    *bytes = gs_array_count(array) ? (size_t)whole.length : 0;
+    return (char *)whole.start;
+}
+
 /* Whether the two keep to different parts of every `period` bytes, as fields and columns do. */
 static bool interleaved(const gs_array *a, const gs_array *b, int64_t period) {
     if (period == 0)

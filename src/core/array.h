@@ -46,6 +46,9 @@ bool gs_array_reshaped(gs_array *view, const gs_array *array, const gs_shape *sh
 
 int64_t gs_array_bytes(const gs_array *array);
 
+/* The lowest byte of any element, and how many there are from it to the highest. */
+char *gs_array_extent(const gs_array *array, size_t *bytes);
+
 /* False means that no byte is shared. True may be a false alarm for unusual strides. */
 bool gs_arrays_may_overlap(const gs_array *a, const gs_array *b);
 

@@ -5,27 +5,6 @@
 #include "core/call.h"
 #include "core/job.h"
 
-#include <gridstride/kernel.h>
-
-/* What a kernel's compiled form says of a parameter. */
-typedef struct gs_parameter {
-    int size;
-    char kind; /* 'f' floating, 'i' an integer or a pointer, 'b' either, 's' a struct */
-} gs_parameter;
-
-/* A back end embeds these two at the start of its own. */
-struct gs_module {
-    atomic_int references;
-    gs_device *device;
-};
-
-struct gs_kernel {
-    gs_module *module;
-    const char *name;
-    int parameter_count;
-    gs_parameter *parameters;
-};
-
 typedef struct gs_backend {
     const char *name;
 
@@ -60,17 +39,8 @@ typedef struct gs_backend {
     gs_status (*reduce)(gs_call *call, const gs_fold *fold);
     gs_status (*scan)(gs_call *call, const gs_fold *fold);
     gs_status (*random)(gs_call *call, const gs_random *random);
-
-    /* The user's own kernels; NULL where the device runs none. */
-    gs_status (*module_compile)(gs_device *device, const char *source,
-                                const gs_module_options *options, gs_module **module);
-    void (*module_destroy)(gs_module *module);
-    gs_status (*module_kernel)(gs_module *module, const char *name, gs_kernel **kernel);
-    gs_status (*module_variable)(gs_module *module, const char *name, void **data, size_t *bytes);
-    gs_status (*launch)(gs_call *call, gs_kernel *kernel, const gs_launch_config *config,
-                        void **values);
 } gs_backend;
 
-extern const gs_backend gs_cpu_backend, gs_cuda_backend;
+extern const gs_backend gs_cpu_backend, gs_cuda_backend, gs_sim_backend;
 
 #endif

@@ -11,6 +11,8 @@ struct gs_guest {
 };
 
 static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t shown_lock = PTHREAD_MUTEX_INITIALIZER;
+static gs_buffer *shown;
 
 gs_stream *gs_stream_retain(gs_stream *stream) {
     stream->references++;
@@ -43,6 +45,36 @@ static void count_bytes(gs_device *device, uint64_t bytes) {
         continue;
 }
 
+void gs_buffer_show(gs_buffer *buffer, char *start, size_t bytes) {
+    if (!bytes || (!buffer->home->device->is_host && buffer->memory == GS_MEMORY_DEVICE))
+        return;
+    pthread_mutex_lock(&shown_lock);
+    buffer->shown = start, buffer->shown_bytes = bytes;
+    buffer->next_shown = shown, buffer->link = &shown;
+    if (shown)
+        shown->link = &buffer->next_shown;
+    shown = buffer;
+    pthread_mutex_unlock(&shown_lock);
+}
+
+static void hide(gs_buffer *buffer) {
+    pthread_mutex_lock(&shown_lock);
+    *buffer->link = buffer->next_shown;
+    if (buffer->next_shown)
+        buffer->next_shown->link = buffer->link;
+    pthread_mutex_unlock(&shown_lock);
+}
+
+bool gs_buffer_find(const void *address, void **start, size_t *bytes) {
+    *bytes = 0;
+    pthread_mutex_lock(&shown_lock);
+    for (const gs_buffer *each = shown; each; each = each->next_shown)
+        if ((uintptr_t)address - (uintptr_t)each->shown < each->shown_bytes && each->shown_bytes > *bytes)
+            *start = each->shown, *bytes = each->shown_bytes;
+    pthread_mutex_unlock(&shown_lock);
+    return *bytes != 0;
+}
+
 gs_status gs_buffer_create(gs_stream *stream, gs_memory memory, size_t bytes, gs_buffer **buffer) {
     if (memory != GS_MEMORY_DEVICE && memory != GS_MEMORY_PINNED && memory != GS_MEMORY_MANAGED)
         return gs_fail(GS_ERROR_INVALID, "%d is not a gs_memory", (int)memory);
@@ -58,6 +90,7 @@ gs_status gs_buffer_create(gs_stream *stream, gs_memory memory, size_t bytes, gs
     }
     count_bytes(stream->device, bytes);
     *made = (gs_buffer){1, gs_stream_retain(stream), NULL, data, bytes, memory, NULL, NULL};
+    gs_buffer_show(made, data, bytes);
     *buffer = made;
     return GS_OK;
 }
@@ -80,6 +113,8 @@ void gs_buffer_release(gs_buffer *buffer) {
     if (--buffer->references > 0)
         return;
     gs_device *device = buffer->home->device;
+    if (buffer->shown)
+        hide(buffer);
     while (buffer->guests)
         dismiss(buffer, &buffer->guests);
     if (buffer->bytes)

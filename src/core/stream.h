@@ -37,12 +37,23 @@ typedef struct gs_buffer {
     gs_memory memory;
     void (*release)(void *owner);
     void *owner;
+
+    /* The bytes that a kernel on the cpu may use, and the list of the buffers that have some. */
+    char *shown;
+    size_t shown_bytes;
+    struct gs_buffer *next_shown, **link;
 } gs_buffer;
 
 /* With no bytes nothing is allocated, and `data` is left for the caller to set. */
 gs_status gs_buffer_create(gs_stream *stream, gs_memory memory, size_t bytes, gs_buffer **buffer);
 gs_buffer *gs_buffer_retain(gs_buffer *buffer);
 void gs_buffer_release(gs_buffer *buffer);
+
+/* Lets kernels on the cpu use the bytes, if the host can, until the buffer is gone. */
+void gs_buffer_show(gs_buffer *buffer, char *start, size_t bytes);
+
+/* The widest such bytes that hold the address. */
+bool gs_buffer_find(const void *address, void **start, size_t *bytes);
 
 bool gs_buffer_reachable(const gs_buffer *buffer, const gs_stream *stream);
 

@@ -5,6 +5,8 @@
 #include "core/backend.h"
 #include "cuda/driver.h"
 
+#include <gridstride/kernel.h>
+
 typedef struct gs_gpu {
     gs_device device;
     const gs_driver *driver;
@@ -18,6 +20,9 @@ typedef struct gs_gpu {
 static inline gs_gpu *gs_gpu_of(const gs_stream *stream) {
     return (gs_gpu *)stream->device;
 }
+
+/* The GPU that runs the user's kernels for a device. */
+gs_status gs_gpu_for_kernels(gs_device *device, gs_gpu **gpu);
 
 /* Driver calls go between these two. The first makes the GPU's context current and returns what the
  * second needs to put the caller's back; the second also checks the calls' result. */
@@ -39,17 +44,8 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random);
 gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold);
 
-/* module.c */
-gs_status gs_cuda_module_compile(gs_device *device, const char *source,
-                                 const gs_module_options *options, gs_module **module);
-void gs_cuda_module_destroy(gs_module *module);
-gs_status gs_cuda_module_kernel(gs_module *module, const char *name, gs_kernel **kernel);
-gs_status gs_cuda_module_variable(gs_module *module, const char *name, void **data, size_t *bytes);
-gs_status gs_cuda_launch(gs_call *call, gs_kernel *kernel, const gs_launch_config *config,
-                         void **values);
-
 /* launch.c. `values`, and what they point to, live in the call's arena. */
-gs_status gs_cuda_add_launch(gs_call *call, void *function, const gs_launch_config *config,
+gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function, const gs_launch_config *config,
                              void **values);
 
 #endif

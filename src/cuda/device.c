@@ -19,7 +19,7 @@ enum {
     ATTRIBUTE_POOLS = 115
 };
 
-static gs_gpu gpus[MAX_GPUS];
+static gs_gpu gpus[MAX_GPUS], simulated, simulated_for_host;
 static pthread_mutex_t gpus_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void *gs_gpu_enter(const gs_gpu *gpu) {
@@ -61,7 +61,10 @@ static gs_status describe(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
     if (capability < OLDEST_CAPABILITY)
         return gs_fail(GS_ERROR_UNAVAILABLE, "%s has compute capability %d.%d; CUDA 13 needs 7.5",
                        gpu->model, capability / 10, capability % 10);
-    snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal % MAX_GPUS);
+    if (driver->is_simulated)
+        snprintf(gpu->name, sizeof gpu->name, "sim");
+    else
+        snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal % MAX_GPUS);
     snprintf(gpu->architecture, sizeof gpu->architecture, "sm_%d", capability);
     gpu->has_pools = attribute(gpu, ATTRIBUTE_POOLS);
     gpu->reaches_host = attribute(gpu, ATTRIBUTE_REACHES_HOST);
@@ -78,8 +81,15 @@ static gs_status describe(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
         .capability = capability,
         .driver_version = driver->version,
     };
-    gpu->device.backend = &gs_cuda_backend;
+    gpu->device.backend = driver->is_simulated ? &gs_sim_backend : &gs_cuda_backend;
     return GS_OK;
+}
+
+static gs_status describe_once(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
+    pthread_mutex_lock(&gpus_lock);
+    gs_status status = gpu->device.backend ? GS_OK : describe(gpu, driver, ordinal);
+    pthread_mutex_unlock(&gpus_lock);
+    return status;
 }
 
 static gs_status open_device(int ordinal, gs_device **device) {
@@ -89,10 +99,30 @@ static gs_status open_device(int ordinal, gs_device **device) {
         return gs_fail(GS_ERROR_UNAVAILABLE, "there is no cuda:%d; the driver finds %d GPU(s)",
                        ordinal, count());
     *device = &gpus[ordinal].device;
-    pthread_mutex_lock(&gpus_lock);
-    gs_status status = (*device)->backend ? GS_OK : describe(&gpus[ordinal], driver, ordinal);
-    pthread_mutex_unlock(&gpus_lock);
-    return status;
+    return describe_once(&gpus[ordinal], driver, ordinal);
+}
+
+/* The simulator needs nothing, but has no kernels to run without their compiler. */
+static int count_simulated(void) {
+    return gs_nvrtc_describe(&(const char *){NULL}) == GS_OK;
+}
+
+static gs_status open_simulated(int ordinal, gs_device **device) {
+    const gs_driver *driver;
+    if (ordinal != 0)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "there is only one sim device");
+    GS_TRY(gs_simulator_load(&driver));
+    *device = &simulated.device;
+    return describe_once(&simulated, driver, 0);
+}
+
+gs_status gs_gpu_for_kernels(gs_device *device, gs_gpu **gpu) {
+    const gs_driver *driver;
+    *gpu = device->is_host ? &simulated_for_host : (gs_gpu *)device;
+    if (!device->is_host)
+        return GS_OK;
+    GS_TRY(gs_simulator_load_for_host(&driver));
+    return describe_once(*gpu, driver, 0);
 }
 
 static gs_status start(gs_gpu *gpu) {
@@ -175,31 +205,14 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     return gs_gpu_leave(gpu, previous, result, "timing the events");
 }
 
-const gs_backend gs_cuda_backend = {
-    .name = "cuda",
-    .count = count,
-    .open = open_device,
-    .compiler = gs_nvrtc_describe,
-    .stream_create = stream_create,
-    .stream_destroy = stream_destroy,
-    .stream_wait = stream_wait,
-    .stream_follow = stream_follow,
-    .event_record = event_record,
-    .event_destroy = event_destroy,
-    .event_wait = event_wait,
-    .event_elapsed = event_elapsed,
-    .allocate = gs_cuda_allocate,
-    .free = gs_cuda_free,
-    .trim = gs_cuda_trim,
-    .check_pointer = gs_cuda_check_pointer,
-    .copy_bytes = gs_cuda_copy_bytes,
-    .map = gs_cuda_map,
-    .reduce = gs_cuda_reduce,
-    .scan = gs_cuda_scan,
-    .random = gs_cuda_random,
-    .module_compile = gs_cuda_module_compile,
-    .module_destroy = gs_cuda_module_destroy,
-    .module_kernel = gs_cuda_module_kernel,
-    .module_variable = gs_cuda_module_variable,
-    .launch = gs_cuda_launch,
-};
+#define OPERATIONS                                                                                 \
+    .compiler = gs_nvrtc_describe, .stream_create = stream_create,                                 \
+    .stream_destroy = stream_destroy, .stream_wait = stream_wait, .stream_follow = stream_follow,  \
+    .event_record = event_record, .event_destroy = event_destroy, .event_wait = event_wait,        \
+    .event_elapsed = event_elapsed, .allocate = gs_cuda_allocate, .free = gs_cuda_free,            \
+    .trim = gs_cuda_trim, .check_pointer = gs_cuda_check_pointer,                                  \
+    .copy_bytes = gs_cuda_copy_bytes, .map = gs_cuda_map, .reduce = gs_cuda_reduce,                \
+    .scan = gs_cuda_scan, .random = gs_cuda_random
+
+const gs_backend gs_cuda_backend = {"cuda", count, open_device, OPERATIONS};
+const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, OPERATIONS};

@@ -60,6 +60,12 @@ gs_status gs_driver_check(const gs_driver *driver, int result, const char *doing
     const char *name = NULL, *text = NULL;
     driver->GetErrorName(result, &name);
     driver->GetErrorString(result, &text);
+    if (driver->is_simulated)
+        return gs_fail(result == CU_OUT_OF_MEMORY   ? GS_ERROR_MEMORY
+                       : result == CU_INVALID_PTX   ? GS_ERROR_COMPILE
+                       : result == CU_NOT_SUPPORTED ? GS_ERROR_UNSUPPORTED
+                                                    : GS_ERROR_DEVICE,
+                       "%s failed: %s (%s): %s", doing, text, name, gs_error_cause());
     bool is_fault = result == 700 || result == 710 || (result >= 714 && result <= 719);
     return gs_fail(result == CU_OUT_OF_MEMORY ? GS_ERROR_MEMORY : GS_ERROR_DEVICE,
                    "%s failed: %s (%s)%s", doing, text ? text : "an unknown error",

@@ -1,16 +1,20 @@
 /* The part of CUDA's driver API that we use, as a table, so that it can be filled from NVIDIA's
- * library or from something that stands in for it. Handles and device addresses are void *. */
+ * library or from the simulator. Handles and device addresses are void *. */
 #ifndef GS_CUDA_DRIVER_H
 #define GS_CUDA_DRIVER_H
 
 #include "base/error.h"
 
+#include <stdbool.h>
+
 enum {
     CU_OUT_OF_MEMORY = 2,
     CU_STUB_LIBRARY = 34,
     CU_NO_DEVICE = 100,
+    CU_INVALID_PTX = 218,
     CU_NOT_FOUND = 500,
-    CU_NOT_READY = 600
+    CU_NOT_READY = 600,
+    CU_NOT_SUPPORTED = 801
 };
 
 typedef struct gs_pool_properties {
@@ -73,10 +77,15 @@ typedef struct gs_driver {
     GS_DRIVER_FUNCTIONS(GS_MEMBER)
 #undef GS_MEMBER
     int version;
+    bool is_simulated; /* it takes only PTX, and leaves the cause of a failure as the error */
 } gs_driver;
 
 /* Loads and starts NVIDIA's driver, once. The error says what to install. */
 gs_status gs_driver_load(const gs_driver **driver);
+
+/* The simulator; and the same for the cpu, where a launch runs at once, on the host's arrays. */
+gs_status gs_simulator_load(const gs_driver **driver);
+gs_status gs_simulator_load_for_host(const gs_driver **driver);
 
 /* GS_OK for a result of 0, and otherwise an error that says it came from `doing`. */
 gs_status gs_driver_check(const gs_driver *driver, int result, const char *doing);

@@ -7,6 +7,7 @@
 
 typedef struct launch_task {
     gs_task task;
+    const gs_gpu *gpu;
     void *function;
     gs_launch_config config;
     void **values;
@@ -15,7 +16,7 @@ typedef struct launch_task {
 static gs_status run_launch(const gs_task *task, gs_stream *stream) {
     const launch_task *launch = (const launch_task *)task;
     const uint32_t *grid = launch->config.grid, *block = launch->config.block;
-    const gs_gpu *gpu = gs_gpu_of(stream);
+    const gs_gpu *gpu = launch->gpu;
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->LaunchKernel(launch->function, grid[0], grid[1], grid[2], block[0],
                                            block[1], block[2], launch->config.shared_bytes,
@@ -23,12 +24,12 @@ static gs_status run_launch(const gs_task *task, gs_stream *stream) {
     return gs_gpu_leave(gpu, previous, result, "a launch");
 }
 
-gs_status gs_cuda_add_launch(gs_call *call, void *function, const gs_launch_config *config,
+gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function, const gs_launch_config *config,
                              void **values) {
     launch_task *task = gs_call_task(call, sizeof *task, run_launch);
     if (!task)
         return GS_ERROR_MEMORY;
-    *task = (launch_task){task->task, function, *config, values};
+    *task = (launch_task){task->task, gpu, function, *config, values};
     return GS_OK;
 }
 
@@ -162,7 +163,7 @@ static gs_status load_function(gs_arena *arena, gs_gpu *gpu, const gs_nvrtc_inpu
 
 static gs_status find_function(gs_gpu *gpu, const gs_source *source, const char *text,
                                const char *name, void **function) {
-    gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability};
+    gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability, gpu->driver->is_simulated};
     gs_digest key = gs_nvrtc_key(&input);
     *function = gs_table_get(&gpu->functions, key);
     if (*function)
@@ -195,5 +196,5 @@ gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char
     GS_TRY(find_function(gs_gpu_of(call->stream), job->source, text, name, &function));
     gs_launch_config config = {.grid = {(uint32_t)blocks, 1, 1},
                                .block = {(uint32_t)threads, 1, 1}};
-    return gs_cuda_add_launch(call, function, &config, launcher->values);
+    return gs_cuda_add_launch(call, gs_gpu_of(call->stream), function, &config, launcher->values);
 }

@@ -1,8 +1,10 @@
-/* The user's own modules. */
+#include "cuda/module.h"
+
 #include "base/token.h"
 #include "cuda/cuda.h"
 #include "cuda/signature.h"
 #include "jit/nvrtc.h"
+#include "ptx/ptx.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,6 +27,7 @@ typedef struct kernel {
 
 typedef struct module {
     gs_module module;
+    gs_gpu *gpu;
     gs_arena arena;
     pthread_mutex_t lock;
     gs_source source;
@@ -33,10 +36,6 @@ typedef struct module {
     image *images;
     kernel *kernels;
 } module;
-
-static gs_gpu *gpu_of(const module *m) {
-    return (gs_gpu *)m->module.device;
-}
 
 static void add_kernel(module *m, const char *name, const gs_signature *signature) {
     kernel **link = &m->kernels;
@@ -49,19 +48,17 @@ static void add_kernel(module *m, const char *name, const gs_signature *signatur
                           m->images->handle};
 }
 
-static bool is_ptx(const char *text) {
-    gs_token first = gs_token_first(text);
-    return gs_token_is(first, ".") && gs_token_is(gs_token_next(first), "version");
-}
-
 static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) {
-    gs_gpu *gpu = gpu_of(m);
+    gs_gpu *gpu = m->gpu;
     gs_nvrtc_output output;
     m->input.instances = instances;
-    if (is_ptx(m->input.text))
+    if (ptx_is_text(m->input.text))
         output = (gs_nvrtc_output){{m->input.text}, m->input.text};
     else
         GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
+    bool has_variables;
+    const gs_signature *each;
+    GS_TRY(gs_signatures_read(&m->arena, output.ptx, &each, &has_variables));
     image *loaded = gs_arena_alloc(&m->arena, sizeof *loaded);
     if (!loaded)
         return gs_fail_memory();
@@ -72,8 +69,6 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     loaded->next = m->images;
     m->images = loaded;
 
-    bool has_variables;
-    const gs_signature *each = gs_signatures_read(&m->arena, output.ptx, &has_variables);
     m->has_variables |= has_variables && !loaded->next;
     for (; each; each = each->next) {
         const char *symbol = output.symbols;
@@ -122,12 +117,14 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
     m->input = (gs_nvrtc_input){
         .name = gs_format(&m->arena, "%s", options->name ? options->name : "kernel.cu"),
         .source = &m->source,
-        .capability = gpu_of(m)->device.info.capability,
+        .capability = m->gpu->device.info.capability,
+        .is_simulated = m->gpu->driver->is_simulated,
         .is_user_module = true,
         .flags = {&m->arena},
     };
     read_flags(m, options->flags);
-    GS_TRY(gs_source_follow(&m->source, &m->arena, source));
+    if (!ptx_is_text(source))
+        GS_TRY(gs_source_follow(&m->source, &m->arena, source));
     m->input.text = gs_format(&m->arena, "%s", gs_skip_bom(source));
     GS_TRY(gs_arena_status(&m->arena));
     return load(m, options->instances);
@@ -135,10 +132,12 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
 
 gs_status gs_cuda_module_compile(gs_device *device, const char *source,
                                  const gs_module_options *options, gs_module **made) {
+    gs_gpu *gpu;
+    GS_TRY(gs_gpu_for_kernels(device, &gpu));
     module *m = malloc(sizeof *m);
     if (!m)
         return gs_fail_memory();
-    *m = (module){{1, device}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *m = (module){{1, device}, gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
     gs_status status = compile(m, source, options);
     if (status == GS_OK)
         *made = &m->module;
@@ -149,7 +148,7 @@ gs_status gs_cuda_module_compile(gs_device *device, const char *source,
 
 void gs_cuda_module_destroy(gs_module *base) {
     module *m = (module *)base;
-    gs_gpu *gpu = gpu_of(m);
+    gs_gpu *gpu = m->gpu;
     void *previous = gs_gpu_enter(gpu);
     if (m->images)
         gpu->driver->CtxSynchronize();
@@ -211,7 +210,7 @@ static gs_status find(module *m, const char *name, gs_kernel **result) {
                        "now; list it among the options' instances",
                        name);
     /* The compiler leaves out templates and static kernels that nothing has named. */
-    if (!found && !m->has_variables) {
+    if (!found && !m->has_variables && !ptx_is_text(m->input.text)) {
         gs_status status = load(m, (const char *[]){name, NULL});
         if (status != GS_OK && (status != GS_ERROR_COMPILE || strchr(name, '<')))
             return status;
@@ -220,7 +219,7 @@ static gs_status find(module *m, const char *name, gs_kernel **result) {
     if (!found)
         return fail_missing(m, name);
     if (!found->function)
-        GS_TRY(prepare(gpu_of(m), found));
+        GS_TRY(prepare(m->gpu, found));
     *result = &found->kernel;
     return GS_OK;
 }
@@ -235,7 +234,7 @@ gs_status gs_cuda_module_kernel(gs_module *base, const char *name, gs_kernel **r
 
 gs_status gs_cuda_module_variable(gs_module *base, const char *name, void **data, size_t *bytes) {
     module *m = (module *)base;
-    gs_gpu *gpu = gpu_of(m);
+    gs_gpu *gpu = m->gpu;
     pthread_mutex_lock(&m->lock);
     const image *first = m->images;
     pthread_mutex_unlock(&m->lock);
@@ -264,5 +263,5 @@ gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config 
     if (config->shared_bytes > (uint32_t)k->most_shared)
         return gs_fail(GS_ERROR_INVALID, "%s can have %d bytes of dynamic shared memory, not %u",
                        base->name, k->most_shared, config->shared_bytes);
-    return gs_cuda_add_launch(call, k->function, config, values);
+    return gs_cuda_add_launch(call, ((const module *)base->module)->gpu, k->function, config, values);
 }

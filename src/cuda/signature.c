@@ -1,67 +1,47 @@
 #include "cuda/signature.h"
 
-#include "base/token.h"
+#include "base/map.h"
+#include "ptx/ptx.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* Reads ".param .u64 .ptr .align 1 name" or ".param .align 8 .b8 name[16]", to its comma or
- * bracket. */
-static gs_token read_parameter(gs_token token, gs_parameter *parameter) {
-    for (gs_token before = {0}; token.kind && !gs_token_is(token, ",") && !gs_token_is(token, ")");
-         before = token, token = gs_token_next(token)) {
-        char kind = token.start[0];
-        long bits = token.kind == GS_TOKEN_NAME ? strtol(token.start + 1, NULL, 10) : 0;
-        if (gs_token_is(before, ".") && bits && strchr("usfb", kind))
-            *parameter = (gs_parameter){(int)bits / 8, kind == 'f' || kind == 'b' ? kind : 'i'};
-        else if (gs_token_is(before, ".") && gs_token_is(token, "ptr"))
-            parameter->kind = 'i';
-        else if (gs_token_is(before, "["))
-            *parameter = (gs_parameter){parameter->size * (int)strtol(token.start, NULL, 10), 's'};
+static gs_parameter describe(const ptx_variable *v) {
+    char kind = v->is_pointer ? 'i' : ptx_types[v->type].kind;
+    return (gs_parameter){(int)v->size, v->is_array ? 's' : kind == 'f' || kind == 'b' ? kind : 'i'};
+}
+
+static gs_status read_entry(gs_arena *arena, const ptx_function *entry, gs_signature *signature) {
+    signature->symbol = gs_format(arena, "%s", entry->name);
+    for (const ptx_variable *v = entry->parameters; v; v = v->next) {
+        signature->parameters =
+            gs_grow(arena, signature->parameters, (size_t)signature->parameter_count, sizeof(gs_parameter));
+        if (!signature->parameters)
+            return gs_fail_memory();
+        signature->parameters[signature->parameter_count++] = describe(v);
     }
-    return token;
+    return GS_OK;
 }
 
-static void read_entry(gs_arena *arena, const char *text, gs_signature *signature) {
-    text += strspn(text, " \t");
-    size_t length = strcspn(text, "( \t\r\n"), most = 1;
-    signature->symbol = gs_substring(arena, text, length);
-    for (const char *c = text; *c && *c != ')'; c++)
-        most += *c == ',';
-    signature->parameters = gs_arena_alloc(arena, most * sizeof(gs_parameter));
-    gs_token token = gs_token_first(text + length);
-    while (signature->parameters && (size_t)signature->parameter_count < most && token.kind &&
-           !gs_token_is(token, ")") && !gs_token_is(gs_token_next(token), ")"))
-        token = read_parameter(gs_token_next(token),
-                               &signature->parameters[signature->parameter_count++]);
-}
-
-/* The compiler's own variables, such as printf's formats, have names that start with $ or __. */
-static bool declares_variable(const char *line, size_t length) {
-    if (strncmp(line, ".global ", 8) != 0 && strncmp(line, ".const ", 7) != 0)
-        return false;
-    size_t end = strcspn(line, "[=;");
-    for (end = end < length ? end : length; line[end - 1] == ' ';)
-        end--;
-    while (end && line[end - 1] != ' ')
-        end--;
-    return line[end] != '$' && strncmp(line + end, "__", 2) != 0;
-}
-
-gs_signature *gs_signatures_read(gs_arena *arena, const char *ptx, bool *has_variables) {
-    static const char *const linkages[] = {".visible ", ".weak "};
-    gs_signature *first = NULL, **link = &first;
-    *has_variables = false;
-    for (size_t length; *ptx; ptx += length + (ptx[length] != '\0')) {
-        for (size_t k = 0; k < GS_LENGTH(linkages); k++)
-            ptx += strncmp(ptx, linkages[k], strlen(linkages[k])) ? 0 : strlen(linkages[k]);
-        length = strcspn(ptx, "\n");
-        *has_variables |= declares_variable(ptx, length);
-        if (strncmp(ptx, ".entry ", 7) == 0 && (*link = gs_arena_alloc(arena, sizeof **link))) {
-            read_entry(arena, ptx + 7, *link);
-            link = &(*link)->next;
-        }
+gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first, bool *has_variables) {
+    gs_arena scratch = {0};
+    gs_signature **link = (gs_signature **)first;
+    ptx_module module;
+    gs_status status = ptx_parse(&scratch, ptx, false, &module);
+    *first = NULL, *has_variables = false;
+    /* The compiler's own variables, such as printf's formats, have names that start with $ or __. */
+    for (const ptx_variable *v = module.variables; v; v = v->next)
+        *has_variables |= v->space != PTX_SHARED && v->linkage != PTX_EXTERN && *v->name != '$' &&
+                          strncmp(v->name, "__", 2) != 0;
+    for (const ptx_function *f = module.functions; f && status == GS_OK; f = f->next) {
+        if (!f->is_entry || !f->body)
+            continue;
+        *link = gs_arena_alloc(arena, sizeof **link);
+        status = *link ? read_entry(arena, f, *link) : gs_fail_memory();
+        link = *link ? &(*link)->next : link;
     }
-    return first;
+    gs_arena_free(&scratch);
+    return status;
 }
 
 const char *gs_symbol_name(gs_arena *arena, const char *symbol) {

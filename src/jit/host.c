@@ -1,13 +1,12 @@
 #include "jit/host.h"
 
+#include "base/command.h"
 #include "base/file.h"
 #include "base/library.h"
 #include "jit/cache.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -40,15 +39,7 @@ static const char *const fast_flags[] = {"-ffp-contract=fast", "-fno-signed-zero
 
 static bool is_on_path(const char *name) {
     char file[PATH_MAX];
-    if (strchr(name, '/'))
-        return access(name, X_OK) == 0;
-    for (const char *path = gs_environment("PATH"); path; path = strchr(path, ':')) {
-        path += *path == ':';
-        snprintf(file, sizeof file, "%.*s/%s", (int)strcspn(path, ":"), path, name);
-        if (access(file, X_OK) == 0)
-            return true;
-    }
-    return false;
+    return gs_command_find(name, NULL, file);
 }
 
 gs_status gs_host_compiler(const char **command) {
@@ -71,33 +62,16 @@ gs_status gs_host_compiler(const char **command) {
 
 static gs_status write_file(gs_arena *arena, const char *directory, const char *name,
                             const char *text) {
-    gs_output output;
-    GS_TRY(gs_output_open(&output, gs_format(arena, "%s/%s", directory, name)));
-    return gs_output_close(&output, gs_output_write(&output, text, strlen(text)), false);
+    return gs_file_write(gs_format(arena, "%s/%s", directory, name), text, strlen(text));
 }
 
-/* Runs a command, with no shell, and all its output going to a file. */
 static gs_status run(const char *const *command, const char *log) {
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) != 0)
-        return gs_fail_memory();
-    posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, 1, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_adddup2(&actions, 1, 2);
     pid_t child;
-    int error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return gs_fail(GS_ERROR_UNAVAILABLE, "cannot run %s: %s", command[0], strerror(error));
+    GS_TRY(gs_command_start(command, log, &child));
     /* The host program may reap the child itself, so success is judged by the output file. */
     while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
     return GS_OK;
-}
-
-static void add_all(gs_strings *list, const char *const *items) {
-    while (*items)
-        gs_strings_add(list, *items++);
 }
 
 static gs_status compile(gs_arena *arena, const char *text, const gs_source *source,
@@ -111,16 +85,16 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
 
     gs_strings command = {arena};
     gs_strings_add(&command, compiler);
-    add_all(&command, common_flags);
-    add_all(&command, source->fast_math ? fast_flags : exact_flags);
+    gs_strings_extend(&command, common_flags);
+    gs_strings_extend(&command, source->fast_math ? fast_flags : exact_flags);
     if (*target)
         gs_strings_add(&command, target);
     /* Not -I, which would let a stray math.h in the working directory replace the real one. */
     for (size_t k = 0; k < source->directories.count; k++) {
         const char *path = source->directories.items[k];
-        add_all(&command, (const char *[]){"-iquote", path, "-idirafter", path, NULL});
+        gs_strings_extend(&command, (const char *[]){"-iquote", path, "-idirafter", path, NULL});
     }
-    add_all(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory), "-o",
+    gs_strings_extend(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory), "-o",
                                        library, "-lm", NULL});
     GS_TRY(gs_arena_status(arena));
     GS_TRY(run(command.items, log_path));
@@ -169,12 +143,8 @@ static gs_status build(gs_arena *arena, const char *text, const gs_source *sourc
 
 static gs_status build_in_temporary(gs_arena *arena, const char *text, const gs_source *source,
                                     const char *target, gs_digest key, const void **entry) {
-    const char *base = gs_environment("TMPDIR") ? gs_environment("TMPDIR") : "/tmp";
     char directory[PATH_MAX];
-    snprintf(directory, sizeof directory, "%s/gridstride-XXXXXX", base);
-    if (!mkdtemp(directory))
-        return gs_fail(GS_ERROR_IO, "cannot make a directory in %s to compile in: %s; set TMPDIR",
-                       base, strerror(errno));
+    GS_TRY(gs_directory_temporary(directory));
     gs_status status = build(arena, text, source, target, directory, key, entry);
     gs_directory_remove(directory);
     return status;

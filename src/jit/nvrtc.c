@@ -25,6 +25,7 @@ gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
     /* NVRTC's version is left out: any version's code is right, and asking means loading it. */
     gs_digest key = gs_cache_key("nvrtc", input->is_user_module ? "module" : "algorithm");
     gs_digest_bytes(&key, &input->capability, sizeof input->capability);
+    gs_digest_bytes(&key, &input->is_simulated, sizeof input->is_simulated);
     gs_digest_string(&key, input->name);
     gs_digest_string(&key, input->text);
     gs_source_digest(input->source, &key);
@@ -84,14 +85,14 @@ static void list_headers(const gs_nvrtc_input *input, gs_strings *names, gs_stri
 }
 
 /* Machine code if NVRTC knows the GPU; if not, PTX for the newest older one that it knows. */
-static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc, int capability) {
-    int count = 0, best = 0;
+static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc, const gs_nvrtc_input *input) {
+    int count = 0, best = 0, capability = input->capability;
     nvrtc->GetNumSupportedArchs(&count);
     int *known = gs_arena_alloc(arena, (size_t)count * sizeof *known);
     if (known && nvrtc->GetSupportedArchs(known) == 0)
         for (int k = 0; k < count; k++)
             best = known[k] <= capability && known[k] > best ? known[k] : best;
-    return gs_format(arena, "-arch=%s_%d", best == capability ? "sm" : "compute", best);
+    return gs_format(arena, "-arch=%s_%d", best == capability && !input->is_simulated ? "sm" : "compute", best);
 }
 
 static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_strings *flags) {
@@ -105,7 +106,10 @@ static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_st
     /* NVRTC has a cache of its own, which it reaches through private tables of the driver. */
     gs_strings_add(flags, "--no-cache");
     if (!names_architecture)
-        gs_strings_add(flags, architecture(arena, nvrtc, input->capability));
+        gs_strings_add(flags, architecture(arena, nvrtc, input));
+    if (input->is_simulated && !gs_strings_has(flags, "-G") && !gs_strings_has(flags, "-lineinfo") &&
+        !gs_strings_has(flags, "--device-debug") && !gs_strings_has(flags, "--generate-line-info"))
+        gs_strings_add(flags, "-lineinfo");
     for (size_t k = 0; k < input->source->directories.count; k++)
         gs_strings_add(flags, gs_format(arena, "-I%s", input->source->directories.items[k]));
     if (input->is_user_module) {
@@ -139,7 +143,7 @@ static gs_status pack(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_program *
     GS_TRY(gs_arena_status(arena));
     if (!ptx.size)
         return gs_fail(GS_ERROR_INVALID, "NVRTC made no PTX with these flags");
-    image = image.size ? image : ptx;
+    image = image.size && !input->is_simulated ? image : ptx;
     gs_text out = {arena};
     gs_text_bytes(&out, (uint64_t[]){image.size, 0}, ENTRY_HEAD);
     gs_text_bytes(&out, image.data, image.size);

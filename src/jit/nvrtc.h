@@ -9,6 +9,7 @@ typedef struct gs_nvrtc_input {
     const char *name, *text;
     const gs_source *source;
     int capability;
+    bool is_simulated;   /* the image is to be PTX, with the lines of the source */
     bool is_user_module; /* if not, the text is ours, and may include the embedded files */
     gs_strings flags;
     gs_strings instances; /* C++ names of kernels to instantiate */

@@ -11,6 +11,7 @@ typedef struct reader {
     gs_arena scratch; /* for one body at a time */
     ptx_variable **last_variable;
     ptx_function **last_function;
+    bool checks_bodies;
 } reader;
 
 bool ptx_is_text(const char *text) {
@@ -61,16 +62,9 @@ static void skip_section(ptx_parser *p) {
 
 /* Directives that tune the machine code, such as .maxnreg 32; two also limit the block. */
 static void read_tuning(ptx_parser *p, ptx_function *f) {
-    static const char *const others[] = {
-        ".maxnreg",         ".minnctapersm",   ".maxnctapersm",     ".noreturn",
-        ".reqnctapercluster", ".maxclusterrank", ".explicitcluster",  ".abi_preserve",
-        ".blocksareclusters", ".abi_preserve_control"};
     bool is_most = ptx_at(p, ".maxntid"), is_exact = ptx_at(p, ".reqntid");
-    bool is_known = is_most || is_exact;
     uint32_t sizes[3] = {1, 1, 1};
-    for (size_t k = 0; k < GS_LENGTH(others); k++)
-        is_known |= ptx_at(p, others[k]);
-    if (!is_known)
+    if (p->kind != PTX_DIRECTIVE)
         ptx_expected(p, "'{' or ';'");
     ptx_advance(p);
     for (int d = 0; d < 3 && p->kind == PTX_NUMBER; d++, ptx_accept(p, ","))
@@ -81,10 +75,24 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
         memcpy(f->required_threads, sizes, sizeof sizes);
 }
 
+static void skip_brackets(ptx_parser *p, const char *opener, const char *closer) {
+    size_t depth = 0;
+    do {
+        if (p->kind == PTX_END)
+            ptx_expect(p, closer);
+        depth += ptx_at(p, opener) - ptx_at(p, closer);
+        ptx_advance(p);
+    } while (depth);
+}
+
 static void check_body(reader *r, ptx_function *f) {
     gs_arena *kept = r->p.arena;
     ptx_body body;
     f->body = r->p.start, f->body_line = r->p.line;
+    if (!r->checks_bodies) {
+        skip_brackets(&r->p, "{", "}");
+        return;
+    }
     r->p.arena = &r->scratch;
     ptx_read_body(&r->p, f, &body);
     r->p.arena = kept;
@@ -138,7 +146,7 @@ static gs_status read_module(reader *r) {
             read_file(p, r->module);
         else if (ptx_accept(p, ".section"))
             skip_section(p);
-        else if (ptx_at(p, ".pragma") || ptx_at(p, ";"))
+        else if (ptx_at(p, ".pragma") || ptx_at(p, ".alias") || ptx_at(p, ";"))
             ptx_skip_statement(p);
         else
             read_definition(r);
@@ -146,13 +154,13 @@ static gs_status read_module(reader *r) {
     return GS_OK;
 }
 
-gs_status ptx_parse(gs_arena *arena, const char *text, ptx_module *module) {
+gs_status ptx_parse(gs_arena *arena, const char *text, bool checks_bodies, ptx_module *module) {
     jmp_buf escape;
     reader r = {{arena, .start = gs_skip_bom(text), .line = 1, .escape = &escape},
                 module,
                 {0},
                 &module->variables,
-                &module->functions};
+                &module->functions, checks_bodies};
     *module = (ptx_module){0};
     if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
         return gs_fail(GS_ERROR_COMPILE, "the PTX is larger than the limit of %d MiB",

@@ -167,9 +167,9 @@ typedef struct ptx_body {
 /* Whether the first thing in the text is a .version directive. */
 bool ptx_is_text(const char *text);
 
-/* Checks the whole text, but keeps no function's body, as a program runs few of its functions. The
- * module points into the text. An error starts with its line. */
-gs_status ptx_parse(gs_arena *arena, const char *text, ptx_module *module);
+/* Keeps no function's body, as a program runs few of its functions, and unless `checks_bodies`,
+ * only matches their braces. The module points into the text. An error starts with its line. */
+gs_status ptx_parse(gs_arena *arena, const char *text, bool checks_bodies, ptx_module *module);
 gs_status ptx_parse_body(gs_arena *arena, const ptx_function *function, ptx_body *body);
 
 #endif

@@ -79,7 +79,7 @@ def video():
     for types in spell(*[".s32 .u32"] * 3):
         for op in spell("vadd vsub vabsdiff vmin vmax vavrg", ["2", "4"], [types], [*SAT, ".add"]):
             yield form(op, "u32", "u32 u32 u32")
-        for op in spell("vadd vsub vabsdiff vmin vmax", [types], SAT):
+        for op in spell("vadd vsub vabsdiff vmin vmax", [types]):
             yield form(op, "u32", "u32 u32")
             yield form(op + ".add", "u32", "u32 u32 u32")
         for op in spell("vshl vshr", [types], ".clamp .wrap", ".add"):
@@ -90,7 +90,8 @@ def video():
 
 def reals():
     yield from same(spell("add sub mul", ["", *ROUNDING], FTZ, SAT), REALS, 2)
-    yield from same(spell("fma", ROUNDING, FTZ, [*SAT, ".relu"]) + ["mad.rn"], REALS, 3)
+    yield from same(spell("fma.rn", FTZ, [*SAT, ".relu"]) + ["mad.rn"], REALS, 3)
+    yield from same(spell("fma", ROUNDING, FTZ, SAT), ["f32", "f64"], 3)
     yield from same(spell("div", [".approx", ".full", *ROUNDING], FTZ) + ["copysign"], REALS, 2)
     yield from same(spell("min max", FTZ, ["", ".NaN"], ["", ".xorsign.abs"]), REALS, 2)
     yield from same(spell("abs neg", FTZ) + spell("rcp sqrt", ROUNDING, FTZ), REALS, 1)

@@ -1,0 +1,95 @@
+/* Building CUDA programs with nvcc, for the simulator or for a GPU. */
+#ifndef GS_CLI_BUILD_BUILD_H
+#define GS_CLI_BUILD_BUILD_H
+
+#include "base/file.h"
+#include "base/hash.h"
+
+enum { DEFAULT_CAPABILITY = 75 };
+
+/* NVIDIA's toolkit, and a likeness of it whose compiler and runtime are ours. */
+typedef struct cli_toolkit {
+    const char *root, *headers, *libraries;
+    const char *likeness;
+    const char *runtime_directory; /* where the stand-in lies */
+    gs_digest identity;
+} cli_toolkit;
+
+typedef struct cli_builder {
+    gs_arena arena;
+    cli_toolkit toolkit;
+    int capability;
+    bool is_for_gpu;      /* nvcc is then left to do as it always does */
+    bool wants_both;      /* optimised and -G PTX */
+    const char *log;      /* takes the output of the latest command, if it is set */
+    int exit_status;      /* of a command that has failed, and has said why */
+    char scratch[PATH_MAX];
+    int scratch_count;
+} cli_builder;
+
+typedef enum cli_goal {
+    GOAL_PROGRAM, /* or a shared library */
+    GOAL_OBJECTS,
+    GOAL_ARCHIVE,
+    GOAL_DEVICE_LINK,
+    GOAL_DEVICE_CODE, /* a cubin or a fat binary, which is given as PTX */
+    GOAL_OTHER        /* nvcc can do it alone */
+} cli_goal;
+
+/* nvcc's command line, sorted out. No list has anything that names an architecture. */
+typedef struct cli_job {
+    cli_goal goal;
+    const char *output, *output_directory, *language, *code_suffix;
+    gs_strings inputs;
+    gs_strings options;       /* for every step */
+    gs_strings dependencies;  /* options that write a makefile's rules */
+    gs_strings linking;
+    gs_strings architectures; /* that were asked for */
+    bool is_debug, is_relocatable, has_seed, runs;
+} cli_job;
+
+/* builder.c */
+gs_status cli_builder_open(cli_builder *b);
+
+/* Removes the scratch files, prints an error, and returns the exit status. After Ctrl-C it does
+ * not return. */
+int cli_builder_close(cli_builder *b, gs_status status);
+const char *cli_scratch_path(cli_builder *b, const char *suffix);
+gs_status cli_execute(cli_builder *b, const gs_strings *command);
+
+/* Reads 86, 8.6, sm_86 or compute_86. */
+gs_status cli_read_capability(const char *text, int *capability);
+
+/* toolkit.c */
+gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit);
+
+/* The NVIDIA libraries that need a GPU, as -l takes them, up to a NULL. */
+const char *cli_refused_library(int index);
+
+/* paths.c. nvcc runs its steps through a shell and cuts lists at commas, so it gets only paths that
+ * neither can misread. These give the path itself where they can. */
+bool cli_is_plain(const char *path);
+gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **path);
+gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
+
+/* May add options for the source's own directory. */
+gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command, const char **plain);
+
+/* Makes `made`, which may be elsewhere, the file `path`. */
+gs_status cli_deliver(cli_builder *b, const char *made, const char *path);
+const char *cli_base_name(const char *path);
+const char *cli_suffix(const char *path);
+
+/* job.c */
+gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job);
+
+/* compile.c */
+bool cli_is_source(const cli_job *job, const char *path);
+gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object);
+gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects, const char *output);
+gs_status cli_job_run(cli_builder *b, const cli_job *job);
+
+/* program.c: builds the job's program, or finds it in the cache. The result is an open file. */
+gs_status cli_build_program(cli_builder *b, const char *const *words, int *program);
+
+#endif

@@ -1,0 +1,194 @@
+/* Finding NVIDIA's toolkit, and making its likeness.
+ *
+ * Build systems ask nvcc where its toolkit is, and take the runtime from there. So the real nvcc
+ * runs from a folder of ours, in which the libraries are linker scripts that name the stand-in. */
+#include "base/command.h"
+#include "base/library.h"
+#include "cli/build/build.h"
+#include "jit/cache.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUNTIME "libgridstride-cudart.so"
+
+/* A program that uses one of these calls at least one of its functions here. */
+static const struct {
+    const char *library, *name, *functions;
+} refused[] = {
+    {"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
+    {"cublasLt", "cuBLASLt", "cublasLtCreate "},
+    {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
+    {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
+    {"cusparse", "cuSPARSE", "cusparseCreate "},
+    {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
+    {"cudnn", "cuDNN", "cudnnCreate "},
+    {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
+    {"cutensor", "cuTENSOR", "cutensorCreate "},
+    {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
+    {"nppc", "NPP", "nppGetLibVersion "},
+    {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent "}};
+
+const char *cli_refused_library(int index) {
+    return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
+}
+
+/* The first file that a pattern under `root` matches, or NULL. */
+static const char *first_match(gs_arena *arena, const char *root, const char *pattern) {
+    gs_text escaped = {arena};
+    glob_t found;
+    for (const char *c = root; *c; c++)
+        gs_text_format(&escaped, "%s%c", strchr("*?[]{}\\", *c) ? "\\" : "", *c);
+    if (glob(gs_format(arena, "%s/%s", gs_text_string(&escaped), pattern), GLOB_BRACE, NULL, &found) != 0)
+        return NULL;
+    const char *first = gs_format(arena, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return first;
+}
+
+static const char *parent_of(gs_arena *arena, const char *path) {
+    return path ? gs_substring(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
+}
+
+/* Wrappers, ours among them, have no profile beside them. */
+static bool is_real_nvcc(const char *path) {
+    char real[PATH_MAX], profile[PATH_MAX + 16];
+    if (!realpath(path, real))
+        return false;
+    snprintf(profile, sizeof profile, "%s.profile", real);
+    return access(profile, R_OK) == 0;
+}
+
+static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
+    char found[PATH_MAX];
+    const char *chosen = gs_environment("GRIDSTRIDE_NVCC"), *home = gs_environment("CUDA_HOME");
+    const char *python = gs_environment("VIRTUAL_ENV");
+    const char *places[] = {
+        gs_format(arena, "%s/wheels/nvidia/cu13/bin/nvcc", beside),
+        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL,
+        "nvcc",
+        "/usr/local/cuda/bin/nvcc",
+        python ? first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc") : NULL};
+    for (size_t k = 0; k < (chosen ? 1 : GS_LENGTH(places)); k++)
+        if ((chosen || places[k]) && gs_command_find(chosen ? chosen : places[k], is_real_nvcc, found) &&
+            realpath(found, path))
+            return GS_OK;
+    if (chosen)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "GRIDSTRIDE_NVCC is '%s', which is not NVIDIA's nvcc", chosen);
+    return gs_fail(GS_ERROR_UNAVAILABLE, "no nvcc was found. Install the CUDA 13 toolkit, or run `make nvcc` in "
+                   "Gridstride's source folder, or set GRIDSTRIDE_NVCC to its path");
+}
+
+static gs_status link_to(gs_arena *arena, const char *folder, const char *name, const char *target) {
+    const char *path = gs_format(arena, "%s/%s", folder, name);
+    return !target || symlink(target, path) == 0 || errno == EEXIST
+               ? GS_OK
+               : gs_fail(GS_ERROR_IO, "cannot create %s: %s", path, strerror(errno));
+}
+
+static gs_status write_in(gs_arena *arena, const char *folder, const char *name, const char *text) {
+    return gs_file_write(gs_format(arena, "%s/%s", folder, name), text, strlen(text));
+}
+
+static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
+    static const char profile[] = "TOP = $(_HERE_)/..\n"
+                                  "CICC_PATH = $(TOP)/nvvm/bin\n"
+                                  "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
+                                  "PATH += $(CICC_PATH):$(TOP)/nvidia/bin:\n"
+                                  "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n"
+                                  "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
+                                  "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
+    gs_text script = {arena};
+    gs_text_add(&script, "#!/bin/sh\nexec '");
+    for (const char *c = self; *c; c++)
+        gs_text_format(&script, *c == '\'' ? "'\\'%c" : "%c", *c);
+    gs_text_add(&script, "' nvcc \"$@\"\n");
+    GS_TRY(write_in(arena, t->likeness, "bin/nvcc", gs_text_string(&script)));
+    chmod(gs_format(arena, "%s/bin/nvcc", t->likeness), 0700);
+    GS_TRY(write_in(arena, t->likeness, "real/nvcc.profile", profile));
+    GS_TRY(link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
+    GS_TRY(link_to(arena, t->likeness, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
+    GS_TRY(link_to(arena, t->likeness, "nvvm", gs_format(arena, "%s/nvvm", t->root)));
+    GS_TRY(link_to(arena, t->likeness, "nvidia", t->root));
+    return link_to(arena, t->likeness, "include", t->headers);
+}
+
+/* The linker evaluates a PROVIDE only for a symbol that the program uses. */
+static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k) {
+    gs_text script = {arena};
+    for (const char *c = refused[k].functions; *c; c = strchr(c, ' ') + 1)
+        gs_text_format(&script, "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
+                       "simulator cannot run\"));\n", (int)strcspn(c, " "), c, refused[k].name);
+    GS_TRY(write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library), gs_text_string(&script)));
+    return write_in(arena, folder, gs_format(arena, "lib%s_static.a", refused[k].library), gs_text_string(&script));
+}
+
+static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
+    const char *folder = gs_format(arena, "%s/lib64", t->likeness);
+    const char *runtime = gs_format(arena, "%s/" RUNTIME, t->runtime_directory);
+    const char *nvrtc = first_match(arena, t->libraries, "libnvrtc.so.13");
+    const char *builtins = first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
+    GS_TRY(write_in(arena, folder, "libcudart.so", gs_format(arena, "INPUT(\"%s\")\n", runtime)));
+    GS_TRY(write_in(arena, folder, "libcudart_static.a", gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
+    GS_TRY(write_in(arena, folder, "libcudadevrt.a", "!<arch>\n"));
+    GS_TRY(write_in(arena, folder, "libculibos.a", "!<arch>\n"));
+    GS_TRY(link_to(arena, folder, "libcudart.so.13", runtime));
+    GS_TRY(link_to(arena, folder, RUNTIME, runtime));
+    GS_TRY(link_to(arena, folder, "libnvrtc.so", nvrtc));
+    GS_TRY(link_to(arena, folder, "libnvrtc.so.13", nvrtc));
+    GS_TRY(link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
+    for (size_t k = 0; k < GS_LENGTH(refused); k++)
+        GS_TRY(write_refusal(arena, folder, k));
+    return link_to(arena, t->likeness, "lib", "lib64");
+}
+
+/* Each file appears whole, and is the same whoever writes it, so processes need no lock. */
+static gs_status make_likeness(gs_arena *arena, cli_toolkit *t, const char *self) {
+    static const char *const folders[] = {"bin", "real", "lib64"};
+    gs_digest key = {0};
+    gs_digest_string(&key, self);
+    gs_digest_string(&key, t->root);
+    GS_TRY(cli_lasting_directory(arena, key, &t->likeness));
+    t->likeness = gs_format(arena, "%s/cuda", t->likeness);
+    char *stamp = "";
+    const char *stamp_path = gs_format(arena, "%s/stamp", t->likeness);
+    const char *wanted = gs_format(arena, "%016zx\n", (size_t)t->identity.low);
+    if (gs_file_read(arena, stamp_path, PATH_MAX, &stamp, &(size_t){0}) == GS_OK && !strcmp(stamp, wanted))
+        return GS_OK;
+    for (size_t k = 0; k < GS_LENGTH(folders); k++)
+        GS_TRY(gs_directory_make(gs_format(arena, "%s/%s", t->likeness, folders[k])));
+    GS_TRY(write_compiler(arena, t, self));
+    GS_TRY(write_libraries(arena, t));
+    return gs_file_write(stamp_path, wanted, strlen(wanted));
+}
+
+static void add_identity(gs_digest *digest, const char *path) {
+    struct stat info = {0};
+    stat(path, &info);
+    gs_digest_string(digest, path);
+    gs_digest_bytes(digest, (int64_t[]){info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec}, 3 * sizeof(int64_t));
+}
+
+gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
+    char self[PATH_MAX], beside[PATH_MAX], nvcc[PATH_MAX];
+    if (!realpath("/proc/self/exe", self) || !realpath(gs_library_directory(arena, gs_version()), beside))
+        return gs_fail(GS_ERROR_IO, "cannot tell where gridstride is installed: %s", strerror(errno));
+    GS_TRY(find_nvcc(arena, beside, nvcc));
+    t->runtime_directory = gs_format(arena, "%s", beside);
+    t->root = parent_of(arena, parent_of(arena, nvcc));
+    /* CUDA 13 is the first to keep Thrust in include/cccl. */
+    t->headers = parent_of(arena, first_match(arena, t->root, "{include,targets/*/include}/cccl"));
+    t->libraries = parent_of(arena, first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
+    if (!t->headers || !t->libraries)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "%s is not part of a whole CUDA 13 toolkit; run `make nvcc` in "
+                       "Gridstride's source folder, or set GRIDSTRIDE_NVCC", nvcc);
+    t->identity = (gs_digest){0};
+    add_identity(&t->identity, self);
+    add_identity(&t->identity, nvcc);
+    GS_TRY(make_likeness(arena, t, self));
+    return gs_arena_status(arena);
+}

@@ -1,0 +1,168 @@
+/* Choosing the device for a target, and getting it ready to run. */
+#include "cli/target.h"
+
+#include "base/library.h"
+#include "cli/build/build.h"
+#include "cli/cli.h"
+#include "standin/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef enum maker { NO_PROGRAM, ANY_COMPILER, REAL_NVCC, OUR_NVCC } maker;
+
+static maker who_made(const char *path) {
+    struct stat info;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool has_bytes = file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 4;
+    size_t size = has_bytes ? (size_t)info.st_size : 0;
+    char *bytes = has_bytes ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    if (file >= 0)
+        close(file);
+    if (bytes == MAP_FAILED)
+        return NO_PROGRAM;
+    maker found = memcmp(bytes, "\177ELF", 4) != 0 ? (memcmp(bytes, "#!", 2) ? NO_PROGRAM : ANY_COMPILER)
+                  : memmem(bytes, size, GS_RECORD_MARK, sizeof GS_RECORD_MARK) ? OUR_NVCC
+                  : memmem(bytes, size, ".nvFatBinSegment", 16)                ? REAL_NVCC
+                                                                               : ANY_COMPILER;
+    munmap(bytes, size);
+    return found;
+}
+
+static void show_only_gpu(gs_arena *arena, long ordinal) {
+    const char *visible = gs_environment("CUDA_VISIBLE_DEVICES");
+    for (long k = 0; visible && k < ordinal && strchr(visible, ','); k++)
+        visible = strchr(visible, ',') + 1;
+    setenv("CUDA_VISIBLE_DEVICES",
+           visible ? gs_substring(arena, visible, strcspn(visible, ",")) : gs_format(arena, "%ld", ordinal), 1);
+}
+
+static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builder *b) {
+    const char *name = t->device ? t->device : gs_environment("GRIDSTRIDE_DEVICE");
+    bool asks_for_simulator = t->capability || t->seed;
+    gs_device_info info = {sizeof info};
+    if (!t->device && (asks_for_simulator || !prefers_gpu))
+        return GS_OK;
+    if (name && (strcmp(name, "sim") == 0 || strcmp(name, "cpu") == 0))
+        return GS_OK;
+    if (gs_device_query(name ? name : "cuda", &info) != GS_OK)
+        return name ? gs_fail(GS_ERROR_UNAVAILABLE, "%s", cli_cause()) : GS_OK;
+    if (strncmp(info.name, "cuda:", 5) != 0)
+        return GS_OK;
+    if (asks_for_simulator)
+        return gs_fail(GS_ERROR_INVALID, "--arch and --seed are for the simulator, not for %s", name);
+    b->is_for_gpu = true, b->capability = info.capability;
+    if (name && strchr(name, ':'))
+        show_only_gpu(&b->arena, strtol(info.name + 5, NULL, 10));
+    return GS_OK;
+}
+
+static void prepend(gs_arena *arena, const char *variable, const char *folder) {
+    const char *rest = gs_environment(variable);
+    setenv(variable, rest ? gs_format(arena, "%s:%s", folder, rest) : folder, 1);
+}
+
+/* Makes the toolkit's likeness the one that builds and programs find. */
+static void stand_in_for_toolkit(cli_builder *b) {
+    static const char *const roots[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
+    const char *likeness = b->toolkit.likeness, *libraries = gs_format(&b->arena, "%s/lib64", likeness);
+    setenv("GRIDSTRIDE_NVCC", gs_format(&b->arena, "%s/bin/nvcc", b->toolkit.root), 1);
+    setenv("CUDACXX", gs_format(&b->arena, "%s/bin/nvcc", likeness), 1);
+    for (size_t k = 0; k < GS_LENGTH(roots); k++)
+        setenv(roots[k], likeness, 1);
+    prepend(&b->arena, "PATH", gs_format(&b->arena, "%s/bin", likeness));
+    prepend(&b->arena, "LIBRARY_PATH", libraries);
+    prepend(&b->arena, "LD_LIBRARY_PATH", libraries);
+}
+
+static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
+    if (t->capability)
+        setenv("GRIDSTRIDE_SIM_ARCH", gs_format(&b->arena, "%d", t->capability), 1);
+    if (t->seed)
+        setenv("GRIDSTRIDE_SIM_SEED", t->seed, 1);
+    if (t->is_debug)
+        setenv("GRIDSTRIDE_SIM_PTX", "debug", 1);
+    if (t->is_one_ptx)
+        setenv("GRIDSTRIDE_ONE_PTX", "1", 1);
+    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
+    return capability ? cli_read_capability(capability, &b->capability) : GS_OK;
+}
+
+static gs_status build_sources(const cli_target *t, cli_builder *b, int *program) {
+    gs_strings words = {&b->arena};
+    bool has_standard = false;
+    for (size_t k = 0; k < t->flags.count; k++)
+        has_standard |= !strncmp(t->flags.items[k], "-std", 4) || !strncmp(t->flags.items[k], "--std", 5);
+    gs_strings_extend(&words, (const char *[]){"--extended-lambda", "--expt-relaxed-constexpr",
+                                               has_standard ? NULL : "-std=c++20", NULL});
+    if (t->is_debug)
+        gs_strings_add(&words, "-G");
+    gs_strings_extend(&words, t->flags.items);
+    for (size_t k = 0; k < t->files.count; k++) {
+        const char *file = t->files.items[k];
+        if (access(file, R_OK) != 0)
+            return gs_fail(GS_ERROR_IO, "cannot open %s: %s", file, strerror(errno));
+        if (!cli_is_source(&(cli_job){.inputs = words}, file) && who_made(file) == NO_PROGRAM && strcmp(cli_suffix(file), ".a") != 0)
+            return gs_fail(GS_ERROR_INVALID, "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c or "
+                           ".ptx); the program's own arguments go after --", file);
+        gs_strings_add(&words, file);
+    }
+    GS_TRY(gs_arena_status(&b->arena));
+    GS_TRY(cli_builder_open(b));
+    return cli_build_program(b, words.items, program);
+}
+
+static gs_status check_executable(const char *path, maker made_by, const cli_builder *b) {
+    if (made_by == REAL_NVCC && !b->is_for_gpu)
+        return gs_fail(GS_ERROR_UNSUPPORTED, "%s was built by the real nvcc, so it cannot be simulated. Rebuild it "
+                       "from clean with `gridstride nvcc` in nvcc's place, or under `gridstride run -- make`; or "
+                       "give its source to `gridstride run`", path);
+    if (made_by == OUR_NVCC && b->is_for_gpu)
+        return gs_fail(GS_ERROR_UNSUPPORTED, "%s was built for the simulator; for a GPU, rebuild it with nvcc", path);
+    return GS_OK;
+}
+
+static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words, int *program) {
+    const char *first = t->files.count ? t->files.items[0] : t->words[0];
+    maker made_by = t->files.count || strchr(first, '/') ? who_made(first) : NO_PROGRAM;
+    bool is_executable = t->files.count == 1 && made_by != NO_PROGRAM && access(first, X_OK) == 0;
+    bool builds = t->files.count && !is_executable;
+    GS_TRY(choose_device(t, builds || made_by == REAL_NVCC, b));
+    if (t->device)
+        setenv("GRIDSTRIDE_DEVICE", b->is_for_gpu ? "cuda" : t->device, 1);
+    if (!b->is_for_gpu)
+        GS_TRY(set_up_simulator(t, b));
+    if (builds) {
+        gs_strings_add(words, gs_substring(words->arena, first, (size_t)(cli_suffix(first) - first)));
+        return build_sources(t, b, program);
+    }
+    if (t->flags.count)
+        return gs_fail(GS_ERROR_INVALID, "-I, -D and --nvcc-flags are for sources, and none was given");
+    GS_TRY(check_executable(first, made_by, b));
+    if (is_executable)
+        gs_strings_add(words, gs_format(words->arena, "%s%s", strchr(first, '/') ? "" : "./", first));
+    if (b->is_for_gpu)
+        return GS_OK;
+    /* A program that is built already needs no compiler. */
+    gs_status status = cli_toolkit_open(&b->arena, &b->toolkit);
+    if (status == GS_OK)
+        stand_in_for_toolkit(b);
+    else if (made_by != NO_PROGRAM)
+        prepend(&b->arena, "LD_LIBRARY_PATH", gs_library_directory(&b->arena, gs_version()));
+    return made_by != NO_PROGRAM ? GS_OK : status;
+}
+
+int cli_target_run(cli_target *t) {
+    cli_builder b = {.capability = DEFAULT_CAPABILITY};
+    gs_strings words = {t->files.arena};
+    int program = -1;
+    gs_status status = prepare(t, &b, &words, &program);
+    gs_strings_extend(&words, (const char *const *)t->words);
+    int failure = cli_builder_close(&b, status ? status : gs_arena_status(words.arena));
+    return failure ? failure : cli_supervise(program, (char *const *)words.items, t->timeout);
+}

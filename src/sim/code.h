@@ -1,0 +1,175 @@
+/* A kernel once it is decoded: flat arrays of instructions over compacted registers. */
+#ifndef GS_SIM_CODE_H
+#define GS_SIM_CODE_H
+
+#include "ptx/ptx.h"
+#include "sim/model.h"
+
+/* The generic address at which a space starts. */
+static inline uint64_t sim_window(ptx_space space) {
+    return space == PTX_SHARED  ? SIM_SHARED_WINDOW
+           : space == PTX_LOCAL ? SIM_LOCAL_WINDOW
+           : space == PTX_PARAM ? SIM_PARAM_WINDOW
+                                : 0;
+}
+
+/* The modifiers that change what an instruction does. A form may list others, which are hints. */
+// clang-format off
+#define SIM_MODIFIERS(X)                                                                           \
+    X(rn) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(rna)                                     \
+    X(ftz) X(sat) X(satfinite) X(relu) X(NaN) X(xorsign) X(approx) X(full) X(hi) X(lo) X(cc)       \
+    X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu)      \
+    X(num) X(nan) X(finite) X(infinite) X(number) X(notanumber) X(normal) X(subnormal)             \
+    X(and) X(or) X(xor) X(add) X(min) X(max) X(inc) X(dec) X(exch) X(cas) X(popc)                  \
+    X(global) X(const) X(shared) X(local) X(param) X(to) X(v2) X(v4)                               \
+    X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc)                                  \
+    X(cta) X(cluster) X(gpu) X(gl) X(sys)                                                          \
+    X(l) X(clamp) X(shiftamt) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16)                           \
+    X(up) X(down) X(bfly) X(idx) X(all) X(any) X(uni) X(ballot) X(arrive) X(red)
+
+typedef enum sim_modifier {
+#define SIM_MODIFIER_NAME(name) MOD_##name,
+    SIM_MODIFIERS(SIM_MODIFIER_NAME)
+#undef SIM_MODIFIER_NAME
+    MOD_SPELLED,
+    MOD_NEGATE_PRODUCT = MOD_SPELLED, /* these two come from fusing a product into a difference */
+    MOD_NEGATE_ADDEND
+} sim_modifier;
+// clang-format on
+
+typedef enum sim_rounding { SIM_NEAREST, SIM_TO_ZERO, SIM_DOWN, SIM_UP } sim_rounding;
+enum { SIM_LESS = 1, SIM_EQUAL = 2, SIM_GREATER = 4, SIM_UNORDERED = 8 };
+
+typedef enum sim_order {
+    SIM_WEAK,
+    SIM_VOLATILE,
+    SIM_RELAXED,
+    SIM_ACQUIRE,
+    SIM_RELEASE,
+    SIM_ACQ_REL,
+    SIM_SEQUENTIAL
+} sim_order;
+
+typedef enum sim_scope { SIM_NO_SCOPE, SIM_BLOCK_SCOPE, SIM_GPU_SCOPE, SIM_SYSTEM_SCOPE } sim_scope;
+enum { SIM_READS = 1, SIM_WRITES = 2 };
+
+/* What the scheduler has to do with an instruction. */
+typedef enum sim_flow {
+    SIM_PLAIN,
+    SIM_BRANCH,
+    SIM_SWITCH,
+    SIM_CALL,
+    SIM_RETURN,
+    SIM_EXIT,
+    SIM_COLLECTIVE, /* waits for the lanes that its last source names */
+    SIM_BARRIER
+} sim_flow;
+
+enum { SIM_FRAME, SIM_CONSTANTS };
+
+/* A row with a value for each lane, or for a predicate, one word with a bit for each. A value that
+ * is narrower than its row has anything in the bits above it. */
+typedef struct sim_operand {
+    uint32_t offset; /* in its bank; until registers are compacted, the register's number */
+    uint8_t bank;
+    uint8_t width; /* bytes for each lane, 4 or 8; 1 for a predicate; 0 if there is no operand */
+    uint8_t type;  /* the ptx_type that the instruction takes it for */
+    bool is_negated;
+} sim_operand;
+
+enum { SIM_MAX_RESULTS = 4, SIM_MAX_SOURCES = 5, SIM_PREDICATE_WIDTH = 1 };
+
+typedef struct sim_warp sim_warp;
+typedef struct sim_instruction sim_instruction;
+typedef struct sim_code sim_code;
+
+/* Runs an instruction for the lanes in `mask`, which is never empty. */
+typedef void sim_handler(sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+/* A line of source, and the line that it was inlined at. */
+typedef struct sim_place {
+    const char *file;
+    uint32_t line, column;
+    const struct sim_place *inlined_at;
+} sim_place;
+
+/* A variable in shared, local or parameter space. */
+typedef struct sim_variable {
+    const char *name;
+    uint32_t address; /* in its space; from the frame's start if local */
+    uint32_t size;
+    uint32_t storage; /* of a shared one: where it is in the block's bytes */
+} sim_variable;
+
+typedef struct sim_call {
+    const sim_code *callee; /* NULL if the first source holds it */
+    const sim_variable *arguments, *results;
+    uint32_t argument_count, result_count;
+} sim_call;
+
+struct sim_instruction {
+    sim_handler *run;
+    uint8_t flow;
+    uint8_t result_count, source_count;
+    uint8_t type, other_type; /* as they come in the opcode */
+    uint8_t rounding;
+    uint8_t comparison; /* the outcomes that make it true */
+    bool is_implied;    /* the decoder added it */
+    sim_operand guard;
+    sim_operand results[SIM_MAX_RESULTS], sources[SIM_MAX_SOURCES];
+
+    /* An access. Its address is the first source plus `offset`, and with no such source, `offset`
+     * from the start of the frame or of the kernel's parameters. */
+    uint8_t access, size, space, order, scope;
+    uint8_t special;       /* the special register that it reads */
+    uint16_t target_count; /* of a switch */
+    uint64_t offset;
+    union {
+        uint32_t target; /* an index into the function's instructions */
+        uint32_t *targets;
+        const sim_call *call;
+        const char *refusal; /* why it cannot run */
+    };
+    uint64_t modifiers[2];
+    const struct sim_form *form;
+    const char *opcode;
+    const sim_place *place;
+    int ptx_line;
+};
+
+static inline bool sim_has(const sim_instruction *i, sim_modifier modifier) {
+    return i->modifiers[modifier / 64] >> modifier % 64 & 1;
+}
+
+static inline void sim_give(sim_instruction *i, sim_modifier modifier) {
+    i->modifiers[modifier / 64] |= (uint64_t)1 << modifier % 64;
+}
+
+struct sim_code {
+    const char *name;
+    const struct sim_builtin *builtin; /* if the device provides it, and it has nothing below */
+    sim_instruction *instructions;
+    uint32_t instruction_count;
+    uint32_t register_bytes; /* for a warp */
+    char *constants;
+
+    /* Its stack frame, for one thread. Its variables are its results, its parameters and then its
+     * local variables, which lie between gaps. */
+    uint32_t local_bytes, local_alignment;
+    sim_variable *variables;
+    uint32_t result_count, parameter_count, variable_count;
+};
+
+/* Shared variable k lies in the middle of slot k, at an address that keeps its bank, so that an
+ * overrun meets no neighbour. Slot 0 is empty. */
+enum { SIM_SLOT_BITS = 20, SIM_DYNAMIC_SLOT = 1, SIM_SHARED_SLOTS = 4096 };
+
+typedef struct sim_kernel_code {
+    const sim_code *entry;
+    const sim_code **functions; /* by their index in the program; NULL where not reachable */
+    sim_variable *shared;       /* by slot */
+    uint32_t slot_count, shared_bytes;
+    const sim_instruction *refused; /* the first that it may reach and that cannot run */
+} sim_kernel_code;
+
+#endif

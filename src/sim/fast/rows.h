@@ -1,0 +1,35 @@
+/* Writing whole rows under a mask, in loops that the compiler turns into vector code. */
+#ifndef GS_SIM_FAST_ROWS_H
+#define GS_SIM_FAST_ROWS_H
+
+#include "sim/state.h"
+
+#define SIM_EIGHT_BITS(first)                                                                      \
+    1U << (first), 2U << (first), 4U << (first), 8U << (first), 16U << (first), 32U << (first),    \
+        64U << (first), 128U << (first)
+
+static const uint32_t sim_lane_bits[SIM_LANES] = {SIM_EIGHT_BITS(0), SIM_EIGHT_BITS(8),
+                                                  SIM_EIGHT_BITS(16), SIM_EIGHT_BITS(24)};
+
+#define SIM_ALL(lane) for (int lane = 0; lane < SIM_LANES; lane++)
+
+/* All ones if the lane is in the mask. */
+SIM_INLINE uint32_t sim_lane_in(uint32_t mask, int lane) {
+    return 0 - (uint32_t)((mask & sim_lane_bits[lane]) == sim_lane_bits[lane]);
+}
+
+SIM_INLINE void sim_write_32(uint32_t *restrict row, const uint32_t *restrict values, uint32_t mask) {
+    if (mask == SIM_ALL_LANES)
+        SIM_ALL(lane) row[lane] = values[lane];
+    else
+        SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & sim_lane_in(mask, lane);
+}
+
+SIM_INLINE void sim_write_64(uint64_t *restrict row, const uint64_t *restrict values, uint32_t mask) {
+    if (mask == SIM_ALL_LANES)
+        SIM_ALL(lane) row[lane] = values[lane];
+    else
+        SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & (uint64_t)(int32_t)sim_lane_in(mask, lane);
+}
+
+#endif

@@ -1,0 +1,297 @@
+/* The device's threads, and how blocks are shared among them.
+ *
+ * Blocks start in order. A thread runs one to its end and takes the next, unless it waits or takes
+ * long; then it goes to the back of a line and another may start, up to the number that the device
+ * holds at once. */
+#include "sim/host/queue.h"
+#include "sim/run/builtin.h"
+#include "sim/run/run.h"
+
+#include <fenv.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    SLICE = 1 << 18,
+    SLICES_PER_START = 4,
+    SHUFFLED_BLOCKS = 8,
+    RESIDENT_BYTES = 96 << 20, /* which only blocks that wait may exceed */
+    NAP_MICROSECONDS = 100
+};
+
+static sim_device *const device = &sim_the_device;
+_Thread_local bool sim_is_device_thread;
+
+static struct {
+    int workers;
+    bool has_caller;
+    sim_block *residents, *first, *last; /* all that have storage, and the line */
+    int line_length;
+    size_t resident_bytes;
+    unsigned turn;
+} engine;
+
+static bool can_start(const sim_launch *launch) {
+    return !launch->is_stopped && launch->started < launch->block_count &&
+           launch->resident < launch->most_resident;
+}
+
+/* The launches take it in turns. */
+static sim_launch *launch_to_start(void) {
+    unsigned count = 0;
+    for (sim_launch *launch = device->launches; launch; launch = launch->next)
+        count += can_start(launch);
+    unsigned chosen = count ? engine.turn++ % count : 0;
+    for (sim_launch *launch = device->launches; launch; launch = launch->next)
+        if (can_start(launch) && chosen-- == 0)
+            return launch;
+    return NULL;
+}
+
+static bool claim(sim_block *block) {
+    uint64_t number = block->launch->started++;
+    if (number < block->launch->block_count)
+        sim_block_begin(block, number);
+    return number < block->launch->block_count;
+}
+
+/* Ends one launch that has nothing left to run, if there is one. */
+static bool end_launch(void) {
+    for (sim_launch **link = &device->launches, *launch; (launch = *link); link = &launch->next) {
+        if (launch->resident || (!launch->is_stopped && launch->started < launch->block_count))
+            continue;
+        *link = launch->next;
+        sim_complete(launch->op);
+        return true;
+    }
+    return false;
+}
+
+static sim_block *admit(sim_launch *launch) {
+    sim_block *block = sim_block_create(launch);
+    if (!block) {
+        sim_set_failure(launch->op->stream->failure, GSIM_OUT_OF_MEMORY,
+                        "out of host memory for the registers of a block");
+        return NULL;
+    }
+    block->next_resident = engine.residents, engine.residents = block;
+    engine.resident_bytes += sim_block_footprint(launch);
+    launch->resident++;
+    return block;
+}
+
+static void dismiss(sim_block *block) {
+    sim_block **link = &engine.residents;
+    while (*link != block)
+        link = &(*link)->next_resident;
+    *link = block->next_resident;
+    engine.resident_bytes -= sim_block_footprint(block->launch);
+    block->launch->resident--;
+    sim_block_destroy(block);
+}
+
+static void join_line(sim_block *block) {
+    block->next = NULL;
+    *(engine.first ? &engine.last->next : &engine.first) = block;
+    engine.last = block;
+    engine.line_length++;
+}
+
+static sim_block *leave_line(void) {
+    sim_block *block = engine.first;
+    engine.first = block->next;
+    engine.line_length--;
+    return block;
+}
+
+static sim_block *next_block(sim_worker *worker, bool wants_more) {
+    wants_more |= sim.seed && engine.line_length < SHUFFLED_BLOCKS && engine.resident_bytes < RESIDENT_BYTES;
+    sim_launch *launch = wants_more || !engine.first ? launch_to_start() : NULL;
+    if (launch)
+        return admit(launch);
+    for (uint32_t k = sim.seed && engine.first ? sim_choose(worker, engine.line_length) : 0; k; k--)
+        join_line(leave_line());
+    return engine.first ? leave_line() : NULL;
+}
+
+/* Runs the block, and then its successors in the same storage, for one slice. */
+static sim_outcome run_slice(sim_worker *worker, sim_block *block, uint64_t *finished) {
+    const sim_launch *launch = block->launch;
+    if (worker->free_count != sim_free_count || worker->launch_id != launch->id) {
+        worker->free_count = sim_free_count, worker->launch_id = launch->id;
+        sim_forget_regions(worker);
+    }
+    for (int budget = SLICE; budget > 0 && !launch->is_stopped; ++*finished) {
+        if (!block->alive && ((sim.seed && *finished) || !claim(block)))
+            break;
+        sim_outcome outcome = sim_block_run(block, worker, &budget);
+        if (outcome != SIM_ENDED)
+            return outcome;
+    }
+    return SIM_ENDED;
+}
+
+static bool is_doomed(sim_block *block, bool repeats) {
+    if (sim.deadline && sim_now() > sim.deadline) {
+        sim_report_block(block, GSIM_TIMEOUT, "the time allowed has run out");
+        return true;
+    }
+    if (!repeats || !sim_watch_is_deadlock(engine.residents))
+        return false;
+    for (const sim_launch *launch = device->launches; launch; launch = launch->next)
+        if (can_start(launch))
+            return false;
+    const sim_launch *launch = block->launch;
+    const char *what = "deadlock: all threads wait, and none is left to change what they wait for";
+    if (launch->started < launch->block_count)
+        what = gs_format(&block->worker->arena,
+                         "%s; the device holds only %d of the %zu blocks at once", what,
+                         launch->most_resident, (size_t)launch->block_count);
+    sim_report_block(block, GSIM_LAUNCH_FAILED, what);
+    return true;
+}
+
+/* Takes the lock again, and returns whether the next slice should go to a new block. */
+static bool work_on(sim_worker *worker, sim_block *block) {
+    sim_launch *launch = block->launch;
+    uint64_t finished = 0;
+    block->worker = worker;
+    sim_unlock();
+    sim_outcome outcome = run_slice(worker, block, &finished);
+    bool goes_on = outcome == SIM_SPUN || outcome == SIM_SPENT;
+    uint64_t hash = goes_on ? sim_watch_hash(block, outcome == SIM_SPUN) : 0;
+    sim_lock();
+
+    launch->finished += finished;
+    if (finished || block->has_acted)
+        sim_watch_progress();
+    bool repeats = goes_on && sim_watch_repeats(block, hash);
+    bool waits = goes_on && (block->has_spun || repeats);
+    device->waiting_slices = waits && !finished ? device->waiting_slices + 1 : 0;
+    if (device->waiting_slices == SIM_STALLED_SLICES)
+        pthread_cond_broadcast(&device->has_changed);
+    if (outcome == SIM_FAULTED || (goes_on && is_doomed(block, repeats)))
+        sim_set_failure(launch->op->stream->failure, worker->fault, worker->message);
+    else if (!goes_on && sim.deadline && sim_now() > sim.deadline)
+        sim_set_failure(launch->op->stream->failure, GSIM_TIMEOUT,
+                        gs_format(&worker->arena, "the time allowed has run out in kernel %s, with "
+                                  "%zu of %zu blocks done", launch->kernel->name,
+                                  (size_t)launch->finished, (size_t)launch->block_count));
+    gs_arena_free(&worker->arena);
+    if (!goes_on || launch->is_stopped) {
+        dismiss(block);
+        return false;
+    }
+    join_line(block);
+    if (outcome == SIM_SPUN && device->waiting_slices > SIM_STALLED_SLICES && !block->has_acted) {
+        sim_unlock();
+        usleep(NAP_MICROSECONDS);
+        sim_lock();
+    }
+    return waits || (++worker->slices % SLICES_PER_START == 0 && engine.resident_bytes < RESIDENT_BYTES);
+}
+
+static void run_copy(sim_op *op) {
+    device->copying++;
+    sim_unlock();
+    sim_copy_run(op);
+    sim_lock();
+    device->copying--;
+    sim_complete(op);
+}
+
+static bool has_more(void) {
+    for (const sim_launch *launch = device->launches; launch; launch = launch->next)
+        if (can_start(launch) && launch->block_count > (uint64_t)launch->resident)
+            return true;
+    return engine.first || device->copies.first;
+}
+
+static void *work(void *unused) {
+    sim_worker worker = {.random = sim_mix(sim.seed, 1)};
+    sim_is_device_thread = true;
+    fesetenv(FE_DFL_ENV); /* the program's may flush subnormals */
+    sim_lock();
+    for (bool wants_more = false;;) {
+        if (end_launch())
+            continue;
+        sim_op *copy = sim_ops_take(&device->copies);
+        sim_block *block = copy ? NULL : next_block(&worker, wants_more);
+        if ((copy || block) && has_more())
+            pthread_cond_signal(&device->has_work);
+        if (copy) {
+            run_copy(copy);
+        } else if (block) {
+            wants_more = work_on(&worker, block);
+        } else if (!end_launch()) {
+            sim_forget_regions(&worker);
+            pthread_cond_wait(&device->has_work, &device->lock);
+        }
+    }
+    return unused;
+}
+
+static void *make_calls(void *unused) {
+    sim_is_device_thread = true;
+    sim_lock();
+    for (;;) {
+        sim_op *op = sim_ops_take(&device->calls);
+        if (!op) {
+            pthread_cond_wait(&device->has_calls, &device->lock);
+            continue;
+        }
+        sim_unlock();
+        sim_flush_output();
+        op->function(op->data, op->stream->failure->code);
+        sim_lock();
+        sim_complete(op);
+    }
+    return unused;
+}
+
+/* Signals, Ctrl-C among them, are for the program's own threads. */
+static bool start_thread(void *(*run)(void *)) {
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_started = pthread_create(&thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (has_started)
+        pthread_detach(thread);
+    device->thread_count += has_started;
+    return has_started;
+}
+
+/* A child process has none of the threads. Work that was under way is lost to it. */
+static void after_fork(void) {
+    memset(&engine, 0, sizeof engine);
+    device->has_work = device->has_calls = device->has_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    device->copies = device->calls = (sim_ops){0};
+    device->launches = NULL;
+    device->thread_count = device->waiters = device->chores = device->copying = 0;
+    for (gsim_stream *stream = device->streams; stream; stream = stream->next) {
+        if (stream->first)
+            sim_set_failure(stream->failure, GSIM_INITIALIZATION, "the process forked while the device was at work");
+        stream->first = NULL, stream->completed = stream->submitted;
+    }
+    sim_unlock();
+}
+
+static void prepare_for_forks(void) {
+    pthread_atfork(sim_lock, sim_unlock, after_fork);
+}
+
+int sim_hire(bool for_calls) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
+    if (for_calls && !engine.has_caller)
+        engine.has_caller = start_thread(make_calls);
+    for (int k = engine.workers ? sim.threads : 0; !for_calls && k < sim.threads; k++)
+        engine.workers += start_thread(work);
+    return (for_calls ? engine.has_caller : engine.workers > 0)
+               ? GSIM_OK
+               : sim_fail(GSIM_OUT_OF_MEMORY, "cannot start a thread");
+}

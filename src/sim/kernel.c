@@ -1,0 +1,149 @@
+/* What a kernel needs, and whether a launch of it is possible. */
+#include "base/integer.h"
+#include "sim/state.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* Only ptxas knows how many registers a kernel takes. This many never limit a launch. */
+enum { REPORTED_REGISTERS = 32, LONGEST_NAME = 160 };
+
+static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
+
+static void find_demangler(void) {
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+    *(void **)&demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
+}
+
+const char *sim_demangle(gs_arena *arena, const char *symbol) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return symbol;
+    pthread_once(&once, find_demangler);
+    char *whole = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    if (!whole)
+        return symbol;
+    const char *start = whole + (strncmp(whole, "void ", 5) ? 0 : 5), *end = whole + strlen(whole);
+    const char *bracket = strrchr(start, ')');
+    if (bracket && bracket[1] == ':') {
+        start = bracket + 3; /* a function's variable */
+    } else if (bracket) {
+        end = bracket;
+        for (int depth = 1; depth && end > start; depth += (*end == ')') - (*end == '('))
+            end--;
+    }
+    const char *name = gs_format(arena, "%.*s%s", (int)gs_clamp(end - start, 0, LONGEST_NAME), start,
+                                 end - start > LONGEST_NAME ? "..." : "");
+    free(whole);
+    return name;
+}
+
+static int place_parameters(gsim_kernel *kernel) {
+    gsim_kernel_info *info = &kernel->info;
+    gsim_parameter *parameters = NULL;
+    for (const ptx_variable *v = kernel->symbol->function->parameters; v; v = v->next) {
+        int64_t offset = gs_round_up(info->parameter_bytes, v->alignment);
+        if (v->space != PTX_PARAM || offset + v->size > SIM_PARAMETER_BYTES)
+            return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: a kernel's parameters must be "
+                            ".param, and at most %d bytes in all", v->line, SIM_PARAMETER_BYTES);
+        parameters = gs_grow(&kernel->arena, parameters, info->parameter_count, sizeof *parameters);
+        if (!parameters)
+            return sim_fail_memory();
+        parameters[info->parameter_count++] = (gsim_parameter){(uint32_t)offset, (uint32_t)v->size};
+        info->parameter_bytes = (uint32_t)(offset + v->size);
+    }
+    info->parameters = parameters;
+    return GSIM_OK;
+}
+
+static int prepare(gsim_kernel *kernel) {
+    const ptx_function *function = kernel->symbol->function;
+    kernel->info = (gsim_kernel_info){function->name};
+    kernel->name = sim_demangle(&kernel->arena, function->name);
+    SIM_TRY(place_parameters(kernel));
+    SIM_TRY(sim_decode(kernel));
+    kernel->info.attributes = (gsim_kernel_attributes){
+        .shared_bytes = kernel->code.shared_bytes,
+        .constant_bytes = kernel->program->constant_bytes,
+        .max_threads = (int)(function->max_threads ? gs_smaller(function->max_threads, SIM_BLOCK_THREADS) : SIM_BLOCK_THREADS),
+        .registers = REPORTED_REGISTERS,
+        .target = kernel->symbol->module->ptx.target,
+        .capability = sim.capability,
+        .carveout = -1};
+    for (uint32_t k = 0; k < kernel->code.entry->variable_count; k++)
+        kernel->info.attributes.local_bytes += kernel->code.entry->variables[k].size;
+    kernel->max_dynamic_shared = SIM_STATIC_SHARED - (int)kernel->code.shared_bytes;
+    return GSIM_OK;
+}
+
+int sim_kernel_prepare(gsim_kernel *kernel) {
+    if (kernel->is_decoded)
+        return GSIM_OK;
+    pthread_mutex_lock(&kernel->program->lock);
+    int result = kernel->is_decoded ? GSIM_OK : prepare(kernel);
+    kernel->is_decoded = result == GSIM_OK;
+    pthread_mutex_unlock(&kernel->program->lock);
+    return result;
+}
+
+int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info) {
+    SIM_TRY(sim_kernel_prepare(kernel));
+    *info = kernel->info;
+    info->attributes.max_dynamic_shared = kernel->max_dynamic_shared;
+    return GSIM_OK;
+}
+
+int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes) {
+    SIM_TRY(sim_kernel_prepare(kernel));
+    int most = sim_shared_limit() - (int)kernel->code.shared_bytes;
+    if (dynamic_bytes < 0 || dynamic_bytes > most)
+        return sim_fail(GSIM_INVALID_VALUE, "%s can have %d bytes of dynamic shared memory, not %d",
+                        kernel->name, most, dynamic_bytes);
+    kernel->max_dynamic_shared = dynamic_bytes;
+    return GSIM_OK;
+}
+
+int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, int *blocks) {
+    SIM_TRY(sim_kernel_prepare(kernel));
+    if (threads < 1)
+        return sim_fail(GSIM_INVALID_VALUE, "a block needs at least one thread, not %d", threads);
+    bool fits = threads <= kernel->info.attributes.max_threads &&
+                dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
+    *blocks = fits ? sim_occupancy(threads, kernel->code.shared_bytes + dynamic_bytes) : 0;
+    return GSIM_OK;
+}
+
+static int check_code(const gsim_kernel *kernel) {
+    const sim_code *entry = kernel->code.entry;
+    const sim_instruction *refused = kernel->code.refused;
+    if (entry->local_bytes + entry->register_bytes / SIM_LANES > SIM_STACK_BYTES)
+        return sim_fail(GSIM_OUT_OF_RESOURCES, "%s needs more than a thread's %d KiB of local "
+                        "memory and registers", kernel->name, SIM_STACK_BYTES >> 10);
+    if (!refused)
+        return GSIM_OK;
+    gs_arena arena = {0};
+    gs_error_set("%s: kernel %s cannot run: '%s' %s", sim_where(&arena, &(sim_frame){0}, refused),
+                 kernel->name, refused->opcode, refused->refusal);
+    gs_arena_free(&arena);
+    return GSIM_NOT_SUPPORTED;
+}
+
+/* CUDA 13 has one code for every size that is out of range. */
+int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
+    const uint32_t *grid = config->grid, *block = config->block;
+    const uint32_t *required = kernel->symbol->function->required_threads;
+    SIM_TRY(sim_kernel_prepare(kernel));
+    if (grid[0] - 1 >= INT32_MAX || grid[1] - 1 >= UINT16_MAX || grid[2] - 1 >= UINT16_MAX)
+        return sim_fail(GSIM_INVALID_VALUE, "the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
+                        kernel->name, grid[0], grid[1], grid[2]);
+    double threads = (double)block[0] * block[1] * block[2];
+    if (threads == 0 || threads > kernel->info.attributes.max_threads || block[2] > 64)
+        return sim_fail(GSIM_INVALID_VALUE, "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
+                        block[0], block[1], block[2], kernel->name, kernel->info.attributes.max_threads);
+    if (required[0] && memcmp(required, block, sizeof config->block) != 0)
+        return sim_fail(GSIM_INVALID_VALUE, "%s needs a block of %ux%ux%u", kernel->name, required[0], required[1], required[2]);
+    if (config->shared_bytes > (size_t)kernel->max_dynamic_shared)
+        return sim_fail(GSIM_INVALID_VALUE, "%s may have %d bytes of dynamic shared memory, not %zu",
+                        kernel->name, (int)kernel->max_dynamic_shared, config->shared_bytes);
+    return check_code(kernel);
+}

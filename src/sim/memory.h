@@ -1,0 +1,47 @@
+/* Global memory: every block that a kernel may touch, by address. */
+#ifndef GS_SIM_MEMORY_H
+#define GS_SIM_MEMORY_H
+
+#include "base/arena.h"
+#include "sim/model.h"
+
+#include <stdatomic.h>
+
+/* Device memory has addresses that are reserved but not mapped, with wide gaps between them, and
+ * they are not used again soon. Its bytes live elsewhere, until the last reference is gone, so that
+ * freeing memory under a running kernel cannot harm the host. */
+typedef struct sim_allocation {
+    uint64_t address, size;
+    char *bytes;
+    gsim_memory memory;
+    unsigned flags;
+    const char *name; /* of a module's variable, which only its program may free */
+    bool is_constant;
+    atomic_bool is_doomed; /* someone has undertaken to free it */
+    atomic_int references;
+    void *observed; /* the observer's own */
+} sim_allocation;
+
+/* Allocates as `wanted` says, zeroed; its `address` counts only for registered memory. The table
+ * holds the one reference. */
+int sim_allocate(const sim_allocation *wanted, sim_allocation **made);
+void sim_free(sim_allocation *allocation);
+
+/* Frees all but modules' variables. */
+void sim_free_all(void);
+
+/* With a new reference, or NULL. */
+sim_allocation *sim_allocation_at(uint64_t address);
+void sim_allocation_release(sim_allocation *allocation);
+
+/* Grows whenever something is freed. */
+extern _Atomic uint64_t sim_free_count;
+
+bool sim_is_device_address(uint64_t address);
+
+/* Such as "8 bytes past the end of a 400-byte allocation", for an access that does not fit. */
+const char *sim_describe_address(gs_arena *arena, uint64_t address);
+const char *sim_describe_miss(gs_arena *arena, uint64_t address, uint64_t start, uint64_t size,
+                              const char *what);
+
+#endif

@@ -1,0 +1,73 @@
+/* Linked modules, and their kernels. */
+#ifndef GS_SIM_PROGRAM_H
+#define GS_SIM_PROGRAM_H
+
+#include "base/map.h"
+#include "sim/code.h"
+#include "sim/memory.h"
+
+#include <pthread.h>
+
+typedef struct sim_module {
+    ptx_module ptx;
+    gs_map symbols; /* by name: what it means here */
+} sim_module;
+
+typedef struct sim_symbol {
+    const sim_module *module;
+    const ptx_variable *variable; /* one of these two */
+    const ptx_function *function;
+    sim_allocation *allocation; /* of a global or constant variable */
+    uint32_t index;             /* of a function */
+    bool is_address_taken;      /* known once the program has been scanned */
+    gsim_kernel *kernel;
+    struct sim_symbol *next;
+} sim_symbol;
+
+struct gsim_program {
+    gs_arena arena;
+    pthread_mutex_t lock; /* for decoding, which happens when a kernel is first needed */
+    sim_module *modules;
+    size_t module_count, constant_bytes;
+    sim_symbol *symbols;
+    sim_symbol **functions;
+    uint32_t function_count;
+    uint64_t function_base; /* the address of function 0 */
+    bool is_scanned;
+    gsim_program *next;
+};
+
+struct gsim_kernel {
+    gsim_program *program;
+    const sim_symbol *symbol;
+    gs_arena arena;
+    const char *name; /* demangled */
+    atomic_bool is_decoded;
+    gsim_kernel_info info;
+    atomic_int max_dynamic_shared;
+    sim_kernel_code code;
+};
+
+enum { SIM_FUNCTION_STRIDE = 16 };
+
+static inline uint64_t sim_function_address(const gsim_program *p, const sim_symbol *function) {
+    return p->function_base + (uint64_t)function->index * SIM_FUNCTION_STRIDE;
+}
+
+/* The function at that address, or NULL. */
+const sim_symbol *sim_function_at(const gsim_program *program, uint64_t address);
+
+/* Gives every loaded program's variables their first values again. */
+void sim_programs_restore(void);
+
+/* kernel.c */
+int sim_kernel_prepare(gsim_kernel *kernel);
+int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config);
+
+/* decode/: fills the kernel's code and parameters. The caller holds the program's lock. */
+int sim_decode(gsim_kernel *kernel);
+
+/* A C++ name as it was written, without its parameters. */
+const char *sim_demangle(gs_arena *arena, const char *symbol);
+
+#endif

@@ -1,0 +1,158 @@
+/* Calls, returns and exits. Arguments and results are copied between the frames' local memory. */
+#include "base/integer.h"
+#include "sim/fast/rows.h"
+#include "sim/run/builtin.h"
+#include "sim/run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { ROW_ALIGNMENT = 64, LEAST_LOCAL = 256 };
+
+void sim_reserve_local(sim_warp *w, uint32_t lane, uint32_t bytes) {
+    if (bytes <= w->local_bytes)
+        return;
+    uint32_t room = (uint32_t)gs_larger(gs_larger(bytes, 2 * (int64_t)w->local_bytes), LEAST_LOCAL);
+    uint32_t *larger = calloc(room, SIM_LANES);
+    if (!larger)
+        sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
+    if (w->local)
+        memcpy(larger, w->local, (size_t)w->local_bytes * SIM_LANES);
+    free(w->local);
+    w->local = larger, w->local_bytes = room;
+}
+
+static void copy_variables(sim_warp *w, const sim_frame *to_frame, const sim_variable *to,
+                           const sim_frame *from_frame, const sim_variable *from, int64_t count,
+                           uint32_t mask) {
+    for (int64_t k = 0; k < count; k++)
+        for (uint32_t at = 0; at < to[k].size && at < from[k].size; at += 4)
+            sim_write_32((uint32_t *)sim_local(w, to_frame->local_base + to[k].address + at, 0),
+                         (uint32_t *)sim_local(w, from_frame->local_base + from[k].address + at, 0),
+                         mask);
+}
+
+static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_code *code,
+                             uint32_t lane) {
+    sim_frame *parent = w->frame, *frame = parent->children;
+    while (frame && (frame->call != i || frame->code != code))
+        frame = frame->sibling;
+    if (frame)
+        return frame;
+    uint32_t base = (uint32_t)gs_round_up(parent->local_base + parent->code->local_bytes,
+                                          code->local_alignment);
+    uint32_t register_bytes = parent->register_bytes + code->register_bytes / SIM_LANES;
+    if (parent->depth == SIM_CALL_DEPTH || base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
+        sim_raise(w, lane, GSIM_STACK,
+                  "overflowed its stack, %u calls deep; the limits are %d calls and %d KiB",
+                  parent->depth, SIM_CALL_DEPTH, SIM_STACK_BYTES >> 10);
+    sim_reserve_local(w, lane, base + code->local_bytes);
+    frame = calloc(1, sizeof *frame + ROW_ALIGNMENT + code->register_bytes);
+    if (!frame)
+        sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
+    char *rows = (char *)(frame + 1);
+    *frame = (sim_frame){code, i, parent, NULL, parent->children, 0, parent->depth + 1, base,
+                         register_bytes, rows + (-(uintptr_t)rows & (ROW_ALIGNMENT - 1))};
+    return parent->children = frame;
+}
+
+static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builtin *builtin,
+                         uint32_t mask) {
+    const sim_region stack = {.space = PTX_LOCAL};
+    const sim_call *call = i->call;
+    SIM_EACH_LANE(lane, mask) {
+        sim_request r = {w, lane, mask >> lane == 1};
+        for (uint32_t k = 0; k < call->argument_count && k < SIM_MAX_ARGUMENTS; k++)
+            sim_move(w, &stack, lane, w->frame->local_base + call->arguments[k].address,
+                     &r.arguments[k], gs_smaller(call->arguments[k].size, sizeof(sim_argument)), false);
+        uint64_t result = builtin->run(&r);
+        if (builtin->sets_error && result)
+            w->last_errors[lane] = (uint16_t)result;
+        if (call->result_count)
+            sim_move(w, &stack, lane, w->frame->local_base + call->results->address, &result,
+                     gs_smaller(call->results->size, sizeof result), true);
+    }
+    sim_group_add(w, i + 1, w->frame, mask, SIM_READY);
+}
+
+static void call_code(sim_warp *w, const sim_instruction *i, const sim_code *code, uint32_t mask) {
+    if (code->builtin) {
+        call_builtin(w, i, code->builtin, mask);
+        return;
+    }
+    sim_frame *frame = open_frame(w, i, code, (uint32_t)__builtin_ctz(mask));
+    frame->lanes |= mask;
+    if (code->parameter_count)
+        copy_variables(w, frame, code->variables + code->result_count, w->frame, i->call->arguments,
+                       gs_smaller(code->parameter_count, i->call->argument_count), mask);
+    SIM_TELL(w->observer, call, w, frame, mask);
+    sim_group_add(w, code->instructions, frame, mask, SIM_READY);
+}
+
+void sim_call_function(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    if (i->call->callee) {
+        call_code(w, i, i->call->callee, mask);
+        return;
+    }
+    const gsim_kernel *kernel = w->block->launch->kernel;
+    uint64_t addresses[SIM_LANES];
+    sim_get(w, i->sources[0], addresses);
+    for (uint32_t same; mask; mask &= ~same) {
+        uint32_t first = (uint32_t)__builtin_ctz(mask);
+        const sim_symbol *symbol = sim_function_at(kernel->program, addresses[first]);
+        const sim_code *code = symbol ? kernel->code.functions[symbol->index] : NULL;
+        if (!code || symbol->function->is_entry)
+            sim_raise(w, first, GSIM_INVALID_PC,
+                      "called %#" PRIx64 ", which is no device function of this program",
+                      addresses[first]);
+        same = 0;
+        SIM_EACH_LANE(lane, mask)
+            same |= (uint32_t)(addresses[lane] == addresses[first]) << lane;
+        call_code(w, i, code, same);
+    }
+}
+
+/* Returns the parent. */
+static sim_frame *leave(sim_warp *w, sim_frame *frame, uint32_t mask) {
+    sim_frame *parent = frame->parent, **link = &parent->children;
+    SIM_TELL(w->observer, leave, w, frame, mask);
+    frame->lanes &= ~mask;
+    if (frame->lanes)
+        return parent;
+    while (*link != frame)
+        link = &(*link)->sibling;
+    *link = frame->sibling;
+    free(frame);
+    return parent;
+}
+
+void sim_return(sim_warp *w, uint32_t mask) {
+    sim_frame *frame = w->frame;
+    if (!frame->parent) {
+        sim_exit(w, mask);
+        return;
+    }
+    const sim_call *call = frame->call->call;
+    copy_variables(w, frame->parent, call->results, frame, frame->code->variables,
+                   gs_smaller(call->result_count, frame->code->result_count), mask);
+    sim_group_add(w, frame->call + 1, frame->parent, mask, SIM_READY);
+    sim_enter(w, leave(w, frame, mask));
+}
+
+void sim_exit(sim_warp *w, uint32_t mask) {
+    while (w->frame->parent)
+        sim_enter(w, leave(w, w->frame, mask));
+    SIM_TELL(w->observer, leave, w, &w->root, mask);
+    w->root.lanes = w->alive &= ~mask;
+    sim_collect_waiting(w);
+}
+
+void sim_drop_frames(sim_warp *w) {
+    while (w->root.children) {
+        sim_frame *frame = w->root.children;
+        while (frame->children)
+            frame = frame->children;
+        for (uint32_t lanes = frame->lanes; frame->parent;)
+            frame = leave(w, frame, lanes);
+    }
+}
