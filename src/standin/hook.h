@@ -3,10 +3,12 @@
  * itself, so that relocatable objects need no device link. */
 #include <crt/host_runtime.h>
 
+/* It is included twice, and both times after the preprocessed program, which no header of the C
+ * library can follow. The second time is the one that registers. */
+#ifdef __cudaRegisterBinary
 #include "record.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+extern "C" int gridstride_print(int file, const char *format, ...) __asm__("dprintf");
 
 #define GS_EMBED(name, file)                                                                       \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
@@ -23,10 +25,10 @@ static void gridstride_register(const void *fat_binary, void (*register_contents
     record.is_relocatable = is_relocatable;
     __cudaFatCubinHandle = __cudaRegisterFatBinary(&wrapper);
     if (!record.is_taken) {
-        fputs("gridstride: this program was compiled for the simulator, but has NVIDIA's runtime. "
-              "Run it under `gridstride run`, or link it with `gridstride nvcc`.\n",
-              stderr);
-        _Exit(1);
+        gridstride_print(2, "gridstride: this program was compiled for the simulator, but has "
+                            "NVIDIA's runtime. Run it under `gridstride run`, or link it with "
+                            "`gridstride nvcc`.\n");
+        __builtin_exit(1);
     }
     register_contents(__cudaFatCubinHandle);
     __cudaRegisterFatBinaryEnd(__cudaFatCubinHandle);
@@ -37,3 +39,4 @@ static void gridstride_register(const void *fat_binary, void (*register_contents
 #undef ____cudaRegisterLinkedBinary
 #define __cudaRegisterBinary(X) gridstride_register(fatbinData, X, 0)
 #define ____cudaRegisterLinkedBinary(X) gridstride_register(fatbinData, X, 1)
+#endif
