@@ -35,6 +35,9 @@ file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c)
 file(GLOB instructions CONFIGURE_DEPENDS src/sim/isa/*.c)
 set_property(SOURCE ${simulator} PROPERTY COMPILE_OPTIONS -fno-strict-aliasing -fno-math-errno)
 set_property(SOURCE ${instructions} APPEND PROPERTY COMPILE_OPTIONS -frounding-math)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU) # it would turn loops over a row into narrower copies
+  set_property(SOURCE ${simulator} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-loop-distribute-patterns)
+endif()
 
 file(GLOB embedded CONFIGURE_DEPENDS kernels/*/* src/standin/hook.h src/standin/record.h)
 foreach(name leaf map_leaf fold_leaf)

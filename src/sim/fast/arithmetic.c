@@ -102,6 +102,7 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
     X(to_real, "cvt.rn.f32.s32 ", u32, s32, u32, sim_float_bits((f32)a))                           \
     X(to_real_unsigned, "cvt.rn.f32.u32 ", u32, u32, u32, sim_float_bits((f32)a))                  \
     X(to_whole, "cvt.rzi.s32.f32 ", u32, f32, u32, truncated(a))                                   \
+    X(to_natural, "cvt.rzi.u32.f32 ", u32, f32, u32, a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31) : a > 0 ? truncated(a) : 0) \
     X(to_double, "cvt.f64.f32 ", f64, f32, u32, a)                                                 \
     X(whole_to_double, "cvt.rn.f64.s32 ", f64, s32, u32, a)                                        \
     X(add_real, REAL("add", "f32"), u32, f32, f32, real(a + b))                                    \
@@ -179,7 +180,7 @@ static void choose(sim_warp *w, const sim_instruction *i, u32 mask) {
 
 static void choose_64(sim_warp *w, const sim_instruction *i, u32 mask) {
     u64 values[SIM_LANES];
-    memcpy(values, sim_row(w, i->sources[1]), sizeof values);
+    sim_copy_row(values, sim_row(w, i->sources[1]), sizeof values);
     sim_write_64(values, sim_row(w, i->sources[0]), sim_predicate(w, i->sources[2]));
     finish_u64(w, i, mask, values);
 }

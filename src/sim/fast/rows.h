@@ -18,16 +18,23 @@ SIM_INLINE uint32_t sim_lane_in(uint32_t mask, int lane) {
     return 0 - (uint32_t)((mask & sim_lane_bits[lane]) == sim_lane_bits[lane]);
 }
 
+/* memcpy would move 16 bytes at a time, and a wider load of those would have to wait. */
+SIM_INLINE void sim_copy_row(void *restrict to, const void *restrict from, int bytes) {
+    typedef uint32_t chunk __attribute__((vector_size(32), aligned(1), may_alias));
+    for (int k = 0; k < bytes / (int)sizeof(chunk); k++)
+        ((chunk *)to)[k] = ((const chunk *)from)[k];
+}
+
 SIM_INLINE void sim_write_32(uint32_t *restrict row, const uint32_t *restrict values, uint32_t mask) {
     if (mask == SIM_ALL_LANES)
-        SIM_ALL(lane) row[lane] = values[lane];
+        sim_copy_row(row, values, SIM_LANES * sizeof *row);
     else
         SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & sim_lane_in(mask, lane);
 }
 
 SIM_INLINE void sim_write_64(uint64_t *restrict row, const uint64_t *restrict values, uint32_t mask) {
     if (mask == SIM_ALL_LANES)
-        SIM_ALL(lane) row[lane] = values[lane];
+        sim_copy_row(row, values, SIM_LANES * sizeof *row);
     else
         SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & (uint64_t)(int32_t)sim_lane_in(mask, lane);
 }

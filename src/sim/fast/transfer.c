@@ -3,6 +3,10 @@
 #include "sim/isa/form.h"
 #include "sim/run/gateway.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 /* Values of up to 4 bytes are zero-extended in `narrow`. */
 typedef union row {
     uint32_t narrow[SIM_LANES];
@@ -58,6 +62,18 @@ SIM_INLINE void broadcast(row *to, const char *from, int size) {
     SIM_ALL(lane) read_lane(to, lane, (const char *)&value, size);
 }
 
+SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
+    if (size >= 4)
+        sim_copy_row(to, from, SIM_LANES * size);
+    else
+        SIM_ALL(lane) read_lane(to, lane, from + lane * size, size);
+}
+
+SIM_INLINE void gather(row *to, uintptr_t base, const uint64_t *addresses, int size) {
+#pragma GCC unroll 32
+    SIM_ALL(lane) read_lane(to, lane, (const char *)(base + addresses[lane]), size);
+}
+
 SIM_INLINE void read_local(const sim_warp *w, uint32_t address, row *to, int size) {
     const uint32_t *words = (const uint32_t *)sim_local(w, address & ~3U, 0);
     if (size == 8)
@@ -85,6 +101,10 @@ SIM_INLINE void put(const sim_warp *w, sim_operand to, row *values, int size, ui
         sim_write_64(sim_row(w, to), values->wide, mask);
         return;
     }
+    if (size == 4 && to.width == 4) {
+        sim_write_32(sim_row(w, to), values->narrow, mask);
+        return;
+    }
     uint32_t sign = sim_is_signed(to.type) ? 1U << (8 * size - 1) : 0;
     if (to.width == 8) {
         uint64_t wide[SIM_LANES];
@@ -92,8 +112,7 @@ SIM_INLINE void put(const sim_warp *w, sim_operand to, row *values, int size, ui
         sim_write_64(sim_row(w, to), wide, mask);
         return;
     }
-    if (size < 4)
-        SIM_ALL(lane) values->narrow[lane] = (values->narrow[lane] ^ sign) - sign;
+    SIM_ALL(lane) values->narrow[lane] = (values->narrow[lane] ^ sign) - sign;
     sim_write_32(sim_row(w, to), values->narrow, mask);
 }
 
@@ -127,9 +146,9 @@ SIM_INLINE void load(sim_warp *w, const sim_instruction *i, uint32_t mask, int s
         else if (a.shape == SIM_UNIFORM)
             broadcast(&values, first, size);
         else if (a.shape == SIM_CONSECUTIVE && i->result_count == 1)
-            SIM_ALL(lane) read_lane(&values, lane, first + lane * size, size);
+            read_consecutive(&values, first, size);
         else
-            SIM_ALL(lane) read_lane(&values, lane, (const char *)(base + a.addresses[lane]), size);
+            gather(&values, base, a.addresses, size);
         if (i->order && region->space != PTX_LOCAL)
             note_poll(w, &a, &values, size);
         put(w, i->results[k], &values, size, mask);
@@ -156,8 +175,8 @@ SIM_INLINE void store(sim_warp *w, const sim_instruction *i, uint32_t mask, int 
         char *restrict first = (char *)(base + a.addresses[0]);
         if (region->space == PTX_LOCAL)
             write_local(w, (uint32_t)a.addresses[0] + k * size, values, size, mask);
-        else if (a.shape == SIM_CONSECUTIVE && i->source_count == 2)
-            SIM_ALL(lane) write_lane(first + lane * size, values, lane, size);
+        else if (a.shape == SIM_CONSECUTIVE && i->source_count == 2 && size >= 4)
+            sim_copy_row(first, values, SIM_LANES * size);
         else
             SIM_EACH_LANE(lane, mask) write_lane((char *)(base + a.addresses[lane]), values, lane, size);
     }
@@ -202,13 +221,32 @@ SIM_INLINE char *find_shared(const sim_warp *w, const sim_instruction *i, uint32
     return (wrong | v->address) & (1U << 31 | (size - 1)) ? NULL : block->shared + v->storage;
 }
 
+/* Eight lanes mostly read the same word or neighbouring ones, which one load and a shuffle give.
+ * That may read past the variable, but not past the block's storage. */
+SIM_INLINE void gather_shared(row *to, const char *bytes, const uint32_t *offsets, int size) {
+#ifdef __AVX2__
+    for (int lane = 0; size == 4 && lane < SIM_LANES; lane += 8) {
+        __m256i each = _mm256_loadu_si256((const __m256i *)&offsets[lane]);
+        __m256i steps = _mm256_sub_epi32(each, _mm256_set1_epi32((int)offsets[lane]));
+        __m256i words = _mm256_testz_si256(steps, _mm256_set1_epi32(~31))
+                            ? _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(bytes + offsets[lane])),
+                                                          _mm256_srli_epi32(steps, 2))
+                            : _mm256_i32gather_epi32((const int *)bytes, each, 1);
+        _mm256_storeu_si256((__m256i *)&to->narrow[lane], words);
+    }
+    if (size == 4)
+        return;
+#endif
+    SIM_ALL(lane) read_lane(to, lane, bytes + offsets[lane], size);
+}
+
 SIM_INLINE bool load_shared(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
     uint32_t offsets[SIM_LANES];
     const char *bytes = find_shared(w, i, mask, offsets, size);
     row values;
     if (!bytes)
         return false;
-    SIM_ALL(lane) read_lane(&values, lane, bytes + offsets[lane], size);
+    gather_shared(&values, bytes, offsets, size);
     put(w, i->results[0], &values, size, mask);
     return true;
 }
@@ -220,10 +258,12 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
     if (!bytes)
         return false;
     const row *values = get(w, i->sources[1], &spare, size);
-    if (mask == SIM_ALL_LANES)
-        SIM_ALL(lane) write_lane(bytes + offsets[lane], values, lane, size);
-    else
+    uint32_t skips = size < 4 || mask != SIM_ALL_LANES;
+    SIM_ALL(lane) skips |= offsets[lane] - offsets[0] - lane * size;
+    if (skips)
         SIM_EACH_LANE(lane, mask) write_lane(bytes + offsets[lane], values, lane, size);
+    else
+        sim_copy_row(bytes + offsets[0], values, SIM_LANES * size);
     return true;
 }
 

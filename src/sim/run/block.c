@@ -29,7 +29,7 @@ static size_t shared_bytes(const sim_launch *launch) {
 
 static size_t own_bytes(const sim_launch *launch) {
     size_t registers = (size_t)warp_count(launch) * launch->kernel->code.entry->register_bytes;
-    return head_bytes(launch) + shared_bytes(launch) + gs_round_up(registers, ALIGNMENT);
+    return head_bytes(launch) + shared_bytes(launch) + gs_round_up(registers + 1, ALIGNMENT);
 }
 
 size_t sim_block_footprint(const sim_launch *launch) {

@@ -1,0 +1,159 @@
+// The simulator beside PoCL, on four kinds of kernel. `make bench-sim` runs it.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <vector>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+// Each kernel is written once, in what both languages accept, and is kept as text too.
+#define KERNEL extern "C" __global__ void
+#define GLOBAL
+#define LOCAL __shared__
+#define IN_BLOCK(d) (d ? threadIdx.y : threadIdx.x)
+#define IN_GRID(d) (d ? blockIdx.y * blockDim.y + threadIdx.y : blockIdx.x * blockDim.x + threadIdx.x)
+#define SYNC() __syncthreads()
+#define ADD_ONE(p) atomicAdd(p, 1)
+#define BOTH(...)                                                                                  \
+    __VA_ARGS__ static const char *const opencl_source =                                           \
+        "#define KERNEL __kernel void\n#define GLOBAL __global\n#define LOCAL __local\n"           \
+        "#define IN_BLOCK get_local_id\n#define IN_GRID get_global_id\n"                           \
+        "#define SYNC() barrier(CLK_LOCAL_MEM_FENCE)\n#define ADD_ONE atomic_inc\n" #__VA_ARGS__;
+
+// clang-format off
+BOTH(
+KERNEL matmul(GLOBAL float *c, GLOBAL const float *a, int n) {
+    LOCAL float s[16][16], t[16][16];
+    int x = IN_BLOCK(0), y = IN_BLOCK(1), column = IN_GRID(0), row = IN_GRID(1);
+    float sum = 0;
+    for (int k = 0; k < n; k += 16) {
+        s[y][x] = a[row * n + k + x];
+        t[y][x] = a[(k + y) * n + column];
+        SYNC();
+        for (int e = 0; e < 16; e++)
+            sum += s[y][e] * t[e][x];
+        SYNC();
+    }
+    c[row * n + column] = sum;
+}
+
+KERNEL stream(GLOBAL float *y, GLOBAL const float *x, int n) {
+    int i = IN_GRID(0);
+    if (i < n)
+        y[i] = 2 * x[i] + y[i];
+}
+
+KERNEL collatz(GLOBAL float *steps, GLOBAL const float *unused, int n) {
+    int count = 0;
+    for (unsigned x = IN_GRID(0) % 100000 + 1; x != 1; count++)
+        x = x & 1 ? 3 * x + 1 : x / 2;
+    steps[IN_GRID(0)] = count;
+}
+
+KERNEL histogram(GLOBAL int *bins, GLOBAL const float *x, int n) {
+    unsigned i = IN_GRID(0);
+    ADD_ONE(&bins[(i * 2654435761u + (unsigned)x[i]) >> 24]);
+}
+)
+// clang-format on
+
+struct workload {
+    const char *label, *name;
+    const void *function;
+    int n;
+    size_t elements, grid[2], block[2];
+    double work;
+};
+
+struct result {
+    double seconds;
+    std::vector<unsigned> out;
+};
+
+static void check(int error, const char *what) {
+    if (error) {
+        std::fprintf(stderr, "%s failed with error %d\n", what, error);
+        std::exit(1);
+    }
+}
+
+static double best_of_five(const std::function<void()> &run) {
+    double best = 1e9;
+    for (int k = 0; k < 5; k++) {
+        auto began = std::chrono::steady_clock::now();
+        run();
+        best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    }
+    return best;
+}
+
+static result simulate(workload w, const std::vector<float> &in) {
+    result r{0, std::vector<unsigned>(in.size())};
+    size_t bytes = in.size() * sizeof(float);
+    void *out, *x, *arguments[] = {&out, &x, &w.n};
+    check(cudaMalloc(&out, bytes) | cudaMalloc(&x, bytes) | cudaMemset(out, 0, bytes), "allocating");
+    check(cudaMemcpy(x, in.data(), bytes, cudaMemcpyHostToDevice), "copying");
+    dim3 block(w.block[0], w.block[1]), grid(w.grid[0] / block.x, w.grid[1] / block.y);
+    r.seconds = best_of_five([&] {
+        check(cudaLaunchKernel(w.function, grid, block, arguments), w.name);
+        check(cudaDeviceSynchronize(), w.name);
+    });
+    check(cudaMemcpy(r.out.data(), out, bytes, cudaMemcpyDeviceToHost) | cudaFree(out) | cudaFree(x), "copying");
+    return r;
+}
+
+static result run_opencl(cl_context context, cl_command_queue queue, cl_program program, const workload &w,
+                         std::vector<float> &in) {
+    result r{0, std::vector<unsigned>(in.size())};
+    size_t bytes = in.size() * sizeof(float);
+    cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, r.out.data(), nullptr);
+    cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, in.data(), nullptr);
+    cl_kernel kernel = clCreateKernel(program, w.name, nullptr);
+    check(clSetKernelArg(kernel, 0, sizeof out, &out) | clSetKernelArg(kernel, 1, sizeof x, &x) |
+              clSetKernelArg(kernel, 2, sizeof w.n, &w.n), w.name);
+    r.seconds = best_of_five([&] {
+        check(clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, w.grid, w.block, 0, nullptr, nullptr), w.name);
+        check(clFinish(queue), w.name);
+    });
+    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, bytes, r.out.data(), 0, nullptr, nullptr), "copying");
+    clReleaseMemObject(out), clReleaseMemObject(x);
+    return r;
+}
+
+static cl_device_id find_pocl() {
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    cl_device_id device = nullptr;
+    clGetPlatformIDs(16, platforms, &count);
+    for (cl_uint k = 0; k < count && k < 16 && !device; k++)
+        clGetDeviceIDs(platforms[k], CL_DEVICE_TYPE_CPU, 1, &device, nullptr);
+    check(!device, "finding PoCL");
+    return device;
+}
+
+int main() {
+    const size_t big = 1 << 24, few = 1 << 19;
+    const workload workloads[] = {
+        {"Tiled matmul, n = 512 (multiply-adds)", "matmul", (void *)matmul, 512, 512 * 512, {512, 512}, {16, 16}, 0x1p27},
+        {"Streaming: SAXPY (elements)", "stream", (void *)stream, big, big, {big, 1}, {256, 1}, big},
+        {"Divergent: Collatz (sequences)", "collatz", (void *)collatz, few, few, {few, 1}, {256, 1}, few},
+        {"Atomics: 256 global bins (updates)", "histogram", (void *)histogram, big, big, {big, 1}, {256, 1}, big}};
+    cl_device_id device = find_pocl();
+    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
+    cl_program program = clCreateProgramWithSource(context, 1, (const char **)&opencl_source, nullptr, nullptr);
+    check(clBuildProgram(program, 1, &device, "", nullptr, nullptr), "building for OpenCL");
+    std::printf("| Millions a second | Simulator | PoCL | Ratio |\n|---|---|---|---|\n");
+    for (const workload &w : workloads) {
+        std::vector<float> in(w.elements);
+        for (size_t k = 0; k < in.size(); k++)
+            in[k] = 1 + k % 3;
+        result ours = simulate(w, in), theirs = run_opencl(context, queue, program, w, in);
+        check(ours.out != theirs.out, "comparing the results");
+        std::printf("| %s | %.1f | %.1f | %.2f |\n", w.label, w.work / ours.seconds * 1e-6,
+                    w.work / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);
+    }
+}
