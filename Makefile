@@ -6,7 +6,7 @@ PYTHON ?= .venv/bin/python
 SETUP := BUILD=$(BUILD) scripts/setup.sh
 HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
 
-.PHONY: all nvrtc demo test test-full lint bench tune install clean
+.PHONY: all nvrtc nvcc demo docs test test-full lint bench tune install clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -14,17 +14,23 @@ all:
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
-nvrtc:
-	@$(SETUP) nvrtc
+nvrtc nvcc:
+	@$(SETUP) $@
 
-demo: all
+demo: all nvcc
 	@$(BUILD)/gridstride devices && echo
-	@$(BUILD)/examples/demo $${INPUT:+"$$INPUT"}
+	@$(BUILD)/examples/demo $${INPUT:+"$$INPUT"} && echo
+	$(BUILD)/gridstride run examples/reduce.cu
+
+docs: all
+	@$(SETUP) test
+	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) tests/supported.py >docs/supported.md
 
 test:
-	@$(SETUP) build nvrtc test
+	@$(SETUP) build nvcc test
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
 	GRIDSTRIDE_CACHE=$(BUILD)/test-cache $(BUILD)/tests/test_runtime
+	$(BUILD)/tests/test_observer
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS)
 
 test-full:
@@ -33,7 +39,7 @@ test-full:
 	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
 
 lint:
-	@$(SETUP) build nvrtc test lint
+	@$(SETUP) build nvcc test lint
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
 	BUILD=$(BUILD) scripts/lint.sh
 

@@ -1,4 +1,4 @@
-# The benchmarks, which alone need nvcc and a C++ compiler.
+# The benchmarks.
 NVCC ?= $(or $(shell command -v nvcc),$(BUILD)/wheels/nvidia/cu13/bin/nvcc)
 TOOLKIT = $(abspath $(dir $(realpath $(NVCC)))..)
 BENCH_ARCH ?= native
@@ -19,12 +19,17 @@ $(BUILD)/bench/%: bench/%.cpp $(BENCH_HEADERS)
 	    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $< -o $@ \
 	    -L$(BUILD) -lgridstride -Wl,-rpath,'$$ORIGIN/..'
 
-.PHONY: bench-cpu bench-gpu
+.PHONY: bench-cpu bench-gpu bench-sim
 
 bench: all
 	@$(SETUP) nvcc test
-	@if $(HAS_GPU); then $(MAKE) bench-gpu; else echo "There is no GPU, so this is the CPU half."; fi
-	@$(MAKE) bench-cpu
+	@if $(HAS_GPU); then $(SETUP) cublas && $(MAKE) bench-gpu; else echo "There is no GPU, so its rows are left out."; fi
+	@$(MAKE) bench-cpu && echo
+	@$(MAKE) bench-sim
+
+bench-sim: all
+	@$(SETUP) nvcc pocl
+	@$(BUILD)/gridstride run --device sim bench/simulated.cu --nvcc-flags '-O2 -lOpenCL'
 
 bench-cpu: $(BUILD)/bench/cpu
 	@$< $(PYTHON) bench/numpy_peer.py
@@ -35,6 +40,6 @@ bench-gpu: $(addprefix $(BUILD)/bench/,gpu latency first_map)
 	@$(PYTHON) bench/first_call.py $(BUILD)/bench/first_map && echo
 
 tune: all
-	@$(SETUP) nvcc
+	@$(SETUP) nvcc cublas
 	@$(MAKE) $(BUILD)/bench/gpu
 	bench/tune.sh $(BUILD)/bench/gpu

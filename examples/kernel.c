@@ -1,4 +1,4 @@
-/* A CUDA kernel of one's own, with a template, shared memory and a host buffer. It needs a GPU. */
+/* A CUDA kernel of one's own, with a template, shared memory and a host buffer. */
 #include "check.h"
 
 static const char source[] = "template <class T>\n"
@@ -14,7 +14,7 @@ int main(void) {
     gs_module *module;
     gs_kernel *reverse;
     float x[] = {1, 2, 3, 4};
-    check(gs_stream_create(&s, "cuda", NULL));
+    check(gs_stream_create(&s, NULL, NULL));
     check(gs_module_compile(s, &module, source, NULL));
     check(gs_module_kernel(module, &reverse, "reverse<float>"));
     check(

@@ -2,8 +2,9 @@
 # Installs what is missing for each of the named parts, and does nothing if all is there.
 #
 #   build   a C compiler, CMake and xxHash       nvrtc   NVRTC, if there is no CUDA toolkit
-#   test    cmocka, and NumPy and pytest         nvcc    the rest of the toolkit, for benchmarks
+#   test    cmocka, and NumPy and pytest         nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
+#   cublas  for the GPU's benchmarks             pocl    for the simulator's
 set -eu
 cd "$(dirname "$0")/.."
 wheels=${BUILD:-build}/wheels
@@ -45,12 +46,24 @@ install_wheels() {
         'nvidia-cuda-crt==13.0.*' "$@"
 }
 
-has_nvrtc() {
+has_library() {
     for folder in "$wheels/nvidia/cu13/lib" "${CUDA_HOME:-/usr/local/cuda}/lib64"; do
-        [ -e "$folder/libnvrtc.so.13" ] && return
+        [ -e "$folder/$1" ] && return
     done
-    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libnvrtc\.so\.13'
+    PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -qF "$1"
 }
+
+has_nvrtc() { has_library libnvrtc.so.13; }
+
+has_nvcc() {
+    for each in "$wheels/nvidia/cu13/bin/nvcc" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" nvcc; do
+        "$each" --version 2>/dev/null | grep -q 'release 13' && return
+    done
+    return 1
+}
+
+set -f
+compiler='nvidia-cuda-nvcc==13.0.* nvidia-nvvm==13.0.*'
 
 for part; do
     case $part in
@@ -63,8 +76,14 @@ for part; do
     nvrtc) has_nvrtc || install_wheels ;;
     nvcc)
         need_command c++ g++
-        command -v nvcc >/dev/null || [ -x "$wheels/nvidia/cu13/bin/nvcc" ] ||
-            install_wheels 'nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cublas==13.1.*'
+        has_nvrtc && has_nvcc || install_wheels $compiler
+        ;;
+    cublas)
+        has_library libcublas.so.13 || install_wheels $compiler 'nvidia-cublas==13.1.*'
+        ;;
+    pocl)
+        need_header CL/cl.h ocl-icd-opencl-dev
+        [ -e /etc/OpenCL/vendors/pocl.icd ] || install pocl-opencl-icd
         ;;
     test)
         need_header cmocka.h libcmocka-dev

@@ -18,6 +18,7 @@ variant asan -DGRIDSTRIDE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_C_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
 "$build-asan/tests/test_runtime"
+"$build-asan/tests/test_observer"
 ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
     LD_PRELOAD="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so)" \
     "$python" -m pytest -q -n "$jobs" -k 'not every_kernel and not test_huge'
@@ -30,7 +31,7 @@ echo "== Fuzzing"
 variant fuzz -DGRIDSTRIDE_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang \
     -DCMAKE_C_FLAGS="-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 "$python" tests/fuzz_seeds.py "$build-fuzz/corpus"
-for name in npy expression; do
+for name in npy expression ptx; do
     "$build-fuzz/tests/fuzz_$name" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=5 \
         -artifact_prefix="$build-fuzz/" "$build-fuzz/corpus/$name" 2>"$build-fuzz/log" || {
         tail -n 60 "$build-fuzz/log"

@@ -111,12 +111,12 @@ def public_functions():
     return set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
 
 
-def run(*command, **environment):
+def run(*command, cwd=None, **environment):
     """Runs a program with these variables set, or unset where they are None."""
     merged = {**os.environ, **environment}
     merged = {name: str(value) for name, value in merged.items() if value is not None}
     return subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, env=merged, timeout=500
+        [str(word) for word in command], capture_output=True, text=True, errors="replace", cwd=cwd, env=merged, timeout=500
     )
 
 

@@ -1,27 +1,36 @@
 """One case list for all devices: a test that takes `s` runs on each device that works here."""
 
 import os
+import re
 import zlib
 
 import numpy as np
 import pytest
 from binding import BUILD, Stream, devices
+from cases import FULL
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
 
-# "cuda-wide" forces the 64-bit indexing that only huge arrays need.
+# "-wide" forces the 64-bit indexing that only huge arrays need.
 GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
 
 
 @pytest.fixture(params=["cpu", "sim", "sim-wide", *GPUS])
 def s(request, monkeypatch):
+    if request.param == "sim-wide" and not (FULL or re.search("edge|shape", request.node.originalname)):
+        pytest.skip("make test-full runs it")
     if request.param.endswith("-wide"):
         monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")
     return Stream(request.param.removesuffix("-wide"))
 
 
+@pytest.fixture(params=["sim", *GPUS[:1]])
+def gpu(request):
+    return Stream(request.param)
+
+
 @pytest.fixture
-def gpu():
+def real_gpu():
     if not GPUS:
         pytest.skip("there is no GPU")
     return Stream("cuda")

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import test_ptx
+from isa import harness
 
 EXPRESSIONS = [
     "a * x + (u << k) / n % 3 - (int)h",
@@ -18,8 +20,23 @@ ARRAYS = [
     np.zeros(0, np.dtype([("a", "?"), ("b", "i8")], align=True)),
 ]
 
-for name in ("expression", "npy"):
+for name in ("expression", "npy", "ptx"):
     Path(sys.argv[1], name).mkdir(parents=True, exist_ok=True)
 for k, (text, array) in enumerate(zip(EXPRESSIONS, ARRAYS, strict=True)):
     Path(sys.argv[1], "expression", str(k)).write_text(text)
     np.save(Path(sys.argv[1], "npy", str(k)), array)
+
+rng = np.random.default_rng(0)
+functions = (test_ptx.spell(n, test_ptx.random_function(rng, n == "outer")) for n in ("inner", "outer"))
+DEVICE_CALLS = """.global .b8 text[8] = {37, 100, 37, 46, 42, 115}; .global .u64 at = generic(text)+1;
+.extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b); .extern .shared .b8 rest[];
+.extern .func (.param .b64 r) malloc(.param .b64 a); .func g() { ret; }
+.entry k() .maxntid 64 { .local .align 8 .b8 own[32]; .reg .b64 %a<4>; .param .b64 a, b, r;
+  .loc 1 2 3 cvta.local.u64 %a0, own; mov.u64 %a1, text; st.param.b64 [a], %a1; st.param.b64 [b], %a0;
+  call (r), vprintf, (a, b); st.param.b64 [a], 16; call (r), malloc, (a); ld.param.b64 %a2, [r];
+  st.v2.u64 [%a2], {%a0, 0d3FF0000000000000}; st.shared.u8 [rest+3], 1; mov.u64 %a3, g;
+  p: .callprototype _ (); call %a3, (), p; } .file 1 "a.cu" .section .debug_str { x: .b8 0 }"""
+modules = [test_ptx.HEAD + "".join(functions) + test_ptx.ENTRY, test_ptx.HEAD + DEVICE_CALLS]
+modules += [harness.module_text([form]) for form in list(harness.load())[::12]]
+for k, text in enumerate(modules):
+    Path(sys.argv[1], "ptx", str(k)).write_text(text)

@@ -138,8 +138,7 @@ def test_examples(device, tmp_path):
     assert output("structs") == "8 4 6 1 3\n"
     assert output("histogram").split() == [f"{6 - abs(k - 7)}.0" for k in range(2, 13)]
     assert abs(float(output("time_loop")) - (2 + 2 * math.cos(math.pi / 21))) < 1e-8
-    if device != "cpu":
-        assert output("kernel") == "40 30 20 10\n"
+    assert output("kernel") == "40 30 20 10\n"
     np.save(tmp_path / "x.npy", np.array([[9, 7], [1, 3]], "i2"))
     summary = "mean 5, deviation 3.16228; the running sum peaks at element 1\n"
     assert output("demo", tmp_path / "x.npy").endswith(summary)

@@ -48,16 +48,11 @@ def test_cached_kernels_need_no_nvrtc_and_damaged_ones_do(tmp_path):
     assert [attempt(**without), attempt(), attempt(**without)] == [1, 0, 0]
 
 
-def test_launches_are_checked():
-    code = "from test_kernel import *; check_bad_launches(Stream('cuda')); print('checked')"
-    assert python(code, **FAKE) == "checked\n"
-
-
 def test_a_module_can_use_cub_beside_cs_headers():
     source = (
         "#include <cmath>\n#include <cub/block/block_reduce.cuh>\n__global__ void k(int64_t) {}"
     )
-    code = f"from test_kernel import *; Module(Stream('cuda'), {source!r}).launch('k', 1); print(1)"
+    code = f"from test_kernel import *; compiled(Stream('cuda'), {source!r}).launch('k', 1); print(1)"
     assert python(code, **FAKE) == "1\n"
 
 

@@ -11,7 +11,7 @@ N = 2**32 + 2**20
 @pytest.fixture(params=["cpu", "cuda"])
 def big(request):
     if request.param == "cuda":
-        return request.getfixturevalue("gpu")
+        return request.getfixturevalue("real_gpu")
     if not FULL:
         pytest.skip("needs 9 GB; make test-full runs it")
     return Stream("cpu")

@@ -1,4 +1,4 @@
-"""The user's own CUDA kernels. Results need a GPU; test_driver.py covers the checks without one."""
+"""The user's own CUDA kernels, on every device."""
 
 import ctypes as c
 
@@ -22,6 +22,7 @@ from binding import (
     struct_dtype,
 )
 from cases import assert_same, python, sample
+from conftest import GPUS
 
 SOURCE = """
 #include <stdint.h>
@@ -48,6 +49,11 @@ template <class T, int N> __global__ void scale(T *x) { x[threadIdx.x] *= T(N * 
 static __global__ void nothing() {}
 """
 LINE = np.array((1.5, 2.25), struct_dtype("line", [("slope", "f4"), ("offset", "f8")]))
+
+
+@pytest.fixture(params=["cpu", "sim", *GPUS[:1]])
+def gpu(request):
+    return Stream(request.param)
 
 
 def compiled(s, source=SOURCE, **chosen):
@@ -156,19 +162,47 @@ def test_bad_launches(gpu):
     check_bad_launches(gpu)
 
 
-def test_a_fault_is_returned_by_the_next_wait(gpu):
-    code = """if 1:
+@pytest.mark.parametrize("device", ["sim", *GPUS[:1]])
+def test_a_fault_is_returned_by_the_next_wait(device):
+    code = f"""if 1:
         from test_kernel import *
-        s = Stream("cuda")
+        s = Stream({device!r})
         module = compiled(s)
         module.launch("number", 8)
         with pytest.raises(Error, match="DEVICE gs_stream_wait: .*illegal memory access"):
             call("stream_wait", s)
+        Stream("cpu").put(np.arange(3)).get()
         print("reported")"""
     assert python(code) == "reported\n"
 
 
-def test_pytorchs_memory_and_stream(gpu):
+def test_a_fault_on_the_cpu_names_its_line_and_stops_nothing_else():
+    s = Stream("cpu")
+    module, out, other = compiled(s), s.create((10,), "i4"), np.zeros(4, "i4")
+    with pytest.raises(Error, match=r"kernel.cu:12: in kernel number, thread \(10,0,0\) .* wrote 4 bytes"):
+        module.launch("number", out, block=(11,))
+    with pytest.raises(Error, match="not within any array"):
+        module.launch("number", other.ctypes.data, block=(4,))
+    module.launch("number", out, block=(10,))
+    assert out.get().tolist() == list(range(10)) and not other.any()
+
+
+def test_an_unsupported_instruction_stops_only_its_own_kernel():
+    source = """#include <mma.h>
+        __global__ void fine(int *x) { *x = 7; }
+        __global__ void tensor(float *x) {
+            nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> f;
+            nvcuda::wmma::load_matrix_sync(f, x, 16, nvcuda::wmma::mem_row_major);
+            x[0] = f.x[1]; }"""
+    s = Stream("sim")
+    module, x = compiled(s, source, flags=["-arch=sm_90"]), s.create((256,), "i4")
+    with pytest.raises(Error, match=r"UNSUPPORTED.*kernel.cu:5: .*'wmma.load.c.*no tensor cores"):
+        module.launch("tensor", x)
+    module.launch("fine", x)
+    assert x.get()[0] == 7
+
+
+def test_pytorchs_memory_and_stream(real_gpu):
     torch = pytest.importorskip("torch")
     theirs, s = torch.cuda.Stream(), Stream("cuda")
     lib.gs_stream_release(s.handle)
@@ -188,8 +222,3 @@ def test_pytorchs_memory_and_stream(gpu):
         )
         s.map(ours, "x - i", dict(x=ours))
         assert bool((x == torch.arange(2**24, device="cuda")).all())
-
-
-def test_the_cpu_refuses_cuda_source():
-    with pytest.raises(Error, match="UNSUPPORTED.*needs a cuda device"):
-        compiled(Stream("cpu"))

@@ -46,6 +46,8 @@ def integers():
             head, last = f"{t} {t} = {t} {t} {t} {t}:", f"{op}c.{t} q, 0, 0;"
             yield f"{head} {op}.cc.{t} d, a, b; {op}c.{t} q, c, e;"
             yield f"{head} {op}.cc.{t} d, c, e; {op}c.cc.{t} d, a, b; {last}"
+        yield f"{t} {t} = {t} {t}: sub.cc.{t} d, a, b; {out}"
+        yield f"{t} {t} = {t} {t} {t} {t}: add.cc.{t} d, a, b; subc.{t} q, c, e;"
         for half in ("lo", "hi"):
             yield f"{t} {t} = {t} {t} {t}: mad.{half}.cc.{t} d, a, b, c; {out}"
             yield f"{head} add.cc.{t} d, e, a; madc.{half}.cc.{t} d, a, b, c; {out}"

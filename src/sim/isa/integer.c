@@ -96,17 +96,19 @@ static uint64_t dot(const sim_instruction *i, const uint64_t *x) {
     return total;
 }
 
-/* add, sub and mad with .cc, and addc, subc and madc. */
+/* add, sub and mad with .cc, and addc, subc and madc. The hardware subtracts by adding the
+ * complement, so its flag is the opposite of a borrow; code that mixes the two relies on that. */
 static void with_carry(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t results[SIM_LANES] = {0}, kept = UINT64_MAX >> (64 - sim_bits(i->type));
-    uint32_t in = i->opcode[3] == 'c' ? w->carry : 0, out = 0;
+    bool subtracts = i->opcode[0] == 's';
+    uint32_t in = i->opcode[3] == 'c' ? w->carry : 0 - (uint32_t)subtracts, out = 0;
     SIM_EACH_LANE(lane, mask) {
         uint64_t x[3] = {0};
         for (int k = 0; k < i->source_count; k++)
             x[k] = sim_get_lane(w, i->sources[k], lane);
         __uint128_t a = (i->source_count == 3 ? product(i, x) : x[0]) & kept;
-        __uint128_t b = (__uint128_t)(x[i->source_count - 1] & kept) + (in >> lane & 1);
-        __uint128_t whole = i->opcode[0] == 's' ? a - b : a + b;
+        uint64_t b = subtracts ? ~x[1] : x[i->source_count - 1];
+        __uint128_t whole = a + (b & kept) + (in >> lane & 1);
         results[lane] = (uint64_t)whole;
         out |= (uint32_t)(whole > kept) << lane;
     }

@@ -1,4 +1,5 @@
 /* The special registers. */
+#include "sim/fast/rows.h"
 #include "sim/isa/form.h"
 
 enum { CYCLES_PER_READ = 256 };
@@ -76,25 +77,23 @@ static uint32_t read_own(const sim_warp *w, int which, uint32_t lane) {
                            : w->block->launch->thread_index[which - TID][w->index * SIM_LANES + lane];
 }
 
-/* The result is a register of its own, which nothing reads in the other lanes. */
 void sim_read_special(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_operand to = i->results[0];
     int which = i->special;
     bool is_index = which >= TID && which < NTID;
     bool varies = is_index || (which >= LANEID && which <= LANES_GE);
     uint64_t values[SIM_LANES], common = i->offset + (varies ? 0 : read_common(w, which));
+    uint32_t words[SIM_LANES];
     if (to.width == 4 && is_index && !common) {
-        memcpy(sim_row(w, to), &w->block->launch->thread_index[which - TID][w->index * SIM_LANES],
-               SIM_LANES * sizeof(uint32_t));
-    } else if (to.width > SIM_PREDICATE_WIDTH && !varies) {
-        uint64_t *row = sim_row(w, to), pair = to.width == 8 ? common : common << 32 | (uint32_t)common;
-        for (int k = 0; k < SIM_LANES / 2; k++)
-            row[k] = pair;
-        if (to.width == 8)
-            memcpy(row + SIM_LANES / 2, row, SIM_LANES / 2 * sizeof *row);
+        sim_write_32(sim_row(w, to), &w->block->launch->thread_index[which - TID][w->index * SIM_LANES], mask);
+    } else if (to.width == 4 && !varies) {
+        SIM_ALL(lane) words[lane] = (uint32_t)common;
+        sim_write_32(sim_row(w, to), words, mask);
+    } else if (to.width == 8 && !varies) {
+        SIM_ALL(lane) values[lane] = common;
+        sim_write_64(sim_row(w, to), values, mask);
     } else {
-        for (uint32_t lane = 0; lane < SIM_LANES; lane++)
-            values[lane] = common + (varies ? read_own(w, which, lane) : 0);
+        SIM_ALL(lane) values[lane] = common + (varies ? read_own(w, which, lane) : 0);
         sim_put(w, to, values, mask);
     }
 }

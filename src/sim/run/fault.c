@@ -1,6 +1,9 @@
 /* Saying what went wrong in a kernel, by the lines of its source. */
 #include "sim/state.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 enum { MAX_PLACES = 64, SHOWN_PLACES = 8, SHOWN_STATES = 8 };
 
 size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const sim_place **places,
@@ -22,6 +25,13 @@ static bool is_users(const sim_place *place) {
     return true;
 }
 
+/* nvcc may have been given a link to a folder. */
+static const char *spell(gs_arena *arena, const sim_place *place) {
+    char real[PATH_MAX];
+    bool is_linked = strstr(place->file, ".d/") && realpath(place->file, real);
+    return gs_format(arena, "%s:%u", is_linked ? real : place->file, place->line);
+}
+
 const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruction *i) {
     const sim_place *places[MAX_PLACES];
     size_t count = sim_call_stack(frame, i, places, MAX_PLACES), first = 0;
@@ -29,7 +39,7 @@ const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruc
         return gs_format(arena, "line %d of the PTX", i->ptx_line);
     while (first < count && !is_users(places[first]))
         first++;
-    return gs_format(arena, "%s:%u", places[first % count]->file, places[first % count]->line);
+    return spell(arena, places[first % count]);
 }
 
 void sim_thread_index(const sim_warp *w, uint32_t lane, uint32_t index[3]) {
@@ -57,8 +67,7 @@ void sim_raise(sim_warp *w, uint32_t lane, int code, const char *format, ...) {
     va_end(list);
     size_t count = sim_call_stack(w->frame, w->current, places, SHOWN_PLACES);
     for (size_t k = 0; count > 1 && k < count; k++)
-        gs_text_format(&text, "\n    %s %s:%u", k ? "called from" : "at", places[k]->file,
-                       places[k]->line);
+        gs_text_format(&text, "\n    %s %s", k ? "called from" : "at", spell(text.arena, places[k]));
     worker->fault = code, worker->message = gs_text_string(&text);
     _longjmp(worker->escape, 1);
 }
@@ -70,7 +79,7 @@ typedef struct state {
 } state;
 
 void sim_report_block(const sim_block *block, int code, const char *what) {
-    static const char *const doing[] = {[SIM_READY] = "running",
+    const char *const doing[] = {[SIM_READY] = code == GSIM_TIMEOUT ? "running" : "spinning",
                                         [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
                                         [SIM_AT_BARRIER] = "waiting at a barrier"};
     gs_text text = {&block->worker->arena};

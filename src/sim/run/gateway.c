@@ -33,19 +33,18 @@ void sim_split(sim_warp *w, sim_access *a) {
 static const char *describe_shared(gs_arena *arena, const sim_block *block, uint32_t address) {
     uint32_t slot = address >> SIM_SLOT_BITS;
     if (!slot || slot >= block->slot_count || !block->slots[slot].name)
-        return "far from every shared variable";
+        return "far from every variable";
     const sim_variable *v = &block->slots[slot];
     return sim_describe_miss(arena, address, v->address, v->size,
-                             gs_format(arena, "the %sshared variable %s (%u bytes)",
-                                       slot == SIM_DYNAMIC_SLOT ? "dynamic " : "",
-                                       sim_demangle(arena, v->name), v->size));
+                             gs_format(arena, "%s (%u bytes%s)", sim_demangle(arena, v->name), v->size,
+                                       slot == SIM_DYNAMIC_SLOT ? ", as the launch asked" : ""));
 }
 
 static const char *describe(sim_warp *w, uint64_t address) {
     gs_arena *arena = &w->block->worker->arena;
     uint64_t window = address >> 32 << 32;
     if (window == SIM_SHARED_WINDOW)
-        return describe_shared(arena, w->block, (uint32_t)address);
+        return gs_format(arena, "of shared memory, %s", describe_shared(arena, w->block, (uint32_t)address));
     if (window == SIM_LOCAL_WINDOW)
         return "outside the thread's local variables";
     if (window == SIM_PARAM_WINDOW)

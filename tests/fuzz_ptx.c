@@ -1,0 +1,51 @@
+/* Loads any text as PTX, decodes its kernels, and runs each briefly. Nothing may harm the host. */
+#include "sim/host/queue.h"
+
+#include <stdlib.h>
+
+enum { MAX_VARIABLE_BYTES = 1 << 20, BUFFER_BYTES = 4096 };
+
+static bool reach_nothing(const void *address, gsim_span *span) {
+    (void)address, (void)span;
+    return false;
+}
+
+static void run(gsim_kernel *kernel, void *buffer) {
+    static void *pointers[SIM_PARAMETER_BYTES / sizeof(void *) + 1], *values[SIM_PARAMETER_BYTES];
+    gsim_kernel_info info;
+    if (gsim_kernel_describe(kernel, &info) || info.parameter_count > GS_LENGTH(values))
+        return;
+    for (size_t k = 0; k <= info.parameter_bytes / sizeof(void *); k++)
+        pointers[k] = buffer;
+    for (uint32_t k = 0; k < info.parameter_count; k++)
+        values[k] = pointers;
+    sim.deadline = sim_now() + 0.01;
+    gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values}, reach_nothing);
+}
+
+static bool is_modest(const char *text) {
+    gs_arena arena = {0};
+    ptx_module module;
+    bool fits = ptx_parse(&arena, text, false, &module) == GS_OK;
+    for (const ptx_variable *v = module.variables; v; v = v->next)
+        fits &= v->size <= MAX_VARIABLE_BYTES;
+    gs_arena_free(&arena);
+    return fits;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static void *buffer;
+    gsim_program *program;
+    if (!buffer && (setenv("GRIDSTRIDE_SIM_THREADS", "1", 1) || gsim_start(0) ||
+                    gsim_allocate(&buffer, BUFFER_BYTES, GSIM_DEVICE, 0)))
+        abort();
+    char *text = strndup((const char *)data, size);
+    if (text && is_modest(text) && !gsim_program_load(&program, (const char *[]){text}, 1, GSIM_TEXTS_STAY)) {
+        for (const sim_symbol *s = program->symbols; s; s = s->next)
+            if (s->kernel)
+                run(s->kernel, buffer);
+        gsim_program_unload(program);
+    }
+    free(text);
+    return 0;
+}

@@ -1,0 +1,163 @@
+"""Whole CUDA programs, on the simulator, and on a GPU where there is one."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+from binding import BUILD, ROOT
+from cases import FULL, gridstride
+from conftest import GPUS
+
+PROGRAMS = ROOT / "tests" / "programs"
+SIM = ["--device", "sim"]
+WAYS = {"sim": SIM, "debug": [*SIM, "-G"], **{name: ["--device", name] for name in GPUS[:1]}}
+
+
+def program(name, options, *arguments, **environment):
+    words = "run", "--timeout=200", *options, PROGRAMS / f"{name}.cu", "--", *arguments
+    return gridstride(*words, **environment)
+
+
+def assert_ok(done):
+    assert (done.stdout, done.returncode) == ("ok\n", 0), done.stderr
+
+
+def line_of(mark):
+    lines = (PROGRAMS / "faults.cu").read_text().splitlines()
+    (number,) = (k for k, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
+    return f"faults.cu:{number}: "
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", ["language", "together", "nested", "runtime", "thrust"])
+def test_programs_that_check_themselves(name, way):
+    if way == "debug" and name in ("runtime", "thrust") and not FULL:
+        pytest.skip("make test-full runs it")
+    assert_ok(program(name, WAYS[way]))
+
+
+@pytest.mark.parametrize("seed", range(6 if FULL else 2))
+def test_every_schedule_makes_progress(seed):
+    assert_ok(program("together", ["--seed", seed]))
+
+
+@pytest.mark.skipif(not FULL, reason="make test-full runs it")
+@pytest.mark.parametrize("flags", ["--default-stream per-thread", "-rdc=true -O2 --use_fast_math"])
+def test_other_ways_to_compile(flags):
+    assert_ok(program("runtime", [*SIM, "--nvcc-flags", flags]))
+
+
+@pytest.mark.parametrize("way", ["sim", *GPUS[:1]])
+def test_printf_is_the_hosts_and_waits_for_it(way):
+    host, device = program("prints", WAYS[way]).stdout.split("before the wait\n")
+    assert host == device and host.startswith("-42    42|ff   |00042")
+
+
+def test_a_seed_repeats_its_schedule():
+    orders = [program("prints", ["--seed", seed], "race").stdout for seed in (0, 1, 2, 1, 0, 2)]
+    assert all(each.startswith("7680 ") for each in orders) and len(set(orders)) == 3
+    assert (orders[0], orders[1], orders[2]) == (orders[4], orders[3], orders[5])
+
+
+def test_the_architecture():
+    assert program("prints", SIM, "race").stdout.endswith(" 750 7.5\n")
+    assert program("prints", ["--arch", "8.6"], "race").stdout.endswith(" 860 8.6\n")
+
+
+FAULTS = [
+    ("past", 700, r"thread \(37,0,0\) .* wrote 4 bytes at .* just past the end of a 400-byte"),
+    ("header", 700, "atomically updated 4 bytes .* 396 bytes before a 400-byte allocation"),
+    ("other-null", 700, "a null pointer"),
+    ("other-freed", 700, "4-byte allocation that was freed"),
+    ("other-host", 700, "host memory"),
+    ("misaligned", 716, "not a multiple of 4"),
+    ("tile", 700, r"268 bytes past the end of tile \(128 bytes\)"),
+    ("local", 700, "outside the thread's local variables"),
+    ("constant", 700, "wrote 4 bytes of constant memory"),
+    ("function", 718, "no device function"),
+    ("stack", 714, "overflowed its stack"),
+    ("assert", 710, r"thread: \[33,0,0\] Assertion `threadIdx.x != 33` failed"),
+    ("rap", 719, "trap"),
+    ("ee", 719, "freed 0x"),
+    ("Barrier", 719, r"deadlock(?s:.*)lanes of the warp: thread \(3,0,0\)"),
+    ("Spin", 719, "deadlock(?s:.*)spinning"),
+    ("With", 719, "deadlock"),
+    ("Grid", 719, "holds only 256 of the 1000 blocks"),
+]
+
+
+@pytest.mark.parametrize("options", [SIM, ["-G", "--seed", 3]], ids=["plain", "debug"])
+def test_faults_cite_their_lines_and_stick(options):
+    for how, code, message in FAULTS:
+        done = program("faults", options, how)
+        assert (done.stdout, done.returncode) == (f"0 {code} {code} 0\n", 3), how
+        assert line_of(how.split("-")[0]) in done.stderr and re.search(message, done.stderr), how
+        assert done.stderr.count("gridstride: ") == 1
+
+
+@pytest.mark.parametrize("how", ["other-null", "misaligned", "assert", "rap"])
+def test_a_gpu_gives_the_same_codes(real_gpu, how):
+    assert program("faults", WAYS["cuda"], how).stdout == program("faults", SIM, how).stdout
+
+
+def test_what_is_not_simulated_is_refused_by_name():
+    texture, call = program("faults", SIM, "Texture"), program("faults", SIM, "Call")
+    assert texture.stdout == call.stdout == "fine\n801 0 0 0\n"
+    assert re.search(line_of("Texture") + ".*'tex.1d.*no textures", texture.stderr)
+    assert "cudaGraphCreate is not supported" in call.stderr
+
+
+def test_a_fault_that_nobody_waits_for_is_still_told():
+    done = program("faults", SIM, "past", "and leave")
+    assert done.returncode == 0 and line_of("past") in done.stderr
+
+
+def test_a_timeout_says_where_the_threads_were():
+    done = program("faults", [*SIM, "--timeout", 0.5], "Endless")
+    assert done.returncode == 124 and line_of("Endless") + "running" in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--timeout=100"]])
+def test_progress_on_a_terminal_and_ctrl_c(options):
+    ours, theirs = pty.openpty()
+    words = BUILD / "gridstride", "run", *SIM, *options, PROGRAMS / "faults.cu", "--", "Endless"
+    child, shown = subprocess.Popen(words, stderr=theirs), b""
+    os.close(theirs)
+    try:
+        while b"stuck: 0 of 2 blocks" not in shown:
+            shown += os.read(ours, 1000)
+        began = time.monotonic()
+        child.send_signal(signal.SIGINT)
+        assert child.wait(20) == -signal.SIGINT and time.monotonic() - began < 5
+    finally:
+        child.kill()
+        os.close(ours)
+
+
+def test_memory_does_not_grow_with_the_grid(tmp_path):
+    (tmp_path / "wide.cu").write_text("""
+        #include <cstdio>
+        #include <sys/resource.h>
+        __managed__ unsigned blocks;
+        __global__ void count(int n) {
+            __shared__ volatile int tile[2048];
+            volatile int own[1500];
+            tile[threadIdx.x] = own[n] = n;
+            __syncthreads();
+            if (threadIdx.x == 0) atomicAdd(&blocks, tile[1] * own[n]);
+        }
+        int main() {
+            count<<<dim3(3, 1000, 3), 1024>>>(1);
+            count<<<2000000, 2>>>(1);
+            cudaDeviceSynchronize();
+            rusage usage;
+            getrusage(RUSAGE_SELF, &usage);
+            printf("%u %ld", blocks, usage.ru_maxrss >> 10);
+        }""")
+    words = "run", *SIM, "--timeout=200", tmp_path / "wide.cu"
+    blocks, megabytes = gridstride(*words).stdout.split()
+    assert int(blocks) == 2009000 and (int(megabytes) < 256 or "ASAN_OPTIONS" in os.environ)

@@ -1,0 +1,146 @@
+"""The simulator on PTX that is written here: random control flow, and text that is wrong."""
+
+import numpy as np
+import pytest
+import supported
+from binding import ROOT, Error, Module, Stream
+from cases import FULL
+
+HEAD = ".version 9.0 .target sm_75 .address_size 64\n"
+REGISTERS, FUEL = 5, 40
+OPERATIONS = {
+    "add.u32": lambda a, b: a + b,
+    "xor.b32": lambda a, b: a ^ b,
+    "mul.lo.u32": lambda a, b: a * b,
+    "min.u32": min,
+}
+
+
+def random_function(rng, may_call):
+    """Blocks that jump anywhere, loops with several entries among them, until the fuel is out."""
+    count = int(rng.integers(2, 12))
+
+    def step():
+        kind = rng.choice(["operate", "guarded", "thread", "call"], p=[0.5, 0.2, 0.2, 0.1])
+        kind = "thread" if kind == "call" and not may_call else kind
+        return kind, str(rng.choice(list(OPERATIONS))), *rng.integers(REGISTERS, size=3).tolist()
+
+    return [
+        ([step() for _ in range(rng.integers(4))], int(rng.integers(REGISTERS)),
+         1 << int(rng.integers(4)), rng.integers(count + 1, size=rng.integers(1, 4)).tolist())
+        for _ in range(count)
+    ]  # fmt: skip
+
+
+def evaluate(blocks, callee, thread, x):
+    r, at = [x + k for k in range(REGISTERS)], 0
+    for _ in range(FUEL):
+        steps, tested, bit, targets = blocks[at]
+        for kind, name, d, a, b in steps:
+            if kind == "call":
+                r[d] = evaluate(callee, None, thread, r[a])
+            elif kind != "guarded" or r[b] & 1:
+                r[d] = OPERATIONS[name](r[a], thread if kind == "thread" else r[b]) % 2**32
+        r = [each % 2**32 for each in r]
+        at = targets[r[tested] % 3 if len(targets) == 3 else -1 if r[tested] & bit else 0]
+        if at == len(blocks):
+            break
+    return sum(each << k for k, each in enumerate(r)) % 2**32
+
+
+def spell(name, blocks):
+    lines = [
+        f".func (.param .b32 y) {name}(.param .b32 x) {{",
+        f".reg .b32 %r<{REGISTERS}>, %fuel, %t<99>; .reg .pred %p; mov.u32 %fuel, {FUEL + 1};",
+        "ld.param.b32 %r0, [x];",
+        *(f"add.u32 %r{k}, %r0, {k};" for k in range(1, REGISTERS)),
+    ]
+    for n, (steps, tested, bit, targets) in enumerate(blocks):
+        lines.append(f"L{n}: sub.u32 %fuel, %fuel, 1; setp.eq.u32 %p, %fuel, 0; @%p bra L{len(blocks)};")
+        for k, (kind, op, d, a, b) in enumerate(steps):
+            t = f"%t{4 * n + k}"
+            lines.append({
+                "operate": f"{op} %r{d}, %r{a}, %r{b};",
+                "guarded": f"and.b32 {t}, %r{b}, 1; setp.eq.u32 %p, {t}, 0; @!%p {op} %r{d}, %r{a}, %r{b};",
+                "thread": f"mov.u32 {t}, %tid.x; {op} %r{d}, %r{a}, {t};",
+                "call": f"{{ .param .b32 in, out; st.param.b32 [in], %r{a};"
+                        f"call (out), inner, (in); ld.param.b32 %r{d}, [out]; }}",
+            }[kind])  # fmt: skip
+        if len(targets) == 3:
+            table = ", ".join(f"L{each}" for each in targets)
+            lines.append(f"T{n}: .branchtargets {table}; rem.u32 %t90, %r{tested}, 3; brx.idx %t90, T{n};")
+        else:
+            lines.append(f"and.b32 %t91, %r{tested}, {bit}; setp.ne.u32 %p, %t91, 0; @%p bra L{targets[-1]};")
+            lines.append(f"bra L{targets[0]};" if targets[0] != n + 1 else "")
+    lines.append(f"L{len(blocks)}:")
+    lines += [f"mad.lo.u32 %r0, %r{k}, {1 << k}, %r0;" for k in range(1, REGISTERS)]
+    return "\n".join([*lines, "st.param.b32 [y], %r0; ret; }\n"])
+
+
+ENTRY = """.entry k(.param .u64 data) { .reg .b32 %r<3>; .reg .b64 %at; .param .b32 in, out;
+    ld.param.u64 %at, [data]; mov.u32 %r0, %tid.x; mad.wide.u32 %at, %r0, 8, %at;
+    ld.global.u32 %r1, [%at]; st.param.b32 [in], %r1; call (out), outer, (in);
+    ld.param.b32 %r1, [out]; activemask.b32 %r2; st.global.v2.u32 [%at], {%r1, %r2}; }"""
+
+
+@pytest.mark.parametrize("batch", range(20 if FULL else 3))
+def test_random_control_flow_and_that_lanes_meet_after_it(rng, batch):
+    s = Stream("sim")
+    for _ in range(40):
+        inner, outer = random_function(rng, False), random_function(rng, True)
+        given = rng.integers(2**31, size=(40, 2)).astype("u4")
+        data, text = s.put(given), HEAD + spell("inner", inner) + spell("outer", outer) + ENTRY
+        Module(s, text).launch("k", data, block=(40,))
+        expected = [evaluate(outer, inner, k, int(x)) for k, x in enumerate(given[:, 0])]
+        assert data.get()[:, 0].tolist() == expected, text
+        assert data.get()[:, 1].tolist() == [2**32 - 1] * 32 + [255] * 8, text
+
+
+def body(text):
+    return f".entry k() {{ .reg .b32 %r<4>; .reg .b64 %rd; .reg .pred %p;\n{text} }}"
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (".global .b32 x", "line 2 .*expected ';', but the text ends"),
+        ("\n\n.global .b33 x;", "line 4 .*expected a type, not '.b33'"),
+        (".global .b8 x[2] = {1, 2, 3};", "more values than elements"),
+        (".global .b8 x[1 << 30][1 << 30];", "larger than the limit of 2\\^40"),
+        (".global .b8 x[1 << 39];", "line 2 .*for x: cannot allocate"),
+        (".const .b8 x[70000];", "limit of 65536 bytes of constant"),
+        (".global .u64 x = nowhere;", "no module defines nowhere"),
+        (".global .b8 x; .global .b8 x;", "x is defined a second time"),
+        ("/* never closed", "a comment does not end"),
+        (body("mov.u32 %r0, 99999999999999999999;"), "line 3 .*at most 64 bits"),
+        (body("mov.u32 %r0, 1 / 0;"), "divisor must be positive"),
+        (body("mov.u32 %r0, \x01;"), "line 3 .*the byte 0x01"),
+        (body("{" * 10**5 + "}" * 10**5), "line 3 .*nest deeper than the limit of 64"),
+        (body("mov.u32 %r0, " + "-" * 10**5 + "1;"), "nest deeper"),
+        (body(".reg .b32 %x<2000000000>;"), "the limit is 1048576"),
+        (body("L: L:"), "L is declared twice"),
+        (body("add.u32.odd %r0, %r0, 1;"), "line 3 .*'add.u32.odd' is not supported"),
+        (body("add.rn.u32 %r0, %r0, 1;"), "not supported"),
+        (body("add.u64 %r0, %rd, 1;"), "needs a .u64 where it has %r0"),
+        (body("add.u32 %r0, %r9, 1;"), "%r9, which is no register"),
+        (body("add.u32 %r0, 1;"), "too few operands"),
+        (body("bra nowhere;"), "nowhere, which is no label"),
+        (body("ld.v4.u32 {%r0, %r1}, [%rd];"), "needs a vector of 4"),
+        (body(".shared .b8 x[50000]; st.shared.u32 [x], 0;"), "49152 bytes of static shared"),
+        (body(".local .b8 x[1 << 30];"), "more than a thread's 512 KiB"),
+        (".extern .func f();" + body("call f;"), "needs f, which neither"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_bad_ptx(text, message):
+    with pytest.raises(Error, match=message):
+        Module(Stream("sim"), HEAD + text).launch("k")
+
+
+def test_oversized_ptx():
+    with pytest.raises(Error, match="larger than the limit of 256 MiB"):
+        Module(Stream("sim"), HEAD + " " * 2**28)
+
+
+def test_the_page_of_what_is_supported_is_current():
+    assert (ROOT / "docs" / "supported.md").read_text() == supported.page(), "run make docs"
