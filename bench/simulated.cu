@@ -14,7 +14,8 @@
 #define GLOBAL
 #define LOCAL __shared__
 #define IN_BLOCK(d) (d ? threadIdx.y : threadIdx.x)
-#define IN_GRID(d) (d ? blockIdx.y * blockDim.y + threadIdx.y : blockIdx.x * blockDim.x + threadIdx.x)
+#define IN_GRID(d)                                                                                 \
+    (d ? blockIdx.y * blockDim.y + threadIdx.y : blockIdx.x * blockDim.x + threadIdx.x)
 #define SYNC() __syncthreads()
 #define ADD_ONE(p) atomicAdd(p, 1)
 #define BOTH(...)                                                                                  \
@@ -85,7 +86,8 @@ static double best_of_five(const std::function<void()> &run) {
     for (int k = 0; k < 5; k++) {
         auto began = std::chrono::steady_clock::now();
         run();
-        best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+        best = std::min(
+            best, std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
     }
     return best;
 }
@@ -94,31 +96,38 @@ static result simulate(workload w, const std::vector<float> &in) {
     result r{0, std::vector<unsigned>(in.size())};
     size_t bytes = in.size() * sizeof(float);
     void *out, *x, *arguments[] = {&out, &x, &w.n};
-    check(cudaMalloc(&out, bytes) | cudaMalloc(&x, bytes) | cudaMemset(out, 0, bytes), "allocating");
+    check(cudaMalloc(&out, bytes) | cudaMalloc(&x, bytes) | cudaMemset(out, 0, bytes),
+          "allocating");
     check(cudaMemcpy(x, in.data(), bytes, cudaMemcpyHostToDevice), "copying");
     dim3 block(w.block[0], w.block[1]), grid(w.grid[0] / block.x, w.grid[1] / block.y);
     r.seconds = best_of_five([&] {
         check(cudaLaunchKernel(w.function, grid, block, arguments), w.name);
         check(cudaDeviceSynchronize(), w.name);
     });
-    check(cudaMemcpy(r.out.data(), out, bytes, cudaMemcpyDeviceToHost) | cudaFree(out) | cudaFree(x), "copying");
+    check(cudaMemcpy(r.out.data(), out, bytes, cudaMemcpyDeviceToHost) | cudaFree(out) |
+              cudaFree(x),
+          "copying");
     return r;
 }
 
-static result run_opencl(cl_context context, cl_command_queue queue, cl_program program, const workload &w,
-                         std::vector<float> &in) {
+static result run_opencl(cl_context context, cl_command_queue queue, cl_program program,
+                         const workload &w, std::vector<float> &in) {
     result r{0, std::vector<unsigned>(in.size())};
     size_t bytes = in.size() * sizeof(float);
     cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, r.out.data(), nullptr);
     cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, in.data(), nullptr);
     cl_kernel kernel = clCreateKernel(program, w.name, nullptr);
     check(clSetKernelArg(kernel, 0, sizeof out, &out) | clSetKernelArg(kernel, 1, sizeof x, &x) |
-              clSetKernelArg(kernel, 2, sizeof w.n, &w.n), w.name);
+              clSetKernelArg(kernel, 2, sizeof w.n, &w.n),
+          w.name);
     r.seconds = best_of_five([&] {
-        check(clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, w.grid, w.block, 0, nullptr, nullptr), w.name);
+        check(
+            clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, w.grid, w.block, 0, nullptr, nullptr),
+            w.name);
         check(clFinish(queue), w.name);
     });
-    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, bytes, r.out.data(), 0, nullptr, nullptr), "copying");
+    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, bytes, r.out.data(), 0, nullptr, nullptr),
+          "copying");
     clReleaseMemObject(out), clReleaseMemObject(x);
     return r;
 }
@@ -136,15 +145,43 @@ static cl_device_id find_pocl() {
 
 int main() {
     const size_t big = 1 << 24, few = 1 << 19;
-    const workload workloads[] = {
-        {"Tiled matmul, n = 512 (multiply-adds)", "matmul", (void *)matmul, 512, 512 * 512, {512, 512}, {16, 16}, 0x1p27},
-        {"Streaming: SAXPY (elements)", "stream", (void *)stream, big, big, {big, 1}, {256, 1}, big},
-        {"Divergent: Collatz (sequences)", "collatz", (void *)collatz, few, few, {few, 1}, {256, 1}, few},
-        {"Atomics: 256 global bins (updates)", "histogram", (void *)histogram, big, big, {big, 1}, {256, 1}, big}};
+    const workload workloads[] = {{"Tiled matmul, n = 512 (multiply-adds)",
+                                   "matmul",
+                                   (void *)matmul,
+                                   512,
+                                   512 * 512,
+                                   {512, 512},
+                                   {16, 16},
+                                   0x1p27},
+                                  {"Streaming: SAXPY (elements)",
+                                   "stream",
+                                   (void *)stream,
+                                   big,
+                                   big,
+                                   {big, 1},
+                                   {256, 1},
+                                   big},
+                                  {"Divergent: Collatz (sequences)",
+                                   "collatz",
+                                   (void *)collatz,
+                                   few,
+                                   few,
+                                   {few, 1},
+                                   {256, 1},
+                                   few},
+                                  {"Atomics: 256 global bins (updates)",
+                                   "histogram",
+                                   (void *)histogram,
+                                   big,
+                                   big,
+                                   {big, 1},
+                                   {256, 1},
+                                   big}};
     cl_device_id device = find_pocl();
     cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
-    cl_program program = clCreateProgramWithSource(context, 1, (const char **)&opencl_source, nullptr, nullptr);
+    cl_program program =
+        clCreateProgramWithSource(context, 1, (const char **)&opencl_source, nullptr, nullptr);
     check(clBuildProgram(program, 1, &device, "", nullptr, nullptr), "building for OpenCL");
     std::printf("| Millions a second | Simulator | PoCL | Ratio |\n|---|---|---|---|\n");
     for (const workload &w : workloads) {

@@ -116,7 +116,13 @@ def run(*command, cwd=None, **environment):
     merged = {**os.environ, **environment}
     merged = {name: str(value) for name, value in merged.items() if value is not None}
     return subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, errors="replace", cwd=cwd, env=merged, timeout=500
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        cwd=cwd,
+        env=merged,
+        timeout=500,
     )
 
 

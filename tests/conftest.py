@@ -17,7 +17,9 @@ GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
 
 @pytest.fixture(params=["cpu", "sim", "sim-wide", *GPUS])
 def s(request, monkeypatch):
-    if request.param == "sim-wide" and not (FULL or re.search("edge|shape", request.node.originalname)):
+    if request.param == "sim-wide" and not (
+        FULL or re.search("edge|shape", request.node.originalname)
+    ):
         pytest.skip("make test-full runs it")
     if request.param.endswith("-wide"):
         monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")

@@ -20,7 +20,8 @@ static void run(gsim_kernel *kernel, void *buffer) {
     for (uint32_t k = 0; k < info.parameter_count; k++)
         values[k] = pointers;
     sim.deadline = sim_now() + 0.01;
-    gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values}, reach_nothing);
+    gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values},
+                        reach_nothing);
 }
 
 static bool is_modest(const char *text) {
@@ -40,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                     gsim_allocate(&buffer, BUFFER_BYTES, GSIM_DEVICE, 0)))
         abort();
     char *text = strndup((const char *)data, size);
-    if (text && is_modest(text) && !gsim_program_load(&program, (const char *[]){text}, 1, GSIM_TEXTS_STAY)) {
+    if (text && is_modest(text) &&
+        !gsim_program_load(&program, (const char *[]){text}, 1, GSIM_TEXTS_STAY)) {
         for (const sim_symbol *s = program->symbols; s; s = s->next)
             if (s->kernel)
                 run(s->kernel, buffer);

@@ -27,7 +27,9 @@ for k, (text, array) in enumerate(zip(EXPRESSIONS, ARRAYS, strict=True)):
     np.save(Path(sys.argv[1], "npy", str(k)), array)
 
 rng = np.random.default_rng(0)
-functions = (test_ptx.spell(n, test_ptx.random_function(rng, n == "outer")) for n in ("inner", "outer"))
+functions = (
+    test_ptx.spell(n, test_ptx.random_function(rng, n == "outer")) for n in ("inner", "outer")
+)
 DEVICE_CALLS = """.global .b8 text[8] = {37, 100, 37, 46, 42, 115}; .global .u64 at = generic(text)+1;
 .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b); .extern .shared .b8 rest[];
 .extern .func (.param .b64 r) malloc(.param .b64 a); .func g() { ret; }

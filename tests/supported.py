@@ -29,7 +29,9 @@ def page():
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
     calls = set(re.findall(r" T (cuda[A-Za-z0-9]+)@", symbols))
     refused = set(found("standin/unsupported.c", r"\b[XZD]\(([A-Z]\w+)\)", "cuda"))
-    from_kernels = found("sim/run/builtin.c", r'\{"(\w+)", ') + found("sim/run/nested.c", r'\{"(\w+)", ', "cuda")
+    from_kernels = found("sim/run/builtin.c", r'\{"(\w+)", ') + found(
+        "sim/run/nested.c", r'\{"(\w+)", ', "cuda"
+    )
     return f"""# What the simulator supports
 
 `make docs` writes this page from the tables in the source. Anything that is not here is refused by

@@ -21,7 +21,9 @@ __device__ int offset(int x);
 namespace { __device__ int hidden = 1; __global__ void apply(int *x) { *x = offset(*x * scale) + hidden; } }
 void launch(int *x) { apply<<<1, 1>>>(x); }
 """
-HELPERS = "__device__ int scale = 10;\n__device__ int offset(int x) { return x + __CUDA_ARCH__; }\n"
+HELPERS = """__device__ int scale = 10;
+__device__ int offset(int x) { return x + __CUDA_ARCH_LIST__; }
+"""
 HOST = """#include <cstdio>
 #include <cuda_runtime.h>
 void launch(int *x);
@@ -82,7 +84,10 @@ def test_sources_as_people_save_them(tmp_path, folder, name, start, encoding):
 
 def test_several_sources_and_ptx(project):
     assert simulate("kernels.cu", "helpers.cu", "host.cpp", cwd=project).stdout == "value 791\n"
-    assert gridstride("nvcc", "-rdc=true", "-ptx", "--arch=90", "helpers.cu", cwd=project).returncode == 0
+    assert (
+        gridstride("nvcc", "-rdc=true", "-ptx", "--arch=90", "helpers.cu", cwd=project).returncode
+        == 0
+    )
     assert simulate("kernels.cu", "helpers.ptx", "host.cpp", cwd=project).stdout == "value 941\n"
 
 
@@ -137,7 +142,10 @@ def test_a_cmake_project(project):
 def test_nvidias_libraries_are_refused_by_name(tmp_path):
     source = 'extern "C" int cublasCreate_v2(void *);\nint main() { return cublasCreate_v2(0); }'
     write(tmp_path, blas_cpp=source)
-    for done in (simulate("blas.cpp", cwd=tmp_path), gridstride("nvcc", "blas.cpp", "-lcublas", cwd=tmp_path)):
+    for done in (
+        simulate("blas.cpp", cwd=tmp_path),
+        gridstride("nvcc", "blas.cpp", "-lcublas", cwd=tmp_path),
+    ):
         assert done.returncode == 1 and "this program needs cuBLAS" in done.stderr
 
 
@@ -149,11 +157,18 @@ def test_a_program_from_the_real_nvcc(tmp_path, runtime):
     assert run(real_nvcc(), "main.cu", "-L", libraries, *flags, cwd=tmp_path).returncode == 0
     words = ("a.out",) if runtime == "static" else ("--", "sh", "-c", "./a.out")
     done = simulate(*words, cwd=tmp_path)
-    assert done.returncode and not done.stdout and "real nvcc" in done.stderr and "Rebuild" in done.stderr
+    assert (
+        done.returncode
+        and not done.stdout
+        and "real nvcc" in done.stderr
+        and "Rebuild" in done.stderr
+    )
 
 
 def test_a_timeout_ends_every_process(tmp_path):
-    done = simulate("--timeout=0.2", "--", "sh", "-c", "(sleep 3; touch late) & sleep 30", cwd=tmp_path)
+    done = simulate(
+        "--timeout=0.2", "--", "sh", "-c", "(sleep 3; touch late) & sleep 30", cwd=tmp_path
+    )
     assert done.returncode == 124 and "timed out after 0.2 s" in done.stderr
     time.sleep(2.5)
     assert not (tmp_path / "late").exists()
@@ -178,7 +193,9 @@ def test_a_timeout_ends_every_process(tmp_path):
     ],
 )
 def test_mistakes(tmp_path, words, status, message):
-    write(tmp_path, bad_cu="\n__global__ void k() { oops; }", notes_txt="", bad_ptx=".version 9.0\n}")
+    write(
+        tmp_path, bad_cu="\n__global__ void k() { oops; }", notes_txt="", bad_ptx=".version 9.0\n}"
+    )
     done = simulate(*words, cwd=tmp_path, TMPDIR=tmp_path)
     assert done.returncode == status and message in done.stderr, done.stderr
     assert len(list(tmp_path.iterdir())) == 3

@@ -50,13 +50,18 @@ def mismatches(results, reference):
             right |= nans[0].any(axis=1) & (nans[1] & nans[2] | (got == expected)).all(axis=0)
         if not right.all():
             k, count = np.argmin(right), len(harness.parts(form)[1])
-            words = [" ".join(f"{v:x}" for v in row) for row in (given[k, :count], got[:, k], expected[:, k])]
+            words = [
+                " ".join(f"{v:x}" for v in row)
+                for row in (given[k, :count], got[:, k], expected[:, k])
+            ]
             yield f"{form} is wrong {(~right).sum()} times: {words[0]} gives {words[1]}, not {words[2]}"
 
 
 def check_part(part):
     forms = list(RECORDED)[part::PARTS]
-    wrong = list(mismatches(harness.run(Stream("sim"), forms, RECORDED[forms[0]].shape[1]), RECORDED))
+    wrong = list(
+        mismatches(harness.run(Stream("sim"), forms, RECORDED[forms[0]].shape[1]), RECORDED)
+    )
     assert not wrong, "\n".join(wrong)
 
 

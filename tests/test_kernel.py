@@ -8,17 +8,13 @@ from binding import (
     Arg,
     Array,
     Error,
-    LaunchConfig,
     Module,
-    ModuleOptions,
     P,
     Stream,
     address,
     call,
     lib,
     make_arg,
-    make_args,
-    options,
     struct_dtype,
 )
 from cases import assert_same, python, sample
@@ -179,7 +175,9 @@ def test_a_fault_is_returned_by_the_next_wait(device):
 def test_a_fault_on_the_cpu_names_its_line_and_stops_nothing_else():
     s = Stream("cpu")
     module, out, other = compiled(s), s.create((10,), "i4"), np.zeros(4, "i4")
-    with pytest.raises(Error, match=r"kernel.cu:12: in kernel number, thread \(10,0,0\) .* wrote 4 bytes"):
+    with pytest.raises(
+        Error, match=r"kernel.cu:12: in kernel number, thread \(10,0,0\) .* wrote 4 bytes"
+    ):
         module.launch("number", out, block=(11,))
     with pytest.raises(Error, match="not within any array"):
         module.launch("number", other.ctypes.data, block=(4,))

@@ -43,19 +43,24 @@ static void on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
 static void on_submit(void *self, sim_point at, const sim_launch *launch, const gsim_copy *copy,
                       const sim_host_stack *host) {
     gs_text_format(self, "submit %d.%d %s\n", (int)at.stream, (int)at.count,
-                   !host ? "?" : launch ? launch->kernel->name : copy ? "copy" : "other");
+                   !host    ? "?"
+                   : launch ? launch->kernel->name
+                   : copy   ? "copy"
+                            : "other");
 }
 
 static void on_order(void *self, uint64_t stream, sim_point after, const sim_host_stack *host) {
     if (host)
-        gs_text_format(self, "%d follows %d.%d\n", (int)stream, (int)after.stream, (int)after.count);
+        gs_text_format(self, "%d follows %d.%d\n", (int)stream, (int)after.stream,
+                       (int)after.count);
 }
 
 static void on_copy(void *self, sim_point at, const gsim_copy *copy) {
     gs_text_format(self, "copy %d in %d\n", (int)copy->width, (int)at.stream);
 }
 
-static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, uint32_t active, uint32_t mask) {
+static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, uint32_t active,
+                           uint32_t mask) {
     if (w->index == 0 && mask != active)
         gs_text_format(self, "%s for %x\n", i->opcode, mask);
     if (w->index == 0 && strcmp(i->opcode, "mad.lo.u32") == 0)
@@ -100,9 +105,19 @@ static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiti
 }
 
 static void every_kind_of_event(void **state) {
-    static const sim_observer observer = {
-        &log_text, on_allocate, on_free, on_submit, on_order, on_copy, .instruction = on_instruction,
-        on_access, on_fence, on_call, .collective = on_collective, on_arrive, on_barrier};
+    static const sim_observer observer = {&log_text,
+                                          on_allocate,
+                                          on_free,
+                                          on_submit,
+                                          on_order,
+                                          on_copy,
+                                          .instruction = on_instruction,
+                                          on_access,
+                                          on_fence,
+                                          on_call,
+                                          .collective = on_collective,
+                                          on_arrive,
+                                          on_barrier};
     gsim_program *program;
     gsim_kernel *kernel;
     gsim_stream *own, *chief;
@@ -115,37 +130,40 @@ static void every_kind_of_event(void **state) {
                  gsim_stream_find(NULL, &chief));
     sim_observing = &observer;
     assert_false(gsim_allocate(&data, sizeof out, GSIM_DEVICE, 0));
-    assert_false(gsim_launch(own, kernel, &(gsim_config){{1, 1, 1}, {40, 1, 1}, .values = (void *[]){&data}}));
-    assert_false(gsim_transfer(chief, &(gsim_copy){{out}, {data}, sizeof out, 1, 1, .blocks = true}));
+    assert_false(gsim_launch(own, kernel,
+                             &(gsim_config){{1, 1, 1}, {40, 1, 1}, .values = (void *[]){&data}}));
+    assert_false(
+        gsim_transfer(chief, &(gsim_copy){{out}, {data}, sizeof out, 1, 1, .blocks = true}));
     assert_false(gsim_free(data, 1 << GSIM_DEVICE, chief));
     sim_observing = NULL;
     for (uint32_t k = 0; k < GS_LENGTH(out); k++)
         assert_int_equal(out[k], k ^ 1);
     assert_true(kernel->code.entry->register_bytes < 8 * 4 * SIM_LANES);
-    assert_string_equal(gs_text_string(&log_text),
-                        "allocate 152, host\n"
-                        "submit 1.1 k\n"
-                        "call k ffffffff\n"
-                        "1 results, 3 sources, the first 9 in lane 9\n"
-                        "fence 0 ffffffff, scope 2\n"
-                        "bra for 1f\n"
-                        "call wait ffffffe0\n"
-                        "call wait 1f\n"
-                        "warp 0 lanes ffffffe0 at 0 header.h:7 k.cu:20\n"
-                        "warp 0 lanes 1f at 0 header.h:7 k.cu:30\n"
-                        "write tile of 256, bank 3, lanes ff, stray 0, order 0, scope 0 k.cu:10\n"
-                        "fence 1 ff, scope 2\n"
-                        "warp 1 lanes ff at 0 header.h:7 k.cu:20\n"
-                        "block 0 opens 0 for 3\n"
-                        "shfl.sync.bfly.b32 0 ffffffff\n"
-                        "shfl.sync.bfly.b32 1 ff\n"
-                        "write memory of 152, bank 0, lanes ff, stray c0, order 4, scope 2 header.h:8 k.cu:40\n"
-                        "2 follows 1.1\n"
-                        "submit 2.1 copy\n"
-                        "copy 152 in 2\n"
-                        "0 follows 2.1\n"
-                        "submit 2.2 other\n"
-                        "free 152, host\n");
+    assert_string_equal(
+        gs_text_string(&log_text),
+        "allocate 152, host\n"
+        "submit 1.1 k\n"
+        "call k ffffffff\n"
+        "1 results, 3 sources, the first 9 in lane 9\n"
+        "fence 0 ffffffff, scope 2\n"
+        "bra for 1f\n"
+        "call wait ffffffe0\n"
+        "call wait 1f\n"
+        "warp 0 lanes ffffffe0 at 0 header.h:7 k.cu:20\n"
+        "warp 0 lanes 1f at 0 header.h:7 k.cu:30\n"
+        "write tile of 256, bank 3, lanes ff, stray 0, order 0, scope 0 k.cu:10\n"
+        "fence 1 ff, scope 2\n"
+        "warp 1 lanes ff at 0 header.h:7 k.cu:20\n"
+        "block 0 opens 0 for 3\n"
+        "shfl.sync.bfly.b32 0 ffffffff\n"
+        "shfl.sync.bfly.b32 1 ff\n"
+        "write memory of 152, bank 0, lanes ff, stray c0, order 4, scope 2 header.h:8 k.cu:40\n"
+        "2 follows 1.1\n"
+        "submit 2.1 copy\n"
+        "copy 152 in 2\n"
+        "0 follows 2.1\n"
+        "submit 2.2 other\n"
+        "free 152, host\n");
     gsim_program_unload(program);
     gs_arena_free(&arena);
 }

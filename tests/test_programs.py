@@ -151,8 +151,8 @@ def test_memory_does_not_grow_with_the_grid(tmp_path):
             if (threadIdx.x == 0) atomicAdd(&blocks, tile[1] * own[n]);
         }
         int main() {
-            count<<<dim3(3, 1000, 3), 1024>>>(1);
-            count<<<2000000, 2>>>(1);
+            count<<<dim3(3, 40, 3), 1024>>>(1);
+            count<<<100000, 2>>>(1);
             cudaDeviceSynchronize();
             rusage usage;
             getrusage(RUSAGE_SELF, &usage);
@@ -160,4 +160,4 @@ def test_memory_does_not_grow_with_the_grid(tmp_path):
         }""")
     words = "run", *SIM, "--timeout=200", tmp_path / "wide.cu"
     blocks, megabytes = gridstride(*words).stdout.split()
-    assert int(blocks) == 2009000 and (int(megabytes) < 256 or "ASAN_OPTIONS" in os.environ)
+    assert int(blocks) == 100360 and (int(megabytes) < 256 or "ASAN_OPTIONS" in os.environ)

@@ -1,6 +1,5 @@
 """The simulator on PTX that is written here: random control flow, and text that is wrong."""
 
-import numpy as np
 import pytest
 import supported
 from binding import ROOT, Error, Module, Stream
@@ -56,7 +55,9 @@ def spell(name, blocks):
         *(f"add.u32 %r{k}, %r0, {k};" for k in range(1, REGISTERS)),
     ]
     for n, (steps, tested, bit, targets) in enumerate(blocks):
-        lines.append(f"L{n}: sub.u32 %fuel, %fuel, 1; setp.eq.u32 %p, %fuel, 0; @%p bra L{len(blocks)};")
+        lines.append(
+            f"L{n}: sub.u32 %fuel, %fuel, 1; setp.eq.u32 %p, %fuel, 0; @%p bra L{len(blocks)};"
+        )
         for k, (kind, op, d, a, b) in enumerate(steps):
             t = f"%t{4 * n + k}"
             lines.append({
@@ -68,9 +69,13 @@ def spell(name, blocks):
             }[kind])  # fmt: skip
         if len(targets) == 3:
             table = ", ".join(f"L{each}" for each in targets)
-            lines.append(f"T{n}: .branchtargets {table}; rem.u32 %t90, %r{tested}, 3; brx.idx %t90, T{n};")
+            lines.append(
+                f"T{n}: .branchtargets {table}; rem.u32 %t90, %r{tested}, 3; brx.idx %t90, T{n};"
+            )
         else:
-            lines.append(f"and.b32 %t91, %r{tested}, {bit}; setp.ne.u32 %p, %t91, 0; @%p bra L{targets[-1]};")
+            lines.append(
+                f"and.b32 %t91, %r{tested}, {bit}; setp.ne.u32 %p, %t91, 0; @%p bra L{targets[-1]};"
+            )
             lines.append(f"bra L{targets[0]};" if targets[0] != n + 1 else "")
     lines.append(f"L{len(blocks)}:")
     lines += [f"mad.lo.u32 %r0, %r{k}, {1 << k}, %r0;" for k in range(1, REGISTERS)]

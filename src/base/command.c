@@ -33,5 +33,6 @@ gs_status gs_command_start(const char *const *command, const char *log, pid_t *c
     }
     int error = posix_spawnp(child, command[0], &actions, NULL, (char *const *)command, environ);
     posix_spawn_file_actions_destroy(&actions);
-    return error ? gs_fail(GS_ERROR_UNAVAILABLE, "cannot run %s: %s", command[0], strerror(error)) : GS_OK;
+    return error ? gs_fail(GS_ERROR_UNAVAILABLE, "cannot run %s: %s", command[0], strerror(error))
+                 : GS_OK;
 }

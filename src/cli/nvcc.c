@@ -21,12 +21,17 @@ static void note_override(const cli_builder *b, const cli_job *job) {
     gs_text asked = {job->inputs.arena};
     bool compiles = false;
     for (size_t k = 0; k < job->inputs.count; k++)
-        compiles |= cli_is_source(job, job->inputs.items[k]) && strcmp(cli_suffix(job->inputs.items[k]), ".cpp") != 0;
+        compiles |= cli_is_source(job, job->inputs.items[k]) &&
+                    strcmp(cli_suffix(job->inputs.items[k]), ".cpp") != 0;
     for (size_t k = 0; k < job->architectures.count; k++)
         gs_text_format(&asked, "%s%s", k ? ", " : "", job->architectures.items[k]);
-    if (compiles && asked.length && strcmp(asked.data, gs_format(asked.arena, "%d", b->capability)) != 0)
-        fprintf(stderr, "gridstride: note: building for the simulator's architecture, compute_%d, in place of %s; "
-                "--arch changes it\n", b->capability, asked.data);
+    if (compiles && asked.length &&
+        strcmp(asked.data, gs_format(asked.arena, "%d", b->capability)) != 0)
+        fprintf(stderr,
+                "gridstride: note: building for the simulator's architecture, compute_%d, in place "
+                "of %s; "
+                "--arch changes it\n",
+                b->capability, asked.data);
 }
 
 static gs_status stand_in(cli_builder *b, const char *const *words) {
@@ -40,7 +45,8 @@ static gs_status stand_in(cli_builder *b, const char *const *words) {
 }
 
 int cli_nvcc(int argc, char **argv) {
-    cli_builder b = {.capability = DEFAULT_CAPABILITY, .wants_both = !gs_environment("GRIDSTRIDE_ONE_PTX")};
+    cli_builder b = {.capability = DEFAULT_CAPABILITY,
+                     .wants_both = !gs_environment("GRIDSTRIDE_ONE_PTX")};
     if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
         fputs(help, stdout);
         return 0;

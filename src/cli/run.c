@@ -13,7 +13,8 @@ static const char help[] =
     "       gridstride run [OPTIONS] EXECUTABLE [-- ARGUMENTS]\n"
     "       gridstride run [OPTIONS] -- COMMAND [ARGUMENTS]\n"
     "\n"
-    "Builds CUDA sources and runs them: on the GPU if there is one, else on the simulator. Or runs\n"
+    "Builds CUDA sources and runs them: on the GPU if there is one, else on the simulator. Or "
+    "runs\n"
     "what `gridstride nvcc` built; or a command, such as make, with that on the PATH as nvcc.\n"
     "The output and the exit status are the program's. Simulated timings are not a GPU's.\n"
     "\n"
@@ -31,11 +32,15 @@ static const char help[] =
 
 enum { NVCC_FLAGS = 256, DEVICE, ARCH, SEED, TIMEOUT, ONE_PTX, A_FILE = 1 };
 
-static const struct option options[] = {
-    {"help", no_argument, NULL, 'h'},           {"nvcc-flags", required_argument, NULL, NVCC_FLAGS},
-    {"debug", no_argument, NULL, 'G'},          {"device", required_argument, NULL, DEVICE},
-    {"arch", required_argument, NULL, ARCH},    {"seed", required_argument, NULL, SEED},
-    {"timeout", required_argument, NULL, TIMEOUT}, {"one-ptx", no_argument, NULL, ONE_PTX}, {0}};
+static const struct option options[] = {{"help", no_argument, NULL, 'h'},
+                                        {"nvcc-flags", required_argument, NULL, NVCC_FLAGS},
+                                        {"debug", no_argument, NULL, 'G'},
+                                        {"device", required_argument, NULL, DEVICE},
+                                        {"arch", required_argument, NULL, ARCH},
+                                        {"seed", required_argument, NULL, SEED},
+                                        {"timeout", required_argument, NULL, TIMEOUT},
+                                        {"one-ptx", no_argument, NULL, ONE_PTX},
+                                        {0}};
 
 /* Quotes and backslashes work as in a shell; nothing is expanded. */
 static gs_status split(const char *c, gs_strings *words) {
@@ -46,7 +51,10 @@ static gs_status split(const char *c, gs_strings *words) {
             if (quote ? *c == quote : *c == '"' || *c == '\'')
                 quote = (char)(quote ? 0 : *c);
             else
-                gs_text_bytes(&word, c += *c == '\\' && c[1] && (!quote || (quote == '"' && strchr("\"\\", c[1]))), 1);
+                gs_text_bytes(&word,
+                              c += *c == '\\' && c[1] &&
+                                   (!quote || (quote == '"' && strchr("\"\\", c[1]))),
+                              1);
         }
         if (quote)
             return gs_fail(GS_ERROR_INVALID, "a quote in --nvcc-flags does not end");
@@ -55,47 +63,49 @@ static gs_status split(const char *c, gs_strings *words) {
     return GS_OK;
 }
 
-/* nvcc cuts a definition at its commas, and leaves the rest to a shell's double quotes. */
-static const char *definition(gs_arena *arena, const char *text) {
-    gs_text escaped = {arena};
-    for (const char *c = text; *c; c++)
-        gs_text_format(&escaped, "%s%c", *c == ',' || *c == '`' ? "\\" : "", *c);
-    return gs_text_string(&escaped);
+/* nvcc would cut a definition at its commas and let a shell expand it, so such a one goes in a
+ * file. */
+static gs_status define(gs_strings *flags, const char *text) {
+    gs_digest key = {0};
+    const char *path, *value = strchr(text, '=');
+    if (!value && !cli_is_plain(text))
+        return gs_fail(GS_ERROR_INVALID, "-D needs a macro's name, not '%s'", text);
+    if (!value || cli_is_plain(text)) {
+        gs_strings_extend(flags, (const char *[]){"-D", text, NULL});
+        return GS_OK;
+    }
+    const char *line =
+        gs_format(flags->arena, "#define %.*s %s\n", (int)(value - text), text, value + 1);
+    gs_digest_string(&key, line);
+    GS_TRY(cli_lasting_directory(flags->arena, key, &path));
+    path = gs_format(flags->arena, "%s/definition.h", path);
+    gs_strings_extend(flags, (const char *[]){"-include", path, NULL});
+    return gs_file_write(path, line, strlen(line));
 }
 
 static gs_status read_option(cli_target *t, int option, const char *value) {
     char *end;
     errno = 0;
     switch (option) {
-    case A_FILE:
-        gs_strings_add(&t->files, value);
-        return GS_OK;
-    case 'I':
-        gs_strings_extend(&t->flags, (const char *[]){"-I", value, NULL});
-        return GS_OK;
-    case 'D':
-        gs_strings_extend(&t->flags, (const char *[]){"-D", definition(t->flags.arena, value), NULL});
-        return GS_OK;
-    case NVCC_FLAGS:
-        return split(value, &t->flags);
-    case DEVICE:
-        t->device = value;
-        return GS_OK;
-    case ARCH:
-        return cli_read_capability(value, &t->capability);
+    case A_FILE: gs_strings_add(&t->files, value); return GS_OK;
+    case 'I': gs_strings_extend(&t->flags, (const char *[]){"-I", value, NULL}); return GS_OK;
+    case 'D': return define(&t->flags, value);
+    case NVCC_FLAGS: return split(value, &t->flags);
+    case DEVICE: t->device = value; return GS_OK;
+    case ARCH: return cli_read_capability(value, &t->capability);
     case SEED:
         t->seed = value;
         return (strtoull(value, &end, 10), errno) || *end || *value < '0'
-                   ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^64, not '%s'", value)
+                   ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^64, not '%s'",
+                             value)
                    : GS_OK;
     case TIMEOUT:
         t->timeout = strtod(value, &end);
         return *end || !(t->timeout > 0 && t->timeout < 1e9)
-                   ? gs_fail(GS_ERROR_INVALID, "--timeout needs a positive number of seconds, not '%s'", value)
+                   ? gs_fail(GS_ERROR_INVALID,
+                             "--timeout needs a positive number of seconds, not '%s'", value)
                    : GS_OK;
-    default:
-        *(option == 'G' ? &t->is_debug : &t->is_one_ptx) = true;
-        return GS_OK;
+    default: *(option == 'G' ? &t->is_debug : &t->is_one_ptx) = true; return GS_OK;
     }
 }
 
@@ -107,15 +117,20 @@ static int read_and_run(cli_target *t, int argc, char **argv) {
             return 0;
         }
         if (option == '?' || option == ':')
-            return cli_usage_error("run", option == ':' ? "%s needs a value"
-                                   : "there is no option %s; the program's own go after --, and nvcc's in --nvcc-flags",
-                                   option == '?' && optopt ? gs_format(t->files.arena, "-%c", optopt) : argv[optind - 1]);
+            return cli_usage_error("run",
+                                   option == ':' ? "%s needs a value"
+                                                 : "there is no option %s; the program's own go "
+                                                   "after --, and nvcc's in --nvcc-flags",
+                                   option == '?' && optopt
+                                       ? gs_format(t->files.arena, "-%c", optopt)
+                                       : argv[optind - 1]);
         if (read_option(t, option, optarg) != GS_OK)
             return cli_usage_error("run", "%s", gs_error_cause());
     }
     t->words = argv + optind;
     if (!t->files.count && !*t->words)
-        return cli_usage_error("run", "run needs a source file, an executable, or -- and a command");
+        return cli_usage_error("run",
+                               "run needs a source file, an executable, or -- and a command");
     return cli_target_run(t);
 }
 

@@ -33,11 +33,13 @@ static int become(int program, char *const *words) {
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* This process adopts orphans, so killing its children until there are none leaves no descendant. */
+/* This process adopts orphans, so killing its children until there are none leaves no descendant.
+ */
 static void kill_descendants(pid_t first) {
     char path[64], word[32];
     snprintf(path, sizeof path, "/proc/self/task/%d/children", (int)getpid());
-    for (bool has_killed = first && kill(first, SIGKILL) == 0, is_first = true; has_killed || is_first; is_first = false) {
+    for (bool has_killed = first && kill(first, SIGKILL) == 0, is_first = true;
+         has_killed || is_first; is_first = false) {
         if (has_killed)
             waitpid(-1, NULL, 0);
         FILE *children = fopen(path, "re");
@@ -49,7 +51,8 @@ static void kill_descendants(pid_t first) {
     }
 }
 
-/* False if the time ran out first. Signals that are sent to this process alone go on to the child. */
+/* False if the time ran out first. Signals that are sent to this process alone go on to the child.
+ */
 static bool wait_until(pid_t child, const sigset_t *signals, double deadline, int *status) {
     for (double left; (left = deadline - now()) > 0;) {
         siginfo_t info;
@@ -74,7 +77,8 @@ int cli_supervise(int program, char *const *words, double timeout) {
     snprintf(text, sizeof text, "%.0f", deadline * 1e3 + 1);
     setenv("GRIDSTRIDE_SIM_DEADLINE", text, 1);
     sigemptyset(&signals);
-    for (const int *each = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *each; each++)
+    for (const int *each = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *each;
+         each++)
         sigaddset(&signals, *each);
     sigprocmask(SIG_BLOCK, &signals, &before);
     prctl(PR_SET_CHILD_SUBREAPER, 1);

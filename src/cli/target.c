@@ -19,14 +19,16 @@ typedef enum maker { NO_PROGRAM, ANY_COMPILER, REAL_NVCC, OUR_NVCC } maker;
 static maker who_made(const char *path) {
     struct stat info;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool has_bytes = file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 4;
+    bool has_bytes =
+        file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 4;
     size_t size = has_bytes ? (size_t)info.st_size : 0;
     char *bytes = has_bytes ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
     if (file >= 0)
         close(file);
     if (bytes == MAP_FAILED)
         return NO_PROGRAM;
-    maker found = memcmp(bytes, "\177ELF", 4) != 0 ? (memcmp(bytes, "#!", 2) ? NO_PROGRAM : ANY_COMPILER)
+    maker found = memcmp(bytes, "\177ELF", 4) != 0
+                      ? (memcmp(bytes, "#!", 2) ? NO_PROGRAM : ANY_COMPILER)
                   : memmem(bytes, size, GS_RECORD_MARK, sizeof GS_RECORD_MARK) ? OUR_NVCC
                   : memmem(bytes, size, ".nvFatBinSegment", 16)                ? REAL_NVCC
                                                                                : ANY_COMPILER;
@@ -39,7 +41,9 @@ static void show_only_gpu(gs_arena *arena, long ordinal) {
     for (long k = 0; visible && k < ordinal && strchr(visible, ','); k++)
         visible = strchr(visible, ',') + 1;
     setenv("CUDA_VISIBLE_DEVICES",
-           visible ? gs_substring(arena, visible, strcspn(visible, ",")) : gs_format(arena, "%ld", ordinal), 1);
+           visible ? gs_substring(arena, visible, strcspn(visible, ","))
+                   : gs_format(arena, "%ld", ordinal),
+           1);
 }
 
 static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builder *b) {
@@ -55,7 +59,8 @@ static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builde
     if (strncmp(info.name, "cuda:", 5) != 0)
         return GS_OK;
     if (asks_for_simulator)
-        return gs_fail(GS_ERROR_INVALID, "--arch and --seed are for the simulator, not for %s", name);
+        return gs_fail(GS_ERROR_INVALID, "--arch and --seed are for the simulator, not for %s",
+                       name);
     b->is_for_gpu = true, b->capability = info.capability;
     if (name && strchr(name, ':'))
         show_only_gpu(&b->arena, strtol(info.name + 5, NULL, 10));
@@ -70,7 +75,8 @@ static void prepend(gs_arena *arena, const char *variable, const char *folder) {
 /* Makes the toolkit's likeness the one that builds and programs find. */
 static void stand_in_for_toolkit(cli_builder *b) {
     static const char *const roots[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
-    const char *likeness = b->toolkit.likeness, *libraries = gs_format(&b->arena, "%s/lib64", likeness);
+    const char *likeness = b->toolkit.likeness,
+               *libraries = gs_format(&b->arena, "%s/lib64", likeness);
     setenv("GRIDSTRIDE_NVCC", gs_format(&b->arena, "%s/bin/nvcc", b->toolkit.root), 1);
     setenv("CUDACXX", gs_format(&b->arena, "%s/bin/nvcc", likeness), 1);
     for (size_t k = 0; k < GS_LENGTH(roots); k++)
@@ -97,7 +103,8 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
     gs_strings words = {&b->arena};
     bool has_standard = false;
     for (size_t k = 0; k < t->flags.count; k++)
-        has_standard |= !strncmp(t->flags.items[k], "-std", 4) || !strncmp(t->flags.items[k], "--std", 5);
+        has_standard |=
+            !strncmp(t->flags.items[k], "-std", 4) || !strncmp(t->flags.items[k], "--std", 5);
     gs_strings_extend(&words, (const char *[]){"--extended-lambda", "--expt-relaxed-constexpr",
                                                has_standard ? NULL : "-std=c++20", NULL});
     if (t->is_debug)
@@ -107,9 +114,12 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
         const char *file = t->files.items[k];
         if (access(file, R_OK) != 0)
             return gs_fail(GS_ERROR_IO, "cannot open %s: %s", file, strerror(errno));
-        if (!cli_is_source(&(cli_job){.inputs = words}, file) && who_made(file) == NO_PROGRAM && strcmp(cli_suffix(file), ".a") != 0)
-            return gs_fail(GS_ERROR_INVALID, "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c or "
-                           ".ptx); the program's own arguments go after --", file);
+        if (!cli_is_source(&(cli_job){.inputs = words}, file) && who_made(file) == NO_PROGRAM &&
+            strcmp(cli_suffix(file), ".a") != 0)
+            return gs_fail(GS_ERROR_INVALID,
+                           "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c or "
+                           ".ptx); the program's own arguments go after --",
+                           file);
         gs_strings_add(&words, file);
     }
     GS_TRY(gs_arena_status(&b->arena));
@@ -119,11 +129,15 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
 
 static gs_status check_executable(const char *path, maker made_by, const cli_builder *b) {
     if (made_by == REAL_NVCC && !b->is_for_gpu)
-        return gs_fail(GS_ERROR_UNSUPPORTED, "%s was built by the real nvcc, so it cannot be simulated. Rebuild it "
-                       "from clean with `gridstride nvcc` in nvcc's place, or under `gridstride run -- make`; or "
-                       "give its source to `gridstride run`", path);
+        return gs_fail(GS_ERROR_UNSUPPORTED,
+                       "%s was built by the real nvcc, so it cannot be simulated. Rebuild it "
+                       "from clean with `gridstride nvcc` in nvcc's place, or under `gridstride "
+                       "run -- make`; or "
+                       "give its source to `gridstride run`",
+                       path);
     if (made_by == OUR_NVCC && b->is_for_gpu)
-        return gs_fail(GS_ERROR_UNSUPPORTED, "%s was built for the simulator; for a GPU, rebuild it with nvcc", path);
+        return gs_fail(GS_ERROR_UNSUPPORTED,
+                       "%s was built for the simulator; for a GPU, rebuild it with nvcc", path);
     return GS_OK;
 }
 
@@ -138,14 +152,17 @@ static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words,
     if (!b->is_for_gpu)
         GS_TRY(set_up_simulator(t, b));
     if (builds) {
-        gs_strings_add(words, gs_substring(words->arena, first, (size_t)(cli_suffix(first) - first)));
+        gs_strings_add(words,
+                       gs_substring(words->arena, first, (size_t)(cli_suffix(first) - first)));
         return build_sources(t, b, program);
     }
     if (t->flags.count)
-        return gs_fail(GS_ERROR_INVALID, "-I, -D and --nvcc-flags are for sources, and none was given");
+        return gs_fail(GS_ERROR_INVALID,
+                       "-I, -D and --nvcc-flags are for sources, and none was given");
     GS_TRY(check_executable(first, made_by, b));
     if (is_executable)
-        gs_strings_add(words, gs_format(words->arena, "%s%s", strchr(first, '/') ? "" : "./", first));
+        gs_strings_add(words,
+                       gs_format(words->arena, "%s%s", strchr(first, '/') ? "" : "./", first));
     if (b->is_for_gpu)
         return GS_OK;
     /* A program that is built already needs no compiler. */

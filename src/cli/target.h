@@ -5,12 +5,12 @@
 #include "base/arena.h"
 
 typedef struct cli_target {
-    gs_strings files;    /* none for a command */
-    gs_strings flags;    /* for nvcc */
-    char **words;        /* those after "--" */
-    const char *device;  /* NULL to choose */
+    gs_strings files;   /* none for a command */
+    gs_strings flags;   /* for nvcc */
+    char **words;       /* those after "--" */
+    const char *device; /* NULL to choose */
     const char *seed;
-    int capability;      /* 0 if not given */
+    int capability; /* 0 if not given */
     bool is_debug, is_one_ptx;
     double timeout;
 } cli_target;

@@ -69,7 +69,8 @@ bool gs_buffer_find(const void *address, void **start, size_t *bytes) {
     *bytes = 0;
     pthread_mutex_lock(&shown_lock);
     for (const gs_buffer *each = shown; each; each = each->next_shown)
-        if ((uintptr_t)address - (uintptr_t)each->shown < each->shown_bytes && each->shown_bytes > *bytes)
+        if ((uintptr_t)address - (uintptr_t)each->shown < each->shown_bytes &&
+            each->shown_bytes > *bytes)
             *start = each->shown, *bytes = each->shown_bytes;
     pthread_mutex_unlock(&shown_lock);
     return *bytes != 0;

@@ -45,7 +45,7 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold);
 
 /* launch.c. `values`, and what they point to, live in the call's arena. */
-gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function, const gs_launch_config *config,
-                             void **values);
+gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,
+                             const gs_launch_config *config, void **values);
 
 #endif

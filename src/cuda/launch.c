@@ -24,8 +24,8 @@ static gs_status run_launch(const gs_task *task, gs_stream *stream) {
     return gs_gpu_leave(gpu, previous, result, "a launch");
 }
 
-gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function, const gs_launch_config *config,
-                             void **values) {
+gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,
+                             const gs_launch_config *config, void **values) {
     launch_task *task = gs_call_task(call, sizeof *task, run_launch);
     if (!task)
         return GS_ERROR_MEMORY;
@@ -163,7 +163,8 @@ static gs_status load_function(gs_arena *arena, gs_gpu *gpu, const gs_nvrtc_inpu
 
 static gs_status find_function(gs_gpu *gpu, const gs_source *source, const char *text,
                                const char *name, void **function) {
-    gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability, gpu->driver->is_simulated};
+    gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability,
+                            gpu->driver->is_simulated};
     gs_digest key = gs_nvrtc_key(&input);
     *function = gs_table_get(&gpu->functions, key);
     if (*function)

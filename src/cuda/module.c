@@ -263,5 +263,6 @@ gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config 
     if (config->shared_bytes > (uint32_t)k->most_shared)
         return gs_fail(GS_ERROR_INVALID, "%s can have %d bytes of dynamic shared memory, not %u",
                        base->name, k->most_shared, config->shared_bytes);
-    return gs_cuda_add_launch(call, ((const module *)base->module)->gpu, k->function, config, values);
+    return gs_cuda_add_launch(call, ((const module *)base->module)->gpu, k->function, config,
+                              values);
 }

@@ -8,14 +8,16 @@
 
 static gs_parameter describe(const ptx_variable *v) {
     char kind = v->is_pointer ? 'i' : ptx_types[v->type].kind;
-    return (gs_parameter){(int)v->size, v->is_array ? 's' : kind == 'f' || kind == 'b' ? kind : 'i'};
+    return (gs_parameter){(int)v->size, v->is_array                  ? 's'
+                                        : kind == 'f' || kind == 'b' ? kind
+                                                                     : 'i'};
 }
 
 static gs_status read_entry(gs_arena *arena, const ptx_function *entry, gs_signature *signature) {
     signature->symbol = gs_format(arena, "%s", entry->name);
     for (const ptx_variable *v = entry->parameters; v; v = v->next) {
-        signature->parameters =
-            gs_grow(arena, signature->parameters, (size_t)signature->parameter_count, sizeof(gs_parameter));
+        signature->parameters = gs_grow(arena, signature->parameters,
+                                        (size_t)signature->parameter_count, sizeof(gs_parameter));
         if (!signature->parameters)
             return gs_fail_memory();
         signature->parameters[signature->parameter_count++] = describe(v);
@@ -23,13 +25,15 @@ static gs_status read_entry(gs_arena *arena, const ptx_function *entry, gs_signa
     return GS_OK;
 }
 
-gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first, bool *has_variables) {
+gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first,
+                             bool *has_variables) {
     gs_arena scratch = {0};
     gs_signature **link = (gs_signature **)first;
     ptx_module module;
     gs_status status = ptx_parse(&scratch, ptx, false, &module);
     *first = NULL, *has_variables = false;
-    /* The compiler's own variables, such as printf's formats, have names that start with $ or __. */
+    /* The compiler's own variables, such as printf's formats, have names that start with $ or __.
+     */
     for (const ptx_variable *v = module.variables; v; v = v->next)
         *has_variables |= v->space != PTX_SHARED && v->linkage != PTX_EXTERN && *v->name != '$' &&
                           strncmp(v->name, "__", 2) != 0;

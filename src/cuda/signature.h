@@ -12,7 +12,8 @@ typedef struct gs_signature {
 } gs_signature;
 
 /* The kernels, in order. `has_variables` tells whether the source declares any in device memory. */
-gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first, bool *has_variables);
+gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first,
+                             bool *has_variables);
 
 /* A symbol's name as in the source, such as "ns::add". A template's ends with "<...>". */
 const char *gs_symbol_name(gs_arena *arena, const char *symbol);

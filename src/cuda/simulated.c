@@ -192,7 +192,8 @@ static int module_load(void **module, const void *image) {
 }
 
 static int module_load_for_host(void **module, const void *image) {
-    return gsim_program_load((gsim_program **)module, (const char *[]){image}, 1, GSIM_HOST_VARIABLES);
+    return gsim_program_load((gsim_program **)module, (const char *[]){image}, 1,
+                             GSIM_HOST_VARIABLES);
 }
 
 static int module_unload(void *module) {
@@ -212,7 +213,8 @@ static int function_get_attribute(int *value, int attribute, void *function) {
     gsim_kernel_info info;
     int result = gsim_kernel_describe(function, &info);
     if (!result)
-        *value = attribute == FUNCTION_THREADS ? info.attributes.max_threads : (int)info.attributes.shared_bytes;
+        *value = attribute == FUNCTION_THREADS ? info.attributes.max_threads
+                                               : (int)info.attributes.shared_bytes;
     return result;
 }
 
@@ -223,7 +225,8 @@ static int function_set_attribute(void *function, int attribute, int value) {
 }
 
 static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
-                  unsigned y, unsigned z, unsigned shared_bytes, void *handle, void **values, void **extra) {
+                  unsigned y, unsigned z, unsigned shared_bytes, void *handle, void **values,
+                  void **extra) {
     gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, .values = values};
     gsim_stream *stream;
     int result = gsim_stream_find(handle, &stream);
@@ -235,9 +238,9 @@ static bool reach_array(const void *address, gsim_span *span) {
     return gs_buffer_find(address, &span->start, &span->size);
 }
 
-static int launch_for_host(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x,
-                           unsigned y, unsigned z, unsigned shared_bytes, void *handle, void **values,
-                           void **extra) {
+static int launch_for_host(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                           unsigned x, unsigned y, unsigned z, unsigned shared_bytes, void *handle,
+                           void **values, void **extra) {
     gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, .values = values};
     (void)handle, (void)extra;
     return gsim_launch_on_host(function, &config, reach_array);

@@ -94,8 +94,8 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
         const char *path = source->directories.items[k];
         gs_strings_extend(&command, (const char *[]){"-iquote", path, "-idirafter", path, NULL});
     }
-    gs_strings_extend(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory), "-o",
-                                       library, "-lm", NULL});
+    gs_strings_extend(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory),
+                                                 "-o", library, "-lm", NULL});
     GS_TRY(gs_arena_status(arena));
     GS_TRY(run(command.items, log_path));
     if (access(library, R_OK) == 0)

@@ -85,14 +85,16 @@ static void list_headers(const gs_nvrtc_input *input, gs_strings *names, gs_stri
 }
 
 /* Machine code if NVRTC knows the GPU; if not, PTX for the newest older one that it knows. */
-static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc, const gs_nvrtc_input *input) {
+static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc,
+                                const gs_nvrtc_input *input) {
     int count = 0, best = 0, capability = input->capability;
     nvrtc->GetNumSupportedArchs(&count);
     int *known = gs_arena_alloc(arena, (size_t)count * sizeof *known);
     if (known && nvrtc->GetSupportedArchs(known) == 0)
         for (int k = 0; k < count; k++)
             best = known[k] <= capability && known[k] > best ? known[k] : best;
-    return gs_format(arena, "-arch=%s_%d", best == capability && !input->is_simulated ? "sm" : "compute", best);
+    return gs_format(arena, "-arch=%s_%d",
+                     best == capability && !input->is_simulated ? "sm" : "compute", best);
 }
 
 static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_strings *flags) {
@@ -107,8 +109,9 @@ static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_st
     gs_strings_add(flags, "--no-cache");
     if (!names_architecture)
         gs_strings_add(flags, architecture(arena, nvrtc, input));
-    if (input->is_simulated && !gs_strings_has(flags, "-G") && !gs_strings_has(flags, "-lineinfo") &&
-        !gs_strings_has(flags, "--device-debug") && !gs_strings_has(flags, "--generate-line-info"))
+    if (input->is_simulated && !gs_strings_has(flags, "-G") &&
+        !gs_strings_has(flags, "-lineinfo") && !gs_strings_has(flags, "--device-debug") &&
+        !gs_strings_has(flags, "--generate-line-info"))
         gs_strings_add(flags, "-lineinfo");
     for (size_t k = 0; k < input->source->directories.count; k++)
         gs_strings_add(flags, gs_format(arena, "-I%s", input->source->directories.items[k]));

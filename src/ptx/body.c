@@ -53,7 +53,8 @@ static bool find_in_scope(const reader *r, uint32_t scope, const char *name, ptx
     const ptx_operand *found = gs_map_find(&r->names, name, length, name_tag(scope, false));
     if (found)
         return *meaning = *found, true;
-    for (size_t cut = length - 1; cut && length - cut < 8 && strchr("0123456789", name[cut]); cut--) {
+    for (size_t cut = length - 1; cut && length - cut < 8 && strchr("0123456789", name[cut]);
+         cut--) {
         uint64_t number = strtoul(name + cut, NULL, 10);
         found = gs_map_find(&r->names, name, cut, name_tag(scope, true));
         if (found && number < found->count) {

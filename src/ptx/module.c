@@ -160,7 +160,8 @@ gs_status ptx_parse(gs_arena *arena, const char *text, bool checks_bodies, ptx_m
                 module,
                 {0},
                 &module->variables,
-                &module->functions, checks_bodies};
+                &module->functions,
+                checks_bodies};
     *module = (ptx_module){0};
     if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
         return gs_fail(GS_ERROR_COMPILE, "the PTX is larger than the limit of %d MiB",

@@ -1,4 +1,5 @@
-/* What the parts of the parser share. An error jumps out of them all; the arena holds everything. */
+/* What the parts of the parser share. An error jumps out of them all; the arena holds everything.
+ */
 #ifndef GS_PTX_PARSER_H
 #define GS_PTX_PARSER_H
 

@@ -32,8 +32,8 @@ const char *sim_demangle(gs_arena *arena, const char *symbol) {
         for (int depth = 1; depth && end > start; depth += (*end == ')') - (*end == '('))
             end--;
     }
-    const char *name = gs_format(arena, "%.*s%s", (int)gs_clamp(end - start, 0, LONGEST_NAME), start,
-                                 end - start > LONGEST_NAME ? "..." : "");
+    const char *name = gs_format(arena, "%.*s%s", (int)gs_clamp(end - start, 0, LONGEST_NAME),
+                                 start, end - start > LONGEST_NAME ? "..." : "");
     free(whole);
     return name;
 }
@@ -44,8 +44,10 @@ static int place_parameters(gsim_kernel *kernel) {
     for (const ptx_variable *v = kernel->symbol->function->parameters; v; v = v->next) {
         int64_t offset = gs_round_up(info->parameter_bytes, v->alignment);
         if (v->space != PTX_PARAM || offset + v->size > SIM_PARAMETER_BYTES)
-            return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: a kernel's parameters must be "
-                            ".param, and at most %d bytes in all", v->line, SIM_PARAMETER_BYTES);
+            return sim_fail(GSIM_INVALID_PTX,
+                            "line %d of the PTX: a kernel's parameters must be "
+                            ".param, and at most %d bytes in all",
+                            v->line, SIM_PARAMETER_BYTES);
         parameters = gs_grow(&kernel->arena, parameters, info->parameter_count, sizeof *parameters);
         if (!parameters)
             return sim_fail_memory();
@@ -65,7 +67,9 @@ static int prepare(gsim_kernel *kernel) {
     kernel->info.attributes = (gsim_kernel_attributes){
         .shared_bytes = kernel->code.shared_bytes,
         .constant_bytes = kernel->program->constant_bytes,
-        .max_threads = (int)(function->max_threads ? gs_smaller(function->max_threads, SIM_BLOCK_THREADS) : SIM_BLOCK_THREADS),
+        .max_threads =
+            (int)(function->max_threads ? gs_smaller(function->max_threads, SIM_BLOCK_THREADS)
+                                        : SIM_BLOCK_THREADS),
         .registers = REPORTED_REGISTERS,
         .target = kernel->symbol->module->ptx.target,
         .capability = sim.capability,
@@ -117,8 +121,10 @@ static int check_code(const gsim_kernel *kernel) {
     const sim_code *entry = kernel->code.entry;
     const sim_instruction *refused = kernel->code.refused;
     if (entry->local_bytes + entry->register_bytes / SIM_LANES > SIM_STACK_BYTES)
-        return sim_fail(GSIM_OUT_OF_RESOURCES, "%s needs more than a thread's %d KiB of local "
-                        "memory and registers", kernel->name, SIM_STACK_BYTES >> 10);
+        return sim_fail(GSIM_OUT_OF_RESOURCES,
+                        "%s needs more than a thread's %d KiB of local "
+                        "memory and registers",
+                        kernel->name, SIM_STACK_BYTES >> 10);
     if (!refused)
         return GSIM_OK;
     gs_arena arena = {0};
@@ -134,16 +140,22 @@ int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
     const uint32_t *required = kernel->symbol->function->required_threads;
     SIM_TRY(sim_kernel_prepare(kernel));
     if (grid[0] - 1 >= INT32_MAX || grid[1] - 1 >= UINT16_MAX || grid[2] - 1 >= UINT16_MAX)
-        return sim_fail(GSIM_INVALID_VALUE, "the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
-                        kernel->name, grid[0], grid[1], grid[2]);
+        return sim_fail(
+            GSIM_INVALID_VALUE,
+            "the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
+            kernel->name, grid[0], grid[1], grid[2]);
     double threads = (double)block[0] * block[1] * block[2];
     if (threads == 0 || threads > kernel->info.attributes.max_threads || block[2] > 64)
-        return sim_fail(GSIM_INVALID_VALUE, "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
-                        block[0], block[1], block[2], kernel->name, kernel->info.attributes.max_threads);
+        return sim_fail(GSIM_INVALID_VALUE,
+                        "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
+                        block[0], block[1], block[2], kernel->name,
+                        kernel->info.attributes.max_threads);
     if (required[0] && memcmp(required, block, sizeof config->block) != 0)
-        return sim_fail(GSIM_INVALID_VALUE, "%s needs a block of %ux%ux%u", kernel->name, required[0], required[1], required[2]);
+        return sim_fail(GSIM_INVALID_VALUE, "%s needs a block of %ux%ux%u", kernel->name,
+                        required[0], required[1], required[2]);
     if (config->shared_bytes > (size_t)kernel->max_dynamic_shared)
-        return sim_fail(GSIM_INVALID_VALUE, "%s may have %d bytes of dynamic shared memory, not %zu",
-                        kernel->name, (int)kernel->max_dynamic_shared, config->shared_bytes);
+        return sim_fail(GSIM_INVALID_VALUE,
+                        "%s may have %d bytes of dynamic shared memory, not %zu", kernel->name,
+                        (int)kernel->max_dynamic_shared, config->shared_bytes);
     return check_code(kernel);
 }

@@ -47,7 +47,8 @@ void gsim_memory_info(size_t *unused, size_t *total) {
 /* Addresses go round the reserved range, so that a stale pointer stays invalid for long. */
 static uint64_t find_room(uint64_t size) {
     for (uint64_t bytes = MOST_RESERVED; !reserved_end && bytes >= LEAST_RESERVED; bytes /= 2) {
-        void *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *start =
+            mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start != MAP_FAILED) {
             next_address = reserved_start = (uintptr_t)start;
             reserved_end = reserved_start + bytes;
@@ -78,7 +79,8 @@ static void *take_bytes(const sim_allocation *a) {
         return (void *)a->address;
     if (!is_mapped(a))
         return calloc(1, a->size);
-    void *bytes = mmap(NULL, a->size + NEAR_HOST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *bytes =
+        mmap(NULL, a->size + NEAR_HOST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes != MAP_FAILED && a->size >= HUGE_BYTES)
         madvise(bytes, a->size, MADV_HUGEPAGE);
     return bytes == MAP_FAILED ? NULL : bytes;
@@ -105,8 +107,9 @@ static int check_registered(const sim_allocation *a) {
     uint64_t page = a->address / getpagesize() * getpagesize();
     if (sim_is_device_address(a->address) || a->size > total_bytes() ||
         msync((void *)page, a->address - page + a->size, MS_ASYNC) != 0)
-        return sim_fail(GSIM_INVALID_VALUE, "%#" PRIx64 " does not start %" PRIu64 " bytes of host memory",
-                        a->address, a->size);
+        return sim_fail(GSIM_INVALID_VALUE,
+                        "%#" PRIx64 " does not start %" PRIu64 " bytes of host memory", a->address,
+                        a->size);
     return overlapping(a->address, a->size)
                ? sim_fail(GSIM_ALREADY_REGISTERED, "some of that memory is the device's already")
                : GSIM_OK;
@@ -115,13 +118,14 @@ static int check_registered(const sim_allocation *a) {
 static int place(sim_allocation *a) {
     if (a->memory == GSIM_REGISTERED)
         SIM_TRY(check_registered(a));
-    uint64_t room = a->memory == GSIM_PINNED || a->memory == GSIM_REGISTERED ? total_bytes()
-                                                                           : total_bytes() - used_bytes;
+    uint64_t room = a->memory == GSIM_PINNED || a->memory == GSIM_REGISTERED
+                        ? total_bytes()
+                        : total_bytes() - used_bytes;
     if (a->memory == GSIM_HEAP)
         room = (uint64_t)gs_clamp((int64_t)(sim_heap_limit() - heap_bytes), 0, (int64_t)room);
     if (a->size > room)
-        return sim_fail(GSIM_OUT_OF_MEMORY, "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free",
-                        a->size, room);
+        return sim_fail(GSIM_OUT_OF_MEMORY,
+                        "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
     a->bytes = take_bytes(a);
     bool is_hosts = a->memory >= GSIM_MANAGED && a->memory <= GSIM_REGISTERED;
     a->address = !a->bytes ? 0 : is_hosts ? (uintptr_t)a->bytes : find_room(a->size);
@@ -137,8 +141,9 @@ int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
     sim_allocation *a = malloc(sizeof *a);
     if (!a)
         return sim_fail_memory();
-    *a = (sim_allocation){wanted->address, wanted->size,        NULL, wanted->memory, wanted->flags,
-                          wanted->name,    wanted->is_constant, .references = 1};
+    *a = (sim_allocation){wanted->address,     wanted->size,   NULL,
+                          wanted->memory,      wanted->flags,  wanted->name,
+                          wanted->is_constant, .references = 1};
     pthread_mutex_lock(&lock);
     int result = place(a);
     pthread_mutex_unlock(&lock);
@@ -152,7 +157,8 @@ int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
 }
 
 int gsim_allocate(void **data, size_t size, gsim_memory memory, unsigned flags) {
-    sim_allocation wanted = {memory == GSIM_REGISTERED ? (uintptr_t)*data : 0, size, NULL, memory, flags};
+    sim_allocation wanted = {memory == GSIM_REGISTERED ? (uintptr_t)*data : 0, size, NULL, memory,
+                             flags};
     sim_allocation *made;
     if (!size)
         return sim_fail(GSIM_INVALID_VALUE, "the size is 0");
@@ -180,7 +186,8 @@ void sim_free(sim_allocation *a) {
 /* The first allocation that ends after `address`. */
 static sim_allocation *first_from(uint64_t address) {
     sim_allocation *first = overlapping(address, UINT64_MAX - address), *earlier;
-    while (first && first->address > address && (earlier = overlapping(address, first->address - address)))
+    while (first && first->address > address &&
+           (earlier = overlapping(address, first->address - address)))
         first = earlier;
     return first;
 }
@@ -229,9 +236,9 @@ const char *sim_describe_miss(gs_arena *arena, uint64_t address, uint64_t start,
         return gs_format(arena, "%" PRIu64 " bytes before %s", start - address, what);
     if (address - start < size)
         return gs_format(arena, "across the end of %s", what);
-    return address - start == size
-               ? gs_format(arena, "just past the end of %s", what)
-               : gs_format(arena, "%" PRIu64 " bytes past the end of %s", address - start - size, what);
+    return address - start == size ? gs_format(arena, "just past the end of %s", what)
+                                   : gs_format(arena, "%" PRIu64 " bytes past the end of %s",
+                                               address - start - size, what);
 }
 
 static const char *describe(gs_arena *arena, uint64_t address) {
@@ -241,16 +248,18 @@ static const char *describe(gs_arena *arena, uint64_t address) {
     const sim_allocation *near = overlapping(address, 1);
     for (size_t k = 0; !near && k < REMEMBERED; k++)
         if (address - freed[k].address < freed[k].size)
-            return gs_format(arena, "in a %" PRIu64 "-byte allocation that was freed", freed[k].size);
+            return gs_format(arena, "in a %" PRIu64 "-byte allocation that was freed",
+                             freed[k].size);
     near = near ? near : overlapping(address - reach, 2 * reach);
     if (!near)
         return sim_is_device_address(address) || address >= SIM_SHARED_WINDOW
                    ? "which is far from every allocation"
                    : "which is in no allocation of the device's (is it a pointer to host memory?)";
     return sim_describe_miss(arena, address, near->address, near->size,
-                             near->name ? gs_format(arena, "the variable %s (%" PRIu64 " bytes)",
-                                                    sim_demangle(arena, near->name), near->size)
-                                        : gs_format(arena, "a %" PRIu64 "-byte allocation", near->size));
+                             near->name
+                                 ? gs_format(arena, "the variable %s (%" PRIu64 " bytes)",
+                                             sim_demangle(arena, near->name), near->size)
+                                 : gs_format(arena, "a %" PRIu64 "-byte allocation", near->size));
 }
 
 const char *sim_describe_address(gs_arena *arena, uint64_t address) {

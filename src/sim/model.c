@@ -37,8 +37,9 @@ static int read_setting(const char *name, uint64_t least, uint64_t most, uint64_
     errno = 0;
     *value = strtoull(text, &end, 10);
     if (errno || *end || *text < '0' || *value < least || *value > most)
-        return sim_fail(GSIM_INITIALIZATION, "%s is '%s', but must be a whole number from %zu to %zu",
-                        name, text, (size_t)least, (size_t)most);
+        return sim_fail(GSIM_INITIALIZATION,
+                        "%s is '%s', but must be a whole number from %zu to %zu", name, text,
+                        (size_t)least, (size_t)most);
     return GSIM_OK;
 }
 
@@ -61,8 +62,9 @@ static int read_settings(int preferred) {
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_SEED", 0, UINT64_MAX, &seed));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_DEADLINE", 0, UINT64_MAX, &deadline));
     bool is_serial = gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
-    sim = (sim_settings){(int)capability, is_serial ? 1 : (int)threads, is_serial, seed,
-                         (double)deadline * 1e-3, has_wide_code()};
+    sim = (sim_settings){
+        (int)capability, is_serial ? 1 : (int)threads, is_serial, seed, (double)deadline * 1e-3,
+        has_wide_code()};
     return GSIM_OK;
 }
 
@@ -85,8 +87,10 @@ int sim_shared_limit(void) {
 }
 
 int sim_occupancy(int threads, size_t shared_bytes) {
-    int64_t blocks = gs_smaller(SIM_PROCESSOR_THREADS / gs_round_up(threads, SIM_LANES), SIM_PROCESSOR_BLOCKS);
-    return (int)(shared_bytes ? gs_smaller(blocks, (int64_t)(sim_shared_limit() / shared_bytes)) : blocks);
+    int64_t blocks =
+        gs_smaller(SIM_PROCESSOR_THREADS / gs_round_up(threads, SIM_LANES), SIM_PROCESSOR_BLOCKS);
+    return (int)(shared_bytes ? gs_smaller(blocks, (int64_t)(sim_shared_limit() / shared_bytes))
+                              : blocks);
 }
 
 size_t sim_heap_limit(void) {
@@ -97,7 +101,8 @@ int gsim_limit(int which, size_t *value, bool set) {
     if (which < 0 || which >= LIMIT_COUNT)
         return sim_fail(GSIM_UNSUPPORTED_LIMIT, "there is no limit number %d", which);
     if (set && which == 0 && *value > SIM_STACK_BYTES)
-        return sim_fail(GSIM_INVALID_VALUE, "a thread's stack can have %d bytes at most", SIM_STACK_BYTES);
+        return sim_fail(GSIM_INVALID_VALUE, "a thread's stack can have %d bytes at most",
+                        SIM_STACK_BYTES);
     if (set)
         limits[which] = *value;
     *value = limits[which];

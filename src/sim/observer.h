@@ -70,7 +70,8 @@ typedef struct sim_observer {
     bool (*access)(void *self, sim_warp *w, const sim_access *access);
     void (*fence)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
 
-    /* Lanes have entered a frame, or are about to leave it. The first and last are all its lanes. */
+    /* Lanes have entered a frame, or are about to leave it. The first and last are all its lanes.
+     */
     void (*call)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
     void (*leave)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
 

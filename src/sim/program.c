@@ -64,7 +64,8 @@ static void resolve(gsim_program *program, const gs_map *exported) {
 }
 
 static int add_function(gsim_program *program, sim_symbol *s) {
-    program->functions = gs_grow(&program->arena, program->functions, program->function_count, sizeof s);
+    program->functions =
+        gs_grow(&program->arena, program->functions, program->function_count, sizeof s);
     if (!program->functions)
         return sim_fail_memory();
     program->functions[s->index = program->function_count++] = s;
@@ -83,13 +84,17 @@ static int add_variable(gsim_program *program, sim_symbol *s, unsigned flags) {
         return GSIM_OK;
     program->constant_bytes += v->space == PTX_CONST ? v->size : 0;
     if (program->constant_bytes > SIM_CONSTANT_BYTES * program->module_count)
-        return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: %s is past the limit of %d bytes of "
-                        "constant memory", v->line, v->name, SIM_CONSTANT_BYTES);
+        return sim_fail(GSIM_INVALID_PTX,
+                        "line %d of the PTX: %s is past the limit of %d bytes of "
+                        "constant memory",
+                        v->line, v->name, SIM_CONSTANT_BYTES);
     bool is_managed = v->is_managed || flags & GSIM_HOST_VARIABLES;
-    sim_allocation wanted = {0, v->size + !v->size, NULL, is_managed ? GSIM_MANAGED : GSIM_DEVICE,
-                             0, v->name, v->space == PTX_CONST};
+    sim_allocation wanted = {
+        0,       v->size + !v->size,   NULL, is_managed ? GSIM_MANAGED : GSIM_DEVICE, 0,
+        v->name, v->space == PTX_CONST};
     int result = sim_allocate(&wanted, &s->allocation);
-    return result ? sim_fail(result, "line %d of the PTX, for %s: %s", v->line, v->name, gsim_explain())
+    return result ? sim_fail(result, "line %d of the PTX, for %s: %s", v->line, v->name,
+                             gsim_explain())
                   : GSIM_OK;
 }
 
@@ -100,20 +105,23 @@ static int initialise(const gsim_program *program, const sim_symbol *s) {
     for (const ptx_relocation *r = v->relocations; r; r = r->next) {
         const sim_symbol *target = gs_map_get(&s->module->symbols, r->symbol);
         if (!target || (!target->function && !target->allocation))
-            return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: no module defines %s", v->line, r->symbol);
-        uint64_t address = target->function ? sim_function_address(program, target) : target->allocation->address;
+            return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: no module defines %s", v->line,
+                            r->symbol);
+        uint64_t address =
+            target->function ? sim_function_address(program, target) : target->allocation->address;
         uint64_t value[2] = {(address + r->addend) >> r->shift};
         memcpy(s->allocation->bytes + r->offset, value, (size_t)r->size);
     }
     return GSIM_OK;
 }
 
-static int read_module(gsim_program *program, gs_map *exported, sim_module *module, const char *text,
-                       unsigned flags) {
+static int read_module(gsim_program *program, gs_map *exported, sim_module *module,
+                       const char *text, unsigned flags) {
     size_t length = strnlen(text, PTX_MAX_BYTES + 1);
     if (!(flags & GSIM_TEXTS_STAY) && length <= PTX_MAX_BYTES)
         text = gs_substring(&program->arena, text, length);
-    gs_status status = program->arena.failed ? gs_fail_memory() : ptx_parse(&program->arena, text, true, &module->ptx);
+    gs_status status = program->arena.failed ? gs_fail_memory()
+                                             : ptx_parse(&program->arena, text, true, &module->ptx);
     if (status != GS_OK)
         return status == GS_ERROR_MEMORY ? GSIM_OUT_OF_MEMORY : GSIM_INVALID_PTX;
     module->symbols.arena = &program->arena;
@@ -156,8 +164,10 @@ int gsim_program_load(gsim_program **made, const char *const *texts, size_t coun
     gsim_program *program = malloc(sizeof *program);
     if (!program)
         return sim_fail_memory();
-    *program = (gsim_program){.lock = PTHREAD_MUTEX_INITIALIZER, .module_count = count,
-                              .function_base = SIM_FUNCTIONS + (loaded++ % PROGRAM_NUMBERS << PROGRAM_SHIFT)};
+    *program = (gsim_program){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .module_count = count,
+                              .function_base =
+                                  SIM_FUNCTIONS + (loaded++ % PROGRAM_NUMBERS << PROGRAM_SHIFT)};
     int result = load(program, texts, flags);
     if (result) {
         destroy(program);
@@ -195,16 +205,20 @@ void sim_programs_restore(void) {
 
 const sim_symbol *sim_function_at(const gsim_program *program, uint64_t address) {
     uint64_t index = (address - program->function_base) / SIM_FUNCTION_STRIDE;
-    return address % SIM_FUNCTION_STRIDE || index >= program->function_count ? NULL : program->functions[index];
+    return address % SIM_FUNCTION_STRIDE || index >= program->function_count
+               ? NULL
+               : program->functions[index];
 }
 
-int gsim_program_kernel(gsim_program *program, size_t module, const char *name, gsim_kernel **kernel) {
+int gsim_program_kernel(gsim_program *program, size_t module, const char *name,
+                        gsim_kernel **kernel) {
     const sim_symbol *s = gs_map_get(&program->modules[module].symbols, name);
     *kernel = s ? s->kernel : NULL;
     return *kernel ? GSIM_OK : sim_fail(GSIM_NOT_FOUND, "the module has no kernel %s", name);
 }
 
-int gsim_program_variable(gsim_program *program, size_t module, const char *name, void **data, size_t *size) {
+int gsim_program_variable(gsim_program *program, size_t module, const char *name, void **data,
+                          size_t *size) {
     const sim_symbol *s = gs_map_get(&program->modules[module].symbols, name);
     if (!s || !s->allocation)
         return sim_fail(GSIM_NOT_FOUND, "the module has no variable %s", name);

@@ -59,7 +59,7 @@ struct sim_warp {
     uint32_t fruitless_polls, unfair_turns;
 
     uint16_t last_errors[SIM_LANES]; /* of the runtime's calls from the device */
-    bool has_arrived; /* at a barrier, with all its lanes */
+    bool has_arrived;                /* at a barrier, with all its lanes */
     int group_count;
     sim_group groups[SIM_LANES];
     sim_frame root;
@@ -68,8 +68,8 @@ struct sim_warp {
 typedef struct sim_barrier {
     uint32_t arrived, waiting; /* a bit for each warp */
     uint32_t arrivals;
-    uint32_t expected;         /* warps, or 0 for all that are alive */
-    uint32_t threads, ones;    /* for a reduction */
+    uint32_t expected;      /* warps, or 0 for all that are alive */
+    uint32_t threads, ones; /* for a reduction */
 } sim_barrier;
 
 /* Finds out whether a block keeps coming back to one state while no memory changes. */
@@ -135,7 +135,7 @@ typedef struct sim_worker {
     sim_region regions[SIM_CACHED_REGIONS]; /* each holds a reference to its allocation */
     sim_allocation *evicted[2 * SIM_LANES]; /* the current access may still use the latest */
     unsigned evicted_count, next_region;
-    uint64_t free_count, launch_id;         /* what they hold for */
+    uint64_t free_count, launch_id; /* what they hold for */
     uint64_t random, clock, slices;
 
     /* A collective's lanes, the first source of each, and the lanes that each has named. */

@@ -19,8 +19,9 @@ GS_EMBED(gridstride_debug_ptx, GS_DEBUG_FILE)
 
 static void gridstride_register(const void *fat_binary, void (*register_contents)(void **),
                                 int is_relocatable) {
-    static struct gs_record record = {GS_RECORD_MARK, 1, 0, GS_IS_DEBUG, 0, GS_CAPABILITY, 0,
-                                      gridstride_optimised_ptx, gridstride_debug_ptx};
+    static struct gs_record record = {
+        GS_RECORD_MARK,      1, 0, GS_IS_DEBUG, 0, GS_CAPABILITY, 0, gridstride_optimised_ptx,
+        gridstride_debug_ptx};
     static struct gs_wrapper wrapper = {0x466243b1, 1, fat_binary, &record};
     record.is_relocatable = is_relocatable;
     __cudaFatCubinHandle = __cudaRegisterFatBinary(&wrapper);

@@ -11,18 +11,22 @@ static _Thread_local struct configuration {
 } pushed[MAX_NESTING];
 static _Thread_local int depth;
 
-GS_API unsigned __cudaPushCallConfiguration(rt_dim3 grid, rt_dim3 block, size_t shared_bytes, void *stream) {
+GS_API unsigned __cudaPushCallConfiguration(rt_dim3 grid, rt_dim3 block, size_t shared_bytes,
+                                            void *stream) {
     if (depth == MAX_NESTING)
-        return (unsigned)rt_result(rt_refuse(GSIM_INVALID_CONFIGURATION,
-                                             "launches nest in each other's arguments more than %d deep", MAX_NESTING));
+        return (unsigned)rt_result(
+            rt_refuse(GSIM_INVALID_CONFIGURATION,
+                      "launches nest in each other's arguments more than %d deep", MAX_NESTING));
     pushed[depth++] = (struct configuration){grid, block, shared_bytes, stream};
     return GSIM_OK;
 }
 
-GS_API int __cudaPopCallConfiguration(rt_dim3 *grid, rt_dim3 *block, size_t *shared_bytes, void **stream) {
+GS_API int __cudaPopCallConfiguration(rt_dim3 *grid, rt_dim3 *block, size_t *shared_bytes,
+                                      void **stream) {
     RT_TRY(depth ? GSIM_OK : RT_MISSING_CONFIGURATION);
     const struct configuration *top = &pushed[--depth];
-    *grid = top->grid, *block = top->block, *shared_bytes = top->shared_bytes, *stream = top->stream;
+    *grid = top->grid, *block = top->block, *shared_bytes = top->shared_bytes,
+    *stream = top->stream;
     return GSIM_OK;
 }
 
@@ -92,7 +96,8 @@ GS_API int cudaFuncSetAttribute(const void *function, int which, int value) {
     if (which == MOST_DYNAMIC_SHARED)
         return rt_result(gsim_kernel_allow_shared(kernel, value));
     if (which > CARVEOUT)
-        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "cudaFuncSetAttribute: the simulator has no clusters"));
+        return rt_result(
+            rt_refuse(GSIM_NOT_SUPPORTED, "cudaFuncSetAttribute: the simulator has no clusters"));
     RT_NEED(which == CARVEOUT && value >= -1 && value <= 100);
     return GSIM_OK;
 }
@@ -106,20 +111,23 @@ GS_API int cudaFuncSetSharedMemConfig(const void *function, int config) {
     return cudaFuncSetCacheConfig(function, config);
 }
 
-GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function, int threads,
-                                                                  size_t shared_bytes, unsigned flags) {
+GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function,
+                                                                  int threads, size_t shared_bytes,
+                                                                  unsigned flags) {
     gsim_kernel *kernel;
     RT_NEED(blocks && flags <= 1);
     RT_TRY(find(function, &kernel));
     return rt_result(gsim_kernel_occupancy(kernel, threads, shared_bytes, blocks));
 }
 
-GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int threads,
-                                                         size_t shared_bytes) {
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
+GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+                                                         int threads, size_t shared_bytes) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
+                                                                  shared_bytes, 0);
 }
 
-GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function, int blocks, int threads) {
+GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function,
+                                                     int blocks, int threads) {
     enum { PROCESSOR_SHARED = 81 };
     gsim_kernel_info info;
     int most_blocks, total;
@@ -128,6 +136,8 @@ GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *
     RT_TRY(describe(function, &info));
     RT_TRY(gsim_attribute(PROCESSOR_SHARED, &total));
     int share = total / blocks - (int)info.attributes.shared_bytes;
-    *bytes = (size_t)(share < info.attributes.max_dynamic_shared ? share : info.attributes.max_dynamic_shared);
+    *bytes =
+        (size_t)(share < info.attributes.max_dynamic_shared ? share
+                                                            : info.attributes.max_dynamic_shared);
     return GSIM_OK;
 }

@@ -75,7 +75,8 @@ GS_API int cudaHostUnregister(void *data) {
 }
 
 static bool is_pinned(const void *data, gsim_span *span) {
-    return gsim_find(data, span) && (span->memory == GSIM_PINNED || span->memory == GSIM_REGISTERED);
+    return gsim_find(data, span) &&
+           (span->memory == GSIM_PINNED || span->memory == GSIM_REGISTERED);
 }
 
 GS_API int cudaHostGetDevicePointer(void **device_pointer, void *data, unsigned flags) {
@@ -100,7 +101,8 @@ GS_API int cudaPointerGetAttributes(pointer_attributes *found, const void *data)
     if (!gsim_find(data, &span))
         *found = (pointer_attributes){UNREGISTERED, NO_DEVICE, NULL, data};
     else if (span.memory == GSIM_MANAGED || is_pinned(data, &span))
-        *found = (pointer_attributes){span.memory == GSIM_MANAGED ? IS_MANAGED : ON_HOST, 0, data, data};
+        *found =
+            (pointer_attributes){span.memory == GSIM_MANAGED ? IS_MANAGED : ON_HOST, 0, data, data};
     else
         *found = (pointer_attributes){ON_DEVICE, 0, data, NULL};
     return GSIM_OK;

@@ -26,7 +26,8 @@ static bool is_on_device(const void *data) {
 /* Even the calls with no stream do not wait for work that stays on the device. */
 static int transfer(gsim_copy c, void *handle) {
     gsim_stream *stream;
-    c.blocks = handle == BLOCKING && !(is_on_device(c.to.data) && (c.is_fill || is_on_device(c.from.data)));
+    c.blocks = handle == BLOCKING &&
+               !(is_on_device(c.to.data) && (c.is_fill || is_on_device(c.from.data)));
     handle = handle == BLOCKING ? NULL : handle;
     RT_TRY(rt_enter_stream(RT_STREAM(handle), &stream));
     if (c.rows > 1 && (c.to.row_pitch < c.width || (!c.is_fill && c.from.row_pitch < c.width)))
@@ -41,17 +42,21 @@ static int copy(gsim_side to, gsim_side from, rt_extent size, int kind, void *ha
     return transfer((gsim_copy){to, from, size.width, size.height, size.depth}, handle);
 }
 
-GS_API int RT_ORDERED(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                                         size_t width, size_t height, int kind, void *stream) {
-    return copy((gsim_side){to, to_pitch}, (gsim_side){from, from_pitch}, (rt_extent){width, height, 1}, kind, stream);
+GS_API int RT_ORDERED(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from,
+                                         size_t from_pitch, size_t width, size_t height, int kind,
+                                         void *stream) {
+    return copy((gsim_side){to, to_pitch}, (gsim_side){from, from_pitch},
+                (rt_extent){width, height, 1}, kind, stream);
 }
 
 GS_API int RT_BLOCKING(cudaMemcpy2D)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                      size_t width, size_t height, int kind) {
-    return RT_ORDERED(cudaMemcpy2DAsync)(to, to_pitch, from, from_pitch, width, height, kind, BLOCKING);
+    return RT_ORDERED(cudaMemcpy2DAsync)(to, to_pitch, from, from_pitch, width, height, kind,
+                                         BLOCKING);
 }
 
-GS_API int RT_ORDERED(cudaMemcpyAsync)(void *to, const void *from, size_t size, int kind, void *stream) {
+GS_API int RT_ORDERED(cudaMemcpyAsync)(void *to, const void *from, size_t size, int kind,
+                                       void *stream) {
     return copy((gsim_side){to}, (gsim_side){from}, (rt_extent){size, 1, 1}, kind, stream);
 }
 
@@ -61,14 +66,15 @@ GS_API int RT_BLOCKING(cudaMemcpy)(void *to, const void *from, size_t size, int 
 
 static gsim_side side_of(rt_pitched memory, rt_extent at) {
     size_t slice = memory.pitch * memory.height;
-    return (gsim_side){(void *)((uintptr_t)memory.data + at.depth * slice + at.height * memory.pitch + at.width),
-                       memory.pitch, slice};
+    return (gsim_side){
+        (void *)((uintptr_t)memory.data + at.depth * slice + at.height * memory.pitch + at.width),
+        memory.pitch, slice};
 }
 
 GS_API int RT_ORDERED(cudaMemcpy3DAsync)(const volume_copy *c, void *stream) {
     RT_NEED(c && !c->from.array && !c->to.array);
-    return copy(side_of(c->to.memory, c->to.position), side_of(c->from.memory, c->from.position), c->extent,
-                c->kind, stream);
+    return copy(side_of(c->to.memory, c->to.position), side_of(c->from.memory, c->from.position),
+                c->extent, c->kind, stream);
 }
 
 GS_API int RT_BLOCKING(cudaMemcpy3D)(const volume_copy *c) {
@@ -93,38 +99,46 @@ GS_API int RT_ORDERED(cudaMemcpyToSymbolAsync)(const void *symbol, const void *f
     return RT_ORDERED(cudaMemcpyAsync)(to, from, size, kind, stream);
 }
 
-GS_API int RT_BLOCKING(cudaMemcpyToSymbol)(const void *symbol, const void *from, size_t size, size_t offset, int kind) {
+GS_API int RT_BLOCKING(cudaMemcpyToSymbol)(const void *symbol, const void *from, size_t size,
+                                           size_t offset, int kind) {
     return RT_ORDERED(cudaMemcpyToSymbolAsync)(symbol, from, size, offset, kind, BLOCKING);
 }
 
-GS_API int RT_ORDERED(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, size_t size, size_t offset,
-                                                 int kind, void *stream) {
+GS_API int RT_ORDERED(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, size_t size,
+                                                 size_t offset, int kind, void *stream) {
     void *from;
     RT_TRY(find_in_symbol(symbol, size, offset, &from));
     RT_TRY(kind == HOST_TO_HOST || kind == HOST_TO_DEVICE ? RT_INVALID_DIRECTION : GSIM_OK);
     return RT_ORDERED(cudaMemcpyAsync)(to, from, size, kind, stream);
 }
 
-GS_API int RT_BLOCKING(cudaMemcpyFromSymbol)(void *to, const void *symbol, size_t size, size_t offset, int kind) {
+GS_API int RT_BLOCKING(cudaMemcpyFromSymbol)(void *to, const void *symbol, size_t size,
+                                             size_t offset, int kind) {
     return RT_ORDERED(cudaMemcpyFromSymbolAsync)(to, symbol, size, offset, kind, BLOCKING);
 }
 
-GS_API int RT_ORDERED(cudaMemset3DAsync)(rt_pitched memory, int value, rt_extent size, void *stream) {
+GS_API int RT_ORDERED(cudaMemset3DAsync)(rt_pitched memory, int value, rt_extent size,
+                                         void *stream) {
     gsim_side to = side_of(memory, (rt_extent){0});
     to.must_be_reachable = true;
-    return transfer((gsim_copy){to, {0}, size.width, size.height, size.depth, true, .value = (unsigned char)value},
-                    stream);
+    return transfer(
+        (gsim_copy){
+            to, {0}, size.width, size.height, size.depth, true, .value = (unsigned char)value},
+        stream);
 }
 
 GS_API int RT_BLOCKING(cudaMemset3D)(rt_pitched memory, int value, rt_extent size) {
     return RT_ORDERED(cudaMemset3DAsync)(memory, value, size, BLOCKING);
 }
 
-GS_API int RT_ORDERED(cudaMemset2DAsync)(void *to, size_t pitch, int value, size_t width, size_t height, void *stream) {
-    return RT_ORDERED(cudaMemset3DAsync)((rt_pitched){to, pitch}, value, (rt_extent){width, height, 1}, stream);
+GS_API int RT_ORDERED(cudaMemset2DAsync)(void *to, size_t pitch, int value, size_t width,
+                                         size_t height, void *stream) {
+    return RT_ORDERED(cudaMemset3DAsync)((rt_pitched){to, pitch}, value,
+                                         (rt_extent){width, height, 1}, stream);
 }
 
-GS_API int RT_BLOCKING(cudaMemset2D)(void *to, size_t pitch, int value, size_t width, size_t height) {
+GS_API int RT_BLOCKING(cudaMemset2D)(void *to, size_t pitch, int value, size_t width,
+                                     size_t height) {
     return RT_ORDERED(cudaMemset2DAsync)(to, pitch, value, width, height, BLOCKING);
 }
 
@@ -137,7 +151,8 @@ GS_API int RT_BLOCKING(cudaMemset)(void *to, int value, size_t size) {
 }
 
 #ifndef RT_PER_THREAD
-GS_API int cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t size, void *stream) {
+GS_API int cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                               size_t size, void *stream) {
     RT_TRY(rt_check_device(to_device | from_device));
     return cudaMemcpyAsync(to, from, size, DEVICE_TO_DEVICE, stream);
 }

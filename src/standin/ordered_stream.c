@@ -61,8 +61,8 @@ static int add_callback(callback wanted) {
     return rt_result(code);
 }
 
-GS_API int RT_ORDERED(cudaStreamAddCallback)(void *handle, void (*function)(void *, int, void *), void *data,
-                                             unsigned flags) {
+GS_API int RT_ORDERED(cudaStreamAddCallback)(void *handle, void (*function)(void *, int, void *),
+                                             void *data, unsigned flags) {
     RT_NEED(!flags);
     return add_callback((callback){function, NULL, handle, data});
 }
@@ -105,14 +105,15 @@ GS_API int RT_ORDERED(cudaStreamIsCapturing)(void *handle, int *status) {
     return give_zero(handle, status);
 }
 
-GS_API int RT_ORDERED(cudaStreamAttachMemAsync)(void *handle, void *data, size_t size, unsigned flags) {
+GS_API int RT_ORDERED(cudaStreamAttachMemAsync)(void *handle, void *data, size_t size,
+                                                unsigned flags) {
     ENTER(handle);
     RT_NEED(flags == 1 || flags == 2 || flags == 4);
     return rt_result(rt_check_managed(data, size));
 }
 
-GS_API int RT_ORDERED(cudaMemPrefetchAsync)(const void *data, size_t size, rt_location where, unsigned flags,
-                                            void *handle) {
+GS_API int RT_ORDERED(cudaMemPrefetchAsync)(const void *data, size_t size, rt_location where,
+                                            unsigned flags, void *handle) {
     enum { ON_DEVICE = 1 };
     ENTER(handle);
     RT_NEED(size && !flags);

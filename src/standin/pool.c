@@ -22,7 +22,8 @@ static pool *_Atomic current = pools;
 
 int rt_check_pool(const void *handle) {
     size_t offset = (uintptr_t)handle - (uintptr_t)pools;
-    bool exists = offset < sizeof pools && offset % sizeof(pool) == 0 && pools[offset / sizeof(pool)].exists;
+    bool exists =
+        offset < sizeof pools && offset % sizeof(pool) == 0 && pools[offset / sizeof(pool)].exists;
     return exists ? rt_enter() : GSIM_INVALID_VALUE;
 }
 
@@ -48,7 +49,8 @@ GS_API int cudaDeviceSetMemPool(int device, pool *chosen) {
 GS_API int cudaMemPoolCreate(pool **made, const pool_properties *wanted) {
     RT_NEED(made && wanted);
     if (wanted->kind != PINNED || wanted->handle_types || wanted->where.type != ON_DEVICE)
-        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "cudaMemPoolCreate: the simulator has only "
+        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED,
+                                   "cudaMemPoolCreate: the simulator has only "
                                    "pools of device memory that no other process shares"));
     RT_TRY(rt_check_device(wanted->where.id));
     for (pool *each = pools; each < pools + MAX_POOLS; each++) {
@@ -58,7 +60,8 @@ GS_API int cudaMemPoolCreate(pool **made, const pool_properties *wanted) {
             return GSIM_OK;
         }
     }
-    return rt_result(rt_refuse(GSIM_OUT_OF_MEMORY, "cudaMemPoolCreate: the limit is %d pools", MAX_POOLS));
+    return rt_result(
+        rt_refuse(GSIM_OUT_OF_MEMORY, "cudaMemPoolCreate: the limit is %d pools", MAX_POOLS));
 }
 
 GS_API int cudaMemPoolDestroy(pool *old) {
@@ -76,7 +79,8 @@ GS_API int cudaMemPoolTrimTo(pool *handle, size_t keep) {
 
 static int check_setting(const char *call, const pool *handle, int which, const void *value) {
     if (which > THRESHOLD)
-        return rt_refuse(GSIM_NOT_SUPPORTED, "%s: the simulator keeps no statistics for pools", call);
+        return rt_refuse(GSIM_NOT_SUPPORTED, "%s: the simulator keeps no statistics for pools",
+                         call);
     return value && which > 0 ? rt_check_pool(handle) : GSIM_INVALID_VALUE;
 }
 

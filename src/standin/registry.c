@@ -85,7 +85,8 @@ static void add(const void *host, entity wanted) {
 }
 
 /* Each of these three has more parameters, which say nothing that the PTX does not. */
-GS_API void __cudaRegisterFunction(void **handle, const char *host, char *unused, const char *name) {
+GS_API void __cudaRegisterFunction(void **handle, const char *host, char *unused,
+                                   const char *name) {
     (void)unused;
     add(host, (entity){(object *)handle, name, true});
 }
@@ -131,7 +132,8 @@ static int load(object *first) {
     for (object *each = objects; each; each = each->next)
         if (links_with(first, each))
             each->program = program, each->failure = code;
-    return code ? rt_refuse(code, "the program's kernels cannot be loaded: %s", gsim_explain()) : GSIM_OK;
+    return code ? rt_refuse(code, "the program's kernels cannot be loaded: %s", gsim_explain())
+                : GSIM_OK;
 }
 
 GS_API char __cudaInitModule(void **handle) {
@@ -139,8 +141,10 @@ GS_API char __cudaInitModule(void **handle) {
     pthread_mutex_lock(&lock);
     bool is_loaded = !rt_start() && !load(owner);
     for (const object *each = objects; is_loaded && each; each = each->next)
-        for (const entity *v = each->program == owner->program ? each->managed : NULL; v; v = v->next_managed)
-            is_loaded &= !gsim_program_variable(each->program, each->module, v->name, v->pointer, &(size_t){0});
+        for (const entity *v = each->program == owner->program ? each->managed : NULL; v;
+             v = v->next_managed)
+            is_loaded &= !gsim_program_variable(each->program, each->module, v->name, v->pointer,
+                                                &(size_t){0});
     pthread_mutex_unlock(&lock);
     return (char)is_loaded;
 }
@@ -172,5 +176,7 @@ int rt_find_symbol(const void *symbol, void **data, size_t *size) {
     int code = find(symbol, false, RT_INVALID_SYMBOL, &e);
     if (code)
         return code;
-    return gsim_program_variable(e->owner->program, e->owner->module, e->name, data, size) ? RT_INVALID_SYMBOL : GSIM_OK;
+    return gsim_program_variable(e->owner->program, e->owner->module, e->name, data, size)
+               ? RT_INVALID_SYMBOL
+               : GSIM_OK;
 }

@@ -1,5 +1,6 @@
-/* The stand-in for CUDA's runtime: a skin on the simulator. It needs none of NVIDIA's headers, so it
- * declares the layouts of CUDA 13's types itself; tests/programs checks them against the real ones. */
+/* The stand-in for CUDA's runtime: a skin on the simulator. It needs none of NVIDIA's headers, so
+ * it declares the layouts of CUDA 13's types itself; tests/programs checks them against the real
+ * ones. */
 #ifndef GS_STANDIN_RUNTIME_H
 #define GS_STANDIN_RUNTIME_H
 
@@ -34,8 +35,8 @@ typedef struct rt_location {
     int type, id;
 } rt_location;
 
-/* The files named ordered_* are built twice: the second time with CUDA's suffixes for programs whose
- * default stream is each thread's own. */
+/* The files named ordered_* are built twice: the second time with CUDA's suffixes for programs
+ * whose default stream is each thread's own. */
 #ifdef RT_PER_THREAD
 #define RT_BLOCKING(name) name##_ptds
 #define RT_ORDERED(name) name##_ptsz
@@ -47,7 +48,8 @@ typedef struct rt_location {
 #endif
 
 /* Every call returns through this, which keeps an error for cudaGetLastError. It also prints what a
- * program would not find out from the code alone: a kernel's fault, or a thing that is not simulated. */
+ * program would not find out from the code alone: a kernel's fault, or a thing that is not
+ * simulated. */
 int rt_result(int code);
 
 /* Returns from a call if `step` fails. */

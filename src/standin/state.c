@@ -46,7 +46,8 @@ static void show_progress(const char *kernel, uint64_t done, uint64_t blocks) {
     fputs("\r\033[K", stderr);
     if (kernel)
         fprintf(stderr, "gridstride: %.30s: %llu of %llu blocks (%.0f%%)", kernel,
-                (unsigned long long)done, (unsigned long long)blocks, 100.0 * (double)done / (double)blocks);
+                (unsigned long long)done, (unsigned long long)blocks,
+                100.0 * (double)done / (double)blocks);
 }
 
 /* A kernel that nobody waited for still prints, and still has its fault told. */

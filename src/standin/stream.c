@@ -28,7 +28,8 @@ GS_API int cudaEventCreateWithFlags(gsim_event **event, unsigned flags) {
     RT_NEED(event && !(flags & ~EVENT_FLAGS));
     RT_TRY(rt_enter());
     if (flags & INTERPROCESS)
-        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "cudaEventInterprocess is not supported by the simulator"));
+        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED,
+                                   "cudaEventInterprocess is not supported by the simulator"));
     return rt_result(gsim_event_create(event, !(flags & NO_TIMING)));
 }
 

@@ -20,7 +20,8 @@ static void gives(cudaError_t expected, cudaError_t got, int line) {
     cudaGetLastError();
 }
 
-template <class T> T *managed(size_t count) {
+template <class T>
+T *managed(size_t count) {
     T *data;
     OK(cudaMallocManaged(&data, count * sizeof(T)));
     OK(cudaMemset(data, 0, count * sizeof(T)));

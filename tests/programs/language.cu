@@ -21,14 +21,22 @@ struct shape {
 struct square : shape {
     int side;
     BOTH square(int side) : side(side) {}
-    BOTH int area() const override { return side * side; }
+    BOTH int area() const override {
+        return side * side;
+    }
 };
 struct line : shape {
-    BOTH int area() const override { return -1; }
+    BOTH int area() const override {
+        return -1;
+    }
 };
 
-BOTH int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-BOTH int twice(int n) { return 2 * n; }
+BOTH int fibonacci(int n) {
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+BOTH int twice(int n) {
+    return 2 * n;
+}
 
 BOTH mixed change(mixed m, int k) {
     m.parts[k % 5] += k, m.real *= 0.5, m.tag ^= 1;
@@ -79,7 +87,9 @@ __device__ int counters[4] = {1, 2};
 __device__ int *second_counter = &counters[1];
 __device__ const char *names[] = {"zero", "one"};
 
-__device__ __noinline__ int read_any(const int *p) { return *p; }
+__device__ __noinline__ int read_any(const int *p) {
+    return *p;
+}
 
 __global__ void spaces(const __grid_constant__ int4 given) {
     __shared__ int tile[32];
@@ -105,17 +115,25 @@ __global__ void slips(unsigned big, int odd) {
 }
 
 // An H100 fuses this, though the PTX has a product and then a difference.
-__global__ void fused(float a, float b, float c, float *out) { *out = a * b - c; }
+__global__ void fused(float a, float b, float c, float *out) {
+    *out = a * b - c;
+}
 
-template <class T> __host__ __device__ void functions(T x, T *y) {
-    T all[] = {sin(x), cos(x * 1000), exp(x), log(x), pow(x, T(2.5)), tanh(x), erf(x), cbrt(x),
-               atan2(x, T(2)), lgamma(x + 3), fmod(x * 64, T(7)), tan(x * T(1e9))};
+template <class T>
+__host__ __device__ void functions(T x, T *y) {
+    T all[] = {
+        sin(x), cos(x * 1000), exp(x),         log(x),        pow(x, T(2.5)),     tanh(x),
+        erf(x), cbrt(x),       atan2(x, T(2)), lgamma(x + 3), fmod(x * 64, T(7)), tan(x * T(1e9))};
     memcpy(y, all, sizeof all);
 }
 
-template <class T> __global__ void run_functions(T *y) { functions(T(threadIdx.x + 1) / 16, y + 12 * threadIdx.x); }
+template <class T>
+__global__ void run_functions(T *y) {
+    functions(T(threadIdx.x + 1) / 16, y + 12 * threadIdx.x);
+}
 
-template <class T> void check_functions(T tolerance) {
+template <class T>
+void check_functions(T tolerance) {
     T *y = managed<T>(12 * 64), expected[12];
     run_functions<<<1, 64>>>(y);
     FINISH();

@@ -33,7 +33,8 @@ __global__ void parent(span s) {
     cudaMemcpyAsync(s.data + 8, s.data, sizeof(int), cudaMemcpyDeviceToDevice, stream);
     EXPECT(cudaStreamDestroy(stream) == cudaSuccess && cudaGetLastError() == cudaSuccess);
     append<<<1, 2000>>>(s, 9);
-    EXPECT(cudaGetLastError() == cudaErrorInvalidConfiguration && cudaGetLastError() == cudaSuccess);
+    EXPECT(cudaGetLastError() == cudaErrorInvalidConfiguration &&
+           cudaGetLastError() == cudaSuccess);
 }
 
 int main() {

@@ -1,5 +1,5 @@
-// Prints each line from a kernel and then from the host. With an argument, prints the order in which
-// threads came to an atomic, and the architecture.
+// Prints each line from a kernel and then from the host. With an argument, prints the order in
+// which threads came to an atomic, and the architecture.
 #include <cstdio>
 
 __host__ __device__ void lines(int n) {
@@ -10,7 +10,9 @@ __host__ __device__ void lines(int n) {
     printf("plain\n");
 }
 
-__global__ void print(int n) { lines(n); }
+__global__ void print(int n) {
+    lines(n);
+}
 
 __global__ void race(unsigned *order) {
     for (int k = 0; k < 20; k++)

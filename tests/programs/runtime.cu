@@ -15,7 +15,9 @@ __global__ void __launch_bounds__(128) append(int *x, char digit) {
     *x = 10 * *x + digit;
 }
 
-__global__ void use_symbols() { table[threadIdx.x] *= factor + shared_with_host; }
+__global__ void use_symbols() {
+    table[threadIdx.x] *= factor + shared_with_host;
+}
 __global__ void nothing() {}
 
 static int read(const int *x) {
@@ -24,10 +26,14 @@ static int read(const int *x) {
     return value;
 }
 
-#define HAS(member, attribute) (OK(cudaDeviceGetAttribute(&value, attribute, 0)), EXPECT(p.member == value))
+#define HAS(member, attribute)                                                                     \
+    (OK(cudaDeviceGetAttribute(&value, attribute, 0)), EXPECT(p.member == value))
 
 static void device() {
-    struct { cudaDeviceProp p; int after = 7; } guarded;
+    struct {
+        cudaDeviceProp p;
+        int after = 7;
+    } guarded;
     cudaDeviceProp &p = guarded.p;
     int value;
     size_t size, total;
@@ -49,8 +55,10 @@ static void device() {
     OK(cudaDeviceGetLimit(&size, cudaLimitMallocHeapSize));
     EXPECT(size == 16 << 20);
     cudaSetDevice(-1);
-    EXPECT(cudaPeekAtLastError() == cudaErrorInvalidDevice && cudaGetLastError() == cudaErrorInvalidDevice);
-    EXPECT(cudaGetLastError() == cudaSuccess && !strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory"));
+    EXPECT(cudaPeekAtLastError() == cudaErrorInvalidDevice &&
+           cudaGetLastError() == cudaErrorInvalidDevice);
+    EXPECT(cudaGetLastError() == cudaSuccess &&
+           !strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory"));
 }
 
 static cudaMemoryType type_of(const void *data) {
@@ -99,13 +107,17 @@ static void rows_and_slices() {
     for (int k = 0; k < 24; k++)
         host[k] = k;
     OK(cudaMalloc3D(&volume, {4, 3, 2}));
-    cudaMemcpy3DParms copy = {.srcPtr = {host, 4, 4, 3}, .dstPtr = volume, .extent = {4, 3, 2}, .kind = cudaMemcpyHostToDevice};
+    cudaMemcpy3DParms copy = {.srcPtr = {host, 4, 4, 3},
+                              .dstPtr = volume,
+                              .extent = {4, 3, 2},
+                              .kind = cudaMemcpyHostToDevice};
     OK(cudaMemcpy3D(&copy));
     OK(cudaMemset2D((char *)volume.ptr + 1, volume.pitch, 99, 2, 2));
     OK(cudaMemcpy2D(back, 4, volume.ptr, volume.pitch, 4, 6, cudaMemcpyDeviceToHost));
     host[1] = host[2] = host[5] = host[6] = 99;
     EXPECT(!memcmp(host, back, 24));
-    GIVES(cudaErrorInvalidPitchValue, cudaMemcpy2D(back, 2, volume.ptr, volume.pitch, 4, 6, cudaMemcpyDeviceToHost));
+    GIVES(cudaErrorInvalidPitchValue,
+          cudaMemcpy2D(back, 2, volume.ptr, volume.pitch, 4, 6, cudaMemcpyDeviceToHost));
 }
 
 static void symbols() {
@@ -137,7 +149,9 @@ static void streams() {
     // The pause makes any work that failed to wait come too early.
     OK(cudaMallocAsync(&x, 4, blocking));
     OK(cudaEventRecord(first, blocking));
-    OK(cudaLaunchHostFunc(blocking, [](void *) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }, nullptr));
+    OK(cudaLaunchHostFunc(
+        blocking, [](void *) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); },
+        nullptr));
     OK(cudaMemcpyAsync(x, &one, 4, cudaMemcpyHostToDevice, blocking));
     one = 0;
     append<<<1, 1, 0, cudaStreamLegacy>>>(x, 2);
@@ -146,7 +160,9 @@ static void streams() {
     OK(cudaStreamWaitEvent(apart, untimed));
     append<<<1, 1, 0, apart>>>(x, 4);
     OK(cudaMemcpyAsync(y, x, 4, cudaMemcpyDefault, apart));
-    OK(cudaStreamAddCallback(apart, [](cudaStream_t, cudaError_t status, void *y) { *(int *)y += 10000 + status; }, y, 0));
+    OK(cudaStreamAddCallback(
+        apart, [](cudaStream_t, cudaError_t status, void *y) { *(int *)y += 10000 + status; }, y,
+        0));
     OK(cudaFreeAsync(x, apart));
     OK(cudaEventRecord(last, apart));
     OK(cudaStreamDestroy(apart));
@@ -174,7 +190,8 @@ static void launches() {
     int *x = managed<int>(1), blocks, threads;
     cudaFuncAttributes attributes;
     OK(cudaFuncGetAttributes(&attributes, append));
-    EXPECT(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 40 && attributes.ptxVersion >= 75);
+    EXPECT(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 40 &&
+           attributes.ptxVersion >= 75);
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<0, 1>>>()));
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<1, 1025>>>()));
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<1, dim3(1, 1, 65)>>>()));

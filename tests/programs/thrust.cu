@@ -12,7 +12,8 @@
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 
-template <class T> bool same(const thrust::device_vector<T> &ours, const std::vector<T> &expected) {
+template <class T>
+bool same(const thrust::device_vector<T> &ours, const std::vector<T> &expected) {
     std::vector<T> copy(ours.size());
     thrust::copy(ours.begin(), ours.end(), copy.begin());
     return copy == expected;
@@ -27,7 +28,8 @@ int main() {
         std::generate(host.begin(), host.end(), [&] { return (int)(random() % 20000) - 10000; });
         thrust::device_vector<int> x = host;
         EXPECT(thrust::reduce(x.begin(), x.end()) == std::accumulate(host.begin(), host.end(), 0));
-        EXPECT(thrust::count_if(x.begin(), x.end(), is_rare) == std::count_if(host.begin(), host.end(), is_rare));
+        EXPECT(thrust::count_if(x.begin(), x.end(), is_rare) ==
+               std::count_if(host.begin(), host.end(), is_rare));
         EXPECT(thrust::find_if(x.begin(), x.end(), is_rare) - x.begin() ==
                std::find_if(host.begin(), host.end(), is_rare) - host.begin());
 

@@ -8,7 +8,9 @@
 
 namespace cg = cooperative_groups;
 
-__device__ __noinline__ int swap_with_neighbour(int x) { return __shfl_xor_sync(~0u, x, 1); }
+__device__ __noinline__ int swap_with_neighbour(int x) {
+    return __shfl_xor_sync(~0u, x, 1);
+}
 
 __global__ void lanes(int rounds) {
     int lane = threadIdx.x % 32, x = 0;
@@ -27,7 +29,8 @@ __global__ void lanes(int rounds) {
     EXPECT(x == (lane & 1 ? 2 * (lane - 1) + 20 : lane + 1 - 10));
 
     unsigned third = __match_any_sync(~0u, lane % 3);
-    EXPECT(third == 0x49249249u << lane % 3 && __ballot_sync(third, lane > 15) == (third & 0xFFFF0000));
+    EXPECT(third == 0x49249249u << lane % 3 &&
+           __ballot_sync(third, lane > 15) == (third & 0xFFFF0000));
     if (lane >= 20)
         return;
     EXPECT(__ballot_sync(~0u, 1) == 0xFFFFF && __all_sync(~0u, lane < 20));
@@ -105,7 +108,8 @@ __global__ void wait_for(volatile int *flag, int value) {
     *flag = value + 1;
 }
 
-template <class Kernel> int most_blocks(Kernel kernel, int threads) {
+template <class Kernel>
+int most_blocks(Kernel kernel, int threads) {
     int each, processors;
     OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0));
     OK(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
@@ -128,7 +132,8 @@ int main() {
     void *arguments[] = {&slots};
     int most = most_blocks(groups, 128);
     OK(cudaLaunchCooperativeKernel(groups, most, 128, arguments));
-    GIVES(cudaErrorCooperativeLaunchTooLarge, cudaLaunchCooperativeKernel(groups, most + 1, 128, arguments));
+    GIVES(cudaErrorCooperativeLaunchTooLarge,
+          cudaLaunchCooperativeKernel(groups, most + 1, 128, arguments));
 
     // A kernel waits for a later one in another stream, which waits for the host.
     volatile int *flag;

@@ -19,10 +19,10 @@ typedef struct cli_builder {
     gs_arena arena;
     cli_toolkit toolkit;
     int capability;
-    bool is_for_gpu;      /* nvcc is then left to do as it always does */
-    bool wants_both;      /* optimised and -G PTX */
-    const char *log;      /* takes the output of the latest command, if it is set */
-    int exit_status;      /* of a command that has failed, and has said why */
+    bool is_for_gpu; /* nvcc is then left to do as it always does */
+    bool wants_both; /* optimised and -G PTX */
+    const char *log; /* takes the output of the latest command, if it is set */
+    int exit_status; /* of a command that has failed, and has said why */
     char scratch[PATH_MAX];
     int scratch_count;
 } cli_builder;
@@ -41,8 +41,8 @@ typedef struct cli_job {
     cli_goal goal;
     const char *output, *output_directory, *language, *code_suffix;
     gs_strings inputs;
-    gs_strings options;       /* for every step */
-    gs_strings dependencies;  /* options that write a makefile's rules */
+    gs_strings options;      /* for every step */
+    gs_strings dependencies; /* options that write a makefile's rules */
     gs_strings linking;
     gs_strings architectures; /* that were asked for */
     bool is_debug, is_relocatable, has_seed, runs;
@@ -73,7 +73,8 @@ gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **pat
 gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
 
 /* May add options for the source's own directory. */
-gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command, const char **plain);
+gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
+                           const char **plain);
 
 /* Makes `made`, which may be elsewhere, the file `path`. */
 gs_status cli_deliver(cli_builder *b, const char *made, const char *path);
@@ -83,10 +84,14 @@ const char *cli_suffix(const char *path);
 /* job.c */
 gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job);
 
+/* symbols.c: for a relocatable object. */
+gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object);
+
 /* compile.c */
 bool cli_is_source(const cli_job *job, const char *path);
 gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object);
-gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects, const char *output);
+gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
+                   const char *output);
 gs_status cli_job_run(cli_builder *b, const cli_job *job);
 
 /* program.c: builds the job's program, or finds it in the cache. The result is an open file. */

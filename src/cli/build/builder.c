@@ -25,7 +25,8 @@ gs_status cli_builder_open(cli_builder *b) {
     is_catching = true;
     GS_TRY(cli_toolkit_open(&b->arena, &b->toolkit));
     if (getenv("TMPDIR") && !cli_is_plain(getenv("TMPDIR")))
-        return gs_fail(GS_ERROR_INVALID, "nvcc cannot work in a TMPDIR with quotes, commas or the like in it");
+        return gs_fail(GS_ERROR_INVALID,
+                       "nvcc cannot work in a TMPDIR with quotes, commas or the like in it");
     return gs_directory_temporary(b->scratch);
 }
 
@@ -56,20 +57,24 @@ gs_status cli_execute(cli_builder *b, const gs_strings *command) {
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         kill(child, caught);
     if (WIFSIGNALED(status))
-        return gs_fail(GS_ERROR_COMPILE, "nvcc was ended by signal %d", WTERMSIG(status));
+        return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d", WTERMSIG(status));
     b->exit_status = WEXITSTATUS(status);
     return b->exit_status ? gs_fail(GS_ERROR_COMPILE, "nvcc failed") : GS_OK;
 }
 
 gs_status cli_read_capability(const char *text, int *capability) {
-    const char *digits = text + (!strncmp(text, "sm_", 3) ? 3 : !strncmp(text, "compute_", 8) ? 8 : 0);
+    const char *digits = text + (!strncmp(text, "sm_", 3)        ? 3
+                                 : !strncmp(text, "compute_", 8) ? 8
+                                                                 : 0);
     char *end;
     long number = strtol(digits, &end, 10);
     if (end[0] == '.' && end[1] >= '0' && end[1] <= '9' && number >= 0 && number < 100)
         number = 10 * number + end[1] - '0', end += 2;
     if (*end || number < DEFAULT_CAPABILITY || number > 199)
-        return gs_fail(GS_ERROR_INVALID, "'%s' is no compute capability of CUDA 13's; they start at 7.5, and "
-                       "are written as 86, 8.6 or sm_86", text);
+        return gs_fail(GS_ERROR_INVALID,
+                       "'%s' is no compute capability of CUDA 13's; they start at 7.5, and "
+                       "are written as 86, 8.6 or sm_86",
+                       text);
     *capability = (int)number;
     return GS_OK;
 }

@@ -24,13 +24,17 @@ static void add(gs_strings *command, const char *first, const char *second) {
 static gs_strings start_command(cli_builder *b, const cli_job *job) {
     gs_strings command = {&b->arena};
     bool has_architecture = false;
-    add(&command, b->is_for_gpu ? gs_format(&b->arena, "%s/nvidia/bin/nvcc", b->toolkit.likeness)
-                                : gs_format(&b->arena, "%s/real/nvcc", b->toolkit.likeness), NULL);
+    add(&command,
+        b->is_for_gpu ? gs_format(&b->arena, "%s/nvidia/bin/nvcc", b->toolkit.likeness)
+                      : gs_format(&b->arena, "%s/real/nvcc", b->toolkit.likeness),
+        NULL);
     for (size_t k = 0; k < job->options.count; k++)
-        has_architecture |= strstr("-arch --gpu-architecture -gencode --generate-code", job->options.items[k]) &&
-                            strlen(job->options.items[k]) > 4;
+        has_architecture |=
+            strstr("-arch --gpu-architecture -gencode --generate-code", job->options.items[k]) &&
+            strlen(job->options.items[k]) > 4;
     if (!b->is_for_gpu)
-        add(&command, "-gencode", gs_format(&b->arena, "arch=compute_%d,code=compute_%d", b->capability, b->capability));
+        add(&command, "-gencode",
+            gs_format(&b->arena, "arch=compute_%d,code=compute_%d", b->capability, b->capability));
     else if (!has_architecture)
         add(&command, "-arch", gs_format(&b->arena, "sm_%d", b->capability));
     gs_strings_extend(&command, job->options.items);
@@ -47,7 +51,8 @@ static gs_status finish_command(cli_builder *b, gs_strings *command, const char 
     return cli_deliver(b, made, output);
 }
 
-static gs_status start_compiling(cli_builder *b, const cli_job *job, const char *source, gs_strings *command) {
+static gs_status start_compiling(cli_builder *b, const cli_job *job, const char *source,
+                                 gs_strings *command) {
     const char *plain;
     *command = start_command(b, job);
     GS_TRY(cli_plain_source(b, source, command, &plain));
@@ -64,12 +69,14 @@ static const char *embedded(const char *name) {
     return file->text;
 }
 
-static gs_status write_text(cli_builder *b, const char *folder, const char *name, const char *text) {
+static gs_status write_text(cli_builder *b, const char *folder, const char *name,
+                            const char *text) {
     return gs_file_write(gs_format(&b->arena, "%s/%s", folder, name), text, strlen(text));
 }
 
 /* The other kind of PTX is a convenience, so a build that fails only for that kind still stands. */
-static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common, const char *path) {
+static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
+                                const char *path) {
     gs_strings command = {&b->arena};
     const char *log = b->log;
     gs_strings_extend(&command, common->items);
@@ -81,10 +88,12 @@ static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_str
 }
 
 /* The host's compiler embeds the PTX that nvcc has kept, by way of standin/hook.h. */
-static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source, gs_strings *command) {
+static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source,
+                          gs_strings *command, const char **ptx) {
     gs_arena *arena = &b->arena;
     const char *plain = command->items[command->count - 1], *folder = cli_scratch_path(b, "");
-    const char *other = gs_format(arena, "%s/other", folder), *own = gs_format(arena, "%s/own", folder);
+    const char *other = gs_format(arena, "%s/other", folder),
+               *own = *ptx = gs_format(arena, "%s/own", folder);
     const char *name = cli_base_name(plain);
     char real[PATH_MAX];
     gs_digest seed = {0};
@@ -100,17 +109,21 @@ static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source
     GS_TRY(make_other_ptx(b, job, command, other));
     GS_TRY(write_text(b, folder, "crt/gs_record.h", embedded("gs_record.h")));
     GS_TRY(write_text(b, folder, "crt/host_runtime.h",
-                      gs_format(arena, "#pragma GCC system_header\n#define GS_OPTIMISED_FILE \"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
+                      gs_format(arena,
+                                "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
+                                "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
                                 "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
-                                job->is_debug ? other : own, job->is_debug ? own : other, job->is_debug,
-                                b->capability, embedded("gs_hook.h"))));
+                                job->is_debug ? other : own, job->is_debug ? own : other,
+                                job->is_debug, b->capability, embedded("gs_hook.h"))));
     /* Link-time optimisation would look for the files when they are gone. */
-    gs_strings_extend(command, (const char *[]){"--keep", "--keep-dir", folder, "-Xcompiler", "-fno-lto", NULL});
+    gs_strings_extend(
+        command, (const char *[]){"--keep", "--keep-dir", folder, "-Xcompiler", "-fno-lto", NULL});
     return GS_OK;
 }
 
 /* A file of PTX becomes an object that only registers it, to be linked with the others. */
-static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source, const char *object) {
+static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source,
+                          const char *object) {
     gs_arena scratch = {0};
     const char *copy = cli_scratch_path(b, ".ptx"), *wrapper = cli_scratch_path(b, ".c");
     char *text;
@@ -119,14 +132,17 @@ static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source
     gs_status status = ptx_parse(&scratch, text, true, &(ptx_module){0});
     gs_arena_free(&scratch);
     if (status != GS_OK || strlen(text) != size)
-        return gs_fail(GS_ERROR_COMPILE, "%s: %s", source, status ? gs_error_cause() : "the PTX has a NUL byte in it");
+        return gs_fail(GS_ERROR_COMPILE, "%s: %s", source,
+                       status ? gs_error_cause() : "the PTX has a NUL byte in it");
     const char *code = gs_format(
-        &b->arena, "%s\n__asm__(\".pushsection .rodata\\nptx: .incbin \\\"%s\\\"\\n.byte 0\\n.popsection\");\n"
+        &b->arena,
+        "%s\n__asm__(\".pushsection .rodata\\nptx: .incbin \\\"%s\\\"\\n.byte 0\\n.popsection\");\n"
         "extern __attribute__((visibility(\"hidden\"))) const char ptx[];\n"
         "void **__cudaRegisterFatBinary(struct gs_wrapper *);\n"
         "static struct gs_record record = {GS_RECORD_MARK, 1, 1, 0, 0, %d, 0, ptx, \"\"};\n"
         "static struct gs_wrapper wrapper = {0, 1, 0, &record};\n"
-        "__attribute__((constructor)) static void start(void) { __cudaRegisterFatBinary(&wrapper); }\n",
+        "__attribute__((constructor)) static void start(void) { __cudaRegisterFatBinary(&wrapper); "
+        "}\n",
         embedded("gs_record.h"), copy, b->capability);
     GS_TRY(gs_file_write(copy, text, size));
     GS_TRY(gs_file_write(wrapper, code, strlen(code)));
@@ -137,17 +153,21 @@ static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source
 
 gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object) {
     gs_strings command;
+    const char *ptx = NULL;
     if (!b->is_for_gpu && !job->language && strcmp(cli_suffix(source), ".ptx") == 0)
         return wrap_ptx(b, job, source, object);
     GS_TRY(start_compiling(b, job, source, &command));
     if (!b->is_for_gpu && is_cuda(job, source))
-        GS_TRY(add_hook(b, job, source, &command));
+        GS_TRY(add_hook(b, job, source, &command, &ptx));
     gs_strings_extend(&command, job->dependencies.items);
     add(&command, job->is_debug ? "-G" : "-lineinfo", "-c");
-    return finish_command(b, &command, object);
+    GS_TRY(finish_command(b, &command, object));
+    /* `gridstride run` makes no archives. */
+    return ptx && job->is_relocatable && !b->log ? cli_add_device_symbols(b, ptx, object) : GS_OK;
 }
 
-gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects, const char *output) {
+gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
+                   const char *output) {
     gs_strings command = start_command(b, job);
     const char *plain;
     for (size_t k = 0; k < objects->count; k++) {
@@ -158,19 +178,30 @@ gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects
         add(&command, "-lib", NULL);
     } else if (b->is_for_gpu) {
         GS_TRY(cli_plain_path(b, b->toolkit.libraries, &plain));
-        gs_strings_extend(&command, (const char *[]){"-L", plain, "-Xlinker", gs_format(&b->arena, "-rpath,%s", plain), NULL});
+        gs_strings_extend(&command,
+                          (const char *[]){"-L", plain, "-Xlinker",
+                                           gs_format(&b->arena, "-rpath,%s", plain), NULL});
     } else {
         const char *folder = gs_format(&b->arena, "%s/lib64", b->toolkit.likeness);
         const char *beside = b->toolkit.runtime_directory;
         beside = cli_is_plain(beside) && !strpbrk(beside, " ':;&()<>|") ? beside : folder;
-        gs_strings_extend(&command, (const char *[]){"-nodlink", "-L", folder, "-l:libgridstride-cudart.so", "-Xlinker",
-                                                     gs_format(&b->arena, "-rpath,%s", beside), NULL});
+        /* CMake would copy an -l to links of its own, but not the run path that it needs. */
+        gs_strings_extend(
+            &command,
+            (const char *[]){
+                "-nodlink", "-L", folder, "-Xlinker",
+                gs_format(
+                    &b->arena,
+                    "-rpath,%s,--push-state,--no-as-needed,--library=gridstride-cudart,--pop-state",
+                    beside),
+                NULL});
     }
     gs_strings_extend(&command, job->linking.items);
     return finish_command(b, &command, output);
 }
 
-static const char *output_for(cli_builder *b, const cli_job *job, const char *source, const char *suffix) {
+static const char *output_for(cli_builder *b, const cli_job *job, const char *source,
+                              const char *suffix) {
     const char *name = cli_base_name(source), *folder = job->output_directory;
     if (job->output)
         return job->output;
@@ -180,7 +211,8 @@ static const char *output_for(cli_builder *b, const cli_job *job, const char *so
 
 static gs_status compile_each(cli_builder *b, const cli_job *job) {
     if (job->output && job->inputs.count > 1)
-        return gs_fail(GS_ERROR_INVALID, "-o names one output, but there are %zu inputs", job->inputs.count);
+        return gs_fail(GS_ERROR_INVALID, "-o names one output, but there are %zu inputs",
+                       job->inputs.count);
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *source = job->inputs.items[k];
         gs_strings command;
@@ -222,9 +254,10 @@ gs_status cli_job_run(cli_builder *b, const cli_job *job) {
     gs_strings objects = {&b->arena};
     if (job->goal == GOAL_DEVICE_LINK)
         return link_device_code(b, job);
-    bool has_options_file = gs_strings_has(&job->options, "-optf") || gs_strings_has(&job->options, "--options-file");
-    if (job->goal == GOAL_OTHER || gs_strings_has(&job->options, "--dryrun") || gs_strings_has(&job->options, "-dryrun") ||
-        (!job->inputs.count && !has_options_file))
+    bool has_options_file =
+        gs_strings_has(&job->options, "-optf") || gs_strings_has(&job->options, "--options-file");
+    if (job->goal == GOAL_OTHER || gs_strings_has(&job->options, "--dryrun") ||
+        gs_strings_has(&job->options, "-dryrun") || (!job->inputs.count && !has_options_file))
         return leave_to_nvcc(b, job);
     if (job->goal == GOAL_OBJECTS || job->goal == GOAL_DEVICE_CODE)
         return compile_each(b, job);

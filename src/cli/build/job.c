@@ -8,41 +8,53 @@ static const char takes_value[] =
     "-o --output-file -include --pre-include -l --library -D --define-macro -U --undefine-macro -I "
     "--include-path -isystem --system-include -L --library-path -odir --output-directory -ccbin "
     "--compiler-bindir -arbin --archiver-binary -cudart --cudart -cudadevrt --cudadevrt -ldir "
-    "--libdevice-directory -target-dir --target-directory -opt-info --optimization-info -O --optimize "
+    "--libdevice-directory -target-dir --target-directory -opt-info --optimization-info -O "
+    "--optimize "
     "-Ofc --Ofast-compile -dopt --dopt -ftemplate-backtrace-limit --ftemplate-backtrace-limit "
-    "-ftemplate-depth --ftemplate-depth -x --x -std --std -m --machine -Xcompiler --compiler-options "
+    "-ftemplate-depth --ftemplate-depth -x --x -std --std -m --machine -Xcompiler "
+    "--compiler-options "
     "-Xlinker --linker-options -Xarchive --archive-options -Xptxas --ptxas-options -Xnvlink "
-    "--nvlink-options -Xcudafe -Xfatbin -Xcicc -static-global-template-stub --static-global-template-stub "
+    "--nvlink-options -Xcudafe -Xfatbin -Xcicc -static-global-template-stub "
+    "--static-global-template-stub "
     "-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility -t --threads "
     "-split-compile --split-compile -split-compile-extended --split-compile-extended "
-    "-fdevice-time-trace --fdevice-time-trace -keep-dir --keep-dir -time --time -run-args --run-args "
-    "-MT --dependency-target-name -MF --dependency-output -arch --gpu-architecture -code --gpu-code "
-    "-gencode --generate-code -rdc --relocatable-device-code -e --entries -maxrregcount --maxrregcount "
+    "-fdevice-time-trace --fdevice-time-trace -keep-dir --keep-dir -time --time -run-args "
+    "--run-args "
+    "-MT --dependency-target-name -MF --dependency-output -arch --gpu-architecture -code "
+    "--gpu-code "
+    "-gencode --generate-code -rdc --relocatable-device-code -e --entries -maxrregcount "
+    "--maxrregcount "
     "-ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad --fmad -default-stream "
     "--default-stream -Werror --Werror -diag-error --diag-error -diag-suppress --diag-suppress "
     "-diag-warn --diag-warn -hls --host-linker-script -brief-diag --brief-diagnostics -jtd "
     "--jump-table-density -device-stack-protector --device-stack-protector -frandom-seed "
-    "--frandom-seed -sanitize --sanitize -optf --options-file -compress-mode --compress-mode --arch ";
+    "--frandom-seed -sanitize --sanitize -optf --options-file -compress-mode --compress-mode "
+    "--arch ";
 
 static const char overridden[] = "-keep --keep -keep-dir --keep-dir -save-temps --save-temps -dlto "
                                  "--dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto ";
-static const char for_rules[] = "-MD --generate-dependencies-with-compile -MMD "
-                                "--generate-nonsystem-dependencies-with-compile -MF --dependency-output "
-                                "-MT --dependency-target-name -MP --generate-dependency-targets ";
-static const char for_linking[] = "-l --library -L --library-path -Xlinker --linker-options -cudart --cudart "
-                                  "-cudadevrt --cudadevrt -link --link -run --run -run-args --run-args ";
-static const char with_paths[] = "-I --include-path -isystem --system-include -include --pre-include -L "
-                                 "--library-path ";
+static const char for_rules[] =
+    "-MD --generate-dependencies-with-compile -MMD "
+    "--generate-nonsystem-dependencies-with-compile -MF --dependency-output "
+    "-MT --dependency-target-name -MP --generate-dependency-targets ";
+static const char for_linking[] =
+    "-l --library -L --library-path -Xlinker --linker-options -cudart --cudart "
+    "-cudadevrt --cudadevrt -link --link -run --run -run-args --run-args ";
+static const char with_paths[] =
+    "-I --include-path -isystem --system-include -include --pre-include -L "
+    "--library-path ";
 
 static const struct {
     const char *names;
     cli_goal goal;
-} goals[] = {{"-c --compile -dc --device-c -dw --device-w ", GOAL_OBJECTS},
-             {"-lib --lib ", GOAL_ARCHIVE},
-             {"-dlink --device-link ", GOAL_DEVICE_LINK},
-             {"-cubin --cubin -fatbin --fatbin ", GOAL_DEVICE_CODE},
-             {"-ptx --ptx -E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies "
-              "-cuda --cuda -optix-ir --optix-ir -ltoir --ltoir ", GOAL_OTHER}};
+} goals[] = {
+    {"-c --compile -dc --device-c -dw --device-w ", GOAL_OBJECTS},
+    {"-lib --lib ", GOAL_ARCHIVE},
+    {"-dlink --device-link ", GOAL_DEVICE_LINK},
+    {"-cubin --cubin -fatbin --fatbin ", GOAL_DEVICE_CODE},
+    {"-ptx --ptx -E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies "
+     "-cuda --cuda -optix-ir --optix-ir -ltoir --ltoir ",
+     GOAL_OTHER}};
 
 static bool is_among(const char *name, const char *list) {
     size_t length = strlen(name);
@@ -84,8 +96,9 @@ static void add_architectures(cli_job *job, const char *value) {
 
 /* True if the option has been dealt with, and is not to be passed on. */
 static bool take(const cli_builder *b, cli_job *job, option o) {
-    job->is_relocatable |= is_among(o.name, "-dc --device-c ") ||
-                           (is_among(o.name, "-rdc --relocatable-device-code ") && !strcmp(o.value, "true"));
+    job->is_relocatable |=
+        is_among(o.name, "-dc --device-c ") ||
+        (is_among(o.name, "-rdc --relocatable-device-code ") && !strcmp(o.value, "true"));
     job->has_seed |= is_among(o.name, "-frandom-seed --frandom-seed ");
     job->runs |= is_among(o.name, "-run --run ");
     for (size_t k = 0; k < GS_LENGTH(goals); k++) {
@@ -103,7 +116,9 @@ static bool take(const cli_builder *b, cli_job *job, option o) {
         job->language = o.value;
     else if (is_among(o.name, "-G --device-debug "))
         job->is_debug = true;
-    else if (!b->is_for_gpu && is_among(o.name, "-arch --gpu-architecture -code --gpu-code -gencode --generate-code "))
+    else if (!b->is_for_gpu &&
+             is_among(o.name,
+                      "-arch --gpu-architecture -code --gpu-code -gencode --generate-code "))
         add_architectures(job, o.value);
     else
         return is_among(o.name, "-lineinfo --generate-line-info -rdc --relocatable-device-code ") ||
@@ -113,7 +128,7 @@ static bool take(const cli_builder *b, cli_job *job, option o) {
 
 static gs_status pass_on(cli_builder *b, cli_job *job, option o) {
     bool is_library = !o.value && strncmp(o.name, "-l", 2) == 0;
-    gs_strings *list = is_among(o.name, for_rules)                 ? &job->dependencies
+    gs_strings *list = is_among(o.name, for_rules)                   ? &job->dependencies
                        : is_library || is_among(o.name, for_linking) ? &job->linking
                                                                      : &job->options;
     if (o.value && is_among(o.name, with_paths))

@@ -33,15 +33,18 @@ gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **pat
     struct stat info;
     const char *entry = gs_cache_path(arena, key);
     *path = entry ? gs_format(arena, "%s.d", entry) : NULL;
-    if (*path && gs_directory_make(*path) == GS_OK && realpath(*path, real) && !strpbrk(real, " ':;") &&
-        cli_is_plain(real)) {
+    if (*path && gs_directory_make(*path) == GS_OK && realpath(*path, real) &&
+        !strpbrk(real, " ':;") && cli_is_plain(real)) {
         *path = gs_format(arena, "%s", real);
         return GS_OK;
     }
     const char *own = gs_format(arena, "/tmp/gridstride-%d", (int)geteuid());
     GS_TRY(gs_directory_make(own));
-    if (lstat(own, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() || info.st_mode & 077)
-        return gs_fail(GS_ERROR_IO, "%s is not yours alone; set GRIDSTRIDE_CACHE to a folder with a plain name", own);
+    if (lstat(own, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
+        info.st_mode & 077)
+        return gs_fail(GS_ERROR_IO,
+                       "%s is not yours alone; set GRIDSTRIDE_CACHE to a folder with a plain name",
+                       own);
     *path = gs_format(arena, "%s/%016zx%016zx.d", own, (size_t)key.high, (size_t)key.low);
     return gs_directory_make(*path);
 }
@@ -91,7 +94,8 @@ static bool mend_gbk(char *text) {
 }
 
 /* A copy, whose first line tells the compiler the real name. */
-gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command, const char **plain) {
+gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
+                           const char **plain) {
     char real[PATH_MAX], *text;
     const char *directory;
     *plain = path;
@@ -105,7 +109,8 @@ gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command
     gs_text_format(&copy, "\"\n%s", gs_skip_bom(text));
     GS_TRY(make_place(b, real, "copy", plain));
     GS_TRY(gs_file_write(*plain, gs_text_string(&copy), copy.length));
-    GS_TRY(cli_plain_path(b, gs_substring(&b->arena, real, (size_t)(cli_base_name(real) - real)), &directory));
+    GS_TRY(cli_plain_path(b, gs_substring(&b->arena, real, (size_t)(cli_base_name(real) - real)),
+                          &directory));
     gs_strings_extend(command, (const char *[]){"-I", directory, NULL});
     return GS_OK;
 }

@@ -16,8 +16,10 @@
 enum { MAX_FILE_BYTES = 1 << 30 };
 
 static gs_digest key_of(const cli_builder *b, const char *const *words) {
-    static const char *const variables[] = {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
-                                            "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"};
+    static const char *const variables[] = {
+        "CPATH",        "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH",
+        "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+        "NVCC_CCBIN"};
     char here[PATH_MAX];
     gs_digest key = b->toolkit.identity;
     gs_digest_bytes(&key, (int[]){b->capability, b->is_for_gpu}, 2 * sizeof(int));
@@ -43,8 +45,9 @@ static bool add_contents(gs_digest *key, gs_blob files, const struct timespec *s
         gs_arena_free(&arena);
         if (!is_read || stat(name, &info) != 0)
             return false;
-        if (since && (info.st_ctim.tv_sec != since->tv_sec ? info.st_ctim.tv_sec > since->tv_sec
-                                                           : info.st_ctim.tv_nsec > since->tv_nsec) &&
+        if (since &&
+            (info.st_ctim.tv_sec != since->tv_sec ? info.st_ctim.tv_sec > since->tv_sec
+                                                  : info.st_ctim.tv_nsec > since->tv_nsec) &&
             !strstr(name, ".d/"))
             return false;
     }
@@ -68,19 +71,22 @@ static gs_status read_rule(cli_builder *b, const char *path, gs_text *files) {
 
 static bool log_has(cli_builder *b, const char *words) {
     char *text;
-    return gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK && strstr(text, words);
+    return access(b->log, R_OK) == 0 &&
+           gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK &&
+           strstr(text, words);
 }
 
 static gs_status show_log(cli_builder *b, gs_status status) {
     char *text;
-    const char *cause = gs_format(&b->arena, "%s", gs_error_cause());
-    if (gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK)
+    if (access(b->log, R_OK) == 0 &&
+        gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK)
         fputs(text, stderr);
     unlink(b->log);
-    return gs_fail(status, "%s", cause);
+    return status;
 }
 
-static gs_status compile(cli_builder *b, cli_job *job, const char *source, const char *object, gs_text *files) {
+static gs_status compile(cli_builder *b, cli_job *job, const char *source, const char *object,
+                         gs_text *files) {
     const char *rule = cli_scratch_path(b, ".rule");
     job->dependencies = (gs_strings){&b->arena};
     gs_strings_extend(&job->dependencies, (const char *[]){"-MD", "-MF", rule, NULL});
@@ -99,7 +105,8 @@ static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text
     size_t device_sources = 0;
     b->log = cli_scratch_path(b, ".log");
     for (size_t k = 0; k < job->inputs.count; k++)
-        device_sources += !strcmp(cli_suffix(job->inputs.items[k]), ".cu") || !strcmp(cli_suffix(job->inputs.items[k]), ".ptx");
+        device_sources += !strcmp(cli_suffix(job->inputs.items[k]), ".cu") ||
+                          !strcmp(cli_suffix(job->inputs.items[k]), ".ptx");
     job->is_relocatable |= device_sources > 1;
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *input = job->inputs.items[k];
@@ -115,8 +122,11 @@ static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text
 }
 
 static int open_entry(cli_builder *b, gs_digest key) {
-    const char *path = gs_cache_read(&b->arena, key, &(gs_blob){0}) ? gs_cache_path(&b->arena, key) : NULL;
-    return path && chmod(path, 0700) == 0 && access(path, X_OK) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const char *path =
+        gs_cache_read(&b->arena, key, &(gs_blob){0}) ? gs_cache_path(&b->arena, key) : NULL;
+    return path && chmod(path, 0700) == 0 && access(path, X_OK) == 0
+               ? open(path, O_RDONLY | O_CLOEXEC)
+               : -1;
 }
 
 gs_status cli_build_program(cli_builder *b, const char *const *words, int *program) {
@@ -146,5 +156,6 @@ gs_status cli_build_program(cli_builder *b, const char *const *words, int *progr
         gs_cache_write(&b->arena, key, listed);
     }
     *program = open(output, O_RDONLY | O_CLOEXEC);
-    return *program >= 0 ? GS_OK : gs_fail(GS_ERROR_IO, "cannot open %s: %s", output, strerror(errno));
+    return *program >= 0 ? GS_OK
+                         : gs_fail(GS_ERROR_IO, "cannot open %s: %s", output, strerror(errno));
 }

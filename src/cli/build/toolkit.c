@@ -14,24 +14,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LIBRARY "libgridstride.so.0"
 #define RUNTIME "libgridstride-cudart.so"
 
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
     const char *library, *name, *functions;
-} refused[] = {
-    {"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
-    {"cublasLt", "cuBLASLt", "cublasLtCreate "},
-    {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
-    {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
-    {"cusparse", "cuSPARSE", "cusparseCreate "},
-    {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
-    {"cudnn", "cuDNN", "cudnnCreate "},
-    {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
-    {"cutensor", "cuTENSOR", "cutensorCreate "},
-    {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
-    {"nppc", "NPP", "nppGetLibVersion "},
-    {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent "}};
+} refused[] = {{"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
+               {"cublasLt", "cuBLASLt", "cublasLtCreate "},
+               {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
+               {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
+               {"cusparse", "cuSPARSE", "cusparseCreate "},
+               {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
+               {"cudnn", "cuDNN", "cudnnCreate "},
+               {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
+               {"cutensor", "cuTENSOR", "cutensorCreate "},
+               {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
+               {"nppc", "NPP", "nppGetLibVersion "},
+               {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent "}};
 
 const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
@@ -43,7 +43,8 @@ static const char *first_match(gs_arena *arena, const char *root, const char *pa
     glob_t found;
     for (const char *c = root; *c; c++)
         gs_text_format(&escaped, "%s%c", strchr("*?[]{}\\", *c) ? "\\" : "", *c);
-    if (glob(gs_format(arena, "%s/%s", gs_text_string(&escaped), pattern), GLOB_BRACE, NULL, &found) != 0)
+    if (glob(gs_format(arena, "%s/%s", gs_text_string(&escaped), pattern), GLOB_BRACE, NULL,
+             &found) != 0)
         return NULL;
     const char *first = gs_format(arena, "%s", found.gl_pathv[0]);
     globfree(&found);
@@ -69,21 +70,24 @@ static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
     const char *python = gs_environment("VIRTUAL_ENV");
     const char *places[] = {
         gs_format(arena, "%s/wheels/nvidia/cu13/bin/nvcc", beside),
-        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL,
-        "nvcc",
-        "/usr/local/cuda/bin/nvcc",
-        python ? first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc") : NULL};
+        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL, "nvcc", "/usr/local/cuda/bin/nvcc",
+        python ? first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc")
+               : NULL};
     for (size_t k = 0; k < (chosen ? 1 : GS_LENGTH(places)); k++)
-        if ((chosen || places[k]) && gs_command_find(chosen ? chosen : places[k], is_real_nvcc, found) &&
+        if ((chosen || places[k]) &&
+            gs_command_find(chosen ? chosen : places[k], is_real_nvcc, found) &&
             realpath(found, path))
             return GS_OK;
     if (chosen)
-        return gs_fail(GS_ERROR_UNAVAILABLE, "GRIDSTRIDE_NVCC is '%s', which is not NVIDIA's nvcc", chosen);
-    return gs_fail(GS_ERROR_UNAVAILABLE, "no nvcc was found. Install the CUDA 13 toolkit, or run `make nvcc` in "
+        return gs_fail(GS_ERROR_UNAVAILABLE, "GRIDSTRIDE_NVCC is '%s', which is not NVIDIA's nvcc",
+                       chosen);
+    return gs_fail(GS_ERROR_UNAVAILABLE,
+                   "no nvcc was found. Install the CUDA 13 toolkit, or run `make nvcc` in "
                    "Gridstride's source folder, or set GRIDSTRIDE_NVCC to its path");
 }
 
-static gs_status link_to(gs_arena *arena, const char *folder, const char *name, const char *target) {
+static gs_status link_to(gs_arena *arena, const char *folder, const char *name,
+                         const char *target) {
     const char *path = gs_format(arena, "%s/%s", folder, name);
     return !target || symlink(target, path) == 0 || errno == EEXIST
                ? GS_OK
@@ -95,13 +99,14 @@ static gs_status write_in(gs_arena *arena, const char *folder, const char *name,
 }
 
 static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
-    static const char profile[] = "TOP = $(_HERE_)/..\n"
-                                  "CICC_PATH = $(TOP)/nvvm/bin\n"
-                                  "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
-                                  "PATH += $(CICC_PATH):$(TOP)/nvidia/bin:\n"
-                                  "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n"
-                                  "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
-                                  "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
+    static const char profile[] =
+        "TOP = $(_HERE_)/..\n"
+        "CICC_PATH = $(TOP)/nvvm/bin\n"
+        "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
+        "PATH += $(CICC_PATH):$(TOP)/nvidia/bin:\n"
+        "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n"
+        "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
+        "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
     gs_text script = {arena};
     gs_text_add(&script, "#!/bin/sh\nexec '");
     for (const char *c = self; *c; c++)
@@ -121,10 +126,14 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
 static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k) {
     gs_text script = {arena};
     for (const char *c = refused[k].functions; *c; c = strchr(c, ' ') + 1)
-        gs_text_format(&script, "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
-                       "simulator cannot run\"));\n", (int)strcspn(c, " "), c, refused[k].name);
-    GS_TRY(write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library), gs_text_string(&script)));
-    return write_in(arena, folder, gs_format(arena, "lib%s_static.a", refused[k].library), gs_text_string(&script));
+        gs_text_format(&script,
+                       "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
+                       "simulator cannot run\"));\n",
+                       (int)strcspn(c, " "), c, refused[k].name);
+    GS_TRY(write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library),
+                    gs_text_string(&script)));
+    return write_in(arena, folder, gs_format(arena, "lib%s_static.a", refused[k].library),
+                    gs_text_string(&script));
 }
 
 static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
@@ -133,11 +142,13 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     const char *nvrtc = first_match(arena, t->libraries, "libnvrtc.so.13");
     const char *builtins = first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
     GS_TRY(write_in(arena, folder, "libcudart.so", gs_format(arena, "INPUT(\"%s\")\n", runtime)));
-    GS_TRY(write_in(arena, folder, "libcudart_static.a", gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
+    GS_TRY(write_in(arena, folder, "libcudart_static.a",
+                    gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
     GS_TRY(write_in(arena, folder, "libcudadevrt.a", "!<arch>\n"));
     GS_TRY(write_in(arena, folder, "libculibos.a", "!<arch>\n"));
     GS_TRY(link_to(arena, folder, "libcudart.so.13", runtime));
     GS_TRY(link_to(arena, folder, RUNTIME, runtime));
+    GS_TRY(link_to(arena, folder, LIBRARY, gs_format(arena, "%s/" LIBRARY, t->runtime_directory)));
     GS_TRY(link_to(arena, folder, "libnvrtc.so", nvrtc));
     GS_TRY(link_to(arena, folder, "libnvrtc.so.13", nvrtc));
     GS_TRY(link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
@@ -157,7 +168,8 @@ static gs_status make_likeness(gs_arena *arena, cli_toolkit *t, const char *self
     char *stamp = "";
     const char *stamp_path = gs_format(arena, "%s/stamp", t->likeness);
     const char *wanted = gs_format(arena, "%016zx\n", (size_t)t->identity.low);
-    if (gs_file_read(arena, stamp_path, PATH_MAX, &stamp, &(size_t){0}) == GS_OK && !strcmp(stamp, wanted))
+    if (gs_file_read(arena, stamp_path, PATH_MAX, &stamp, &(size_t){0}) == GS_OK &&
+        !strcmp(stamp, wanted))
         return GS_OK;
     for (size_t k = 0; k < GS_LENGTH(folders); k++)
         GS_TRY(gs_directory_make(gs_format(arena, "%s/%s", t->likeness, folders[k])));
@@ -170,22 +182,28 @@ static void add_identity(gs_digest *digest, const char *path) {
     struct stat info = {0};
     stat(path, &info);
     gs_digest_string(digest, path);
-    gs_digest_bytes(digest, (int64_t[]){info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec}, 3 * sizeof(int64_t));
+    gs_digest_bytes(digest, (int64_t[]){info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec},
+                    3 * sizeof(int64_t));
 }
 
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
     char self[PATH_MAX], beside[PATH_MAX], nvcc[PATH_MAX];
-    if (!realpath("/proc/self/exe", self) || !realpath(gs_library_directory(arena, gs_version()), beside))
-        return gs_fail(GS_ERROR_IO, "cannot tell where gridstride is installed: %s", strerror(errno));
+    if (!realpath("/proc/self/exe", self) ||
+        !realpath(gs_library_directory(arena, gs_version()), beside))
+        return gs_fail(GS_ERROR_IO, "cannot tell where gridstride is installed: %s",
+                       strerror(errno));
     GS_TRY(find_nvcc(arena, beside, nvcc));
     t->runtime_directory = gs_format(arena, "%s", beside);
     t->root = parent_of(arena, parent_of(arena, nvcc));
     /* CUDA 13 is the first to keep Thrust in include/cccl. */
     t->headers = parent_of(arena, first_match(arena, t->root, "{include,targets/*/include}/cccl"));
-    t->libraries = parent_of(arena, first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
+    t->libraries =
+        parent_of(arena, first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
     if (!t->headers || !t->libraries)
-        return gs_fail(GS_ERROR_UNAVAILABLE, "%s is not part of a whole CUDA 13 toolkit; run `make nvcc` in "
-                       "Gridstride's source folder, or set GRIDSTRIDE_NVCC", nvcc);
+        return gs_fail(GS_ERROR_UNAVAILABLE,
+                       "%s is not part of a whole CUDA 13 toolkit; run `make nvcc` in "
+                       "Gridstride's source folder, or set GRIDSTRIDE_NVCC",
+                       nvcc);
     t->identity = (gs_digest){0};
     add_identity(&t->identity, self);
     add_identity(&t->identity, nvcc);

@@ -22,7 +22,8 @@ void sim_refuse(sim_decoder *d, const char *format, ...) {
 static uint32_t reserve(uint32_t *end, const ptx_variable *v) {
     int64_t gap = v->space == PTX_LOCAL ? LOCAL_GAP : 0;
     int64_t start = gs_round_up(*end + gap, gs_larger(v->alignment, 4));
-    *end = (uint32_t)gs_smaller(gs_round_up(start + (int64_t)v->size + gap, 4), 2 * SIM_STACK_BYTES);
+    *end =
+        (uint32_t)gs_smaller(gs_round_up(start + (int64_t)v->size + gap, 4), 2 * SIM_STACK_BYTES);
     return (uint32_t)start;
 }
 
@@ -38,7 +39,8 @@ static bool is_on_stack(const sim_decoder *d, const ptx_variable *v) {
     return v->space == PTX_LOCAL || (v->space == PTX_PARAM && !is_kernel_parameter);
 }
 
-/* Local variables come first. The arguments of calls follow, and those in sibling scopes overlap. */
+/* Local variables come first. The arguments of calls follow, and those in sibling scopes overlap.
+ */
 static void place_variables(sim_decoder *d) {
     const ptx_function *function = d->symbol->function;
     sim_code *code = d->code;
@@ -145,7 +147,8 @@ static void read_supported(sim_decoder *d, const known_opcode *known) {
     sim_instruction i = known->instruction;
     const char *feature = known->is_supported ? NULL : why_unsupported(i.opcode);
     if (!known->is_supported)
-        sim_refuse(d, "is not supported%s%s", feature ? ": the simulator has no " : " by the simulator",
+        sim_refuse(d, "is not supported%s%s",
+                   feature ? ": the simulator has no " : " by the simulator",
                    feature ? feature : "");
     memcpy(d->types, known->types, sizeof d->types);
     if (d->text->guard)

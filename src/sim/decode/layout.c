@@ -13,8 +13,8 @@ typedef struct edge {
 } edge;
 
 typedef struct block {
-    uint32_t first, end;   /* its instructions */
-    uint32_t visited;      /* how many successors the search has tried */
+    uint32_t first, end;    /* its instructions */
+    uint32_t visited;       /* how many successors the search has tried */
     uint32_t entered, left; /* by the search's clock; 0 if it is not reachable */
     edge *predecessors;
     uint32_t header; /* of the innermost loop that it is in, its own apart */
@@ -102,8 +102,8 @@ static void find_loop(graph *g, uint32_t h) {
     uint32_t depth = 0, jumps = 0;
     for (const edge *e = header->predecessors; e; e = e->next) {
         if (is_under(g, e->from, h)) {
-            bool is_inner = e->from != h && (outermost(g, e->from) != e->from ||
-                                             g->blocks[e->from].is_header);
+            bool is_inner =
+                e->from != h && (outermost(g, e->from) != e->from || g->blocks[e->from].is_header);
             header->has_latch |= ++jumps > 1 || is_inner;
         }
     }

@@ -54,8 +54,10 @@ uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *o
         return code->shared[slot].address;
     int64_t storage = gs_round_up(code->shared_bytes, v->alignment);
     if (storage + v->size > SIM_STATIC_SHARED || v->alignment > MAX_SHARED_ALIGNMENT)
-        sim_refuse(d, "uses %s, which takes the kernel past the limit of %d bytes of static shared "
-                   "memory", v->name, SIM_STATIC_SHARED);
+        sim_refuse(d,
+                   "uses %s, which takes the kernel past the limit of %d bytes of static shared "
+                   "memory",
+                   v->name, SIM_STATIC_SHARED);
     if (code->slot_count == SIM_SHARED_SLOTS)
         sim_refuse(d, "uses more shared variables than the limit of %d", SIM_SHARED_SLOTS - 2);
     slot = code->slot_count;
@@ -83,7 +85,8 @@ static void scan_program(sim_linker *linker, gsim_program *program) {
                        ptx_parse_body(&scratch, each->function, &body) == GS_OK;
         for (uint32_t k = 0; is_read && k < body.instruction_count; k++) {
             const ptx_instruction *text = &body.instructions[k];
-            for (uint32_t j = 0; strncmp(text->opcode, "call", 4) != 0 && j < text->operand_count; j++)
+            for (uint32_t j = 0; strncmp(text->opcode, "call", 4) != 0 && j < text->operand_count;
+                 j++)
                 if (text->operands[j].kind == PTX_NAME)
                     mark_taken(each->module, text->operands[j].name);
         }
@@ -96,7 +99,8 @@ static void scan_program(sim_linker *linker, gsim_program *program) {
 static void decode_pending(sim_linker *linker, sim_decoder *d, size_t first) {
     for (size_t k = first; k < linker->pending_count; k++) {
         const sim_symbol *symbol = linker->pending[k];
-        *d = (sim_decoder){linker, symbol, (sim_code *)linker->kernel->code.functions[symbol->index]};
+        *d = (sim_decoder){linker, symbol,
+                           (sim_code *)linker->kernel->code.functions[symbol->index]};
         sim_decode_function(d);
         gs_arena_free(&d->scratch);
     }

@@ -11,7 +11,9 @@ static uint8_t width_of(ptx_type type) {
 sim_operand sim_constant(sim_decoder *d, uint64_t value, ptx_type type) {
     sim_operand operand = {0, SIM_CONSTANTS, width_of(type), type};
     const char *kind = operand.width == 8 ? "8" : operand.width == 4 ? "4" : "p";
-    value = type == PTX_PRED ? (value ? UINT32_MAX : 0) : operand.width == 4 ? (uint32_t)value : value;
+    value = type == PTX_PRED     ? (value ? UINT32_MAX : 0)
+            : operand.width == 4 ? (uint32_t)value
+                                 : value;
     uintptr_t end = (uintptr_t)gs_map_find(&d->constants, kind, 1, value);
     size_t bytes = type == PTX_PRED ? SMALLEST_ROW : (size_t)operand.width * SIM_LANES;
     if (!end) {
@@ -33,7 +35,8 @@ static sim_operand literal(sim_decoder *d, const ptx_operand *text, ptx_type typ
                                              : (double)(int64_t)bits;
     if (type == PTX_F64 && text->kind != PTX_DOUBLE)
         bits = sim_double_bits(real);
-    else if (type == PTX_F32 ? text->kind != PTX_SINGLE : type == PTX_B32 && text->kind == PTX_DOUBLE)
+    else if (type == PTX_F32 ? text->kind != PTX_SINGLE
+                             : type == PTX_B32 && text->kind == PTX_DOUBLE)
         bits = sim_float_bits((float)real);
     return sim_constant(d, bits, type);
 }
@@ -53,8 +56,8 @@ static sim_operand declared_register(sim_decoder *d, const ptx_operand *text, pt
 
 /* Special registers are read into a register by an instruction of their own. */
 static sim_operand special(sim_decoder *d, uint8_t which, uint64_t addend, ptx_type type) {
-    sim_instruction i = {sim_read_special, .result_count = 1,  .is_implied = true,
-                         .special = which, .offset = addend, .opcode = "mov"};
+    sim_instruction i = {sim_read_special, .result_count = 1, .is_implied = true,
+                         .special = which, .offset = addend,  .opcode = "mov"};
     static const sim_form form = {"mov"};
     i.form = &form;
     i.results[0] = new_register(d, type);
@@ -66,7 +69,8 @@ const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text
     return text->kind == PTX_NAME ? gs_map_get(&d->symbol->module->symbols, text->name) : NULL;
 }
 
-/* A variable's or a function's address in its own space. A local one's is from the frame's start. */
+/* A variable's or a function's address in its own space. A local one's is from the frame's start.
+ */
 static uint64_t address_of(sim_decoder *d, const ptx_operand *text, ptx_space *space) {
     const sim_symbol *symbol = sim_symbol_named(d, text);
     if (text->kind == PTX_NAME && !symbol)
@@ -143,7 +147,8 @@ static int vector_length(const sim_instruction *i) {
     return sim_has(i, MOD_v4) ? 4 : sim_has(i, MOD_v2) ? 2 : 1;
 }
 
-static void add_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text, bool is_result) {
+static void add_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
+                       bool is_result) {
     bool is_vector = text->kind == PTX_VECTOR;
     if ((is_vector ? (int)text->count : 1) != vector_length(i))
         sim_refuse(d, "needs a vector of %d", vector_length(i));
@@ -157,9 +162,9 @@ static bool is_direct(const sim_instruction *i, const ptx_operand *base, ptx_spa
     if (base->kind != PTX_VARIABLE || (space != PTX_LOCAL && space != PTX_PARAM))
         return false;
     uint64_t size = base->variable->size;
-    return (i->access == SIM_READS || i->access == SIM_WRITES) && !(space == PTX_PARAM && i->access != SIM_READS) &&
-           i->size <= size && base->offset <= size - i->size &&
-           i->offset % ptx_types[i->type].size == 0;
+    return (i->access == SIM_READS || i->access == SIM_WRITES) &&
+           !(space == PTX_PARAM && i->access != SIM_READS) && i->size <= size &&
+           base->offset <= size - i->size && i->offset % ptx_types[i->type].size == 0;
 }
 
 static void add_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text) {

@@ -57,8 +57,10 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
     X(move, WORD("mov") "mov.b32 mov.b16 mov.f32 cvt.u16.u32 cvt.u32.u32 ", u32, u32, u32, a)      \
     X(move_64, LONG("mov") "mov.b64 mov.f64 ", u64, u64, u64, a)                                   \
     X(add, WORD("add"), u32, u32, u32, a + b)                                                      \
-    X(add_64, LONG("add") "cvta.global.u64 cvta.to.global.u64 cvta.local.u64 cvta.to.local.u64 "   \
-      "cvta.shared.u64 cvta.to.shared.u64 ", u64, u64, u64, a + b)                                 \
+    X(add_64,                                                                                      \
+      LONG("add") "cvta.global.u64 cvta.to.global.u64 cvta.local.u64 cvta.to.local.u64 "           \
+                  "cvta.shared.u64 cvta.to.shared.u64 ",                                           \
+      u64, u64, u64, a + b)                                                                        \
     X(subtract, WORD("sub"), u32, u32, u32, a - b)                                                 \
     X(subtract_64, LONG("sub"), u64, u64, u64, a - b)                                              \
     X(negate, WORD("neg"), u32, u32, u32, 0 - a)                                                   \
@@ -102,7 +104,10 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
     X(to_real, "cvt.rn.f32.s32 ", u32, s32, u32, sim_float_bits((f32)a))                           \
     X(to_real_unsigned, "cvt.rn.f32.u32 ", u32, u32, u32, sim_float_bits((f32)a))                  \
     X(to_whole, "cvt.rzi.s32.f32 ", u32, f32, u32, truncated(a))                                   \
-    X(to_natural, "cvt.rzi.u32.f32 ", u32, f32, u32, a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31) : a > 0 ? truncated(a) : 0) \
+    X(to_natural, "cvt.rzi.u32.f32 ", u32, f32, u32,                                               \
+      a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31)                                           \
+      : a > 0      ? truncated(a)                                                                  \
+                   : 0)                                                                                 \
     X(to_double, "cvt.f64.f32 ", f64, f32, u32, a)                                                 \
     X(whole_to_double, "cvt.rn.f64.s32 ", f64, s32, u32, a)                                        \
     X(add_real, REAL("add", "f32"), u32, f32, f32, real(a + b))                                    \
@@ -133,7 +138,8 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
         const void *as = sim_row(w, i->sources[0]), *bs = sim_row(w, i->sources[1]);               \
         const void *cs = sim_row(w, i->sources[i->source_count - 1]);                              \
         result_type values[SIM_LANES];                                                             \
-        SIM_ALL(lane) values[lane] = name##_of(i, as, bs, cs, lane);                               \
+        SIM_ALL(lane)                                                                              \
+            values[lane] = name##_of(i, as, bs, cs, lane);                                         \
         finish_##result_type(w, i, mask, values);                                                  \
     }
 #define a as[lane]
@@ -158,15 +164,17 @@ SIM_INLINE u32 outcome(const sim_instruction *i, bool less, bool equal, bool gre
 
 /* X(its ptx_type, the type of its row, the type that is compared) */
 #define COMPARISONS(X)                                                                             \
-    X(S16, u32, int16_t) X(U16, u32, uint16_t) X(S32, s32, s32) X(U32, u32, u32) X(B32, u32, u32)  \
-    X(S64, s64, s64) X(U64, u64, u64) X(F32, f32, f32) X(F64, f64, f64)
+    X(S16, u32, int16_t)                                                                           \
+    X(U16, u32, uint16_t) X(S32, s32, s32) X(U32, u32, u32) X(B32, u32, u32) X(S64, s64, s64)      \
+        X(U64, u64, u64) X(F32, f32, f32) X(F64, f64, f64)
 
 #define COMPARISON(name, row_type, type)                                                           \
     static void compare_##name(sim_warp *w, const sim_instruction *i, u32 mask) {                  \
         const row_type *a = sim_row(w, i->sources[0]), *b = sim_row(w, i->sources[1]);             \
         u32 bits = 0;                                                                              \
-        SIM_ALL(l) bits |= outcome(i, (type)a[l] < (type)b[l], (type)a[l] == (type)b[l],           \
-                                   (type)a[l] > (type)b[l], l);                                    \
+        SIM_ALL(l)                                                                                 \
+            bits |= outcome(                                                                       \
+                i, (type)a[l]<(type)b[l], (type)a[l] == (type)b[l], (type)a[l]>(type) b[l], l);    \
         sim_set_predicate(w, i->results[0], bits, mask);                                           \
     }
 COMPARISONS(COMPARISON)
@@ -174,7 +182,8 @@ COMPARISONS(COMPARISON)
 static void choose(sim_warp *w, const sim_instruction *i, u32 mask) {
     const u32 *a = sim_row(w, i->sources[0]), *b = sim_row(w, i->sources[1]);
     u32 values[SIM_LANES], first = sim_predicate(w, i->sources[2]);
-    SIM_ALL(lane) values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & sim_lane_in(first, lane));
+    SIM_ALL(lane)
+        values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & sim_lane_in(first, lane));
     finish_u32(w, i, mask, values);
 }
 

@@ -25,18 +25,22 @@ SIM_INLINE void sim_copy_row(void *restrict to, const void *restrict from, int b
         ((chunk *)to)[k] = ((const chunk *)from)[k];
 }
 
-SIM_INLINE void sim_write_32(uint32_t *restrict row, const uint32_t *restrict values, uint32_t mask) {
+SIM_INLINE void sim_write_32(uint32_t *restrict row, const uint32_t *restrict values,
+                             uint32_t mask) {
     if (mask == SIM_ALL_LANES)
         sim_copy_row(row, values, SIM_LANES * sizeof *row);
     else
-        SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & sim_lane_in(mask, lane);
+        SIM_ALL(lane)
+            row[lane] ^= (row[lane] ^ values[lane]) & sim_lane_in(mask, lane);
 }
 
-SIM_INLINE void sim_write_64(uint64_t *restrict row, const uint64_t *restrict values, uint32_t mask) {
+SIM_INLINE void sim_write_64(uint64_t *restrict row, const uint64_t *restrict values,
+                             uint32_t mask) {
     if (mask == SIM_ALL_LANES)
         sim_copy_row(row, values, SIM_LANES * sizeof *row);
     else
-        SIM_ALL(lane) row[lane] ^= (row[lane] ^ values[lane]) & (uint64_t)(int32_t)sim_lane_in(mask, lane);
+        SIM_ALL(lane)
+            row[lane] ^= (row[lane] ^ values[lane]) & (uint64_t)(int32_t)sim_lane_in(mask, lane);
 }
 
 #endif

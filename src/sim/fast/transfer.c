@@ -59,39 +59,47 @@ SIM_INLINE void write_lane(char *to, const row *from, int lane, int size) {
 SIM_INLINE void broadcast(row *to, const char *from, int size) {
     uint64_t value = 0;
     memcpy(&value, from, (size_t)size);
-    SIM_ALL(lane) read_lane(to, lane, (const char *)&value, size);
+    SIM_ALL(lane)
+        read_lane(to, lane, (const char *)&value, size);
 }
 
 SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
     if (size >= 4)
         sim_copy_row(to, from, SIM_LANES * size);
     else
-        SIM_ALL(lane) read_lane(to, lane, from + lane * size, size);
+        SIM_ALL(lane)
+            read_lane(to, lane, from + lane * size, size);
 }
 
 SIM_INLINE void gather(row *to, uintptr_t base, const uint64_t *addresses, int size) {
 #pragma GCC unroll 32
-    SIM_ALL(lane) read_lane(to, lane, (const char *)(base + addresses[lane]), size);
+    SIM_ALL(lane)
+        read_lane(to, lane, (const char *)(base + addresses[lane]), size);
 }
 
 SIM_INLINE void read_local(const sim_warp *w, uint32_t address, row *to, int size) {
     const uint32_t *words = (const uint32_t *)sim_local(w, address & ~3U, 0);
     if (size == 8)
-        SIM_ALL(lane) to->wide[lane] = words[lane] | (uint64_t)words[lane + SIM_LANES] << 32;
+        SIM_ALL(lane)
+            to->wide[lane] = words[lane] | (uint64_t)words[lane + SIM_LANES] << 32;
     else
-        SIM_ALL(lane) to->narrow[lane] = words[lane] >> address % 4 * 8 & UINT32_MAX >> (32 - 8 * size);
+        SIM_ALL(lane)
+            to->narrow[lane] = words[lane] >> address % 4 * 8 & UINT32_MAX >> (32 - 8 * size);
 }
 
 SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const row *from, int size,
                             uint32_t mask) {
     uint32_t *words = (uint32_t *)sim_local(w, address & ~3U, 0), merged[SIM_LANES];
     if (size == 8) {
-        SIM_ALL(lane) merged[lane] = (uint32_t)(from->wide[lane] >> 32);
+        SIM_ALL(lane)
+            merged[lane] = (uint32_t)(from->wide[lane] >> 32);
         sim_write_32(words + SIM_LANES, merged, mask);
-        SIM_ALL(lane) merged[lane] = (uint32_t)from->wide[lane];
+        SIM_ALL(lane)
+            merged[lane] = (uint32_t)from->wide[lane];
     } else {
         uint32_t shift = address % 4 * 8, field = UINT32_MAX >> (32 - 8 * size) << shift;
-        SIM_ALL(lane) merged[lane] = (words[lane] & ~field) | (from->narrow[lane] << shift & field);
+        SIM_ALL(lane)
+            merged[lane] = (words[lane] & ~field) | (from->narrow[lane] << shift & field);
     }
     sim_write_32(words, merged, mask);
 }
@@ -108,11 +116,13 @@ SIM_INLINE void put(const sim_warp *w, sim_operand to, row *values, int size, ui
     uint32_t sign = sim_is_signed(to.type) ? 1U << (8 * size - 1) : 0;
     if (to.width == 8) {
         uint64_t wide[SIM_LANES];
-        SIM_ALL(lane) wide[lane] = (uint64_t)(values->narrow[lane] ^ sign) - sign;
+        SIM_ALL(lane)
+            wide[lane] = (uint64_t)(values->narrow[lane] ^ sign) - sign;
         sim_write_64(sim_row(w, to), wide, mask);
         return;
     }
-    SIM_ALL(lane) values->narrow[lane] = (values->narrow[lane] ^ sign) - sign;
+    SIM_ALL(lane)
+        values->narrow[lane] = (values->narrow[lane] ^ sign) - sign;
     sim_write_32(sim_row(w, to), values->narrow, mask);
 }
 
@@ -120,13 +130,15 @@ SIM_INLINE const row *get(const sim_warp *w, sim_operand from, row *spare, int s
     const row *whole = sim_row(w, from);
     if (size == 8 || from.width == 4)
         return whole;
-    SIM_ALL(lane) spare->narrow[lane] = (uint32_t)whole->wide[lane];
+    SIM_ALL(lane)
+        spare->narrow[lane] = (uint32_t)whole->wide[lane];
     return spare;
 }
 
 SIM_INLINE void note_poll(sim_warp *w, const sim_access *a, const row *values, int size) {
     uint64_t seen = 0;
-    SIM_ALL(lane) seen += a->addresses[lane] + (size == 8 ? values->wide[lane] : values->narrow[lane]);
+    SIM_ALL(lane)
+        seen += a->addresses[lane] + (size == 8 ? values->wide[lane] : values->narrow[lane]);
     sim_note_poll(w, &a->pieces[0].region, seen);
 }
 
@@ -178,7 +190,8 @@ SIM_INLINE void store(sim_warp *w, const sim_instruction *i, uint32_t mask, int 
         else if (a.shape == SIM_CONSECUTIVE && i->source_count == 2 && size >= 4)
             sim_copy_row(first, values, SIM_LANES * size);
         else
-            SIM_EACH_LANE(lane, mask) write_lane((char *)(base + a.addresses[lane]), values, lane, size);
+            SIM_EACH_LANE(lane, mask)
+                write_lane((char *)(base + a.addresses[lane]), values, lane, size);
     }
 }
 
@@ -214,10 +227,13 @@ SIM_INLINE char *find_shared(const sim_warp *w, const sim_instruction *i, uint32
     const sim_variable *v = &block->slots[slot];
     uint32_t shift = (uint32_t)i->offset - v->address, last = (v->size & -size) - size, wrong = 0;
     if (mask == SIM_ALL_LANES)
-        SIM_ALL(lane) offsets[lane] = addresses[lane] + shift;
+        SIM_ALL(lane)
+            offsets[lane] = addresses[lane] + shift;
     else
-        SIM_ALL(lane) offsets[lane] = (addresses[lane] + shift) & sim_lane_in(mask, lane);
-    SIM_ALL(lane) wrong |= offsets[lane] | (last - offsets[lane]);
+        SIM_ALL(lane)
+            offsets[lane] = (addresses[lane] + shift) & sim_lane_in(mask, lane);
+    SIM_ALL(lane)
+        wrong |= offsets[lane] | (last - offsets[lane]);
     return (wrong | v->address) & (1U << 31 | (size - 1)) ? NULL : block->shared + v->storage;
 }
 
@@ -229,15 +245,17 @@ SIM_INLINE void gather_shared(row *to, const char *bytes, const uint32_t *offset
         __m256i each = _mm256_loadu_si256((const __m256i *)&offsets[lane]);
         __m256i steps = _mm256_sub_epi32(each, _mm256_set1_epi32((int)offsets[lane]));
         __m256i words = _mm256_testz_si256(steps, _mm256_set1_epi32(~31))
-                            ? _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)(bytes + offsets[lane])),
-                                                          _mm256_srli_epi32(steps, 2))
+                            ? _mm256_permutevar8x32_epi32(
+                                  _mm256_loadu_si256((const __m256i *)(bytes + offsets[lane])),
+                                  _mm256_srli_epi32(steps, 2))
                             : _mm256_i32gather_epi32((const int *)bytes, each, 1);
         _mm256_storeu_si256((__m256i *)&to->narrow[lane], words);
     }
     if (size == 4)
         return;
 #endif
-    SIM_ALL(lane) read_lane(to, lane, bytes + offsets[lane], size);
+    SIM_ALL(lane)
+        read_lane(to, lane, bytes + offsets[lane], size);
 }
 
 SIM_INLINE bool load_shared(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
@@ -259,16 +277,19 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
         return false;
     const row *values = get(w, i->sources[1], &spare, size);
     uint32_t skips = size < 4 || mask != SIM_ALL_LANES;
-    SIM_ALL(lane) skips |= offsets[lane] - offsets[0] - lane * size;
+    SIM_ALL(lane)
+        skips |= offsets[lane] - offsets[0] - lane * size;
     if (skips)
-        SIM_EACH_LANE(lane, mask) write_lane(bytes + offsets[lane], values, lane, size);
+        SIM_EACH_LANE(lane, mask)
+            write_lane(bytes + offsets[lane], values, lane, size);
     else
         sim_copy_row(bytes + offsets[0], values, SIM_LANES * size);
     return true;
 }
 
 /* X(which way, bytes in an element) */
-#define KINDS(X) X(load, 1) X(load, 2) X(load, 4) X(load, 8) X(store, 1) X(store, 2) X(store, 4) X(store, 8)
+#define KINDS(X)                                                                                   \
+    X(load, 1) X(load, 2) X(load, 4) X(load, 8) X(store, 1) X(store, 2) X(store, 4) X(store, 8)
 
 #define HANDLERS(way, size)                                                                        \
     __attribute__((noinline)) static void way##_##size(sim_warp *w, const sim_instruction *i,      \
@@ -289,6 +310,7 @@ sim_handler *SIM_FOR_ISA(sim_fast_transfer, GS_ISA)(const sim_instruction *i) {
     static sim_handler *const handlers[][3] = {KINDS(ROW)};
     bool is_store = i->access == SIM_WRITES;
     int size = ptx_types[is_store ? i->sources[1].type : i->results[0].type].size;
-    bool is_shared = i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size && !i->order;
+    bool is_shared =
+        i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size && !i->order;
     return handlers[4 * is_store + __builtin_ctz(size)][!i->sources[0].width ? 1 : 2 * is_shared];
 }

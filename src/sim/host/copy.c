@@ -5,7 +5,8 @@
 
 enum { MAX_STAGED_BYTES = 64 << 10 };
 
-/* Finds the bytes of one side, and the allocation that holds them unless they are the host's own. */
+/* Finds the bytes of one side, and the allocation that holds them unless they are the host's own.
+ */
 static int resolve(const gsim_copy *copy, const gsim_side *side, const char *role, char **bytes,
                    sim_allocation **held) {
     uint64_t address = (uintptr_t)side->data;
@@ -42,7 +43,8 @@ int sim_copy_make(const gsim_copy *copy, sim_op **made) {
 
 void sim_copy_run(const sim_op *op) {
     const gsim_copy *copy = &op->copy;
-    SIM_TELL(sim_observing, copy, (sim_point){op->stream->info.id, op->stream->completed + 1}, copy);
+    SIM_TELL(sim_observing, copy, (sim_point){op->stream->info.id, op->stream->completed + 1},
+             copy);
     for (size_t slice = 0; slice < copy->slices; slice++) {
         for (size_t row = 0; row < copy->rows; row++) {
             char *to = op->to + slice * copy->to.slice_pitch + row * copy->to.row_pitch;
@@ -98,16 +100,16 @@ int gsim_transfer(gsim_stream *stream, const gsim_copy *copy) {
 
 static int refuse_free(const void *data, const sim_allocation *found) {
     static const char *const makers[] = {
-        [GSIM_DEVICE] = "device memory",         [GSIM_MANAGED] = "managed memory",
-        [GSIM_PINNED] = "pinned memory",         [GSIM_REGISTERED] = "registered memory",
+        [GSIM_DEVICE] = "device memory",        [GSIM_MANAGED] = "managed memory",
+        [GSIM_PINNED] = "pinned memory",        [GSIM_REGISTERED] = "registered memory",
         [GSIM_HEAP] = "from a kernel's malloc", [GSIM_INTERNAL] = "the device's own"};
     gs_arena arena = {0};
     gs_error_set("%p cannot be freed in this way: it is %s", data,
-                 !found                               ? sim_describe_address(&arena, (uintptr_t)data)
-                 : found->name                        ? "a variable"
+                 !found                              ? sim_describe_address(&arena, (uintptr_t)data)
+                 : found->name                       ? "a variable"
                  : found->address != (uintptr_t)data ? "not the start of its allocation"
-                 : found->is_doomed                   ? "being freed already"
-                                                      : makers[found->memory]);
+                 : found->is_doomed                  ? "being freed already"
+                                                     : makers[found->memory]);
     gs_arena_free(&arena);
     return GSIM_INVALID_VALUE;
 }

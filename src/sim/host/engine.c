@@ -105,7 +105,8 @@ static sim_block *leave_line(void) {
 }
 
 static sim_block *next_block(sim_worker *worker, bool wants_more) {
-    wants_more |= sim.seed && engine.line_length < SHUFFLED_BLOCKS && engine.resident_bytes < RESIDENT_BYTES;
+    wants_more |=
+        sim.seed && engine.line_length < SHUFFLED_BLOCKS && engine.resident_bytes < RESIDENT_BYTES;
     sim_launch *launch = wants_more || !engine.first ? launch_to_start() : NULL;
     if (launch)
         return admit(launch);
@@ -174,9 +175,11 @@ static bool work_on(sim_worker *worker, sim_block *block) {
         sim_set_failure(launch->op->stream->failure, worker->fault, worker->message);
     else if (!goes_on && sim.deadline && sim_now() > sim.deadline)
         sim_set_failure(launch->op->stream->failure, GSIM_TIMEOUT,
-                        gs_format(&worker->arena, "the time allowed has run out in kernel %s, with "
-                                  "%zu of %zu blocks done", launch->kernel->name,
-                                  (size_t)launch->finished, (size_t)launch->block_count));
+                        gs_format(&worker->arena,
+                                  "the time allowed has run out in kernel %s, with "
+                                  "%zu of %zu blocks done",
+                                  launch->kernel->name, (size_t)launch->finished,
+                                  (size_t)launch->block_count));
     gs_arena_free(&worker->arena);
     if (!goes_on || launch->is_stopped) {
         dismiss(block);
@@ -188,7 +191,8 @@ static bool work_on(sim_worker *worker, sim_block *block) {
         usleep(NAP_MICROSECONDS);
         sim_lock();
     }
-    return waits || (++worker->slices % SLICES_PER_START == 0 && engine.resident_bytes < RESIDENT_BYTES);
+    return waits ||
+           (++worker->slices % SLICES_PER_START == 0 && engine.resident_bytes < RESIDENT_BYTES);
 }
 
 static void run_copy(sim_op *op) {
@@ -268,13 +272,15 @@ static bool start_thread(void *(*run)(void *)) {
 /* A child process has none of the threads. Work that was under way is lost to it. */
 static void after_fork(void) {
     memset(&engine, 0, sizeof engine);
-    device->has_work = device->has_calls = device->has_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    device->has_work = device->has_calls = device->has_changed =
+        (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     device->copies = device->calls = (sim_ops){0};
     device->launches = NULL;
     device->thread_count = device->waiters = device->chores = device->copying = 0;
     for (gsim_stream *stream = device->streams; stream; stream = stream->next) {
         if (stream->first)
-            sim_set_failure(stream->failure, GSIM_INITIALIZATION, "the process forked while the device was at work");
+            sim_set_failure(stream->failure, GSIM_INITIALIZATION,
+                            "the process forked while the device was at work");
         stream->first = NULL, stream->completed = stream->submitted;
     }
     sim_unlock();

@@ -16,7 +16,8 @@ static void *handles;
 static int check(const gsim_event *event) {
     return tfind(event, &handles, sim_by_address)
                ? GSIM_OK
-               : sim_fail(GSIM_INVALID_HANDLE, "%p is no event, or was destroyed", (const void *)event);
+               : sim_fail(GSIM_INVALID_HANDLE, "%p is no event, or was destroyed",
+                          (const void *)event);
 }
 
 static void release(gsim_event *event) {

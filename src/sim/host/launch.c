@@ -27,12 +27,14 @@ static int pack(sim_launch *launch, void **values, const char *packed) {
         if (!values || !values[k])
             return sim_fail(GSIM_INVALID_VALUE, "argument %u of %s is missing", k + 1,
                             launch->kernel->name);
-        memcpy(launch->parameters + info->parameters[k].offset, values[k], info->parameters[k].size);
+        memcpy(launch->parameters + info->parameters[k].offset, values[k],
+               info->parameters[k].size);
     }
     return GSIM_OK;
 }
 
-int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed, sim_op **made) {
+int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
+                    sim_op **made) {
     SIM_TRY(sim_kernel_check(kernel, config));
     sim_op *op = *made = sim_op_make(SIM_LAUNCH);
     sim_launch *launch = op ? aligned_alloc(_Alignof(sim_launch), sizeof *launch) : NULL;
@@ -74,7 +76,8 @@ bool sim_launch_begin(sim_launch *launch) {
     launch->id = ++begun;
     launch->began = sim_now();
     const gsim_stream *stream = launch->op->stream;
-    SIM_TELL(sim_observing, launch_begin, (sim_point){stream->info.id, stream->completed + 1}, launch);
+    SIM_TELL(sim_observing, launch_begin, (sim_point){stream->info.id, stream->completed + 1},
+             launch);
     return true;
 }
 

@@ -80,7 +80,8 @@ static bool start(sim_op *op) {
         pthread_cond_signal(&device->has_calls);
         return false;
     }
-    if (!op->is_callers && (op->stream->failure->code || (op->kind != SIM_LAUNCH && op->kind != SIM_COPY)))
+    if (!op->is_callers &&
+        (op->stream->failure->code || (op->kind != SIM_LAUNCH && op->kind != SIM_COPY)))
         return true;
     if (op->kind == SIM_LAUNCH) {
         sim_launch **link = &device->launches;

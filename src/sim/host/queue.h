@@ -15,12 +15,20 @@ struct gsim_stream {
     sim_failure *failure;
     int references; /* the user's, one while it has work, and those of events and waits */
     uint64_t submitted, completed;
-    uint64_t default_followed, followed_by_default; /* how far each is known to come after the other */
+    uint64_t default_followed,
+        followed_by_default; /* how far each is known to come after the other */
     struct sim_op *first, *last;
     gsim_stream *next;
 };
 
-typedef enum sim_op_kind { SIM_LAUNCH, SIM_COPY, SIM_FREE, SIM_MARK, SIM_FOLLOW, SIM_HOST_CALL } sim_op_kind;
+typedef enum sim_op_kind {
+    SIM_LAUNCH,
+    SIM_COPY,
+    SIM_FREE,
+    SIM_MARK,
+    SIM_FOLLOW,
+    SIM_HOST_CALL
+} sim_op_kind;
 
 typedef struct sim_ops {
     struct sim_op *first, *last;
@@ -30,9 +38,9 @@ typedef struct sim_op {
     sim_op_kind kind;
     gsim_stream *stream;
     bool is_started;
-    bool is_counted;   /* it is the last part of what the host submitted */
-    bool is_child;     /* a kernel submitted it */
-    bool is_callers;   /* the thread that submitted it does it */
+    bool is_counted; /* it is the last part of what the host submitted */
+    bool is_child;   /* a kernel submitted it */
+    bool is_callers; /* the thread that submitted it does it */
     struct sim_op *next, *next_ready;
     sim_ops children, tails; /* of a launch */
 
@@ -111,7 +119,8 @@ int sim_copy_make(const gsim_copy *copy, sim_op **op);
 void sim_copy_run(const sim_op *op);
 
 /* launch.c. The parameters are `packed`, or else in the configuration. */
-int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed, sim_op **op);
+int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
+                    sim_op **op);
 bool sim_launch_begin(sim_launch *launch);
 void sim_launch_destroy(sim_launch *launch);
 

@@ -92,7 +92,8 @@ int gsim_stream_destroy(gsim_stream *stream) {
         sim_stream_release(stream);
     sim_unlock();
     return was_listed ? GSIM_OK
-                      : sim_fail(GSIM_INVALID_HANDLE, "%p is no stream that can be destroyed", (void *)stream);
+                      : sim_fail(GSIM_INVALID_HANDLE, "%p is no stream that can be destroyed",
+                                 (void *)stream);
 }
 
 gsim_stream_info gsim_stream_describe(const gsim_stream *stream) {

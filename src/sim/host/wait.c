@@ -52,7 +52,8 @@ static void wait_until(bool (*is_over)(const void *), const void *what, bool is_
         until.tv_sec += until.tv_nsec / 1000000000, until.tv_nsec %= 1000000000;
         bool is_tick = pthread_cond_timedwait(&device->has_changed, &device->lock, &until) != 0;
         const sim_launch *launch = device->launches;
-        if (is_tick && launch && device->show_progress && sim_now() - launch->began > QUIET_SECONDS) {
+        if (is_tick && launch && device->show_progress &&
+            sim_now() - launch->began > QUIET_SECONDS) {
             device->show_progress(launch->kernel->name, launch->finished, launch->block_count);
             has_shown = true;
         }
@@ -77,7 +78,8 @@ int sim_await(gsim_stream *stream, uint64_t count) {
     SIM_TRY(sim_check_may_wait());
     stream->references++;
     wait_until(is_reached, &(goal){stream, count}, true);
-    SIM_TELL(sim_observing, order, 0, (sim_point){stream->info.id, count}, sim_capture_host(&stack));
+    SIM_TELL(sim_observing, order, 0, (sim_point){stream->info.id, count},
+             sim_capture_host(&stack));
     sim_flush_output();
     int result = sim_failed(stream->failure);
     sim_stream_release(stream);

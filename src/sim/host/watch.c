@@ -63,7 +63,8 @@ bool sim_watch_is_deadlock(const sim_block *residents) {
         return false;
     for (const sim_block *block = residents; block; block = block->next_resident) {
         const sim_cycle *cycle = &block->cycle;
-        double since = cycle->first_seen > device->waited_since ? cycle->first_seen : device->waited_since;
+        double since =
+            cycle->first_seen > device->waited_since ? cycle->first_seen : device->waited_since;
         if (cycle->epoch != epoch || !cycle->first_seen || cycle->last_seen - since < graces[0])
             return false;
         least = cycle->last_seen - since < least ? cycle->last_seen - since : least;

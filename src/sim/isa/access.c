@@ -44,7 +44,8 @@ SIM_INLINE uint64_t combine(const sim_instruction *i, uint64_t old, uint64_t b, 
                                  : b;
 }
 
-uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c, ptx_space space) {
+uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
+                     ptx_space space) {
     return combine(i, old, b, c, space);
 }
 
@@ -150,8 +151,9 @@ const sim_form sim_access_forms[] = {
      "[weak volatile relaxed acquire] [mmio] [" SCOPE "] " PLACE " [nc] [ca cg cs lu cv] " HINTS
      " [L2::64B L2::128B L2::256B]",
      "V=A", .access = SIM_READS, .decode = decode_transfer},
-    {"st", MOVED, "[weak volatile relaxed release] [mmio] [" SCOPE "] " PLACE " [wb cg cs wt] " HINTS,
-     "=AV", .access = SIM_WRITES, .decode = decode_transfer},
+    {"st", MOVED,
+     "[weak volatile relaxed release] [mmio] [" SCOPE "] " PLACE " [wb cg cs wt] " HINTS, "=AV",
+     .access = SIM_WRITES, .decode = decode_transfer},
     {"atom", WORDS, ATOMIC "(add min max inc dec and or xor exch)", "T=AT", UPDATE},
     {"atom", "b16 b32 b64", ATOMIC "(cas)", "T=ATT", UPDATE},
     {"atom", "f32 f64", ATOMIC "(add)", "T=AT", UPDATE},

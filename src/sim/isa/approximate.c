@@ -4,23 +4,12 @@
 static uint64_t function_of(const sim_instruction *i, const uint64_t *x, ptx_type type) {
     double a = sim_input(i, x[0], type), result;
     switch (i->opcode[0]) {
-    case 'r':
-        result = 1 / sqrt(a);
-        break;
-    case 's':
-        result = sin(sim_value(sim_flush(x[0], type), type));
-        break;
-    case 'c':
-        result = cos(a);
-        break;
-    case 'l':
-        result = log2(a);
-        break;
-    case 'e':
-        result = exp2(a);
-        break;
-    default:
-        result = tanh(a);
+    case 'r': result = 1 / sqrt(a); break;
+    case 's': result = sin(sim_value(sim_flush(x[0], type), type)); break;
+    case 'c': result = cos(a); break;
+    case 'l': result = log2(a); break;
+    case 'e': result = exp2(a); break;
+    default: result = tanh(a);
     }
     return type == PTX_F64 && isnan(a) ? x[0] | SIM_QUIET_BIT : sim_output(i, result, type);
 }
@@ -38,7 +27,8 @@ static uint64_t divide(const sim_instruction *i, const uint64_t *x) {
 /* Seeds for Newton's method, which read and write only the upper word of an f64. */
 static uint64_t seed(const sim_instruction *i, const uint64_t *x) {
     const uint64_t upper = (uint64_t)UINT32_MAX << 32;
-    double a = sim_double(sim_flush(x[0] & upper, PTX_F64)), result = 1 / (i->opcode[1] == 's' ? sqrt(a) : a);
+    double a = sim_double(sim_flush(x[0] & upper, PTX_F64)),
+           result = 1 / (i->opcode[1] == 's' ? sqrt(a) : a);
     return isnan(result) ? INT64_MAX & upper : sim_flush(sim_double_bits(result), PTX_F64) & upper;
 }
 

@@ -7,16 +7,11 @@ static uint64_t ones(uint64_t count) {
 
 static uint64_t logic(const sim_instruction *i, const uint64_t *x) {
     switch (i->opcode[0]) {
-    case 'a':
-        return x[0] & x[1];
-    case 'o':
-        return x[0] | x[1];
-    case 'x':
-        return x[0] ^ x[1];
-    case 'n':
-        return ~x[0];
-    default:
-        return !x[0];
+    case 'a': return x[0] & x[1];
+    case 'o': return x[0] | x[1];
+    case 'x': return x[0] ^ x[1];
+    case 'n': return ~x[0];
+    default: return !x[0];
     }
 }
 
@@ -25,7 +20,8 @@ static uint64_t look_up(const sim_instruction *i, const uint64_t *x) {
     (void)i;
     for (int row = 0; row < 8; row++)
         if (x[3] >> row & 1)
-            result |= (row & 4 ? x[0] : ~x[0]) & (row & 2 ? x[1] : ~x[1]) & (row & 1 ? x[2] : ~x[2]);
+            result |=
+                (row & 4 ? x[0] : ~x[0]) & (row & 2 ? x[1] : ~x[1]) & (row & 1 ? x[2] : ~x[2]);
     return result;
 }
 

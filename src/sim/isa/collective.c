@@ -97,7 +97,8 @@ const sim_form sim_collective_forms[] = {
     {"vote", "pred", "(sync) (all any uni)", "P=PU", NULL, vote, SIM_COLLECTIVE},
     {"vote", "b32", "(sync) (ballot)", "T=PU", NULL, vote, SIM_COLLECTIVE},
     {"match", "b32 b64", "(sync) (all any)", "U|=TU", NULL, match, SIM_COLLECTIVE},
-    {"redux", "s32 u32 b32", "(sync) (add min max and or xor)", "T=TU", NULL, reduce, SIM_COLLECTIVE},
+    {"redux", "s32 u32 b32", "(sync) (add min max and or xor)", "T=TU", NULL, reduce,
+     SIM_COLLECTIVE},
     {"bar", "", "(warp) (sync)", "=U", NULL, meet, SIM_COLLECTIVE},
     {"activemask", "b32", "", "T=", NULL, read_active},
     {0}};

@@ -7,7 +7,9 @@ static bool holds(const sim_instruction *i, uint64_t a, uint64_t b, ptx_type typ
         double x = sim_input(i, a, type), y = sim_input(i, b, type);
         outcome = x < y ? SIM_LESS : x > y ? SIM_GREATER : x == y ? SIM_EQUAL : SIM_UNORDERED;
     } else {
-        outcome = a == b ? SIM_EQUAL : sim_widen(a, type) < sim_widen(b, type) ? SIM_LESS : SIM_GREATER;
+        outcome = a == b                                    ? SIM_EQUAL
+                  : sim_widen(a, type) < sim_widen(b, type) ? SIM_LESS
+                                                            : SIM_GREATER;
     }
     return i->comparison & outcome;
 }
@@ -27,7 +29,8 @@ static uint64_t answers(const sim_instruction *i, const uint64_t *x) {
 
 static uint64_t set(const sim_instruction *i, const uint64_t *x) {
     uint64_t bits = answers(i, x);
-    uint64_t yes = ptx_types[i->type].kind == 'f' ? sim_round(1, sim_half_of(i->type), 0) : UINT32_MAX;
+    uint64_t yes =
+        ptx_types[i->type].kind == 'f' ? sim_round(1, sim_half_of(i->type), 0) : UINT32_MAX;
     if (sim_half_of(i->other_type) == i->other_type)
         return (bits & 1) * yes;
     return ((bits & 1) | (bits & 2) << 15) * (yes & 0xFFFF);

@@ -14,7 +14,8 @@ static void decode_branch(sim_decoder *d, sim_instruction *i, const ptx_instruct
 }
 
 static void decode_switch(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    if (text->operand_count != 2 || text->operands[1].kind != PTX_TARGETS || !text->operands[1].count)
+    if (text->operand_count != 2 || text->operands[1].kind != PTX_TARGETS ||
+        !text->operands[1].count)
         sim_refuse(d, "needs an index and a list of targets");
     sim_add_operands(d, i, text->operands, PTX_U32, false);
     i->target_count = (uint16_t)text->operands[1].count;

@@ -43,7 +43,8 @@ static bool modifiers_fit(const char *pattern, const word *words, int count) {
     uint32_t used = 0;
     for (const char *group = pattern; (group = strpbrk(group, "([")); group++) {
         int k = 0;
-        while (k < count && (used >> k & 1 || !is_among(words[k], group + 1, strcspn(group + 1, ")]"))))
+        while (k < count &&
+               (used >> k & 1 || !is_among(words[k], group + 1, strcspn(group + 1, ")]"))))
             k++;
         if (k < count)
             used |= 1U << k;
@@ -63,8 +64,8 @@ static uint8_t which(const sim_instruction *i, sim_modifier first, int count) {
 
 static uint8_t comparison_of(const sim_instruction *i) {
     enum { L = SIM_LESS, E = SIM_EQUAL, G = SIM_GREATER, U = SIM_UNORDERED };
-    static const uint8_t outcomes[] = {0,         E,     L | G,     L,     L | E,     G,
-                                       G | E,     L | E, G | E,     E | U, L | G | U, L | U,
+    static const uint8_t outcomes[] = {0,         E,     L | G,     L,         L | E,     G,
+                                       G | E,     L | E, G | E,     E | U,     L | G | U, L | U,
                                        L | E | U, G | U, G | E | U, L | E | G, U};
     return sim_has(i, MOD_lo) ? L : sim_has(i, MOD_hi) ? G : outcomes[which(i, MOD_eq, 16)];
 }
@@ -105,8 +106,9 @@ bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]) {
                 !types_fit(form->types, named, type_count) ||
                 !modifiers_fit(form->modifiers, modifiers, modifier_count))
                 continue;
-            *i = (sim_instruction){form->run,      form->flow, .type = types[0], types[1],
-                                   .access = form->access, .form = form, opcode};
+            *i = (sim_instruction){
+                form->run,    form->flow, .type = types[0], types[1], .access = form->access,
+                .form = form, opcode};
             read_modifiers(i, modifiers, modifier_count);
             return true;
         }

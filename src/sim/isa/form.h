@@ -63,7 +63,8 @@ static inline __int128_t sim_widen(uint64_t x, ptx_type type) {
 }
 
 /* access.c: what an atomic operation or a reduction makes of `old`. */
-uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c, ptx_space space);
+uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
+                     ptx_space space);
 
 /* special.c. The first is 0 if there is no such register. */
 enum { SIM_FRAME_START = 1 };

@@ -47,7 +47,8 @@ uint64_t sim_round(double x, ptx_type type, sim_rounding rounding) {
 /* A result is flushed if it would be subnormal when rounded to full precision. */
 static bool is_tiny(const sim_instruction *i, double x, ptx_type type) {
     double least = sim_value((uint64_t)1 << sim_fraction_bits(type), type);
-    return fabs(x) < least && fabs(sim_value(sim_round(4 * x, type, i->rounding), type)) < 4 * least;
+    return fabs(x) < least &&
+           fabs(sim_value(sim_round(4 * x, type, i->rounding), type)) < 4 * least;
 }
 
 uint64_t sim_output(const sim_instruction *i, double x, ptx_type type) {

@@ -41,8 +41,8 @@ static uint64_t multiply(const sim_instruction *i, const uint64_t *x) {
 
 static uint64_t multiply_24(const sim_instruction *i, const uint64_t *x) {
     int64_t sign = sim_is_signed(i->type) ? 1 << 23 : 0;
-    int64_t whole = (((int64_t)(x[0] & 0xFFFFFF) ^ sign) - sign) *
-                    (((int64_t)(x[1] & 0xFFFFFF) ^ sign) - sign);
+    int64_t whole =
+        (((int64_t)(x[0] & 0xFFFFFF) ^ sign) - sign) * (((int64_t)(x[1] & 0xFFFFFF) ^ sign) - sign);
     return sum(i, (uint64_t)(sim_has(i, MOD_hi) ? whole >> 16 : whole), x[2]);
 }
 
@@ -119,32 +119,31 @@ static void with_carry(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 #define WORDS "s32 u32 s64 u64"
 
-const sim_form sim_integer_forms[] = {
-    {"add", SIM_INTS " s16x2 u16x2", "", "T=TT", add},
-    {"sub", SIM_INTS, "", "T=TT", subtract},
-    {"add", "s32", "(sat)", "T=TT", add},
-    {"sub", "s32", "(sat)", "T=TT", subtract},
-    {"mul", SIM_INTS, "(lo hi)", "T=TT", multiply},
-    {"mul", "s16 u16 s32 u32", "(wide)", "W=TT", multiply},
-    {"mad", SIM_INTS, "(lo hi)", "T=TTT", multiply},
-    {"mad", "s32", "(hi) (sat)", "T=TTT", multiply},
-    {"mad", "s16 u16 s32 u32", "(wide)", "W=TTW", multiply},
-    {"mul24", "s32 u32", "(lo hi)", "T=TT", multiply_24},
-    {"mad24", "s32 u32", "(lo hi)", "T=TTT", multiply_24},
-    {"mad24", "s32", "(hi) (sat)", "T=TTT", multiply_24},
-    {"div", SIM_INTS, "", "T=TT", divide},
-    {"rem", SIM_INTS, "", "T=TT", remainder_of},
-    {"min", SIM_INTS " s16x2 u16x2", "", "T=TT", minimum},
-    {"max", SIM_INTS " s16x2 u16x2", "", "T=TT", maximum},
-    {"min", "s32 s16x2", "(relu)", "T=TT", minimum},
-    {"max", "s32 s16x2", "(relu)", "T=TT", maximum},
-    {"sad", SIM_INTS, "", "T=TTT", add_distance},
-    {"neg", "s16 s32 s64", "", "T=T", negate},
-    {"abs", "s16 s32 s64", "", "T=T", magnitude},
-    {"dp4a", "s32 u32, s32 u32", "", "U=UUU", dot},
-    {"dp2a", "s32 u32, s32 u32", "(lo hi)", "U=UUU", dot},
-    {"add sub", WORDS, "(cc)", "T=TT", .run = with_carry},
-    {"addc subc", WORDS, "[cc]", "T=TT", .run = with_carry},
-    {"mad", WORDS, "(lo hi) (cc)", "T=TTT", .run = with_carry},
-    {"madc", WORDS, "(lo hi) [cc]", "T=TTT", .run = with_carry},
-    {0}};
+const sim_form sim_integer_forms[] = {{"add", SIM_INTS " s16x2 u16x2", "", "T=TT", add},
+                                      {"sub", SIM_INTS, "", "T=TT", subtract},
+                                      {"add", "s32", "(sat)", "T=TT", add},
+                                      {"sub", "s32", "(sat)", "T=TT", subtract},
+                                      {"mul", SIM_INTS, "(lo hi)", "T=TT", multiply},
+                                      {"mul", "s16 u16 s32 u32", "(wide)", "W=TT", multiply},
+                                      {"mad", SIM_INTS, "(lo hi)", "T=TTT", multiply},
+                                      {"mad", "s32", "(hi) (sat)", "T=TTT", multiply},
+                                      {"mad", "s16 u16 s32 u32", "(wide)", "W=TTW", multiply},
+                                      {"mul24", "s32 u32", "(lo hi)", "T=TT", multiply_24},
+                                      {"mad24", "s32 u32", "(lo hi)", "T=TTT", multiply_24},
+                                      {"mad24", "s32", "(hi) (sat)", "T=TTT", multiply_24},
+                                      {"div", SIM_INTS, "", "T=TT", divide},
+                                      {"rem", SIM_INTS, "", "T=TT", remainder_of},
+                                      {"min", SIM_INTS " s16x2 u16x2", "", "T=TT", minimum},
+                                      {"max", SIM_INTS " s16x2 u16x2", "", "T=TT", maximum},
+                                      {"min", "s32 s16x2", "(relu)", "T=TT", minimum},
+                                      {"max", "s32 s16x2", "(relu)", "T=TT", maximum},
+                                      {"sad", SIM_INTS, "", "T=TTT", add_distance},
+                                      {"neg", "s16 s32 s64", "", "T=T", negate},
+                                      {"abs", "s16 s32 s64", "", "T=T", magnitude},
+                                      {"dp4a", "s32 u32, s32 u32", "", "U=UUU", dot},
+                                      {"dp2a", "s32 u32, s32 u32", "(lo hi)", "U=UUU", dot},
+                                      {"add sub", WORDS, "(cc)", "T=TT", .run = with_carry},
+                                      {"addc subc", WORDS, "[cc]", "T=TT", .run = with_carry},
+                                      {"mad", WORDS, "(lo hi) (cc)", "T=TTT", .run = with_carry},
+                                      {"madc", WORDS, "(lo hi) [cc]", "T=TTT", .run = with_carry},
+                                      {0}};

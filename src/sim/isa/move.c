@@ -28,7 +28,8 @@ static void add_side(sim_decoder *d, sim_instruction *i, const ptx_operand *text
         return;
     }
     int halvings = text->count == 4 ? 2 : text->count == 2;
-    if (text->count != 1U << halvings || ptx_types[i->type].size < text->count || i->type == PTX_PRED)
+    if (text->count != 1U << halvings || ptx_types[i->type].size < text->count ||
+        i->type == PTX_PRED)
         sim_refuse(d, "cannot cut its value into %u parts", text->count);
     ptx_type part = PTX_B8 + __builtin_ctz(ptx_types[i->type].size) - halvings;
     for (uint32_t k = 0; k < text->count; k++)
@@ -53,7 +54,8 @@ static uint64_t shift_address(const sim_instruction *i, const uint64_t *x) {
 static void add_window(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
     uint64_t window = sim_window(i->space);
     (void)text;
-    i->sources[i->source_count++] = sim_constant(d, sim_has(i, MOD_to) ? 0 - window : window, PTX_U64);
+    i->sources[i->source_count++] =
+        sim_constant(d, sim_has(i, MOD_to) ? 0 - window : window, PTX_U64);
 }
 
 static uint64_t is_in_space(const sim_instruction *i, const uint64_t *x) {

@@ -40,28 +40,20 @@ static uint64_t read_clock(sim_warp *w) {
 static uint64_t read_common(sim_warp *w, int which) {
     const sim_launch *launch = w->block->launch;
     switch (which) {
-    case SIM_FRAME_START:
-        return w->frame->local_base;
-    case WARPID:
-        return w->index;
-    case NWARPID:
-        return SIM_PROCESSOR_THREADS / SIM_LANES;
-    case SMID:
-        return w->block->number % SIM_PROCESSORS;
-    case NSMID:
-        return SIM_PROCESSORS;
-    case GRIDID:
-        return launch->id;
+    case SIM_FRAME_START: return w->frame->local_base;
+    case WARPID: return w->index;
+    case NWARPID: return SIM_PROCESSOR_THREADS / SIM_LANES;
+    case SMID: return w->block->number % SIM_PROCESSORS;
+    case NSMID: return SIM_PROCESSORS;
+    case GRIDID: return launch->id;
     case CLOCK_HI:
-    case TIMER_HI:
-        return read_clock(w) >> 32;
+    case TIMER_HI: return read_clock(w) >> 32;
     case WORKSPACE_HI:
     case WORKSPACE_LO:
-        return launch->workspace ? launch->workspace->address >> (which == WORKSPACE_HI ? 32 : 0) : 0;
-    case DYNAMIC_SHARED:
-        return launch->config.shared_bytes;
-    case TOTAL_SHARED:
-        return launch->config.shared_bytes + launch->kernel->code.shared_bytes;
+        return launch->workspace ? launch->workspace->address >> (which == WORKSPACE_HI ? 32 : 0)
+                                 : 0;
+    case DYNAMIC_SHARED: return launch->config.shared_bytes;
+    case TOTAL_SHARED: return launch->config.shared_bytes + launch->kernel->code.shared_bytes;
     default:
         return which >= CLOCK    ? read_clock(w)
                : which >= NCTAID ? launch->config.grid[which - NCTAID]
@@ -73,8 +65,9 @@ static uint64_t read_common(sim_warp *w, int which) {
 static uint32_t read_own(const sim_warp *w, int which, uint32_t lane) {
     uint32_t own = 1U << lane, below = own - 1;
     const uint32_t by_lane[] = {lane, own, below, below | own, ~(below | own), ~below};
-    return which >= LANEID ? by_lane[which - LANEID]
-                           : w->block->launch->thread_index[which - TID][w->index * SIM_LANES + lane];
+    return which >= LANEID
+               ? by_lane[which - LANEID]
+               : w->block->launch->thread_index[which - TID][w->index * SIM_LANES + lane];
 }
 
 void sim_read_special(sim_warp *w, const sim_instruction *i, uint32_t mask) {
@@ -85,15 +78,19 @@ void sim_read_special(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t values[SIM_LANES], common = i->offset + (varies ? 0 : read_common(w, which));
     uint32_t words[SIM_LANES];
     if (to.width == 4 && is_index && !common) {
-        sim_write_32(sim_row(w, to), &w->block->launch->thread_index[which - TID][w->index * SIM_LANES], mask);
+        sim_write_32(sim_row(w, to),
+                     &w->block->launch->thread_index[which - TID][w->index * SIM_LANES], mask);
     } else if (to.width == 4 && !varies) {
-        SIM_ALL(lane) words[lane] = (uint32_t)common;
+        SIM_ALL(lane)
+            words[lane] = (uint32_t)common;
         sim_write_32(sim_row(w, to), words, mask);
     } else if (to.width == 8 && !varies) {
-        SIM_ALL(lane) values[lane] = common;
+        SIM_ALL(lane)
+            values[lane] = common;
         sim_write_64(sim_row(w, to), values, mask);
     } else {
-        SIM_ALL(lane) values[lane] = common + (varies ? read_own(w, which, lane) : 0);
+        SIM_ALL(lane)
+            values[lane] = common + (varies ? read_own(w, which, lane) : 0);
         sim_put(w, to, values, mask);
     }
 }

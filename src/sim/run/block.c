@@ -50,8 +50,9 @@ sim_block *sim_block_create(sim_launch *launch) {
     for (uint32_t k = 0; k < block->warp_count; k++) {
         sim_warp *w = &block->warps[k];
         w->block = block, w->index = k, w->observer = sim_observing;
-        w->root = (sim_frame){code, .register_bytes = code->register_bytes / SIM_LANES,
-                              block->shared + shared_bytes(launch) + (size_t)k * code->register_bytes};
+        w->root =
+            (sim_frame){code, .register_bytes = code->register_bytes / SIM_LANES,
+                        block->shared + shared_bytes(launch) + (size_t)k * code->register_bytes};
     }
     return block;
 }
@@ -112,7 +113,9 @@ static bool run_round(sim_block *block, bool shuffles, int *budget) {
     bool only_spun = true;
     SIM_EACH_LANE(next, block->runnable) {
         uint32_t index = shuffles ? sim_choose(block->worker, block->warp_count) : next;
-        int length = shuffles ? 1 + (int)sim_choose(block->worker, 4U << sim_choose(block->worker, 8)) : TURN;
+        int length = shuffles
+                         ? 1 + (int)sim_choose(block->worker, 4U << sim_choose(block->worker, 8))
+                         : TURN;
         index = block->runnable >> index & 1 ? index : next;
         if (block->runnable >> index & 1)
             only_spun &= take_turn(&block->warps[index], length, budget) == SIM_SPUN;
@@ -132,7 +135,8 @@ static sim_outcome run_slice(sim_block *block, int *budget) {
         SIM_TELL(block->warps[0].observer, block_end, block);
         return SIM_ENDED;
     }
-    sim_report_block(block, GSIM_LAUNCH_FAILED, "deadlock: every thread of a block waits for others");
+    sim_report_block(block, GSIM_LAUNCH_FAILED,
+                     "deadlock: every thread of a block waits for others");
     return SIM_FAULTED;
 }
 
@@ -143,8 +147,9 @@ sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget) {
     if (_setjmp(worker->escape))
         return SIM_FAULTED;
     sim_outcome outcome = run_slice(block, budget);
-    block->quiet_work =
-        block->has_acted ? 0 : (int)gs_smaller(block->quiet_work + before - *budget, SHUFFLED_QUIET_WORK);
+    block->quiet_work = block->has_acted ? 0
+                                         : (int)gs_smaller(block->quiet_work + before - *budget,
+                                                           SHUFFLED_QUIET_WORK);
     return outcome;
 }
 
@@ -161,7 +166,7 @@ static uint64_t hash_warp(const sim_warp *w) {
         uint64_t each = sim_mix(sim_mix((uintptr_t)g->next, g->mask), g->wait);
         for (const sim_frame *frame = g->frame; frame; frame = frame->parent)
             each = hash_bytes(frame->registers, frame->code->register_bytes,
-                                        each + (uintptr_t)frame->call);
+                              each + (uintptr_t)frame->call);
         hash += each;
     }
     return hash + w->carry;

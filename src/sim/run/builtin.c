@@ -5,7 +5,9 @@
 uint64_t sim_heap_allocate(const sim_request *r, uint64_t size, gsim_memory memory) {
     sim_allocation *made;
     r->warp->block->has_acted = true;
-    return sim_allocate(&(sim_allocation){.size = size + !size, .memory = memory}, &made) ? 0 : made->address;
+    return sim_allocate(&(sim_allocation){.size = size + !size, .memory = memory}, &made)
+               ? 0
+               : made->address;
 }
 
 void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory) {
@@ -15,8 +17,10 @@ void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory) {
     sim_allocation_release(found);
     if (!is_own)
         sim_raise(r->warp, r->lane, GSIM_LAUNCH_FAILED,
-                  "freed %#" PRIx64 ", which is not the start of a block that a kernel has allocated "
-                  "and not yet freed", address);
+                  "freed %#" PRIx64
+                  ", which is not the start of a block that a kernel has allocated "
+                  "and not yet freed",
+                  address);
     sim_free(found);
     sim_forget_regions(r->warp->block->worker);
     r->warp->block->has_acted = true;
@@ -32,17 +36,16 @@ static uint64_t release(const sim_request *r) {
     return 0;
 }
 
-static const sim_builtin basics[] = {{"vprintf", sim_print},
-                                     {"__assertfail", sim_fail_assertion},
-                                     {"malloc", allocate},
-                                     {"__nv_aligned_device_malloc", allocate},
-                                     {"free", release},
-                                     {0}};
+static const sim_builtin basics[] = {
+    {"vprintf", sim_print}, {"__assertfail", sim_fail_assertion},
+    {"malloc", allocate},   {"__nv_aligned_device_malloc", allocate},
+    {"free", release},      {0}};
 
 static const sim_builtin *find(const sim_builtin *row, const char *name) {
     for (; row->name; row++) {
         size_t length = strlen(row->name);
-        if (strncmp(name, row->name, length) == 0 && (!name[length] || !strcmp(name + length, "_ptsz")))
+        if (strncmp(name, row->name, length) == 0 &&
+            (!name[length] || !strcmp(name + length, "_ptsz")))
             return row;
     }
     return NULL;

@@ -42,7 +42,8 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
     uint32_t base = (uint32_t)gs_round_up(parent->local_base + parent->code->local_bytes,
                                           code->local_alignment);
     uint32_t register_bytes = parent->register_bytes + code->register_bytes / SIM_LANES;
-    if (parent->depth == SIM_CALL_DEPTH || base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
+    if (parent->depth == SIM_CALL_DEPTH ||
+        base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
         sim_raise(w, lane, GSIM_STACK,
                   "overflowed its stack, %u calls deep; the limits are %d calls and %d KiB",
                   parent->depth, SIM_CALL_DEPTH, SIM_STACK_BYTES >> 10);
@@ -51,8 +52,16 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
     if (!frame)
         sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
     char *rows = (char *)(frame + 1);
-    *frame = (sim_frame){code, i, parent, NULL, parent->children, 0, parent->depth + 1, base,
-                         register_bytes, rows + (-(uintptr_t)rows & (ROW_ALIGNMENT - 1))};
+    *frame = (sim_frame){code,
+                         i,
+                         parent,
+                         NULL,
+                         parent->children,
+                         0,
+                         parent->depth + 1,
+                         base,
+                         register_bytes,
+                         rows + (-(uintptr_t)rows & (ROW_ALIGNMENT - 1))};
     return parent->children = frame;
 }
 
@@ -64,7 +73,8 @@ static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builti
         sim_request r = {w, lane, mask >> lane == 1};
         for (uint32_t k = 0; k < call->argument_count && k < SIM_MAX_ARGUMENTS; k++)
             sim_move(w, &stack, lane, w->frame->local_base + call->arguments[k].address,
-                     &r.arguments[k], gs_smaller(call->arguments[k].size, sizeof(sim_argument)), false);
+                     &r.arguments[k], gs_smaller(call->arguments[k].size, sizeof(sim_argument)),
+                     false);
         uint64_t result = builtin->run(&r);
         if (builtin->sets_error && result)
             w->last_errors[lane] = (uint16_t)result;

@@ -16,7 +16,7 @@ size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const si
 }
 
 static bool is_users(const sim_place *place) {
-    static const char *const others[] = {"/usr/include/", "/usr/lib/",      "-linux/include/",
+    static const char *const others[] = {"/usr/include/",  "/usr/lib/",      "-linux/include/",
                                          "/cuda/include/", "/cu13/include/", "/../include/",
                                          "/include/cccl/", "/bin/../",       "__nv_nvrtc_builtin"};
     for (size_t k = 0; k < GS_LENGTH(others); k++)
@@ -67,7 +67,8 @@ void sim_raise(sim_warp *w, uint32_t lane, int code, const char *format, ...) {
     va_end(list);
     size_t count = sim_call_stack(w->frame, w->current, places, SHOWN_PLACES);
     for (size_t k = 0; count > 1 && k < count; k++)
-        gs_text_format(&text, "\n    %s %s", k ? "called from" : "at", spell(text.arena, places[k]));
+        gs_text_format(&text, "\n    %s %s", k ? "called from" : "at",
+                       spell(text.arena, places[k]));
     worker->fault = code, worker->message = gs_text_string(&text);
     _longjmp(worker->escape, 1);
 }
@@ -80,14 +81,14 @@ typedef struct state {
 
 void sim_report_block(const sim_block *block, int code, const char *what) {
     const char *const doing[] = {[SIM_READY] = code == GSIM_TIMEOUT ? "running" : "spinning",
-                                        [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
-                                        [SIM_AT_BARRIER] = "waiting at a barrier"};
+                                 [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
+                                 [SIM_AT_BARRIER] = "waiting at a barrier"};
     gs_text text = {&block->worker->arena};
     state states[SHOWN_STATES], *end = states;
     for (const sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
         for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
-            const char *words = gs_format(text.arena, "%s: %s", sim_where(text.arena, g->frame, g->next),
-                                          doing[g->wait]);
+            const char *words = gs_format(text.arena, "%s: %s",
+                                          sim_where(text.arena, g->frame, g->next), doing[g->wait]);
             state *same = states;
             while (same < end && strcmp(same->words, words) != 0)
                 same++;

@@ -18,10 +18,9 @@ void sim_split(sim_warp *w, sim_access *a) {
         sim_piece *piece = a->pieces, *end = piece + a->piece_count;
         while (piece < end && !holds(&piece->region, address, i->size))
             piece++;
-        if (address % i->size ||
-            (piece == end &&
-             (!sim_find_region(w, address, &piece->region) || !sim_is_allowed(i, &piece->region) ||
-              !holds(&piece->region, address, i->size)))) {
+        if (address % i->size || (piece == end && (!sim_find_region(w, address, &piece->region) ||
+                                                   !sim_is_allowed(i, &piece->region) ||
+                                                   !holds(&piece->region, address, i->size)))) {
             a->stray |= 1U << lane;
             continue;
         }
@@ -36,7 +35,8 @@ static const char *describe_shared(gs_arena *arena, const sim_block *block, uint
         return "far from every variable";
     const sim_variable *v = &block->slots[slot];
     return sim_describe_miss(arena, address, v->address, v->size,
-                             gs_format(arena, "%s (%u bytes%s)", sim_demangle(arena, v->name), v->size,
+                             gs_format(arena, "%s (%u bytes%s)", sim_demangle(arena, v->name),
+                                       v->size,
                                        slot == SIM_DYNAMIC_SLOT ? ", as the launch asked" : ""));
 }
 
@@ -44,7 +44,8 @@ static const char *describe(sim_warp *w, uint64_t address) {
     gs_arena *arena = &w->block->worker->arena;
     uint64_t window = address >> 32 << 32;
     if (window == SIM_SHARED_WINDOW)
-        return gs_format(arena, "of shared memory, %s", describe_shared(arena, w->block, (uint32_t)address));
+        return gs_format(arena, "of shared memory, %s",
+                         describe_shared(arena, w->block, (uint32_t)address));
     if (window == SIM_LOCAL_WINDOW)
         return "outside the thread's local variables";
     if (window == SIM_PARAM_WINDOW)

@@ -1,4 +1,5 @@
-/* The way to memory: every access finds its bytes here, and is checked and shown to the observer. */
+/* The way to memory: every access finds its bytes here, and is checked and shown to the observer.
+ */
 #ifndef GS_SIM_RUN_GATEWAY_H
 #define GS_SIM_RUN_GATEWAY_H
 

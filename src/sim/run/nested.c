@@ -50,7 +50,8 @@ static uint64_t launch(const sim_request *r) {
     if (!kernel || sim_kernel_prepare(kernel))
         return GSIM_INVALID_FUNCTION;
     if (kernel->info.parameter_bytes)
-        sim_lane_read(r->warp, r->lane, buffer + sizeof h, parameters, kernel->info.parameter_bytes);
+        sim_lane_read(r->warp, r->lane, buffer + sizeof h, parameters,
+                      kernel->info.parameter_bytes);
     sim_heap_free(r, buffer, GSIM_INTERNAL);
     gsim_config config = {.shared_bytes = h.shared_bytes};
     memcpy(config.grid, h.grid, sizeof h.grid);
@@ -62,7 +63,8 @@ static uint64_t launch(const sim_request *r) {
     if (result)
         return (uint64_t)(result == GSIM_INVALID_VALUE ? GSIM_INVALID_CONFIGURATION : result);
     op->launch->reach = r->warp->block->launch->reach;
-    return (uint64_t)sim_submit_child(r->warp->block->launch, op, r->arguments[1].bits == TAIL_STREAM);
+    return (uint64_t)sim_submit_child(r->warp->block->launch, op,
+                                      r->arguments[1].bits == TAIL_STREAM);
 }
 
 static uint64_t transfer(const sim_request *r, gsim_copy copy) {
@@ -82,19 +84,28 @@ static uint64_t copy_bytes(const sim_request *r) {
 
 static uint64_t copy_rows(const sim_request *r) {
     const sim_argument *a = r->arguments;
-    return transfer(r, (gsim_copy){{(void *)a[0].bits, a[1].bits}, {(void *)a[2].bits, a[3].bits},
-                                   a[4].bits, a[5].bits, 1});
+    return transfer(r, (gsim_copy){{(void *)a[0].bits, a[1].bits},
+                                   {(void *)a[2].bits, a[3].bits},
+                                   a[4].bits,
+                                   a[5].bits,
+                                   1});
 }
 
 static uint64_t fill_bytes(const sim_request *r) {
     const sim_argument *a = r->arguments;
-    return transfer(r, (gsim_copy){{(void *)a[0].bits}, {0}, a[2].bits, 1, 1, true,
-                                   .value = (unsigned char)a[1].bits});
+    return transfer(
+        r, (gsim_copy){
+               {(void *)a[0].bits}, {0}, a[2].bits, 1, 1, true, .value = (unsigned char)a[1].bits});
 }
 
 static uint64_t fill_rows(const sim_request *r) {
     const sim_argument *a = r->arguments;
-    return transfer(r, (gsim_copy){{(void *)a[0].bits, a[1].bits}, {0}, a[3].bits, a[4].bits, 1, true,
+    return transfer(r, (gsim_copy){{(void *)a[0].bits, a[1].bits},
+                                   {0},
+                                   a[3].bits,
+                                   a[4].bits,
+                                   1,
+                                   true,
                                    .value = (unsigned char)a[2].bits});
 }
 

@@ -24,8 +24,8 @@ uint64_t sim_get_lane(const sim_warp *w, sim_operand from, uint32_t lane) {
     if (from.width == SIM_PREDICATE_WIDTH)
         return sim_predicate(w, from) >> lane & 1;
     const void *row = sim_row(w, from);
-    return sim_extend(from.width == 8 ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane],
-                      from.type);
+    return sim_extend(
+        from.width == 8 ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane], from.type);
 }
 
 void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES], uint32_t mask) {

@@ -77,7 +77,8 @@ static const char *convert(printer *p, const char *percent) {
     char kind = c[shorts + longs];
     const char *format = gs_format(p->text.arena, "%s*.*%s%c", flags,
                                    kind && strchr("diouxX", kind) ? "ll" : "", kind);
-    ptx_type type = (kind == 'd' || kind == 'i' ? PTX_S32 : PTX_U32) + (longs ? 1 : -(int)gs_smaller(shorts, 2));
+    ptx_type type = (kind == 'd' || kind == 'i' ? PTX_S32 : PTX_U32) +
+                    (longs ? 1 : -(int)gs_smaller(shorts, 2));
     if (kind && strchr("diouxX", kind))
         gs_text_format(&p->text, format, width, precision,
                        (long long)sim_extend(take(p, longs ? 8 : 4), type));
@@ -116,7 +117,8 @@ uint64_t sim_fail_assertion(const sim_request *r) {
     const sim_argument *a = r->arguments;
     uint32_t thread[3];
     sim_thread_index(r->warp, r->lane, thread);
-    gs_text_format(&text, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
+    gs_text_format(&text,
+                   "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
                    read_string(r, a[1].bits, SIZE_MAX), a[2].words[0],
                    read_string(r, a[3].bits, SIZE_MAX), block[0], block[1], block[2], thread[0],
                    thread[1], thread[2], read_string(r, a[0].bits, SIZE_MAX));

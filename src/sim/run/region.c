@@ -29,8 +29,9 @@ static bool look_up(const sim_launch *launch, uint64_t address, sim_region *regi
     sim_allocation *found = sim_allocation_at(address);
     gsim_span span;
     if (found)
-        *region = (sim_region){found->address, found->size, found->bytes,
-                               found->is_constant ? PTX_CONST : PTX_GLOBAL, found->name, found};
+        *region = (sim_region){found->address, found->size,
+                               found->bytes,   found->is_constant ? PTX_CONST : PTX_GLOBAL,
+                               found->name,    found};
     else if (launch->reach && launch->reach((void *)address, &span))
         *region = (sim_region){(uintptr_t)span.start, span.size, span.start, PTX_GLOBAL};
     else
@@ -49,7 +50,8 @@ static bool find_global(const sim_block *block, uint64_t address, sim_region *re
     if (!look_up(block->launch, address, region))
         return false;
     sim_region *replaced = &worker->regions[worker->next_region++ % SIM_CACHED_REGIONS];
-    sim_allocation **oldest = &worker->evicted[worker->evicted_count++ % GS_LENGTH(worker->evicted)];
+    sim_allocation **oldest =
+        &worker->evicted[worker->evicted_count++ % GS_LENGTH(worker->evicted)];
     sim_allocation_release(*oldest);
     *oldest = replaced->allocation;
     *replaced = *region;
@@ -65,7 +67,8 @@ bool sim_find_region(sim_warp *w, uint64_t address, sim_region *region) {
     if (window != SIM_PARAM_WINDOW)
         return find_global(w->block, address, region);
     const sim_launch *launch = w->block->launch;
-    *region = (sim_region){window, launch->kernel->info.parameter_bytes, launch->parameters, PTX_PARAM};
+    *region =
+        (sim_region){window, launch->kernel->info.parameter_bytes, launch->parameters, PTX_PARAM};
     return address - window < region->size;
 }
 

@@ -17,7 +17,8 @@ void sim_block_destroy(sim_block *block);
 void sim_block_begin(sim_block *block, uint64_t number);
 size_t sim_block_footprint(const sim_launch *launch);
 
-/* Runs it for about `*budget` instructions, which it counts down. A fault is left with the worker. */
+/* Runs it for about `*budget` instructions, which it counts down. A fault is left with the worker.
+ */
 sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget);
 
 /* Of everything that decides what the block does next, global memory apart. */

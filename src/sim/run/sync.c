@@ -69,14 +69,16 @@ static int take_groups(sim_warp *w, sim_wait wait, uint32_t lanes, sim_group *ta
 
 void sim_collect_waiting(sim_warp *w) {
     for (int k = 0; k < w->group_count; k++) {
-        uint32_t lanes = w->groups[k].wait == SIM_AT_COLLECTIVE ? find_complete(w, w->groups[k].next) : 0;
+        uint32_t lanes =
+            w->groups[k].wait == SIM_AT_COLLECTIVE ? find_complete(w, w->groups[k].next) : 0;
         if (!lanes)
             continue;
         sim_group taken[SIM_LANES];
         for (int count = take_groups(w, SIM_AT_COLLECTIVE, lanes, taken); count--;) {
             sim_enter(w, taken[count].frame);
             carry_out(w, &taken[count], lanes);
-            sim_group_add(w, taken[count].next + 1, taken[count].frame, taken[count].mask, SIM_READY);
+            sim_group_add(w, taken[count].next + 1, taken[count].frame, taken[count].mask,
+                          SIM_READY);
         }
         k = -1;
     }
@@ -134,8 +136,8 @@ void sim_arrive(sim_warp *w) {
     uint32_t threads = has_count ? operand_of(w, first, 1) : 0;
     if (id >= SIM_BARRIERS || threads % SIM_LANES)
         sim_raise(w, (uint32_t)__builtin_ctz(first->mask), GSIM_ILLEGAL_INSTRUCTION,
-                  "came to barrier %u for %u threads; there are %d, and each counts whole warps", id,
-                  threads, SIM_BARRIERS);
+                  "came to barrier %u for %u threads; there are %d, and each counts whole warps",
+                  id, threads, SIM_BARRIERS);
     sim_barrier *barrier = &w->block->barriers[id];
     for (const sim_group *g = first; g < end; g++) {
         waits |= !sim_has(g->next, MOD_arrive);

@@ -79,27 +79,16 @@ static void jump_by_index(sim_warp *w, const sim_instruction *i, uint32_t mask) 
 static void direct(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     w->current = i;
     switch ((sim_flow)i->flow) {
-    case SIM_BRANCH:
-        jump(w, i, i->target, mask);
-        break;
-    case SIM_SWITCH:
-        jump_by_index(w, i, mask);
-        break;
-    case SIM_CALL:
-        sim_call_function(w, i, mask);
-        break;
-    case SIM_RETURN:
-        sim_return(w, mask);
-        break;
-    case SIM_EXIT:
-        sim_exit(w, mask);
-        break;
+    case SIM_BRANCH: jump(w, i, i->target, mask); break;
+    case SIM_SWITCH: jump_by_index(w, i, mask); break;
+    case SIM_CALL: sim_call_function(w, i, mask); break;
+    case SIM_RETURN: sim_return(w, mask); break;
+    case SIM_EXIT: sim_exit(w, mask); break;
     case SIM_COLLECTIVE:
         sim_group_add(w, i, w->frame, mask, SIM_AT_COLLECTIVE);
         sim_collect_waiting(w);
         break;
-    default:
-        sim_group_add(w, i, w->frame, mask, SIM_AT_BARRIER);
+    default: sim_group_add(w, i, w->frame, mask, SIM_AT_BARRIER);
     }
 }
 

@@ -1,0 +1,42 @@
+/* Showing the host's linker what device code defines and needs.
+ *
+ * It takes from an archive only the members that something refers to, and would miss one that has
+ * nothing but device code. So each device symbol gets a namesake on the host, which no code uses.
+ */
+#include "cli/build/build.h"
+#include "jit/host.h"
+#include "ptx/ptx.h"
+
+#include <string.h>
+
+static void add_symbol(gs_text *assembly, const char *name, ptx_linkage linkage, bool is_defined) {
+    bool is_the_devices = strncmp(name, "__", 2) == 0 || !strcmp(name, "vprintf") ||
+                          !strcmp(name, "malloc") || !strcmp(name, "free");
+    const char *twin = gs_format(assembly->arena, "\"gridstride.device.%s\"", name);
+    if (is_defined && linkage != PTX_INTERNAL)
+        gs_text_format(assembly, ".weak %s\n.hidden %s\n%s:\n", twin, twin, twin);
+    else if (linkage == PTX_EXTERN && !is_the_devices)
+        gs_text_format(assembly, ".globl %s\n", twin);
+}
+
+gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object) {
+    const char *source = cli_scratch_path(b, ".s"), *joined = cli_scratch_path(b, ".o"), *compiler;
+    gs_text assembly = {&b->arena};
+    gs_strings command = {&b->arena};
+    ptx_module module;
+    char *text;
+    GS_TRY(gs_file_read(&b->arena, ptx_path, PTX_MAX_BYTES, &text, &(size_t){0}));
+    GS_TRY(ptx_parse(&b->arena, text, false, &module));
+    gs_text_add(&assembly, ".section .note.GNU-stack,\"\",%progbits\n.section .rodata\n");
+    for (const ptx_variable *v = module.variables; v; v = v->next)
+        if (v->space != PTX_SHARED)
+            add_symbol(&assembly, v->name, v->linkage, v->linkage != PTX_EXTERN);
+    for (const ptx_function *f = module.functions; f; f = f->next)
+        add_symbol(&assembly, f->name, f->linkage, f->body != NULL);
+    GS_TRY(gs_file_write(source, gs_text_string(&assembly), assembly.length));
+    GS_TRY(gs_host_compiler(&compiler));
+    gs_strings_extend(&command, (const char *[]){compiler, "-r", "-nostdlib", object, source, "-o",
+                                                 joined, NULL});
+    GS_TRY(cli_execute(b, &command));
+    return cli_deliver(b, joined, object);
+}
