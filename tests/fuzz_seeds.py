@@ -30,11 +30,13 @@ rng = np.random.default_rng(0)
 functions = (
     test_ptx.spell(n, test_ptx.random_function(rng, n == "outer")) for n in ("inner", "outer")
 )
-DEVICE_CALLS = """.global .b8 text[8] = {37, 100, 37, 46, 42, 115}; .global .u64 at = generic(text)+1;
+DEVICE_CALLS = """.global .b8 text[8] = {37, 100, 37, 46, 42, 115};
+.global .u64 at = generic(text)+1;
 .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b); .extern .shared .b8 rest[];
 .extern .func (.param .b64 r) malloc(.param .b64 a); .func g() { ret; }
 .entry k() .maxntid 64 { .local .align 8 .b8 own[32]; .reg .b64 %a<4>; .param .b64 a, b, r;
-  .loc 1 2 3 cvta.local.u64 %a0, own; mov.u64 %a1, text; st.param.b64 [a], %a1; st.param.b64 [b], %a0;
+  .loc 1 2 3 cvta.local.u64 %a0, own; mov.u64 %a1, text;
+  st.param.b64 [a], %a1; st.param.b64 [b], %a0;
   call (r), vprintf, (a, b); st.param.b64 [a], 16; call (r), malloc, (a); ld.param.b64 %a2, [r];
   st.v2.u64 [%a2], {%a0, 0d3FF0000000000000}; st.shared.u8 [rest+3], 1; mov.u64 %a3, g;
   p: .callprototype _ (); call %a3, (), p; } .file 1 "a.cu" .section .debug_str { x: .b8 0 }"""

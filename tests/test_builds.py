@@ -18,7 +18,8 @@ int main(int count, char **words) { k<<<1, 1>>>(nullptr); cudaDeviceSynchronize(
 KERNELS = """#include <cstdio>
 extern __device__ int scale;
 __device__ int offset(int x);
-namespace { __device__ int hidden = 1; __global__ void apply(int *x) { *x = offset(*x * scale) + hidden; } }
+namespace { __device__ int hidden = 1;
+    __global__ void apply(int *x) { *x = offset(*x * scale) + hidden; } }
 void launch(int *x) { apply<<<1, 1>>>(x); }
 """
 HELPERS = """__device__ int scale = 10;

@@ -52,10 +52,8 @@ def test_a_module_can_use_cub_beside_cs_headers():
     source = (
         "#include <cmath>\n#include <cub/block/block_reduce.cuh>\n__global__ void k(int64_t) {}"
     )
-    code = (
-        f"from test_kernel import *; compiled(Stream('cuda'), {source!r}).launch('k', 1); print(1)"
-    )
-    assert python(code, **FAKE) == "1\n"
+    code = f"from test_kernel import *; compiled(Stream('sim'), {source!r}).launch('k', 1)"
+    assert python(code + "; print(1)") == "1\n"
 
 
 EVERY_KERNEL = """if 1:

@@ -54,7 +54,7 @@ def mismatches(results, reference):
                 " ".join(f"{v:x}" for v in row)
                 for row in (given[k, :count], got[:, k], expected[:, k])
             ]
-            yield f"{form} is wrong {(~right).sum()} times: {words[0]} gives {words[1]}, not {words[2]}"
+            yield "{} is wrong {} times: {} gives {}, not {}".format(form, (~right).sum(), *words)
 
 
 def check_part(part):

@@ -55,14 +55,14 @@ def spell(name, blocks):
         *(f"add.u32 %r{k}, %r0, {k};" for k in range(1, REGISTERS)),
     ]
     for n, (steps, tested, bit, targets) in enumerate(blocks):
-        lines.append(
-            f"L{n}: sub.u32 %fuel, %fuel, 1; setp.eq.u32 %p, %fuel, 0; @%p bra L{len(blocks)};"
-        )
+        lines.append(f"L{n}: sub.u32 %fuel, %fuel, 1; setp.eq.u32 %p, %fuel, 0;")
+        lines.append(f"@%p bra L{len(blocks)};")
         for k, (kind, op, d, a, b) in enumerate(steps):
             t = f"%t{4 * n + k}"
             lines.append({
                 "operate": f"{op} %r{d}, %r{a}, %r{b};",
-                "guarded": f"and.b32 {t}, %r{b}, 1; setp.eq.u32 %p, {t}, 0; @!%p {op} %r{d}, %r{a}, %r{b};",
+                "guarded": f"and.b32 {t}, %r{b}, 1; setp.eq.u32 %p, {t}, 0;"
+                           f"@!%p {op} %r{d}, %r{a}, %r{b};",
                 "thread": f"mov.u32 {t}, %tid.x; {op} %r{d}, %r{a}, {t};",
                 "call": f"{{ .param .b32 in, out; st.param.b32 [in], %r{a};"
                         f"call (out), inner, (in); ld.param.b32 %r{d}, [out]; }}",

@@ -1,4 +1,4 @@
-/* The user's own CUDA kernels, compiled at run time. They need a "cuda" device. */
+/* The user's own CUDA kernels, compiled at run time. On "sim" and "cpu" they are simulated. */
 #ifndef GRIDSTRIDE_KERNEL_H
 #define GRIDSTRIDE_KERNEL_H
 
@@ -16,7 +16,8 @@ typedef struct gs_module_options {
     const char *const *instances;    /* template kernels to compile now, such as "scale<float>" */
 } gs_module_options;
 
-/* Compiles CUDA C++ of up to 16 MiB for the stream's device, or takes it from the cache. Blocks. */
+/* Compiles CUDA C++ of up to 16 MiB for the stream's device, or takes it from the cache. Text that
+ * starts with .version is loaded as PTX. Blocks. */
 GS_API gs_status gs_module_compile(gs_stream *stream, gs_module **module, const char *source,
                                    const gs_module_options *options);
 
@@ -41,7 +42,8 @@ typedef struct gs_launch_config {
 } gs_launch_config;
 
 /* Checks the arguments against the kernel's parameters, then queues it. An array is passed as the
- * address of its first element, and must be contiguous. Blocks only for host buffers. */
+ * address of its first element, and must be contiguous. Blocks only for host buffers, and on
+ * "cpu", where the kernel may use the memory of any array, and no other. */
 GS_API gs_status gs_launch(gs_stream *stream, gs_kernel *kernel, const gs_launch_config *config,
                            const gs_arg *args, size_t arg_count);
 
