@@ -35,8 +35,10 @@ file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c)
 file(GLOB instructions CONFIGURE_DEPENDS src/sim/isa/*.c)
 set_property(SOURCE ${simulator} PROPERTY COMPILE_OPTIONS -fno-strict-aliasing -fno-math-errno)
 set_property(SOURCE ${instructions} APPEND PROPERTY COMPILE_OPTIONS -frounding-math)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU) # it would turn loops over a row into narrower copies
+if(CMAKE_C_COMPILER_ID STREQUAL GNU) # loops over a row are to be unrolled, not made into memcpy
   set_property(SOURCE ${simulator} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-loop-distribute-patterns)
+  set_property(SOURCE src/sim/fast/transfer.c APPEND PROPERTY COMPILE_OPTIONS
+               --param=max-completely-peel-times=32 --param=max-completely-peeled-insns=400)
 endif()
 
 file(GLOB embedded CONFIGURE_DEPENDS kernels/*/* src/standin/hook.h src/standin/record.h)

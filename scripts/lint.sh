@@ -7,11 +7,13 @@ find include src kernels examples bench tests -type f \
     \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format --dry-run -Werror
 
-# clang may have no omp.h, and gcc's uses attributes that clang lacks.
+# clang may have no omp.h, and gcc's uses attributes that clang lacks. It lacks some flags too.
 mkdir -p "$build/lint"
 printf 'int omp_get_%s(void);\n' max_threads num_threads num_procs thread_num >"$build/lint/omp.h"
+sed 's/ -fno-tree-loop-distribute-patterns//; s/ --param=[^ ]*//g' "$build/compile_commands.json" \
+    >"$build/lint/compile_commands.json"
 find src examples tests -name '*.c' -print0 |
-    xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" --extra-arg="-isystem$PWD/$build/lint" \
+    xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build/lint" --extra-arg="-isystem$PWD/$build/lint" \
         >"$build/lint/tidy.log" 2>&1 || {
     grep -v 'warnings\? generated' "$build/lint/tidy.log"
     exit 1

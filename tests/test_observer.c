@@ -118,9 +118,9 @@ static void every_kind_of_event(void **state) {
                                           .collective = on_collective,
                                           on_arrive,
                                           on_barrier};
-    gsim_program *program;
-    gsim_kernel *kernel;
-    gsim_stream *own, *chief;
+    gsim_program *program = NULL;
+    gsim_kernel *kernel = NULL;
+    gsim_stream *own = NULL, *chief = NULL;
     uint32_t out[38];
     void *data;
     (void)state;
@@ -138,7 +138,7 @@ static void every_kind_of_event(void **state) {
     sim_observing = NULL;
     for (uint32_t k = 0; k < GS_LENGTH(out); k++)
         assert_int_equal(out[k], k ^ 1);
-    assert_true(kernel->code.entry->register_bytes < 8 * 4 * SIM_LANES);
+    assert_true(kernel && kernel->code.entry->register_bytes < 8 * 4 * SIM_LANES);
     assert_string_equal(
         gs_text_string(&log_text),
         "allocate 152, host\n"

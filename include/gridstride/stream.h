@@ -1,7 +1,7 @@
 /* Devices, streams and events.
  *
- * A device is named "cpu", "sim", "cuda" or "cuda:N". NULL names the default: GRIDSTRIDE_DEVICE if that is
- * set, else "cuda" where a GPU and NVRTC both work, else "cpu". */
+ * A device is named "cpu", "sim", "cuda" or "cuda:N". NULL names the default: GRIDSTRIDE_DEVICE if
+ * that is set, else "cuda" where a GPU and NVRTC both work, else "cpu". */
 #ifndef GRIDSTRIDE_STREAM_H
 #define GRIDSTRIDE_STREAM_H
 
@@ -33,8 +33,8 @@ GS_API const char *gs_device_name(int index);
 /* Describes a device. GS_ERROR_UNAVAILABLE says what is missing and how to get it. */
 GS_API gs_status gs_device_query(const char *device, gs_device_info *info);
 
-/* Finds a device's run-time compiler: NVRTC for "cuda" and "sim", even where there is no GPU, and the system
- * C compiler for "cpu". The description lives as long as the process. */
+/* Finds a device's run-time compiler: NVRTC for "cuda" and "sim", even where there is no GPU, and
+ * the system C compiler for "cpu". The description lives as long as the process. */
 GS_API gs_status gs_compiler_query(const char *device, const char **description);
 
 typedef struct gs_stream_options {

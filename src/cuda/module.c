@@ -52,8 +52,10 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     gs_gpu *gpu = m->gpu;
     gs_nvrtc_output output;
     m->input.instances = instances;
+    if (ptx_is_text(m->input.text) && instances.count)
+        return gs_fail(GS_ERROR_INVALID, "PTX has no templates, so there can be no instances");
     if (ptx_is_text(m->input.text))
-        output = (gs_nvrtc_output){{m->input.text}, m->input.text};
+        output = (gs_nvrtc_output){{m->input.text}, m->input.text, ""};
     else
         GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
     bool has_variables;

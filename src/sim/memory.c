@@ -50,7 +50,7 @@ static uint64_t find_room(uint64_t size) {
         void *start =
             mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start != MAP_FAILED) {
-            next_address = reserved_start = (uintptr_t)start;
+            reserved_start = next_address = (uintptr_t)start;
             reserved_end = reserved_start + bytes;
         }
     }

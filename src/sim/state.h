@@ -111,8 +111,12 @@ typedef struct sim_launch {
     gsim_reach *reach;
     struct sim_op *op;
 
-    _Alignas(64) _Atomic uint64_t started;
-    _Alignas(64) atomic_bool is_stopped;
+    /* Every thread writes this one, so it has a cache line to itself. */
+    char before[64];
+    _Atomic uint64_t started;
+    char after[64];
+
+    atomic_bool is_stopped;
     uint64_t finished;
     int resident, most_resident;
     double began;

@@ -129,8 +129,8 @@ GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void
 GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function,
                                                      int blocks, int threads) {
     enum { PROCESSOR_SHARED = 81 };
-    gsim_kernel_info info;
-    int most_blocks, total;
+    gsim_kernel_info info = {0};
+    int most_blocks = 0, total = 0;
     RT_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks, function, threads, 0));
     RT_NEED(bytes && blocks > 0 && blocks <= most_blocks);
     RT_TRY(describe(function, &info));

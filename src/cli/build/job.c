@@ -96,9 +96,9 @@ static void add_architectures(cli_job *job, const char *value) {
 
 /* True if the option has been dealt with, and is not to be passed on. */
 static bool take(const cli_builder *b, cli_job *job, option o) {
-    job->is_relocatable |=
-        is_among(o.name, "-dc --device-c ") ||
-        (is_among(o.name, "-rdc --relocatable-device-code ") && !strcmp(o.value, "true"));
+    job->is_relocatable |= is_among(o.name, "-dc --device-c ") ||
+                           (is_among(o.name, "-rdc --relocatable-device-code ") && o.value &&
+                            !strcmp(o.value, "true"));
     job->has_seed |= is_among(o.name, "-frandom-seed --frandom-seed ");
     job->runs |= is_among(o.name, "-run --run ");
     for (size_t k = 0; k < GS_LENGTH(goals); k++) {

@@ -154,7 +154,7 @@ static void rewrite(graph *g, const uint32_t *slots, uint32_t slot_count) {
     sim_instruction *list = sim_borrow(d, (d->count + slot_count) * sizeof *list), *out = list;
     uint32_t *starts = sim_borrow(d, slot_count * sizeof *starts), count;
     for (uint32_t slot = 0; slot < slot_count; slot++) {
-        uint32_t number = slots[slot] % g->count;
+        uint32_t number = slots[slot] - (slots[slot] >= g->count ? g->count : 0);
         const block *b = &g->blocks[number];
         starts[slot] = (uint32_t)(out - list);
         if (slots[slot] >= g->count) {

@@ -10,10 +10,6 @@ typedef int64_t s64;
 typedef float f32;
 typedef double f64;
 
-SIM_INLINE u32 real(f32 x) {
-    return x != x ? INT32_MAX : sim_float_bits(x);
-}
-
 SIM_INLINE u32 truncated(f32 x) {
     u32 inside = (u32)(s32)(x > -0x1p31F && x < 0x1p31F ? x : 0);
     return x >= 0x1p31F ? INT32_MAX : x <= -0x1p31F ? (u32)INT32_MIN : inside;
@@ -35,6 +31,51 @@ SIM_INLINE void finish_u64(sim_warp *w, const sim_instruction *i, u32 mask, cons
     sim_write_64(sim_row(w, i->results[0]), values, mask);
 }
 
+SIM_INLINE u32 is_tiny(u32 bits) {
+    return (bits & INT32_MAX) - 1 < sim_float_bits(0x1p-126F);
+}
+
+/* .ftz makes a difference only at the least normal number and below, which is left to the exact
+ * handler. Every source of these forms is an f32. */
+SIM_INLINE void finish_f32(sim_warp *w, const sim_instruction *i, u32 mask, const f32 *values) {
+    u32 bits[SIM_LANES], tiny = 0;
+    SIM_ALL(lane)
+        bits[lane] = values[lane] != values[lane] ? INT32_MAX : sim_float_bits(values[lane]);
+    for (int k = 0; sim_has(i, MOD_ftz) && k <= i->source_count; k++) {
+        const u32 *row = k ? sim_row(w, i->sources[k - 1]) : bits;
+        SIM_ALL(lane)
+            tiny |= (0 - is_tiny(row[lane])) & sim_lane_bits[lane];
+    }
+    if (tiny & mask)
+        sim_each_lane(w, i, mask);
+    else
+        finish_u32(w, i, mask, bits);
+}
+
+SIM_INLINE f32 extreme(f32 a, f32 b, bool takes_least) {
+    u32 x = sim_float_bits(a), y = sim_float_bits(b), tie = takes_least ? x | y : x & y;
+    return a == b ? sim_float(tie) : b != b || (takes_least ? a < b : a > b) ? a : b;
+}
+
+/* Rounds down, given that a product of f32 is exact as an f64, and the error of the sum. */
+SIM_INLINE f32 fuse_down(f32 a, f32 b, f32 c) {
+    f64 product = (f64)a * b, sum = -(-product - c), part = sum - product;
+    f64 error = (product - (sum - part)) + (c - part);
+    f32 nearest = (f32)sum;
+    u32 bits = sim_float_bits(nearest);
+    bool is_above = nearest > sum || (nearest == sum && error < 0);
+    return sim_float(is_above ? (bits >> 31 ? bits + 1 : bits - 1) : bits);
+}
+
+SIM_INLINE u32 permuted(u32 a, u32 b, u32 selector) {
+    u32 result = 0;
+    for (int k = 0; k < 4; k++, selector >>= 4) {
+        u32 byte = (selector & 4 ? b : a) >> 8 * (selector & 3) & 0xFF;
+        result |= (selector & 8 ? (byte >> 7) * 0xFF : byte) << 8 * k;
+    }
+    return result;
+}
+
 /* Which NaN comes out is left to the exact handler. */
 SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, const f64 *values) {
     u64 bits[SIM_LANES], nans = 0;
@@ -50,30 +91,34 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
 
 /* X(name, opcodes, the type of the result, of a and b, and of c, the result). With 16-bit types,
  * only what the bits above cannot disturb. */
+// clang-format off
 #define WORD(op) op ".s32 " op ".u32 " op ".s16 " op ".u16 "
 #define LONG(op) op ".s64 " op ".u64 "
-#define REAL(op, type) op "." type " " op ".rn." type " "
-#define OPERATIONS(X)                                                                              \
-    X(move, WORD("mov") "mov.b32 mov.b16 mov.f32 cvt.u16.u32 cvt.u32.u32 ", u32, u32, u32, a)      \
+#define BITS(op) op ".b32 " op ".b16 "
+#define SINGLE(op) op ".f32 " op ".ftz.f32 "
+#define ROUNDED(op) SINGLE(op) SINGLE(op ".rn")
+#define DOUBLE(op) op ".f64 " op ".rn.f64 "
+#define WINDOW(space) "cvta." space ".u64 cvta.to." space ".u64 "
+#define OPERATIONS(X) \
+    X(move, WORD("mov") BITS("mov") "mov.f32 cvt.u16.u32 cvt.u32.u32 ", u32, u32, u32, a)          \
     X(move_64, LONG("mov") "mov.b64 mov.f64 ", u64, u64, u64, a)                                   \
     X(add, WORD("add"), u32, u32, u32, a + b)                                                      \
-    X(add_64,                                                                                      \
-      LONG("add") "cvta.global.u64 cvta.to.global.u64 cvta.local.u64 cvta.to.local.u64 "           \
-                  "cvta.shared.u64 cvta.to.shared.u64 ",                                           \
-      u64, u64, u64, a + b)                                                                        \
+    X(add_64, LONG("add") WINDOW("global") WINDOW("local") WINDOW("shared"), u64, u64, u64, a + b) \
     X(subtract, WORD("sub"), u32, u32, u32, a - b)                                                 \
     X(subtract_64, LONG("sub"), u64, u64, u64, a - b)                                              \
     X(negate, WORD("neg"), u32, u32, u32, 0 - a)                                                   \
     X(magnitude, "abs.s32 ", u32, u32, u32, a >> 31 ? 0 - a : a)                                   \
-    X(multiply, WORD("mul.lo"), u32, u32, u32, (a * b))                                            \
-    X(multiply_64, LONG("mul.lo"), u64, u64, u64, (a * b))                                         \
-    X(multiply_add, WORD("mad.lo"), u32, u32, u32, (a * b + c))                                    \
-    X(multiply_add_64, LONG("mad.lo"), u64, u64, u64, (a * b + c))                                 \
+    X(multiply, WORD("mul.lo"), u32, u32, u32, a * b)                                              \
+    X(multiply_64, LONG("mul.lo"), u64, u64, u64, a * b)                                           \
+    X(multiply_add, WORD("mad.lo"), u32, u32, u32, a * b + c)                                      \
+    X(multiply_add_64, LONG("mad.lo"), u64, u64, u64, a * b + c)                                   \
+    X(multiply_24, "mul24.lo.u32 ", u32, u32, u32, (a & 0xFFFFFF) * (b & 0xFFFFFF))                \
     X(high, "mul.hi.u32 ", u32, u32, u32, (u32)((u64)a * b >> 32))                                 \
     X(high_signed, "mul.hi.s32 ", u32, s32, u32, (u32)((s64)a * b >> 32))                          \
-    X(wide, "mul.wide.u32 ", u64, u32, u32, ((u64)a * b))                                          \
+    X(wide, "mul.wide.u32 ", u64, u32, u32, (u64)a * b)                                            \
     X(wide_signed, "mul.wide.s32 ", u64, s32, u32, (u64)((s64)a * b))                              \
-    X(wide_add, "mad.wide.u32 ", u64, u32, u64, ((u64)a * b + c))                                  \
+    X(wide_16, "mul.wide.u16 ", u32, u32, u32, (a & 0xFFFF) * (b & 0xFFFF))                        \
+    X(wide_add, "mad.wide.u32 ", u64, u32, u64, (u64)a * b + c)                                    \
     X(wide_add_signed, "mad.wide.s32 ", u64, s32, u64, (u64)((s64)a * b) + c)                      \
     X(divide, "div.u32 ", u32, u32, u32, b ? a / b : UINT32_MAX)                                   \
     X(modulo, "rem.u32 ", u32, u32, u32, b ? a % b : UINT32_MAX)                                   \
@@ -83,49 +128,67 @@ SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, cons
     X(most, "max.u32 ", u32, u32, u32, a > b ? a : b)                                              \
     X(least_signed, "min.s32 ", u32, s32, u32, (u32)(a < b ? a : b))                               \
     X(most_signed, "max.s32 ", u32, s32, u32, (u32)(a > b ? a : b))                                \
-    X(both, "and.b32 and.b16 ", u32, u32, u32, (a & b))                                            \
-    X(both_64, "and.b64 ", u64, u64, u64, (a & b))                                                 \
-    X(either, "or.b32 or.b16 ", u32, u32, u32, a | b)                                              \
+    X(both, BITS("and"), u32, u32, u32, a & b)                                                     \
+    X(both_64, "and.b64 ", u64, u64, u64, a & b)                                                   \
+    X(either, BITS("or"), u32, u32, u32, a | b)                                                    \
     X(either_64, "or.b64 ", u64, u64, u64, a | b)                                                  \
-    X(differ, "xor.b32 xor.b16 ", u32, u32, u32, a ^ b)                                            \
+    X(differ, BITS("xor"), u32, u32, u32, a ^ b)                                                   \
     X(differ_64, "xor.b64 ", u64, u64, u64, a ^ b)                                                 \
-    X(invert, "not.b32 not.b16 ", u32, u32, u32, ~a)                                               \
+    X(invert, BITS("not"), u32, u32, u32, ~a)                                                      \
     X(count_ones, "popc.b32 ", u32, u32, u32, (u32)__builtin_popcount(a))                          \
-    X(left, "shl.b32 shl.b16 ", u32, u32, u32, a << (b & 31) & (0 - (u32)(b < 32)))                \
+    X(leading_zeros, "clz.b32 ", u32, u32, u32, a ? (u32)__builtin_clz(a) : 32)                    \
+    X(permute, "prmt.b32 ", u32, u32, u32, permuted(a, b, c))                                      \
+    X(left, BITS("shl"), u32, u32, u32, a << (b & 31) & (0 - (u32)(b < 32)))                       \
     X(right, "shr.u32 shr.b32 ", u32, u32, u32, a >> (b & 31) & (0 - (u32)(b < 32)))               \
     X(right_signed, "shr.s32 ", u32, u32, u32, (u32)((s32)a >> (b < 31 ? b : 31)))                 \
     X(left_64, "shl.b64 ", u64, u64, u32, a << (u64)(c & 63) & (0 - (u64)(c < 64)))                \
     X(right_64, "shr.u64 shr.b64 ", u64, u64, u32, a >> (u64)(c & 63) & (0 - (u64)(c < 64)))       \
     X(right_signed_64, "shr.s64 ", u64, s64, u32, (u64)(a >> (c < 63 ? c : 63)))                   \
+    X(funnel_left, "shf.l.wrap.b32 ", u32, u32, u32, b << (c & 31) | a >> 1 >> (~c & 31))          \
+    X(funnel_right, "shf.r.wrap.b32 ", u32, u32, u32, a >> (c & 31) | b << 1 << (~c & 31))         \
     X(widen, "cvt.u64.u32 cvt.s64.u32 ", u64, u32, u32, a)                                         \
     X(widen_signed, "cvt.s64.s32 cvt.u64.s32 ", u64, s32, u32, (u64)(s64)a)                        \
     X(widen_16, "cvt.u32.u16 ", u32, u32, u32, a & 0xFFFF)                                         \
+    X(widen_8, "cvt.u32.u8 ", u32, u32, u32, a & 0xFF)                                             \
     X(cut, "cvt.u32.u64 cvt.s32.s64 ", u32, u64, u32, (u32)a)                                      \
     X(to_real, "cvt.rn.f32.s32 ", u32, s32, u32, sim_float_bits((f32)a))                           \
     X(to_real_unsigned, "cvt.rn.f32.u32 ", u32, u32, u32, sim_float_bits((f32)a))                  \
-    X(to_whole, "cvt.rzi.s32.f32 ", u32, f32, u32, truncated(a))                                   \
+    X(to_whole, "cvt.rzi.s32.f32 cvt.rzi.ftz.s32.f32 ", u32, f32, u32, truncated(a))               \
+    X(to_nearest, "cvt.rni.s32.f32 cvt.rni.ftz.s32.f32 ", u32, f32, u32, truncated(rintf(a)))      \
     X(to_natural, "cvt.rzi.u32.f32 ", u32, f32, u32,                                               \
-      a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31)                                           \
-      : a > 0      ? truncated(a)                                                                  \
-                   : 0)                                                                                 \
+      a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31) : a > 0 ? truncated(a) : 0)               \
     X(to_double, "cvt.f64.f32 ", f64, f32, u32, a)                                                 \
     X(whole_to_double, "cvt.rn.f64.s32 ", f64, s32, u32, a)                                        \
-    X(add_real, REAL("add", "f32"), u32, f32, f32, real(a + b))                                    \
-    X(subtract_real, REAL("sub", "f32"), u32, f32, f32, real(a - b))                               \
-    X(multiply_real, REAL("mul", "f32"), u32, f32, f32, real((a * b)))                             \
-    X(divide_real, "div.rn.f32 div.full.f32 ", u32, f32, f32, real(a / b))                         \
-    X(reciprocal, "rcp.rn.f32 rcp.approx.f32 ", u32, f32, f32, real(1 / a))                        \
-    X(root, "sqrt.rn.f32 sqrt.approx.f32 ", u32, f32, f32, real(sqrtf(a)))                         \
-    X(negate_real, "neg.f32 ", u32, f32, f32, real(-a))                                            \
-    X(magnitude_real, "abs.f32 ", u32, f32, f32, real(fabsf(a)))                                   \
-    X(fuse, "fma.rn.f32 ", u32, f32, f32,                                                          \
-      real(fmaf(signed_as(i, MOD_NEGATE_PRODUCT, a), b, signed_as(i, MOD_NEGATE_ADDEND, c))))      \
-    X(add_double, REAL("add", "f64"), f64, f64, f64, a + b)                                        \
-    X(subtract_double, REAL("sub", "f64"), f64, f64, f64, a - b)                                   \
-    X(multiply_double, REAL("mul", "f64"), f64, f64, f64, (a * b))                                 \
+    X(round_real, "cvt.rni.f32.f32 cvt.rni.ftz.f32.f32 ", f32, f32, f32, rintf(a))                 \
+    X(saturate, "cvt.sat.f32.f32 cvt.ftz.sat.f32.f32 ", f32, f32, f32, a > 1 ? 1 : a > 0 ? a : 0)  \
+    X(add_real, ROUNDED("add"), f32, f32, f32, a + b)                                              \
+    X(subtract_real, ROUNDED("sub"), f32, f32, f32, a - b)                                         \
+    X(multiply_real, ROUNDED("mul"), f32, f32, f32, a * b)                                         \
+    X(divide_real, SINGLE("div.rn") SINGLE("div.full"), f32, f32, f32, a / b)                      \
+    X(divide_roughly, SINGLE("div.approx"), f32, f32, f32,                                         \
+      fabsf(b) > 0x1p126F ? a * copysignf(0, b) : a / b)                                           \
+    X(reciprocal, SINGLE("rcp.rn") SINGLE("rcp.approx"), f32, f32, f32, 1 / a)                     \
+    X(root, SINGLE("sqrt.rn") SINGLE("sqrt.approx"), f32, f32, f32, sqrtf(a))                      \
+    X(inverse_root, SINGLE("rsqrt.approx"), f32, f32, f32, (f32)(1 / sqrt((f64)a)))                \
+    X(power, SINGLE("ex2.approx"), f32, f32, f32, (f32)sim_exp2(a))                                \
+    X(logarithm, SINGLE("lg2.approx"), f32, f32, f32, (f32)sim_log2(a))                            \
+    X(negate_real, SINGLE("neg"), f32, f32, f32, -a)                                               \
+    X(magnitude_real, SINGLE("abs"), f32, f32, f32, fabsf(a))                                      \
+    X(least_real, SINGLE("min"), f32, f32, f32, extreme(a, b, true))                               \
+    X(most_real, SINGLE("max"), f32, f32, f32, extreme(a, b, false))                               \
+    X(fuse, SINGLE("fma.rn"), f32, f32, f32,                                                       \
+      fmaf(signed_as(i, MOD_NEGATE_PRODUCT, a), b, signed_as(i, MOD_NEGATE_ADDEND, c)))            \
+    X(fuse_downwards, "fma.rm.f32 ", f32, f32, f32, fuse_down(a, b, c))                            \
+    X(add_double, DOUBLE("add"), f64, f64, f64, a + b)                                             \
+    X(subtract_double, DOUBLE("sub"), f64, f64, f64, a - b)                                        \
+    X(multiply_double, DOUBLE("mul"), f64, f64, f64, a * b)                                        \
     X(divide_double, "div.rn.f64 ", f64, f64, f64, a / b)                                          \
+    X(root_double, "sqrt.rn.f64 ", f64, f64, f64, sqrt(a))                                         \
+    X(negate_double, "neg.f64 ", f64, f64, f64, -a)                                                \
+    X(magnitude_double, "abs.f64 ", f64, f64, f64, fabs(a))                                        \
     X(fuse_double, "fma.rn.f64 ", f64, f64, f64,                                                   \
       fma(signed_wide_as(i, MOD_NEGATE_PRODUCT, a), b, signed_wide_as(i, MOD_NEGATE_ADDEND, c)))
+// clang-format on
 
 /* `c` is the last source, whichever that is. What a result does not use is never read. */
 #define HANDLER(name, opcodes, result_type, type, last_type, result)                               \
@@ -163,10 +226,11 @@ SIM_INLINE u32 outcome(const sim_instruction *i, bool less, bool equal, bool gre
 }
 
 /* X(its ptx_type, the type of its row, the type that is compared) */
+// clang-format off
 #define COMPARISONS(X)                                                                             \
-    X(S16, u32, int16_t)                                                                           \
-    X(U16, u32, uint16_t) X(S32, s32, s32) X(U32, u32, u32) X(B32, u32, u32) X(S64, s64, s64)      \
-        X(U64, u64, u64) X(F32, f32, f32) X(F64, f64, f64)
+    X(S16, u32, int16_t) X(U16, u32, uint16_t) X(S32, s32, s32) X(U32, u32, u32) X(B32, u32, u32)  \
+    X(S64, s64, s64) X(U64, u64, u64) X(F32, f32, f32) X(F64, f64, f64)
+// clang-format on
 
 #define COMPARISON(name, row_type, type)                                                           \
     static void compare_##name(sim_warp *w, const sim_instruction *i, u32 mask) {                  \
@@ -220,8 +284,9 @@ sim_handler *SIM_FOR_ISA(sim_fast_arithmetic, GS_ISA)(const sim_instruction *i) 
         sim_handler *run;
     } operations[] = {OPERATIONS(OPERATION_ROW)};
     static sim_handler *const comparisons[PTX_TYPE_COUNT] = {COMPARISONS(COMPARISON_ROW)};
-    bool fits = i->result_count == 1 && is_natural(i->results[0]) && !sim_has(i, MOD_ftz) &&
-                !sim_has(i, MOD_sat);
+    /* A sum that has been fused keeps modifiers that its new opcode does not show. */
+    bool fits = i->result_count == 1 && is_natural(i->results[0]) &&
+                !(sim_has(i, MOD_sat) && i->source_count == 3);
     for (int k = 0; k < i->source_count; k++)
         fits &= is_natural(i->sources[k]);
     if (!fits)
@@ -229,7 +294,7 @@ sim_handler *SIM_FOR_ISA(sim_fast_arithmetic, GS_ISA)(const sim_instruction *i) 
     if (i->type == PTX_PRED)
         return predicates;
     if (strncmp(i->opcode, "setp.", 5) == 0)
-        return i->source_count == 2 ? comparisons[i->type] : NULL;
+        return i->source_count == 2 && !sim_has(i, MOD_ftz) ? comparisons[i->type] : NULL;
     if (strncmp(i->opcode, "selp.", 5) == 0)
         return i->results[0].width == 8 ? choose_64 : choose;
     for (size_t k = 0; k < GS_LENGTH(operations); k++)

@@ -59,8 +59,12 @@ SIM_INLINE void write_lane(char *to, const row *from, int lane, int size) {
 SIM_INLINE void broadcast(row *to, const char *from, int size) {
     uint64_t value = 0;
     memcpy(&value, from, (size_t)size);
-    SIM_ALL(lane)
-        read_lane(to, lane, (const char *)&value, size);
+    if (size == 8)
+        SIM_ALL(lane)
+            to->wide[lane] = value;
+    else
+        SIM_ALL(lane)
+            to->narrow[lane] = (uint32_t)value;
 }
 
 SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
@@ -72,7 +76,6 @@ SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
 }
 
 SIM_INLINE void gather(row *to, uintptr_t base, const uint64_t *addresses, int size) {
-#pragma GCC unroll 32
     SIM_ALL(lane)
         read_lane(to, lane, (const char *)(base + addresses[lane]), size);
 }
@@ -189,6 +192,9 @@ SIM_INLINE void store(sim_warp *w, const sim_instruction *i, uint32_t mask, int 
             write_local(w, (uint32_t)a.addresses[0] + k * size, values, size, mask);
         else if (a.shape == SIM_CONSECUTIVE && i->source_count == 2 && size >= 4)
             sim_copy_row(first, values, SIM_LANES * size);
+        else if (mask == SIM_ALL_LANES)
+            SIM_ALL(lane)
+                write_lane((char *)(base + a.addresses[lane]), values, lane, size);
         else
             SIM_EACH_LANE(lane, mask)
                 write_lane((char *)(base + a.addresses[lane]), values, lane, size);
@@ -265,6 +271,12 @@ SIM_INLINE bool load_shared(sim_warp *w, const sim_instruction *i, uint32_t mask
     if (!bytes)
         return false;
     gather_shared(&values, bytes, offsets, size);
+    if (i->order) {
+        uint32_t seen = 0;
+        SIM_ALL(lane)
+            seen += offsets[lane] + (size == 8 ? (uint32_t)values.wide[lane] : values.narrow[lane]);
+        sim_poll(w, seen);
+    }
     put(w, i->results[0], &values, size, mask);
     return true;
 }
@@ -279,11 +291,14 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
     uint32_t skips = size < 4 || mask != SIM_ALL_LANES;
     SIM_ALL(lane)
         skips |= offsets[lane] - offsets[0] - lane * size;
-    if (skips)
-        SIM_EACH_LANE(lane, mask)
+    if (!skips)
+        sim_copy_row(bytes + offsets[0], values, SIM_LANES * size);
+    else if (mask == SIM_ALL_LANES)
+        SIM_ALL(lane)
             write_lane(bytes + offsets[lane], values, lane, size);
     else
-        sim_copy_row(bytes + offsets[0], values, SIM_LANES * size);
+        SIM_EACH_LANE(lane, mask)
+            write_lane(bytes + offsets[lane], values, lane, size);
     return true;
 }
 
@@ -310,7 +325,6 @@ sim_handler *SIM_FOR_ISA(sim_fast_transfer, GS_ISA)(const sim_instruction *i) {
     static sim_handler *const handlers[][3] = {KINDS(ROW)};
     bool is_store = i->access == SIM_WRITES;
     int size = ptx_types[is_store ? i->sources[1].type : i->results[0].type].size;
-    bool is_shared =
-        i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size && !i->order;
+    bool is_shared = i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size;
     return handlers[4 * is_store + __builtin_ctz(size)][!i->sources[0].width ? 1 : 2 * is_shared];
 }

@@ -37,7 +37,7 @@ int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *
                     sim_op **made) {
     SIM_TRY(sim_kernel_check(kernel, config));
     sim_op *op = *made = sim_op_make(SIM_LAUNCH);
-    sim_launch *launch = op ? aligned_alloc(_Alignof(sim_launch), sizeof *launch) : NULL;
+    sim_launch *launch = op ? malloc(sizeof *launch) : NULL;
     if (!launch) {
         free(op);
         return sim_fail_memory();

@@ -7,8 +7,8 @@ static uint64_t function_of(const sim_instruction *i, const uint64_t *x, ptx_typ
     case 'r': result = 1 / sqrt(a); break;
     case 's': result = sin(sim_value(sim_flush(x[0], type), type)); break;
     case 'c': result = cos(a); break;
-    case 'l': result = log2(a); break;
-    case 'e': result = exp2(a); break;
+    case 'l': result = sim_log2((float)a); break;
+    case 'e': result = sim_exp2((float)a); break;
     default: result = tanh(a);
     }
     return type == PTX_F64 && isnan(a) ? x[0] | SIM_QUIET_BIT : sim_output(i, result, type);

@@ -79,7 +79,7 @@ static uint64_t count_ones(const sim_instruction *i, const uint64_t *x) {
 }
 
 static uint64_t leading_zeros(const sim_instruction *i, const uint64_t *x) {
-    return (uint64_t)((x[0] ? __builtin_clzll(x[0]) : 64) - 64 + sim_bits(i->type));
+    return (x[0] ? (uint64_t)__builtin_clzll(x[0]) : 64) - 64 + (uint64_t)sim_bits(i->type);
 }
 
 static uint64_t find_highest(const sim_instruction *i, const uint64_t *x) {

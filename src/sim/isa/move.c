@@ -1,5 +1,6 @@
 /* Moves between registers, and between the spaces' addresses. */
 #include "sim/decode/decoder.h"
+#include "sim/fast/rows.h"
 
 static uint64_t copy(const sim_instruction *i, const uint64_t *x) {
     (void)i;
@@ -20,6 +21,27 @@ static void regroup(sim_warp *w, const sim_instruction *i, uint32_t mask) {
             part[lane] = words[k * to / 64][lane] >> k * to % 64;
         sim_put(w, i->results[k], part, mask);
     }
+}
+
+static void split_double(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint64_t *whole = sim_row(w, i->sources[0]);
+    uint32_t low[SIM_LANES], high[SIM_LANES];
+    SIM_ALL(lane)
+        low[lane] = (uint32_t)whole[lane], high[lane] = (uint32_t)(whole[lane] >> 32);
+    sim_write_32(sim_row(w, i->results[0]), low, mask);
+    sim_write_32(sim_row(w, i->results[1]), high, mask);
+}
+
+static void join_double(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint32_t *low = sim_row(w, i->sources[0]), *high = sim_row(w, i->sources[1]);
+    uint64_t whole[SIM_LANES];
+    SIM_ALL(lane)
+        whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
+    sim_write_64(sim_row(w, i->results[0]), whole, mask);
+}
+
+static bool has_widths(const sim_operand *two, int first, int second) {
+    return two[0].width == first && two[1].width == second && !two[2].width;
 }
 
 static void add_side(sim_decoder *d, sim_instruction *i, const ptx_operand *text, bool is_result) {
@@ -44,6 +66,12 @@ static void decode_move(sim_decoder *d, sim_instruction *i, const ptx_instructio
     add_side(d, i, &text->operands[1], false);
     if (i->result_count + i->source_count > 2)
         i->form = &regrouping, i->run = regroup;
+    if (ptx_types[i->type].size == 8 && has_widths(i->results, 4, 4) &&
+        has_widths(i->sources, 8, 0))
+        i->run = split_double;
+    if (ptx_types[i->type].size == 8 && has_widths(i->results, 8, 0) &&
+        has_widths(i->sources, 4, 4))
+        i->run = join_double;
 }
 
 static uint64_t shift_address(const sim_instruction *i, const uint64_t *x) {

@@ -157,12 +157,16 @@ void sim_exit(sim_warp *w, uint32_t mask) {
     sim_collect_waiting(w);
 }
 
-void sim_drop_frames(sim_warp *w) {
-    while (w->root.children) {
-        sim_frame *frame = w->root.children;
-        while (frame->children)
-            frame = frame->children;
-        for (uint32_t lanes = frame->lanes; frame->parent;)
-            frame = leave(w, frame, lanes);
+static void drop_children(sim_warp *w, sim_frame *parent) {
+    for (sim_frame *frame = parent->children, *next; frame; frame = next) {
+        next = frame->sibling;
+        drop_children(w, frame);
+        SIM_TELL(w->observer, leave, w, frame, frame->lanes);
+        free(frame);
     }
+    parent->children = NULL;
+}
+
+void sim_drop_frames(sim_warp *w) {
+    drop_children(w, &w->root);
 }
