@@ -98,7 +98,7 @@ add_library(per_thread OBJECT ${ordered_sources})
 target_link_libraries(per_thread PRIVATE gridstride_internal)
 target_compile_definitions(per_thread PRIVATE RT_PER_THREAD)
 add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:per_thread>)
-target_link_libraries(gridstride-cudart PRIVATE gridstride parts -Wl,-z,nodelete,-z,defs)
+target_link_libraries(gridstride-cudart PRIVATE gridstride parts -Wl,-z,nodelete)
 target_link_options(gridstride-cudart PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")

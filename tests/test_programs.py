@@ -64,6 +64,7 @@ def test_a_seed_repeats_its_schedule():
 
 
 def test_the_architecture():
+    assert_ok(program("together", ["--arch", 80, "-G"]))
     assert program("prints", SIM, "race").stdout.endswith(" 750 7.5\n")
     assert program("prints", ["--arch", "8.6"], "race").stdout.endswith(" 860 8.6\n")
 

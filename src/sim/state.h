@@ -26,7 +26,9 @@ typedef struct sim_frame {
     uint32_t local_base;
     uint32_t register_bytes; /* for one thread, with those of the callers */
     char *registers;
-    void *observed; /* the observer's own */
+    uint32_t
+        grown_bytes; /* by alloca, past the function's own; as much as any lane has asked for */
+    void *observed;  /* the observer's own */
 } sim_frame;
 
 typedef enum sim_wait { SIM_READY, SIM_AT_COLLECTIVE, SIM_AT_BARRIER } sim_wait;
@@ -169,6 +171,10 @@ SIM_INLINE void sim_enter(sim_warp *w, sim_frame *frame) {
     w->frame = frame;
     w->banks[SIM_FRAME] = frame->registers;
     w->banks[SIM_CONSTANTS] = frame->code->constants;
+}
+
+static inline uint32_t sim_stack_top(const sim_frame *frame) {
+    return frame->local_base + frame->code->local_bytes + frame->grown_bytes;
 }
 
 SIM_INLINE char *sim_local(const sim_warp *w, uint32_t address, uint32_t lane) {

@@ -50,6 +50,15 @@ BOTH void add_through(int *place, int depth) {
     *place += own[0] + 2 * own[1] + own[2];
 }
 
+BOTH int sum_on_the_stack(int count) {
+    int *numbers = (int *)alloca(count * sizeof(int)), sum = 0;
+    for (int k = 0; k < count; k++)
+        numbers[k] = fibonacci(k);
+    for (int k = 0; k < count; k++)
+        sum += numbers[k] * k;
+    return sum;
+}
+
 BOTH long long by_cases(int k, long long x) {
     switch (k % 11) {
     case 0: return x / (k + 1);
@@ -74,7 +83,7 @@ BOTH long long everything(int k) {
     delete s;
     for (short part : m.parts)
         total = total * 7 + part;
-    return total + by_cases(k, 0x123456789ABCDLL * (k + 1));
+    return total + sum_on_the_stack(1 + k % 7) + by_cases(k, 0x123456789ABCDLL * (k + 1));
 }
 
 __global__ void run_everything(long long *out) {

@@ -8,6 +8,7 @@
 #include "ptx/ptx.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static void add_symbol(gs_text *assembly, const char *name, ptx_linkage linkage, bool is_defined) {
     bool is_the_devices = strncmp(name, "__", 2) == 0 || !strcmp(name, "vprintf") ||
@@ -25,6 +26,9 @@ gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const cha
     gs_strings command = {&b->arena};
     ptx_module module;
     char *text;
+    struct stat info;
+    if (stat(object, &info) != 0 || !S_ISREG(info.st_mode))
+        return GS_OK;
     GS_TRY(gs_file_read(&b->arena, ptx_path, PTX_MAX_BYTES, &text, &(size_t){0}));
     GS_TRY(ptx_parse(&b->arena, text, false, &module));
     gs_text_add(&assembly, ".section .note.GNU-stack,\"\",%progbits\n.section .rodata\n");

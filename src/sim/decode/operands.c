@@ -104,6 +104,11 @@ sim_operand sim_decode_source(sim_decoder *d, const ptx_operand *text, ptx_type 
         sim_refuse(d, "has a source that is no register, number or variable");
     if (text->kind == PTX_NAME && sim_special_named(text->name))
         return special(d, sim_special_named(text->name), text->offset, type);
+    /* From 8.0 on, cooperative groups keep their scratch in shared memory that the device reserves.
+     */
+    static const ptx_variable reserved = {"reserved", .size = 1024, .alignment = 16};
+    if (text->kind == PTX_NAME && strcmp(text->name, "%reserved_smem_offset_1") == 0)
+        return sim_constant(d, sim_shared_address(d, &reserved, &reserved), type);
     ptx_space space;
     uint64_t address = address_of(d, text, &space);
     return space == PTX_LOCAL ? special(d, SIM_FRAME_START, address, type)

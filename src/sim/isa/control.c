@@ -1,5 +1,6 @@
 /* Jumps, calls and barriers, which the scheduler carries out; they are only decoded here. */
 #include "sim/decode/decoder.h"
+#include "sim/run/run.h"
 
 static uint32_t label(sim_decoder *d, const ptx_operand *text) {
     if (text->kind != PTX_LABEL)
@@ -95,6 +96,7 @@ const sim_form sim_control_forms[] = {
      .decode = decode_reduction},
     {"bar barrier", "pred", "[cta] (red) (and or) [aligned]", .flow = SIM_BARRIER,
      .decode = decode_reduction},
+    {"alloca", "u64", "", "T=T?U", .run = sim_grow_stack},
     {"trap brkpt", "", "", "=", .run = trap},
     {"nanosleep", "u32", "", "=U", .run = rest},
     {"pmevent", "", "[mask]", "=U", .run = nothing},

@@ -86,6 +86,7 @@ void sim_block_begin(sim_block *block, uint64_t number) {
         w->root.lanes = w->alive = SIM_ALL_LANES >> (SIM_LANES - lanes);
         w->groups[0] = (sim_group){w->root.code->instructions, &w->root, w->alive};
         w->group_count = 1;
+        w->root.grown_bytes = 0;
         w->polled = w->polled_before = 0;
         memset(w->last_errors, 0, sizeof w->last_errors);
         w->frame = &w->root, w->current = w->root.code->instructions;

@@ -35,12 +35,11 @@ static void copy_variables(sim_warp *w, const sim_frame *to_frame, const sim_var
 static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_code *code,
                              uint32_t lane) {
     sim_frame *parent = w->frame, *frame = parent->children;
-    while (frame && (frame->call != i || frame->code != code))
+    uint32_t base = (uint32_t)gs_round_up(sim_stack_top(parent), code->local_alignment);
+    while (frame && (frame->call != i || frame->code != code || frame->local_base != base))
         frame = frame->sibling;
     if (frame)
         return frame;
-    uint32_t base = (uint32_t)gs_round_up(parent->local_base + parent->code->local_bytes,
-                                          code->local_alignment);
     uint32_t register_bytes = parent->register_bytes + code->register_bytes / SIM_LANES;
     if (parent->depth == SIM_CALL_DEPTH ||
         base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
@@ -63,6 +62,26 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
                          register_bytes,
                          rows + (-(uintptr_t)rows & (ROW_ALIGNMENT - 1))};
     return parent->children = frame;
+}
+
+void sim_grow_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    enum { ALIGNMENT = 16 };
+    sim_frame *frame = w->frame;
+    uint64_t values[SIM_LANES], most = 0;
+    uint32_t lane = (uint32_t)__builtin_ctz(mask);
+    uint64_t alignment = i->source_count > 1 ? sim_get_lane(w, i->sources[1], lane) : 0;
+    int64_t start = gs_round_up(sim_stack_top(frame), gs_larger((int64_t)alignment, ALIGNMENT));
+    sim_get(w, i->sources[0], values);
+    SIM_EACH_LANE(each, mask) {
+        most = values[each] > most ? values[each] : most;
+        values[each] = (uint64_t)start;
+    }
+    w->current = i;
+    if (most > SIM_STACK_BYTES || start + most > SIM_STACK_BYTES)
+        sim_raise(w, lane, GSIM_STACK, "overflowed its stack of %d KiB", SIM_STACK_BYTES >> 10);
+    frame->grown_bytes += (uint32_t)gs_round_up(start + (int64_t)most, 4) - sim_stack_top(frame);
+    sim_reserve_local(w, lane, sim_stack_top(frame));
+    sim_put(w, i->results[0], values, mask);
 }
 
 static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builtin *builtin,

@@ -22,7 +22,9 @@ static bool find_local(const sim_frame *frame, uint32_t address, sim_region *reg
             return true;
         }
     }
-    return false;
+    uint32_t grown = sim_stack_top(frame) - frame->grown_bytes;
+    *region = (sim_region){SIM_LOCAL_WINDOW + grown, frame->grown_bytes, NULL, PTX_LOCAL, "alloca"};
+    return address - grown < frame->grown_bytes;
 }
 
 static bool look_up(const sim_launch *launch, uint64_t address, sim_region *region) {
