@@ -21,6 +21,7 @@ export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
 "$build-asan/tests/test_observer"
 ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
     LD_PRELOAD="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so)" \
+    NVCC_APPEND_FLAGS=-Xcompiler=-fsanitize=address LDFLAGS=-fsanitize=address \
     "$python" -m pytest -q -n "$jobs" -k 'not every_kernel and not test_huge and not sim-wide'
 
 echo "== Expressions through clang"

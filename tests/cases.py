@@ -111,9 +111,15 @@ def public_functions():
     return set(re.findall(r"^GS_API [^(]*?(\w+)\(", headers, re.M))
 
 
+def without_preload(environment):
+    """Python needs a sanitizer's library preloaded, which nvcc does not survive."""
+    return {name: value for name, value in environment.items() if name != "LD_PRELOAD"}
+
+
 def run(*command, cwd=None, **environment):
     """Runs a program with these variables set, or unset where they are None."""
-    merged = {**os.environ, **environment}
+    inherited = os.environ if command[0] == sys.executable else without_preload(os.environ)
+    merged = {**inherited, **environment}
     merged = {name: str(value) for name, value in merged.items() if value is not None}
     return subprocess.run(
         [str(word) for word in command],

@@ -103,7 +103,7 @@ device.o: kernels.o helpers.o
 \tnvcc $(FLAGS) -dlink $^
 \tmv a_dlink.o $@
 app: host.cpp kernels.o helpers.o device.o
-\tg++ -I$(CUDA_HOME)/include $^ -L$(CUDA_HOME)/lib64 -lcudart -o $@
+\tg++ -I$(CUDA_HOME)/include $^ -L$(CUDA_HOME)/lib64 -lcudart $(LDFLAGS) -o $@
 """
 
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, gridstride
+from cases import FULL, gridstride, without_preload
 from conftest import GPUS
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -126,7 +126,7 @@ def test_a_timeout_says_where_the_threads_were():
 def test_progress_on_a_terminal_and_ctrl_c(options):
     ours, theirs = pty.openpty()
     words = BUILD / "gridstride", "run", *SIM, *options, PROGRAMS / "faults.cu", "--", "Endless"
-    child, shown = subprocess.Popen(words, stderr=theirs), b""
+    child, shown = subprocess.Popen(words, stderr=theirs, env=without_preload(os.environ)), b""
     os.close(theirs)
     try:
         while b"stuck: 0 of 2 blocks" not in shown:
