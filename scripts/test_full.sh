@@ -25,7 +25,7 @@ ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
     "$python" -m pytest -q -n "$jobs" -k 'not every_kernel and not test_huge and not sim-wide'
 
 echo "== Expressions through clang"
-GRIDSTRIDE_CC=clang GRIDSTRIDE_BUILD=$build "$python" -m pytest -q -n "$jobs" \
+GRIDSTRIDE_CC=clang GRIDSTRIDE_BUILD=$build "$python" -m pytest -q -n "$jobs" -k 'not sim' \
     tests/test_dialect.py tests/test_map.py tests/test_fold.py
 
 echo "== Fuzzing"

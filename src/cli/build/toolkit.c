@@ -20,18 +20,19 @@
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
     const char *library, *name, *functions;
-} refused[] = {{"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
-               {"cublasLt", "cuBLASLt", "cublasLtCreate "},
-               {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
-               {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
-               {"cusparse", "cuSPARSE", "cusparseCreate "},
-               {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
-               {"cudnn", "cuDNN", "cudnnCreate "},
-               {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
-               {"cutensor", "cuTENSOR", "cutensorCreate "},
-               {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
-               {"nppc", "NPP", "nppGetLibVersion "},
-               {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent "}};
+} refused[] = {
+    {"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
+    {"cublasLt", "cuBLASLt", "cublasLtCreate "},
+    {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
+    {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
+    {"cusparse", "cuSPARSE", "cusparseCreate "},
+    {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
+    {"cudnn", "cuDNN", "cudnnCreate "},
+    {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
+    {"cutensor", "cuTENSOR", "cutensorCreate "},
+    {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
+    {"nppc", "NPP", "nppGetLibVersion "},
+    {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent cuGetErrorName "}};
 
 const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
