@@ -113,8 +113,13 @@ def test_what_is_not_simulated_is_refused_by_name():
 
 
 def test_a_fault_that_nobody_waits_for_is_still_told():
-    done = program("faults", SIM, "past", "and leave")
+    done = program("faults", SIM, "past", "leave")
     assert done.returncode == 0 and line_of("past") in done.stderr
+
+
+def test_a_reset_clears_faults_memory_and_variables():
+    for how in ("past", "Call"):
+        assert program("faults", SIM, how, "reset").stdout == "0 0 1\n"
 
 
 def test_a_timeout_says_where_the_threads_were():

@@ -129,6 +129,7 @@ def body(text):
         (body("add.u64 %r0, %rd, 1;"), "needs a .u64 where it has %r0"),
         (body("add.u32 %r0, %r9, 1;"), "%r9, which is no register"),
         (body("add.u32 %r0, 1;"), "too few operands"),
+        (body("add.u32 %r0, -%r1, x[2];"), "UNSUPPORTED.*no register, number or variable"),
         (body("bra nowhere;"), "nowhere, which is no label"),
         (body("ld.v4.u32 {%r0, %r1}, [%rd];"), "needs a vector of 4"),
         (body(".shared .b8 x[50000]; st.shared.u32 [x], 0;"), "49152 bytes of static shared"),

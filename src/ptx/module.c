@@ -1,4 +1,5 @@
 /* What stands outside the functions' bodies. */
+#include "base/integer.h"
 #include "base/map.h"
 #include "base/token.h"
 #include "ptx/parser.h"
@@ -68,9 +69,9 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
         ptx_expected(p, "'{' or ';'");
     ptx_advance(p);
     for (int d = 0; d < 3 && p->kind == PTX_NUMBER; d++, ptx_accept(p, ","))
-        sizes[d] = (uint32_t)ptx_read_count(p, 1024, "the count");
+        sizes[d] = (uint32_t)ptx_read_count(p, 1 << 20, "the count");
     if (is_most || is_exact)
-        f->max_threads = sizes[0] * sizes[1] * sizes[2];
+        f->max_threads = (uint32_t)gs_smaller((int64_t)sizes[0] * sizes[1] * sizes[2], INT32_MAX);
     if (is_exact)
         memcpy(f->required_threads, sizes, sizeof sizes);
 }

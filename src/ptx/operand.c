@@ -120,8 +120,12 @@ static ptx_operand read_name(ptx_parser *p) {
     ptx_operand name = {PTX_NAME, .is_negated = ptx_accept(p, "!")};
     name.name = ptx_word(p);
     name.kind = strcmp(name.name, "_") == 0 ? PTX_SINK : PTX_NAME;
-    if (ptx_at(p, "+") || ptx_at(p, "-"))
+    if (ptx_accept(p, "[")) {
+        ptx_read_operands(p, "]");
+        name.kind = PTX_OTHER;
+    } else if (ptx_at(p, "+") || ptx_at(p, "-")) {
         name.offset = integer(p, ptx_read_constant(p));
+    }
     return name;
 }
 
@@ -147,6 +151,8 @@ ptx_operand ptx_read_operands(ptx_parser *p, const char *closer) {
 static ptx_operand read_single(ptx_parser *p) {
     if (ptx_at(p, "!") || (p->kind == PTX_WORD && !ptx_at(p, "WARP_SZ")))
         return read_name(p);
+    if (ptx_at(p, "-") && p->start[1] == '%' && ptx_accept(p, "-"))
+        return (ptx_operand){PTX_OTHER, .name = ptx_word(p)};
     char opener = *p->start;
     if (!ptx_accept(p, "{") && !ptx_accept(p, "[") && !ptx_accept(p, "("))
         return ptx_read_constant(p);

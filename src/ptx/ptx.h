@@ -133,6 +133,7 @@ typedef enum ptx_operand_kind {
     PTX_LIST,    /* (a, b) */
     PTX_PAIR,    /* a|b */
     PTX_ADDRESS, /* [a+4] */
+    PTX_OTHER    /* -%a or a[1], which no compiler writes */
 } ptx_operand_kind;
 
 typedef struct ptx_operand {

@@ -57,6 +57,11 @@ int main(int, char **argv) {
         stuck<<<how == "Grid" ? 1000 : 2, 64>>>(how[0], x);
     else
         wrong<<<1, 64>>>(how[0], x, how == "other-freed" ? freed : how == "other-host" ? &host : nullptr, 99);
+    if (argv[2] && argv[2][0] == 'r') {
+        cudaMemcpyToSymbol(fixed, &(host = 5), 4), cudaDeviceReset();
+        int read = cudaMemcpyFromSymbol(&host, fixed, 4), stale = cudaFree(x);
+        printf("%d %d %d\n", read, host, stale);
+    }
     if (argv[2])
         return 0;
     cudaError_t launch = cudaGetLastError(), wait = cudaDeviceSynchronize();

@@ -113,8 +113,10 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
     for (const char *c = self; *c; c++)
         gs_text_format(&script, *c == '\'' ? "'\\'%c" : "%c", *c);
     gs_text_add(&script, "' nvcc \"$@\"\n");
-    GS_TRY(write_in(arena, t->likeness, "bin/nvcc", gs_text_string(&script)));
-    chmod(gs_format(arena, "%s/bin/nvcc", t->likeness), 0700);
+    gs_output output;
+    GS_TRY(gs_output_open(&output, gs_format(arena, "%s/bin/nvcc", t->likeness)));
+    fchmod(fileno(output.file), 0700);
+    GS_TRY(gs_output_close(&output, gs_output_write(&output, script.data, script.length), false));
     GS_TRY(write_in(arena, t->likeness, "real/nvcc.profile", profile));
     GS_TRY(link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
     GS_TRY(link_to(arena, t->likeness, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
