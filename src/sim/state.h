@@ -59,6 +59,7 @@ struct sim_warp {
     /* What it has polled since it last looped, and the time before, as hashes. */
     uint64_t polled, polled_before;
     uint32_t fruitless_polls, unfair_turns;
+    uint32_t spinning; /* the lanes that had yielded when no other could run */
 
     uint16_t last_errors[SIM_LANES]; /* of the runtime's calls from the device */
     bool has_arrived;                /* at a barrier, with all its lanes */

@@ -67,7 +67,11 @@ SIM_INLINE void broadcast(row *to, const char *from, int size) {
             to->narrow[lane] = (uint32_t)value;
 }
 
+/* The warps that follow will most likely read on from here. */
 SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
+    enum { WARPS_AHEAD = 3, LINE = 64 };
+    for (int at = 0; at < SIM_LANES * size; at += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)from + WARPS_AHEAD * SIM_LANES * size + at));
     if (size >= 4)
         sim_copy_row(to, from, SIM_LANES * size);
     else

@@ -129,20 +129,22 @@ SIM_INLINE void run_group(sim_warp *w, sim_group g, bool is_brief, bool is_obser
     sim_group_add(w, i, g.frame, g.mask, SIM_READY);
 }
 
-static bool end_yields(sim_warp *w) {
-    bool any = false;
+/* Returns the lanes that had yielded. */
+static uint32_t end_yields(sim_warp *w) {
+    uint32_t lanes = 0;
     for (int k = 0; k < w->group_count; k++) {
-        any |= w->groups[k].has_yielded;
+        lanes |= w->groups[k].has_yielded ? w->groups[k].mask : 0;
         w->groups[k].has_yielded = false;
     }
-    return any;
+    return lanes;
 }
 
-sim_outcome sim_warp_run(sim_warp *w, bool is_brief) {
+/* False if the budget ran out first. */
+static bool run_groups(sim_warp *w, bool is_brief) {
     for (sim_group *chosen; (chosen = choose(w));) {
         if (w->budget <= 0) {
             chosen->has_yielded = !is_brief && ++w->unfair_turns % TURNS_BEFORE_YIELD == 0;
-            return SIM_SPENT;
+            return false;
         }
         sim_group g = *chosen;
         *chosen = w->groups[--w->group_count];
@@ -152,8 +154,21 @@ sim_outcome sim_warp_run(sim_warp *w, bool is_brief) {
             run_group(w, g, is_brief, false);
         w->budget -= STEP_COST;
     }
-    if (end_yields(w))
-        return SIM_SPUN;
+    return true;
+}
+
+sim_outcome sim_warp_run(sim_warp *w, bool is_brief) {
+    /* While lanes get out of the spin, as when they pass a lock along, the turn goes on. */
+    for (bool has_freed = false;; has_freed = true) {
+        if (!run_groups(w, is_brief))
+            return SIM_SPENT;
+        uint32_t before = w->spinning;
+        w->spinning = end_yields(w);
+        if (!w->spinning)
+            break;
+        if (w->spinning == before)
+            return has_freed ? SIM_SPENT : SIM_SPUN;
+    }
     w->block->runnable &= ~(1U << w->index);
     w->unfair_turns = 0;
     if (w->alive)
