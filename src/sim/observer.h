@@ -43,7 +43,8 @@ typedef struct sim_point {
 typedef struct sim_observer {
     void *self;
 
-    /* `host` is NULL for a kernel's own malloc and free, which come as calls too. */
+    /* `host` is NULL for a kernel's own malloc and free, which follow their call's `instruction`.
+     */
     void (*allocate)(void *self, sim_allocation *allocation, const sim_host_stack *host);
     void (*free)(void *self, sim_allocation *allocation, const sim_host_stack *host);
 

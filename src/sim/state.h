@@ -62,7 +62,6 @@ struct sim_warp {
     uint32_t spinning; /* the lanes that had yielded when no other could run */
 
     uint16_t last_errors[SIM_LANES]; /* of the runtime's calls from the device */
-    bool has_arrived;                /* at a barrier, with all its lanes */
     int group_count;
     sim_group groups[SIM_LANES];
     sim_frame root;

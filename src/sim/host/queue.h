@@ -15,8 +15,8 @@ struct gsim_stream {
     sim_failure *failure;
     int references; /* the user's, one while it has work, and those of events and waits */
     uint64_t submitted, completed;
-    uint64_t default_followed,
-        followed_by_default; /* how far each is known to come after the other */
+    /* How much of the default stream this one is known to follow, and the other way round. */
+    uint64_t default_followed, followed_by_default;
     struct sim_op *first, *last;
     gsim_stream *next;
 };
@@ -64,7 +64,7 @@ typedef struct sim_device {
     sim_ops copies, calls; /* started, and waiting for a thread */
     sim_launch *launches;  /* started */
     int chores;            /* copies and calls that have started and not ended */
-    int copying;           /* how many of the device's threads are */
+    int copying;           /* copies that the device's threads are doing */
     int children;          /* that kernels have queued */
 
     int thread_count; /* the device's own */

@@ -102,7 +102,6 @@ static void release(sim_warp *w, const sim_barrier *barrier) {
             give_reduction(w, g, barrier);
         g->next++, g->wait = SIM_READY;
     }
-    w->has_arrived = false;
     w->block->runnable |= 1U << w->index;
 }
 
@@ -149,7 +148,6 @@ void sim_arrive(sim_warp *w) {
         barrier->threads += (uint32_t)__builtin_popcount(g->mask);
     }
     SIM_TELL(w->observer, arrive, w, (int)id);
-    w->has_arrived = true;
     barrier->expected = threads / SIM_LANES;
     barrier->arrivals++;
     barrier->arrived |= 1U << w->index;
