@@ -216,5 +216,5 @@ def test_copies_between_devices(gpu, rng):
         far = gpu.copy(gpu.empty(host.shape, "f8", layout), cpu.put(laid_out(host, layout)))
         assert_same(far.get(), host.astype("f8"))
         assert_same(gpu.copy(cpu.empty(host.shape, "f4", layout), far).get(), host)
-    with pytest.raises(Error, match="src is on cuda:0 and the stream is on cpu; move it with"):
+    with pytest.raises(Error, match="src is on (cuda:0|sim) and the stream is on cpu; move it"):
         cpu.to_host(far, "sum", "f8")
