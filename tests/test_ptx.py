@@ -101,6 +101,21 @@ def test_random_control_flow_and_that_lanes_meet_after_it(rng, batch):
         assert data.get()[:, 1].tolist() == [2**32 - 1] * 32 + [255] * 8, text
 
 
+def test_a_restored_stack_is_used_again():
+    text = """.entry k(.param .u64 data) { .reg .b64 %mark, %at, %out; .reg .b32 %n; .reg .pred %p;
+        mov.u32 %n, 0;
+        again: stacksave.u64 %mark; alloca.u64 %at, 4000, 8; st.local.u32 [%at+3996], %n;
+        ld.local.u32 %n, [%at+3996]; stackrestore.u64 %mark;
+        add.u32 %n, %n, 1; setp.lt.u32 %p, %n, 1000; @%p bra again;
+        ld.param.u64 %out, [data]; st.global.u32 [%out], %n; }"""
+    s = Stream("cpu")
+    out = s.create((1,), "u4")
+    Module(s, HEAD + text).launch("k", out, block=(3,))
+    assert out.get().tolist() == [1000]
+    with pytest.raises(Error, match="overflowed its stack"):
+        Module(s, HEAD + text.replace("stackrestore.u64 %mark;", "")).launch("k", out)
+
+
 def body(text):
     return f".entry k() {{ .reg .b32 %r<4>; .reg .b64 %rd; .reg .pred %p;\n{text} }}"
 

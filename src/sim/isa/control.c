@@ -97,6 +97,8 @@ const sim_form sim_control_forms[] = {
     {"bar barrier", "pred", "[cta] (red) (and or) [aligned]", .flow = SIM_BARRIER,
      .decode = decode_reduction},
     {"alloca", "u64", "", "T=T?U", .run = sim_grow_stack},
+    {"stacksave", "u64", "", "T=", .run = sim_save_stack},
+    {"stackrestore", "u64", "", "=T", .run = sim_restore_stack},
     {"trap brkpt", "", "", "=", .run = trap},
     {"nanosleep", "u32", "", "=U", .run = rest},
     {"pmevent", "", "[mask]", "=U", .run = nothing},

@@ -84,6 +84,23 @@ void sim_grow_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_put(w, i->results[0], values, mask);
 }
 
+void sim_save_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    uint64_t values[SIM_LANES];
+    SIM_ALL(lane)
+        values[lane] = w->frame->grown_bytes;
+    sim_put(w, i->results[0], values, mask);
+}
+
+/* The frame shrinks only when all its lanes agree that it may. */
+void sim_restore_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    uint64_t values[SIM_LANES], most = 0;
+    sim_get(w, i->sources[0], values);
+    SIM_EACH_LANE(lane, mask)
+        most = values[lane] > most ? values[lane] : most;
+    if (mask == w->frame->lanes && most < w->frame->grown_bytes && most % 4 == 0)
+        w->frame->grown_bytes = (uint32_t)most;
+}
+
 static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builtin *builtin,
                          uint32_t mask) {
     const sim_region stack = {.space = PTX_LOCAL};

@@ -50,7 +50,7 @@ void sim_return(sim_warp *w, uint32_t mask);
 void sim_exit(sim_warp *w, uint32_t mask);
 void sim_drop_frames(sim_warp *w);
 
-/* alloca. The memory lasts until the function returns. */
-sim_handler sim_grow_stack;
+/* alloca, stacksave and stackrestore. */
+sim_handler sim_grow_stack, sim_save_stack, sim_restore_stack;
 
 #endif
