@@ -86,14 +86,17 @@ static void *take_bytes(const sim_allocation *a) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-void sim_allocation_release(sim_allocation *a) {
-    if (!a || --a->references)
-        return;
+static void destroy(sim_allocation *a) {
     if (a->memory != GSIM_REGISTERED && a->bytes && is_mapped(a))
         munmap(a->bytes, a->size + NEAR_HOST);
     else if (a->memory != GSIM_REGISTERED)
         free(a->bytes);
     free(a);
+}
+
+void sim_allocation_release(sim_allocation *a) {
+    if (a && --a->references == 0)
+        destroy(a);
 }
 
 static void count(const sim_allocation *a, int sign) {
@@ -148,7 +151,7 @@ int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
     int result = place(a);
     pthread_mutex_unlock(&lock);
     if (result) {
-        sim_allocation_release(a);
+        destroy(a);
         return result;
     }
     SIM_TELL(sim_observing, allocate, a, sim_capture_host(&stack));
@@ -204,6 +207,7 @@ void sim_free_all(void) {
         address = a->address + a->size;
         if (!a->name)
             sim_free(a);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it
         sim_allocation_release(a);
     }
 }
