@@ -34,7 +34,7 @@ variant fuzz -DGRIDSTRIDE_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=cl
 "$python" tests/fuzz_seeds.py "$build-fuzz/corpus"
 for name in npy expression ptx; do
     "$build-fuzz/tests/fuzz_$name" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=5 \
-        -artifact_prefix="$build-fuzz/" "$build-fuzz/corpus/$name" 2>"$build-fuzz/log" || {
+        -artifact_prefix="$build-fuzz/" "$build-fuzz/corpus/$name" >/dev/null 2>"$build-fuzz/log" || {
         tail -n 60 "$build-fuzz/log"
         exit 1
     }
