@@ -132,3 +132,8 @@ gs_status gs_file_write(const char *path, const void *data, size_t size) {
     GS_TRY(gs_output_open(&output, path));
     return gs_output_close(&output, gs_output_write(&output, data, size), false);
 }
+
+gs_status gs_file_write_in(gs_arena *arena, const char *folder, const char *name,
+                           const char *text) {
+    return gs_file_write(gs_format(arena, "%s/%s", folder, name), text, strlen(text));
+}

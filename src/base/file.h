@@ -11,6 +11,7 @@
 gs_status gs_file_read(gs_arena *arena, const char *path, size_t limit, char **data, size_t *size);
 
 gs_status gs_file_write(const char *path, const void *data, size_t size);
+gs_status gs_file_write_in(gs_arena *arena, const char *folder, const char *name, const char *text);
 
 /* Makes a directory and its parents, private to the user. */
 gs_status gs_directory_make(const char *path);

@@ -60,11 +60,6 @@ gs_status gs_host_compiler(const char **command) {
                    "the PATH; install one, or name it in GRIDSTRIDE_CC");
 }
 
-static gs_status write_file(gs_arena *arena, const char *directory, const char *name,
-                            const char *text) {
-    return gs_file_write(gs_format(arena, "%s/%s", directory, name), text, strlen(text));
-}
-
 static gs_status run(const char *const *command, const char *log) {
     pid_t child;
     GS_TRY(gs_command_start(command, log, &child));
@@ -78,10 +73,10 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
                          const char *target, const char *directory, const char *library) {
     const char *compiler, *log_path = gs_format(arena, "%s/log", directory);
     GS_TRY(gs_host_compiler(&compiler));
-    GS_TRY(write_file(arena, directory, "gridstride.c", text));
+    GS_TRY(gs_file_write_in(arena, directory, "gridstride.c", text));
     for (size_t k = 0; k < gs_embedded_count; k++)
         if (strstr(gs_embedded[k].name, ".h"))
-            GS_TRY(write_file(arena, directory, gs_embedded[k].name, gs_embedded[k].text));
+            GS_TRY(gs_file_write_in(arena, directory, gs_embedded[k].name, gs_embedded[k].text));
 
     gs_strings command = {arena};
     gs_strings_add(&command, compiler);

@@ -69,11 +69,6 @@ static const char *embedded(const char *name) {
     return file->text;
 }
 
-static gs_status write_text(cli_builder *b, const char *folder, const char *name,
-                            const char *text) {
-    return gs_file_write(gs_format(&b->arena, "%s/%s", folder, name), text, strlen(text));
-}
-
 /* The other kind of PTX is a convenience, so a build that fails only for that kind still stands. */
 static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
                                 const char *path) {
@@ -107,14 +102,14 @@ static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source
     if (symlink(gs_format(arena, "%.*s.ptx", (int)(cli_suffix(name) - name), name), own) != 0)
         return gs_fail(GS_ERROR_IO, "cannot create %s", own);
     GS_TRY(make_other_ptx(b, job, command, other));
-    GS_TRY(write_text(b, folder, "crt/gs_record.h", embedded("gs_record.h")));
-    GS_TRY(write_text(b, folder, "crt/host_runtime.h",
-                      gs_format(arena,
-                                "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
-                                "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
-                                "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
-                                job->is_debug ? other : own, job->is_debug ? own : other,
-                                job->is_debug, b->capability, embedded("gs_hook.h"))));
+    GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", embedded("gs_record.h")));
+    GS_TRY(gs_file_write_in(arena, folder, "crt/host_runtime.h",
+                            gs_format(arena,
+                                      "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
+                                      "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
+                                      "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
+                                      job->is_debug ? other : own, job->is_debug ? own : other,
+                                      job->is_debug, b->capability, embedded("gs_hook.h"))));
     /* Link-time optimisation would look for the files when they are gone. */
     gs_strings_extend(
         command, (const char *[]){"--keep", "--keep-dir", folder, "-Xcompiler", "-fno-lto", NULL});

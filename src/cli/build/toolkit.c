@@ -95,10 +95,6 @@ static gs_status link_to(gs_arena *arena, const char *folder, const char *name,
                : gs_fail(GS_ERROR_IO, "cannot create %s: %s", path, strerror(errno));
 }
 
-static gs_status write_in(gs_arena *arena, const char *folder, const char *name, const char *text) {
-    return gs_file_write(gs_format(arena, "%s/%s", folder, name), text, strlen(text));
-}
-
 static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
     static const char profile[] =
         "TOP = $(_HERE_)/..\n"
@@ -117,7 +113,7 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
     GS_TRY(gs_output_open(&output, gs_format(arena, "%s/bin/nvcc", t->likeness)));
     fchmod(fileno(output.file), 0700);
     GS_TRY(gs_output_close(&output, gs_output_write(&output, script.data, script.length), false));
-    GS_TRY(write_in(arena, t->likeness, "real/nvcc.profile", profile));
+    GS_TRY(gs_file_write_in(arena, t->likeness, "real/nvcc.profile", profile));
     GS_TRY(link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
     GS_TRY(link_to(arena, t->likeness, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
     GS_TRY(link_to(arena, t->likeness, "nvvm", gs_format(arena, "%s/nvvm", t->root)));
@@ -133,10 +129,10 @@ static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k) {
                        "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
                        "simulator cannot run\"));\n",
                        (int)strcspn(c, " "), c, refused[k].name);
-    GS_TRY(write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library),
-                    gs_text_string(&script)));
-    return write_in(arena, folder, gs_format(arena, "lib%s_static.a", refused[k].library),
-                    gs_text_string(&script));
+    GS_TRY(gs_file_write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library),
+                            gs_text_string(&script)));
+    return gs_file_write_in(arena, folder, gs_format(arena, "lib%s_static.a", refused[k].library),
+                            gs_text_string(&script));
 }
 
 static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
@@ -144,11 +140,12 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     const char *runtime = gs_format(arena, "%s/" RUNTIME, t->runtime_directory);
     const char *nvrtc = first_match(arena, t->libraries, "libnvrtc.so.13");
     const char *builtins = first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
-    GS_TRY(write_in(arena, folder, "libcudart.so", gs_format(arena, "INPUT(\"%s\")\n", runtime)));
-    GS_TRY(write_in(arena, folder, "libcudart_static.a",
-                    gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
-    GS_TRY(write_in(arena, folder, "libcudadevrt.a", "!<arch>\n"));
-    GS_TRY(write_in(arena, folder, "libculibos.a", "!<arch>\n"));
+    GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
+                            gs_format(arena, "INPUT(\"%s\")\n", runtime)));
+    GS_TRY(gs_file_write_in(arena, folder, "libcudart_static.a",
+                            gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
+    GS_TRY(gs_file_write_in(arena, folder, "libcudadevrt.a", "!<arch>\n"));
+    GS_TRY(gs_file_write_in(arena, folder, "libculibos.a", "!<arch>\n"));
     GS_TRY(link_to(arena, folder, "libcudart.so.13", runtime));
     GS_TRY(link_to(arena, folder, RUNTIME, runtime));
     GS_TRY(link_to(arena, folder, LIBRARY, gs_format(arena, "%s/" LIBRARY, t->runtime_directory)));
