@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(gridstride VERSION 0.1.0 LANGUAGES C)
 
+option(GRIDSTRIDE_COMMAND "Build the command, which needs Jansson" ON)
 option(GRIDSTRIDE_WERROR "Treat warnings as errors" OFF)
 option(GRIDSTRIDE_TESTS "Build the C tests, which need cmocka" OFF)
 option(GRIDSTRIDE_FUZZ "Build the fuzzers, which need clang" OFF)
@@ -31,7 +32,7 @@ target_include_directories(gridstride_internal INTERFACE include src kernels ${X
 target_compile_options(gridstride_internal INTERFACE -ffp-contract=off)
 
 # The simulator rounds as each instruction says, and sees a register as whatever type that names.
-file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c)
+file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c src/analysis/*.c)
 file(GLOB instructions CONFIGURE_DEPENDS src/sim/isa/*.c)
 set_property(SOURCE ${simulator} PROPERTY COMPILE_OPTIONS -fno-strict-aliasing -fno-math-errno)
 set_property(SOURCE ${instructions} APPEND PROPERTY COMPILE_OPTIONS -frounding-math)
@@ -53,7 +54,7 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|standin|sim/fast)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/((cli|standin|sim/fast)/[^/]*|report/json.c)$")
 add_library(core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_link_libraries(core PUBLIC gridstride_internal OpenMP::OpenMP_C Threads::Threads
                                   ${CMAKE_DL_LIBS} m)
@@ -97,21 +98,27 @@ file(GLOB ordered_sources CONFIGURE_DEPENDS src/standin/ordered_*.c)
 add_library(per_thread OBJECT ${ordered_sources})
 target_link_libraries(per_thread PRIVATE gridstride_internal)
 target_compile_definitions(per_thread PRIVATE RT_PER_THREAD)
+# A report names a call that failed by its frame, which a tail call would remove.
+set_property(SOURCE ${standin_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
 add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:per_thread>)
 target_link_libraries(gridstride-cudart PRIVATE gridstride parts -Wl,-z,nodelete)
 target_link_options(gridstride-cudart PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
-add_executable(gridstride_cli ${cli_sources})
-target_link_libraries(gridstride_cli PRIVATE gridstride parts)
-add_dependencies(gridstride_cli gridstride-cudart)
-file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride
-                                                INSTALL_RPATH "$ORIGIN/${to_library}")
+if(GRIDSTRIDE_COMMAND)
+  find_library(JANSSON_LIBRARY jansson REQUIRED)
+  file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
+  add_executable(gridstride_cli ${cli_sources} src/report/json.c)
+  target_link_libraries(gridstride_cli PRIVATE gridstride parts ${JANSSON_LIBRARY})
+  add_dependencies(gridstride_cli gridstride-cudart)
+  file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride
+                                                  INSTALL_RPATH "$ORIGIN/${to_library}")
+  install(TARGETS gridstride_cli)
+endif()
 
-install(TARGETS gridstride gridstride-cudart gridstride_cli)
+install(TARGETS gridstride gridstride-cudart)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)

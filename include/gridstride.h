@@ -20,6 +20,7 @@
 #include "gridstride/arg.h"
 #include "gridstride/array.h"
 #include "gridstride/base.h"
+#include "gridstride/check.h"
 #include "gridstride/kernel.h"
 #include "gridstride/plan.h"
 #include "gridstride/stream.h"

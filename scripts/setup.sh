@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what is missing for each of the named parts, and does nothing if all is there.
 #
-#   build   a C compiler, CMake and xxHash       nvrtc   NVRTC, if there is no CUDA toolkit
+#   build   cc, CMake, xxHash and Jansson        nvrtc   NVRTC, if there is no CUDA toolkit
 #   test    cmocka, and NumPy and pytest         nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
@@ -72,6 +72,7 @@ for part; do
         need_command make make
         need_command cmake cmake
         need_header xxhash.h libxxhash-dev
+        need_header jansson.h libjansson-dev
         ;;
     nvrtc) has_nvrtc || install_wheels ;;
     nvcc)

@@ -40,19 +40,18 @@ static void on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
     gs_text_format(self, "free %d, %s\n", (int)a->size, host ? "host" : "device");
 }
 
-static void on_submit(void *self, sim_point at, const sim_launch *launch, const gsim_copy *copy,
-                      const sim_host_stack *host) {
+static void on_submit(void *self, sim_point at, const sim_work *work, const sim_host_stack *host) {
     gs_text_format(self, "submit %d.%d %s\n", (int)at.stream, (int)at.count,
-                   !host    ? "?"
-                   : launch ? launch->kernel->name
-                   : copy   ? "copy"
-                            : "other");
+                   !host          ? "?"
+                   : work->launch ? work->launch->kernel->name
+                   : work->copy   ? "copy"
+                   : work->freed  ? "free"
+                                  : "other");
 }
 
-static void on_order(void *self, uint64_t stream, sim_point after, const sim_host_stack *host) {
-    if (host)
-        gs_text_format(self, "%d follows %d.%d\n", (int)stream, (int)after.stream,
-                       (int)after.count);
+static void on_order(void *self, sim_point at, sim_point after) {
+    gs_text_format(self, "%d.%d follows %d.%d\n", (int)at.stream, (int)at.count, (int)after.stream,
+                   (int)after.count);
 }
 
 static void on_copy(void *self, sim_point at, const gsim_copy *copy) {
@@ -106,14 +105,15 @@ static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiti
 
 static void every_kind_of_event(void **state) {
     static const sim_observer observer = {&log_text,
-                                          on_allocate,
+                                          .traces_all = true,
+                                          .allocate = on_allocate,
                                           on_free,
                                           on_submit,
                                           on_order,
                                           on_copy,
                                           .instruction = on_instruction,
                                           on_access,
-                                          on_fence,
+                                          .fence = on_fence,
                                           on_call,
                                           .collective = on_collective,
                                           on_arrive,
@@ -128,14 +128,14 @@ static void every_kind_of_event(void **state) {
     assert_false(gsim_start(0) || gsim_program_load(&program, (const char *[]){text}, 1, 0) ||
                  gsim_program_kernel(program, 0, "k", &kernel) || gsim_stream_create(&own, 0) ||
                  gsim_stream_find(NULL, &chief));
-    sim_observing = &observer;
+    sim_observe(&observer);
     assert_false(gsim_allocate(&data, sizeof out, GSIM_DEVICE, 0));
     assert_false(gsim_launch(own, kernel,
                              &(gsim_config){{1, 1, 1}, {40, 1, 1}, .values = (void *[]){&data}}));
     assert_false(
         gsim_transfer(chief, &(gsim_copy){{out}, {data}, sizeof out, 1, 1, .blocks = true}));
     assert_false(gsim_free(data, 1 << GSIM_DEVICE, chief));
-    sim_observing = NULL;
+    sim_observe(NULL);
     for (uint32_t k = 0; k < GS_LENGTH(out); k++)
         assert_int_equal(out[k], k ^ 1);
     assert_true(kernel && kernel->code.entry->register_bytes < 8 * 4 * SIM_LANES);
@@ -158,11 +158,11 @@ static void every_kind_of_event(void **state) {
         "shfl.sync.bfly.b32 0 ffffffff\n"
         "shfl.sync.bfly.b32 1 ff\n"
         "write memory of 152, bank 0, lanes ff, stray c0, order 4, scope 2 header.h:8 k.cu:40\n"
-        "2 follows 1.1\n"
-        "submit 2.1 copy\n"
+        "2.1 follows 1.1\n"
+        "submit 2.2 copy\n"
         "copy 152 in 2\n"
-        "0 follows 2.1\n"
-        "submit 2.2 other\n"
+        "0.0 follows 2.2\n"
+        "submit 2.3 free\n"
         "free 152, host\n");
     gsim_program_unload(program);
     gs_arena_free(&arena);

@@ -10,6 +10,8 @@ enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 int cli_devices(int argc, char **argv);
 int cli_apply(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_check(int argc, char **argv);
+int cli_profile(int argc, char **argv);
 int cli_nvcc(int argc, char **argv);
 
 /* These print a message and return the exit status: the first for a mistake on the command line,

@@ -12,6 +12,8 @@ static const struct {
     {"devices", "say what can run here, and how to get what cannot", cli_devices},
     {"apply", "run an algorithm on .npy files", cli_apply},
     {"run", "run a CUDA program, with or without a GPU", cli_run},
+    {"check", "find its races, bad accesses and other bugs, with no GPU", cli_check},
+    {"profile", "count its memory traffic, conflicts and divergence, by line", cli_profile},
     {"nvcc", "stand in for nvcc, building for the simulator", cli_nvcc},
 };
 

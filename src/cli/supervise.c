@@ -1,6 +1,7 @@
 /* Running a program, within a time if there is one. */
 #include "cli/cli.h"
 #include "cli/target.h"
+#include "sim/model.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -15,13 +16,9 @@
 enum { EXIT_TIMEOUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
 
 /* The simulator has this long, past the deadline, to say where its threads were. */
-static const double grace_seconds = 1;
+static const double grace_seconds = 1, for_ever = 1e9;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
+static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0};
 
 static int become(int program, char *const *words) {
     if (program >= 0)
@@ -54,7 +51,7 @@ static void kill_descendants(pid_t first) {
 /* False if the time ran out first. Signals that are sent to this process alone go on to the child.
  */
 static bool wait_until(pid_t child, const sigset_t *signals, double deadline, int *status) {
-    for (double left; (left = deadline - now()) > 0;) {
+    for (double left; (left = deadline - sim_now()) > 0;) {
         siginfo_t info;
         struct timespec rest = {(time_t)left, (long)((left - (double)(time_t)left) * 1e9)};
         int number = sigtimedwait(signals, &info, &rest);
@@ -67,18 +64,25 @@ static bool wait_until(pid_t child, const sigset_t *signals, double deadline, in
     return false;
 }
 
-int cli_supervise(int program, char *const *words, double timeout) {
+void cli_pass_on_signal(const cli_target *target) {
+    for (const int *each = passed_on; *each; each++)
+        if (*each == target->signal)
+            raise(*each);
+}
+
+int cli_supervise(cli_target *target, int program, char *const *words) {
     char text[32];
     sigset_t signals, before;
-    double deadline = now() + timeout;
+    double timeout = target->timeout, deadline = sim_now() + (timeout ? timeout : for_ever);
     int status = 0;
-    if (!timeout)
+    if (!timeout && !target->is_observed)
         return become(program, words);
     snprintf(text, sizeof text, "%.0f", deadline * 1e3 + 1);
-    setenv("GRIDSTRIDE_SIM_DEADLINE", text, 1);
+    if (timeout)
+        setenv("GRIDSTRIDE_SIM_DEADLINE", text, 1);
     sigemptyset(&signals);
-    for (const int *each = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *each;
-         each++)
+    sigaddset(&signals, SIGCHLD);
+    for (const int *each = passed_on; *each; each++)
         sigaddset(&signals, *each);
     sigprocmask(SIG_BLOCK, &signals, &before);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -91,14 +95,14 @@ int cli_supervise(int program, char *const *words, double timeout) {
         fprintf(stderr, "gridstride: cannot start a process: %s\n", strerror(errno));
         return EXIT_FAILED;
     }
+    target->has_run = true;
     bool has_ended = wait_until(child, &signals, deadline + grace_seconds, &status);
-    if (!has_ended || now() > deadline) {
+    if (!has_ended || sim_now() > deadline) {
         kill_descendants(has_ended ? 0 : child);
         fprintf(stderr, "gridstride: timed out after %g s\n", timeout);
         return EXIT_TIMEOUT;
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (WIFSIGNALED(status) && sigismember(&signals, WTERMSIG(status)))
-        raise(WTERMSIG(status));
+    target->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     return WIFSIGNALED(status) ? EXIT_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }

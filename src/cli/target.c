@@ -50,7 +50,10 @@ static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builde
     const char *name = t->device ? t->device : gs_environment("GRIDSTRIDE_DEVICE");
     bool asks_for_simulator = t->capability || t->seed;
     gs_device_info info = {sizeof info};
-    if (!t->device && (asks_for_simulator || !prefers_gpu))
+    if (t->is_observed && t->device && strcmp(name, "sim") != 0 && strcmp(name, "cpu") != 0)
+        return gs_fail(GS_ERROR_INVALID,
+                       "only the simulator can check and profile, so --device cannot be %s", name);
+    if (!t->device && (t->is_observed || asks_for_simulator || !prefers_gpu))
         return GS_OK;
     if (name && (strcmp(name, "sim") == 0 || strcmp(name, "cpu") == 0))
         return GS_OK;
@@ -91,8 +94,10 @@ static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
         setenv("GRIDSTRIDE_SIM_ARCH", gs_format(&b->arena, "%d", t->capability), 1);
     if (t->seed)
         setenv("GRIDSTRIDE_SIM_SEED", t->seed, 1);
-    if (t->is_debug)
-        setenv("GRIDSTRIDE_SIM_PTX", "debug", 1);
+    if (t->is_debug || t->is_observed)
+        setenv("GRIDSTRIDE_SIM_PTX", t->is_debug ? "debug" : "optimised", 1);
+    if (t->is_observed && !t->device)
+        setenv("GRIDSTRIDE_DEVICE", "sim", 1);
     if (t->is_one_ptx)
         setenv("GRIDSTRIDE_ONE_PTX", "1", 1);
     const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
@@ -175,11 +180,11 @@ static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words,
 }
 
 int cli_target_run(cli_target *t) {
-    cli_builder b = {.capability = DEFAULT_CAPABILITY};
+    cli_builder b = {.capability = DEFAULT_CAPABILITY, .wants_both = t->wants_both};
     gs_strings words = {t->files.arena};
     int program = -1;
     gs_status status = prepare(t, &b, &words, &program);
     gs_strings_extend(&words, (const char *const *)t->words);
     int failure = cli_builder_close(&b, status ? status : gs_arena_status(words.arena));
-    return failure ? failure : cli_supervise(program, (char *const *)words.items, t->timeout);
+    return failure ? failure : cli_supervise(t, program, (char *const *)words.items);
 }

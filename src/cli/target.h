@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <getopt.h>
+
 typedef struct cli_target {
     gs_strings files;   /* none for a command */
     gs_strings flags;   /* for nvcc */
@@ -13,13 +15,34 @@ typedef struct cli_target {
     int capability; /* 0 if not given */
     bool is_debug, is_one_ptx;
     double timeout;
+    bool is_observed; /* it must be simulated, and this process must outlive it */
+    bool wants_both;  /* sources are compiled with -G too */
+
+    bool has_run;
+    int signal; /* that ended it */
 } cli_target;
 
-/* Builds what needs building and runs it. It returns only with an error, or after a timeout. */
+enum { CLI_GO_ON = -1, CLI_OWN_OPTIONS = 512 };
+
+/* What a command adds to the common options. Its own have values from CLI_OWN_OPTIONS on. */
+typedef struct cli_extras {
+    const char *help, *example;
+    const struct option *options;
+    gs_status (*read)(void *data, int option, const char *value);
+    void *data;
+} cli_extras;
+
+/* Returns CLI_GO_ON, or the exit status. */
+int cli_target_read(cli_target *target, int argc, char **argv, const cli_extras *extras);
+
+/* Builds what needs building and runs it: in place of this process, unless it has a timeout or is
+ * observed. Returns the exit status. */
 int cli_target_run(cli_target *target);
 
-/* Runs the open file, or else words[0] from the PATH, in place of this process. With a timeout it
- * runs as a child instead, and this returns its exit status. */
-int cli_supervise(int program, char *const *words, double timeout);
+/* Runs the open file, or else words[0] from the PATH, in that way. */
+int cli_supervise(cli_target *target, int program, char *const *words);
+
+/* If a signal such as Ctrl-C's ended the target, this process ends by it too. */
+void cli_pass_on_signal(const cli_target *target);
 
 #endif

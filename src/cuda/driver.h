@@ -78,6 +78,8 @@ typedef struct gs_driver {
 #undef GS_MEMBER
     int version;
     bool is_simulated; /* it takes only PTX, and leaves the cause of a failure as the error */
+    void (*note_source)(void *module, const char *name,
+                        const char *text); /* for reports, or NULL */
 } gs_driver;
 
 /* Loads and starts NVIDIA's driver, once. The error says what to install. */

@@ -1,5 +1,6 @@
 #include "cuda/module.h"
 
+#include "analysis/start.h"
 #include "base/token.h"
 #include "cuda/cuda.h"
 #include "cuda/signature.h"
@@ -68,6 +69,8 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     GS_TRY(gs_gpu_leave(gpu, previous,
                         gpu->driver->ModuleLoadData(&loaded->handle, output.image.data),
                         "loading the module"));
+    if (gpu->driver->note_source)
+        gpu->driver->note_source(loaded->handle, m->input.name, m->input.text);
     loaded->next = m->images;
     m->images = loaded;
 
@@ -125,6 +128,9 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
         .flags = {&m->arena},
     };
     read_flags(m, options->flags);
+    if (m->input.is_simulated && chk_wants_debug_code() && !gs_strings_has(&m->input.flags, "-G") &&
+        !gs_strings_has(&m->input.flags, "--device-debug"))
+        gs_strings_add(&m->input.flags, "-G");
     if (!ptx_is_text(source))
         GS_TRY(gs_source_follow(&m->source, &m->arena, source));
     m->input.text = gs_format(&m->arena, "%s", gs_skip_bom(source));

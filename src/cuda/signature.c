@@ -1,6 +1,6 @@
 #include "cuda/signature.h"
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "ptx/ptx.h"
 
 #include <stdlib.h>

@@ -196,6 +196,10 @@ static int module_load_for_host(void **module, const void *image) {
                              GSIM_HOST_VARIABLES);
 }
 
+static void note_source(void *module, const char *name, const char *text) {
+    gsim_program_note(module, 0, &(gsim_notes){name, text});
+}
+
 static int module_unload(void *module) {
     gsim_program_unload(module);
     return 0;
@@ -296,6 +300,7 @@ static const gs_driver simulator = {
     .LaunchKernel = launch,
     .version = VERSION,
     .is_simulated = true,
+    .note_source = note_source,
 };
 
 static gs_driver for_host;

@@ -1,5 +1,5 @@
 /* The body of a function: its statements, and what each name in them stands for. */
-#include "base/map.h"
+#include "base/dict.h"
 #include "ptx/parser.h"
 
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 typedef struct reader {
     ptx_parser *p;
     ptx_body *body;
-    gs_map names;     /* operands, tagged by name_tag */
-    gs_map locations; /* the latest at each place */
+    gs_dict names;     /* operands, tagged by name_tag */
+    gs_dict locations; /* the latest at each place */
     const ptx_location *location;
     ptx_variable **last_variable;
 } reader;
@@ -21,9 +21,9 @@ static void define(reader *r, uint32_t scope, const char *name, ptx_operand mean
     uint64_t tag = name_tag(scope, meaning.kind == PTX_REGISTER && meaning.count);
     ptx_operand *kept = PTX_NEW(r->p, ptx_operand);
     *kept = meaning;
-    if (gs_map_find(&r->names, name, strlen(name), tag))
+    if (gs_dict_find(&r->names, name, strlen(name), tag))
         ptx_fail(r->p, "%s is declared twice", name);
-    gs_map_set(&r->names, name, strlen(name), tag, kept);
+    gs_dict_set(&r->names, name, strlen(name), tag, kept);
     ptx_need(r->p, kept);
 }
 
@@ -50,13 +50,13 @@ static void declare(reader *r, uint32_t scope, const ptx_variable *list) {
 
 static bool find_in_scope(const reader *r, uint32_t scope, const char *name, ptx_operand *meaning) {
     size_t length = strlen(name);
-    const ptx_operand *found = gs_map_find(&r->names, name, length, name_tag(scope, false));
+    const ptx_operand *found = gs_dict_find(&r->names, name, length, name_tag(scope, false));
     if (found)
         return *meaning = *found, true;
     for (size_t cut = length - 1; cut && length - cut < 8 && strchr("0123456789", name[cut]);
          cut--) {
         uint64_t number = strtoul(name + cut, NULL, 10);
-        found = gs_map_find(&r->names, name, cut, name_tag(scope, true));
+        found = gs_dict_find(&r->names, name, cut, name_tag(scope, true));
         if (found && number < found->count) {
             *meaning = (ptx_operand){PTX_REGISTER, found->type,
                                      .value = found->value + (number << (found->type == PTX_B128))};
@@ -98,14 +98,14 @@ static void read_location(reader *r) {
     while (ptx_accept(r->p, ",")) {
         if (ptx_accept(r->p, "inlined_at")) {
             const ptx_location *outer = read_place(r->p);
-            place->inlined_at = gs_map_find(&r->locations, (const char *)outer, KEY_BYTES, 0);
+            place->inlined_at = gs_dict_find(&r->locations, (const char *)outer, KEY_BYTES, 0);
             place->inlined_at = place->inlined_at ? place->inlined_at : outer;
         } else {
             ptx_expect(r->p, "function_name");
             ptx_read_operand(r->p);
         }
     }
-    gs_map_set(&r->locations, (const char *)place, KEY_BYTES, 0, place);
+    gs_dict_set(&r->locations, (const char *)place, KEY_BYTES, 0, place);
     r->location = place;
 }
 
@@ -125,6 +125,10 @@ static void read_label(reader *r, uint32_t scope, const char *name) {
     } else if (ptx_accept(r->p, ".callprototype") || ptx_accept(r->p, ".calltargets")) {
         ptx_skip_statement(r->p);
         meaning = (ptx_operand){PTX_TARGETS};
+    } else {
+        ptx_label *label = PTX_NEW(r->p, ptx_label);
+        *label = (ptx_label){name, r->body->instruction_count, r->body->labels};
+        r->body->labels = label;
     }
     define(r, scope, name, meaning);
 }

@@ -1,6 +1,6 @@
 /* What stands outside the functions' bodies. */
+#include "base/dict.h"
 #include "base/integer.h"
-#include "base/map.h"
 #include "base/token.h"
 #include "ptx/parser.h"
 
@@ -49,10 +49,15 @@ static void read_file(ptx_parser *p, ptx_module *module) {
 }
 
 /* Debugging data, which has no braces inside and may be most of the text. */
-static void skip_section(ptx_parser *p) {
+static void skip_section(ptx_parser *p, ptx_module *module) {
+    const char **kept = ptx_at(p, ".debug_info")     ? &module->debug_info
+                        : ptx_at(p, ".debug_abbrev") ? &module->debug_abbreviations
+                                                     : NULL;
     ptx_advance(p);
     if (!ptx_at(p, "{"))
         ptx_expected(p, "'{'");
+    if (kept)
+        *kept = p->start;
     const char *end = strchr(p->start, '}');
     if (!end)
         ptx_fail(p, "the section does not end");
@@ -146,7 +151,7 @@ static gs_status read_module(reader *r) {
         if (ptx_accept(p, ".file"))
             read_file(p, r->module);
         else if (ptx_accept(p, ".section"))
-            skip_section(p);
+            skip_section(p, r->module);
         else if (ptx_at(p, ".pragma") || ptx_at(p, ".alias") || ptx_at(p, ";"))
             ptx_skip_statement(p);
         else

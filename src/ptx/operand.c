@@ -1,5 +1,5 @@
 /* Operands and constant expressions. */
-#include "base/map.h"
+#include "base/dict.h"
 #include "ptx/parser.h"
 
 #include <errno.h>

@@ -112,6 +112,7 @@ typedef struct ptx_module {
     ptx_function *functions;
     const char **files; /* by number; there may be holes */
     size_t file_count;
+    const char *debug_info, *debug_abbreviations; /* the sections' opening braces, or NULL */
 } ptx_module;
 
 typedef struct ptx_location {
@@ -158,11 +159,18 @@ typedef struct ptx_instruction {
     uint32_t operand_count;
 } ptx_instruction;
 
+typedef struct ptx_label {
+    const char *name;
+    uint32_t instruction; /* the one after it */
+    const struct ptx_label *next;
+} ptx_label;
+
 typedef struct ptx_body {
     ptx_instruction *instructions;
     uint32_t instruction_count, register_count, variable_count, scope_count;
     ptx_variable *variables; /* in order, from its results and parameters on; no registers */
     uint32_t *parents;       /* of each scope but 0 */
+    const ptx_label *labels;
 } ptx_body;
 
 /* Whether the first thing in the text is a .version directive. */

@@ -2,7 +2,7 @@
 #ifndef GS_SIM_CODE_H
 #define GS_SIM_CODE_H
 
-#include "ptx/ptx.h"
+#include "ptx/debug.h"
 #include "sim/model.h"
 
 /* The generic address at which a space starts. */
@@ -98,8 +98,17 @@ typedef struct sim_variable {
     const char *name;
     uint32_t address; /* in its space; from the frame's start if local */
     uint32_t size;
-    uint32_t storage; /* of a shared one: where it is in the block's bytes */
+    uint32_t storage;             /* of a shared one: where it is in the block's bytes */
+    const ptx_declared *declared; /* of a shared one, if -G describes it */
 } sim_variable;
+
+/* A local variable of the source. Pointers to it carry its tag above their other bits. */
+typedef struct sim_object {
+    uint32_t address, size, tag;
+    const ptx_declared *declared;
+} sim_object;
+
+enum { SIM_TAG_SHIFT = 21, SIM_TAGS = 1023, SIM_UNTAGGED = (1 << SIM_TAG_SHIFT) - 1 };
 
 typedef struct sim_call {
     const sim_code *callee; /* NULL if the first source holds it */
@@ -115,6 +124,7 @@ struct sim_instruction {
     uint8_t rounding;
     uint8_t comparison; /* the outcomes that make it true */
     bool is_implied;    /* the decoder added it */
+    bool is_unread;     /* nothing reads its first result */
     sim_operand guard;
     sim_operand results[SIM_MAX_RESULTS], sources[SIM_MAX_SOURCES];
 
@@ -148,6 +158,7 @@ static inline void sim_give(sim_instruction *i, sim_modifier modifier) {
 struct sim_code {
     const char *name;
     const struct sim_builtin *builtin; /* if the device provides it, and it has nothing below */
+    const struct sim_module *module;
     sim_instruction *instructions;
     uint32_t instruction_count;
     uint32_t register_bytes; /* for a warp */
@@ -158,6 +169,8 @@ struct sim_code {
     uint32_t local_bytes, local_alignment;
     sim_variable *variables;
     uint32_t result_count, parameter_count, variable_count;
+    sim_object *objects; /* within those variables */
+    uint32_t object_count;
 };
 
 /* Shared variable k lies in the middle of slot k, at an address that keeps its bank, so that an

@@ -7,7 +7,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GAP = 1 << 20, REMEMBERED = 1024, NEAR_HOST = 4096, HUGE_BYTES = 4 << 20 };
+enum {
+    GAP = 1 << 20,
+    WIDE_GAP = 32 << 20,
+    REMEMBERED = 1024,
+    NEAR_HOST = 4096,
+    HUGE_BYTES = 4 << 20
+};
 #define MOST_RESERVED ((uint64_t)1 << 43)
 #define LEAST_RESERVED ((uint64_t)1 << 28)
 
@@ -22,14 +28,13 @@ static _Atomic uint64_t reserved_start, reserved_end;
 static uint64_t next_address, used_bytes, heap_bytes;
 static range freed[REMEMBERED];
 
-/* Those that overlap are equal. An allocation starts as a range does. */
-static int by_range(const void *x, const void *y) {
+int sim_by_range(const void *x, const void *y) {
     const uint64_t *a = x, *b = y;
     return a[0] < b[0] ? -(b[0] - a[0] >= a[1]) : a[0] - b[0] >= b[1];
 }
 
 static sim_allocation *overlapping(uint64_t address, uint64_t size) {
-    sim_allocation **node = tfind((uint64_t[]){address, size}, &table, by_range);
+    sim_allocation **node = tfind((uint64_t[]){address, size}, &table, sim_by_range);
     return node ? *node : NULL;
 }
 
@@ -45,7 +50,7 @@ void gsim_memory_info(size_t *unused, size_t *total) {
 }
 
 /* Addresses go round the reserved range, so that a stale pointer stays invalid for long. */
-static uint64_t find_room(uint64_t size) {
+static uint64_t find_room(uint64_t size, uint64_t gap) {
     for (uint64_t bytes = MOST_RESERVED; !reserved_end && bytes >= LEAST_RESERVED; bytes /= 2) {
         void *start =
             mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -54,7 +59,7 @@ static uint64_t find_room(uint64_t size) {
             reserved_end = reserved_start + bytes;
         }
     }
-    uint64_t span = gs_round_up((int64_t)size, GAP) + 3 * (uint64_t)GAP;
+    uint64_t span = gs_round_up((int64_t)size, GAP) + 2 * gap + GAP;
     for (int laps = 0; laps < 2;) {
         const sim_allocation *obstacle = overlapping(next_address, span);
         if (next_address + span > reserved_end) {
@@ -62,8 +67,8 @@ static uint64_t find_room(uint64_t size) {
         } else if (obstacle) {
             next_address = obstacle->address + obstacle->size;
         } else {
-            uint64_t address = gs_round_up((int64_t)next_address + GAP, GAP);
-            next_address = address + size;
+            uint64_t address = gs_round_up((int64_t)(next_address + gap), GAP);
+            next_address = address + size + gap - GAP;
             return address;
         }
     }
@@ -72,6 +77,34 @@ static uint64_t find_room(uint64_t size) {
 
 static bool is_mapped(const sim_allocation *a) {
     return a->memory == GSIM_MANAGED || a->memory == GSIM_PINNED || a->size >= HUGE_BYTES;
+}
+
+static bool is_guarded(void) {
+    return sim_observing && sim_observing->guards_memory;
+}
+
+/* Wide enough that an index which is a few times too large meets no neighbour. */
+static uint64_t find_address(const sim_allocation *a) {
+    bool is_wide = is_guarded() && a->memory != GSIM_HEAP;
+    uint64_t address = is_wide ? find_room(a->size, WIDE_GAP + 4 * a->size) : 0;
+    return address ? address : find_room(a->size, GAP);
+}
+
+/* Gives the host a view of its own, among the device's addresses. */
+static bool map_twice(sim_allocation *a) {
+    size_t size = a->size + NEAR_HOST;
+    int file = memfd_create("gridstride", MFD_CLOEXEC), both = PROT_READ | PROT_WRITE;
+    void *view = (void *)find_address(a);
+    void *bytes = view && file >= 0 && ftruncate(file, (off_t)size) == 0
+                      ? mmap(NULL, size, both, MAP_SHARED, file, 0)
+                      : MAP_FAILED;
+    if (bytes != MAP_FAILED && mmap(view, size, both, MAP_SHARED | MAP_FIXED, file, 0) == view)
+        a->bytes = bytes, a->address = (uintptr_t)view;
+    else if (bytes != MAP_FAILED)
+        munmap(bytes, size);
+    if (file >= 0)
+        close(file);
+    return a->bytes != NULL;
 }
 
 static void *take_bytes(const sim_allocation *a) {
@@ -87,6 +120,9 @@ static void *take_bytes(const sim_allocation *a) {
 }
 
 static void destroy(sim_allocation *a) {
+    if (sim_is_hosts(a) && a->bytes && a->address != (uintptr_t)a->bytes)
+        (void)mmap((void *)a->address, a->size + NEAR_HOST, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     if (a->memory != GSIM_REGISTERED && a->bytes && is_mapped(a))
         munmap(a->bytes, a->size + NEAR_HOST);
     else if (a->memory != GSIM_REGISTERED)
@@ -129,10 +165,11 @@ static int place(sim_allocation *a) {
     if (a->size > room)
         return sim_fail(GSIM_OUT_OF_MEMORY,
                         "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
-    a->bytes = take_bytes(a);
-    bool is_hosts = a->memory >= GSIM_MANAGED && a->memory <= GSIM_REGISTERED;
-    a->address = !a->bytes ? 0 : is_hosts ? (uintptr_t)a->bytes : find_room(a->size);
-    sim_allocation **node = a->address ? tsearch(a, &table, by_range) : NULL;
+    if (!(is_guarded() && sim_is_hosts(a) && a->memory != GSIM_REGISTERED && map_twice(a))) {
+        a->bytes = take_bytes(a);
+        a->address = !a->bytes ? 0 : sim_is_hosts(a) ? (uintptr_t)a->bytes : find_address(a);
+    }
+    sim_allocation **node = a->address ? tsearch(a, &table, sim_by_range) : NULL;
     if (!node || *node != a)
         return sim_fail_memory();
     count(a, 1);
@@ -154,7 +191,7 @@ int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
         destroy(a);
         return result;
     }
-    SIM_TELL(sim_observing, allocate, a, sim_capture_host(&stack));
+    SIM_ANNOUNCE(allocate, a, sim_capture_host(&stack));
     *made = a;
     return GSIM_OK;
 }
@@ -175,14 +212,14 @@ void sim_free(sim_allocation *a) {
     pthread_mutex_lock(&lock);
     bool is_listed = overlapping(a->address, 1) == a;
     if (is_listed) {
-        tdelete(a, &table, by_range);
+        tdelete(a, &table, sim_by_range);
         count(a, -1);
         freed[sim_free_count++ % REMEMBERED] = (range){a->address, a->size};
     }
     pthread_mutex_unlock(&lock);
     if (!is_listed)
         return;
-    SIM_TELL(sim_observing, free, a, sim_capture_host(&stack));
+    SIM_ANNOUNCE(free, a, sim_capture_host(&stack));
     sim_allocation_release(a);
 }
 

@@ -22,6 +22,10 @@ typedef struct sim_allocation {
     void *observed; /* the observer's own */
 } sim_allocation;
 
+static inline bool sim_is_hosts(const sim_allocation *a) {
+    return a->memory >= GSIM_MANAGED && a->memory <= GSIM_REGISTERED;
+}
+
 /* Allocates as `wanted` says, zeroed; its `address` counts only for registered memory. The table
  * holds the one reference. */
 int sim_allocate(const sim_allocation *wanted, sim_allocation **made);
@@ -36,6 +40,9 @@ void sim_allocation_release(sim_allocation *allocation);
 
 /* Grows whenever something is freed. */
 extern _Atomic uint64_t sim_free_count;
+
+/* Compares things that start with an address and a size. Those that overlap are equal. */
+int sim_by_range(const void *x, const void *y);
 
 bool sim_is_device_address(uint64_t address);
 

@@ -25,19 +25,20 @@ static int strength(const sim_symbol *s) {
 }
 
 /* Keeps the strongest symbol of each name. */
-static int offer(gsim_program *program, gs_map *map, sim_symbol *s) {
+static int offer(gsim_program *program, gs_dict *map, sim_symbol *s) {
     const char *name = name_of(s);
-    const sim_symbol *rival = gs_map_get(map, name);
+    const sim_symbol *rival = gs_dict_get(map, name);
     if (rival && strength(rival) == 2 && strength(s) == 2)
         return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: %s is defined a second time",
                         s->variable ? s->variable->line : s->function->line,
                         sim_demangle(&program->arena, name));
     if (rival && strength(rival) >= strength(s))
         return GSIM_OK;
-    return gs_map_set(map, name, strlen(name), 0, s) ? GSIM_OK : sim_fail_memory();
+    return gs_dict_set(map, name, strlen(name), 0, s) ? GSIM_OK : sim_fail_memory();
 }
 
-static int declare(gsim_program *program, gs_map *exported, sim_module *module, sim_symbol symbol) {
+static int declare(gsim_program *program, gs_dict *exported, sim_module *module,
+                   sim_symbol symbol) {
     sim_symbol *s = gs_arena_alloc(&program->arena, sizeof *s);
     if (!s)
         return sim_fail_memory();
@@ -49,13 +50,13 @@ static int declare(gsim_program *program, gs_map *exported, sim_module *module, 
 }
 
 /* Has every module's names stand for the definitions that won, and drops the other symbols. */
-static void resolve(gsim_program *program, const gs_map *exported) {
+static void resolve(gsim_program *program, const gs_dict *exported) {
     for (sim_symbol **link = &program->symbols, *s; (s = *link);) {
-        gs_map *own = (gs_map *)&s->module->symbols;
-        sim_symbol *winner = gs_map_get(own, name_of(s));
+        gs_dict *own = (gs_dict *)&s->module->symbols;
+        sim_symbol *winner = gs_dict_get(own, name_of(s));
         if (linkage_of(winner) != PTX_INTERNAL)
-            winner = gs_map_get(exported, name_of(s));
-        gs_map_set(own, name_of(s), strlen(name_of(s)), 0, winner);
+            winner = gs_dict_get(exported, name_of(s));
+        gs_dict_set(own, name_of(s), strlen(name_of(s)), 0, winner);
         if (winner == s)
             link = &s->next;
         else
@@ -103,7 +104,7 @@ static int initialise(const gsim_program *program, const sim_symbol *s) {
     if (v->data_size)
         memcpy(s->allocation->bytes, v->data, v->data_size);
     for (const ptx_relocation *r = v->relocations; r; r = r->next) {
-        const sim_symbol *target = gs_map_get(&s->module->symbols, r->symbol);
+        const sim_symbol *target = gs_dict_get(&s->module->symbols, r->symbol);
         if (!target || (!target->function && !target->allocation))
             return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: no module defines %s", v->line,
                             r->symbol);
@@ -115,7 +116,7 @@ static int initialise(const gsim_program *program, const sim_symbol *s) {
     return GSIM_OK;
 }
 
-static int read_module(gsim_program *program, gs_map *exported, sim_module *module,
+static int read_module(gsim_program *program, gs_dict *exported, sim_module *module,
                        const char *text, unsigned flags) {
     size_t length = strnlen(text, PTX_MAX_BYTES + 1);
     if (!(flags & GSIM_TEXTS_STAY) && length <= PTX_MAX_BYTES)
@@ -124,7 +125,7 @@ static int read_module(gsim_program *program, gs_map *exported, sim_module *modu
                                              : ptx_parse(&program->arena, text, true, &module->ptx);
     if (status != GS_OK)
         return status == GS_ERROR_MEMORY ? GSIM_OUT_OF_MEMORY : GSIM_INVALID_PTX;
-    module->symbols.arena = &program->arena;
+    module->symbols.arena = &program->arena, module->text = text;
     for (const ptx_variable *v = module->ptx.variables; v; v = v->next)
         SIM_TRY(declare(program, exported, module, (sim_symbol){.variable = v}));
     for (const ptx_function *f = module->ptx.functions; f; f = f->next)
@@ -133,7 +134,7 @@ static int read_module(gsim_program *program, gs_map *exported, sim_module *modu
 }
 
 static int load(gsim_program *program, const char *const *texts, unsigned flags) {
-    gs_map exported = {&program->arena};
+    gs_dict exported = {&program->arena};
     program->modules = gs_arena_alloc(&program->arena, program->module_count * sizeof(sim_module));
     if (!program->modules)
         return sim_fail_memory();
@@ -173,11 +174,23 @@ int gsim_program_load(gsim_program **made, const char *const *texts, size_t coun
         destroy(program);
         return result;
     }
+    for (const sim_symbol *s = program->symbols; s; s = s->next)
+        if (s->kernel)
+            gsim_tell_kernel(s->function->name, NULL);
     pthread_mutex_lock(&programs_lock);
     program->next = programs;
     *made = programs = program;
     pthread_mutex_unlock(&programs_lock);
     return GSIM_OK;
+}
+
+void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes) {
+    sim_module *m = &program->modules[module];
+    m->unoptimised = notes->unoptimised;
+    if (notes->source) {
+        m->source_name = gs_format(&program->arena, "%s", notes->source_name);
+        m->source = gs_format(&program->arena, "%s", notes->source);
+    }
 }
 
 void gsim_program_unload(gsim_program *program) {
@@ -212,14 +225,14 @@ const sim_symbol *sim_function_at(const gsim_program *program, uint64_t address)
 
 int gsim_program_kernel(gsim_program *program, size_t module, const char *name,
                         gsim_kernel **kernel) {
-    const sim_symbol *s = gs_map_get(&program->modules[module].symbols, name);
+    const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
     *kernel = s ? s->kernel : NULL;
     return *kernel ? GSIM_OK : sim_fail(GSIM_NOT_FOUND, "the module has no kernel %s", name);
 }
 
 int gsim_program_variable(gsim_program *program, size_t module, const char *name, void **data,
                           size_t *size) {
-    const sim_symbol *s = gs_map_get(&program->modules[module].symbols, name);
+    const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
     if (!s || !s->allocation)
         return sim_fail(GSIM_NOT_FOUND, "the module has no variable %s", name);
     *data = (void *)s->allocation->address, *size = s->variable->size;

@@ -2,7 +2,7 @@
 #ifndef GS_SIM_PROGRAM_H
 #define GS_SIM_PROGRAM_H
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "sim/code.h"
 #include "sim/memory.h"
 
@@ -10,7 +10,11 @@
 
 typedef struct sim_module {
     ptx_module ptx;
-    gs_map symbols; /* by name: what it means here */
+    gs_dict symbols; /* by name: what it means here */
+    ptx_debug debug; /* read when a function is first decoded */
+    const char *text;
+    const char *source_name, *source; /* what it was compiled from, where that is no file */
+    const char *unoptimised;          /* the same module as -G compiles it, or NULL */
 } sim_module;
 
 typedef struct sim_symbol {
@@ -46,6 +50,7 @@ struct gsim_kernel {
     gsim_kernel_info info;
     atomic_int max_dynamic_shared;
     sim_kernel_code code;
+    void *observed; /* the observer's own */
 };
 
 enum { SIM_FUNCTION_STRIDE = 16 };
@@ -66,6 +71,9 @@ int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config);
 
 /* decode/: fills the kernel's code and parameters. The caller holds the program's lock. */
 int sim_decode(gsim_kernel *kernel);
+
+/* It reads them if no function of the module has been decoded, and then needs that lock too. */
+const ptx_debug *sim_debug_of(const gsim_program *program, const sim_module *module);
 
 /* A C++ name as it was written, without its parameters. */
 const char *sim_demangle(gs_arena *arena, const char *symbol);

@@ -77,6 +77,12 @@ GS_API void gsim_show_progress(gsim_progress *show);
 /* The supported instructions, as the rows of a Markdown table, and then NULL. */
 GS_API const char *gsim_describe_instruction(int index, char *row, size_t size);
 
+/* These tell an observer of what only a driver sees: that the program has a kernel, which with a
+ * `refusal` it could not launch; and that a call of the program's failed. With an empty
+ * `cause`, the second uses up the thread's explanation. */
+GS_API void gsim_tell_kernel(const char *symbol, const char *refusal);
+GS_API void gsim_tell_failure(int code, const char *cause);
+
 /* ---- Memory ---- */
 
 typedef enum gsim_memory {
@@ -165,6 +171,14 @@ enum {
 GS_API int gsim_program_load(gsim_program **program, const char *const *texts, size_t count,
                              unsigned flags);
 GS_API void gsim_program_unload(gsim_program *program);
+
+/* For reports. Give them before any kernel is used. */
+typedef struct gsim_notes {
+    const char *source_name, *source; /* where that is no file; they are copied */
+    const char *unoptimised;          /* the module as -G compiles it; it must stay */
+} gsim_notes;
+
+GS_API void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes);
 
 /* What a name means in one of the modules. */
 GS_API int gsim_program_kernel(gsim_program *program, size_t module, const char *name,

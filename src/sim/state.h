@@ -28,7 +28,7 @@ typedef struct sim_frame {
     char *registers;
     uint32_t
         grown_bytes; /* by alloca, past the function's own; as much as any lane has asked for */
-    void *observed;  /* the observer's own */
+    void *path, *observed; /* the observer's own */
 } sim_frame;
 
 typedef enum sim_wait { SIM_READY, SIM_AT_COLLECTIVE, SIM_AT_BARRIER } sim_wait;
@@ -48,6 +48,7 @@ struct sim_warp {
     const sim_instruction *current; /* set by what may fault */
     struct sim_block *block;
     const struct sim_observer *observer;
+    bool is_traced; /* an observer may clear it, and set it again: see observer.h */
     uint32_t index, alive;
     uint32_t carry;
     int budget; /* instructions left in this turn, roughly */
@@ -112,6 +113,7 @@ typedef struct sim_launch {
     sim_allocation *workspace;                   /* of a cooperative launch, for its barrier */
     gsim_reach *reach;
     struct sim_op *op;
+    void *observed; /* the observer's own */
 
     /* Every thread writes this one, so it has a cache line to itself. */
     char before[64];
@@ -132,6 +134,7 @@ typedef struct sim_region {
     ptx_space space;
     const char *name;
     sim_allocation *allocation;
+    const ptx_declared *declared; /* of a shared or local variable, if -G describes it */
 } sim_region;
 
 enum { SIM_CACHED_REGIONS = 8 };
@@ -150,6 +153,7 @@ typedef struct sim_worker {
 
     jmp_buf escape;
     int fault;
+    bool forgives;  /* the fault ends its launch, and nothing else */
     gs_arena arena; /* for the fault's message */
     const char *message;
 } sim_worker;
@@ -178,7 +182,8 @@ static inline uint32_t sim_stack_top(const sim_frame *frame) {
 }
 
 SIM_INLINE char *sim_local(const sim_warp *w, uint32_t address, uint32_t lane) {
-    return (char *)&w->local[(size_t)(address / 4) * SIM_LANES + lane] + address % 4;
+    return (char *)&w->local[(size_t)((address & SIM_UNTAGGED) / 4) * SIM_LANES + lane] +
+           address % 4;
 }
 
 /* The low bytes of `x`, extended by the type's sign. */
@@ -203,8 +208,14 @@ void sim_get(const sim_warp *w, sim_operand from, uint64_t values[SIM_LANES]);
 uint64_t sim_get_lane(const sim_warp *w, sim_operand from, uint32_t lane);
 void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES], uint32_t mask);
 
+/* isa/collective.c: the lane that each lane of a shuffle reads. Returns those that are in range. */
+uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources);
+
 /* region.c. False if no variable or allocation holds the generic address. */
 bool sim_find_region(sim_warp *w, uint64_t address, sim_region *region);
+
+/* The local variable that a pointer was derived from, even if it now points outside. */
+bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region);
 void sim_forget_regions(sim_worker *worker);
 
 /* fault.c. A fault ends the launch; the text goes on from "thread (x,y,z) of block (x,y,z) ". */
@@ -214,6 +225,12 @@ _Noreturn void sim_raise(sim_warp *w, uint32_t lane, int code, const char *forma
 /* The lines that led to an instruction, innermost first, through inlining and calls. */
 size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const sim_place **places,
                       size_t most);
+
+/* Whether a file is the user's own, and not the toolkit's or the system's. */
+bool sim_is_users_file(const char *path);
+
+/* nvcc may have been given a link in a file's place. */
+const char *sim_true_path(gs_arena *arena, const char *path);
 
 /* "file:line" of the innermost line that is the user's own. */
 const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruction *i);

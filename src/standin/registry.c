@@ -1,7 +1,7 @@
 /* The objects of a program, which announce their kernels and variables before main. Their PTX is
  * loaded when one of those is first needed. */
+#include "base/dict.h"
 #include "base/library.h"
-#include "base/map.h"
 #include "standin/record.h"
 #include "standin/runtime.h"
 
@@ -30,7 +30,7 @@ typedef struct entity {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gs_arena arena;
-static gs_map entities = {&arena}; /* by their addresses on the host */
+static gs_dict entities = {&arena}; /* by their addresses on the host */
 static object *objects;
 
 /* There is no way to report a failure from before main. */
@@ -71,11 +71,11 @@ GS_API void __cudaUnregisterFatBinary(void **handle) {
 
 static void add(const void *host, entity wanted) {
     pthread_mutex_lock(&lock);
-    const entity *earlier = gs_map_find(&entities, "", 0, (uintptr_t)host);
+    const entity *earlier = gs_dict_find(&entities, "", 0, (uintptr_t)host);
     entity *added = need(gs_arena_alloc(&arena, sizeof *added));
     *added = wanted;
     if (!earlier || earlier->owner->is_gone)
-        gs_map_set(&entities, "", 0, (uintptr_t)host, added);
+        gs_dict_set(&entities, "", 0, (uintptr_t)host, added);
     if (wanted.pointer) {
         added->next_managed = wanted.owner->managed;
         wanted.owner->managed = added;
@@ -89,6 +89,7 @@ GS_API void __cudaRegisterFunction(void **handle, const char *host, char *unused
                                    const char *name) {
     (void)unused;
     add(host, (entity){(object *)handle, name, true});
+    gsim_tell_kernel(name, NULL);
 }
 
 GS_API void __cudaRegisterVar(void **handle, char *host, char *unused, const char *name) {
@@ -129,9 +130,14 @@ static int load(object *first) {
         }
     }
     int code = gsim_program_load(&program, need(texts.items), texts.count, GSIM_TEXTS_STAY);
-    for (object *each = objects; each; each = each->next)
-        if (links_with(first, each))
-            each->program = program, each->failure = code;
+    for (object *each = objects; each; each = each->next) {
+        if (!links_with(first, each))
+            continue;
+        each->program = program, each->failure = code;
+        if (program && text_of(each->record) != each->record->debug && *each->record->debug)
+            gsim_program_note(program, each->module,
+                              &(gsim_notes){.unoptimised = each->record->debug});
+    }
     return code ? rt_refuse(code, "the program's kernels cannot be loaded: %s", gsim_explain())
                 : GSIM_OK;
 }
@@ -152,7 +158,7 @@ GS_API char __cudaInitModule(void **handle) {
 /* Returns `missing` if there is none of that kind. */
 static int find(const void *host, bool is_kernel, int missing, const entity **found) {
     pthread_mutex_lock(&lock);
-    const entity *e = *found = gs_map_find(&entities, "", 0, (uintptr_t)host);
+    const entity *e = *found = gs_dict_find(&entities, "", 0, (uintptr_t)host);
     /* The program names a managed variable by where it really is. */
     for (const object *each = objects; !e && each; each = each->next)
         for (const entity *v = each->is_gone ? NULL : each->managed; v && !e; v = v->next_managed)
@@ -165,6 +171,9 @@ static int find(const void *host, bool is_kernel, int missing, const entity **fo
 int rt_find_kernel(const void *function, gsim_kernel **kernel) {
     const entity *e;
     int code = find(function, true, GSIM_INVALID_HANDLE, &e);
+    if (code && e && e->is_kernel)
+        gsim_tell_kernel(e->name, e->owner->record ? "its PTX cannot be loaded"
+                                                   : "the real nvcc compiled it");
     if (code)
         return code;
     code = gsim_program_kernel(e->owner->program, e->owner->module, e->name, kernel);

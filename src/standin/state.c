@@ -1,5 +1,5 @@
 /* Starting and ending, errors, and what the runtime prints. */
-#include "base/map.h"
+#include "base/dict.h"
 #include "standin/runtime.h"
 
 #include <pthread.h>
@@ -14,11 +14,11 @@ static atomic_int preferred_capability;
 static void say_once(const char *message) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static gs_arena arena;
-    static gs_map said = {&arena};
+    static gs_dict said = {&arena};
     pthread_mutex_lock(&lock);
-    if (!gs_map_get(&said, message)) {
+    if (!gs_dict_get(&said, message)) {
         const char *kept = gs_format(&arena, "%s", message);
-        gs_map_set(&said, kept, strlen(kept), 0, kept);
+        gs_dict_set(&said, kept, strlen(kept), 0, kept);
         fprintf(stderr, "gridstride: %s\n", message);
     }
     pthread_mutex_unlock(&lock);
@@ -28,7 +28,8 @@ int rt_refuse(int code, const char *format, ...) {
     gs_arena arena = {0};
     va_list list;
     va_start(list, format);
-    say_once(gs_vformat(&arena, format, list));
+    gs_error_set("%s", gs_vformat(&arena, format, list));
+    say_once(gs_error_cause());
     va_end(list);
     gs_arena_free(&arena);
     return code;
@@ -37,6 +38,10 @@ int rt_refuse(int code, const char *format, ...) {
 int rt_result(int code) {
     if (code && gsim_fault() == code)
         say_once(gsim_explain());
+    else if (code)
+        gsim_tell_failure(code, gs_error_cause());
+    if (code)
+        gs_error_set("%s", "");
     if (code && code != GSIM_NOT_READY)
         last_error = code;
     return code;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "report/profile.h"
 
 enum { DEFAULT_CAPABILITY = 75 };
 
@@ -93,6 +94,9 @@ gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, co
 gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
                    const char *output);
 gs_status cli_job_run(cli_builder *b, const cli_job *job);
+
+/* ptxas.c: gives each kernel its usage, or the reason why not. Its PTX is in the folder. */
+void cli_ask_ptxas(report_profile *p, const char *folder);
 
 /* program.c: builds the job's program, or finds it in the cache. The result is an open file. */
 gs_status cli_build_program(cli_builder *b, const char *const *words, int *program);

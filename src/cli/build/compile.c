@@ -37,6 +37,9 @@ static gs_strings start_command(cli_builder *b, const cli_job *job) {
             gs_format(&b->arena, "arch=compute_%d,code=compute_%d", b->capability, b->capability));
     else if (!has_architecture)
         add(&command, "-arch", gs_format(&b->arena, "sm_%d", b->capability));
+    /* Reports cite the host's lines too. A project's own -g comes later, and wins. */
+    if (!b->is_for_gpu)
+        add(&command, "-Xcompiler", "-g1");
     gs_strings_extend(&command, job->options.items);
     if (job->is_relocatable)
         add(&command, "-rdc=true", NULL);

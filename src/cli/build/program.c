@@ -22,7 +22,7 @@ static gs_digest key_of(const cli_builder *b, const char *const *words) {
         "NVCC_CCBIN"};
     char here[PATH_MAX];
     gs_digest key = b->toolkit.identity;
-    gs_digest_bytes(&key, (int[]){b->capability, b->is_for_gpu}, 2 * sizeof(int));
+    gs_digest_bytes(&key, (int[]){b->capability, b->is_for_gpu, b->wants_both}, 3 * sizeof(int));
     gs_digest_string(&key, getcwd(here, sizeof here));
     for (size_t k = 0; k < GS_LENGTH(variables); k++)
         gs_digest_string(&key, getenv(variables[k]));

@@ -9,10 +9,11 @@
 typedef struct sim_linker {
     gsim_kernel *kernel;
     gs_arena scratch;
-    gs_map forms;  /* by opcode */
-    gs_map shared; /* a slot for each variable, by name and module */
+    gs_dict forms;  /* by opcode */
+    gs_dict shared; /* a slot for each variable, by name and module */
     const sim_symbol **pending;
     size_t pending_count;
+    uint32_t object_count;
     bool calls_pointers;
     bool is_direct; /* the kernel reaches the function at hand by name */
     jmp_buf out_of_memory;
@@ -25,7 +26,7 @@ struct sim_decoder {
     gs_arena scratch;
     ptx_body body;
     uint32_t *addresses; /* of the body's variables */
-    gs_map places, constants;
+    gs_dict places, constants;
     gs_text constant_bytes;
 
     /* Until the layout, a target is an index into the body's instructions, and `firsts` gives the
@@ -61,6 +62,10 @@ void sim_decode_operands(sim_decoder *d, sim_instruction *i, const char *pattern
 void sim_add_operands(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                       bool is_result);
 const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text);
+
+/* These two amend the body, before its instructions are read. */
+void sim_find_inlined_calls(sim_decoder *d);
+void sim_find_objects(sim_decoder *d);
 
 void sim_lay_out(sim_decoder *d);
 void sim_contract(sim_decoder *d);

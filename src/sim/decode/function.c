@@ -84,25 +84,25 @@ static const sim_place *place_of(sim_decoder *d, const ptx_location *location, i
     if (!location || depth == MAX_INLINING || location->file >= module->file_count ||
         !module->files[location->file])
         return NULL;
-    sim_place *place = gs_map_find(&d->places, "", 0, (uintptr_t)location);
+    sim_place *place = gs_dict_find(&d->places, "", 0, (uintptr_t)location);
     if (place)
         return place;
     place = sim_keep(d, sizeof *place);
     *place = (sim_place){module->files[location->file], location->line, location->column,
                          place_of(d, location->inlined_at, depth + 1)};
-    gs_map_set(&d->places, "", 0, (uintptr_t)location, place);
+    gs_dict_set(&d->places, "", 0, (uintptr_t)location, place);
     return place;
 }
 
 static const known_opcode *look_up(sim_decoder *d, const char *opcode) {
     sim_linker *linker = d->linker;
-    known_opcode *known = gs_map_get(&linker->forms, opcode);
+    known_opcode *known = gs_dict_get(&linker->forms, opcode);
     if (known)
         return known;
     known = sim_need(linker, gs_arena_alloc(&linker->scratch, sizeof *known));
     opcode = known->instruction.opcode = gs_format(&linker->kernel->arena, "%s", opcode);
     known->is_supported = sim_match(opcode, &known->instruction, known->types);
-    gs_map_set(&linker->forms, opcode, strlen(opcode), 0, known);
+    gs_dict_set(&linker->forms, opcode, strlen(opcode), 0, known);
     return known;
 }
 
@@ -195,6 +195,8 @@ void sim_decode_function(sim_decoder *d) {
     d->register_count = d->body.register_count;
     d->firsts = sim_borrow(d, (d->body.instruction_count + 1) * sizeof *d->firsts);
     place_variables(d);
+    sim_find_inlined_calls(d);
+    sim_find_objects(d);
     for (uint32_t k = 0; k < d->body.instruction_count; k++) {
         d->text = &d->body.instructions[k];
         d->firsts[k] = d->count;

@@ -26,7 +26,7 @@ const sim_code *sim_reach_function(sim_linker *linker, const sim_symbol *symbol)
     if (*known || (!function->body && !builtin))
         return *known;
     sim_code *code = sim_need(linker, gs_arena_alloc(&linker->kernel->arena, sizeof *code));
-    *code = (sim_code){function->name, builtin};
+    *code = (sim_code){function->name, builtin, symbol->module};
     if (function->body)
         linker->pending[linker->pending_count++] = symbol;
     return *known = code;
@@ -44,12 +44,14 @@ uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *o
     sim_linker *linker = d->linker;
     sim_kernel_code *code = &linker->kernel->code;
     const char *name = sim_need(linker, gs_format(&linker->kernel->arena, "%s", v->name));
+    const ptx_declared *declared =
+        gs_dict_get(&sim_debug_of(linker->kernel->program, d->symbol->module)->declared, name);
     if (!v->size) {
         code->shared[SIM_DYNAMIC_SLOT].name = name;
         return code->shared[SIM_DYNAMIC_SLOT].address;
     }
     uint64_t tag = (uintptr_t)owner + v->index;
-    uintptr_t slot = (uintptr_t)gs_map_find(&linker->shared, name, strlen(name), tag);
+    uintptr_t slot = (uintptr_t)gs_dict_find(&linker->shared, name, strlen(name), tag);
     if (slot)
         return code->shared[slot].address;
     int64_t storage = gs_round_up(code->shared_bytes, v->alignment);
@@ -61,14 +63,15 @@ uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *o
     if (code->slot_count == SIM_SHARED_SLOTS)
         sim_refuse(d, "uses more shared variables than the limit of %d", SIM_SHARED_SLOTS - 2);
     slot = code->slot_count;
-    add_slot(linker, (sim_variable){name, (uint32_t)storage, (uint32_t)v->size, (uint32_t)storage});
+    add_slot(linker, (sim_variable){name, (uint32_t)storage, (uint32_t)v->size, (uint32_t)storage,
+                                    declared});
     code->shared_bytes = (uint32_t)(storage + v->size);
-    gs_map_set(&linker->shared, name, strlen(name), tag, (void *)slot);
+    gs_dict_set(&linker->shared, name, strlen(name), tag, (void *)slot);
     return code->shared[slot].address;
 }
 
 static void mark_taken(const sim_module *module, const char *name) {
-    sim_symbol *symbol = gs_map_get(&module->symbols, name);
+    sim_symbol *symbol = gs_dict_get(&module->symbols, name);
     if (symbol && symbol->function && !symbol->function->is_entry)
         symbol->is_address_taken = true;
 }

@@ -14,7 +14,7 @@ sim_operand sim_constant(sim_decoder *d, uint64_t value, ptx_type type) {
     value = type == PTX_PRED     ? (value ? UINT32_MAX : 0)
             : operand.width == 4 ? (uint32_t)value
                                  : value;
-    uintptr_t end = (uintptr_t)gs_map_find(&d->constants, kind, 1, value);
+    uintptr_t end = (uintptr_t)gs_dict_find(&d->constants, kind, 1, value);
     size_t bytes = type == PTX_PRED ? SMALLEST_ROW : (size_t)operand.width * SIM_LANES;
     if (!end) {
         uint64_t row[SIM_LANES];
@@ -22,7 +22,7 @@ sim_operand sim_constant(sim_decoder *d, uint64_t value, ptx_type type) {
             row[lane] = operand.width == 8 ? value : value << 32 | value;
         gs_text_bytes(&d->constant_bytes, row, bytes);
         end = d->constant_bytes.length;
-        gs_map_set(&d->constants, kind, 1, value, (void *)end);
+        gs_dict_set(&d->constants, kind, 1, value, (void *)end);
     }
     operand.offset = (uint32_t)(end - bytes);
     return operand;
@@ -66,7 +66,7 @@ static sim_operand special(sim_decoder *d, uint8_t which, uint64_t addend, ptx_t
 }
 
 const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text) {
-    return text->kind == PTX_NAME ? gs_map_get(&d->symbol->module->symbols, text->name) : NULL;
+    return text->kind == PTX_NAME ? gs_dict_get(&d->symbol->module->symbols, text->name) : NULL;
 }
 
 /* A variable's or a function's address in its own space. A local one's is from the frame's start.

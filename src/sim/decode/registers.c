@@ -8,7 +8,7 @@ typedef struct life {
     uint32_t block;       /* of its first use */
     uint32_t offset;
     uint8_t width;
-    bool is_written;
+    bool is_written, is_read;
     bool escapes; /* its value may outlive a pass through one basic block */
     struct life *next_start, *next_end;
 } life;
@@ -32,7 +32,7 @@ static void find_lives(sim_decoder *d, life *lives) {
                 *r = (life){k, k, block, .width = operand->width,
                             .escapes = !is_result || i->guard.width};
             r->last = k;
-            r->is_written |= is_result;
+            r->is_written |= is_result, r->is_read |= !is_result;
             r->escapes |= r->block != block;
         }
     }
@@ -98,6 +98,7 @@ void sim_compact_registers(sim_decoder *d) {
                 continue;
             const life *r = &lives[operand->offset];
             operand->offset = r->offset;
+            d->list[k].is_unread |= operand == d->list[k].results && !r->is_read;
             /* The compiler passes such registers for values that do not matter. */
             if (!r->is_written) {
                 operand->offset = sim_constant(d, 0, PTX_U64).offset;

@@ -43,8 +43,7 @@ int sim_copy_make(const gsim_copy *copy, sim_op **made) {
 
 void sim_copy_run(const sim_op *op) {
     const gsim_copy *copy = &op->copy;
-    SIM_TELL(sim_observing, copy, (sim_point){op->stream->info.id, op->stream->completed + 1},
-             copy);
+    SIM_ANNOUNCE(copy, (sim_point){op->stream->info.id, op->stream->completed + 1}, copy);
     for (size_t slice = 0; slice < copy->slices; slice++) {
         for (size_t row = 0; row < copy->rows; row++) {
             char *to = op->to + slice * copy->to.slice_pitch + row * copy->to.row_pitch;

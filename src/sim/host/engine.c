@@ -24,7 +24,7 @@ _Thread_local bool sim_is_device_thread;
 
 static struct {
     int workers;
-    bool has_caller;
+    bool has_caller, has_first;
     sim_block *residents, *first, *last; /* all that have storage, and the line */
     int line_length;
     size_t resident_bytes;
@@ -87,7 +87,13 @@ static void dismiss(sim_block *block) {
     *link = block->next_resident;
     engine.resident_bytes -= sim_block_footprint(block->launch);
     block->launch->resident--;
+    sim_hold_events();
     sim_block_destroy(block);
+    sim_release_events();
+}
+
+const sim_block *sim_residents(void) {
+    return engine.residents;
 }
 
 static void join_line(sim_block *block) {
@@ -158,7 +164,12 @@ static bool work_on(sim_worker *worker, sim_block *block) {
     uint64_t finished = 0;
     block->worker = worker;
     sim_unlock();
+    if (block->warps[0].observer)
+        sim_hold_events();
+    worker->forgives = false;
     sim_outcome outcome = run_slice(worker, block, &finished);
+    if (block->warps[0].observer)
+        sim_release_events();
     bool goes_on = outcome == SIM_SPUN || outcome == SIM_SPENT;
     uint64_t hash = goes_on ? sim_watch_hash(block, outcome == SIM_SPUN) : 0;
     sim_lock();
@@ -171,7 +182,10 @@ static bool work_on(sim_worker *worker, sim_block *block) {
     device->waiting_slices = waits && !finished ? device->waiting_slices + 1 : 0;
     if (device->waiting_slices == SIM_STALLED_SLICES)
         pthread_cond_broadcast(&device->has_changed);
-    if (outcome == SIM_FAULTED || (goes_on && is_doomed(block, repeats)))
+    bool fails = outcome == SIM_FAULTED || (goes_on && is_doomed(block, repeats));
+    if (fails && worker->forgives)
+        launch->is_stopped = true;
+    else if (fails)
         sim_set_failure(launch->op->stream->failure, worker->fault, worker->message);
     else if (!goes_on && sim.deadline && sim_now() > sim.deadline)
         sim_set_failure(launch->op->stream->failure, GSIM_TIMEOUT,
@@ -216,7 +230,13 @@ static void *work(void *unused) {
     sim_is_device_thread = true;
     fesetenv(FE_DFL_ENV); /* the program's may flush subnormals */
     sim_lock();
+    bool is_first = !engine.has_first;
+    engine.has_first = true;
     for (bool wants_more = false;;) {
+        while (!is_first && sim_observing) {
+            pthread_cond_signal(&device->has_work);
+            pthread_cond_wait(&device->is_unobserved, &device->lock);
+        }
         if (end_launch())
             continue;
         sim_op *copy = sim_ops_take(&device->copies);
@@ -272,7 +292,7 @@ static bool start_thread(void *(*run)(void *)) {
 /* A child process has none of the threads. Work that was under way is lost to it. */
 static void after_fork(void) {
     memset(&engine, 0, sizeof engine);
-    device->has_work = device->has_calls = device->has_changed =
+    device->has_work = device->has_calls = device->has_changed = device->is_unobserved =
         (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     device->copies = device->calls = (sim_ops){0};
     device->launches = NULL;
@@ -283,6 +303,7 @@ static void after_fork(void) {
                             "the process forked while the device was at work");
         stream->first = NULL, stream->completed = stream->submitted;
     }
+    sim_renew_events();
     sim_unlock();
 }
 

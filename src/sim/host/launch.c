@@ -35,7 +35,11 @@ static int pack(sim_launch *launch, void **values, const char *packed) {
 
 int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
                     sim_op **made) {
-    SIM_TRY(sim_kernel_check(kernel, config));
+    int result = sim_kernel_check(kernel, config);
+    if (result && result != GSIM_INVALID_VALUE)
+        gsim_tell_kernel(kernel->symbol->function->name, gsim_explain());
+    if (result)
+        return result;
     sim_op *op = *made = sim_op_make(SIM_LAUNCH);
     sim_launch *launch = op ? malloc(sizeof *launch) : NULL;
     if (!launch) {
@@ -50,7 +54,7 @@ int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *
         SIM_PROCESSORS *
         sim_occupancy((int)launch->thread_count, kernel->code.shared_bytes + config->shared_bytes);
     op->launch = launch;
-    int result = pack(launch, config->values, packed);
+    result = pack(launch, config->values, packed);
     if (!result)
         result = make_workspace(launch);
     if (result)
@@ -76,14 +80,13 @@ bool sim_launch_begin(sim_launch *launch) {
     launch->id = ++begun;
     launch->began = sim_now();
     const gsim_stream *stream = launch->op->stream;
-    SIM_TELL(sim_observing, launch_begin, (sim_point){stream->info.id, stream->completed + 1},
-             launch);
+    SIM_ANNOUNCE(launch_begin, (sim_point){stream->info.id, stream->completed + 1}, launch);
     return true;
 }
 
 void sim_launch_destroy(sim_launch *launch) {
     if (launch->id)
-        SIM_TELL(sim_observing, launch_end, launch);
+        SIM_ANNOUNCE(launch_end, launch);
     if (launch->workspace)
         sim_free(launch->workspace);
     free(launch->parameters);

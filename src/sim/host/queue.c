@@ -7,7 +7,8 @@
 enum { NON_BLOCKING = 1, MAX_CHILDREN = 1 << 17, MAX_QUEUED = 1 << 14 };
 
 sim_device sim_the_device = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                             PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
+                             PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                             PTHREAD_COND_INITIALIZER};
 static sim_device *const device = &sim_the_device;
 
 sim_op *sim_op_make(sim_op_kind kind) {
@@ -137,12 +138,14 @@ static void append(gsim_stream *stream, sim_op *op) {
     stream->submitted++;
 }
 
+/* It counts as a piece of work even if there is nothing to wait for. */
 int sim_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
-    sim_host_stack stack;
-    SIM_TELL(sim_observing, order, stream->info.id, (sim_point){other->info.id, count},
-             sim_capture_host(&stack));
-    if (other->completed >= count)
+    SIM_ANNOUNCE(order, (sim_point){stream->info.id, stream->submitted + 1},
+                 (sim_point){other->info.id, count});
+    if (other->completed >= count && !stream->first) {
+        stream->completed = ++stream->submitted;
         return GSIM_OK;
+    }
     sim_op *op = sim_op_make(SIM_FOLLOW);
     if (!op)
         return sim_fail_memory();
@@ -180,8 +183,10 @@ int sim_enqueue(gsim_stream *stream, sim_op *op) {
         return result;
     }
     append(stream, op);
-    SIM_TELL(sim_observing, submit, (sim_point){stream->info.id, stream->submitted}, op->launch,
-             op->kind == SIM_COPY ? &op->copy : NULL, sim_capture_host(&stack));
+    sim_work work = {op->launch, op->kind == SIM_COPY ? &op->copy : NULL,
+                     op->kind == SIM_FREE ? op->held[0] : NULL, op->kind == SIM_HOST_CALL};
+    SIM_ANNOUNCE(submit, (sim_point){stream->info.id, stream->submitted}, &work,
+                 sim_capture_host(&stack));
     pump();
     return GSIM_OK;
 }
@@ -191,13 +196,15 @@ int sim_submit(gsim_stream *stream, sim_op *op) {
     /* A full queue holds the host back, as a GPU's does. */
     bool is_full = stream->submitted - stream->completed > MAX_QUEUED;
     int result = sim_enqueue(stream, op);
-    if (!result && (sim.is_serial || is_full) && !sim_is_device_thread)
+    if (!result && (sim_is_serial() || is_full) && !sim_is_device_thread)
         sim_settle();
     sim_unlock();
     return result;
 }
 
 int sim_submit_child(sim_launch *parent, sim_op *op, bool is_tail) {
+    if (sim_observing)
+        sim_release_events();
     sim_lock();
     bool has_room = device->children < MAX_CHILDREN;
     op->is_child = true;
@@ -207,5 +214,7 @@ int sim_submit_child(sim_launch *parent, sim_op *op, bool is_tail) {
     else
         sim_op_destroy(op);
     sim_unlock();
+    if (sim_observing)
+        sim_hold_events();
     return has_room ? GSIM_OK : GSIM_PENDING_LAUNCHES;
 }

@@ -58,7 +58,7 @@ typedef struct sim_op {
 
 typedef struct sim_device {
     pthread_mutex_t lock;
-    pthread_cond_t has_work, has_calls, has_changed;
+    pthread_cond_t has_work, has_calls, has_changed, is_unobserved;
     sim_failure failure;
     gsim_stream *streams, *default_stream;
     sim_ops copies, calls; /* started, and waiting for a thread */

@@ -2,20 +2,11 @@
 #include "sim/host/queue.h"
 #include "sim/run/builtin.h"
 
-#include <execinfo.h>
 #include <time.h>
 
 enum { TICK_NANOSECONDS = 250000000, QUIET_SECONDS = 2 };
 
 static sim_device *const device = &sim_the_device;
-const sim_observer *sim_observing;
-
-const sim_host_stack *sim_capture_host(sim_host_stack *stack) {
-    if (sim_is_device_thread)
-        return NULL;
-    stack->count = backtrace(stack->frames, (int)GS_LENGTH(stack->frames));
-    return stack;
-}
 
 int sim_failed(const sim_failure *failure) {
     int code = failure->code;
@@ -74,12 +65,10 @@ static bool is_reached(const void *what) {
 }
 
 int sim_await(gsim_stream *stream, uint64_t count) {
-    sim_host_stack stack;
     SIM_TRY(sim_check_may_wait());
     stream->references++;
     wait_until(is_reached, &(goal){stream, count}, true);
-    SIM_TELL(sim_observing, order, 0, (sim_point){stream->info.id, count},
-             sim_capture_host(&stack));
+    SIM_ANNOUNCE(order, (sim_point){0}, (sim_point){stream->info.id, count});
     sim_flush_output();
     int result = sim_failed(stream->failure);
     sim_stream_release(stream);

@@ -13,9 +13,8 @@ static void put_both(sim_warp *w, const sim_instruction *i, const uint64_t *valu
         sim_set_predicate(w, i->results[1], flags, mask);
 }
 
-static void shuffle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    const sim_worker *worker = w->block->worker;
-    uint64_t b[SIM_LANES], c[SIM_LANES], values[SIM_LANES];
+uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources) {
+    uint64_t b[SIM_LANES], c[SIM_LANES];
     bool is_up = sim_has(i, MOD_up), is_down = sim_has(i, MOD_down), is_xor = sim_has(i, MOD_bfly);
     uint32_t in_range = 0;
     sim_get(w, i->sources[1], b);
@@ -28,10 +27,18 @@ static void shuffle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
                    : is_xor  ? lane ^ step
                              : (lane & segment) | (step & ~segment);
         bool is_valid = is_up ? from >= bound : from <= bound;
-        from = is_valid ? from : lane;
-        values[lane] = worker->taking_part >> from & 1 ? worker->exchange[from] : 0;
+        sources[lane] = (uint32_t)(is_valid ? from : lane);
         in_range |= (uint32_t)is_valid << lane;
     }
+    return in_range;
+}
+
+static void shuffle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const sim_worker *worker = w->block->worker;
+    uint64_t values[SIM_LANES];
+    uint32_t from[SIM_LANES], in_range = sim_shuffle_sources(w, i, from);
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        values[lane] = worker->taking_part >> from[lane] & 1 ? worker->exchange[from[lane]] : 0;
     put_both(w, i, values, in_range, mask);
 }
 

@@ -1,6 +1,7 @@
 /* The special registers. */
 #include "sim/fast/rows.h"
 #include "sim/isa/form.h"
+#include "sim/observer.h"
 
 enum { CYCLES_PER_READ = 256 };
 
@@ -32,7 +33,7 @@ uint8_t sim_special_named(const char *name) {
 static uint64_t read_clock(sim_warp *w) {
     sim_poll(w, CLOCK);
     w->block->has_acted = true;
-    if (sim.is_serial)
+    if (sim_is_serial())
         return w->block->worker->clock += CYCLES_PER_READ;
     return (uint64_t)(sim_now() * 1e9);
 }

@@ -90,6 +90,7 @@ void sim_block_begin(sim_block *block, uint64_t number) {
         w->polled = w->polled_before = 0;
         memset(w->last_errors, 0, sizeof w->last_errors);
         w->frame = &w->root, w->current = w->root.code->instructions;
+        w->is_traced = w->observer && w->observer->traces_all;
         SIM_TELL(w->observer, call, w, &w->root, w->alive);
     }
 }

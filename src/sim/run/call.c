@@ -105,6 +105,7 @@ static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builti
                          uint32_t mask) {
     const sim_region stack = {.space = PTX_LOCAL};
     const sim_call *call = i->call;
+    SIM_TELL(w->observer, builtin, w);
     SIM_EACH_LANE(lane, mask) {
         sim_request r = {w, lane, mask >> lane == 1};
         for (uint32_t k = 0; k < call->argument_count && k < SIM_MAX_ARGUMENTS; k++)

@@ -1,8 +1,10 @@
 /* Saying what went wrong in a kernel, by the lines of its source. */
-#include "sim/state.h"
+#include "sim/observer.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_PLACES = 64, SHOWN_PLACES = 8, SHOWN_STATES = 8 };
 
@@ -15,21 +17,27 @@ size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const si
     return count;
 }
 
-static bool is_users(const sim_place *place) {
-    static const char *const others[] = {"/usr/include/",  "/usr/lib/",      "-linux/include/",
-                                         "/cuda/include/", "/cu13/include/", "/../include/",
-                                         "/include/cccl/", "/bin/../",       "__nv_nvrtc_builtin"};
-    for (size_t k = 0; k < GS_LENGTH(others); k++)
-        if (strstr(place->file, others[k]))
+/* A toolkit is known by its headers, since a project may have a folder of any name. */
+bool sim_is_users_file(const char *path) {
+    static const char folder[] = "/include/";
+    char header[PATH_MAX];
+    for (const char *c = path; (c = strstr(c, folder)); c++) {
+        snprintf(header, sizeof header, "%.*s%scuda_runtime.h", (int)(c - path), path, folder);
+        if (access(header, F_OK) == 0)
             return false;
-    return true;
+    }
+    return strncmp(path, "/usr/include/", 13) != 0 && strncmp(path, "/usr/lib/", 9) != 0 &&
+           !strstr(path, "/include/c++/") && !strstr(path, ".d/cuda/real/../") &&
+           !strstr(path, "__nv_nvrtc_builtin");
 }
 
-/* nvcc may have been given a link to a folder. */
-static const char *spell(gs_arena *arena, const sim_place *place) {
+const char *sim_true_path(gs_arena *arena, const char *path) {
     char real[PATH_MAX];
-    bool is_linked = strstr(place->file, ".d/") && realpath(place->file, real);
-    return gs_format(arena, "%s:%u", is_linked ? real : place->file, place->line);
+    return gs_format(arena, "%s", strstr(path, ".d/") && realpath(path, real) ? real : path);
+}
+
+static const char *spell(gs_arena *arena, const sim_place *place) {
+    return gs_format(arena, "%s:%u", sim_true_path(arena, place->file), place->line);
 }
 
 const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruction *i) {
@@ -37,7 +45,7 @@ const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruc
     size_t count = sim_call_stack(frame, i, places, MAX_PLACES), first = 0;
     if (!count)
         return gs_format(arena, "line %d of the PTX", i->ptx_line);
-    while (first < count && !is_users(places[first]))
+    while (first < count && !sim_is_users_file(places[first]->file))
         first++;
     return spell(arena, places[first % count]);
 }
@@ -63,8 +71,10 @@ void sim_raise(sim_warp *w, uint32_t lane, int code, const char *format, ...) {
     add_index(&text, " of block", w->block->index);
     va_list list;
     va_start(list, format);
-    gs_text_format(&text, " %s", gs_vformat(text.arena, format, list));
+    const char *what = gs_vformat(text.arena, format, list);
     va_end(list);
+    SIM_TELL(w->observer, fault, w, lane, code, what);
+    gs_text_format(&text, " %s", what);
     size_t count = sim_call_stack(w->frame, w->current, places, SHOWN_PLACES);
     for (size_t k = 0; count > 1 && k < count; k++)
         gs_text_format(&text, "\n    %s %s", k ? "called from" : "at",
@@ -85,6 +95,7 @@ void sim_report_block(const sim_block *block, int code, const char *what) {
                                  [SIM_AT_BARRIER] = "waiting at a barrier"};
     gs_text text = {&block->worker->arena};
     state states[SHOWN_STATES], *end = states;
+    block->worker->forgives = code != GSIM_TIMEOUT && sim_tell_stuck(block, what);
     for (const sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
         for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
             const char *words = gs_format(text.arena, "%s: %s",

@@ -46,6 +46,12 @@ static const char *describe(sim_warp *w, uint64_t address) {
     if (window == SIM_SHARED_WINDOW)
         return gs_format(arena, "of shared memory, %s",
                          describe_shared(arena, w->block, (uint32_t)address));
+    sim_region near;
+    if (window == SIM_LOCAL_WINDOW && sim_find_object(w->frame, (uint32_t)address, &near))
+        return sim_describe_miss(arena, address, near.start, near.size,
+                                 gs_format(arena, "the local variable%s%s (%u bytes)",
+                                           near.name ? " " : "", near.name ? near.name : "",
+                                           (unsigned)near.size));
     if (window == SIM_LOCAL_WINDOW)
         return "outside the thread's local variables";
     if (window == SIM_PARAM_WINDOW)
@@ -121,6 +127,7 @@ static void move_checked(sim_warp *w, uint32_t lane, uint64_t address, void *byt
     if (!sim_find_region(w, address, &region) || !holds(&region, address, size) ||
         (is_write && (region.space == PTX_CONST || region.space == PTX_PARAM)))
         refuse(w, lane, is_write ? SIM_WRITES : SIM_READS, address, size, false);
+    SIM_TELL(w->observer, touch, w, lane, &region, address, size, is_write);
     sim_move(w, &region, lane, address, bytes, size, is_write);
 }
 

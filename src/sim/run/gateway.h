@@ -92,7 +92,7 @@ SIM_INLINE void sim_locate(sim_warp *w, const sim_instruction *i, uint32_t mask,
 SIM_INLINE void sim_note_poll(sim_warp *w, const sim_region *region, uint64_t seen) {
     sim_poll(w, seen);
     w->block->polls_host |=
-        region->space == PTX_GLOBAL && (uintptr_t)region->bytes == region->start;
+        region->space == PTX_GLOBAL && (!region->allocation || sim_is_hosts(region->allocation));
 }
 
 #endif

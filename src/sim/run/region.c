@@ -6,12 +6,43 @@ static bool find_shared(const sim_block *block, uint32_t address, sim_region *re
     if (slot >= block->slot_count)
         return false;
     const sim_variable *v = &block->slots[slot];
-    *region = (sim_region){SIM_SHARED_WINDOW + v->address, v->size, block->shared + v->storage,
-                           PTX_SHARED, v->name};
+    *region = (sim_region){
+        SIM_SHARED_WINDOW + v->address, v->size, block->shared + v->storage, PTX_SHARED, v->name,
+        .declared = v->declared};
     return address - v->address < v->size;
 }
 
+/* A function that recurses has the tag in several frames, so the nearest is taken. */
+bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region) {
+    uint32_t tag = (address + (SIM_UNTAGGED + 1) / 4) >> SIM_TAG_SHIFT, least = UINT32_MAX;
+    for (; frame && least; frame = frame->parent) {
+        const sim_object *first = frame->code->objects;
+        uint32_t count = frame->code->object_count;
+        for (uint32_t k = count ? (tag + SIM_TAGS - first->tag) % SIM_TAGS : 0; k < count;
+             k += SIM_TAGS) {
+            const sim_object *v = first + k;
+            uint32_t start = (tag << SIM_TAG_SHIFT) + frame->local_base + v->address;
+            uint32_t distance = address - start < v->size ? 0
+                                : address < start         ? start - address
+                                                          : address - start - v->size + 1;
+            if (v->tag != tag || distance >= least)
+                continue;
+            least = distance;
+            *region = (sim_region){SIM_LOCAL_WINDOW + start,
+                                   v->size,
+                                   NULL,
+                                   PTX_LOCAL,
+                                   v->declared ? v->declared->name : NULL,
+                                   .declared = v->declared};
+        }
+    }
+    return least != UINT32_MAX;
+}
+
 static bool find_local(const sim_frame *frame, uint32_t address, sim_region *region) {
+    if (address > SIM_UNTAGGED)
+        return sim_find_object(frame, address, region) &&
+               SIM_LOCAL_WINDOW + address - region->start < region->size;
     while (address < frame->local_base)
         frame = frame->parent;
     for (uint32_t k = frame->code->variable_count; k--;) {

@@ -1,0 +1,159 @@
+/* Accesses that are outside all memory, misaligned, or to memory that was freed. */
+#include "analysis/checks.h"
+
+#include <inttypes.h>
+
+enum { NULL_PAGES = 1 << 20, BEFORE = 1, AFTER = 2 };
+
+typedef enum fault {
+    OUTSIDE,
+    MISALIGNED,
+    FREED,
+    FORBIDDEN,
+    NULL_POINTER,
+    HOST_POINTER,
+    WILD
+} fault;
+
+/* What the access was most likely meant for. */
+typedef struct target {
+    fault fault;
+    const chk_memory *memory;
+    sim_region region;
+} target;
+
+static target aim_at_shared(const sim_warp *w, uint32_t address) {
+    uint32_t slot = address >> SIM_SLOT_BITS;
+    if (slot >= w->block->slot_count || !w->block->slots[slot].name)
+        return (target){WILD};
+    const sim_variable *v = &w->block->slots[slot];
+    return (target){OUTSIDE,
+                    &chk_block_of(w)->shared[slot],
+                    {SIM_SHARED_WINDOW + v->address, v->size, NULL, PTX_SHARED, v->name,
+                     .declared = v->declared}};
+}
+
+static target aim(sim_warp *w, uint64_t address, unsigned size) {
+    uint64_t window = address >> 32 << 32;
+    target t = {WILD};
+    if (sim_find_region(w, address, &t.region)) {
+        t.memory = chk_memory_of(w, &t.region);
+        t.fault = address % size                                    ? MISALIGNED
+                  : address + size > t.region.start + t.region.size ? OUTSIDE
+                                                                    : FORBIDDEN;
+    } else if (window == SIM_SHARED_WINDOW) {
+        t = aim_at_shared(w, (uint32_t)address);
+    } else if (window == SIM_LOCAL_WINDOW) {
+        t.fault = sim_find_object(w->frame, (uint32_t)address, &t.region) ? OUTSIDE : WILD;
+    } else if (window == SIM_PARAM_WINDOW) {
+        t.fault = OUTSIDE;
+    } else if (address < NULL_PAGES) {
+        t.fault = NULL_POINTER;
+    } else if ((t.memory = chk_memory_near(address))) {
+        t.fault = t.memory->is_freed ? FREED : OUTSIDE;
+    } else if (!sim_is_device_address(address) && address < SIM_SHARED_WINDOW) {
+        t.fault = HOST_POINTER;
+    }
+    return t;
+}
+
+void chk_add_life(chk_finding *f, const chk_subject *subject) {
+    const chk_memory *m = subject->allocation;
+    const chk_trail *freed = !m            ? NULL
+                             : m->freed_by ? chk_host_trail(m->freed_by)
+                                           : m->freed_in_kernel;
+    if (freed)
+        chk_add_side(f, freed, "it was freed here");
+    chk_add_subject(f, subject);
+}
+
+static void report_lost(chk_finding *f, sim_warp *w, const chk_site *site, const char *access,
+                        fault fault, uint64_t address) {
+    static const char *const messages[][2] = {
+        [NULL_POINTER] =
+            {"a kernel uses a null pointer",
+             "allocate the memory before the launch, and check that the allocation succeeded"},
+        [HOST_POINTER] = {"a kernel uses a pointer to the host's memory",
+                          "allocate with cudaMalloc and copy with cudaMemcpy, or use "
+                          "cudaMallocManaged; that goes for pointers inside structs too"},
+        [WILD] = {"an access is far from every variable and allocation",
+                  "look for an index that is negative, unset or has overflowed"}};
+    uint64_t window = address >> 32 << 32;
+    chk_add_side(f, site->trail, "%s %s", access,
+                 window == SIM_SHARED_WINDOW  ? "shared memory"
+                 : window == SIM_LOCAL_WINDOW ? "local memory"
+                 : fault == NULL_POINTER      ? chk_format("address %#" PRIx64, address)
+                                              : "memory that the device does not have");
+    if (fault != WILD)
+        chk_add_side(f, chk_host_trail(chk_block_of(w)->work->call),
+                     "the kernel was launched here");
+    chk_publish(f, messages[fault][0], messages[fault][1]);
+}
+
+static const char *bounds_hint(const target *t, const chk_subject *s) {
+    if (t->region.space == PTX_SHARED && (uint32_t)s->start >> SIM_SLOT_BITS == SIM_DYNAMIC_SLOT)
+        return "guard the index, or ask for more in the launch's third argument, which counts "
+               "bytes";
+    return s->allocation
+               ? "guard the index, as in `if (i < n)`, or allocate more; sizes count bytes"
+               : "guard the index, or make the array larger";
+}
+
+static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t lane,
+                     const target *t) {
+    const sim_instruction *i = a->instruction;
+    const chk_site *site = chk_site_at(w, w->frame, i);
+    const char *access = chk_format("%s %s", chk_name_of_lane(w, lane), chk_verb(i->access));
+    const char *noun = i->access == SIM_READS ? "a read" : "a write";
+    uint64_t address = a->addresses[lane];
+    bool is_new = chk_is_new(f);
+    f->record.finding.kernel = chk_block_of(w)->work->kernel;
+    f->record.is_in_headers = false;
+    if (t->fault >= NULL_POINTER) {
+        report_lost(f, w, site, access, t->fault, address);
+        return;
+    }
+    chk_subject s = chk_subject_of(w, t->memory, &t->region, address);
+    const char *element = chk_element(&s, address, i->size);
+    if (t->fault == OUTSIDE)
+        element = chk_format("%s, %s", element,
+                             sim_describe_miss(&chk_arena, address, s.start, s.size, "it"));
+    chk_add_side(f, site->trail, t->fault == MISALIGNED ? "%s %s as %u bytes" : "%s %s", access,
+                 element, i->size);
+    if (is_new)
+        chk_add_life(f, &s);
+    if (t->fault == MISALIGNED)
+        chk_publish(
+            f,
+            chk_format("%s of %u bytes in %s is at an address that is not a multiple of %u", noun,
+                       i->size, s.whole, i->size),
+            "a pointer must be aligned for its type; use a narrower type, or pad the offset");
+    else if (t->fault == FREED)
+        chk_publish(f, chk_format("%s of %s comes after it was freed", noun, s.whole),
+                    "free it after the last launch that uses it");
+    else if (t->fault == FORBIDDEN)
+        chk_publish(
+            f, chk_format("'%s' cannot be used on %s", i->opcode, s.whole),
+            "constants and parameters are read-only, and atomics need global or shared memory");
+    else
+        chk_publish(f, chk_format("%s is outside %s", noun, s.whole), bounds_hint(t, &s));
+}
+
+/* An overrun is shown once for each end. */
+void chk_report_strays(sim_warp *w, const sim_access *a) {
+    const chk_site *site = chk_site_at(w, w->frame, a->instruction);
+    SIM_EACH_LANE(lane, a->stray) {
+        target t = aim(w, a->addresses[lane], a->instruction->size);
+        const char *kind = t.fault == MISALIGNED ? "misaligned"
+                           : t.fault == FREED    ? "use-after-free"
+                                                 : "out-of-bounds";
+        chk_finding *f = chk_count(kind, site->trail, NULL, t.fault, 1);
+        unsigned end =
+            t.fault == OUTSIDE && a->addresses[lane] < (t.memory ? t.memory->start : t.region.start)
+                ? BEFORE
+                : AFTER;
+        if (!(f->notes & end))
+            describe(f, w, a, lane, &t);
+        f->notes |= end;
+    }
+}

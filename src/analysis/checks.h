@@ -1,0 +1,41 @@
+/* The checker, and its smaller checks. */
+#ifndef GS_ANALYSIS_CHECKS_H
+#define GS_ANALYSIS_CHECKS_H
+
+#include "analysis/finding.h"
+
+/* checker.c */
+extern const sim_observer chk_checker;
+
+/* Drops all history. No work may be running. */
+void chk_forget(void);
+
+/* bounds.c */
+void chk_report_strays(sim_warp *w, const sim_access *a);
+
+/* Notes where memory was allocated and freed. */
+void chk_add_life(chk_finding *f, const chk_subject *subject);
+
+/* waiting.c */
+void chk_check_arrival(sim_warp *w, int barrier);
+void chk_check_members(sim_warp *w, const sim_group *group);
+void chk_report_stuck(const sim_block *block, const char *what);
+
+/* calls.c. Leaks are of the allocations after that many. */
+void chk_report_failure(int code, const char *cause, chk_host_call *call);
+void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what);
+void chk_report_leaks(uint64_t earlier_allocations);
+
+/* guard.c: the host's own accesses. */
+void chk_catch_faults(void);
+void chk_note_touch(chk_memory *m, const chk_work *work, uint64_t low, uint64_t high,
+                    bool is_write);
+
+/* Protects what has been touched since the last call, now that the work is done. */
+void chk_raise_guards(void);
+
+/* Lifts those of the work that the host has waited for, or with `all`, every one. */
+void chk_lift_guards(bool all);
+void chk_drop_guards(chk_memory *m);
+
+#endif

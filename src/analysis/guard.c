@@ -1,0 +1,233 @@
+/* The host's own accesses, which are caught as faults.
+ *
+ * Device memory is never mapped for the host. Managed and pinned pages are protected from the end
+ * of the work that used them until the host has waited for it. A page that faults is opened, so
+ * that the program goes on. */
+#include "analysis/checks.h"
+#include "analysis/race.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static chk_memory *guarded; /* those with guards, or with something touched */
+static struct sigaction earlier;
+static uint64_t opened_low, opened_high; /* the latest run of device pages that were opened */
+
+static uint64_t page_of(uint64_t address) {
+    return address & -(uint64_t)getpagesize();
+}
+
+static void protect(uint64_t low, uint64_t high, int rights) {
+    if (low < high)
+        mprotect((void *)page_of(low), high - page_of(low), rights);
+}
+
+/* A system call fails on a protected page, with no fault. So a long range leaves out the pages that
+ * it shares with other data. */
+static void apply(const chk_memory *m) {
+    uint64_t page = (uint64_t)getpagesize(), end = m->start + m->size;
+    protect(m->start, end, PROT_READ | PROT_WRITE);
+    for (int written = 0; written < 2; written++) {
+        for (const chk_guard *g = m->guards; g < m->guards + m->guard_count; g++) {
+            bool is_long = g->high - g->low >= 2 * page;
+            if (g->is_written == written)
+                protect(is_long ? page_of(g->low + page - 1) : g->low,
+                        is_long && g->high < end ? page_of(g->high) : g->high,
+                        written ? PROT_NONE : PROT_READ);
+        }
+    }
+}
+
+void chk_note_touch(chk_memory *m, const chk_work *work, uint64_t low, uint64_t high,
+                    bool is_write) {
+    chk_guard *g = &m->touched[is_write];
+    if (!m->guards) {
+        m->guards = chk_allocate(CHK_GUARDS, sizeof *m->guards);
+        m->next_guarded = guarded, guarded = m;
+    }
+    *g = (chk_guard){g->work && g->low < low ? g->low : low,
+                     g->work && g->high > high ? g->high : high, work, is_write};
+}
+
+/* Later work in one stream stands for the earlier. When there is no room, the oldest goes. */
+static bool add_guard(chk_memory *m, chk_guard added) {
+    for (chk_guard *g = m->guards; g < m->guards + m->guard_count; g++) {
+        if (g->low == added.low && g->high == added.high && g->is_written == added.is_written &&
+            g->work->stream == added.work->stream) {
+            g->work = added.work;
+            return false;
+        }
+    }
+    if (m->guard_count == CHK_GUARDS)
+        memmove(m->guards, m->guards + 1, --m->guard_count * sizeof added);
+    m->guards[m->guard_count++] = added;
+    return true;
+}
+
+static void close_opened(void) {
+    if (opened_high && (!chk_memory_at(opened_low) || !chk_memory_at(opened_low)->is_hosts ||
+                        chk_memory_at(opened_low)->is_freed))
+        protect(opened_low, opened_high, PROT_NONE);
+    opened_low = opened_high = 0;
+}
+
+void chk_raise_guards(void) {
+    close_opened();
+    if (guarded)
+        chk_catch_faults();
+    for (chk_memory *m = guarded; m; m = m->next_guarded) {
+        bool has_changed = false;
+        for (int k = 0; k < 2; m->touched[k++].work = NULL)
+            if (m->touched[k].work && !chk_host_knows(m->touched[k].work))
+                has_changed |= add_guard(m, m->touched[k]);
+        if (has_changed)
+            apply(m);
+    }
+}
+
+void chk_lift_guards(bool all) {
+    for (chk_memory **link = &guarded, *m; (m = *link);) {
+        int before = m->guard_count;
+        m->guard_count = 0;
+        for (int k = 0; !all && k < before; k++)
+            if (!chk_host_knows(m->guards[k].work))
+                m->guards[m->guard_count++] = m->guards[k];
+        if (m->guard_count != before)
+            apply(m);
+        if (m->guard_count || (!all && (m->touched[0].work || m->touched[1].work))) {
+            link = &m->next_guarded;
+            continue;
+        }
+        free(m->guards);
+        m->guards = NULL, m->touched[0].work = m->touched[1].work = NULL, *link = m->next_guarded;
+    }
+}
+
+void chk_drop_guards(chk_memory *m) {
+    m->guard_count = 0, m->touched[0].work = m->touched[1].work = NULL;
+    if (m->guards)
+        chk_lift_guards(false);
+}
+
+/* The cell of an access to that byte which the host has not waited for. */
+static uint32_t find_conflict(const chk_memory *m, uint64_t address, bool is_write) {
+    const chk_chunk *c = chk_chunk_at(m, address);
+    for (int k = 0; k < CHK_PLANES; k++) {
+        uint32_t cell = c->planes[k] ? c->planes[k][chk_within_chunk(m, address) >> c->shift] : 0;
+        const chk_stamp *s = cell ? &chk_stamps[cell >> CHK_LANE_BITS] : NULL;
+        const chk_site *site = s ? chk_sites[s->site] : NULL;
+        if (s && (is_write || site->access & SIM_WRITES) && s->time >= chk_floor &&
+            !chk_host_knows(chk_works[s->work]) && site->scope != SIM_SYSTEM_SCOPE)
+            return cell;
+    }
+    return 0;
+}
+
+static void report_unsynchronised(const chk_memory *m, uint64_t address, uint32_t cell,
+                                  chk_host_call *call) {
+    const chk_stamp *s = &chk_stamps[cell >> CHK_LANE_BITS];
+    const chk_site *site = chk_sites[s->site];
+    chk_finding *f = chk_count("race", call, site, 0, 1);
+    if (!chk_is_new(f))
+        return;
+    chk_subject subject = chk_subject_of(NULL, m, NULL, address);
+    const char *byte = chk_format("byte %zu", (size_t)(address - m->start));
+    chk_add_side(f, chk_host_trail(call), "the host %s %s",
+                 site->access & SIM_WRITES ? "uses" : "writes", byte);
+    chk_add_access(f, cell, byte, true);
+    f->record.finding.kernel = chk_works[s->work]->kernel, f->record.is_in_headers = false;
+    chk_add_subject(f, &subject);
+    chk_publish(f,
+                chk_format("the host uses %s before it has waited for the device", subject.whole),
+                "launches and asynchronous copies return at once; call cudaDeviceSynchronize or "
+                "cudaStreamSynchronize first");
+}
+
+static void report_unmapped(const chk_memory *m, uint64_t address, chk_host_call *call) {
+    chk_finding *f = chk_count(m->is_freed ? "use-after-free" : "out-of-bounds", call, NULL, 0, 1);
+    if (!chk_is_new(f))
+        return;
+    chk_subject subject = chk_subject_of(NULL, m, NULL, address);
+    chk_add_side(f, chk_host_trail(call), "the host uses byte %lld",
+                 (long long)(address - m->start));
+    f->record.is_in_headers = false;
+    chk_add_life(f, &subject);
+    if (m->is_freed)
+        chk_publish(f, chk_format("the host uses %s after it was freed", subject.whole),
+                    "free it after its last use");
+    else if (m->is_hosts)
+        chk_publish(f, chk_format("the host reaches outside %s", subject.whole),
+                    "guard the index, or allocate more");
+    else
+        chk_publish(f, chk_format("the host uses a pointer to device memory: %s", subject.whole),
+                    "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged");
+}
+
+/* A fault does not say portably whether it was a write. But one that comes again, once the page can
+ * be read, was. A stream's callback has no `call`, and may use what came before it. */
+static void resume(uint64_t address, chk_host_call *call, const chk_memory *m) {
+    static _Thread_local uint64_t readable;
+    bool is_mapped = m->is_hosts && !m->is_freed && page_of(address) - m->start < m->size;
+    bool is_write = readable == address;
+    uint32_t cell =
+        is_mapped && call && address - m->start < m->size ? find_conflict(m, address, is_write) : 0;
+    if (cell)
+        report_unsynchronised(m, address, cell, call);
+    if (!is_mapped) {
+        report_unmapped(m, address, call ? call : chk_host_call_at(&(sim_host_stack){0}));
+        opened_low = page_of(address) == opened_high ? opened_low : page_of(address);
+        opened_high = page_of(address) + (uint64_t)getpagesize();
+    }
+    readable = is_mapped && !cell && !is_write ? address : 0;
+    protect(address, address + 1, readable ? PROT_READ : PROT_READ | PROT_WRITE);
+    chk_flush_findings();
+}
+
+/* Of the frames, the one that faulted has no return address, so it is made to look like one. */
+static bool handle(uint64_t address, const ucontext_t *context) {
+    sim_host_stack stack;
+    CHK_BEGIN(false);
+    const chk_memory *m = sim_observing == &chk_checker && sim_is_device_address(address)
+                              ? chk_memory_near(address)
+                              : NULL;
+    if (!m)
+        return false;
+#ifdef __x86_64__
+    const char *faulted = (const char *)context->uc_mcontext.gregs[REG_RIP];
+#else
+    const char *faulted = (const char *)context->uc_mcontext.pc;
+#endif
+    bool is_hosts = sim_capture_host(&stack) != NULL;
+    for (int k = 0; is_hosts && k < stack.count; k++)
+        stack.frames[k] = (char *)stack.frames[k] + (stack.frames[k] == faulted);
+    resume(address, is_hosts ? chk_host_call_at(&stack) : NULL, m);
+    return true;
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+    int error = errno;
+    sim_hold_events();
+    bool is_handled = info->si_code > 0 && handle((uintptr_t)info->si_addr, context);
+    sim_release_events();
+    errno = error;
+    if (is_handled)
+        return;
+    if (earlier.sa_flags & SA_SIGINFO) {
+        earlier.sa_sigaction(number, info, context);
+        return;
+    }
+    sigaction(number, &earlier, NULL);
+    if (info->si_code <= 0)
+        raise(number);
+}
+
+/* The program may have put a handler of its own in place since the last call. */
+void chk_catch_faults(void) {
+    struct sigaction current;
+    if (sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction != on_fault)
+        sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
+                  &earlier);
+}

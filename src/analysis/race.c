@@ -1,0 +1,215 @@
+/* Checking an access against the history of its bytes.
+ *
+ * Of many unordered reads, or atomic writes, two are kept: the two that lie furthest apart in the
+ * hierarchy of warps, blocks and launches. Whatever races with a dropped one then races with one of
+ * those, unless it was ordered after both by other means than a barrier. */
+#include "analysis/race.h"
+
+enum { LANE_MASK = SIM_LANES - 1 };
+
+/* How an earlier stamp stands to the access. Neighbouring cells mostly share theirs. */
+typedef struct relation {
+    uint32_t stamp;
+    uint32_t before; /* its lanes that come before every lane of the access */
+    uint8_t distance, weight;
+    bool conflicts;
+} relation;
+
+typedef struct check {
+    chk_visit *v;
+    const chk_warp *warp;
+    uint32_t raced;
+    uint8_t access, weight;
+    bool is_strong;
+    relation relations[CHK_PLANES];
+} check;
+
+bool chk_is_strong(const chk_site *site, const chk_memory *m) {
+    return site->order > SIM_VOLATILE || (site->order && !m->is_shared && !chk_options.is_strict);
+}
+
+/* An access takes the place of an earlier one only if it races with at least as much. */
+static uint8_t weight_of(const chk_site *site, const chk_memory *m) {
+    return !chk_is_strong(site, m) ? 3 - site->seeds : site->scope == SIM_BLOCK_SCOPE;
+}
+
+static void relate(const check *k, relation *r, uint32_t stamp) {
+    const chk_visit *v = k->v;
+    const chk_stamp *s = &chk_stamps[stamp], *own = &chk_stamps[v->stamp];
+    const chk_site *site = chk_sites[s->site];
+    *r = (relation){stamp, .weight = weight_of(site, v->memory)};
+    r->distance = s->work != own->work     ? CHK_OTHER_WORK
+                  : s->group != own->group ? CHK_SAME_LAUNCH
+                  : s->part != own->part   ? CHK_SAME_BLOCK
+                                           : CHK_SAME_WARP;
+    bool is_narrow = site->scope == SIM_BLOCK_SCOPE || v->site->scope == SIM_BLOCK_SCOPE;
+    r->conflicts = (site->access | k->access) & SIM_WRITES &&
+                   !(k->is_strong && chk_is_strong(site, v->memory) &&
+                     !(is_narrow && r->distance > CHK_SAME_BLOCK));
+    bool is_local = v->memory->is_shared || r->distance <= CHK_SAME_BLOCK;
+    if (s->time < chk_floor || (v->block && is_local && s->time < v->block->time) ||
+        (r->distance == CHK_OTHER_WORK ? chk_work_precedes(chk_works[s->work], v->work)
+                                       : !v->block))
+        r->before = SIM_ALL_LANES;
+    else if (v->block && v->block->view.of[CHK_KNOWN])
+        r->before = chk_clock_lanes(v->block->view.of[CHK_KNOWN], s->group, s->part, s->time);
+}
+
+SIM_INLINE const relation *relation_to(check *k, int plane, uint32_t cell) {
+    relation *r = &k->relations[plane];
+    if (r->stamp != cell >> CHK_LANE_BITS)
+        relate(k, r, cell >> CHK_LANE_BITS);
+    return r;
+}
+
+SIM_INLINE bool is_before(const check *k, const relation *r, uint32_t cell, uint32_t lane) {
+    uint32_t other = cell & LANE_MASK;
+    if (r->before >> other & 1 || (r->distance == CHK_SAME_WARP && other == lane))
+        return true;
+    if (!k->warp || !(k->warp->viewing >> lane & 1))
+        return false;
+    const chk_stamp *s = &chk_stamps[r->stamp];
+    return chk_clock_lanes(k->warp->views[lane].of[CHK_KNOWN], s->group, s->part, s->time) >>
+               other &
+           1;
+}
+
+SIM_INLINE uint32_t cell_at(const chk_chunk *c, int plane, uint32_t at) {
+    return c->planes[plane] ? c->planes[plane][at] : 0;
+}
+
+SIM_INLINE void set_cell(chk_chunk *c, int plane, uint32_t at, uint32_t cell) {
+    (c->planes[plane] ? c->planes[plane] : chk_make_plane(c, plane))[at] = cell;
+}
+
+SIM_INLINE void keep_pair(check *k, chk_chunk *c, int first, uint32_t at, uint32_t lane) {
+    uint32_t own = k->v->stamp << CHK_LANE_BITS | lane;
+    const relation *r[2];
+    for (int j = 0; j < 2; j++) {
+        uint32_t cell = cell_at(c, first + j, at);
+        r[j] = cell ? relation_to(k, first + j, cell) : NULL;
+        if (!cell || (k->weight >= r[j]->weight && is_before(k, r[j], cell, lane))) {
+            set_cell(c, first + j, at, own);
+            return;
+        }
+    }
+    if (k->weight != r[1]->weight ? k->weight > r[1]->weight : r[0]->distance >= r[1]->distance)
+        set_cell(c, first + 1, at, own);
+}
+
+/* A strong read comes after the atomic writes that it sees, so it then stands for them. */
+SIM_INLINE void check_granule(check *k, chk_chunk *c, uint32_t at, uint32_t lane,
+                              uint64_t address) {
+    bool overwrites = k->access & SIM_WRITES && !k->is_strong,
+         observes = k->is_strong && k->v->site->is_observer;
+    for (int plane = 0; plane < CHK_PLANES;
+         plane += plane || k->access & SIM_WRITES ? 1 : CHK_ATOMICS) {
+        uint32_t cell = cell_at(c, plane, at);
+        if (!cell)
+            continue;
+        const relation *r = relation_to(k, plane, cell);
+        bool sees = observes && plane >= CHK_ATOMICS;
+        bool is_unordered = (r->conflicts || sees) && !is_before(k, r, cell, lane);
+        if (is_unordered && r->conflicts) {
+            chk_report_race(k->v, lane, address, cell, r->distance);
+            k->raced |= 1U << lane;
+        }
+        if (overwrites || (sees && is_unordered))
+            c->planes[plane][at] = 0;
+    }
+    if (overwrites)
+        set_cell(c, CHK_WRITE, at, k->v->stamp << CHK_LANE_BITS | lane);
+    else
+        keep_pair(k, c, k->access & SIM_WRITES ? CHK_ATOMICS : CHK_READS, at, lane);
+}
+
+static check begin(chk_visit *v) {
+    return (check){v,
+                   v->block ? &v->block->warps[v->warp_index] : NULL,
+                   0,
+                   v->site->access,
+                   weight_of(v->site, v->memory),
+                   chk_is_strong(v->site, v->memory)};
+}
+
+/* Whether a row of cells is empty, or all of one stamp that comes before the lanes of the row. */
+SIM_INLINE bool is_settled(check *k, int plane, const uint32_t *cells, uint32_t first_lane,
+                           uint32_t count, bool is_replaced) {
+    uint32_t first = cells[0], differs = 0, strays = 0;
+    for (uint32_t j = 0; j < count; j++) {
+        differs |= cells[j] ^ first;
+        strays |= (cells[j] ^ (first_lane + j)) & LANE_MASK;
+    }
+    if (!first || differs >> CHK_LANE_BITS)
+        return !differs;
+    const relation *r = relation_to(k, plane, first);
+    return (r->before == SIM_ALL_LANES || (r->distance == CHK_SAME_WARP && !strays)) &&
+           (!is_replaced || k->weight >= r->weight);
+}
+
+/* The commonest case, for a plain access by lanes in a row: all that came before is ordered. */
+static bool check_row(check *k, chk_chunk *c, uint32_t at, uint32_t first_lane, uint32_t count) {
+    bool writes = k->access & SIM_WRITES;
+    int own = writes ? CHK_WRITE : CHK_READS;
+    for (int plane = 0; plane < CHK_PLANES; plane++)
+        if (c->planes[plane] && (writes || plane != CHK_READS + 1) &&
+            !is_settled(k, plane, c->planes[plane] + at, first_lane, count, plane == own))
+            return false;
+    for (int plane = CHK_READS; writes && plane < CHK_PLANES; plane++)
+        if (c->planes[plane])
+            memset(c->planes[plane] + at, 0, count * sizeof(uint32_t));
+    uint32_t *cells = (c->planes[own] ? c->planes[own] : chk_make_plane(c, own)) + at;
+    for (uint32_t j = 0; j < count; j++)
+        cells[j] = (k->v->stamp << CHK_LANE_BITS) + first_lane + j;
+    return true;
+}
+
+uint32_t chk_check_lanes(chk_visit *v, const uint64_t *addresses, uint32_t mask, unsigned size,
+                         sim_shape shape) {
+    enum { SHORTEST_ROW = 4 };
+    check k = begin(v);
+    unsigned shift = (unsigned)__builtin_ctz(size);
+    /* Two readers of a warp are all that the history could keep. */
+    uint32_t after_two = mask & (mask - 1);
+    after_two &= after_two - 1;
+    if (shape == SIM_UNIFORM && k.access == SIM_READS && !k.warp->viewing)
+        mask &= ~after_two;
+    while (mask) {
+        uint32_t lane = (uint32_t)__builtin_ctz(mask), count = 1;
+        uint64_t address = addresses[lane];
+        uint32_t within = chk_within_chunk(v->memory, address),
+                 room = (CHK_CHUNK - within) >> shift;
+        chk_chunk *c = chk_chunk_at(v->memory, address);
+        if (!c->has_history || c->shift > shift)
+            chk_refine(v->memory, c, shift);
+        if (shape == SIM_CONSECUTIVE)
+            count = SIM_LANES - lane < room ? SIM_LANES - lane : room;
+        while (count < room && (uint64_t)mask >> (lane + count) & 1 &&
+               addresses[lane + count] == address + count * size)
+            count++;
+        mask &= ~(uint32_t)((((uint64_t)1 << count) - 1) << lane);
+        if (count >= SHORTEST_ROW && c->shift == shift && !k.is_strong &&
+            check_row(&k, c, within >> shift, lane, count))
+            continue;
+        for (uint32_t done = 0; done < count * size; done += 1U << c->shift)
+            check_granule(&k, c, (within + done) >> c->shift, lane + (done >> shift),
+                          address + done);
+    }
+    return k.raced;
+}
+
+void chk_check_range(chk_visit *v, uint64_t address, uint64_t size) {
+    check k = begin(v);
+    const chk_memory *m = v->memory;
+    for (uint64_t end = address + size, stop; address < end; address = stop) {
+        chk_chunk *c = chk_chunk_at(m, address);
+        uint32_t within = chk_within_chunk(m, address);
+        stop = address - within + CHK_CHUNK < end ? address - within + CHK_CHUNK : end;
+        if (v->site->is_free && !c->has_history)
+            continue;
+        chk_refine(v->memory, c,
+                   (unsigned)__builtin_ctz(within | (uint32_t)(stop - address) | CHK_CHUNK));
+        for (; address < stop; address += 1U << c->shift, within += 1U << c->shift)
+            check_granule(&k, c, within >> c->shift, 0, address);
+    }
+}

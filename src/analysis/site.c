@@ -1,0 +1,154 @@
+#include "analysis/site.h"
+
+#include "report/source.h"
+
+enum { MAX_PLACES = 256 };
+
+typedef struct file {
+    const char *path;
+    bool is_users;
+} file;
+
+chk_site **chk_sites;
+static uint32_t site_count;
+
+static const file *file_named(const char *name) {
+    static gs_dict files = {&chk_arena};
+    file *f = chk_intern(&files, name, strlen(name), sizeof *f);
+    if (!f->path)
+        *f = (file){sim_true_path(&chk_arena, name), sim_is_users_file(name)};
+    return f;
+}
+
+const chk_trail *chk_trail_of(const chk_line *lines, size_t count) {
+    static gs_dict trails = {&chk_arena};
+    uintptr_t key[CHK_TRAIL_LINES][3] = {{0}};
+    chk_trail wanted = {0};
+    for (size_t k = 0; k < count; k++)
+        wanted.is_users |= file_named(lines[k].file)->is_users;
+    for (size_t k = 0; k < count && wanted.count < CHK_TRAIL_LINES; k++) {
+        const file *f = file_named(lines[k].file);
+        uintptr_t own[3] = {(uintptr_t)f, lines[k].line, (uintptr_t)lines[k].text};
+        if (f->is_users != wanted.is_users ||
+            (wanted.count && memcmp(key[wanted.count - 1], own, sizeof own) == 0))
+            continue;
+        memcpy(key[wanted.count], own, sizeof own);
+        wanted.lines[wanted.count++] =
+            (chk_line){f->path, lines[k].text, lines[k].line, lines[k].column};
+    }
+    chk_trail *trail = chk_intern(&trails, key, sizeof key, sizeof *trail);
+    if (!trail->count)
+        *trail = wanted;
+    return trail;
+}
+
+static chk_path *make_path(const sim_code *code, chk_path *parent) {
+    chk_path *path = chk_keep(sizeof *path + code->instruction_count * sizeof(chk_site *));
+    path->code = code, path->parent = parent;
+    return path;
+}
+
+chk_path *chk_kernel_path(gsim_kernel *kernel) {
+    if (kernel->observed)
+        return kernel->observed;
+    chk_path *path = kernel->observed = make_path(kernel->code.entry, NULL);
+    path->kernel = chk_format("%s", kernel->name);
+    for (uint32_t k = 0; k < kernel->program->function_count; k++) {
+        const sim_code *code = kernel->code.functions[k];
+        for (uint32_t j = 0; code && j < code->instruction_count; j++)
+            path->swaps |= sim_has(&code->instructions[j], MOD_cas);
+    }
+    return path;
+}
+
+static chk_path *path_of(const sim_warp *w, sim_frame *frame) {
+    if (frame->path)
+        return frame->path;
+    if (!frame->parent)
+        return frame->path = chk_kernel_path(w->block->launch->kernel);
+    chk_site *call = chk_site_at(w, frame->parent, frame->call);
+    for (chk_path *each = call->callees; each; each = each->sibling)
+        if (each->code == frame->code)
+            return frame->path = each;
+    for (chk_path *each = frame->parent->path; each; each = each->parent)
+        if (each->code == frame->code)
+            return frame->path = each;
+    chk_path *made = make_path(frame->code, frame->parent->path);
+    made->sibling = call->callees;
+    return frame->path = call->callees = made;
+}
+
+static chk_site *add_site(chk_site wanted) {
+    chk_site *site = chk_keep(sizeof *site);
+    *site = wanted;
+    chk_sites = chk_grow(chk_sites, site_count, sizeof site);
+    chk_sites[site->number = site_count++] = site;
+    return site;
+}
+
+/* Under -G an atomic is a chain of calls, and the caller is the one that drops its result. */
+static bool is_dropped(const sim_frame *frame, const sim_instruction *i) {
+    if (!i->result_count || (i->result_count == 1 && i->is_unread))
+        return true;
+    for (; frame->parent && !(i->place && file_named(i->place->file)->is_users);
+         frame = frame->parent) {
+        i = frame->call;
+        if (i->call->result_count && i[1].access == SIM_READS && i[1].is_unread)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_loop(const sim_code *code, const sim_instruction *i) {
+    for (const sim_instruction *later = i; later < code->instructions + code->instruction_count;
+         later++)
+        if (later->flow == SIM_BRANCH && code->instructions + later->target <= i)
+            return true;
+    return false;
+}
+
+static const char *text_at(const sim_module *module, const sim_place *place) {
+    static gs_dict texts = {&chk_arena};
+    if (!module->source || !strstr(place->file, module->source_name))
+        return NULL;
+    const char *text = report_line_of(&chk_arena, module->source, place->line);
+    const char **kept = chk_intern(&texts, text, strlen(text), sizeof *kept);
+    return *kept = *kept ? *kept : text;
+}
+
+static void describe(chk_site *site, const sim_frame *frame, const sim_instruction *i) {
+    const sim_module *module = frame->code->module;
+    const sim_place *places[MAX_PLACES];
+    chk_line lines[MAX_PLACES] = {{"PTX", NULL, (uint32_t)i->ptx_line}};
+    size_t count = sim_call_stack(frame, i, places, MAX_PLACES);
+    site->identity = module->ptx.is_debug || !count ? site->number : 0;
+    for (size_t k = 0; k < count; k++) {
+        const sim_place *p = places[k];
+        lines[k] = (chk_line){p->file, text_at(module, p), p->line, p->column};
+        site->identity = sim_mix(site->identity + (uintptr_t)file_named(p->file),
+                                 (uint64_t)p->line << 32 | p->column);
+    }
+    site->trail = chk_trail_of(lines, count + !count);
+    site->is_in_header = count && !(i->place && file_named(i->place->file)->is_users);
+    site->is_literal = module->ptx.is_debug && !site->is_in_header;
+}
+
+chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instruction *i) {
+    chk_path *path = path_of(w, frame);
+    chk_site **known = &path->sites[i - frame->code->instructions];
+    if (*known)
+        return *known;
+    *known = add_site(
+        (chk_site){0, i->access, i->order, i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope});
+    (*known)->is_observer = i->access & SIM_READS && i->order && !is_dropped(frame, i);
+    (*known)->is_in_loop = i->access == SIM_WRITES && is_in_loop(frame->code, i);
+    describe(*known, frame, i);
+    return *known;
+}
+
+chk_site *chk_copy_site(chk_host_call *host, uint8_t access, bool is_free) {
+    chk_site **known = &host->sites[access - SIM_READS + is_free];
+    if (!*known)
+        *known = add_site((chk_site){.access = access, .is_free = is_free, .host = host});
+    return *known;
+}

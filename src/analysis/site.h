@@ -1,0 +1,84 @@
+/* Places in a program, as a report cites them. They outlive the program's code. */
+#ifndef GS_ANALYSIS_SITE_H
+#define GS_ANALYSIS_SITE_H
+
+#include "analysis/common.h"
+
+enum { CHK_TRAIL_LINES = 4 };
+
+typedef struct chk_line {
+    const char *file, *text; /* the second only where the source is no file */
+    uint32_t line, column;
+} chk_line;
+
+/* The user's own lines that led somewhere, innermost first; with none, the toolkit's. There is one
+ * for each list of lines. */
+typedef struct chk_trail {
+    int count;
+    bool is_users;
+    chk_line lines[CHK_TRAIL_LINES];
+} chk_trail;
+
+const chk_trail *chk_trail_of(const chk_line *lines, size_t count);
+
+/* A call by the host. Its lines are looked up only when a report needs them. */
+typedef struct chk_host_call {
+    sim_host_stack stack;
+    const chk_trail *trail;
+    struct chk_site *sites[3]; /* of the copy that it queued: reading, writing and freeing */
+} chk_host_call;
+
+/* host_call.c. The first gives NULL for NULL. */
+chk_host_call *chk_host_call_at(const sim_host_stack *stack);
+const chk_trail *chk_host_trail(chk_host_call *call);
+
+/* The function of CUDA's that the program called, or NULL. */
+const char *chk_host_function(const chk_host_call *call);
+
+/* An instruction, by one path of calls; or one side of a copy. */
+typedef struct chk_site {
+    uint32_t number;
+    uint8_t access, order, scope;
+    bool is_in_header; /* its innermost line is not the user's */
+    bool is_literal;   /* the user wrote it, and no optimiser has moved it */
+    bool is_observer;  /* a strong read whose value is used */
+    bool is_in_loop;
+    bool is_free;
+    uint64_t identity; /* the same for copies that the optimiser made of one instruction */
+    const chk_trail *trail;
+    chk_host_call *host; /* in place of a trail */
+    struct chk_path *callees;
+
+    /* Each of these belongs to one analysis. */
+    uint32_t last_stamp;
+    bool seeds, escapes; /* a load's value was compared by a compare-and-swap; was stored before */
+    struct chk_origin *origin;
+    struct chk_counted *counted;
+} chk_site;
+
+/* A function, by one path of calls. A recursive call goes back to the path that it repeats. */
+typedef struct chk_path {
+    const sim_code *code;
+    struct chk_path *parent, *sibling;
+    const char *kernel; /* its name, in a kernel's own path */
+    bool swaps;         /* of a kernel: it may come to a compare-and-swap */
+    chk_site *sites[];
+} chk_path;
+
+extern chk_site **chk_sites; /* by number */
+
+chk_path *chk_kernel_path(gsim_kernel *kernel);
+chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instruction *i);
+chk_site *chk_copy_site(chk_host_call *host, uint8_t access, bool is_free);
+
+SIM_INLINE chk_site *chk_site_at(const sim_warp *w, sim_frame *frame, const sim_instruction *i) {
+    const chk_path *path = frame->path;
+    chk_site *site = path ? path->sites[i - frame->code->instructions] : NULL;
+    return site ? site : chk_find_site(w, frame, i);
+}
+
+static inline const chk_trail *chk_site_trail(const chk_site *site) {
+    return site->trail ? site->trail : chk_host_trail(site->host);
+}
+
+#endif

@@ -1,0 +1,102 @@
+#include "analysis/start.h"
+
+#include "analysis/checks.h"
+#include "analysis/profiler.h"
+#include "analysis/written.h"
+#include "base/library.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The command's, to which the end of a program's own check goes back. */
+static const sim_observer *outer_observer;
+static chk_settings outer_options;
+
+static uint64_t inherited, allocated_before; /* counts of allocations that are not to be leaks */
+static bool wants_leaks;
+
+static void close_findings(bool with_leaks, uint64_t earlier_allocations) {
+    CHK_BEGIN();
+    if (with_leaks && !gsim_fault())
+        chk_report_leaks(earlier_allocations);
+    chk_close_findings();
+}
+
+/* The child has a journal of its own, and its parent answers for what came before. */
+static void after_fork(void) {
+    sim_renew_events();
+    inherited = chk_allocation_count();
+    chk_disown_findings();
+    chk_disown_counts();
+}
+
+__attribute__((constructor)) static void start(void) {
+    const char *mode = gs_environment(REPORT_MODE_VARIABLE);
+    if (!mode || !report_journal_open())
+        return;
+    outer_observer = strstr(mode, "profile") ? &chk_profiler : &chk_checker;
+    outer_options = chk_options = (chk_settings){strstr(mode, "strict"), strstr(mode, "optimize")};
+    pthread_atfork(NULL, NULL, after_fork);
+    sim_observe(outer_observer);
+}
+
+/* This comes after the program's own destructors, which may free its memory. */
+__attribute__((destructor)) static void finish(void) {
+    if (!outer_observer || chk_options.report)
+        return;
+    sim_hold_events();
+    if (outer_observer == &chk_checker)
+        close_findings(true, inherited);
+    else
+        chk_flush_counts();
+    sim_release_events();
+}
+
+static void change(const sim_observer *observer, chk_settings options) {
+    chk_options = options;
+    if (observer || chk_has_failed)
+        return;
+    chk_forget();
+    /* What is written from now on is not seen. */
+    for (chk_memory *m = chk_first_allocation(); m; m = m->later)
+        chk_reset_written(m, true);
+}
+
+gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks) {
+    pthread_mutex_lock(&lock);
+    gs_status status = chk_options.report
+                           ? gs_fail(GS_ERROR_INVALID, "a check has begun and not ended")
+                       : chk_has_failed ? gs_fail_memory()
+                       : outer_observer == &chk_profiler
+                           ? gs_fail(GS_ERROR_UNSUPPORTED,
+                                     "a program that is being profiled cannot be checked too")
+                           : GS_OK;
+    if (status == GS_OK) {
+        sim_observe(&chk_checker);
+        sim_hold_events();
+        close_findings(false, 0);
+        change(&chk_checker, (chk_settings){r->is_strict, is_optimised, r});
+        allocated_before = chk_allocation_count(), wants_leaks = finds_leaks;
+        sim_release_events();
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+gs_status chk_end(report **r) {
+    pthread_mutex_lock(&lock);
+    if ((*r = chk_options.report)) {
+        sim_observe(outer_observer);
+        sim_hold_events();
+        close_findings(wants_leaks, allocated_before);
+        change(outer_observer, outer_options);
+        sim_release_events();
+    }
+    pthread_mutex_unlock(&lock);
+    return !*r              ? gs_fail(GS_ERROR_INVALID, "no check has begun")
+           : chk_has_failed ? gs_fail_memory()
+                            : GS_OK;
+}
+
+bool chk_wants_debug_code(void) {
+    return sim_observing == &chk_checker && !chk_options.is_optimised;
+}

@@ -1,0 +1,133 @@
+/* Threads that wait in different places, or for ever. */
+#include "analysis/checks.h"
+
+enum { SHOWN_STATES = 8 };
+
+/* Barriers with a number or a count of threads are meant to be reached from different places. */
+void chk_check_arrival(sim_warp *w, int barrier) {
+    chk_block *b = chk_block_of(w);
+    for (const sim_group *g = w->groups; !barrier && g < w->groups + w->group_count; g++) {
+        if (g->next->source_count - g->next->result_count > 1)
+            continue;
+        chk_arrival own = {chk_site_at(w, g->frame, g->next),
+                           w->index * SIM_LANES + (uint32_t)__builtin_ctz(g->mask)};
+        if (!b->arrival.site)
+            b->arrival = own;
+        if (b->arrival.site->identity == own.site->identity)
+            continue;
+        chk_finding *f = chk_count("barrier", b->arrival.site->trail, own.site->trail, 0,
+                                   (uint64_t)__builtin_popcount(g->mask));
+        if (!chk_is_new(f))
+            continue;
+        f->record.finding.kernel = b->work->kernel;
+        chk_add_side(f, b->arrival.site->trail, "%s waits at this barrier",
+                     chk_thread_name(b->work, b->group, b->arrival.thread));
+        chk_add_side(f, own.site->trail, "%s waits at this one",
+                     chk_thread_name(b->work, b->group, own.thread));
+        chk_publish(f, "the threads of a block wait at different barriers",
+                    "every thread that has not returned must come to the same __syncthreads(); "
+                    "move it out of the branch or the loop");
+    }
+}
+
+void chk_check_members(sim_warp *w, const sim_group *group) {
+    const sim_instruction *i = group->next;
+    uint64_t masks[SIM_LANES];
+    uint32_t left_out = 0;
+    sim_get(w, i->sources[i->source_count - 1], masks);
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        left_out |= ~(uint32_t)masks[lane] & 1U << lane;
+    if (!(left_out &= group->mask))
+        return;
+    const chk_trail *trail = chk_site_at(w, w->frame, i)->trail;
+    chk_finding *f = chk_count("barrier", trail, NULL, 0, (uint64_t)__builtin_popcount(left_out));
+    uint32_t lane = (uint32_t)__builtin_ctz(left_out);
+    if (!chk_is_new(f))
+        return;
+    f->record.finding.kernel = chk_block_of(w)->work->kernel;
+    chk_add_side(f, trail, "%s is lane %u, and gives the mask 0x%08x", chk_name_of_lane(w, lane),
+                 lane, (uint32_t)masks[lane]);
+    chk_publish(f, "a lane calls a warp's function with a mask that leaves it out",
+                "the mask must name every lane that makes the call; __ballot_sync before the "
+                "branch gives one");
+}
+
+typedef struct state {
+    const chk_trail *trail;
+    sim_wait wait;
+    const char *first;
+    uint64_t threads;
+} state;
+
+typedef struct states {
+    state list[SHOWN_STATES];
+    int count;
+    unsigned waits; /* a bit for each kind */
+} states;
+
+static void add_state(states *all, const sim_warp *w, const sim_group *g, const chk_trail *trail) {
+    state *s = all->list;
+    while (s < all->list + all->count && (s->trail != trail || s->wait != g->wait))
+        s++;
+    if (s == all->list + SHOWN_STATES)
+        return;
+    if (s == all->list + all->count)
+        all->list[all->count++] =
+            (state){trail, g->wait, chk_name_of_lane(w, (uint32_t)__builtin_ctz(g->mask))};
+    s->threads += (uint64_t)__builtin_popcount(g->mask);
+    all->waits |= 1U << g->wait;
+}
+
+/* A warp that spins in one loop is cited by what it polls. */
+static void add_block(states *all, const sim_block *block) {
+    for (const sim_warp *w = block->warps; block->observed && w < block->warps + block->warp_count;
+         w++) {
+        const chk_site *polled = chk_warp_of(w)->polled;
+        int spinning = 0;
+        for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++)
+            spinning += g->wait == SIM_READY;
+        for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
+            bool polls = g->wait == SIM_READY && spinning == 1 && polled && w->polled_before;
+            add_state(all, w, g, (polls ? polled : chk_site_at(w, g->frame, g->next))->trail);
+        }
+    }
+}
+
+static void report_states(const states *all, const char *kind, const char *kernel,
+                          const char *message, const char *hint) {
+    static const char *const doing[] = {[SIM_READY] = "spinning",
+                                        [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
+                                        [SIM_AT_BARRIER] = "waiting at a barrier"};
+    chk_finding *f = chk_count(kind, all->list[0].trail, all->list[all->count - 1].trail, 1, 1);
+    if (!chk_is_new(f))
+        return;
+    for (const state *s = all->list; s < all->list + all->count; s++)
+        chk_add_side(f, s->trail, "%s%s %s", s->first,
+                     s->threads > 1 ? chk_format(" and %zu more are", (size_t)s->threads - 1)
+                                    : " is",
+                     doing[s->wait]);
+    f->record.finding.kernel = kernel, f->record.is_in_headers = false;
+    chk_publish(f, message, hint);
+}
+
+void chk_report_stuck(const sim_block *block, const char *what) {
+    const char *kernel = ((const chk_block *)block->observed)->work->kernel,
+               *colon = strchr(what, ':');
+    states all = {0};
+    add_block(&all, block);
+    bool spins = all.waits & 1U << SIM_READY;
+    if (spins) {
+        all = (states){0};
+        for (const sim_block *each = sim_residents(); each; each = each->next_resident)
+            add_block(&all, each);
+    }
+    if (!spins && all.waits & 1U << SIM_AT_COLLECTIVE)
+        report_states(
+            &all, "barrier", kernel,
+            "lanes wait for others of their mask, which wait somewhere else",
+            "take the call out of the branch, or give it the mask of the lanes that make it");
+    report_states(&all, "deadlock", kernel,
+                  chk_format("%s; the launch was abandoned", colon ? colon + 2 : what),
+                  spins ? "release a lock on every path, and wait only for blocks that have started"
+                        : "each barrier must be reached by as many threads as it waits for");
+}

@@ -1,0 +1,98 @@
+/* `gridstride check`. */
+#include "base/library.h"
+#include "cli/cli.h"
+#include "cli/observed.h"
+#include "report/json.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Runs a CUDA program on the simulator, and reports its races, bad accesses, uses of undefined\n"
+    "values, misused barriers, deadlocks, leaks and failed calls. With a command, it gathers them\n"
+    "from every process. The exit status is the program's if that is not 0; else 1 if there is an\n"
+    "error, a kernel was refused or none ran.\n"
+    "\n"
+    "  --optimize               check optimised code, not -G's; it is faster, and may hide a bug\n"
+    "  --strict                 make warnings errors, and report plain loads that seed a\n"
+    "                           compare-and-swap and volatile flags in global memory\n"
+    "  --show-headers           report what lies wholly inside the toolkit's headers\n"
+    "  --suppressions FILE      leave out what its lines match, such as 'race my_kernel'\n"
+    "  --json FILE              also write the findings as JSON\n"
+    "  --sarif FILE             also write them as SARIF, for a CI service\n";
+
+enum { OPTIMIZE = CLI_OWN_OPTIONS, STRICT, SHOW_HEADERS, SUPPRESSIONS, JSON, SARIF };
+
+static const struct option options[] = {{"optimize", no_argument, NULL, OPTIMIZE},
+                                        {"strict", no_argument, NULL, STRICT},
+                                        {"show-headers", no_argument, NULL, SHOW_HEADERS},
+                                        {"suppressions", required_argument, NULL, SUPPRESSIONS},
+                                        {"json", required_argument, NULL, JSON},
+                                        {"sarif", required_argument, NULL, SARIF},
+                                        {0}};
+
+typedef struct check {
+    report report;
+    bool optimises;
+    const char *json, *sarif;
+} check;
+
+static gs_status read_option(void *data, int option, const char *value) {
+    check *c = data;
+    if (option == SUPPRESSIONS)
+        return report_read_rules(&c->report, value);
+    if (option == JSON || option == SARIF)
+        *(option == JSON ? &c->json : &c->sarif) = value;
+    else
+        *(option == OPTIMIZE ? &c->optimises
+          : option == STRICT ? &c->report.is_strict
+                             : &c->report.shows_headers) = true;
+    return GS_OK;
+}
+
+static gs_status write_file(report *r, const char *path,
+                            gs_status (*write)(gs_output *, report *)) {
+    gs_output output;
+    if (!path)
+        return GS_OK;
+    GS_TRY(gs_output_open(&output, path));
+    return gs_output_close(&output, write(&output, r), false);
+}
+
+static gs_status present(check *c, const char *folder) {
+    report *r = &c->report;
+    r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
+    GS_TRY(report_journal_read(&r->arena, folder, report_read_record, r));
+    GS_TRY(report_judge(r));
+    fputs(r->judged.text, stderr);
+    GS_TRY(write_file(r, c->json, report_write_json));
+    return write_file(r, c->sarif, report_write_sarif);
+}
+
+static int run(check *c, cli_observed *o, int argc, char **argv) {
+    int status = cli_target_read(
+        &o->target, argc, argv,
+        &(cli_extras){help, "--json found.json reduce.cu", options, read_option, c});
+    if (status != CLI_GO_ON)
+        return status;
+    if (c->optimises && o->target.is_debug)
+        return cli_usage_error("check", "--optimize and -G ask for different code");
+    if (cli_check_output(&o->target, c->json) != GS_OK ||
+        cli_check_output(&o->target, c->sarif) != GS_OK)
+        return cli_usage_error("check", "%s", gs_error_cause());
+    o->target.is_debug = !c->optimises;
+    if (!cli_run_observed(o, gs_format(&c->report.arena, "check%s%s",
+                                       c->report.is_strict ? " strict" : "",
+                                       c->optimises ? " optimize" : "")))
+        return o->status;
+    gs_status presented = present(c, o->folder);
+    return cli_end_observed(o, presented, report_passes(&c->report));
+}
+
+int cli_check(int argc, char **argv) {
+    check c = {0};
+    report_start(&c.report);
+    int status = run(&c, &(cli_observed){{{&c.report.arena}, {&c.report.arena}}}, argc, argv);
+    gs_arena_free(&c.report.arena);
+    return status;
+}

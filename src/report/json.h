@@ -1,0 +1,14 @@
+/* Reports for other programs. Only the command has these, so the library needs no Jansson. */
+#ifndef GS_REPORT_JSON_H
+#define GS_REPORT_JSON_H
+
+#include "base/file.h"
+#include "report/findings.h"
+#include "report/profile.h"
+
+/* Each writes one document. What is not UTF-8 in a string becomes U+FFFD. */
+gs_status report_write_json(gs_output *output, report *r);
+gs_status report_write_sarif(gs_output *output, report *r);
+gs_status report_write_profile(gs_output *output, report_profile *p);
+
+#endif
