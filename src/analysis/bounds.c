@@ -26,11 +26,9 @@ static target aim_at_shared(const sim_warp *w, uint32_t address) {
     uint32_t slot = address >> SIM_SLOT_BITS;
     if (slot >= w->block->slot_count || !w->block->slots[slot].name)
         return (target){WILD};
-    const sim_variable *v = &w->block->slots[slot];
-    return (target){OUTSIDE,
-                    &chk_block_of(w)->shared[slot],
-                    {SIM_SHARED_WINDOW + v->address, v->size, NULL, PTX_SHARED, v->name,
-                     .declared = v->declared}};
+    target t = {OUTSIDE, &chk_block_of(w)->shared[slot]};
+    sim_shared_region(w->block, &w->block->slots[slot], &t.region);
+    return t;
 }
 
 static target aim(sim_warp *w, uint64_t address, unsigned size) {

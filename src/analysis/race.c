@@ -82,18 +82,23 @@ SIM_INLINE void set_cell(chk_chunk *c, int plane, uint32_t at, uint32_t cell) {
     (c->planes[plane] ? c->planes[plane] : chk_make_plane(c, plane))[at] = cell;
 }
 
+/* Of three unordered accesses. Distances in a tree are such that this leaves the furthest two. */
+SIM_INLINE bool replaces_second(const check *k, int first) {
+    const relation *r = &k->relations[first];
+    return k->weight != r[1].weight ? k->weight > r[1].weight : r[0].distance >= r[1].distance;
+}
+
 SIM_INLINE void keep_pair(check *k, chk_chunk *c, int first, uint32_t at, uint32_t lane) {
     uint32_t own = k->v->stamp << CHK_LANE_BITS | lane;
-    const relation *r[2];
-    for (int j = 0; j < 2; j++) {
-        uint32_t cell = cell_at(c, first + j, at);
-        r[j] = cell ? relation_to(k, first + j, cell) : NULL;
-        if (!cell || (k->weight >= r[j]->weight && is_before(k, r[j], cell, lane))) {
-            set_cell(c, first + j, at, own);
+    for (int plane = first; plane < first + 2; plane++) {
+        uint32_t cell = cell_at(c, plane, at);
+        const relation *r = cell ? relation_to(k, plane, cell) : NULL;
+        if (!cell || (k->weight >= r->weight && is_before(k, r, cell, lane))) {
+            set_cell(c, plane, at, own);
             return;
         }
     }
-    if (k->weight != r[1]->weight ? k->weight > r[1]->weight : r[0]->distance >= r[1]->distance)
+    if (replaces_second(k, first))
         set_cell(c, first + 1, at, own);
 }
 
@@ -132,35 +137,52 @@ static check begin(chk_visit *v) {
                    chk_is_strong(v->site, v->memory)};
 }
 
-/* Whether a row of cells is empty, or all of one stamp that comes before the lanes of the row. */
-SIM_INLINE bool is_settled(check *k, int plane, const uint32_t *cells, uint32_t first_lane,
-                           uint32_t count, bool is_replaced) {
+typedef enum standing { EMPTY, BEFORE, UNORDERED, MIXED } standing;
+
+/* How a row of cells stands to the lanes of the row, cell by cell. */
+SIM_INLINE standing standing_of(check *k, const chk_chunk *c, int plane, uint32_t at,
+                                uint32_t first_lane, uint32_t count) {
+    if (!c->planes[plane])
+        return EMPTY;
+    const uint32_t *cells = c->planes[plane] + at;
     uint32_t first = cells[0], differs = 0, strays = 0;
     for (uint32_t j = 0; j < count; j++) {
         differs |= cells[j] ^ first;
         strays |= (cells[j] ^ (first_lane + j)) & LANE_MASK;
     }
     if (!first || differs >> CHK_LANE_BITS)
-        return !differs;
+        return differs ? MIXED : EMPTY;
     const relation *r = relation_to(k, plane, first);
-    return (r->before == SIM_ALL_LANES || (r->distance == CHK_SAME_WARP && !strays)) &&
-           (!is_replaced || k->weight >= r->weight);
+    if (r->before == SIM_ALL_LANES || (r->distance == CHK_SAME_WARP && !strays))
+        return BEFORE;
+    return r->before || r->distance == CHK_SAME_WARP || k->warp->viewing ? MIXED : UNORDERED;
 }
 
-/* The commonest case, for a plain access by lanes in a row: all that came before is ordered. */
+/* Does what check_granule would, for a plain access by lanes in a row, if it races with nothing. */
 static bool check_row(check *k, chk_chunk *c, uint32_t at, uint32_t first_lane, uint32_t count) {
     bool writes = k->access & SIM_WRITES;
     int own = writes ? CHK_WRITE : CHK_READS;
-    for (int plane = 0; plane < CHK_PLANES; plane++)
-        if (c->planes[plane] && (writes || plane != CHK_READS + 1) &&
-            !is_settled(k, plane, c->planes[plane] + at, first_lane, count, plane == own))
+    for (int plane = 0; plane < CHK_PLANES; plane += plane || writes ? 1 : CHK_ATOMICS)
+        if (standing_of(k, c, plane, at, first_lane, count) > BEFORE)
             return false;
+    for (; !writes; own++) {
+        standing s = standing_of(k, c, own, at, first_lane, count);
+        if (s == MIXED)
+            return false;
+        if (s == EMPTY || (s == BEFORE && k->weight >= k->relations[own].weight))
+            break;
+        if (own > CHK_READS && !replaces_second(k, CHK_READS))
+            return true;
+        if (own > CHK_READS)
+            break;
+    }
     for (int plane = CHK_READS; writes && plane < CHK_PLANES; plane++)
         if (c->planes[plane])
             memset(c->planes[plane] + at, 0, count * sizeof(uint32_t));
     uint32_t *cells = (c->planes[own] ? c->planes[own] : chk_make_plane(c, own)) + at;
+    uint32_t first = k->v->stamp << CHK_LANE_BITS | first_lane;
     for (uint32_t j = 0; j < count; j++)
-        cells[j] = (k->v->stamp << CHK_LANE_BITS) + first_lane + j;
+        cells[j] = first + j;
     return true;
 }
 

@@ -77,7 +77,7 @@ static uint64_t varying(cursor *c) {
 /* The value of a form, or the length of its `bytes`. A form that is not known ends the unit. */
 static uint64_t read_form(cursor *c, uint64_t form, cursor *bytes) {
     enum { STRING = 8, PRESENT = 25 };
-    static const char sizes[] = "?8?24248?v11v4v41248v?4v", blocks[] = {3, 4, 9, 10, 24, 0};
+    static const char sizes[] = "?8?24248?v111v4v81248v?4v", blocks[] = {3, 4, 9, 10, 24, 0};
     if (form == STRING)
         *bytes = take(c, strnlen((const char *)c->at, (size_t)(c->end - c->at)) + 1);
     if (form == STRING || form == PRESENT)

@@ -205,7 +205,7 @@ SIM_INLINE void store(sim_warp *w, const sim_instruction *i, uint32_t mask, int 
     }
 }
 
-/* With no observer, the commonest accesses take short cuts past the gateway. */
+/* The commonest accesses take short cuts past the gateway. */
 
 SIM_INLINE void load_direct(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
     row values;
@@ -226,8 +226,27 @@ SIM_INLINE void store_direct(sim_warp *w, const sim_instruction *i, uint32_t mas
                     get(w, i->sources[k + 1], &spare, size), size, mask);
 }
 
+SIM_INLINE void show_shared(sim_warp *w, const sim_instruction *i, uint32_t mask,
+                            const sim_variable *v, const uint32_t *offsets, uint32_t size) {
+    sim_access a;
+    uint64_t start = SIM_SHARED_WINDOW + v->address;
+    uint32_t differs = 0, skips = 0;
+    SIM_ALL(lane) {
+        a.addresses[lane] = start + offsets[lane];
+        differs |= offsets[lane] ^ offsets[0];
+        skips |= offsets[lane] - offsets[0] - lane * size;
+    }
+    w->current = a.instruction = i;
+    a.mask = a.pieces[0].mask = mask, a.stray = 0, a.piece_count = 1;
+    a.shape = !differs                          ? SIM_UNIFORM
+              : !skips && mask == SIM_ALL_LANES ? SIM_CONSECUTIVE
+                                                : SIM_SCATTERED;
+    sim_shared_region(w->block, v, &a.pieces[0].region);
+    sim_admit(w, &a);
+}
+
 /* The bytes of the shared variable that all lanes are within, with their offsets, or NULL. */
-SIM_INLINE char *find_shared(const sim_warp *w, const sim_instruction *i, uint32_t mask,
+SIM_INLINE char *find_shared(sim_warp *w, const sim_instruction *i, uint32_t mask,
                              uint32_t *restrict offsets, uint32_t size) {
     const sim_block *block = w->block;
     const uint32_t *addresses = sim_row(w, i->sources[0]);
@@ -244,7 +263,11 @@ SIM_INLINE char *find_shared(const sim_warp *w, const sim_instruction *i, uint32
             offsets[lane] = (addresses[lane] + shift) & sim_lane_in(mask, lane);
     SIM_ALL(lane)
         wrong |= offsets[lane] | (last - offsets[lane]);
-    return (wrong | v->address) & (1U << 31 | (size - 1)) ? NULL : block->shared + v->storage;
+    if ((wrong | v->address) & (1U << 31 | (size - 1)))
+        return NULL;
+    if (w->observer)
+        show_shared(w, i, mask, v, offsets, size);
+    return block->shared + v->storage;
 }
 
 /* Eight lanes mostly read the same word or neighbouring ones, which one load and a shuffle give.
@@ -319,7 +342,7 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
         w->is_traced ? way##_##size(w, i, mask) : way##_direct(w, i, mask, size);                  \
     }                                                                                              \
     static void way##_shared_##size(sim_warp *w, const sim_instruction *i, uint32_t mask) {        \
-        if (w->observer || !way##_shared(w, i, mask, size))                                        \
+        if (!way##_shared(w, i, mask, size))                                                       \
             way##_##size(w, i, mask);                                                              \
     }
 KINDS(HANDLERS)

@@ -6,9 +6,7 @@ static bool find_shared(const sim_block *block, uint32_t address, sim_region *re
     if (slot >= block->slot_count)
         return false;
     const sim_variable *v = &block->slots[slot];
-    *region = (sim_region){
-        SIM_SHARED_WINDOW + v->address, v->size, block->shared + v->storage, PTX_SHARED, v->name,
-        .declared = v->declared};
+    sim_shared_region(block, v, region);
     return address - v->address < v->size;
 }
 
