@@ -2,7 +2,9 @@
 
 import ctypes as c
 import os
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
@@ -341,3 +343,44 @@ class Module:
         call("module_kernel", self.handle, c.byref(kernel), name.encode())
         config = options(LaunchConfig, grid=grid, block=block, shared_bytes=shared)
         call("launch", self.s, kernel, c.byref(config), *make_args((None, each) for each in args))
+
+
+CheckOptions = structure(
+    size=U64, suppressions=TEXT, strict=I32, show_headers=I32, optimize=I32, leaks=I32
+)
+Location = structure(file=TEXT, line=I32, column=I32, message=TEXT, text=TEXT, role=TEXT, next=P)
+Finding = structure(
+    kind=TEXT, severity=TEXT, message=TEXT, hint=TEXT, kernel=TEXT, variable=TEXT, count=U64,
+    locations=P, next=P,
+)  # fmt: skip
+Report = structure(
+    findings=P, errors=U64, warnings=U64, hidden=U64, suppressed=U64, kernels_checked=U64,
+    kernels_refused=U64, text=TEXT,
+)  # fmt: skip
+
+
+def unpack(kind, pointer):
+    """A linked list of structs, as objects with their fields."""
+    items = []
+    while pointer:
+        fields = {name: getattr(kind.from_address(pointer), name) for name, _ in kind._fields_}
+        fields = {name: v.decode() if isinstance(v, bytes) else v for name, v in fields.items()}
+        items.append(SimpleNamespace(**fields))
+        pointer = fields.get("next")
+    return items
+
+
+@contextmanager
+def checking(**chosen):
+    """Yields an object that has the report's fields afterwards."""
+    result, made = SimpleNamespace(), P()
+    call("check_begin", c.byref(options(CheckOptions, **chosen)))
+    try:
+        yield result
+    finally:
+        call("check_end", c.byref(made))
+        vars(result).update(vars(unpack(Report, made.value)[0]))
+        result.findings = unpack(Finding, result.findings)
+        for finding in result.findings:
+            finding.locations = unpack(Location, finding.locations)
+        lib.gs_report_release(made)

@@ -6,13 +6,23 @@ import zlib
 
 import numpy as np
 import pytest
-from binding import BUILD, Stream, devices
+from binding import BUILD, Stream, checking, devices
 from cases import FULL
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
 
 # "-wide" forces the 64-bit indexing that only huge arrays need.
 GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
+
+
+def checked(stream, device):
+    """On the simulator, any finding in one of our kernels fails the test."""
+    if not device.startswith("sim"):
+        yield stream
+        return
+    with checking(strict=1, show_headers=1) as report:
+        yield stream
+    assert not report.findings, report.text
 
 
 @pytest.fixture(params=["cpu", "sim", "sim-wide", *GPUS])
@@ -23,7 +33,7 @@ def s(request, monkeypatch):
         pytest.skip("make test-full runs it")
     if request.param.endswith("-wide"):
         monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")
-    return Stream(request.param.removesuffix("-wide"))
+    yield from checked(Stream(request.param.removesuffix("-wide")), request.param)
 
 
 @pytest.fixture(params=["sim", *GPUS[:1]])

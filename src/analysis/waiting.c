@@ -32,12 +32,8 @@ void chk_check_arrival(sim_warp *w, int barrier) {
 
 void chk_check_members(sim_warp *w, const sim_group *group) {
     const sim_instruction *i = group->next;
-    uint64_t masks[SIM_LANES];
-    uint32_t left_out = 0;
-    sim_get(w, i->sources[i->source_count - 1], masks);
-    for (int lane = 0; lane < SIM_LANES; lane++)
-        left_out |= ~(uint32_t)masks[lane] & 1U << lane;
-    if (!(left_out &= group->mask))
+    uint32_t left_out = w->block->worker->unnamed & group->mask;
+    if (!left_out)
         return;
     const chk_trail *trail = chk_site_at(w, w->frame, i)->trail;
     chk_finding *f = chk_count("barrier", trail, NULL, 0, (uint64_t)__builtin_popcount(left_out));
@@ -46,7 +42,7 @@ void chk_check_members(sim_warp *w, const sim_group *group) {
         return;
     f->record.finding.kernel = chk_block_of(w)->work->kernel;
     chk_add_side(f, trail, "%s is lane %u, and gives the mask 0x%08x", chk_name_of_lane(w, lane),
-                 lane, (uint32_t)masks[lane]);
+                 lane, (uint32_t)sim_get_lane(w, i->sources[i->source_count - 1], lane));
     chk_publish(f, "a lane calls a warp's function with a mask that leaves it out",
                 "the mask must name every lane that makes the call; __ballot_sync before the "
                 "branch gives one");

@@ -149,6 +149,7 @@ typedef struct sim_worker {
 
     /* A collective's lanes, the first source of each, and the lanes that each has named. */
     uint32_t taking_part, members[SIM_LANES];
+    uint32_t unnamed; /* the lanes that left themselves out, which `members` makes good */
     uint64_t exchange[SIM_LANES];
 
     jmp_buf escape;

@@ -5,14 +5,31 @@
 static uint32_t offer(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES], masks[SIM_LANES];
-    uint32_t named = mask;
+    uint32_t named = mask, unnamed = 0;
     sim_get(w, i->sources[0], values);
     sim_get(w, i->sources[i->source_count - 1], masks);
     SIM_EACH_LANE(lane, mask) {
         worker->exchange[lane] = values[lane];
         named |= worker->members[lane] = (uint32_t)masks[lane] | 1U << lane;
+        unnamed |= ~(uint32_t)masks[lane] & 1U << lane;
     }
+    worker->unnamed = (worker->unnamed & ~mask) | unnamed;
     return named & w->alive;
+}
+
+/* Of lanes that all have those they name beside them, the ones that go on. A lane may have come
+ * early with another mask, for a later meeting. Where the masks are wrong, nobody is held back. */
+static uint32_t find_agreed(const sim_warp *w, uint32_t lanes) {
+    const sim_worker *worker = w->block->worker;
+    uint32_t agreed = 0;
+    for (uint32_t rest = lanes & ~worker->unnamed, same; rest; rest &= ~same) {
+        uint32_t named = worker->members[__builtin_ctz(rest)] & w->alive;
+        same = 0;
+        for (int lane = 0; lane < SIM_LANES; lane++)
+            same |= (uint32_t)((worker->members[lane] & w->alive) == named) << lane;
+        agreed |= named & ~same ? 0 : named;
+    }
+    return agreed ? agreed | (lanes & worker->unnamed) : lanes;
 }
 
 static void carry_out(sim_warp *w, const sim_group *group, uint32_t taking_part) {
@@ -22,7 +39,7 @@ static void carry_out(sim_warp *w, const sim_group *group, uint32_t taking_part)
 }
 
 bool sim_collect_at_once(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    if (offer(w, i, mask) != mask)
+    if (offer(w, i, mask) != mask || find_agreed(w, mask) != mask)
         return false;
     carry_out(w, &(sim_group){i, w->frame, mask}, mask);
     return true;
@@ -49,7 +66,7 @@ static uint32_t find_complete(sim_warp *w, const sim_instruction *kind) {
             if (members[lane] & w->alive & ~lanes)
                 lanes &= ~(1U << lane);
     }
-    return lanes;
+    return find_agreed(w, lanes);
 }
 
 /* Takes those of the lanes that wait in that way out of their groups. */
