@@ -19,17 +19,26 @@ $(BUILD)/bench/%: bench/%.cpp $(BENCH_HEADERS)
 	    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $< -o $@ \
 	    -L$(BUILD) -lgridstride -Wl,-rpath,'$$ORIGIN/..'
 
-.PHONY: bench-cpu bench-gpu bench-sim
+.PHONY: bench-cpu bench-gpu bench-sim bench-check
 
 bench: all
 	@$(SETUP) nvcc test
 	@if $(HAS_GPU); then $(SETUP) cublas && $(MAKE) bench-gpu; else echo "There is no GPU, so its rows are left out."; fi
 	@$(MAKE) bench-cpu && echo
-	@$(MAKE) bench-sim
+	@$(MAKE) bench-sim && echo
+	@$(MAKE) bench-check
 
 bench-sim: all
 	@$(SETUP) nvcc pocl
 	@$(BUILD)/gridstride run --device sim bench/simulated.cu --nvcc-flags '-O2 -lOpenCL'
+
+CHECKED = $(BUILD)/gridstride check --optimize --nvcc-flags '-O2 -lOpenCL'
+
+bench-check: all
+	@$(SETUP) nvcc pocl oclgrind
+	@echo "With all checks on, beside PoCL:" && $(CHECKED) bench/simulated.cu
+	@echo "Beside Oclgrind:" && oclgrind --data-races --uninitialized $(CHECKED) bench/simulated.cu -- 64
+	@$(CHECKED) bench/contended.cu
 
 bench-cpu: $(BUILD)/bench/cpu
 	@$< $(PYTHON) bench/numpy_peer.py

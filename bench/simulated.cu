@@ -1,9 +1,11 @@
-// The simulator beside PoCL, on four kinds of kernel. `make bench-sim` runs it.
+// The simulator beside PoCL, on four kinds of kernel. `make bench-sim` runs it. With an argument,
+// it runs only the matmul, at that size, which is for a peer as slow as Oclgrind.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <string>
 #include <vector>
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -143,54 +145,51 @@ static cl_device_id find_pocl() {
     return device;
 }
 
-int main() {
-    const size_t big = 1 << 24, few = 1 << 19;
-    const workload workloads[] = {{"Tiled matmul, n = 512 (multiply-adds)",
-                                   "matmul",
-                                   (void *)matmul,
-                                   512,
-                                   512 * 512,
-                                   {512, 512},
-                                   {16, 16},
-                                   0x1p27},
-                                  {"Streaming: SAXPY (elements)",
-                                   "stream",
-                                   (void *)stream,
-                                   big,
-                                   big,
-                                   {big, 1},
-                                   {256, 1},
-                                   big},
-                                  {"Divergent: Collatz (sequences)",
-                                   "collatz",
-                                   (void *)collatz,
-                                   few,
-                                   few,
-                                   {few, 1},
-                                   {256, 1},
-                                   few},
-                                  {"Atomics: 256 global bins (updates)",
-                                   "histogram",
-                                   (void *)histogram,
-                                   big,
-                                   big,
-                                   {big, 1},
-                                   {256, 1},
-                                   big}};
+int main(int count, char **words) {
+    const size_t big = 1 << 24, few = 1 << 19, n = count > 1 ? std::atoi(words[1]) / 16 * 16 : 512;
+    const std::string label = "Tiled matmul, n = " + std::to_string(n) + " (multiply-adds)";
+    const workload workloads[] = {
+        {label.c_str(), "matmul", (void *)matmul, (int)n, n * n, {n, n}, {16, 16}, 1.0 * n * n * n},
+        {"Streaming: SAXPY (elements)",
+         "stream",
+         (void *)stream,
+         big,
+         big,
+         {big, 1},
+         {256, 1},
+         big},
+        {"Divergent: Collatz (sequences)",
+         "collatz",
+         (void *)collatz,
+         few,
+         few,
+         {few, 1},
+         {256, 1},
+         few},
+        {"Atomics: 256 global bins (updates)",
+         "histogram",
+         (void *)histogram,
+         big,
+         big,
+         {big, 1},
+         {256, 1},
+         big}};
     cl_device_id device = find_pocl();
     cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
     cl_program program =
         clCreateProgramWithSource(context, 1, (const char **)&opencl_source, nullptr, nullptr);
     check(clBuildProgram(program, 1, &device, "", nullptr, nullptr), "building for OpenCL");
-    std::printf("| Millions a second | Simulator | PoCL | Ratio |\n|---|---|---|---|\n");
+    std::printf("| Millions a second | Simulator | OpenCL | Ratio |\n|---|---|---|---|\n");
     for (const workload &w : workloads) {
         std::vector<float> in(w.elements);
         for (size_t k = 0; k < in.size(); k++)
             in[k] = 1 + k % 3;
         result ours = simulate(w, in), theirs = run_opencl(context, queue, program, w, in);
         check(ours.out != theirs.out, "comparing the results");
-        std::printf("| %s | %.1f | %.1f | %.2f |\n", w.label, w.work / ours.seconds * 1e-6,
+        std::printf("| %s | %.4g | %.4g | %.3g |\n", w.label, w.work / ours.seconds * 1e-6,
                     w.work / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);
+        if (count > 1)
+            break;
     }
 }

@@ -5,6 +5,7 @@
 #   test    cmocka, and NumPy and pytest         nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
+#   oclgrind  for the checker's
 set -eu
 cd "$(dirname "$0")/.."
 wheels=${BUILD:-build}/wheels
@@ -86,6 +87,7 @@ for part; do
         need_header CL/cl.h ocl-icd-opencl-dev
         [ -e /etc/OpenCL/vendors/pocl.icd ] || install pocl-opencl-icd
         ;;
+    oclgrind) need_command oclgrind oclgrind ;;
     test)
         need_header cmocka.h libcmocka-dev
         need_command c++ g++

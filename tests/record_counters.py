@@ -5,7 +5,6 @@ import csv
 import json
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -36,6 +35,7 @@ with tempfile.TemporaryDirectory() as folder:
 
 totals = collections.defaultdict(collections.Counter)
 for row in csv.DictReader(re.findall('^".*', text, re.M)):
-    totals[row["Kernel Name"]][METRICS[row["Metric Name"]]] += int(row["Metric Value"])
-    print(row["Kernel Name"], METRICS[row["Metric Name"]], row["Metric Value"], file=sys.stderr)
+    totals[row["Kernel Name"]][METRICS[row["Metric Name"]]] += int(
+        row["Metric Value"].replace(",", "")
+    )
 print(json.dumps({"resident_blocks": blocks, "patterns": totals}, indent=1, sort_keys=True))

@@ -231,7 +231,8 @@ static void count_transfer(report_line *line, const sim_access *a, const uint32_
                      sectors * REPORT_SECTOR_BYTES - (uint64_t)count * i->size, NULL);
     }
     if (lanes[PTX_SHARED]) {
-        uint64_t conflicts = chk_bank_conflicts(a->addresses, lanes[PTX_SHARED], i->size);
+        uint64_t conflicts =
+            chk_bank_conflicts(a->addresses, lanes[PTX_SHARED], i->size, i->access == SIM_READS);
         c[COUNT_shared_load_requests]++, c[COUNT_shared_load_conflicts] += conflicts;
         note_pattern(&line->shared, a, lanes[PTX_SHARED], conflicts, a->pieces[0].region.name);
     }

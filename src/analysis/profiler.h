@@ -18,7 +18,7 @@ int chk_distinct(const uint64_t *addresses, uint32_t mask, uint64_t *sorted);
 uint64_t chk_sectors(const uint64_t *sorted, int count);
 
 /* The passes over the banks, beyond those that the width of the access needs. */
-uint64_t chk_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned size);
+uint64_t chk_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned size, bool is_load);
 
 /* The bytes from one lane to the next, if most are the same; else 0. */
 uint64_t chk_stride(const uint64_t *addresses, uint32_t mask);

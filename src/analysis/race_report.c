@@ -103,10 +103,12 @@ void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32
     bool is_same = stores_same_value(v, lane, earlier, other_lane);
     bool may_seed = load->access == SIM_READS && !load->host && chk_is_strong(other, v->memory) &&
                     !chk_options.is_strict;
+    /* Whoever calls them, the collectives of cooperative groups answer for their own scratch. */
+    bool is_private = a->is_in_groups && b->is_in_groups && distance == CHK_SAME_WARP;
     const void *keys[] = {a->host ? (const void *)a : a->trail,
                           b->host ? (const void *)b : b->trail};
     chk_finding *f = chk_count(b->is_free ? "use-after-free" : "race", keys[0], keys[1],
-                               may_seed ? (uintptr_t)load : is_same, 1);
+                               may_seed ? (uintptr_t)load : is_same + 2U * is_private, 1);
     if (!chk_is_new(f))
         return;
     if (may_seed)
@@ -125,6 +127,7 @@ void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32
                               : element,
                    distance == CHK_OTHER_WORK);
     chk_add_subject(f, &subject);
+    f->record.is_in_headers |= is_private;
     if (b->is_free)
         chk_publish(
             f, chk_format("%s may be freed while another stream still uses it", subject.whole),

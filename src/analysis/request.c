@@ -47,11 +47,13 @@ static bool pairs_up(const uint64_t *addresses, uint32_t mask, uint32_t distance
     return true;
 }
 
-/* A pass serves 128 bytes' worth of lanes, or twice as many if they come in equal pairs. */
-uint64_t chk_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned size) {
+/* A pass serves 128 bytes' worth of lanes, or for a load, twice as many if they come in equal
+ * pairs. */
+uint64_t chk_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned size, bool is_load) {
     unsigned lanes = size <= BANK_BYTES ? SIM_LANES : BANKS * BANK_BYTES / size;
     uint64_t conflicts = 0;
-    if (lanes < SIM_LANES && (pairs_up(addresses, mask, 1) || pairs_up(addresses, mask, 2)))
+    if (is_load && lanes < SIM_LANES &&
+        (pairs_up(addresses, mask, 1) || pairs_up(addresses, mask, 2)))
         lanes *= 2;
     for (unsigned first = 0; first < SIM_LANES; first += lanes)
         conflicts += extra_passes(addresses, mask & SIM_ALL_LANES >> (SIM_LANES - lanes) << first);

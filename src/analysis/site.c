@@ -130,6 +130,8 @@ static void describe(chk_site *site, const sim_frame *frame, const sim_instructi
     }
     site->trail = chk_trail_of(lines, count + !count);
     site->is_in_header = count && !(i->place && file_named(i->place->file)->is_users);
+    site->is_in_groups =
+        site->is_in_header && i->place && strstr(i->place->file, "/cooperative_groups");
     site->is_literal = module->ptx.is_debug && !site->is_in_header;
 }
 

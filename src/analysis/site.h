@@ -40,6 +40,7 @@ typedef struct chk_site {
     uint32_t number;
     uint8_t access, order, scope;
     bool is_in_header; /* its innermost line is not the user's */
+    bool is_in_groups; /* that line is in the headers of cooperative groups */
     bool is_literal;   /* the user wrote it, and no optimiser has moved it */
     bool is_observer;  /* a strong read whose value is used */
     bool is_in_loop;

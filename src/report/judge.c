@@ -2,6 +2,7 @@
 #include "report/findings.h"
 #include "report/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SIDES = 8 };
@@ -18,23 +19,27 @@ static const char *spell(report *r, const gs_location *l) {
     return gs_format(&r->arena, "%s:%d", l->file, l->line);
 }
 
+static int by_spelling(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* A bug is known by its kind and its lines, whichever way they were reached. But a function that
  * allocates or checks errors for its callers has their bugs, not one of its own. */
 static const char *identity(report *r, const gs_finding *f) {
     bool is_hosts = strcmp(f->kind, "leak") == 0 || strcmp(f->kind, "api") == 0;
     bool is_shared_out = strcmp(f->kind, "deadlock") == 0 || strcmp(f->kind, "race") == 0 ||
                          strcmp(f->kind, "barrier") == 0;
-    const char *key = "";
-    for (const gs_location *l = f->locations; l; l = l->next) {
-        if (is_side(l) || is_hosts) {
-            const char *line = spell(r, l);
-            bool is_first = strcmp(line, key) < 0;
-            key = gs_format(&r->arena, "%s\n%s", is_first ? line : key, is_first ? key : line);
-        }
-        if (!is_hosts && !is_shared_out)
-            break;
-    }
-    return gs_format(&r->arena, "%s\n%s", f->kind, *key ? key : f->message);
+    gs_strings lines = {&r->arena};
+    gs_text key = {&r->arena};
+    for (const gs_location *l = f->locations; l; l = is_hosts || is_shared_out ? l->next : NULL)
+        if (is_side(l) || is_hosts)
+            gs_strings_add(&lines, spell(r, l));
+    if (lines.count)
+        qsort(lines.items, lines.count, sizeof *lines.items, by_spelling);
+    gs_text_format(&key, "%s\n%s", f->kind, lines.count ? "" : f->message);
+    for (size_t k = 0; k < lines.count; k++)
+        gs_text_format(&key, "%s\n", lines.items[k]);
+    return gs_text_string(&key);
 }
 
 static bool cites(const gs_finding *f, const gs_location *wanted) {
@@ -59,8 +64,8 @@ static void absorb(report *r, gs_finding *to, const gs_finding *from) {
         sides += is_new;
         for (const gs_location *l = first; is_new && sides <= MAX_SIDES && l != end; l = l->next) {
             gs_location *copy = gs_arena_alloc(&r->arena, sizeof *copy);
-            if (!copy)
-                return;
+            if (!copy || (l != first && cites(to, l)))
+                continue;
             *copy = *l, copy->next = *link;
             *link = copy, link = &copy->next;
         }

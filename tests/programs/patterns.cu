@@ -1,7 +1,6 @@
-/* One request in each launch, for many patterns of addresses. With an argument, it prints them.
+/* One request of a warp for each of many patterns of addresses, in each width and space.
  *
  * counters_h100.json has what Nsight Compute counts for each kernel; see record_counters.py. */
-#include <cstdio>
 
 constexpr int PATTERNS = 240, ELEMENTS = 1024;
 
@@ -38,15 +37,21 @@ __device__ void read_or_write(element<SIZE> *array, int at, bool writes, unsigne
         asm volatile("red.global.add.u32 [%0], 1;" ::"l"(out));
 }
 
+__constant__ pattern patterns[PATTERNS];
+
 template <int SIZE, bool WRITES>
-__global__ void in_global(const __grid_constant__ pattern p, void *memory, unsigned *out) {
-    read_or_write((element<SIZE> *)memory, p.at[threadIdx.x], WRITES, out);
+__global__ void in_global(int first, int end, void *memory, unsigned *out) {
+#pragma unroll 1
+    for (int k = first; k < end; k++, __syncthreads())
+        read_or_write((element<SIZE> *)memory, patterns[k].at[threadIdx.x], WRITES, out);
 }
 
 template <int SIZE, bool WRITES>
-__global__ void in_shared(const __grid_constant__ pattern p, void *, unsigned *out) {
+__global__ void in_shared(int first, int end, unsigned *out) {
     extern __shared__ __align__(16) char memory[];
-    read_or_write((element<SIZE> *)memory, p.at[threadIdx.x], WRITES, out);
+#pragma unroll 1
+    for (int k = first; k < end; k++, __syncthreads())
+        read_or_write((element<SIZE> *)memory, patterns[k].at[threadIdx.x], WRITES, out);
 }
 
 static unsigned next(unsigned below) {
@@ -66,30 +71,30 @@ static pattern make(int number) {
         each = next(range);
     for (int lane = 0; lane < 32; lane++) {
         unsigned k = lane & kept_bits;
-        p.at[lane] = !(mask >> lane & 1) ? -1 : number % 5 < 3 ? first + k * stride : scatter[k];
+        p.at[lane] =
+            !(mask >> lane & 1) ? -1 : int(number % 5 < 3 ? first + k * stride : scatter[k]);
     }
     return p;
 }
 
 template <int SIZE>
-static void launch(const pattern &p, void *memory, unsigned *out) {
-    in_global<SIZE, false><<<1, 32>>>(p, memory, out);
-    in_global<SIZE, true><<<1, 32>>>(p, memory, out);
-    in_shared<SIZE, false><<<1, 32, ELEMENTS * SIZE>>>(p, memory, out);
-    in_shared<SIZE, true><<<1, 32, ELEMENTS * SIZE>>>(p, memory, out);
+static void launch(void *memory, unsigned *out) {
+    in_global<SIZE, false><<<1, 32>>>(0, PATTERNS, memory, out);
+    in_global<SIZE, true><<<1, 32>>>(0, PATTERNS, memory, out);
+    in_shared<SIZE, false><<<1, 32, ELEMENTS * SIZE>>>(0, PATTERNS, out);
+    in_shared<SIZE, true><<<1, 32, ELEMENTS * SIZE>>>(0, PATTERNS, out);
 }
 
-int main(int count, char **) {
+int main() {
     void *memory;
     unsigned *out;
+    static pattern all[PATTERNS];
     cudaMalloc(&memory, ELEMENTS * 16), cudaMalloc(&out, sizeof *out);
     cudaMemset(memory, 0, ELEMENTS * 16);
-    for (int number = 0; number < PATTERNS; number++) {
-        pattern p = make(number);
-        for (int lane = 0; count > 1 && lane < 32; lane++)
-            printf("%d%c", p.at[lane], lane < 31 ? ' ' : '\n');
-        launch<1>(p, memory, out), launch<2>(p, memory, out), launch<4>(p, memory, out);
-        launch<8>(p, memory, out), launch<16>(p, memory, out);
-    }
+    for (int k = 0; k < PATTERNS; k++)
+        all[k] = make(k);
+    cudaMemcpyToSymbol(patterns, all, sizeof all);
+    launch<1>(memory, out), launch<2>(memory, out), launch<4>(memory, out);
+    launch<8>(memory, out), launch<16>(memory, out);
     return cudaDeviceSynchronize();
 }
