@@ -38,7 +38,7 @@ def s(request, monkeypatch):
 
 @pytest.fixture(params=["sim", *GPUS[:1]])
 def gpu(request):
-    return Stream(request.param)
+    yield from checked(Stream(request.param), request.param)
 
 
 @pytest.fixture

@@ -118,6 +118,9 @@ static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t 
                              sim_describe_miss(&chk_arena, address, s.start, s.size, "it"));
     chk_add_side(f, site->trail, t->fault == MISALIGNED ? "%s %s as %u bytes" : "%s %s", access,
                  element, i->size);
+    if (is_new && !site->trail->is_users)
+        chk_add_side(f, chk_host_trail(chk_block_of(w)->work->call),
+                     "the kernel was launched here");
     if (is_new)
         chk_add_life(f, &s);
     if (t->fault == MISALIGNED)

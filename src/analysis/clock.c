@@ -22,10 +22,6 @@ void chk_clock_set(chk_clock **clock, chk_clock *other) {
     }
 }
 
-static uint64_t key_of(const chk_entry *e) {
-    return (uint64_t)e->group << 6 | e->part;
-}
-
 /* Drops about half of the entries, the oldest, and returns the horizon that stands for them. */
 static uint64_t drop_oldest(chk_entry *entries, uint32_t *count) {
     uint64_t times[SAMPLES];
@@ -48,34 +44,67 @@ typedef struct side {
     uint64_t horizon;
 } side;
 
-/* Leaves out what another entry or the horizon covers. */
-static uint32_t merge(side a, side b, uint64_t horizon, chk_entry *out) {
-    uint64_t key = UINT64_MAX, floor = 0;
-    uint32_t count = 0, covered = 0;
-    while (a.next < a.end || b.next < b.end) {
-        bool takes_a = b.next == b.end || (a.next < a.end && (key_of(a.next) != key_of(b.next)
-                                                                  ? key_of(a.next) < key_of(b.next)
-                                                                  : a.next->time >= b.next->time));
-        chk_entry e = takes_a ? *a.next++ : *b.next++;
-        if (key >> 6 != e.group)
-            floor = horizon;
-        bool continues = key_of(&e) == key;
-        key = key_of(&e), covered = continues ? covered : 0;
-        if (e.time <= floor || !(e.lanes &= ~covered))
+/* The entries of one group, which both sides have next. It leaves out what another covers. */
+static chk_entry *merge_group(side *a, side *b, uint64_t floor, chk_entry *out) {
+    uint32_t group = a->next->group, part = UINT32_MAX, covered = 0;
+    for (;;) {
+        const chk_entry *x = a->next < a->end && a->next->group == group ? a->next : NULL;
+        const chk_entry *y = b->next < b->end && b->next->group == group ? b->next : NULL;
+        if (!x && !y)
+            return out;
+        bool takes_a = !y || (x && (x->part != y->part ? x->part < y->part : x->time >= y->time));
+        const chk_entry *e = takes_a ? a->next++ : b->next++;
+        covered = e->part == part ? covered : 0, part = e->part;
+        uint32_t lanes = e->lanes & ~covered;
+        if (e->time <= floor || !lanes)
             continue;
-        if (covered && out[count - 1].time == e.time)
-            out[count - 1].lanes |= e.lanes;
+        if (covered && out[-1].time == e->time)
+            out[-1].lanes |= lanes;
         else
-            out[count++] = e;
-        covered |= e.lanes;
-        floor = e.part ? floor : e.time;
+            *out = *e, out++->lanes = lanes;
+        covered |= lanes;
+        floor = part ? floor : e->time;
     }
-    return count;
+}
+
+static chk_entry *copy_until(side *from, uint64_t group, uint64_t horizon, chk_entry *out) {
+    const chk_entry *e = from->next;
+    for (; e < from->end && e->group < group; e++)
+        *out = *e, out += e->time > horizon;
+    from->next = e;
+    return out;
+}
+
+/* Two clocks mostly share a long past, so whole groups that are the same are passed over. */
+static chk_entry *copy_common(side *a, side *b, uint64_t horizon, chk_entry *out) {
+    const chk_entry *x = a->next, *y = b->next;
+    while (x < a->end && y < b->end && memcmp(x, y, sizeof *x) == 0)
+        x++, y++;
+    const chk_entry *first = a->next;
+    uint64_t in_a = x < a->end ? x->group : UINT64_MAX, in_b = y < b->end ? y->group : UINT64_MAX;
+    out = copy_until(a, in_a < in_b ? in_a : in_b, horizon, out);
+    b->next += a->next - first;
+    return out;
+}
+
+static uint32_t merge(side a, side b, uint64_t horizon, chk_entry *entries) {
+    chk_entry *out = entries;
+    while (a.next != a.end && b.next != b.end) {
+        const chk_entry *before = a.next;
+        if (a.next->group < b.next->group)
+            out = copy_until(&a, b.next->group, horizon, out);
+        else if (b.next->group < a.next->group)
+            out = copy_until(&b, a.next->group, horizon, out);
+        else if (out = copy_common(&a, &b, horizon, out), a.next == before)
+            out = merge_group(&a, &b, horizon, out);
+    }
+    return (uint32_t)(copy_until(a.next != a.end ? &a : &b, UINT64_MAX, horizon, out) - entries);
 }
 
 static side side_of(const chk_clock *clock) {
-    return clock ? (side){clock->entries, clock->entries + clock->count, clock->horizon}
-                 : (side){0};
+    static const chk_clock empty;
+    clock = clock ? clock : &empty;
+    return (side){clock->entries, clock->entries + clock->count, clock->horizon};
 }
 
 static bool is_same(const chk_clock *clock, const chk_entry *entries, uint32_t count,
@@ -132,7 +161,7 @@ void chk_clock_add(chk_clock **clock, chk_entry entry) {
 
 void chk_clock_widen(chk_clock **clock, uint64_t horizon) {
     if (horizon > (*clock ? (*clock)->horizon : 0))
-        combine(clock, (side){.horizon = horizon}, NULL);
+        combine(clock, side_of(&(chk_clock){.horizon = horizon}), NULL);
 }
 
 uint32_t chk_clock_lanes(const chk_clock *clock, uint32_t group, uint32_t part, uint64_t time) {

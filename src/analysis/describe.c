@@ -64,8 +64,10 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
         s.allocation = m;
         if (w)
             name_by_argument(&s, w, address);
-        s.whole = chk_format("%s%sa %" PRIu64 "-byte %sallocation", s.name, *s.name ? ", in " : "",
-                             s.size, kinds[m->kind]);
+        s.whole = chk_format("a %" PRIu64 "-byte %sallocation", s.size, kinds[m->kind]);
+        s.whole = *s.name
+                      ? chk_format(strchr(s.name, ' ') ? "%s (%s)" : "'%s' (%s)", s.name, s.whole)
+                      : s.whole;
         return s;
     }
     const char *symbol = m && m->name ? m->name : region->name;
@@ -78,7 +80,7 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
                    : region->space == PTX_PARAM                             ? "block of parameters"
                    : (uint32_t)s.start >> SIM_SLOT_BITS == SIM_DYNAMIC_SLOT ? "dynamic shared array"
                                                                             : "shared variable",
-                   *s.name ? " " : "", s.name);
+                   *s.name ? " " : "", *s.name ? chk_format("'%s'", s.name) : "");
     return s;
 }
 

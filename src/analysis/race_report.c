@@ -136,7 +136,7 @@ void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32
         chk_publish(
             f,
             is_same ? chk_format("%s store the same value to %s", between[distance], subject.whole)
-                    : chk_format("%s race on %s: nothing orders %s and %s", between[distance],
-                                 subject.whole, noun(a, v->memory), noun(b, v->memory)),
+                    : chk_format("%s race on %s, with %s and %s", between[distance], subject.whole,
+                                 noun(a, v->memory), noun(b, v->memory)),
             hint_for(a, b, v->memory, distance));
 }

@@ -139,7 +139,7 @@ static bool move(const sim_instruction *i, effect e, const operands *x, unsigned
     case SHIFTS:
         *taint =
             i->opcode[2] == 'l' ? chk_part(t[0], 0, 8, v[1] / 8) : chk_part(t[0], v[1] / 8, 8, 0);
-        return !t[1].bytes && v[1] % 8 == 0;
+        return !t[1].bytes && v[1] % 8 == 0 && !(is_literal && taint->bytes);
     case PERMUTES:
         *taint = permuted(x);
         return !t[2].bytes && strlen(i->opcode) == strlen("prmt.b32");

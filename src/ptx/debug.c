@@ -5,6 +5,7 @@
 
 /* The numbers are DWARF's. */
 enum { ARRAY = 1, PARAMETER = 5, POINTER = 15, REFERENCE = 16, INLINED = 29, VARIABLE = 52 };
+enum { FUNCTION = 46, IS_EXTERNAL = 63, EXTERNAL_NAME = 0x2007 };
 enum { LOCATION = 2, NAME = 3, BYTE_SIZE = 11, LOW_PC = 17, HIGH_PC = 18, UPPER_BOUND = 47 };
 enum { ORIGIN = 49, COUNT = 55, TYPE = 73, CALL_COLUMN = 87, CALL_FILE = 88, CALL_LINE = 89 };
 enum { ADDRESS_OPERATION = 3, PLUS_OPERATION = 35, ATTRIBUTES = CALL_LINE + 1, MAX_DEPTH = 1024 };
@@ -20,7 +21,7 @@ typedef struct entry {
     uint64_t tag; /* 0 at the end of a list of children */
     bool has_children;
     uint64_t values[ATTRIBUTES];
-    cursor name, location;
+    cursor name, external_name, location;
 } entry;
 
 typedef struct reader {
@@ -112,8 +113,10 @@ static entry read_entry(const reader *r, cursor *c) {
         cursor bytes = {0};
         uint64_t value = read_form(c, varying(&layout), &bytes);
         e.values[attribute < ATTRIBUTES ? attribute : 0] = value;
-        if (attribute == NAME || attribute == LOCATION)
-            *(attribute == NAME ? &e.name : &e.location) = bytes;
+        if (attribute == NAME || attribute == LOCATION || attribute == EXTERNAL_NAME)
+            *(attribute == NAME       ? &e.name
+              : attribute == LOCATION ? &e.location
+                                      : &e.external_name) = bytes;
     }
     return e;
 }
@@ -163,22 +166,39 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
     v->size *= is_pointer ? sizeof(uint64_t) : v->element_size;
 }
 
-static void add_variable(reader *r, entry e) {
-    cursor location = e.location, unused;
-    const char *symbol = location.at && fixed(&location, 1) == ADDRESS_OPERATION
-                             ? symbol_named(r, fixed(&location, 8))
-                             : NULL;
+static const char *string_at(gs_arena *arena, cursor c) {
+    return c.at != c.end ? gs_substring(arena, (const char *)c.at, (size_t)(c.end - c.at) - 1)
+                         : NULL;
+}
+
+static void declare(reader *r, entry e, const char *symbol, uint64_t offset) {
     ptx_declared *v = symbol ? gs_arena_alloc(r->arena, sizeof *v) : NULL;
     if (!v)
         return;
-    v->offset = fixed(&location, 1) == PLUS_OPERATION ? varying(&location) : 0;
     if (e.values[ORIGIN])
-        e = entry_at(r, e.values[ORIGIN], &unused);
-    if (e.name.at != e.name.end)
-        v->name = gs_substring(r->arena, (const char *)e.name.at, e.name.end - e.name.at - 1);
+        e = entry_at(r, e.values[ORIGIN], &(cursor){0});
+    *v = (ptx_declared){string_at(r->arena, e.name), offset,
+                        .next = gs_dict_get(&r->debug->declared, symbol)};
     measure(r, e.values[TYPE], v);
-    v->next = gs_dict_get(&r->debug->declared, symbol);
     gs_dict_set(&r->debug->declared, symbol, strlen(symbol), 0, v);
+}
+
+static void add_variable(reader *r, const entry *e) {
+    cursor location = e->location;
+    if (!location.at || fixed(&location, 1) != ADDRESS_OPERATION)
+        return;
+    const char *symbol = symbol_named(r, fixed(&location, 8));
+    declare(r, *e, symbol, fixed(&location, 1) == PLUS_OPERATION ? varying(&location) : 0);
+}
+
+/* A parameter's location may be a register, so its symbol is made from its place in the list. */
+static void add_parameters(reader *r, const entry *function, cursor children) {
+    const char *name = string_at(&r->scratch, function->external_name.at ? function->external_name
+                                                                         : function->name);
+    entry e;
+    for (int k = 0;
+         name && function->has_children && (e = read_entry(r, &children)).tag == PARAMETER; k++)
+        declare(r, e, gs_format(r->arena, "%s_param_%d", name, k), 0);
 }
 
 static const ptx_inlined *add_call(reader *r, const entry *e, const ptx_inlined *outer) {
@@ -204,7 +224,9 @@ static void read_unit(reader *r) {
     for (int depth = 0; c.at < c.end && depth >= 0 && depth + 1 < MAX_DEPTH;) {
         entry e = read_entry(r, &c);
         if (e.tag == VARIABLE || e.tag == PARAMETER)
-            add_variable(r, e);
+            add_variable(r, &e);
+        if (e.tag == FUNCTION && e.values[IS_EXTERNAL])
+            add_parameters(r, &e, c);
         calls[depth + 1] = e.tag == INLINED ? add_call(r, &e, calls[depth]) : calls[depth];
         depth += e.tag ? e.has_children : -1;
     }

@@ -1,0 +1,90 @@
+"""`gridstride profile`, against counts by hand and what Nsight Compute counts on an H100."""
+
+import json
+import re
+
+import pytest
+from binding import ROOT
+from cases import gridstride
+from reports import marked, observed
+
+TESTS = ROOT / "tests"
+SLOW = TESTS / "programs" / "slow.cu"
+COUNTED = [path for path in sorted(TESTS.glob("labelled/*.cu")) if "// count:" in path.read_text()]
+
+
+def kernels(*words):
+    done = observed("profile", *words)
+    assert done.returncode == 0, done.stderr
+    return {kernel["name"]: kernel for kernel in done.report["kernels"]}, done.stderr
+
+
+def h100():
+    return json.loads((TESTS / "counters_h100.json").read_text())
+
+
+@pytest.mark.parametrize("source", COUNTED, ids=lambda path: path.stem)
+def test_labelled_counts(source):
+    (kernel,) = kernels(source)[0].values()
+    for name, count in re.findall(r"// count: (\w+) (\d+)", source.read_text()):
+        assert kernel["counters"][name] == int(count)
+        assert sum(line["counters"][name] for line in kernel["lines"]) == int(count)
+
+
+def test_sectors_and_conflicts_are_an_h100s():
+    ours = {k["symbol"]: k for k in kernels(TESTS / "programs" / "patterns.cu")[0].values()}
+    theirs = h100()["patterns"]
+    assert len(theirs) == 20
+    assert {s: {name: ours[s]["counters"][name] for name in theirs[s]} for s in theirs} == theirs
+
+
+def test_occupancy_is_an_h100s():
+    ours = kernels(TESTS / "programs" / "occupancy.cu")[0]
+    usages = [ours[f"hungry<{k}>"]["usage"] for k in range(len(ours))]
+    assert [usage["resident_blocks"] for usage in usages] == h100()["resident_blocks"]
+    assert {"registers", "shared memory"} <= {usage["limit"] for usage in usages}
+
+
+def test_each_piece_of_advice_is_on_its_line_and_nowhere_else():
+    found, text = kernels(SLOW)
+    advice = [each for kernel in found.values() for each in kernel["advice"]]
+    kinds = set(re.findall(r"// ([a-z-]+)$", SLOW.read_text(), re.M))
+    expected = {(kind, line) for kind in kinds for line in marked(SLOW, f"// {kind}")}
+    assert {(each["kind"], each["line"]) for each in advice if "line" in each} == expected
+    assert not found["sound"]["advice"]
+    assert {"small-grid", "partial-warp", "spills"} <= {
+        a["kind"] for a in found["spilling"]["advice"]
+    }
+    assert "from 32 elements to 33" in text and "call sinf in place of sin" in text
+    assert text.index("kernel uneven") < text.index("kernel sound")
+
+
+def test_other_counters():
+    found, n = kernels(SLOW)[0], 256 * 128
+
+    def counts(kernel, *names):
+        return [found[kernel]["counters"][name] for name in names]
+
+    assert counts("one_counter", "global_atomics", "max_atomics_per_address") == [n, n]
+    assert counts("one_counter", "atomic_requests", "atomic_conflicts") == [n // 32, n // 32 * 31]
+    assert counts("stencil", "max_global_reads_per_thread", "max_global_writes_per_thread") == [
+        7,
+        1,
+    ]
+    assert counts("by_columns", "max_shared_writes_per_thread", "barriers") == [8, n // 32]
+    assert counts("looked_up", "local_load_bytes", "local_store_bytes") == [4 * n, 64 * n]
+    assert counts("strided", "global_load_efficiency", "active_lanes") == [0.125, 32]
+    assert counts("uneven", "divergent_branches") == [n // 32 * 31]
+    assert counts("by_lane", "constant_load_replays") == [n // 32 * 31]
+    assert (found["spilling"]["launches"], counts("spilling", "active_lanes")) == (1000, [7])
+
+
+def test_another_gpu():
+    assert kernels("--gpu", "T4", SLOW)[0]["sound"]["usage"]["resident_blocks"] == 8
+    done = gridstride("profile", "--gpu", "h99", SLOW)
+    assert done.returncode == 2 and "h100, h200" in done.stderr
+
+
+def test_a_run_with_no_kernel_fails():
+    done = observed("profile", "--", "true")
+    assert (done.returncode, done.report["kernels"]) == (1, []) and "no kernel ran" in done.stderr
