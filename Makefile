@@ -21,6 +21,8 @@ demo: all nvcc
 	@$(BUILD)/gridstride devices && echo
 	@$(BUILD)/examples/demo $${INPUT:+"$$INPUT"} && echo
 	$(BUILD)/gridstride run examples/reduce.cu
+	@echo && echo "This one has a race, so its check fails:"
+	! $(BUILD)/gridstride check examples/transpose.cu
 
 docs: all
 	@$(SETUP) test

@@ -1,5 +1,8 @@
-/* Loads any text as PTX, decodes its kernels, and runs each briefly. Nothing may harm the host. */
+/* Loads any text as PTX, decodes its kernels, and runs each briefly, at times with the checks on.
+ * Nothing may harm the host. */
 #include "sim/host/queue.h"
+
+#include <gridstride.h>
 
 #include <stdlib.h>
 
@@ -19,7 +22,7 @@ static void run(gsim_kernel *kernel, void *buffer) {
         pointers[k] = buffer;
     for (uint32_t k = 0; k < info.parameter_count; k++)
         values[k] = pointers;
-    sim.deadline = sim_now() + 0.01;
+    sim.deadline = gs_now() + 0.01;
     gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values},
                         reach_nothing);
 }
@@ -41,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                     gsim_allocate(&buffer, BUFFER_BYTES, GSIM_DEVICE, 0)))
         abort();
     char *text = strndup((const char *)data, size);
+    bool is_checked = size % 2 && gs_check_begin(NULL) == GS_OK;
     if (text && is_modest(text) &&
         !gsim_program_load(&program, (const char *[]){text}, 1, GSIM_TEXTS_STAY)) {
         for (const sim_symbol *s = program->symbols; s; s = s->next)
@@ -48,6 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                 run(s->kernel, buffer);
         gsim_program_unload(program);
     }
+    gs_report *report = NULL;
+    if (is_checked && gs_check_end(&report) != GS_OK)
+        abort();
+    gs_report_release(report);
     free(text);
     return 0;
 }

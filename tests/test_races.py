@@ -122,7 +122,7 @@ class Reference:
     def hand_over(self):
         """It orders the two only if each has a fence that reaches the other."""
         giver, taker = self.rng.permutation(self.cast)[:2]
-        fences = self.rng.choice([FENCE, FENCE, FENCE, BLOCK_FENCE], 2)
+        fences = self.rng.choice([FENCE, BLOCK_FENCE], 2, p=[0.92, 0.08])
         same_block = giver // THREADS == taker // THREADS
         is_whole = same_block or BLOCK_FENCE not in fences
         flag = len(self.rows)

@@ -1,7 +1,7 @@
 /* Running a program, within a time if there is one. */
+#include "base/now.h"
 #include "cli/cli.h"
 #include "cli/target.h"
-#include "sim/model.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -51,7 +51,7 @@ static void kill_descendants(pid_t first) {
 /* False if the time ran out first. Signals that are sent to this process alone go on to the child.
  */
 static bool wait_until(pid_t child, const sigset_t *signals, double deadline, int *status) {
-    for (double left; (left = deadline - sim_now()) > 0;) {
+    for (double left; (left = deadline - gs_now()) > 0;) {
         siginfo_t info;
         struct timespec rest = {(time_t)left, (long)((left - (double)(time_t)left) * 1e9)};
         int number = sigtimedwait(signals, &info, &rest);
@@ -73,7 +73,7 @@ void cli_pass_on_signal(const cli_target *target) {
 int cli_supervise(cli_target *target, int program, char *const *words) {
     char text[32];
     sigset_t signals, before;
-    double timeout = target->timeout, deadline = sim_now() + (timeout ? timeout : for_ever);
+    double timeout = target->timeout, deadline = gs_now() + (timeout ? timeout : for_ever);
     int status = 0;
     if (!timeout && !target->is_observed)
         return become(program, words);
@@ -97,7 +97,7 @@ int cli_supervise(cli_target *target, int program, char *const *words) {
     }
     target->has_run = true;
     bool has_ended = wait_until(child, &signals, deadline + grace_seconds, &status);
-    if (!has_ended || sim_now() > deadline) {
+    if (!has_ended || gs_now() > deadline) {
         kill_descendants(has_ended ? 0 : child);
         fprintf(stderr, "gridstride: timed out after %g s\n", timeout);
         return EXIT_TIMEOUT;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/library.h"
+#include "base/now.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A field ends with a NUL, and a record with this field, which no other can be. */
@@ -31,12 +31,9 @@ const char *report_journal_path(gs_arena *arena, const char *name) {
 /* The file is opened each time, since a program may close what it did not open. If it cannot be
  * written, it is replaced by a folder, which no reader takes for a clean run. */
 static void append(gs_arena *arena, const gs_text *record) {
-    if (owner != getpid()) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        snprintf(own_name, sizeof own_name, "%012lld%09ld-%d%s", (long long)now.tv_sec, now.tv_nsec,
-                 (int)(owner = getpid()), suffix);
-    }
+    if (owner != getpid())
+        snprintf(own_name, sizeof own_name, "%020.6f-%d%s", gs_now(), (int)(owner = getpid()),
+                 suffix);
     const char *path = report_journal_path(arena, own_name);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     bool is_written = file >= 0 && !arena->failed &&

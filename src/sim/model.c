@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { OLDEST_CAPABILITY = 75, NEWEST_CAPABILITY = 199, MAX_THREADS = 1024 };
 enum { LIMIT_HEAP = 2, LIMIT_COUNT = 7 };
@@ -21,12 +20,6 @@ static _Atomic size_t limits[LIMIT_COUNT] = {1024, 8650752, 8 << 20, 2, 2048, 64
 
 const char *gsim_explain(void) {
     return gs_error_cause();
-}
-
-double sim_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static int read_setting(const char *name, uint64_t least, uint64_t most, uint64_t *value) {

@@ -2,6 +2,7 @@
 #ifndef GS_SIM_MODEL_H
 #define GS_SIM_MODEL_H
 
+#include "base/now.h"
 #include "sim/sim.h"
 
 /* None of these depends on the host, so that a program does the same work on every machine. */
@@ -30,13 +31,12 @@ typedef struct sim_settings {
     int threads;
     bool is_serial; /* the schedule repeats: one thread, and each call waits for its work */
     uint64_t seed;
-    double deadline;    /* on sim_now's clock, or 0 */
+    double deadline;    /* on gs_now's clock, or 0 */
     bool has_wide_code; /* the host runs the handlers that were built for AVX2 */
 } sim_settings;
 
 extern sim_settings sim;
 
-double sim_now(void);
 int sim_shared_limit(void);
 int sim_occupancy(int threads, size_t shared_bytes);
 size_t sim_heap_limit(void);

@@ -139,7 +139,7 @@ static sim_outcome run_slice(sim_worker *worker, sim_block *block, uint64_t *fin
 }
 
 static bool is_doomed(sim_block *block, bool repeats) {
-    if (sim.deadline && sim_now() > sim.deadline) {
+    if (sim.deadline && gs_now() > sim.deadline) {
         sim_report_block(block, GSIM_TIMEOUT, "the time allowed has run out");
         return true;
     }
@@ -187,7 +187,7 @@ static bool work_on(sim_worker *worker, sim_block *block) {
         launch->is_stopped = true;
     else if (fails)
         sim_set_failure(launch->op->stream->failure, worker->fault, worker->message);
-    else if (!goes_on && sim.deadline && sim_now() > sim.deadline)
+    else if (!goes_on && sim.deadline && gs_now() > sim.deadline)
         sim_set_failure(launch->op->stream->failure, GSIM_TIMEOUT,
                         gs_format(&worker->arena,
                                   "the time allowed has run out in kernel %s, with "

@@ -29,7 +29,7 @@ static void release(gsim_event *event) {
 }
 
 void sim_event_reach(gsim_event *event) {
-    event->time = sim_now();
+    event->time = gs_now();
     release(event);
 }
 

@@ -78,7 +78,7 @@ bool sim_launch_begin(sim_launch *launch) {
         launch->thread_index[2][k] = k / block[0] / block[1];
     }
     launch->id = ++begun;
-    launch->began = sim_now();
+    launch->began = gs_now();
     const gsim_stream *stream = launch->op->stream;
     SIM_ANNOUNCE(launch_begin, (sim_point){stream->info.id, stream->completed + 1}, launch);
     return true;

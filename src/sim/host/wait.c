@@ -35,7 +35,7 @@ int sim_check_may_wait(void) {
 static void wait_until(bool (*is_over)(const void *), const void *what, bool is_final) {
     bool has_shown = false;
     if (is_final && !device->waiters++)
-        device->waited_since = sim_now();
+        device->waited_since = gs_now();
     while (!is_over(what)) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
@@ -44,7 +44,7 @@ static void wait_until(bool (*is_over)(const void *), const void *what, bool is_
         bool is_tick = pthread_cond_timedwait(&device->has_changed, &device->lock, &until) != 0;
         const sim_launch *launch = device->launches;
         if (is_tick && launch && device->show_progress &&
-            sim_now() - launch->began > QUIET_SECONDS) {
+            gs_now() - launch->began > QUIET_SECONDS) {
             device->show_progress(launch->kernel->name, launch->finished, launch->block_count);
             has_shown = true;
         }

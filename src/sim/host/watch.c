@@ -37,7 +37,7 @@ bool sim_watch_repeats(sim_block *block, uint64_t hash) {
         return false;
     if (hash == cycle->hash) {
         cycle->slices = 0;
-        cycle->last_seen = sim_now();
+        cycle->last_seen = gs_now();
         cycle->first_seen = cycle->first_seen ? cycle->first_seen : cycle->last_seen;
     } else if (++cycle->slices > cycle->patience) {
         *cycle = (sim_cycle){epoch, hash, 0, 2 * cycle->patience + FIRST_PATIENCE, QUIET_SLICES};

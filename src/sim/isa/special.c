@@ -35,7 +35,7 @@ static uint64_t read_clock(sim_warp *w) {
     w->block->has_acted = true;
     if (sim_is_serial())
         return w->block->worker->clock += CYCLES_PER_READ;
-    return (uint64_t)(sim_now() * 1e9);
+    return (uint64_t)(gs_now() * 1e9);
 }
 
 static uint64_t read_common(sim_warp *w, int which) {
