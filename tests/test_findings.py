@@ -46,7 +46,9 @@ def test_labelled(source):
 
 @sources("findings")
 def test_a_bug_is_one_finding(source):
-    assert_found(check(source), source, "// here")
+    done = check(source)
+    assert_found(done, source, "// here")
+    assert check(source).report == done.report
 
 
 @sources("findings")

@@ -77,7 +77,7 @@ FAULTS = [
     ("other-host", 700, "host memory"),
     ("misaligned", 716, "not a multiple of 4"),
     ("tile", 700, r"268 bytes past the end of tile \(128 bytes\)"),
-    ("local", 700, r"364 bytes past the end of the local variable \(32 bytes\)"),
+    ("local", 700, r"364 bytes past the end of the local variable( \w+)? \(32 bytes\)"),
     ("constant", 700, "wrote 4 bytes of constant memory"),
     ("function", 718, "no device function"),
     ("stack", 714, "overflowed its stack"),

@@ -39,14 +39,20 @@ static void forget(chk_memory *m) {
     free(m);
 }
 
-/* A live record in the way is of memory that was freed while the checks were off. */
+void chk_forget_allocations(void) {
+    for (chk_memory *m = live.first, *next; m; m = next) {
+        next = m->later, m->allocation->observed = NULL;
+        forget(m);
+    }
+}
+
 chk_memory *chk_allocated(sim_allocation *a, bool is_new) {
     for (chk_memory *stale; (stale = overlapping(a->address, a->size));)
         forget(stale);
     chk_memory *m = a->observed = chk_allocate(1, sizeof *m);
     bool is_blank = is_new && !a->name && (a->memory == GSIM_DEVICE || a->memory == GSIM_HEAP);
     chk_memory_open(m, a->address, a->size, !is_blank);
-    m->kind = a->memory, m->name = a->name ? chk_format("%s", a->name) : NULL;
+    m->allocation = a, m->kind = a->memory, m->name = a->name ? chk_format("%s", a->name) : NULL;
     m->number = is_new ? ++made : 0;
     m->is_hosts = sim_is_hosts(a);
     m->can_be_guarded = m->is_hosts && a->address != (uintptr_t)a->bytes;

@@ -56,10 +56,7 @@ static target aim(sim_warp *w, uint64_t address, unsigned size) {
 }
 
 void chk_add_life(chk_finding *f, const chk_subject *subject) {
-    const chk_memory *m = subject->allocation;
-    const chk_trail *freed = !m            ? NULL
-                             : m->freed_by ? chk_host_trail(m->freed_by)
-                                           : m->freed_in_kernel;
+    const chk_trail *freed = chk_trail_at(subject->freed);
     if (freed)
         chk_add_side(f, freed, "it was freed here");
     chk_add_subject(f, subject);
@@ -92,7 +89,7 @@ static const char *bounds_hint(const target *t, const chk_subject *s) {
     if (t->region.space == PTX_SHARED && (uint32_t)s->start >> SIM_SLOT_BITS == SIM_DYNAMIC_SLOT)
         return "guard the index, or ask for more in the launch's third argument, which counts "
                "bytes";
-    return s->allocation
+    return s->is_allocation
                ? "guard the index, as in `if (i < n)`, or allocate more; sizes count bytes"
                : "guard the index, or make the array larger";
 }

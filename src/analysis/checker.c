@@ -20,17 +20,17 @@ static void on_failure(void *self, int code, const char *cause, const sim_host_s
     chk_flush_findings();
 }
 
-static const chk_trail *trail_in_kernel(const sim_host_stack *host, const sim_allocation *a) {
-    sim_warp *w = in_builtin;
-    return !host && a->memory == GSIM_HEAP && w ? chk_site_at(w, w->frame, w->current)->trail
-                                                : NULL;
+static chk_moment moment_of(const sim_host_stack *host, const sim_allocation *a) {
+    sim_warp *w = !host && a->memory == GSIM_HEAP ? in_builtin : NULL;
+    return (chk_moment){chk_host_call_at(host),
+                        w ? chk_site_at(w, w->frame, w->current)->trail : NULL};
 }
 
 static void on_allocate(void *self, sim_allocation *a, const sim_host_stack *host) {
     (void)self;
     CHK_BEGIN();
     chk_memory *m = chk_allocated(a, true);
-    m->allocated_by = chk_host_call_at(host), m->allocated_in_kernel = trail_in_kernel(host, a);
+    m->allocated = moment_of(host, a);
     if (host)
         chk_catch_faults();
 }
@@ -42,8 +42,7 @@ static void on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
     if (!m)
         return;
     a->observed = NULL, a->is_doomed = true;
-    m->freed_by = m->freed_by ? m->freed_by : chk_host_call_at(host);
-    m->freed_in_kernel = trail_in_kernel(host, a);
+    m->freed = m->freed.by_host ? m->freed : moment_of(host, a);
     chk_drop_guards(m);
     chk_freed(m);
 }
@@ -79,7 +78,7 @@ static void on_submit(void *self, sim_point point, const sim_work *work,
         chk_lift_guards(false);
     }
     if (freed)
-        freed->freed_by = call;
+        freed->freed.by_host = call;
     if (freed && freed->first_with_history)
         check_copied(chk_work_begin(point, 1), freed, chk_copy_site(call, SIM_WRITES, true),
                      freed->start, freed->size);

@@ -61,7 +61,7 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
     chk_subject s = {"", .start = m ? m->start : region->start, m ? m->size : region->size};
     s.zero = s.start;
     if (m && !m->is_shared && !m->name) {
-        s.allocation = m;
+        s.is_allocation = true, s.allocated = m->allocated, s.freed = m->freed;
         if (w)
             name_by_argument(&s, w, address);
         s.whole = chk_format("a %" PRIu64 "-byte %sallocation", s.size, kinds[m->kind]);
@@ -95,7 +95,7 @@ const char *chk_element(const chk_subject *s, uint64_t address, unsigned size) {
     if (!*s->name || strchr(s->name, ' '))
         return chk_format("element %" PRId64 "%s%s%s", index, bytes, *s->name ? " of " : "",
                           s->name);
-    if (!s->allocation && !index && s->size == (uint64_t)unit && !(d && d->rank))
+    if (!s->is_allocation && !index && s->size == (uint64_t)unit && !(d && d->rank))
         return chk_format("%s%s", s->name, bytes);
     for (uint32_t k = d && index >= 0 ? d->rank : 0; k > 1 && d->extents[k - 1];
          index /= d->extents[--k])
@@ -103,13 +103,12 @@ const char *chk_element(const chk_subject *s, uint64_t address, unsigned size) {
     return chk_format("%s[%" PRId64 "]%s%s", s->name, index, inner, bytes);
 }
 
-const chk_trail *chk_allocation_trail(const chk_memory *m) {
-    return m->allocated_by ? chk_host_trail(m->allocated_by) : m->allocated_in_kernel;
+const chk_trail *chk_trail_at(chk_moment moment) {
+    return moment.by_host ? chk_host_trail(moment.by_host) : moment.in_kernel;
 }
 
 void chk_add_subject(chk_finding *f, const chk_subject *s) {
     f->record.finding.variable = s->name;
-    if (s->allocation)
-        chk_add_note(f, chk_allocation_trail(s->allocation),
-                     "the %" PRIu64 " bytes were allocated here", s->size);
+    chk_add_note(f, chk_trail_at(s->allocated), "the %" PRIu64 " bytes were allocated here",
+                 s->size);
 }

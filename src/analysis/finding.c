@@ -13,7 +13,7 @@ chk_finding *chk_count(const char *kind, const void *one, const void *other, uin
     static uintptr_t latest_key[4];
     static chk_finding *latest;
     uintptr_t key[4] = {(uintptr_t)kind, (uintptr_t)one, (uintptr_t)other, third};
-    if (!first || memcmp(key, latest_key, sizeof key) != 0)
+    if (!first || !latest || memcmp(key, latest_key, sizeof key) != 0)
         latest = chk_intern(&by_key, key, sizeof key, sizeof *latest);
     memcpy(latest_key, key, sizeof key);
     chk_finding *f = latest;

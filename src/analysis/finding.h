@@ -60,7 +60,8 @@ typedef struct chk_subject {
     const char *whole;          /* such as "shared tile (256 bytes)" */
     uint64_t start, size, zero; /* the last is where index 0 is */
     const ptx_declared *declared;
-    const chk_memory *allocation;
+    bool is_allocation;
+    chk_moment allocated, freed;
 } chk_subject;
 
 /* With no region, `m` is an allocation. With a warp, it is named after an argument that points in.
@@ -73,6 +74,6 @@ const char *chk_element(const chk_subject *s, uint64_t address, unsigned size);
 
 /* Sets the finding's variable, and notes where it was allocated. */
 void chk_add_subject(chk_finding *f, const chk_subject *s);
-const chk_trail *chk_allocation_trail(const chk_memory *m);
+const chk_trail *chk_trail_at(chk_moment moment);
 
 #endif

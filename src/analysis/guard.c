@@ -208,6 +208,7 @@ static bool handle(uint64_t address, const ucontext_t *context) {
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
+    static _Thread_local const siginfo_t *passed_on;
     int error = errno;
     sim_hold_events();
     bool is_handled = info->si_code > 0 && handle((uintptr_t)info->si_addr, context);
@@ -215,11 +216,15 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     errno = error;
     if (is_handled)
         return;
-    if (earlier.sa_flags & SA_SIGINFO) {
+    /* The earlier handler may pass it back here. */
+    if (earlier.sa_flags & SA_SIGINFO && passed_on != info) {
+        passed_on = info;
         earlier.sa_sigaction(number, info, context);
+        passed_on = NULL;
         return;
     }
-    sigaction(number, &earlier, NULL);
+    sigaction(number, passed_on == info ? &(struct sigaction){.sa_handler = SIG_DFL} : &earlier,
+              NULL);
     if (info->si_code <= 0)
         raise(number);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_ORIGINS = 1 << 22 };
+enum { MAX_ORIGINS = 1 << 22, MAX_SUBJECTS = 256 };
 
 chk_origin **chk_origins;
 static uint32_t count;
@@ -29,6 +29,21 @@ chk_example *chk_new_example(chk_origin *origin, const sim_warp *w, uint32_t lan
     e->work = *chk_block_of(w)->work;
     e->group = chk_block_of(w)->group, e->warp = w->index, e->lanes = lanes;
     return e;
+}
+
+/* A subject's words are never freed, so a load that visits many allocations keeps an early example.
+ */
+void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
+                   const sim_region *region, uint32_t lane, uint64_t address, unsigned size) {
+    chk_example *e = load->example;
+    bool has_moved = !e || e->subject.start != m->start;
+    if (e && has_moved && e->subject_count == MAX_SUBJECTS)
+        return;
+    if (has_moved || e->group != chk_block_of(w)->group || e->warp != w->index)
+        e = chk_new_example(load, w, 0);
+    if (has_moved)
+        e->subject = chk_subject_of(w, m, region, address), e->subject_count++;
+    e->lanes |= 1U << lane, e->from[lane] = address, e->size = size;
 }
 
 /* The race is then the one bug. */
@@ -85,7 +100,7 @@ void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint 
     chk_add_subject(f, subject);
     chk_publish(
         f, chk_format("an unwritten part of %s is used", subject->whole),
-        subject->allocation
+        subject->is_allocation
             ? "new device memory is not zeroed; fill all of it first, with cudaMemset, cudaMemcpy "
               "or a kernel"
             : "shared memory starts undefined in every block; write each element that is read, "

@@ -24,7 +24,7 @@ typedef struct chk_example {
     uint32_t group, warp, lanes;
     uint64_t from[SIM_LANES]; /* addresses, or lanes */
     chk_subject subject;
-    uint8_t size;
+    uint32_t size, subject_count;
 } chk_example;
 
 typedef struct chk_origin {
@@ -46,6 +46,10 @@ chk_origin *chk_origin_at(chk_site *site, chk_origin_kind kind, chk_origin *firs
 
 /* Records the warp; the caller fills in the rest. */
 chk_example *chk_new_example(chk_origin *origin, const sim_warp *w, uint32_t lanes);
+
+/* The same, for one lane of a load. */
+void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
+                   const sim_region *region, uint32_t lane, uint64_t address, unsigned size);
 
 /* A lane has depended on such a value. `doing` is such as "computes with it". */
 void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint taint,

@@ -128,9 +128,9 @@ SIM_INLINE void check_granule(check *k, chk_chunk *c, uint32_t at, uint32_t lane
         keep_pair(k, c, k->access & SIM_WRITES ? CHK_ATOMICS : CHK_READS, at, lane);
 }
 
-static check begin(chk_visit *v) {
+static check begin(chk_visit *v, const chk_warp *warp) {
     return (check){v,
-                   v->block ? &v->block->warps[v->warp_index] : NULL,
+                   warp,
                    0,
                    v->site->access,
                    weight_of(v->site, v->memory),
@@ -189,12 +189,13 @@ static bool check_row(check *k, chk_chunk *c, uint32_t at, uint32_t first_lane, 
 uint32_t chk_check_lanes(chk_visit *v, const uint64_t *addresses, uint32_t mask, unsigned size,
                          sim_shape shape) {
     enum { SHORTEST_ROW = 4 };
-    check k = begin(v);
+    const chk_warp *warp = &v->block->warps[v->warp_index];
+    check k = begin(v, warp);
     unsigned shift = (unsigned)__builtin_ctz(size);
     /* Two readers of a warp are all that the history could keep. */
     uint32_t after_two = mask & (mask - 1);
     after_two &= after_two - 1;
-    if (shape == SIM_UNIFORM && k.access == SIM_READS && !k.warp->viewing)
+    if (shape == SIM_UNIFORM && k.access == SIM_READS && !warp->viewing)
         mask &= ~after_two;
     while (mask) {
         uint32_t lane = (uint32_t)__builtin_ctz(mask), count = 1;
@@ -221,7 +222,7 @@ uint32_t chk_check_lanes(chk_visit *v, const uint64_t *addresses, uint32_t mask,
 }
 
 void chk_check_range(chk_visit *v, uint64_t address, uint64_t size) {
-    check k = begin(v);
+    check k = begin(v, NULL);
     const chk_memory *m = v->memory;
     for (uint64_t end = address + size, stop; address < end; address = stop) {
         chk_chunk *c = chk_chunk_at(m, address);

@@ -26,6 +26,12 @@ typedef struct chk_guard {
     bool is_written;
 } chk_guard;
 
+/* A call by the host or by a kernel; or neither, if it is not known. */
+typedef struct chk_moment {
+    chk_host_call *by_host;
+    const chk_trail *in_kernel;
+} chk_moment;
+
 typedef struct chk_memory {
     uint64_t start, size;
     uint64_t base; /* of chunk 0: `start`, rounded down to the widest access */
@@ -40,11 +46,11 @@ typedef struct chk_memory {
     uint64_t written_at;
 
     /* Of an allocation. */
+    sim_allocation *allocation; /* until it is freed */
     gsim_memory kind;
     const char *name;
     uint64_t number;
-    const chk_trail *allocated_in_kernel, *freed_in_kernel;
-    chk_host_call *allocated_by, *freed_by;
+    chk_moment allocated, freed;
     bool is_freed, is_hosts, can_be_guarded;
     struct chk_memory *earlier, *later; /* among the live, or among the freed */
 
@@ -79,6 +85,9 @@ static inline uint32_t chk_within_chunk(const chk_memory *m, uint64_t address) {
 /* allocation.c. One that was made before the checks began counts as defined. */
 chk_memory *chk_allocated(sim_allocation *a, bool is_new);
 void chk_freed(chk_memory *m);
+
+/* For when the checks end, since nothing is seen from then on. */
+void chk_forget_allocations(void);
 
 /* For an array of the `cpu` device, which is known only while a launch uses it. */
 chk_memory *chk_borrowed(const sim_region *region);

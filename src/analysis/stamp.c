@@ -62,8 +62,11 @@ static void collect(void) {
 }
 
 static uint32_t take(void) {
-    if (!first_unused && used >= room)
-        room > chk_cell_count / CELLS_PER_STAMP || room == MOST_ROOM ? collect() : grow();
+    bool is_full = !first_unused && used >= room;
+    if (!chk_stamps || (is_full && room <= chk_cell_count / CELLS_PER_STAMP && room < MOST_ROOM))
+        grow();
+    else if (is_full)
+        collect();
     if (!first_unused)
         return used++;
     uint32_t taken = first_unused;
@@ -73,7 +76,7 @@ static uint32_t take(void) {
 
 uint32_t chk_stamp_for(chk_stamp wanted, uint64_t since) {
     uint32_t *latest = &chk_sites[wanted.site]->last_stamp;
-    const chk_stamp *s = *latest && *latest < used ? &chk_stamps[*latest] : NULL;
+    const chk_stamp *s = chk_stamps && *latest && *latest < used ? &chk_stamps[*latest] : NULL;
     if (s && s->site == wanted.site && s->group == wanted.group && s->part == wanted.part &&
         s->time >= since)
         return *latest;

@@ -2,7 +2,6 @@
 
 #include "analysis/checks.h"
 #include "analysis/profiler.h"
-#include "analysis/written.h"
 #include "base/library.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -56,9 +55,7 @@ static void change(const sim_observer *observer, chk_settings options) {
     if (observer || chk_has_failed)
         return;
     chk_forget();
-    /* What is written from now on is not seen. */
-    for (chk_memory *m = chk_first_allocation(); m; m = m->later)
-        chk_reset_written(m, true);
+    chk_forget_allocations();
 }
 
 gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks) {

@@ -16,13 +16,7 @@ static chk_taint fetch(sim_warp *w, chk_site *site, chk_memory *m, const sim_reg
         return taint;
     chk_origin *load =
         chk_origin_at(site, CHK_UNWRITTEN, taint.origin ? chk_origins[taint.origin]->first : NULL);
-    chk_example *e = load->example;
-    if (!e || e->group != chk_block_of(w)->group || e->warp != w->index ||
-        e->subject.start != m->start)
-        e = chk_new_example(load, w, 0);
-    if (e->subject.start != m->start)
-        e->subject = chk_subject_of(w, m, region, address);
-    e->lanes |= 1U << lane, e->from[lane] = address, e->size = (uint8_t)size;
+    chk_note_load(load, w, m, region, lane, address, size);
     if (load->first == load)
         chk_mark_read(m, address, size, load);
     taint.origin = load->number;
