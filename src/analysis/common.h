@@ -15,6 +15,11 @@ extern sim_warp *chk_running;
 extern jmp_buf chk_escape;
 void *chk_need(void *allocated);
 
+/* Nothing is read after that jump. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wclobbered"
+#endif
+
 /* An event's function starts with one of these; the second costs less. */
 #define CHK_BEGIN(...)                                                                             \
     chk_running = NULL;                                                                            \
