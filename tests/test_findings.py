@@ -66,3 +66,8 @@ def test_its_fixed_twin_is_right_on_a_gpu(source):
 @pytest.mark.parametrize("way", [["--optimize"], []][: 1 + FULL], ids=str)
 def test_thrust_is_clean(way):
     assert_clean(check(*way, TESTS / "programs" / "thrust.cu"))
+
+
+def test_idioms_are_clean():
+    for way in WAYS.values():
+        assert_clean(check(*way, TESTS / "programs" / "idioms.cu"))

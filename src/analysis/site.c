@@ -109,7 +109,8 @@ static bool is_in_loop(const sim_code *code, const sim_instruction *i) {
 
 static const char *text_at(const sim_module *module, const sim_place *place) {
     static gs_dict texts = {&chk_arena};
-    if (!module->source || !strstr(place->file, module->source_name))
+    const char *name = module->source ? strstr(place->file, module->source_name) : NULL;
+    if (!name || strcmp(name, module->source_name) != 0 || (name > place->file && name[-1] != '/'))
         return NULL;
     const char *text = report_line_of(&chk_arena, module->source, place->line);
     const char **kept = chk_intern(&texts, text, strlen(text), sizeof *kept);
@@ -143,7 +144,9 @@ chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instructi
     *known = add_site(
         (chk_site){0, i->access, i->order, i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope});
     (*known)->is_observer = i->access & SIM_READS && i->order && !is_dropped(frame, i);
-    (*known)->is_in_loop = i->access == SIM_WRITES && is_in_loop(frame->code, i);
+    (*known)->is_in_loop = i->access == SIM_WRITES &&
+                           chk_kernel_path(w->block->launch->kernel)->swaps &&
+                           is_in_loop(frame->code, i);
     describe(*known, frame, i);
     return *known;
 }

@@ -43,7 +43,7 @@ typedef struct chk_site {
     bool is_in_groups; /* that line is in the headers of cooperative groups */
     bool is_literal;   /* the user wrote it, and no optimiser has moved it */
     bool is_observer;  /* a strong read whose value is used */
-    bool is_in_loop;
+    bool is_in_loop;   /* known for the stores of a kernel that swaps */
     bool is_free;
     uint64_t identity; /* the same for copies that the optimiser made of one instruction */
     const chk_trail *trail;

@@ -12,7 +12,7 @@ enum { MAX_FLAGS = 1 << 18 };
 typedef struct chk_flag {
     chk_clock *clock;
     const chk_work *work; /* that published last */
-    uint64_t time;
+    uint64_t time, thread;
     struct chk_flag *next;
 } chk_flag;
 
@@ -174,11 +174,14 @@ static void acquire(sim_warp *w, uint32_t lane, chk_flags *flags, uint64_t addre
         chk_clock_widen(&own_view(chk_warp_of(w), lane)->of[into], flags->dropped_at);
 }
 
-/* An atomic update passes on what was published before it, and a store replaces that. */
-static void publish(const chk_block *b, chk_flags *flags, uint64_t address, chk_clock *clock,
-                    bool replaces) {
+/* An atomic update passes on what was published before it. Another thread's store replaces that. */
+static void publish(const sim_warp *w, uint32_t lane, chk_flags *flags, uint64_t address,
+                    chk_clock *clock, bool is_store) {
+    const chk_block *b = chk_block_of(w);
+    uint64_t thread =
+        (uint64_t)b->group * SIM_BLOCK_THREADS + (uint64_t)w->index * SIM_LANES + lane;
     chk_flag *flag = gs_dict_find(&flags->by_address, "", 0, address);
-    if (flag && (replaces || is_stale(flag, b->work)))
+    if (flag && ((is_store && flag->thread != thread) || is_stale(flag, b->work)))
         chk_clock_set(&flag->clock, NULL);
     if (!clock)
         return;
@@ -190,7 +193,7 @@ static void publish(const chk_block *b, chk_flags *flags, uint64_t address, chk_
         flag->next = flags->list, flags->list = flag;
         chk_need(gs_dict_set(&flags->by_address, "", 0, address, flag) ? flag : NULL);
     }
-    flag->work = b->work, flag->time = chk_tick();
+    flag->work = b->work, flag->time = chk_tick(), flag->thread = thread;
     chk_clock_join(&flag->clock, clock);
 }
 
@@ -207,7 +210,7 @@ static void communicate(sim_warp *w, const sim_instruction *i, uint32_t lane, ui
         chk_clock_join(&clock, b->view.of[CHK_RELEASED + scope]);
         chk_clock_join(&clock,
                        own->viewing >> lane & 1 ? own->views[lane].of[CHK_RELEASED + scope] : NULL);
-        publish(b, flags[scope], address, clock, i->access == SIM_WRITES);
+        publish(w, lane, flags[scope], address, clock, i->access == SIM_WRITES);
         chk_clock_set(&clock, NULL);
     }
 }

@@ -5,6 +5,7 @@
 
 /* The numbers are DWARF's. */
 enum { ARRAY = 1, PARAMETER = 5, POINTER = 15, REFERENCE = 16, INLINED = 29, VARIABLE = 52 };
+enum { MEMBER_POINTER = 31, TEMPORARY_REFERENCE = 66 };
 enum { FUNCTION = 46, IS_EXTERNAL = 63, EXTERNAL_NAME = 0x2007 };
 enum { LOCATION = 2, NAME = 3, BYTE_SIZE = 11, LOW_PC = 17, HIGH_PC = 18, UPPER_BOUND = 47 };
 enum { ORIGIN = 49, COUNT = 55, TYPE = 73, CALL_COLUMN = 87, CALL_FILE = 88, CALL_LINE = 89 };
@@ -153,7 +154,7 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
     for (int depth = 0; type && !v->element_size && depth < PTX_MAX_NESTING; depth++) {
         cursor children;
         entry e = entry_at(r, type, &children);
-        bool points = e.tag == POINTER || e.tag == REFERENCE;
+        bool points = e.tag == POINTER || e.tag == REFERENCE || e.tag == TEMPORARY_REFERENCE;
         if (e.tag == ARRAY && e.has_children && !is_pointer)
             add_extents(r, children, v);
         else if (points && (is_pointer || v->rank))
@@ -161,7 +162,7 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
         else if (!points)
             v->element_size = e.values[BYTE_SIZE];
         is_pointer |= points && !v->rank;
-        type = e.values[TYPE];
+        type = e.tag == MEMBER_POINTER ? 0 : e.values[TYPE];
     }
     v->size *= is_pointer ? sizeof(uint64_t) : v->element_size;
 }

@@ -15,6 +15,7 @@ __global__ void send(message *m, int *out) {
 #ifdef FIXED
         m->tail = 2;
         ready.store(1, cuda::memory_order_release);
+        ready.store(2, cuda::memory_order_relaxed);
 #else
         ready.store(1, cuda::memory_order_release);
         m->tail = 2; // here
