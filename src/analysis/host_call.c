@@ -104,7 +104,7 @@ static void ask(const frame *frames, const frame *end) {
         each->answer->text = !first ? ""
                                     : gs_substring(&chk_arena, first + 1,
                                                    c ? (size_t)(c - first) : strlen(first + 1));
-        c += c != NULL;
+        c = c ? c + 1 : NULL;
     }
     gs_arena_free(&scratch);
 }

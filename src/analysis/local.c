@@ -99,7 +99,8 @@ void chk_trace_return(sim_warp *w, sim_frame *frame, uint32_t mask) {
 
 void chk_trace_builtin(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_call *call = i->call;
-    for (const sim_variable *v = call->arguments; v < call->arguments + call->argument_count; v++) {
+    for (uint32_t k = 0; k < call->argument_count; k++) {
+        const sim_variable *v = &call->arguments[k];
         SIM_EACH_LANE(lane, mask) {
             chk_taint taint = chk_local_taint(w, lane, w->frame->local_base + v->address,
                                               v->size < 8 ? v->size : 8);

@@ -58,8 +58,8 @@ void chk_find_removed(const gsim_kernel *kernel,
     for (size_t next = 0;
          next < s.pending_count && ptx_parse_body(&s.arena, s.pending[next], &body) == GS_OK;
          next++) {
-        for (const ptx_instruction *i = body.instructions;
-             i < body.instructions + body.instruction_count; i++) {
+        for (uint32_t n = 0; n < body.instruction_count; n++) {
+            const ptx_instruction *i = &body.instructions[n];
             const ptx_location *at = i->location;
             const char *file = at && at->file < s.twin.file_count ? s.twin.files[at->file] : NULL;
             for (uint32_t k = 0; k < i->operand_count; k++) {
