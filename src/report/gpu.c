@@ -4,7 +4,7 @@
 
 enum { KIB = 1024, REGISTERS = 65536, QUARTERS = 4, REGISTER_STEP = 256 };
 
-/* From NVIDIA's data sheets and the CUDA programming guide. The first is the default. */
+/* The first is the default, and the only one that has been compared with a card. */
 const report_gpu report_gpus[] = {{"h100", "H100", 90, 132, 2048, 32, 228 * KIB},
                                   {"h200", "H200", 90, 132, 2048, 32, 228 * KIB},
                                   {"b200", "B200", 100, 148, 2048, 32, 228 * KIB},
