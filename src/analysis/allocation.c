@@ -61,6 +61,10 @@ chk_memory *chk_allocated(sim_allocation *a, bool is_new) {
     return m;
 }
 
+chk_memory *chk_record_of(sim_allocation *a) {
+    return a->observed ? a->observed : chk_allocated(a, false);
+}
+
 /* The host's own addresses may be given out again at once, so those are not remembered. */
 void chk_freed(chk_memory *m) {
     if (!sim_is_device_address(m->start)) {
@@ -100,9 +104,7 @@ chk_memory *chk_memory_at(uint64_t address) {
 }
 
 static uint64_t distance(const chk_memory *m, uint64_t address) {
-    return address < m->start             ? m->start - address
-           : address - m->start < m->size ? 0
-                                          : address - m->start - m->size + 1;
+    return sim_distance(address, m->start, m->size);
 }
 
 /* An address is taken to belong to an allocation within some multiple of that one's size. */
@@ -116,7 +118,7 @@ chk_memory *chk_memory_near(uint64_t address) {
     }
     for (chk_memory *m = borrowed.first; !best && m; m = m->later)
         best = distance(m, address) < NEAR_HOST ? m : NULL;
-    return best && distance(best, address) < 4 * best->size + ((uint64_t)32 << 20) ? best : NULL;
+    return best && distance(best, address) < sim_wide_gap(best->size) ? best : NULL;
 }
 
 chk_memory *chk_first_allocation(void) {

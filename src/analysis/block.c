@@ -60,8 +60,7 @@ chk_memory *chk_memory_of(const sim_warp *w, const sim_region *region) {
         return &chk_block_of(w)->shared[(uint32_t)region->start >> SIM_SLOT_BITS];
     if (region->space != PTX_GLOBAL && region->space != PTX_CONST)
         return NULL;
-    return !a             ? chk_borrowed(region)
-           : a->observed  ? a->observed
-           : a->is_doomed ? NULL
-                          : chk_allocated(a, false);
+    if (!a)
+        return chk_borrowed(region);
+    return a->is_doomed && !a->observed ? NULL : chk_record_of(a);
 }

@@ -106,7 +106,7 @@ static void copy_side(chk_work *work, const gsim_copy *copy, chk_memory *m, uint
 
 static chk_memory *memory_of_side(const gsim_side *side) {
     sim_allocation *a = sim_allocation_at((uintptr_t)side->data);
-    chk_memory *m = !a ? NULL : a->observed ? a->observed : chk_allocated(a, false);
+    chk_memory *m = a ? chk_record_of(a) : NULL;
     sim_allocation_release(a);
     return m;
 }

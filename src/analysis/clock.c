@@ -22,21 +22,28 @@ void chk_clock_set(chk_clock **clock, chk_clock *other) {
     }
 }
 
-/* Drops about half of the entries, the oldest, and returns the horizon that stands for them. */
-static uint64_t drop_oldest(chk_entry *entries, uint32_t *count) {
-    uint64_t times[SAMPLES];
-    uint32_t kept = 0;
-    for (int k = 0, j; k < SAMPLES; k++) {
-        uint64_t time = entries[(uint64_t)*count * (2 * k + 1) / (2 * SAMPLES)].time;
+uint64_t chk_median(uint64_t *times, int count) {
+    for (int k = 1, j; k < count; k++) {
+        uint64_t time = times[k];
         for (j = k; j && times[j - 1] > time; j--)
             times[j] = times[j - 1];
         times[j] = time;
     }
+    return times[count / 2];
+}
+
+/* Drops about half of the entries, the oldest, and returns the horizon that stands for them. */
+static uint64_t drop_oldest(chk_entry *entries, uint32_t *count) {
+    uint64_t times[SAMPLES];
+    uint32_t kept = 0;
+    for (int k = 0; k < SAMPLES; k++)
+        times[k] = entries[(uint64_t)*count * (2 * k + 1) / (2 * SAMPLES)].time;
+    uint64_t horizon = chk_median(times, SAMPLES);
     for (uint32_t k = 0; k < *count; k++)
-        if (entries[k].time > times[SAMPLES / 2])
+        if (entries[k].time > horizon)
             entries[kept++] = entries[k];
     *count = kept;
-    return times[SAMPLES / 2];
+    return horizon;
 }
 
 typedef struct side {

@@ -28,6 +28,9 @@ static inline uint64_t chk_tick(void) {
     return ++chk_now;
 }
 
+/* The middle one of a few times, which it sorts. */
+uint64_t chk_median(uint64_t *times, int count);
+
 /* These replace the reference in `*clock`. */
 void chk_clock_set(chk_clock **clock, chk_clock *other);
 void chk_clock_join(chk_clock **clock, chk_clock *other);

@@ -71,9 +71,9 @@ void chk_publish(chk_finding *f, const char *message, const char *hint) {
 void chk_flush_findings(void) {
     chk_finding *f = changed;
     for (changed = NULL; f; f = f->next_changed) {
-        bool differs = f->record.finding.count != standing_count(f);
+        uint64_t before = f->record.finding.count;
         f->record.finding.count = standing_count(f), f->is_changed = false;
-        if (differs && !chk_options.report)
+        if (f->record.finding.count != before && !chk_options.report)
             report_journal_add("snn", "count", f->number, f->record.finding.count);
     }
 }

@@ -57,7 +57,7 @@ const char *chk_verb(uint8_t access);
 /* Some memory as a kernel knows it. */
 typedef struct chk_subject {
     const char *name;           /* may be empty */
-    const char *whole;          /* such as "shared tile (256 bytes)" */
+    const char *whole;          /* such as "a 256-byte allocation" */
     uint64_t start, size, zero; /* the last is where index 0 is */
     const ptx_declared *declared;
     bool is_allocation;

@@ -68,8 +68,8 @@ static bool add_guard(chk_memory *m, chk_guard added) {
 }
 
 static void close_opened(void) {
-    if (opened_high && (!chk_memory_at(opened_low) || !chk_memory_at(opened_low)->is_hosts ||
-                        chk_memory_at(opened_low)->is_freed))
+    const chk_memory *m = opened_high ? chk_memory_at(opened_low) : NULL;
+    if (!m || !m->is_hosts || m->is_freed)
         protect(opened_low, opened_high, PROT_NONE);
     opened_low = opened_high = 0;
 }

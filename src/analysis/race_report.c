@@ -68,7 +68,7 @@ void chk_add_access(chk_finding *f, uint32_t cell, const char *element, bool nam
     const chk_site *site = chk_sites[s->site];
     const chk_work *work = chk_works[s->work];
     if (site->host) {
-        chk_add_side(f, chk_site_trail(site), "%s %s",
+        chk_add_side(f, chk_host_trail(site->host), "%s %s",
                      site->is_free               ? "another stream frees"
                      : site->access == SIM_READS ? "a copy reads"
                                                  : "a copy or fill writes",

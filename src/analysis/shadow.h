@@ -84,6 +84,7 @@ static inline uint32_t chk_within_chunk(const chk_memory *m, uint64_t address) {
 
 /* allocation.c. One that was made before the checks began counts as defined. */
 chk_memory *chk_allocated(sim_allocation *a, bool is_new);
+chk_memory *chk_record_of(sim_allocation *a);
 void chk_freed(chk_memory *m);
 
 /* For when the checks end, since nothing is seen from then on. */

@@ -78,8 +78,4 @@ SIM_INLINE chk_site *chk_site_at(const sim_warp *w, sim_frame *frame, const sim_
     return site ? site : chk_find_site(w, frame, i);
 }
 
-static inline const chk_trail *chk_site_trail(const chk_site *site) {
-    return site->trail ? site->trail : chk_host_trail(site->host);
-}
-
 #endif

@@ -24,14 +24,11 @@ static void erase_unmarked(uint32_t *cells, uint32_t count, void *marks) {
 
 static void forget_older_half(bool *marks) {
     uint64_t times[SAMPLES];
-    for (int k = 0, j; k < SAMPLES; k++) {
-        uint64_t time = chk_stamps[1 + (uint64_t)(used - 1) * k / SAMPLES].time;
-        for (j = k; j && times[j - 1] > time; j--)
-            times[j] = times[j - 1];
-        times[j] = time;
-    }
+    for (int k = 0; k < SAMPLES; k++)
+        times[k] = chk_stamps[1 + (uint64_t)(used - 1) * k / SAMPLES].time;
+    uint64_t median = chk_median(times, SAMPLES);
     for (uint32_t k = 1; k < used; k++)
-        marks[k] &= chk_stamps[k].time > times[SAMPLES / 2];
+        marks[k] &= chk_stamps[k].time > median;
     chk_each_plane(erase_unmarked, marks);
 }
 

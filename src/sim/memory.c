@@ -7,13 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    GAP = 1 << 20,
-    WIDE_GAP = 32 << 20,
-    REMEMBERED = 1024,
-    NEAR_HOST = 4096,
-    HUGE_BYTES = 4 << 20
-};
+enum { GAP = 1 << 20, REMEMBERED = 1024, NEAR_HOST = 4096, HUGE_BYTES = 4 << 20 };
 #define MOST_RESERVED ((uint64_t)1 << 43)
 #define LEAST_RESERVED ((uint64_t)1 << 28)
 
@@ -83,10 +77,9 @@ static bool is_guarded(void) {
     return sim_observing && sim_observing->guards_memory;
 }
 
-/* Wide enough that an index which is a few times too large meets no neighbour. */
 static uint64_t find_address(const sim_allocation *a) {
     bool is_wide = is_guarded() && a->memory != GSIM_HEAP;
-    uint64_t address = is_wide ? find_room(a->size, WIDE_GAP + 4 * a->size) : 0;
+    uint64_t address = is_wide ? find_room(a->size, sim_wide_gap(a->size)) : 0;
     return address ? address : find_room(a->size, GAP);
 }
 

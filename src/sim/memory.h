@@ -44,6 +44,19 @@ extern _Atomic uint64_t sim_free_count;
 /* Compares things that start with an address and a size. Those that overlap are equal. */
 int sim_by_range(const void *x, const void *y);
 
+/* How far an address lies outside a range; 0 within it. */
+static inline uint64_t sim_distance(uint64_t address, uint64_t start, uint64_t size) {
+    return address < start          ? start - address
+           : address - start < size ? 0
+                                    : address - start - size + 1;
+}
+
+/* Beside an allocation whose observer guards memory: wide enough that an index which is a few times
+ * too large meets no neighbour. */
+static inline uint64_t sim_wide_gap(uint64_t size) {
+    return ((uint64_t)32 << 20) + 4 * size;
+}
+
 bool sim_is_device_address(uint64_t address);
 
 /* Such as "8 bytes past the end of a 400-byte allocation", for an access that does not fit. */

@@ -20,9 +20,7 @@ bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *regio
              k += SIM_TAGS) {
             const sim_object *v = first + k;
             uint32_t start = (tag << SIM_TAG_SHIFT) + frame->local_base + v->address;
-            uint32_t distance = address - start < v->size ? 0
-                                : address < start         ? start - address
-                                                          : address - start - v->size + 1;
+            uint32_t distance = (uint32_t)sim_distance(address, start, v->size);
             if (v->tag != tag || distance >= least)
                 continue;
             least = distance;
