@@ -43,7 +43,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU) # loops over a row are to be unrolled, not 
 endif()
 
 file(GLOB embedded CONFIGURE_DEPENDS kernels/*/* src/standin/hook.h src/standin/record.h)
-foreach(name leaf map_leaf fold_leaf)
+foreach(name leaf map_leaf fold_leaf order_leaf)
   list(APPEND embedded ${PROJECT_SOURCE_DIR}/src/cpu/leaves/${name}.h)
 endforeach()
 add_custom_command(

@@ -2,7 +2,7 @@
 NVCC ?= $(or $(shell command -v nvcc),$(BUILD)/wheels/nvidia/cu13/bin/nvcc)
 TOOLKIT = $(abspath $(dir $(realpath $(NVCC)))..)
 BENCH_ARCH ?= native
-BENCH_HEADERS := bench/common.hpp $(wildcard include/gridstride/*.h)
+BENCH_HEADERS := bench/common.hpp bench/rows.cuh $(wildcard include/gridstride/*.h)
 HAS_GPU = $(BUILD)/gridstride devices | grep -q '^cuda:'
 
 $(BUILD)/bench/%: bench/%.cu $(BENCH_HEADERS)
@@ -43,8 +43,9 @@ bench-check: all
 bench-cpu: $(BUILD)/bench/cpu
 	@$< $(PYTHON) bench/numpy_peer.py
 
-bench-gpu: $(addprefix $(BUILD)/bench/,gpu latency first_map)
+bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
 	@$(BUILD)/bench/gpu && echo
+	@$(BUILD)/bench/algorithms && echo
 	@$(BUILD)/bench/latency
 	@$(PYTHON) bench/first_call.py $(BUILD)/bench/first_map && echo
 

@@ -33,14 +33,20 @@ inline Array make_array(gs_stream *s, const std::vector<int64_t> &shape, gs_dtyp
     return {array, gs_array_release};
 }
 
-// The leading elements of a flat array, as a matrix.
-inline Array matrix(const Array &flat, int64_t rows, int64_t cols) {
-    gs_array *part, *view;
-    const int64_t shape[] = {rows, cols};
-    check(gs_array_slice(&part, flat.get(), 0, 0, rows * cols, 1));
-    check(gs_array_reshape(&view, part, 2, shape));
+// The elements of a flat array from `skip` on, under a shape.
+inline Array view(const Array &flat, const std::vector<int64_t> &shape, int64_t skip = 0) {
+    gs_array *part, *made;
+    int64_t count = 1;
+    for (int64_t extent : shape)
+        count *= extent;
+    check(gs_array_slice(&part, flat.get(), 0, skip, skip + count, 1));
+    check(gs_array_reshape(&made, part, (int)shape.size(), shape.data()));
     gs_array_release(part);
-    return {view, gs_array_release};
+    return {made, gs_array_release};
+}
+
+inline Array matrix(const Array &flat, int64_t rows, int64_t cols) {
+    return view(flat, {rows, cols});
 }
 
 template <class T = float>

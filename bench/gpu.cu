@@ -1,59 +1,14 @@
-// The public API on 2^28 floats, beside CUB, cuBLAS and a plain copy. Each row is verified against
-// double precision before it is timed.
-//
-//   gpu                    every row
-//   gpu WORD SETTINGS...   the rows whose names start with WORD, under each GRIDSTRIDE_TUNING
-#include "common.hpp"
+// Maps, sums and scans on 2^28 floats, beside CUB and cuBLAS, and verified against double
+// precision.
+#include "rows.cuh"
 
-#include <cub/cub.cuh>
 #include <cublas_v2.h>
-#include <thrust/execution_policy.h>
-#include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
-#include <thrust/logical.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 
-constexpr int N = 1 << 28;
-
-struct Row {
-    std::string name;
-    double bytes, input_bytes;
-    Work ours;
-    std::function<bool()> is_right; // after `ours` has run once on a poisoned output
-    std::vector<std::pair<std::string, Work>> peers;
-};
-
-static gs_stream *s;
-static cudaStream_t native;
 static cublasHandle_t blas;
-static Array x, y, z, scratch;
-
-static double event_seconds(const Work &work) {
-    constexpr int CALLS = 4;
-    static gs_event *start, *end;
-    check(gs_event_record(s, &start));
-    for (int k = 0; k < CALLS; k++)
-        work();
-    check(gs_event_record(s, &end));
-    double seconds;
-    check(gs_event_elapsed(start, end, &seconds));
-    require(cudaGetLastError() == cudaSuccess, "a peer's launch failed");
-    return seconds / CALLS;
-}
-
-// Whether z[k] is within a relative `tolerance` of expected(k) for every k. NaN is not.
-template <class F>
-static bool all_near(int count, double tolerance, F expected) {
-    const float *actual = data(z);
-    thrust::counting_iterator<int> first(0);
-    return thrust::all_of(thrust::cuda::par.on(native), first, first + count,
-                          [=] __device__(int k) {
-                              double value = expected(k);
-                              return fabs(actual[k] - value) <= tolerance * fabs(value);
-                          });
-}
 
 struct Product {
     const float *a, *b;
@@ -219,7 +174,7 @@ struct LineOf {
     }
 };
 
-static bool is_axis_scan_right(int rows, int cols, int axis) {
+static bool is_axis_scan_right(int rows, int cols, int axis, int skip) {
     Array exact = make_array(s, {N}, GS_F64);
     double *sums = data<double>(exact);
     thrust::counting_iterator<int> first(0);
@@ -227,95 +182,38 @@ static bool is_axis_scan_right(int rows, int cols, int axis) {
     auto lines = thrust::make_transform_iterator(first, LineOf{axis ? cols : rows});
     thrust::inclusive_scan_by_key(
         thrust::cuda::par.on(native), lines, lines + rows * cols,
-        thrust::make_permutation_iterator(products(data(x), nullptr), order),
+        thrust::make_permutation_iterator(products(data(x) + skip, nullptr), order),
         thrust::make_permutation_iterator(sums, order));
-    return all_near(rows * cols, 2e-6, [=] __device__(int k) { return sums[k]; });
+    return all_near(
+        rows * cols, 2e-6, [=] __device__(int k) { return sums[k]; }, skip);
 }
 
-static void add_scan_rows(std::vector<Row> &all, int rows, int cols) {
-    Array src = matrix(x, rows, cols), dst = matrix(z, rows, cols);
+static void add_scan_rows(std::vector<Row> &all, int rows, int cols, int skip) {
+    Array src = view(x, {rows, cols}, skip), dst = view(z, {rows, cols}, skip);
     for (int axis = 0; axis < 2; axis++) {
         const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
-        all.push_back({"cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+        all.push_back({"cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols) +
+                           (skip ? ", unaligned" : ""),
                        8.0 * rows * cols, 4.0 * rows * cols,
                        [=] { check(gs_scan(s, dst.get(), src.get(), GS_SUM, &options)); },
-                       [=] { return is_axis_scan_right(rows, cols, axis); }});
+                       [=] { return is_axis_scan_right(rows, cols, axis, skip); }});
     }
 }
 
-// Returns the scratch that the row took, in bytes.
-static double verify(const Row &row) {
-    uint64_t now, peak;
-    cudaMemsetAsync(data(z), 0xff, N * sizeof(float), native);
-    check(gs_memory_query(s, nullptr, nullptr));
-    row.ours();
-    check(gs_memory_query(s, &now, &peak));
-    require(row.is_right(), row.name + " gave a wrong result");
-    return (double)(peak - now);
-}
-
-static void copy() {
-    cudaMemcpyAsync(data(z), data(x), N * sizeof(float), cudaMemcpyDeviceToDevice, native);
-}
-
-static void report(const Row &row) {
-    double scratch_bytes = verify(row);
-    std::vector<Work> works = {copy, row.ours};
-    for (const auto &peer : row.peers)
-        works.push_back(peer.second);
-    std::vector<double> seconds = medians(works, 15, event_seconds);
-    double rate = row.bytes / seconds[1], copy_rate = 8.0 * N / seconds[0];
-    std::printf("%-30s %6.0f %6.0f %7.1f%% %7.3f%%", row.name.c_str(), rate * 1e-9,
-                copy_rate * 1e-9, 100 * rate / copy_rate, 100 * scratch_bytes / row.input_bytes);
-    for (size_t k = 0; k < row.peers.size(); k++)
-        std::printf("  %.3fx %s (%.0f)", seconds[2 + k] / seconds[1], row.peers[k].first.c_str(),
-                    row.bytes / seconds[2 + k] * 1e-9);
-    std::printf("\n");
-}
-
-static void sweep(const std::vector<Row> &rows, const char *word, char **settings) {
-    for (const Row &row : rows)
-        if (row.name.find(word) == 0)
-            std::printf("[%s] ", row.name.c_str());
-    for (; *settings; settings++) {
-        setenv("GRIDSTRIDE_TUNING", *settings, 1);
-        std::printf("\n");
-        for (const Row &row : rows) {
-            if (row.name.find(word) != 0)
-                continue;
-            verify(row);
-            std::printf("%4.0f ", row.bytes / medians({row.ours}, 5, event_seconds)[0] * 1e-9);
-        }
-        std::printf(" %s", *settings);
-    }
-    std::printf("\n");
-}
-
-int main(int argc, char **argv) {
-    gs_device_info device = {sizeof device};
-    check(gs_stream_create(&s, "cuda", nullptr));
-    check(gs_device_query("cuda", &device));
-    native = (cudaStream_t)gs_stream_native(s);
+static std::vector<Row> make_rows() {
     require(!cublasCreate(&blas) && !cublasSetStream(blas, native), "cuBLAS did not start");
-    x = make_array(s, {N}), y = make_array(s, {N}), z = make_array(s, {N});
-    scratch = make_array(s, {N / 16});
-    check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
-    check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));
     std::vector<Row> rows = flat_rows();
     for (auto [r, c] : {std::pair{16384, 16384}, {1 << 25, 8}, {8, 1 << 25}, {2684354, 100}})
         add_shape_rows(rows, r, c);
     // Odd widths allow no wide accesses.
     add_shape_rows(rows, N / 33, 33);
-    for (auto [r, c] : {std::pair{16384, 16384}, {16383, 16383}, {N / 33, 33}, {N / 3, 3}})
-        add_scan_rows(rows, r, c);
+    for (auto [r, c] :
+         {std::pair{16384, 16384}, {16383, 16383}, {N / 33, 33}, {N / 3, 3}, {N / 2, 2}})
+        add_scan_rows(rows, r, c, 0);
+    add_scan_rows(rows, N / 2 - 1, 2, 1);
+    return rows;
+}
 
-    if (argc > 2) {
-        sweep(rows, argv[1], argv + 2);
-    } else {
-        std::printf("%s, 2^28 f32\n%-30s %6s %6s %8s %8s  against peers (their GB/s)\n",
-                    device.model, "", "GB/s", "copy", "of copy", "scratch");
-        for (const Row &row : rows)
-            report(row);
-    }
-    x = y = z = scratch = nullptr;
+int main(int argc, char **argv) {
+    run_rows(argc, argv, N / 16, make_rows);
 }

@@ -22,7 +22,11 @@
 #include "gridstride/base.h"
 #include "gridstride/check.h"
 #include "gridstride/kernel.h"
+#include "gridstride/move.h"
 #include "gridstride/plan.h"
+#include "gridstride/select.h"
+#include "gridstride/sort.h"
 #include "gridstride/stream.h"
+#include "gridstride/window.h"
 
 #endif

@@ -322,6 +322,9 @@ class Stream:
         call("random_" + kind, self, dst, U64(seed), number(a), number(b), chosen)
         return dst
 
+    def wait(self):
+        call("stream_wait", self)
+
     def peak_bytes(self):
         """The most that was held beyond what is held now, since the last call."""
         now, peak = U64(), U64()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
-from binding import BUILD, DTYPES, REALS, ROOT
+from binding import BUILD, DTYPES, REALS, ROOT, struct_dtype
 
 FULL = bool(os.environ.get("GRIDSTRIDE_TEST_FULL"))
 
@@ -14,6 +14,11 @@ FULL = bool(os.environ.get("GRIDSTRIDE_TEST_FULL"))
 def some(everything, *usual):
     """All of the dtypes under `make test-full`, else the few that are named."""
     return everything if FULL else [np.dtype(each) for each in usual]
+
+
+def few(everything, *usual):
+    """The same for other parameters."""
+    return list(everything) if FULL else list(usual)
 
 
 def around(*sizes):
@@ -28,6 +33,12 @@ SHAPES = [
     (2, 20001), (20000, 2), (9000, 3), (1100, 1028), (8500, 259),
     (3, 5, 7), (6, 300, 4), (2, 3) * 4,
 ]  # fmt: skip
+
+
+# Structs that fit in a register, that have an odd size, and that are too large for shared memory.
+PAIR = struct_dtype("pair", [("key", "i4"), ("tag", "u4")])
+TRIPLE = struct_dtype("triple", [("key", "i4"), ("tag", "u4"), ("mass", "f4")])
+LARGE = struct_dtype("large", [("key", "i4"), ("tag", "u4"), ("rest", "f8", (40,))])
 
 
 def is_floating(dtype):
@@ -96,6 +107,34 @@ def assert_same(actual, expected):
     expected = np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     np.testing.assert_array_equal(wide(actual), wide(expected))
+
+
+def assert_identical(actual, expected):
+    """Equal in every bit."""
+    assert (actual.dtype.itemsize, actual.shape) == (expected.dtype.itemsize, expected.shape)
+    for name in expected.dtype.names or [...]:
+        bits = [
+            np.ascontiguousarray(each[name]).reshape(-1).view("u1") for each in (actual, expected)
+        ]
+        np.testing.assert_array_equal(*bits)
+
+
+def with_specials(rng, values):
+    """Floats get zeros and NaN of both signs, and infinities, in a fifth of their places."""
+    if not is_floating(values.dtype):
+        return values
+    specials = np.array([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf])
+    parts = values.reshape(-1).view(values.real.dtype if values.dtype.kind == "c" else values.dtype)
+    chosen = rng.random(parts.shape) < 0.2
+    parts[chosen] = rng.choice(specials, chosen.sum())
+    return values
+
+
+def records(rng, shape, dtype):
+    values = np.zeros(shape, dtype)
+    for name in dtype.names:
+        values[name] = sample(rng, values[name].shape, dtype[name].base)
+    return values
 
 
 def assert_within(actual, expected, bound):

@@ -13,6 +13,7 @@
 #pragma once
 #include "fold.cuh"
 #include "operands.cuh"
+#include "row.cuh"
 
 constexpr int GS_WIDTH = GS_ACROSS ? GS_PACK : 1;             /* results in a pack */
 constexpr int GS_DEPTH = GS_ACROSS ? 1 : GS_PACK;             /* and values for each */

@@ -9,6 +9,7 @@
  * Blocks start in order of their number, so those waited for are running or done. */
 #pragma once
 #include "fold.cuh"
+#include "relaxed.cuh"
 
 /* Each 32 bits of a total travel with a flag in one 64-bit word, so no fence is needed. */
 template <class Row>
@@ -19,17 +20,14 @@ struct gs_node {
         gs_words<Row> bits = gs_to_words(total);
 #pragma unroll
         for (int k = 0; k < bits.count; k++)
-            asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words + k),
-                         "l"(bits.at[k] | 1ull << 32));
+            gs_publish(words + k, bits.at[k] | (uint64_t)1 << 32);
     }
 
     __forceinline__ gs_node peek() const {
         gs_node seen;
 #pragma unroll
         for (int k = 0; k < gs_words<Row>::count; k++)
-            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                         : "=l"(seen.words[k])
-                         : "l"(words + k));
+            seen.words[k] = gs_peek(words + k);
         return seen;
     }
 
@@ -79,4 +77,27 @@ GS_FN Row gs_look_back(gs_node<Row> *nodes, unsigned tiles, unsigned tile, Row t
         }
     }
     return carry;
+}
+
+/* For a block whose warps each have a total in every lane: all that comes before this warp. */
+template <class Row>
+GS_FN Row gs_block_carry(gs_node<Row> *nodes, const Row &total) {
+    constexpr int WARPS = GS_THREADS / 32;
+    __shared__ Row totals[WARPS], carry;
+    const unsigned warp = threadIdx.x / 32;
+    if (gs_lane() == 0)
+        totals[warp] = total;
+    __syncthreads();
+    if (warp == 0) {
+        Row earlier = gs_look_back<GS_LEVELS>(nodes, gridDim.x, blockIdx.x,
+                                              gs_tree<WARPS>([&](int w) { return totals[w]; }));
+        if (gs_lane() == 0)
+            carry = earlier;
+    }
+    Row before = Row::identity();
+#pragma unroll 1
+    for (unsigned w = 0; w < warp; w++)
+        before = gs_combine(before, totals[w]);
+    __syncthreads();
+    return gs_combine(carry, before);
 }

@@ -31,7 +31,8 @@ struct gs_operand {
         if constexpr (ROLE == GS_INDEX) {
 #pragma unroll
             for (int k = 0; k < N; k++)
-                pack.at[k] = (gs_index)place.of[NUMBER] + k * (gs_index)operand.strides[GS_FAST];
+                pack.at[k] = (gs_index)(uint64_t)operand.data + (gs_index)place.of[NUMBER] +
+                             k * (gs_index)operand.strides[GS_FAST];
         } else if constexpr (ROLE == GS_READ && STEP == GS_UNIFORM) {
             pack.load(operand.data, 1);
         } else if constexpr (ROLE & GS_READ) {

@@ -1,28 +1,7 @@
-/* Folds within a thread and within a warp, in order, so that the operator need not commute. */
+/* Folds within a thread and within a warp, in order, so that the operator need not commute.
+ * What is folded has a static identity(), and a gs_combine(earlier, later). */
 #pragma once
 #include "shuffle.cuh"
-
-/* Accumulators for N neighbouring results, which are folded side by side. */
-template <int N>
-struct gs_row {
-    gs_op_acc at[N];
-
-    GS_FN gs_row identity() {
-        gs_row row;
-#pragma unroll
-        for (int k = 0; k < N; k++)
-            row.at[k] = gs_op_identity();
-        return row;
-    }
-};
-
-template <int N>
-GS_FN gs_row<N> gs_combine(gs_row<N> earlier, const gs_row<N> &later) {
-#pragma unroll
-    for (int k = 0; k < N; k++)
-        earlier.at[k] = gs_op_combine(earlier.at[k], later.at[k]);
-    return earlier;
-}
 
 /* get(FIRST) to get(FIRST + COUNT - 1), as a balanced tree. */
 template <int COUNT, int FIRST = 0>

@@ -34,3 +34,8 @@ GS_FN T gs_shuffle(const T &value, unsigned source) {
 GS_FN unsigned gs_lane() {
     return threadIdx.x % 32;
 }
+
+/* The lanes before this one, as a mask. */
+GS_FN unsigned gs_earlier_lanes() {
+    return (1u << gs_lane()) - 1;
+}

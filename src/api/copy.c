@@ -1,15 +1,8 @@
 /* Copies: between arrays, between devices, and to and from host memory. */
-#include "api/internal.h"
+#include "api/stage.h"
 
 #include <gridstride/stream.h>
 #include <inttypes.h>
-
-static gs_status check_types(const gs_array *dst, const gs_array *src) {
-    if ((dst->type.record || src->type.record) && !gs_type_equal(dst->type, src->type))
-        return gs_fail(GS_ERROR_TYPE, "src is %s and dst is %s; a struct converts to no other type",
-                       gs_type_name(src->type), gs_type_name(dst->type));
-    return GS_OK;
-}
 
 static bool same_bytes(const gs_array *a, const gs_array *b) {
     return gs_type_equal(a->type, b->type) && gs_shape_equal(&a->shape, &b->shape) &&
@@ -21,7 +14,7 @@ static gs_status copy_bytes(gs_call *call, void *dst, const void *src, int64_t b
 }
 
 gs_status gs_call_copy(gs_call *call, const gs_array *dst, const gs_array *src) {
-    GS_TRY(check_types(dst, src));
+    GS_TRY(gs_conversion_check(dst, "dst", src, "src"));
     if (same_bytes(dst, src) && !gs_arrays_may_overlap(dst, src))
         return copy_bytes(call, dst->data, src->data, gs_array_bytes(dst));
     gs_array to = *dst, from = *src;

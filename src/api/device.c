@@ -1,6 +1,7 @@
 /* Devices by name, and streams on them. */
 #include "api/internal.h"
 #include "base/library.h"
+#include "core/outcome.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -126,6 +127,7 @@ void gs_stream_release(gs_stream *stream) {
     gs_plan_release(stream->recording);
     stream->recording = NULL;
     gs_mailbox_close(stream);
+    gs_outcome_close(stream);
     stream->closed = true;
     gs_stream_drop(stream);
 }
@@ -140,7 +142,7 @@ void *gs_stream_native(const gs_stream *stream) {
 
 gs_status gs_stream_wait(gs_stream *stream) {
     gs_status status = gs_stream_check_live(stream);
-    return GS_PUBLIC(status ? status : stream->device->backend->stream_wait(stream));
+    return GS_PUBLIC(status ? status : gs_stream_finish(stream));
 }
 
 gs_status gs_memory_query(gs_stream *stream, uint64_t *now, uint64_t *peak) {

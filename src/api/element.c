@@ -49,6 +49,10 @@ static gs_status declare(gs_element *element, size_t k) {
     const gs_array *array = memcpy(&element->arrays[k], arg->pointer, sizeof *array);
     bool is_0d = array->shape.ndim == 0;
     variable->type = array->type;
+    if (element->is_stencil && k == element->arg_count - 1) {
+        variable->kind = GS_VARIABLE_NEIGHBOURS;
+        return GS_OK;
+    }
     if (element->is_loop || gs_code_indexes(element->code, arg->name, is_0d)) {
         variable->kind = is_0d ? GS_VARIABLE_REFERENCE : GS_VARIABLE_POINTER;
         return GS_OK;
@@ -88,6 +92,28 @@ gs_status gs_element_use(gs_element *element) {
     for (size_t k = 0; k < element->arg_count; k++)
         if (gs_variable_is_array(&element->variables[k]))
             GS_TRY(gs_call_use(element->call, &element->arrays[k], element->variables[k].name));
+    return GS_OK;
+}
+
+gs_status gs_element_forbid_writes(gs_element *element, const char *what) {
+    for (size_t k = 0; k < element->arg_count; k++) {
+        element->variables[k].escapes = false;
+        if (element->variables[k].written)
+            return gs_fail(GS_ERROR_INVALID, "%s cannot write '%s'", what,
+                           element->variables[k].name);
+    }
+    return GS_OK;
+}
+
+gs_status gs_element_append(gs_element *element, gs_arg arg) {
+    GS_TRY(gs_args_check(element->args, element->arg_count));
+    gs_arg *args = gs_arena_alloc(&element->call->arena, (element->arg_count + 1) * sizeof *args);
+    if (!args)
+        return gs_fail_memory();
+    for (size_t k = 0; k < element->arg_count; k++)
+        args[k] = element->args[k];
+    args[element->arg_count++] = arg;
+    element->args = args;
     return GS_OK;
 }
 
@@ -162,6 +188,31 @@ static gs_status add_scalar(builder *b, const gs_variable *variable, const gs_ar
     return gs_call_scalar(call, slot, arg);
 }
 
+/* What common/neighbour.h needs to know of `src`, which is packed. Where the job is the smaller,
+ * its first point lies as far in as the code reaches back. */
+static void add_point(builder *b, const gs_array *src) {
+    static const char *const positions[] = {"gs_at0", "gs_at1", "gs_at2"};
+    static const char *const extents[] = {"gs_extent0", "gs_extent1", "gs_extent2"};
+    const gs_type type = {GS_I64, NULL};
+    gs_array numbers = gs_array_packed(NULL, (gs_type){GS_U8, NULL}, &src->shape);
+    gs_operand number = {NULL, GS_I64, 8, 8, GS_INDEX, {0}};
+    memcpy(number.strides, numbers.strides, sizeof numbers.strides);
+    for (int k = 0; k < 3; k++) {
+        int d = src->shape.ndim - 3 + k;
+        int64_t extent = d < 0 ? 1 : src->shape.extent[d];
+        gs_operand position = {NULL, GS_I64, 8, 8, GS_INDEX, {0}};
+        if (d >= 0) {
+            int64_t first = b->job->shape[d] < extent ? -b->element->translation.reach.least[k] : 0;
+            position.strides[d] = 1;
+            position.data = (char *)first;
+            number.data = (char *)((intptr_t)number.data + first * number.strides[d]);
+        }
+        add_operand(b, position, type, positions[k]);
+        memcpy(add_member(b, &(gs_variable){extents[k], .type = type}, "", 8), &extent, 8);
+    }
+    add_operand(b, number, type, "gs_number");
+}
+
 static gs_status add_variable(builder *b, size_t k) {
     gs_element *element = b->element;
     const gs_variable *variable = &element->variables[k];
@@ -181,6 +232,8 @@ static gs_status add_variable(builder *b, size_t k) {
         memcpy(add_member(b, variable, "*", sizeof(char *)), &element->arrays[k].data,
                sizeof(char *));
         b->job->has_effects |= variable->written || variable->escapes;
+        if (variable->kind == GS_VARIABLE_NEIGHBOURS)
+            add_point(b, &element->arrays[k]);
     }
     return GS_OK;
 }
@@ -188,8 +241,8 @@ static gs_status add_variable(builder *b, size_t k) {
 static gs_status start_job(gs_element *element, gs_job *job) {
     enum { MAX_SCALAR_BYTES = 16384 };
     gs_arena *arena = &element->call->arena;
-    int64_t bytes = GS_SCALAR_ALIGNMENT;
-    size_t operands = 1;
+    int64_t bytes = (element->is_stencil ? 4 : 1) * GS_SCALAR_ALIGNMENT;
+    size_t operands = element->is_stencil ? 5 : 1;
     for (int k = 0; k < element->translation.variable_count; k++) {
         const gs_variable *variable = &element->variables[k];
         int size = variable->kind == GS_VARIABLE_SCALAR ? gs_type_size(variable->type) : 1;
@@ -230,6 +283,14 @@ gs_status gs_element_build(gs_element *element, gs_job *job, const gs_array *dst
                              gs_text_string(&b.types), gs_text_string(&b.members),
                              gs_text_string(&b.parameters), body);
     return gs_arena_status(arena);
+}
+
+gs_status gs_element_build_value(gs_element *element, gs_job *job, gs_dtype value) {
+    const gs_array none = {.type = {value, NULL}, .shape = element->shape};
+    GS_TRY(gs_element_build(element, job, &none, none.type));
+    job->declarations = gs_unit_declarations(element->translation.unit);
+    job->closing = gs_unit_closing(element->translation.unit);
+    return GS_OK;
 }
 
 gs_status gs_element_write_back(gs_element *element) {

@@ -1,8 +1,7 @@
 /* Reductions and scans. */
 #include "api/element.h"
 #include "api/operator.h"
-
-#include <inttypes.h>
+#include "api/stage.h"
 
 /* A fold's arguments, whichever function they came through. */
 typedef struct request {
@@ -13,23 +12,6 @@ typedef struct request {
     bool is_scan;
     gs_array staged; /* stands in for a dst that overlaps the source */
 } request;
-
-/* From GS_AXIS's bits to one bit for each dimension. */
-static gs_status read_axes(uint32_t axes, const gs_shape *shape, unsigned *folded) {
-    *folded = axes ? 0 : (1u << shape->ndim) - 1;
-    for (int k = -GS_MAX_DIMS; k < GS_MAX_DIMS; k++) {
-        if (!(axes & GS_AXIS(k)))
-            continue;
-        if (k < -shape->ndim || k >= shape->ndim)
-            return gs_fail(GS_ERROR_SHAPE, "the shape %s has no axis %d", gs_shape_text(shape).text,
-                           k);
-        *folded |= 1u << (k < 0 ? k + shape->ndim : k);
-        axes &= ~GS_AXIS(k);
-    }
-    if (axes >> 31)
-        return gs_fail(GS_ERROR_SHAPE, "the shape %s has no such axis", gs_shape_text(shape).text);
-    return axes ? gs_fail(GS_ERROR_INVALID, "make `axes` with GS_AXIS, as in GS_AXIS(0)") : GS_OK;
-}
 
 /* Sees `dst` under the source's shape, so that it stands still along what is reduced. */
 static gs_status align_destination(const request *r, unsigned folded, gs_array *aligned) {
@@ -47,8 +29,6 @@ static gs_status align_destination(const request *r, unsigned folded, gs_array *
         return gs_fail(GS_ERROR_SHAPE, "dst is %s, but the result for %s is %s",
                        gs_shape_text(given).text, gs_shape_text(shape).text,
                        gs_shape_text(r->is_scan ? shape : &without).text);
-    if (gs_array_repeats(r->dst))
-        return gs_fail(GS_ERROR_INVALID, "dst overlaps itself, so it cannot be written");
     gs_array reshaped;
     gs_array_reshaped(&reshaped, r->dst, full);
     *aligned = gs_array_broadcast(&reshaped, shape);
@@ -56,15 +36,10 @@ static gs_status align_destination(const request *r, unsigned folded, gs_array *
 }
 
 static gs_status check_length(const request *r, int64_t length) {
-    const gs_dtype_info *result = &gs_dtypes[r->dst->type.dtype];
     if (!length && !r->is_scan && r->op.kind >= GS_OP_MIN && r->op.kind <= GS_OP_ARGMAX)
         return gs_fail(GS_ERROR_SHAPE, "there is no %s of no elements: the shape %s is empty",
                        gs_op_name(r->op.kind), gs_shape_text(&r->element.shape).text);
-    if (gs_op_finds_place(r->op.kind) &&
-        (result->kind != GS_KIND_INTEGER || (length && (uint64_t)length - 1 > result->most)))
-        return gs_fail(GS_ERROR_TYPE, "dst is %s, which cannot hold positions among %" PRId64,
-                       result->name, length);
-    return GS_OK;
+    return gs_op_finds_place(r->op.kind) ? gs_positions_check(r->dst, "dst", length) : GS_OK;
 }
 
 static gs_status fill_identity(const request *r, const gs_array *dst) {
@@ -73,17 +48,6 @@ static gs_status fill_identity(const request *r, const gs_array *dst) {
         return gs_call_map(call, dst, r->op.identity, NULL, 0, r->options.code, GS_BUILTIN_NONE);
     return gs_call_fill(call, dst,
                         gs_arg_int(NULL, r->op.kind == GS_OP_PROD || r->op.kind == GS_OP_ALL));
-}
-
-/* What a fold's code wrote could disturb the values still to be folded. */
-static gs_status forbid_writes(gs_element *element) {
-    for (size_t k = 0; k < element->arg_count; k++) {
-        element->variables[k].escapes = false;
-        if (element->variables[k].written)
-            return gs_fail(GS_ERROR_INVALID, "the expression of a fold cannot write '%s'",
-                           element->variables[k].name);
-    }
-    return GS_OK;
 }
 
 static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
@@ -122,14 +86,14 @@ static gs_status add_fold(request *r, const gs_op *op) {
     const gs_array *dst = r->dst;
     unsigned folded;
     gs_array aligned;
-    GS_TRY(gs_call_use(call, dst, "dst"));
+    GS_TRY(gs_call_write(call, dst, "dst"));
     GS_TRY(gs_op_read(&r->op, op));
     element->wants_value = true;
     element->result = dst->type.record;
     GS_TRY(gs_element_parse(element, r->options.code));
     GS_TRY(gs_element_use(element));
-    GS_TRY(forbid_writes(element));
-    GS_TRY(read_axes(r->options.axes, &element->shape, &folded));
+    GS_TRY(gs_element_forbid_writes(element, "the expression of a fold"));
+    GS_TRY(gs_axes_read(r->options.axes, &element->shape, &folded));
     GS_TRY(align_destination(r, folded, &aligned));
     int64_t length = 1;
     for (int d = 0; d < element->shape.ndim; d++)

@@ -27,3 +27,25 @@ gs_status gs_args_check(const gs_arg *args, size_t arg_count) {
                        GS_MAX_ARGS);
     return GS_OK;
 }
+
+gs_status gs_axes_read(uint32_t axes, const gs_shape *shape, unsigned *folded) {
+    *folded = axes ? 0 : (1u << shape->ndim) - 1;
+    for (int k = -GS_MAX_DIMS; k < GS_MAX_DIMS; k++) {
+        if (!(axes & GS_AXIS(k)))
+            continue;
+        if (k < -shape->ndim || k >= shape->ndim)
+            return gs_fail(GS_ERROR_SHAPE, "the shape %s has no axis %d", gs_shape_text(shape).text,
+                           k);
+        *folded |= 1u << (k < 0 ? k + shape->ndim : k);
+        axes &= ~GS_AXIS(k);
+    }
+    if (axes >> 31)
+        return gs_fail(GS_ERROR_SHAPE, "the shape %s has no such axis", gs_shape_text(shape).text);
+    return axes ? gs_fail(GS_ERROR_INVALID, "make `axes` with GS_AXIS, as in GS_AXIS(0)") : GS_OK;
+}
+
+gs_status gs_boundary_check(gs_boundary boundary) {
+    if ((unsigned)boundary > GS_BOUNDARY_WRAP)
+        return gs_fail(GS_ERROR_INVALID, "%d is not a gs_boundary", (int)boundary);
+    return GS_OK;
+}

@@ -103,19 +103,25 @@ gs_status gs_array_reshape(gs_array **view, const gs_array *array, int ndim, con
     return GS_PUBLIC(reshape(view, array, ndim, shape));
 }
 
-static gs_status transpose(gs_array **view, const gs_array *array, const int *axes) {
-    GS_TRY(start(view, array));
-    gs_array made = *array;
+gs_status gs_array_permuted(gs_array *view, const gs_array *array, const int *axes) {
     unsigned seen = 0;
+    *view = *array;
     for (int d = 0; d < array->shape.ndim; d++) {
         int axis = axes ? axes[d] : -1 - d;
         GS_TRY(check_axis(array, &axis));
         if (seen >> axis & 1)
             return gs_fail(GS_ERROR_SHAPE, "axis %d is given twice", axis);
         seen |= 1u << axis;
-        made.shape.extent[d] = array->shape.extent[axis];
-        made.strides[d] = array->strides[axis];
+        view->shape.extent[d] = array->shape.extent[axis];
+        view->strides[d] = array->strides[axis];
     }
+    return GS_OK;
+}
+
+static gs_status transpose(gs_array **view, const gs_array *array, const int *axes) {
+    gs_array made;
+    GS_TRY(start(view, array));
+    GS_TRY(gs_array_permuted(&made, array, axes));
     return gs_array_publish(view, &made);
 }
 

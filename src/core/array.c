@@ -80,6 +80,17 @@ gs_array gs_array_broadcast(const gs_array *array, const gs_shape *shape) {
     return view;
 }
 
+gs_array gs_array_reversed(const gs_array *array, unsigned mask) {
+    gs_array view = *array;
+    for (int d = 0; d < view.shape.ndim && gs_array_count(array); d++) {
+        if (mask >> d & 1) {
+            view.data += (view.shape.extent[d] - 1) * view.strides[d];
+            view.strides[d] = -view.strides[d];
+        }
+    }
+    return view;
+}
+
 bool gs_array_reshaped(gs_array *view, const gs_array *array, const gs_shape *shape) {
     *view = gs_array_packed(array->data, array->type, shape);
     view->buffer = array->buffer;

@@ -41,6 +41,9 @@ gs_array gs_array_packed(void *data, gs_type type, const gs_shape *shape);
 /* The array under a shape that it broadcasts to. */
 gs_array gs_array_broadcast(const gs_array *array, const gs_shape *shape);
 
+/* The array, backwards along the dimensions in the mask. */
+gs_array gs_array_reversed(const gs_array *array, unsigned mask);
+
 /* False if the strides cannot express the new shape, which must have the same count. */
 bool gs_array_reshaped(gs_array *view, const gs_array *array, const gs_shape *shape);
 

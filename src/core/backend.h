@@ -3,7 +3,7 @@
 #define GS_CORE_BACKEND_H
 
 #include "core/call.h"
-#include "core/job.h"
+#include "core/work.h"
 
 typedef struct gs_backend {
     const char *name;
@@ -39,6 +39,14 @@ typedef struct gs_backend {
     gs_status (*reduce)(gs_call *call, const gs_fold *fold);
     gs_status (*scan)(gs_call *call, const gs_fold *fold);
     gs_status (*random)(gs_call *call, const gs_random *random);
+    gs_status (*select)(gs_call *call, const gs_selection *selection);
+    gs_status (*find)(gs_call *call, const gs_selection *selection);
+    gs_status (*fold_runs)(gs_call *call, const gs_run_fold *runs);
+    gs_status (*index)(gs_call *call, const gs_indexing *indexing);
+    gs_status (*sort)(gs_call *call, const gs_sorting *sorting);
+    gs_status (*search)(gs_call *call, const gs_searching *searching);
+    gs_status (*histogram)(gs_call *call, const gs_binning *binning);
+    gs_status (*window)(gs_call *call, const gs_windowing *windowing);
 } gs_backend;
 
 extern const gs_backend gs_cpu_backend, gs_cuda_backend, gs_sim_backend;

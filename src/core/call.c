@@ -1,6 +1,6 @@
 #include "core/call.h"
 
-#include "core/backend.h"
+#include "core/outcome.h"
 
 struct gs_held {
     void (*release)(void *);
@@ -86,9 +86,11 @@ gs_status gs_call_run(const gs_call *call, gs_stream *stream) {
         for (const struct gs_held *held = call->held; held; held = held->next)
             if (held->release == release_buffer)
                 GS_TRY(gs_buffer_use(held->object, stream));
+    if (call->outcome)
+        GS_TRY(gs_outcome_expect(stream, call->outcome));
     for (const gs_task *task = call->first; task; task = task->next)
         GS_TRY(task->run(task, stream));
-    return GS_OK;
+    return stream->device->is_host ? gs_stream_finish(stream) : GS_OK;
 }
 
 void gs_call_free(gs_call *call) {
@@ -115,7 +117,7 @@ static gs_status submit(gs_call *call) {
         return record(call);
     GS_TRY(gs_stream_check_live(call->stream));
     GS_TRY(gs_call_run(call, call->stream));
-    return call->blocks ? call->stream->device->backend->stream_wait(call->stream) : GS_OK;
+    return call->blocks ? gs_stream_finish(call->stream) : GS_OK;
 }
 
 gs_status gs_call_finish(gs_call *call, gs_status status) {

@@ -19,8 +19,9 @@ typedef struct gs_call {
     gs_task *first, *last;
     struct gs_held *held;
     gs_slot *slots;
-    bool blocks;          /* waits for the stream at the end, so it cannot be recorded */
-    struct gs_call *next; /* in a plan */
+    struct gs_outcome **outcome; /* or NULL; see core/outcome.h */
+    bool blocks;                 /* waits for the stream at the end, so it cannot be recorded */
+    struct gs_call *next;        /* in a plan */
 } gs_call;
 
 struct gs_plan {

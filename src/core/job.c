@@ -95,6 +95,54 @@ void gs_fold_simplify(gs_fold *fold, unsigned folded) {
     fold->across = job->shape[kept] > 1 && (job->shape[last] == 1 || is_faster(job, 1, kept, last));
 }
 
+/* The dimension outside `taken` along which an operand moves in the smallest steps, or -1. */
+static int fastest(const gs_job *job, int operand, unsigned taken) {
+    const int64_t *strides = job->operands[operand].strides;
+    int best = -1;
+    for (int d = 0; d < job->ndim; d++)
+        if (!(taken >> d & 1) && strides[d] &&
+            (best < 0 || gs_magnitude(strides[d]) < gs_magnitude(strides[best])))
+            best = d;
+    return best;
+}
+
+/* Adds an operand's next dimensions to its group for as long as its runs are short. */
+static unsigned lengthen(const gs_job *job, int operand, int first, unsigned taken) {
+    enum { LONG_RUN = 64 };
+    unsigned group = 1u << first;
+    for (int64_t run = job->shape[first]; run < LONG_RUN;) {
+        int next = fastest(job, operand, group);
+        if (next < 0 || taken >> next & 1)
+            break;
+        group |= 1u << next;
+        run *= job->shape[next];
+    }
+    return group;
+}
+
+bool gs_job_transposes(const gs_job *job, gs_job *split, gs_operand operands[2], int *rows,
+                       int *cols) {
+    enum { LEAST_ELEMENTS = 1024 };
+    if (job->operand_count != 2 || job->operands[0].role != GS_WRITE ||
+        job->operands[1].role != GS_READ || job->is_costly ||
+        gs_larger(job->operands[0].size, job->operands[1].size) > GS_MAX_ALIGNMENT)
+        return false;
+    int col = fastest(job, 0, 0), row = fastest(job, 1, 0);
+    if (row < 0 || row == col || !job->operands[1].strides[col])
+        return false;
+    unsigned written = lengthen(job, 0, col, 1u << row), read = lengthen(job, 1, row, written);
+    arrangement new = {0};
+    arrange(&new, job, ~(written | read), 0);
+    *rows = new.ndim;
+    arrange(&new, job, read, 1);
+    *cols = new.ndim;
+    arrange(&new, job, written, 0);
+    *split = *job;
+    split->operands = memcpy(operands, job->operands, 2 * sizeof *operands);
+    apply(split, &new);
+    return gs_job_count(split, *rows, split->ndim) >= LEAST_ELEMENTS;
+}
+
 int gs_random_per_block(const gs_random *random) {
     int draws = random->draw <= GS_DRAW_NORMAL32 ? 4 : random->draw == GS_DRAW_LARGE ? 1 : 2;
     return gs_kind_of(random->job.operands[0].dtype) == GS_KIND_COMPLEX ? draws / 2 : draws;

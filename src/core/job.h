@@ -9,10 +9,10 @@
 #include <gridstride/algorithm.h>
 
 /* A fold has at least one kept and one folded dimension, so it may need one more than an array. */
-enum { GS_JOB_DIMS = GS_MAX_DIMS + 1, GS_MAX_OPERANDS = GS_MAX_ARGS + GS_MAX_DIMS + 2 };
+enum { GS_JOB_DIMS = GS_MAX_DIMS + 1, GS_MAX_OPERANDS = GS_MAX_ARGS + GS_MAX_DIMS + 8 };
 enum { GS_MAX_ACCUMULATOR_BYTES = 256 };
 
-/* Bits of an operand's role. An index has no memory: its value is its offset. */
+/* Bits of an operand's role. An index has no memory: its value is its address. */
 enum { GS_READ = 1, GS_WRITE = 2, GS_INDEX = 4 };
 
 typedef struct gs_operand {
@@ -26,10 +26,12 @@ typedef struct gs_operand {
 /* Element functions that the CPU has without a compiler. Each writes operand 0. */
 typedef enum gs_builtin {
     GS_BUILTIN_NONE,
-    GS_BUILTIN_COPY,   /* operand 1, converted */
-    GS_BUILTIN_FILL,   /* the scalar, converted */
-    GS_BUILTIN_IOTA,   /* the first scalar plus operand 1 times the second */
-    GS_BUILTIN_PRODUCT /* operand 1 times operand 2, each converted first */
+    GS_BUILTIN_COPY,    /* operand 1, converted */
+    GS_BUILTIN_FILL,    /* the scalar, converted */
+    GS_BUILTIN_IOTA,    /* the first scalar plus operand 1 times the second */
+    GS_BUILTIN_PRODUCT, /* operand 1 times operand 2, each converted first */
+    GS_BUILTIN_UNEQUAL, /* operand 1 != operand 2, of one type */
+    GS_BUILTIN_DISTINCT /* the same, but NaN equals NaN */
 } gs_builtin;
 
 /* Each scalar starts on a multiple of this. */
@@ -93,6 +95,13 @@ void gs_job_simplify(gs_job *job, bool reorder);
 
 /* The same for a fold: moves the dimensions in the mask last, and sets `kept` and `across`. */
 void gs_fold_simplify(gs_fold *fold, unsigned folded);
+
+/* Whether a simplified map writes one array from another whose neighbours lie along a different
+ * dimension, so that it should go in tiles. If so `split` is the same job in three groups of
+ * dimensions: others; from `*rows` on, those that run through the source; and from `*cols` on,
+ * those that run through the destination. Its operands are `operands`. */
+bool gs_job_transposes(const gs_job *job, gs_job *split, gs_operand operands[2], int *rows,
+                       int *cols);
 
 static inline bool gs_op_finds_place(gs_op_kind op) {
     return op == GS_OP_ARGMIN || op == GS_OP_ARGMAX;

@@ -23,6 +23,8 @@ struct gs_stream {
     int threads;
     gs_plan *recording;
     struct gs_mailbox *mailbox; /* for results on their way to the host */
+    struct gs_outcome *outcome; /* on the device; see core/outcome.h */
+    bool outcome_due;           /* work that may have set it has been queued */
 };
 
 gs_stream *gs_stream_retain(gs_stream *stream);

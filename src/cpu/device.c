@@ -5,6 +5,7 @@
 #include "jit/host.h"
 
 #include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -94,6 +95,13 @@ int gs_cpu_threads(const gs_stream *stream, int64_t tasks) {
     return (int)gs_clamp(tasks, 1, stream->threads ? stream->threads : device.info.processors);
 }
 
+void gs_cpu_await(_Atomic int64_t *turn, int64_t own) {
+    for (int spins = 0; atomic_load_explicit(turn, memory_order_acquire) != own;
+         spins += spins < 1000)
+        if (spins == 1000)
+            sched_yield();
+}
+
 static gs_status nothing_to_do(gs_stream *stream) {
     (void)stream;
     return GS_OK;
@@ -178,4 +186,12 @@ const gs_backend gs_cpu_backend = {
     .reduce = gs_cpu_reduce,
     .scan = gs_cpu_scan,
     .random = gs_cpu_random,
+    .select = gs_cpu_select,
+    .find = gs_cpu_find,
+    .fold_runs = gs_cpu_fold_runs,
+    .index = gs_cpu_index,
+    .sort = gs_cpu_sort,
+    .search = gs_cpu_search,
+    .histogram = gs_cpu_histogram,
+    .window = gs_cpu_window,
 };

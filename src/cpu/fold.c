@@ -7,7 +7,7 @@
  * columns reads a page from each row. */
 enum { TILE_BYTES = 64 << 10, STRIP_BYTES = 4096 };
 
-static gs_status find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_leaves **leaves) {
+gs_status gs_fold_find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_leaves **leaves) {
     if (fold->op != GS_OP_CUSTOM) {
         *leaves = gs_cpu_isa()->typed[fold->value_dtype].folds[fold->op];
         return GS_OK;
@@ -48,7 +48,7 @@ gs_status gs_fold_task_add(gs_call *call, const gs_fold *fold, size_t size,
     task->row_bytes = gs_round_up(task->width * fold->acc_size, 64);
     task->tree_bytes = task->row_bytes * gs_log2_ceil(task->tiles + 1);
     task->values_bytes = gs_round_up(task->width * task->depth * fold->value_size, 64);
-    GS_TRY(find_leaves(call, fold, &task->leaves));
+    GS_TRY(gs_fold_find_leaves(call, fold, &task->leaves));
     return gs_mapper_prepare(&task->mapper, call, job,
                              task->across ? fold->kept - 1 : job->ndim - 1, fold);
 }

@@ -25,6 +25,9 @@ typedef struct gs_fold_task {
     char *scratch;
 } gs_fold_task;
 
+/* Those of a built-in operator, or compiled for the user's. */
+gs_status gs_fold_find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_leaves **leaves);
+
 /* Appends a task of `size` bytes that starts with a gs_fold_task, and cuts up its work. */
 gs_status gs_fold_task_add(gs_call *call, const gs_fold *fold, size_t size,
                            gs_status (*run)(const gs_task *, gs_stream *), gs_fold_task **task);

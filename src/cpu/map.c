@@ -40,6 +40,13 @@ gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job,
     return GS_OK;
 }
 
+gs_status gs_mapper_prepare_values(gs_mapper *mapper, gs_call *call, const gs_job *job,
+                                   gs_dtype dtype) {
+    const gs_fold fold = {
+        .value_dtype = dtype, .value_size = gs_dtypes[dtype].size, .operator_text = ""};
+    return gs_mapper_prepare(mapper, call, job, job->ndim - 1, &fold);
+}
+
 typedef struct map_task {
     gs_task task;
     gs_mapper mapper;
@@ -129,6 +136,11 @@ static gs_status run_map(const gs_task *base, gs_stream *stream) {
 }
 
 gs_status gs_cpu_map(gs_call *call, const gs_job *job) {
+    gs_job split;
+    gs_operand operands[2];
+    int first_row, first_col;
+    if (gs_job_transposes(job, &split, operands, &first_row, &first_col))
+        return gs_cpu_transpose(call, &split, first_col);
     map_task *task = gs_call_task(call, sizeof *task, run_map);
     if (!task)
         return GS_ERROR_MEMORY;

@@ -4,20 +4,12 @@
 #include "cpu/fold.h"
 
 #include <omp.h>
-#include <sched.h>
 
 /* The tile whose turn it is, and the totals of those before it in its strip. */
 typedef struct chain {
     _Alignas(64) _Atomic int64_t turn;
     char *tree;
 } chain;
-
-static void await_turn(chain *shared, int64_t item) {
-    for (int spins = 0; atomic_load_explicit(&shared->turn, memory_order_acquire) != item;
-         spins += spins < 1000)
-        if (spins == 1000)
-            sched_yield();
-}
 
 static void write_results(const gs_fold_task *task, const gs_fold_tile *tile, char *carries,
                           char *accs) {
@@ -51,7 +43,7 @@ static void scan_tile(const gs_fold_task *task, chain *shared, int64_t item, cha
     gs_fold_tile tile = gs_fold_fetch(task, item / task->tiles, number, values);
     if (!is_last)
         gs_fold_total(task, &tile, total);
-    await_turn(shared, item);
+    gs_cpu_await(&shared->turn, item);
     gs_tree_total(task, shared->tree, number, carries, task->across ? tile.width : 1);
     if (!is_last)
         gs_tree_push(task, shared->tree, number, total, tile.width);

@@ -40,7 +40,7 @@ GS_FN void move_items(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, si
     }
 }
 
-static void move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int size) {
+void gs_tile_move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int size) {
     if (dst.col_stride == size && src.col_stride == size && cols * size > 32) {
         for (int64_t r = 0; r < rows; r++)
             memmove(dst.data + r * dst.row_stride, src.data + r * src.row_stride,
@@ -95,18 +95,18 @@ static void cast_piece(const void *context, const gs_typed_plane *planes, int64_
     (void)context;
     if (!gs_plane_is_packed(src.plane, src.size, rows, cols) || src.plane.data == dst.plane.data) {
         src = packed(&before, src.dtype, cols);
-        move(src.plane, planes[1].plane, rows, cols, src.size);
+        gs_tile_move(src.plane, planes[1].plane, rows, cols, src.size);
     }
     if (!gs_plane_is_packed(dst.plane, dst.size, rows, cols))
         dst = packed(&after, dst.dtype, cols);
     gs_cpu_isa()->elements->cast[dst.dtype](dst.plane.data, src.plane.data, src.dtype, rows * cols);
     if (dst.plane.data == after.bytes)
-        move(planes[0].plane, dst.plane, rows, cols, dst.size);
+        gs_tile_move(planes[0].plane, dst.plane, rows, cols, dst.size);
 }
 
 void gs_tile_convert(gs_typed_plane dst, gs_typed_plane src, int64_t rows, int64_t cols) {
     if (dst.dtype == src.dtype)
-        move(dst.plane, src.plane, rows, cols, dst.size);
+        gs_tile_move(dst.plane, src.plane, rows, cols, dst.size);
     else
         for_pieces(cast_piece, NULL, (gs_typed_plane[]){dst, src}, 2, rows, cols);
 }
@@ -162,6 +162,30 @@ static void product_piece(const void *context, const gs_typed_plane *planes, int
                                         sides[1].plane.data, rows * cols);
 }
 
+/* Numbers keep their equality in the widest type of their kind. */
+static void compare_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
+                          int64_t cols) {
+    const bool joins_nans = ((const gs_job *)context)->builtin == GS_BUILTIN_DISTINCT;
+    const gs_kind kind = gs_kind_of(planes[1].dtype);
+    const gs_dtype dtype = kind == GS_KIND_COMPLEX ? GS_C128
+                           : kind == GS_KIND_REAL  ? GS_F64
+                                                   : GS_I64;
+    buffer a, b, results;
+    gs_tile_convert(packed(&a, dtype, cols), planes[1], rows, cols);
+    gs_tile_convert(packed(&b, dtype, cols), planes[2], rows, cols);
+    const int64_t *i = (const int64_t *)a.bytes, *j = (const int64_t *)b.bytes;
+    const double *x = (const double *)a.bytes, *y = (const double *)b.bytes;
+    const gs_c128 *z = (const gs_c128 *)a.bytes, *w = (const gs_c128 *)b.bytes;
+    for (int64_t k = 0; k < rows * cols; k++)
+        results.bytes[k] =
+            (char)(dtype == GS_I64 ? i[k] != j[k]
+                   : dtype == GS_F64
+                       ? (x[k] != y[k]) & !(joins_nans & gs_f64_is_nan(x[k]) & gs_f64_is_nan(y[k]))
+                       : !gs_c128_equal(z[k], w[k]) &&
+                             !(joins_nans && gs_c128_is_nan(z[k]) && gs_c128_is_nan(w[k])));
+    gs_tile_convert(planes[0], packed(&results, GS_BOOL, cols), rows, cols);
+}
+
 static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t cols) {
     buffer memory;
     gs_typed_plane value = {
@@ -170,7 +194,7 @@ static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t co
         gs_tile_convert(packed(&memory, dst.dtype, 1), value, 1, 1);
         value.plane.data = memory.bytes;
     }
-    move(dst.plane, value.plane, rows, cols, dst.size);
+    gs_tile_move(dst.plane, value.plane, rows, cols, dst.size);
 }
 
 void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile) {
@@ -192,6 +216,17 @@ void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile) {
     } else {
         planes[1] = operand_plane(job, tile, 1);
         planes[2] = operand_plane(job, tile, 2);
-        for_pieces(product_piece, NULL, planes, 3, rows, cols);
+        for_pieces(job->builtin == GS_BUILTIN_PRODUCT ? product_piece : compare_piece, job, planes,
+                   3, rows, cols);
+    }
+}
+
+void gs_mapper_fill(const gs_mapper *mapper, int64_t first, int64_t count, char *values) {
+    gs_tile tile;
+    for (int64_t done = 0; done < count; done += tile.rows * tile.cols) {
+        gs_tile_at(&tile, mapper->job, mapper->job->ndim, first + done, count - done);
+        tile.planes[0] =
+            (gs_plane){values + done * mapper->size, tile.cols * mapper->size, mapper->size};
+        gs_mapper_run(mapper, &tile);
     }
 }

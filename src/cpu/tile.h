@@ -31,6 +31,7 @@ static inline gs_plane gs_plane_at(gs_plane plane, int64_t row, int64_t col) {
 }
 
 /* The two may lie exactly on each other, but not overlap otherwise. */
+void gs_tile_move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int size);
 void gs_tile_convert(gs_typed_plane dst, gs_typed_plane src, int64_t rows, int64_t cols);
 
 /* Stores `count` values, `stride` bytes apart, in operand 0 from point `first` of `ndim`. */
@@ -49,5 +50,11 @@ typedef struct gs_mapper {
 gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job, int col_dim,
                             const gs_fold *fold);
 void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile);
+
+/* For a job whose operand 0 is a value of `dtype`: packs those from point `first` on in a buffer.
+ */
+gs_status gs_mapper_prepare_values(gs_mapper *mapper, gs_call *call, const gs_job *job,
+                                   gs_dtype dtype);
+void gs_mapper_fill(const gs_mapper *mapper, int64_t first, int64_t count, char *values);
 
 #endif

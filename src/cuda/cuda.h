@@ -37,12 +37,21 @@ gs_status gs_cuda_trim(gs_stream *stream);
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data);
 gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
 gs_status gs_cuda_zero_bytes(gs_call *call, void *dst, size_t bytes);
+gs_status gs_cuda_zeroed_scratch(gs_call *call, int64_t bytes, char **data);
 
 /* The planners. */
 gs_status gs_cuda_map(gs_call *call, const gs_job *job);
 gs_status gs_cuda_random(gs_call *call, const gs_random *random);
 gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold);
+gs_status gs_cuda_select(gs_call *call, const gs_selection *selection);
+gs_status gs_cuda_find(gs_call *call, const gs_selection *selection);
+gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs);
+gs_status gs_cuda_index(gs_call *call, const gs_indexing *indexing);
+gs_status gs_cuda_sort(gs_call *call, const gs_sorting *sorting);
+gs_status gs_cuda_search(gs_call *call, const gs_searching *searching);
+gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning);
+gs_status gs_cuda_window(gs_call *call, const gs_windowing *windowing);
 
 /* launch.c. `values`, and what they point to, live in the call's arena. */
 gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,

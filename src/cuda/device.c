@@ -212,7 +212,10 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     .event_elapsed = event_elapsed, .allocate = gs_cuda_allocate, .free = gs_cuda_free,            \
     .trim = gs_cuda_trim, .check_pointer = gs_cuda_check_pointer,                                  \
     .copy_bytes = gs_cuda_copy_bytes, .map = gs_cuda_map, .reduce = gs_cuda_reduce,                \
-    .scan = gs_cuda_scan, .random = gs_cuda_random
+    .scan = gs_cuda_scan, .random = gs_cuda_random, .select = gs_cuda_select,                      \
+    .find = gs_cuda_find, .fold_runs = gs_cuda_fold_runs, .index = gs_cuda_index,                  \
+    .sort = gs_cuda_sort, .search = gs_cuda_search, .histogram = gs_cuda_histogram,                \
+    .window = gs_cuda_window
 
 const gs_backend gs_cuda_backend = {"cuda", count, open_device, OPERATIONS};
 const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, OPERATIONS};

@@ -17,6 +17,8 @@ enum {
     CU_NOT_SUPPORTED = 801
 };
 
+enum { FUNCTION_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_DYNAMIC_SHARED = 8 };
+
 typedef struct gs_pool_properties {
     int allocation_type, handle_types, location_type, ordinal;
     char rest[72];

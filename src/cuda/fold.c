@@ -3,7 +3,6 @@
 #include "cuda/launch.h"
 
 enum {
-    WARP = 32,
     SECTOR_BYTES = 32,
     MAX_ROW_BYTES = 64,          /* of the accumulators for one pack's results */
     MAX_SHARED_BYTES = 32 << 10, /* of the warps' totals */
@@ -63,7 +62,7 @@ static int64_t least_team(const layout *l, const gs_tuning *tuning) {
 static void choose_team(layout *l, const gs_tuning *tuning, int64_t most_x, int64_t most_unroll) {
     const gs_fold *fold = l->fold;
     most_x =
-        gs_smaller(most_x, gs_pow2_floor(MAX_SHARED_BYTES / (l->threads / WARP * row_bytes(l))));
+        gs_smaller(most_x, gs_pow2_floor(MAX_SHARED_BYTES / (l->threads / GS_WARP * row_bytes(l))));
     l->x = fold->across ? gs_smaller(gs_pow2_ceil(fold->job.shape[l->fast] / l->pack), most_x) : 1;
     int64_t packs = l->extent.results == 1 ? INT32_MAX : gs_ceil_div(l->extent.length, l->depth);
     packs = gs_pow2_ceil(packs);
@@ -97,7 +96,7 @@ static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_by
     bool one_block = l->extent.results == 1 && !fold->job.is_costly && fold->acc_size <= 16 &&
                      l->extent.length <= ONE_BLOCK_BYTES / value_bytes;
     l->threads = one_block ? FULL_BLOCK : tuning->reduce_threads;
-    choose_team(l, tuning, WARP,
+    choose_team(l, tuning, GS_WARP,
                 (one_block ? 64 : tuning->reduce_bytes) / gs_larger(pack_bytes, 4));
     /* A row within one sector is one thread's work; L1 serves its other loads. */
     if (!fold->across && l->extent.results > 1 && l->extent.length * value_bytes <= SECTOR_BYTES) {
@@ -187,22 +186,10 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
 
 /* Adds the zeroed trees of lookback.cuh, if a team has more than one tile. */
 static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
-    int64_t tiles = l->extent.chunks, per_tree = 0;
-    /* Three levels serve up to 32768 tiles with one compiled kernel. */
-    int levels = tiles > 1 ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
-    for (int level = 0; level < levels; level++)
-        per_tree += tiles >> 5 * level;
-    int64_t trees = gs_smaller(l->x, l->threads / WARP);
-    int64_t node_bytes = 2 * gs_round_up(row_bytes(l) * l->x / trees, 4);
-    int64_t bytes = l->extent.groups * trees * per_tree * node_bytes;
-    char *nodes = NULL;
-    if (levels) {
-        GS_TRY(gs_call_scratch(launcher->call, bytes, &nodes));
-        GS_TRY(gs_cuda_zero_bytes(launcher->call, nodes, (size_t)bytes));
-    }
-    gs_launcher_define(launcher, "LEVELS", levels);
-    gs_launcher_define(launcher, "POLL_NANOSECONDS", launcher->tuning.scan_poll_nanoseconds);
-    gs_launcher_pass(launcher, &nodes, sizeof nodes);
+    int64_t trees = gs_smaller(l->x, l->threads / GS_WARP), per_tree;
+    GS_TRY(gs_launcher_pass_nodes(launcher, l->extent.chunks > 1 ? l->extent.chunks : 0,
+                                  l->extent.groups * trees, row_bytes(l) * l->x / trees,
+                                  &per_tree));
     gs_launcher_pass(launcher, &per_tree, sizeof per_tree);
     return GS_OK;
 }
@@ -216,12 +203,12 @@ gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
     int64_t pack_bytes = gs_larger(gs_larger(acc_bytes, (int64_t)l.pack * 4),
                                    gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
     l.threads = tuning->scan_threads;
-    choose_team(&l, tuning, WARP, tuning->scan_bytes / pack_bytes);
+    choose_team(&l, tuning, GS_WARP, tuning->scan_bytes / pack_bytes);
     /* A warp looks back for one x, or for several where packs are narrow and columns are many. */
     int64_t teams =
-        fold->job.shape[l.fast] >= 8 * WARP ? gs_pow2_floor(GS_MAX_ACCESS / row_bytes(&l)) : 1;
+        fold->job.shape[l.fast] >= 8 * GS_WARP ? gs_pow2_floor(GS_MAX_ACCESS / row_bytes(&l)) : 1;
     if (tile_length(&l) < l.extent.length)
-        choose_team(&l, tuning, gs_smaller(l.threads / WARP * teams, WARP),
+        choose_team(&l, tuning, gs_smaller(l.threads / GS_WARP * teams, GS_WARP),
                     tuning->scan_bytes / pack_bytes);
     bool parks = tuning->scan_parked && !fold->job.is_costly && tile_length(&l) < l.extent.length &&
                  l.threads * l.unroll * acc_bytes <= MAX_SHARED_BYTES;

@@ -1,6 +1,7 @@
 #include "cuda/launch.h"
 
 #include "base/integer.h"
+#include "core/outcome.h"
 #include "jit/nvrtc.h"
 
 #include <inttypes.h>
@@ -34,16 +35,18 @@ gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,
 }
 
 /* The margin keeps positions a little past the end, which kernels form, from wrapping. */
-static bool fits_32_bits(const gs_job *job) {
+static bool fits_32_bits(const gs_launcher *launcher) {
     const int64_t limit = ((int64_t)1 << 31) - (1 << 26);
-    for (int k = 0; k < job->operand_count; k++) {
-        int64_t reach = 0;
+    const gs_job *job = launcher->job;
+    for (const gs_operand *each = job->operands; each < job->operands + job->operand_count;
+         each++) {
+        int64_t reach = each->role == GS_INDEX ? (intptr_t)each->data : 0;
         for (int d = 0; d < job->ndim; d++)
-            reach += gs_magnitude(job->operands[k].strides[d]) * (job->shape[d] - 1);
+            reach += gs_magnitude(each->strides[d]) * (job->shape[d] - 1);
         if (reach > limit)
             return false;
     }
-    return gs_job_count(job, 0, job->ndim) <= limit;
+    return gs_job_count(job, 0, job->ndim) <= limit && launcher->reach <= limit;
 }
 
 /* Lays out geometry.cuh's gs_geometry. */
@@ -51,7 +54,7 @@ static void *pack_geometry(gs_arena *arena, const gs_job *job, int bits) {
     size_t words = (size_t)3 * job->ndim + (size_t)job->operand_count * (1 + job->ndim);
     uint64_t *geometry = gs_arena_alloc(arena, words * sizeof *geometry), *next = geometry;
     for (int d = 0; geometry && d < job->ndim; d++) {
-        uint64_t extent = (uint64_t)job->shape[d];
+        uint64_t extent = (uint64_t)gs_larger(job->shape[d], 1);
         int shift = gs_log2_ceil(job->shape[d]);
         __extension__ unsigned __int128 excess = ((uint64_t)1 << shift) - extent;
         *next++ = extent;
@@ -65,12 +68,19 @@ static void *pack_geometry(gs_arena *arena, const gs_job *job, int bits) {
     return geometry;
 }
 
-gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *job) {
-    *launcher = (gs_launcher){call, job, .prelude = {&call->arena}};
-    GS_TRY(gs_tuning_get(&launcher->tuning));
-    launcher->values = gs_arena_alloc(&call->arena, GS_MAX_VALUES * sizeof(void *));
-    launcher->value_count = 1;
+static gs_status start_values(gs_launcher *launcher) {
+    launcher->values = gs_arena_alloc(&launcher->call->arena, GS_MAX_VALUES * sizeof(void *));
+    launcher->value_count = launcher->job->ndim > 0;
     return launcher->values ? GS_OK : gs_fail_memory();
+}
+
+gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *job) {
+    static char no_scalars[GS_SCALAR_ALIGNMENT];
+    static gs_operand no_operands[1];
+    static const gs_job no_job = {.operands = no_operands, .scalars = no_scalars};
+    *launcher = (gs_launcher){call, job ? job : &no_job, .prelude = {&call->arena}};
+    GS_TRY(gs_tuning_get(&launcher->tuning));
+    return start_values(launcher);
 }
 
 void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value) {
@@ -84,6 +94,28 @@ void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size) {
 
 void gs_launcher_pass_scalars(gs_launcher *launcher) {
     launcher->values[launcher->value_count++] = launcher->job->scalars;
+}
+
+void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail) {
+    static gs_outcome *none;
+    launcher->values[launcher->value_count++] = can_fail ? gs_call_outcome(launcher->call) : &none;
+}
+
+gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t trees,
+                                 int64_t row_bytes, int64_t *per_tree) {
+    /* Three levels serve up to 32768 tiles with one compiled kernel. */
+    int levels = tiles ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
+    char *nodes = NULL;
+    *per_tree = 0;
+    for (int level = 0; level < levels; level++)
+        *per_tree += tiles >> 5 * level;
+    if (levels)
+        GS_TRY(gs_cuda_zeroed_scratch(launcher->call,
+                                      trees * *per_tree * 2 * gs_round_up(row_bytes, 4), &nodes));
+    gs_launcher_define(launcher, "LEVELS", levels);
+    gs_launcher_define(launcher, "POLL_NANOSECONDS", launcher->tuning.scan_poll_nanoseconds);
+    gs_launcher_pass(launcher, &nodes, sizeof nodes);
+    return GS_OK;
 }
 
 int gs_pack_alignment(const gs_job *job, const gs_operand *operand, int fast, int pack) {
@@ -123,8 +155,10 @@ int gs_pack_bytes(const gs_job *job, int fast, int pack, unsigned role) {
     return bytes;
 }
 
+/* Every thread reads a uniform operand, so the input of a job of one point, which may be its output
+ * too, does not count as one. */
 static const char *step_of(const gs_job *job, const gs_operand *operand, int fast) {
-    bool uniform = true;
+    bool uniform = gs_job_count(job, 0, job->ndim) > 1;
     for (int d = 0; d < job->ndim; d++)
         uniform &= operand->strides[d] == 0;
     return operand->strides[fast] ? "GS_NEXT" : uniform ? "GS_UNIFORM" : "GS_SAME";
@@ -150,52 +184,78 @@ void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fol
     gs_text_add(&launcher->prelude, "\n");
 }
 
-static gs_status load_function(gs_arena *arena, gs_gpu *gpu, const gs_nvrtc_input *input,
-                               const char *name, void **function) {
+static gs_status load_function(gs_launcher *launcher, gs_arena *arena, const gs_nvrtc_input *input,
+                               const char *name) {
+    const gs_gpu *gpu = gs_gpu_of(launcher->call->stream);
     gs_nvrtc_output output;
     GS_TRY(gs_nvrtc_compile(arena, input, &output));
     void *module, *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->ModuleLoadData(&module, output.image.data);
     if (!result)
-        result = gpu->driver->ModuleGetFunction(function, module, gs_format(arena, "gs_%s", name));
+        result = gpu->driver->ModuleGetFunction(&launcher->function, module,
+                                                gs_format(arena, "gs_%s", name));
+    if (!result && launcher->shared_bytes)
+        result = gpu->driver->FuncSetAttribute(launcher->function, FUNCTION_DYNAMIC_SHARED,
+                                               (int)launcher->shared_bytes);
     return gs_gpu_leave(gpu, previous, result, "loading a kernel");
 }
 
-static gs_status find_function(gs_gpu *gpu, const gs_source *source, const char *text,
-                               const char *name, void **function) {
+static gs_status find_function(gs_launcher *launcher, const char *text, const char *name) {
+    static const gs_source no_source;
+    const gs_source *source = launcher->job->source ? launcher->job->source : &no_source;
+    gs_gpu *gpu = gs_gpu_of(launcher->call->stream);
     gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability,
                             gpu->driver->is_simulated};
     gs_digest key = gs_nvrtc_key(&input);
-    *function = gs_table_get(&gpu->functions, key);
-    if (*function)
+    launcher->function = gs_table_get(&gpu->functions, key);
+    if (launcher->function)
         return GS_OK;
     gs_arena scratch = {0};
-    gs_status status = load_function(&scratch, gpu, &input, name, function);
+    gs_status status = load_function(launcher, &scratch, &input, name);
     gs_arena_free(&scratch);
     if (status == GS_OK && !source->uncacheable)
-        gs_table_put(&gpu->functions, key, *function);
+        gs_table_put(&gpu->functions, key, launcher->function);
     return status;
 }
 
-gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char *operator_text,
-                             int64_t blocks, int threads) {
+gs_status gs_launcher_compile(gs_launcher *launcher, const char *name, const char *operator_text,
+                              int threads) {
     const gs_job *job = launcher->job;
-    gs_call *call = launcher->call;
-    if (blocks > INT32_MAX)
-        return gs_fail(GS_ERROR_UNSUPPORTED, "this needs more than 2^31 blocks; split the array");
-    int bits = launcher->tuning.index_bits == 32 && fits_32_bits(job) ? 32 : 64;
-    launcher->values[0] = pack_geometry(&call->arena, job, bits);
+    gs_arena *arena = &launcher->call->arena;
+    int bits = launcher->tuning.index_bits == 32 && fits_32_bits(launcher) ? 32 : 64;
+    if (job->ndim)
+        launcher->values[0] = pack_geometry(arena, job, bits);
+    launcher->threads = threads;
     gs_launcher_define(launcher, "THREADS", threads);
     gs_launcher_define(launcher, "INDEX_BITS", bits);
     gs_launcher_define(launcher, "NDIM", job->ndim);
     gs_launcher_define(launcher, "COUNT", job->operand_count);
-    const char *text = gs_format(&call->arena, "%s%s%s%s%s#include \"gs_%s.cu\"\n",
-                                 job->declarations, operator_text, job->element, job->closing,
-                                 gs_text_string(&launcher->prelude), name);
-    GS_TRY(gs_arena_status(&call->arena));
-    void *function;
-    GS_TRY(find_function(gs_gpu_of(call->stream), job->source, text, name, &function));
-    gs_launch_config config = {.grid = {(uint32_t)blocks, 1, 1},
-                               .block = {(uint32_t)threads, 1, 1}};
-    return gs_cuda_add_launch(call, gs_gpu_of(call->stream), function, &config, launcher->values);
+    const char *prelude = gs_text_string(&launcher->prelude);
+    const char *text =
+        job->element
+            ? gs_format(arena, "%s%s%s%s%s#include \"gs_%s.cu\"\n", job->declarations,
+                        operator_text, job->element, job->closing, prelude, name)
+            : gs_format(arena,
+                        "#define GS_NO_COMPLEX\n#include \"gs_types.h\"\n%s#include \"gs_%s.cu\"\n",
+                        prelude, name);
+    GS_TRY(gs_arena_status(arena));
+    return find_function(launcher, text, name);
+}
+
+gs_status gs_launcher_add(gs_launcher *launcher, int64_t blocks) {
+    gs_call *call = launcher->call;
+    if (blocks > INT32_MAX)
+        return gs_fail(GS_ERROR_UNSUPPORTED, "this needs more than 2^31 blocks; split the array");
+    gs_launch_config config = {.shared_bytes = (uint32_t)launcher->shared_bytes,
+                               .grid = {(uint32_t)blocks, 1, 1},
+                               .block = {(uint32_t)launcher->threads, 1, 1}};
+    GS_TRY(gs_cuda_add_launch(call, gs_gpu_of(call->stream), launcher->function, &config,
+                              launcher->values));
+    return start_values(launcher);
+}
+
+gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char *operator_text,
+                             int64_t blocks, int threads) {
+    GS_TRY(gs_launcher_compile(launcher, name, operator_text, threads));
+    return gs_launcher_add(launcher, blocks);
 }

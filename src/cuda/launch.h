@@ -5,9 +5,9 @@
 #include "cuda/cuda.h"
 #include "cuda/tuning.h"
 
-enum { GS_MAX_ACCESS = 16, GS_MAX_VALUES = 6 };
+enum { GS_WARP = 32, GS_MAX_ACCESS = 16, GS_MAX_VALUES = 10 };
 
-/* A launch in the making. Its first parameter is always the job's geometry. */
+/* A launch in the making. If its job has dimensions, its first parameter is the job's geometry. */
 typedef struct gs_launcher {
     gs_call *call;
     const gs_job *job;
@@ -15,9 +15,18 @@ typedef struct gs_launcher {
     gs_text prelude;
     void **values;
     int value_count;
+    int64_t reach;        /* the largest count or offset that the job does not show */
+    int64_t shared_bytes; /* dynamic; the kernel's text must settle it */
+    void *function;       /* these two once it is compiled */
+    int threads;
 } gs_launcher;
 
+/* With no job, the kernel gets only the helpers of common/types.h. */
 gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *job);
+
+static inline const gs_device_info *gs_launcher_device(const gs_launcher *launcher) {
+    return &launcher->call->stream->device->info;
+}
 
 /* Adds `#define GS_name value`. */
 void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value);
@@ -26,12 +35,24 @@ void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value);
 void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size);
 void gs_launcher_pass_scalars(gs_launcher *launcher);
 
+/* Adds the running stream's gs_outcome *; or NULL, which spares the next wait from fetching it. */
+void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail);
+
+/* Adds the zeroed nodes of lookback.cuh for `trees` trees, and gives the nodes in each. */
+gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t trees,
+                                 int64_t row_bytes, int64_t *per_tree);
+
 /* Defines what operands.cuh needs. With `is_fold`, operand 0 is neither loaded nor stored. */
 void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fold);
 
 /* Finds or compiles gs_`name` from device/`name`.cu, and adds its launch to the call. */
 gs_status gs_launcher_finish(gs_launcher *launcher, const char *name, const char *operator_text,
                              int64_t blocks, int threads);
+
+/* Its two halves, for a kernel with no geometry that is launched again with other parameters. */
+gs_status gs_launcher_compile(gs_launcher *launcher, const char *name, const char *operator_text,
+                              int threads);
+gs_status gs_launcher_add(gs_launcher *launcher, int64_t blocks);
 
 /* How many elements along `fast`, at most `most`, operands from `first` on can move in one access
  * each. With `ragged` that need not divide the extent. */

@@ -1,4 +1,4 @@
-/* Plans kernels/device/map.cu and random.cu. */
+/* Plans kernels/device/map.cu, transpose.cu and random.cu. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
@@ -21,7 +21,38 @@ static int64_t count_stripes(const gs_job *job, int64_t cache_bytes) {
     return 1;
 }
 
+static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, int first_col) {
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, job));
+    const gs_tuning *tuning = &launcher.tuning;
+    int64_t rows = gs_job_count(job, first_row, first_col),
+            cols = gs_job_count(job, first_col, job->ndim);
+    int64_t tile =
+        gs_pow2_floor(tuning->transpose_bytes /
+                      gs_larger(gs_larger(job->operands[0].size, job->operands[1].size), 4));
+    int64_t width = gs_pow2_floor(tuning->transpose_cols / (tile < 2048 ? 2 : 1));
+    width = gs_smaller(gs_larger(width, tile / gs_pow2_ceil(rows)), gs_pow2_ceil(cols));
+    int64_t height = gs_clamp(tile / width, 1, gs_pow2_ceil(rows));
+    int64_t tiling[] = {rows, cols, gs_ceil_div(rows, height), gs_ceil_div(cols, width)};
+
+    gs_launcher_define(&launcher, "FIRST_ROW", first_row);
+    gs_launcher_define(&launcher, "FIRST_COL", first_col);
+    gs_launcher_define(&launcher, "HEIGHT", height);
+    gs_launcher_define(&launcher, "WIDTH", width);
+    gs_launcher_define(&launcher, "ORDER", tuning->transpose_order);
+    gs_launcher_pass_scalars(&launcher);
+    gs_launcher_pass(&launcher, tiling, sizeof tiling);
+    return gs_launcher_finish(&launcher, "transpose", "",
+                              gs_job_count(job, 0, first_row) * tiling[2] * tiling[3],
+                              (int)gs_smaller(tuning->transpose_threads, height * width));
+}
+
 gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
+    gs_job split;
+    gs_operand operands[2];
+    int first_row, first_col;
+    if (gs_job_transposes(job, &split, operands, &first_row, &first_col))
+        return add_transpose(call, &split, first_row, first_col);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     int fast = job->ndim - 1, threads = launcher.tuning.map_threads;

@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { FUNCTION_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_DYNAMIC_SHARED = 8 };
-
 /* A loaded compilation: the first, or a later one for a template. */
 typedef struct image {
     void *handle;

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { VERSION = 13000, FUNCTION_THREADS = 0, NO_TIMING = 2 };
+enum { VERSION = 13000, NO_TIMING = 2 };
 
 static char the_context, the_pool;
 

@@ -32,7 +32,34 @@
     /* Prefetching this far ahead gains 12%; twice as far gives a third of that back. */           \
     X(scan_ahead_kib, 4096, 0, 1 << 20)                                                            \
     /* Anything up to 200 does as well. */                                                         \
-    X(scan_poll_nanoseconds, 100, 0, 10000)
+    X(scan_poll_nanoseconds, 100, 0, 10000)                                                        \
+    X(select_threads, 256, 32, 1024)                                                               \
+    X(select_bytes, 64, 1, 256)                                                                    \
+    X(select_rounds, 2, 1, 16)                                                                     \
+    X(select_blocks, 4, 1, 16)                                                                     \
+    X(select_ahead_kib, 4096, 0, 1 << 20)                                                          \
+    X(histogram_threads, 512, 32, 1024)                                                            \
+    X(histogram_bytes, 64, 1, 256)                                                                 \
+    X(histogram_blocks, 4, 1, 64)                                                                  \
+    X(histogram_copies, 32, 1, 32)                                                                 \
+    X(transpose_threads, 256, 32, 1024)                                                            \
+    X(transpose_bytes, 16384, 1024, 32768)                                                         \
+    X(transpose_cols, 64, 8, 256)                                                                  \
+    X(transpose_order, 0, 0, 1)                                                                    \
+    X(window_threads, 256, 32, 1024)                                                               \
+    X(window_run, 9, 1, 31)                                                                        \
+    X(window_rows, 8, 1, 32)                                                                       \
+    X(window_width, 128, 32, 1024)                                                                 \
+    X(window_blocks, 1, 1, 16)                                                                     \
+    X(radix_warps, 12, 8, 32)                                                                      \
+    X(radix_bytes, 96, 1, 512)                                                                     \
+    X(radix_pair_bytes, 160, 1, 512)                                                               \
+    X(radix_blocks, 3, 1, 16)                                                                      \
+    X(radix_pair_blocks, 2, 1, 16)                                                                 \
+    X(radix_look_back, 8, 1, 32)                                                                   \
+    X(radix_match, 0, 0, 8)                                                                        \
+    X(radix_ahead_kib, 0, 0, 1 << 20)                                                              \
+    X(radix_count_kib, 128, 8, 200)
 /* clang-format on */
 
 typedef struct gs_tuning {

@@ -103,6 +103,8 @@ static gs_value named(gs_parser *p, gs_value value) {
         value.code = p->in_constant ? local->number : value.code;
         return value;
     }
+    if (variable && variable->kind == GS_VARIABLE_NEIGHBOURS)
+        return gs_apply_neighbour(p, variable, value.at, NULL, 0);
     if (variable)
         return variable_value(p, variable, value.at);
     if (strcmp(value.code, "I") == 0 && !gs_unit_defines(p->unit, "I")) {
@@ -137,6 +139,10 @@ static gs_value parse_call(gs_parser *p, gs_token name) {
         } while (gs_parse_accept(p, ","));
     }
     gs_parse_expect(p, ")");
+    const char *text = gs_token_text(p, name);
+    gs_variable *source = gs_parse_local(p, text) ? NULL : gs_parse_variable(p, text);
+    if (source && source->kind == GS_VARIABLE_NEIGHBOURS)
+        return gs_apply_neighbour(p, source, name.start, args, count);
     return gs_apply_call(p, name, args, count);
 }
 

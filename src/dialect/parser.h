@@ -105,6 +105,10 @@ gs_value gs_apply_member(gs_parser *p, gs_value whole, const char *name, const c
 /* call.c */
 gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count);
 
+/* neighbour.c */
+gs_value gs_apply_neighbour(gs_parser *p, gs_variable *source, const char *at,
+                            const gs_value *offsets, int count);
+
 /* expression.c */
 gs_value gs_parse_expression(gs_parser *p);
 gs_value gs_parse_assignment(gs_parser *p);

@@ -16,8 +16,9 @@ typedef enum gs_variable_kind {
     GS_VARIABLE_ELEMENT, /* one element of an array */
     GS_VARIABLE_INPUT,   /* an index or an operator's side, which cannot be assigned */
     GS_VARIABLE_SCALAR,
-    GS_VARIABLE_POINTER,  /* a whole array */
-    GS_VARIABLE_REFERENCE /* a 0-d array that all elements share */
+    GS_VARIABLE_POINTER,   /* a whole array */
+    GS_VARIABLE_REFERENCE, /* a 0-d array that all elements share */
+    GS_VARIABLE_NEIGHBOURS /* a stencil's source, which is called with offsets */
 } gs_variable_kind;
 
 typedef struct gs_variable {
@@ -36,6 +37,13 @@ typedef struct gs_variable {
     gs_dtype bounded_by;
 } gs_variable;
 
+/* How far a stencil looks along the last three axes. */
+typedef struct gs_reach {
+    int rank;
+    bool is_computed; /* some offset is no literal, so the bounds say nothing */
+    int64_t least[3], most[3];
+} gs_reach;
+
 typedef struct gs_translation {
     /* Set by the caller. */
     gs_unit *unit;
@@ -50,6 +58,7 @@ typedef struct gs_translation {
     bool is_exact;  /* the value fits `type`, where u8 + u8 would not */
     bool has_calls; /* to functions that may have effects */
     bool has_loops;
+    gs_reach reach;
     struct gs_parser *parser;
 } gs_translation;
 

@@ -1,4 +1,4 @@
-/* Conversions, iota and random numbers for one instruction set; compiled once for each. */
+/* Conversions, iota, random numbers and bins for one instruction set; compiled once for each. */
 #include "cpu/leaves/table.h"
 
 /* Conversions from integers, floats and doubles are named for each type below. */
@@ -66,6 +66,11 @@
 #define GS_FROM_COMPLEX(type, z) gs_c128_make((gs_f64)(z).re, (gs_f64)(z).im)
 #include "cast_leaf.h"
 
+#define GS_T gs_f32
+#include "bin_leaf.h"
+#define GS_T gs_f64
+#include "bin_leaf.h"
+
 static void count_integers(int64_t *out, int64_t count, int64_t index, int64_t stride,
                            const int64_t *start, const int64_t *step) {
     int64_t first = gs_i64_add(*start, gs_i64_mul(index, *step)), each = gs_i64_mul(stride, *step);
@@ -126,4 +131,5 @@ const gs_element_leaves GS_OF(gs_element_leaves, GS_ISA) = {{[GS_BOOL] = gs_bool
                                                              [GS_C128] = gs_c128_cast},
                                                             count_integers,
                                                             count_reals,
-                                                            draw_any};
+                                                            draw_any,
+                                                            {gs_f32_find_slots, gs_f64_find_slots}};

@@ -11,6 +11,39 @@ static void GS_OF(GS_VALUE, multiply)(void *products, const void *x, const void 
         ((GS_VALUE *)products)[k] =
             GS_OF(GS_VALUE, mul)(((const GS_VALUE *)x)[k], ((const GS_VALUE *)y)[k]);
 }
+
+GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *restrict accs, const GS_VALUE *values, int64_t count,
+                                     const GS_VALUE *weights, int taps) {
+    for (int64_t k = 0; k < count; k++) {
+        GS_VALUE sum = GS_OF(GS_VALUE, mul)(weights[0], values[k]);
+        GS_UNROLLED
+        for (int j = 1; j < taps; j++)
+            sum = GS_OF(GS_VALUE, add)(sum, GS_OF(GS_VALUE, mul)(weights[j], values[k + j]));
+        accs[k] = GS_OF(GS_VALUE, add)(accs[k], sum);
+    }
+}
+
+/* Up to eight weights at a time stay in registers. */
+static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t count,
+                                       const void *weights, int64_t taps, bool conjugates) {
+    (void)conjugates;
+    for (int64_t first = 0, group; first < taps; first += group) {
+        const GS_VALUE *from = (const GS_VALUE *)values + first;
+        GS_VALUE own[8];
+        group = taps - first >= 8 ? 8 : taps - first >= 4 ? 4 : taps - first >= 3 ? 3 : 1;
+        memcpy(own, (const GS_VALUE *)weights + first, (size_t)group * sizeof *own);
+#ifdef GS_CONJUGATE
+        for (int j = 0; conjugates && j < group; j++)
+            own[j] = GS_CONJUGATE(own[j]);
+#endif
+        switch (group) {
+        case 8: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 8); break;
+        case 4: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 4); break;
+        case 3: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 3); break;
+        default: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 1);
+        }
+    }
+}
 #endif
 
 #define GS_OP GS_FOLD_MIN

@@ -32,12 +32,15 @@
 #define GS_VALUE gs_f64
 #define GS_ARITHMETIC 1
 #include "fold_type.h"
+#define GS_CONJUGATE(z) GS_OF(GS_VALUE, conj)(z)
 #define GS_VALUE gs_c64
 #define GS_ARITHMETIC 1
 #include "fold_type.h"
 #define GS_VALUE gs_c128
 #define GS_ARITHMETIC 1
 #include "fold_type.h"
+
+#undef GS_CONJUGATE
 
 #define GS_VALUE gs_bool
 #define GS_OP GS_FOLD_ANY
@@ -48,7 +51,8 @@
 #define LEAVES(type, op) [GS_OP_##op] = &GS_OF(GS_OF(type, GS_FOLD_##op), leaves)
 #define ORDERED(type)                                                                              \
     LEAVES(type, MIN), LEAVES(type, MAX), LEAVES(type, ARGMIN), LEAVES(type, ARGMAX)
-#define ARITHMETIC(type) {ORDERED(type), LEAVES(type, SUM), LEAVES(type, PROD)}, type##_multiply
+#define ARITHMETIC(type)                                                                           \
+    {ORDERED(type), LEAVES(type, SUM), LEAVES(type, PROD)}, type##_multiply, type##_correlate
 
 const gs_typed_leaves GS_OF(gs_typed_leaves, GS_ISA)[GS_STRUCT] = {
     [GS_BOOL] = {{LEAVES(gs_bool, ANY), LEAVES(gs_bool, ALL)}},

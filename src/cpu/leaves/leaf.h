@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* One operand's part of a tile of rows and columns. Strides are in bytes. */
 typedef struct gs_plane {
@@ -32,6 +33,32 @@ typedef struct gs_fold_leaves {
     void (*scan_columns)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols, int64_t first,
                          void *carries, bool exclusive);
 } gs_fold_leaves;
+
+/* Packed keys, and values of 1, 2, 4, 8 or 16 bytes beside them; or of none. */
+typedef struct gs_items {
+    char *keys, *values;
+} gs_items;
+
+static inline void gs_move_value(char *dst, int64_t to, const char *src, int64_t from, int size) {
+    if (size == 4)
+        memcpy(dst + to * 4, src + from * 4, 4);
+    else if (size == 8)
+        memcpy(dst + to * 8, src + from * 8, 8);
+    else if (size)
+        memcpy(dst + to * size, src + from * size, (size_t)size);
+}
+
+/* All are stable. `context` is what the comparison needs. */
+typedef struct gs_order_leaves {
+    void (*insert)(gs_items items, int64_t count, int value_size, const void *context);
+    /* Stops when either run is used up, and gives how much it took from each: from b as its result.
+     */
+    int64_t (*merge)(gs_items out, gs_items a, int64_t *a_count, gs_items b, int64_t b_count,
+                     int value_size, const void *context);
+    /* How many keys come before `value`; or with `right`, do not come after it. */
+    int64_t (*search)(const char *sorted, int64_t count, const char *value, bool right,
+                      const void *context);
+} gs_order_leaves;
 
 /* No more rows than this are folded one after another. */
 enum { GS_SERIAL_ROWS = 64 };

@@ -2,6 +2,7 @@
 #ifndef GS_CPU_TABLE_H
 #define GS_CPU_TABLE_H
 
+#include "common/bins.h"
 #include "common/random.h"
 #include "leaf.h"
 
@@ -10,6 +11,9 @@
 typedef struct gs_typed_leaves {
     const gs_fold_leaves *folds[GS_OP_ALL + 1];
     void (*multiply)(void *products, const void *x, const void *y, int64_t count);
+    /* accs[k] += the sum of weights[j] * values[k + j] */
+    void (*correlate)(void *accs, const void *values, int64_t count, const void *weights,
+                      int64_t taps, bool conjugates);
 } gs_typed_leaves;
 
 typedef struct gs_element_leaves {
@@ -21,6 +25,9 @@ typedef struct gs_element_leaves {
                         const double *start, const double *step);
     void (*draw)(gs_draws *out, int64_t count, uint64_t first, gs_draw draw,
                  const gs_sequence *sequence);
+    /* For f32 and f64, with a threshold of that type for each edge. */
+    void (*find_slots[2])(int32_t *slots, const void *values, int64_t count, const gs_bins *bins,
+                          const void *thresholds);
 } gs_element_leaves;
 
 extern const gs_typed_leaves gs_typed_leaves_base[GS_STRUCT], gs_typed_leaves_v3[GS_STRUCT],

@@ -1,0 +1,77 @@
+/* Algorithms that slide a window of one to three dimensions over the last axes of `src`. Any axes
+ * before those are a batch. Along each of the window's axes, where it has k elements and `src` has
+ * n, result i covers the elements from i * stride - origin on. `dst` has the batch's axes, and
+ * then:
+ *
+ *   with GS_BOUNDARY_VALID   (n - k) / stride + 1 results; a window larger than `src` is an error
+ *   with another boundary    n / stride, rounded up
+ *   with `full`              (n + k - 1) / stride, rounded up
+ *
+ * A window's extents, strides and origins are each at most 2^40 in size. */
+#ifndef GRIDSTRIDE_WINDOW_H
+#define GRIDSTRIDE_WINDOW_H
+
+#include "algorithm.h"
+
+/* What lies beyond the ends of a b c d. */
+typedef enum gs_boundary {
+    GS_BOUNDARY_VALID = 0,     /* nothing: only windows that fit have a result */
+    GS_BOUNDARY_ZERO = 1,      /* 0 0 | a b c d | 0 0 */
+    GS_BOUNDARY_CLAMP = 2,     /* a a | a b c d | d d */
+    GS_BOUNDARY_REFLECT = 3,   /* c b | a b c d | c b   NumPy's "reflect", SciPy's "mirror" */
+    GS_BOUNDARY_SYMMETRIC = 4, /* b a | a b c d | d c   NumPy's "symmetric", SciPy's "reflect" */
+    GS_BOUNDARY_WRAP = 5       /* c d | a b c d | a b */
+} gs_boundary;
+
+/* An origin that centres the window as NumPy's mode "same" does: k / 2 elements come before. */
+#define GS_CENTER INT64_MIN
+
+/* The arrays have an entry for each of the window's axes, in order. With GS_BOUNDARY_VALID or
+ * `full` there is no choice of origin, and it must be 0. */
+typedef struct gs_window_options {
+    uint32_t size;
+    gs_boundary boundary;
+    int64_t origin[3];
+    int64_t stride[3]; /* the default is 1 */
+    uint64_t full;     /* 1 takes every window that touches `src`; the boundary defaults to zero */
+} gs_window_options;
+
+/* dst[i] = the sum of conj(filter[j]) * src[i + j - origin], in the type that gs_dot would use. The
+ * filter is the window, and may have any size but 0. */
+GS_API gs_status gs_correlate(gs_stream *stream, gs_array *dst, const gs_array *src,
+                              const gs_array *filter, const gs_window_options *options);
+
+/* dst[i] = the sum of filter[j] * src[i - j + origin]: the window is the filter reversed, so an
+ * origin of 0 looks back. */
+GS_API gs_status gs_convolve(gs_stream *stream, gs_array *dst, const gs_array *src,
+                             const gs_array *filter, const gs_window_options *options);
+
+typedef enum gs_pool_kind {
+    GS_POOL_SUM = 1,
+    GS_POOL_MEAN = 2, /* of all k elements, those beyond the ends included; of integers, in f64 */
+    GS_POOL_MIN = 3,
+    GS_POOL_MAX = 4
+} gs_pool_kind;
+
+/* Folds each window, in the type that gs_reduce would use:
+ * gs_pool(s, dst, src, GS_POOL_MAX, GS_SHAPE(2, 2), GS_OPTIONS(gs_window_options, .stride = {2,
+ * 2})).
+ */
+GS_API gs_status gs_pool(gs_stream *stream, gs_array *dst, const gs_array *src, gs_pool_kind kind,
+                         int ndim, const int64_t *window, const gs_window_options *options);
+
+typedef struct gs_stencil_options {
+    uint32_t size;
+    gs_boundary boundary;
+    const gs_code_options *code;
+} gs_stencil_options;
+
+/* A gs_map in which x(0) is the element of `src`, and x(-1) or x(0, 1) or x(1, 0, 0) a neighbour,
+ * by its offsets along the last axes: "x(-1) - 2 * x(0) + x(1)". Other arrays must broadcast to the
+ * shape of `dst`, and none may be written. With GS_BOUNDARY_VALID the offsets must be written as
+ * numbers, and the window is the smallest that holds them and 0; otherwise they may be computed. */
+GS_API gs_status gs_stencil(gs_stream *stream, gs_array *dst, const gs_array *src, const char *code,
+                            const gs_arg *args, size_t arg_count,
+                            const gs_stencil_options *options);
+
+#endif

@@ -1,0 +1,72 @@
+/* What the two kernels for windows share. The geometry is the batch's. The planner defines:
+ *
+ *   GS_BOUNDARY     a gs_boundary
+ *   GS_WEIGHTED     whether this is a correlation, and not a pooling
+ *   GS_CONJUGATES   whether its weights are
+ *   GS_MEAN         whether a sum is divided by the window's size
+ *   GS_PARTS        2 if the values are complex
+ */
+#pragma once
+#include "boundary.h"
+#include "geometry.cuh"
+#include "work.h"
+
+struct gs_window {
+    gs_axis axes[3];
+    const gs_value *weights;
+};
+
+/* The byte offset of a position along an axis, or false where the boundary gives zero. */
+GS_FN bool gs_locate(const gs_axis &axis, gs_offset at, gs_offset &offset) {
+    if ((gs_index)at >= (gs_index)axis.extent)
+        at = (gs_offset)gs_fold_back(GS_BOUNDARY, at, axis.extent);
+    offset = at * (gs_offset)axis.src_stride;
+    return GS_BOUNDARY >= GS_CLAMPED || at >= 0;
+}
+
+GS_FN gs_value gs_load(const char *address) {
+    gs_value value;
+    gs_element(nullptr, &value, (const gs_t1 *)address);
+    return value;
+}
+
+GS_FN gs_value gs_weight(const gs_window &window, gs_index number) {
+    gs_value weight = window.weights[number];
+#if GS_CONJUGATES
+    weight.im = -weight.im;
+#endif
+    return weight;
+}
+
+template <class T>
+GS_FN T gs_multiply_add(T a, T b, T sum) {
+    if constexpr (gs_is<T, float>)
+        return __fmaf_rn(a, b, sum);
+    else if constexpr (gs_is<T, double>)
+        return __fma_rn(a, b, sum);
+    else if constexpr (GS_PARTS == 2)
+        return {gs_multiply_add(-a.im, b.im, gs_multiply_add(a.re, b.re, sum.re)),
+                gs_multiply_add(a.im, b.re, gs_multiply_add(a.re, b.im, sum.im))};
+    else
+        return (T)((uint64_t)a * (uint64_t)b + (uint64_t)sum);
+}
+
+GS_FN gs_value gs_take(gs_value acc, gs_value value, gs_value weight) {
+#if GS_WEIGHTED
+    return gs_multiply_add(weight, value, acc);
+#else
+    return gs_op_combine(acc, value);
+#endif
+}
+
+GS_FN gs_result gs_finish(const gs_window &window, gs_value acc) {
+#if GS_MEAN
+    const int64_t taps = window.axes[0].taps * window.axes[1].taps * window.axes[2].taps;
+#if GS_PARTS == 2
+    acc = {acc.re / taps, acc.im / taps};
+#else
+    acc /= taps;
+#endif
+#endif
+    return gs_op_finish(acc);
+}

@@ -1,0 +1,45 @@
+/* The order of numbers, by their bits. Included once for each GS_BITS, an unsigned type, and
+ * GS_PARTS, which is 2 for complex numbers. It defines, under the names that GS_NAME makes:
+ *
+ *   item                 a number
+ *   rank(rule, bits)     an unsigned integer in the same order as one part
+ *   before(rule, a, b)
+ */
+#ifndef GS_COMMON_ORDER_H
+#define GS_COMMON_ORDER_H
+
+typedef struct gs_order_rule {
+    uint64_t sign;     /* the sign bit, or 0 if there is none */
+    uint64_t infinity; /* its bits, or 0 for integers */
+    uint64_t flip;     /* all ones when descending */
+} gs_order_rule;
+
+#endif
+
+#ifdef GS_BITS
+typedef struct {
+    GS_BITS part[GS_PARTS];
+} GS_NAME(item);
+
+GS_FN GS_BITS GS_NAME(rank)(const gs_order_rule *rule, GS_BITS bits) {
+    const GS_BITS sign = (GS_BITS)rule->sign, flipped = bits ^ (GS_BITS)rule->flip;
+    if (!rule->infinity)
+        return flipped ^ sign;
+    const GS_BITS size = bits & (sign - 1), negative = (GS_BITS)0 - (GS_BITS)(flipped >= sign);
+    const GS_BITS is_nan = (GS_BITS)0 - (GS_BITS)(size > (GS_BITS)rule->infinity);
+    return (GS_BITS)(sign + (size ^ negative) - negative) | is_nan;
+}
+
+/* Complex numbers with NaN come last: in the imaginary part, then the real part, then both. */
+GS_FN bool GS_NAME(before)(const gs_order_rule *rule, const GS_NAME(item) * a,
+                           const GS_NAME(item) * b) {
+    const GS_BITS x = GS_NAME(rank)(rule, a->part[0]), y = GS_NAME(rank)(rule, b->part[0]);
+#if GS_PARTS == 1
+    return x < y;
+#else
+    const GS_BITS u = GS_NAME(rank)(rule, a->part[1]), v = GS_NAME(rank)(rule, b->part[1]);
+    const int a_nans = 2 * !~x + !~u, b_nans = 2 * !~y + !~v;
+    return a_nans != b_nans ? a_nans < b_nans : x != y ? x < y : u < v;
+#endif
+}
+#endif

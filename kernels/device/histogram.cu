@@ -1,0 +1,81 @@
+/* Counts a job's values into the slots of bins.h. Beyond values.cuh:
+ *
+ *   GS_SLOTS        room in shared memory for thresholds and counters, or 0 to count in the result
+ *   GS_COPIES       of each such counter, in different banks, for different lanes
+ *   GS_GUESS        whether the nearest edge can be computed, and need not be searched for
+ *   GS_COUNT_SIZE   of the result's integers, which start zeroed
+ */
+#include "bins.h"
+#include "failure.h"
+#include "values.cuh"
+
+typedef gs_counter<GS_COUNT_SIZE>::type gs_total;
+
+GS_FN gs_t0 gs_threshold(const gs_bins &bins, int k) {
+    return sizeof(gs_t0) == 4 ? gs_f32_threshold(&bins, k) : gs_f64_threshold(&bins, k);
+}
+
+GS_FN int gs_slot(const gs_bins &bins, gs_t0 x, auto threshold) {
+    if constexpr (GS_GUESS) {
+        const gs_t0 place = (x - (gs_t0)bins.start) * (gs_t0)bins.scale;
+        const int nearest = sizeof place == 4 ? __float2int_rn(place) : __double2int_rn(place);
+        const int edge = min(max(nearest, 0), (int)bins.count);
+        return edge + (x >= threshold(edge));
+    }
+    int low = 0;
+    for (int left = (int)bins.count + 1; left > 1; left -= left / 2)
+        low += x >= threshold(low + left / 2) ? left / 2 : 0;
+    return low + (x >= threshold(low));
+}
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS)
+    gs_histogram(const __grid_constant__ gs_geometry geometry,
+                 const __grid_constant__ gs_scalars scalars, const uint64_t count,
+                 const __grid_constant__ gs_bins bins, gs_total *totals, gs_outcome *outcome) {
+    __shared__ gs_t0 thresholds[GS_SLOTS + 1];
+    __shared__ unsigned counters[GS_SLOTS + 1][GS_COPIES];
+    const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
+    const gs_index threads = (gs_index)gridDim.x * GS_THREADS;
+    const int bin_count = (int)bins.count;
+    for (gs_index k = thread; bins.edges && k <= bin_count; k += threads)
+        if (gs_edge_is_bad(&bins, k))
+            gs_outcome_set(outcome, GS_FAILED_EDGE, k, 0);
+    if constexpr (GS_SLOTS) {
+        for (int k = threadIdx.x; k <= bin_count; k += GS_THREADS)
+            thresholds[k] = gs_threshold(bins, k);
+        for (int k = threadIdx.x; k < (bin_count + 2) * GS_COPIES; k += GS_THREADS)
+            counters[k / GS_COPIES][k % GS_COPIES] = 0;
+        __syncthreads();
+    }
+
+    auto add = [&](gs_index, gs_operands &pack, int valid) {
+#pragma unroll
+        for (int k = 0; k < GS_PACK; k++) {
+            if (k >= valid)
+                continue;
+            const int slot = gs_slot(bins, *pack.operand0.element(k), [&](int edge) {
+                return GS_SLOTS ? thresholds[edge] : gs_threshold(bins, edge);
+            });
+            if constexpr (GS_SLOTS)
+                atomicAdd(&counters[slot][threadIdx.x % GS_COPIES], 1);
+            else if (slot >= 1 && slot <= bin_count)
+                atomicAdd(totals + slot - 1, 1);
+        }
+    };
+#pragma unroll 1
+    for (gs_index first = thread / 32 * GS_STRETCH; first < count;
+         first += threads / 32 * GS_STRETCH)
+        gs_for_stretch(geometry, scalars, first, (gs_index)count, add);
+
+    if constexpr (GS_SLOTS) {
+        __syncthreads();
+        for (int k = threadIdx.x; k < bin_count; k += GS_THREADS) {
+            unsigned total = 0;
+#pragma unroll
+            for (int copy = 0; copy < GS_COPIES; copy++)
+                total += counters[k + 1][(k + copy) % GS_COPIES];
+            if (total)
+                atomicAdd(totals + k, total);
+        }
+    }
+}

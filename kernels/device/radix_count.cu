@@ -1,0 +1,51 @@
+/* Counts the digits of every pass of a radix sort at once. A block takes `share` keys of one row.
+ * Each counter has GS_COPIES copies, in different banks, for different lanes. */
+#include "radix.cuh"
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS)
+    gs_radix_count(const gs_rows rows, const gs_radix_state state, const uint64_t share) {
+    constexpr int UNROLL = 16, COUNTERS = GS_PASSES * GS_DIGITS;
+    extern __shared__ unsigned counters[];
+    const unsigned blocks = (unsigned)((rows.length + share - 1) / share),
+                   row = blockIdx.x / blocks;
+    const GS_BITS *row_keys = (const GS_BITS *)rows.keys + row * rows.length;
+    const GS_BITS *keys = row_keys + blockIdx.x % blocks * share;
+    const unsigned count = (unsigned)min(share, (uint64_t)(row_keys + rows.length - keys));
+    const GS_BITS first_key = *row_keys;
+    for (int k = threadIdx.x; k < COUNTERS * GS_COPIES; k += GS_THREADS)
+        counters[k] = 0;
+    __syncthreads();
+
+    auto add = [own = counters + threadIdx.x % GS_COPIES](GS_BITS key) {
+#pragma unroll
+        for (int pass = 0; pass < GS_PASSES; pass++)
+            atomicAdd(own + (pass * GS_DIGITS + gs_digit(key, pass)) * GS_COPIES, 1);
+    };
+    unsigned next = threadIdx.x;
+    for (; next + (UNROLL - 1) * GS_THREADS < count; next += UNROLL * GS_THREADS) {
+        GS_BITS loaded[UNROLL];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++)
+            loaded[u] = (keys + next)[u * GS_THREADS];
+#pragma unroll
+        for (int u = 0; u < UNROLL; u++)
+            add(loaded[u]);
+    }
+#pragma unroll 4
+    for (; next < count; next += GS_THREADS)
+        add(keys[next]);
+    __syncthreads();
+
+    for (int k = threadIdx.x; k < COUNTERS; k += GS_THREADS) {
+        const unsigned pass = k / GS_DIGITS;
+        unsigned total = 0;
+#pragma unroll
+        for (int copy = 0; copy < GS_COPIES; copy++)
+            total += counters[k * GS_COPIES + (k + copy) % GS_COPIES];
+        if (total)
+            atomicAdd(state.totals + (gs_index)row * COUNTERS + k, total);
+        const bool varies = total && k % GS_DIGITS != gs_digit(first_key, pass);
+        if (__any_sync(~0u, varies) && gs_lane() == 0)
+            atomicOr(state.varying, 1u << pass);
+    }
+}

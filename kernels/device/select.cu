@@ -1,0 +1,116 @@
+/* Filter in one pass. Each warp packs what it keeps from GS_ROUNDS stretches into its own part of
+ * shared memory, learns from lookback.cuh how much was kept before, and copies its part out. Beyond
+ * values.cuh:
+ *
+ *   GS_KEEPS     nothing, elements or positions, as in gs_selection
+ *   GS_SOURCE    the operand that has the elements
+ *   GS_STAGED    whether they wait in shared memory; if not, their positions do
+ *   GS_SIZE      of what is kept
+ *   GS_NEGATED   whether what fails the test is kept
+ *   GS_AHEAD     as in scan.cu, in blocks; a lane prefetches for GS_SECTOR elements
+ */
+#include "lookback.cuh"
+#include "values.cuh"
+#include "work.h"
+
+#define GS_JOIN(a, b) a##b
+#define GS_NUMBERED(name, number) GS_JOIN(name, number)
+
+enum { GS_KEEP_NOTHING, GS_KEEP_ELEMENTS, GS_KEEP_POSITIONS };
+constexpr int GS_SHARE = GS_STRETCH * GS_ROUNDS, GS_WARPS = GS_THREADS / 32;
+typedef GS_NUMBERED(gs_t, GS_SOURCE) gs_source;
+#if GS_STAGED
+typedef gs_source gs_staged;
+#else
+typedef uint16_t gs_staged;
+#endif
+
+struct gs_tally {
+    gs_index count;
+
+    GS_FN gs_tally identity() {
+        return {0};
+    }
+};
+
+GS_FN gs_tally gs_combine(gs_tally earlier, gs_tally later) {
+    return {earlier.count + later.count};
+}
+
+GS_FN unsigned gs_pack_share(const gs_geometry &geometry, const gs_scalars &scalars, gs_index first,
+                             gs_index count, gs_staged *staged) {
+    unsigned kept = 0;
+    auto keep = [&](gs_index position, gs_operands &pack, int valid) {
+        bool passes[GS_PACK];
+        unsigned slot = kept;
+#pragma unroll
+        for (int k = 0; k < GS_PACK; k++) {
+            passes[k] = k < valid && (*pack.operand0.element(k) != 0) != GS_NEGATED;
+            const unsigned lanes = __ballot_sync(~0u, passes[k]);
+            slot += __popc(lanes & gs_earlier_lanes());
+            kept += __popc(lanes);
+        }
+#pragma unroll
+        for (int k = 0; k < GS_PACK; k++) {
+            if (GS_KEEPS != GS_KEEP_NOTHING && passes[k])
+#if GS_STAGED
+                staged[slot++] = *pack.GS_NUMBERED(operand, GS_SOURCE).element(k);
+#else
+                staged[slot++] = (gs_staged)(position + k - first);
+#endif
+        }
+    };
+#pragma unroll 1
+    for (int round = 0; round < GS_ROUNDS; round++)
+        gs_for_stretch(geometry, scalars, first + round * GS_STRETCH, count, keep);
+    return kept;
+}
+
+GS_FN void gs_prefetch(const gs_geometry &geometry, gs_index first, gs_index count) {
+    first += (gs_index)GS_AHEAD * GS_WARPS * GS_SHARE;
+    if (GS_AHEAD && first + GS_SHARE <= count)
+#pragma unroll
+        for (int k = 0; k < GS_SHARE; k += 32 * GS_SECTOR)
+            if (k + gs_lane() * GS_SECTOR < GS_SHARE)
+                gs_operands().prefetch(
+                    geometry,
+                    gs_advance<0, GS_NDIM>({}, geometry, first + k + gs_lane() * GS_SECTOR));
+}
+
+GS_FN void gs_store(const gs_geometry &geometry, char *place, gs_index first, gs_staged staged) {
+#if GS_STAGED
+    *(gs_source *)place = staged;
+#else
+    if (GS_KEEPS == GS_KEEP_POSITIONS)
+        gs_store_integer(place, GS_SIZE, first + staged);
+    else
+        *(gs_source *)place = *(
+            const gs_source *)(geometry.operands[GS_SOURCE].data +
+                               gs_advance<0, GS_NDIM>({}, geometry, first + staged).of[GS_SOURCE]);
+#endif
+}
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
+    gs_select(const __grid_constant__ gs_geometry geometry,
+              const __grid_constant__ gs_scalars scalars, const uint64_t total, const gs_list list,
+              gs_outcome *outcome, gs_node<gs_tally> *nodes) {
+    __shared__ gs_staged staged[GS_WARPS][GS_KEEPS == GS_KEEP_NOTHING ? 1 : GS_SHARE];
+    const unsigned warp = threadIdx.x / 32;
+    const gs_index first = ((gs_index)blockIdx.x * GS_WARPS + warp) * GS_SHARE;
+    gs_prefetch(geometry, first, (gs_index)total);
+    const unsigned kept = gs_pack_share(geometry, scalars, first, (gs_index)total, staged[warp]);
+    const int64_t before =
+        gs_block_carry(nodes, gs_tally{kept}).count + (list.start ? *list.start : 0);
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == GS_THREADS - 1)
+        gs_list_end(&list, outcome, before + kept);
+    if constexpr (GS_KEEPS != GS_KEEP_NOTHING) {
+        char *out = list.data + before * list.stride;
+        const int fits = (int)max((int64_t)0, min((int64_t)kept, list.room - before));
+        /* Starting a little early makes each of the warp's stores fall in whole lines. */
+        const int skew = (int)((uint64_t)out / GS_SIZE % 32);
+#pragma unroll 4
+        for (int k = (int)gs_lane() - skew; k < fits; k += 32)
+            if (k >= 0)
+                gs_store(geometry, out + k * (gs_offset)list.stride, first, staged[warp][k]);
+    }
+}

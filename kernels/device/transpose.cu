@@ -1,0 +1,60 @@
+/* A map of one input whose neighbours are not the output's. A tile of GS_HEIGHT rows and GS_WIDTH
+ * columns is read down its columns into shared memory, and written along its rows. The dimensions
+ * from GS_FIRST_ROW on number the rows, and those from GS_FIRST_COL on the columns. */
+#include "geometry.cuh"
+
+struct gs_tiling {
+    uint64_t rows, cols, down, across; /* the last two in tiles */
+};
+
+constexpr int GS_ITEMS = GS_HEIGHT * GS_WIDTH / GS_THREADS;
+
+/* So that the elements which a warp reads along the rows are in different banks. */
+constexpr int GS_PITCH = GS_HEIGHT + (GS_WIDTH < 32 ? 32 / GS_WIDTH : 1);
+
+/* A thread's k-th element, when the tile is walked with FAST elements in a line. */
+template <int FAST>
+GS_FN void gs_walk(int k, unsigned &fast, unsigned &slow) {
+    fast = threadIdx.x % FAST + k * GS_THREADS % FAST;
+    slow = threadIdx.x / FAST + k * GS_THREADS / FAST;
+}
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS)
+    gs_transpose(const __grid_constant__ gs_geometry geometry,
+                 const __grid_constant__ gs_scalars scalars, const gs_tiling tiling) {
+    __shared__ gs_t0 tile[GS_WIDTH][GS_PITCH];
+    const unsigned down = (unsigned)tiling.down, across = (unsigned)tiling.across;
+    const unsigned number = blockIdx.x % (down * across);
+    const gs_index top = (gs_index)(GS_ORDER ? number % down : number / across) * GS_HEIGHT;
+    const gs_index left = (gs_index)(GS_ORDER ? number / down : number % across) * GS_WIDTH;
+    const unsigned height = min((gs_index)tiling.rows - top, (gs_index)GS_HEIGHT);
+    const unsigned width = min((gs_index)tiling.cols - left, (gs_index)GS_WIDTH);
+    const gs_place start = gs_advance<0, GS_FIRST_ROW>({}, geometry, blockIdx.x / (down * across));
+    auto address = [&](int operand, unsigned row, unsigned col) {
+        const gs_place place = gs_advance<GS_FIRST_ROW, GS_FIRST_COL>(start, geometry, top + row);
+        return geometry.operands[operand].data +
+               gs_advance<GS_FIRST_COL, GS_NDIM>(place, geometry, left + col).of[operand];
+    };
+
+    gs_t1 loaded[GS_ITEMS];
+    unsigned row, col;
+#pragma unroll
+    for (int k = 0; k < GS_ITEMS; k++) {
+        gs_walk<GS_HEIGHT>(k, row, col);
+        if (row < height && col < width)
+            loaded[k] = *(const gs_t1 *)address(1, row, col);
+    }
+#pragma unroll
+    for (int k = 0; k < GS_ITEMS; k++) {
+        gs_walk<GS_HEIGHT>(k, row, col);
+        if (row < height && col < width)
+            gs_element(&scalars, &tile[col][row], &loaded[k]);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < GS_ITEMS; k++) {
+        gs_walk<GS_WIDTH>(k, col, row);
+        if (row < height && col < width)
+            *(gs_t0 *)address(0, row, col) = tile[col][row];
+    }
+}

@@ -1,0 +1,40 @@
+/* A window for each thread, straight from memory: for results that share few elements, or that
+ * would leave most of a tile empty. */
+#include "window.cuh"
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS)
+    gs_window_direct(const __grid_constant__ gs_geometry geometry,
+                     const __grid_constant__ gs_window window, const uint64_t count) {
+    gs_index rest = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
+    if (rest >= count)
+        return;
+    gs_offset first[3], out = 0;
+#pragma unroll
+    for (int d = 2; d >= 0; d--) {
+        const gs_axis &axis = window.axes[d];
+        const gs_offset at = rest % (gs_index)axis.results;
+        rest /= (gs_index)axis.results;
+        first[d] = at * (gs_offset)axis.step - (gs_offset)axis.origin;
+        out += at * (gs_offset)axis.dst_stride;
+    }
+    const gs_place start = gs_advance<0, GS_NDIM>({}, geometry, rest);
+    const char *src = geometry.operands[1].data + start.of[1];
+    gs_value total = gs_op_identity();
+    gs_index tap = 0;
+    gs_offset plane, row, col;
+    for (gs_offset z = 0; z < (gs_offset)window.axes[0].taps; z++) {
+        const bool has_plane = gs_locate(window.axes[0], first[0] + z, plane);
+        for (gs_offset y = 0; y < (gs_offset)window.axes[1].taps; y++) {
+            const bool has_row = gs_locate(window.axes[1], first[1] + y, row) && has_plane;
+            gs_value acc = gs_op_identity();
+#pragma unroll 4
+            for (gs_offset x = 0; x < (gs_offset)window.axes[2].taps; x++, tap++) {
+                const bool exists = gs_locate(window.axes[2], first[2] + x, col) && has_row;
+                acc = gs_take(acc, exists ? gs_load(src + plane + row + col) : gs_value{},
+                              GS_WEIGHTED ? gs_weight(window, tap) : gs_value{});
+            }
+            total = gs_op_combine(total, acc);
+        }
+    }
+    *(gs_result *)(geometry.operands[0].data + start.of[0] + out) = gs_finish(window, total);
+}

@@ -1,0 +1,208 @@
+/* Unique and reduce by key. Each marks the head of every run of equal keys, and then selects or
+ * folds by those marks. */
+#include "api/list.h"
+#include "api/operator.h"
+
+#include <gridstride/select.h>
+
+/* `keys` is flat, and not empty. */
+static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test, gs_array *heads) {
+    GS_TRY(gs_call_vector(call, GS_BOOL, keys->shape.extent[0], heads));
+    gs_array first = *heads, rest = *heads, a = *keys;
+    /* Integers of one width share a kernel. */
+    if (gs_kind_of(a.type.dtype) <= GS_KIND_INTEGER) {
+        a.type.dtype = gs_dtype_unsigned(gs_type_size(a.type));
+        test = GS_BUILTIN_UNEQUAL;
+    }
+    first.shape.extent[0] = 1;
+    rest.shape.extent[0] = --a.shape.extent[0];
+    gs_array b = a;
+    b.data += b.strides[0];
+    rest.data++;
+    GS_TRY(gs_call_fill(call, &first, gs_arg_int(NULL, 1)));
+    return gs_call_map(call, &rest,
+                       test == GS_BUILTIN_UNEQUAL ? "a != b" : "a != b && !(isnan(a) && isnan(b))",
+                       GS_ARGS(gs_arg_array("a", &a), gs_arg_array("b", &b)), NULL, test);
+}
+
+/* Keeps the elements of `src`, or with no `src` their positions, that are at heads. */
+static gs_status select_heads(gs_call *call, const gs_array *dst, int64_t *count,
+                              const gs_array *heads, const gs_array *src) {
+    gs_array source = src ? *src : *heads, view;
+    if (src)
+        GS_TRY(gs_stage_flat(call, src, dst->type, GS_STAGE_FILLED, &source));
+    gs_element element = {call, "heads",
+                          GS_ARGS(gs_arg_array("heads", heads), gs_arg_array("src", &source)),
+                          GS_BUILTIN_COPY, .wants_value = true};
+    gs_selection *selection;
+    GS_TRY(gs_element_parse(&element, NULL));
+    element.variables[1].used = src;
+    GS_TRY(gs_selection_build(&element, &heads->shape, src ? GS_KEEP_ELEMENTS : GS_KEEP_POSITIONS,
+                              &selection));
+    GS_TRY(gs_list_open(call, dst, count, &view, &selection->list));
+    selection->size = gs_type_size(dst->type);
+    GS_TRY(gs_backend_of(call)->select(call, selection));
+    return gs_stage_finish(call, dst, &view);
+}
+
+/* With no heads, there are no values, and only the types and the operator are checked. */
+static gs_status fold_runs(gs_call *call, const gs_array *dst, int64_t *count,
+                           const gs_array *heads, const gs_array *values, const gs_op *op,
+                           const gs_code_options *code) {
+    gs_run_fold *runs = gs_arena_alloc(&call->arena, sizeof *runs);
+    if (!runs)
+        return gs_fail_memory();
+    gs_fold *fold = &runs->fold;
+    gs_type value;
+    gs_array packed, view;
+    GS_TRY(gs_fold_value_type(fold, op, values->type, dst->type, &value));
+    GS_TRY(gs_stage_packed(call, values, value, &packed));
+    gs_element element = {call, "src", GS_ARGS(gs_arg_array("src", &packed)), GS_BUILTIN_COPY,
+                          .wants_value = true};
+    GS_TRY(gs_element_parse(&element, code));
+    GS_TRY(gs_element_build(&element, &fold->job,
+                            &(gs_array){.type = dst->type, .shape = packed.shape}, value));
+    GS_TRY(gs_fold_describe(fold, element.translation.unit, op, value, dst->type));
+    fold->job.declarations = gs_unit_declarations(element.translation.unit);
+    if (!heads)
+        return GS_OK;
+    runs->heads = heads->data;
+    GS_TRY(gs_list_open(call, dst, count, &view, &runs->list));
+    GS_TRY(gs_backend_of(call)->fold_runs(call, runs));
+    return gs_stage_finish(call, dst, &view);
+}
+
+static gs_status check_keys(gs_call *call, const gs_array *keys, const char *name) {
+    GS_TRY(gs_call_use(call, keys, name));
+    if (keys->type.record)
+        return gs_fail(GS_ERROR_TYPE,
+                       "%s is struct %s, which has no equality; use a field, or gs_filter", name,
+                       gs_type_name(keys->type));
+    return GS_OK;
+}
+
+gs_status gs_call_reduce_by_key(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
+                                int64_t *count, const gs_array *keys, const gs_array *values,
+                                const gs_op *op, const gs_code_options *code) {
+    gs_array flat, heads, each;
+    gs_op chosen;
+    GS_TRY(check_keys(call, keys, "keys"));
+    GS_TRY(gs_call_use(call, values, "values"));
+    GS_TRY(gs_call_write(call, dst_values, "dst_values"));
+    if (dst_keys) {
+        GS_TRY(gs_call_write(call, dst_keys, "dst_keys"));
+        GS_TRY(gs_conversion_check(dst_keys, "dst_keys", keys, "keys"));
+    }
+    GS_TRY(gs_outputs_check(dst_keys, "dst_keys", dst_values, "dst_values"));
+    GS_TRY(gs_broadcast_check(values, "values", &keys->shape, &each));
+    GS_TRY(gs_op_read(&chosen, op));
+    if (gs_op_finds_place(chosen.kind))
+        GS_TRY(gs_positions_check(dst_values, "dst_values", gs_array_count(keys)));
+    if (!gs_array_count(keys)) {
+        GS_TRY(fold_runs(call, dst_values, count, NULL, &each, &chosen, code));
+        return gs_length_set(call, count, 0);
+    }
+    GS_TRY(gs_stage_flat(call, keys, keys->type, GS_STAGE_FILLED, &flat));
+    GS_TRY(gs_stage_apart(call, &flat, dst_keys));
+    GS_TRY(gs_stage_apart(call, &each, dst_keys));
+    GS_TRY(gs_stage_apart(call, &each, dst_values));
+    GS_TRY(mark_heads(call, &flat, GS_BUILTIN_UNEQUAL, &heads));
+    if (dst_keys)
+        GS_TRY(select_heads(call, dst_keys, NULL, &heads, &flat));
+    return fold_runs(call, dst_values, count, &heads, &each, &chosen, code);
+}
+
+static gs_status add_reduce_by_key(gs_call *call, const gs_array *dst_keys,
+                                   const gs_array *dst_values, gs_length length,
+                                   const gs_array *keys, const gs_array *values, const gs_op *op,
+                                   const gs_select_options *options) {
+    gs_select_options chosen;
+    GS_TRY(GS_READ_OPTIONS(chosen, options));
+    GS_NEED(call->stream);
+    length.array = chosen.count;
+    GS_TRY(gs_length_open(call, &length));
+    GS_TRY(gs_call_reduce_by_key(call, dst_keys, dst_values, length.data, keys, values, op,
+                                 chosen.code));
+    return gs_length_close(call, &length);
+}
+
+gs_status gs_reduce_by_key(gs_stream *stream, gs_array *dst_keys, gs_array *dst_values,
+                           int64_t *count, const gs_array *keys, const gs_array *values,
+                           const gs_op *op, const gs_select_options *options) {
+    gs_call call = {stream};
+    gs_status status = add_reduce_by_key(&call, dst_keys, dst_values, (gs_length){count}, keys,
+                                         values, op, options);
+    return GS_PUBLIC(gs_call_finish(&call, status));
+}
+
+static gs_status check_unique(gs_call *call, const gs_array *dst, const gs_array *src,
+                              const gs_unique_options *options) {
+    const gs_array *indices = options->indices, *repeats = options->repeats;
+    GS_TRY(check_keys(call, src, "src"));
+    GS_TRY(gs_call_write(call, dst, "dst"));
+    GS_TRY(gs_conversion_check(dst, "dst", src, "src"));
+    if (indices) {
+        GS_TRY(gs_call_write(call, indices, "options->indices"));
+        GS_TRY(gs_positions_check(indices, "options->indices", gs_array_count(src)));
+    }
+    if (repeats) {
+        GS_TRY(gs_call_write(call, repeats, "options->repeats"));
+        GS_TRY(gs_positions_check(repeats, "options->repeats", gs_array_count(src) + 1));
+    }
+    GS_TRY(gs_outputs_check(dst, "dst", indices, "options->indices"));
+    GS_TRY(gs_outputs_check(dst, "dst", repeats, "options->repeats"));
+    return gs_outputs_check(indices, "options->indices", repeats, "options->repeats");
+}
+
+static gs_status count_repeats(gs_call *call, const gs_array *repeats, const gs_array *heads) {
+    gs_array one;
+    GS_TRY(gs_call_vector(call, GS_I64, 1, &one));
+    GS_TRY(gs_length_set(call, (int64_t *)one.data, 1));
+    gs_array ones = gs_array_broadcast(&one, &heads->shape);
+    return fold_runs(call, repeats, NULL, heads, &ones, GS_SUM, NULL);
+}
+
+static gs_status add_unique(gs_call *call, const gs_array *dst, gs_length length,
+                            const gs_array *src, const gs_unique_options *options, bool sorts) {
+    gs_unique_options chosen;
+    gs_array keys, order, heads;
+    GS_TRY(GS_READ_OPTIONS(chosen, options));
+    GS_TRY(check_unique(call, dst, src, &chosen));
+    length.array = chosen.count;
+    GS_TRY(gs_length_open(call, &length));
+    int64_t count = gs_array_count(src);
+    if (!count) {
+        GS_TRY(gs_length_set(call, length.data, 0));
+        return gs_length_close(call, &length);
+    }
+    if (sorts) {
+        GS_TRY(gs_call_vector(call, src->type.dtype, count, &keys));
+        if (chosen.indices)
+            GS_TRY(gs_call_vector(call, chosen.indices->type.dtype, count, &order));
+        GS_TRY(gs_call_sort(call, &keys, chosen.indices ? &order : NULL, src, NULL, NULL));
+    } else {
+        GS_TRY(gs_stage_flat(call, src, src->type, GS_STAGE_FILLED, &keys));
+        GS_TRY(gs_stage_apart(call, &keys, dst));
+    }
+    GS_TRY(mark_heads(call, &keys, sorts ? GS_BUILTIN_DISTINCT : GS_BUILTIN_UNEQUAL, &heads));
+    GS_TRY(select_heads(call, dst, length.data, &heads, &keys));
+    if (chosen.indices)
+        GS_TRY(select_heads(call, chosen.indices, NULL, &heads, sorts ? &order : NULL));
+    if (chosen.repeats)
+        GS_TRY(count_repeats(call, chosen.repeats, &heads));
+    return gs_length_close(call, &length);
+}
+
+gs_status gs_unique(gs_stream *stream, gs_array *dst, int64_t *count, const gs_array *src,
+                    const gs_unique_options *options) {
+    gs_call call = {stream};
+    gs_status status = add_unique(&call, dst, (gs_length){count}, src, options, true);
+    return GS_PUBLIC(gs_call_finish(&call, status));
+}
+
+gs_status gs_unique_consecutive(gs_stream *stream, gs_array *dst, int64_t *count,
+                                const gs_array *src, const gs_unique_options *options) {
+    gs_call call = {stream};
+    gs_status status = add_unique(&call, dst, (gs_length){count}, src, options, false);
+    return GS_PUBLIC(gs_call_finish(&call, status));
+}

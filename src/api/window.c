@@ -1,0 +1,185 @@
+/* Correlation, convolution and pooling. */
+#include "api/element.h"
+#include "api/operator.h"
+#include "api/stage.h"
+#include "base/integer.h"
+
+#include <inttypes.h>
+
+#define FARTHEST ((int64_t)1 << 40)
+
+typedef struct request {
+    const gs_array *dst, *src;
+    gs_shape window;
+    const gs_array *filter; /* or NULL for pooling */
+    bool convolves;
+    gs_pool_kind kind;
+} request;
+
+static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_options *options,
+                           int k) {
+    int64_t n = axis->extent, taps = axis->taps, origin = options->origin[k];
+    bool is_valid = options->boundary == GS_BOUNDARY_VALID;
+    axis->step = options->stride[k] ? options->stride[k] : 1;
+    if (taps < 1 || taps > FARTHEST)
+        return gs_fail(GS_ERROR_INVALID, "the window is %s; each extent must be from 1 to 2^40",
+                       gs_shape_text(&r->window).text);
+    if (axis->step < 1 || axis->step > FARTHEST)
+        return gs_fail(GS_ERROR_INVALID, "a stride of %" PRId64 " is not from 1 to 2^40",
+                       axis->step);
+    if (origin && (is_valid || options->full))
+        return gs_fail(GS_ERROR_INVALID, "%s leaves no choice of origin%s",
+                       is_valid ? "GS_BOUNDARY_VALID" : "`full`",
+                       is_valid ? "; give a boundary" : "");
+    if (origin != GS_CENTER && gs_magnitude(origin) > FARTHEST)
+        return gs_fail(GS_ERROR_INVALID, "an origin of %" PRId64 " is past the limit of 2^40",
+                       origin);
+    if (is_valid && taps > n)
+        return gs_fail(GS_ERROR_SHAPE, "the window %s does not fit in src, which is %s",
+                       gs_shape_text(&r->window).text, gs_shape_text(&r->src->shape).text);
+    axis->origin = is_valid              ? 0
+                   : options->full       ? taps - 1
+                   : origin == GS_CENTER ? taps / 2
+                   : r->convolves        ? taps - 1 - origin
+                                         : origin;
+    axis->results = gs_ceil_div(is_valid             ? n - taps + 1
+                                : options->full && n ? n + taps - 1
+                                                     : n,
+                                axis->step);
+    return GS_OK;
+}
+
+static gs_status read_axes(gs_windowing *windowing, const request *r,
+                           const gs_window_options *options) {
+    gs_window_options chosen;
+    int rank = r->window.ndim, batch = r->src->shape.ndim - rank;
+    gs_shape shape = r->src->shape;
+    double taps = 1;
+    GS_TRY(GS_READ_OPTIONS(chosen, options));
+    GS_TRY(gs_boundary_check(chosen.boundary));
+    if (batch < 0)
+        return gs_fail(GS_ERROR_SHAPE, "the window %s has more dimensions than src, which is %s",
+                       gs_shape_text(&r->window).text, gs_shape_text(&r->src->shape).text);
+    if (chosen.full && chosen.boundary == GS_BOUNDARY_VALID)
+        chosen.boundary = GS_BOUNDARY_ZERO;
+    windowing->boundary = (int)chosen.boundary;
+    for (int k = rank; k < 3; k++) {
+        windowing->axes[k - rank] = (gs_axis){1, 1, 1, 1};
+        if (chosen.origin[k] || chosen.stride[k])
+            return gs_fail(GS_ERROR_INVALID,
+                           "the window %s has no axis %d for an origin or a stride",
+                           gs_shape_text(&r->window).text, k);
+    }
+    for (int k = 0; k < rank; k++) {
+        gs_axis *axis = &windowing->axes[3 - rank + k];
+        *axis = (gs_axis){shape.extent[batch + k], .taps = r->window.extent[k]};
+        GS_TRY(read_axis(axis, r, &chosen, k));
+        shape.extent[batch + k] = axis->results;
+        taps *= (double)axis->taps;
+    }
+    if (taps > (double)FARTHEST)
+        return gs_fail(GS_ERROR_INVALID, "the window %s is past the limit of 2^40 elements",
+                       gs_shape_text(&r->window).text);
+    return gs_result_check(r->dst, "dst", &shape);
+}
+
+static gs_status check_arrays(gs_call *call, const request *r) {
+    GS_TRY(gs_call_write(call, r->dst, "dst"));
+    GS_TRY(gs_call_use(call, r->src, "src"));
+    const gs_array *const arrays[] = {r->dst, r->src, r->filter};
+    for (int k = 0; k < 3; k++)
+        if (arrays[k] && arrays[k]->type.record)
+            return gs_fail(GS_ERROR_TYPE, "struct %s is no number; use a field, or gs_stencil",
+                           gs_type_name(arrays[k]->type));
+    return GS_OK;
+}
+
+static gs_status add_weights(gs_call *call, gs_windowing *windowing, const request *r,
+                             gs_type type) {
+    gs_array view = gs_array_reversed(r->filter, r->convolves ? ~0u : 0), packed;
+    GS_TRY(gs_stage_packed(call, &view, type, &packed));
+    GS_TRY(gs_stage_apart(call, &packed, r->dst));
+    windowing->weights = packed.data;
+    windowing->conjugates = !r->convolves && gs_kind_of(r->filter->type.dtype) == GS_KIND_COMPLEX;
+    return GS_OK;
+}
+
+static gs_status add_window(gs_call *call, const request *r, const gs_window_options *options) {
+    gs_windowing *windowing = gs_arena_alloc(&call->arena, sizeof *windowing);
+    if (!windowing)
+        return gs_fail_memory();
+    GS_TRY(check_arrays(call, r));
+    GS_TRY(read_axes(windowing, r, options));
+    if (!gs_array_count(r->dst))
+        return GS_OK;
+    gs_fold *fold = &windowing->fold;
+    const gs_op *op = r->kind == GS_POOL_MIN ? GS_MIN : r->kind == GS_POOL_MAX ? GS_MAX : GS_SUM;
+    gs_type source = r->src->type, value;
+    windowing->is_mean = r->kind == GS_POOL_MEAN;
+    if (r->filter)
+        source.dtype = gs_dtype_promote(source.dtype, r->filter->type.dtype);
+    else if (windowing->is_mean && gs_kind_of(source.dtype) <= GS_KIND_INTEGER)
+        source.dtype = GS_F64;
+    GS_TRY(gs_fold_value_type(fold, op, source, r->dst->type, &value));
+    if (r->filter)
+        GS_TRY(add_weights(call, windowing, r, value));
+
+    gs_array src = *r->src, dst = *r->dst;
+    GS_TRY(gs_stage_apart(call, &src, &dst));
+    for (int k = 2; k >= 3 - r->window.ndim; k--) {
+        windowing->axes[k].src_stride = src.strides[--src.shape.ndim];
+        windowing->axes[k].dst_stride = dst.strides[--dst.shape.ndim];
+    }
+    gs_element element = {call, "src", GS_ARGS(gs_arg_array("src", &src)), GS_BUILTIN_COPY,
+                          .wants_value = true};
+    GS_TRY(gs_element_parse(&element, NULL));
+    GS_TRY(gs_element_build(&element, &fold->job, &dst, value));
+    GS_TRY(gs_fold_describe(fold, element.translation.unit, op, value, dst.type));
+    fold->job.declarations = gs_unit_declarations(element.translation.unit);
+    gs_job_simplify(&fold->job, true);
+    return gs_backend_of(call)->window(call, windowing);
+}
+
+static gs_status check_rank(int ndim) {
+    if (ndim < 1 || ndim > 3)
+        return gs_fail(GS_ERROR_SHAPE, "a window has 1 to 3 dimensions, not %d", ndim);
+    return GS_OK;
+}
+
+static gs_status add_filter(gs_call *call, request r, const gs_window_options *options) {
+    GS_TRY(gs_call_use(call, r.filter, "filter"));
+    GS_TRY(check_rank(r.filter->shape.ndim));
+    r.window = r.filter->shape;
+    return add_window(call, &r, options);
+}
+
+gs_status gs_correlate(gs_stream *stream, gs_array *dst, const gs_array *src,
+                       const gs_array *filter, const gs_window_options *options) {
+    gs_call call = {stream};
+    request r = {dst, src, .filter = filter};
+    return GS_PUBLIC(gs_call_finish(&call, add_filter(&call, r, options)));
+}
+
+gs_status gs_convolve(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_array *filter,
+                      const gs_window_options *options) {
+    gs_call call = {stream};
+    request r = {dst, src, .filter = filter, .convolves = true};
+    return GS_PUBLIC(gs_call_finish(&call, add_filter(&call, r, options)));
+}
+
+static gs_status add_pool(gs_call *call, request r, const int64_t *window,
+                          const gs_window_options *options) {
+    if (r.kind < GS_POOL_SUM || r.kind > GS_POOL_MAX)
+        return gs_fail(GS_ERROR_INVALID, "%d is not a gs_pool_kind", (int)r.kind);
+    GS_TRY(check_rank(r.window.ndim));
+    GS_NEED(window);
+    memcpy(r.window.extent, window, (size_t)r.window.ndim * sizeof *window);
+    return add_window(call, &r, options);
+}
+
+gs_status gs_pool(gs_stream *stream, gs_array *dst, const gs_array *src, gs_pool_kind kind,
+                  int ndim, const int64_t *window, const gs_window_options *options) {
+    gs_call call = {stream};
+    request r = {dst, src, {ndim}, .kind = kind};
+    return GS_PUBLIC(gs_call_finish(&call, add_pool(&call, r, window, options)));
+}

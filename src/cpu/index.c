@@ -1,0 +1,85 @@
+/* Gather and scatter. Where two indices may name one place, one thread goes through them in order.
+ */
+#include "base/integer.h"
+#include "core/outcome.h"
+#include "cpu/tile.h"
+
+enum { CHUNK = 1 << 14 };
+
+typedef struct index_task {
+    gs_task task;
+    const gs_indexing *indexing;
+    gs_outcome **outcome;
+} index_task;
+
+/* Each point of a row moves `size` bytes. */
+GS_FN void index_sized(const index_task *task, const gs_plane planes[3], int64_t count,
+                       int64_t size) {
+    const gs_indexing x = *task->indexing;
+    const gs_dtype index_type = x.job.operands[1].dtype, dtype = x.job.operands[0].dtype;
+    const gs_plane walked = planes[0], indices = planes[1], indexed = planes[2];
+    const int adder = x.mode == GS_SCATTER_ADD ? (int)gs_adder_of(dtype) : 0;
+    const int part = gs_dtypes[gs_dtype_part(dtype)].size;
+    for (int64_t k = 0; k < count; k++) {
+        const char *index = indices.data + k * indices.col_stride;
+        int64_t at =
+            gs_index_check(index_type == GS_I32 ? *(const int32_t *)index : *(const int64_t *)index,
+                           index_type == GS_U64, x.places, *task->outcome);
+        char *own = walked.data + k * walked.col_stride;
+        intptr_t place = (intptr_t)indexed.data + k * indexed.col_stride + at * x.stride;
+        if (x.mode == GS_LOCATE)
+            gs_store_integer(own, (int)size, at >= 0 ? place : size == 4 ? INT32_MAX : INT64_MAX);
+        else if (at >= 0 && x.mode == GS_GATHER)
+            memcpy(own, (char *)place, (size_t)size);
+        else if (at >= 0 && x.mode == GS_SCATTER)
+            memcpy((char *)place, own, (size_t)size);
+        else
+            for (int64_t byte = 0; at >= 0 && byte < size; byte += part)
+                gs_add_to(adder, (char *)place + byte, own + byte);
+    }
+}
+
+static void index_row(const index_task *task, const gs_plane planes[3], int64_t count) {
+    int64_t size = task->indexing->job.operands[0].size;
+    /* One index for a whole packed row. */
+    if (!planes[1].col_stride && planes[0].col_stride == size && planes[2].col_stride == size &&
+        task->indexing->mode != GS_LOCATE)
+        size *= count, count = 1;
+    switch (size) {
+    case 4: index_sized(task, planes, count, 4); break;
+    case 8: index_sized(task, planes, count, 8); break;
+    default: index_sized(task, planes, count, size);
+    }
+}
+
+static gs_status run_index(const gs_task *base, gs_stream *stream) {
+    const index_task *task = (const index_task *)base;
+    const gs_indexing *indexing = task->indexing;
+    const gs_job *job = &indexing->job;
+    const int64_t count = indexing->count ? *indexing->count : gs_job_count(job, 0, job->ndim);
+    const bool in_any_order =
+        indexing->mode == GS_GATHER || indexing->mode == GS_LOCATE || indexing->distinct;
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, in_any_order ? count / CHUNK : 1))
+    for (int64_t start = 0; start < count; start += CHUNK) {
+        gs_tile tile;
+        for (int64_t first = start, end = gs_smaller(start + CHUNK, count); first < end;) {
+            gs_tile_at(&tile, job, job->ndim, first, end - first);
+            for (int64_t r = 0; r < tile.rows; r++, first += tile.cols)
+                index_row(task,
+                          (gs_plane[]){gs_plane_at(tile.planes[0], r, 0),
+                                       gs_plane_at(tile.planes[1], r, 0),
+                                       gs_plane_at(tile.planes[2], r, 0)},
+                          tile.cols);
+        }
+    }
+    return GS_OK;
+}
+
+gs_status gs_cpu_index(gs_call *call, const gs_indexing *indexing) {
+    index_task *task = gs_call_task(call, sizeof *task, run_index);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->indexing = indexing;
+    task->outcome = gs_call_outcome(call);
+    return GS_OK;
+}

@@ -1,0 +1,55 @@
+/* The gs_order_leaves, named GS_NAME(leaves), of keys of type GS_NAME(item) that
+ * GS_NAME(before)(context, &a, &b) compares. */
+#include "leaf.h"
+
+#define ITEM GS_NAME(item)
+
+static void GS_NAME(insert)(gs_items items, int64_t count, int value_size, const void *context) {
+    ITEM *keys = (ITEM *)items.keys;
+    for (int64_t k = 1; k < count; k++) {
+        const ITEM key = keys[k];
+        char value[16];
+        int64_t place = k;
+        gs_move_value(value, 0, items.values, k, value_size);
+        for (; place > 0 && GS_NAME(before)(context, &key, &keys[place - 1]); place--) {
+            keys[place] = keys[place - 1];
+            gs_move_value(items.values, place, items.values, place - 1, value_size);
+        }
+        keys[place] = key;
+        gs_move_value(items.values, place, value, 0, value_size);
+    }
+}
+
+static int64_t GS_NAME(merge)(gs_items out, gs_items a, int64_t *a_count, gs_items b,
+                              int64_t b_count, int value_size, const void *context) {
+    const ITEM *first = (const ITEM *)a.keys, *second = (const ITEM *)b.keys;
+    const int64_t a_end = *a_count;
+    int64_t i = 0, j = 0;
+    while (i < a_end && j < b_count) {
+        const bool overtakes = GS_NAME(before)(context, &second[j], &first[i]);
+        ((ITEM *)out.keys)[i + j] = *(overtakes ? &second[j] : &first[i]);
+        gs_move_value(out.values, i + j, overtakes ? b.values : a.values, overtakes ? j : i,
+                      value_size);
+        i += !overtakes;
+        j += overtakes;
+    }
+    *a_count = i;
+    return j;
+}
+
+static int64_t GS_NAME(search)(const char *sorted, int64_t count, const char *value, bool right,
+                               const void *context) {
+    const ITEM *keys = (const ITEM *)sorted, *key = (const ITEM *)value;
+    int64_t low = 0;
+    for (; count > 0; count /= 2) {
+        const ITEM *middle = &keys[low + (count - 1) / 2];
+        const bool is_past =
+            right ? !GS_NAME(before)(context, key, middle) : GS_NAME(before)(context, middle, key);
+        low += is_past ? (count + 1) / 2 : 0;
+    }
+    return low;
+}
+
+static const gs_order_leaves GS_NAME(leaves) = {GS_NAME(insert), GS_NAME(merge), GS_NAME(search)};
+
+#undef ITEM

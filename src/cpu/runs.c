@@ -1,0 +1,77 @@
+/* Reduce by key. A thread folds the runs that start in its chunk, each to its end. */
+#include "base/integer.h"
+#include "core/outcome.h"
+#include "cpu/fold.h"
+
+enum { CHUNK = 1 << 15, BATCH_BYTES = 4096 };
+
+typedef struct runs_task {
+    gs_task task;
+    const gs_run_fold *runs;
+    const gs_fold_leaves *leaves;
+    gs_outcome **outcome;
+    int64_t *before; /* the heads before each chunk */
+} runs_task;
+
+static int64_t next_head(const char *heads, int64_t from, int64_t end) {
+    if (from < end && heads[from])
+        return from;
+    const char *found = memchr(heads + from, 1, (size_t)(end - from));
+    return found ? found - heads : end;
+}
+
+static void fold_chunk(const runs_task *task, int64_t chunk) {
+    const gs_fold *fold = &task->runs->fold;
+    const gs_list *list = &task->runs->list;
+    const gs_operand *dst = &fold->job.operands[0];
+    const gs_dtype dtype = gs_fold_result_dtype(fold);
+    const int64_t count = fold->job.shape[0], end = gs_smaller(task->before[chunk + 1], list->room);
+    _Alignas(64) char accs[BATCH_BYTES];
+    int64_t first = -1;
+    for (int64_t number = task->before[chunk], batch; number < end; number += batch) {
+        batch = gs_smaller(BATCH_BYTES / fold->acc_size, end - number);
+        first = first < 0 ? next_head(task->runs->heads, chunk * CHUNK, count) : first;
+        for (int64_t k = 0; k < batch; k++) {
+            int64_t next = next_head(task->runs->heads, first + 1, count);
+            task->leaves->reduce_rows(accs + k * fold->acc_size,
+                                      fold->job.operands[1].data + first * fold->value_size, 1,
+                                      next - first, first);
+            first = next;
+        }
+        gs_tile_convert(
+            (gs_typed_plane){
+                {list->data + number * list->stride, 0, list->stride}, dst->dtype, dst->size},
+            (gs_typed_plane){{accs, 0, fold->acc_size}, dtype, gs_dtypes[dtype].size}, 1, batch);
+    }
+}
+
+static gs_status run_runs(const gs_task *base, gs_stream *stream) {
+    const runs_task *task = (const runs_task *)base;
+    const int64_t count = task->runs->fold.job.shape[0], chunks = gs_ceil_div(count, CHUNK);
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, chunks / 8))
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+        int heads = 0;
+        for (int64_t k = chunk * CHUNK, end = gs_smaller(k + CHUNK, count); k < end; k++)
+            heads += task->runs->heads[k];
+        task->before[chunk + 1] = heads;
+    }
+    task->before[0] = 0;
+    for (int64_t chunk = 0; chunk < chunks; chunk++)
+        task->before[chunk + 1] += task->before[chunk];
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, chunks)) schedule(dynamic)
+    for (int64_t chunk = 0; chunk < chunks; chunk++)
+        fold_chunk(task, chunk);
+    gs_list_end(&task->runs->list, *task->outcome, task->before[chunks]);
+    return GS_OK;
+}
+
+gs_status gs_cpu_fold_runs(gs_call *call, const gs_run_fold *runs) {
+    runs_task *task = gs_call_task(call, sizeof *task, run_runs);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->runs = runs;
+    task->outcome = gs_call_outcome(call);
+    GS_TRY(gs_call_scratch(call, (runs->fold.job.shape[0] / CHUNK + 2) * (int64_t)sizeof(int64_t),
+                           (char **)&task->before));
+    return gs_fold_find_leaves(call, &runs->fold, &task->leaves);
+}

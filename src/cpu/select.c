@@ -1,0 +1,138 @@
+/* Filter and find. A thread tests a chunk, and packs what passes into a buffer; when the chunk's
+ * turn comes it learns where that goes. */
+#include "base/integer.h"
+#include "core/outcome.h"
+#include "cpu/tile.h"
+
+#include <omp.h>
+
+enum { CHUNK_BYTES = 64 << 10, COSTLY_CHUNK = 1024 };
+
+typedef struct select_task {
+    gs_task task;
+    const gs_selection *selection;
+    gs_mapper mapper;
+    gs_outcome **outcome;
+    int64_t count, chunk, thread_bytes;
+    int threads;
+    char *scratch;
+} select_task;
+
+/* Every element is stored, and only those that pass are stepped over, so there is no branch. */
+GS_FN int64_t pack_sized(char *out, const uint8_t *passes, const char *src, int64_t stride,
+                         int64_t count, int size) {
+    int64_t kept = 0;
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < count; k++) {
+        memcpy(out + kept * size, src + k * stride, (size_t)size);
+        kept += passes[k];
+    }
+    return kept;
+}
+
+static int64_t pack_row(char *out, const uint8_t *passes, gs_plane row, int64_t count, int size) {
+    switch (size) {
+    case 1: return pack_sized(out, passes, row.data, row.col_stride, count, 1);
+    case 2: return pack_sized(out, passes, row.data, row.col_stride, count, 2);
+    case 4: return pack_sized(out, passes, row.data, row.col_stride, count, 4);
+    case 8: return pack_sized(out, passes, row.data, row.col_stride, count, 8);
+    default: return pack_sized(out, passes, row.data, row.col_stride, count, size);
+    }
+}
+
+static int64_t pack(const gs_selection *selection, char *out, const uint8_t *passes, int64_t first,
+                    int64_t count) {
+    int64_t kept = 0;
+    gs_tile tile;
+    if (selection->keeps == GS_KEEP_NOTHING) {
+        for (int64_t k = 0; k < count; k++)
+            kept += passes[k];
+    } else if (selection->keeps == GS_KEEP_POSITIONS) {
+        for (int64_t k = 0; k < count; kept += passes[k++])
+            gs_store_integer(out + kept * selection->size, selection->size, first + k);
+    } else {
+        for (int64_t done = 0; done < count;) {
+            gs_tile_at(&tile, &selection->job, selection->job.ndim, first + done, count - done);
+            for (int64_t r = 0; r < tile.rows; r++, done += tile.cols)
+                kept += pack_row(out + kept * selection->size, passes + done,
+                                 gs_plane_at(tile.planes[selection->source], r, 0), tile.cols,
+                                 selection->size);
+        }
+    }
+    return kept;
+}
+
+/* Gives the chunk's length. */
+static int64_t test_chunk(const select_task *task, int64_t first, uint8_t *passes) {
+    int64_t count = gs_smaller(task->chunk, task->count - first);
+    gs_mapper_fill(&task->mapper, first, count, (char *)passes);
+    for (int64_t k = 0; task->selection->negated && k < count; k++)
+        passes[k] ^= 1;
+    return count;
+}
+
+static gs_status run_select(const gs_task *base, gs_stream *stream) {
+    const select_task *task = (const select_task *)base;
+    const gs_selection *selection = task->selection;
+    const gs_list *list = &selection->list;
+    const int size = selection->size;
+    _Atomic int64_t next = 0, turn = 0;
+    int64_t total = list->start ? *list->start : 0;
+#pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
+    for (int64_t number; (number = next++) * task->chunk < task->count;) {
+        uint8_t *passes = (uint8_t *)task->scratch + omp_get_thread_num() * task->thread_bytes;
+        char *packed = (char *)passes + gs_round_up(task->chunk, 64);
+        int64_t first = number * task->chunk;
+        int64_t kept = pack(selection, packed, passes, first, test_chunk(task, first, passes));
+        gs_cpu_await(&turn, number);
+        int64_t before = total;
+        total += kept;
+        atomic_store_explicit(&turn, number + 1, memory_order_release);
+        if (kept && before < list->room)
+            gs_tile_move((gs_plane){list->data + before * list->stride, 0, list->stride},
+                         (gs_plane){packed, 0, size}, 1, gs_smaller(kept, list->room - before),
+                         size);
+    }
+    gs_list_end(list, selection->keeps ? *task->outcome : NULL, total);
+    return GS_OK;
+}
+
+static gs_status run_find(const gs_task *base, gs_stream *stream) {
+    const select_task *task = (const select_task *)base;
+    _Atomic int64_t next = 0, found = task->count;
+#pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
+    for (int64_t first; (first = next++ * task->chunk) < found;) {
+        uint8_t *passes = (uint8_t *)task->scratch + omp_get_thread_num() * task->thread_bytes;
+        const uint8_t *hit = memchr(passes, 1, (size_t)test_chunk(task, first, passes));
+        int64_t own = hit ? first + (hit - passes) : task->count, seen = found;
+        while (own < seen && !atomic_compare_exchange_weak(&found, &seen, own))
+            continue;
+    }
+    *task->selection->list.count = found < task->count ? found : -1;
+    return GS_OK;
+}
+
+static gs_status add_task(gs_call *call, const gs_selection *selection,
+                          gs_status (*run)(const gs_task *, gs_stream *)) {
+    const gs_job *job = &selection->job;
+    select_task *task = gs_call_task(call, sizeof *task, run);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->selection = selection;
+    task->outcome = gs_call_outcome(call);
+    task->count = gs_job_count(job, 0, job->ndim);
+    task->chunk = gs_smaller(CHUNK_BYTES / gs_larger(selection->size, 4),
+                             job->is_costly ? COSTLY_CHUNK : task->count);
+    task->threads = gs_cpu_threads(call->stream, task->count / task->chunk / 2);
+    task->thread_bytes = gs_round_up(task->chunk, 64) * (1 + selection->size);
+    GS_TRY(gs_call_scratch(call, task->threads * task->thread_bytes, &task->scratch));
+    return gs_mapper_prepare_values(&task->mapper, call, job, GS_BOOL);
+}
+
+gs_status gs_cpu_select(gs_call *call, const gs_selection *selection) {
+    return add_task(call, selection, run_select);
+}
+
+gs_status gs_cpu_find(gs_call *call, const gs_selection *selection) {
+    return add_task(call, selection, run_find);
+}

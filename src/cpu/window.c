@@ -1,0 +1,138 @@
+/* Correlation and pooling. A strip of results from one line stays in L1 while each line of the
+ * window is added to it. */
+#include "base/integer.h"
+#include "common/boundary.h"
+#include "cpu/fold.h"
+
+enum { STRIP_BYTES = 8192, TAP_BYTES = 4096, THREAD_WORK = 1 << 16 };
+
+typedef struct window_task {
+    gs_task task;
+    const gs_windowing *window;
+    const gs_typed_leaves *leaves;
+    int64_t width, strips; /* of a strip, and strips in a line */
+} window_task;
+
+/* Values of the positions first, first + step, ... of a line, which is NULL if it is all zeros.
+ * They are in `buffer` unless the line has them as they are. */
+static const char *fetch(const gs_windowing *window, const char *line, int64_t first, int64_t count,
+                         char *buffer) {
+    const gs_axis *axis = &window->axes[2];
+    const gs_operand *src = &window->fold.job.operands[1];
+    const int size = window->fold.value_size;
+    const int64_t step = axis->step;
+    if (line && src->dtype == window->fold.value_dtype && step * axis->src_stride == size &&
+        first >= 0 && first + (count - 1) * step < axis->extent)
+        return line + first * axis->src_stride;
+    for (int64_t k = 0, run; k < count; k += run) {
+        int64_t wanted = first + k * step,
+                at = line ? gs_fold_back(window->boundary, wanted, axis->extent) : -1;
+        run = !line ? count
+              : at == wanted && at >= 0
+                  ? gs_smaller(gs_ceil_div(axis->extent - at, step), count - k)
+                  : 1;
+        if (at < 0)
+            memset(buffer + k * size, 0, (size_t)(run * size));
+        else
+            gs_tile_convert(
+                (gs_typed_plane){{buffer + k * size, 0, size}, window->fold.value_dtype, size},
+                (gs_typed_plane){{(char *)line + at * axis->src_stride, 0, step * axis->src_stride},
+                                 src->dtype,
+                                 src->size},
+                1, run);
+    }
+    return buffer;
+}
+
+/* With a stride, each tap has values of its own. */
+static void add_line(const window_task *task, char *accs, int64_t count, const char *line,
+                     int64_t first, const char *weights) {
+    const gs_windowing *window = task->window;
+    const gs_axis *axis = &window->axes[2];
+    const int size = window->fold.value_size;
+    const int64_t most = axis->step == 1 ? TAP_BYTES / size : 1;
+    _Alignas(64) char buffer[STRIP_BYTES + TAP_BYTES];
+    for (int64_t tap = 0; tap < axis->taps; tap += most) {
+        int64_t taps = gs_smaller(most, axis->taps - tap);
+        const char *values = fetch(window, line, first + tap, count + taps - 1, buffer);
+        if (weights)
+            task->leaves->correlate(accs, values, count, weights + tap * size, taps,
+                                    window->conjugates);
+        for (int64_t k = 0; !weights && k < taps; k++)
+            task->leaves->folds[window->fold.op]->merge(accs, accs, values + k * size, count);
+    }
+}
+
+static void divide(const gs_windowing *window, char *accs, int64_t count) {
+    const gs_dtype part = gs_dtype_part(window->fold.value_dtype);
+    const double taps = (double)gs_window_taps(window);
+    count *= window->fold.value_size / gs_dtypes[part].size;
+    if (part == GS_F32)
+        for (int64_t k = 0; k < count; k++)
+            ((float *)accs)[k] /= (float)taps;
+    else
+        for (int64_t k = 0; k < count; k++)
+            ((double *)accs)[k] /= taps;
+}
+
+static void run_strip(const window_task *task, int64_t number) {
+    const gs_windowing *window = task->window;
+    const gs_fold *fold = &window->fold;
+    const gs_axis *deep = &window->axes[0], *down = &window->axes[1], *across = &window->axes[2];
+    const int64_t line = number / task->strips, layer = line / down->results;
+    const int64_t x = number % task->strips * task->width, y = line % down->results,
+                  z = layer % deep->results;
+    const int64_t count = gs_smaller(task->width, across->results - x);
+    const char *weights = window->weights;
+    _Alignas(64) char accs[STRIP_BYTES];
+    gs_tile start;
+    gs_tile_at(&start, &fold->job, fold->job.ndim, layer / deep->results, 1);
+    task->leaves->folds[fold->op]->identity(accs, count);
+    for (int64_t tap_z = 0; tap_z < deep->taps; tap_z++) {
+        int64_t plane =
+            gs_fold_back(window->boundary, z * deep->step - deep->origin + tap_z, deep->extent);
+        for (int64_t tap_y = 0; tap_y < down->taps; tap_y++) {
+            int64_t row =
+                gs_fold_back(window->boundary, y * down->step - down->origin + tap_y, down->extent);
+            add_line(task, accs, count,
+                     plane < 0 || row < 0
+                         ? NULL
+                         : start.planes[1].data + plane * deep->src_stride + row * down->src_stride,
+                     x * across->step - across->origin, weights);
+            weights = weights ? weights + across->taps * fold->value_size : NULL;
+        }
+    }
+    if (window->is_mean)
+        divide(window, accs, count);
+    char *dst =
+        start.planes[0].data + z * deep->dst_stride + y * down->dst_stride + x * across->dst_stride;
+    gs_tile_convert(
+        (gs_typed_plane){
+            {dst, 0, across->dst_stride}, fold->job.operands[0].dtype, fold->job.operands[0].size},
+        (gs_typed_plane){{accs, 0, fold->value_size}, fold->value_dtype, fold->value_size}, 1,
+        count);
+}
+
+static gs_status run_window(const gs_task *base, gs_stream *stream) {
+    const window_task *task = (const window_task *)base;
+    const gs_windowing *window = task->window;
+    const int64_t strips = gs_job_count(&window->fold.job, 0, window->fold.job.ndim) *
+                           window->axes[0].results * window->axes[1].results * task->strips;
+    const int64_t together = gs_ceil_div(THREAD_WORK, task->width * gs_window_taps(window));
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, strips / together))                    \
+    schedule(dynamic, gs_larger(together, strips / 512))
+    for (int64_t number = 0; number < strips; number++)
+        run_strip(task, number);
+    return GS_OK;
+}
+
+gs_status gs_cpu_window(gs_call *call, const gs_windowing *window) {
+    window_task *task = gs_call_task(call, sizeof *task, run_window);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->window = window;
+    task->leaves = &gs_cpu_isa()->typed[window->fold.value_dtype];
+    task->width = gs_smaller(STRIP_BYTES / window->fold.value_size, window->axes[2].results);
+    task->strips = gs_ceil_div(window->axes[2].results, task->width);
+    return GS_OK;
+}
