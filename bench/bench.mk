@@ -2,7 +2,7 @@
 NVCC ?= $(or $(shell command -v nvcc),$(BUILD)/wheels/nvidia/cu13/bin/nvcc)
 TOOLKIT = $(abspath $(dir $(realpath $(NVCC)))..)
 BENCH_ARCH ?= native
-BENCH_HEADERS := bench/common.hpp bench/rows.cuh $(wildcard include/gridstride/*.h)
+BENCH_HEADERS := $(wildcard bench/*.hpp bench/*.cuh include/gridstride/*.h)
 HAS_GPU = $(BUILD)/gridstride devices | grep -q '^cuda:'
 
 $(BUILD)/bench/%: bench/%.cu $(BENCH_HEADERS)
@@ -40,8 +40,9 @@ bench-check: all
 	@echo "Beside Oclgrind:" && oclgrind --data-races --uninitialized $(CHECKED) bench/simulated.cu -- 64
 	@$(CHECKED) bench/contended.cu
 
-bench-cpu: $(BUILD)/bench/cpu
-	@$< $(PYTHON) bench/numpy_peer.py
+bench-cpu: $(BUILD)/bench/cpu $(BUILD)/bench/cpu_algorithms
+	@$(BUILD)/bench/cpu $(PYTHON) bench/numpy_peer.py && echo
+	@$(BUILD)/bench/cpu_algorithms $(PYTHON) bench/numpy_peer.py
 
 bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
 	@$(BUILD)/bench/gpu && echo
@@ -51,5 +52,5 @@ bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
 
 tune: all
 	@$(SETUP) nvcc cublas
-	@$(MAKE) $(BUILD)/bench/gpu
-	bench/tune.sh $(BUILD)/bench/gpu
+	@$(MAKE) $(BUILD)/bench/gpu $(BUILD)/bench/algorithms
+	bench/tune.sh $(BUILD)/bench

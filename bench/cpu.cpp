@@ -1,16 +1,14 @@
 // The public API on 2^26 floats on the CPU, beside NumPy, Thrust's OpenMP system and a plain copy.
 // Each row is verified against double precision before it is timed: cpu PYTHON numpy_peer.py
-#include "common.hpp"
+#include "numpy.hpp"
 
 #include <cmath>
 #include <cstring>
-#include <sys/socket.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/system/omp/execution_policy.h>
 #include <thrust/tabulate.h>
 #include <thrust/transform.h>
-#include <unistd.h>
 
 constexpr int64_t N = 1 << 26;
 
@@ -21,32 +19,6 @@ struct Row {
     std::string numpy; // with no allocation of a large result, as for the others
     int64_t results;
     std::function<double(int64_t)> expected; // called in order
-};
-
-// NumPy in a process of its own that stays up, so that it takes its turns with the others.
-class NumPy {
-    FILE *answers;
-
-  public:
-    NumPy(const char *python, const char *script) {
-        int ends[2];
-        require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "no socket pair");
-        if (fork() == 0) {
-            dup2(ends[1], 0), dup2(ends[1], 1);
-            unsetenv("OPENBLAS_CORETYPE"), unsetenv("OPENBLAS_L2_SIZE");
-            execlp(python, python, script, std::to_string(N).c_str(), nullptr);
-            _exit(1);
-        }
-        close(ends[1]);
-        answers = fdopen(ends[0], "r");
-    }
-
-    double seconds(const std::string &statement) {
-        char line[64];
-        dprintf(fileno(answers), "%s\n", statement.c_str());
-        require(std::fgets(line, sizeof line, answers), "NumPy failed");
-        return std::stod(line);
-    }
 };
 
 static gs_stream *s;
@@ -120,8 +92,7 @@ static void report(const Row &row, NumPy &numpy, const Array &x, const Array &z)
     Work copy = [&] { check(gs_copy(s, z.get(), x.get())); };
     std::vector<double> seconds =
         medians({copy, row.ours, row.thrust, nullptr}, 9, [&](const Work &work) {
-            // Idle OpenMP threads spin for a moment, and must not take NumPy's core.
-            return work ? wall_seconds(work) : (usleep(20000), numpy.seconds(row.numpy));
+            return work ? wall_seconds(work) : numpy.seconds(row.numpy);
         });
     std::printf("%-28s %6.1f %6.1f %7.1f  %5.2fx (%5.1f)  %6.2fx (%5.1f)\n", row.name.c_str(),
                 row.bytes / seconds[1] * 1e-9, 8.0 * N / seconds[0] * 1e-9, seconds[1] * 1e3,
@@ -131,7 +102,7 @@ static void report(const Row &row, NumPy &numpy, const Array &x, const Array &z)
 
 int main(int argc, char **argv) {
     require(argc == 3, "usage: cpu PYTHON numpy_peer.py");
-    NumPy numpy(argv[1], argv[2]);
+    NumPy numpy(argv[1], argv[2], N);
     gs_device_info device = {sizeof device};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_device_query("cpu", &device));

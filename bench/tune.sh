@@ -1,7 +1,7 @@
 #!/bin/sh
-# Sweeps the table in src/cuda/tuning.h on this GPU, in GB/s: tune.sh PATH_TO_GPU_BENCH.
+# Sweeps the table in src/cuda/tuning.h on this GPU, in GB/s: tune.sh FOLDER_OF_BENCHMARKS.
 set -eu
-bench=$1
+bench=$1/gpu
 
 # Prints every combination of its arguments, each of the form name=value:value:...
 combinations() {
@@ -31,3 +31,13 @@ sweep sum segment_lanes=1:2:4:8 reduce_team_rounds=1:4
 sweep scan scan_threads=128:256:512 scan_bytes=64:128 scan_blocks=2:3:4
 sweep scan scan_parked=0:1 scan_ahead_kib=0:2048:3072:4096:6144:8192
 sweep scan scan_poll_nanoseconds=0:200:500:1000
+sweep cumsum narrow_bytes=96:128 narrow_blocks=4:6:8
+
+bench=$1/algorithms
+sweep filter select_bytes=64:128 select_blocks=5:6 select_ahead_kib=0:3072
+sweep histogram histogram_resident=2:3:4 histogram_blocks=6:8:12
+sweep histogram histogram_copies=1:8:32
+sweep transpose transpose_bytes=16384:32768 transpose_cols=64:128:256
+sweep window window_blocks=4:6:8 window_rows=8:12
+sweep 'sort keys' radix_bytes=64:96:128 radix_look_back=2:4:16
+sweep 'sort pairs' radix_pair_bytes=120:320 radix_pair_blocks=1:2 radix_small_items=8:16

@@ -48,7 +48,7 @@ cp "$(sed -n 's/^XXHASH_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")"/xxh*.h "
 variant arm -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DGRIDSTRIDE_WERROR=ON \
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DXXHASH_INCLUDE_DIR="$PWD/$build-arm/xxhash" \
     -DGRIDSTRIDE_COMMAND=OFF
-for example in saxpy structs histogram time_loop; do
+for example in saxpy structs histogram time_loop puzzles; do
     native=$(GRIDSTRIDE_DEVICE=cpu "$build/examples/$example")
     emulated=$(GRIDSTRIDE_CC=aarch64-linux-gnu-gcc \
         qemu-aarch64 -L /usr/aarch64-linux-gnu "$build-arm/examples/$example")

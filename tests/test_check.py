@@ -261,14 +261,32 @@ def test_a_program_on_the_library_is_checked_by_the_command():
 
 
 BARRIER = b"__syncthreads();\n"
-BARRIERS = sum(path.read_bytes().count(BARRIER) for path in (ROOT / "kernels").rglob("*.*"))
+
+# For each file with barriers, the tests that run all of them.
+USERS = {
+    "reduce.cu": "test_fold.py -k edge",
+    "scan.cu": "test_fold.py -k edge",
+    "lookback.cuh": "test_select.py -k filter_that_keeps",
+    "histogram.cu": "test_histogram.py -k one_bin",
+    "radix_count.cu": "test_sort.py -k leave_passes",
+    "radix_pass.cu": "test_sort.py -k leave_passes",
+    "merge_tiles.cu": "test_sort.py -k contradicts",
+    "merge_runs.cu": "test_sort.py -k contradicts",
+    "transpose.cu": "test_move.py -k transpose_in_place",
+    "window_tiled.cu": "test_window.py -k infinities",
+}
+KERNELS = {path.name: path.read_bytes() for path in sorted((ROOT / "kernels").rglob("*.*"))}
+BARRIERS = [(name, k) for name, text in KERNELS.items() for k in range(text.count(BARRIER))]
 
 
-@pytest.mark.parametrize("which", range(BARRIERS))
-def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, which):
+@pytest.mark.parametrize("name, number", BARRIERS)
+def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, number):
     """The kernels are text in the library, so a copy of that can be edited."""
-    parts = (BUILD / "libgridstride.so").read_bytes().split(BARRIER)
-    assert len(parts) == BARRIERS + 1
+    library = (BUILD / "libgridstride.so").read_bytes()
+    parts = library.split(BARRIER)
+    assert len(parts) == len(BARRIERS) + 1
+    which = library[: library.index(KERNELS[name].split(b"#")[0])].count(BARRIER) + number
+    file, _, chosen = USERS[name].split()
     edited = (
         BARRIER.join(parts[: which + 1]) + b" " * len(BARRIER) + BARRIER.join(parts[which + 1 :])
     )
@@ -282,9 +300,9 @@ def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, which):
         "-q",
         "-p",
         "no:cacheprovider",
-        "tests/test_fold.py",
+        f"tests/{file}",
         "-k",
-        "edge and sim and not wide",
+        f"{chosen} and sim and not wide",
     )
     done = run(
         sys.executable,

@@ -50,6 +50,40 @@ def apply(request, tmp_path, monkeypatch):
         (["map", "n - 1", "n=18446744073709551615"], "18446744073709551614"),
         (["map", "p.w + p.id", "p=points.npy"], "[1.5]"),
         (["map", "p.w++; p", "p=points.npy"], "[(1, 1.5)]"),
+        (["filter", "x>2", "x.npy"], "[3.0 4.0 5.0]"),
+        (["filter", "-k < -t", "t=99", "k=k.npy", "--indices"], "[0 1]"),
+        (["filter", "x.id", "points.npy"], "[(1, 0.5)]"),
+        (["count", "x > 0", "empty.npy"], "0"),
+        (["find", "x < 150", "k.npy"], "1"),
+        (["find", "x < 0", "k.npy"], "-1"),
+        (["sort", "x.npy", "--descending"], "[[2.0 1.0 0.0]\n [5.0 4.0 3.0]]"),
+        (["argsort", "k.npy"], "[2 1 0]"),
+        (["unique", "k.npy"], "[7 100 200]"),
+        (["unique", "k.npy", "--consecutive"], "[200 100 7]"),
+        (["reverse", "x.npy", "--axis", "0"], "[[3.0 4.0 5.0]\n [0.0 1.0 2.0]]"),
+        (["transpose", "x.npy"], "[[0.0 3.0]\n [1.0 4.0]\n [2.0 5.0]]"),
+        (["transpose", "x.npy", "--order", "0,-1"], "[[0.0 1.0 2.0]\n [3.0 4.0 5.0]]"),
+        (["histogram", "long.npy", "--bins", "3", "--range", "-10,20"], "[0 10 11]"),
+        (["histogram", "empty.npy", "--bins=2"], "[0 0]"),
+        (["pool", "k.npy", "--window", "2"], "[300 107]"),
+        (
+            [
+                "pool",
+                "k.npy",
+                "--window",
+                "3",
+                "--op",
+                "mean",
+                "--boundary",
+                "wrap",
+                "--stride",
+                "3",
+                "--dtype",
+                "i32",
+            ],
+            "[102]",
+        ),
+        (["pool", "x.npy", "--window", "2,2", "--op", "max"], "[[4.0 5.0]]"),
     ],
     ids=str,
 )
@@ -62,6 +96,29 @@ def test_map_to_a_file_that_is_also_its_input(apply):
     done = apply("map", "a*x+y", "a=2.5", "x=x.npy", "y=k.npy", "-o", "x.npy")
     assert (done.stdout, done.returncode) == ("", 0)
     assert_same(np.load("x.npy"), 2.5 * X + np.load("k.npy"))
+
+
+@pytest.mark.parametrize("function", ["correlate", "convolve"])
+def test_numpys_modes(apply, function):
+    """NumPy lets either array be the longer."""
+    for length, taps in [(9, 4), (4, 7), (3, 8)]:
+        a, v = np.arange(length) ** 2 + 1j, np.arange(taps) * 3 - 2j
+        np.save("a.npy", a), np.save("v.npy", v)
+        for mode in [(), ("valid",), ("same",), ("full",)]:
+            done = apply(
+                function, "a.npy", "v.npy", "-o", "out.npy", *[f"--mode={m}" for m in mode]
+            )
+            assert done.returncode == 0, done.stderr
+            assert_same(np.load("out.npy"), getattr(np, function)(a, v, *mode))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i4"])
+def test_numpys_histogram(apply, rng, dtype):
+    for x in [(rng.integers(-50, 51, 3000) * 1.3).astype(dtype), np.full(5, 3, dtype)]:
+        np.save("a.npy", x), np.save("edges.npy", [-9, 0.5, 3])
+        for words, bins in [((), 10), (("--bins", "100"), 100), (("edges.npy",), [-9, 0.5, 3])]:
+            assert apply("histogram", "a.npy", *words, "-o", "out.npy").returncode == 0
+            assert_same(np.load("out.npy"), np.histogram(x, bins)[0])
 
 
 def test_a_header(apply, tmp_path):
@@ -94,6 +151,21 @@ def test_all_prints_everything(apply):
         (["map", "x + y", "x.npy", "long.npy"], 1, "x is (2, 3) and y is (2000,)"),
         (["map", "x + $(id)", "x.npy"], 1, "expression:1:5: error:"),
         (["map", "x", "x.npy", "--header", "no.h"], 1, "cannot include no.h"),
+        (["filter", "1"], 1, "filter needs a file"),
+        (["sort", "points.npy"], 1, "struct record has no order"),
+        (["transpose", "x.npy", "--order", "0,2"], 1, "the array has no axis 2"),
+        (["transpose", "x.npy", "--order", "0"], 1, "--order names 1 axes, but the array has 2"),
+        (["histogram", "a b=c.npy"], 1, "so give --range"),
+        (["histogram", "x.npy", "k.npy"], 1, "edge 1 of a histogram"),
+        (["histogram", "x.npy", "--bins", "0"], 2, "--bins must be from 1"),
+        (["histogram", "x.npy", "--range", "1"], 2, "--range takes LOW,HIGH"),
+        (["correlate", "k.npy", "x.npy"], 1, "has more dimensions than src"),
+        (["correlate", "k.npy", "k.npy", "--mode", "wide"], 2, "--mode takes valid, same or full"),
+        (["pool", "x.npy"], 2, "pool needs --window"),
+        (["pool", "x.npy", "--window", "4"], 1, "the window (4,) does not fit in src"),
+        (["pool", "x.npy", "--window", "-9223372036854775808"], 1, "must be from 1 to 2^40"),
+        (["pool", "x.npy", "--window", "2", "--stride", "0"], 2, "a stride must be at least 1"),
+        (["pool", "x.npy", "--window", "2,"], 2, "--window takes up to 3 whole numbers"),
     ],
     ids=str,
 )
@@ -142,6 +214,19 @@ def test_examples(device, tmp_path):
     np.save(tmp_path / "x.npy", np.array([[9, 7], [1, 3]], "i2"))
     summary = "mean 5, deviation 3.16228; the running sum peaks at element 1\n"
     assert output("demo", tmp_path / "x.npy").endswith(summary)
+
+
+@pytest.mark.parametrize("device", devices())
+def test_the_puzzles_example(device):
+    side = 48 if device == "sim" else 1024
+    a, b, line = np.arange(side**2) % 7, np.arange(side**2) % 5, np.arange(side)
+    results = [
+        a + 10, a + b, a[:-1] + 10, a + 10, line[:, None] + line, b + 10, b + 10, a + 10,
+        np.convolve(a, [1, 1, 1])[:-2], a @ b, np.correlate(a, np.arange(4), "full")[3:],
+        a.cumsum(), a, a.reshape(side, -1).sum(0) @ b.reshape(side, -1),
+    ]  # fmt: skip
+    done = run(BUILD / "examples" / "puzzles", side, GRIDSTRIDE_DEVICE=device)
+    assert [int(row.split()[-1]) for row in done.stdout.splitlines()] == [x.sum() for x in results]
 
 
 def test_the_readmes_program_is_the_example_and_the_headers_are_standard(tmp_path):

@@ -35,6 +35,7 @@ def assert_found(done, source, mark):
     assert done.returncode == (severity == "error")
 
 
+@pytest.mark.skipif(not FULL, reason="make test-full runs it")
 @sources("labelled")
 def test_labelled(source):
     for way in WAYS.values():

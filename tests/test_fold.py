@@ -1,5 +1,7 @@
 """Reductions, scans and dot, against NumPy in higher precision."""
 
+import itertools
+
 import numpy as np
 import pytest
 from binding import DTYPES, OPS, REALS, Error, Stream, c, dtype_code, lib, make_op, struct_dtype
@@ -11,9 +13,11 @@ from cases import (
     assert_same,
     assert_within,
     epsilon,
+    few,
     is_floating,
     laid_out,
     sample,
+    shifted,
     some,
     stepped,
     wide,
@@ -376,3 +380,23 @@ def test_bad_folds(s):
         with pytest.raises(Error, match=message):
             attempt()
     assert one.get() == 7
+
+
+@pytest.mark.parametrize("columns", few([2, 3, 5, 8, 33, 40], 2, 3))
+def test_narrow_matrices_at_tile_edges(s, rng, columns):
+    """Unaligned rows of a few elements have a scan of their own on the GPU."""
+    tile = 256 * max(32 // columns, 1)
+    for rows, axis in itertools.product([tile - 1, tile, tile + 1, 5 * tile + 3], [0, 1]):
+        x = laid_out(sample(rng, (rows, columns), "f4"), shifted)
+        dst = s.scan(s.empty(x.shape, "f4", shifted), s.put(x), "sum", axis)
+        check(dst.get(), "sum", x, lambda op, values, axis=axis: running(op, values, axis))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_narrow_matrices_keep_their_order(s, rng, axis):
+    x = laid_out(sample(rng, (9001, 3), "u1") * (rng.random((9001, 3)) < 0.3), shifted)
+    both = s.put(x)
+    s.scan(both, both, ("b ? b : a", "0"), axis, exclusive=True)
+    latest = np.maximum.accumulate((x != 0) * np.indices(x.shape)[axis], axis)
+    expected = np.insert(np.delete(np.take_along_axis(x, latest, axis), -1, axis), 0, 0, axis)
+    assert_same(both.get(), expected)

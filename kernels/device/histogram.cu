@@ -28,7 +28,7 @@ GS_FN int gs_slot(const gs_bins &bins, gs_t0 x, auto threshold) {
     return low + (x >= threshold(low));
 }
 
-extern "C" __global__ void __launch_bounds__(GS_THREADS)
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_histogram(const __grid_constant__ gs_geometry geometry,
                  const __grid_constant__ gs_scalars scalars, const uint64_t count,
                  const __grid_constant__ gs_bins bins, gs_total *totals, gs_outcome *outcome) {

@@ -14,7 +14,7 @@ struct gs_shared {
     gs_payload values[GS_VALUE_SIZE ? GS_TILE : 16];
     GS_BITS keys[GS_TILE];
     unsigned counters[GS_WARPS][GS_DIGITS];
-    gs_index offsets[GS_DIGITS]; /* from a key's place in the tile to its place in the row */
+    gs_index offsets[GS_DIGITS]; /* from a key's place in the tile to its place among all */
     gs_count sums[GS_DIGITS / 32][2];
 };
 static_assert(sizeof(gs_shared) <= GS_SHARED_BYTES);
@@ -38,9 +38,9 @@ GS_FN int gs_choose_buffers(gs_rows &rows, const gs_rows &spare, unsigned live, 
     return live >> pass & 1 ? done : -1;
 }
 
-/* A tile's word for a digit is a count under two bits of flag: 1 for the tile's own keys, or 2 or 3
- * for all before its last key's successor in the row. Passes take 2 and 3 by turns, so that what
- * the last pass left needs no clearing. */
+/* A tile's word for a digit is a count under a flag of two bits. With 1 it counts the tile's own
+ * keys of that digit; with 2 or 3 it is the place in the row that follows them. Passes take 2 and 3
+ * by turns, so that what the last pass left needs no clearing. */
 struct gs_digit_chain {
     static constexpr int SHIFT = 8 * sizeof(gs_count) - 2;
     gs_count *own;
@@ -50,8 +50,7 @@ struct gs_digit_chain {
         gs_publish(own, flag << SHIFT | count);
     }
 
-    /* The walk ends at a row's first tile, at the latest. Asking for several tiles at once matters:
-     * tens of them start in the time of one trip to L2. */
+    /* It asks for several tiles at once, and ends at a row's first tile at the latest. */
     __forceinline__ gs_count look_back(unsigned tile) const {
         gs_count sum = 0;
         for (const gs_count *next = own - GS_DIGITS;;
@@ -72,36 +71,43 @@ struct gs_digit_chain {
     }
 };
 
-/* The lanes that have the same digit as this one. */
+GS_FN unsigned gs_opaque_zero() {
+    return gridDim.y - 1;
+}
+
+/* The lanes that agree with this one in a bit of their digits. The complement is a multiply-add by
+ * a -1 that the compiler cannot see, because the units for logic are the busy ones. */
+GS_FN unsigned gs_agreeing(unsigned digit, int bit) {
+    unsigned lanes;
+    asm volatile("{ .reg .pred set;\n"
+                 "and.b32 %0, %1, %2;\n"
+                 "setp.ne.u32 set, %0, 0;\n"
+                 "vote.sync.ballot.b32 %0, set, -1;\n"
+                 "@!set mad.lo.s32 %0, %0, %3, %3; }"
+                 : "=&r"(lanes)
+                 : "r"(digit), "r"(1 << bit), "r"(gs_opaque_zero() - 1));
+    return lanes;
+}
+
 GS_FN unsigned gs_peers(unsigned digit) {
     unsigned peers = ~0u;
 #pragma unroll
-    for (int bit = 0; bit < 8; bit++) {
-        unsigned agreeing;
-        asm volatile("{ .reg .pred set;\n"
-                     "and.b32 %0, %1, %2;\n"
-                     "setp.ne.u32 set, %0, 0;\n"
-                     "vote.sync.ballot.b32 %0, set, -1;\n"
-#if GS_MATCH == 0
-                     "@!set not.b32 %0, %0; }"
-#else
-                     "@!set mad.lo.s32 %0, %0, %3, %3; }"
-#endif
-                     : "=&r"(agreeing)
-                     : "r"(digit), "r"(1 << bit), "r"(0 - gridDim.y));
-        peers &= agreeing;
+    for (int bit = 0; bit < 8; bit += 2) {
+        const unsigned low = gs_agreeing(digit, bit), high = gs_agreeing(digit, bit + 1);
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(low), "r"(high));
     }
     return peers;
 }
 
 /* Takes the next places for the warp's keys from its counters, in the order of the lanes. */
 GS_FN unsigned gs_take_place(unsigned *counters, unsigned digit) {
-    const unsigned peers = gs_peers(digit), last = 31 - __clz(peers);
-    const unsigned earlier = __popc(peers & gs_earlier_lanes());
-    unsigned first = 0;
-    if (gs_lane() == last)
-        first = atomicAdd(counters + digit, earlier + 1);
-    return __shfl_sync(~0u, first, last) + earlier;
+    const unsigned peers = gs_peers(digit);
+    const unsigned place = counters[digit] + __popc(peers & gs_earlier_lanes());
+    __syncwarp();
+    if (!(peers & ~1u << gs_lane()))
+        counters[digit] = place + 1;
+    __syncwarp();
+    return place;
 }
 
 /* For two counts in each of the first GS_DIGITS threads: the sums of the earlier threads'. */
@@ -149,13 +155,6 @@ GS_FN void gs_load_items(T (&items)[GS_ITEMS], const T *tile, unsigned count, T 
     }
 }
 
-GS_FN void gs_prefetch(const char *tile, int size) {
-#pragma unroll
-    for (int k = threadIdx.x * 32; k < GS_TILE * size; k += GS_THREADS * 32)
-        asm volatile(
-            "prefetch.global.L2 [%0];" ::"l"(tile + (uint64_t)GS_AHEAD * GS_TILE * size + k));
-}
-
 GS_FN void gs_copy_out(const gs_shared &shared, GS_BITS *keys, gs_payload *values, unsigned count,
                        unsigned pass) {
     auto copy = [&](unsigned k) {
@@ -193,13 +192,6 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     GS_BITS keys[GS_ITEMS];
     gs_load_items(keys, (const GS_BITS *)rows.keys + row_start + passed, count,
                   (GS_BITS) ~(GS_INFINITY ? 0 : rule.sign ^ rule.flip));
-    if (GS_AHEAD && passed + (GS_AHEAD + 1) * GS_TILE <= (gs_index)rows.length) {
-        gs_prefetch((const char *)((const GS_BITS *)rows.keys + row_start + passed),
-                    sizeof(GS_BITS));
-        if (GS_VALUE_SIZE && rows.values)
-            gs_prefetch((const char *)((const gs_payload *)rows.values + row_start + passed),
-                        GS_VALUE_SIZE);
-    }
 #pragma unroll
     for (int k = 0; k < GS_DIGITS; k += 32)
         counters[k + gs_lane()] = 0;
@@ -248,6 +240,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
 
 #pragma unroll
     for (int k = 0; k < GS_ITEMS; k++) {
+        /* Or the digits from the counting would be kept, in as many registers again. */
+        keys[k] += gs_opaque_zero();
         const unsigned place = gs_take_place(counters, gs_digit(keys[k], pass));
         shared.keys[place] = keys[k];
         if constexpr (GS_VALUE_SIZE)
@@ -258,9 +252,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
             in_row = chain.look_back(tile);
             chain.publish(chain.complete, in_row + total);
         }
-        shared.offsets[digit] = (gs_index)in_row - in_tile;
+        shared.offsets[digit] = row_start + (gs_index)in_row - in_tile;
     }
     __syncthreads();
-    gs_copy_out(shared, (GS_BITS *)rows.sorted_keys + row_start,
-                (gs_payload *)rows.sorted_values + row_start, count, pass);
+    gs_copy_out(shared, (GS_BITS *)rows.sorted_keys, (gs_payload *)rows.sorted_values, count, pass);
 }

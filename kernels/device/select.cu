@@ -7,7 +7,6 @@
  *   GS_STAGED    whether they wait in shared memory; if not, their positions do
  *   GS_SIZE      of what is kept
  *   GS_NEGATED   whether what fails the test is kept
- *   GS_AHEAD     as in scan.cu, in blocks; a lane prefetches for GS_SECTOR elements
  */
 #include "lookback.cuh"
 #include "values.cuh"
@@ -37,44 +36,37 @@ GS_FN gs_tally gs_combine(gs_tally earlier, gs_tally later) {
     return {earlier.count + later.count};
 }
 
+/* Places in `staged` go by their addresses, which spares the compiler from finding it each time. */
 GS_FN unsigned gs_pack_share(const gs_geometry &geometry, const gs_scalars &scalars, gs_index first,
                              gs_index count, gs_staged *staged) {
-    unsigned kept = 0;
+    const unsigned start = (unsigned)__cvta_generic_to_shared(staged);
+    unsigned next = start;
     auto keep = [&](gs_index position, gs_operands &pack, int valid) {
         bool passes[GS_PACK];
-        unsigned slot = kept;
+        unsigned earlier = 0;
 #pragma unroll
         for (int k = 0; k < GS_PACK; k++) {
             passes[k] = k < valid && (*pack.operand0.element(k) != 0) != GS_NEGATED;
-            const unsigned lanes = __ballot_sync(~0u, passes[k]);
-            slot += __popc(lanes & gs_earlier_lanes());
-            kept += __popc(lanes);
+            earlier += __popc(__ballot_sync(~0u, passes[k]) & gs_earlier_lanes());
         }
+        unsigned place = next + earlier * sizeof(gs_staged);
 #pragma unroll
         for (int k = 0; k < GS_PACK; k++) {
             if (GS_KEEPS != GS_KEEP_NOTHING && passes[k])
 #if GS_STAGED
-                staged[slot++] = *pack.GS_NUMBERED(operand, GS_SOURCE).element(k);
+                *(gs_staged *)__cvta_shared_to_generic(place) =
+                    *pack.GS_NUMBERED(operand, GS_SOURCE).element(k);
 #else
-                staged[slot++] = (gs_staged)(position + k - first);
+                *(gs_staged *)__cvta_shared_to_generic(place) = (gs_staged)(position + k - first);
 #endif
+            place += passes[k] ? sizeof(gs_staged) : 0;
         }
+        next = __shfl_sync(~0u, place, 31);
     };
 #pragma unroll 1
     for (int round = 0; round < GS_ROUNDS; round++)
         gs_for_stretch(geometry, scalars, first + round * GS_STRETCH, count, keep);
-    return kept;
-}
-
-GS_FN void gs_prefetch(const gs_geometry &geometry, gs_index first, gs_index count) {
-    first += (gs_index)GS_AHEAD * GS_WARPS * GS_SHARE;
-    if (GS_AHEAD && first + GS_SHARE <= count)
-#pragma unroll
-        for (int k = 0; k < GS_SHARE; k += 32 * GS_SECTOR)
-            if (k + gs_lane() * GS_SECTOR < GS_SHARE)
-                gs_operands().prefetch(
-                    geometry,
-                    gs_advance<0, GS_NDIM>({}, geometry, first + k + gs_lane() * GS_SECTOR));
+    return (next - start) / sizeof(gs_staged);
 }
 
 GS_FN void gs_store(const gs_geometry &geometry, char *place, gs_index first, gs_staged staged) {
@@ -97,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     __shared__ gs_staged staged[GS_WARPS][GS_KEEPS == GS_KEEP_NOTHING ? 1 : GS_SHARE];
     const unsigned warp = threadIdx.x / 32;
     const gs_index first = ((gs_index)blockIdx.x * GS_WARPS + warp) * GS_SHARE;
-    gs_prefetch(geometry, first, (gs_index)total);
+    gs_prefetch_share<GS_SHARE>(geometry, first, (gs_index)total);
     const unsigned kept = gs_pack_share(geometry, scalars, first, (gs_index)total, staged[warp]);
     const int64_t before =
         gs_block_carry(nodes, gs_tally{kept}).count + (list.start ? *list.start : 0);
@@ -107,10 +99,12 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
         char *out = list.data + before * list.stride;
         const int fits = (int)max((int64_t)0, min((int64_t)kept, list.room - before));
         /* Starting a little early makes each of the warp's stores fall in whole lines. */
-        const int skew = (int)((uint64_t)out / GS_SIZE % 32);
+        int k = (int)gs_lane() - (int)((uint64_t)out / GS_SIZE % 32);
+        out += k * list.stride;
+        if (k >= 0 && k < fits)
+            gs_store(geometry, out, first, staged[warp][k]);
 #pragma unroll 4
-        for (int k = (int)gs_lane() - skew; k < fits; k += 32)
-            if (k >= 0)
-                gs_store(geometry, out + k * (gs_offset)list.stride, first, staged[warp][k]);
+        for (k += 32; k < fits; k += 32)
+            gs_store(geometry, out += 32 * list.stride, first, staged[warp][k]);
     }
 }

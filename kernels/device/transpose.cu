@@ -25,8 +25,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ gs_t0 tile[GS_WIDTH][GS_PITCH];
     const unsigned down = (unsigned)tiling.down, across = (unsigned)tiling.across;
     const unsigned number = blockIdx.x % (down * across);
-    const gs_index top = (gs_index)(GS_ORDER ? number % down : number / across) * GS_HEIGHT;
-    const gs_index left = (gs_index)(GS_ORDER ? number / down : number % across) * GS_WIDTH;
+    const gs_index top = (gs_index)(number / across) * GS_HEIGHT;
+    const gs_index left = (gs_index)(number % across) * GS_WIDTH;
     const unsigned height = min((gs_index)tiling.rows - top, (gs_index)GS_HEIGHT);
     const unsigned width = min((gs_index)tiling.cols - left, (gs_index)GS_WIDTH);
     const gs_place start = gs_advance<0, GS_FIRST_ROW>({}, geometry, blockIdx.x / (down * across));

@@ -155,8 +155,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
                     weights[threadIdx.x] = weight;
                 __syncthreads();
                 results.take(tile, weights, piece_y, piece_x);
-                if constexpr (GS_PIECES)
+                if constexpr (GS_PIECES) {
                     __syncthreads();
+                }
             }
         }
     }

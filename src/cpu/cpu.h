@@ -5,6 +5,8 @@
 #include "core/backend.h"
 #include "cpu/leaves/table.h"
 
+enum { GS_LINE = 64 }; /* of the cache, in bytes */
+
 typedef struct gs_isa {
     const char *name, *flag;
     const gs_typed_leaves *typed;

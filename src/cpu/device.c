@@ -144,10 +144,10 @@ static gs_status event_elapsed(gs_device *owner, void *start, void *end, double 
 }
 
 static gs_status allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data) {
-    enum { LINE = 64, HUGE_PAGE = 2 << 20 };
+    enum { HUGE_PAGE = 2 << 20 };
     bool is_large = bytes >= 2 * (size_t)HUGE_PAGE;
     (void)stream, (void)memory;
-    if (posix_memalign(data, is_large ? HUGE_PAGE : LINE, bytes) != 0)
+    if (posix_memalign(data, is_large ? HUGE_PAGE : GS_LINE, bytes) != 0)
         return gs_fail(GS_ERROR_MEMORY, "out of memory on cpu: cannot allocate %zu bytes", bytes);
     if (is_large)
         madvise(*data, bytes, MADV_HUGEPAGE);

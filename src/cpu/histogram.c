@@ -1,12 +1,13 @@
 /* Histograms. Each thread has counters of its own, which are summed at the end. */
 #include "base/integer.h"
 #include "core/outcome.h"
+#include "cpu/streaming.h"
 #include "cpu/tile.h"
 
 #include <omp.h>
 
 /* Few counters get several copies, so that equal neighbours need not wait for each other. */
-enum { PIECE = 1024, FEW_BINS = 1024, COPIES = 4, THREAD_VALUES = 1 << 15 };
+enum { FEW_BINS = 1024, THREAD_VALUES = 1 << 15 };
 
 typedef struct histogram_task {
     gs_task task;
@@ -15,7 +16,7 @@ typedef struct histogram_task {
     gs_outcome **outcome;
     char *thresholds;
     int64_t *counters;
-    int64_t copies, thread_counters;
+    int64_t copies, slots; /* for each thread, and in each copy */
     int threads;
 } histogram_task;
 
@@ -31,17 +32,24 @@ static void set_thresholds(const histogram_task *task) {
     }
 }
 
-static void count_piece(const histogram_task *task, int64_t first, int64_t count,
-                        int64_t *counters) {
-    const int64_t copies = task->copies;
-    double values[PIECE];
-    int32_t slots[PIECE];
-    gs_mapper_fill(&task->mapper, first, count, (char *)values);
-    gs_cpu_isa()->elements->find_slots[task->binning->value_dtype == GS_F64](
-        slots, values, count, &task->binning->bins, task->thresholds);
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < count; k++)
-        counters[slots[k] * copies + (k & (copies - 1))]++;
+static void count_chunk(const histogram_task *task, int64_t first, int64_t end, int64_t *counters) {
+    const gs_binning *binning = task->binning;
+    const gs_operand *src = &binning->job.operands[1];
+    const bool is_plain = binning->job.ndim == 1 && src->dtype == binning->value_dtype && src->strides[0] == src->size;
+    int64_t *copies[GS_BIN_COPIES];
+    double buffer[GS_BIN_PIECE];
+    for (int copy = 0; copy < GS_BIN_COPIES; copy++)
+        copies[copy] = counters + copy % task->copies * task->slots;
+    for (; first < end; first += GS_BIN_PIECE) {
+        const int64_t count = gs_smaller(GS_BIN_PIECE, end - first);
+        const char *values = is_plain ? src->data + first * src->size : (char *)buffer;
+        if (is_plain)
+            gs_prefetch_bytes(values + count * src->size, count * src->size);
+        else
+            gs_mapper_fill(&task->mapper, first, count, (char *)buffer);
+        gs_cpu_isa()->elements->count_slots[binning->value_dtype == GS_F64](copies, values, count, &binning->bins,
+                                                                            task->thresholds);
+    }
 }
 
 static gs_status run_histogram(const gs_task *base, gs_stream *stream) {
@@ -51,18 +59,16 @@ static gs_status run_histogram(const gs_task *base, gs_stream *stream) {
     set_thresholds(task);
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
     {
-        int64_t *counters = task->counters + omp_get_thread_num() * task->thread_counters;
-        memset(counters, 0, (size_t)task->thread_counters * sizeof *counters);
-#pragma omp for schedule(dynamic, THREAD_VALUES / PIECE)
-        for (int64_t first = 0; first < count; first += PIECE)
-            count_piece(task, first, gs_smaller(PIECE, count - first), counters);
+        int64_t *counters = task->counters + omp_get_thread_num() * task->copies * task->slots;
+        memset(counters, 0, (size_t)(task->copies * task->slots) * sizeof *counters);
+#pragma omp for schedule(dynamic)
+        for (int64_t first = 0; first < count; first += THREAD_VALUES)
+            count_chunk(task, first, gs_smaller(first + THREAD_VALUES, count), counters);
 #pragma omp for
         for (int64_t bin = 0; bin < binning->bins.count; bin++) {
             int64_t total = 0;
-            for (int thread = 0, threads = omp_get_num_threads(); thread < threads; thread++)
-                for (int64_t copy = 0; copy < task->copies; copy++)
-                    total += task->counters[thread * task->thread_counters +
-                                            (bin + 1) * task->copies + copy];
+            for (int64_t copy = 0; copy < omp_get_num_threads() * task->copies; copy++)
+                total += task->counters[copy * task->slots + bin + 1];
             gs_store_integer(binning->counts + bin * binning->count_size, binning->count_size,
                              total);
         }
@@ -78,11 +84,11 @@ gs_status gs_cpu_histogram(gs_call *call, const gs_binning *binning) {
         return GS_ERROR_MEMORY;
     task->binning = binning;
     task->outcome = gs_call_outcome(call);
-    task->copies = binning->bins.count <= FEW_BINS ? COPIES : 1;
-    task->thread_counters = gs_round_up(slots * task->copies, 8);
+    task->copies = binning->bins.count <= FEW_BINS ? GS_BIN_COPIES : 1;
+    task->slots = gs_round_up(slots, 8);
     task->threads = gs_cpu_threads(call->stream, count / gs_larger(THREAD_VALUES, 4 * slots));
     GS_TRY(gs_call_scratch(call, slots * (int64_t)sizeof(double), &task->thresholds));
-    GS_TRY(gs_call_scratch(call, task->threads * task->thread_counters * (int64_t)sizeof(int64_t),
+    GS_TRY(gs_call_scratch(call, task->threads * task->copies * task->slots * (int64_t)sizeof(int64_t),
                            (char **)&task->counters));
     return gs_mapper_prepare_values(&task->mapper, call, &binning->job, binning->value_dtype);
 }

@@ -1,16 +1,10 @@
 /* Maps, plain copies and random numbers: work that is shared out in chunks with no result. */
 #include "base/integer.h"
+#include "cpu/streaming.h"
 #include "cpu/tile.h"
 #include "jit/host.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#define CAN_STREAM 1
-#else
-#define CAN_STREAM 0
-#endif
-
-enum { LINE = 64, STREAM_BYTES = 2048 };
+enum { STREAM_BYTES = 2048 };
 
 /* Less than this is not worth waking a thread for. */
 enum { CHUNK_ELEMENTS = 1 << 15, CHUNK_BYTES = 1 << 20 };
@@ -53,53 +47,36 @@ typedef struct map_task {
     bool streams;
 } map_task;
 
-/* An ordinary store first reads its line from memory. Where an output is too large to stay in the
- * cache anyway, streaming stores save that read. */
 static bool should_stream(const gs_job *job, const gs_device *device) {
     const gs_operand *out = &job->operands[0];
     int last = job->ndim - 1;
     for (int k = 1; k < job->operand_count; k++)
         if (job->operands[k].data == out->data)
             return false;
-    /* What is reported may be the sum of several caches, of which a core reaches one. */
-    int64_t cache_bytes = gs_clamp((int64_t)device->info.cache_bytes, 8 << 20, 32 << 20);
-    return CAN_STREAM && out->role == GS_WRITE && LINE % out->size == 0 &&
-           (uintptr_t)out->data % out->size == 0 && out->strides[last] == out->size &&
-           job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
-           gs_job_count(job, 0, job->ndim) * out->size > cache_bytes;
-}
-
-/* Only whole lines: mixing the two kinds of store in one line is many times slower than either. */
-static void stream_bytes(char *dst, const char *src, int64_t bytes) {
-    int64_t streamed = CAN_STREAM && (uintptr_t)dst % LINE == 0 ? bytes / LINE * LINE : 0;
-#if CAN_STREAM
-    for (int64_t k = 0; k < streamed; k += 16)
-        _mm_stream_si128((__m128i *)(dst + k), _mm_load_si128((const __m128i *)(src + k)));
-#endif
-    memcpy(dst + streamed, src + streamed, (size_t)(bytes - streamed));
+    return out->role == GS_WRITE && GS_LINE % out->size == 0 && (uintptr_t)out->data % out->size == 0 &&
+           out->strides[last] == out->size && job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
+           gs_should_stream(device, gs_job_count(job, 0, job->ndim) * out->size);
 }
 
 /* Runs the tile's first row only, a buffer at a time. */
 static void stream_row(const gs_mapper *mapper, gs_tile *tile) {
-    _Alignas(LINE) char buffer[STREAM_BYTES];
+    _Alignas(GS_LINE) char buffer[STREAM_BYTES];
     const int64_t cols = tile->cols;
     char *dst = tile->planes[0].data;
     tile->rows = 1;
     tile->planes[0].data = buffer;
     for (int64_t done = 0; done < cols; done += tile->cols) {
         char *to = dst + done * mapper->size;
-        int64_t to_line = -(intptr_t)to & (LINE - 1);
+        int64_t to_line = -(intptr_t)to & (GS_LINE - 1);
         tile->cols = gs_clamp((to_line ? to_line : STREAM_BYTES) / mapper->size, 1, cols - done);
         gs_mapper_run(mapper, tile);
-        stream_bytes(to, buffer, tile->cols * mapper->size);
+        gs_stream_bytes(to, buffer, tile->cols * mapper->size);
         for (int k = 1; k < mapper->job->operand_count; k++)
             tile->planes[k] = gs_plane_at(tile->planes[k], 0, tile->cols);
     }
     tile->planes[0].data = dst;
     tile->cols = cols;
-#if CAN_STREAM
-    _mm_sfence();
-#endif
+    gs_stream_fence();
 }
 
 static void map_range(const map_task *task, int64_t first, int64_t end) {

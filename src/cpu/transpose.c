@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "cpu/tile.h"
 
-enum { TILE_BYTES = 64 << 10, LINE = 64, THREAD_ELEMENTS = 1 << 15 };
+enum { TILE_BYTES = 64 << 10, THREAD_ELEMENTS = 1 << 15 };
 
 typedef struct transpose_task {
     gs_task task;
@@ -19,14 +19,14 @@ static void run_tile(const transpose_task *task, int64_t number) {
     const int64_t across = gs_ceil_div(cols, task->width), down = gs_ceil_div(rows, task->height);
     const int64_t top = number / across % down * task->height, left = number % across * task->width;
     const int size = job->operands[1].size;
-    _Alignas(LINE) char buffer[2 * TILE_BYTES];
+    _Alignas(GS_LINE) char buffer[2 * TILE_BYTES];
     gs_tile tile;
     gs_tile_at(&tile, job, job->ndim, (number / across / down * rows + top) * cols + left, 1);
     tile.rows = gs_smaller(task->height, rows - top);
     tile.cols = gs_smaller(task->width, cols - left);
     const gs_plane src = tile.planes[1];
-    if (tile.rows * size >= 2 * (int64_t)LINE) {
-        tile.planes[1] = (gs_plane){buffer, size, gs_round_up(tile.rows * size, LINE) | LINE};
+    if (tile.rows * size >= 2 * (int64_t)GS_LINE) {
+        tile.planes[1] = (gs_plane){buffer, size, gs_round_up(tile.rows * size, GS_LINE) | GS_LINE};
         gs_tile_move((gs_plane){buffer, tile.planes[1].col_stride, size},
                      (gs_plane){src.data, src.col_stride, src.row_stride}, tile.cols, tile.rows,
                      size);

@@ -3,13 +3,15 @@
 #include "base/integer.h"
 #include "common/boundary.h"
 #include "cpu/fold.h"
+#include "cpu/streaming.h"
 
-enum { STRIP_BYTES = 8192, TAP_BYTES = 4096, THREAD_WORK = 1 << 16 };
+enum { STRIP_BYTES = 2048, TAP_BYTES = 4096, THREAD_WORK = 1 << 16 };
 
 typedef struct window_task {
     gs_task task;
     const gs_windowing *window;
     const gs_typed_leaves *leaves;
+    bool streams;
     int64_t width, strips; /* of a strip, and strips in a line */
 } window_task;
 
@@ -55,6 +57,8 @@ static void add_line(const window_task *task, char *accs, int64_t count, const c
     for (int64_t tap = 0; tap < axis->taps; tap += most) {
         int64_t taps = gs_smaller(most, axis->taps - tap);
         const char *values = fetch(window, line, first + tap, count + taps - 1, buffer);
+        if (values != buffer && task->streams)
+            gs_prefetch_bytes(values + count * size, count * size);
         if (weights)
             task->leaves->correlate(accs, values, count, weights + tap * size, taps,
                                     window->conjugates);
@@ -106,9 +110,10 @@ static void run_strip(const window_task *task, int64_t number) {
         divide(window, accs, count);
     char *dst =
         start.planes[0].data + z * deep->dst_stride + y * down->dst_stride + x * across->dst_stride;
-    gs_tile_convert(
-        (gs_typed_plane){
-            {dst, 0, across->dst_stride}, fold->job.operands[0].dtype, fold->job.operands[0].size},
+    if (task->streams)
+        gs_stream_bytes(dst, accs, count * fold->value_size);
+    else
+    gs_tile_convert((gs_typed_plane){{dst, 0, across->dst_stride}, fold->job.operands[0].dtype, fold->job.operands[0].size},
         (gs_typed_plane){{accs, 0, fold->value_size}, fold->value_dtype, fold->value_size}, 1,
         count);
 }
@@ -118,11 +123,13 @@ static gs_status run_window(const gs_task *base, gs_stream *stream) {
     const gs_windowing *window = task->window;
     const int64_t strips = gs_job_count(&window->fold.job, 0, window->fold.job.ndim) *
                            window->axes[0].results * window->axes[1].results * task->strips;
-    const int64_t together = gs_ceil_div(THREAD_WORK, task->width * gs_window_taps(window));
-#pragma omp parallel for num_threads(gs_cpu_threads(stream, strips / together))                    \
-    schedule(dynamic, gs_larger(together, strips / 512))
-    for (int64_t number = 0; number < strips; number++)
-        run_strip(task, number);
+    const int64_t together = gs_larger(gs_ceil_div(THREAD_WORK, task->width * gs_window_taps(window)), strips / 512);
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, strips / together)) schedule(dynamic)
+    for (int64_t first = 0; first < strips; first += together) {
+        for (int64_t number = first; number < gs_smaller(first + together, strips); number++)
+            run_strip(task, number);
+        gs_stream_fence();
+    }
     return GS_OK;
 }
 
@@ -134,5 +141,11 @@ gs_status gs_cpu_window(gs_call *call, const gs_windowing *window) {
     task->leaves = &gs_cpu_isa()->typed[window->fold.value_dtype];
     task->width = gs_smaller(STRIP_BYTES / window->fold.value_size, window->axes[2].results);
     task->strips = gs_ceil_div(window->axes[2].results, task->width);
+    const gs_job *job = &window->fold.job;
+    const gs_axis *axes = window->axes;
+    int64_t results = gs_job_count(job, 0, job->ndim) * axes[0].results * axes[1].results * axes[2].results;
+    task->streams = job->operands[0].dtype == window->fold.value_dtype &&
+                    axes[2].dst_stride == window->fold.value_size && task->strips > 1 &&
+                    gs_should_stream(call->stream->device, results * window->fold.value_size);
     return GS_OK;
 }

@@ -1,9 +1,9 @@
-/* Plans kernels/device/reduce.cu and scan.cu; kernels/block/layout.cuh explains the layout. */
+/* Plans kernels/device/reduce.cu, scan.cu and scan_narrow.cu; kernels/block/layout.cuh explains the
+ * layout. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
 enum {
-    SECTOR_BYTES = 32,
     MAX_ROW_BYTES = 64,          /* of the accumulators for one pack's results */
     MAX_SHARED_BYTES = 32 << 10, /* of the warps' totals */
     MAX_UNROLL = 16,
@@ -99,7 +99,8 @@ static int64_t choose_chunks(layout *l, const gs_tuning *tuning, int64_t read_by
     choose_team(l, tuning, GS_WARP,
                 (one_block ? 64 : tuning->reduce_bytes) / gs_larger(pack_bytes, 4));
     /* A row within one sector is one thread's work; L1 serves its other loads. */
-    if (!fold->across && l->extent.results > 1 && l->extent.length * value_bytes <= SECTOR_BYTES) {
+    if (!fold->across && l->extent.results > 1 &&
+        l->extent.length * value_bytes <= GS_SECTOR_BYTES) {
         l->unroll = gs_pow2_ceil(gs_smaller(gs_ceil_div(l->extent.length, l->depth), 8));
         l->y = 1;
     }
@@ -194,11 +195,64 @@ static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
     return GS_OK;
 }
 
+/* Whether the fold is a packed matrix whose rows are short, and allow only narrow accesses. */
+static bool is_narrow(const layout *l) {
+    enum { LEAST_ELEMENTS = 4096, ROW_BYTES = 160, CARRY_BYTES = 32, MAX_ACC_BYTES = 8 };
+    const gs_fold *fold = l->fold;
+    const gs_job *job = &fold->job;
+    int64_t size = gs_larger(fold->acc_size, 4), columns = job->shape[l->fast];
+    if (job->ndim != 2 || columns < 2 || job->is_costly || size > MAX_ACC_BYTES ||
+        gs_job_count(job, 0, 2) < LEAST_ELEMENTS ||
+        columns * size > (fold->across ? CARRY_BYTES : ROW_BYTES) ||
+        l->pack * size >= (fold->across ? GS_MAX_ACCESS : GS_MAX_ACCESS / 2))
+        return false;
+    for (const gs_operand *each = job->operands; each < job->operands + job->operand_count; each++)
+        if (each->strides[1 - l->fast] != columns * each->strides[l->fast])
+            return false;
+    return true;
+}
+
+static gs_status add_narrow_scan(gs_call *call, const layout *l) {
+    const gs_fold *fold = l->fold;
+    int64_t columns = fold->job.shape[l->fast], count = gs_job_count(&fold->job, 0, 2), nodes;
+    gs_operand operands[GS_MAX_OPERANDS];
+    gs_job flat = fold->job;
+    flat.ndim = 1, flat.shape[0] = count, flat.operands = operands;
+    for (int k = 0; k < flat.operand_count; k++) {
+        operands[k] = fold->job.operands[k];
+        operands[k].strides[0] = operands[k].strides[l->fast];
+    }
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, &flat));
+    const gs_tuning *tuning = &launcher.tuning;
+    int64_t bytes = gs_larger(gs_pack_bytes(&flat, 0, 1, GS_READ), 1);
+    int64_t run =
+        gs_larger(tuning->narrow_bytes / gs_larger(fold->acc_size, 4) / columns, 1) * columns;
+    int64_t tile = tuning->narrow_threads * run, tiles = gs_ceil_div(count, tile);
+    gs_launcher_operands(&launcher, 0, 1, true);
+    gs_launcher_define(&launcher, "UNROLL", run / 2);
+    gs_launcher_define(&launcher, "RUN", run);
+    gs_launcher_define(&launcher, "COLUMNS", columns);
+    gs_launcher_define(&launcher, "DOWN", fold->across);
+    gs_launcher_define(&launcher, "EXCLUSIVE", fold->exclusive);
+    gs_launcher_define(&launcher, "BLOCKS",
+                       gs_larger(tuning->narrow_blocks / gs_ceil_div(bytes, 4), 1));
+    gs_launcher_prefetch(&launcher, fold->across ? tuning->narrow_ahead_kib : 0, tile, bytes);
+    gs_launcher_pass_scalars(&launcher);
+    gs_launcher_pass(&launcher, &count, sizeof count);
+    GS_TRY(gs_launcher_pass_nodes(&launcher, fold->across ? tiles : 0, 1, columns * fold->acc_size,
+                                  &nodes));
+    return gs_launcher_finish(&launcher, "scan_narrow", fold->operator_text, tiles,
+                              tuning->narrow_threads);
+}
+
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
+    layout l = choose_pack(fold);
+    if (is_narrow(&l))
+        return add_narrow_scan(call, &l);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
     const gs_tuning *tuning = &launcher.tuning;
-    layout l = choose_pack(fold);
     int64_t acc_bytes = (int64_t)l.pack * fold->acc_size;
     int64_t pack_bytes = gs_larger(gs_larger(acc_bytes, (int64_t)l.pack * 4),
                                    gs_pack_bytes(&fold->job, l.fast, l.pack, GS_READ));
@@ -214,9 +268,6 @@ gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
                  l.threads * l.unroll * acc_bytes <= MAX_SHARED_BYTES;
     l.extent.groups = count_groups(&l, l.y);
     l.extent.chunks = gs_ceil_div(l.extent.length, tile_length(&l) * (1 + parks));
-    int64_t ahead_bytes = gs_smaller((int64_t)tuning->scan_ahead_kib << 10,
-                                     (int64_t)call->stream->device->info.cache_bytes / 4);
-    int64_t ahead = ahead_bytes / (l.threads * l.unroll * pack_bytes * (1 + parks));
     int64_t resident = fold->job.is_costly || row_bytes(&l) > 16 ? 1
                        : row_bytes(&l) > 8                       ? 2
                                                                  : tuning->scan_blocks;
@@ -227,7 +278,8 @@ gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
     gs_launcher_define(&launcher, "PARKED", parks);
     gs_launcher_define(&launcher, "PARKED_ALIGNMENT",
                        gs_smaller(acc_bytes & -acc_bytes, GS_MAX_ACCESS));
-    gs_launcher_define(&launcher, "AHEAD", l.extent.chunks > 1 ? ahead : 0);
+    gs_launcher_prefetch(&launcher, l.extent.chunks > 1 ? tuning->scan_ahead_kib : 0,
+                         l.threads * l.unroll * (1 + parks), pack_bytes);
     gs_launcher_define(&launcher, "BLOCKS",
                        gs_smaller(resident, gs_larger(FULL_BLOCK / l.threads, 1)));
     return gs_launcher_finish(&launcher, "scan", fold->operator_text,

@@ -118,6 +118,13 @@ gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t t
     return GS_OK;
 }
 
+void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile, int64_t bytes) {
+    int64_t ahead =
+        gs_smaller(ahead_kib << 10, (int64_t)gs_launcher_device(launcher)->cache_bytes / 4);
+    gs_launcher_define(launcher, "AHEAD", ahead / (tile * bytes));
+    gs_launcher_define(launcher, "SECTOR", gs_pow2_floor(GS_SECTOR_BYTES / bytes));
+}
+
 int gs_pack_alignment(const gs_job *job, const gs_operand *operand, int fast, int pack) {
     uint64_t bits = (uintptr_t)operand->data | (uint64_t)operand->size * pack | GS_MAX_ACCESS;
     for (int d = 0; d < job->ndim; d++)

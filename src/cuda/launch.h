@@ -5,7 +5,7 @@
 #include "cuda/cuda.h"
 #include "cuda/tuning.h"
 
-enum { GS_WARP = 32, GS_MAX_ACCESS = 16, GS_MAX_VALUES = 10 };
+enum { GS_WARP = 32, GS_SECTOR_BYTES = 32, GS_MAX_ACCESS = 16, GS_MAX_VALUES = 10 };
 
 /* A launch in the making. If its job has dimensions, its first parameter is the job's geometry. */
 typedef struct gs_launcher {
@@ -41,6 +41,9 @@ void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail);
 /* Adds the zeroed nodes of lookback.cuh for `trees` trees, and gives the nodes in each. */
 gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t trees,
                                  int64_t row_bytes, int64_t *per_tree);
+
+/* Defines GS_AHEAD and GS_SECTOR, for tiles of points that read `bytes` each. */
+void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile, int64_t bytes);
 
 /* Defines what operands.cuh needs. With `is_fold`, operand 0 is neither loaded nor stored. */
 void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fold);

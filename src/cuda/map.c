@@ -30,7 +30,7 @@ static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, 
     int64_t tile =
         gs_pow2_floor(tuning->transpose_bytes /
                       gs_larger(gs_larger(job->operands[0].size, job->operands[1].size), 4));
-    int64_t width = gs_pow2_floor(tuning->transpose_cols / (tile < 2048 ? 2 : 1));
+    int64_t width = gs_pow2_floor(tuning->transpose_cols);
     width = gs_smaller(gs_larger(width, tile / gs_pow2_ceil(rows)), gs_pow2_ceil(cols));
     int64_t height = gs_clamp(tile / width, 1, gs_pow2_ceil(rows));
     int64_t tiling[] = {rows, cols, gs_ceil_div(rows, height), gs_ceil_div(cols, width)};
@@ -39,7 +39,6 @@ static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, 
     gs_launcher_define(&launcher, "FIRST_COL", first_col);
     gs_launcher_define(&launcher, "HEIGHT", height);
     gs_launcher_define(&launcher, "WIDTH", width);
-    gs_launcher_define(&launcher, "ORDER", tuning->transpose_order);
     gs_launcher_pass_scalars(&launcher);
     gs_launcher_pass(&launcher, tiling, sizeof tiling);
     return gs_launcher_finish(&launcher, "transpose", "",

@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "cuda/launch.h"
 
-enum { MAX_UNROLL = 16, MAX_SHARED_BYTES = 44 << 10, SECTOR_BYTES = 32 };
+enum { MAX_UNROLL = 32, MAX_SHARED_BYTES = 44 << 10 };
 
 /* Defines what values.cuh needs, and returns the length of a stretch. */
 static int64_t describe_values(gs_launcher *launcher, int64_t bytes_in_flight, int64_t most) {
@@ -38,12 +38,9 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     int64_t most = MAX_SHARED_BYTES / warps / (is_staged ? selection->size : 2);
     int64_t stretch = describe_values(&launcher, tuning->select_bytes, most);
     int64_t element_bytes = gs_larger(gs_pack_bytes(job, job->ndim - 1, 1, GS_READ), 1);
-    int64_t wanted =
-        GS_WARP * tuning->select_bytes * tuning->select_rounds / gs_smaller(element_bytes, 4);
+    int64_t wanted = GS_WARP * tuning->select_bytes / gs_smaller(element_bytes, 4);
     int64_t rounds = gs_larger(gs_smaller(wanted, most) / stretch, 1),
             tile = warps * stretch * rounds;
-    int64_t ahead_bytes = gs_smaller((int64_t)tuning->select_ahead_kib << 10,
-                                     (int64_t)gs_launcher_device(&launcher)->cache_bytes / 4);
 
     gs_launcher_define(&launcher, "ROUNDS", rounds);
     gs_launcher_define(&launcher, "KEEPS", selection->keeps);
@@ -52,8 +49,7 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     gs_launcher_define(&launcher, "STAGED", is_staged);
     gs_launcher_define(&launcher, "SIZE", gs_larger(selection->size, 1));
     gs_launcher_define(&launcher, "NEGATED", selection->negated);
-    gs_launcher_define(&launcher, "AHEAD", ahead_bytes / (tile * element_bytes));
-    gs_launcher_define(&launcher, "SECTOR", gs_pow2_floor(SECTOR_BYTES / element_bytes));
+    gs_launcher_prefetch(&launcher, tuning->select_ahead_kib, tile, element_bytes);
     gs_launcher_define(&launcher, "BLOCKS",
                        job->is_costly || element_bytes > 16 ? 1 : tuning->select_blocks);
     pass_list(&launcher, &selection->list, selection->keeps && selection->list.room < count);
@@ -80,10 +76,10 @@ gs_status gs_cuda_find(gs_call *call, const gs_selection *selection) {
                               THREADS);
 }
 
-gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
+static gs_status add_counts(gs_call *call, const gs_binning *binning, const gs_job *job) {
     const gs_bins *bins = &binning->bins;
     gs_launcher launcher;
-    GS_TRY(gs_launcher_start(&launcher, call, &binning->job));
+    GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
     int threads = tuning->histogram_threads, size = gs_dtypes[binning->value_dtype].size;
     int64_t stretch = describe_values(&launcher, tuning->histogram_bytes, INT32_MAX);
@@ -93,18 +89,37 @@ gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
     int64_t blocks =
         count_blocks(&launcher, 4 * (threads / GS_WARP) * stretch, tuning->histogram_blocks);
     /* A block's own counters have 32 bits. */
-    blocks = gs_larger(blocks, gs_job_count(&binning->job, 0, binning->job.ndim) >> 30);
+    blocks = gs_larger(blocks, gs_job_count(job, 0, job->ndim) >> 30);
 
-    GS_TRY(gs_cuda_zero_bytes(call, binning->counts, (size_t)(bins->count * binning->count_size)));
     gs_launcher_define(&launcher, "SLOTS", copies > 0 ? slots : 0);
     gs_launcher_define(&launcher, "COPIES",
                        gs_pow2_floor(gs_smaller(copies, tuning->histogram_copies)));
+    gs_launcher_define(&launcher, "BLOCKS", tuning->histogram_resident);
     gs_launcher_define(&launcher, "GUESS", bins->scale != 0);
     gs_launcher_define(&launcher, "COUNT_SIZE", binning->count_size);
     gs_launcher_pass(&launcher, bins, sizeof *bins);
     gs_launcher_pass(&launcher, &binning->counts, sizeof binning->counts);
     gs_launcher_pass_outcome(&launcher, bins->edges);
     return gs_launcher_finish(&launcher, "histogram", "", blocks, threads);
+}
+
+/* The order does not matter, so the elements before a long row's first whole line go on their own,
+ * and the rest get wide accesses. */
+gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
+    enum { LINE = 128, LONG_ROW = 1 << 16 };
+    gs_job job = binning->job;
+    gs_operand operands[2] = {job.operands[0], job.operands[1]}, *src = &operands[1];
+    int64_t count = job.shape[0], head = (-(intptr_t)src->data & (LINE - 1)) / src->size;
+    job.operands = operands;
+    GS_TRY(gs_cuda_zero_bytes(call, binning->counts,
+                              (size_t)(binning->bins.count * binning->count_size)));
+    if (job.ndim == 1 && src->strides[0] == src->size && head && count >= LONG_ROW) {
+        job.shape[0] = head;
+        GS_TRY(add_counts(call, binning, &job));
+        job.shape[0] = count - head;
+        src->data += head * src->size;
+    }
+    return add_counts(call, binning, &job);
 }
 
 gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs) {

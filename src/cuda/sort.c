@@ -154,9 +154,11 @@ static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
     int64_t items =
         (sorting->value_size ? tuning->radix_pair_bytes : tuning->radix_bytes) / in_registers;
     items = gs_clamp(items, 1, ((int64_t)device->max_shared_bytes - fixed) / (threads * bytes));
+    /* Small tiles spread a small sort over the device, and waste less of a short row's last one. */
+    if (count_of(sorting) < 2 * threads * items * device->processors ||
+        sorting->rows.length < 4 * threads * items)
+        items = gs_smaller(items, tuning->radix_small_items);
     launcher->shared_bytes = fixed + threads * items * bytes;
-    int64_t ahead =
-        gs_smaller((int64_t)tuning->radix_ahead_kib << 10, (int64_t)device->cache_bytes / 4);
     int64_t resident = sorting->value_size ? tuning->radix_pair_blocks : tuning->radix_blocks;
     gs_launcher_define(launcher, "ITEMS", items);
     gs_launcher_define(launcher, "SHARED_BYTES", launcher->shared_bytes);
@@ -164,8 +166,6 @@ static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
         launcher, "BLOCKS",
         gs_clamp((int64_t)device->max_shared_bytes / launcher->shared_bytes, 1, resident));
     gs_launcher_define(launcher, "LOOK_BACK", tuning->radix_look_back);
-    gs_launcher_define(launcher, "MATCH", tuning->radix_match);
-    gs_launcher_define(launcher, "AHEAD", ahead / (threads * items * bytes));
     return threads * items;
 }
 

@@ -33,32 +33,44 @@
     X(scan_ahead_kib, 4096, 0, 1 << 20)                                                            \
     /* Anything up to 200 does as well. */                                                         \
     X(scan_poll_nanoseconds, 100, 0, 10000)                                                        \
+    /* Four resident blocks lose 8% down two columns, and 96 bytes with eight lose 5%. */          \
+    X(narrow_threads, 256, 32, 256)                                                                \
+    X(narrow_bytes, 128, 8, 160)                                                                   \
+    X(narrow_blocks, 6, 1, 16)                                                                     \
+    X(narrow_ahead_kib, 2048, 0, 1 << 20)                                                          \
+    /* A filter's rate follows what its resident blocks hold: five lose 2%, or 5% unaligned. */    \
     X(select_threads, 256, 32, 1024)                                                               \
-    X(select_bytes, 64, 1, 256)                                                                    \
-    X(select_rounds, 2, 1, 16)                                                                     \
-    X(select_blocks, 4, 1, 16)                                                                     \
-    X(select_ahead_kib, 4096, 0, 1 << 20)                                                          \
+    X(select_bytes, 128, 1, 256)                                                                   \
+    X(select_blocks, 6, 1, 16)                                                                     \
+    /* Prefetching gains 7%. */                                                                    \
+    X(select_ahead_kib, 3072, 0, 1 << 20)                                                          \
+    /* Blocks for each multiprocessor, in all and at once. A last wave half empty loses 10%. */    \
     X(histogram_threads, 512, 32, 1024)                                                            \
-    X(histogram_bytes, 64, 1, 256)                                                                 \
-    X(histogram_blocks, 4, 1, 64)                                                                  \
+    X(histogram_bytes, 128, 1, 256)                                                                \
+    X(histogram_blocks, 6, 1, 64)                                                                  \
+    X(histogram_resident, 3, 1, 16)                                                                \
+    /* One copy of each counter loses a fifth on uniform data. */                                  \
     X(histogram_copies, 32, 1, 32)                                                                 \
-    X(transpose_threads, 256, 32, 1024)                                                            \
-    X(transpose_bytes, 16384, 1024, 32768)                                                         \
-    X(transpose_cols, 64, 8, 256)                                                                  \
-    X(transpose_order, 0, 0, 1)                                                                    \
+    /* A sector that two blocks write is slow, so with odd extents 64 columns lose 18%. */         \
+    X(transpose_threads, 512, 32, 1024)                                                            \
+    X(transpose_bytes, 32768, 1024, 32768)                                                         \
+    X(transpose_cols, 128, 8, 256)                                                                 \
+    /* A thread's results. For small windows four resident blocks lose up to 15%. */               \
     X(window_threads, 256, 32, 1024)                                                               \
     X(window_run, 9, 1, 31)                                                                        \
     X(window_rows, 8, 1, 32)                                                                       \
     X(window_width, 128, 32, 1024)                                                                 \
-    X(window_blocks, 1, 1, 16)                                                                     \
-    X(radix_warps, 12, 8, 32)                                                                      \
+    X(window_blocks, 8, 1, 16)                                                                     \
+    /* Shared sectors again: pairs in two blocks of 7,680 lose a fifth to one of 20,480. */        \
+    X(radix_warps, 16, 8, 32)                                                                      \
     X(radix_bytes, 96, 1, 512)                                                                     \
-    X(radix_pair_bytes, 160, 1, 512)                                                               \
-    X(radix_blocks, 3, 1, 16)                                                                      \
-    X(radix_pair_blocks, 2, 1, 16)                                                                 \
-    X(radix_look_back, 8, 1, 32)                                                                   \
-    X(radix_match, 0, 0, 8)                                                                        \
-    X(radix_ahead_kib, 0, 0, 1 << 20)                                                              \
+    X(radix_blocks, 2, 1, 16)                                                                      \
+    X(radix_pair_bytes, 320, 1, 512)                                                               \
+    X(radix_pair_blocks, 1, 1, 16)                                                                 \
+    /* Half as many lose 4% on 2^20 pairs. */                                                      \
+    X(radix_small_items, 16, 1, 64)                                                                \
+    /* Tiles asked for at once. Anything from 2 to 16 is within 5%. */                             \
+    X(radix_look_back, 4, 1, 32)                                                                   \
     X(radix_count_kib, 128, 8, 200)
 /* clang-format on */
 

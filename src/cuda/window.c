@@ -7,6 +7,9 @@ enum { MAX_SHARED_BYTES = 44 << 10, MAX_STEP = 4, DIRECT_THREADS = 256 };
 /* The most taps in a piece of a window, which is compiled as straight code. */
 enum { MAX_LINE_TAPS = 64, MAX_SQUARE_SIDE = 9 };
 
+/* With no more than this, a thread needs few enough registers for a full multiprocessor. */
+enum { LIGHT_TAPS = 32 };
+
 typedef struct tiling {
     int64_t threads, across, rows, run, taps_y, taps_x, step_y, step_x;
 } tiling;
@@ -123,7 +126,10 @@ gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
     gs_launcher_define(&launcher, "TAPS_Y", t.taps_y);
     gs_launcher_define(&launcher, "TAPS_X", t.taps_x);
     gs_launcher_define(&launcher, "PIECES", t.taps_y * t.taps_x < gs_window_taps(&window));
-    gs_launcher_define(&launcher, "BLOCKS", launcher.tuning.window_blocks);
+    bool is_light =
+        gs_window_taps(&window) <= LIGHT_TAPS && window.fold.value_size <= 4 && deep->taps == 1;
+    gs_launcher_define(&launcher, "BLOCKS",
+                       gs_ceil_div(launcher.tuning.window_blocks, is_light ? 1 : 3));
     gs_launcher_pass(&launcher, tiles, sizeof tiles);
     return gs_launcher_finish(&launcher, "window_tiled", window.fold.operator_text,
                               layers * tiles[0] * tiles[1], (int)t.threads);

@@ -1,20 +1,42 @@
-/* Finds the slots of common/bins.h for values of the type GS_T. */
+/* A histogram's leaf for the type GS_T. */
 
-static void GS_OF(GS_T, find_slots)(int32_t *restrict slots, const void *values, int64_t count,
-                                    const gs_bins *bins, const void *table) {
+GS_FN int32_t GS_OF(GS_T, nearest_edge)(GS_T x, GS_T start, GS_T scale, GS_T last) {
+    GS_T place = (x - start) * scale + (GS_T)0.5;
+    place = place > 0 ? place : 0;
+    return (int32_t)(place < last ? place : last);
+}
+
+/* Counts at most GS_BIN_PIECE values of the type GS_T into the slots of common/bins.h. */
+static void GS_OF(GS_T, count_slots)(int64_t *const copies[GS_BIN_COPIES], const void *values, int64_t count,
+                                     const gs_bins *bins, const void *table) {
     const GS_T *x = values, *thresholds = table;
     const GS_T start = (GS_T)bins->start, scale = (GS_T)bins->scale, last = (GS_T)bins->count;
-    for (int64_t k = 0; k < count; k++) {
-        GS_T place = (x[k] - start) * scale + (GS_T)0.5;
-        place = place > 0 ? place : 0;
-        slots[k] = scale != 0 ? (int32_t)(place < last ? place : last) : 0;
-    }
-    /* With no guess, all the values take each step of their search together. */
-    for (int32_t left = (int32_t)bins->count + 1; scale == 0 && left > 1; left -= left / 2)
+    int64_t *const own[] = {copies[0], copies[1], copies[2], copies[3]};
+    int32_t slots[GS_BIN_PIECE];
+    if (scale != 0 && (bins->is_single || sizeof(GS_T) == sizeof(double))) {
+        /* Computing a threshold is faster than looking it up, since that vectorises. */
+        const double low = bins->low, step = bins->step;
+        const GS_T beyond = thresholds[bins->count];
+        for (int64_t k = 0; k < count; k++) {
+            const int32_t edge = GS_OF(GS_T, nearest_edge)(x[k], start, scale, last - 1);
+            slots[k] = edge + (x[k] >= (GS_T)(edge * step + low)) + (x[k] >= beyond);
+        }
+    } else {
         for (int64_t k = 0; k < count; k++)
-            slots[k] += -(int32_t)(x[k] >= thresholds[slots[k] + left / 2]) & left / 2;
-    for (int64_t k = 0; k < count; k++)
-        slots[k] += x[k] >= thresholds[slots[k]];
+            slots[k] = GS_OF(GS_T, nearest_edge)(x[k], start, scale, last);
+        /* With no guess, all start at edge 0, and take each step of their search together. */
+        for (int32_t left = (int32_t)bins->count + 1; scale == 0 && left > 1; left -= left / 2)
+            for (int64_t k = 0; k < count; k++)
+                slots[k] += -(int32_t)(x[k] >= thresholds[slots[k] + left / 2]) & left / 2;
+        for (int64_t k = 0; k < count; k++)
+            slots[k] += x[k] >= thresholds[slots[k]];
+    }
+    int64_t k = 0;
+    for (; k + GS_BIN_COPIES <= count; k += GS_BIN_COPIES)
+        for (int copy = 0; copy < GS_BIN_COPIES; copy++)
+            own[copy][slots[k + copy]]++;
+    for (; k < count; k++)
+        own[0][slots[k]]++;
 }
 
 #undef GS_T

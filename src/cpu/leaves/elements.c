@@ -132,4 +132,4 @@ const gs_element_leaves GS_OF(gs_element_leaves, GS_ISA) = {{[GS_BOOL] = gs_bool
                                                             count_integers,
                                                             count_reals,
                                                             draw_any,
-                                                            {gs_f32_find_slots, gs_f64_find_slots}};
+                                                            {gs_f32_count_slots, gs_f64_count_slots}};

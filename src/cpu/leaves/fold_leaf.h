@@ -8,6 +8,10 @@
 #define COMBINE GS_NAME(combine)
 #define IDENTITY GS_NAME(identity)()
 
+/* Small accs have loops of their own for 2 to 4 columns, whose accs then stay in registers. */
+#define WIDEST_NARROW 4
+#define NARROW(cols) (sizeof(ACC) <= 8 && (cols) <= WIDEST_NARROW ? (cols) : 0)
+
 static void GS_NAME(fill_identity)(void *accs, int64_t count) {
     for (int64_t k = 0; k < count; k++)
         ((ACC *)accs)[k] = IDENTITY;
@@ -95,20 +99,10 @@ static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, i
                               : GS_NAME(run)(row, cols, first);
 }
 
-static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, int64_t cols,
-                                    int64_t first) {
-    ACC *restrict out = accs;
-    if (rows > GS_SERIAL_ROWS) {
-        /* Only a narrow tile is this tall, so these are small. */
-        ACC later[cols];
-        int64_t half = (rows / GS_SERIAL_ROWS + 1) / 2 * GS_SERIAL_ROWS;
-        GS_NAME(reduce_columns)(out, values, half, cols, first);
-        values.data += half * values.row_stride;
-        GS_NAME(reduce_columns)(later, values, rows - half, cols, first + half);
-        GS_NAME(merge)(out, out, later, cols);
-        return;
-    }
-    GS_NAME(fill_identity)(out, cols);
+GS_FN void GS_NAME(total_columns)(ACC *restrict out, gs_plane values, int64_t rows, int64_t cols,
+                                  int64_t first) {
+    for (int64_t c = 0; c < cols; c++)
+        out[c] = IDENTITY;
     int64_t r = 0;
     for (; r + 4 <= rows; r += 4) {
         const GS_VALUE *row[4];
@@ -126,6 +120,27 @@ static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, i
     }
 }
 
+static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, int64_t cols,
+                                    int64_t first) {
+    ACC *restrict out = accs;
+    if (rows > GS_SERIAL_ROWS) {
+        /* Only a narrow tile is this tall, so these are small. */
+        ACC later[cols];
+        int64_t half = (rows / GS_SERIAL_ROWS + 1) / 2 * GS_SERIAL_ROWS;
+        GS_NAME(reduce_columns)(out, values, half, cols, first);
+        values.data += half * values.row_stride;
+        GS_NAME(reduce_columns)(later, values, rows - half, cols, first + half);
+        GS_NAME(merge)(out, out, later, cols);
+        return;
+    }
+    switch (NARROW(cols)) {
+    case 2: GS_NAME(total_columns)(out, values, rows, 2, first); break;
+    case 3: GS_NAME(total_columns)(out, values, rows, 3, first); break;
+    case 4: GS_NAME(total_columns)(out, values, rows, 4, first); break;
+    default: GS_NAME(total_columns)(out, values, rows, cols, first);
+    }
+}
+
 /* A group's own running total waits for no other group's, so the processor overlaps them. */
 GS_FN ACC GS_NAME(scan_group)(ACC *out, const GS_VALUE *values, int64_t count, int64_t first,
                               ACC base, bool exclusive) {
@@ -139,12 +154,32 @@ GS_FN ACC GS_NAME(scan_group)(ACC *out, const GS_VALUE *values, int64_t count, i
     return total;
 }
 
+/* Each row is read before it is written, so rows are independent even in place. */
+GS_FN void GS_NAME(scan_narrow_rows)(ACC *out, const GS_VALUE *in, int64_t rows, int cols, int64_t first,
+                                     ACC carry) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+    for (int64_t r = 0; r < rows; r++) {
+        GS_VALUE row[WIDEST_NARROW];
+        for (int c = 0; c < cols; c++)
+            row[c] = in[r * cols + c];
+        GS_NAME(scan_group)(out + r * cols, row, cols, first, carry, false);
+    }
+}
+
 static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
                                int64_t first, const void *carry, bool exclusive) {
     /* Speed matters little for large accs, and unrolling them is slow to compile. */
     enum { GROUP = 8, BLOCK = 32 * GROUP, UNROLLS = sizeof(ACC) <= 8 };
     ACC *out = accs;
     const GS_VALUE *in = values;
+    switch (exclusive ? 0 : NARROW(cols)) {
+    case 2: GS_NAME(scan_narrow_rows)(out, in, rows, 2, first, *(const ACC *)carry); return;
+    case 3: GS_NAME(scan_narrow_rows)(out, in, rows, 3, first, *(const ACC *)carry); return;
+    case 4: GS_NAME(scan_narrow_rows)(out, in, rows, 4, first, *(const ACC *)carry); return;
+    default: break;
+    }
     for (int64_t r = 0; r < rows; r++, out += cols, in += cols) {
         ACC blocks = IDENTITY;
         for (int64_t k = 0; k < cols;) {
@@ -165,22 +200,41 @@ static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int
     }
 }
 
+GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols, int64_t first,
+                             ACC *restrict carry, ACC *restrict running, bool exclusive) {
+    for (int64_t top = 0; top < rows; top += GS_SERIAL_ROWS) {
+        for (int64_t c = 0; c < cols; c++) {
+            if (top)
+                carry[c] = COMBINE(carry[c], running[c]);
+            running[c] = IDENTITY;
+        }
+        for (int64_t r = top, end = top + GS_SERIAL_ROWS < rows ? top + GS_SERIAL_ROWS : rows; r < end; r++) {
+            const GS_VALUE *in = (const GS_VALUE *)(values.data + r * values.row_stride);
+            ACC *out = (ACC *)(accs.data + r * accs.row_stride);
+            for (int64_t c = 0; c < cols; c++) {
+                ACC before = running[c], after = COMBINE(before, LIFT(in[c], first + r));
+                running[c] = after;
+                out[c] = COMBINE(carry[c], exclusive ? before : after);
+            }
+        }
+    }
+}
+
+GS_FN void GS_NAME(run_down_narrow)(gs_plane accs, gs_plane values, int64_t rows, int cols, int64_t first,
+                                    const ACC *carries) {
+    ACC carry[WIDEST_NARROW], running[WIDEST_NARROW];
+    for (int c = 0; c < cols; c++)
+        carry[c] = running[c] = carries[c];
+    GS_NAME(run_down)(accs, values, rows, cols, first, carry, running, false);
+}
+
 static void GS_NAME(scan_columns)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols,
                                   int64_t first, void *carries, bool exclusive) {
-    ACC *restrict carry = carries, *restrict running = carry + cols;
-    for (int64_t r = 0; r < rows; r++) {
-        if (r % GS_SERIAL_ROWS == 0) {
-            if (r)
-                GS_NAME(merge)(carry, carry, running, cols);
-            GS_NAME(fill_identity)(running, cols);
-        }
-        const GS_VALUE *in = (const GS_VALUE *)(values.data + r * values.row_stride);
-        ACC *out = (ACC *)(accs.data + r * accs.row_stride);
-        for (int64_t c = 0; c < cols; c++) {
-            ACC before = running[c], after = COMBINE(before, LIFT(in[c], first + r));
-            running[c] = after;
-            out[c] = COMBINE(carry[c], exclusive ? before : after);
-        }
+    switch (exclusive ? 0 : NARROW(cols)) {
+    case 2: GS_NAME(run_down_narrow)(accs, values, rows, 2, first, carries); break;
+    case 3: GS_NAME(run_down_narrow)(accs, values, rows, 3, first, carries); break;
+    case 4: GS_NAME(run_down_narrow)(accs, values, rows, 4, first, carries); break;
+    default: GS_NAME(run_down)(accs, values, rows, cols, first, carries, (ACC *)carries + cols, exclusive);
     }
 }
 
@@ -188,6 +242,8 @@ static const gs_fold_leaves GS_NAME(leaves) = {GS_NAME(fill_identity), GS_NAME(m
                                                GS_NAME(reduce_rows),   GS_NAME(reduce_columns),
                                                GS_NAME(scan_rows),     GS_NAME(scan_columns)};
 
+#undef WIDEST_NARROW
+#undef NARROW
 #undef ACC
 #undef LIFT
 #undef COMBINE

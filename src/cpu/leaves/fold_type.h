@@ -23,14 +23,14 @@ GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *restrict accs, const GS_VALUE *va
     }
 }
 
-/* Up to eight weights at a time stay in registers. */
+/* Up to eight weights at a time stay in registers: 8, 4, or an odd number. */
 static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t count,
                                        const void *weights, int64_t taps, bool conjugates) {
     (void)conjugates;
     for (int64_t first = 0, group; first < taps; first += group) {
         const GS_VALUE *from = (const GS_VALUE *)values + first;
         GS_VALUE own[8];
-        group = taps - first >= 8 ? 8 : taps - first >= 4 ? 4 : taps - first >= 3 ? 3 : 1;
+        group = taps - first >= 8 ? 8 : taps - first == 4 ? 4 : taps - first - (taps - first + 1) % 2;
         memcpy(own, (const GS_VALUE *)weights + first, (size_t)group * sizeof *own);
 #ifdef GS_CONJUGATE
         for (int j = 0; conjugates && j < group; j++)
@@ -38,6 +38,8 @@ static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t c
 #endif
         switch (group) {
         case 8: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 8); break;
+        case 7: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 7); break;
+        case 5: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 5); break;
         case 4: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 4); break;
         case 3: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 3); break;
         default: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 1);

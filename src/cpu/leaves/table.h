@@ -16,6 +16,9 @@ typedef struct gs_typed_leaves {
                       int64_t taps, bool conjugates);
 } gs_typed_leaves;
 
+/* Neighbouring values go to different copies of the counters, which may also be the same ones. */
+enum { GS_BIN_PIECE = 256, GS_BIN_COPIES = 4 };
+
 typedef struct gs_element_leaves {
     void (*cast[GS_STRUCT])(void *dst, const void *src, gs_dtype from, int64_t count);
     /* out[k] = start + (index + k * stride) * step */
@@ -26,8 +29,8 @@ typedef struct gs_element_leaves {
     void (*draw)(gs_draws *out, int64_t count, uint64_t first, gs_draw draw,
                  const gs_sequence *sequence);
     /* For f32 and f64, with a threshold of that type for each edge. */
-    void (*find_slots[2])(int32_t *slots, const void *values, int64_t count, const gs_bins *bins,
-                          const void *thresholds);
+    void (*count_slots[2])(int64_t *const copies[GS_BIN_COPIES], const void *values, int64_t count,
+                           const gs_bins *bins, const void *thresholds);
 } gs_element_leaves;
 
 extern const gs_typed_leaves gs_typed_leaves_base[GS_STRUCT], gs_typed_leaves_v3[GS_STRUCT],

@@ -1,0 +1,204 @@
+// Filter, sort, histogram, transpose, windows and narrow scans on 2^24 floats on the CPU, beside
+// the best of several ways in NumPy and SciPy, and Thrust's OpenMP system. Each row is verified
+// against Thrust's result before it is timed: cpu_algorithms PYTHON numpy_peer.py
+#include "numpy.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <thrust/copy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/sort.h>
+#include <thrust/system/omp/execution_policy.h>
+#include <thrust/tabulate.h>
+
+constexpr int64_t N = 1 << 24, SIDE = 1 << 12, BINS = 256, PARTS = 64;
+
+struct Row {
+    std::string name;
+    Work ours, thrust; // into `got` and into `expected`
+    std::vector<std::string> python;
+    double tolerance;
+};
+
+static gs_stream *s;
+static Array x, y, got, expected;
+static const auto &omp = thrust::omp::par;
+
+template <class F>
+static void for_each_index(int64_t count, F work) {
+    thrust::for_each_n(omp, thrust::counting_iterator<int64_t>(0), count, work);
+}
+
+static void add_ordering_rows(std::vector<Row> &rows) {
+    const float *a = data(x), *b = data(y);
+    float *out = data(expected);
+    Array dst = view(got, {N}), moved = view(got, {N}, N);
+    rows.push_back(
+        {"filter, half kept",
+         [=] { check(gs_filter(s, dst.get(), nullptr, x.get(), "x > 1.5f", nullptr, 0, nullptr)); },
+         [=] { thrust::copy_if(omp, a, a + N, out, [](float v) { return v > 1.5f; }); },
+         {"x[x > 1.5]", "np.compress(x > 1.5, x)"},
+         0});
+    rows.push_back({"sort keys",
+                    [=] { check(gs_sort(s, dst.get(), x.get(), nullptr)); },
+                    [=] { thrust::stable_sort(omp, out, thrust::copy(omp, a, a + N, out)); },
+                    {"np.sort(x, kind='stable')"},
+                    0});
+    rows.push_back(
+        {"sort pairs",
+         [=] { check(gs_sort_pairs(s, dst.get(), moved.get(), x.get(), y.get(), nullptr)); },
+         [=] {
+             thrust::copy(omp, b, b + N, out + N);
+             thrust::stable_sort_by_key(omp, out, thrust::copy(omp, a, a + N, out), out + N);
+         },
+         {"k = np.argsort(x, kind='stable'); x[k], y[k]"},
+         0});
+    rows.push_back({"transpose 4096x4096",
+                    [] {
+                        check(gs_transpose(s, view(got, {SIDE, SIDE}).get(),
+                                           view(x, {SIDE, SIDE}).get(), nullptr));
+                    },
+                    [=] {
+                        thrust::tabulate(omp, out, out + N,
+                                         [=](int64_t k) { return a[k % SIDE * SIDE + k / SIDE]; });
+                    },
+                    {"np.copyto(z.reshape(4096, -1), x.reshape(4096, -1).T)"},
+                    0});
+}
+
+// Thrust has no histogram but by sorting; counters for each part of the array are far faster.
+static Row histogram_row(const std::string &name, const Array &values, const std::string &python) {
+    return {"histogram, " + name,
+            [=] { check(gs_histogram(s, view(got, {BINS}).get(), values.get(), 0, 4, nullptr)); },
+            [=] {
+                std::vector<int> counts(PARTS * BINS);
+                for_each_index(PARTS, [in = data(values), own = counts.data()](int64_t part) {
+                    for (int64_t k = part * N / PARTS; k < (part + 1) * N / PARTS; k++)
+                        if (in[k] >= 0 && in[k] < 4)
+                            own[part * BINS + (int)(in[k] * (BINS / 4.0f))]++;
+                });
+                std::fill_n(data(expected), BINS, 0.0f);
+                for (int64_t k = 0; k < PARTS * BINS; k++)
+                    data(expected)[k % BINS] += (float)counts[k];
+            },
+            {"np.histogram(" + python + ", 256, (0, 4))"},
+            0};
+}
+
+// Valid windows, so that Thrust's loop has no checks to make.
+template <int HEIGHT, int WIDTH, bool POOLS>
+static Row window_row(const std::string &name, const std::vector<std::string> &python) {
+    constexpr int64_t ROWS = HEIGHT > 1 ? SIDE : 1, COLS = N / ROWS;
+    constexpr int64_t DOWN = ROWS - HEIGHT + 1, ACROSS = COLS - WIDTH + 1;
+    Array src = view(x, {ROWS, COLS}), dst = view(got, {DOWN, ACROSS}),
+          filter = view(y, {HEIGHT, WIDTH});
+    const float *a = data(x), *weights = data(y);
+    auto window = [=](int64_t k) {
+        float sum = 0;
+        for (int r = 0; r < HEIGHT; r++)
+            for (int c = 0; c < WIDTH; c++)
+                sum += a[(HEIGHT > 1 ? k / ACROSS * COLS + k % ACROSS : k) + r * COLS + c] *
+                       (POOLS ? 1 : weights[r * WIDTH + c]);
+        return sum;
+    };
+    return {name,
+            [=] {
+                const int64_t width = WIDTH;
+                check(POOLS ? gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 1, &width, nullptr)
+                            : gs_correlate(s, dst.get(), src.get(), filter.get(), nullptr));
+            },
+            [=] { thrust::tabulate(omp, data(expected), data(expected) + DOWN * ACROSS, window); },
+            python, 2e-6};
+}
+
+template <int TAPS>
+static Row line_row() {
+    const std::string filter = "y[:" + std::to_string(TAPS) + "]";
+    return window_row<1, TAPS, false>("correlate " + std::to_string(TAPS),
+                                      {"np.correlate(x, " + filter + ")",
+                                       "ndimage.correlate1d(x, " + filter + ", output=z)",
+                                       "signal.oaconvolve(x, " + filter + ")"});
+}
+
+// Thrust's scans are serial on this system, so a plain loop stands in down the columns.
+static Row scan_row(int axis) {
+    const float *a = data(x);
+    float *out = data(expected);
+    Work down = [=] {
+        double sums[2] = {};
+        for (int64_t k = 0; k < N; k += 2)
+            out[k] = (float)(sums[0] += a[k]), out[k + 1] = (float)(sums[1] += a[k + 1]);
+    };
+    Work along = [=] {
+        for_each_index(N / 2, [=](int64_t k) {
+            out[2 * k] = a[2 * k], out[2 * k + 1] = a[2 * k] + a[2 * k + 1];
+        });
+    };
+    return {"scan axis " + std::to_string(axis) + " of 2^23x2",
+            [=] {
+                const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
+                check(gs_scan(s, view(got, {N / 2, 2}).get(), view(x, {N / 2, 2}).get(), GS_SUM,
+                              &options));
+            },
+            axis ? along : down,
+            {"np.cumsum(x.reshape(-1, 2), " + std::to_string(axis) + ", out=z.reshape(-1, 2))"},
+            2e-6};
+}
+
+static void report(const Row &row, NumPy &numpy) {
+    std::fill_n(data(got), 2 * N, -1.0f);
+    std::fill_n(data(expected), 2 * N, -1.0f);
+    row.ours(), row.thrust();
+    for (int64_t k = 0; k < 2 * N; k++)
+        if (!(std::fabs(data(got)[k] - data(expected)[k]) <=
+              row.tolerance * std::fabs(data(expected)[k])))
+            require(false, row.name + " gave a wrong result");
+    std::string best;
+    double least = INFINITY;
+    for (const std::string &statement : row.python)
+        if (double seconds = numpy.seconds(statement); seconds < least)
+            least = seconds, best = statement;
+    std::vector<double> seconds =
+        medians({row.ours, row.thrust, nullptr}, least > 0.5 ? 3 : 9, [&](const Work &work) {
+            // Python's turn has let the threads fall asleep.
+            return work ? (work(), wall_seconds(work)) : numpy.seconds(best);
+        });
+    std::printf("%-24s %7.1f  %6.2fx (%6.1f)  %6.2fx (%6.1f)\n", row.name.c_str(), seconds[0] * 1e3,
+                seconds[2] / seconds[0], seconds[2] * 1e3, seconds[1] / seconds[0],
+                seconds[1] * 1e3);
+}
+
+int main(int argc, char **argv) {
+    require(argc >= 3, "usage: cpu_algorithms PYTHON numpy_peer.py [WORD]");
+    NumPy numpy(argv[1], argv[2], N);
+    gs_device_info device = {sizeof device};
+    check(gs_stream_create(&s, "cpu", nullptr));
+    check(gs_device_query("cpu", &device));
+    x = make_array(s, {N}), y = make_array(s, {N});
+    got = make_array(s, {2 * N}), expected = make_array(s, {2 * N});
+    Array ones = make_array(s, {N});
+    check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
+    check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));
+    check(gs_fill(s, ones.get(), gs_arg_real(nullptr, 1)));
+    numpy.seconds("ones = np.ones_like(x)");
+
+    std::vector<Row> rows;
+    add_ordering_rows(rows);
+    rows.insert(
+        rows.end(),
+        {histogram_row("uniform", x, "x"), histogram_row("one bin", ones, "ones"),
+         window_row<1, 3, true>("pool 3", {"np.add(x[:-2], x[1:-1], out=z[2:]); z[2:] += x[2:]",
+                                           "ndimage.uniform_filter1d(x, 3, output=z)"}),
+         line_row<4>(), line_row<7>(), line_row<31>(),
+         window_row<5, 5, false>(
+             "correlate 5x5",
+             {"ndimage.correlate(x.reshape(4096, -1), y[:25].reshape(5, 5), z.reshape(4096, -1))"}),
+         scan_row(0), scan_row(1)});
+    std::printf("%s, %d threads, %s, 2^24 f32\n%-24s %7s  %-16s  %s\n", device.model,
+                device.processors, device.instructions, "", "ms", "NumPy, SciPy (ms)",
+                "Thrust (ms)");
+    for (const Row &row : rows)
+        if (row.name.find(argc > 3 ? argv[3] : "") != std::string::npos)
+            report(row, numpy);
+}

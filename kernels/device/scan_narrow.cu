@@ -1,0 +1,69 @@
+/* A scan of a packed matrix with GS_COLUMNS columns, too few or too odd for wide accesses. The job
+ * is flat. A warp reads its share in order into shared memory; each lane scans GS_RUN elements
+ * there, which are whole rows; and the warp writes the share back. With GS_DOWN the columns are
+ * scanned, and otherwise each row. */
+#include "lookback.cuh"
+#include "row.cuh"
+#include "values.cuh"
+
+constexpr int GS_SHARE = 32 * GS_RUN, GS_PITCH = GS_RUN | 1;
+typedef gs_row<GS_DOWN ? GS_COLUMNS : 1> gs_accs;
+
+/* Folds the lane's run into `accs`; with STORE, each element is replaced by its result. */
+template <bool STORE>
+GS_FN gs_accs gs_fold_run(gs_op_acc *run, int count, const gs_accs &carry) {
+    gs_accs accs = gs_accs::identity();
+#pragma unroll
+    for (int k = 0; k < GS_RUN; k++) {
+        const int column = GS_DOWN ? k % GS_COLUMNS : 0;
+        const gs_op_acc before = GS_DOWN || k % GS_COLUMNS ? accs.at[column] : gs_op_identity();
+        accs.at[column] = gs_op_combine(before, k < count ? run[k] : gs_op_identity());
+        const gs_op_acc own = GS_EXCLUSIVE ? before : accs.at[column];
+        if (STORE)
+            run[k] = GS_DOWN ? gs_op_combine(carry.at[column], own) : own;
+    }
+    return accs;
+}
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
+    gs_scan_narrow(const __grid_constant__ gs_geometry geometry,
+                   const __grid_constant__ gs_scalars scalars, const uint64_t total,
+                   gs_node<gs_accs> *nodes) {
+    __shared__ gs_op_acc shares[GS_THREADS / 32][32 * GS_PITCH];
+    gs_op_acc *share = shares[threadIdx.x / 32];
+    const gs_index first = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) / 32 * GS_SHARE;
+    const int count = first < total ? (int)min((gs_index)total - first, (gs_index)GS_SHARE) : 0;
+    auto cell = [&](unsigned k) -> gs_op_acc & {
+        return share[k + (GS_PITCH - GS_RUN) * (k / GS_RUN)];
+    };
+    auto keep = [&](gs_index position, gs_operands &pack, int valid) {
+        if (valid)
+            cell(position - first) = gs_op_lift(
+                *pack.operand0.element(0), GS_DOWN ? position / GS_COLUMNS : position % GS_COLUMNS);
+    };
+    gs_prefetch_share<GS_SHARE>(geometry, first, (gs_index)total);
+    gs_for_stretch(geometry, scalars, first, (gs_index)total, keep);
+    gs_for_stretch<GS_RUN - GS_UNROLL>(geometry, scalars, first + GS_STRETCH, (gs_index)total,
+                                       keep);
+    __syncwarp();
+
+    gs_op_acc *run = share + gs_lane() * GS_PITCH;
+    const int own = count - (int)gs_lane() * GS_RUN;
+    gs_accs carry = gs_accs::identity();
+    if constexpr (GS_DOWN) {
+        const gs_accs through = gs_warp_scan<32, 1>(gs_fold_run<false>(run, own, carry));
+        const gs_accs neighbour = gs_shuffle(through, gs_lane() - 1);
+        carry = gs_block_carry(nodes, gs_shuffle(through, 31));
+        if (gs_lane() > 0)
+            carry = gs_combine(carry, neighbour);
+    }
+    gs_fold_run<true>(run, own, carry);
+    __syncwarp();
+
+    const int64_t stride = geometry.operands[0].strides[0];
+    char *out = geometry.operands[0].data + (first + gs_lane()) * stride;
+#pragma unroll
+    for (int k = 0; k < GS_SHARE; k += 32, out += 32 * stride)
+        if (k + gs_lane() < count)
+            *(gs_result *)out = gs_op_finish(cell(k + gs_lane()));
+}

@@ -1,0 +1,46 @@
+/* An ordinary store first reads its line from memory. Where an output is too large to stay in the
+ * cache anyway, streaming stores save that read. */
+#ifndef GS_CPU_STREAMING_H
+#define GS_CPU_STREAMING_H
+
+#include "base/integer.h"
+#include "cpu/cpu.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#define GS_CAN_STREAM 1
+#else
+#define GS_CAN_STREAM 0
+#endif
+
+static inline bool gs_should_stream(const gs_device *device, int64_t bytes) {
+    /* What is reported may be the sum of several caches, of which a core reaches one. */
+    return GS_CAN_STREAM && bytes > gs_clamp((int64_t)device->info.cache_bytes, 8 << 20, 32 << 20);
+}
+
+/* Only whole lines: mixing the two kinds of store in one line is many times slower than either. */
+static inline void gs_stream_bytes(char *dst, const char *src, int64_t bytes) {
+    int64_t done = gs_smaller(-(intptr_t)dst & (GS_LINE - 1), bytes);
+    memcpy(dst, src, (size_t)done);
+#if GS_CAN_STREAM
+    for (; done + GS_LINE <= bytes; done += GS_LINE)
+        for (int k = 0; k < GS_LINE; k += 16)
+            _mm_stream_si128((__m128i *)(dst + done + k), _mm_loadu_si128((const __m128i *)(src + done + k)));
+#endif
+    memcpy(dst + done, src + done, (size_t)(bytes - done));
+}
+
+/* Before another thread may read what was streamed. */
+static inline void gs_stream_fence(void) {
+#if GS_CAN_STREAM
+    _mm_sfence();
+#endif
+}
+
+/* For work that reads in bursts, between which the processor's own prefetching stops. */
+static inline void gs_prefetch_bytes(const char *start, int64_t bytes) {
+    for (int64_t k = 0; k < bytes; k += GS_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)k));
+}
+
+#endif
