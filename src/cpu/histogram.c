@@ -35,7 +35,8 @@ static void set_thresholds(const histogram_task *task) {
 static void count_chunk(const histogram_task *task, int64_t first, int64_t end, int64_t *counters) {
     const gs_binning *binning = task->binning;
     const gs_operand *src = &binning->job.operands[1];
-    const bool is_plain = binning->job.ndim == 1 && src->dtype == binning->value_dtype && src->strides[0] == src->size;
+    const bool is_plain = binning->job.ndim == 1 && src->dtype == binning->value_dtype &&
+                          src->strides[0] == src->size;
     int64_t *copies[GS_BIN_COPIES];
     double buffer[GS_BIN_PIECE];
     for (int copy = 0; copy < GS_BIN_COPIES; copy++)
@@ -47,8 +48,8 @@ static void count_chunk(const histogram_task *task, int64_t first, int64_t end, 
             gs_prefetch_bytes(values + count * src->size, count * src->size);
         else
             gs_mapper_fill(&task->mapper, first, count, (char *)buffer);
-        gs_cpu_isa()->elements->count_slots[binning->value_dtype == GS_F64](copies, values, count, &binning->bins,
-                                                                            task->thresholds);
+        gs_cpu_isa()->elements->count_slots[binning->value_dtype == GS_F64](
+            copies, values, count, &binning->bins, task->thresholds);
     }
 }
 
@@ -88,7 +89,8 @@ gs_status gs_cpu_histogram(gs_call *call, const gs_binning *binning) {
     task->slots = gs_round_up(slots, 8);
     task->threads = gs_cpu_threads(call->stream, count / gs_larger(THREAD_VALUES, 4 * slots));
     GS_TRY(gs_call_scratch(call, slots * (int64_t)sizeof(double), &task->thresholds));
-    GS_TRY(gs_call_scratch(call, task->threads * task->copies * task->slots * (int64_t)sizeof(int64_t),
+    GS_TRY(gs_call_scratch(call,
+                           task->threads * task->copies * task->slots * (int64_t)sizeof(int64_t),
                            (char **)&task->counters));
     return gs_mapper_prepare_values(&task->mapper, call, &binning->job, binning->value_dtype);
 }

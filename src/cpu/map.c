@@ -53,8 +53,9 @@ static bool should_stream(const gs_job *job, const gs_device *device) {
     for (int k = 1; k < job->operand_count; k++)
         if (job->operands[k].data == out->data)
             return false;
-    return out->role == GS_WRITE && GS_LINE % out->size == 0 && (uintptr_t)out->data % out->size == 0 &&
-           out->strides[last] == out->size && job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
+    return out->role == GS_WRITE && GS_LINE % out->size == 0 &&
+           (uintptr_t)out->data % out->size == 0 && out->strides[last] == out->size &&
+           job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
            gs_should_stream(device, gs_job_count(job, 0, job->ndim) * out->size);
 }
 

@@ -25,7 +25,8 @@ static inline void gs_stream_bytes(char *dst, const char *src, int64_t bytes) {
 #if GS_CAN_STREAM
     for (; done + GS_LINE <= bytes; done += GS_LINE)
         for (int k = 0; k < GS_LINE; k += 16)
-            _mm_stream_si128((__m128i *)(dst + done + k), _mm_loadu_si128((const __m128i *)(src + done + k)));
+            _mm_stream_si128((__m128i *)(dst + done + k),
+                             _mm_loadu_si128((const __m128i *)(src + done + k)));
 #endif
     memcpy(dst + done, src + done, (size_t)(bytes - done));
 }

@@ -46,24 +46,34 @@ static const char *fetch(const gs_windowing *window, const char *line, int64_t f
     return buffer;
 }
 
+static void pool(const window_task *task, char *accs, const char *values, int64_t count,
+                 int64_t taps, bool starts) {
+    const gs_fold *fold = &task->window->fold;
+    if (starts && taps == 1)
+        memcpy(accs, values, (size_t)(count * fold->value_size));
+    for (int64_t k = starts; k < taps; k++)
+        task->leaves->folds[fold->op]->merge(accs, starts && k == 1 ? values : accs,
+                                             values + k * fold->value_size, count);
+}
+
 /* With a stride, each tap has values of its own. */
 static void add_line(const window_task *task, char *accs, int64_t count, const char *line,
-                     int64_t first, const char *weights) {
+                     int64_t first, const char *weights, bool starts) {
     const gs_windowing *window = task->window;
     const gs_axis *axis = &window->axes[2];
     const int size = window->fold.value_size;
     const int64_t most = axis->step == 1 ? TAP_BYTES / size : 1;
     _Alignas(64) char buffer[STRIP_BYTES + TAP_BYTES];
-    for (int64_t tap = 0; tap < axis->taps; tap += most) {
+    for (int64_t tap = 0; tap < axis->taps; tap += most, starts = false) {
         int64_t taps = gs_smaller(most, axis->taps - tap);
         const char *values = fetch(window, line, first + tap, count + taps - 1, buffer);
         if (values != buffer && task->streams)
             gs_prefetch_bytes(values + count * size, count * size);
         if (weights)
             task->leaves->correlate(accs, values, count, weights + tap * size, taps,
-                                    window->conjugates);
-        for (int64_t k = 0; !weights && k < taps; k++)
-            task->leaves->folds[window->fold.op]->merge(accs, accs, values + k * size, count);
+                                    window->conjugates, starts);
+        else
+            pool(task, accs, values, count, taps, starts);
     }
 }
 
@@ -91,7 +101,6 @@ static void run_strip(const window_task *task, int64_t number) {
     _Alignas(64) char accs[STRIP_BYTES];
     gs_tile start;
     gs_tile_at(&start, &fold->job, fold->job.ndim, layer / deep->results, 1);
-    task->leaves->folds[fold->op]->identity(accs, count);
     for (int64_t tap_z = 0; tap_z < deep->taps; tap_z++) {
         int64_t plane =
             gs_fold_back(window->boundary, z * deep->step - deep->origin + tap_z, deep->extent);
@@ -102,7 +111,7 @@ static void run_strip(const window_task *task, int64_t number) {
                      plane < 0 || row < 0
                          ? NULL
                          : start.planes[1].data + plane * deep->src_stride + row * down->src_stride,
-                     x * across->step - across->origin, weights);
+                     x * across->step - across->origin, weights, tap_z + tap_y == 0);
             weights = weights ? weights + across->taps * fold->value_size : NULL;
         }
     }
@@ -113,9 +122,12 @@ static void run_strip(const window_task *task, int64_t number) {
     if (task->streams)
         gs_stream_bytes(dst, accs, count * fold->value_size);
     else
-    gs_tile_convert((gs_typed_plane){{dst, 0, across->dst_stride}, fold->job.operands[0].dtype, fold->job.operands[0].size},
-        (gs_typed_plane){{accs, 0, fold->value_size}, fold->value_dtype, fold->value_size}, 1,
-        count);
+        gs_tile_convert(
+            (gs_typed_plane){{dst, 0, across->dst_stride},
+                             fold->job.operands[0].dtype,
+                             fold->job.operands[0].size},
+            (gs_typed_plane){{accs, 0, fold->value_size}, fold->value_dtype, fold->value_size}, 1,
+            count);
 }
 
 static gs_status run_window(const gs_task *base, gs_stream *stream) {
@@ -123,7 +135,8 @@ static gs_status run_window(const gs_task *base, gs_stream *stream) {
     const gs_windowing *window = task->window;
     const int64_t strips = gs_job_count(&window->fold.job, 0, window->fold.job.ndim) *
                            window->axes[0].results * window->axes[1].results * task->strips;
-    const int64_t together = gs_larger(gs_ceil_div(THREAD_WORK, task->width * gs_window_taps(window)), strips / 512);
+    const int64_t together =
+        gs_larger(gs_ceil_div(THREAD_WORK, task->width * gs_window_taps(window)), strips / 512);
 #pragma omp parallel for num_threads(gs_cpu_threads(stream, strips / together)) schedule(dynamic)
     for (int64_t first = 0; first < strips; first += together) {
         for (int64_t number = first; number < gs_smaller(first + together, strips); number++)
@@ -143,7 +156,8 @@ gs_status gs_cpu_window(gs_call *call, const gs_windowing *window) {
     task->strips = gs_ceil_div(window->axes[2].results, task->width);
     const gs_job *job = &window->fold.job;
     const gs_axis *axes = window->axes;
-    int64_t results = gs_job_count(job, 0, job->ndim) * axes[0].results * axes[1].results * axes[2].results;
+    int64_t results =
+        gs_job_count(job, 0, job->ndim) * axes[0].results * axes[1].results * axes[2].results;
     task->streams = job->operands[0].dtype == window->fold.value_dtype &&
                     axes[2].dst_stride == window->fold.value_size && task->strips > 1 &&
                     gs_should_stream(call->stream->device, results * window->fold.value_size);

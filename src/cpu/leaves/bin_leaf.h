@@ -7,8 +7,8 @@ GS_FN int32_t GS_OF(GS_T, nearest_edge)(GS_T x, GS_T start, GS_T scale, GS_T las
 }
 
 /* Counts at most GS_BIN_PIECE values of the type GS_T into the slots of common/bins.h. */
-static void GS_OF(GS_T, count_slots)(int64_t *const copies[GS_BIN_COPIES], const void *values, int64_t count,
-                                     const gs_bins *bins, const void *table) {
+static void GS_OF(GS_T, count_slots)(int64_t *const copies[GS_BIN_COPIES], const void *values,
+                                     int64_t count, const gs_bins *bins, const void *table) {
     const GS_T *x = values, *thresholds = table;
     const GS_T start = (GS_T)bins->start, scale = (GS_T)bins->scale, last = (GS_T)bins->count;
     int64_t *const own[] = {copies[0], copies[1], copies[2], copies[3]};

@@ -155,8 +155,8 @@ GS_FN ACC GS_NAME(scan_group)(ACC *out, const GS_VALUE *values, int64_t count, i
 }
 
 /* Each row is read before it is written, so rows are independent even in place. */
-GS_FN void GS_NAME(scan_narrow_rows)(ACC *out, const GS_VALUE *in, int64_t rows, int cols, int64_t first,
-                                     ACC carry) {
+GS_FN void GS_NAME(scan_narrow_rows)(ACC *out, const GS_VALUE *in, int64_t rows, int cols,
+                                     int64_t first, ACC carry) {
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
@@ -200,15 +200,17 @@ static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int
     }
 }
 
-GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols, int64_t first,
-                             ACC *restrict carry, ACC *restrict running, bool exclusive) {
+GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols,
+                             int64_t first, ACC *restrict carry, ACC *restrict running,
+                             bool exclusive) {
     for (int64_t top = 0; top < rows; top += GS_SERIAL_ROWS) {
         for (int64_t c = 0; c < cols; c++) {
             if (top)
                 carry[c] = COMBINE(carry[c], running[c]);
             running[c] = IDENTITY;
         }
-        for (int64_t r = top, end = top + GS_SERIAL_ROWS < rows ? top + GS_SERIAL_ROWS : rows; r < end; r++) {
+        for (int64_t r = top, end = top + GS_SERIAL_ROWS < rows ? top + GS_SERIAL_ROWS : rows;
+             r < end; r++) {
             const GS_VALUE *in = (const GS_VALUE *)(values.data + r * values.row_stride);
             ACC *out = (ACC *)(accs.data + r * accs.row_stride);
             for (int64_t c = 0; c < cols; c++) {
@@ -220,8 +222,8 @@ GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64
     }
 }
 
-GS_FN void GS_NAME(run_down_narrow)(gs_plane accs, gs_plane values, int64_t rows, int cols, int64_t first,
-                                    const ACC *carries) {
+GS_FN void GS_NAME(run_down_narrow)(gs_plane accs, gs_plane values, int64_t rows, int cols,
+                                    int64_t first, const ACC *carries) {
     ACC carry[WIDEST_NARROW], running[WIDEST_NARROW];
     for (int c = 0; c < cols; c++)
         carry[c] = running[c] = carries[c];
@@ -234,7 +236,9 @@ static void GS_NAME(scan_columns)(gs_plane accs, gs_plane values, int64_t rows, 
     case 2: GS_NAME(run_down_narrow)(accs, values, rows, 2, first, carries); break;
     case 3: GS_NAME(run_down_narrow)(accs, values, rows, 3, first, carries); break;
     case 4: GS_NAME(run_down_narrow)(accs, values, rows, 4, first, carries); break;
-    default: GS_NAME(run_down)(accs, values, rows, cols, first, carries, (ACC *)carries + cols, exclusive);
+    default:
+        GS_NAME(run_down)
+        (accs, values, rows, cols, first, carries, (ACC *)carries + cols, exclusive);
     }
 }
 

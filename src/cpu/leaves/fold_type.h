@@ -13,36 +13,39 @@ static void GS_OF(GS_VALUE, multiply)(void *products, const void *x, const void 
 }
 
 GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *restrict accs, const GS_VALUE *values, int64_t count,
-                                     const GS_VALUE *weights, int taps) {
+                                     const GS_VALUE *weights, int taps, bool starts) {
     for (int64_t k = 0; k < count; k++) {
         GS_VALUE sum = GS_OF(GS_VALUE, mul)(weights[0], values[k]);
         GS_UNROLLED
         for (int j = 1; j < taps; j++)
             sum = GS_OF(GS_VALUE, add)(sum, GS_OF(GS_VALUE, mul)(weights[j], values[k + j]));
-        accs[k] = GS_OF(GS_VALUE, add)(accs[k], sum);
+        accs[k] = starts ? sum : GS_OF(GS_VALUE, add)(accs[k], sum);
     }
 }
 
 /* Up to eight weights at a time stay in registers: 8, 4, or an odd number. */
 static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t count,
-                                       const void *weights, int64_t taps, bool conjugates) {
+                                       const void *weights, int64_t taps, bool conjugates,
+                                       bool starts) {
     (void)conjugates;
-    for (int64_t first = 0, group; first < taps; first += group) {
+    for (int64_t first = 0, group; first < taps; first += group, starts = false) {
         const GS_VALUE *from = (const GS_VALUE *)values + first;
         GS_VALUE own[8];
-        group = taps - first >= 8 ? 8 : taps - first == 4 ? 4 : taps - first - (taps - first + 1) % 2;
+        group = taps - first >= 8   ? 8
+                : taps - first == 4 ? 4
+                                    : taps - first - (taps - first + 1) % 2;
         memcpy(own, (const GS_VALUE *)weights + first, (size_t)group * sizeof *own);
 #ifdef GS_CONJUGATE
         for (int j = 0; conjugates && j < group; j++)
             own[j] = GS_CONJUGATE(own[j]);
 #endif
         switch (group) {
-        case 8: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 8); break;
-        case 7: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 7); break;
-        case 5: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 5); break;
-        case 4: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 4); break;
-        case 3: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 3); break;
-        default: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 1);
+        case 8: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 8, starts); break;
+        case 7: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 7, starts); break;
+        case 5: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 5, starts); break;
+        case 4: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 4, starts); break;
+        case 3: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 3, starts); break;
+        default: GS_OF(GS_VALUE, add_taps)(accs, from, count, own, 1, starts);
         }
     }
 }

@@ -11,9 +11,9 @@
 typedef struct gs_typed_leaves {
     const gs_fold_leaves *folds[GS_OP_ALL + 1];
     void (*multiply)(void *products, const void *x, const void *y, int64_t count);
-    /* accs[k] += the sum of weights[j] * values[k + j] */
+    /* accs[k] += the sum of weights[j] * values[k + j]; with `starts`, = */
     void (*correlate)(void *accs, const void *values, int64_t count, const void *weights,
-                      int64_t taps, bool conjugates);
+                      int64_t taps, bool conjugates, bool starts);
 } gs_typed_leaves;
 
 /* Neighbouring values go to different copies of the counters, which may also be the same ones. */
