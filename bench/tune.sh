@@ -35,7 +35,7 @@ sweep cumsum narrow_bytes=96:128 narrow_blocks=4:6:8
 
 bench=$1/algorithms
 sweep filter select_bytes=64:128 select_blocks=5:6 select_ahead_kib=0:3072
-sweep histogram histogram_resident=2:3:4 histogram_blocks=6:8:12
+sweep histogram histogram_resident=2:3:4 histogram_blocks=3:4:6:12
 sweep histogram histogram_copies=1:8:32
 sweep transpose transpose_bytes=16384:32768 transpose_cols=64:128:256
 sweep window window_blocks=4:6:8 window_rows=8:12

@@ -5,7 +5,8 @@
  * Errors     A function returns GS_OK (0) or a status, and gs_last_error() names the cause. A call
  *            refused for its arguments has changed nothing, and handles it would return are NULL.
  * Blocking   Work is queued on the stream and may finish later. A failure on the device is returned
- *            by the next call that waits. The `cpu` device finishes its work inside the call.
+ *            by the next call that waits for the stream. The `cpu` device finishes its work
+ *            inside the call.
  * Ownership  A handle returned through a pointer is yours to release; releasing NULL is fine, and
  *            so is releasing what queued work still uses. Strings, options and argument lists are
  *            only read during the call.

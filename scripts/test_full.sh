@@ -26,7 +26,8 @@ ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
 
 echo "== Expressions through clang"
 GRIDSTRIDE_CC=clang GRIDSTRIDE_BUILD=$build "$python" -m pytest -q -n "$jobs" -k 'not sim' \
-    tests/test_dialect.py tests/test_map.py tests/test_fold.py
+    tests/test_dialect.py tests/test_map.py tests/test_fold.py tests/test_select.py \
+    tests/test_sort.py tests/test_window.py
 
 echo "== Fuzzing"
 variant fuzz -DGRIDSTRIDE_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang \

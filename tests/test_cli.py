@@ -121,6 +121,21 @@ def test_numpys_histogram(apply, rng, dtype):
             assert_same(np.load("out.npy"), np.histogram(x, bins)[0])
 
 
+def test_built_in_operations_need_no_compiler_on_the_cpu(tmp_path):
+    np.save(tmp_path / "x.npy", np.array([2, 1, 2], "f4"))
+    for words, printed in [
+        ("sort", "[1.0 2.0 2.0]"),
+        ("unique", "[1.0 2.0]"),
+        ("reverse", "[2.0 1.0 2.0]"),
+        ("histogram --bins 2", "[1 2]"),
+        ("correlate x.npy", "[9.0]"),
+        ("pool --window 2", "[3.0 3.0]"),
+    ]:
+        chosen = dict(GRIDSTRIDE_DEVICE="cpu", GRIDSTRIDE_CC="none", GRIDSTRIDE_CACHE="off")
+        done = gridstride("apply", *words.split(), "x.npy", cwd=tmp_path, **chosen)
+        assert done.stdout == printed + "\n", done.stderr
+
+
 def test_a_header(apply, tmp_path):
     (tmp_path / "my file.h").write_text("float cube(float x) { return x * x * x; }")
     assert apply("map", "cube(x)", "x.npy", "--header", "my file.h", "-o", "y.npy").returncode == 0

@@ -7,6 +7,7 @@ import pytest
 from algorithms import BOUNDARIES, CENTER, correlate, pool, stencil
 from binding import DTYPES, Error, Stream
 from cases import (
+    FULL,
     LAYOUTS,
     PAIR,
     around,
@@ -171,6 +172,34 @@ def test_numpy_and_scipy_agree(s, rng, function):
         both = s.put(image)
         correlate(s, both, both, s.put(weights), function, boundary=ours, origin=[CENTER] * 2)
         assert_within(both.get(), getattr(ndimage, function)(image, weights, mode=theirs), 1e-5)
+
+
+def test_random_windows(s, rng):
+    for _ in range(150 if s.device == "cpu" else 25 if FULL else 3):
+        rank = int(rng.integers(1, 4))
+        window = tuple(rng.integers(1, [70, 12, 5][rank - 1], rank))
+        shape = (
+            *rng.integers(1, 4, rng.integers(3)),
+            *rng.integers(1, [3000, 90, 20][rank - 1], rank),
+        )
+        chosen = dict(
+            boundary=BOUNDARIES[rng.integers(1, 6)],
+            stride=list(rng.choice([1, 1, 1, 2, 3, 9], rank)),
+        )
+        chosen.update(
+            [dict(origin=list(rng.integers(-5, 15, rank))), dict(full=True)][rng.integers(2)]
+        )
+        layout = LAYOUTS[rng.integers(len(LAYOUTS))]
+        x = laid_out(sample(rng, shape, "i4"), layout)
+        check_correlation(s, x, sample(rng, window, "i8"), layout, **chosen)
+        check_pool(s, x, "max", window, **chosen)
+
+
+def test_results_too_large_for_the_cache(rng):
+    """The CPU streams these past it."""
+    s, x = Stream("cpu"), sample(rng, 2**23 + 1003, "f4")
+    got = pool(s, s.empty((len(x) - 1,), "f4", shifted), s.put(x), "max", (2,))
+    assert_identical(got.get(), np.maximum(x[:-1], x[1:]))
 
 
 def test_infinities_reach_only_their_own_windows(s):

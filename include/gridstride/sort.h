@@ -27,7 +27,7 @@ typedef struct gs_sort_options {
 } gs_sort_options;
 
 /* A destination has the shape of its source, or may be flat if all axes are sorted. It may be that
- * source. Sorting takes scratch memory for one copy of the keys and values, and up to a tenth more.
+ * source. Sorting takes scratch memory for a copy of the keys and values.
  */
 GS_API gs_status gs_sort(gs_stream *stream, gs_array *dst, const gs_array *src,
                          const gs_sort_options *options);

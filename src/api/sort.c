@@ -119,7 +119,8 @@ gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *
     gs_sort_options chosen;
     unsigned axes;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
-    GS_TRY(gs_call_use(call, keys, key_name));
+    if (!keys)
+        return gs_fail(GS_ERROR_INVALID, "%s is NULL", key_name);
     GS_TRY(gs_axes_read(chosen.axes, &keys->shape, &axes));
     GS_TRY(
         check_column(call, &key_column, values ? "dst_keys" : "dst", key_name, &keys->shape, axes));

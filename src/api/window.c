@@ -46,6 +46,9 @@ static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_opti
                                 : options->full && n ? n + taps - 1
                                                      : n,
                                 axis->step);
+    /* A stride that is never taken need not stand in the way of tiles, or overflow. */
+    if (axis->results == 1)
+        axis->step = 1;
     return GS_OK;
 }
 

@@ -128,7 +128,7 @@ bool gs_job_transposes(const gs_job *job, gs_job *split, gs_operand operands[2],
         gs_larger(job->operands[0].size, job->operands[1].size) > GS_MAX_ALIGNMENT)
         return false;
     int col = fastest(job, 0, 0), row = fastest(job, 1, 0);
-    if (row < 0 || row == col || !job->operands[1].strides[col])
+    if (row < 0 || col < 0 || row == col || !job->operands[1].strides[col])
         return false;
     unsigned written = lengthen(job, 0, col, 1u << row), read = lengthen(job, 1, row, written);
     arrangement new = {0};

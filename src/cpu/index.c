@@ -52,14 +52,17 @@ static void index_row(const index_task *task, const gs_plane planes[3], int64_t 
     }
 }
 
+static bool in_any_order(const gs_indexing *indexing) {
+    return indexing->mode == GS_GATHER || indexing->mode == GS_LOCATE || indexing->distinct;
+}
+
 static gs_status run_index(const gs_task *base, gs_stream *stream) {
     const index_task *task = (const index_task *)base;
     const gs_indexing *indexing = task->indexing;
     const gs_job *job = &indexing->job;
     const int64_t count = indexing->count ? *indexing->count : gs_job_count(job, 0, job->ndim);
-    const bool in_any_order =
-        indexing->mode == GS_GATHER || indexing->mode == GS_LOCATE || indexing->distinct;
-#pragma omp parallel for num_threads(gs_cpu_threads(stream, in_any_order ? count / CHUNK : 1))
+#pragma omp parallel for num_threads(                                                              \
+    gs_cpu_threads(stream, in_any_order(indexing) ? count / CHUNK : 1))
     for (int64_t start = 0; start < count; start += CHUNK) {
         gs_tile tile;
         for (int64_t first = start, end = gs_smaller(start + CHUNK, count); first < end;) {

@@ -13,7 +13,7 @@ static inline gs_items gs_items_at(const gs_sorting *s, gs_items items, int64_t 
 static inline void gs_items_copy(const gs_sorting *s, gs_items dst, gs_items src, int64_t count) {
     if (dst.keys != src.keys)
         memcpy(dst.keys, src.keys, (size_t)(count * s->order.size));
-    if (dst.values != src.values)
+    if (dst.values && src.values && dst.values != src.values)
         memcpy(dst.values, src.values, (size_t)(count * s->value_size));
 }
 

@@ -176,13 +176,13 @@ static void compare_piece(const void *context, const gs_typed_plane *planes, int
     const int64_t *i = (const int64_t *)a.bytes, *j = (const int64_t *)b.bytes;
     const double *x = (const double *)a.bytes, *y = (const double *)b.bytes;
     const gs_c128 *z = (const gs_c128 *)a.bytes, *w = (const gs_c128 *)b.bytes;
-    for (int64_t k = 0; k < rows * cols; k++)
-        results.bytes[k] =
-            (char)(dtype == GS_I64 ? i[k] != j[k]
-                   : dtype == GS_F64
-                       ? (x[k] != y[k]) & !(joins_nans & gs_f64_is_nan(x[k]) & gs_f64_is_nan(y[k]))
-                       : !gs_c128_equal(z[k], w[k]) &&
-                             !(joins_nans && gs_c128_is_nan(z[k]) && gs_c128_is_nan(w[k])));
+    for (int64_t k = 0; dtype == GS_I64 && k < rows * cols; k++)
+        results.bytes[k] = (char)(i[k] != j[k]);
+    for (int64_t k = 0; dtype == GS_F64 && k < rows * cols; k++)
+        results.bytes[k] = (char)(x[k] != y[k] && !(joins_nans && isnan(x[k]) && isnan(y[k])));
+    for (int64_t k = 0; dtype == GS_C128 && k < rows * cols; k++)
+        results.bytes[k] = (char)(!gs_c128_equal(z[k], w[k]) &&
+                                  !(joins_nans && gs_c128_is_nan(z[k]) && gs_c128_is_nan(w[k])));
     gs_tile_convert(planes[0], packed(&results, GS_BOOL, cols), rows, cols);
 }
 

@@ -64,7 +64,8 @@ static void add_line(const window_task *task, char *accs, int64_t count, const c
     const int size = window->fold.value_size;
     const int64_t most = axis->step == 1 ? TAP_BYTES / size : 1;
     _Alignas(64) char buffer[STRIP_BYTES + TAP_BYTES];
-    for (int64_t tap = 0; tap < axis->taps; tap += most, starts = false) {
+    int64_t tap = 0;
+    do {
         int64_t taps = gs_smaller(most, axis->taps - tap);
         const char *values = fetch(window, line, first + tap, count + taps - 1, buffer);
         if (values != buffer && task->streams)
@@ -74,19 +75,14 @@ static void add_line(const window_task *task, char *accs, int64_t count, const c
                                     window->conjugates, starts);
         else
             pool(task, accs, values, count, taps, starts);
-    }
+        starts = false;
+    } while ((tap += most) < axis->taps);
 }
 
 static void divide(const gs_windowing *window, char *accs, int64_t count) {
     const gs_dtype part = gs_dtype_part(window->fold.value_dtype);
-    const double taps = (double)gs_window_taps(window);
-    count *= window->fold.value_size / gs_dtypes[part].size;
-    if (part == GS_F32)
-        for (int64_t k = 0; k < count; k++)
-            ((float *)accs)[k] /= (float)taps;
-    else
-        for (int64_t k = 0; k < count; k++)
-            ((double *)accs)[k] /= taps;
+    gs_cpu_isa()->elements->divide[part == GS_F64](
+        accs, count * window->fold.value_size / gs_dtypes[part].size, gs_window_taps(window));
 }
 
 static void run_strip(const window_task *task, int64_t number) {
@@ -101,20 +97,19 @@ static void run_strip(const window_task *task, int64_t number) {
     _Alignas(64) char accs[STRIP_BYTES];
     gs_tile start;
     gs_tile_at(&start, &fold->job, fold->job.ndim, layer / deep->results, 1);
-    for (int64_t tap_z = 0; tap_z < deep->taps; tap_z++) {
-        int64_t plane =
-            gs_fold_back(window->boundary, z * deep->step - deep->origin + tap_z, deep->extent);
-        for (int64_t tap_y = 0; tap_y < down->taps; tap_y++) {
-            int64_t row =
-                gs_fold_back(window->boundary, y * down->step - down->origin + tap_y, down->extent);
-            add_line(task, accs, count,
-                     plane < 0 || row < 0
-                         ? NULL
-                         : start.planes[1].data + plane * deep->src_stride + row * down->src_stride,
-                     x * across->step - across->origin, weights, tap_z + tap_y == 0);
-            weights = weights ? weights + across->taps * fold->value_size : NULL;
-        }
-    }
+    int64_t lines = 0;
+    do {
+        int64_t plane = gs_fold_back(
+            window->boundary, z * deep->step - deep->origin + lines / down->taps, deep->extent);
+        int64_t row = gs_fold_back(
+            window->boundary, y * down->step - down->origin + lines % down->taps, down->extent);
+        add_line(task, accs, count,
+                 plane < 0 || row < 0
+                     ? NULL
+                     : start.planes[1].data + plane * deep->src_stride + row * down->src_stride,
+                 x * across->step - across->origin, weights, lines == 0);
+        weights = weights ? weights + across->taps * fold->value_size : NULL;
+    } while (++lines < deep->taps * down->taps);
     if (window->is_mean)
         divide(window, accs, count);
     char *dst =

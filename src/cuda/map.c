@@ -32,7 +32,7 @@ static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, 
                       gs_larger(gs_larger(job->operands[0].size, job->operands[1].size), 4));
     int64_t width = gs_pow2_floor(tuning->transpose_cols);
     width = gs_smaller(gs_larger(width, tile / gs_pow2_ceil(rows)), gs_pow2_ceil(cols));
-    int64_t height = gs_clamp(tile / width, 1, gs_pow2_ceil(rows));
+    int64_t height = gs_clamp(tile / gs_larger(width, 1), 1, gs_pow2_ceil(rows));
     int64_t tiling[] = {rows, cols, gs_ceil_div(rows, height), gs_ceil_div(cols, width)};
 
     gs_launcher_define(&launcher, "FIRST_ROW", first_row);

@@ -46,8 +46,8 @@
     X(select_ahead_kib, 3072, 0, 1 << 20)                                                          \
     /* Blocks for each multiprocessor, in all and at once. A last wave half empty loses 10%. */    \
     X(histogram_threads, 512, 32, 1024)                                                            \
-    X(histogram_bytes, 128, 1, 256)                                                                \
-    X(histogram_blocks, 6, 1, 64)                                                                  \
+    X(histogram_bytes, 64, 1, 256)                                                                \
+    X(histogram_blocks, 3, 1, 64)                                                                  \
     X(histogram_resident, 3, 1, 16)                                                                \
     /* One copy of each counter loses a fifth on uniform data. */                                  \
     X(histogram_copies, 32, 1, 32)                                                                 \

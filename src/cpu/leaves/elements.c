@@ -1,4 +1,5 @@
-/* Conversions, iota, random numbers and bins for one instruction set; compiled once for each. */
+/* Conversions, iota, random numbers, bins and means for one instruction set; compiled once for
+ * each. */
 #include "cpu/leaves/table.h"
 
 /* Conversions from integers, floats and doubles are named for each type below. */
@@ -85,6 +86,16 @@ static void count_reals(double *restrict out, int64_t count, int64_t index, int6
         out[k] = *start + ((double)index + (double)k * (double)stride) * *step;
 }
 
+static void divide_floats(void *values, int64_t count, int64_t divisor) {
+    for (int64_t k = 0; k < count; k++)
+        ((float *)values)[k] /= (float)divisor;
+}
+
+static void divide_doubles(void *values, int64_t count, int64_t divisor) {
+    for (int64_t k = 0; k < count; k++)
+        ((double *)values)[k] /= (double)divisor;
+}
+
 GS_FN void draw_blocks(gs_draws *restrict out, int64_t count, uint64_t first, gs_draw draw,
                        gs_sequence sequence) {
     for (int64_t k = 0; k < count; k++) {
@@ -133,4 +144,5 @@ const gs_element_leaves GS_OF(gs_element_leaves,
                                          count_integers,
                                          count_reals,
                                          draw_any,
-                                         {gs_f32_count_slots, gs_f64_count_slots}};
+                                         {gs_f32_count_slots, gs_f64_count_slots},
+                                         {divide_floats, divide_doubles}};

@@ -31,6 +31,7 @@ typedef struct gs_element_leaves {
     /* For f32 and f64, with a threshold of that type for each edge. */
     void (*count_slots[2])(int64_t *const copies[GS_BIN_COPIES], const void *values, int64_t count,
                            const gs_bins *bins, const void *thresholds);
+    void (*divide[2])(void *values, int64_t count, int64_t divisor); /* f32 and f64 again */
 } gs_element_leaves;
 
 extern const gs_typed_leaves gs_typed_leaves_base[GS_STRUCT], gs_typed_leaves_v3[GS_STRUCT],
