@@ -12,7 +12,7 @@ static void GS_OF(GS_VALUE, multiply)(void *products, const void *x, const void 
             GS_OF(GS_VALUE, mul)(((const GS_VALUE *)x)[k], ((const GS_VALUE *)y)[k]);
 }
 
-GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *restrict accs, const GS_VALUE *values, int64_t count,
+GS_FN void GS_OF(GS_VALUE, sum_taps)(GS_VALUE *restrict accs, const GS_VALUE *values, int64_t count,
                                      const GS_VALUE *weights, int taps, bool starts) {
     for (int64_t k = 0; k < count; k++) {
         GS_VALUE sum = GS_OF(GS_VALUE, mul)(weights[0], values[k]);
@@ -21,6 +21,16 @@ GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *restrict accs, const GS_VALUE *va
             sum = GS_OF(GS_VALUE, add)(sum, GS_OF(GS_VALUE, mul)(weights[j], values[k + j]));
         accs[k] = starts ? sum : GS_OF(GS_VALUE, add)(accs[k], sum);
     }
+}
+
+/* The compiler does not split the longer loops on `starts` by itself, and then fails to vectorise.
+ */
+GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *accs, const GS_VALUE *values, int64_t count,
+                                     const GS_VALUE *weights, int taps, bool starts) {
+    if (starts)
+        GS_OF(GS_VALUE, sum_taps)(accs, values, count, weights, taps, true);
+    else
+        GS_OF(GS_VALUE, sum_taps)(accs, values, count, weights, taps, false);
 }
 
 /* Up to eight weights at a time stay in registers: 8, 4, or an odd number. */
