@@ -18,10 +18,13 @@ struct gs_window {
 
 /* The byte offset of a position along an axis, or false where the boundary gives zero. */
 GS_FN bool gs_locate(const gs_axis &axis, gs_offset at, gs_offset &offset) {
-    if ((gs_index)at >= (gs_index)axis.extent)
-        at = (gs_offset)gs_fold_back(GS_BOUNDARY, at, axis.extent);
+    const bool is_inside = (gs_index)at < (gs_index)axis.extent;
+    if constexpr (GS_BOUNDARY == GS_CLAMPED)
+        at = min(max(at, (gs_offset)0), (gs_offset)axis.extent - 1);
+    else if (!is_inside)
+        at = GS_BOUNDARY < GS_CLAMPED ? 0 : (gs_offset)gs_fold_back(GS_BOUNDARY, at, axis.extent);
     offset = at * (gs_offset)axis.src_stride;
-    return GS_BOUNDARY >= GS_CLAMPED || at >= 0;
+    return GS_BOUNDARY >= GS_CLAMPED || is_inside;
 }
 
 GS_FN gs_value gs_load(const char *address) {

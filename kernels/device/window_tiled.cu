@@ -6,6 +6,7 @@
  *   GS_STEP_Y, GS_STEP_X  the window's strides
  *   GS_TAPS_Y, GS_TAPS_X  the window; or with GS_PIECES a piece of it, for which the tile is
  * reloaded
+ *   GS_LAST_Y, GS_LAST_X  the taps of the last piece
  */
 #include "shuffle.cuh"
 #include "window.cuh"
@@ -41,12 +42,23 @@ GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src
                 tile[k] = loaded[n];
         return;
     }
-#pragma unroll 4
-    for (unsigned k = threadIdx.x; k < GS_CELLS; k += GS_THREADS) {
-        gs_offset row, col;
-        const bool exists = gs_locate(down, top + (gs_offset)(k / GS_PITCH), row) &
-                            gs_locate(across, left + (gs_offset)(k % GS_PITCH), col);
-        tile[k] = exists && has_plane ? gs_load(src + row + col) : gs_value{};
+    constexpr int BATCH = LOADS < 6 ? LOADS : 6;
+#pragma unroll 1
+    for (unsigned first = threadIdx.x; first < GS_CELLS; first += BATCH * GS_THREADS) {
+        gs_value loaded[BATCH];
+#pragma unroll
+        for (int n = 0; n < BATCH; n++) {
+            const unsigned k = first + n * GS_THREADS, line = GS_LINES > 1 ? k / GS_PITCH : 0;
+            gs_offset row, col;
+            const bool exists = gs_locate(down, top + (gs_offset)line, row) &
+                                gs_locate(across, left + (gs_offset)(k - line * GS_PITCH), col);
+            loaded[n] =
+                exists && has_plane && k < GS_CELLS ? gs_load(src + (row + col)) : gs_value{};
+        }
+#pragma unroll
+        for (int n = 0; n < BATCH; n++)
+            if (const unsigned k = first + n * GS_THREADS; k < GS_CELLS)
+                tile[k] = loaded[n];
     }
 }
 
@@ -59,27 +71,38 @@ struct gs_results {
             at[k / GS_RUN][k % GS_RUN] = gs_op_identity();
     }
 
-    /* The last piece of a window may have fewer taps. */
-    __forceinline__ void take(const gs_value *tile, const gs_value *weights, int taps_y,
-                              int taps_x) {
+    template <int TAPS_Y, int TAPS_X>
+    __forceinline__ void take(const gs_value *tile, const gs_value *weights) {
         tile += threadIdx.x / GS_ACROSS * GS_ROWS * GS_STEP_Y * GS_PITCH +
                 threadIdx.x % GS_ACROSS * GS_RUN * GS_STEP_X;
-        gs_results piece;
 #pragma unroll
-        for (int x = 0; x < GS_TAPS_X; x++) {
+        for (int x = 0; x < TAPS_X; x++) {
 #pragma unroll
-            for (int y = 0; y < GS_TAPS_Y; y++) {
+            for (int y = 0; y < TAPS_Y; y++) {
                 const gs_value weight = GS_WEIGHTED ? weights[x * GS_TAPS_Y + y] : gs_value{};
 #pragma unroll
                 for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
                     const int row = k / GS_RUN, col = k % GS_RUN;
-                    const gs_value value =
-                        tile[(row * GS_STEP_Y + y) * GS_PITCH + col * GS_STEP_X + x];
-                    if (y < taps_y && x < taps_x)
-                        piece.at[row][col] = gs_take(piece.at[row][col], value, weight);
+                    at[row][col] = gs_take(
+                        at[row][col], tile[(row * GS_STEP_Y + y) * GS_PITCH + col * GS_STEP_X + x],
+                        weight);
                 }
             }
         }
+    }
+
+    /* The last piece along an axis may be short, and then has a size of its own. */
+    __forceinline__ void take_piece(const gs_value *tile, const gs_value *weights, bool is_low,
+                                    bool is_narrow) {
+        gs_results piece;
+        if (is_low && is_narrow)
+            piece.take<GS_LAST_Y, GS_LAST_X>(tile, weights);
+        else if (is_low)
+            piece.take<GS_LAST_Y, GS_TAPS_X>(tile, weights);
+        else if (is_narrow)
+            piece.take<GS_TAPS_Y, GS_LAST_X>(tile, weights);
+        else
+            piece.take<GS_TAPS_Y, GS_TAPS_X>(tile, weights);
 #pragma unroll
         for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
             gs_value &own = at[k / GS_RUN][k % GS_RUN], each = piece.at[k / GS_RUN][k % GS_RUN];
@@ -154,7 +177,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
                 if (GS_WEIGHTED && threadIdx.x < GS_TAPS)
                     weights[threadIdx.x] = weight;
                 __syncthreads();
-                results.take(tile, weights, piece_y, piece_x);
+                results.take_piece(tile, weights, GS_LAST_Y < GS_TAPS_Y && piece_y < GS_TAPS_Y,
+                                   GS_LAST_X < GS_TAPS_X && piece_x < GS_TAPS_X);
                 if constexpr (GS_PIECES) {
                     __syncthreads();
                 }

@@ -125,6 +125,8 @@ gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
     gs_launcher_define(&launcher, "STEP_X", t.step_x);
     gs_launcher_define(&launcher, "TAPS_Y", t.taps_y);
     gs_launcher_define(&launcher, "TAPS_X", t.taps_x);
+    gs_launcher_define(&launcher, "LAST_Y", (down->taps - 1) % t.taps_y + 1);
+    gs_launcher_define(&launcher, "LAST_X", (across->taps - 1) % t.taps_x + 1);
     gs_launcher_define(&launcher, "PIECES", t.taps_y * t.taps_x < gs_window_taps(&window));
     bool is_light =
         gs_window_taps(&window) <= LIGHT_TAPS && window.fold.value_size <= 4 && deep->taps == 1;
