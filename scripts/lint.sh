@@ -20,7 +20,9 @@ find src examples tests -name '*.c' -print0 |
 }
 
 # Only nvcc can read the .cu files, so they get no more than their formatting checked.
-clang-tidy --quiet bench/*.cpp -- -std=c++17 -fopenmp -Iinclude -isystem "$build/lint" \
+# Thrust dereferences a null tag on purpose.
+clang-tidy --quiet --checks=-clang-analyzer-core.NonNullParamChecker bench/*.cpp -- \
+    -std=c++17 -fopenmp -Iinclude -isystem "$build/lint" \
     -isystem "$build/wheels/nvidia/cu13/include/cccl" -isystem "${CUDA_HOME:-/usr/local/cuda}/include/cccl" \
     -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP
 
