@@ -61,12 +61,14 @@ target_link_libraries(core PUBLIC gridstride_internal OpenMP::OpenMP_C Threads::
 set(objects $<TARGET_OBJECTS:core>)
 
 # The typed loops are built once for each instruction set, and one set is picked at run time.
+set_property(SOURCE src/cpu/leaves/products.c PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 set(isas base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas v3 v4)
 endif()
 foreach(isa IN LISTS isas)
-  add_library(leaves_${isa} OBJECT src/cpu/leaves/folds.c src/cpu/leaves/elements.c)
+  add_library(leaves_${isa} OBJECT src/cpu/leaves/folds.c src/cpu/leaves/elements.c
+                                   src/cpu/leaves/products.c)
   target_link_libraries(leaves_${isa} PRIVATE gridstride_internal)
   target_compile_definitions(leaves_${isa} PRIVATE GS_ISA=${isa})
   target_compile_options(leaves_${isa} PRIVATE -fno-math-errno -fno-trapping-math)

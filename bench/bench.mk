@@ -17,7 +17,9 @@ $(BUILD)/bench/%: bench/%.cpp $(BENCH_HEADERS)
 	@echo "compiling $<"
 	@$(CXX) -O3 -march=native -std=c++17 -fopenmp -Iinclude -isystem $(TOOLKIT)/include/cccl \
 	    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP $< -o $@ \
-	    -L$(BUILD) -lgridstride -Wl,-rpath,'$$ORIGIN/..'
+	    -L$(BUILD) -lgridstride -Wl,-rpath,'$$ORIGIN/..' $(BENCH_LIBS)
+
+$(BUILD)/bench/cpu_matmul: BENCH_LIBS = -lopenblas
 
 .PHONY: bench-cpu bench-gpu bench-sim bench-check
 
@@ -40,9 +42,10 @@ bench-check: all
 	@echo "Beside Oclgrind:" && oclgrind --data-races --uninitialized $(CHECKED) bench/simulated.cu -- 64
 	@$(CHECKED) bench/contended.cu
 
-bench-cpu: $(BUILD)/bench/cpu $(BUILD)/bench/cpu_algorithms
+bench-cpu: $(addprefix $(BUILD)/bench/,cpu cpu_algorithms cpu_matmul)
 	@$(BUILD)/bench/cpu $(PYTHON) bench/numpy_peer.py && echo
-	@$(BUILD)/bench/cpu_algorithms $(PYTHON) bench/numpy_peer.py
+	@$(BUILD)/bench/cpu_algorithms $(PYTHON) bench/numpy_peer.py && echo
+	@$(BUILD)/bench/cpu_matmul
 
 bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
 	@$(BUILD)/bench/gpu && echo

@@ -35,8 +35,7 @@ int main(int argc, char **argv) {
     gs_array *odd = make("i % 7", GS_SHAPE(n - 1)), *filter = make("i", GS_SHAPE(4));
     gs_array *square = make("i % 7", GS_SHAPE(side, side));
     gs_array *column = make("i", GS_SHAPE(side, 1)), *row = make("i", GS_SHAPE(1, side));
-    gs_array *left = make("i % 7", GS_SHAPE(side, side, 1)),
-             *right = make("i % 5", GS_SHAPE(side, side));
+    gs_array *right = make("i % 5", GS_SHAPE(side, side));
     gs_array *out = make(NULL, GS_SHAPE(n)), *odd_out = make(NULL, GS_SHAPE(n - 1));
     gs_array *grid = make(NULL, GS_SHAPE(side, side)), *line = make(NULL, GS_SHAPE(side));
     gs_array *one = make(NULL, 0, NULL);
@@ -59,8 +58,7 @@ int main(int argc, char **argv) {
     show("11 convolution", gs_correlate(s, out, a, filter, &zeros), out);
     show("12 prefix sum", gs_scan(s, out, a, GS_SUM, NULL), out);
     show("13 axis sum", gs_reduce(s, line, square, GS_SUM, ALONG(1)), line);
-    show("14 matmul", gs_map_reduce(s, grid, "a * b", GS_ARGS(A(left), B(right)), GS_SUM, ALONG(1)),
-         grid);
+    show("14 matmul", gs_matmul(s, grid, square, right, NULL), grid);
 
     while (held_count)
         gs_array_release(held[--held_count]);

@@ -23,6 +23,7 @@
 #include "gridstride/base.h"
 #include "gridstride/check.h"
 #include "gridstride/kernel.h"
+#include "gridstride/matmul.h"
 #include "gridstride/move.h"
 #include "gridstride/plan.h"
 #include "gridstride/select.h"

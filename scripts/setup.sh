@@ -2,7 +2,7 @@
 # Installs what is missing for each of the named parts, and does nothing if all is there.
 #
 #   build   cc, CMake, xxHash and Jansson        nvrtc   NVRTC, if there is no CUDA toolkit
-#   test    cmocka, and NumPy and pytest         nvcc    nvcc too, and a C++ compiler
+#   test    cmocka, OpenBLAS, Python tools       nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
 #   oclgrind  for the checker's
@@ -90,6 +90,7 @@ for part; do
     oclgrind) need_command oclgrind oclgrind ;;
     test)
         need_header cmocka.h libcmocka-dev
+        has_library libopenblas.so.0 || install libopenblas-dev
         need_command c++ g++
         need_python_tools
         ;;

@@ -1,4 +1,4 @@
-"""Select, sort, move and window through ctypes. Each takes a stream and arrays of binding.py."""
+"""Select, sort, move, window and matmul through ctypes, on the streams and arrays of binding.py."""
 
 import ctypes as c
 
@@ -8,11 +8,13 @@ from binding import (
     TEXT,
     U32,
     U64,
+    Arg,
     CodeOptions,
     P,
     axis_bits,
     call,
     longs,
+    make_arg,
     make_args,
     make_op,
     options,
@@ -27,6 +29,7 @@ SearchOptions = structure(size=U32, right=U32, descending=U64, comparison=P)
 IndexOptions = structure(size=U32, axes=U32, distinct=U64)
 WindowOptions = structure(size=U32, boundary=I32, origin=I64 * 3, stride=I64 * 3, full=U64)
 StencilOptions = structure(size=U32, boundary=I32, code=P)
+MatmulOptions = structure(size=U64, alpha=Arg, beta=Arg)
 
 BOUNDARIES = ["valid", "zero", "clamp", "reflect", "symmetric", "wrap"]
 POOLS = [None, "sum", "mean", "min", "max"]
@@ -132,4 +135,11 @@ def stencil(s, dst, src, code, args=None, boundary="valid", **code_options):
     compiled = options(CodeOptions, **code_options)
     chosen = options(StencilOptions, boundary=BOUNDARIES.index(boundary), code=compiled)
     call("stencil", s, dst, src, code.encode(), *make_args((args or {}).items()), c.byref(chosen))
+    return dst
+
+
+def matmul(s, dst, a, b, **factors):
+    """A factor is a number, or an Arg with a name."""
+    chosen = options(MatmulOptions, **{name: make_arg(None, v) for name, v in factors.items()})
+    call("matmul", s, dst, a, b, c.byref(chosen))
     return dst

@@ -273,6 +273,7 @@ USERS = {
     "merge_tiles.cu": "test_sort.py -k contradicts",
     "merge_runs.cu": "test_sort.py -k contradicts",
     "transpose.cu": "test_move.py -k transpose_in_place",
+    "matmul.cu": "test_matmul.py -k same_bits",
     "window_tiled.cu": "test_window.py -k infinities",
 }
 KERNELS = {path.name: path.read_bytes() for path in sorted((ROOT / "kernels").rglob("*.*"))}

@@ -58,6 +58,8 @@ def apply(request, tmp_path, monkeypatch):
         (["find", "x < 0", "k.npy"], "-1"),
         (["sort", "x.npy", "--descending"], "[[2.0 1.0 0.0]\n [5.0 4.0 3.0]]"),
         (["argsort", "k.npy"], "[2 1 0]"),
+        (["matmul", "k.npy", "k.npy", "--dtype", "i32"], "50049"),
+        (["matmul", "x.npy", "k.npy"], "[114.0 1035.0]"),
         (["unique", "k.npy"], "[7 100 200]"),
         (["unique", "k.npy", "--consecutive"], "[200 100 7]"),
         (["reverse", "x.npy", "--axis", "0"], "[[3.0 4.0 5.0]\n [0.0 1.0 2.0]]"),
@@ -129,6 +131,7 @@ def test_built_in_operations_need_no_compiler_on_the_cpu(tmp_path):
         ("reverse", "[2.0 1.0 2.0]"),
         ("histogram --bins 2", "[1 2]"),
         ("correlate x.npy", "[9.0]"),
+        ("matmul x.npy", "9.0"),
         ("pool --window 2", "[3.0 3.0]"),
     ]:
         chosen = dict(GRIDSTRIDE_DEVICE="cpu", GRIDSTRIDE_CC="none", GRIDSTRIDE_CACHE="off")

@@ -59,6 +59,7 @@ def test_a_module_can_use_cub_beside_cs_headers():
 EVERY_KERNEL = """if 1:
     from test_fold import *
     from test_dialect import CLASHING, HEADER, TYPES
+    from algorithms import matmul
     import os, pathlib
     s = Stream("cuda")
     for shape in [(3,), (300_001,), (3000, 100), (70, 8)]:
@@ -71,6 +72,8 @@ EVERY_KERNEL = """if 1:
         s.scan(maps, maps, COMPOSE, -1)
     s.reduce(s.create((), "f4"), ("min(x, N)", dict(x=x)), "sum", header=CLASHING)
     s.scan(x, x, "max", header=CLASHING)
+    for dtype, k in [("f2", 4096), ("c8", 33)]:
+        matmul(s, *[s.create(shape, dtype) for shape in [(64, 64), (64, k), (k, 64)]])
     folder = pathlib.Path(os.environ["FOLDER"])
     (folder / "types.h").write_text(TYPES)
     body = "atomicMax(x, soft(y[i]) / 2); atomicAdd(&n, same(i) % 3 << 1); y[i]++;"
@@ -87,6 +90,6 @@ def test_nvrtc_compiles_every_kernel(tmp_path, major, minor, bits):
         FAKE_MINOR=minor, GRIDSTRIDE_TUNING=f"index_bits={bits}", **FAKE,
     )  # fmt: skip
     entries = [path.read_bytes() for path in (tmp_path / "cache").iterdir()]
-    for kernel in (b"gs_map", b"gs_reduce", b"gs_scan", b"gs_random"):
+    for kernel in (b"gs_map", b"gs_reduce", b"gs_scan", b"gs_random", b"gs_matmul"):
         assert any(kernel in entry for entry in entries)
     assert all((b"\x7fELF" in entry) == (major != 99) for entry in entries)

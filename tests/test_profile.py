@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from binding import ROOT
+from binding import BUILD, ROOT
 from cases import gridstride
 from reports import marked, observed
 
@@ -88,3 +88,14 @@ def test_another_gpu():
 def test_a_run_with_no_kernel_fails():
     done = observed("profile", "--", "true")
     assert (done.returncode, done.report["kernels"]) == (1, []) and "no kernel ran" in done.stderr
+
+
+def test_each_step_of_the_matmul_example_moves_less():
+    flags = f"-I'{ROOT}/include' -L'{BUILD}' -lgridstride"
+    found, _ = kernels(ROOT / "examples" / "matmul.cu", "--nvcc-flags", flags)
+    steps = ["naive", "coalesced", "tiled<1>", "tiled<4>", "gs_matmul"]
+    moved = [
+        [found[step]["counters"][name] for name in ("global_load_sectors", "shared_load_requests")]
+        for step in steps
+    ]
+    assert all(later < earlier for earlier, later in zip(moved, moved[1:], strict=False))

@@ -162,14 +162,23 @@ gs_dtype gs_dot_result(gs_dtype x, gs_dtype y) {
     return gs_op_result(GS_SUM, gs_dtype_promote(x, y));
 }
 
-static gs_status dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,
-                     const gs_reduce_options *options) {
+gs_status gs_call_dot(gs_call *call, const gs_array *dst, const gs_array *x, const gs_array *y,
+                      gs_dtype working, uint32_t axes) {
     /* Each side is widened before the product, to the type that the sum is in. */
     static const char *const products[GS_STRUCT] = {
         [GS_I32] = "(int32_t)x * (int32_t)y",   [GS_I64] = "(int64_t)x * (int64_t)y",
         [GS_U64] = "(uint64_t)x * (uint64_t)y", [GS_F32] = "(float)x * (float)y",
         [GS_F64] = "(double)x * (double)y",     [GS_C64] = "(gs_c64)x * (gs_c64)y",
         [GS_C128] = "(gs_c128)x * (gs_c128)y"};
+    gs_element element = {call, products[working],
+                          GS_ARGS(gs_arg_array("x", x), gs_arg_array("y", y)), GS_BUILTIN_PRODUCT};
+    return add_fold(&(request){element, dst, .options = {.axes = axes}}, GS_SUM);
+}
+
+static gs_status add_dot(gs_call *call, gs_array *dst, const gs_array *x, const gs_array *y,
+                         const gs_reduce_options *options) {
+    gs_reduce_options chosen;
+    GS_TRY(GS_READ_OPTIONS(chosen, options));
     GS_NEED(dst);
     GS_NEED(x);
     GS_NEED(y);
@@ -181,12 +190,11 @@ static gs_status dot(gs_stream *stream, gs_array *dst, const gs_array *x, const 
                        gs_type_name(x->type), gs_type_name(y->type));
     gs_type product = {gs_dtype_promote(x->type.dtype, y->type.dtype), NULL}, value;
     GS_TRY(gs_fold_value_type(&(gs_fold){0}, GS_SUM, product, dst->type, &value));
-    gs_element element = {&(gs_call){stream}, products[value.dtype],
-                          GS_ARGS(gs_arg_array("x", x), gs_arg_array("y", y)), GS_BUILTIN_PRODUCT};
-    return reduce(element, dst, GS_SUM, options);
+    return gs_call_dot(call, dst, x, y, value.dtype, chosen.axes);
 }
 
 gs_status gs_dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,
                  const gs_reduce_options *options) {
-    return GS_PUBLIC(dot(stream, dst, x, y, options));
+    gs_call call = {stream};
+    return GS_PUBLIC(gs_call_finish(&call, add_dot(&call, dst, x, y, options)));
 }

@@ -38,6 +38,10 @@ gs_status gs_call_map(gs_call *call, const gs_array *dst, const char *code, cons
                       size_t arg_count, const gs_code_options *options, gs_builtin builtin);
 gs_status gs_call_fill(gs_call *call, const gs_array *dst, gs_arg value);
 
+/* Adds a gs_dot that works in the given type. */
+gs_status gs_call_dot(gs_call *call, const gs_array *dst, const gs_array *x, const gs_array *y,
+                      gs_dtype working, uint32_t axes);
+
 /* Adds a sort. With `dst_values` and no `values`, positions stand in. Either dst may be NULL. */
 gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
                        const gs_array *keys, const gs_array *values,

@@ -16,6 +16,7 @@ static const char help[] =
     "\n"
     "  sum|prod|min|max|argmin|argmax|any|all FILE\n"
     "  dot FILE FILE                 the sum of the products of two arrays of one shape\n"
+    "  matmul FILE FILE              the matrix product, with NumPy's rules for batches\n"
     "  scan FILE                     running sums; flat unless --axis is given\n"
     "  map EXPRESSION NAME=VALUE...  a C expression; a VALUE is a file or a number.\n"
     "                                Files with no NAME= are x, y and z\n"

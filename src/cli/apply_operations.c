@@ -56,6 +56,16 @@ static gs_status dot(const apply_request *request, gs_array **result) {
                            GS_OPTIONS(gs_reduce_options, .axes = request->axes));
 }
 
+static gs_status matmul(const apply_request *request, gs_array **result) {
+    const gs_array *a = apply_input(request, 0), *b = apply_input(request, 1);
+    gs_dtype dtype;
+    int ndim;
+    int64_t shape[GS_MAX_DIMS];
+    gs_status status = gs_matmul_result(&dtype, &ndim, shape, a, b);
+    status = status ? status : apply_create(request, result, dtype, ndim, shape);
+    return status ? status : gs_matmul(request->stream, *result, a, b, NULL);
+}
+
 /* With no axis the result is flat, as NumPy's cumsum is. */
 static gs_status scan(const apply_request *request, gs_array **result) {
     const gs_array *src = apply_input(request, 0);
@@ -105,6 +115,7 @@ const apply_operation *apply_find(const char *name) {
         {"any", reduce, 1, TAKES(AXIS), GS_OP_ANY},
         {"all", reduce, 1, TAKES(AXIS), GS_OP_ALL},
         {"dot", dot, 2, TAKES(AXIS)},
+        {"matmul", matmul, 2},
         {"scan", scan, 1, TAKES(AXIS) | TAKES(EXCLUSIVE) | TAKES(OP)},
         {"map", map, 0, CODE},
         {"filter", apply_filter, 0, CODE | TAKES(INDICES)},

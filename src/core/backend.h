@@ -47,6 +47,9 @@ typedef struct gs_backend {
     gs_status (*search)(gs_call *call, const gs_searching *searching);
     gs_status (*histogram)(gs_call *call, const gs_binning *binning);
     gs_status (*window)(gs_call *call, const gs_windowing *windowing);
+    gs_status (*multiply)(gs_call *call, const gs_product *product);
+    /* The same, with a @ b given as packed sums of the working type if `parts` is 1; or as 0. */
+    gs_status (*blend)(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 } gs_backend;
 
 extern const gs_backend gs_cpu_backend, gs_cuda_backend, gs_sim_backend;

@@ -6,6 +6,7 @@
 #include "common/add.h"
 #include "common/bins.h"
 #include "common/order.h"
+#include "common/product.h"
 #include "common/work.h"
 #include "core/job.h"
 
@@ -88,6 +89,15 @@ typedef struct gs_windowing {
     bool conjugates;     /* the weights */
     bool is_mean;
 } gs_windowing;
+
+/* c = alpha * a @ b + beta * c, for `count` matrices; m and n are not 0. It works in i32, i64, f32,
+ * f64 or a complex type. The operands have that type, or may be 16-bit floats if it is f32. */
+typedef struct gs_product {
+    gs_product_layout layout;
+    gs_factors factors;
+    int64_t count;
+    gs_dtype working, dtypes[3];
+} gs_product;
 
 /* For a number's parts. */
 static inline gs_adder gs_adder_of(gs_dtype dtype) {

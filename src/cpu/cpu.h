@@ -11,6 +11,7 @@ typedef struct gs_isa {
     const char *name, *flag;
     const gs_typed_leaves *typed;
     const gs_element_leaves *elements;
+    const gs_product_leaves *const *products;
 } gs_isa;
 
 /* The instruction set in use, once the device is open. */
@@ -35,6 +36,8 @@ gs_status gs_cpu_sort(gs_call *call, const gs_sorting *sorting);
 gs_status gs_cpu_search(gs_call *call, const gs_searching *searching);
 gs_status gs_cpu_histogram(gs_call *call, const gs_binning *binning);
 gs_status gs_cpu_window(gs_call *call, const gs_windowing *window);
+gs_status gs_cpu_multiply(gs_call *call, const gs_product *product);
+gs_status gs_cpu_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 
 /* For a map that gs_job_transposes has split. */
 gs_status gs_cpu_transpose(gs_call *call, const gs_job *split, int first_col);

@@ -15,11 +15,13 @@
 /* From the oldest; each runs wherever a later one does. */
 static const gs_isa isas[] = {
 #ifdef __x86_64__
-    {"x86-64", "", gs_typed_leaves_base, &gs_element_leaves_base},
-    {"x86-64-v3", "-march=x86-64-v3", gs_typed_leaves_v3, &gs_element_leaves_v3},
-    {"x86-64-v4", "-march=x86-64-v4", gs_typed_leaves_v4, &gs_element_leaves_v4},
+    {"x86-64", "", gs_typed_leaves_base, &gs_element_leaves_base, gs_product_leaves_base},
+    {"x86-64-v3", "-march=x86-64-v3", gs_typed_leaves_v3, &gs_element_leaves_v3,
+     gs_product_leaves_v3},
+    {"x86-64-v4", "-march=x86-64-v4", gs_typed_leaves_v4, &gs_element_leaves_v4,
+     gs_product_leaves_v4},
 #else
-    {"baseline", "", gs_typed_leaves_base, &gs_element_leaves_base},
+    {"baseline", "", gs_typed_leaves_base, &gs_element_leaves_base, gs_product_leaves_base},
 #endif
 };
 
@@ -194,4 +196,6 @@ const gs_backend gs_cpu_backend = {
     .search = gs_cpu_search,
     .histogram = gs_cpu_histogram,
     .window = gs_cpu_window,
+    .multiply = gs_cpu_multiply,
+    .blend = gs_cpu_blend,
 };

@@ -71,7 +71,11 @@
     X(radix_small_items, 16, 1, 64)                                                                \
     /* Tiles asked for at once. Anything from 2 to 16 is within 5%. */                             \
     X(radix_look_back, 4, 1, 32)                                                                   \
-    X(radix_count_kib, 128, 8, 200)
+    X(radix_count_kib, 128, 8, 200)                                                                \
+    /* Not yet measured: a tile's side, its step along k, and blocks for each multiprocessor. */   \
+    X(matmul_side, 128, 16, 128)                                                                   \
+    X(matmul_depth, 8, 4, 16)                                                                      \
+    X(matmul_blocks, 2, 0, 16)
 /* clang-format on */
 
 typedef struct gs_tuning {

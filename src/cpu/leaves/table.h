@@ -34,6 +34,23 @@ typedef struct gs_element_leaves {
     void (*divide[2])(void *values, int64_t count, int64_t divisor); /* f32 and f64 again */
 } gs_element_leaves;
 
+/* The values in each row of a panel of `a`, and those that are used. The spare ones keep the rows
+ * out of each other's sets in the cache. */
+enum { GS_PANEL_USED = 256, GS_PANEL_DEPTH = GS_PANEL_USED + 16 };
+
+/* For a matrix product. Counts are of real numbers, two for each complex one. */
+typedef struct gs_product_leaves {
+    int rows, cols; /* of a packed tile of sums */
+    /* sums += a @ b; with `starts`, =. The rows of `b` are packed. */
+    void (*multiply)(void *sums, const void *a, const void *b, int64_t depth, bool starts);
+    void (*scale)(void *values, int64_t count, const void *factor, bool is_complex);
+    void (*accumulate)(void *sums, const void *values, int64_t count);
+    void (*rotate)(void *rotated, const void *values); /* a row of complex numbers, times i */
+    bool (*is_zero)(const void *factor, bool is_complex);
+} gs_product_leaves;
+
+extern const gs_product_leaves *const gs_product_leaves_base[GS_STRUCT],
+    *const gs_product_leaves_v3[GS_STRUCT], *const gs_product_leaves_v4[GS_STRUCT];
 extern const gs_typed_leaves gs_typed_leaves_base[GS_STRUCT], gs_typed_leaves_v3[GS_STRUCT],
     gs_typed_leaves_v4[GS_STRUCT];
 extern const gs_element_leaves gs_element_leaves_base, gs_element_leaves_v3, gs_element_leaves_v4;

@@ -1,0 +1,179 @@
+/* Matrix products. A thread takes a block of results, and keeps its sums in a buffer while it goes
+ * along k, copying panels of both inputs into the order in which the leaf reads them. Every sum
+ * runs along k in order, so neither the blocks nor the threads change a result.
+ *
+ * A complex product is a real one of twice the depth and width: under each row (re, im) of `b`
+ * comes a row (-im, re). */
+#include "base/integer.h"
+#include "cpu/blas.h"
+#include "cpu/tile.h"
+
+#include <omp.h>
+
+/* A block's panels of `a`, and its sums, stay in L2; a panel of `b` stays in L1. */
+enum { MOST_ROWS = 384, MOST_ROW_BYTES = 4096, RUN_BYTES = 1024, THREAD_WORK = 1 << 17 };
+
+typedef struct product_task {
+    gs_task task;
+    const gs_product *product;
+    const gs_product_leaves *leaves;
+    int size, parts; /* of a value: its bytes, and its real numbers */
+    int64_t height, width, tile_cols;
+    int threads;
+    char *scratch; /* a thread's own; or for a blend, the sums or NULL */
+    int64_t scratch_bytes;
+} product_task;
+
+static gs_typed_plane plane_of(const gs_product *product, int which, int64_t number, int64_t row,
+                               int64_t col) {
+    const gs_product_layout *layout = &product->layout;
+    const gs_matrices *matrices = which == 0 ? &layout->a : which == 1 ? &layout->b : &layout->c;
+    const gs_plane whole = {gs_matrix_at(layout, matrices, (int)layout->batch_ndim, number),
+                            matrices->row_stride, matrices->col_stride};
+    const gs_dtype dtype = product->dtypes[which];
+    return (gs_typed_plane){gs_plane_at(whole, row, col), dtype, gs_dtypes[dtype].size};
+}
+
+static gs_typed_plane values_at(const product_task *task, char *data, int64_t row_stride) {
+    return (gs_typed_plane){{data, row_stride, task->size}, task->product->working, task->size};
+}
+
+/* Stores up to RUN_BYTES of packed sums, which it overwrites, with `pitch` values in each row. */
+static void finish(const product_task *task, gs_typed_plane dst, char *sums, int64_t rows,
+                   int64_t cols, int64_t pitch) {
+    const gs_factors *factors = &task->product->factors;
+    const gs_product_leaves *leaves = task->leaves;
+    const int64_t count = rows * pitch * task->parts;
+    const bool is_complex = task->parts == 2;
+    leaves->scale(sums, count, factors->alpha, is_complex);
+    if (!leaves->is_zero(factors->beta, is_complex)) {
+        _Alignas(GS_LINE) char old[2 * RUN_BYTES] = {0};
+        gs_tile_convert(values_at(task, old, pitch * task->size), dst, rows, cols);
+        leaves->scale(old, count, factors->beta, is_complex);
+        leaves->accumulate(sums, old, count);
+    }
+    gs_tile_convert(dst, values_at(task, sums, pitch * task->size), rows, cols);
+}
+
+static void copy_right(const product_task *task, char *panel, gs_typed_plane src, int64_t depth,
+                       int64_t cols) {
+    const int64_t bytes = task->tile_cols * task->size;
+    if (cols < task->tile_cols)
+        memset(panel, 0, (size_t)(depth * task->parts * bytes));
+    gs_tile_convert(values_at(task, panel, task->parts * bytes), src, depth, cols);
+    for (int64_t k = 0; task->parts == 2 && k < depth; k++)
+        task->leaves->rotate(panel + (2 * k + 1) * bytes, panel + 2 * k * bytes);
+}
+
+static void run_block(const product_task *task, char *scratch, int64_t number, int64_t top,
+                      int64_t left) {
+    const gs_product *product = task->product;
+    const int64_t tile_rows = task->leaves->rows, tile_cols = task->tile_cols;
+    const int64_t rows = gs_smaller(task->height, product->layout.m - top);
+    const int64_t cols = gs_smaller(task->width, product->layout.n - left);
+    const int64_t line = GS_PANEL_DEPTH * task->size / task->parts,
+                  step = GS_PANEL_USED / task->parts;
+    const int64_t tile_bytes = tile_rows * tile_cols * task->size;
+    char *right = scratch, *lefts = right + GS_PANEL_USED * tile_cols * task->size;
+    char *const sums = lefts + task->height * line;
+    for (int64_t first = 0; first < product->layout.k; first += step) {
+        const int64_t depth = gs_smaller(step, product->layout.k - first);
+        char *tile = sums;
+        gs_tile_convert(values_at(task, lefts, line), plane_of(product, 0, number, top, first),
+                        rows, depth);
+        for (int64_t row = rows; row % tile_rows; row++)
+            memset(lefts + row * line, 0, (size_t)(depth * task->size));
+        for (int64_t col = 0; col < cols; col += tile_cols) {
+            const int64_t width = gs_smaller(tile_cols, cols - col);
+            copy_right(task, right, plane_of(product, 1, number, first, left + col), depth, width);
+            for (int64_t row = 0; row < rows; row += tile_rows, tile += tile_bytes) {
+                task->leaves->multiply(tile, lefts + row * line, right, depth * task->parts,
+                                       !first);
+                if (first + depth == product->layout.k)
+                    finish(task, plane_of(product, 2, number, top + row, left + col), tile,
+                           gs_smaller(tile_rows, rows - row), width, tile_cols);
+            }
+        }
+    }
+}
+
+static gs_status run_multiply(const gs_task *base, gs_stream *stream) {
+    const product_task *task = (const product_task *)base;
+    const gs_product *product = task->product;
+    const int64_t down = gs_ceil_div(product->layout.m, task->height);
+    const int64_t across = gs_ceil_div(product->layout.n, task->width);
+#pragma omp parallel for schedule(guided) num_threads(gs_cpu_threads(stream, task->threads))
+    for (int64_t block = 0; block < product->count * down * across; block++)
+        run_block(task, task->scratch + omp_get_thread_num() * task->scratch_bytes,
+                  block / across / down, block / across % down * task->height,
+                  block % across * task->width);
+    return GS_OK;
+}
+
+static gs_status run_blend(const gs_task *base, gs_stream *stream) {
+    const product_task *task = (const product_task *)base;
+    const gs_product *product = task->product;
+    const int64_t m = product->layout.m, n = product->layout.n;
+    const int64_t width = gs_smaller(n, RUN_BYTES / task->size), across = gs_ceil_div(n, width);
+    const int64_t height = RUN_BYTES / task->size / width, down = gs_ceil_div(m, height);
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, product->count *m *n / THREAD_WORK))
+    for (int64_t run = 0; run < product->count * down * across; run++) {
+        const int64_t number = run / across / down, top = run / across % down * height;
+        const int64_t left = run % across * width;
+        const int64_t rows = gs_smaller(height, m - top), cols = gs_smaller(width, n - left);
+        _Alignas(GS_LINE) char sums[RUN_BYTES] = {0};
+        if (task->scratch)
+            memcpy(sums, task->scratch + ((number * m + top) * n + left) * task->size,
+                   (size_t)(rows * cols * task->size));
+        finish(task, plane_of(product, 2, number, top, left), sums, rows, cols, cols);
+    }
+    return GS_OK;
+}
+
+static product_task *add_task(gs_call *call, const gs_product *product,
+                              gs_status (*run)(const gs_task *, gs_stream *)) {
+    product_task *task = gs_call_task(call, sizeof *task, run);
+    if (task) {
+        task->product = product;
+        task->leaves = gs_cpu_isa()->products[gs_dtype_part(product->working)];
+        task->size = gs_dtypes[product->working].size;
+        task->parts = gs_kind_of(product->working) == GS_KIND_COMPLEX ? 2 : 1;
+        task->tile_cols = task->leaves->cols / task->parts;
+    }
+    return task;
+}
+
+gs_status gs_cpu_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts) {
+    product_task *task = add_task(call, product, run_blend);
+    if (task)
+        task->scratch = parts ? (char *)sums : NULL;
+    return task ? GS_OK : GS_ERROR_MEMORY;
+}
+
+gs_status gs_cpu_multiply(gs_call *call, const gs_product *product) {
+    if (gs_blas_suits(call->stream, product))
+        return gs_blas_multiply(call, product);
+    product_task *task = add_task(call, product, run_multiply);
+    if (!task)
+        return GS_ERROR_MEMORY;
+    const int64_t m = product->layout.m, n = product->layout.n;
+    const double work = (double)product->count * (double)m * (double)n * (double)product->layout.k;
+    task->threads = gs_cpu_threads(call->stream, (int64_t)fmin(work / THREAD_WORK, 1e6));
+
+    /* Equal blocks, cut further until the threads have about equal shares. */
+    int64_t down = gs_ceil_div(m, MOST_ROWS), across = gs_ceil_div(n * task->size, MOST_ROW_BYTES);
+    for (;; ++*(task->height > task->width ? &down : &across)) {
+        task->height = gs_round_up(gs_ceil_div(m, down), task->leaves->rows);
+        task->width = gs_round_up(gs_ceil_div(n, across), task->tile_cols);
+        const int64_t blocks = product->count * down * across;
+        if (gs_round_up(blocks, task->threads) - blocks <= blocks / 8 ||
+            gs_larger(task->height, task->width) <= 32)
+            break;
+    }
+    task->scratch_bytes =
+        gs_round_up((GS_PANEL_USED * task->tile_cols +
+                     task->height * (GS_PANEL_DEPTH / task->parts + task->width)) *
+                        task->size,
+                    GS_LINE);
+    return gs_call_scratch(call, task->threads * task->scratch_bytes, &task->scratch);
+}
