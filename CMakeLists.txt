@@ -108,12 +108,41 @@ target_link_options(gridstride-cudart PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
 
+# What only the command uses lies in a folder of its own, which is never on the library path.
+set(files gridstride-files)
+
+# The stand-in for CUDA's driver has a private copy of that runtime.
+file(GLOB driver_sources CONFIGURE_DEPENDS src/standin/driver/*.c)
+file(GLOB driver_ordered_sources CONFIGURE_DEPENDS src/standin/driver/ordered_*.c)
+set_property(SOURCE ${driver_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
+add_library(driver_per_thread OBJECT ${driver_ordered_sources})
+target_link_libraries(driver_per_thread PRIVATE gridstride_internal)
+target_compile_definitions(driver_per_thread PRIVATE RT_PER_THREAD)
+list(FILTER standin_sources EXCLUDE REGEX "/(registry|unsupported).c$")
+add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
+                                   $<TARGET_OBJECTS:per_thread> $<TARGET_OBJECTS:driver_per_thread>)
+target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1"
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/driver/cuda.map")
+
+add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c)
+target_link_options(gridstride-nvrtc PRIVATE
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/nvrtc/nvrtc.map")
+target_link_libraries(gridstride-nvrtc PRIVATE parts)
+target_link_libraries(gridstride-cuda PRIVATE gridstride parts -Wl,-z,nodelete -Wl,-Bsymbolic)
+set_target_properties(gridstride-cuda gridstride-nvrtc PROPERTIES NO_SONAME ON
+                      LIBRARY_OUTPUT_DIRECTORY ${files} INSTALL_RPATH "$ORIGIN/..")
+
+file(GLOB_RECURSE data CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} hooks/*.py)
+foreach(path IN LISTS data)
+  configure_file(${path} ${files}/${path} COPYONLY)
+endforeach()
+
 if(GRIDSTRIDE_COMMAND)
   find_library(JANSSON_LIBRARY jansson REQUIRED)
   file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
   add_executable(gridstride_cli ${cli_sources} src/report/json.c)
   target_link_libraries(gridstride_cli PRIVATE gridstride parts ${JANSSON_LIBRARY})
-  add_dependencies(gridstride_cli gridstride-cudart)
+  add_dependencies(gridstride_cli gridstride-cudart gridstride-cuda gridstride-nvrtc)
   file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride
                                                   INSTALL_RPATH "$ORIGIN/${to_library}")

@@ -53,6 +53,9 @@ void chk_report_leaks(uint64_t earlier_allocations) {
         if (m->number <= earlier_allocations || m->name || m->kind == GSIM_INTERNAL ||
             m->kind == GSIM_REGISTERED)
             continue;
+        /* Python's libraries put off their frees, and drop them at exit. */
+        if (m->allocated.by_host && m->allocated.by_host->stack.script.file)
+            continue;
         chk_finding *f = chk_count("leak", m->allocated.by_host, m->allocated.in_kernel, 0, 1);
         if (!chk_is_new(f) || !chk_trail_at(m->allocated))
             continue;

@@ -31,6 +31,29 @@ static const ptx_declared *declared_as(const sim_warp *w, const char *symbol) {
     return found && found->name ? found : NULL;
 }
 
+/* An argument of Numba's has a shape if it is packed in C order. */
+const ptx_declared *chk_shape_of(const sim_launch *launch, const gsim_parameter *pointer,
+                                 const ptx_declared *declared) {
+    const gsim_kernel_info *info = &launch->kernel->info;
+    const uint32_t rank = declared ? declared->passed_rank : 0;
+    if (!rank || rank > PTX_MAX_RANK ||
+        pointer + 2 * rank >= info->parameters + info->parameter_count)
+        return declared;
+    ptx_declared *shaped = chk_keep(sizeof *shaped);
+    *shaped = *declared;
+    for (uint32_t d = shaped->rank = rank; d--;) {
+        uint64_t extent = 0, stride = 0;
+        memcpy(&extent, launch->parameters + pointer[1 + d].offset,
+               pointer[1 + d].size == 8 ? 8 : 0);
+        memcpy(&stride, launch->parameters + pointer[1 + rank + d].offset,
+               pointer[1 + rank + d].size == 8 ? 8 : 0);
+        if (extent > UINT32_MAX || (extent > 1 && stride != shaped->size))
+            return declared;
+        shaped->size *= shaped->extents[d] = (uint32_t)extent;
+    }
+    return shaped;
+}
+
 /* Of the pointers among the arguments, the one that lies last at or before the address. */
 static void name_by_argument(chk_subject *s, const sim_warp *w, uint64_t address) {
     const sim_launch *launch = w->block->launch;
@@ -45,7 +68,7 @@ static void name_by_argument(chk_subject *s, const sim_warp *w, uint64_t address
         if (pointer - s->start > s->size || (is_found && (pointer > address || pointer <= s->zero)))
             continue;
         is_found = true;
-        s->zero = pointer, s->declared = declared;
+        s->zero = pointer, s->declared = chk_shape_of(launch, place, declared);
         s->name = declared ? chk_format("%s", declared->name)
                            : chk_format("argument %d",
                                         (int)(place - launch->kernel->info.parameters) + 1);
@@ -71,8 +94,8 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
         return s;
     }
     const char *symbol = m && m->name ? m->name : region->name;
-    s.name = symbol ? chk_format("%s", sim_demangle(&chk_arena, symbol)) : "";
     s.declared = m && m->name ? declared_as(w, symbol) : region->declared;
+    s.name = symbol ? chk_format("%s", sim_name_of(&chk_arena, symbol, s.declared)) : "";
     s.whole =
         chk_format("the %" PRIu64 "-byte %s%s%s", s.size,
                    m && m->name                                             ? "variable"

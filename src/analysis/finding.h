@@ -69,6 +69,9 @@ typedef struct chk_subject {
 chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_region *region,
                            uint64_t address);
 
+const ptx_declared *chk_shape_of(const sim_launch *launch, const gsim_parameter *pointer,
+                                 const ptx_declared *declared);
+
 /* Such as "tile[2][5]", or "element 37" for an access of that size. */
 const char *chk_element(const chk_subject *s, uint64_t address, unsigned size);
 

@@ -210,6 +210,8 @@ static bool handle(uint64_t address, const ucontext_t *context) {
 static void on_fault(int number, siginfo_t *info, void *context) {
     static _Thread_local const siginfo_t *passed_on;
     int error = errno;
+    if (info->si_code == SEGV_ACCERR)
+        gsim_note_caller();
     sim_hold_events();
     bool is_handled = info->si_code > 0 && handle((uintptr_t)info->si_addr, context);
     sim_release_events();

@@ -27,8 +27,8 @@ chk_host_call *chk_host_call_at(const sim_host_stack *stack) {
     static gs_dict calls = {&chk_arena};
     if (!stack)
         return NULL;
-    chk_host_call *call =
-        chk_intern(&calls, stack->frames, stack->count * sizeof(void *), sizeof *call);
+    chk_host_call *call = chk_intern(
+        &calls, &stack->script, sizeof stack->script + stack->count * sizeof(void *), sizeof *call);
     call->stack = *stack;
     return call;
 }
@@ -49,9 +49,9 @@ const char *chk_host_function(const chk_host_call *call) {
     for (int k = 0; k < call->stack.count && dladdr((char *)call->stack.frames[k] - 1, &where) &&
                     is_system(where.dli_fname);
          k++)
-        name = where.dli_sname && strstr(where.dli_sname, "cuda") ? where.dli_sname : name;
-    if (name)
-        name += strspn(name, "_");
+        if (where.dli_sname &&
+            strncmp(where.dli_sname + strspn(where.dli_sname, "_"), "cu", 2) == 0)
+            name = where.dli_sname + strspn(where.dli_sname, "_");
     return name ? gs_substring(&chk_arena, name, strcspn(name, "_")) : NULL;
 }
 
@@ -141,8 +141,11 @@ static const chk_trail *read_answers(const frame *frames, const frame *end) {
 
 const chk_trail *chk_host_trail(chk_host_call *call) {
     frame frames[GS_LENGTH(call->stack.frames)] = {{0}}, *end = frames;
+    const sim_script_line script = call->stack.script;
     if (call->trail)
         return call->trail;
+    if (script.file)
+        return call->trail = chk_trail_of(&(chk_line){script.file, NULL, (uint32_t)script.line}, 1);
     for (int k = 0; k < call->stack.count; k++)
         *end++ = locate(call->stack.frames[k]);
     for (const frame *each = frames; each < end; each++)

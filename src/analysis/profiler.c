@@ -197,11 +197,15 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
         c[COUNT_double_instructions]++;
 }
 
+static const char *name_of(const sim_region *r) {
+    return r->name ? chk_format("%s", sim_name_of(&chk_arena, r->name, r->declared)) : "";
+}
+
 static void note_pattern(report_pattern *worst, const sim_access *a, uint32_t mask, uint64_t cost,
-                         const char *symbol) {
+                         const sim_region *region) {
     if (cost > worst->cost)
-        *worst = (report_pattern){symbol ? chk_format("%s", sim_demangle(&chk_arena, symbol)) : "",
-                                  cost, a->instruction->size, chk_stride(a->addresses, mask)};
+        *worst = (report_pattern){region ? name_of(region) : "", cost, a->instruction->size,
+                                  chk_stride(a->addresses, mask)};
 }
 
 static void count_atomics(launch *own, uint64_t *c, const sim_access *a, const uint32_t *lanes) {
@@ -234,7 +238,7 @@ static void count_transfer(report_line *line, const sim_access *a, const uint32_
         uint64_t conflicts =
             chk_bank_conflicts(a->addresses, lanes[PTX_SHARED], i->size, i->access == SIM_READS);
         c[COUNT_shared_load_requests]++, c[COUNT_shared_load_conflicts] += conflicts;
-        note_pattern(&line->shared, a, lanes[PTX_SHARED], conflicts, a->pieces[0].region.name);
+        note_pattern(&line->shared, a, lanes[PTX_SHARED], conflicts, &a->pieces[0].region);
     }
     if (lanes[PTX_LOCAL] && !sim_has(i, MOD_param)) {
         c[COUNT_local_load_requests]++;
@@ -252,8 +256,7 @@ static void note_shared(const kernel *k, chk_counted *counted, const sim_region 
     bool *is_read = &k->is_read[(uint32_t)region->start >> SIM_SLOT_BITS];
     *is_read |= reads;
     if (!reads && !counted->is_read && !*is_read)
-        counted->is_read = is_read,
-        counted->written = chk_format("%s", sim_demangle(&chk_arena, region->name));
+        counted->is_read = is_read, counted->written = name_of(region);
 }
 
 static bool on_access(void *self, sim_warp *w, const sim_access *a) {

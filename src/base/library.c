@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,8 +17,11 @@ const char *gs_library_bind(void *library, const gs_symbol *symbols, size_t coun
 
 const char *gs_library_directory(gs_arena *arena, const void *address) {
     Dl_info info;
-    const char *slash = dladdr(address, &info) ? strrchr(info.dli_fname, '/') : NULL;
-    return slash ? gs_substring(arena, info.dli_fname, (size_t)(slash - info.dli_fname)) : ".";
+    char real[PATH_MAX];
+    /* The command may have put a link to the library on the path. */
+    if (!dladdr(address, &info) || !realpath(info.dli_fname, real))
+        return ".";
+    return gs_substring(arena, real, (size_t)(strrchr(real, '/') - real));
 }
 
 const char *gs_environment(const char *name) {

@@ -41,7 +41,16 @@ static gs_status stand_in(cli_builder *b, const char *const *words) {
         GS_TRY(cli_read_capability(gs_environment("GRIDSTRIDE_SIM_ARCH"), &b->capability));
     GS_TRY(cli_job_read(b, words, &job));
     note_override(b, &job);
-    return cli_job_run(b, &job);
+    /* Such a file has room for one kind of PTX, so it gets the kind that will be run. */
+    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
+    job.is_debug |= (job.goal == GOAL_DEVICE_CODE || gs_strings_has(&job.options, "-ptx") ||
+                     gs_strings_has(&job.options, "--ptx")) &&
+                    wanted && strcmp(wanted, "debug") == 0;
+    GS_TRY(cli_job_run(b, &job));
+    /* PyCUDA, for one, has these lines in its cache's keys. */
+    if (gs_strings_has(&job.options, "--version") || gs_strings_has(&job.options, "-V"))
+        printf("For the simulator of Gridstride %s\n", gs_version());
+    return GS_OK;
 }
 
 int cli_nvcc(int argc, char **argv) {

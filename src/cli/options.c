@@ -9,7 +9,7 @@
 
 static const char help[] =
     "Usage: gridstride %s [OPTIONS] SOURCE... [-- ARGUMENTS]\n"
-    "       gridstride %s [OPTIONS] EXECUTABLE [-- ARGUMENTS]\n"
+    "       gridstride %s [OPTIONS] EXECUTABLE|SCRIPT.py [-- ARGUMENTS]\n"
     "       gridstride %s [OPTIONS] -- COMMAND [ARGUMENTS]\n"
     "\n"
     "%s"

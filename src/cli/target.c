@@ -70,25 +70,6 @@ static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builde
     return GS_OK;
 }
 
-static void prepend(gs_arena *arena, const char *variable, const char *folder) {
-    const char *rest = gs_environment(variable);
-    setenv(variable, rest ? gs_format(arena, "%s:%s", folder, rest) : folder, 1);
-}
-
-/* Makes the toolkit's likeness the one that builds and programs find. */
-static void stand_in_for_toolkit(cli_builder *b) {
-    static const char *const roots[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
-    const char *likeness = b->toolkit.likeness,
-               *libraries = gs_format(&b->arena, "%s/lib64", likeness);
-    setenv("GRIDSTRIDE_NVCC", gs_format(&b->arena, "%s/bin/nvcc", b->toolkit.root), 1);
-    setenv("CUDACXX", gs_format(&b->arena, "%s/bin/nvcc", likeness), 1);
-    for (size_t k = 0; k < GS_LENGTH(roots); k++)
-        setenv(roots[k], likeness, 1);
-    prepend(&b->arena, "PATH", gs_format(&b->arena, "%s/bin", likeness));
-    prepend(&b->arena, "LIBRARY_PATH", libraries);
-    prepend(&b->arena, "LD_LIBRARY_PATH", libraries);
-}
-
 static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
     if (t->capability)
         setenv("GRIDSTRIDE_SIM_ARCH", gs_format(&b->arena, "%d", t->capability), 1);
@@ -122,8 +103,8 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
         if (!cli_is_source(&(cli_job){.inputs = words}, file) && who_made(file) == NO_PROGRAM &&
             strcmp(cli_suffix(file), ".a") != 0)
             return gs_fail(GS_ERROR_INVALID,
-                           "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c or "
-                           ".ptx); the program's own arguments go after --",
+                           "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c, "
+                           ".ptx or .py); the program's own arguments go after --",
                            file);
         gs_strings_add(&words, file);
     }
@@ -146,12 +127,24 @@ static gs_status check_executable(const char *path, maker made_by, const cli_bui
     return GS_OK;
 }
 
+static gs_status add_script(const cli_target *t, gs_strings *words) {
+    const char *script = t->files.items[0];
+    if (t->files.count > 1)
+        return gs_fail(GS_ERROR_INVALID, "%s follows a script, whose own arguments go after --",
+                       t->files.items[1]);
+    if (access(script, R_OK) != 0)
+        return gs_fail(GS_ERROR_IO, "cannot open %s: %s", script, strerror(errno));
+    gs_strings_extend(words, (const char *[]){"python3", script, NULL});
+    return GS_OK;
+}
+
 static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words, int *program) {
     const char *first = t->files.count ? t->files.items[0] : t->words[0];
     maker made_by = t->files.count || strchr(first, '/') ? who_made(first) : NO_PROGRAM;
     bool is_executable = t->files.count == 1 && made_by != NO_PROGRAM && access(first, X_OK) == 0;
-    bool builds = t->files.count && !is_executable;
-    GS_TRY(choose_device(t, builds || made_by == REAL_NVCC, b));
+    bool is_script = t->files.count && strcmp(cli_suffix(first), ".py") == 0;
+    bool builds = t->files.count && !is_executable && !is_script;
+    GS_TRY(choose_device(t, builds || is_script || made_by == REAL_NVCC, b));
     if (t->device)
         setenv("GRIDSTRIDE_DEVICE", b->is_for_gpu ? "cuda" : t->device, 1);
     if (!b->is_for_gpu)
@@ -159,24 +152,23 @@ static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words,
     if (builds) {
         gs_strings_add(words,
                        gs_substring(words->arena, first, (size_t)(cli_suffix(first) - first)));
-        return build_sources(t, b, program);
+        GS_TRY(build_sources(t, b, program));
+        return b->is_for_gpu ? GS_OK : cli_stand_in(&b->arena, &b->toolkit);
     }
     if (t->flags.count)
         return gs_fail(GS_ERROR_INVALID,
                        "-I, -D and --nvcc-flags are for sources, and none was given");
     GS_TRY(check_executable(first, made_by, b));
-    if (is_executable)
+    if (is_script)
+        GS_TRY(add_script(t, words));
+    else if (is_executable)
         gs_strings_add(words,
                        gs_format(words->arena, "%s%s", strchr(first, '/') ? "" : "./", first));
     if (b->is_for_gpu)
         return GS_OK;
-    /* A program that is built already needs no compiler. */
-    gs_status status = cli_toolkit_open(&b->arena, &b->toolkit);
-    if (status == GS_OK)
-        stand_in_for_toolkit(b);
-    else if (made_by != NO_PROGRAM)
-        prepend(&b->arena, "LD_LIBRARY_PATH", gs_library_directory(&b->arena, gs_version()));
-    return made_by != NO_PROGRAM ? GS_OK : status;
+    /* It may need no compiler. One that does will hear from the wrapper that there is none. */
+    return cli_stand_in(&b->arena,
+                        cli_toolkit_open(&b->arena, &b->toolkit) == GS_OK ? &b->toolkit : NULL);
 }
 
 int cli_target_run(cli_target *t) {

@@ -20,6 +20,9 @@ static const char *start(void) {
         return "no NVIDIA driver: libcuda.so.1 was not found. If this machine has an NVIDIA GPU, "
                "install driver 580 or later; in a container, pass the GPU in (docker run --gpus "
                "all)";
+    if (dlsym(library, "gridstride_stands_in"))
+        return "within Gridstride's commands the driver is the simulator's. Use the device sim, or "
+               "give `gridstride run` the option --device cuda";
     int (*get_version)(int *) = NULL;
     if (!gs_library_bind(library, &(gs_symbol){"cuDriverGetVersion", 0}, 1, &get_version) &&
         get_version(&nvidia.version) == CU_STUB_LIBRARY)

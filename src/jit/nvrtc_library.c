@@ -33,9 +33,10 @@ static const char *problem;
 
 static void *open_library(void) {
     const char *chosen = gs_environment("GRIDSTRIDE_NVRTC"), *home = gs_environment("CUDA_HOME");
+    const char *beside = gs_library_directory(&arena, &loaded);
     const char *places[] = {
-        gs_format(&arena, "%s/wheels/nvidia/cu13/lib/" FILE_NAME,
-                  gs_library_directory(&arena, &loaded)),
+        gs_format(&arena, "%s/wheels/nvidia/cu13/lib/" FILE_NAME, beside),
+        gs_format(&arena, "%s/../../nvidia/cu13/lib/" FILE_NAME, beside), /* as pip lays us out */
         home ? gs_format(&arena, "%s/lib64/" FILE_NAME, home) : FILE_NAME,
         FILE_NAME,
         "/usr/local/cuda/lib64/" FILE_NAME,
@@ -76,7 +77,8 @@ gs_status gs_nvrtc_load(const gs_nvrtc **nvrtc) {
     if (!problem)
         return GS_OK;
     return gs_fail(GS_ERROR_UNAVAILABLE,
-                   "no NVRTC: %s. Install the CUDA 13 toolkit, or run `make nvrtc` in Gridstride's "
+                   "no NVRTC: %s. Install the CUDA 13 toolkit, or pip's gridstride[nvidia], or run "
+                   "`make nvrtc` in Gridstride's "
                    "source folder, or set GRIDSTRIDE_NVRTC to the library's path",
                    problem);
 }

@@ -7,6 +7,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+const char *gs_embedded_text(const char *name) {
+    const gs_file *file = gs_embedded;
+    while (strcmp(file->name, name) != 0)
+        file++;
+    return file->text;
+}
+
 void gs_source_init(gs_source *source, gs_arena *arena, const char *const *directories) {
     *source = (gs_source){.directories = {arena}};
     for (; directories && *directories; directories++)

@@ -45,4 +45,7 @@ extern const gs_file gs_embedded[];
 extern const size_t gs_embedded_count;
 extern const char gs_embedded_digest[];
 
+/* The file must be one of those. */
+const char *gs_embedded_text(const char *name);
+
 #endif

@@ -8,6 +8,7 @@ enum { ARRAY = 1, PARAMETER = 5, POINTER = 15, REFERENCE = 16, INLINED = 29, VAR
 enum { MEMBER_POINTER = 31, TEMPORARY_REFERENCE = 66 };
 enum { FUNCTION = 46, IS_EXTERNAL = 63, EXTERNAL_NAME = 0x2007 };
 enum { LOCATION = 2, NAME = 3, BYTE_SIZE = 11, LOW_PC = 17, HIGH_PC = 18, UPPER_BOUND = 47 };
+enum { ENCODING = 62 };
 enum { ORIGIN = 49, COUNT = 55, TYPE = 73, CALL_COLUMN = 87, CALL_FILE = 88, CALL_LINE = 89 };
 enum { ADDRESS_OPERATION = 3, PLUS_OPERATION = 35, ATTRIBUTES = CALL_LINE + 1, MAX_DEPTH = 1024 };
 
@@ -160,7 +161,7 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
         else if (points && (is_pointer || v->rank))
             v->element_size = sizeof(uint64_t);
         else if (!points)
-            v->element_size = e.values[BYTE_SIZE];
+            v->element_size = e.values[BYTE_SIZE], v->kind = "??ucfiiuu"[e.values[ENCODING] % 9];
         is_pointer |= points && !v->rank;
         type = e.tag == MEMBER_POINTER ? 0 : e.values[TYPE];
     }

@@ -12,6 +12,9 @@ typedef struct ptx_declared {
     uint64_t offset, size; /* in its symbol; a size of 0 is unknown */
     uint64_t element_size; /* of an array, or of what a pointer points to */
     uint32_t rank, extents[PTX_MAX_RANK];
+    uint32_t
+        passed_rank; /* of a pointer: that many extents, then strides, are the next parameters */
+    char kind;       /* of an element: 'f', 'i', 'u' or 'c'; or anything else if unknown */
     const struct ptx_declared *next; /* in the same symbol */
 } ptx_declared;
 

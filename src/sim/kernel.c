@@ -15,10 +15,29 @@ static void find_demangler(void) {
     *(void **)&demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
 }
 
+/* Numba mangles a function's whole path, and tags it with a version such as B2v1. This gives the
+ * function's own name, after that of any function which defines it; or NULL. */
+static const char *numba_name(gs_arena *arena, const char *symbol) {
+    const char *names[3] = {"", "", ""}, *c = symbol + 3;
+    for (char *start; symbol[2] == 'N' && *c >= '1' && *c <= '9';) {
+        const size_t length = strtoul(c, &start, 10);
+        c = start + strnlen(start, length);
+        names[0] = names[1], names[1] = names[2];
+        names[2] = gs_substring(arena, start, (size_t)(c - start));
+    }
+    if (!*names[2] || c[0] != 'B' || !c[1] || c[2] != 'v' || c[3] < '0' || c[3] > '9')
+        return NULL;
+    return strcmp(names[1], "_3clocals_3e") ? names[2]
+                                            : gs_format(arena, "%s.%s", names[0], names[2]);
+}
+
 const char *sim_demangle(gs_arena *arena, const char *symbol) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (strncmp(symbol, "_Z", 2) != 0)
         return symbol;
+    const char *pythons = numba_name(arena, symbol);
+    if (pythons)
+        return pythons;
     pthread_once(&once, find_demangler);
     char *whole = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
     if (!whole)

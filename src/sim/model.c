@@ -73,6 +73,11 @@ int gsim_start(int capability) {
     return result;
 }
 
+bool gsim_runtime_thread(bool claims) {
+    static _Thread_local bool is_claimed;
+    return is_claimed |= claims;
+}
+
 /* What a block may ask for, on NVIDIA's devices of that capability. */
 int sim_shared_limit(void) {
     int c = sim.capability;

@@ -29,9 +29,19 @@ typedef struct sim_access {
     sim_piece pieces[SIM_LANES];
 } sim_access;
 
+/* Both are 0 outside Python; the line is also 0 if no frame was the user's own. */
+typedef struct sim_script_line {
+    const char *file;
+    uint64_t line;
+} sim_script_line;
+
+/* What gsim_note_caller last found for this thread. */
+sim_script_line sim_latest_script_line(void);
+
 /* The return addresses of the host thread that made a call, innermost first. */
 typedef struct sim_host_stack {
     int count;
+    sim_script_line script;
     void *frames[48];
 } sim_host_stack;
 

@@ -1,6 +1,8 @@
 /* Loading modules: linking their symbols, and making their variables. */
 #include "sim/program.h"
 
+#include "ptx/notes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,6 +128,7 @@ static int read_module(gsim_program *program, gs_dict *exported, sim_module *mod
     if (status != GS_OK)
         return status == GS_ERROR_MEMORY ? GSIM_OUT_OF_MEMORY : GSIM_INVALID_PTX;
     module->symbols.arena = &program->arena, module->text = text;
+    ptx_read_source(&program->arena, text, &module->source_name, &module->source);
     for (const ptx_variable *v = module->ptx.variables; v; v = v->next)
         SIM_TRY(declare(program, exported, module, (sim_symbol){.variable = v}));
     for (const ptx_function *f = module->ptx.functions; f; f = f->next)

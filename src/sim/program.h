@@ -78,4 +78,11 @@ const ptx_debug *sim_debug_of(const gsim_program *program, const sim_module *mod
 /* A C++ name as it was written, without its parameters. */
 const char *sim_demangle(gs_arena *arena, const char *symbol);
 
+/* The same for a variable, whose symbol says nothing if Numba made it. `declared` may be NULL. */
+static inline const char *sim_name_of(gs_arena *arena, const char *symbol,
+                                      const ptx_declared *declared) {
+    return declared && declared->name && symbol[1] != 'Z' ? declared->name
+                                                          : sim_demangle(arena, symbol);
+}
+
 #endif

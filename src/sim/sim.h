@@ -83,6 +83,12 @@ GS_API const char *gsim_describe_instruction(int index, char *row, size_t size);
 GS_API void gsim_tell_kernel(const char *symbol, const char *refusal);
 GS_API void gsim_tell_failure(int code, const char *cause);
 
+/* Call it on entry, with no lock held, so that an observer can cite a Python script's line. */
+GS_API void gsim_note_caller(void);
+
+/* Whether the calling thread has used the runtime, which the driver must know; `claims` says so. */
+GS_API bool gsim_runtime_thread(bool claims);
+
 /* ---- Memory ---- */
 
 typedef enum gsim_memory {
@@ -122,7 +128,9 @@ typedef struct gsim_copy {
     gsim_side to, from;
     size_t width, rows, slices;
     bool is_fill, blocks;
-    unsigned char value; /* of a fill, which has no `from` */
+    unsigned char value;     /* of a fill, which has no `from` */
+    unsigned char word_size; /* if it is 2 or 4, the fill repeats that much of `word` instead */
+    uint32_t word;
 } gsim_copy;
 
 GS_API int gsim_transfer(gsim_stream *stream, const gsim_copy *copy);

@@ -1,5 +1,5 @@
 /* The one device: its properties, limits and flags. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -45,7 +45,7 @@ GS_API int cudaGetDeviceProperties(properties *p, int device) {
     RT_TRY(rt_check_device(device));
     *p = (properties){
         GSIM_NAME,
-        "gridstride-sim",
+        RT_UUID,
         .block_shared = (size_t)attribute(8),
         .block_registers = attribute(12),
         .warp_size = attribute(10),

@@ -1,5 +1,5 @@
 /* Kernels' attributes and occupancy, and the configuration between <<< and >>>. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 /* An argument of a launch may itself come from a function that launches. */
 enum { MAX_NESTING = 64, MOST_DYNAMIC_SHARED = 8, CARVEOUT = 9, LAST_CACHE_CONFIG = 3 };
@@ -51,6 +51,24 @@ GS_API int cudaGetKernel(const void **handle, const void *function) {
     RT_NEED(handle);
     RT_TRY(find(function, &(gsim_kernel *){NULL}));
     return __cudaGetKernel(handle, function);
+}
+
+/* The attributes that are not named here only allow or advise. */
+int rt_read_attributes(const rt_launch_attribute *attributes, unsigned count, gsim_config *config) {
+    enum { COOPERATIVE = 2, CLUSTER_SIZE = 4, LAUNCH_EVENT = 7, COMPLETION = 12, GRAPH_NODE = 13 };
+    if (count && !attributes)
+        return GSIM_INVALID_VALUE;
+    for (unsigned k = 0; k < count; k++) {
+        const rt_launch_attribute *a = &attributes[k];
+        bool has_clusters =
+            a->which == CLUSTER_SIZE && (a->value[0] > 1 || a->value[1] > 1 || a->value[2] > 1);
+        if (has_clusters || a->which == LAUNCH_EVENT || a->which == COMPLETION ||
+            a->which == GRAPH_NODE)
+            return rt_refuse(GSIM_NOT_SUPPORTED, "a launch's attributes: the simulator has no %s",
+                             has_clusters ? "clusters" : "launch events or graphs");
+        config->is_cooperative |= a->which == COOPERATIVE && a->value[0];
+    }
+    return GSIM_OK;
 }
 
 int rt_launch(const void *function, gsim_config config, const void *handle) {

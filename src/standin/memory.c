@@ -1,5 +1,5 @@
 /* Allocating and describing memory. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 enum { PITCH_ALIGNMENT = 512, HOST_FLAGS = 7, MAPPED = 2, REGISTER_FLAGS = 15, LAST_ADVICE = 6 };
 enum { UNREGISTERED, ON_HOST, ON_DEVICE, IS_MANAGED, NO_DEVICE = -2 };

@@ -1,10 +1,7 @@
 /* Copies and fills. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 enum { HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, BY_ADDRESS };
-
-/* The handle of the calls that take no stream. */
-#define BLOCKING ((void *)-1)
 
 typedef struct volume_side {
     void *array;
@@ -24,11 +21,11 @@ static bool is_on_device(const void *data) {
 }
 
 /* Even the calls with no stream do not wait for work that stays on the device. */
-static int transfer(gsim_copy c, void *handle) {
+int RT_ORDERED(rt_transfer)(gsim_copy c, void *handle) {
     gsim_stream *stream;
-    c.blocks = handle == BLOCKING &&
+    c.blocks = handle == RT_NO_STREAM &&
                !(is_on_device(c.to.data) && (c.is_fill || is_on_device(c.from.data)));
-    handle = handle == BLOCKING ? NULL : handle;
+    handle = handle == RT_NO_STREAM ? NULL : handle;
     RT_TRY(rt_enter_stream(RT_STREAM(handle), &stream));
     if (c.rows > 1 && (c.to.row_pitch < c.width || (!c.is_fill && c.from.row_pitch < c.width)))
         return rt_result(c.is_fill ? GSIM_INVALID_VALUE : RT_INVALID_PITCH);
@@ -39,7 +36,8 @@ static int copy(gsim_side to, gsim_side from, rt_extent size, int kind, void *ha
     RT_TRY(kind >= HOST_TO_HOST && kind <= BY_ADDRESS ? GSIM_OK : RT_INVALID_DIRECTION);
     to.must_be_reachable = kind == HOST_TO_DEVICE || kind == DEVICE_TO_DEVICE;
     from.must_be_reachable = kind == DEVICE_TO_HOST || kind == DEVICE_TO_DEVICE;
-    return transfer((gsim_copy){to, from, size.width, size.height, size.depth}, handle);
+    return RT_ORDERED(rt_transfer)((gsim_copy){to, from, size.width, size.height, size.depth},
+                                   handle);
 }
 
 GS_API int RT_ORDERED(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from,
@@ -52,7 +50,7 @@ GS_API int RT_ORDERED(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *
 GS_API int RT_BLOCKING(cudaMemcpy2D)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                      size_t width, size_t height, int kind) {
     return RT_ORDERED(cudaMemcpy2DAsync)(to, to_pitch, from, from_pitch, width, height, kind,
-                                         BLOCKING);
+                                         RT_NO_STREAM);
 }
 
 GS_API int RT_ORDERED(cudaMemcpyAsync)(void *to, const void *from, size_t size, int kind,
@@ -61,7 +59,7 @@ GS_API int RT_ORDERED(cudaMemcpyAsync)(void *to, const void *from, size_t size, 
 }
 
 GS_API int RT_BLOCKING(cudaMemcpy)(void *to, const void *from, size_t size, int kind) {
-    return RT_ORDERED(cudaMemcpyAsync)(to, from, size, kind, BLOCKING);
+    return RT_ORDERED(cudaMemcpyAsync)(to, from, size, kind, RT_NO_STREAM);
 }
 
 static gsim_side side_of(rt_pitched memory, rt_extent at) {
@@ -78,7 +76,7 @@ GS_API int RT_ORDERED(cudaMemcpy3DAsync)(const volume_copy *c, void *stream) {
 }
 
 GS_API int RT_BLOCKING(cudaMemcpy3D)(const volume_copy *c) {
-    return RT_ORDERED(cudaMemcpy3DAsync)(c, BLOCKING);
+    return RT_ORDERED(cudaMemcpy3DAsync)(c, RT_NO_STREAM);
 }
 
 static int find_in_symbol(const void *symbol, size_t size, size_t offset, void **data) {
@@ -101,7 +99,7 @@ GS_API int RT_ORDERED(cudaMemcpyToSymbolAsync)(const void *symbol, const void *f
 
 GS_API int RT_BLOCKING(cudaMemcpyToSymbol)(const void *symbol, const void *from, size_t size,
                                            size_t offset, int kind) {
-    return RT_ORDERED(cudaMemcpyToSymbolAsync)(symbol, from, size, offset, kind, BLOCKING);
+    return RT_ORDERED(cudaMemcpyToSymbolAsync)(symbol, from, size, offset, kind, RT_NO_STREAM);
 }
 
 GS_API int RT_ORDERED(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, size_t size,
@@ -114,21 +112,21 @@ GS_API int RT_ORDERED(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, s
 
 GS_API int RT_BLOCKING(cudaMemcpyFromSymbol)(void *to, const void *symbol, size_t size,
                                              size_t offset, int kind) {
-    return RT_ORDERED(cudaMemcpyFromSymbolAsync)(to, symbol, size, offset, kind, BLOCKING);
+    return RT_ORDERED(cudaMemcpyFromSymbolAsync)(to, symbol, size, offset, kind, RT_NO_STREAM);
 }
 
 GS_API int RT_ORDERED(cudaMemset3DAsync)(rt_pitched memory, int value, rt_extent size,
                                          void *stream) {
     gsim_side to = side_of(memory, (rt_extent){0});
     to.must_be_reachable = true;
-    return transfer(
+    return RT_ORDERED(rt_transfer)(
         (gsim_copy){
             to, {0}, size.width, size.height, size.depth, true, .value = (unsigned char)value},
         stream);
 }
 
 GS_API int RT_BLOCKING(cudaMemset3D)(rt_pitched memory, int value, rt_extent size) {
-    return RT_ORDERED(cudaMemset3DAsync)(memory, value, size, BLOCKING);
+    return RT_ORDERED(cudaMemset3DAsync)(memory, value, size, RT_NO_STREAM);
 }
 
 GS_API int RT_ORDERED(cudaMemset2DAsync)(void *to, size_t pitch, int value, size_t width,
@@ -139,7 +137,7 @@ GS_API int RT_ORDERED(cudaMemset2DAsync)(void *to, size_t pitch, int value, size
 
 GS_API int RT_BLOCKING(cudaMemset2D)(void *to, size_t pitch, int value, size_t width,
                                      size_t height) {
-    return RT_ORDERED(cudaMemset2DAsync)(to, pitch, value, width, height, BLOCKING);
+    return RT_ORDERED(cudaMemset2DAsync)(to, pitch, value, width, height, RT_NO_STREAM);
 }
 
 GS_API int RT_ORDERED(cudaMemsetAsync)(void *to, int value, size_t size, void *stream) {
@@ -147,7 +145,7 @@ GS_API int RT_ORDERED(cudaMemsetAsync)(void *to, int value, size_t size, void *s
 }
 
 GS_API int RT_BLOCKING(cudaMemset)(void *to, int value, size_t size) {
-    return RT_ORDERED(cudaMemsetAsync)(to, value, size, BLOCKING);
+    return RT_ORDERED(cudaMemsetAsync)(to, value, size, RT_NO_STREAM);
 }
 
 #ifndef RT_PER_THREAD
@@ -158,6 +156,6 @@ GS_API int cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int fr
 }
 
 GS_API int cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t size) {
-    return cudaMemcpyPeerAsync(to, to_device, from, from_device, size, BLOCKING);
+    return cudaMemcpyPeerAsync(to, to_device, from, from_device, size, RT_NO_STREAM);
 }
 #endif

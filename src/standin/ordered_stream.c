@@ -1,5 +1,5 @@
 /* Waits, events, callbacks and allocations in a stream. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 #include <stdlib.h>
 

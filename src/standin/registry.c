@@ -168,6 +168,10 @@ static int find(const void *host, bool is_kernel, int missing, const entity **fo
     return code;
 }
 
+void rt_claim_thread(void) {
+    gsim_runtime_thread(true);
+}
+
 int rt_find_kernel(const void *function, gsim_kernel **kernel) {
     const entity *e;
     int code = find(function, true, GSIM_INVALID_HANDLE, &e);

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define RT_UUID "gridstride-sim"
+
 enum {
     RT_VERSION = 13000,
     RT_INVALID_PITCH = 12,
@@ -72,7 +74,16 @@ void rt_prefer_capability(int capability);
 /* Prints the message, once, and returns the code. */
 int rt_refuse(int code, const char *format, ...) GS_PRINTF(2, 3);
 
-/* registry.c. A kernel is known by its function on the host, or by a handle. */
+/* Defines a call that says it is not simulated, for the lack of FEATURE. */
+int rt_refuse_call(const char *name, const char *feature);
+#define RT_REFUSE_AS(symbol, name)                                                                 \
+    GS_API int symbol(void) {                                                                      \
+        return rt_refuse_call(name, FEATURE);                                                      \
+    }
+
+/* registry.c, or the driver's own. A kernel is known by its function on the host, or by a handle.
+ */
+void rt_claim_thread(void);
 int rt_find_kernel(const void *function, gsim_kernel **kernel);
 int rt_find_symbol(const void *symbol, void **data, size_t *size);
 

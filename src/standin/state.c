@@ -1,6 +1,6 @@
 /* Starting and ending, errors, and what the runtime prints. */
 #include "base/dict.h"
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -47,6 +47,12 @@ int rt_result(int code) {
     return code;
 }
 
+int rt_refuse_call(const char *name, const char *feature) {
+    gsim_note_caller();
+    return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "%s is not supported by the simulator%s%s", name,
+                               *feature ? ", which has no " : "", feature));
+}
+
 static void show_progress(const char *kernel, uint64_t done, uint64_t blocks) {
     fputs("\r\033[K", stderr);
     if (kernel)
@@ -78,6 +84,8 @@ int rt_start(void) {
     if (code)
         return rt_refuse(code, "%s", gsim_explain());
     pthread_once(&once, begin);
+    rt_claim_thread();
+    gsim_note_caller();
     return GSIM_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Making streams and events, and the calls on events that take no stream. */
-#include "standin/runtime.h"
+#include "standin/calls.h"
 
 enum { NO_TIMING = 2, INTERPROCESS = 4, EVENT_FLAGS = 7 };
 

@@ -10,20 +10,10 @@ GS_API channel_format cudaCreateChannelDesc(int x, int y, int z, int w, int kind
     return (channel_format){x, y, z, w, kind};
 }
 
-static int refuse(const char *name, const char *feature) {
-    return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "%s is not supported by the simulator%s%s", name,
-                               *feature ? ", which has no " : "", feature));
-}
-
-#define REFUSE_AS(symbol, name)                                                                    \
-    GS_API int symbol(void) {                                                                      \
-        return refuse(name, FEATURE);                                                              \
-    }
-
 /* Z and D also define the spelling for per-thread default streams. */
-#define X(name) REFUSE_AS(cuda##name, "cuda" #name)
-#define Z(name) X(name) REFUSE_AS(cuda##name##_ptsz, "cuda" #name)
-#define D(name) X(name) REFUSE_AS(cuda##name##_ptds, "cuda" #name)
+#define X(name) RT_REFUSE_AS(cuda##name, "cuda" #name)
+#define Z(name) X(name) RT_REFUSE_AS(cuda##name##_ptsz, "cuda" #name)
+#define D(name) X(name) RT_REFUSE_AS(cuda##name##_ptds, "cuda" #name)
 
 // clang-format off
 #define FEATURE "graphs"

@@ -61,6 +61,24 @@ gs_status cli_execute(cli_builder *b, const gs_strings *command);
 /* Reads 86, 8.6, sm_86 or compute_86. */
 gs_status cli_read_capability(const char *text, int *capability);
 
+/* stand_ins.c. These lie beside the library. */
+#define CLI_RUNTIME "libgridstride-cudart.so"
+#define CLI_FILES "gridstride-files"
+
+/* The command's path, and the library's folder. */
+gs_status cli_own_paths(gs_arena *arena, const char **self, const char **beside);
+
+/* Does nothing if the target is NULL, or the link exists. */
+gs_status cli_link_to(gs_arena *arena, const char *folder, const char *name, const char *target);
+gs_status cli_link_stand_ins(gs_arena *arena, const char *folder, const char *beside);
+
+/* Writes bin/nvcc, which runs `gridstride nvcc`. */
+gs_status cli_write_wrapper(gs_arena *arena, const char *folder, const char *self);
+
+/* Makes this process's children find the stand-ins and Python's hooks, and the toolkit's likeness
+ * if that is not NULL. */
+gs_status cli_stand_in(gs_arena *arena, const cli_toolkit *toolkit);
+
 /* toolkit.c */
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit);
 

@@ -65,13 +65,6 @@ static gs_status start_compiling(cli_builder *b, const cli_job *job, const char 
     return GS_OK;
 }
 
-static const char *embedded(const char *name) {
-    const gs_file *file = gs_embedded;
-    while (strcmp(file->name, name) != 0)
-        file++;
-    return file->text;
-}
-
 /* The other kind of PTX is a convenience, so a build that fails only for that kind still stands. */
 static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
                                 const char *path) {
@@ -105,14 +98,15 @@ static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source
     if (symlink(gs_format(arena, "%.*s.ptx", (int)(cli_suffix(name) - name), name), own) != 0)
         return gs_fail(GS_ERROR_IO, "cannot create %s", own);
     GS_TRY(make_other_ptx(b, job, command, other));
-    GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", embedded("gs_record.h")));
-    GS_TRY(gs_file_write_in(arena, folder, "crt/host_runtime.h",
-                            gs_format(arena,
-                                      "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
-                                      "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
-                                      "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
-                                      job->is_debug ? other : own, job->is_debug ? own : other,
-                                      job->is_debug, b->capability, embedded("gs_hook.h"))));
+    GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", gs_embedded_text("gs_record.h")));
+    GS_TRY(
+        gs_file_write_in(arena, folder, "crt/host_runtime.h",
+                         gs_format(arena,
+                                   "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
+                                   "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
+                                   "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
+                                   job->is_debug ? other : own, job->is_debug ? own : other,
+                                   job->is_debug, b->capability, gs_embedded_text("gs_hook.h"))));
     /* Link-time optimisation would look for the files when they are gone. */
     gs_strings_extend(
         command, (const char *[]){"--keep", "--keep-dir", folder, "-Xcompiler", "-fno-lto", NULL});
@@ -141,7 +135,7 @@ static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source
         "static struct gs_wrapper wrapper = {0, 1, 0, &record};\n"
         "__attribute__((constructor)) static void start(void) { __cudaRegisterFatBinary(&wrapper); "
         "}\n",
-        embedded("gs_record.h"), copy, b->capability);
+        gs_embedded_text("gs_record.h"), copy, b->capability);
     GS_TRY(gs_file_write(copy, text, size));
     GS_TRY(gs_file_write(wrapper, code, strlen(code)));
     gs_strings command = start_command(b, &(cli_job){.inputs = job->inputs});

@@ -101,6 +101,7 @@ static gs_status compile(cli_builder *b, cli_job *job, const char *source, const
 }
 
 static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text *files) {
+    static const char *const optional[] = {"cuda", "nvrtc"};
     gs_strings objects = {&b->arena};
     size_t device_sources = 0;
     b->log = cli_scratch_path(b, ".log");
@@ -116,6 +117,17 @@ static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text
         if (object != input)
             GS_TRY(compile(b, job, input, object, files));
     }
+    /* The driver's API and NVRTC need no flag, if the toolkit has something to link to. */
+    for (size_t k = 0; !b->is_for_gpu && k < GS_LENGTH(optional); k++)
+        if (access(gs_format(&b->arena, "%s/lib64/lib%s.so", b->toolkit.likeness, optional[k]),
+                   R_OK) == 0)
+            gs_strings_extend(
+                &job->linking,
+                (const char *[]){"-Xlinker",
+                                 gs_format(&b->arena,
+                                           "--push-state,--as-needed,--library=%s,--pop-state",
+                                           optional[k]),
+                                 NULL});
     for (int k = 0; !b->is_for_gpu && cli_refused_library(k); k++)
         gs_strings_extend(&job->linking, (const char *[]){"-l", cli_refused_library(k), NULL});
     return show_log(b, cli_link(b, job, &objects, output));

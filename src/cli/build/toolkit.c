@@ -14,25 +14,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LIBRARY "libgridstride.so.0"
-#define RUNTIME "libgridstride-cudart.so"
+/* A likeness is mended in place, so one with other kinds of files needs another folder. */
+#define LAYOUT "2"
 
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
     const char *library, *name, *functions;
-} refused[] = {
-    {"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
-    {"cublasLt", "cuBLASLt", "cublasLtCreate "},
-    {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
-    {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
-    {"cusparse", "cuSPARSE", "cusparseCreate "},
-    {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
-    {"cudnn", "cuDNN", "cudnnCreate "},
-    {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
-    {"cutensor", "cuTENSOR", "cutensorCreate "},
-    {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
-    {"nppc", "NPP", "nppGetLibVersion "},
-    {"cuda", "the CUDA driver API", "cuInit cuDeviceGet cuCtxGetCurrent cuGetErrorName "}};
+} refused[] = {{"cublas", "cuBLAS", "cublasCreate_v2 cublasXtCreate cublasInit "},
+               {"cublasLt", "cuBLASLt", "cublasLtCreate "},
+               {"cufft", "cuFFT", "cufftCreate cufftPlan1d cufftPlan2d cufftPlan3d cufftPlanMany "},
+               {"curand", "cuRAND's host API", "curandCreateGenerator curandCreateGeneratorHost "},
+               {"cusparse", "cuSPARSE", "cusparseCreate "},
+               {"cusolver", "cuSOLVER", "cusolverDnCreate cusolverSpCreate "},
+               {"cudnn", "cuDNN", "cudnnCreate "},
+               {"nccl", "NCCL", "ncclCommInitAll ncclCommInitRank "},
+               {"cutensor", "cuTENSOR", "cutensorCreate "},
+               {"nvjpeg", "nvJPEG", "nvjpegCreate nvjpegCreateSimple nvjpegCreateEx "},
+               {"nppc", "NPP", "nppGetLibVersion "}};
 
 const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
@@ -71,7 +69,10 @@ static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
     const char *python = gs_environment("VIRTUAL_ENV");
     const char *places[] = {
         gs_format(arena, "%s/wheels/nvidia/cu13/bin/nvcc", beside),
-        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL, "nvcc", "/usr/local/cuda/bin/nvcc",
+        gs_format(arena, "%s/../../nvidia/cu13/bin/nvcc", beside), /* as pip lays us out */
+        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL,
+        "nvcc",
+        "/usr/local/cuda/bin/nvcc",
         python ? first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc")
                : NULL};
     for (size_t k = 0; k < (chosen ? 1 : GS_LENGTH(places)); k++)
@@ -83,16 +84,9 @@ static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
         return gs_fail(GS_ERROR_UNAVAILABLE, "GRIDSTRIDE_NVCC is '%s', which is not NVIDIA's nvcc",
                        chosen);
     return gs_fail(GS_ERROR_UNAVAILABLE,
-                   "no nvcc was found. Install the CUDA 13 toolkit, or run `make nvcc` in "
+                   "no nvcc was found. Install the CUDA 13 toolkit, or pip's gridstride[nvidia], "
+                   "or run `make nvcc` in "
                    "Gridstride's source folder, or set GRIDSTRIDE_NVCC to its path");
-}
-
-static gs_status link_to(gs_arena *arena, const char *folder, const char *name,
-                         const char *target) {
-    const char *path = gs_format(arena, "%s/%s", folder, name);
-    return !target || symlink(target, path) == 0 || errno == EEXIST
-               ? GS_OK
-               : gs_fail(GS_ERROR_IO, "cannot create %s: %s", path, strerror(errno));
 }
 
 static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
@@ -104,21 +98,18 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
         "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n"
         "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
         "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
-    gs_text script = {arena};
-    gs_text_add(&script, "#!/bin/sh\nexec '");
-    for (const char *c = self; *c; c++)
-        gs_text_format(&script, *c == '\'' ? "'\\'%c" : "%c", *c);
-    gs_text_add(&script, "' nvcc \"$@\"\n");
-    gs_output output;
-    GS_TRY(gs_output_open(&output, gs_format(arena, "%s/bin/nvcc", t->likeness)));
-    fchmod(fileno(output.file), 0700);
-    GS_TRY(gs_output_close(&output, gs_output_write(&output, script.data, script.length), false));
+    const char *nvvm =
+        parent_of(arena, first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
+    GS_TRY(cli_write_wrapper(arena, t->likeness, self));
     GS_TRY(gs_file_write_in(arena, t->likeness, "real/nvcc.profile", profile));
-    GS_TRY(link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
-    GS_TRY(link_to(arena, t->likeness, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
-    GS_TRY(link_to(arena, t->likeness, "nvvm", gs_format(arena, "%s/nvvm", t->root)));
-    GS_TRY(link_to(arena, t->likeness, "nvidia", t->root));
-    return link_to(arena, t->likeness, "include", t->headers);
+    GS_TRY(cli_link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
+    GS_TRY(cli_link_to(arena, t->likeness, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
+    GS_TRY(cli_link_to(arena, t->likeness, "nvvm/bin", gs_format(arena, "%s/nvvm/bin", t->root)));
+    GS_TRY(cli_link_to(arena, t->likeness, "nvvm/libdevice",
+                       gs_format(arena, "%s/nvvm/libdevice", t->root)));
+    GS_TRY(cli_link_to(arena, t->likeness, "nvvm/lib64", nvvm));
+    GS_TRY(cli_link_to(arena, t->likeness, "nvidia", t->root));
+    return cli_link_to(arena, t->likeness, "include", t->headers);
 }
 
 /* The linker evaluates a PROVIDE only for a symbol that the program uses. */
@@ -137,7 +128,7 @@ static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k) {
 
 static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     const char *folder = gs_format(arena, "%s/lib64", t->likeness);
-    const char *runtime = gs_format(arena, "%s/" RUNTIME, t->runtime_directory);
+    const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, t->runtime_directory);
     const char *nvrtc = first_match(arena, t->libraries, "libnvrtc.so.13");
     const char *builtins = first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
     GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
@@ -146,21 +137,26 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
                             gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
     GS_TRY(gs_file_write_in(arena, folder, "libcudadevrt.a", "!<arch>\n"));
     GS_TRY(gs_file_write_in(arena, folder, "libculibos.a", "!<arch>\n"));
-    GS_TRY(link_to(arena, folder, "libcudart.so.13", runtime));
-    GS_TRY(link_to(arena, folder, RUNTIME, runtime));
-    GS_TRY(link_to(arena, folder, LIBRARY, gs_format(arena, "%s/" LIBRARY, t->runtime_directory)));
-    GS_TRY(link_to(arena, folder, "libnvrtc.so", nvrtc));
-    GS_TRY(link_to(arena, folder, "libnvrtc.so.13", nvrtc));
-    GS_TRY(link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
+    GS_TRY(cli_link_to(arena, folder, "libcudart.so.13", runtime));
+    GS_TRY(cli_link_stand_ins(arena, folder, t->runtime_directory));
+    GS_TRY(cli_link_to(arena, folder, "stubs", "."));
+    if (nvrtc)
+        GS_TRY(gs_file_write_in(
+            arena, folder, "libnvrtc.so",
+            gs_format(arena, "INPUT(\"%s/" CLI_FILES "/libgridstride-nvrtc.so\" \"%s\")\n",
+                      t->runtime_directory, nvrtc)));
+    GS_TRY(cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc));
+    GS_TRY(cli_link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
     for (size_t k = 0; k < GS_LENGTH(refused); k++)
         GS_TRY(write_refusal(arena, folder, k));
-    return link_to(arena, t->likeness, "lib", "lib64");
+    return cli_link_to(arena, t->likeness, "lib", "lib64");
 }
 
 /* Each file appears whole, and is the same whoever writes it, so processes need no lock. */
 static gs_status make_likeness(gs_arena *arena, cli_toolkit *t, const char *self) {
-    static const char *const folders[] = {"bin", "real", "lib64"};
+    static const char *const folders[] = {"real", "lib64", "nvvm"};
     gs_digest key = {0};
+    gs_digest_string(&key, LAYOUT);
     gs_digest_string(&key, self);
     gs_digest_string(&key, t->root);
     GS_TRY(cli_lasting_directory(arena, key, &t->likeness));
@@ -187,13 +183,10 @@ static void add_identity(gs_digest *digest, const char *path) {
 }
 
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
-    char self[PATH_MAX], beside[PATH_MAX], nvcc[PATH_MAX];
-    if (!realpath("/proc/self/exe", self) ||
-        !realpath(gs_library_directory(arena, gs_version()), beside))
-        return gs_fail(GS_ERROR_IO, "cannot tell where gridstride is installed: %s",
-                       strerror(errno));
-    GS_TRY(find_nvcc(arena, beside, nvcc));
-    t->runtime_directory = gs_format(arena, "%s", beside);
+    char nvcc[PATH_MAX];
+    const char *self;
+    GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
+    GS_TRY(find_nvcc(arena, t->runtime_directory, nvcc));
     t->root = parent_of(arena, parent_of(arena, nvcc));
     /* CUDA 13 is the first to keep Thrust in include/cccl. */
     t->headers = parent_of(arena, first_match(arena, t->root, "{include,targets/*/include}/cccl"));

@@ -1,10 +1,13 @@
 /* Using what -G says of a function: the calls that were inlined, which its .loc lines leave out. */
+#include "ptx/notes.h"
 #include "sim/decode/decoder.h"
 
 const ptx_debug *sim_debug_of(const gsim_program *program, const sim_module *module) {
     sim_module *unread = module->debug.declared.arena ? NULL : (sim_module *)module;
-    if (unread)
+    if (unread) {
         ptx_read_debug((gs_arena *)&program->arena, &module->ptx, &unread->debug);
+        ptx_read_declarations((gs_arena *)&program->arena, module->text, &unread->debug);
+    }
     return &module->debug;
 }
 

@@ -47,7 +47,10 @@ void sim_copy_run(const sim_op *op) {
     for (size_t slice = 0; slice < copy->slices; slice++) {
         for (size_t row = 0; row < copy->rows; row++) {
             char *to = op->to + slice * copy->to.slice_pitch + row * copy->to.row_pitch;
-            if (copy->is_fill)
+            if (copy->word_size > 1)
+                for (size_t at = 0; at < copy->width; at += copy->word_size)
+                    memcpy(to + at, &copy->word, copy->word_size);
+            else if (copy->is_fill)
                 memset(to, copy->value, copy->width);
             else
                 memmove(to, op->from + slice * copy->from.slice_pitch + row * copy->from.row_pitch,

@@ -34,6 +34,7 @@ const sim_host_stack *sim_capture_host(sim_host_stack *stack) {
     if (sim_is_device_thread)
         return NULL;
     stack->count = backtrace(stack->frames, (int)GS_LENGTH(stack->frames));
+    stack->script = sim_latest_script_line();
     return stack;
 }
 

@@ -17,7 +17,8 @@ size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const si
     return count;
 }
 
-/* A toolkit is known by its headers, since a project may have a folder of any name. */
+/* A toolkit is known by its headers, since a project may have a folder of any name. Python puts the
+ * names of generated code in angle brackets. */
 bool sim_is_users_file(const char *path) {
     static const char folder[] = "/include/";
     char header[PATH_MAX];
@@ -28,7 +29,10 @@ bool sim_is_users_file(const char *path) {
     }
     return strncmp(path, "/usr/include/", 13) != 0 && strncmp(path, "/usr/lib/", 9) != 0 &&
            !strstr(path, "/include/c++/") && !strstr(path, ".d/cuda/real/../") &&
-           !strstr(path, "__nv_nvrtc_builtin");
+           !strstr(path, "__nv_nvrtc_builtin") && !strstr(path, "/lib/python3") &&
+           !strstr(path, "/site-packages/") && !strstr(path, "/gridstride-files/") &&
+           !(strchr(path, '<') && path[strlen(path) - 1] == '>' && !strstr(path, "<stdin>") &&
+             !strstr(path, "<ipython-"));
 }
 
 const char *sim_true_path(gs_arena *arena, const char *path) {

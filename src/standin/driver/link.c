@@ -1,0 +1,63 @@
+/* The linker. What it gives as a cubin is its inputs' PTX, end to end. */
+#include "ptx/notes.h"
+#include "standin/driver/driver.h"
+
+enum { LIBRARY = 4 };
+
+typedef struct linker {
+    gs_arena arena;
+    gs_text image;
+    drv_logs logs;
+} linker;
+
+GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, linker **made) {
+    RT_TRY(drv_enter());
+    RT_NEED(made);
+    RT_TRY((*made = drv_handle_make(DRV_LINK, sizeof **made)) ? GSIM_OK : GSIM_OUT_OF_MEMORY);
+    (*made)->image.arena = &(*made)->arena;
+    (*made)->logs = drv_logs_read(count, options, values);
+    return GSIM_OK;
+}
+
+static int check_linker(const linker *l) {
+    return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
+}
+
+/* Each has options after these, which are for ptxas. The device runtime is built in. */
+GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, const char *name) {
+    RT_TRY(check_linker(l));
+    RT_NEED(data);
+    if (kind == LIBRARY && name && strstr(name, "cudadevrt"))
+        return GSIM_OK;
+    const char *text = gs_substring(&l->arena, data, strnlen(data, size));
+    RT_TRY(drv_check_image(text, name && *name ? name : "an input of the linker"));
+    gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
+    return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
+}
+
+GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
+    char *data = "";
+    size_t size = 0;
+    RT_TRY(check_linker(l));
+    if (kind != LIBRARY || !path || !strstr(path, "cudadevrt"))
+        RT_TRY(drv_read_file(&l->arena, path, &data, &size));
+    return cuLinkAddData_v2(l, kind, data, size, path);
+}
+
+GS_API int cuLinkComplete(linker *l, const void **image, size_t *size) {
+    drv_module *trial;
+    RT_TRY(check_linker(l));
+    RT_NEED(image && l->image.length);
+    DRV_PASS(drv_load(&trial, l->image.data, l->logs));
+    *image = l->image.data;
+    if (size)
+        *size = l->image.length + 1;
+    return cuModuleUnload(trial);
+}
+
+GS_API int cuLinkDestroy(linker *l) {
+    RT_TRY(check_linker(l));
+    drv_handle_end(l);
+    gs_arena_free(&l->arena);
+    return GSIM_OK;
+}

@@ -1,0 +1,134 @@
+/* Goes before NVIDIA's NVRTC when a program is linked for the simulator, and overrides a few of its
+ * calls: all code is compiled for the simulated architecture with its lines, and a cubin is PTX. */
+#include "base/dict.h"
+#include "base/library.h"
+#include "jit/nvrtc_library.h"
+#include "ptx/notes.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OUT_OF_MEMORY = 1, INTERNAL_ERROR = 11 };
+
+/* What a program's PTX gets after it. */
+typedef struct note {
+    const gs_nvrtc_program *program;
+    char *text;
+    struct note *next;
+} note;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static note *notes;
+
+/* Declares `real`, and returns from the call if NVIDIA's library cannot be loaded. */
+#define LOAD()                                                                                     \
+    const gs_nvrtc *real;                                                                          \
+    if (gs_nvrtc_load(&real) != GS_OK)                                                             \
+    return INTERNAL_ERROR
+
+static note **link_of(const gs_nvrtc_program *program) {
+    note **link = &notes;
+    while (*link && (*link)->program != program)
+        link = &(*link)->next;
+    return link;
+}
+
+static const char *note_of(const gs_nvrtc_program *program) {
+    pthread_mutex_lock(&lock);
+    const note *found = *link_of(program);
+    pthread_mutex_unlock(&lock);
+    return found ? found->text : "";
+}
+
+GS_API int nvrtcCreateProgram(gs_nvrtc_program **program, const char *source, const char *name,
+                              int header_count, const char *const *headers,
+                              const char *const *names) {
+    LOAD();
+    const int result = real->CreateProgram(program, source, name, header_count, headers, names);
+    if (result)
+        return result;
+    gs_arena arena = {0};
+    gs_text text = {&arena};
+    ptx_write_source(&text, name && *name ? name : "default_program", source);
+    note *added = malloc(sizeof *added);
+    char *kept = added && !arena.failed ? strdup(gs_text_string(&text)) : NULL;
+    gs_arena_free(&arena);
+    if (!kept) {
+        free(added);
+        real->DestroyProgram(program);
+        return OUT_OF_MEMORY;
+    }
+    pthread_mutex_lock(&lock);
+    *added = (note){*program, kept, notes};
+    notes = added;
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+GS_API int nvrtcDestroyProgram(gs_nvrtc_program **program) {
+    LOAD();
+    pthread_mutex_lock(&lock);
+    note **link = link_of(program ? *program : NULL), *found = *link;
+    if (found) {
+        *link = found->next;
+        free(found->text);
+        free(found);
+    }
+    pthread_mutex_unlock(&lock);
+    return real->DestroyProgram(program);
+}
+
+static bool starts_with_any(const char *flag, const char *const *prefixes) {
+    while (*prefixes && strncmp(flag, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+GS_API int nvrtcCompileProgram(gs_nvrtc_program *program, int count, const char *const *given) {
+    static const char *const ours[] = {
+        "-arch",     "--gpu-architecture",   "-dlto", "--dlink-time-opt",
+        "-lineinfo", "--generate-line-info", NULL};
+    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
+    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
+    LOAD();
+    gs_arena arena = {0};
+    gs_strings flags = {&arena};
+    for (int k = 0; given && k < count; k++) {
+        if (!starts_with_any(given[k], ours))
+            gs_strings_add(&flags, given[k]);
+        else if (strstr(given[k], "arch") && !strpbrk(given[k], "= "))
+            k++;
+    }
+    gs_strings_add(&flags, gs_format(&arena, "-arch=compute_%s", capability ? capability : "75"));
+    if (!gs_strings_has(&flags, "-G") && !gs_strings_has(&flags, "--device-debug"))
+        gs_strings_add(&flags, wanted && strcmp(wanted, "debug") == 0 ? "-G" : "-lineinfo");
+    const int result =
+        arena.failed ? OUT_OF_MEMORY : real->CompileProgram(program, (int)flags.count, flags.items);
+    gs_arena_free(&arena);
+    return result;
+}
+
+GS_API int nvrtcGetPTXSize(gs_nvrtc_program *program, size_t *size) {
+    LOAD();
+    const int result = real->GetPTXSize(program, size);
+    if (!result)
+        *size += strlen(note_of(program));
+    return result;
+}
+
+GS_API int nvrtcGetPTX(gs_nvrtc_program *program, char *ptx) {
+    LOAD();
+    const int result = real->GetPTX(program, ptx);
+    if (!result)
+        memcpy(ptx + strlen(ptx), note_of(program), strlen(note_of(program)) + 1);
+    return result;
+}
+
+GS_API int nvrtcGetCUBINSize(gs_nvrtc_program *program, size_t *size) {
+    return nvrtcGetPTXSize(program, size);
+}
+
+GS_API int nvrtcGetCUBIN(gs_nvrtc_program *program, char *cubin) {
+    return nvrtcGetPTX(program, cubin);
+}
