@@ -249,3 +249,13 @@ GS_API int cuCtxDisablePeerAccess(const context *peer) {
     RT_TRY(check_context(peer));
     return rt_result(RT_PEER_NOT_ENABLED);
 }
+
+/* Nothing is ever captured, but libraries set the mode around their own calls. */
+GS_API int cuThreadExchangeStreamCaptureMode(int *mode) {
+    enum { RELAXED = 2 };
+    static _Thread_local int own;
+    RT_NEED(mode && *mode >= 0 && *mode <= RELAXED);
+    const int before = own;
+    own = *mode, *mode = before;
+    return GSIM_OK;
+}

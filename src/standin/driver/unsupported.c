@@ -35,7 +35,7 @@ X(GraphNodeSetParams) X(GraphReleaseUserObject) X(GraphRemoveDependencies)
 X(GraphRemoveDependencies_v2) X(GraphRetainUserObject) Z(GraphUpload) Z(StreamBeginCapture)
 Z(StreamBeginCaptureToGraph) Z(StreamBeginCapture_v2) Z(StreamEndCapture) Z(StreamGetCaptureInfo)
 Z(StreamGetCaptureInfo_v2) Z(StreamGetCaptureInfo_v3) Z(StreamUpdateCaptureDependencies)
-Z(StreamUpdateCaptureDependencies_v2) X(ThreadExchangeStreamCaptureMode) X(UserObjectCreate)
+Z(StreamUpdateCaptureDependencies_v2) X(UserObjectCreate)
 X(UserObjectRelease) X(UserObjectRetain)
 #undef FEATURE
 
