@@ -28,7 +28,7 @@ def element(context: Any, dtype: Any) -> tuple[str, int]:
 
 def describe_parameters(kernel: Any, names: list[str]) -> str:
     context, found, position = kernel.target_context, "", 0
-    for name, kind in zip(names, kernel.argtypes):
+    for name, kind in zip(names, kernel.argtypes, strict=False):
         count = len(context.get_arg_packer([kind]).argument_types)
         rank = getattr(kind, "ndim", None)
         if rank is not None and count == len(ARRAY_FIELDS) + 2 * rank:

@@ -1,6 +1,6 @@
 """Finds where the user wrote each line of some CUDA source, and says so with #line directives.
 
-The source may have been formatted, joined or dedented on its way from a string literal, so lines are
+The source may have been formatted, joined or dedented on its way from a literal, so lines are
 matched by their text. One that matches nothing is cited by its number in the source.
 """
 
@@ -147,7 +147,7 @@ def place_written(keys: list[str], passages: list[Passage]) -> dict[int, Place]:
 
 
 def place_generated(rows: list[str], passages: list[Passage]) -> dict[int, Place]:
-    """For a library's template: the lines that have a subscript of the user's, if only by a macro."""
+    """For a library's template: the lines with a subscript of the user's, if only by a macro."""
     snippets = [
         (key, passage.place(offset))
         for passage in passages
@@ -175,7 +175,7 @@ def with_directives(rows: list[str], places: list[Place]) -> str:
         if character == "\n"
     }
     marked, position, current = [], 0, Place("", 0)
-    for row, place in zip(rows, places):
+    for row, place in zip(rows, places, strict=True):
         if place != current and position not in inside:
             name = re.sub(r'["\\]', r"\\\g<0>", place.file).replace("\n", r"\n")
             marked.append(f'#line {place.line} "{name}"')
