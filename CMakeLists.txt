@@ -1,25 +1,38 @@
 cmake_minimum_required(VERSION 3.18)
-project(gridstride VERSION 0.1.0 LANGUAGES C)
+project(gridstride VERSION 0.1.0 LANGUAGES C DESCRIPTION "CUDA for plain C")
 
-option(GRIDSTRIDE_COMMAND "Build the command, which needs Jansson" ON)
+# Inside another project, the default is the library alone.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(GRIDSTRIDE_COMMAND "Build the command, which needs Jansson" ${top_level})
+option(GRIDSTRIDE_EXAMPLES "Build the examples" ${top_level})
+option(GRIDSTRIDE_INSTALL "Have rules for installing" ${top_level})
+option(GRIDSTRIDE_PYTHON "Build the Python module, which needs Python's headers" OFF)
 option(GRIDSTRIDE_WERROR "Treat warnings as errors" OFF)
 option(GRIDSTRIDE_TESTS "Build the C tests, which need cmocka" OFF)
 option(GRIDSTRIDE_FUZZ "Build the fuzzers, which need clang" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release)
+if(top_level)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+else()
+  add_compile_options($<$<CONFIG:>:-O3>)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that the build folder can be moved
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # its parts find each other by place
+set(CMAKE_UNITY_BUILD OFF)
 
+include(cmake/functions.cmake)
 include(GNUInstallDirs)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+gridstride_require(XXHASH_INCLUDE_DIR "xxHash's header" libxxhash-dev xxhash-devel)
 
 # Zero means default throughout, so initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wstrict-prototypes
@@ -30,6 +43,12 @@ add_compile_definitions(_GNU_SOURCE)
 add_library(gridstride_internal INTERFACE)
 target_include_directories(gridstride_internal INTERFACE include src kernels ${XXHASH_INCLUDE_DIR})
 target_compile_options(gridstride_internal INTERFACE -ffp-contract=off)
+
+# For all code that calls the simulator.
+gridstride_write_private_names(src/sim/sim.h private_names.h)
+add_library(gridstride_simulator INTERFACE)
+target_link_libraries(gridstride_simulator INTERFACE gridstride_internal)
+target_compile_options(gridstride_simulator INTERFACE -include${PROJECT_BINARY_DIR}/private_names.h)
 
 # The simulator rounds as each instruction says, and sees a register as whatever type that names.
 file(GLOB_RECURSE simulator CONFIGURE_DEPENDS src/sim/*.c src/analysis/*.c)
@@ -55,10 +74,10 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/((cli|standin|sim/fast)/[^/]*|report/json.c)$")
-add_library(core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
-target_link_libraries(core PUBLIC gridstride_internal OpenMP::OpenMP_C Threads::Threads
-                                  ${CMAKE_DL_LIBS} m)
-set(objects $<TARGET_OBJECTS:core>)
+set(system_libraries OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+add_library(gridstride_core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_link_libraries(gridstride_core PUBLIC gridstride_simulator ${system_libraries})
+set(objects $<TARGET_OBJECTS:gridstride_core>)
 
 # The typed loops are built once for each instruction set, and one set is picked at run time.
 set_property(SOURCE src/cpu/leaves/products.c PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
@@ -82,28 +101,51 @@ foreach(isa IN LISTS isas)
 endforeach()
 
 # The command and some tests use its parts directly.
-add_library(parts STATIC ${objects})
-target_link_libraries(parts INTERFACE core)
+add_library(gridstride_parts STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(gridstride_parts INTERFACE gridstride_core)
 
 # It is never unloaded, because the simulator's threads may be running its code.
 add_library(gridstride SHARED ${objects})
-target_include_directories(gridstride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(gridstride PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m
-                                         -Wl,-z,nodelete)
-set_target_properties(gridstride PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+add_library(gridstride::gridstride ALIAS gridstride)
+target_link_libraries(gridstride PRIVATE ${system_libraries} -Wl,-z,nodelete)
+set_target_properties(gridstride PROPERTIES SOVERSION 0)
+if(NOT SKBUILD) # a wheel can hold no links
+  set_target_properties(gridstride PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
+
+# The static library is one object, so that its inner names can be made local too.
+add_custom_command(
+  OUTPUT whole.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o whole.o ${objects}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden whole.o
+  DEPENDS gridstride_parts
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(gridstride_static STATIC whole.o)
+add_library(gridstride::static ALIAS gridstride_static)
+# By name, so that a project in C++ alone needs no search for C's OpenMP.
+target_link_libraries(gridstride_static INTERFACE ${OpenMP_C_LIB_NAMES} pthread ${CMAKE_DL_LIBS} m)
+set_target_properties(gridstride_static PROPERTIES OUTPUT_NAME gridstride EXPORT_NAME static
+                                                   LINKER_LANGUAGE C)
+if(SKBUILD OR NOT GRIDSTRIDE_INSTALL)
+  set_target_properties(gridstride_static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+foreach(library gridstride gridstride_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endforeach()
 
 # The stand-in for CUDA's runtime. Its calls that take a stream are built again for per-thread
 # default streams. With no soname, a program remembers it by the name that it was linked under: a
 # bare one beside a run path, or its whole path where the link is not ours to give a run path to.
 file(GLOB standin_sources CONFIGURE_DEPENDS src/standin/*.c)
 file(GLOB ordered_sources CONFIGURE_DEPENDS src/standin/ordered_*.c)
-add_library(per_thread OBJECT ${ordered_sources})
-target_link_libraries(per_thread PRIVATE gridstride_internal)
-target_compile_definitions(per_thread PRIVATE RT_PER_THREAD)
+add_library(gridstride_per_thread OBJECT ${ordered_sources})
+target_link_libraries(gridstride_per_thread PRIVATE gridstride_simulator)
+target_compile_definitions(gridstride_per_thread PRIVATE RT_PER_THREAD)
 # A report names a call that failed by its frame, which a tail call would remove.
 set_property(SOURCE ${standin_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
-add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:per_thread>)
-target_link_libraries(gridstride-cudart PRIVATE gridstride parts -Wl,-z,nodelete)
+add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:gridstride_per_thread>)
+target_link_libraries(gridstride-cudart PRIVATE gridstride gridstride_parts -Wl,-z,nodelete)
 target_link_options(gridstride-cudart PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
@@ -115,52 +157,68 @@ set(files gridstride-files)
 file(GLOB driver_sources CONFIGURE_DEPENDS src/standin/driver/*.c)
 file(GLOB driver_ordered_sources CONFIGURE_DEPENDS src/standin/driver/ordered_*.c)
 set_property(SOURCE ${driver_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
-add_library(driver_per_thread OBJECT ${driver_ordered_sources})
-target_link_libraries(driver_per_thread PRIVATE gridstride_internal)
-target_compile_definitions(driver_per_thread PRIVATE RT_PER_THREAD)
+add_library(gridstride_driver_per_thread OBJECT ${driver_ordered_sources})
+target_link_libraries(gridstride_driver_per_thread PRIVATE gridstride_simulator)
+target_compile_definitions(gridstride_driver_per_thread PRIVATE RT_PER_THREAD)
 list(FILTER standin_sources EXCLUDE REGEX "/(registry|unsupported).c$")
 add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
-                                   $<TARGET_OBJECTS:per_thread> $<TARGET_OBJECTS:driver_per_thread>)
+                                   $<TARGET_OBJECTS:gridstride_per_thread>
+                                   $<TARGET_OBJECTS:gridstride_driver_per_thread>)
 target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1"
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/driver/cuda.map")
 
 add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c)
 target_link_options(gridstride-nvrtc PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/nvrtc/nvrtc.map")
-target_link_libraries(gridstride-nvrtc PRIVATE parts)
-target_link_libraries(gridstride-cuda PRIVATE gridstride parts -Wl,-z,nodelete -Wl,-Bsymbolic)
+target_link_libraries(gridstride-nvrtc PRIVATE gridstride_parts)
+target_link_libraries(gridstride-cuda PRIVATE gridstride gridstride_parts -Wl,-z,nodelete -Wl,-Bsymbolic)
 set_target_properties(gridstride-cuda gridstride-nvrtc PROPERTIES NO_SONAME ON
                       LIBRARY_OUTPUT_DIRECTORY ${files} INSTALL_RPATH "$ORIGIN/..")
 
-file(GLOB_RECURSE data CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} hooks/*.py)
-foreach(path IN LISTS data)
-  configure_file(${path} ${files}/${path} COPYONLY)
+set(data_folders hooks puzzles viewer)
+foreach(folder IN LISTS data_folders)
+  gridstride_mirror(${folder} ${files}/${folder})
 endforeach()
 
 if(GRIDSTRIDE_COMMAND)
-  find_library(JANSSON_LIBRARY jansson REQUIRED)
+  find_path(JANSSON_INCLUDE_DIR jansson.h)
+  if(SKBUILD) # a wheel should need little of the machine that it goes to
+    find_library(JANSSON_LIBRARY libjansson.a)
+  endif()
+  find_library(JANSSON_LIBRARY jansson)
+  gridstride_require(JANSSON_INCLUDE_DIR "Jansson's header" libjansson-dev jansson-devel)
+  gridstride_require(JANSSON_LIBRARY Jansson libjansson-dev jansson-devel)
   file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
   add_executable(gridstride_cli ${cli_sources} src/report/json.c)
-  target_link_libraries(gridstride_cli PRIVATE gridstride parts ${JANSSON_LIBRARY})
+  add_executable(gridstride::command ALIAS gridstride_cli)
+  target_include_directories(gridstride_cli PRIVATE ${JANSSON_INCLUDE_DIR})
+  target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_parts ${JANSSON_LIBRARY})
   add_dependencies(gridstride_cli gridstride-cudart gridstride-cuda gridstride-nvrtc)
-  file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride
-                                                  INSTALL_RPATH "$ORIGIN/${to_library}")
-  install(TARGETS gridstride_cli)
+  set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride EXPORT_NAME command)
+elseif(NOT top_level)
+  set_target_properties(gridstride-cudart gridstride-cuda gridstride-nvrtc gridstride_per_thread
+                        gridstride_driver_per_thread PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-install(TARGETS gridstride gridstride-cudart)
-install(DIRECTORY include/ TYPE INCLUDE)
+if(GRIDSTRIDE_PYTHON)
+  add_subdirectory(python)
+endif()
 
-file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
-foreach(path IN LISTS examples)
-  get_filename_component(name ${path} NAME_WE)
-  add_executable(example_${name} ${path})
-  target_link_libraries(example_${name} PRIVATE gridstride m)
-  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
-                                                   RUNTIME_OUTPUT_DIRECTORY examples)
-endforeach()
+if(GRIDSTRIDE_EXAMPLES)
+  file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+  foreach(path IN LISTS examples)
+    get_filename_component(name ${path} NAME_WE)
+    add_executable(example_${name} ${path})
+    target_link_libraries(example_${name} PRIVATE gridstride m)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
+                                                     RUNTIME_OUTPUT_DIRECTORY examples)
+  endforeach()
+endif()
 
 if(GRIDSTRIDE_TESTS OR GRIDSTRIDE_FUZZ)
   add_subdirectory(tests)
+endif()
+
+if(GRIDSTRIDE_INSTALL)
+  include(cmake/install.cmake)
 endif()

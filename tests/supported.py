@@ -10,7 +10,7 @@ from binding import BUILD, ROOT, lib
 
 
 def instructions():
-    describe, row = lib.gsim_describe_instruction, c.create_string_buffer(1000)
+    describe, row = lib.gs_private_describe_instruction, c.create_string_buffer(1000)
     describe.restype = c.c_char_p
     rows = takewhile(bool, (describe(k, row, c.c_size_t(len(row))) for k in count()))
     return "\n".join(each.decode() for each in rows)
@@ -24,11 +24,17 @@ def listed(names):
     return textwrap.fill(", ".join(f"`{name}`" for name in names) + ".", 100)
 
 
+def calls_of(library, folder, prefix):
+    """Those that work, and how many do not."""
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / library], text=True)
+    calls = set(re.findall(rf" T ({prefix}[A-Z][A-Za-z0-9]+)(?:_v\d)?\b", symbols))
+    refused = found(f"{folder}/unsupported.c", r"\b[XZD]\(([A-Z][A-Za-z0-9]+)\w*\)", prefix)
+    return listed(sorted(calls - set(refused))), len(set(refused))
+
+
 def page():
-    library = BUILD / "libgridstride-cudart.so"
-    symbols = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    calls = set(re.findall(r" T (cuda[A-Za-z0-9]+)@", symbols))
-    refused = set(found("standin/unsupported.c", r"\b[XZD]\(([A-Z]\w+)\)", "cuda"))
+    runtime = calls_of("libgridstride-cudart.so", "standin", "cuda")
+    driver = calls_of("gridstride-files/libgridstride-cuda.so", "standin/driver", "cu")
     from_kernels = found("sim/run/builtin.c", r'\{"(\w+)", ') + found(
         "sim/run/nested.c", r'\{"(\w+)", ', "cuda"
     )
@@ -54,11 +60,17 @@ most one from each `[...]`.
 
 {listed(from_kernels)}
 
-## Calls from the host
+## Calls to the runtime
 
-{listed(sorted(calls - refused))}
+{runtime[0]}
 
-The runtime's other {len(refused)} calls print their name and return `cudaErrorNotSupported`.
+The runtime's other {runtime[1]} calls print their name and return `cudaErrorNotSupported`.
+
+## Calls to the driver
+
+{driver[0]}
+
+The driver's other {driver[1]} calls print their name and return `CUDA_ERROR_NOT_SUPPORTED`.
 """
 
 

@@ -98,7 +98,7 @@ def test_exports_and_dependencies():
     library = BUILD / "libgridstride.so"
     listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
     exported = {line.split()[-1] for line in listing.splitlines() if " T " in line}
-    assert {name for name in exported if not name.startswith("gsim_")} == public_functions()
+    assert {name for name in exported if not name.startswith("gs_private_")} == public_functions()
     assert not re.search(
         "cuda|nvrtc", subprocess.check_output(["readelf", "-d", library], text=True)
     )

@@ -1,0 +1,35 @@
+# Stops, naming the package to install, unless a search has set the variable.
+function(gridstride_require variable what debian fedora)
+  if(NOT ${variable})
+    message(FATAL_ERROR "Gridstride needs ${what}, which was not found. Install ${debian} on Debian "
+                        "or Ubuntu, or ${fedora} on Fedora, or set ${variable}.")
+  endif()
+endfunction()
+
+# Keeps a folder of the build the same as one of the source, which need not exist.
+function(gridstride_mirror from to)
+  set(from ${CMAKE_CURRENT_SOURCE_DIR}/${from})
+  set(to ${CMAKE_CURRENT_BINARY_DIR}/${to})
+  file(GLOB_RECURSE wanted CONFIGURE_DEPENDS RELATIVE ${from} ${from}/*)
+  list(FILTER wanted EXCLUDE REGEX "__pycache__/")
+  file(GLOB_RECURSE stale RELATIVE ${to} ${to}/*)
+  list(FILTER stale EXCLUDE REGEX "__pycache__/|\\.so$")
+  foreach(path IN LISTS wanted)
+    configure_file(${from}/${path} ${to}/${path} COPYONLY)
+    list(REMOVE_ITEM stale ${path})
+  endforeach()
+  foreach(path IN LISTS stale)
+    file(REMOVE ${to}/${path})
+  endforeach()
+endfunction()
+
+# The stand-ins share the library's simulator, so it must export that one's functions. This writes a
+# header that gives each gsim_NAME the symbol gs_private_NAME, inside the library's own prefix.
+function(gridstride_write_private_names header output)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX MATCHALL "GS_API [^(;]*gsim_[a-z0-9_]+\\(" declarations "${text}")
+  list(TRANSFORM declarations REPLACE ".*gsim_([a-z0-9_]+)\\(" "#define gsim_\\1 gs_private_\\1\n")
+  string(JOIN "" definitions ${declarations})
+  file(CONFIGURE OUTPUT ${output} CONTENT "${definitions}")
+endfunction()
