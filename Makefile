@@ -31,6 +31,7 @@ docs: all
 test:
 	@$(SETUP) build nvcc test
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
+	@$(SETUP) scripts
 	GRIDSTRIDE_CACHE=$(BUILD)/test-cache $(BUILD)/tests/test_runtime
 	$(BUILD)/tests/test_observer
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS)

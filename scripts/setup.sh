@@ -5,7 +5,7 @@
 #   test    cmocka, OpenBLAS, Python tools       nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
-#   oclgrind  for the checker's
+#   oclgrind  for the checker's                  scripts Numba and PyCUDA, once the command is built
 set -eu
 cd "$(dirname "$0")/.."
 wheels=${BUILD:-build}/wheels
@@ -44,7 +44,22 @@ install_wheels() {
     echo "setup: installing NVIDIA's wheels into $wheels"
     .venv/bin/pip install -q --disable-pip-version-check --upgrade --target "$wheels" \
         'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*' \
-        'nvidia-cuda-crt==13.0.*' "$@"
+        'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-profiler-api==13.0.*' "$@"
+}
+
+# PyCUDA comes as source, and is linked with our driver. It reads its settings from HOME.
+need_script_libraries() {
+    venv=$PWD/.venv/cuda
+    cmp -s tests/scripts/requirements.txt "$venv/installed.txt" && return
+    echo "setup: installing Numba and PyCUDA into $venv"
+    need_venv
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install -q --disable-pip-version-check -r tests/scripts/requirements.txt
+    printf 'CUDA_ENABLE_CURAND = False\nCXXFLAGS = ["-O0", "-g0"]\n' >"$venv/.aksetup-defaults.py"
+    "${BUILD:-build}/gridstride" run --device sim -- \
+        env XDG_CONFIG_HOME="${XDG_CONFIG_HOME:-$HOME/.config}" HOME="$venv" \
+        "$venv/bin/pip" install -q --disable-pip-version-check 'pycuda==2026.1.*'
+    cp tests/scripts/requirements.txt "$venv/installed.txt"
 }
 
 has_library() {
@@ -87,6 +102,7 @@ for part; do
         need_header CL/cl.h ocl-icd-opencl-dev
         [ -e /etc/OpenCL/vendors/pocl.icd ] || install pocl-opencl-icd
         ;;
+    scripts) need_script_libraries ;;
     oclgrind) need_command oclgrind oclgrind ;;
     test)
         need_header cmocka.h libcmocka-dev

@@ -171,6 +171,10 @@ def run(*command, cwd=None, **environment):
     )
 
 
+# For scripts that need Numba or PyCUDA.
+NUMBA_PATH = f"{ROOT / '.venv' / 'cuda' / 'bin'}:{os.environ['PATH']}"
+
+
 def gridstride(*words, **environment):
     return run(BUILD / "gridstride", *words, **environment)
 

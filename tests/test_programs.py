@@ -11,6 +11,7 @@ import pytest
 from binding import BUILD, ROOT
 from cases import FULL, gridstride, without_preload
 from conftest import GPUS
+from reports import check, marked
 
 PROGRAMS = ROOT / "tests" / "programs"
 SIM = ["--device", "sim"]
@@ -167,3 +168,15 @@ def test_memory_does_not_grow_with_the_grid(tmp_path):
     words = "run", *SIM, "--timeout=200", tmp_path / "wide.cu"
     blocks, megabytes = gridstride(*words).stdout.split()
     assert int(blocks) == 100360 and (int(megabytes) < 256 or "ASAN_OPTIONS" in os.environ)
+
+
+def test_the_driver_api_and_nvrtc():
+    source = PROGRAMS / "driver.cpp"
+    done = gridstride("run", *SIM, source)
+    assert_ok(done)
+    assert "is machine code" in done.stderr and "cuGraphCreate is not supported" in done.stderr
+    (finding,) = check(source, "--", "overrun").findings
+    (where,) = finding["locations"]
+    assert (finding["kind"], finding["variable"], where["line"]) == ("out-of-bounds", "out", 4)
+    assert where["file"].endswith("fill.cu") and "out[threadIdx.x] = " in where["text"]
+    assert {note["line"] for note in finding["notes"]} == marked(source, "// allocated")

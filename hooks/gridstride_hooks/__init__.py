@@ -22,6 +22,7 @@ ADAPTERS = {
     "numba.cuda.cudadrv.nvrtc": ("for_numba", "adapt_nvrtc"),
     "numba.cuda.cudaimpl": ("for_numba", "adapt_arrays"),
     "numba.cuda.dispatcher": ("for_numba", "adapt_kernels"),
+    "numba.cuda.target": ("for_numba", "adapt_wrapper"),
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),
     "torch.cuda": ("prebuilt", "adapt_torch"),
 }

@@ -72,6 +72,17 @@ def adapt_kernels(dispatcher: Any) -> None:
             )
 
 
+def adapt_wrapper(target: Any) -> None:
+    """The built-in target calls a kernel from a wrapper, which it places at the decorator."""
+    library = library_of(target)
+    if library.distribution == "numba":
+
+        @library.wrap(target, "CUDATargetContext.prepare_cuda_kernel", "filename")
+        def _(call: Arguments, go_on: Callable[[], Any]) -> Any:
+            call["filename"] = "<numba>"
+            return go_on()
+
+
 def name_being_assigned() -> str | None:
     """Of the statement that Numba is lowering. A temporary's is not an identifier."""
     frame = inspect.currentframe()
@@ -111,13 +122,18 @@ def adapt_linker(driver: Any) -> None:
         return
     object_code = library.get(driver, "ObjectCode")
 
+    @library.wrap(driver, "_Linker.__init__", "lto")
+    def _start(call: Arguments, go_on: Callable[[], Any]) -> None:
+        call["lto"] = False
+        go_on()
+
     @library.wrap(driver, "_Linker.complete", "self")
-    def _(call: Arguments, _: Callable[[], Any]) -> Any:
+    def _complete(call: Arguments, _: Callable[[], Any]) -> Any:
         linker, modules = call["self"], []
         for code in library.get(linker, "_object_codes"):
             if "cudadevrt" in code.name:  # built into the simulator
                 continue
-            if b".version" not in code.code[:4096] or code.code_type == "ltoir":
+            if not re.match(rb"(\s|//.*\n)*\.version", code.code):
                 raise driver.LinkerError(
                     f"gridstride: {code.name} is compiled code, and the simulator runs only PTX; "
                     "link its .cu or .ptx file instead"

@@ -4,7 +4,7 @@
 
 chk_settings chk_options;
 
-static gs_dict by_key = {&chk_arena};
+static gs_dict by_key = {&chk_arena}, numba_kernels = {&chk_arena};
 static chk_finding *first, **last = &first, *changed;
 static uint64_t made;
 
@@ -61,8 +61,28 @@ static uint64_t standing_count(const chk_finding *f) {
     return f->is_excused && f->is_excused(f->subject) ? 0 : f->count;
 }
 
+static const char *in_numbas_words(const char *hint) {
+    static const char *const words[][2] = {{"__", "cuda."},
+                                           {"atomicAdd", "cuda.atomic.add"},
+                                           {"cudaMemset, cudaMemcpy", "copy_to_device"},
+                                           {"; sizes count bytes", ""},
+                                           {"`if (i < n)`", "`if i < n:`"}};
+    gs_text text = {&chk_arena};
+    while (*hint) {
+        size_t k = 0;
+        while (k < GS_LENGTH(words) && strncmp(hint, words[k][0], strlen(words[k][0])) != 0)
+            k++;
+        const bool is_word = k < GS_LENGTH(words);
+        gs_text_bytes(&text, is_word ? words[k][1] : hint, is_word ? strlen(words[k][1]) : 1);
+        hint += is_word ? strlen(words[k][0]) : 1;
+    }
+    return gs_text_string(&text);
+}
+
 void chk_publish(chk_finding *f, const char *message, const char *hint) {
     gs_finding *own = &f->record.finding;
+    if (hint && own->kernel && gs_dict_get(&numba_kernels, own->kernel))
+        hint = in_numbas_words(hint);
     own->message = message, own->hint = hint, own->count = standing_count(f);
     if (!chk_options.report)
         report_journal_finding(f->number, &f->record);
@@ -106,6 +126,8 @@ void chk_note_kernel(const char *symbol, const char *refusal, bool is_launched) 
     report_kernel kernel = {sim_demangle(&scratch, symbol), refusal, is_launched};
     for (size_t k = 0; k < GS_LENGTH(libraries); k++)
         kernel.is_librarys |= strncmp(symbol, libraries[k], strlen(libraries[k])) == 0;
+    if (sim_is_numbas(&scratch, symbol))
+        chk_intern(&numba_kernels, kernel.name, strlen(kernel.name), 1);
     if (chk_options.report)
         report_add_kernel(chk_options.report, symbol, kernel);
     if (!(*states & state))

@@ -31,6 +31,10 @@ static const char *numba_name(gs_arena *arena, const char *symbol) {
                                             : gs_format(arena, "%s.%s", names[0], names[2]);
 }
 
+bool sim_is_numbas(gs_arena *arena, const char *symbol) {
+    return strncmp(symbol, "_Z", 2) == 0 && numba_name(arena, symbol);
+}
+
 const char *sim_demangle(gs_arena *arena, const char *symbol) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (strncmp(symbol, "_Z", 2) != 0)

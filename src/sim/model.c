@@ -150,7 +150,8 @@ int gsim_attribute(int which, int *value) {
         [91] = 1,     /* registered memory keeps its address */
         [95] = 1,     /* cooperative launches */
         [97] = sim_shared_limit(),
-        [99] = 1, /* registering memory */
+        [99] = 1,  /* registering memory */
+        [102] = 1, /* virtual memory */
         [106] = SIM_PROCESSOR_BLOCKS,
         [115] = 1, /* memory pools */
     };

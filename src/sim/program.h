@@ -77,6 +77,7 @@ const ptx_debug *sim_debug_of(const gsim_program *program, const sim_module *mod
 
 /* A C++ name as it was written, without its parameters. */
 const char *sim_demangle(gs_arena *arena, const char *symbol);
+bool sim_is_numbas(gs_arena *arena, const char *symbol);
 
 /* The same for a variable, whose symbol says nothing if Numba made it. `declared` may be NULL. */
 static inline const char *sim_name_of(gs_arena *arena, const char *symbol,

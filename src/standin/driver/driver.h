@@ -33,7 +33,14 @@ GS_API int cuCtxGetCurrent(void **context);
 #define DRV_FORWARD(call) (drv_enter() ? rt_result(drv_enter()) : (call))
 
 /* handles.c. What it makes is zeroed and never freed, so that a stale handle is only an error. */
-typedef enum drv_kind { DRV_GONE, DRV_CONTEXT, DRV_MODULE, DRV_FUNCTION, DRV_LINK } drv_kind;
+typedef enum drv_kind {
+    DRV_GONE,
+    DRV_CONTEXT,
+    DRV_MODULE,
+    DRV_FUNCTION,
+    DRV_LINK,
+    DRV_PHYSICAL
+} drv_kind;
 void *drv_handle_make(drv_kind kind, size_t bytes);
 bool drv_handle_is(const void *handle, drv_kind kind);
 void drv_handle_end(const void *handle);
