@@ -8,7 +8,7 @@ option(GRIDSTRIDE_EXAMPLES "Build the examples" ${top_level})
 option(GRIDSTRIDE_INSTALL "Have rules for installing" ${top_level})
 option(GRIDSTRIDE_PYTHON "Build the Python module, which needs Python's headers" OFF)
 option(GRIDSTRIDE_WERROR "Treat warnings as errors" OFF)
-option(GRIDSTRIDE_TESTS "Build the C tests, which need cmocka" OFF)
+option(GRIDSTRIDE_TESTS "Build the C tests, which need cmocka, and the Python module" OFF)
 option(GRIDSTRIDE_FUZZ "Build the fuzzers, which need clang" OFF)
 
 if(top_level)
@@ -200,7 +200,7 @@ elseif(NOT top_level)
                         gridstride_driver_per_thread PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-if(GRIDSTRIDE_PYTHON)
+if(GRIDSTRIDE_PYTHON OR GRIDSTRIDE_TESTS)
   add_subdirectory(python)
 endif()
 

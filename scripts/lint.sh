@@ -3,7 +3,7 @@
 set -eu
 build=${BUILD:-build}
 
-find include src kernels examples bench tests -type f \
+find include src python kernels examples bench tests -type f \
     \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format --dry-run -Werror
 
@@ -12,7 +12,7 @@ mkdir -p "$build/lint"
 printf 'int omp_get_%s(void);\n' max_threads num_threads num_procs thread_num >"$build/lint/omp.h"
 sed 's/ -fno-tree-loop-distribute-patterns//; s/ --param=[^ ]*//g' "$build/compile_commands.json" \
     >"$build/lint/compile_commands.json"
-find src examples tests -name '*.c' -print0 |
+find src python examples tests -name '*.c' -print0 |
     xargs -0 -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build/lint" --extra-arg="-isystem$PWD/$build/lint" \
         >"$build/lint/tidy.log" 2>&1 || {
     grep -v 'warnings\? generated' "$build/lint/tidy.log"

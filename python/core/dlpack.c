@@ -1,0 +1,180 @@
+/* DLPack: taking a view from a capsule, and giving one as a capsule. */
+#include "core.h"
+
+/* ---- The layouts of DLPack 1 */
+
+enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
+enum { DL_READ_ONLY = 1, DL_IS_COPY = 2 };
+
+#define PLAIN "dltensor"
+#define VERSIONED "dltensor_versioned"
+
+typedef struct dl_tensor {
+    void *data;
+    int32_t device_type, device_id;
+    int32_t ndim;
+    uint8_t kind, bits;
+    uint16_t lanes;
+    int64_t *shape, *strides; /* strides count elements, and NULL is C order */
+    uint64_t byte_offset;
+} dl_tensor;
+
+typedef struct dl_plain {
+    dl_tensor tensor;
+    void *context;
+    void (*deleter)(struct dl_plain *self);
+} dl_plain;
+
+typedef struct dl_versioned {
+    uint32_t major, minor;
+    void *context;
+    void (*deleter)(struct dl_versioned *self);
+    uint64_t flags;
+    dl_tensor tensor;
+} dl_versioned;
+
+static uint8_t kind_of(gs_dtype dtype) {
+    return dtype == GS_BOOL   ? DL_BOOL
+           : dtype <= GS_I64  ? DL_INT
+           : dtype <= GS_U64  ? DL_UINT
+           : dtype == GS_BF16 ? DL_BFLOAT
+           : dtype <= GS_F64  ? DL_FLOAT
+                              : DL_COMPLEX;
+}
+
+/* ---- Taking. The capsule is left unconsumed and kept as the memory's owner, so that its own
+ * destructor calls the producer's deleter. */
+
+static bool describe(const dl_tensor *t, foreign_memory *m) {
+    m->type = (element_type){GS_BOOL};
+    while (m->type.dtype < GS_STRUCT &&
+           (kind_of(m->type.dtype) != t->kind || gs_dtype_size(m->type.dtype) * 8 != t->bits))
+        m->type.dtype++;
+    if (m->type.dtype == GS_STRUCT || t->lanes != 1) {
+        PyErr_Format(PyExc_TypeError, "Gridstride has no type like DLPack's %d, of %d x %d bits",
+                     t->kind, t->lanes, t->bits);
+        return false;
+    }
+    if (t->ndim < 0 || t->ndim > GS_MAX_DIMS) {
+        PyErr_Format(PyExc_ValueError, "an array has at most %d dimensions, not %d", GS_MAX_DIMS,
+                     t->ndim);
+        return false;
+    }
+    m->data = t->data ? (char *)t->data + t->byte_offset : NULL;
+    m->shape.count = t->ndim;
+    m->strides.count = t->strides ? t->ndim : 0;
+    for (int d = 0; d < t->ndim; d++) {
+        m->shape.each[d] = t->shape[d];
+        m->strides.each[d] = t->strides && t->shape[d] > 1 ? t->strides[d] * (t->bits / 8) : 0;
+    }
+    return true;
+}
+
+static const dl_tensor *open_capsule(PyObject *capsule, int *is_read_only) {
+    *is_read_only = false;
+    if (PyCapsule_IsValid(capsule, PLAIN))
+        return &((dl_plain *)PyCapsule_GetPointer(capsule, PLAIN))->tensor;
+    if (!PyCapsule_IsValid(capsule, VERSIONED)) {
+        PyErr_Format(PyExc_TypeError, "__dlpack__ gave %R, not an unused DLPack capsule", capsule);
+        return NULL;
+    }
+    const dl_versioned *versioned = PyCapsule_GetPointer(capsule, VERSIONED);
+    if (versioned->major != 1) {
+        PyErr_Format(PyExc_BufferError, "__dlpack__ gave version %u, not 1", versioned->major);
+        return NULL;
+    }
+    *is_read_only = (versioned->flags & DL_READ_ONLY) != 0;
+    return &versioned->tensor;
+}
+
+FUNCTION(from_dlpack) {
+    gs_stream *stream;
+    foreign_memory m;
+    PARSE("O&Op", to_stream, &stream, &m.owner, &m.is_borrowed);
+    const dl_tensor *tensor = open_capsule(m.owner, &m.is_read_only);
+    if (!tensor || !describe(tensor, &m))
+        return NULL;
+    m.type.object = PyLong_FromLong(m.type.dtype); /* so small that it cannot fail */
+    PyObject *made = view_wrap(stream, &m);
+    Py_DECREF(m.type.object);
+    return made;
+}
+
+/* ---- Giving. The deleters need no GIL, and may be called on any thread. */
+
+typedef struct gift {
+    dl_plain plain;
+    dl_versioned versioned;
+    gs_array *array;
+    int64_t shape[GS_MAX_DIMS], strides[GS_MAX_DIMS];
+} gift;
+
+static void free_gift(gift *self) {
+    gs_array_release(self->array);
+    free(self);
+}
+
+static void delete_plain(dl_plain *self) {
+    free_gift(self->context);
+}
+
+static void delete_versioned(dl_versioned *self) {
+    free_gift(self->context);
+}
+
+/* A consumer renames the capsule, and then calls the deleter itself. */
+static void release_unconsumed(PyObject *capsule) {
+    if (PyCapsule_IsValid(capsule, PLAIN))
+        delete_plain(PyCapsule_GetPointer(capsule, PLAIN));
+    else if (PyCapsule_IsValid(capsule, VERSIONED))
+        delete_versioned(PyCapsule_GetPointer(capsule, VERSIONED));
+}
+
+static const char *obstacle(const view *from, bool is_versioned) {
+    const gs_array *array = from->array;
+    if (gs_array_dtype(array) == GS_STRUCT)
+        return "DLPack has no structs; export a field";
+    if (from->is_read_only && !is_versioned)
+        return "the array is read-only, which DLPack can say only from version 1.0 on";
+    for (int d = 0; d < gs_array_ndim(array); d++)
+        if (gs_array_shape(array)[d] > 1 &&
+            gs_array_strides(array)[d] % (int64_t)gs_array_itemsize(array))
+            return "DLPack needs strides that are multiples of the element's size";
+    return NULL;
+}
+
+FUNCTION(to_dlpack) {
+    view *from;
+    int is_versioned, is_copy;
+    dl_tensor tensor = {.lanes = 1};
+    PARSE("O&(ii)pp", to_view, &from, &tensor.device_type, &tensor.device_id, &is_versioned,
+          &is_copy);
+    if (obstacle(from, is_versioned))
+        return PyErr_Format(PyExc_BufferError, "%s", obstacle(from, is_versioned));
+    gift *made = malloc(sizeof *made);
+    if (!made)
+        return PyErr_NoMemory();
+    gs_array *array = made->array = gs_array_retain(from->array);
+    int64_t size = (int64_t)gs_array_itemsize(array);
+    tensor.data = gs_array_data(array);
+    tensor.ndim = gs_array_ndim(array);
+    tensor.kind = kind_of(gs_array_dtype(array));
+    tensor.bits = (uint8_t)(8 * size);
+    tensor.shape = made->shape;
+    tensor.strides = made->strides;
+    for (int d = 0; d < tensor.ndim; d++) {
+        made->shape[d] = gs_array_shape(array)[d];
+        made->strides[d] = gs_array_strides(array)[d] / size;
+    }
+    uint64_t flags = (from->is_read_only ? DL_READ_ONLY : 0) | (is_copy ? DL_IS_COPY : 0);
+    made->plain = (dl_plain){tensor, made, delete_plain};
+    made->versioned = (dl_versioned){1, 0, made, delete_versioned, flags, tensor};
+    PyObject *capsule = is_versioned
+                            ? PyCapsule_New(&made->versioned, VERSIONED, release_unconsumed)
+                            : PyCapsule_New(&made->plain, PLAIN, release_unconsumed);
+    if (!capsule)
+        free_gift(made);
+    return capsule;
+}
+
+PyMethodDef dlpack_functions[] = {ENTRY(from_dlpack), ENTRY(to_dlpack), {0}};

@@ -1,0 +1,250 @@
+"""Gridstride's own arrays."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _dlpack, _types
+from ._errors import DTypeError, ShapeError
+from ._shapes import Shape, ShapeLike, as_shape, places
+from ._streams import current_stream, device_name
+
+if TYPE_CHECKING:
+    from ._core import Type, View
+
+MEMORIES = {"device": 0, "pinned": 1, "managed": 2}
+
+
+class Array:
+    """A type, a shape and strides over memory on one device. It has views and conversions; for
+    arithmetic there is `gridstride.map`."""
+
+    __slots__ = ("_view", "__weakref__")
+    _view: View
+
+    def __init__(self) -> None:
+        raise TypeError("make an Array with gridstride.asarray, empty, zeros and their like")
+
+    @staticmethod
+    def _of(view: View) -> Array:
+        made = object.__new__(Array)
+        made._view = view
+        return made
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.shape
+
+    @property
+    def strides(self) -> Shape:
+        """In bytes."""
+        return self._view.strides
+
+    @property
+    def ndim(self) -> int:
+        return len(self._view.shape)
+
+    @property
+    def size(self) -> int:
+        return self._view.size
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _types.to_numpy(self._view.type)
+
+    @property
+    def device(self) -> str:
+        return self._view.device
+
+    @property
+    def address(self) -> int:
+        """Of the first element."""
+        return self._view.address
+
+    # ---- Views
+
+    def reshape(self, *shape: Any) -> Array:
+        """It is an error, never a copy, if the strides cannot express the new shape."""
+        return Array._of(_core.array_reshape(self._view, _extents(shape)))
+
+    def transpose(self, *axes: Any) -> Array:
+        return Array._of(transposed(self._view, _extents(axes) if axes else None))
+
+    @property
+    def T(self) -> Array:
+        return self.transpose()
+
+    def __getitem__(self, key: Any) -> Array:
+        """NumPy's basic indexing, or a field's name. Complex arrays have "re" and "im"."""
+        if isinstance(key, str):
+            return Array._of(_core.array_field(self._view, key))
+        return Array._of(_indexed(self._view, key if isinstance(key, tuple) else (key,)))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        from ._create import copyto  # which is built on this class
+
+        copyto(self[key], value)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a 0-d array has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[k] for k in range(len(self)))
+
+    # ---- Copies
+
+    def copy(self) -> Array:
+        return Array._of(copied(self._view, self._view.type, self.device))
+
+    def astype(self, dtype: Any) -> Array:
+        return Array._of(copied(self._view, _types.parse(dtype), self.device))
+
+    def to(self, device: str) -> Array:
+        """The array itself if it is on that device, and otherwise a copy there."""
+        device = device_name(device)
+        if device == self.device:
+            return self
+        return Array._of(copied(self._view, self._view.type, device))
+
+    def numpy(self) -> np.ndarray[Any, Any]:
+        """Waits for the current stream. The result shares memory with an array that is on the cpu,
+        pinned or managed, and is a copy of any other."""
+        if not self._host_reaches():
+            return self.to("cpu").numpy()
+        current_stream(self.device).synchronize()
+        return _numpy_view(self._view)
+
+    def _host_reaches(self) -> bool:
+        return self.device == "cpu" or self._view.memory != MEMORIES["device"]
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        if self.size != 1:
+            raise ShapeError(f"an array of the shape {self.shape} is not one element")
+        return self._readable().item()
+
+    def _readable(self) -> np.ndarray[Any, Any]:
+        return (self.astype("float32") if self._view.type == _types.BF16 else self).numpy()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __repr__(self) -> str:
+        kind = _types.name_of(self._view.type)
+        return f"<gridstride.Array {self.shape} of {kind} on {self.device}>"
+
+    def __str__(self) -> str:
+        return str(self._readable())
+
+    # ---- For other libraries
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if copy is False and not self._host_reaches():
+            raise ValueError(f"NumPy cannot reach an array on {self.device} without a copy")
+        return np.array(self.numpy(), dtype, copy=copy if self._host_reaches() else None)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.device_pair(self.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        view = self._view
+        device = _dlpack.device_name(*dl_device) if dl_device else view.device
+        if copy is False and device != view.device:
+            raise BufferError(f"an array on {view.device} cannot go to {device} without a copy")
+        if copy or device != view.device:
+            view = copied(view, view.type, device)
+        if device != "cpu":
+            _dlpack.hand_over(view, current_stream(device), stream)
+        versioned = max_version is not None and max_version[0] >= 1
+        return _core.to_dlpack(view, _dlpack.device_pair(device), versioned, view is not self._view)
+
+
+def copied(view: View, type: Type, device: str, memory: int = 0) -> View:
+    """A packed copy, made on the current streams."""
+    if view.device not in ("cpu", device) and device != "cpu":
+        view = copied(view, view.type, "cpu")
+    made = _core.array_create(current_stream(device)._handle, type, view.shape, memory)
+    _core.copy(current_stream(view.device if device == "cpu" else device)._handle, made, view)
+    return made
+
+
+def transposed(view: View, axes: ShapeLike | None) -> View:
+    shape = view.shape
+    order = tuple(reversed(range(len(shape)))) if axes is None else places(shape, axes)
+    if len(order) != len(shape):
+        raise ShapeError(f"{axes} does not name each axis of the shape {shape}")
+    return _core.array_transpose(view, order)
+
+
+def _extents(given: tuple[Any, ...]) -> Shape:
+    """From f(2, 3) or f((2, 3))."""
+    return as_shape(given[0] if len(given) == 1 else given)
+
+
+def _indexed(view: View, keys: tuple[Any, ...]) -> View:
+    skipped = len(view.shape) - sum(key is not None and key is not ... for key in keys)
+    if skipped < 0 or sum(key is ... for key in keys) > 1:
+        raise IndexError(f"there are too many indices for the shape {view.shape}")
+    axis = 0
+    for key in keys:
+        shape = view.shape
+        if key is ...:
+            axis += skipped
+        elif key is None:
+            view = _core.array_reshape(view, (*shape[:axis], 1, *shape[axis:]))
+            axis += 1
+        elif isinstance(key, slice):
+            view = _sliced(view, axis, range(shape[axis])[key])
+            axis += 1
+        elif isinstance(key, bool) or not isinstance(key, int | np.integer):
+            raise DTypeError("an index is an integer, a slice, None or ...; see take and filter")
+        elif -shape[axis] <= key < shape[axis]:
+            view = _core.array_index(view, axis, operator.index(key))
+        else:
+            raise IndexError(f"the index {key} is outside an axis of {shape[axis]}")
+    return view
+
+
+def _sliced(view: View, axis: int, chosen: range) -> View:
+    if len(chosen) < 2:
+        return _core.array_slice(view, axis, chosen.start, chosen.start + len(chosen), 1)
+    past_the_front = -(2**63)
+    stop = chosen.stop if chosen.stop >= 0 else past_the_front
+    return _core.array_slice(view, axis, chosen.start, stop, chosen.step)
+
+
+def _numpy_view(view: View) -> np.ndarray[Any, Any]:
+    dtype = _types.to_numpy(view.type)
+    if view.size == 0:
+        return np.empty(view.shape, dtype)
+    interface = {
+        "version": 3,
+        "typestr": f"|V{dtype.itemsize}",
+        "shape": view.shape,
+        "strides": view.strides,
+        "data": (view.address, view.read_only),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=view)).view(dtype)

@@ -1,0 +1,80 @@
+"""Checking kernels for races, bad accesses and the like, as `gridstride check` does."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Iterator
+
+from . import _core
+
+
+@dataclasses.dataclass(frozen=True)
+class Location:
+    """A place in the source. Its `role` is "side", "caller" or "note"."""
+
+    file: str
+    line: int
+    column: int
+    message: str
+    text: str
+    role: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """Something that happened `count` times. The rest describes the first time."""
+
+    kind: str
+    severity: str
+    message: str
+    hint: str
+    kernel: str
+    variable: str
+    count: int
+    locations: tuple[Location, ...] = ()
+
+
+@dataclasses.dataclass
+class Report:
+    """What a check found, errors first. `text` is all of it, as the command prints it."""
+
+    findings: tuple[Finding, ...] = ()
+    errors: int = 0
+    warnings: int = 0
+    hidden: int = 0
+    suppressed: int = 0
+    kernels_checked: int = 0
+    kernels_refused: int = 0
+    text: str = ""
+
+    @property
+    def passed(self) -> bool:
+        """Whether kernels ran, none was refused, and there is no error."""
+        return self.kernels_checked > 0 and not self.kernels_refused and not self.errors
+
+
+@contextlib.contextmanager
+def check(
+    *,
+    strict: bool = False,
+    show_headers: bool = False,
+    optimize: bool = False,
+    leaks: bool = False,
+    suppressions: str | os.PathLike[str] | None = None,
+) -> Iterator[Report]:
+    """Checks all that the simulator runs, for any thread, inside `with check() as report:`. The
+    report is filled when the block ends. Modules that are compiled inside it get -G."""
+    path = None if suppressions is None else os.fspath(suppressions)
+    _core.check_begin(path, strict, show_headers, optimize, leaks)
+    report = Report()
+    try:
+        yield report
+    finally:
+        findings, totals = _core.check_end()
+        vars(report).update(totals)
+        report.findings = tuple(
+            dataclasses.replace(Finding(*fields), locations=tuple(Location(*at) for at in where))
+            for fields, where in findings
+        )

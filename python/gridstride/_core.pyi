@@ -1,0 +1,215 @@
+"""The extension in ../core, which has the C API's calls with their arguments in the same order."""
+
+from typing import Any, Final, TypeAlias, final
+
+from numpy import dtype
+
+Handle: TypeAlias = object
+Shape: TypeAlias = tuple[int, ...]
+Type: TypeAlias = int | tuple[Handle, dtype[Any]]  # a gs_dtype, or a gs_struct with NumPy's like
+Argument: TypeAlias = View | int | float | complex | bytes | tuple[Type, bytes] | tuple[View]
+Named: TypeAlias = dict[str, Argument]
+CodeOptions: TypeAlias = tuple[str | None, tuple[bytes, ...], bool] | None
+Op: TypeAlias = int | tuple[str, str, bool]
+Order: TypeAlias = tuple[str, CodeOptions, Named] | None
+Window: TypeAlias = tuple[int, Shape, Shape, bool]
+
+VERSION: Final[str]
+
+@final
+class View:
+    type: Final[Type]
+    shape: Final[Shape]
+    strides: Final[Shape]
+    size: Final[int]
+    device: Final[str]
+    memory: Final[int]
+    address: Final[int]
+    read_only: Final[bool]
+
+def library_path() -> str: ...
+def device_name(index: int, /) -> str | None: ...
+def device_query(device: str | None, /) -> tuple[Any, ...]: ...
+
+# Views
+def array_create(s: Handle, type: Type, shape: Shape, memory: int = 0, /) -> View: ...
+def array_wrap(
+    s: Handle,
+    address: int,
+    type: Type,
+    shape: Shape,
+    strides: Shape,
+    owner: object,
+    read_only: bool,
+    borrowed: bool,
+    /,
+) -> View: ...
+def array_slice(x: View, axis: int, start: int, stop: int, step: int, /) -> View: ...
+def array_index(x: View, axis: int, index: int, /) -> View: ...
+def array_reshape(x: View, shape: Shape, /) -> View: ...
+def array_transpose(x: View, axes: Shape, /) -> View: ...
+def array_field(x: View, name: str, /) -> View: ...
+def struct_create(
+    name: str, size: int, alignment: int, fields: tuple[tuple[str, int, int, int], ...], /
+) -> Handle: ...
+def from_dlpack(s: Handle, capsule: object, borrowed: bool, /) -> View: ...
+def to_dlpack(x: View, device: tuple[int, int], versioned: bool, copied: bool, /) -> Any: ...
+
+# Streams, events and plans. A stream comes with its device's name and its cudaStream_t.
+def stream_create(device: str | None, cpu_threads: int, /) -> tuple[Handle, str, int]: ...
+def stream_wrap(device: str | None, native: int, /) -> tuple[Handle, str, int]: ...
+def stream_wait(s: Handle, /) -> None: ...
+def stream_follow(later: Handle, earlier: Handle, /) -> None: ...
+def stream_wait_event(s: Handle, event: Handle, /) -> None: ...
+def memory_query(s: Handle, /) -> tuple[int, int]: ...
+def memory_trim(s: Handle, /) -> None: ...
+def event_record(s: Handle, /) -> Handle: ...
+def event_wait(event: Handle, /) -> None: ...
+def event_query(event: Handle, /) -> bool: ...
+def event_elapsed(start: Handle, end: Handle, /) -> float: ...
+def plan_begin(s: Handle, /) -> None: ...
+def plan_end(s: Handle, /) -> Handle: ...
+def plan_run(s: Handle, plan: Handle, scalars: Named, /) -> None: ...
+
+# Kernels and checks
+def module_compile(
+    s: Handle,
+    source: str,
+    name: str | None,
+    flags: tuple[bytes, ...],
+    include_dirs: tuple[bytes, ...],
+    instances: tuple[bytes, ...],
+    /,
+) -> Handle: ...
+def module_kernel(module: Handle, name: str, /) -> Handle: ...
+def module_variable(s: Handle, module: Handle, name: str, type: Type, /) -> View: ...
+def launch(
+    s: Handle,
+    kernel: Handle,
+    grid: Shape,
+    block: Shape,
+    shared_bytes: int,
+    args: tuple[Argument, ...],
+    /,
+) -> None: ...
+def check_begin(
+    suppressions: str | None, strict: bool, show_headers: bool, optimize: bool, leaks: bool, /
+) -> None: ...
+def check_end() -> tuple[list[Any], dict[str, Any]]: ...
+
+# Algorithms
+def fill(s: Handle, dst: View, value: Argument, /) -> None: ...
+def iota(s: Handle, dst: View, start: Argument, step: Argument, /) -> None: ...
+def copy(s: Handle, dst: View, src: View, /) -> None: ...
+def random_reals(
+    normal: bool, s: Handle, dst: View, seed: int, a: float, b: float, offset: int, /
+) -> None: ...
+def random_integers(
+    s: Handle, dst: View, seed: int, low: int, high: int, offset: int, /
+) -> None: ...
+def map(s: Handle, dst: View | None, text: str, code: CodeOptions, args: Named, /) -> None: ...
+def map_result(text: str, code: CodeOptions, args: Named, /) -> tuple[int, Shape]: ...
+def parallel_for(s: Handle, count: int, text: str, code: CodeOptions, args: Named, /) -> None: ...
+def op_result(op: Op, dtype: int, /) -> int: ...
+def reduce(s: Handle, dst: View, src: View, op: Op, axes: int, code: CodeOptions, /) -> None: ...
+def map_reduce(
+    s: Handle, dst: View, text: str, code: CodeOptions, args: Named, op: Op, axes: int, /
+) -> None: ...
+def scan(
+    s: Handle, dst: View, src: View, op: Op, axes: int, code: CodeOptions, exclusive: bool, /
+) -> None: ...
+def map_scan(
+    s: Handle,
+    dst: View,
+    text: str,
+    code: CodeOptions,
+    args: Named,
+    op: Op,
+    axes: int,
+    exclusive: bool,
+    /,
+) -> None: ...
+def dot(s: Handle, dst: View, x: View, y: View, axes: int, /) -> None: ...
+def matmul(
+    s: Handle, dst: View, a: View, b: View, alpha: Argument = ..., beta: Argument = ..., /
+) -> None: ...
+def matmul_result(a: View, b: View, /) -> tuple[int, Shape]: ...
+def select(
+    which: int,
+    s: Handle,
+    dst: View,
+    length: View | None,
+    src: View,
+    text: str,
+    code: CodeOptions,
+    args: Named,
+    /,
+) -> int: ...
+def count(
+    finds: bool,
+    s: Handle,
+    dst: View | None,
+    src: View,
+    text: str,
+    code: CodeOptions,
+    args: Named,
+    /,
+) -> int: ...
+def unique(
+    consecutive: bool,
+    s: Handle,
+    dst: View,
+    length: View | None,
+    src: View,
+    indices: View | None,
+    repeats: View | None,
+    /,
+) -> int: ...
+def reduce_by_key(
+    s: Handle,
+    dst_keys: View,
+    dst_values: View,
+    length: View | None,
+    keys: View,
+    values: View,
+    op: Op,
+    code: CodeOptions,
+    /,
+) -> int: ...
+def sort(
+    gives_places: bool,
+    s: Handle,
+    dst: View,
+    src: View,
+    axes: int,
+    descending: bool,
+    order: Order,
+    /,
+) -> None: ...
+def sort_pairs(
+    s: Handle,
+    dst_keys: View,
+    dst_values: View,
+    keys: View,
+    values: View,
+    axes: int,
+    descending: bool,
+    order: Order,
+    /,
+) -> None: ...
+def search_sorted(
+    s: Handle, dst: View, sorted: View, values: View, right: bool, descending: bool, order: Order, /
+) -> None: ...
+def histogram(s: Handle, counts: View, src: View, low: float, high: float, /) -> None: ...
+def histogram_edges(s: Handle, counts: View, src: View, edges: View, /) -> None: ...
+def reverse(s: Handle, dst: View, src: View, axes: int, /) -> None: ...
+def index(
+    which: int, s: Handle, dst: View, src: View, indices: View, axes: int, distinct: bool, /
+) -> None: ...
+def correlate(
+    convolves: bool, s: Handle, dst: View, src: View, filter: View, options: Window, /
+) -> None: ...
+def pool(s: Handle, dst: View, src: View, kind: int, window: Shape, options: Window, /) -> None: ...
+def stencil(
+    s: Handle, dst: View, src: View, text: str, code: CodeOptions, args: Named, boundary: int, /
+) -> None: ...

@@ -1,0 +1,48 @@
+"""DLPack's names for devices, and its rules for streams."""
+
+from __future__ import annotations
+
+from . import _core
+from ._errors import UnsupportedError
+from ._streams import Stream, foreign_stream, wrap_stream
+
+# The simulator has the kind of device that is set aside for extensions.
+CPU, CUDA, PINNED, SIM, MANAGED = 1, 2, 3, 12, 13
+NO_ORDER, LEGACY_STREAM = -1, 1
+
+
+def device_name(kind: int, index: int) -> str:
+    if kind == CUDA or kind == MANAGED:
+        return f"cuda:{index}"
+    if kind == CPU or kind == PINNED:
+        return "cpu"
+    if kind == SIM:
+        return "sim"
+    raise UnsupportedError(f"Gridstride cannot reach an array on DLPack's kind of device {kind}")
+
+
+def index_of(device: str) -> int:
+    return int(device.partition(":")[2] or 0)
+
+
+def device_pair(device: str) -> tuple[int, int]:
+    return {"cpu": CPU, "sim": SIM}.get(device, CUDA), index_of(device)
+
+
+def hand_over(view: _core.View, ours: Stream, consumer: int | None) -> None:
+    """Makes the consumer's stream wait for ours."""
+    if consumer in (NO_ORDER, ours.native):
+        return
+    if consumer is not None and consumer > LEGACY_STREAM:
+        theirs = wrap_stream(consumer, ours.device, None)
+    else:
+        # This stream is never destroyed, so the array may remember it. Having been used there, its
+        # memory is not reused before the consumer's work is done.
+        theirs = foreign_stream(ours.device, LEGACY_STREAM, None)
+        nothing = _core.array_slice(
+            view if view.shape else _core.array_reshape(view, (1,)), 0, 0, 0, 1
+        )
+        _core.copy(
+            theirs._handle, _core.array_create(theirs._handle, view.type, nothing.shape), nothing
+        )
+    _core.stream_follow(theirs._handle, ours._handle)

@@ -1,0 +1,184 @@
+"""Reductions, scans and products."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from . import _core, _types
+from ._call import Call
+from ._code import Code, Operator, bind, describe, fold_type, unpack_operator
+from ._errors import InvalidError, ShapeError
+from ._shapes import Axes, Shape, along
+
+
+def reduce(
+    x: Any,
+    op: str | Operator,
+    axis: Axes = None,
+    *,
+    dtype: Any = None,
+    keepdims: bool = False,
+    out: Any = None,
+) -> Any:
+    """Folds along the axes with an Operator, or with "sum", "prod", "min", "max", "argmin",
+    "argmax", "any" or "all"."""
+    kind, options = unpack_operator(op)
+    with Call((x, out)) as call:
+        src = call.source(x)
+        axes, shape = along(src.shape, axis, keepdims)
+        made, dst = call.result(shape, fold_type(kind, src.type), out, dtype)
+        _core.reduce(call.s, dst, src, kind, axes, options)
+    return call.folded(made, out)
+
+
+def map_reduce(
+    code: str | Code,
+    op: str | Operator = "sum",
+    /,
+    *,
+    axis: Axes = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """Folds an expression's values without storing them: `map_reduce("x * x", x=x)`."""
+    with Call((*args.values(), out)) as call:
+        text, options, named = bind(call, code, args)
+        kind, options = unpack_operator(op, options)
+        type, shape = describe(text, options, named)
+        axes, shape = along(shape, axis, keepdims)
+        made, dst = call.result(shape, fold_type(kind, type), out, dtype)
+        _core.map_reduce(call.s, dst, text, options, named, kind, axes)
+    return call.folded(made, out)
+
+
+def _scanned(shape: Shape, axis: Axes) -> tuple[int, Shape]:
+    return along(shape, axis)[0], (math.prod(shape),) if axis is None else shape
+
+
+def scan(
+    x: Any,
+    op: str | Operator,
+    axis: Axes = None,
+    *,
+    exclusive: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+) -> Any:
+    """Running folds, which are flat if there is no axis. `exclusive` leaves each element out of its
+    own result."""
+    kind, options = unpack_operator(op)
+    with Call((x, out)) as call:
+        src = call.source(x)
+        axes, shape = _scanned(src.shape, axis)
+        made, dst = call.result(shape, fold_type(kind, src.type), out, dtype)
+        _core.scan(call.s, dst, src, kind, axes, options, bool(exclusive))
+    return made
+
+
+def map_scan(
+    code: str | Code,
+    op: str | Operator = "sum",
+    /,
+    *,
+    axis: Axes = None,
+    exclusive: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """Scans an expression's values without storing them."""
+    with Call((*args.values(), out)) as call:
+        text, options, named = bind(call, code, args)
+        kind, options = unpack_operator(op, options)
+        type, shape = describe(text, options, named)
+        axes, shape = _scanned(shape, axis)
+        made, dst = call.result(shape, fold_type(kind, type), out, dtype)
+        _core.map_scan(call.s, dst, text, options, named, kind, axes, bool(exclusive))
+    return made
+
+
+def sum(
+    x: Any, axis: Axes = None, *, dtype: Any = None, keepdims: bool = False, out: Any = None
+) -> Any:
+    """The sum along the axes, or of all elements."""
+    return reduce(x, "sum", axis, dtype=dtype, keepdims=keepdims, out=out)
+
+
+def prod(
+    x: Any, axis: Axes = None, *, dtype: Any = None, keepdims: bool = False, out: Any = None
+) -> Any:
+    """The product along the axes, or of all elements."""
+    return reduce(x, "prod", axis, dtype=dtype, keepdims=keepdims, out=out)
+
+
+def min(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """The least element along the axes. NaN wins."""
+    return reduce(x, "min", axis, keepdims=keepdims, out=out)
+
+
+def max(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """The greatest element along the axes. NaN wins."""
+    return reduce(x, "max", axis, keepdims=keepdims, out=out)
+
+
+def argmin(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """The position, in C order among the folded elements, of the first least one."""
+    return reduce(x, "argmin", axis, keepdims=keepdims, out=out)
+
+
+def argmax(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """The position, in C order among the folded elements, of the first greatest one."""
+    return reduce(x, "argmax", axis, keepdims=keepdims, out=out)
+
+
+def any(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """Whether any element along the axes is not zero."""
+    return reduce(x, "any", axis, keepdims=keepdims, out=out)
+
+
+def all(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
+    """Whether no element along the axes is zero."""
+    return reduce(x, "all", axis, keepdims=keepdims, out=out)
+
+
+def cumsum(x: Any, axis: Axes = None, *, dtype: Any = None, out: Any = None) -> Any:
+    """Running sums, which are flat if there is no axis."""
+    return scan(x, "sum", axis, dtype=dtype, out=out)
+
+
+def cumprod(x: Any, axis: Axes = None, *, dtype: Any = None, out: Any = None) -> Any:
+    """Running products, which are flat if there is no axis."""
+    return scan(x, "prod", axis, dtype=dtype, out=out)
+
+
+def dot(
+    x: Any, y: Any, axis: Axes = None, *, dtype: Any = None, keepdims: bool = False, out: Any = None
+) -> Any:
+    """The sum of the products of two vectors, or of two arrays of one shape along the axes. Neither
+    is conjugated."""
+    with Call((x, y, out)) as call:
+        a, b = call.source(x), call.source(y)
+        if axis is None and len(a.shape) > 1:
+            raise ShapeError(f"x is {a.shape}, not a vector; give an axis, or use matmul")
+        axes, shape = along(a.shape, axis, keepdims)
+        made, dst = call.result(shape, _types.promote(a.type, b.type), out, dtype)
+        _core.dot(call.s, dst, a, b, axes)
+    return call.folded(made, out)
+
+
+def matmul(
+    a: Any, b: Any, *, alpha: complex = 1, beta: complex = 0, dtype: Any = None, out: Any = None
+) -> Any:
+    """`alpha * a @ b + beta * out`, with NumPy's shapes. `out` may not overlap `a` or `b`."""
+    factors = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
+    if beta and out is None:
+        raise InvalidError("beta multiplies what out holds, so it needs out")
+    with Call((a, b, out)) as call:
+        left, right = call.source(a), call.source(b)
+        _, shape = _core.matmul_result(left, right)
+        made, dst = call.result(shape, _types.promote(left.type, right.type), out, dtype)
+        _core.matmul(call.s, dst, left, right, *(() if factors == (1, 0) else factors))
+    return call.folded(made, out)

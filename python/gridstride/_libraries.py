@@ -1,0 +1,158 @@
+"""The libraries whose arrays are taken and given. None but NumPy is imported from here."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _dlpack, _types
+from ._array import Array
+from ._errors import DTypeError, InvalidError, UnsupportedError
+from ._streams import Stream, foreign_stream
+
+if TYPE_CHECKING:
+    from ._core import Shape, Type, View
+
+
+class Library:
+    """What a call must know about a kind of array."""
+
+    def device(self, array: Any) -> str:
+        raise NotImplementedError
+
+    def stream(self, device: str) -> Stream | None:
+        """The stream that the library would now use on a GPU, if it is not our current one."""
+        return None
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        """With `borrow` the view is for one call, whose stream the library's own will follow."""
+        raise NotImplementedError
+
+    def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
+        """A new array for a result."""
+        return Array._of(_core.array_create(stream._handle, type, shape))
+
+
+class Own(Library):
+    def device(self, array: Array) -> str:
+        return array._view.device
+
+    def view(self, array: Array, stream: Stream, borrow: bool) -> View:
+        return array._view
+
+
+class NumPy(Library):
+    def device(self, array: Any) -> str:
+        return "cpu"
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        try:
+            capsule = array.__dlpack__()
+        except BufferError:  # DLPack cannot describe it
+            layout = array.ctypes.data, _types.parse(array.dtype), array.shape, array.strides
+            read_only = not array.flags.writeable
+            return _core.array_wrap(stream._handle, *layout, array, read_only, borrow)
+        return _core.from_dlpack(stream._handle, capsule, borrow)
+
+    def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
+        return np.empty(shape, _types.to_numpy(type))
+
+
+class Torch(Library):
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self._export = torch.utils.dlpack.to_dlpack
+        # The public way makes an object, which takes several microseconds.
+        self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
+            lambda index: torch.cuda.current_stream(index).cuda_stream
+        )
+        self._dtypes = {code: getattr(torch, name, None) for code, name in _types.NAMES.items()}
+
+    def device(self, array: Any) -> str:
+        if array.is_cuda:
+            return _dlpack.device_name(_dlpack.CUDA, array.get_device())
+        if array.is_cpu:
+            return "cpu"
+        raise UnsupportedError(f"Gridstride cannot reach a tensor on {array.device}")
+
+    def stream(self, device: str) -> Stream:
+        return foreign_stream(device, self._current_stream(_dlpack.index_of(device)), None)
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        if array.requires_grad:
+            raise InvalidError("Gridstride computes no gradients; pass tensor.detach()")
+        if array.is_conj() or array.is_neg():
+            raise InvalidError("the tensor is lazy; pass tensor.resolve_conj().resolve_neg()")
+        return _core.from_dlpack(stream._handle, self._export(array), borrow)
+
+    def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
+        dtype = self._dtypes.get(_types.code_of(type))
+        if dtype is None:
+            raise DTypeError(f"PyTorch has no type like {_types.name_of(type)}")
+        where = "cpu" if stream._device == "cpu" else _dlpack.index_of(stream._device)
+        return self._torch.empty(shape, dtype=dtype, device=where)
+
+
+class CuPy(Library):
+    def __init__(self, cupy: Any) -> None:
+        self._cupy = cupy
+
+    def device(self, array: Any) -> str:
+        return _dlpack.device_name(_dlpack.CUDA, array.device.id)
+
+    def stream(self, device: str) -> Stream:
+        current = self._cupy.cuda.get_current_stream(_dlpack.index_of(device))
+        return foreign_stream(device, current.ptr, current)
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        return _core.from_dlpack(stream._handle, array.__dlpack__(stream=_dlpack.NO_ORDER), borrow)
+
+    def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
+        index, dtype = _dlpack.index_of(stream._device), _types.to_numpy(type)
+        if self._cupy.cuda.runtime.getDevice() == index:
+            return self._cupy.empty(shape, dtype)
+        with self._cupy.cuda.Device(index):
+            return self._cupy.empty(shape, dtype)
+
+
+class Producer(Library):
+    """Any other array that has DLPack. Its stream is not known, so its memory is never borrowed:
+    letting go of it waits for our work."""
+
+    def device(self, array: Any) -> str:
+        return _dlpack.device_name(*array.__dlpack_device__())
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        order = (
+            {} if stream._device == "cpu" else {"stream": stream._native or _dlpack.LEGACY_STREAM}
+        )
+        try:
+            capsule = array.__dlpack__(**order, max_version=(1, 0))
+        except TypeError:  # from before DLPack 1.0
+            capsule = array.__dlpack__(**order)
+        return _core.from_dlpack(stream._handle, capsule, False)
+
+
+class _Libraries(dict[type, "Library | None"]):
+    """The library of each type that has been met, or None if it is no array."""
+
+    def __missing__(self, kind: type) -> Library | None:
+        if kind.__module__.startswith("numpy.ma") and issubclass(kind, np.ndarray):
+            raise DTypeError("Gridstride would not see the array's mask; pass array.filled(...)")
+        library: Library | None = None
+        for base in kind.__mro__[1:]:
+            library = library or self.get(base)
+        for module, name, adapter in (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy)):
+            root = getattr(sys.modules.get(module), name, None)
+            if root is not None and issubclass(kind, root):
+                library = adapter(sys.modules[module]) if kind is root else self[root]
+        if library is None and hasattr(kind, "__dlpack__") and not issubclass(kind, np.generic):
+            library = Producer()
+        self[kind] = library
+        return library
+
+
+OWN, NUMPY = Own(), NumPy()
+LIBRARIES = _Libraries({Array: OWN, np.ndarray: NUMPY})

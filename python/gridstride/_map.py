@@ -1,0 +1,34 @@
+"""Expressions at each element. Their arguments are given by name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _core
+from ._call import Call
+from ._code import Code, bind, describe
+
+
+def map(code: str | Code, /, *, dtype: Any = None, out: Any = None, **args: Any) -> Any:
+    """The expression's value at each element of the arrays' broadcast shape:
+    `map("a * x + y", a=2, x=x, y=y)`."""
+    with Call((*args.values(), out)) as call:
+        expression = bind(call, code, args)
+        type, shape = describe(*expression) if out is None else (0, ())
+        made, dst = call.result(shape, type, out, dtype)
+        _core.map(call.s, dst, *expression)
+    return made
+
+
+def for_each(code: str | Code, /, **args: Any) -> None:
+    """A map with no value, whose outputs are the arrays that it assigns to:
+    `for_each("sincos(x, &s, &c)", x=x, s=s, c=c)`."""
+    with Call(args.values()) as call:
+        _core.map(call.s, None, *bind(call, code, args))
+
+
+def parallel_for(count: int, body: str | Code, /, **args: Any) -> None:
+    """Runs statements for each `i` below `count`. An array is a pointer, and a 0-d array is a
+    variable. Indices are not checked."""
+    with Call(args.values()) as call:
+        _core.parallel_for(call.s, count, *bind(call, body, args))

@@ -1,0 +1,154 @@
+"""Algorithms whose result has a length that depends on the data. All read in C order.
+
+Each waits for that length, unless it is given `length`: an int64 array of one element that gets it
+on the device. Its results are then whole, and only their first `length` elements count.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import _core, _types
+from ._array import Array
+from ._call import Call, pair
+from ._code import Code, Operator, bind, fold_type, unpack_operator
+from ._errors import ShapeError
+from ._libraries import LIBRARIES, Producer
+
+if TYPE_CHECKING:
+    from ._core import Type, View
+
+_FILTER, _FILTER_INDICES, _PARTITION = range(3)
+
+
+class _Row:
+    """A result with room for as many elements as the source has."""
+
+    def __init__(self, call: Call, src: View, type: Type, out: Any = None, dtype: Any = None):
+        self._call, self._is_given = call, out is not None
+        self.whole, self.view = call.result((src.size,), type, out, dtype)
+        if len(self.view.shape) != 1:
+            raise ShapeError(f"out is {self.view.shape}, but must have one dimension")
+
+    def first(self, count: int | None) -> Any:
+        if count is None:
+            return self.whole
+        used = _core.array_slice(self.view, 0, 0, count, 1)
+        if isinstance(LIBRARIES[type(self.whole)], Producer):
+            return Array._of(used)
+        if self._is_given or 2 * count >= self.view.size:
+            return self.whole[:count]
+        made, dst = self._call.result((count,), used.type)  # so that the room is given back
+        _core.copy(self._call.s, dst, used)
+        return made
+
+
+def _view_or_none(call: Call, out: Any) -> View | None:
+    return None if out is None else call.destination(out)
+
+
+def _select(
+    which: int, test: str | Code, x: Any, out: Any, length: Any, args: dict[str, Any]
+) -> Any:
+    with Call((x, *args.values(), out, length)) as call:
+        src = call.source(x)
+        row = _Row(call, src, _types.I64 if which == _FILTER_INDICES else src.type, out)
+        counter = _view_or_none(call, length)
+        count = _core.select(which, call.s, row.view, counter, src, *bind(call, test, args))
+        if which == _PARTITION:
+            return row.whole, count if length is None else length
+        return row.first(count if length is None else None)
+
+
+def filter(test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any) -> Any:
+    """The elements that pass a test, which knows each as `x`: `filter("x > low", a, low=3)`."""
+    return _select(_FILTER, test, x, out, length, args)
+
+
+def filter_indices(
+    test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any
+) -> Any:
+    """The flat positions of the elements that pass."""
+    return _select(_FILTER_INDICES, test, x, out, length, args)
+
+
+def stable_partition(
+    test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any
+) -> tuple[Any, Any]:
+    """The elements that pass and then the others, and how many pass."""
+    whole, passing = _select(_PARTITION, test, x, out, length, args)
+    return whole, passing
+
+
+def _count(finds: bool, test: str | Code, x: Any, out: Any, args: dict[str, Any]) -> Any:
+    with Call((x, *args.values(), out)) as call:
+        dst, src = _view_or_none(call, out), call.source(x)
+        number = _core.count(finds, call.s, dst, src, *bind(call, test, args))
+    return number if out is None else out
+
+
+def count(test: str | Code, x: Any, /, *, out: Any = None, **args: Any) -> Any:
+    """How many elements pass, as an int; or with no waiting, in `out`, one int64."""
+    return _count(False, test, x, out, args)
+
+
+def find(test: str | Code, x: Any, /, *, out: Any = None, **args: Any) -> Any:
+    """The flat position of the first element that passes, or -1. It is given as a count is."""
+    return _count(True, test, x, out, args)
+
+
+def _unique(consecutive: bool, x: Any, wanted: tuple[bool, bool], out: Any, length: Any) -> Any:
+    with Call((x, out, length)) as call:
+        src = call.source(x)
+        values = _Row(call, src, src.type, out)
+        extras = [_Row(call, src, _types.I64) if each else None for each in wanted]
+        indices, repeats = (each.view if each else None for each in extras)
+        counter = _view_or_none(call, length)
+        count = _core.unique(consecutive, call.s, values.view, counter, src, indices, repeats)
+        rows = [row.first(count if length is None else None) for row in (values, *extras) if row]
+    return tuple(rows) if len(rows) > 1 else rows[0]
+
+
+def unique(
+    x: Any,
+    *,
+    return_index: bool = False,
+    return_counts: bool = False,
+    out: Any = None,
+    length: Any = None,
+) -> Any:
+    """The distinct values, in ascending order; also where each first occurs, and how often."""
+    return _unique(False, x, (return_index, return_counts), out, length)
+
+
+def unique_consecutive(
+    x: Any,
+    *,
+    return_index: bool = False,
+    return_counts: bool = False,
+    out: Any = None,
+    length: Any = None,
+) -> Any:
+    """The first of each run of equal elements; also where the run starts, and its length."""
+    return _unique(True, x, (return_index, return_counts), out, length)
+
+
+def reduce_by_key(
+    keys: Any,
+    values: Any,
+    op: str | Operator = "sum",
+    *,
+    dtype: Any = None,
+    out: tuple[Any, Any] = (None, None),
+    length: Any = None,
+) -> tuple[Any, Any]:
+    """The key of each run of equal keys, and a fold of the values beside it."""
+    kind, options = unpack_operator(op)
+    with Call((keys, values, *pair(out), length)) as call:
+        by, src = call.source(keys), call.source(values)
+        heads = _Row(call, by, by.type, out[0])
+        folds = _Row(call, by, fold_type(kind, src.type), out[1], dtype)
+        counter = _view_or_none(call, length)
+        count = _core.reduce_by_key(call.s, heads.view, folds.view, counter, by, src, kind, options)
+        known = count if length is None else None
+        return heads.first(known), folds.first(known)

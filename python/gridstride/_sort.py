@@ -1,0 +1,166 @@
+"""Sorting, searching what is sorted, and counting into bins.
+
+Every sort is stable, and puts NaN last. `before` is an order of your own, which structs need: an
+expression that says whether `a` must come before `b`. Its other arguments are given by name.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _core, _types
+from ._array import Array
+from ._call import Call, pair
+from ._code import OPERATORS, Code, bind
+from ._errors import DTypeError, InvalidError
+from ._shapes import Axes, along, choose
+from ._streams import thread
+
+if TYPE_CHECKING:
+    from ._core import Order, Shape, View
+
+
+def _order(call: Call, before: str | Code | None, args: dict[str, Any]) -> Order:
+    if before is None and args:
+        raise DTypeError(f"'{next(iter(args))}' is no option, and there is no `before` to take it")
+    return None if before is None else bind(call, before, args)
+
+
+def _lines(src: View, axis: Axes) -> tuple[int, Shape]:
+    return along(src.shape, axis)[0], (src.size,) if axis is None else src.shape
+
+
+def _sort(
+    gives_places: bool,
+    x: Any,
+    axis: Axes,
+    descending: bool,
+    before: str | Code | None,
+    out: Any,
+    args: dict[str, Any],
+) -> Any:
+    with Call((x, *args.values(), out)) as call:
+        src = call.source(x)
+        axes, shape = _lines(src, axis)
+        made, dst = call.result(shape, _types.I64 if gives_places else src.type, out)
+        order = _order(call, before, args)
+        _core.sort(gives_places, call.s, dst, src, axes, bool(descending), order)
+    return made
+
+
+def sort(
+    x: Any,
+    /,
+    axis: Axes = -1,
+    *,
+    descending: bool = False,
+    before: str | Code | None = None,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """Each line along the axis in order, or with `axis=None` all elements. `out` may be `x`."""
+    return _sort(False, x, axis, descending, before, out, args)
+
+
+def argsort(
+    x: Any,
+    /,
+    axis: Axes = -1,
+    *,
+    descending: bool = False,
+    before: str | Code | None = None,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """The position that each sorted element had in its line."""
+    return _sort(True, x, axis, descending, before, out, args)
+
+
+def sort_pairs(
+    keys: Any,
+    values: Any,
+    /,
+    axis: Axes = -1,
+    *,
+    descending: bool = False,
+    before: str | Code | None = None,
+    out: tuple[Any, Any] = (None, None),
+    **args: Any,
+) -> tuple[Any, Any]:
+    """The sorted keys, and the values that moved with them."""
+    with Call((keys, values, *args.values(), *pair(out))) as call:
+        by, src = call.source(keys), call.source(values)
+        axes, shape = _lines(by, axis)
+        new_keys, dst_keys = call.result(shape, by.type, out[0])
+        new_values, dst_values = call.result(shape, src.type, out[1])
+        order = _order(call, before, args)
+        _core.sort_pairs(call.s, dst_keys, dst_values, by, src, axes, bool(descending), order)
+    return new_keys, new_values
+
+
+def searchsorted(
+    x: Any,
+    values: Any,
+    /,
+    side: Literal["left", "right"] = "left",
+    *,
+    descending: bool = False,
+    before: str | Code | None = None,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """For each of the values, where it would go in the sorted vector `x`."""
+    right = choose("side", side, {"left": False, "right": True})
+    with Call((x, values, *args.values(), out)) as call:
+        ordered, sought = call.source(x), call.source(values)
+        made, dst = call.result(sought.shape, _types.I64, out)
+        order = _order(call, before, args)
+        _core.search_sorted(call.s, dst, ordered, sought, right, bool(descending), order)
+    return call.folded(made, out)
+
+
+def histogram(
+    x: Any, bins: Any = 10, range: tuple[float, float] | None = None, *, out: Any = None
+) -> tuple[Any, Any]:
+    """The counts and the edges, as NumPy's. `bins` is a number of even bins, or the edges. With
+    neither edges nor a range, it waits for the least and the greatest element."""
+    with Call((x, bins, out)) as call:
+        src = call.source(x)
+        if _types.scalar(bins) is None:
+            given = call.source(bins)
+            counts, dst = call.result((max(given.size - 1, 0),), _types.I64, out)
+            _core.histogram_edges(call.s, dst, src, given)
+            edges, copy = call.result(given.shape, given.type)
+            _core.copy(call.s, copy, given)
+            return counts, edges
+        count = operator.index(bins)
+        if not 1 <= count <= 2**30 or (out is not None and call.destination(out).size != count):
+            raise InvalidError(
+                f"bins is {bins}, but must be from 1 to 2^30, and the size of any out"
+            )
+        low, high = _extremes(call, src) if range is None else (float(range[0]), float(range[1]))
+        if low == high:
+            low, high = low - 0.5, high + 0.5
+        counts, dst = call.result((count,), _types.I64, out)
+        _core.histogram(call.s, dst, src, low, high)
+        is_narrow = src.type in (_types.F16, _types.BF16, _types.F32)
+        edges, even = call.result((count + 1,), _types.F32 if is_narrow else _types.F64)
+        _core.iota(call.s, even, low, (high - low) / count)
+        _core.fill(call.s, _core.array_index(even, 0, count), high)
+        return counts, edges
+
+
+def _extremes(call: Call, src: View) -> tuple[float, float]:
+    if src.size == 0:
+        return 0.0, 1.0
+    both = _core.array_create(call.s, _types.F64, (2,))
+    for k, op in enumerate(("min", "max")):
+        _core.reduce(call.s, _core.array_index(both, 0, k), src, OPERATORS[op], 0, None)
+    host = _core.array_create(thread.defaults["cpu"]._handle, _types.F64, (2,))
+    _core.copy(call.s, host, both)
+    low, high = Array._of(host).numpy().tolist()
+    if not math.isfinite(low) or not math.isfinite(high):
+        raise InvalidError(f"the elements range from {low} to {high}; give a finite range")
+    return low, high

@@ -1,0 +1,179 @@
+"""Algorithms that slide a window of one to three dimensions over the last axes.
+
+`mode` is NumPy's. Outside "valid", `boundary` says what lies beyond the ends, and is "zero" unless
+given. With "same", `origin` replaces the centre. It and `stride` are one number, or one for each of
+the window's axes.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from . import _core, _types
+from ._call import Call
+from ._code import OPERATORS, Code, bind, describe, fold_type, without_comments
+from ._errors import InvalidError, ShapeError
+from ._shapes import Shape, ShapeLike, as_shape, choose
+from ._streams import thread
+
+if TYPE_CHECKING:
+    from ._core import Window
+
+Mode: TypeAlias = Literal["valid", "same", "full"]
+Boundary: TypeAlias = Literal["zero", "clamp", "reflect", "symmetric", "wrap"]
+
+_BOUNDARIES = {"zero": 1, "clamp": 2, "reflect": 3, "symmetric": 4, "wrap": 5}
+_POOLS = {"sum": 1, "mean": 2, "min": 3, "max": 4}
+_CENTER = -(2**63)
+
+
+def _per_axis(what: str, given: ShapeLike, window: Shape) -> Shape:
+    each = as_shape(given)
+    if len(each) not in (1, len(window)):
+        raise ShapeError(f"{what} is {given}, but the window is {window}")
+    return each * (len(window) // len(each))
+
+
+def _slide(
+    shape: Shape,
+    window: Shape,
+    mode: Mode,
+    boundary: Boundary | None,
+    origin: ShapeLike | None,
+    stride: ShapeLike,
+) -> tuple[Shape, Window]:
+    """The result's shape, and the library's options."""
+    grows = choose("mode", mode, {"valid": -1, "same": 0, "full": 1})
+    if not 1 <= len(window) <= min(3, len(shape)):
+        raise ShapeError(f"the window is {window}, but has 1 to 3 of the axes of {shape}")
+    if (boundary is not None and mode == "valid") or (origin is not None and mode != "same"):
+        raise InvalidError(f"mode {mode!r} takes no {'boundary' if origin is None else 'origin'}")
+    steps = _per_axis("stride", stride, window)
+    if min(steps) < 1 or min(window) < 1:
+        raise InvalidError(f"the window {window} and the stride {stride} must be at least 1")
+    origins = _per_axis("origin", (0 if grows else _CENTER) if origin is None else origin, window)
+    batch, padding = len(shape) - len(window), (0,) * (3 - len(window))
+    results = [
+        -(-max(n and n + grows * (k - 1), 0) // step)
+        for n, k, step in zip(shape[batch:], window, steps, strict=True)
+    ]
+    beyond = 0 if mode == "valid" else choose("boundary", boundary or "zero", _BOUNDARIES)
+    return (*shape[:batch], *results), (beyond, origins + padding, steps + padding, grows > 0)
+
+
+def _filter(
+    convolves: bool, x: Any, weights: Any, how: tuple[Any, ...], dtype: Any, out: Any
+) -> Any:
+    with Call((x, weights, out)) as call:
+        src, window = call.source(x), call.source(weights)
+        shape, options = _slide(src.shape, window.shape, *how)
+        made, dst = call.result(shape, _types.promote(src.type, window.type), out, dtype)
+        _core.correlate(convolves, call.s, dst, src, window, options)
+    return made
+
+
+def correlate(
+    x: Any,
+    weights: Any,
+    mode: Mode = "valid",
+    *,
+    boundary: Boundary | None = None,
+    origin: ShapeLike | None = None,
+    stride: ShapeLike = 1,
+    dtype: Any = None,
+    out: Any = None,
+) -> Any:
+    """The sum over each window of its elements times the conjugated weights."""
+    return _filter(False, x, weights, (mode, boundary, origin, stride), dtype, out)
+
+
+def convolve(
+    x: Any,
+    weights: Any,
+    mode: Mode = "full",
+    *,
+    boundary: Boundary | None = None,
+    origin: ShapeLike | None = None,
+    stride: ShapeLike = 1,
+    dtype: Any = None,
+    out: Any = None,
+) -> Any:
+    """The sum over each window of its elements times the reversed weights."""
+    return _filter(True, x, weights, (mode, boundary, origin, stride), dtype, out)
+
+
+def pool(
+    x: Any,
+    window: ShapeLike,
+    op: Literal["sum", "mean", "min", "max"],
+    mode: Mode = "valid",
+    *,
+    boundary: Boundary | None = None,
+    origin: ShapeLike | None = None,
+    stride: ShapeLike = 1,
+    dtype: Any = None,
+    out: Any = None,
+) -> Any:
+    """A fold of each window: `pool(images, (2, 2), "max", stride=2)`."""
+    kind, extents = choose("op", op, _POOLS), as_shape(window)
+    with Call((x, out)) as call:
+        src = call.source(x)
+        shape, options = _slide(src.shape, extents, mode, boundary, origin, stride)
+        if op == "mean":
+            type = _types.F64 if _types.code_of(src.type) <= _types.U64 else src.type
+        else:
+            type = fold_type(OPERATORS[op], src.type)
+        made, dst = call.result(shape, type, out, dtype)
+        _core.pool(call.s, dst, src, kind, extents, options)
+    return made
+
+
+def stencil(
+    code: str | Code,
+    x: Any,
+    /,
+    *,
+    boundary: Boundary | None = None,
+    dtype: Any = None,
+    out: Any = None,
+    **args: Any,
+) -> Any:
+    """A map in which `x(-1)` or `x(0, 1)` is a neighbour, by its offsets along the last axes. With
+    no boundary, only the elements that have all their neighbours have a result."""
+    beyond = 0 if boundary is None else choose("boundary", boundary, _BOUNDARIES)
+    with Call((x, *args.values(), out)) as call:
+        src = call.source(x)
+        text, options, named = bind(call, code, args)
+        type, shape = src.type, src.shape
+        if out is None:
+            as_map, reach = _neighbours(text)
+            like = _core.array_create(thread.defaults["cpu"]._handle, type, (1,) * len(shape))
+            type, _ = describe(as_map, options, {"x": like, **named})
+            if boundary is None:
+                reach = ((0,) * len(shape) + reach)[len(reach) :]
+                shape = tuple(max(n - lost, 0) for n, lost in zip(shape, reach, strict=True))
+        made, dst = call.result(shape, type, out, dtype)
+        _core.stencil(call.s, dst, src, text, options, named, beyond)
+    return made
+
+
+@functools.lru_cache(maxsize=256)
+def _neighbours(text: str) -> tuple[str, Shape]:
+    """The code with `x` for each neighbour, and the span of the literal offsets along the last
+    three axes. The library checks both the code and the shape that comes of this."""
+    offsets: list[list[int]] = [[0], [0], [0]]
+    text = without_comments(text)
+    while found := re.search(r"(?<![\w.])x\s*(\()", text):
+        depth, end = 1, found.end()
+        while depth and end < len(text):
+            depth += {"(": 1, ")": -1}.get(text[end], 0)
+            end += 1
+        given = re.sub(r"[\s()]", "", text[found.end() : end]).split(",")
+        for seen, offset in zip(reversed(offsets), reversed(given), strict=False):
+            if re.fullmatch(r"[-+]?\d+", offset):
+                seen.append(int(offset))
+        blank = re.sub(r"[^\n]", " ", text[found.start(1) : end])
+        text = text[: found.start(1)] + blank + text[end:]
+    return text, tuple(max(seen) - min(seen) for seen in offsets)
