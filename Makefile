@@ -6,13 +6,21 @@ PYTHON ?= .venv/bin/python
 SETUP := BUILD=$(BUILD) scripts/setup.sh
 HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
 
-.PHONY: all nvrtc nvcc demo docs test test-full lint bench tune install clean
+.PHONY: all python wheel nvrtc nvcc demo docs test test-full lint bench tune install clean
 MAKEFLAGS += --no-print-directory
 
 all:
 	@$(SETUP) build $(if $(HAS_DRIVER),nvrtc)
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
+
+python:
+	@$(SETUP) build python
+	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_PYTHON=ON $(CMAKE_FLAGS)"
+
+wheel:
+	@$(SETUP) build python
+	$(PYTHON) -m pip wheel -q --no-deps -w $(BUILD)/dist .
 
 nvrtc nvcc:
 	@$(SETUP) $@
@@ -29,7 +37,7 @@ docs: all
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) tests/supported.py >docs/supported.md
 
 test:
-	@$(SETUP) build nvcc test
+	@$(SETUP) build python nvcc test
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
 	@$(SETUP) scripts
 	GRIDSTRIDE_CACHE=$(BUILD)/test-cache $(BUILD)/tests/test_runtime
@@ -42,7 +50,7 @@ test-full:
 	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
 
 lint:
-	@$(SETUP) build nvcc test lint
+	@$(SETUP) build python nvcc test lint
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
 	BUILD=$(BUILD) scripts/lint.sh
 

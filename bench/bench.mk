@@ -21,12 +21,13 @@ $(BUILD)/bench/%: bench/%.cpp $(BENCH_HEADERS)
 
 $(BUILD)/bench/cpu_matmul: BENCH_LIBS = -lopenblas
 
-.PHONY: bench-cpu bench-gpu bench-sim bench-check
+.PHONY: bench-cpu bench-gpu bench-sim bench-check bench-python
 
 bench: all
 	@$(SETUP) nvcc test
 	@if $(HAS_GPU); then $(SETUP) cublas && $(MAKE) bench-gpu; else echo "There is no GPU, so its rows are left out."; fi
 	@$(MAKE) bench-cpu && echo
+	@$(MAKE) bench-python && echo
 	@$(MAKE) bench-sim && echo
 	@$(MAKE) bench-check
 
@@ -46,6 +47,10 @@ bench-cpu: $(addprefix $(BUILD)/bench/,cpu cpu_algorithms cpu_matmul)
 	@$(BUILD)/bench/cpu $(PYTHON) bench/numpy_peer.py && echo
 	@$(BUILD)/bench/cpu_algorithms $(PYTHON) bench/numpy_peer.py && echo
 	@$(BUILD)/bench/cpu_matmul
+
+bench-python: python
+	@$(MAKE) $(BUILD)/bench/c_calls
+	@PYTHONPATH=$(BUILD)/python $(PYTHON) bench/python_calls.py $(BUILD)/bench/c_calls
 
 bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
 	@$(BUILD)/bench/gpu && echo

@@ -6,6 +6,7 @@
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
 #   oclgrind  for the checker's                  scripts Numba and PyCUDA, once the command is built
+#   python  Python's headers and NumPy, for the module
 set -eu
 cd "$(dirname "$0")/.."
 wheels=${BUILD:-build}/wheels
@@ -90,6 +91,11 @@ for part; do
         need_header xxhash.h libxxhash-dev
         need_header jansson.h libjansson-dev
         ;;
+    python)
+        need_python_tools
+        headers=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
+        [ -e "$headers/Python.h" ] || install python3-dev
+        ;;
     nvrtc) has_nvrtc || install_wheels ;;
     nvcc)
         need_command c++ g++
@@ -106,6 +112,7 @@ for part; do
     oclgrind) need_command oclgrind oclgrind ;;
     test)
         need_header cmocka.h libcmocka-dev
+        need_command pkg-config pkg-config
         has_library libopenblas.so.0 || install libopenblas-dev
         need_command c++ g++
         need_python_tools

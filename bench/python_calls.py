@@ -1,0 +1,76 @@
+"""What a call costs from Python, beside the same call from C: python_calls.py PATH_TO_C_CALLS.
+
+The arrays have 8 x 8 elements, so that the call is all there is to time. C's calls are given their
+destination; so are ours with `out`, and without it they have the arrays' library make one. On a GPU
+the time is that of queuing, in batches too short to fill the queue.
+"""
+
+import importlib.util
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import gridstride as gs
+
+BATCH, BATCHES = 200, 200
+DATA = np.arange(64, dtype="f4").reshape(8, 8)
+
+
+def kinds() -> Iterator[tuple[str, str, Callable[[Any], Any]]]:
+    has_torch, has_gpu = importlib.util.find_spec("torch"), "cuda:0" in gs.devices()
+    yield "NumPy", "cpu", np.array
+    yield "Array", "cpu", lambda x: gs.asarray(x, copy=True)
+    if has_torch:
+        import torch
+
+        yield "PyTorch", "cpu", torch.tensor
+    if has_gpu:
+        yield "Array", "cuda", lambda x: gs.asarray(x, device="cuda")
+    if has_gpu and has_torch and torch.cuda.is_available():
+        yield "PyTorch", "cuda", lambda x: torch.tensor(x, device="cuda")
+    if has_gpu and importlib.util.find_spec("cupy"):
+        import cupy
+
+        yield "CuPy", "cuda", cupy.asarray
+
+
+def microseconds(call: Callable[[Any], Any], out: Any, device: str) -> float:
+    """The best batch's mean."""
+    best = float("inf")
+    for _ in range(BATCHES):
+        start = time.perf_counter()
+        for _ in range(BATCH):
+            call(out)
+        best = min(best, time.perf_counter() - start)
+        gs.synchronize(device)
+    return 1e6 * best / BATCH
+
+
+def measure(kind: str, device: str, put: Callable[[Any], Any]) -> None:
+    lines = subprocess.check_output([sys.argv[1], device], text=True).splitlines()
+    from_c = {name: float(figure) for name, figure in map(str.split, lines)}
+    x, y = put(DATA), put(DATA.T.copy())
+    cases: dict[str, tuple[Callable[[Any], Any], Any]] = {
+        "sum": (lambda out: gs.sum(x, 0, out=out), DATA.sum(0)),
+        "sort": (lambda out: gs.sort(y, 0, out=out), np.sort(DATA.T, 0)),
+        "matmul": (lambda out: gs.matmul(x, y, out=out), DATA @ DATA.T),
+        "map": (lambda out: gs.map("a * x + y", a=2.0, x=x, y=y, out=out), 2 * DATA + DATA.T),
+    }
+    for name, (call, expected) in cases.items():
+        out = put(np.zeros_like(expected))
+        if not all(np.array_equal(gs.asarray(call(to)).numpy(), expected) for to in (out, None)):
+            raise SystemExit(f"{name} is wrong on {kind}'s arrays")
+        added = [microseconds(call, to, device) - from_c[name] for to in (out, None)]
+        print(
+            f"{kind:8} {device:6} {name:7} {from_c[name]:8.1f} {added[0]:+10.1f} {added[1]:+10.1f}"
+        )
+
+
+if __name__ == "__main__":
+    print(f"{'A call, in microseconds':23} {'from C':>8} {'with out':>10} {'without':>10}")
+    for each in kinds():
+        measure(*each)
