@@ -49,12 +49,12 @@ install(FILES ${PROJECT_BINARY_DIR}/gridstride.pc DESTINATION ${lib}/pkgconfig)
 function(gridstride_install_manual format name destination)
   set(script ${PROJECT_SOURCE_DIR}/cmake/manual.sh)
   add_custom_command(
-    OUTPUT manual/${name}
-    COMMAND sh ${script} $<TARGET_FILE:gridstride_cli> ${format} manual/${name}
+    OUTPUT manual/${format}
+    COMMAND sh ${script} $<TARGET_FILE:gridstride_cli> ${format} manual/${format}
     DEPENDS gridstride_cli ${script} cmake/manual.awk
     VERBATIM)
-  add_custom_target(gridstride_manual_${format} ALL DEPENDS manual/${name})
-  install(FILES ${PROJECT_BINARY_DIR}/manual/${name} DESTINATION ${destination})
+  add_custom_target(gridstride_manual_${format} ALL DEPENDS manual/${format})
+  install(FILES ${PROJECT_BINARY_DIR}/manual/${format} DESTINATION ${destination} RENAME ${name})
 endfunction()
 
 if(GRIDSTRIDE_COMMAND AND NOT CMAKE_CROSSCOMPILING)

@@ -47,6 +47,7 @@ function roff(text) {
     gsub(/\\/, "\\e", text)
     gsub(/-/, "\\-", text)
     gsub(/'/, "\\(aq", text)
+    gsub(/"/, "\\(dq", text)
     gsub(/`/, "\\(ga", text)
     return "\\&" text
 }
