@@ -399,5 +399,5 @@ def test_refusals(call, error, message):
 
 
 def test_code_may_read_what_is_read_only():
-    code = "float y = x; y += x == 1; y++; y + (float)(1 & (int)x) /* x = 1 */"
+    code = "float y = x; y += x == 1 && x <= 1 && x != 0; y++; y + (float)(1 & (int)x) /* x = 1 */"
     assert_same(gs.map(code, x=FIXED), X + 3)

@@ -2,7 +2,10 @@
 #include "core.h"
 
 static void release_stream(PyObject *capsule) {
-    gs_stream_release(PyCapsule_GetPointer(capsule, "gs_stream"));
+    gs_stream *stream = PyCapsule_GetPointer(capsule, "gs_stream");
+    PyThreadState *thread = PyEval_SaveThread();
+    gs_stream_release(stream);
+    PyEval_RestoreThread(thread);
 }
 
 static PyObject *from_stream(gs_stream *stream) {

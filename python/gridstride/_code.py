@@ -112,7 +112,7 @@ def _assigns(text: str, name: str) -> bool:
     while subscripts:  # from the inside out, each becomes a piece of code of its own
         parts += re.findall(r"\[([^][]*)]", text)
         text, subscripts = re.subn(r"\[[^][]*]", ".element", text)
-    target = rf"(?<![\w.]){re.escape(name)}\b(\s*\.\s*\w+)*"
+    target = rf"(?<![\w.])(?<!->){re.escape(name)}\b(\s*\.\s*\w+)*"
     before = r"\+\+|--|\batomic\w+\s*\(\s*&?" + ("" if subscripted in parts[0] else r"|[(,]\s*&")
     after = r"\+\+|--|([-+*/%&|^]|<<|>>)?=(?!=)"
     return bool(
