@@ -277,6 +277,17 @@ def test_dlpack_orders_the_consumers_stream(slow_iota, consumer):
     assert not found and given.asked == [stream.native]
 
 
+def test_memory_given_to_the_default_stream_outlasts_its_work(slow_iota):
+    with races() as found:
+        x = numbers()
+        capsule, address = x.__dlpack__(), np.uint64(x.address)
+        with gs.Stream.wrap(0, "sim") as default:
+            slow_iota(address, 0)
+        del x, capsule
+        default.synchronize()
+    assert not found, found
+
+
 def test_a_failure_on_the_device_is_raised_by_the_next_wait():
     x = gs.asarray([1, 2], device="sim")
     gs.take(x, gs.asarray([7], device="sim"))

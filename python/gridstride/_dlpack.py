@@ -36,13 +36,14 @@ def hand_over(view: _core.View, ours: Stream, consumer: int | None) -> None:
     if consumer is not None and consumer > LEGACY_STREAM:
         theirs = wrap_stream(consumer, ours.device, None)
     else:
-        # This stream is never destroyed, so the array may remember it. Having been used there, its
-        # memory is not reused before the consumer's work is done.
         theirs = foreign_stream(ours.device, LEGACY_STREAM, None)
-        nothing = _core.array_slice(
-            view if view.shape else _core.array_reshape(view, (1,)), 0, 0, 0, 1
-        )
-        _core.copy(
-            theirs._handle, _core.array_create(theirs._handle, view.type, nothing.shape), nothing
-        )
+        _introduce(view, theirs)
     _core.stream_follow(theirs._handle, ours._handle)
+
+
+def _introduce(view: _core.View, lasting: Stream) -> None:
+    """Uses none of the array on a stream that is never destroyed, so that the library will not free
+    its memory ahead of that stream's work."""
+    nothing = _core.array_slice(view if view.shape else _core.array_reshape(view, (1,)), 0, 0, 0, 1)
+    nowhere = _core.array_create(lasting._handle, view.type, nothing.shape)
+    _core.copy(lasting._handle, nowhere, nothing)
