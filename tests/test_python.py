@@ -1,5 +1,6 @@
 """The Python module's algorithms against NumPy, on each kind of array that works here."""
 
+import copy
 import importlib.util
 import itertools
 import sys
@@ -273,6 +274,10 @@ def test_structs(rng):
     assert there.dtype == PARTICLE and (there.numpy() == x).all()
     assert_same(gs.asarray(x)["pos"].numpy(), x["pos"])
     assert gs.zeros(2, PARTICLE).numpy().tobytes() == bytes(2 * PARTICLE.itemsize)
+    pair = gs.struct("pair", [("total", "f8"), ("count", "i8")])
+    both = gs.Operator("(pair){a.total + b.total, a.count + b.count}", "(pair){0, 0}")
+    for how in ({"dtype": pair}, {"out": np.empty((), pair)}):
+        assert gs.map_reduce("(pair){x, 1}", both, x=x["id"], **how).item() == (x["id"].sum(), 20)
     nameless = np.array([(1, 2.0), (3, 4.0)], "i4,f4")
     assert gs.flip(nameless).tolist() == nameless[::-1].tolist()
 
@@ -319,7 +324,7 @@ def random_key(rng, shape):
 def test_views_are_numpys(rng):
     for shape in shapes(rng, 300):
         x, key = small(rng, shape), random_key(rng, shape)
-        ours = gs.asarray(x.copy())
+        ours = copy.copy(gs.asarray(x))
         assert_same(ours[key].numpy(), x[key])
         ours[key] = x[key] = 9
         assert_same(ours.T.numpy(), x.T)
@@ -383,6 +388,7 @@ REFUSALS = [
     (lambda: gs.arange(0, 1, 0), gs.InvalidError, "steps of 0"),
     (lambda: gs.asarray(X, "f8", copy=False), gs.InvalidError, "needs a copy"),
     (lambda: gs.asarray(X).T.reshape(6), gs.Error, "strides|copy"),
+    (lambda: gs.asarray(X) == 1, TypeError, "has no =="),
     (lambda: gs.asarray(X)[2], IndexError, "outside"),
     (lambda: gs.asarray(X)[0, 0, 0], IndexError, "too many"),
     (lambda: gs.asarray(X)[[0]], TypeError, "see take"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -73,7 +73,8 @@ class Array:
         return Array._of(_core.array_reshape(self._view, _extents(shape)))
 
     def transpose(self, *axes: Any) -> Array:
-        return Array._of(transposed(self._view, _extents(axes) if axes else None))
+        is_default = not axes or axes[0] is None
+        return Array._of(transposed(self._view, None if is_default else _extents(axes)))
 
     @property
     def T(self) -> Array:
@@ -102,6 +103,12 @@ class Array:
 
     def copy(self) -> Array:
         return Array._of(copied(self._view, self._view.type, self.device))
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy()
 
     def astype(self, dtype: Any) -> Array:
         return Array._of(copied(self._view, _types.parse(dtype), self.device))
@@ -144,6 +151,9 @@ class Array:
 
     def __complex__(self) -> complex:
         return complex(self.item())
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError('an Array has no ==; use gridstride.map("x == y", x=..., y=...)')
 
     def __repr__(self) -> str:
         kind = _types.name_of(self._view.type)

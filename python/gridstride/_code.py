@@ -89,8 +89,11 @@ def bind(call: Call, code: str | Code, args: Mapping[str, Any]) -> tuple[str, Co
     return text, options, named
 
 
-def describe(text: str, options: CodeOptions, named: Named) -> tuple[Type, Shape]:
-    """The type and shape of an expression's value. A struct is taken to be the first argument's."""
+def describe(text: str, options: CodeOptions, named: Named, dtype: Any) -> tuple[Type, Shape]:
+    """The type and shape of an expression's value. A struct is taken to be the result's `dtype`, or
+    else the first argument's."""
+    if dtype is not None and not isinstance(wanted := _types.parse(dtype), int):
+        named = {"a_result_": (wanted, bytes(wanted[1].itemsize)), **named}  # so that it is known
     code, shape = _core.map_result(text, options, named)
     if code == _types.STRUCT:
         for each in named.values():

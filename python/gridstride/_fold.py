@@ -5,7 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from . import _core, _types
+from ._array import Array
 from ._call import Call
 from ._code import Code, Operator, bind, describe, fold_type, unpack_operator
 from ._errors import InvalidError, ShapeError
@@ -32,6 +35,12 @@ def reduce(
     return call.folded(made, out)
 
 
+def _struct_of(out: Any, dtype: Any) -> Any:
+    """What may be a struct that the expression makes. Only NumPy's arrays and ours have those."""
+    is_ours = isinstance(out, Array) and not isinstance(out._view.type, int)
+    return out.dtype if is_ours or isinstance(out, np.ndarray) else dtype
+
+
 def map_reduce(
     code: str | Code,
     op: str | Operator = "sum",
@@ -47,7 +56,7 @@ def map_reduce(
     with Call((*args.values(), out)) as call:
         text, options, named = bind(call, code, args)
         kind, options = unpack_operator(op, options)
-        type, shape = describe(text, options, named)
+        type, shape = describe(text, options, named, _struct_of(out, dtype))
         axes, shape = along(shape, axis, keepdims)
         made, dst = call.result(shape, fold_type(kind, type), out, dtype)
         _core.map_reduce(call.s, dst, text, options, named, kind, axes)
@@ -93,7 +102,7 @@ def map_scan(
     with Call((*args.values(), out)) as call:
         text, options, named = bind(call, code, args)
         kind, options = unpack_operator(op, options)
-        type, shape = describe(text, options, named)
+        type, shape = describe(text, options, named, _struct_of(out, dtype))
         axes, shape = _scanned(shape, axis)
         made, dst = call.result(shape, fold_type(kind, type), out, dtype)
         _core.map_scan(call.s, dst, text, options, named, kind, axes, bool(exclusive))

@@ -14,7 +14,7 @@ def map(code: str | Code, /, *, dtype: Any = None, out: Any = None, **args: Any)
     `map("a * x + y", a=2, x=x, y=y)`."""
     with Call((*args.values(), out)) as call:
         expression = bind(call, code, args)
-        type, shape = describe(*expression) if out is None else (0, ())
+        type, shape = describe(*expression, dtype) if out is None else (0, ())
         made, dst = call.result(shape, type, out, dtype)
         _core.map(call.s, dst, *expression)
     return made

@@ -46,7 +46,9 @@ def to_numpy(type: Type) -> np.dtype[Any]:
 
 
 def name_of(type: Type) -> str:
-    return NAMES[type] if isinstance(type, int) else str(type[1])
+    if isinstance(type, int):
+        return NAMES[type]
+    return f"struct {(type[1].metadata or {}).get('name') or type[1]}"
 
 
 def code_of(type: Type) -> int:

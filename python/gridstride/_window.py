@@ -150,7 +150,7 @@ def stencil(
         if out is None:
             as_map, reach = _neighbours(text)
             like = _core.array_create(thread.defaults["cpu"]._handle, type, (1,) * len(shape))
-            type, _ = describe(as_map, options, {"x": like, **named})
+            type, _ = describe(as_map, options, {"x": like, **named}, dtype)
             if boundary is None:
                 reach = ((0,) * len(shape) + reach)[len(reach) :]
                 shape = tuple(max(n - lost, 0) for n, lost in zip(shape, reach, strict=True))
