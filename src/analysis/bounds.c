@@ -5,52 +5,35 @@
 
 enum { NULL_PAGES = 1 << 20, BEFORE = 1, AFTER = 2 };
 
-typedef enum fault {
-    OUTSIDE,
-    MISALIGNED,
-    FREED,
-    FORBIDDEN,
-    NULL_POINTER,
-    HOST_POINTER,
-    WILD
-} fault;
-
-/* What the access was most likely meant for. */
-typedef struct target {
-    fault fault;
-    const chk_memory *memory;
-    sim_region region;
-} target;
-
-static target aim_at_shared(const sim_warp *w, uint32_t address) {
+static chk_target aim_at_shared(const sim_warp *w, uint32_t address) {
     uint32_t slot = address >> SIM_SLOT_BITS;
     if (slot >= w->block->slot_count || !w->block->slots[slot].name)
-        return (target){WILD};
-    target t = {OUTSIDE, &chk_block_of(w)->shared[slot]};
+        return (chk_target){CHK_WILD};
+    chk_target t = {CHK_OUTSIDE, &chk_block_of(w)->shared[slot]};
     sim_shared_region(w->block, &w->block->slots[slot], &t.region);
     return t;
 }
 
-static target aim(sim_warp *w, uint64_t address, unsigned size) {
+chk_target chk_aim(sim_warp *w, uint64_t address, unsigned size) {
     uint64_t window = address >> 32 << 32;
-    target t = {WILD};
+    chk_target t = {CHK_WILD};
     if (sim_find_region(w, address, &t.region)) {
         t.memory = chk_memory_of(w, &t.region);
-        t.fault = address % size                                    ? MISALIGNED
-                  : address + size > t.region.start + t.region.size ? OUTSIDE
-                                                                    : FORBIDDEN;
+        t.fault = address % size                                    ? CHK_MISALIGNED
+                  : address + size > t.region.start + t.region.size ? CHK_OUTSIDE
+                                                                    : CHK_FORBIDDEN;
     } else if (window == SIM_SHARED_WINDOW) {
         t = aim_at_shared(w, (uint32_t)address);
     } else if (window == SIM_LOCAL_WINDOW) {
-        t.fault = sim_find_object(w->frame, (uint32_t)address, &t.region) ? OUTSIDE : WILD;
+        t.fault = sim_find_object(w->frame, (uint32_t)address, &t.region) ? CHK_OUTSIDE : CHK_WILD;
     } else if (window == SIM_PARAM_WINDOW) {
-        t.fault = OUTSIDE;
+        t.fault = CHK_OUTSIDE;
     } else if (address < NULL_PAGES) {
-        t.fault = NULL_POINTER;
+        t.fault = CHK_NULL_POINTER;
     } else if ((t.memory = chk_memory_near(address))) {
-        t.fault = t.memory->is_freed ? FREED : OUTSIDE;
+        t.fault = t.memory->is_freed ? CHK_FREED : CHK_OUTSIDE;
     } else if (!sim_is_device_address(address) && address < SIM_SHARED_WINDOW) {
-        t.fault = HOST_POINTER;
+        t.fault = CHK_HOST_POINTER;
     }
     return t;
 }
@@ -63,29 +46,29 @@ void chk_add_life(chk_finding *f, const chk_subject *subject) {
 }
 
 static void report_lost(chk_finding *f, sim_warp *w, const chk_site *site, const char *access,
-                        fault fault, uint64_t address) {
+                        chk_fault fault, uint64_t address) {
     static const char *const messages[][2] = {
-        [NULL_POINTER] =
+        [CHK_NULL_POINTER] =
             {"a kernel uses a null pointer",
              "allocate the memory before the launch, and check that the allocation succeeded"},
-        [HOST_POINTER] = {"a kernel uses a pointer to the host's memory",
-                          "allocate with cudaMalloc and copy with cudaMemcpy, or use "
-                          "cudaMallocManaged; that goes for pointers inside structs too"},
-        [WILD] = {"an access is far from every variable and allocation",
-                  "look for an index that is negative, unset or has overflowed"}};
+        [CHK_HOST_POINTER] = {"a kernel uses a pointer to the host's memory",
+                              "allocate with cudaMalloc and copy with cudaMemcpy, or use "
+                              "cudaMallocManaged; that goes for pointers inside structs too"},
+        [CHK_WILD] = {"an access is far from every variable and allocation",
+                      "look for an index that is negative, unset or has overflowed"}};
     uint64_t window = address >> 32 << 32;
     chk_add_side(f, site->trail, "%s %s", access,
                  window == SIM_SHARED_WINDOW  ? "shared memory"
                  : window == SIM_LOCAL_WINDOW ? "local memory"
-                 : fault == NULL_POINTER      ? chk_format("address %#" PRIx64, address)
+                 : fault == CHK_NULL_POINTER  ? chk_format("address %#" PRIx64, address)
                                               : "memory that the device does not have");
-    if (fault != WILD)
+    if (fault != CHK_WILD)
         chk_add_side(f, chk_host_trail(chk_block_of(w)->work->call),
                      "the kernel was launched here");
     chk_publish(f, messages[fault][0], messages[fault][1]);
 }
 
-static const char *bounds_hint(const target *t, const chk_subject *s) {
+static const char *bounds_hint(const chk_target *t, const chk_subject *s) {
     if (t->region.space == PTX_SHARED && (uint32_t)s->start >> SIM_SLOT_BITS == SIM_DYNAMIC_SLOT)
         return "guard the index, or ask for more in the launch's third argument, which counts "
                "bytes";
@@ -95,7 +78,7 @@ static const char *bounds_hint(const target *t, const chk_subject *s) {
 }
 
 static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t lane,
-                     const target *t) {
+                     const chk_target *t) {
     const sim_instruction *i = a->instruction;
     const chk_site *site = chk_site_at(w, w->frame, i);
     const char *access = chk_format("%s %s", chk_name_of_lane(w, lane), chk_verb(i->access));
@@ -104,32 +87,32 @@ static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t 
     bool is_new = chk_is_new(f);
     f->record.finding.kernel = chk_block_of(w)->work->kernel;
     f->record.is_in_headers = false;
-    if (t->fault >= NULL_POINTER) {
+    if (t->fault >= CHK_NULL_POINTER) {
         report_lost(f, w, site, access, t->fault, address);
         return;
     }
     chk_subject s = chk_subject_of(w, t->memory, &t->region, address);
     const char *element = chk_element(&s, address, i->size);
-    if (t->fault == OUTSIDE)
+    if (t->fault == CHK_OUTSIDE)
         element = chk_format("%s, %s", element,
                              sim_describe_miss(&chk_arena, address, s.start, s.size, "it"));
-    chk_add_side(f, site->trail, t->fault == MISALIGNED ? "%s %s as %u bytes" : "%s %s", access,
+    chk_add_side(f, site->trail, t->fault == CHK_MISALIGNED ? "%s %s as %u bytes" : "%s %s", access,
                  element, i->size);
     if (is_new && !site->trail->is_users)
         chk_add_side(f, chk_host_trail(chk_block_of(w)->work->call),
                      "the kernel was launched here");
     if (is_new)
         chk_add_life(f, &s);
-    if (t->fault == MISALIGNED)
+    if (t->fault == CHK_MISALIGNED)
         chk_publish(
             f,
             chk_format("%s of %u bytes in %s is at an address that is not a multiple of %u", noun,
                        i->size, s.whole, i->size),
             "a pointer must be aligned for its type; use a narrower type, or pad the offset");
-    else if (t->fault == FREED)
+    else if (t->fault == CHK_FREED)
         chk_publish(f, chk_format("%s of %s comes after it was freed", noun, s.whole),
                     "free it after the last launch that uses it");
-    else if (t->fault == FORBIDDEN)
+    else if (t->fault == CHK_FORBIDDEN)
         chk_publish(
             f, chk_format("'%s' cannot be used on %s", i->opcode, s.whole),
             "constants and parameters are read-only, and atomics need global or shared memory");
@@ -141,15 +124,15 @@ static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t 
 void chk_report_strays(sim_warp *w, const sim_access *a) {
     const chk_site *site = chk_site_at(w, w->frame, a->instruction);
     SIM_EACH_LANE(lane, a->stray) {
-        target t = aim(w, a->addresses[lane], a->instruction->size);
-        const char *kind = t.fault == MISALIGNED ? "misaligned"
-                           : t.fault == FREED    ? "use-after-free"
-                                                 : "out-of-bounds";
+        chk_target t = chk_aim(w, a->addresses[lane], a->instruction->size);
+        const char *kind = t.fault == CHK_MISALIGNED ? "misaligned"
+                           : t.fault == CHK_FREED    ? "use-after-free"
+                                                     : "out-of-bounds";
         chk_finding *f = chk_count(kind, site->trail, NULL, t.fault, 1);
-        unsigned end =
-            t.fault == OUTSIDE && a->addresses[lane] < (t.memory ? t.memory->start : t.region.start)
-                ? BEFORE
-                : AFTER;
+        unsigned end = t.fault == CHK_OUTSIDE &&
+                               a->addresses[lane] < (t.memory ? t.memory->start : t.region.start)
+                           ? BEFORE
+                           : AFTER;
         if (!(f->notes & end))
             describe(f, w, a, lane, &t);
         f->notes |= end;

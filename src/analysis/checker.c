@@ -4,6 +4,8 @@
 #include "analysis/taint.h"
 #include "analysis/written.h"
 
+uint32_t chk_raced;
+
 static int running;          /* launches */
 static sim_warp *in_builtin; /* the warp that last called one of the device's functions */
 
@@ -199,6 +201,7 @@ static void check_piece(sim_warp *w, const sim_access *a, const sim_piece *piece
     if (m && piece->region.space != PTX_CONST) {
         chk_visit v = {m, site, b->work, b, w->index, 0, w, a, &piece->region};
         uint32_t raced = chk_check_races(&v, piece->mask);
+        chk_raced |= raced;
         SIM_EACH_LANE(lane, site->access & SIM_WRITES ? raced : 0)
             chk_excuse_reads(m, a->addresses[lane], a->instruction->size);
         if (site->order)
@@ -213,6 +216,7 @@ static void check_piece(sim_warp *w, const sim_access *a, const sim_piece *piece
 static bool on_access(void *self, sim_warp *w, const sim_access *a) {
     (void)self;
     CHK_BEGIN_IN(w, false);
+    chk_raced = 0;
     for (const sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++)
         if (w->is_traced || piece->region.space < PTX_LOCAL)
             check_piece(w, a, piece);

@@ -10,7 +10,31 @@ extern const sim_observer chk_checker;
 /* Drops all history. No work may be running. */
 void chk_forget(void);
 
+/* The lanes of the latest access that raced. */
+extern uint32_t chk_raced;
+
+/* together.c. Either may be NULL. */
+const sim_observer *chk_checker_with(const sim_observer *profiler, const sim_observer *tracer);
+
 /* bounds.c */
+typedef enum chk_fault {
+    CHK_OUTSIDE,
+    CHK_MISALIGNED,
+    CHK_FREED,
+    CHK_FORBIDDEN,
+    CHK_NULL_POINTER,
+    CHK_HOST_POINTER,
+    CHK_WILD
+} chk_fault;
+
+/* What a stray access was most likely meant for. */
+typedef struct chk_target {
+    chk_fault fault;
+    const chk_memory *memory;
+    sim_region region;
+} chk_target;
+
+chk_target chk_aim(sim_warp *w, uint64_t address, unsigned size);
 void chk_report_strays(sim_warp *w, const sim_access *a);
 
 /* Notes where memory was allocated and freed. */

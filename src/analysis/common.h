@@ -1,4 +1,4 @@
-/* What the checker and the profiler share. Only one observer runs at a time and its events never
+/* What the checker, the profiler and the tracer share. Their events never
  * overlap, so their state is static and has no locks. */
 #ifndef GS_ANALYSIS_COMMON_H
 #define GS_ANALYSIS_COMMON_H

@@ -190,9 +190,10 @@ static void resume(uint64_t address, chk_host_call *call, const chk_memory *m) {
 static bool handle(uint64_t address, const ucontext_t *context) {
     sim_host_stack stack;
     CHK_BEGIN(false);
-    const chk_memory *m = sim_observing == &chk_checker && sim_is_device_address(address)
-                              ? chk_memory_near(address)
-                              : NULL;
+    const chk_memory *m =
+        sim_observing && sim_observing->guards_memory && sim_is_device_address(address)
+            ? chk_memory_near(address)
+            : NULL;
     if (!m)
         return false;
 #ifdef __x86_64__

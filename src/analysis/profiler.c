@@ -54,7 +54,7 @@ static chk_counted *line_at(kernel *k, const chk_line *at) {
 static chk_counted *counted_at(sim_warp *w, const sim_instruction *i) {
     chk_site *site = chk_site_at(w, w->frame, i);
     if (!site->counted)
-        site->counted = line_at(((launch *)w->block->launch->observed)->kernel, site->trail->lines);
+        site->counted = line_at(((launch *)w->block->launch->counted)->kernel, site->trail->lines);
     return site->counted;
 }
 
@@ -125,7 +125,7 @@ static void on_launch_begin(void *self, sim_point point, sim_launch *simulated) 
     (void)self, (void)point;
     CHK_BEGIN();
     kernel *k = kernel_of(simulated->kernel);
-    launch *own = simulated->observed = chk_allocate(1, sizeof *own);
+    launch *own = simulated->counted = chk_allocate(1, sizeof *own);
     *own = (launch){k, .atomics = {&own->arena}};
 }
 
@@ -133,7 +133,7 @@ static void on_launch_end(void *self, const sim_launch *simulated) {
     static uint64_t ended;
     (void)self;
     CHK_BEGIN();
-    launch *own = simulated->observed;
+    launch *own = simulated->counted;
     report_launches *run = &own->kernel->run;
     uint64_t thread_count = simulated->block_count * simulated->thread_count;
     run->launches++, run->blocks += simulated->block_count, run->threads += thread_count;
@@ -150,19 +150,19 @@ static void on_launch_end(void *self, const sim_launch *simulated) {
 static void on_block_begin(void *self, sim_block *block) {
     (void)self;
     CHK_BEGIN();
-    block->observed = chk_allocate(block->warp_count, sizeof(threads));
+    block->counted = chk_allocate(block->warp_count, sizeof(threads));
 }
 
 static void on_block_end(void *self, sim_block *block) {
     (void)self;
     CHK_BEGIN();
-    uint64_t *most = ((launch *)block->launch->observed)->kernel->run.maxima;
-    const threads *warps = block->observed;
+    uint64_t *most = ((launch *)block->launch->counted)->kernel->run.maxima;
+    const threads *warps = block->counted;
     for (const threads *t = warps; t < warps + block->warp_count; t++)
         for (int k = 0; k < PER_THREAD; k++)
             for (int lane = 0; lane < SIM_LANES; lane++)
                 most[k] = t->accesses[k][lane] > most[k] ? t->accesses[k][lane] : most[k];
-    free(block->observed);
+    free(block->counted);
 }
 
 static bool diverges(const sim_warp *w, const sim_instruction *i, uint32_t active, uint32_t mask) {
@@ -263,8 +263,8 @@ static bool on_access(void *self, sim_warp *w, const sim_access *a) {
     (void)self;
     CHK_BEGIN_IN(w, false);
     const sim_instruction *i = a->instruction;
-    launch *own = w->block->launch->observed;
-    threads *t = (threads *)w->block->observed + w->index;
+    launch *own = w->block->launch->counted;
+    threads *t = (threads *)w->block->counted + w->index;
     chk_counted *counted = counted_at(w, i);
     uint32_t lanes[PTX_REG] = {0};
     for (const sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++) {

@@ -2,6 +2,7 @@
 
 #include "analysis/checks.h"
 #include "analysis/profiler.h"
+#include "analysis/tracer.h"
 #include "base/library.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -9,6 +10,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The command's, to which the end of a program's own check goes back. */
 static const sim_observer *outer_observer;
 static chk_settings outer_options;
+static bool profiles;
 
 static uint64_t inherited, allocated_before; /* counts of allocations that are not to be leaks */
 static bool wants_leaks;
@@ -32,7 +34,11 @@ __attribute__((constructor)) static void start(void) {
     const char *mode = gs_environment(REPORT_MODE_VARIABLE);
     if (!mode || !report_journal_open())
         return;
-    outer_observer = strstr(mode, "profile") ? &chk_profiler : &chk_checker;
+    profiles = strstr(mode, "profile");
+    outer_observer = strstr(mode, "check")
+                         ? chk_checker_with(profiles ? &chk_profiler : NULL,
+                                            strstr(mode, "trace") ? &chk_tracer : NULL)
+                         : &chk_profiler;
     outer_options = chk_options = (chk_settings){strstr(mode, "strict"), strstr(mode, "optimize")};
     pthread_atfork(NULL, NULL, after_fork);
     sim_observe(outer_observer);
@@ -43,9 +49,9 @@ __attribute__((destructor)) static void finish(void) {
     if (!outer_observer || chk_options.report)
         return;
     sim_hold_events();
-    if (outer_observer == &chk_checker)
+    if (outer_observer != &chk_profiler)
         close_findings(true, inherited);
-    else
+    if (profiles)
         chk_flush_counts();
     sim_release_events();
 }
@@ -60,11 +66,10 @@ static void change(const sim_observer *observer, chk_settings options) {
 
 gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks) {
     pthread_mutex_lock(&lock);
-    gs_status status = chk_options.report
-                           ? gs_fail(GS_ERROR_INVALID, "a check has begun and not ended")
-                       : chk_has_failed ? gs_fail_memory()
-                       : outer_observer == &chk_profiler
-                           ? gs_fail(GS_ERROR_UNSUPPORTED,
+    gs_status status =
+        chk_options.report ? gs_fail(GS_ERROR_INVALID, "a check has begun and not ended")
+        : chk_has_failed   ? gs_fail_memory()
+        : profiles         ? gs_fail(GS_ERROR_UNSUPPORTED,
                                      "a program that is being profiled cannot be checked too")
                            : GS_OK;
     if (status == GS_OK) {
@@ -95,5 +100,5 @@ gs_status chk_end(report **r) {
 }
 
 bool chk_wants_debug_code(void) {
-    return sim_observing == &chk_checker && !chk_options.is_optimised;
+    return sim_observing && sim_observing != &chk_profiler && !chk_options.is_optimised;
 }

@@ -1,11 +1,9 @@
 /* `gridstride check`. */
-#include "base/library.h"
 #include "cli/cli.h"
 #include "cli/observed.h"
 #include "report/json.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char help[] =
     "Runs a CUDA program on the simulator, and reports its races, bad accesses, uses of undefined\n"
@@ -59,12 +57,9 @@ static gs_status write_file(report *r, const char *path,
     return gs_output_close(&output, write(&output, r), false);
 }
 
-static gs_status present(check *c, const char *folder) {
+static gs_status present(check *c, const cli_observed *o) {
     report *r = &c->report;
-    r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
-    GS_TRY(report_journal_read(&r->arena, folder, report_read_record, r));
-    GS_TRY(report_judge(r));
-    fputs(r->judged.text, stderr);
+    GS_TRY(cli_present_findings(o, r));
     GS_TRY(write_file(r, c->json, report_write_json));
     return write_file(r, c->sarif, report_write_sarif);
 }
@@ -85,7 +80,7 @@ static int run(check *c, cli_observed *o, int argc, char **argv) {
                                        c->report.is_strict ? " strict" : "",
                                        c->optimises ? " optimize" : "")))
         return o->status;
-    gs_status presented = present(c, o->folder);
+    gs_status presented = present(c, o);
     return cli_end_observed(o, presented, report_passes(&c->report));
 }
 

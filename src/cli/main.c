@@ -14,6 +14,7 @@ static const struct {
     {"run", "run a CUDA program, with or without a GPU", cli_run},
     {"check", "find its races, bad accesses and other bugs, with no GPU", cli_check},
     {"profile", "count its memory traffic, conflicts and divergence, by line", cli_profile},
+    {"view", "draw what its threads do with memory, as a page or a picture", cli_view},
     {"nvcc", "stand in for nvcc, building for the simulator", cli_nvcc},
 };
 

@@ -1,5 +1,6 @@
 #include "cli/observed.h"
 
+#include "base/library.h"
 #include "cli/cli.h"
 #include "report/journal.h"
 
@@ -7,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 gs_status cli_check_output(const cli_target *target, const char *path) {
     struct stat own, other;
@@ -43,6 +45,14 @@ bool cli_run_observed(cli_observed *o, const char *mode) {
     if (!o->target.has_run)
         gs_directory_remove(o->folder);
     return o->target.has_run;
+}
+
+gs_status cli_present_findings(const cli_observed *o, report *r) {
+    r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
+    GS_TRY(report_journal_read(&r->arena, o->folder, report_read_record, r));
+    GS_TRY(report_judge(r));
+    fputs(r->judged.text, stderr);
+    return GS_OK;
 }
 
 int cli_end_observed(cli_observed *o, gs_status status, bool passes) {

@@ -107,10 +107,12 @@ int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extr
     struct option all[GS_LENGTH(options) + MAX_EXTRAS + 1] = {{0}};
     const char *command = argv[0];
     memcpy(all, options, sizeof options);
+    bool has_output = false;
     for (int k = 0; extras->options && extras->options[k].name && k < MAX_EXTRAS; k++)
-        all[GS_LENGTH(options) + k] = extras->options[k];
+        has_output |= (all[GS_LENGTH(options) + k] = extras->options[k]).val == 'o';
+    const char *letters = has_output ? "-:hI:D:Go:" : "-:hI:D:G";
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, "-:hI:D:G", all, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
         if (option == 'h') {
             printf(help, command, command, command, extras->help, command, extras->example);
             return 0;
@@ -123,8 +125,9 @@ int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extr
                                    option == '?' && optopt && optopt < NVCC_FLAGS
                                        ? gs_format(t->files.arena, "-%c", optopt)
                                        : argv[optind - 1]);
-        if ((option < CLI_OWN_OPTIONS ? read_option(t, option, optarg)
-                                      : extras->read(extras->data, option, optarg)) != GS_OK)
+        if ((option < CLI_OWN_OPTIONS && option != 'o'
+                 ? read_option(t, option, optarg)
+                 : extras->read(extras->data, option, optarg)) != GS_OK)
             return cli_usage_error(command, "%s", gs_error_cause());
     }
     t->words = argv + optind;

@@ -24,7 +24,8 @@ typedef struct cli_target {
 
 enum { CLI_GO_ON = -1, CLI_OWN_OPTIONS = 512 };
 
-/* What a command adds to the common options. Its own have values from CLI_OWN_OPTIONS on. */
+/* What a command adds to the common options. Its own have the value 'o', or one from
+ * CLI_OWN_OPTIONS on. */
 typedef struct cli_extras {
     const char *help, *example;
     const struct option *options;

@@ -7,7 +7,8 @@
 
 #include "base/arena.h"
 
-/* The folder, and what to do: "check" with any of "strict" and "optimize", or "profile". */
+/* The folder, and what to do: "profile", or "check" with any of "strict", "optimize", "profile" and
+ * "trace". */
 #define REPORT_FOLDER_VARIABLE "GRIDSTRIDE_JOURNAL"
 #define REPORT_MODE_VARIABLE "GRIDSTRIDE_JOURNAL_MODE"
 

@@ -10,11 +10,9 @@
 enum { SCHEMA = 1, LONGEST_CHARACTER = 4 };
 
 /* Jansson itself says which runs of bytes are characters. */
-static json_t *string_of(const char *text) {
-    json_t *made = json_string(text);
-    gs_arena arena = {0};
-    gs_text mended = {&arena};
-    for (size_t length; !made && *text; text += length) {
+const char *report_valid_text(gs_arena *arena, const char *text) {
+    gs_text mended = {arena};
+    for (size_t length; *text; text += length) {
         json_t *character = NULL;
         for (length = 0; !character && length < LONGEST_CHARACTER && text[length];)
             character = json_stringn(text, ++length);
@@ -22,7 +20,13 @@ static json_t *string_of(const char *text) {
         length = character ? length : 1;
         json_decref(character);
     }
-    made = made ? made : json_string(gs_text_string(&mended));
+    return gs_text_string(&mended);
+}
+
+json_t *report_json_string(const char *text) {
+    json_t *made = json_string(text);
+    gs_arena arena = {0};
+    made = made ? made : json_string(report_valid_text(&arena, text));
     gs_arena_free(&arena);
     return made;
 }
@@ -59,37 +63,43 @@ static json_t *locations_of(const gs_finding *f, bool notes) {
     for (const gs_location *l = f->locations; l; l = l->next)
         if ((strcmp(l->role, "note") == 0) == notes)
             list =
-                appended(list, json_pack("{so si si ss so so}", "file", string_of(l->file), "line",
-                                         l->line, "column", l->column, "role", l->role, "message",
-                                         string_of(l->message), "text", string_of(l->text)));
+                appended(list, json_pack("{so si si ss so so}", "file", report_json_string(l->file),
+                                         "line", l->line, "column", l->column, "role", l->role,
+                                         "message", report_json_string(l->message), "text",
+                                         report_json_string(l->text)));
     return list;
 }
 
-gs_status report_write_json(gs_output *output, report *r) {
+json_t *report_json_of(report *r) {
     const gs_report *j = &r->judged;
     json_t *findings = json_array(), *kernels = json_array();
     for (const gs_finding *f = j->findings; f; f = f->next)
         findings = appended(
-            findings, json_pack("{ss ss so so so so so so so}", "kind", f->kind, "severity",
-                                f->severity, "message", string_of(f->message), "locations",
-                                locations_of(f, false), "notes", locations_of(f, true), "hint",
-                                string_of(f->hint), "kernel", string_of(f->kernel), "variable",
-                                string_of(f->variable), "count", number_of(f->count)));
+            findings,
+            json_pack("{ss ss so so so so so so so}", "kind", f->kind, "severity", f->severity,
+                      "message", report_json_string(f->message), "locations",
+                      locations_of(f, false), "notes", locations_of(f, true), "hint",
+                      report_json_string(f->hint), "kernel", report_json_string(f->kernel),
+                      "variable", report_json_string(f->variable), "count", number_of(f->count)));
     for (const report_kernel *k = r->kernels; k; k = k->next)
         if (k->refusal || k->was_launched || !k->is_librarys)
-            kernels =
-                appended(kernels, json_pack("{so ss so}", "name", string_of(k->name), "state",
-                                            k->refusal        ? "refused"
-                                            : k->was_launched ? "checked"
-                                                              : "never-launched",
-                                            "reason", string_of(k->refusal ? k->refusal : "")));
+            kernels = appended(
+                kernels, json_pack("{so ss so}", "name", report_json_string(k->name), "state",
+                                   k->refusal        ? "refused"
+                                   : k->was_launched ? "checked"
+                                                     : "never-launched",
+                                   "reason", report_json_string(k->refusal ? k->refusal : "")));
     json_t *summary = json_pack(
         "{sb so so so so so so so}", "passed", report_passes(r), "errors", number_of(j->errors),
         "warnings", number_of(j->warnings), "suppressed", number_of(j->suppressed), "hidden",
         number_of(j->hidden), "kernels_checked", number_of(j->kernels_checked), "kernels_refused",
         number_of(j->kernels_refused), "kernels_never_launched", number_of(r->never_launched));
-    return write_document(output, json_pack("{si so so so}", "schema", SCHEMA, "findings", findings,
-                                            "kernels", kernels, "summary", summary));
+    return json_pack("{si so so so}", "schema", SCHEMA, "findings", findings, "kernels", kernels,
+                     "summary", summary);
+}
+
+gs_status report_write_json(gs_output *output, report *r) {
+    return write_document(output, report_json_of(r));
 }
 
 /* Relative to the working directory where it can be, which is how CI services find a file. */
@@ -104,7 +114,7 @@ static json_t *sarif_location(gs_arena *arena, const gs_location *l) {
     if (l->line)
         place = with(place, "region", json_pack("{si}", "startLine", l->line));
     return json_pack("{so s{so}}", "physicalLocation", place, "message", "text",
-                     string_of(l->message));
+                     report_json_string(l->message));
 }
 
 static json_t *sarif_result(gs_arena *arena, const gs_finding *f) {
@@ -116,10 +126,10 @@ static json_t *sarif_result(gs_arena *arena, const gs_finding *f) {
         else
             first = appended(first, sarif_location(arena, l));
     }
-    return json_pack("{ss ss s{so} so so so}", "ruleId", f->kind, "level", f->severity, "message",
-                     "text", string_of(gs_format(arena, "%s. Help: %s.", f->message, f->hint)),
-                     "locations", first, "relatedLocations", related, "occurrenceCount",
-                     number_of(f->count));
+    return json_pack(
+        "{ss ss s{so} so so so}", "ruleId", f->kind, "level", f->severity, "message", "text",
+        report_json_string(gs_format(arena, "%s. Help: %s.", f->message, f->hint)), "locations",
+        first, "relatedLocations", related, "occurrenceCount", number_of(f->count));
 }
 
 gs_status report_write_sarif(gs_output *output, report *r) {
@@ -169,20 +179,24 @@ static json_t *kernel_of(const report_profiled *kernel) {
         counters = with(counters, report_maximum_names[k], number_of(run->maxima[k]));
     for (size_t k = 0; k < kernel->line_count; k++) {
         const report_line *l = kernel->lines[k];
-        lines = appended(lines, json_pack("{so so so so}", "file", string_of(l->file), "line",
-                                          number_of(l->line), "text", string_of(l->text),
-                                          "counters", counters_of(l->counts)));
+        lines =
+            appended(lines, json_pack("{so so so so}", "file", report_json_string(l->file), "line",
+                                      number_of(l->line), "text", report_json_string(l->text),
+                                      "counters", counters_of(l->counts)));
     }
     for (const report_advice *a = kernel->advice; a; a = a->next) {
-        json_t *each = json_pack("{ss so}", "kind", a->kind, "message", string_of(a->message));
-        advice = appended(advice, a->line ? with(with(each, "file", string_of(a->line->file)),
-                                                 "line", number_of(a->line->line))
-                                          : each);
+        json_t *each =
+            json_pack("{ss so}", "kind", a->kind, "message", report_json_string(a->message));
+        advice =
+            appended(advice, a->line ? with(with(each, "file", report_json_string(a->line->file)),
+                                            "line", number_of(a->line->line))
+                                     : each);
     }
-    return json_pack("{so so so so so so so so so}", "name", string_of(run->name), "symbol",
-                     string_of(run->symbol), "launches", number_of(run->launches), "blocks",
-                     number_of(run->blocks), "threads", number_of(run->threads), "counters",
-                     counters, "usage", usage_of(kernel), "advice", advice, "lines", lines);
+    return json_pack("{so so so so so so so so so}", "name", report_json_string(run->name),
+                     "symbol", report_json_string(run->symbol), "launches",
+                     number_of(run->launches), "blocks", number_of(run->blocks), "threads",
+                     number_of(run->threads), "counters", counters, "usage", usage_of(kernel),
+                     "advice", advice, "lines", lines);
 }
 
 gs_status report_write_profile(gs_output *output, report_profile *p) {

@@ -11,4 +11,9 @@ gs_status report_write_json(gs_output *output, report *r);
 gs_status report_write_sarif(gs_output *output, report *r);
 gs_status report_write_profile(gs_output *output, report_profile *p);
 
+/* Bytes that are not UTF-8 are replaced. */
+const char *report_valid_text(gs_arena *arena, const char *text);
+struct json_t *report_json_string(const char *text);
+struct json_t *report_json_of(report *r);
+
 #endif

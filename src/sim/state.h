@@ -28,7 +28,7 @@ typedef struct sim_frame {
     char *registers;
     uint32_t
         grown_bytes; /* by alloca, past the function's own; as much as any lane has asked for */
-    void *path, *observed; /* the observer's own */
+    void *path, *observed, *traced; /* the observers' own */
 } sim_frame;
 
 typedef enum sim_wait { SIM_READY, SIM_AT_COLLECTIVE, SIM_AT_BARRIER } sim_wait;
@@ -98,7 +98,7 @@ typedef struct sim_block {
     sim_barrier barriers[SIM_BARRIERS];
     sim_cycle cycle;
     struct sim_block *next, *next_resident;
-    void *observed; /* the observer's own */
+    void *observed, *counted, *traced; /* the observers' own */
     sim_warp warps[];
 } sim_block;
 
@@ -113,7 +113,7 @@ typedef struct sim_launch {
     sim_allocation *workspace;                   /* of a cooperative launch, for its barrier */
     gsim_reach *reach;
     struct sim_op *op;
-    void *observed; /* the observer's own */
+    void *observed, *counted, *traced; /* the observers' own */
 
     /* Every thread writes this one, so it has a cache line to itself. */
     char before[64];
