@@ -33,6 +33,10 @@ def struct(name: str, fields: Sequence[tuple[Any, ...]]) -> np.dtype[Any]:
     return np.dtype(list(fields), align=True, metadata={"name": name})
 
 
+def _struct_name(dtype: np.dtype[Any]) -> str | None:
+    return dtype.metadata.get("name") if dtype.metadata else None
+
+
 def to_numpy(type: Type) -> np.dtype[Any]:
     if not isinstance(type, int):
         return type[1]
@@ -48,7 +52,7 @@ def to_numpy(type: Type) -> np.dtype[Any]:
 def name_of(type: Type) -> str:
     if isinstance(type, int):
         return NAMES[type]
-    return f"struct {(type[1].metadata or {}).get('name') or type[1]}"
+    return f"struct {_struct_name(type[1]) or type[1]}"
 
 
 def code_of(type: Type) -> int:
@@ -62,7 +66,7 @@ def parse(given: Any) -> Type:
             return code
     dtype = np.dtype(given)
     if dtype.names:
-        return _struct_type(dtype, (dtype.metadata or {}).get("name"))
+        return _struct_type(dtype, _struct_name(dtype))
     return _number_type(dtype)
 
 
