@@ -233,7 +233,12 @@ def test_a_git_url(repository, tmp_path):
     """It is not optimised, which saves most of the build's time."""
     programs = fresh_environment(tmp_path)
     quickly = "--config-settings=cmake.build-type=Debug"
-    build(programs / "pip", "install", quickly, f"gridstride[nvidia] @ git+file://{repository}")
+    build(
+        programs / "pip",
+        "install",
+        quickly,
+        f"gridstride[nvidia] @ git+file://localhost{repository}",
+    )
     does_the_main_job(programs, tmp_path)
 
 
