@@ -13,6 +13,7 @@ int cli_run(int argc, char **argv);
 int cli_check(int argc, char **argv);
 int cli_profile(int argc, char **argv);
 int cli_view(int argc, char **argv);
+int cli_puzzle(int argc, char **argv);
 int cli_nvcc(int argc, char **argv);
 
 /* These print a message and return the exit status: the first for a mistake on the command line,

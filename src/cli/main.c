@@ -15,6 +15,7 @@ static const struct {
     {"check", "find its races, bad accesses and other bugs, with no GPU", cli_check},
     {"profile", "count its memory traffic, conflicts and divergence, by line", cli_profile},
     {"view", "draw what its threads do with memory, as a page or a picture", cli_view},
+    {"puzzle", "learn CUDA by solving puzzles, with no GPU", cli_puzzle},
     {"nvcc", "stand in for nvcc, building for the simulator", cli_nvcc},
 };
 

@@ -77,6 +77,15 @@ static gs_status define(gs_strings *flags, const char *text) {
     return gs_file_write(path, line, strlen(line));
 }
 
+gs_status cli_read_timeout(const char *text, double *seconds) {
+    char *end;
+    *seconds = strtod(text, &end);
+    return *end || !(*seconds > 0 && *seconds < 1e9)
+               ? gs_fail(GS_ERROR_INVALID, "--timeout needs a positive number of seconds, not '%s'",
+                         text)
+               : GS_OK;
+}
+
 static gs_status read_option(cli_target *t, int option, const char *value) {
     char *end;
     errno = 0;
@@ -93,12 +102,7 @@ static gs_status read_option(cli_target *t, int option, const char *value) {
                    ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^64, not '%s'",
                              value)
                    : GS_OK;
-    case TIMEOUT:
-        t->timeout = strtod(value, &end);
-        return *end || !(t->timeout > 0 && t->timeout < 1e9)
-                   ? gs_fail(GS_ERROR_INVALID,
-                             "--timeout needs a positive number of seconds, not '%s'", value)
-                   : GS_OK;
+    case TIMEOUT: return cli_read_timeout(value, &t->timeout);
     default: *(option == 'G' ? &t->is_debug : &t->is_one_ptx) = true; return GS_OK;
     }
 }

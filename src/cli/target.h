@@ -36,6 +36,8 @@ typedef struct cli_extras {
 /* Returns CLI_GO_ON, or the exit status. */
 int cli_target_read(cli_target *target, int argc, char **argv, const cli_extras *extras);
 
+gs_status cli_read_timeout(const char *text, double *seconds);
+
 /* Builds what needs building and runs it: in place of this process, unless it has a timeout or is
  * observed. Returns the exit status. */
 int cli_target_run(cli_target *target);

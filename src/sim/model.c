@@ -48,16 +48,22 @@ static bool has_wide_code(void) {
 
 static int read_settings(int preferred) {
     cpu_set_t cores;
+    uint64_t work = 0;
     uint64_t capability = (uint64_t)gs_larger(preferred, OLDEST_CAPABILITY), seed = 0, deadline = 0;
     uint64_t threads = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint64_t)CPU_COUNT(&cores);
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_ARCH", OLDEST_CAPABILITY, NEWEST_CAPABILITY, &capability));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_THREADS", 1, MAX_THREADS, &threads));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_SEED", 0, UINT64_MAX, &seed));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_DEADLINE", 0, UINT64_MAX, &deadline));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_WORK", 0, UINT64_MAX, &work));
     bool is_serial = gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
-    sim = (sim_settings){
-        (int)capability, is_serial ? 1 : (int)threads, is_serial, seed, (double)deadline * 1e-3,
-        has_wide_code()};
+    sim = (sim_settings){(int)capability,
+                         is_serial ? 1 : (int)threads,
+                         is_serial,
+                         seed,
+                         (double)deadline * 1e-3,
+                         has_wide_code(),
+                         work};
     return GSIM_OK;
 }
 

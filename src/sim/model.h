@@ -33,6 +33,7 @@ typedef struct sim_settings {
     uint64_t seed;
     double deadline;    /* on gs_now's clock, or 0 */
     bool has_wide_code; /* the host runs the handlers that were built for AVX2 */
+    uint64_t most_work; /* of one launch, in its warps' instructions, roughly; or 0 */
 } sim_settings;
 
 extern sim_settings sim;

@@ -121,6 +121,7 @@ typedef struct sim_launch {
     char after[64];
 
     atomic_bool is_stopped;
+    _Atomic uint64_t work; /* in slices that ended no block, if there is a limit on that */
     uint64_t finished;
     int resident, most_resident;
     double began;

@@ -132,6 +132,8 @@ static sim_outcome run_slice(sim_worker *worker, sim_block *block, uint64_t *fin
         if (!block->alive && ((sim.seed && *finished) || !claim(block)))
             break;
         sim_outcome outcome = sim_block_run(block, worker, &budget);
+        if (outcome != SIM_ENDED && sim.most_work)
+            block->launch->work += (uint64_t)(SLICE - budget);
         if (outcome != SIM_ENDED)
             return outcome;
     }
@@ -141,6 +143,10 @@ static sim_outcome run_slice(sim_worker *worker, sim_block *block, uint64_t *fin
 static bool is_doomed(sim_block *block, bool repeats) {
     if (sim.deadline && gs_now() > sim.deadline) {
         sim_report_block(block, GSIM_TIMEOUT, "the time allowed has run out");
+        return true;
+    }
+    if (sim.most_work && block->launch->work > sim.most_work) {
+        sim_report_block(block, GSIM_TIMEOUT, "the work allowed has run out");
         return true;
     }
     if (!repeats || !sim_watch_is_deadlock(engine.residents))

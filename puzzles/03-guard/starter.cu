@@ -1,0 +1,4 @@
+__global__ void add_ten(float *out, const float *a, int size) {
+    int i = threadIdx.x;
+    // Your code here.
+}

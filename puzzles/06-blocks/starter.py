@@ -1,0 +1,7 @@
+from numba import cuda
+
+
+@cuda.jit
+def add_ten(out, a, size):
+    # Your code here.
+    pass

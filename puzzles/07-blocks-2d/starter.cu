@@ -1,0 +1,3 @@
+__global__ void add_ten(float *out, const float *a, int size) {
+    // Your code here.
+}

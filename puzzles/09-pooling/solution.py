@@ -1,0 +1,17 @@
+from numba import cuda, float32
+
+THREADS = 8
+
+
+@cuda.jit
+def pool(out, a, size):
+    tile = cuda.shared.array(THREADS, float32)
+    i = cuda.threadIdx.x
+    if i < size:
+        tile[i] = a[i]
+    cuda.syncthreads()
+    if i < size:
+        total = float32(0)
+        for k in range(max(i - 2, 0), i + 1):
+            total += tile[k]
+        out[i] = total

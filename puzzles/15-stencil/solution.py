@@ -1,0 +1,19 @@
+from numba import cuda, float32
+
+THREADS = 8
+RADIUS = 2
+TILE = THREADS + 2 * RADIUS
+
+
+@cuda.jit
+def stencil(out, a, size):
+    tile = cuda.shared.array(TILE, float32)
+    t, first = cuda.threadIdx.x, cuda.blockIdx.x * THREADS
+    for k in range(t, TILE, THREADS):
+        tile[k] = a[min(max(first - RADIUS + k, 0), size - 1)]
+    cuda.syncthreads()
+    if first + t < size:
+        total = float32(0)
+        for k in range(2 * RADIUS + 1):
+            total += tile[t + k]
+        out[first + t] = total
