@@ -29,12 +29,14 @@ demo: all nvcc
 	@$(BUILD)/gridstride devices && echo
 	@$(BUILD)/examples/demo $${INPUT:+"$$INPUT"} && echo
 	$(BUILD)/gridstride run examples/reduce.cu
+	$(BUILD)/gridstride view -o $(BUILD)/tree.html examples/tree.cu
 	@echo && echo "This one has a race, so its check fails:"
 	! $(BUILD)/gridstride check examples/transpose.cu
 
-docs: all
+docs: all nvcc
 	@$(SETUP) test
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) tests/supported.py >docs/supported.md
+	$(BUILD)/gridstride view -o docs/tree.svg examples/tree.cu
 
 test:
 	@$(SETUP) build python nvcc test

@@ -32,8 +32,9 @@ bench: all
 	@$(MAKE) bench-check
 
 bench-sim: all
-	@$(SETUP) nvcc pocl
+	@$(SETUP) nvcc pocl scripts
 	@$(BUILD)/gridstride run --device sim bench/simulated.cu --nvcc-flags '-O2 -lOpenCL'
+	@.venv/cuda/bin/python bench/numba_speed.py $(BUILD)/gridstride
 
 CHECKED = $(BUILD)/gridstride check --optimize --nvcc-flags '-O2 -lOpenCL'
 

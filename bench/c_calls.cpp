@@ -1,9 +1,11 @@
-// The microseconds that python_calls.py's calls take from C, timed as it does: c_calls DEVICE.
+// The microseconds that a call of python_calls.py takes from C: c_calls DEVICE NAME.
 #include "common.hpp"
 
-enum { BATCH = 200, BATCHES = 200 };
+#include <map>
 
-static void print(gs_stream *s, const char *name, const Work &call) {
+enum { BATCH = 200, BATCHES = 20 };
+
+static double microseconds(gs_stream *s, const Work &call) {
     double best = 1e9;
     for (int batch = 0; batch < BATCHES; batch++) {
         best = std::min(best, wall_seconds([&] {
@@ -12,11 +14,11 @@ static void print(gs_stream *s, const char *name, const Work &call) {
                         }));
         check(gs_stream_wait(s));
     }
-    std::printf("%s %f\n", name, 1e6 * best / BATCH);
+    return 1e6 * best / BATCH;
 }
 
 int main(int argc, char **argv) {
-    require(argc == 2, "c_calls takes a device's name");
+    require(argc == 3, "c_calls takes the names of a device and a call");
     gs_stream *s;
     check(gs_stream_create(&s, argv[1], nullptr));
     Array x = make_array(s, {8, 8}), y = make_array(s, {8, 8}), z = make_array(s, {8, 8});
@@ -26,9 +28,12 @@ int main(int argc, char **argv) {
     const gs_reduce_options reduce = {sizeof reduce, GS_AXIS(0)};
     const gs_sort_options sort = {sizeof sort, GS_AXIS(0)};
     const gs_arg args[] = {gs_arg_real("a", 2), arg("x", x), arg("y", y)};
-    print(s, "sum", [&] { check(gs_reduce(s, row.get(), x.get(), GS_SUM, &reduce)); });
-    print(s, "sort", [&] { check(gs_sort(s, z.get(), y.get(), &sort)); });
-    print(s, "matmul", [&] { check(gs_matmul(s, z.get(), x.get(), y.get(), nullptr)); });
-    print(s, "map", [&] { check(gs_map(s, z.get(), "a * x + y", args, 3, nullptr)); });
+    const std::map<std::string, Work> calls = {
+        {"sum", [&] { check(gs_reduce(s, row.get(), x.get(), GS_SUM, &reduce)); }},
+        {"sort", [&] { check(gs_sort(s, z.get(), y.get(), &sort)); }},
+        {"matmul", [&] { check(gs_matmul(s, z.get(), x.get(), y.get(), nullptr)); }},
+        {"map", [&] { check(gs_map(s, z.get(), "a * x + y", args, 3, nullptr)); }}};
+    require(calls.count(argv[2]), "there is no such call");
+    std::printf("%f\n", microseconds(s, calls.find(argv[2])->second));
     gs_stream_release(s);
 }

@@ -16,7 +16,7 @@ import numpy as np
 
 import gridstride as gs
 
-BATCH, BATCHES = 200, 200
+BATCH, BATCHES, ROUNDS = 200, 20, 20
 DATA = np.arange(64, dtype="f4").reshape(8, 8)
 
 
@@ -50,9 +50,11 @@ def microseconds(call: Callable[[Any], Any], out: Any, device: str) -> float:
     return 1e6 * best / BATCH
 
 
+def from_c(name: str, device: str) -> float:
+    return float(subprocess.check_output([sys.argv[1], device, name]))
+
+
 def measure(kind: str, device: str, put: Callable[[Any], Any]) -> None:
-    lines = subprocess.check_output([sys.argv[1], device], text=True).splitlines()
-    from_c = {name: float(figure) for name, figure in map(str.split, lines)}
     x, y = put(DATA), put(DATA.T.copy())
     cases: dict[str, tuple[Callable[[Any], Any], Any]] = {
         "sum": (lambda out: gs.sum(x, 0, out=out), DATA.sum(0)),
@@ -64,10 +66,13 @@ def measure(kind: str, device: str, put: Callable[[Any], Any]) -> None:
         out = put(np.zeros_like(expected))
         if not all(np.array_equal(gs.asarray(call(to)).numpy(), expected) for to in (out, None)):
             raise SystemExit(f"{name} is wrong on {kind}'s arrays")
-        added = [microseconds(call, to, device) - from_c[name] for to in (out, None)]
-        print(
-            f"{kind:8} {device:6} {name:7} {from_c[name]:8.1f} {added[0]:+10.1f} {added[1]:+10.1f}"
-        )
+        # They take turns, so that a machine whose speed drifts treats them alike.
+        rounds = [
+            (from_c(name, device), *(microseconds(call, to, device) for to in (out, None)))
+            for _ in range(ROUNDS)
+        ]
+        c, given, made = np.min(rounds, axis=0)
+        print(f"{kind:8} {device:6} {name:7} {c:8.1f} {given - c:+10.1f} {made - c:+10.1f}")
 
 
 if __name__ == "__main__":

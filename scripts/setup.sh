@@ -2,7 +2,7 @@
 # Installs what is missing for each of the named parts, and does nothing if all is there.
 #
 #   build   cc, CMake, xxHash and Jansson        nvrtc   NVRTC, if there is no CUDA toolkit
-#   test    cmocka, OpenBLAS, Python tools       nvcc    nvcc too, and a C++ compiler
+#   test    cmocka, OpenBLAS, Chromium, pytest   nvcc    nvcc too, and a C++ compiler
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
 #   oclgrind  for the checker's                  scripts Numba and PyCUDA, once the command is built
@@ -115,6 +115,7 @@ for part; do
         need_command pkg-config pkg-config
         has_library libopenblas.so.0 || install libopenblas-dev
         need_command c++ g++
+        need_command chromium chromium
         need_python_tools
         ;;
     lint)

@@ -22,7 +22,7 @@ export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
 ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
     LD_PRELOAD="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so)" \
     NVCC_APPEND_FLAGS=-Xcompiler=-fsanitize=address LDFLAGS=-fsanitize=address \
-    "$python" -m pytest -q -n "$jobs" -k 'not every_kernel and not test_huge and not sim-wide and not fixed_twin and not test_scripts'
+    "$python" -m pytest -q -n "$jobs" -k 'not every_kernel and not test_huge and not sim-wide and not fixed_twin and not test_scripts and not numba and not browser'
 
 echo "== Expressions through clang"
 GRIDSTRIDE_CC=clang GRIDSTRIDE_BUILD=$build "$python" -m pytest -q -n "$jobs" -k 'not sim' \

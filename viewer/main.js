@@ -62,7 +62,7 @@ function notesFor(launch) {
   const missing = run.untraced + run.launches.length - launches.length;
   return [
     ...state.block.notes,
-    ...(launch.blocks.length < total ? [`${launch.blocks.length} of the ${total} blocks are in this page; --block chooses others.`] : []),
+    ...(launch.blocks.length < total ? [`This page has ${launch.blocks.length} of the ${total} blocks; --block chooses others.`] : []),
     ...(missing ? [`${counted(missing, "launch is", "launches are")} left out; --kernel and --launch choose.`] : [])];
 }
 

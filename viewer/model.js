@@ -3,7 +3,8 @@
 // own, which is read when it is shown:
 //
 //   steps     [kind, place, warp, phase, active lanes, lanes that branched, bytes a lane, cost]
-//   accesses  [step, thread, panel, index, value, marks, the accesses that the value came from...]
+//   accesses  [step, thread, panel, index, value, marks, whether the whole picture has its arrows,
+//              and the accesses that the value came from...]
 
 const READ = 1, WRITE = 2, ATOMIC = 3, BARRIER = 4, BRANCH = 5;
 const RACED = 1, STRAY = 2, UNDEFINED = 4, PARTIAL = 8;
@@ -41,11 +42,11 @@ class Block {
   }
 
   // `earlier` is the write whose value a read or an atomic found.
-  readAccess([time, thread, number, index, value, marks, ...sources], all) {
+  readAccess([time, thread, number, index, value, marks, hasArrows, ...sources], all) {
     const step = this.steps[time], panel = this.panels[number], array = panel.array;
     const cell = panel.cells[array.slots.get(index)], writes = step.kind !== READ;
     const earlier = step.kind === WRITE ? undefined : array.latest.get(index);
-    const access = { time, step, thread, array, index, cell, value, marks, writes, earlier };
+    const access = { time, step, thread, array, index, cell, value, marks, hasArrows, writes, earlier };
     access.sources = sources.map((k) => all[k]);
     if (writes) array.latest.set(index, access);
     step.accesses.push(access);

@@ -1,6 +1,6 @@
 // Changes the picture that src/cli/view/picture.c drew, to show one time or what was picked.
 
-const MOST_ARROWS = 3000;
+const MOST_ARROWS = 3000, LEAST_LEGIBLE = 0.3;
 
 function shortValue(value) {
   const x = Number(value), size = Math.abs(x);
@@ -12,8 +12,8 @@ function shortValue(value) {
 
 class Picture {
   constructor(block, onPick) {
-    byId("stage").innerHTML = block.svg;
-    Object.assign(this, { block, svg: byId("stage").firstElementChild, marked: [], time: Infinity });
+    const svg = element("template", { innerHTML: block.svg }).content.firstElementChild;
+    Object.assign(this, { block, svg: document.adoptNode(svg), marked: [], time: Infinity });
     this.threads = [...this.svg.querySelectorAll(".thread")];
     this.arrows = this.svg.querySelector(".arrows");
     this.wholeArrows = this.arrows.innerHTML;
@@ -34,11 +34,15 @@ class Picture {
     };
   }
 
+  // It is sized before it is first shown, and has no values while they are too small to read:
+  // laying out text is most of what a large picture costs.
   zoom(factor) {
     const stage = byId("stage"), { width, height } = this.svg.viewBox.baseVal;
     const fit = Math.min((stage.offsetWidth - 2) / width, (stage.offsetHeight - 2) / height, 1.6);
     this.svg.setAttribute("width", Math.floor(width * fit * factor));
     this.svg.setAttribute("height", Math.floor(height * fit * factor));
+    this.svg.classList.toggle("tiny", fit * factor < LEAST_LEGIBLE);
+    if (!this.svg.isConnected) stage.replaceChildren(this.svg);
   }
 
   // What a cell is to become stays blank until then.
@@ -115,8 +119,8 @@ class Picture {
     } else if (time === Infinity) {
       this.arrows.innerHTML = this.wholeArrows;
     } else {
-      const { accesses, stride } = this.block;
-      this.drawArrows(flowsInto(accesses.filter((a) => a.time <= time && a.thread % stride === 0)), time);
+      const isShown = (access) => access.time === time || (access.time < time && access.hasArrows);
+      this.drawArrows(flowsInto(this.block.accesses.filter(isShown)), time);
     }
   }
 }

@@ -1,11 +1,11 @@
 // The source with the block's profile beside it, and the findings.
 
 const COLUMNS = [
-  ["instr.", "Instructions, each counted once for a warp", ([instructions]) => [instructions]],
-  ["sectors", "Sectors of global memory; marked where half as many would do", ([, , used, needed]) => [used, used >= 2 * needed]],
-  ["confl.", "Bank conflicts in shared memory", ([, , , , conflicts]) => [conflicts, true]],
-  ["diverg.", "Divergent branches", ([, , , , , divergent]) => [divergent]]];
-const CONTEXT = 3;
+  ["instr", "Instructions, each counted once for a warp", ([instructions]) => [instructions]],
+  ["sect", "Sectors of global memory; marked where half as many would do", ([, , used, needed]) => [used, used >= 2 * needed]],
+  ["confl", "Bank conflicts in shared memory", ([, , , , conflicts]) => [conflicts, true]],
+  ["div", "Divergent branches", ([, , , , , divergent]) => [divergent]]];
+const LONGEST_GAP = 7; // between lines that ran; the lines in a longer one are left out
 
 class Source {
   constructor(block, onLine) {
@@ -14,22 +14,24 @@ class Source {
     byId("source").replaceChildren(
       ...files.filter((file) => Object.values(run.source[file]).some(Boolean)).flatMap((file) => [
         element("h2", { title: file }, file.split("/").at(-1)), this.table(block, file, onLine)]),
-      element("p", { className: "faint" }, "The counts are this block's. Click a line to go to its next step."));
+      element("p", { className: "faint" }, "This block's instructions, sectors, bank conflicts and divergent branches. Click a line to go to its next step."));
   }
 
   table(block, file, onLine) {
     const places = new Map(block.places.filter((place) => place.file === file).map((place) => [place.line, place]));
-    const stepped = new Set(block.steps.map((step) => step.place)), ran = [...places.keys()];
-    const lines = Object.keys(run.source[file]).map(Number).filter((line) => ran.some((k) => Math.abs(k - line) <= CONTEXT));
+    const stepped = new Set(block.steps.map((step) => step.place));
+    const ran = [...places.keys()].sort((a, b) => a - b);
+    const lines = Object.keys(run.source[file]).map(Number).filter((line) =>
+      ran.find((k) => k >= line) - ran.findLast((k) => k <= line) <= LONGEST_GAP);
     const rows = lines.flatMap((line, k) => {
       const place = places.get(line);
       const isCited = block.findings.some((f) => f.locations.some((l) => l.file === file && l.line === line));
-      const row = element("tr", {}, element("td", { className: "number" }, String(line)),
-        element("td", { className: "code" }, run.source[file][line]),
-        COLUMNS.map(([, , count]) => {
-          const [value, isCostly] = place ? count(place.counts) : [0];
-          return element("td", { className: value && isCostly ? "costly" : "" }, value ? String(value) : "");
-        }));
+      const counts = COLUMNS.map(([, , count]) => {
+        const [value, isCostly] = place ? count(place.counts) : [0];
+        return element("td", { className: value && isCostly ? "costly" : "" }, value ? String(value) : "");
+      });
+      const row = element("tr", {}, counts, element("td", { className: "number" }, String(line)),
+        element("td", { className: "code" }, run.source[file][line]));
       row.classList.toggle("cited", isCited);
       row.classList.toggle("ran", Boolean(place));
       if (stepped.has(place)) {
@@ -39,9 +41,9 @@ class Source {
         row.onkeydown = (event) => event.key !== "Enter" || onLine(place);
       }
       this.rows.set(place, row);
-      return k && line > lines[k - 1] + 1 ? [element("tr", {}, element("td", {}, "⋮")), row] : [row];
+      return k && line > lines[k - 1] + 1 ? [element("tr", {}, element("td", { colSpan: COLUMNS.length + 1 }, "⋮")), row] : [row];
     });
-    return element("table", {}, element("tr", {}, element("th"), element("th"),
+    return element("table", {}, element("tr", {},
       COLUMNS.map(([name, title]) => element("th", { title, scope: "col" }, name))), rows);
   }
 

@@ -102,8 +102,9 @@ static json_t *accesses_of(const view_scene *s) {
     json_t *list = json_array();
     for (size_t k = 0; k < s->block->access_count; k++) {
         const report_access *a = &s->block->accesses[k];
-        json_t *row = json_pack("[i i i I s i]", (int)a->step, (int)a->thread, s->spots[k].panel,
-                                (json_int_t)a->index, a->value, (int)s->spots[k].marks);
+        json_t *row = json_pack("[i i i I s i i]", (int)a->step, (int)a->thread, s->spots[k].panel,
+                                (json_int_t)a->index, a->value, (int)s->spots[k].marks,
+                                s->spots[k].has_arrows);
         for (uint32_t j = 0; j < a->source_count; j++)
             json_array_append_new(row, json_integer(a->sources[j]));
         json_array_append_new(list, row);
@@ -123,10 +124,10 @@ static json_t *block_of(page *p, view_scene *s) {
                                              t->taken, t->size, t->cost));
     for (size_t k = 0; k < left_out.count; k++)
         json_array_append_new(notes, report_json_string(left_out.items[k]));
-    return json_pack("{ss sf si s[ii] so so so so so so}", "svg", view_picture(s, NULL), "scale",
-                     s->scale, "stride", s->arrow_stride, "cell", CELL_WIDTH, CELL_HEIGHT, "notes",
-                     notes, "places", places_of(p, s->block), "arrays", arrays_of(s), "panels",
-                     panels, "steps", steps, "accesses", accesses_of(s));
+    return json_pack("{ss sf s[ii] so so so so so so}", "svg", view_picture(s, NULL), "scale",
+                     s->scale, "cell", CELL_WIDTH, CELL_HEIGHT, "notes", notes, "places",
+                     places_of(p, s->block), "arrays", arrays_of(s), "panels", panels, "steps",
+                     steps, "accesses", accesses_of(s));
 }
 
 /* The first to be added always fits. */

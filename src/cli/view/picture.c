@@ -7,7 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN = 16, LINE = 17, LONGEST_NAME = 12, LONGEST_VALUE = 5, MOST_ARROWS = 2000 };
+enum {
+    MARGIN = 16,
+    LINE = 17,
+    LONGEST_NAME = 12,
+    LONGEST_VALUE = 5,
+    FEW_ARROWS = 56,
+    MOST_ARROWS = 2000
+};
 enum { MOST_LABELLED = 64, MOST_FINDINGS = 4 };
 
 typedef struct pen {
@@ -105,7 +112,7 @@ static void draw_name(pen *p, const view_panel *panel) {
     DRAW(p,
          "<g class='name%s' transform='translate(%.0f %.0f) scale(%.2f)'><text "
          "class='array'>%s</text>"
-         "<text class='small' y='13'>%s %s</text></g>",
+         "<text class='small' y='13'>%s, %s</text></g>",
          panel->is_named_beside ? " beside" : "", panel->is_named_beside ? -axis - 8 * s->scale : 0,
          panel->is_named_beside ? CELL_HEIGHT / 2. - 2 * s->scale : -axis * 2 / 3 - 19 * s->scale,
          s->scale, cut(s->arena, f->array->name, LONGEST_NAME), spaces[f->array->space], when);
@@ -168,7 +175,7 @@ static void draw_arrows(pen *p) {
     int count = 0;
     for (size_t k = 0; k < s->block->access_count; k++) {
         const report_access *a = &s->block->accesses[k];
-        for (uint32_t j = 0; (int)a->thread % s->arrow_stride == 0 && j < a->source_count; j++) {
+        for (uint32_t j = 0; s->spots[k].has_arrows && j < a->source_count; j++) {
             double x, y, to_x, to_y;
             if (!view_has_arrow(s, a->sources[j], k) || count++ >= MOST_ARROWS)
                 continue;
@@ -183,7 +190,8 @@ static void draw_arrows(pen *p) {
         }
     }
     DRAW(p, "<g class='arrows' stroke-width='%.1f' stroke-opacity='%.2f'>%s</g>",
-         s->scale * (count > 100 ? 0.9 : 1.6), count > 100 ? 0.6 : 0.9, gs_text_string(all));
+         s->scale * (count > FEW_ARROWS ? 1.1 : 1.6), count > FEW_ARROWS ? 0.6 : 0.9,
+         gs_text_string(all));
 }
 
 /* Breaks a sentence between words. Returns where it ends. */
@@ -219,9 +227,9 @@ const char *view_picture(view_scene *s, const char *style) {
     DRAW(&p, "<g class='threads' transform='scale(%.3f)'>", s->scale);
     const double top = (draw_heading(&p, width) + 24) * s->scale;
     DRAW(&p, "</g>\n<g class='flow' transform='translate(0 %.0f)'>", top);
+    draw_arrows(&p);
     for (int k = 0; k < s->panel_count; k++)
         draw_panel(&p, &s->panels[k]);
-    draw_arrows(&p);
     DRAW(&p, "</g>\n<g transform='scale(%.3f)'>", s->scale);
     double bottom = (top + s->height) / s->scale + 8;
     bottom = ((style ? draw_captions(&p, width, bottom) : bottom) + 12) * s->scale;

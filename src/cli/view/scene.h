@@ -45,7 +45,8 @@ typedef struct view_panel {
 /* Where an access is drawn. */
 typedef struct view_spot {
     int panel, slot;
-    unsigned marks; /* without those that no finding bears out */
+    unsigned marks;  /* without those that no finding bears out */
+    bool has_arrows; /* in the whole picture, where there may be room only for some */
 } view_spot;
 
 typedef struct view_scene {
@@ -58,11 +59,10 @@ typedef struct view_scene {
     view_panel *panels;
     int panel_count;
     view_spot *spots;
-    bool has_finding, is_merged;
+    bool has_finding, is_merged, lacks_arrows;
 
     double width, height;
-    double scale;     /* of words and lines, which grow with a wide picture */
-    int arrow_stride; /* only every so many threads have their arrows drawn */
+    double scale; /* of words and lines, which grow with a wide picture */
 } view_scene;
 
 /* frame.c. The first reads "[LAUNCH:]NAME=AxB...". */

@@ -68,10 +68,8 @@ gs_strings view_left_out(const view_scene *s) {
     if (s->is_merged)
         gs_strings_add(&notes, "There is no room for every phase, so an array's last panel holds "
                                "all its later writes.");
-    if (s->arrow_stride > 1)
-        gs_strings_add(&notes, s->arrow_stride >= s->threads
-                                   ? "Only the first thread's arrows are drawn."
-                                   : gs_format(s->arena, "Arrows are drawn for one thread in %d.",
-                                               s->arrow_stride));
+    if (s->lacks_arrows)
+        gs_strings_add(&notes,
+                       "So that they can be followed, only some threads' arrows are drawn.");
     return notes;
 }
