@@ -71,7 +71,8 @@ def passages_in(path: str, text: str) -> list[Passage]:
         pending: list[ast.AST] = [ast.parse(text)]
     except (SyntaxError, ValueError):
         return []
-    rows, found = text.encode().split(b"\n"), []
+    rows = text.encode().split(b"\n")
+    found: list[Passage] = []
     while pending:
         node = pending.pop()
         value = node.value if isinstance(node, ast.Constant) else None

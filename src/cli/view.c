@@ -86,10 +86,10 @@ static gs_status read_option(void *data, int option, const char *value) {
 
 static gs_status check_output(const cli_target *target, const char *path) {
     const char *suffix = cli_suffix(path);
-    return strcasecmp(suffix, ".html") && strcasecmp(suffix, ".htm") && strcasecmp(suffix, ".svg")
-               ? gs_fail(GS_ERROR_INVALID,
-                         "the output's name must end with .html or .svg, and %s does not", path)
-               : cli_check_output(target, path);
+    if (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm") || !strcasecmp(suffix, ".svg"))
+        return cli_check_output(target, path);
+    return gs_fail(GS_ERROR_INVALID,
+                   "the output's name must end with .html or .svg, and %s does not", path);
 }
 
 static gs_status present(view *v, const cli_observed *o) {

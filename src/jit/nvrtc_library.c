@@ -39,7 +39,7 @@ static void *open_library(void) {
         gs_format(&arena, "%s/../../nvidia/cu13/lib/" FILE_NAME, beside), /* as pip lays us out */
         home ? gs_format(&arena, "%s/lib64/" FILE_NAME, home) : FILE_NAME,
         FILE_NAME,
-        "/usr/local/cuda/lib64/" FILE_NAME,
+        ("/usr/local/cuda/lib64/" FILE_NAME),
     };
     void *library = NULL;
     for (size_t k = 0; !library && k < (chosen ? 1 : GS_LENGTH(places)); k++)

@@ -139,9 +139,9 @@ GS_API int cuCtxDestroy_v2(context *c) {
 
 GS_API int cuCtxAttach(context **c, unsigned flags) {
     RT_TRY(drv_enter());
-    RT_NEED(c && !flags);
+    RT_NEED(c && !flags && (*c = current()));
     pthread_mutex_lock(&lock);
-    (*c = current())->users++;
+    (*c)->users++;
     pthread_mutex_unlock(&lock);
     return GSIM_OK;
 }

@@ -140,7 +140,7 @@ GS_API int cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const drv_func
 GS_API int cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const drv_function *function,
                                             size_t (*shared_for)(int threads), size_t shared_bytes,
                                             int limit) {
-    int most, processors, best = 0;
+    int most = 0, processors, best = 0;
     RT_NEED(grid && block && limit >= 0);
     DRV_PASS(cuFuncGetAttribute(&most, 0, function));
     RT_TRY(gsim_attribute(PROCESSORS, &processors));
