@@ -3,7 +3,7 @@
 
 #include <map>
 
-enum { BATCH = 200, BATCHES = 20 };
+enum { BATCH = 200, BATCHES = 10 };
 
 static double microseconds(gs_stream *s, const Work &call) {
     double best = 1e9;

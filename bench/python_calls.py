@@ -16,7 +16,7 @@ import numpy as np
 
 import gridstride as gs
 
-BATCH, BATCHES, ROUNDS = 200, 20, 20
+BATCH, BATCHES, ROUNDS = 200, 10, 60
 DATA = np.arange(64, dtype="f4").reshape(8, 8)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from . import _core
 from ._errors import UnsupportedError
 from ._streams import Stream, foreign_stream, wrap_stream
@@ -11,6 +13,7 @@ CPU, CUDA, PINNED, SIM, MANAGED = 1, 2, 3, 12, 13
 NO_ORDER, LEGACY_STREAM = -1, 1
 
 
+@functools.cache
 def device_name(kind: int, index: int) -> str:
     if kind == CUDA or kind == MANAGED:
         return f"cuda:{index}"
@@ -21,6 +24,7 @@ def device_name(kind: int, index: int) -> str:
     raise UnsupportedError(f"Gridstride cannot reach an array on DLPack's kind of device {kind}")
 
 
+@functools.cache
 def index_of(device: str) -> int:
     return int(device.partition(":")[2] or 0)
 
