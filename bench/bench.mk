@@ -50,6 +50,7 @@ bench-cpu: $(addprefix $(BUILD)/bench/,cpu cpu_algorithms cpu_matmul)
 	@$(BUILD)/bench/cpu_matmul
 
 bench-python: python
+	@$(SETUP) test
 	@$(MAKE) $(BUILD)/bench/c_calls
 	@PYTHONPATH=$(BUILD)/python $(PYTHON) bench/python_calls.py $(BUILD)/bench/c_calls
 

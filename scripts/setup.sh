@@ -6,7 +6,7 @@
 #   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
 #   cublas  for the GPU's benchmarks             pocl    for the simulator's
 #   oclgrind  for the checker's                  scripts Numba and PyCUDA, once the command is built
-#   python  Python's headers and NumPy, for the module
+#   python  Python's headers and pip, for the module
 set -eu
 cd "$(dirname "$0")/.."
 wheels=${BUILD:-build}/wheels
@@ -92,7 +92,7 @@ for part; do
         need_header jansson.h libjansson-dev
         ;;
     python)
-        need_python_tools
+        need_venv
         headers=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
         [ -e "$headers/Python.h" ] || install python3-dev
         ;;
