@@ -45,10 +45,10 @@ install_wheels() {
     echo "setup: installing NVIDIA's wheels into $wheels"
     .venv/bin/pip install -q --disable-pip-version-check --upgrade --target "$wheels" \
         'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*' \
-        'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-profiler-api==13.0.*' "$@"
+        'nvidia-cuda-crt==13.0.*' "$@"
 }
 
-# PyCUDA comes as source, and is linked with our driver. It reads its settings from HOME.
+# PyCUDA comes as source, and is linked with our driver.
 need_script_libraries() {
     venv=$PWD/.venv/cuda
     cmp -s tests/scripts/requirements.txt "$venv/installed.txt" && return
@@ -56,10 +56,8 @@ need_script_libraries() {
     need_venv
     python3 -m venv "$venv"
     "$venv/bin/pip" install -q --disable-pip-version-check -r tests/scripts/requirements.txt
-    printf 'CUDA_ENABLE_CURAND = False\nCXXFLAGS = ["-O0", "-g0"]\n' >"$venv/.aksetup-defaults.py"
-    "${BUILD:-build}/gridstride" run --device sim -- \
-        env XDG_CONFIG_HOME="${XDG_CONFIG_HOME:-$HOME/.config}" HOME="$venv" \
-        "$venv/bin/pip" install -q --disable-pip-version-check 'pycuda==2026.1.*'
+    CXXFLAGS='-O0 -g0' "${BUILD:-build}/gridstride" run --device sim -- \
+        "$venv/bin/pip" install -q --disable-pip-version-check --no-cache-dir 'pycuda==2026.1.*'
     cp tests/scripts/requirements.txt "$venv/installed.txt"
 }
 
@@ -80,7 +78,7 @@ has_nvcc() {
 }
 
 set -f
-compiler='nvidia-cuda-nvcc==13.0.* nvidia-nvvm==13.0.*'
+compiler='nvidia-cuda-nvcc==13.0.* nvidia-nvvm==13.0.* nvidia-cuda-profiler-api==13.0.* nvidia-curand==10.4.0.*'
 
 for part; do
     case $part in

@@ -10,7 +10,7 @@ import pytest
 from binding import ROOT
 from cases import FULL, NUMBA_PATH, gridstride
 from playwright.sync_api import sync_playwright
-from reports import marked
+from reports import check, marked
 
 PICTURES = ROOT / "tests" / "programs" / "pictures.cu"
 TREE = ROOT / "examples" / "tree.cu"
@@ -291,3 +291,23 @@ def test_browser_says_what_a_big_launch_left_out(browse, tmp_path):
     assert f"1 of the {(n // 32) ** 2} blocks" in notes and "accesses are drawn" in notes
     page.locator(".panel", has_text="out").locator(".cell").nth(33).click()
     assert "and from others that were not traced" in page.inner_text("#picked")
+
+
+OTHERS = [
+    *sorted((ROOT / "tests" / "findings").glob("*.cu")),
+    *(PICTURES.with_stem(name) for name in ("language", "together", "nested", "thrust")),
+]
+
+
+@pytest.mark.skipif(not FULL, reason="make test-full runs it")
+@pytest.mark.parametrize("source", OTHERS, ids=lambda path: path.stem)
+def test_browser_opens_any_program_with_the_checkers_findings(browse, tmp_path, source):
+    checked = check(source)
+    if not checked.report["summary"]["kernels_checked"]:
+        assert "no kernel ran" in gridstride("view", "-o", tmp_path / "a.html", source).stderr
+        return
+    page = browse(source, status=gridstride("view", "-o", tmp_path / "a.svg", source).returncode)
+    xml.parse(tmp_path / "a.svg")
+    assert data_of(tmp_path / "page.html")["run"]["report"] == checked.report
+    assert (tmp_path / "page.html").stat().st_size < 10**7
+    press(page, *["ArrowRight"] * 3, "t", "End", "A", "l", "ArrowLeft", "B", "c")

@@ -3,7 +3,7 @@
 import numpy as np
 import pycuda.autoinit  # noqa: F401
 import pytest
-from pycuda import compiler, driver, gpuarray
+from pycuda import compiler, curandom, driver, gpuarray
 from pycuda.scan import InclusiveScanKernel
 
 x = np.random.default_rng(1).integers(0, 100, 3000).astype("i4")
@@ -26,8 +26,9 @@ def test_generated_kernels():
     on_device = gpuarray.to_gpu(x)
     assert gpuarray.sum(on_device * 3 + 1).get() == (x * 3 + 1).sum()
     assert np.array_equal(InclusiveScanKernel(np.int32, "a+b")(on_device).get(), x.cumsum())
+    assert abs(curandom.rand(4000).get().mean() - 0.5) < 0.1
 
 
 def test_a_compile_error_cites_this_file():
-    with pytest.raises(driver.CompileError, match=r"pycuda_right\.py\(33\).*nothing"):
+    with pytest.raises(driver.CompileError, match=r"pycuda_right\.py\(34\).*nothing"):
         compiler.SourceModule("__global__ void k(int *x) { *x = nothing; }")

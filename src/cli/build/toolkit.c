@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* A likeness is mended in place, so one with other kinds of files needs another folder. */
-#define LAYOUT "2"
+#define LAYOUT "3"
 
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
@@ -113,8 +113,10 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
 }
 
 /* The linker evaluates a PROVIDE only for a symbol that the program uses. */
-static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k) {
+static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k, const char *rest) {
     gs_text script = {arena};
+    if (rest)
+        gs_text_format(&script, "INPUT(AS_NEEDED(\"%s\"))\n", rest);
     for (const char *c = refused[k].functions; *c; c = strchr(c, ' ') + 1)
         gs_text_format(&script,
                        "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
@@ -147,8 +149,12 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
                       t->runtime_directory, nvrtc)));
     GS_TRY(cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc));
     GS_TRY(cli_link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
+    /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */
+    const char *curand = first_match(arena, t->libraries, "libcurand.so.10");
+    GS_TRY(cli_link_to(arena, folder, "libcurand.so.10", curand));
     for (size_t k = 0; k < GS_LENGTH(refused); k++)
-        GS_TRY(write_refusal(arena, folder, k));
+        GS_TRY(
+            write_refusal(arena, folder, k, strcmp(refused[k].library, "curand") ? NULL : curand));
     return cli_link_to(arena, t->likeness, "lib", "lib64");
 }
 
