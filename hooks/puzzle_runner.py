@@ -9,10 +9,17 @@ import re
 import sys
 import traceback
 import warnings
+from linecache import getline
 from pathlib import Path
 from typing import Any
 
 INSTALL = "pip install 'numba-cuda[cu13]' 'numpy<2.5'"
+
+# The lines of Numba's errors that tell of its own workings.
+NOISE = re.compile(
+    r"\s*($|Failed in cuda mode|During: Pass|There are \d+ candidate|- Of which|Overload (of|in) "
+    r"|With argument|No match|Rejected as|raised from)"
+)
 
 
 class Problem(Exception):
@@ -63,10 +70,12 @@ def is_maker(value: Any) -> bool:
 
 
 def find_kernel(names: dict[str, Any], wanted: str, signature: str) -> Any:
-    """The one with the puzzle's name, or else the only one."""
+    """The one that a notebook chose, the one with the puzzle's name, or else the only one."""
     from numba import cuda
 
     found = {name: value for name, value in names.items() if is_kernel(value) or is_maker(value)}
+    chosen = names.get("__kernel__")
+    found = {chosen.__name__: chosen} if chosen else found
     if wanted not in found and len(found) != 1:
         has = f"has {', '.join(found)}, and none is" if found else "has no kernel"
         raise Problem(
@@ -82,6 +91,20 @@ def find_kernel(names: dict[str, Any], wanted: str, signature: str) -> Any:
     return kernel if is_kernel(kernel) else cuda.jit(kernel)
 
 
+def explain_compiling(error: Exception) -> str:
+    """Numba gives no line for some errors, such as an unknown name, though its frames know it."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    lines = [*dict.fromkeys(line for line in text.splitlines() if not NOISE.match(line))]
+    cited = ""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        for value in frame.f_locals.values():
+            at = getattr(value, "__dict__", {}).get("loc")
+            if at and at.line > 0 and "/site-packages/" not in at.filename:
+                cited = f"{at.filename}:{at.line}: {getline(at.filename, at.line).strip()}"
+    has_line = any(line.startswith('File "') for line in lines)
+    return "\n".join(lines if has_line or not cited else [cited, *lines])
+
+
 def compile_for(kernel: Any, arguments: list[Any], signature: str) -> None:
     try:
         inspect.signature(kernel.py_func).bind(*arguments)
@@ -93,9 +116,7 @@ def compile_for(kernel: Any, arguments: list[Any], signature: str) -> None:
         if not kernel.overloads:
             kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
     except Exception as error:
-        text = re.sub(r"\x1b\[\d*m|Failed in cuda mode pipeline.*\n|During: Pass .*", "", str(error))
-        lines = "\n".join(line for line in text.splitlines() if line.strip())
-        raise Problem(f"It does not compile yet:\n\n{lines}") from None
+        raise Problem(f"It does not compile yet:\n\n{explain_compiling(error)}") from None
 
 
 def run_case(folder: Path, number: int, case: dict[str, Any], kernel: Any, signature: str) -> None:
@@ -115,7 +136,7 @@ def run_case(folder: Path, number: int, case: dict[str, Any], kernel: Any, signa
         kernel[tuple(case["grid"]), tuple(case["block"])](*arguments)
         cuda.synchronize()
     except Exception as error:
-        raise Problem(f"{type(error).__name__}: {error}") from None
+        raise Problem(f"The kernel was stopped: {error}") from None
     for k, argument in enumerate(case["arguments"]):
         if argument["shape"]:
             arguments[k].copy_to_host().tofile(folder / f"{number}-{k}.after")

@@ -12,6 +12,7 @@ def pool(out, a, size):
     cuda.syncthreads()
     if i < size:
         total = float32(0)
-        for k in range(max(i - 2, 0), i + 1):
-            total += tile[k]
+        for k in range(i - 2, i + 1):
+            if k >= 0:
+                total += tile[k]
         out[i] = total

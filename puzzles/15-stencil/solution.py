@@ -10,7 +10,8 @@ def stencil(out, a, size):
     tile = cuda.shared.array(TILE, float32)
     t, first = cuda.threadIdx.x, cuda.blockIdx.x * THREADS
     for k in range(t, TILE, THREADS):
-        tile[k] = a[min(max(first - RADIUS + k, 0), size - 1)]
+        i = first - RADIUS + k
+        tile[k] = a[0 if i < 0 else size - 1 if i >= size else i]
     cuda.syncthreads()
     if first + t < size:
         total = float32(0)

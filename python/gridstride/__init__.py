@@ -4,7 +4,7 @@ The functions take NumPy, PyTorch and CuPy arrays, and any other that has DLPack
 run where the arrays are, and give the kind of array that they were given.
 """
 
-from . import _core, random
+from . import _core, puzzle, random
 from ._array import Array
 from ._check import Finding, Location, Report, check
 from ._code import Code, Operator
@@ -78,7 +78,7 @@ __all__ = [
     "device_info", "devices", "dot", "empty", "filter", "filter_indices", "find", "flip",
     "for_each", "from_dlpack", "full", "histogram", "iota", "map", "map_reduce", "map_scan",
     "matmul", "max", "memory_held", "memory_trim", "min", "ones", "parallel_for", "pool", "prod",
-    "put", "random", "reduce", "reduce_by_key", "scan", "searchsorted", "sort", "sort_pairs",
-    "stable_partition", "stencil", "struct", "sum", "synchronize", "take", "transpose", "unique",
-    "unique_consecutive", "zeros",
+    "put", "puzzle", "random", "reduce", "reduce_by_key", "scan", "searchsorted", "sort",
+    "sort_pairs", "stable_partition", "stencil", "struct", "sum", "synchronize", "take",
+    "transpose", "unique", "unique_consecutive", "zeros",
 ]  # fmt: skip

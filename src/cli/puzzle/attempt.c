@@ -15,7 +15,8 @@
 enum { SEEDS = 1000000, EXIT_TIMEOUT = 124 };
 
 /* Warp instructions for one launch. Unlike a time, it is the same on a busy machine. */
-#define MOST_WORK "2000000"
+#define MOST_WORK "5000000"
+#define OUT_OF_WORK "the work allowed has run out. In"
 
 /* The profiler's maxima are of all launches so far, so only a bound that never falls can be held.
  */
@@ -87,9 +88,30 @@ static gs_status runner_command(puzzle_attempt *a, const char *folder, gs_string
     return gs_arena_status(&a->arena);
 }
 
+/* The simulator says where the threads were: in the library's error, or for Numba, by printing. */
+static void explain_endless(puzzle_attempt *a, puzzle_round *r) {
+    puzzle_trial *t = r->trials;
+    while (t < r->trials + r->count && t->has_ended)
+        t++;
+    if (!r->problem || t == r->trials + r->count || !t->printed)
+        return;
+    const char *said = strstr(t->printed, "gridstride: " OUT_OF_WORK);
+    const char *where = strstr(said ? said : r->problem, OUT_OF_WORK);
+    if (!where)
+        return;
+    r->problem =
+        gs_format(&a->arena,
+                  "With %s, the kernel had not ended after " MOST_WORK " steps. Is there a "
+                  "loop\nwhose condition never turns false? This is where it was, in%s",
+                  puzzle_spell_sizes(&a->arena, a->puzzle, t), where + strlen(OUT_OF_WORK));
+    if (said)
+        t->printed = gs_substring(&a->arena, t->printed, (size_t)(said - t->printed));
+}
+
 static gs_status judge(puzzle_attempt *a, puzzle_round *r, const cli_observed *o,
                        const char *folder) {
     GS_TRY(puzzle_read_results(a, r, folder));
+    explain_endless(a, r);
     if (o->status == EXIT_TIMEOUT)
         r->problem = gs_format(&a->arena, "It had not ended after %g s. --timeout gives it longer.",
                                o->target.timeout);

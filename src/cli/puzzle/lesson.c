@@ -27,7 +27,7 @@ const char *puzzle_limit_name(gs_arena *arena, const puzzle_limit *limit) {
 
 /* The terms come from the description, so they cannot differ from what is judged. */
 static void add_terms(gs_text *out, const puzzle *p) {
-    gs_text_add(out, "Sizes   ");
+    gs_text_add(out, "Range   ");
     for (const puzzle_size *s = p->sizes; s < p->sizes + p->size_count; s++)
         gs_text_format(out, "%s%s from %" PRId64 " to %" PRId64, s > p->sizes ? ", " : "", s->name,
                        s->least, s->most);

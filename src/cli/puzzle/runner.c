@@ -1,4 +1,5 @@
 /* The observed process that compiles a student's CUDA C and launches it, as plan.c describes. */
+#include "cli/build/build.h"
 #include "cli/cli.h"
 #include "cli/puzzle/attempt.h"
 
@@ -38,8 +39,8 @@ static gs_status print_to(runner *r, const char *name) {
 }
 
 /* NVRTC cites `file(line):`, where editors and our findings have `file:line:`. */
-static gs_status fail_to_compile(runner *r, const char *file) {
-    const char *log = cli_cause(), *mark = gs_format(&r->arena, "\n%s(", file);
+static gs_status fail_to_compile(runner *r, const char *path, const char *file) {
+    const char *log = cli_cause(), *mark = gs_format(&r->arena, "\n%s(", path);
     gs_text out = {&r->arena};
     log += strcspn(log, "\n");
     for (const char *at; (at = strstr(log, mark)); log += *log == ')') {
@@ -52,20 +53,23 @@ static gs_status fail_to_compile(runner *r, const char *file) {
 }
 
 static gs_status compile(runner *r) {
-    char *file, *text;
+    char *file, *text, here[PATH_MAX];
     size_t size;
     GS_TRY(gs_file_read(&r->arena, path_of(r, "source"), PATH_MAX, &file, &size));
     GS_TRY(gs_file_read(&r->arena, file, PUZZLE_MAX_BYTES, &text, &size));
-    const char *slash = strrchr(file, '/');
-    const char *beside[] = {slash ? gs_substring(&r->arena, file, (size_t)(slash + 1 - file)) : ".",
+    /* Cached code keeps its file's whole path, so a like file elsewhere must have another name. */
+    const char *path = *file != '/' && getcwd(here, sizeof here)
+                           ? gs_format(&r->arena, "%s/%s", here, file)
+                           : file;
+    const char *beside[] = {gs_substring(&r->arena, path, (size_t)(cli_base_name(path) - path)),
                             NULL};
     GS_TRY(library(gs_stream_create(&r->stream, "sim", NULL)));
     gs_status status =
         gs_module_compile(r->stream, &r->module, text,
-                          GS_OPTIONS(gs_module_options, .name = file, .include_dirs = beside,
+                          GS_OPTIONS(gs_module_options, .name = path, .include_dirs = beside,
                                      .flags = (const char *[]){"-G", "-std=c++20", "-w", NULL}));
     if (status == GS_ERROR_COMPILE && strchr(cli_cause(), '\n'))
-        return fail_to_compile(r, file);
+        return fail_to_compile(r, path, file);
     GS_TRY(library(status));
     status = gs_module_kernel(r->module, &r->kernel, r->kernel_name);
     if (status == GS_ERROR_INVALID && strstr(cli_cause(), "has no kernel"))
@@ -119,7 +123,11 @@ static gs_status run_case(runner *r, const json_t *json, size_t c) {
                        "The kernel does not fit the puzzle: %s. The puzzle launches\n    %s",
                        cli_cause(), r->signature);
     }
-    GS_TRY(library(status ? status : gs_stream_wait(r->stream)));
+    GS_TRY(library(status));
+    if ((status = gs_stream_wait(r->stream)) != GS_OK) {
+        const char *cause = strstr(cli_cause(), "): "); /* after CUDA's name for it */
+        return gs_fail(status, "The kernel was stopped: %s", cause ? cause + 3 : cli_cause());
+    }
     for (size_t k = 0; k < PUZZLE_MAX_ARGUMENTS; k++)
         GS_TRY(r->arrays[k] ? hand_back(r, c, k) : GS_OK);
     return GS_OK;
