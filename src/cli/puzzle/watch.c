@@ -50,7 +50,13 @@ static gs_status check(watcher *w, watched *f) {
         fflush(stdout);
         _exit(status);
     }
-    if (child < 0 || waitpid(child, &status, 0) < 0)
+    /* Ctrl-C reaches the child too, which tidies up first. */
+    void (*before)(int) = signal(SIGINT, SIG_IGN);
+    bool has_run = child > 0 && waitpid(child, &status, 0) == child;
+    signal(SIGINT, before);
+    if (has_run && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
+        raise(SIGINT);
+    if (!has_run)
         return gs_fail(GS_ERROR_UNAVAILABLE, "cannot start a process: %s", strerror(errno));
     f->is_solved = status == 0;
     return GS_OK;
