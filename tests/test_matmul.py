@@ -179,6 +179,20 @@ def test_a_factor_of_zero_hides_nan(s, rng, m, n, k):
     assert_same(result, 2 * old)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("m, n", [(70, 1), (1, 70)])
+@pytest.mark.parametrize("k", [1, 9])
+def test_long_vectors_in_every_layout_on_the_cpu(rng, dtype, m, n, k):
+    """OpenBLAS takes these by another function, with other rules for strides."""
+    s = Stream("cpu")
+    a, b, old = (sample(rng, shape, dtype) for shape in [(m, k), (k, n), (m, n)])
+    for x, y, z in itertools.product(LAYOUTS, repeat=3):
+        arrays = (s.put(laid_out(*each)) for each in [(old, z), (a, x), (b, y)])
+        assert_product(matmul(s, *arrays, alpha=3, beta=-2).get(), a, b, 3, -2, old)
+    assert_product(matmul(s, s.put(old * np.nan), s.put(a), s.put(b), beta=0.0).get(), a, b)
+    assert_same(matmul(s, s.put(old), s.put(a * np.nan), s.put(b), alpha=0, beta=2).get(), 2 * old)
+
+
 def test_a_plan_changes_the_factors(s, rng):
     a, b = sample(rng, (12, 9), "f4"), sample(rng, (9, 20), "f4")
     arrays, plan = [s.empty((12, 20), "f4"), s.put(a), s.put(b)], P()

@@ -193,11 +193,14 @@ static gs_status add_product(gs_call *call, const gs_product *product, bool has_
     const int64_t results = layout->m * layout->n;
     if (!layout->k)
         return gs_backend_of(call)->blend(call, product, NULL, 0);
+    const gs_backend *backend = gs_backend_of(call);
+    if (backend->suits_vector && backend->suits_vector(call->stream, product))
+        return backend->multiply(call, product);
     if (layout->batch_ndim + 3 <= GS_MAX_DIMS &&
         (gs_smaller(layout->m, layout->n) == 1 ||
          (results <= FEW_RESULTS && results / (layout->m + layout->n) < layout->k)))
         return add_dots(call, product, has_factors);
-    return gs_backend_of(call)->multiply(call, product);
+    return backend->multiply(call, product);
 }
 
 static gs_status check_arrays(gs_call *call, const gs_array *dst, const gs_array *a,

@@ -48,7 +48,9 @@ typedef struct gs_backend {
     gs_status (*histogram)(gs_call *call, const gs_binning *binning);
     gs_status (*window)(gs_call *call, const gs_windowing *windowing);
     gs_status (*multiply)(gs_call *call, const gs_product *product);
-    /* The same, with a @ b given as packed sums of the working type if `parts` is 1; or as 0. */
+    /* Whether that does this product with a vector faster than a fold would. It may be NULL. */
+    bool (*suits_vector)(const gs_stream *stream, const gs_product *product);
+    /* As `multiply`, with a @ b given: packed sums of the working type if `parts` is 1, or 0. */
     gs_status (*blend)(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 } gs_backend;
 

@@ -11,11 +11,20 @@ enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 /* Below this many multiply-adds each, a batch is better shared out among our own threads. */
 enum { LEAST_BATCHED_WORK = 1 << 24 };
 
+/* With fewer results it has little to share among threads, where a fold splits each sum. */
+enum { LEAST_RESULTS = 64 };
+
 #define GEMM(scalar)                                                                               \
     (int order, int a_form, int b_form, int m, int n, int k, scalar alpha, const void *a,          \
      int a_pitch, const void *b, int b_pitch, scalar beta, void *c, int c_pitch)
 
+#define GEMV(scalar)                                                                               \
+    (int order, int form, int m, int n, scalar alpha, const void *a, int pitch, const void *x,     \
+     int x_step, scalar beta, void *y, int y_step)
+
 typedef struct functions {
+    void(*sgemv) GEMV(float);
+    void(*dgemv) GEMV(double);
     void(*sgemm) GEMM(float);
     void(*dgemm) GEMM(double);
     void(*cgemm) GEMM(const void *);
@@ -29,6 +38,8 @@ static bool is_loaded;
 
 static void load(void) {
     static const gs_symbol symbols[] = {
+        {"cblas_sgemv", offsetof(functions, sgemv)},
+        {"cblas_dgemv", offsetof(functions, dgemv)},
         {"cblas_sgemm", offsetof(functions, sgemm)},
         {"cblas_dgemm", offsetof(functions, dgemm)},
         {"cblas_cgemm", offsetof(functions, cgemm)},
@@ -85,6 +96,38 @@ bool gs_blas_suits(const gs_stream *stream, const gs_product *product) {
     return is_loaded;
 }
 
+static bool has_real_vector(const gs_product *product) {
+    return gs_smaller(product->layout.m, product->layout.n) == 1 &&
+           gs_kind_of(product->working) != GS_KIND_COMPLEX;
+}
+
+bool gs_blas_suits_vector(const gs_stream *stream, const gs_product *product) {
+    return has_real_vector(product) && product->layout.m * product->layout.n >= LEAST_RESULTS &&
+           gs_blas_suits(stream, product);
+}
+
+/* A row times a matrix is the matrix's transpose times a column. */
+static void multiply_vector(const gs_product *product, const form forms[3], const char *a,
+                            const char *b, char *c) {
+    const gs_product_layout *layout = &product->layout;
+    const bool is_column = layout->n == 1;
+    const form matrix = forms[!is_column], vector = forms[is_column];
+    const bool has_rows = (matrix.order == AS_IT_IS) == is_column;
+    const int results = (int)(layout->m * layout->n), k = (int)layout->k;
+    const int rows = has_rows ? results : k, cols = has_rows ? k : results;
+    const int order = has_rows ? AS_IT_IS : TRANSPOSED;
+    const int x_step = (vector.order == AS_IT_IS) == is_column ? vector.pitch : 1;
+    const int y_step = is_column ? forms[2].pitch : 1;
+    const void *alpha = product->factors.alpha, *beta = product->factors.beta;
+    const char *entries = is_column ? a : b, *x = is_column ? b : a;
+    if (product->working == GS_F32)
+        blas.sgemv(ROW_MAJOR, order, rows, cols, *(const float *)alpha, entries, matrix.pitch, x,
+                   x_step, *(const float *)beta, c, y_step);
+    else
+        blas.dgemv(ROW_MAJOR, order, rows, cols, *(const double *)alpha, entries, matrix.pitch, x,
+                   x_step, *(const double *)beta, c, y_step);
+}
+
 typedef struct blas_task {
     gs_task task;
     const gs_product *product;
@@ -106,7 +149,9 @@ static gs_status run_blas(const gs_task *task, gs_stream *stream) {
         const char *a = gs_matrix_at(layout, &layout->a, ndim, number);
         const char *b = gs_matrix_at(layout, &layout->b, ndim, number);
         char *c = gs_matrix_at(layout, &layout->c, ndim, number);
-        if (product->working == GS_F32)
+        if (k && has_real_vector(product))
+            multiply_vector(product, forms, a, b, c);
+        else if (product->working == GS_F32)
             blas.sgemm(ROW_MAJOR, forms[0].order, forms[1].order, m, n, k, *(const float *)alpha, a,
                        forms[0].pitch, b, forms[1].pitch, *(const float *)beta, c, forms[2].pitch);
         else if (product->working == GS_F64)

@@ -1,6 +1,7 @@
 /* The CPU as a device. Work is done inside each call, so streams and events have little to do. */
 #include "base/integer.h"
 #include "base/library.h"
+#include "cpu/blas.h"
 #include "cpu/cpu.h"
 #include "jit/host.h"
 
@@ -197,5 +198,6 @@ const gs_backend gs_cpu_backend = {
     .histogram = gs_cpu_histogram,
     .window = gs_cpu_window,
     .multiply = gs_cpu_multiply,
+    .suits_vector = gs_blas_suits_vector,
     .blend = gs_cpu_blend,
 };
