@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* A likeness is mended in place, so one with other kinds of files needs another folder. */
-#define LAYOUT "3"
+#define LAYOUT "4"
 
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
@@ -112,15 +112,16 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
     return cli_link_to(arena, t->likeness, "include", t->headers);
 }
 
-/* The linker evaluates a PROVIDE only for a symbol that the program uses. */
+/* The linker evaluates a PROVIDE only for a symbol that the program uses, or that `rest` defines if
+ * the program needs that. PyCUDA needs cuRAND, and uses none of these. */
 static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k, const char *rest) {
     gs_text script = {arena};
     if (rest)
         gs_text_format(&script, "INPUT(AS_NEEDED(\"%s\"))\n", rest);
     for (const char *c = refused[k].functions; *c; c = strchr(c, ' ') + 1)
         gs_text_format(&script,
-                       "PROVIDE(%.*s = ASSERT(0, \"gridstride: this program needs %s, which the "
-                       "simulator cannot run\"));\n",
+                       "PROVIDE_HIDDEN(%.*s = ASSERT(DEFINED(PyInit__driver), \"gridstride: this "
+                       "program needs %s, which the simulator cannot run\"));\n",
                        (int)strcspn(c, " "), c, refused[k].name);
     GS_TRY(gs_file_write_in(arena, folder, gs_format(arena, "lib%s.so", refused[k].library),
                             gs_text_string(&script)));
