@@ -3,7 +3,9 @@
 #include "base/token.h"
 #include "jit/nvrtc_library.h"
 
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { RESULT_OUT_OF_MEMORY = 1, RESULT_BAD_OPTION = 5, RESULT_COMPILATION = 6 };
 
@@ -27,6 +29,11 @@ gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
     gs_digest_bytes(&key, &input->capability, sizeof input->capability);
     gs_digest_bytes(&key, &input->is_simulated, sizeof input->is_simulated);
     gs_digest_string(&key, input->name);
+    /* Line information has the name as a whole path. */
+    char here[PATH_MAX];
+    if (input->is_user_module && input->is_simulated && *input->name != '/' &&
+        getcwd(here, sizeof here))
+        gs_digest_string(&key, here);
     gs_digest_string(&key, input->text);
     gs_source_digest(input->source, &key);
     for (size_t k = 0; k < input->flags.count; k++)
