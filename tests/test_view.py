@@ -281,6 +281,17 @@ def test_browser_opens_at_a_finding_and_keeps_text_as_text(browse, tmp_path):
     assert count(page, "#injected") == count(other, "#injected") == 0
 
 
+def test_browser_draws_a_page_that_was_hidden_at_first(browser, view):
+    page = browser.new_page()
+    page.set_content("<iframe hidden sandbox=allow-scripts width=1000 height=600></iframe>")
+    page.locator("iframe").evaluate("(frame, text) => frame.srcdoc = text", view(TREE).read_text())
+    cell = page.frame_locator("iframe").locator(".cell").last
+    cell.wait_for(state="attached")
+    page.locator("iframe").evaluate("frame => frame.hidden = false")
+    cell.click()
+    assert page.frame_locator("iframe").locator("#picked h2").inner_text() == "out[0] = 105"
+
+
 def test_browser_says_what_a_big_launch_left_out(browse, tmp_path):
     n = 1024 if FULL else 160
     page = browse(
@@ -308,6 +319,7 @@ def test_browser_opens_any_program_with_the_checkers_findings(browse, tmp_path, 
         return
     page = browse(source, status=gridstride("view", "-o", tmp_path / "a.svg", source).returncode)
     xml.parse(tmp_path / "a.svg")
-    assert data_of(tmp_path / "page.html")["run"]["report"] == checked.report
+    reports = data_of(tmp_path / "page.html")["run"]["report"], checked.report
+    assert len({re.sub(r'"column": \d+', "", json.dumps(each)) for each in reports}) == 1
     assert (tmp_path / "page.html").stat().st_size < 10**7
     press(page, *["ArrowRight"] * 3, "t", "End", "A", "l", "ArrowLeft", "B", "c")

@@ -134,7 +134,7 @@ function onKey(event) {
 for (const [id, [, action]] of Object.entries(ACTIONS)) byId(id)?.addEventListener("click", action);
 document.addEventListener("keydown", onKey);
 document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
-addEventListener("resize", () => zoom(state.zoom));
+new ResizeObserver(() => zoom(state.zoom)).observe(byId("stage"), { box: "border-box" });
 byId("slider").oninput = (event) => setTime(Number(event.target.value));
 byId("block").onchange = openBlock;
 byId("launch").onchange = openLaunch;

@@ -38,7 +38,7 @@ class Picture {
   // laying out text is most of what a large picture costs.
   zoom(factor) {
     const stage = byId("stage"), { width, height } = this.svg.viewBox.baseVal;
-    const fit = Math.min((stage.offsetWidth - 2) / width, (stage.offsetHeight - 2) / height, 1.6);
+    const fit = Math.max(0, Math.min((stage.offsetWidth - 2) / width, (stage.offsetHeight - 2) / height, 1.6));
     this.svg.setAttribute("width", Math.floor(width * fit * factor));
     this.svg.setAttribute("height", Math.floor(height * fit * factor));
     this.svg.classList.toggle("tiny", fit * factor < LEAST_LEGIBLE);
