@@ -14,7 +14,8 @@ __global__ void map(float *out, const float *a, const float *b, int n) {
         out[i] = twice(a[i]) + b[n - 1 - i];             // map
 }
 
-template <int T> __global__ void matmul(float *out, const float *a, const float *b, int n) {
+template <int T>
+__global__ void matmul(float *out, const float *a, const float *b, int n) {
     __shared__ float left[T][T], right[T][T];
     const int x = threadIdx.x, y = threadIdx.y;
     const int column = blockIdx.x * T + x, row = blockIdx.y * T + y;
