@@ -6,7 +6,7 @@ PYTHON ?= .venv/bin/python
 SETUP := BUILD=$(BUILD) scripts/setup.sh
 HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
 
-.PHONY: all python wheel nvrtc nvcc demo docs test test-full lint bench tune install clean
+.PHONY: all python wheel nvrtc nvcc demo docs test test-full strict lint bench tune install clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -50,10 +50,13 @@ test-full:
 	@$(SETUP) full
 	GRIDSTRIDE_TEST_FULL=1 $(MAKE) test
 	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
+	GRIDSTRIDE_TEST_FULL=1 $(MAKE) lint
 
-lint:
+strict:
 	@$(SETUP) build python nvcc test lint
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
+
+lint: strict
 	BUILD=$(BUILD) scripts/lint.sh
 
 install: all

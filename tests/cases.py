@@ -6,9 +6,16 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from binding import BUILD, DTYPES, REALS, ROOT, struct_dtype
 
 FULL = bool(os.environ.get("GRIDSTRIDE_TEST_FULL"))
+full_only = pytest.mark.skipif(not FULL, reason="make test-full runs it")
+
+
+def full_only_if(condition):
+    if condition and not FULL:
+        pytest.skip("make test-full runs it")
 
 
 def some(everything, *usual):

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 from binding import BUILD, Stream, checking, devices
-from cases import FULL
+from cases import full_only_if
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
 
@@ -27,10 +27,8 @@ def checked(stream, device):
 
 @pytest.fixture(params=["cpu", "sim", "sim-wide", *GPUS])
 def s(request, monkeypatch):
-    if request.param == "sim-wide" and not (
-        FULL or re.search("edge|shape", request.node.originalname)
-    ):
-        pytest.skip("make test-full runs it")
+    is_of_sizes = re.search("edge|shape", request.node.originalname)
+    full_only_if(request.param == "sim-wide" and not is_of_sizes)
     if request.param.endswith("-wide"):
         monkeypatch.setenv("GRIDSTRIDE_TUNING", "index_bits=64")
     yield from checked(Stream(request.param.removesuffix("-wide")), request.param)

@@ -55,7 +55,7 @@ def test_expressions_agree_between_compilers_and_devices(s, rng, batch):
 
 @pytest.mark.parametrize("batch", range(12 if FULL else 2))
 def test_folds_of_large_odd_shapes(s, rng, batch):
-    for _ in range(5):
+    for _ in range(5 if FULL else 2):
         shares = rng.dirichlet(np.ones(rng.integers(1, 4)))
         shape = tuple(int(n) * int(rng.choice([1, 1, 4])) for n in 400_000**shares)
         dtype, op = rng.choice(["u1", "i2", "i4", "i8", "f4"]), str(rng.choice(["sum", "min"]))

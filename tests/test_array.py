@@ -18,7 +18,18 @@ from binding import (
     make_arg,
     struct_dtype,
 )
-from cases import EDGES, LAYOUTS, assert_same, is_floating, laid_out, sample, some, stepped, wide
+from cases import (
+    EDGES,
+    LAYOUTS,
+    assert_same,
+    full_only_if,
+    is_floating,
+    laid_out,
+    sample,
+    some,
+    stepped,
+    wide,
+)
 
 PARTICLE = struct_dtype("particle", [("id", "i2"), ("pos", "f4", (3,)), ("mass", "f8")])
 
@@ -153,6 +164,7 @@ def cast(values, dtype):
 
 @pytest.mark.parametrize("source", DTYPES, ids=str)
 def test_casts(s, rng, source):
+    full_only_if(s.device.startswith("sim") and DTYPES.index(source) % 2)
     values = hard_values(rng, source)
     for target in DTYPES:
         assert_same(

@@ -206,6 +206,7 @@ def test_a_moved_build_folder_with_no_cache(tmp_path):
     folder = write(tmp_path / "moved here")
     for name in ("gridstride", "libgridstride.so.0", "libgridstride-cudart.so"):
         shutil.copy(BUILD / name, folder)
+    shutil.copytree(BUILD / "gridstride-files", folder / "gridstride-files")
     words = folder / "gridstride", "run", "--device=sim", ROOT / "examples" / "reduce.cu"
     done = run(*words, GRIDSTRIDE_CACHE="off", GRIDSTRIDE_NVCC=real_nvcc())
     assert "= 500000500000, on Gridstride" in done.stdout, done.stderr

@@ -12,7 +12,7 @@ import time
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, Error, Module, P, Stream, call, checking
-from cases import FULL, gridstride, run, without_preload
+from cases import FULL, full_only_if, gridstride, run, without_preload
 from reports import check, cited, marked
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -199,8 +199,7 @@ def test_findings_in_headers_are_hidden_unless_asked_for_or_bad_accesses(tmp_pat
 @pytest.mark.parametrize("way", [[], ["--optimize"]], ids=str)
 @pytest.mark.parametrize("part", [1, 2, 3, 4])
 def test_nvidias_libraries_are_clean(part, way):
-    if not FULL and (part < 3 or way):
-        pytest.skip("make test-full runs it")
+    full_only_if(part < 4 or way)
     done = check(*way, f"-DPART={part}", PROGRAMS / "libraries.cu")
     assert (done.stdout, done.findings, done.returncode) == ("ok\n", [], 0), done.stderr
 
@@ -283,6 +282,7 @@ BARRIERS = [(name, k) for name, text in KERNELS.items() for k in range(text.coun
 @pytest.mark.parametrize("name, number", BARRIERS)
 def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, number):
     """The kernels are text in the library, so a copy of that can be edited."""
+    full_only_if(number > 0)
     library = (BUILD / "libgridstride.so").read_bytes()
     parts = library.split(BARRIER)
     assert len(parts) == len(BARRIERS) + 1

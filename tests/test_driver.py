@@ -2,7 +2,7 @@
 
 import pytest
 from binding import BUILD, devices
-from cases import gridstride, python
+from cases import full_only_if, gridstride, python
 
 FAKE = dict(LD_LIBRARY_PATH=BUILD / "tests" / "fake")
 
@@ -85,6 +85,7 @@ EVERY_KERNEL = """if 1:
 @pytest.mark.parametrize("major, minor, bits", [(7, 5, 64), (9, 0, 32), (99, 0, 32)])
 def test_nvrtc_compiles_every_kernel(tmp_path, major, minor, bits):
     """For the oldest GPU, for an H100, and as PTX for one that NVRTC has never heard of."""
+    full_only_if(major == 99)
     python(
         EVERY_KERNEL, FOLDER=tmp_path, GRIDSTRIDE_CACHE=tmp_path / "cache", FAKE_MAJOR=major,
         FAKE_MINOR=minor, GRIDSTRIDE_TUNING=f"index_bits={bits}", **FAKE,

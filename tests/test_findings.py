@@ -2,7 +2,7 @@
 
 import pytest
 from binding import ROOT
-from cases import FULL, gridstride
+from cases import FULL, full_only, full_only_if, gridstride
 from conftest import GPUS
 from reports import check, cited, marked
 
@@ -35,7 +35,7 @@ def assert_found(done, source, mark):
     assert done.returncode == (severity == "error")
 
 
-@pytest.mark.skipif(not FULL, reason="make test-full runs it")
+@full_only
 @sources("labelled")
 def test_labelled(source):
     for way in WAYS.values():
@@ -45,17 +45,30 @@ def test_labelled(source):
             assert_found(check(*way, source), source, "// <- here")
 
 
+@pytest.fixture(scope="module")
+def target(tmp_path_factory):
+    """What runs a case. nvcc spends its time on headers, so `make test` joins them in one file."""
+    cases = [path for path in TESTS.glob("findings/*.cu") if "#include <" not in path.read_text()]
+    text = f'#include "{TESTS}/findings/case.cuh"\n#include <cstring>\n'
+    text += "".join(f'namespace {path.stem} {{\n#include "{path}"\n}}\n' for path in cases)
+    calls = (f'if (!strcmp(argv[1], "{path.stem}")) return {path.stem}::main();' for path in cases)
+    joined = tmp_path_factory.mktemp("findings") / "joined.cu"
+    joined.write_text(text + f"int main(int, char **argv) {{ {' '.join(calls)} }}\n")
+    return lambda source: [source] if FULL or source not in cases else [joined, "--", source.stem]
+
+
 @sources("findings")
-def test_a_bug_is_one_finding(source):
-    done = check(source)
+def test_a_bug_is_one_finding(target, source):
+    done = check(*target(source))
     assert_found(done, source, "// here")
-    assert check(source).report == done.report
+    assert check(*target(source)).report == done.report
 
 
 @sources("findings")
-def test_its_fixed_twin_is_clean(source):
+def test_its_fixed_twin_is_clean(target, source):
+    full_only_if(target(source) == [source])
     for way in WAYS.values():
-        assert_clean(check(*way, "-DFIXED", source))
+        assert_clean(check(*way, "-DFIXED", *target(source)))
 
 
 @pytest.mark.skipif(not GPUS, reason="there is no GPU")
@@ -64,7 +77,8 @@ def test_its_fixed_twin_is_right_on_a_gpu(source):
     assert gridstride("run", "--device", "cuda", "--timeout=20", "-DFIXED", source).stdout == "ok\n"
 
 
-@pytest.mark.parametrize("way", [["--optimize"], []][: 1 + FULL], ids=str)
+@full_only
+@pytest.mark.parametrize("way", [["--optimize"], []], ids=str)
 def test_thrust_is_clean(way):
     assert_clean(check(*way, TESTS / "programs" / "thrust.cu"))
 

@@ -14,6 +14,7 @@ from cases import (
     assert_within,
     epsilon,
     few,
+    full_only_if,
     is_floating,
     laid_out,
     sample,
@@ -93,6 +94,8 @@ def test_result_types_are_numpys(dtype):
 @pytest.mark.parametrize("op", OPS[1:])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_each_operator_on_each_type(s, rng, op, dtype):
+    """Each pair is six kernels to compile, so `make test` simulates one for each type."""
+    full_only_if(s.device.startswith("sim") and op != OPS[1:][DTYPES.index(dtype) % len(OPS[1:])])
     values = data_for(rng, op, (300, 48), dtype)
     for axis in (None, 0, 1):
         check_reduce(s, op, values, axis)
@@ -316,6 +319,7 @@ def test_destinations_that_overlap_the_source(s, rng):
 @pytest.mark.parametrize("shape, axis", [((2**24 + 5,), None), ((2**22, 4), 0), ((3, 2**22), 1)])
 def test_float_sums_keep_a_pairwise_bound(s, shape, axis):
     """Adding 0.1 one at a time in f32 would be wrong in the second digit."""
+    full_only_if(s.device.startswith("sim") and axis is not None)
     values = np.full(shape, 0.1, "f4")
     check_reduce(s, "sum", values, axis)
     check_scan(s, "sum", values, axis)
@@ -326,7 +330,7 @@ def test_the_same_bits_on_every_run_and_thread_count(s, rng, shape, axis):
     values = sample(rng, shape, "f4") * 2 ** rng.integers(0, 20, shape).astype("f4")
     src, results = s.put(values), set()
     total, scanned = s.create(values.sum(axis).shape, "f4"), s.create(shape, "f4")
-    for threads in (1, 2, 3, 7, 16) * (1 if s.device == "cpu" else 4):
+    for threads in (1, 2, 3, 7, 16) if s.device == "cpu" else (1,) * (20 if FULL else 3):
         other = Stream(s.device, threads)
         other.scan(scanned, src, "sum", axis)
         other.reduce(total, ("sinf(x)", dict(x=src)), "sum", axis)
@@ -336,6 +340,7 @@ def test_the_same_bits_on_every_run_and_thread_count(s, rng, shape, axis):
 
 
 def test_scratch_is_under_one_percent(s):
+    full_only_if(s.device.startswith("sim"))
     s = Stream(s.device, threads=2)
     for shape in [(4096, 4096), (2**21, 8), (8, 2**21), (167772, 100)]:
         src = s.map(s.create(shape, "f4"), "1", {})

@@ -13,9 +13,8 @@ import zipfile
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, gridstride, public_functions, run
+from cases import full_only, gridstride, public_functions, run
 
-rebuilds = pytest.mark.skipif(not FULL, reason="make test-full runs it")
 pytestmark = pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="the build has sanitizers")
 
 # The README's program, whose sum is that of 2 * i + 1 below a million.
@@ -213,7 +212,7 @@ def does_the_main_job(programs, folder):
     finds_the_race(programs / "gridstride", folder, **alone)
 
 
-@rebuilds
+@full_only
 def test_a_wheel(repository, tmp_path):
     programs = fresh_environment(tmp_path)
     build(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, repository)
@@ -228,7 +227,7 @@ def test_a_wheel(repository, tmp_path):
     does_the_main_job(programs, tmp_path)
 
 
-@rebuilds
+@full_only
 def test_a_git_url(repository, tmp_path):
     """It is not optimised, which saves most of the build's time."""
     programs = fresh_environment(tmp_path)
@@ -242,7 +241,7 @@ def test_a_git_url(repository, tmp_path):
     does_the_main_job(programs, tmp_path)
 
 
-@rebuilds
+@full_only
 def test_fetch_content(repository, tmp_path):
     finding = f"""
         include(FetchContent)

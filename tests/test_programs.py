@@ -9,7 +9,7 @@ import time
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, gridstride, without_preload
+from cases import FULL, full_only, full_only_if, gridstride, without_preload
 from conftest import GPUS
 from reports import check, marked
 
@@ -36,8 +36,7 @@ def line_of(mark):
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", ["language", "together", "nested", "runtime", "thrust"])
 def test_programs_that_check_themselves(name, way):
-    if way == "debug" and name in ("runtime", "thrust") and not FULL:
-        pytest.skip("make test-full runs it")
+    full_only_if(way == "debug" and name in ("runtime", "thrust"))
     assert_ok(program(name, WAYS[way]))
 
 
@@ -46,7 +45,7 @@ def test_every_schedule_makes_progress(seed):
     assert_ok(program("together", ["--seed", seed]))
 
 
-@pytest.mark.skipif(not FULL, reason="make test-full runs it")
+@full_only
 @pytest.mark.parametrize("flags", ["--default-stream per-thread", "-rdc=true -O2 --use_fast_math"])
 def test_other_ways_to_compile(flags):
     assert_ok(program("runtime", [*SIM, "--nvcc-flags", flags]))
@@ -65,7 +64,8 @@ def test_a_seed_repeats_its_schedule():
 
 
 def test_the_architecture():
-    assert_ok(program("together", ["--arch", 80, "-G"]))
+    if FULL:
+        assert_ok(program("together", ["--arch", 80, "-G"]))
     assert program("prints", SIM, "race").stdout.endswith(" 750 7.5\n")
     assert program("prints", ["--arch", "8.6"], "race").stdout.endswith(" 860 8.6\n")
 
@@ -94,6 +94,7 @@ FAULTS = [
 
 @pytest.mark.parametrize("options", [SIM, ["-G", "--seed", 3]], ids=["plain", "debug"])
 def test_faults_cite_their_lines_and_stick(options):
+    full_only_if(options != SIM)
     for how, code, message in FAULTS:
         done = program("faults", options, how)
         assert (done.stdout, done.returncode) == (f"0 {code} {code} 0\n", 3), how

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from binding import ROOT
-from cases import FULL, NUMBA_PATH, gridstride
+from cases import FULL, NUMBA_PATH, full_only, gridstride
 from playwright.sync_api import sync_playwright
 from reports import check, marked
 
@@ -310,7 +310,7 @@ OTHERS = [
 ]
 
 
-@pytest.mark.skipif(not FULL, reason="make test-full runs it")
+@full_only
 @pytest.mark.parametrize("source", OTHERS, ids=lambda path: path.stem)
 def test_browser_opens_any_program_with_the_checkers_findings(browse, tmp_path, source):
     checked = check(source)
