@@ -171,6 +171,8 @@ static void compare_piece(const void *context, const gs_typed_plane *planes, int
                            : kind == GS_KIND_REAL  ? GS_F64
                                                    : GS_I64;
     buffer a, b, results;
+    if (rows < 1 || cols < 1)
+        return;
     gs_tile_convert(packed(&a, dtype, cols), planes[1], rows, cols);
     gs_tile_convert(packed(&b, dtype, cols), planes[2], rows, cols);
     const int64_t *i = (const int64_t *)a.bytes, *j = (const int64_t *)b.bytes;
