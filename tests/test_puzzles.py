@@ -13,6 +13,7 @@ import pytest
 from binding import BUILD, ROOT
 from cases import NUMBA_PATH, few, gridstride, run, without_preload
 from test_scripts import numba  # noqa: F401
+from test_view import blocks_of
 
 PUZZLES = {int(path.name[:2]): path for path in sorted((ROOT / "puzzles").glob("[0-9]*"))}
 
@@ -166,6 +167,13 @@ def test_a_wrong_solution_fails_for_its_reason(check, name):
     number, old, new, reasons = WRONG[name]
     done = check(number, edited(number, old, new))
     assert faults(done.score) == reasons and done.returncode == 1, done.stdout
+
+
+def test_tiles_are_drawn_as_squares(check, tmp_path):
+    check(14, PUZZLES[14] / "solution.cu", "-o", tmp_path / "page.html")
+    (block,) = blocks_of(tmp_path / "page.html").values()
+    shapes = {array["name"]: array["shape"] for array in block["arrays"]}
+    assert shapes["a_tile"] == shapes["b_tile"] == [3, 3]
 
 
 def test_the_first_wrong_cell_is_named_and_drawn(check, tmp_path):

@@ -23,12 +23,17 @@ gs_status view_read_shape(const char *text, view_shape *shape) {
                          REPORT_MOST_RANK, text);
 }
 
-static void choose_shape(view_frame *f, uint64_t launch, const char *const *shapes) {
+static void choose_shape(view_frame *f, const report_launch *launch, const char *const *shapes) {
+    const uint64_t across = launch->sides[0], down = launch->sides[1];
     f->shape = (view_shape){.rank = f->array->rank};
     memcpy(f->shape.extents, f->array->extents, sizeof f->shape.extents);
+    /* NVRTC describes no shared array, and a dynamic one has no shape to describe. */
+    if (!f->shape.rank && f->array->space == SPACE_SHARED && across > 1 && down > 1 &&
+        f->array->count == across * down)
+        f->shape = (view_shape){.rank = 2, .extents = {down, across}};
     for (view_shape given; shapes && *shapes; shapes++)
         if (view_read_shape(*shapes, &given) == GS_OK &&
-            (!given.launch || given.launch == launch) &&
+            (!given.launch || given.launch == launch->number) &&
             strlen(f->array->name) == given.name_length &&
             strncmp(given.name, f->array->name, given.name_length) == 0)
             f->shape = given;
@@ -103,7 +108,7 @@ gs_status view_make_frame(view_scene *s, uint32_t array, const char *const *shap
     for (size_t k = (size_t)(used = 0); k < b->access_count; k++)
         if (b->accesses[k].array == array)
             f->cells[used++] = b->accesses[k].index;
-    choose_shape(f, s->launch->number, shapes);
+    choose_shape(f, s->launch, shapes);
     used = settle(f->cells, used, (int64_t)f->array->count, WHOLE_LIST);
     f->count = (int)gs_smaller(used, most), f->is_cut = used > most;
     f->columns = f->count > LONGEST_LINE ? WRAPPED_LINE : (int)gs_larger(f->count, 1);
