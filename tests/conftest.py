@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import zlib
 
 import numpy as np
@@ -10,6 +11,9 @@ from binding import BUILD, Stream, checking, devices
 from cases import full_only_if
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
+
+# A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # "-wide" forces the 64-bit indexing that only huge arrays need.
 GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
