@@ -39,7 +39,7 @@ def assert_marked_findings(done, script, kinds):
 def test_numba_kernels_that_are_right(numba, verb, tmp_path):
     script = shutil.copy(SCRIPTS / "numba_right.py", tmp_path)
     done = gridstride(verb, "--", "pytest", "-q", script, **numba)
-    assert "3 passed" in done.stdout and done.returncode == (verb == "check"), done.stderr
+    assert "4 passed" in done.stdout and done.returncode == (verb == "check"), done.stderr
     assert ("built in" in done.stdout) == ("PYTHONPATH" in numba)
     assert not list(tmp_path.rglob("*.nbi")), "the cache for real GPUs was written"
     if verb == "check":  # only the allocation that is meant to fail

@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 
 # The module to adapt, and the module and function of ours that does it.
 ADAPTERS = {
+    "numba.core.debuginfo": ("for_numba", "adapt_empty_tuples"),
     "numba.cuda.codegen": ("for_numba", "adapt_cache"),
     "numba.cuda.cudadrv.driver": ("for_numba", "adapt_linker"),
     "numba.cuda.cudadrv.nvrtc": ("for_numba", "adapt_nvrtc"),
     "numba.cuda.cudaimpl": ("for_numba", "adapt_arrays"),
+    "numba.cuda.debuginfo": ("for_numba", "adapt_empty_tuples"),
     "numba.cuda.dispatcher": ("for_numba", "adapt_kernels"),
     "numba.cuda.target": ("for_numba", "adapt_wrapper"),
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),

@@ -43,6 +43,18 @@ def annotate(ptx: str, parameters: str) -> str:
     return ptx + parameters + "".join(shared_arrays.get(symbol, "") for symbol in used)
 
 
+def adapt_empty_tuples(debuginfo: Any) -> None:
+    """Asked for lines, Numba describes each type, and divides by the size of a tuple's items."""
+    library = library_of(debuginfo)
+    ir = library.get(debuginfo, "ir")
+
+    @library.wrap(debuginfo, "DIBuilder._var_type", "lltype size datamodel")
+    def _(call: Arguments, go_on: Callable[[], Any]) -> Any:
+        if call["size"] == 0 and isinstance(call["lltype"], ir.ArrayType):
+            call["lltype"], call["datamodel"] = ir.LiteralStructType([]), None
+        return go_on()
+
+
 def adapt_kernels(dispatcher: Any) -> None:
     library = library_of(dispatcher)
 

@@ -62,6 +62,17 @@ def test_shuffles_atomics_and_a_barrier_for_the_grid():
     np.testing.assert_allclose(x, expected)
 
 
+@cuda.jit
+def count(out, groups):
+    out[0] = len(groups) * 10 + len(groups[0])
+
+
+def test_an_argument_of_no_size():
+    out = np.zeros(1, "i4")
+    count[1, 1](out, ((), (), ()))
+    assert out[0] == 30
+
+
 def test_an_error_is_an_exception():
     with pytest.raises(Exception, match="CUDA_ERROR_OUT_OF_MEMORY"):
         cuda.device_array(1 << 50, "u1")
