@@ -54,13 +54,14 @@ bench-python: python
 	@$(MAKE) $(BUILD)/bench/c_calls
 	@PYTHONPATH=$(BUILD)/python $(PYTHON) bench/python_calls.py $(BUILD)/bench/c_calls
 
-bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms latency first_map)
+bench-gpu: $(addprefix $(BUILD)/bench/,gpu algorithms matmul latency first_map)
 	@$(BUILD)/bench/gpu && echo
 	@$(BUILD)/bench/algorithms && echo
+	@$(BUILD)/bench/matmul && echo
 	@$(BUILD)/bench/latency
 	@$(PYTHON) bench/first_call.py $(BUILD)/bench/first_map && echo
 
 tune: all
 	@$(SETUP) nvcc cublas
-	@$(MAKE) $(BUILD)/bench/gpu $(BUILD)/bench/algorithms
+	@$(MAKE) $(addprefix $(BUILD)/bench/,gpu algorithms matmul)
 	bench/tune.sh $(BUILD)/bench

@@ -78,6 +78,18 @@ inline double wall_seconds(const Work &work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+// Of one call among several in a row, by the stream's events.
+inline double stream_seconds(gs_stream *s, int calls, const Work &work) {
+    static gs_event *start, *end;
+    check(gs_event_record(s, &start));
+    for (int k = 0; k < calls; k++)
+        work();
+    check(gs_event_record(s, &end));
+    double seconds;
+    check(gs_event_elapsed(start, end, &seconds));
+    return seconds / calls;
+}
+
 // The contenders take turns, so that a drifting clock treats them alike. Round 0 warms up.
 inline std::vector<double> medians(const std::vector<Work> &works, int rounds,
                                    const std::function<double(const Work &)> &time) {

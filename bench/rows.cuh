@@ -27,16 +27,9 @@ static cudaStream_t native;
 static Array x, y, z, scratch;
 
 static double event_seconds(const Work &work) {
-    constexpr int CALLS = 4;
-    static gs_event *start, *end;
-    check(gs_event_record(s, &start));
-    for (int k = 0; k < CALLS; k++)
-        work();
-    check(gs_event_record(s, &end));
-    double seconds;
-    check(gs_event_elapsed(start, end, &seconds));
+    const double seconds = stream_seconds(s, 4, work);
     require(cudaGetLastError() == cudaSuccess, "a peer's launch failed");
-    return seconds / CALLS;
+    return seconds;
 }
 
 template <class F>

@@ -29,7 +29,8 @@ SearchOptions = structure(size=U32, right=U32, descending=U64, comparison=P)
 IndexOptions = structure(size=U32, axes=U32, distinct=U64)
 WindowOptions = structure(size=U32, boundary=I32, origin=I64 * 3, stride=I64 * 3, full=U64)
 StencilOptions = structure(size=U32, boundary=I32, code=P)
-MatmulOptions = structure(size=U64, alpha=Arg, beta=Arg)
+MatmulOptions = structure(size=U32, mode=I32, alpha=Arg, beta=Arg)
+MATMUL_MODES = ["auto", "plain", "tf32", "unknown"]
 
 BOUNDARIES = ["valid", "zero", "clamp", "reflect", "symmetric", "wrap"]
 POOLS = [None, "sum", "mean", "min", "max"]
@@ -138,8 +139,9 @@ def stencil(s, dst, src, code, args=None, boundary="valid", **code_options):
     return dst
 
 
-def matmul(s, dst, a, b, **factors):
+def matmul(s, dst, a, b, mode="auto", **factors):
     """A factor is a number, or an Arg with a name."""
-    chosen = options(MatmulOptions, **{name: make_arg(None, v) for name, v in factors.items()})
+    factors = {name: make_arg(None, value) for name, value in factors.items()}
+    chosen = options(MatmulOptions, mode=MATMUL_MODES.index(mode), **factors)
     call("matmul", s, dst, a, b, c.byref(chosen))
     return dst

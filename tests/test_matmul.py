@@ -257,6 +257,7 @@ def test_mistakes(s):
         ([square, None, whole], {}, "INVALID .*a is NULL"),
         ([make(4, 4, dtype="i4"), whole, whole], {"alpha": 0.5}, "TYPE .*alpha takes an integer"),
         ([square, whole, whole], {"beta": 1j}, "TYPE .*beta takes a real"),
+        ([square, whole, whole], {"mode": "unknown"}, "INVALID .*mode is 3"),
     ]:
         with pytest.raises(Error, match=message):
             matmul(s, *arrays, **factors)

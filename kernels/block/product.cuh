@@ -63,6 +63,15 @@ GS_FN gs_value gs_scaled(gs_value factor, gs_value x) {
     return gs_equals(factor, 0) ? gs_value{} : gs_equals(factor, 1) ? x : gs_fused(factor, x, {});
 }
 
+/* The row and column of a tile, from its number. Blocks that run together cover a band of a few
+ * rows, so that L2 serves them. */
+GS_FN uint2 gs_tile_at(unsigned number, unsigned down, unsigned across) {
+    constexpr unsigned BAND = 8;
+    const unsigned band = number / across / BAND * BAND, rest = number - band * across;
+    const unsigned rows = min(down - band, BAND);
+    return {band + rest % rows, rest / rows};
+}
+
 /* Finishes the first `valid` of N neighbouring results. */
 template <int N>
 GS_FN void gs_finish(char *place, const gs_value *sums, int valid, const gs_factors &factors) {

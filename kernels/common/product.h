@@ -25,6 +25,13 @@ typedef struct gs_factors {
     char beta[16];
 } gs_factors;
 
+/* With few tiles, blocks share out k as well, `length` each. Then each matrix of the batch has
+ * `count` packed matrices of sums, which are pieces of the result. */
+typedef struct gs_parts {
+    int64_t count, length;
+    char *sums;
+} gs_parts;
+
 /* Where matrix `number` of the batch, in C order, starts. `ndim` is the layout's. */
 GS_FN char *gs_matrix_at(const gs_product_layout *layout, const gs_matrices *matrices, int ndim,
                          int64_t number) {

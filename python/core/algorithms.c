@@ -172,7 +172,7 @@ FUNCTION(matmul) {
     gs_array *dst;
     const gs_array *a, *b;
     gs_matmul_options options = {sizeof options};
-    PARSE("O&O&O&O&|O&O&", STREAM, DST(dst), SRC(a), SRC(b), to_argument, &options.alpha,
+    PARSE("O&O&O&O&i|O&O&", STREAM, DST(dst), SRC(a), SRC(b), &options.mode, to_argument, &options.alpha,
           to_argument, &options.beta);
     return RUN(gs_matmul(stream, dst, a, b, &options));
 }

@@ -223,12 +223,15 @@ static gs_status add_matmul(gs_call *call, const gs_array *dst, const gs_array *
                             const gs_array *b, const gs_matmul_options *options) {
     gs_matmul_options chosen;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
+    if ((unsigned)chosen.mode > GS_MATMUL_TF32)
+        return gs_fail(GS_ERROR_INVALID, "mode is %d, which is no gs_matmul_mode", (int)chosen.mode);
     GS_TRY(check_arrays(call, dst, a, b));
     gs_product *product = gs_arena_alloc(&call->arena, sizeof *product);
     if (!product)
         return gs_fail_memory();
     const gs_dtype working = working_type(a->type.dtype, b->type.dtype, dst->type.dtype);
     product->working = working;
+    product->mode = chosen.mode;
     GS_TRY(read_factor(call, working, "alpha", product->factors.alpha, chosen.alpha, 1));
     GS_TRY(read_factor(call, working, "beta", product->factors.beta, chosen.beta, 0));
     if (!gs_array_count(dst))

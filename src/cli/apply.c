@@ -45,7 +45,7 @@ static const char help[] =
     "  --bins N           histogram: the default is 10\n"
     "  --range LOW,HIGH   histogram: the default is the least and greatest element\n"
     "  --mode M           windows: valid, same or full; the default is valid, or for\n"
-    "                     convolve full\n"
+    "                     convolve full. matmul: auto, plain (no tensor cores) or tf32\n"
     "  --boundary B       windows: zero, clamp, reflect, symmetric or wrap\n"
     "  --stride N[,N...]  windows: the step between results\n"
     "\n"
@@ -80,7 +80,7 @@ typedef struct command {
     apply_request request;
     const char *output, *device;
     bool print_all, wants_help;
-    const char *op; /* read once the operation is known */
+    const char *op, *mode; /* read once the operation is known */
     char header[PATH_MAX + 16];
     char *words[GS_MAX_ARGS + 2];
     int word_count;
@@ -145,7 +145,6 @@ static int find_word(const char *const *words, const char *word) {
 }
 
 static int read_own_option(command *c, apply_option option, const char *value) {
-    static const char *const modes[] = {"valid", "same", "full", NULL};
     static const char *const boundaries[] = {"zero", "clamp", "reflect", "symmetric", "wrap", NULL};
     apply_request *r = &c->request;
     apply_list bins = {0};
@@ -166,9 +165,7 @@ static int read_own_option(command *c, apply_option option, const char *value) {
         return status || (r->bins >= 1 && r->bins <= 1 << 30)
                    ? status
                    : USAGE("--bins must be from 1 to 2^30");
-    case MODE:
-        r->mode = (apply_mode)(found = find_word(modes, value));
-        return found < 0 ? USAGE("--mode takes valid, same or full, not '%s'", value) : 0;
+    case MODE: c->mode = value; return 0;
     case BOUNDARY:
         r->boundary = (gs_boundary)(GS_BOUNDARY_ZERO + (found = find_word(boundaries, value)));
         return found < 0
@@ -200,6 +197,21 @@ static int read_op(command *c) {
     }
     c->request.scan_op = named ? gs_op_builtin(named->kind) : NULL;
     return c->request.scan_op ? 0 : USAGE("--op takes a reduction such as max, not '%s'", c->op);
+}
+
+static int read_mode(command *c) {
+    static const char *const windows[] = {"valid", "same", "full", NULL};
+    static const char *const products[] = {"auto", "plain", "tf32", NULL};
+    const bool slides = c->request.operation->takes & TAKES(STRIDE);
+    const char *const *words = slides ? windows : products;
+    const int found = c->mode ? find_word(words, c->mode) : 0;
+    if (found < 0)
+        return USAGE("--mode takes %s, %s or %s, not '%s'", words[0], words[1], words[2], c->mode);
+    if (slides)
+        c->request.mode = (apply_mode)found;
+    else
+        c->request.matmul_mode = (gs_matmul_mode)found;
+    return 0;
 }
 
 /* Options that need or exclude each other. */
@@ -264,6 +276,7 @@ static int check_words(command *c) {
     if (!operation->files && c->word_count < 2)
         return USAGE("%s needs an expression", operation->name);
     int status = read_op(c);
+    status = status ? status : read_mode(c);
     return status ? status : check_options(c);
 }
 

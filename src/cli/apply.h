@@ -60,6 +60,7 @@ struct apply_request {
     int64_t bins;
     double range[2];
     apply_mode mode;
+    gs_matmul_mode matmul_mode;
     gs_boundary boundary;
     gs_code_options code;
 };

@@ -63,7 +63,7 @@ static gs_status matmul(const apply_request *request, gs_array **result) {
     int64_t shape[GS_MAX_DIMS];
     gs_status status = gs_matmul_result(&dtype, &ndim, shape, a, b);
     status = status ? status : apply_create(request, result, dtype, ndim, shape);
-    return status ? status : gs_matmul(request->stream, *result, a, b, NULL);
+    return status ? status : gs_matmul(request->stream, *result, a, b, GS_OPTIONS(gs_matmul_options, .mode = request->matmul_mode));
 }
 
 /* With no axis the result is flat, as NumPy's cumsum is. */
@@ -115,7 +115,7 @@ const apply_operation *apply_find(const char *name) {
         {"any", reduce, 1, TAKES(AXIS), GS_OP_ANY},
         {"all", reduce, 1, TAKES(AXIS), GS_OP_ALL},
         {"dot", dot, 2, TAKES(AXIS)},
-        {"matmul", matmul, 2},
+        {"matmul", matmul, 2, TAKES(MODE)},
         {"scan", scan, 1, TAKES(AXIS) | TAKES(EXCLUSIVE) | TAKES(OP)},
         {"map", map, 0, CODE},
         {"filter", apply_filter, 0, CODE | TAKES(INDICES)},

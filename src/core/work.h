@@ -10,6 +10,8 @@
 #include "common/work.h"
 #include "core/job.h"
 
+#include <gridstride/matmul.h>
+
 /* The points, in C order, at which a job's value is true. As in a fold, gs_t0 is that value and
  * operand 0 is not written. A find has only a count in its list, which starts as -1. */
 typedef struct gs_selection {
@@ -97,6 +99,7 @@ typedef struct gs_product {
     gs_factors factors;
     int64_t count;
     gs_dtype working, dtypes[3];
+    gs_matmul_mode mode;
 } gs_product;
 
 /* For a number's parts. */

@@ -213,6 +213,7 @@ static gs_status find_function(gs_launcher *launcher, const char *text, const ch
     gs_gpu *gpu = gs_gpu_of(launcher->call->stream);
     gs_nvrtc_input input = {"gridstride.cu", text, source, gpu->device.info.capability,
                             gpu->driver->is_simulated};
+    input.flags = (gs_strings){.items = &launcher->flag, .count = launcher->flag != NULL};
     gs_digest key = gs_nvrtc_key(&input);
     launcher->function = gs_table_get(&gpu->functions, key);
     if (launcher->function)

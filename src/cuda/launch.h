@@ -17,6 +17,7 @@ typedef struct gs_launcher {
     int value_count;
     int64_t reach;        /* the largest count or offset that the job does not show */
     int64_t shared_bytes; /* dynamic; the kernel's text must settle it */
+    const char *flag;     /* for NVRTC, or NULL */
     void *function;       /* these two once it is compiled */
     int threads;
 } gs_launcher;

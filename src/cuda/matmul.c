@@ -1,6 +1,5 @@
 /* Plans kernels/device/matmul.cu and matmul_blend.cu. */
-#include "base/integer.h"
-#include "cuda/launch.h"
+#include "cuda/matmul.h"
 
 enum { BLEND_THREADS = 256, LEAST_SIDE = 8, LEAST_PART = 256, STEP_BYTES = 18 << 10 };
 
@@ -8,7 +7,20 @@ typedef struct tiling {
     int64_t height, width, depth, rows, cols;
 } tiling;
 
-static gs_status start(gs_launcher *launcher, gs_call *call, const gs_product *product) {
+gs_input gs_input_of(const gs_product *product, int which) {
+    const gs_product_layout *layout = &product->layout;
+    gs_input input = {which ? layout->b : layout->a, which ? layout->n : layout->m,
+                      gs_dtypes[product->dtypes[which]].size};
+    if (which)
+        input.view.row_stride = layout->b.col_stride, input.view.col_stride = layout->b.row_stride;
+    const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
+    input.along_k =
+        k_stride && (!line_stride || gs_magnitude(k_stride) < gs_magnitude(line_stride));
+    return input;
+}
+
+gs_status gs_launcher_start_product(gs_launcher *launcher, gs_call *call, const gs_product *product,
+                                    const gs_factors *factors) {
     static const char *const names[] = {"a", "b", "c"};
     GS_TRY(gs_launcher_start(launcher, call, NULL));
     gs_text_format(&launcher->prelude, "typedef gs_%s gs_value;\n",
@@ -19,25 +31,39 @@ static gs_status start(gs_launcher *launcher, gs_call *call, const gs_product *p
     gs_launcher_define(launcher, "BATCH_NDIM", product->layout.batch_ndim);
     /* Not copies, since a plan may change the factors. */
     launcher->values[launcher->value_count++] = (void *)&product->layout;
-    launcher->values[launcher->value_count++] = (void *)&product->factors;
+    launcher->values[launcher->value_count++] = (void *)factors;
     return GS_OK;
 }
 
 gs_status gs_cuda_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts) {
     const int64_t count = product->count * product->layout.m * product->layout.n;
+    const int64_t team = parts >= 64 ? 8 : parts >= 24 ? 4 : 1;
     gs_launcher launcher;
-    GS_TRY(start(&launcher, call, product));
+    GS_TRY(gs_launcher_start_product(&launcher, call, product, &product->factors));
     launcher.reach = count;
+    gs_launcher_define(&launcher, "TEAM", team);
     gs_launcher_pass(&launcher, &sums, sizeof sums);
     gs_launcher_pass(&launcher, &parts, sizeof parts);
     gs_launcher_pass(&launcher, &count, sizeof count);
-    return gs_launcher_finish(&launcher, "matmul_blend", "", gs_ceil_div(count, BLEND_THREADS),
-                              BLEND_THREADS);
+    return gs_launcher_finish(&launcher, "matmul_blend", "",
+                              gs_ceil_div(count, BLEND_THREADS / team), BLEND_THREADS);
 }
 
 static int64_t count_tiles(const gs_product *product, const tiling *t) {
     return product->count * gs_ceil_div(product->layout.m, t->height) *
            gs_ceil_div(product->layout.n, t->width);
+}
+
+/* Shares out a tile among threads. */
+static tiling tiling_of(int64_t height, int64_t width, int64_t size, const gs_tuning *tuning) {
+    tiling t = {height, width};
+    const int64_t area = height * width;
+    const int64_t own = gs_clamp(area / 32, 2, gs_larger(area / 256, 64 / size));
+    t.cols = gs_smaller((int64_t)1 << (gs_log2_ceil(own) + 1) / 2, width);
+    t.rows = own / t.cols;
+    t.depth = gs_clamp(gs_pow2_floor(STEP_BYTES / size / (height + width)), 4,
+                       gs_pow2_floor(own == 64 ? tuning->matmul_depth : 2 * tuning->matmul_depth));
+    return t;
 }
 
 /* The largest tile that the matrix can use and that leaves no multiprocessor idle. */
@@ -48,13 +74,8 @@ static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, in
     while (t.height * t.width * size > side * side * 4 ||
            (t.height * t.width > 64 * 64 && count_tiles(product, &t) < wanted))
         *(t.height >= t.width ? &t.height : &t.width) /= 2;
-    const int64_t area = t.height * t.width;
-    const int64_t own = gs_clamp(area / 32, 2, gs_larger(area / 256, 64 / size));
-    t.cols = gs_smaller((int64_t)1 << (gs_log2_ceil(own) + 1) / 2, t.width);
-    t.rows = own / t.cols;
-    t.depth = gs_clamp(gs_pow2_floor(STEP_BYTES / size / (t.height + t.width)), 4,
-                       gs_pow2_floor(own == 64 ? tuning->matmul_depth : 2 * tuning->matmul_depth));
-    return t;
+    if (tuning->H) return (tiling){tuning->H, tuning->W, tuning->D, tuning->R, tuning->C};
+    return tiling_of(t.height, t.width, size, tuning);
 }
 
 /* How many elements, up to `most`, one access can move along the dimension with these two. */
@@ -70,59 +91,72 @@ static int64_t pack_of(const gs_product *product, const gs_matrices *matrices, g
 
 static void define_input(gs_launcher *launcher, const gs_product *product, int which,
                          const tiling *t) {
-    const gs_product_layout *layout = &product->layout;
-    const gs_matrices *input = which ? &layout->b : &layout->a;
-    const int64_t lines = which ? layout->n : layout->m;
-    const int64_t line_stride = which ? input->col_stride : input->row_stride;
-    const int64_t k_stride = which ? input->row_stride : input->col_stride;
-    const bool along_k =
-        k_stride && (!line_stride || gs_magnitude(k_stride) < gs_magnitude(line_stride));
+    const gs_input input = gs_input_of(product, which);
+    const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
+    const int64_t k = product->layout.k;
     const gs_dtype dtype = product->dtypes[which];
-    gs_launcher_define(launcher, which ? "B_ALONG_K" : "A_ALONG_K", along_k);
+    gs_launcher_define(launcher, which ? "B_ALONG_K" : "A_ALONG_K", input.along_k);
     gs_launcher_define(
         launcher, which ? "B_PACK" : "A_PACK",
-        along_k ? pack_of(product, input, dtype, layout->k, k_stride, line_stride, t->depth)
-                : pack_of(product, input, dtype, lines, line_stride, k_stride, LEAST_SIDE));
-    launcher->reach =
-        gs_larger(gs_larger(launcher->reach, gs_larger(lines, layout->k)),
-                  gs_magnitude(line_stride) * lines + gs_magnitude(k_stride) * layout->k);
+        input.along_k
+            ? pack_of(product, &input.view, dtype, k, k_stride, line_stride, t->depth)
+            : pack_of(product, &input.view, dtype, input.lines, line_stride, k_stride, LEAST_SIDE));
+    launcher->reach = gs_larger(gs_larger(launcher->reach, k), gs_magnitude(line_stride) * input.lines +
+                                                           gs_magnitude(k_stride) * t->depth);
+}
+
+static gs_status add_tiles(gs_call *call, const gs_product *product, const tiling *t,
+                           const gs_parts *parts, const uint8_t *rejected) {
+    const gs_product_layout *layout = &product->layout;
+    const int64_t size = gs_dtypes[product->working].size;
+    const int64_t threads = t->height * t->width / (t->rows * t->cols);
+    const int64_t run = gs_smaller(t->cols, GS_MAX_ACCESS / size);
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start_product(&launcher, call, product, &product->factors));
+    gs_launcher_pass(&launcher, parts, sizeof *parts);
+    gs_launcher_pass(&launcher, &rejected, sizeof rejected);
+    gs_launcher_define(&launcher, "SPLIT", parts->count > 1);
+    gs_launcher_define(&launcher, "REDO", rejected != NULL);
+    gs_launcher_define(&launcher, "HEIGHT", t->height);
+    gs_launcher_define(&launcher, "WIDTH", t->width);
+    gs_launcher_define(&launcher, "DEPTH", t->depth);
+    gs_launcher_define(&launcher, "ROWS", t->rows);
+    gs_launcher_define(&launcher, "COLS", t->cols);
+    gs_launcher_define(&launcher, "SNAKE", launcher.tuning.S);
+    gs_launcher_define(&launcher, "RESIDENT", launcher.tuning.B ? launcher.tuning.B : size == 4 ? 2 : 1);
+    define_input(&launcher, product, 0, t);
+    define_input(&launcher, product, 1, t);
+    gs_launcher_define(&launcher, "C_PACK",
+                       parts->count > 1
+                           ? gs_smaller(run, layout->n & -layout->n)
+                           : pack_of(product, &layout->c, product->dtypes[2], layout->n,
+                                     layout->c.col_stride, layout->c.row_stride, run));
+    return gs_launcher_finish(&launcher, "matmul", "", count_tiles(product, t) * parts->count,
+                              (int)threads);
+}
+
+gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_work *work,
+                              int64_t width) {
+    gs_tuning tuning;
+    GS_TRY(gs_tuning_get(&tuning));
+    const tiling t = tiling_of(GS_TILE_ROWS, width, sizeof(float), &tuning);
+    return add_tiles(call, product, &t, &work->parts, work->rejected);
 }
 
 gs_status gs_cuda_multiply(gs_call *call, const gs_product *product) {
-    const gs_product_layout *layout = &product->layout;
-    const int64_t size = gs_dtypes[product->working].size;
-    gs_launcher launcher;
-    GS_TRY(start(&launcher, call, product));
-    const int64_t wanted =
-        gs_launcher_device(&launcher)->processors * launcher.tuning.matmul_blocks;
-    const tiling t = choose_tile(product, &launcher.tuning, wanted / 2);
-    const int64_t tiles = count_tiles(product, &t);
-
-    /* With few tiles, blocks share out k as well. Their sums are a tile each. */
-    struct {
-        int64_t parts, length;
-        char *sums;
-    } split = {gs_larger(gs_smaller(wanted / tiles, layout->k / LEAST_PART), 1)};
-    split.length = gs_round_up(gs_ceil_div(layout->k, split.parts), t.depth);
-    split.parts = gs_ceil_div(layout->k, split.length);
-    if (split.parts > 1)
-        GS_TRY(gs_call_scratch(call, product->count * split.parts * layout->m * layout->n * size,
-                               &split.sums));
-    gs_launcher_pass(&launcher, &split, sizeof split);
-    gs_launcher_define(&launcher, "SPLIT", split.parts > 1);
-    gs_launcher_define(&launcher, "HEIGHT", t.height);
-    gs_launcher_define(&launcher, "WIDTH", t.width);
-    gs_launcher_define(&launcher, "DEPTH", t.depth);
-    gs_launcher_define(&launcher, "ROWS", t.rows);
-    gs_launcher_define(&launcher, "COLS", t.cols);
-    gs_launcher_define(&launcher, "RESIDENT", size == 4 ? 2 : 1);
-    define_input(&launcher, product, 0, &t);
-    define_input(&launcher, product, 1, &t);
-    gs_launcher_define(&launcher, "C_PACK",
-                       pack_of(product, &layout->c, product->dtypes[2], layout->n,
-                               layout->c.col_stride, layout->c.row_stride,
-                               gs_smaller(t.cols, GS_MAX_ACCESS / size)));
-    GS_TRY(gs_launcher_finish(&launcher, "matmul", "", tiles * split.parts,
-                              (int)(t.height * t.width / (t.rows * t.cols))));
-    return split.parts > 1 ? gs_cuda_blend(call, product, split.sums, split.parts) : GS_OK;
+    gs_tuning tuning;
+    bool is_done;
+    GS_TRY(gs_cuda_multiply_on_tensor_cores(call, product, &is_done));
+    if (is_done)
+        return GS_OK;
+    GS_TRY(gs_tuning_get(&tuning));
+    const int64_t wanted = call->stream->device->info.processors * tuning.matmul_blocks;
+    const int64_t k = product->layout.k;
+    const tiling t = choose_tile(product, &tuning, wanted / 2);
+    gs_parts parts =
+        gs_parts_of(k, tuning.P ? tuning.P : gs_smaller(wanted / count_tiles(product, &t), k / LEAST_PART), t.depth);
+    if (parts.count > 1)
+        GS_TRY(gs_call_scratch(call, gs_parts_bytes(product, &parts), &parts.sums));
+    GS_TRY(add_tiles(call, product, &t, &parts, NULL));
+    return parts.count > 1 ? gs_cuda_blend(call, product, parts.sums, parts.count) : GS_OK;
 }

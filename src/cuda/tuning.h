@@ -75,7 +75,15 @@
     /* Not yet measured: a tile's side, its step along k, and blocks for each multiprocessor. */   \
     X(matmul_side, 128, 16, 128)                                                                   \
     X(matmul_depth, 8, 4, 16)                                                                      \
-    X(matmul_blocks, 2, 0, 16)
+    X(matmul_blocks, 2, 0, 16) \
+    X(matmul_tensor, 0, 0, 2) \
+    X(tensor_reuse, 128, 0, 1 << 20) \
+    X(tensor_millions, 400, 0, 1 << 30) \
+    X(tensor_widest, 256, 64, 256) \
+    X(tensor_narrowest, 64, 64, 256) \
+    X(tensor_cluster, 2, 1, 2) \
+    X(tensor_run, 4, 1, 16) \
+    X(H,0,0,999) X(W,0,0,999) X(D,0,0,999) X(R,0,0,999) X(C,0,0,999) X(S,1,0,9) X(B,0,0,99) X(P,0,0,9999)
 /* clang-format on */
 
 typedef struct gs_tuning {

@@ -1,0 +1,195 @@
+"""Products on tensor cores, at sizes too small to get there unless the tuning forces it. Without a
+Hopper GPU the twin takes that kernel's place, between the same kernels before and after."""
+
+import itertools
+
+import numpy as np
+import pytest
+from algorithms import matmul
+from binding import Stream, bf16
+from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, python, sample
+from conftest import GPUS, checked
+from test_matmul import KINDS, assert_product, exact, multiply
+
+TYPES = [np.dtype(each) for each in ("f4", "f2", bf16)]
+
+
+@pytest.fixture(params=["sim", *GPUS[:1], *["cuda-twin"] * bool(GPUS and FULL)])
+def t(request, tune):
+    tune(matmul_tensor=2 if "twin" in request.param else 1)
+    yield from checked(Stream(request.param.removesuffix("-twin")), request.param)
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    settings = {}
+
+    def change(**more):
+        settings.update(more)
+        monkeypatch.setenv("GRIDSTRIDE_TUNING", ",".join(f"{k}={v}" for k, v in settings.items()))
+
+    return change
+
+
+def operands(rng, m, n, k, dtype="f4"):
+    return sample(rng, (m, k), dtype), sample(rng, (k, n), dtype)
+
+
+def scratch_of(s, *arrays, **options):
+    s.peak_bytes()
+    matmul(s, *arrays, **options)
+    return s.peak_bytes()
+
+
+@pytest.mark.parametrize("dtype", few(TYPES, *TYPES[:2]), ids=str)
+@pytest.mark.parametrize("width", few([64, 128, 256], 256))
+def test_tiles_at_their_edges(t, rng, tune, dtype, width):
+    tune(tensor_widest=width, tensor_narrowest=width)
+    sizes = [(128, 256, 64), (136, 264, 72), (257, 65, 161), (5, 7, 65), (24, 40, 4104)]
+    for m, n, k in few(sizes, (129, 40, 65), (8, 264, 72), (8, 8, 4104)):
+        a, b = operands(rng, m, n, k, dtype)
+        for result in {dtype, TYPES[0]}:
+            assert_product(multiply(t, a, b, result), a, b)
+
+
+@pytest.mark.parametrize("dtype", few(TYPES, TYPES[0], TYPES[2]), ids=str)
+def test_views_of_any_layout(t, rng, dtype):
+    a, b = operands(rng, 24, 16, 72, dtype)
+    rotated = zip(LAYOUTS, LAYOUTS[1:] + LAYOUTS[:1], LAYOUTS[3:] + LAYOUTS[:3], strict=True)
+    pairs = [(x, y, LAYOUTS[0]) for x, y in itertools.product(LAYOUTS, repeat=2)]
+    for x, y, z in [*rotated, *pairs] if FULL else list(rotated)[::2]:
+        assert_product(multiply(t, laid_out(a, x), laid_out(b, y), layout=z), a, b)
+
+
+@pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
+def test_what_lies_beside_a_view_is_not_read(t, rng, dtype):
+    a, b = operands(rng, 21, 13, 67, dtype)
+    rooms = [np.full((80, 80), np.nan, dtype) for _ in "ab"]
+    rooms[0][:21, :67], rooms[1][:67, :13] = a, b
+    assert_product(multiply(t, rooms[0][:21, :67], rooms[1][:67, :13]), a, b)
+
+
+@pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
+def test_batches(t, rng, dtype):
+    """Broadcast, reversed, interleaved as attention's heads are, split along k, and so many that a
+    block takes several."""
+    heads = sample(rng, (2, 8, 3, 64), dtype).transpose(0, 2, 1, 3)
+    for a, b in [
+        (sample(rng, (2, 1, 6, 64), dtype), sample(rng, (3, 64, 8), dtype)[::-1]),
+        (heads, heads.transpose(0, 1, 3, 2)),
+        *few([(sample(rng, (2, 6, 4096), dtype), sample(rng, (2, 4096, 8), dtype))]),
+        *few([(sample(rng, (300, 5, 64), dtype), sample(rng, (300, 64, 8), dtype))]),
+    ]:
+        assert_product(multiply(t, a, b), a, b)
+
+
+@pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
+@pytest.mark.parametrize("k", few([64, 4096], 64))
+def test_factors(t, rng, dtype, k):
+    (a, b), old = operands(rng, 20, 8, k, dtype), sample(rng, (20, 8), dtype)
+
+    def scaled(a, old, **factors):
+        return matmul(t, t.put(old), t.put(a), t.put(b), **factors).get()
+
+    assert_product(scaled(a, old * dtype.type(np.nan), beta=0.0), a, b)
+    assert_same(scaled(a * dtype.type(np.nan), old, alpha=0, beta=2), old + old)
+    a[17, 3] = np.inf  # of two strips, one is rejected, and beta must be applied once to each
+    assert_product(scaled(a, old, alpha=3, beta=-2), a, b, 3, -2, old)
+
+
+def powers(rng, shape, low, high):
+    return rng.standard_normal(shape) * 2.0 ** rng.integers(low, high, shape)
+
+
+def picked_out(rng, m, n, k):
+    """Each result is one element of `a`, however far below its neighbours."""
+    return powers(rng, (m, k), -30, 30), np.eye(k, n)
+
+
+def large_ones_that_never_meet(rng, m, n, k):
+    """Nothing is tiny, but each result is 2^-54 of what the scales allow."""
+    a, b = ((1 + rng.random(shape)) * 2.0**-27 for shape in [(m, k), (k, n)])
+    a[:, ::8], a[:, 1::8], b[::8], b[1::8] = 1, 0, 0, 1
+    return a, b
+
+
+def worst_rounding(rng, m, n, k):
+    """The first term is so large that tensor cores truncate nearly an ulp from each of the rest."""
+    a, b = np.full((m, k), 2.0**-12 - 2.0**-23), np.full((k, n), 2.0**-13)
+    a[:, 0] = b[0] = 1 + 2.0**-11 - 2.0**-23
+    return a, b
+
+
+def scaled_lines(rng, m, n, k):
+    a, b = operands(rng, m, n, k)
+    return a * 2.0 ** rng.integers(-145, 90, (m, 1)), b * 2.0 ** rng.integers(-145, 20, n)
+
+
+def far_ends(rng, m, n, k):
+    return rng.random((m, k)) * 2.0**127.9, rng.random((k, n)) * 2.0**-140
+
+
+def of_kind(kind):
+    return lambda rng, m, n, k: (KINDS[kind](rng, (m, k)), KINDS[kind](rng, (k, n)))
+
+
+AWKWARD = {kind: of_kind(kind) for kind in KINDS} | {
+    each.__name__: each
+    for each in (picked_out, large_ones_that_never_meet, worst_rounding, scaled_lines, far_ends)
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+@pytest.mark.parametrize("k", few([64, 130, 4100], 64))
+def test_halves_keep_the_bound(t, rng, kind, k):
+    a, b = (each.astype("f4") for each in AWKWARD[kind](rng, 33, 12, k))
+    result = multiply(t, a, b)
+    assert_product(result, a, b)
+    assert result.any()
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+@pytest.mark.parametrize("side", [1000, 4097])
+def test_halves_keep_the_bound_on_large_matrices(real_gpu, rng, kind, side):
+    a, b = (each.astype("f4") for each in AWKWARD[kind](rng, side, 1000, side))
+    a = a * np.float32(2.0**-135 if kind == "subnormal" else 1)
+    assert_product(multiply(real_gpu, a, b), a, b)
+
+
+def test_only_the_strips_that_need_it_fall_back(t, rng):
+    a, b = operands(rng, 48, 12, 64)
+    a[5, 5] = 1e-30  # tiny, but of no weight in any result
+    a[20, 7] = np.nan
+    halves, plain = (
+        matmul(t, t.empty((48, 12), "f4"), t.put(a), t.put(b), mode).get().view("u4")
+        for mode in ("auto", "plain")
+    )
+    assert (halves == plain).reshape(3, -1).all(1).tolist() == [False, True, False]
+
+
+def test_tf32_rounds_the_inputs_to_11_bits(t, rng):
+    a, b = operands(rng, 20, 24, 37)
+    a[0, 0], a[1] = np.array(0x7F800001, "u4").view("f4"), np.eye(37)[0] * np.finfo("f4").max
+    b[0] *= 2.0**-20
+
+    def rounded(x):
+        fraction, exponent = np.frexp(exact(x))
+        return np.minimum(np.ldexp(np.rint(fraction * 2048), exponent - 11), 2047 * 2.0**117)
+
+    result = matmul(t, t.empty((20, 24), "f4"), t.put(a), t.put(b), "tf32").get()
+    assert_product(result, rounded(a), rounded(b))
+
+
+@pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
+def test_every_run_gives_the_same_bits(t, rng, dtype):
+    a, b = operands(rng, 9, 9, 1100, dtype)
+    assert_identical(multiply(t, a, b, "f4"), multiply(t, a, b, "f4"))
+
+
+def test_scratch_keeps_to_its_limit(real_gpu):
+    s = real_gpu
+    for dtype, m, n, k in [("f4", 4097, 4097, 4097), ("f4", 2**19, 512, 65), ("f2", 2**21, 512, 33)]:
+        a, b = (s.create(shape, dtype) for shape in [(m, k), (k, n)])
+        limit = 1.1 * (m + n) * k * np.dtype(dtype).itemsize + 32e6
+        arrays = s.create((m, n), dtype), a, b
+        assert scratch_of(s, *arrays) <= limit and scratch_of(s, *arrays, mode="plain") == 0
