@@ -2,11 +2,13 @@
 // ours is first held to the bound of docs/numerics.md, against cuBLAS in f64.
 //
 //   matmul                    every row
-//   matmul WORD               the rows whose names start with WORD
-//   matmul WORD SETTINGS...   those rows, under each GRIDSTRIDE_TUNING
+//   matmul WORD               the rows whose names start with WORD, or one like "f32 plain 9x8x7 tn"
+//   matmul WORD SETTINGS...   the same under each GRIDSTRIDE_TUNING; as a plan, since reading the
+//                             settings takes as long as a small product
 #include "common.hpp"
 
 #include <cublas_v2.h>
+#include <regex>
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/transform_reduce.h>
@@ -146,7 +148,9 @@ static void report(const Row &row, char **settings) {
     fill(x.b, row.data, 2);
     const Array a = as_multiplied(x.a, row.order[0]), b = as_multiplied(x.b, row.order[1]);
     const gs_matmul_options options = {sizeof options, row.mode};
-    const Work ours = [&] { check(gs_matmul(s, x.c.get(), a.get(), b.get(), &options)); };
+    gs_plan *plan = nullptr;
+    const Work call = [&] { check(gs_matmul(s, x.c.get(), a.get(), b.get(), &options)); };
+    const Work ours = *settings ? [&] { check(gs_plan_run(s, plan)); } : call;
     const Work theirs = [&] { cublas(row, row.dtype, x); };
     const Reference reference(row, x);
     theirs();
@@ -154,8 +158,12 @@ static void report(const Row &row, char **settings) {
     const int calls = std::clamp((int)(2e-3 / stream_seconds(s, 2, theirs)), 2, 50);
     const int rounds = *settings ? 5 : 15;
     do {
-        if (*settings)
+        if (*settings) {
             setenv("GRIDSTRIDE_TUNING", *settings, 1);
+            check(gs_plan_begin(s));
+            call();
+            check(gs_plan_end(s, &plan));
+        }
         uint64_t now, peak;
         check(gs_fill(s, x.c.get(), gs_arg_real(nullptr, NAN)));
         check(gs_memory_query(s, nullptr, nullptr));
@@ -170,6 +178,7 @@ static void report(const Row &row, char **settings) {
                     1e6 * seconds[0], flops / seconds[0], flops / seconds[1], seconds[1] / seconds[0],
                     error, their_error, 1e-6 * (peak - now), *settings ? *settings : "");
         std::fflush(stdout);
+        gs_plan_release(plan);
     } while (*settings && *++settings);
 }
 
@@ -186,6 +195,7 @@ static std::vector<Row> make_rows() {
             {GS_F32, 8192, 1, 8192},
             {GS_F32, 8192, 1, 8192, AUTO, "tn"},
             {GS_F32, 2048, 1, 2048},
+            {GS_F32, 4097, 1, 4097},
             {GS_F32, 8192, 8, 8192},
             {GS_F32, 8, 8192, 8192},
             {GS_F32, 32, 32, 32, AUTO, "nn", 66000},
@@ -206,6 +216,23 @@ static std::vector<Row> make_rows() {
             {GS_F64, 4096, 4096, 4096}};
 }
 
+static std::vector<Row> choose_rows(const std::string &word) {
+    std::smatch part;
+    std::vector<Row> rows;
+    if (std::regex_match(word, part, std::regex(R"((f16|bf16|f32|f64)( plain)?( tf32)? )"
+                                                R"((\d{1,8})x(\d{1,8})x(\d{1,8})( [nt]{2})?)"))) {
+        Row row = {GS_F32, std::stoi(part[4]), std::stoi(part[5]), std::stoi(part[6])};
+        check(gs_dtype_parse(&row.dtype, part.str(1).c_str()));
+        row.mode = part[2].matched ? GS_MATMUL_PLAIN : part[3].matched ? GS_MATMUL_TF32 : row.mode;
+        row.order = part[7].matched ? part.str(7).substr(1) : row.order;
+        return {row};
+    }
+    for (const Row &row : make_rows())
+        if (row.name().find(word) == 0)
+            rows.push_back(row);
+    return rows;
+}
+
 int main(int argc, char **argv) {
     gs_device_info device = {sizeof device};
     check(gs_stream_create(&s, "cuda", nullptr));
@@ -216,7 +243,6 @@ int main(int argc, char **argv) {
         std::printf("%s: TFLOP/s, RMS errors, and scratch in MB\n%-30s %8s %7s %7s %7s %8s %8s %6s\n",
                     device.model, "m x n x k", "us", "ours", "cuBLAS", "ratio", "ours", "cuBLAS",
                     "MB");
-    for (const Row &row : make_rows())
-        if (row.name().find(argc > 1 ? argv[1] : "") == 0)
-            report(row, argv + std::min(argc, 2));
+    for (const Row &row : choose_rows(argc > 1 ? argv[1] : ""))
+        report(row, argv + std::min(argc, 2));
 }

@@ -273,6 +273,8 @@ USERS = {
     "merge_runs.cu": "test_sort.py -k contradicts",
     "transpose.cu": "test_move.py -k transpose_in_place",
     "matmul.cu": "test_matmul.py -k same_bits",
+    "matmul_pack.cu": "test_matmul_tensor.py -k tf32",
+    "matmul_vector.cu": "test_matmul.py -k awkward",
     "window_tiled.cu": "test_window.py -k infinities",
 }
 KERNELS = {path.name: path.read_bytes() for path in sorted((ROOT / "kernels").rglob("*.*"))}

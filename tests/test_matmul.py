@@ -49,7 +49,7 @@ def assert_product(actual, a, b, alpha=1, beta=0, old=0):
 
 
 def multiply(s, a, b, dtype=None, layout=packed):
-    shape = np.matmul(np.empty(a.shape, bool), np.empty(b.shape, bool)).shape
+    shape = (a[..., :0] @ (b[..., :0, :] if b.ndim > 1 else b[:0])).shape
     return matmul(s, s.empty(shape, dtype or a.dtype, layout), s.put(a), s.put(b)).get()
 
 
@@ -75,6 +75,18 @@ def test_the_largest_tiles_at_their_edges(gpu, rng, dtype, monkeypatch):
     monkeypatch.setenv("GRIDSTRIDE_TUNING", "matmul_blocks=0")
     for m, n, k in few([(128, 256, 16), (129, 127, 25), (1160, 132, 4)], (129, 132, 25)):
         try_sizes(gpu, rng, m, n, k, dtype)
+
+
+@pytest.mark.parametrize("dtype", some(DTYPES[3:5] + DTYPES[9:], "f4", "f2"), ids=str)
+def test_vectors_at_the_edges(s, rng, dtype):
+    """Both ways through the matrix, in packs and not, in whole rounds and not, and with k split."""
+    sizes = [(3, 2), (40, 8), (33, 1031), (8, 8200), (2, 2**17 + 8), (4400, 24), (300, 4096)]
+    for m, k in sizes if FULL else [(33, 131), (8, 8200)] + [(2, 2**17 + 8)] * (dtype == "f4"):
+        a, x = sample(rng, (m, k), dtype), sample(rng, k, dtype)
+        assert_product(multiply(s, a, x), a, x)
+        assert_product(multiply(s, x, a.T.copy()), x, a.T)
+        if FULL:
+            assert_product(multiply(s, a, laid_out(x, LAYOUTS[4])), a, x)
 
 
 @pytest.mark.parametrize("side", few([400, 1000, 4097], 1000))

@@ -7,15 +7,15 @@
  *
  * With u = 2^-24, each input loses at most 2u in its halves, and the missing low low is at most 4u.
  * Tensor cores truncate, by up to 10.5u in 16 terms, so the first sum is moved to an ordinary f32
- * every few steps. From k = 64 on, all this is well inside (k + 16) u |A| |B|.
+ * every few steps. From k = 64 on, all this leaves k u / 8 of the bound (k + 16) u |A| |B| unused.
  *
- * That leaves the tiny elements, below 2^-13, which run out of f16's exponents. Each adds up to
- * 2^-19 to a result's error. So a result of at least 16 times their number is still within a
- * further 2u, and any other is rejected; as is NaN, which is what an infinity's halves lead to. */
+ * That is for the tiny elements, below 2^-13, which run out of f16's exponents. Each adds up to
+ * 2^-19 to a result's error, and |A| |B| is no less than the result. So one of at least 256 / k
+ * times their number is safe, and any other is rejected; as is NaN, which is what an infinity's halves lead to. */
 #pragma once
 #include "tensor.h"
 
-constexpr float GS_LOW_SCALE = 0x1p11f, GS_TINY = 0x1p-13f, GS_SAFE_PER_TINY = 16;
+constexpr float GS_LOW_SCALE = 0x1p11f, GS_TINY = 0x1p-13f;
 
 /* The power of two that a line is divided by. */
 GS_FN int gs_line_exponent(gs_line line) {
@@ -37,9 +37,9 @@ GS_FN bool gs_halve(gs_f16 &high, gs_f16 &low, float x, gs_line line) {
 }
 
 /* Makes a result of its two sums, and returns whether it can be trusted. */
-GS_FN bool gs_rejoin(float &sum, float correction, gs_line row, gs_line col) {
+GS_FN bool gs_rejoin(float &sum, float correction, gs_line row, gs_line col, float k) {
     const float scaled = fmaf(correction, 1 / GS_LOW_SCALE, sum);
-    const float least = GS_SAFE_PER_TINY * row.tiny + GS_SAFE_PER_TINY * col.tiny;
+    const float least = 256 / k * row.tiny + 256 / k * col.tiny;
     sum = gs_shifted(scaled, gs_line_exponent(row) + gs_line_exponent(col));
     return fabsf(scaled) >= (row.largest && col.largest ? least : 0);
 }

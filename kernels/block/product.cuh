@@ -4,6 +4,10 @@
 #include "access.cuh"
 #include "product.h"
 
+/* N elements that one access moves. */
+template <class T, int N>
+using gs_run = gs_pack<T, N, (N > 1 ? N * sizeof(T) : alignof(T))>;
+
 template <class T>
 constexpr bool gs_is_complex = requires(T z) {
     z.im;
@@ -76,7 +80,7 @@ GS_FN uint2 gs_tile_at(unsigned number, unsigned down, unsigned across) {
 template <int N>
 GS_FN void gs_finish(char *place, const gs_value *sums, int valid, const gs_factors &factors) {
     const gs_value alpha = *(const gs_value *)factors.alpha, beta = *(const gs_value *)factors.beta;
-    gs_pack<gs_c, N, (N > 1 ? N * sizeof(gs_c) : alignof(gs_c))> results = {};
+    gs_run<gs_c, N> results = {};
     if (!gs_equals(beta, 0))
         results.load(place, valid);
 #pragma unroll

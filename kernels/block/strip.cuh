@@ -85,7 +85,7 @@ struct gs_strip {
 #pragma unroll
             for (int j = 0; j < 4; j++)
                 is_safe &=
-                    gs_rejoin(sums[first + j], corrections[first + j], row[j / 2], col.at[j % 2]);
+                    gs_rejoin(sums[first + j], corrections[first + j], row[j / 2], col.at[j % 2], layout.k);
         }
         is_safe = __all_sync(~0u, is_safe);
         const unsigned down = ((unsigned)layout.m - 1) / GS_TILE_ROWS + 1;

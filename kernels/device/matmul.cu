@@ -27,7 +27,7 @@ struct gs_panel {
 
     const char *next[ITEMS];
     gs_offset stride;
-    gs_pack<T, PACK, (PACK > 1 ? PACK * sizeof(T) : alignof(T))> held[ITEMS];
+    gs_run<T, PACK> held[ITEMS];
 
     static __forceinline__ bool locate(int item, unsigned &line, unsigned &k) {
         const unsigned number = threadIdx.x + item * GS_THREADS;
@@ -167,12 +167,11 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
             gs_own_rows::read(column[(k + 1) % 2], lefts[turn].at[(k + 1) % GS_DEPTH], y);
             gs_own_cols::read(row[(k + 1) % 2], rights[turn].at[(k + 1) % GS_DEPTH], x);
 #pragma unroll
-            for (int o = 0; o < (GS_SNAKE & 2 ? GS_COLS : GS_ROWS); o++) {
-                constexpr int N = GS_SNAKE & 2 ? GS_ROWS : GS_COLS;
+            for (int i = 0; i < GS_ROWS; i++) {
+                /* To and fro, so that each product shares a register with the one before. */
 #pragma unroll
-                for (int step = 0; step < N; step++) {
-                    const int q = (GS_SNAKE & 1) && o % 2 ? N - 1 - step : step;
-                    const int i = GS_SNAKE & 2 ? q : o, j = GS_SNAKE & 2 ? o : q;
+                for (int step = 0; step < GS_COLS; step++) {
+                    const int j = i % 2 ? GS_COLS - 1 - step : step;
                     sums[i][j] = gs_fused(column[k % 2][i], row[k % 2][j], sums[i][j]);
                 }
             }
@@ -190,7 +189,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
                 (GS_REDO && !(strips >> down_by / GS_STRIP_ROWS * 8 & 1)))
                 continue;
             if (GS_SPLIT) {
-                gs_pack<gs_value, GS_C_PACK, GS_C_PACK * sizeof(gs_value)> run;
+                gs_run<gs_value, GS_C_PACK> run;
                 memcpy(run.at, &sums[i][j], sizeof run);
                 run.store(parts.sums + ((piece * layout.m + row) * layout.n + col) * sizeof(gs_value),
                           GS_C_PACK);

@@ -53,6 +53,7 @@ gs_status gs_cuda_search(gs_call *call, const gs_searching *searching);
 gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning);
 gs_status gs_cuda_window(gs_call *call, const gs_windowing *windowing);
 gs_status gs_cuda_multiply(gs_call *call, const gs_product *product);
+bool gs_cuda_suits_vector(const gs_stream *stream, const gs_product *product);
 gs_status gs_cuda_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 
 /* launch.c. `values`, and what they point to, live in the call's arena. */

@@ -9,10 +9,8 @@ typedef struct tiling {
 
 gs_input gs_input_of(const gs_product *product, int which) {
     const gs_product_layout *layout = &product->layout;
-    gs_input input = {which ? layout->b : layout->a, which ? layout->n : layout->m,
+    gs_input input = {which ? gs_matrices_transposed(layout->b) : layout->a, which ? layout->n : layout->m,
                       gs_dtypes[product->dtypes[which]].size};
-    if (which)
-        input.view.row_stride = layout->b.col_stride, input.view.col_stride = layout->b.row_stride;
     const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
     input.along_k =
         k_stride && (!line_stride || gs_magnitude(k_stride) < gs_magnitude(line_stride));
@@ -79,9 +77,8 @@ static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, in
 }
 
 /* How many elements, up to `most`, one access can move along the dimension with these two. */
-static int64_t pack_of(const gs_product *product, const gs_matrices *matrices, gs_dtype dtype,
+static int64_t pack_of(const gs_product *product, const gs_matrices *matrices, int64_t size,
                        int64_t extent, int64_t stride, int64_t other_stride, int64_t most) {
-    const int size = gs_dtypes[dtype].size;
     uint64_t bits = (uintptr_t)matrices->data | (uint64_t)other_stride | (uint64_t)(extent * size) |
                     (uint64_t)(most * size) | GS_MAX_ACCESS;
     for (int d = 0; d < product->layout.batch_ndim; d++)
@@ -89,20 +86,24 @@ static int64_t pack_of(const gs_product *product, const gs_matrices *matrices, g
     return stride == size ? gs_larger((int64_t)(bits & -bits) / size, 1) : 1;
 }
 
+int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t most_k,
+                      int64_t most_lines) {
+    const gs_matrices *view = &input->view;
+    return input->along_k ? pack_of(product, view, input->size, product->layout.k, view->col_stride,
+                                    view->row_stride, most_k)
+                          : pack_of(product, view, input->size, input->lines, view->row_stride,
+                                    view->col_stride, most_lines);
+}
+
 static void define_input(gs_launcher *launcher, const gs_product *product, int which,
                          const tiling *t) {
     const gs_input input = gs_input_of(product, which);
-    const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
-    const int64_t k = product->layout.k;
-    const gs_dtype dtype = product->dtypes[which];
     gs_launcher_define(launcher, which ? "B_ALONG_K" : "A_ALONG_K", input.along_k);
-    gs_launcher_define(
-        launcher, which ? "B_PACK" : "A_PACK",
-        input.along_k
-            ? pack_of(product, &input.view, dtype, k, k_stride, line_stride, t->depth)
-            : pack_of(product, &input.view, dtype, input.lines, line_stride, k_stride, LEAST_SIDE));
-    launcher->reach = gs_larger(gs_larger(launcher->reach, k), gs_magnitude(line_stride) * input.lines +
-                                                           gs_magnitude(k_stride) * t->depth);
+    gs_launcher_define(launcher, which ? "B_PACK" : "A_PACK",
+                       gs_input_pack(product, &input, t->depth, LEAST_SIDE));
+    launcher->reach = gs_larger(gs_larger(launcher->reach, product->layout.k),
+                                gs_magnitude(input.view.row_stride) * input.lines +
+                                    gs_magnitude(input.view.col_stride) * t->depth);
 }
 
 static gs_status add_tiles(gs_call *call, const gs_product *product, const tiling *t,
@@ -122,14 +123,13 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
     gs_launcher_define(&launcher, "DEPTH", t->depth);
     gs_launcher_define(&launcher, "ROWS", t->rows);
     gs_launcher_define(&launcher, "COLS", t->cols);
-    gs_launcher_define(&launcher, "SNAKE", launcher.tuning.S);
     gs_launcher_define(&launcher, "RESIDENT", launcher.tuning.B ? launcher.tuning.B : size == 4 ? 2 : 1);
     define_input(&launcher, product, 0, t);
     define_input(&launcher, product, 1, t);
     gs_launcher_define(&launcher, "C_PACK",
                        parts->count > 1
                            ? gs_smaller(run, layout->n & -layout->n)
-                           : pack_of(product, &layout->c, product->dtypes[2], layout->n,
+                           : pack_of(product, &layout->c, gs_dtypes[product->dtypes[2]].size, layout->n,
                                      layout->c.col_stride, layout->c.row_stride, run));
     return gs_launcher_finish(&launcher, "matmul", "", count_tiles(product, t) * parts->count,
                               (int)threads);
@@ -146,6 +146,8 @@ gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs
 gs_status gs_cuda_multiply(gs_call *call, const gs_product *product) {
     gs_tuning tuning;
     bool is_done;
+    if (gs_cuda_suits_vector(call->stream, product))
+        return gs_cuda_multiply_vector(call, product);
     GS_TRY(gs_cuda_multiply_on_tensor_cores(call, product, &is_done));
     if (is_done)
         return GS_OK;

@@ -15,6 +15,17 @@ typedef struct gs_input {
 
 gs_input gs_input_of(const gs_product *product, int which);
 
+/* How many of its elements one access can move, with a limit for either direction. */
+int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t most_k,
+                      int64_t most_lines);
+
+static inline gs_matrices gs_matrices_transposed(gs_matrices matrices) {
+    const int64_t row_stride = matrices.col_stride;
+    matrices.col_stride = matrices.row_stride;
+    matrices.row_stride = row_stride;
+    return matrices;
+}
+
 /* Names the product's types, and passes its layout and factors. */
 gs_status gs_launcher_start_product(gs_launcher *launcher, gs_call *call, const gs_product *product,
                                     const gs_factors *factors);
@@ -35,6 +46,9 @@ static inline int64_t gs_parts_bytes(const gs_product *product, const gs_parts *
 /* matmul.c: adds plain arithmetic for the strips that tensor cores reject, in tiles of `width`. */
 gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_work *work,
                               int64_t width);
+
+/* matmul_vector.c: for a product that gs_cuda_suits_vector accepts. */
+gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *product);
 
 /* matmul_tensor.c: adds the product if tensor cores suit it, and says whether they did. */
 gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product, bool *did);

@@ -71,9 +71,10 @@ gs_status gs_cuda_pack(gs_call *call, gs_product *packed, gs_encoding encoding,
         line_counts[which] = count_lines(&packings[which], matrices, encoding);
         gs_matrices *to = &packings[which].layout.c;
         GS_TRY(gs_call_scratch(call, data_bytes(&packings[which], matrices), &to->data));
-        *(which ? &layout->b : &layout->a) = *to;
         if (which)
-            layout->b.row_stride = to->col_stride, layout->b.col_stride = to->row_stride;
+            layout->b = gs_matrices_transposed(*to);
+        else
+            layout->a = *to;
     }
     if (encoding == GS_AS_HALVES) {
         char *zeroed;

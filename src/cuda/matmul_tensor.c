@@ -64,14 +64,29 @@ static int64_t count_tiles(const plan *p, int64_t width, int64_t cluster) {
            gs_ceil_div(layout->n, width);
 }
 
-/* In cycles, roughly: a narrow tile leaves the tensor cores waiting for shared memory. */
+/* A matrix that the batch repeats counts once. */
+static double input_bytes(const gs_product *product) {
+    const gs_product_layout *layout = &product->layout;
+    double total = 0;
+    for (int which = 0; which < 2; which++) {
+        const gs_input input = gs_input_of(product, which);
+        double bytes = (double)input.lines * (double)layout->k * (double)input.size;
+        for (int d = 0; d < layout->batch_ndim; d++)
+            bytes *= input.view.batch_strides[d] ? (double)layout->batch[d] : 1;
+        total += bytes;
+    }
+    return total;
+}
+
+/* In cycles, roughly. A narrow tile leaves the tensor cores waiting for shared memory, and no tile
+ * helps a product that waits for its inputs. */
 static double estimate(const plan *p, int64_t width, const gs_parts *parts) {
     const int64_t waves = gs_ceil_div(count_tiles(p, width, 1) * parts->count, p->processors);
     const double step = p->encoding == GS_AS_HALVES ? 4.5 * (double)width + 270
                                                     : 3.2 * (double)width + 205;
     const double blend = 5000 + (double)gs_parts_bytes(p->product, parts) / 1000;
-    return (double)waves * (step * (double)parts->length / (double)p->step + 8 * (double)width) +
-           (parts->count > 1 ? blend : 0);
+    const double tile = step * (double)parts->length / (double)p->step + 8 * (double)width;
+    return fmax((double)waves * tile, input_bytes(p->product) / 1700) + (parts->count > 1 ? blend : 0);
 }
 
 static void choose_tile(plan *p) {
@@ -120,15 +135,7 @@ static int64_t scratch_bytes(const plan *p) {
 
 /* Padding can be much of a small matrix. */
 static bool keeps_to_the_scratch_limit(const plan *p) {
-    const gs_product_layout *layout = &p->product->layout;
-    double inputs = 0;
-    for (int which = 0; which < 2; which++) {
-        const gs_input input = gs_input_of(p->product, which);
-        double bytes = (double)input.lines * (double)layout->k * (double)input.size;
-        for (int d = 0; d < layout->batch_ndim; d++)
-            bytes *= input.view.batch_strides[d] ? (double)layout->batch[d] : 1;
-        inputs += bytes;
-    }
+    const double inputs = input_bytes(p->product);
     return inputs < 0x1p50 && (double)scratch_bytes(p) <= 1.1 * inputs + SPARE_BYTES;
 }
 

@@ -83,7 +83,7 @@
     X(tensor_narrowest, 64, 64, 256) \
     X(tensor_cluster, 2, 1, 2) \
     X(tensor_run, 4, 1, 16) \
-    X(H,0,0,999) X(W,0,0,999) X(D,0,0,999) X(R,0,0,999) X(C,0,0,999) X(S,1,0,9) X(B,0,0,99) X(P,0,0,9999)
+    X(H,0,0,999) X(W,0,0,999) X(D,0,0,999) X(R,0,0,999) X(C,0,0,999) X(vector_threads,256,32,1024) X(vector_down_threads,512,32,1024) X(vector_loads,8,1,16) X(B,0,0,99) X(P,0,0,9999)
 /* clang-format on */
 
 typedef struct gs_tuning {
