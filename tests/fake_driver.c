@@ -39,7 +39,7 @@ int cuDeviceGetName(char *name, int size) {
 int cuDeviceGetAttribute(int *value, int attribute) {
     const int values[128] = {[1] = 1024,
                              [10] = 32,
-                             [16] = 4,
+                             [16] = 132,
                              [75] = setting("FAKE_MAJOR", 9),
                              [76] = setting("FAKE_MINOR", 0),
                              [97] = 65536,

@@ -3,7 +3,8 @@
  * two groups of four warps multiply 64 rows each. The blocks of a cluster need the same columns of
  * `b`, so each fetches its share of them for all.
  *
- * An input has GS_x_ALONG_LINES if its lines, not its k, are next to each other. With GS_BULK_STORE
+ * An input has GS_x_ALONG_LINES if its lines, not its k, are next to each other. A copy from `a`
+ * has GS_A_BOX_ROWS rows. With GS_BULK_STORE
  * results leave through shared memory, while the next tile starts. Sums of high halves move to
  * ordinary registers every GS_RUN steps. */
 #include "bulk.cuh"
@@ -56,11 +57,16 @@ GS_FN void gs_fetch_block(const gs_ring &ring, int block, const void *map, int l
 
 GS_FN void gs_fetch_tile(gs_ring &ring, const gs_tile &tile, const gs_tensor_maps &maps) {
     const int a_layer = tile.layer(0), b_layer = tile.layer(1);
+    /* Filling with zeros is slower than copying, so strips past the edge keep what they held. */
+    const int height = min(max((int)tile.layout.m - tile.top, 0), GS_TILE_ROWS);
+    const int a_blocks = (height + GS_BLOCK_LINES - 1) / GS_BLOCK_LINES;
+    const int bytes = a_blocks * GS_A_BOX_ROWS * GS_STEP_BYTES + GS_B_BLOCKS * GS_BLOCK_BYTES;
     for (int k = tile.begin; k < tile.begin + tile.steps * GS_STEP; k += GS_STEP, ring.advance()) {
         ring.empty(ring.stage).wait(ring.parity ^ 1);
-        ring.full(ring.stage).arrive_expecting(GS_STAGE_BYTES);
+        ring.full(ring.stage).arrive_expecting(bytes);
 #pragma unroll
         for (int j = 0; j < GS_A_BLOCKS; j++)
+            if (j < a_blocks)
             gs_fetch_block<1, GS_A_ALONG_LINES>(ring, j, maps.of[0], tile.top + j * GS_BLOCK_LINES,
                                                 k, a_layer);
 #pragma unroll

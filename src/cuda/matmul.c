@@ -1,7 +1,7 @@
 /* Plans kernels/device/matmul.cu and matmul_blend.cu. */
 #include "cuda/matmul.h"
 
-enum { BLEND_THREADS = 256, LEAST_SIDE = 8, LEAST_PART = 256, STEP_BYTES = 18 << 10 };
+enum { BLEND_THREADS = 256, SIDE = 128, LEAST_SIDE = 8, LEAST_PART = 128, STEP_BYTES = 18 << 10 };
 
 typedef struct tiling {
     int64_t height, width, depth, rows, cols;
@@ -52,30 +52,6 @@ static int64_t count_tiles(const gs_product *product, const tiling *t) {
            gs_ceil_div(product->layout.n, t->width);
 }
 
-/* Shares out a tile among threads. */
-static tiling tiling_of(int64_t height, int64_t width, int64_t size, const gs_tuning *tuning) {
-    tiling t = {height, width};
-    const int64_t area = height * width;
-    const int64_t own = gs_clamp(area / 32, 2, gs_larger(area / 256, 64 / size));
-    t.cols = gs_smaller((int64_t)1 << (gs_log2_ceil(own) + 1) / 2, width);
-    t.rows = own / t.cols;
-    t.depth = gs_clamp(gs_pow2_floor(STEP_BYTES / size / (height + width)), 4,
-                       gs_pow2_floor(own == 64 ? tuning->matmul_depth : 2 * tuning->matmul_depth));
-    return t;
-}
-
-/* The largest tile that the matrix can use and that leaves no multiprocessor idle. */
-static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, int64_t wanted) {
-    const int64_t size = gs_dtypes[product->working].size, side = tuning->matmul_side;
-    tiling t = {gs_clamp(gs_pow2_ceil(product->layout.m), LEAST_SIDE, gs_pow2_floor(side)),
-                gs_clamp(gs_pow2_ceil(product->layout.n), LEAST_SIDE, gs_pow2_floor(side))};
-    while (t.height * t.width * size > side * side * 4 ||
-           (t.height * t.width > 64 * 64 && count_tiles(product, &t) < wanted))
-        *(t.height >= t.width ? &t.height : &t.width) /= 2;
-    if (tuning->H) return (tiling){tuning->H, tuning->W, tuning->D, tuning->R, tuning->C};
-    return tiling_of(t.height, t.width, size, tuning);
-}
-
 /* How many elements, up to `most`, one access can move along the dimension with these two. */
 static int64_t pack_of(const gs_product *product, const gs_matrices *matrices, int64_t size,
                        int64_t extent, int64_t stride, int64_t other_stride, int64_t most) {
@@ -93,6 +69,62 @@ int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t 
                                     view->row_stride, most_k)
                           : pack_of(product, view, input->size, input->lines, view->row_stride,
                                     view->col_stride, most_lines);
+}
+
+/* Shares out a tile among threads. The more results each has, the less it reads for a product; but
+ * inputs that come an element at a time need the registers. */
+static tiling tiling_of(const gs_product *product, int64_t height, int64_t width) {
+    const int64_t size = gs_dtypes[product->working].size, area = height * width;
+    int64_t own = gs_smaller(area / (area >= 2048 ? 128 : area >= 512 ? 64 : 32),
+                             size == 4 ? 128 : size == 8 ? 64 : 16);
+    for (int which = 0; which < 2 && own > 64; which++) {
+        const gs_input input = gs_input_of(product, which);
+        own = gs_input_pack(product, &input, 4, 4) == 4 ? own : 64;
+    }
+    tiling t = {height, width};
+    t.cols = gs_smaller((int64_t)1 << (gs_log2_ceil(own) + (own <= 8)) / 2, width);
+    t.rows = own / t.cols;
+    const int64_t deepest = area == SIDE * SIDE ? 8 : gs_smaller(height, width) > 16 ? 16 : 32;
+    t.depth = gs_clamp(gs_pow2_floor(STEP_BYTES / size / (height + width)), 4, deepest);
+    return t;
+}
+
+/* In multiply-adds of one multiprocessor. The rates were measured on an H100, in f32. */
+static double estimate(const gs_product *product, const tiling *t, const gs_parts *parts,
+                       int64_t processors) {
+    static const double rates[] = {0.42, 0.6, 0.61, 0.82, 0.94, 1}; /* from 512 results a tile */
+    const int64_t area = t->height * t->width;
+    const int64_t waves = gs_ceil_div(count_tiles(product, t) * parts->count, processors);
+    const double rate = rates[gs_larger(gs_log2_ceil(area) - 9, 0)];
+    const double blend = 1e6 + 0.16 * (double)gs_parts_bytes(product, parts);
+    return (double)waves * (double)area * (double)(parts->length + 24) / rate +
+           (parts->count > 1 ? blend : 0);
+}
+
+/* Tries tiles from the largest that the matrix can use, each with all of k and with a part. Narrow
+ * ones wait for memory, so a multiprocessor is to have several. */
+static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, int64_t processors,
+                          gs_parts *chosen) {
+    const gs_product_layout *layout = &product->layout;
+    const int64_t most = gs_dtypes[product->working].size == 16 ? 64 * 64 : SIDE * SIDE;
+    int64_t height = gs_clamp(gs_pow2_ceil(layout->m), LEAST_SIDE, SIDE);
+    int64_t width = gs_clamp(gs_pow2_ceil(layout->n), LEAST_SIDE, SIDE);
+    tiling best = {0};
+    for (double least = 0; !least || height * width >= tuning->matmul_least_tile;
+         *(height >= width ? &height : &width) /= 2) {
+        if (height * width > most)
+            continue;
+        const tiling t = tiling_of(product, height, width);
+        const int64_t blocks = processors * gs_clamp(4096 / (height * width), 1, 8);
+        const int64_t count = gs_smaller(blocks / count_tiles(product, &t), layout->k / LEAST_PART);
+        for (int splits = 0; splits <= (count > 1); splits++) {
+            const gs_parts parts = gs_parts_of(layout->k, splits ? count : 1, t.depth);
+            const double cost = estimate(product, &t, &parts, processors);
+            if (!least || cost < least)
+                least = cost, best = t, *chosen = parts;
+        }
+    }
+    return best;
 }
 
 static void define_input(gs_launcher *launcher, const gs_product *product, int which,
@@ -123,7 +155,7 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
     gs_launcher_define(&launcher, "DEPTH", t->depth);
     gs_launcher_define(&launcher, "ROWS", t->rows);
     gs_launcher_define(&launcher, "COLS", t->cols);
-    gs_launcher_define(&launcher, "RESIDENT", launcher.tuning.B ? launcher.tuning.B : size == 4 ? 2 : 1);
+    gs_launcher_define(&launcher, "RESIDENT", size == 4 && threads == 256 ? 2 : 1);
     define_input(&launcher, product, 0, t);
     define_input(&launcher, product, 1, t);
     gs_launcher_define(&launcher, "C_PACK",
@@ -137,9 +169,7 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
 
 gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_work *work,
                               int64_t width) {
-    gs_tuning tuning;
-    GS_TRY(gs_tuning_get(&tuning));
-    const tiling t = tiling_of(GS_TILE_ROWS, width, sizeof(float), &tuning);
+    const tiling t = tiling_of(product, GS_TILE_ROWS, width);
     return add_tiles(call, product, &t, &work->parts, work->rejected);
 }
 
@@ -152,11 +182,8 @@ gs_status gs_cuda_multiply(gs_call *call, const gs_product *product) {
     if (is_done)
         return GS_OK;
     GS_TRY(gs_tuning_get(&tuning));
-    const int64_t wanted = call->stream->device->info.processors * tuning.matmul_blocks;
-    const int64_t k = product->layout.k;
-    const tiling t = choose_tile(product, &tuning, wanted / 2);
-    gs_parts parts =
-        gs_parts_of(k, tuning.P ? tuning.P : gs_smaller(wanted / count_tiles(product, &t), k / LEAST_PART), t.depth);
+    gs_parts parts = {0};
+    const tiling t = choose_tile(product, &tuning, call->stream->device->info.processors, &parts);
     if (parts.count > 1)
         GS_TRY(gs_call_scratch(call, gs_parts_bytes(product, &parts), &parts.sums));
     GS_TRY(add_tiles(call, product, &t, &parts, NULL));

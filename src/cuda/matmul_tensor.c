@@ -184,16 +184,20 @@ static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_produ
     const bool stores_in_bulk = layout->c.col_stride == c->size &&
                                 layout->n * c->size % GS_MAX_ACCESS == 0 &&
                                 suits_bulk_copies(layout, &layout->c, c);
+    const bool a_along_lines = layout->a.col_stride != tensors[0].size;
+    const int64_t a_rows = a_along_lines ? GS_BLOCK_LINES : gs_round_up(layout->m, GS_STRIP_ROWS);
+    const int64_t box_rows[] = {gs_smaller(a_rows, GS_BLOCK_LINES), GS_BLOCK_LINES, GS_STRIP_ROWS};
     gs_tensor_maps maps = {0};
     for (int k = 0; k < 2 + stores_in_bulk; k++) {
         tensor t = tensors[k];
         /* The low halves of a short last step lie past k. */
         if (k < 2 && p->encoding == GS_AS_HALVES)
             t.extents[0] = gs_round_up(layout->k, p->step);
-        GS_TRY(encode_map(gpu, maps.of[k], &t, k < 2 ? GS_BLOCK_LINES : GS_STRIP_ROWS));
+        GS_TRY(encode_map(gpu, maps.of[k], &t, (uint32_t)box_rows[k]));
     }
     gs_launcher_pass(launcher, &maps, sizeof maps);
-    gs_launcher_define(launcher, "A_ALONG_LINES", layout->a.col_stride != tensors[0].size);
+    gs_launcher_define(launcher, "A_ALONG_LINES", a_along_lines);
+    gs_launcher_define(launcher, "A_BOX_ROWS", box_rows[0]);
     gs_launcher_define(launcher, "B_ALONG_LINES", layout->b.row_stride != tensors[1].size);
     gs_launcher_define(launcher, "BULK_STORE", stores_in_bulk);
     gs_launcher_define(launcher, "RUN", p->tuning.tensor_run);

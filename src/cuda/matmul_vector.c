@@ -1,8 +1,8 @@
 /* Plans kernels/device/matmul_vector.cu. */
 #include "cuda/matmul.h"
 
-/* Neighbouring threads read at least this much together; and a block, before k is split. */
-enum { LEAST_RUN_BYTES = 64, LEAST_PART_BYTES = 128 << 10 };
+/* What a block reads, if k is split. */
+enum { LEAST_PART_BYTES = 128 << 10 };
 
 bool gs_cuda_suits_vector(const gs_stream *stream, const gs_product *product) {
     (void)stream;
@@ -21,19 +21,20 @@ static gs_product transposed(const gs_product *product) {
     return other;
 }
 
-/* Along k, a thread is to have one round of loads. Down columns, blocks are to be wide, as long as
- * every multiprocessor gets one. */
+/* Along k, a thread is to have one round of loads. Down columns, a block is to be wide: as long as
+ * every multiprocessor gets one, or in any case if k will be split. */
 static int64_t choose_team(const gs_launcher *launcher, const gs_product *product,
                            const gs_input *a, int64_t pack, int64_t threads) {
     const int64_t k = product->layout.k, loads = launcher->tuning.vector_loads;
-    const int64_t least = gs_pow2_floor(LEAST_RUN_BYTES / (pack * a->size));
+    const int64_t least = gs_pow2_floor(launcher->tuning.vector_run_bytes / (pack * a->size));
     if (a->along_k)
         return gs_clamp(gs_pow2_floor(k / (pack * loads)), gs_smaller(least, gs_pow2_ceil(k / pack)),
                         threads);
     const int64_t packs = product->count * a->lines / pack;
-    const int64_t teams = gs_clamp(gs_pow2_floor(packs / gs_launcher_device(launcher)->processors),
-                                   gs_smaller(least, gs_pow2_ceil(packs)), GS_WARP);
-    return gs_smaller(threads / teams, gs_pow2_ceil(gs_ceil_div(k, loads)));
+    const int64_t share = gs_pow2_floor(packs / gs_launcher_device(launcher)->processors);
+    const bool splits = 2 * share < least && k * least * pack * a->size >= 2 * LEAST_PART_BYTES;
+    const int64_t teams = gs_smaller(splits ? GS_WARP : gs_larger(share, least), GS_WARP);
+    return gs_smaller(threads / gs_smaller(teams, gs_pow2_ceil(packs)), gs_pow2_ceil(gs_ceil_div(k, loads)));
 }
 
 gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *given) {

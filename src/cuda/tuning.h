@@ -72,18 +72,24 @@
     /* Tiles asked for at once. Anything from 2 to 16 is within 5%. */                             \
     X(radix_look_back, 4, 1, 32)                                                                   \
     X(radix_count_kib, 128, 8, 200)                                                                \
-    /* Not yet measured: a tile's side, its step along k, and blocks for each multiprocessor. */   \
-    X(matmul_side, 128, 16, 128)                                                                   \
-    X(matmul_depth, 8, 4, 16)                                                                      \
-    X(matmul_blocks, 2, 0, 16) \
-    X(matmul_tensor, 0, 0, 2) \
-    X(tensor_reuse, 128, 0, 1 << 20) \
-    X(tensor_millions, 400, 0, 1 << 30) \
-    X(tensor_widest, 256, 64, 256) \
-    X(tensor_narrowest, 64, 64, 256) \
-    X(tensor_cluster, 2, 1, 2) \
-    X(tensor_run, 4, 1, 16) \
-    X(H,0,0,999) X(W,0,0,999) X(D,0,0,999) X(R,0,0,999) X(C,0,0,999) X(vector_threads,256,32,1024) X(vector_down_threads,512,32,1024) X(vector_loads,8,1,16) X(B,0,0,99) X(P,0,0,9999)
+    /* Results in a tile of a plain product. 256^3 loses a tenth with twice as many. */            \
+    X(matmul_least_tile, 512, 128, 16384)                                                          \
+    /* Along k and down columns. Half as many lose 17% down 8192 columns. */                       \
+    X(vector_threads, 256, 32, 1024)                                                               \
+    X(vector_down_threads, 512, 32, 1024)                                                          \
+    X(vector_loads, 8, 1, 16)                                                                      \
+    X(vector_run_bytes, 64, 16, 512)                                                               \
+    /* For tests: 1 takes tensor cores at any size, or their twin; 2 always takes the twin. */     \
+    X(matmul_tensor, 0, 0, 2)                                                                      \
+    /* Halves break even at these, of m n / (m + n) and of millions of multiply-adds. */           \
+    X(tensor_reuse, 120, 0, 1 << 20)                                                               \
+    X(tensor_millions, 400, 0, 1 << 30)                                                            \
+    /* Columns of a tile, which the planner picks between these. */                                \
+    X(tensor_widest, 256, 64, 256)                                                                 \
+    X(tensor_narrowest, 64, 64, 256)                                                               \
+    X(tensor_cluster, 2, 1, 2)                                                                     \
+    /* Steps between moves to f32. One loses 13%; four double the error on positive data. */       \
+    X(tensor_run, 2, 1, 16)
 /* clang-format on */
 
 typedef struct gs_tuning {
