@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstring>
 #include <cuda.h>
+#include <dlfcn.h>
 #include <nvrtc.h>
 #include <string>
 #include <vector>
@@ -110,6 +111,17 @@ static void move_a_mapping() {
     OK(cuMemAddressFree(start, 2 * size));
 }
 
+static void use_first_names() {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    const auto pop = (decltype(&cuCtxPopCurrent))dlsym(driver, "cuCtxPopCurrent");
+    const auto push = (decltype(&cuCtxPushCurrent))dlsym(driver, "cuCtxPushCurrent");
+    const auto allocate = (CUresult(*)(unsigned *, unsigned))dlsym(driver, "cuMemAlloc");
+    CUcontext context = nullptr;
+    unsigned narrow;
+    EXPECT(pop && push && !pop(&context) && context && !push(context));
+    EXPECT(allocate && allocate(&narrow, 8) == CUDA_ERROR_NOT_SUPPORTED);
+}
+
 static void make_mistakes() {
     CUmodule module;
     CUdeviceptr data;
@@ -136,8 +148,10 @@ int main(int count, char **) {
     move_a_mapping();
     OK(cuMemFree(out));
     OK(cuStreamDestroy(stream));
-    if (count == 1)
+    if (count == 1) {
+        use_first_names();
         make_mistakes();
+    }
     OK(cuCtxDestroy(context));
     puts(failures ? "failed" : "ok");
 }

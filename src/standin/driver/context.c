@@ -75,6 +75,7 @@ GS_API int cuCtxPushCurrent_v2(context *c) {
     stack[depth++] = c;
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuCtxPushCurrent);
 
 GS_API int cuCtxPopCurrent_v2(context **popped) {
     DRV_PASS(drv_start());
@@ -84,6 +85,7 @@ GS_API int cuCtxPopCurrent_v2(context **popped) {
     depth -= depth > 0;
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuCtxPopCurrent);
 
 GS_API int cuCtxSetCurrent(context *c) {
     RT_TRY(c ? check_context(c) : drv_start());
@@ -107,6 +109,7 @@ GS_API int cuCtxCreate_v2(context **made, unsigned flags, int device) {
     pthread_mutex_unlock(&lock);
     return cuCtxPushCurrent_v2(*made);
 }
+DRV_FIRST_NAME(cuCtxCreate);
 
 GS_API int cuCtxCreate_v3(context **made, const void *affinities, int count, unsigned flags,
                           int device) {
@@ -136,6 +139,7 @@ GS_API int cuCtxDestroy_v2(context *c) {
     pthread_mutex_unlock(&lock);
     return code;
 }
+DRV_FIRST_NAME(cuCtxDestroy);
 
 GS_API int cuCtxAttach(context **c, unsigned flags) {
     RT_TRY(drv_enter());
@@ -162,6 +166,7 @@ GS_API int cuDevicePrimaryCtxRelease_v2(int device) {
     pthread_mutex_unlock(&lock);
     return code;
 }
+DRV_FIRST_NAME(cuDevicePrimaryCtxRelease);
 
 GS_API int cuCtxDetach(context *c) {
     if (c == &primary)
@@ -180,6 +185,7 @@ GS_API int cuDevicePrimaryCtxReset_v2(int device) {
     pthread_mutex_unlock(&lock);
     return code;
 }
+DRV_FIRST_NAME(cuDevicePrimaryCtxReset);
 
 GS_API int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
     RT_TRY(drv_check_device(device));
@@ -187,6 +193,7 @@ GS_API int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
     primary.flags = flags;
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuDevicePrimaryCtxSetFlags);
 
 GS_API int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) {
     DRV_PASS(flags && is_active ? drv_check_device(device) : GSIM_INVALID_VALUE);

@@ -52,6 +52,7 @@ GS_API int cuDeviceGetUuid_v2(char *uuid, int device) {
     memcpy(uuid, own, sizeof own);
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuDeviceGetUuid);
 
 GS_API int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     RT_TRY(drv_check_device(device));
@@ -126,6 +127,7 @@ GS_API int cuStreamCreateWithPriority(gsim_stream **stream, unsigned flags, int 
 GS_API int cuStreamDestroy_v2(gsim_stream *stream) {
     return cudaStreamDestroy(stream);
 }
+DRV_FIRST_NAME(cuStreamDestroy);
 
 GS_API int cuEventCreate(gsim_event **event, unsigned flags) {
     return DRV_FORWARD(cudaEventCreateWithFlags(event, flags));
@@ -134,6 +136,7 @@ GS_API int cuEventCreate(gsim_event **event, unsigned flags) {
 GS_API int cuEventDestroy_v2(gsim_event *event) {
     return cudaEventDestroy(event);
 }
+DRV_FIRST_NAME(cuEventDestroy);
 
 GS_API int cuEventQuery(gsim_event *event) {
     return cudaEventQuery(event);

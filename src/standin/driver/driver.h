@@ -21,6 +21,9 @@ enum {
             return pass_code;                                                                      \
     } while (0)
 
+/* Gives a call its name without _v2 too, for programs that look calls up themselves. */
+#define DRV_FIRST_NAME(name) GS_API __typeof__(name##_v2) name __attribute__((alias(#name "_v2")))
+
 /* context.c. The first needs only cuInit to have been called, and the second a current context.
  * Neither tells of a failure, since libraries use queries to find out how things stand. */
 int drv_start(void);

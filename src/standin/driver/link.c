@@ -18,6 +18,7 @@ GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, li
     (*made)->logs = drv_logs_read(count, options, values);
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuLinkCreate);
 
 static int check_linker(const linker *l) {
     return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
@@ -34,6 +35,7 @@ GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, 
     gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
     return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
 }
+DRV_FIRST_NAME(cuLinkAddData);
 
 GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
     char *data = "";
@@ -43,6 +45,7 @@ GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
         RT_TRY(drv_read_file(&l->arena, path, &data, &size));
     return cuLinkAddData_v2(l, kind, data, size, path);
 }
+DRV_FIRST_NAME(cuLinkAddFile);
 
 GS_API int cuLinkComplete(linker *l, const void **image, size_t *size) {
     drv_module *trial;

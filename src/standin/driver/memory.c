@@ -46,6 +46,7 @@ GS_API int cuMemFreeHost(void *data) {
 GS_API int cuMemHostRegister_v2(void *data, size_t size, unsigned flags) {
     return DRV_FORWARD(cudaHostRegister(data, size, flags));
 }
+DRV_FIRST_NAME(cuMemHostRegister);
 
 GS_API int cuMemHostUnregister(void *data) {
     return cudaHostUnregister(data);
