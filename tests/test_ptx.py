@@ -116,6 +116,20 @@ def test_a_restored_stack_is_used_again():
         Module(s, HEAD + text.replace("stackrestore.u64 %mark;", "")).launch("k", out)
 
 
+def test_old_ptx_names_no_address_size_or_rounding():
+    text = """.entry k(.param .u64 data) { .reg .u64 %out; .reg .f32 %x;
+        ld.param.u64 %out, [data]; mov.f32 %x, 3.0; mad.f32 %x, %x, %x, %x;
+        st.global.f32 [%out], %x; exit; }"""
+    s = Stream("sim")
+    out = s.create((1,), "f4")
+    Module(s, ".version 1.4 .target sm_10\n" + text).launch("k", out)
+    assert out.get().tolist() == [12]
+    with pytest.raises(Error, match="expected '.address_size'"):
+        Module(s, ".version 2.3 .target sm_20\n" + text)
+    with pytest.raises(Error, match="'mad.f32' is not supported"):
+        Module(s, HEAD + text).launch("k", out)
+
+
 def body(text):
     return f".entry k() {{ .reg .b32 %r<4>; .reg .b64 %rd; .reg .pred %p;\n{text} }}"
 

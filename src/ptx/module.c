@@ -22,7 +22,10 @@ bool ptx_is_text(const char *text) {
 
 static void read_header(ptx_parser *p, ptx_module *module) {
     ptx_expect(p, ".version");
-    ptx_read_constant(p);
+    const ptx_operand version = ptx_read_constant(p);
+    if (version.kind != PTX_DOUBLE)
+        ptx_fail(p, ".version needs a number such as 9.0");
+    memcpy(&module->version, &version.value, sizeof module->version);
     ptx_expect(p, ".target");
     do {
         const char *word = ptx_word(p);
@@ -32,6 +35,8 @@ static void read_header(ptx_parser *p, ptx_module *module) {
     } while (ptx_accept(p, ","));
     if (!module->target)
         ptx_fail(p, ".target names no architecture");
+    if (module->version < 2.3 && !ptx_at(p, ".address_size")) /* it had none, and took the host's */
+        return;
     ptx_expect(p, ".address_size");
     if (!ptx_at(p, "64"))
         ptx_expected(p, "an address size of 64");

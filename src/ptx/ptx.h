@@ -106,6 +106,7 @@ typedef struct ptx_function {
 } ptx_function;
 
 typedef struct ptx_module {
+    double version;
     int target; /* 75 for sm_75 */
     bool is_debug;
     ptx_variable *variables;

@@ -160,8 +160,14 @@ static void read_supported(sim_decoder *d, const known_opcode *known) {
     sim_emit(d, &i);
 }
 
+/* Before PTX 3.2, this one needed to name no rounding. */
+static const char *modern_opcode(const sim_decoder *d) {
+    const bool is_old = d->symbol->module->ptx.version < 3.2;
+    return is_old && strcmp(d->text->opcode, "mad.f32") == 0 ? "mad.rn.f32" : d->text->opcode;
+}
+
 static void read_instruction(sim_decoder *d) {
-    const known_opcode *known = look_up(d, d->text->opcode);
+    const known_opcode *known = look_up(d, modern_opcode(d));
     if (setjmp(d->refused)) {
         sim_emit(d, &(sim_instruction){refuse_now, .refusal = d->refusal,
                                        .opcode = known->instruction.opcode});
