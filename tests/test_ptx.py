@@ -1,5 +1,6 @@
 """The simulator on PTX that is written here: random control flow, and text that is wrong."""
 
+import numpy as np
 import pytest
 import supported
 from binding import ROOT, Error, Module, Stream
@@ -128,6 +129,26 @@ def test_old_ptx_names_no_address_size_or_rounding():
         Module(s, ".version 2.3 .target sm_20\n" + text)
     with pytest.raises(Error, match="'mad.f32' is not supported"):
         Module(s, HEAD + text).launch("k", out)
+
+
+def test_a_launch_written_by_hand():
+    text = """.extern .func (.param .b64 buffer) cudaGetParameterBufferV2(.param .b64 kernel,
+            .param .align 4 .b8 grid[12], .param .align 4 .b8 block[12], .param .b32 shared);
+        .extern .func (.param .b32 code) cudaLaunchDeviceV2(.param .b64 buffer, .param .b64 stream);
+        .entry child(.param .u64 data) { .reg .b64 %out;
+            ld.param.u64 %out, [data]; red.global.add.u32 [%out], 1; }
+        .entry k(.param .u64 data) { .reg .b64 %at, %out;
+            .param .b64 kernel, buffer, stream; .param .b32 shared, code;
+            .param .align 4 .b8 size[12];
+            mov.u64 %at, child; st.param.b64 [kernel], %at; st.param.b32 [shared], 0;
+            st.param.b32 [size], 3; st.param.b32 [size+4], 1; st.param.b32 [size+8], 1;
+            call (buffer), cudaGetParameterBufferV2, (kernel, size, size, shared);
+            ld.param.b64 %at, [buffer]; ld.param.u64 %out, [data]; st.u64 [%at], %out;
+            st.param.b64 [stream], 0; call (code), cudaLaunchDeviceV2, (buffer, stream); }"""
+    s = Stream("sim")
+    out = s.put(np.zeros(1, "u4"))
+    Module(s, HEAD + text).launch("k", out)
+    assert out.get().tolist() == [9]
 
 
 def body(text):

@@ -55,5 +55,8 @@ const sim_builtin *sim_builtin_named(const char *name) {
     static const char prefix[] = "__cudaCDP2";
     if (strncmp(name, prefix, sizeof prefix - 1) == 0)
         return find(sim_runtime_builtins, name + sizeof prefix - 1);
+    /* Hand-written code launches by the names that the guide to PTX gives. */
+    if (!strcmp(name, "cudaGetParameterBufferV2") || !strcmp(name, "cudaLaunchDeviceV2"))
+        return find(sim_runtime_builtins, name + strlen("cuda"));
     return find(basics, name);
 }
