@@ -167,7 +167,7 @@ add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
 target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1"
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/driver/cuda.map")
 
-add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c)
+add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c src/standin/nvrtc/link.c)
 target_link_options(gridstride-nvrtc PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/nvrtc/nvrtc.map")
 target_link_libraries(gridstride-nvrtc PRIVATE gridstride_parts)

@@ -182,3 +182,10 @@ def test_the_driver_api_and_nvrtc():
     assert (finding["kind"], finding["variable"], where["line"]) == ("out-of-bounds", "out", 4)
     assert where["file"].endswith("fill.cu") and "out[threadIdx.x] = " in where["text"]
     assert {note["line"] for note in finding["notes"]} == marked(source, "// allocated")
+
+
+def test_nvjitlink():
+    done = gridstride("run", *SIM, "--nvcc-flags", "-lnvJitLink", PROGRAMS / "jitlink.cpp")
+    if "nvJitLink.h: No such file" in done.stderr:
+        pytest.skip("the toolkit has no nvJitLink")
+    assert_ok(done)

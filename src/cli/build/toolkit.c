@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* A likeness is mended in place, so one with other kinds of files needs another folder. */
-#define LAYOUT "4"
+#define LAYOUT "5"
 
 /* A program that uses one of these calls at least one of its functions here. */
 static const struct {
@@ -143,11 +143,14 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     GS_TRY(cli_link_to(arena, folder, "libcudart.so.13", runtime));
     GS_TRY(cli_link_stand_ins(arena, folder, t->runtime_directory));
     GS_TRY(cli_link_to(arena, folder, "stubs", "."));
+    const char *jit =
+        gs_format(arena, "%s/" CLI_FILES "/libgridstride-nvrtc.so", t->runtime_directory);
     if (nvrtc)
-        GS_TRY(gs_file_write_in(
-            arena, folder, "libnvrtc.so",
-            gs_format(arena, "INPUT(\"%s/" CLI_FILES "/libgridstride-nvrtc.so\" \"%s\")\n",
-                      t->runtime_directory, nvrtc)));
+        GS_TRY(gs_file_write_in(arena, folder, "libnvrtc.so",
+                                gs_format(arena, "INPUT(\"%s\" \"%s\")\n", jit, nvrtc)));
+    if (first_match(arena, t->headers, "nvJitLink.h"))
+        GS_TRY(gs_file_write_in(arena, folder, "libnvJitLink.so",
+                                gs_format(arena, "INPUT(\"%s\")\n", jit)));
     GS_TRY(cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc));
     GS_TRY(cli_link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
     /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */

@@ -1,5 +1,6 @@
 /* Goes before NVIDIA's NVRTC when a program is linked for the simulator, and overrides a few of its
- * calls: all code is compiled for the simulated architecture with its lines, and a cubin is PTX. */
+ * calls: all code is compiled for the simulated architecture with its lines, and a cubin or
+ * LTO IR is PTX. */
 #include "base/dict.h"
 #include "base/library.h"
 #include "jit/nvrtc_library.h"
@@ -89,17 +90,25 @@ GS_API int nvrtcCompileProgram(gs_nvrtc_program *program, int count, const char 
     static const char *const ours[] = {
         "-arch",     "--gpu-architecture",   "-dlto", "--dlink-time-opt",
         "-lineinfo", "--generate-line-info", NULL};
+    static const char *const lto[] = {"-dlto", "--dlink-time-opt", NULL};
+    static const char *const separate[] = {"-rdc", "--relocatable-device-code", "-dc", "--device-c",
+                                           NULL};
+    bool wants_lto = false, is_separate = false;
     const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
     const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
     LOAD();
     gs_arena arena = {0};
     gs_strings flags = {&arena};
     for (int k = 0; given && k < count; k++) {
+        wants_lto |= starts_with_any(given[k], lto);
+        is_separate |= starts_with_any(given[k], separate);
         if (!starts_with_any(given[k], ours))
             gs_strings_add(&flags, given[k]);
         else if (strstr(given[k], "arch") && !strpbrk(given[k], "= "))
             k++;
     }
+    if (wants_lto && !is_separate)
+        gs_strings_add(&flags, "-rdc=true");
     gs_strings_add(&flags, gs_format(&arena, "-arch=compute_%s", capability ? capability : "75"));
     if (!gs_strings_has(&flags, "-G") && !gs_strings_has(&flags, "--device-debug"))
         gs_strings_add(&flags, wanted && strcmp(wanted, "debug") == 0 ? "-G" : "-lineinfo");
@@ -131,4 +140,12 @@ GS_API int nvrtcGetCUBINSize(gs_nvrtc_program *program, size_t *size) {
 
 GS_API int nvrtcGetCUBIN(gs_nvrtc_program *program, char *cubin) {
     return nvrtcGetPTX(program, cubin);
+}
+
+GS_API int nvrtcGetLTOIRSize(gs_nvrtc_program *program, size_t *size) {
+    return nvrtcGetPTXSize(program, size);
+}
+
+GS_API int nvrtcGetLTOIR(gs_nvrtc_program *program, char *code) {
+    return nvrtcGetPTX(program, code);
 }
