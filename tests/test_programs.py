@@ -176,7 +176,7 @@ def test_the_driver_api_and_nvrtc():
     done = gridstride("run", *SIM, source)
     assert_ok(done)
     assert "is machine code" in done.stderr and "cuGraphCreate is not supported" in done.stderr
-    assert "look up cuMemAlloc_v2" in done.stderr
+    assert "look up cuMemAlloc_v2" in done.stderr and "some.a is an object or an" in done.stderr
     (finding,) = check(source, "--", "overrun").findings
     (where,) = finding["locations"]
     assert (finding["kind"], finding["variable"], where["line"]) == ("out-of-bounds", "out", 4)

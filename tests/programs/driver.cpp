@@ -129,6 +129,11 @@ static void make_mistakes() {
     EXPECT(cuModuleLoadData(&module, "not code") == CUDA_ERROR_INVALID_IMAGE);
     EXPECT(cuModuleLoadData(&module, "\177ELF") == CUDA_ERROR_NO_BINARY_FOR_GPU);
     EXPECT(cuModuleLoad(&module, "no such file") == CUDA_ERROR_FILE_NOT_FOUND);
+    CUlinkState state;
+    char archive[] = "!<arch>\n";
+    OK(cuLinkCreate(0, nullptr, nullptr, &state));
+    EXPECT(cuLinkAddData(state, CU_JIT_INPUT_LIBRARY, archive, sizeof archive, "some.a", 0, 0, 0));
+    OK(cuLinkDestroy(state));
     EXPECT(cuMemAlloc(&data, 0) == CUDA_ERROR_INVALID_VALUE);
     OK(cuGetErrorName(cuGraphCreate(nullptr, 0), &name));
     EXPECT(!strcmp(name, "CUDA_ERROR_NOT_SUPPORTED"));

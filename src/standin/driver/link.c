@@ -2,7 +2,7 @@
 #include "ptx/notes.h"
 #include "standin/driver/driver.h"
 
-enum { LIBRARY = 4 };
+enum { OBJECT = 3, LIBRARY };
 
 typedef struct linker {
     gs_arena arena;
@@ -24,6 +24,15 @@ static int check_linker(const linker *l) {
     return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
 }
 
+/* Even one from our nvcc, so it would not help to rebuild it. */
+static int refuse_object(const char *name) {
+    gsim_tell_kernel(name, "it is an object or an archive");
+    return rt_refuse(GSIM_NO_IMAGE,
+                     "%s is an object or an archive, which the simulator cannot link at run time. "
+                     "Give the linker the output of `nvcc -rdc=true -ptx` instead",
+                     name);
+}
+
 /* Each has options after these, which are for ptxas. The device runtime is built in. */
 GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, const char *name) {
     RT_TRY(check_linker(l));
@@ -31,7 +40,9 @@ GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, 
     if (kind == LIBRARY && name && strstr(name, "cudadevrt"))
         return GSIM_OK;
     const char *text = gs_substring(&l->arena, data, strnlen(data, size));
-    RT_TRY(drv_check_image(text, name && *name ? name : "an input of the linker"));
+    name = name && *name ? name : "an input of the linker";
+    RT_TRY((kind == OBJECT || kind == LIBRARY) && !ptx_is_text(text) ? refuse_object(name)
+                                                                     : drv_check_image(text, name));
     gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
     return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
 }

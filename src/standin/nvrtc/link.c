@@ -65,8 +65,8 @@ GS_API int nvJitLinkAddData(linker *l, int kind, const char *data, size_t size, 
     const char *text = gs_substring(&l->arena, data, strnlen(data, size));
     if (!ptx_is_text(text))
         return refuse(l, gs_format(&l->arena,
-                                   "%s is not PTX, and the simulator links nothing else. Rebuild "
-                                   "it from clean under `gridstride run`",
+                                   "%s is not PTX, and the simulator links nothing else. Give it "
+                                   "the output of NVRTC or of `nvcc -rdc=true -ptx`",
                                    name && *name ? name : "an input of nvJitLink"));
     gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
     return l->arena.failed ? INTERNAL_ERROR : 0;
