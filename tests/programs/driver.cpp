@@ -122,6 +122,9 @@ static void use_first_names() {
     EXPECT(allocate && allocate(&narrow, 8) == CUDA_ERROR_NOT_SUPPORTED);
 }
 
+// Its header needs EGL's.
+extern "C" CUresult cuEGLStreamConsumerDisconnect(void *connection);
+
 static void make_mistakes() {
     CUmodule module;
     CUdeviceptr data;
@@ -137,6 +140,7 @@ static void make_mistakes() {
     EXPECT(cuMemAlloc(&data, 0) == CUDA_ERROR_INVALID_VALUE);
     OK(cuGetErrorName(cuGraphCreate(nullptr, 0), &name));
     EXPECT(!strcmp(name, "CUDA_ERROR_NOT_SUPPORTED"));
+    EXPECT(cuEGLStreamConsumerDisconnect(nullptr) == CUDA_ERROR_NOT_SUPPORTED);
     OK(cuCtxPopCurrent(nullptr));
     EXPECT(cuMemAlloc(&data, 8) == CUDA_ERROR_INVALID_CONTEXT);
 }

@@ -75,6 +75,11 @@ X(GraphicsResourceGetMappedPointer_v2) X(GraphicsResourceSetMapFlags)
 X(GraphicsResourceSetMapFlags_v2) X(GraphicsSubResourceGetMappedArray) Z(GraphicsUnmapResources)
 X(GraphicsUnregisterResource) X(ImportExternalMemory) X(ImportExternalSemaphore)
 Z(SignalExternalSemaphoresAsync) Z(WaitExternalSemaphoresAsync)
+X(EGLStreamConsumerAcquireFrame) X(EGLStreamConsumerConnect) X(EGLStreamConsumerConnectWithFlags)
+X(EGLStreamConsumerDisconnect) X(EGLStreamConsumerReleaseFrame) X(EGLStreamProducerConnect)
+X(EGLStreamProducerDisconnect) X(EGLStreamProducerPresentFrame) X(EGLStreamProducerReturnFrame)
+X(EventCreateFromEGLSync) X(GLGetDevices) X(GLGetDevices_v2) X(GraphicsEGLRegisterImage)
+X(GraphicsGLRegisterBuffer) X(GraphicsGLRegisterImage) X(GraphicsResourceGetMappedEglFrame)
 #undef FEATURE
 
 #define FEATURE ""
