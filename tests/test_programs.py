@@ -176,8 +176,16 @@ def test_the_driver_api_and_nvrtc():
     done = gridstride("run", *SIM, source)
     assert_ok(done)
     assert "is machine code" in done.stderr and "cuGraphCreate is not supported" in done.stderr
+    assert "look up cuMemAlloc_v2" in done.stderr and "some.a is an object or an" in done.stderr
     (finding,) = check(source, "--", "overrun").findings
     (where,) = finding["locations"]
     assert (finding["kind"], finding["variable"], where["line"]) == ("out-of-bounds", "out", 4)
     assert where["file"].endswith("fill.cu") and "out[threadIdx.x] = " in where["text"]
     assert {note["line"] for note in finding["notes"]} == marked(source, "// allocated")
+
+
+def test_nvjitlink():
+    done = gridstride("run", *SIM, "--nvcc-flags", "-lnvJitLink", PROGRAMS / "jitlink.cpp")
+    if "nvJitLink.h: No such file" in done.stderr:
+        pytest.skip("the toolkit has no nvJitLink")
+    assert_ok(done)

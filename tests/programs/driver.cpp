@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstring>
 #include <cuda.h>
+#include <dlfcn.h>
 #include <nvrtc.h>
 #include <string>
 #include <vector>
@@ -110,6 +111,20 @@ static void move_a_mapping() {
     OK(cuMemAddressFree(start, 2 * size));
 }
 
+static void use_first_names() {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    const auto pop = (decltype(&cuCtxPopCurrent))dlsym(driver, "cuCtxPopCurrent");
+    const auto push = (decltype(&cuCtxPushCurrent))dlsym(driver, "cuCtxPushCurrent");
+    const auto allocate = (CUresult(*)(unsigned *, unsigned))dlsym(driver, "cuMemAlloc");
+    CUcontext context = nullptr;
+    unsigned narrow;
+    EXPECT(pop && push && !pop(&context) && context && !push(context));
+    EXPECT(allocate && allocate(&narrow, 8) == CUDA_ERROR_NOT_SUPPORTED);
+}
+
+// Its header needs EGL's.
+extern "C" CUresult cuEGLStreamConsumerDisconnect(void *connection);
+
 static void make_mistakes() {
     CUmodule module;
     CUdeviceptr data;
@@ -117,9 +132,15 @@ static void make_mistakes() {
     EXPECT(cuModuleLoadData(&module, "not code") == CUDA_ERROR_INVALID_IMAGE);
     EXPECT(cuModuleLoadData(&module, "\177ELF") == CUDA_ERROR_NO_BINARY_FOR_GPU);
     EXPECT(cuModuleLoad(&module, "no such file") == CUDA_ERROR_FILE_NOT_FOUND);
+    CUlinkState state;
+    char archive[] = "!<arch>\n";
+    OK(cuLinkCreate(0, nullptr, nullptr, &state));
+    EXPECT(cuLinkAddData(state, CU_JIT_INPUT_LIBRARY, archive, sizeof archive, "some.a", 0, 0, 0));
+    OK(cuLinkDestroy(state));
     EXPECT(cuMemAlloc(&data, 0) == CUDA_ERROR_INVALID_VALUE);
     OK(cuGetErrorName(cuGraphCreate(nullptr, 0), &name));
     EXPECT(!strcmp(name, "CUDA_ERROR_NOT_SUPPORTED"));
+    EXPECT(cuEGLStreamConsumerDisconnect(nullptr) == CUDA_ERROR_NOT_SUPPORTED);
     OK(cuCtxPopCurrent(nullptr));
     EXPECT(cuMemAlloc(&data, 8) == CUDA_ERROR_INVALID_CONTEXT);
 }
@@ -136,8 +157,10 @@ int main(int count, char **) {
     move_a_mapping();
     OK(cuMemFree(out));
     OK(cuStreamDestroy(stream));
-    if (count == 1)
+    if (count == 1) {
+        use_first_names();
         make_mistakes();
+    }
     OK(cuCtxDestroy(context));
     puts(failures ? "failed" : "ok");
 }

@@ -2,7 +2,7 @@
 #include "ptx/notes.h"
 #include "standin/driver/driver.h"
 
-enum { LIBRARY = 4 };
+enum { OBJECT = 3, LIBRARY };
 
 typedef struct linker {
     gs_arena arena;
@@ -18,9 +18,19 @@ GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, li
     (*made)->logs = drv_logs_read(count, options, values);
     return GSIM_OK;
 }
+DRV_FIRST_NAME(cuLinkCreate);
 
 static int check_linker(const linker *l) {
     return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
+}
+
+/* Even one from our nvcc, so it would not help to rebuild it. */
+static int refuse_object(const char *name) {
+    gsim_tell_kernel(name, "it is an object or an archive");
+    return rt_refuse(GSIM_NO_IMAGE,
+                     "%s is an object or an archive, which the simulator cannot link at run time. "
+                     "Give the linker the output of `nvcc -rdc=true -ptx` instead",
+                     name);
 }
 
 /* Each has options after these, which are for ptxas. The device runtime is built in. */
@@ -30,10 +40,13 @@ GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, 
     if (kind == LIBRARY && name && strstr(name, "cudadevrt"))
         return GSIM_OK;
     const char *text = gs_substring(&l->arena, data, strnlen(data, size));
-    RT_TRY(drv_check_image(text, name && *name ? name : "an input of the linker"));
+    name = name && *name ? name : "an input of the linker";
+    RT_TRY((kind == OBJECT || kind == LIBRARY) && !ptx_is_text(text) ? refuse_object(name)
+                                                                     : drv_check_image(text, name));
     gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
     return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
 }
+DRV_FIRST_NAME(cuLinkAddData);
 
 GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
     char *data = "";
@@ -43,6 +56,7 @@ GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
         RT_TRY(drv_read_file(&l->arena, path, &data, &size));
     return cuLinkAddData_v2(l, kind, data, size, path);
 }
+DRV_FIRST_NAME(cuLinkAddFile);
 
 GS_API int cuLinkComplete(linker *l, const void **image, size_t *size) {
     drv_module *trial;
