@@ -1,9 +1,11 @@
-// The microseconds that a call of python_calls.py takes from C: c_calls DEVICE NAME.
+// The microseconds that calls of python_calls.py take from C: c_calls DEVICE. For each name that it
+// reads, it prints the time with a given destination, and then with a new one.
 #include "common.hpp"
 
+#include <iostream>
 #include <map>
 
-enum { BATCH = 200, BATCHES = 10 };
+enum { BATCH = 100, BATCHES = 10 };
 
 static double microseconds(gs_stream *s, const Work &call) {
     double best = 1e9;
@@ -18,22 +20,28 @@ static double microseconds(gs_stream *s, const Work &call) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 3, "c_calls takes the names of a device and a call");
+    require(argc == 2, "c_calls takes the name of a device");
     gs_stream *s;
     check(gs_stream_create(&s, argv[1], nullptr));
-    Array x = make_array(s, {8, 8}), y = make_array(s, {8, 8}), z = make_array(s, {8, 8});
-    Array row = make_array(s, {8});
+    Array x = make_array(s, {8, 8}), y = make_array(s, {8, 8});
     check(gs_iota(s, x.get(), gs_arg_int(nullptr, 0), gs_arg_int(nullptr, 1)));
     check(gs_transpose(s, y.get(), x.get(), nullptr));
     const gs_reduce_options reduce = {sizeof reduce, GS_AXIS(0)};
     const gs_sort_options sort = {sizeof sort, GS_AXIS(0)};
     const gs_arg args[] = {gs_arg_real("a", 2), arg("x", x), arg("y", y)};
-    const std::map<std::string, Work> calls = {
-        {"sum", [&] { check(gs_reduce(s, row.get(), x.get(), GS_SUM, &reduce)); }},
-        {"sort", [&] { check(gs_sort(s, z.get(), y.get(), &sort)); }},
-        {"matmul", [&] { check(gs_matmul(s, z.get(), x.get(), y.get(), nullptr)); }},
-        {"map", [&] { check(gs_map(s, z.get(), "a * x + y", args, 3, nullptr)); }}};
-    require(calls.count(argv[2]), "there is no such call");
-    std::printf("%f\n", microseconds(s, calls.find(argv[2])->second));
+    const std::map<std::string, std::function<gs_status(gs_array *)>> calls = {
+        {"sum", [&](gs_array *z) { return gs_reduce(s, z, x.get(), GS_SUM, &reduce); }},
+        {"sort", [&](gs_array *z) { return gs_sort(s, z, y.get(), &sort); }},
+        {"matmul", [&](gs_array *z) { return gs_matmul(s, z, x.get(), y.get(), nullptr); }},
+        {"map", [&](gs_array *z) { return gs_map(s, z, "a * x + y", args, 3, nullptr); }}};
+    for (std::string name; std::cin >> name;) {
+        require(calls.count(name), "there is no such call");
+        const auto &call = calls.find(name)->second;
+        const std::vector<int64_t> shape(name == "sum" ? 1 : 2, 8);
+        const Array z = make_array(s, shape);
+        const double given = microseconds(s, [&] { check(call(z.get())); });
+        const double made = microseconds(s, [&] { check(call(make_array(s, shape).get())); });
+        std::cout << given << " " << made << std::endl;
+    }
     gs_stream_release(s);
 }

@@ -1,8 +1,8 @@
 """What a call costs from Python, beside the same call from C: python_calls.py PATH_TO_C_CALLS.
 
-The arrays have 8 x 8 elements, so that the call is all there is to time. C's calls are given their
-destination; so are ours with `out`, and without it they have the arrays' library make one. On a GPU
-the time is that of queuing, in batches too short to fill the queue.
+The arrays have 8 x 8 elements, so that the call is all there is to time. Each is timed with a given
+destination, and with a new one, which in Python the arrays' library makes. On a GPU the time is
+that of queuing, in batches too short to fill the queue.
 """
 
 import importlib.util
@@ -16,7 +16,7 @@ import numpy as np
 
 import gridstride as gs
 
-BATCH, BATCHES, ROUNDS = 200, 10, 60
+BATCH, BATCHES, ROUNDS = 100, 10, 20
 DATA = np.arange(64, dtype="f4").reshape(8, 8)
 
 
@@ -50,11 +50,15 @@ def microseconds(call: Callable[[Any], Any], out: Any, device: str) -> float:
     return 1e6 * best / BATCH
 
 
-def from_c(name: str, device: str) -> float:
-    return float(subprocess.check_output([sys.argv[1], device, name]))
+def from_c(program: subprocess.Popen[str], name: str) -> list[float]:
+    assert program.stdin and program.stdout
+    print(name, file=program.stdin, flush=True)
+    return [float(each) for each in program.stdout.readline().split()]
 
 
-def measure(kind: str, device: str, put: Callable[[Any], Any]) -> None:
+def measure(
+    program: subprocess.Popen[str], kind: str, device: str, put: Callable[[Any], Any]
+) -> None:
     x, y = put(DATA), put(DATA.T.copy())
     cases: dict[str, tuple[Callable[[Any], Any], Any]] = {
         "sum": (lambda out: gs.sum(x, 0, out=out), DATA.sum(0)),
@@ -68,14 +72,21 @@ def measure(kind: str, device: str, put: Callable[[Any], Any]) -> None:
             raise SystemExit(f"{name} is wrong on {kind}'s arrays")
         # They take turns, so that a machine whose speed drifts treats them alike.
         rounds = [
-            (from_c(name, device), *(microseconds(call, to, device) for to in (out, None)))
+            (*from_c(program, name), *(microseconds(call, to, device) for to in (out, None)))
             for _ in range(ROUNDS)
         ]
-        c, given, made = np.min(rounds, axis=0)
-        print(f"{kind:8} {device:6} {name:7} {c:8.1f} {given - c:+10.1f} {made - c:+10.1f}")
+        c_given, c_made, given, made = np.min(rounds, axis=0)
+        print(
+            f"{kind:8} {device:6} {name:7} {c_given:10.1f} {given - c_given:+7.1f}"
+            f" {c_made:10.1f} {made - c_made:+7.1f}"
+        )
 
 
 if __name__ == "__main__":
-    print(f"{'A call, in microseconds':23} {'from C':>8} {'with out':>10} {'without':>10}")
-    for each in kinds():
-        measure(*each)
+    print(
+        f"{'A call, in microseconds':23} {'given: C':>10} {'Python':>7} {'new: C':>10} {'Python':>7}"
+    )
+    for kind, device, put in kinds():
+        pipe = subprocess.PIPE
+        with subprocess.Popen([sys.argv[1], device], stdin=pipe, stdout=pipe, text=True) as program:
+            measure(program, kind, device, put)

@@ -73,7 +73,9 @@ def test_sizes_at_the_edges(s, rng, m, n, k):
 @pytest.mark.parametrize("dtype", some(DTYPES[3:5] + DTYPES[9:], "f4", "c16"), ids=str)
 def test_the_largest_tiles_at_their_edges(gpu, rng, dtype, monkeypatch):
     monkeypatch.setenv("GRIDSTRIDE_TUNING", "matmul_least_tile=16384")
-    for m, n, k in few([(128, 256, 16), (129, 127, 25), (1160, 132, 4)], (129, 132, 25), (132, 68, 20)):
+    for m, n, k in few(
+        [(128, 256, 16), (129, 127, 25), (1160, 132, 4)], (129, 132, 25), (132, 68, 20)
+    ):
         try_sizes(gpu, rng, m, n, k, dtype)
 
 

@@ -188,7 +188,11 @@ def test_every_run_gives_the_same_bits(t, rng, dtype):
 
 def test_scratch_keeps_to_its_limit(real_gpu):
     s = real_gpu
-    for dtype, m, n, k in [("f4", 4097, 4097, 4097), ("f4", 2**19, 512, 65), ("f2", 2**21, 512, 33)]:
+    for dtype, m, n, k in [
+        ("f4", 4097, 4097, 4097),
+        ("f4", 2**19, 512, 65),
+        ("f2", 2**21, 512, 33),
+    ]:
         a, b = (s.create(shape, dtype) for shape in [(m, k), (k, n)])
         limit = 1.1 * (m + n) * k * np.dtype(dtype).itemsize + 32e6
         arrays = s.create((m, n), dtype), a, b

@@ -197,11 +197,15 @@ def theirs(request, monkeypatch):
 
     class Tensor:
         is_cuda, requires_grad, device = True, False, SimpleNamespace(id=0)
-        get_device = is_conj = is_neg = staticmethod(lambda: 0)
 
-        def __init__(self, shape=32, dtype="i4", device=0):
+        def is_conj(self):
+            return False
+
+        get_device = is_neg = is_conj
+
+        def __init__(self, size=32, dtype="i4", device="sim"):
             with stream:
-                self.array = gs.empty(shape, dtype)
+                self.array = gs.empty(size, dtype)
 
         def __dlpack__(self, stream=-1):
             assert stream == -1
@@ -209,13 +213,13 @@ def theirs(request, monkeypatch):
 
     space = SimpleNamespace
     torch = space(
-        Tensor=Tensor, empty=Tensor, int32="i4", int64="i8",
+        Tensor=Tensor, empty=Tensor, device=str, int32="i4", int64="i8",
         utils=space(dlpack=space(to_dlpack=Tensor.__dlpack__)),
         _C=space(_cuda_getCurrentRawStream=lambda index: stream.native),
     )  # fmt: skip
     current = space(ptr=stream.native, owner=stream)
     cuda = space(get_current_stream=lambda index: current, runtime=space(getDevice=lambda: 0))
-    modules = {"torch": torch, "cupy": space(ndarray=Tensor, empty=Tensor, cuda=cuda)}
+    modules = {"torch": torch, "cupy": space(ndarray=Tensor, cuda=cuda)}
     monkeypatch.setitem(sys.modules, request.param, modules[request.param])
     monkeypatch.setattr(
         gs._dlpack, "device_name", lambda kind, k: name_of({2: 12}.get(kind, kind), k)
@@ -253,14 +257,23 @@ def test_work_is_ordered_with_their_current_stream(theirs, slow_iota, how):
 def test_their_own_work_needs_no_other_stream_and_no_wait(theirs, monkeypatch):
     x = theirs.Tensor()
     monkeypatch.delattr(gs._core, "stream_follow")
-    wrapped = []
-    from_dlpack = gs._core.from_dlpack
-    monkeypatch.setattr(gs._core, "from_dlpack", lambda *a: wrapped.append(a) or from_dlpack(*a))
     assert isinstance(gs.flip(x), theirs.Tensor)
-    (handle,) = (
-        s._handle for s in gs._streams.thread.foreign.values() if s.native == theirs.stream.native
-    )
-    assert [(s, borrowed) for s, _, borrowed in wrapped] == [(handle, True)] * 2
+    with gs._call.Call((x,)) as call:
+        assert call.stream.native == theirs.stream.native and call._borrow
+
+
+def test_calls_keep_no_references(theirs):
+    x, out, host = theirs.Tensor(), theirs.Tensor(), np.arange(32, dtype="i4")
+    watched = [x, out, host, gs._libraries.LIBRARIES[theirs.Tensor]]
+    gs.copyto(x, host)
+    before = [sys.getrefcount(each) for each in watched]
+    for _ in range(3):
+        gs.flip(x, out=out), gs.sum(host, dtype="i8")
+        gs.map("a + j", **dict.fromkeys("abcdefghij", host))
+        with pytest.raises(gs.InvalidError, match="an array is on cpu, but the call is on sim"):
+            gs.flip(x, out=host)
+    gc.collect()
+    assert [sys.getrefcount(each) for each in watched] == before
 
 
 @pytest.mark.parametrize("consumer", ["own", "default"])

@@ -23,7 +23,7 @@
             return NULL;                                                                           \
     } while (0)
 
-extern PyMethodDef algorithm_functions[], dlpack_functions[], kernel_functions[],
+extern PyMethodDef algorithm_functions[], call_functions[], dlpack_functions[], kernel_functions[],
     stream_functions[], view_functions[];
 
 /* ---- Calls */
@@ -49,7 +49,7 @@ typedef struct view {
 } view;
 
 extern PyTypeObject *view_type;
-extern PyType_Spec view_spec;
+extern PyType_Spec view_spec, call_spec;
 
 /* Takes over `array`, on failure too. */
 PyObject *view_new(gs_array *array, PyObject *type, PyObject *lender, bool is_read_only);
@@ -77,6 +77,10 @@ typedef struct foreign_memory {
 } foreign_memory;
 
 PyObject *view_wrap(gs_stream *stream, const foreign_memory *memory);
+
+/* Of a capsule that a producer gave. */
+PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed);
+bool dlpack_device(PyObject *capsule, int *kind, int *index);
 
 /* ---- Converters, for "O&". What they give is borrowed from the Python object. */
 

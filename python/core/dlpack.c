@@ -87,10 +87,15 @@ static const dl_tensor *open_capsule(PyObject *capsule, int *is_read_only) {
     return &versioned->tensor;
 }
 
-FUNCTION(from_dlpack) {
-    gs_stream *stream;
-    foreign_memory m;
-    PARSE("O&Op", to_stream, &stream, &m.owner, &m.is_borrowed);
+bool dlpack_device(PyObject *capsule, int *kind, int *index) {
+    const dl_tensor *tensor = open_capsule(capsule, &(int){0});
+    if (tensor)
+        *kind = tensor->device_type, *index = tensor->device_id;
+    return tensor;
+}
+
+PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed) {
+    foreign_memory m = {.owner = capsule, .is_borrowed = is_borrowed};
     const dl_tensor *tensor = open_capsule(m.owner, &m.is_read_only);
     if (!tensor || !describe(tensor, &m))
         return NULL;
@@ -98,6 +103,14 @@ FUNCTION(from_dlpack) {
     PyObject *made = view_wrap(stream, &m);
     Py_DECREF(m.type.object);
     return made;
+}
+
+FUNCTION(from_dlpack) {
+    gs_stream *stream;
+    PyObject *capsule;
+    int is_borrowed;
+    PARSE("O&Op", to_stream, &stream, &capsule, &is_borrowed);
+    return dlpack_view(stream, capsule, is_borrowed);
 }
 
 /* ---- Giving. The deleters need no GIL, and may be called on any thread. */

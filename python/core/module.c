@@ -65,7 +65,9 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstride._core", NULL
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     view_type = module ? (PyTypeObject *)PyType_FromSpec(&view_spec) : NULL;
-    if (!view_type || PyModule_AddType(module, view_type) ||
+    PyTypeObject *call_type = view_type ? (PyTypeObject *)PyType_FromSpec(&call_spec) : NULL;
+    if (!call_type || PyModule_AddType(module, view_type) || PyModule_AddType(module, call_type) ||
+        PyModule_AddFunctions(module, call_functions) ||
         PyModule_AddStringConstant(module, "VERSION", gs_version()) ||
         PyModule_AddFunctions(module, algorithm_functions) ||
         PyModule_AddFunctions(module, dlpack_functions) ||
@@ -73,5 +75,6 @@ PyMODINIT_FUNC PyInit__core(void) {
         PyModule_AddFunctions(module, stream_functions) ||
         PyModule_AddFunctions(module, view_functions))
         Py_CLEAR(module);
+    Py_XDECREF((PyObject *)call_type);
     return module;
 }

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from . import _core, _types
-from ._array import Array
+from . import _core, _dlpack, _types
 from ._errors import DTypeError, InvalidError
 from ._libraries import LIBRARIES, NUMPY, OWN, Library
 from ._streams import Stream, device_name, thread
@@ -17,7 +16,10 @@ if TYPE_CHECKING:
     from ._core import Argument, Shape, Type, View
 
 
-class Call:
+_core.call_setup(LIBRARIES, _dlpack.device_name)
+
+
+class Call(_core.CallBase):
     """One call on some operands, of which those that are no arrays are passed over.
 
     It runs on the stream of an enclosing `with`; else on the current stream of the arrays' library,
@@ -25,51 +27,39 @@ class Call:
     that the arrays belong to is ordered before the call, and after it when the `with` ends.
     """
 
-    __slots__ = ("s", "stream", "library", "_others", "_borrow")
+    __slots__ = ()
 
-    def __init__(self, operands: Iterable[Any], device: str | None = None, keep: bool = False):
-        """`keep` is for views that will outlive the call."""
-        libraries: list[Library] = []
-        for operand in operands:
-            library = LIBRARIES[type(operand)]
-            if library is None:
-                continue
-            where = library.device(operand)
-            if device is None:
-                device = where
-            elif where != device:
-                raise InvalidError(
-                    f"an array is on {where}, but the call is on {device}; "
-                    "move one with gridstride.asarray(x, device=...)"
-                )
-            if library not in libraries:
-                libraries.append(library)
+    def _arrange(self, libraries: list[Library], device: str | None, keep: bool) -> None:
         device = device or device_name(None)
         stream = thread.entered.get(device)
-        others = [] if device == "cpu" else streams_of(libraries, device)
-        if stream is None:
-            is_theirs = others and len(libraries) == 1 and not keep
-            stream = others.pop() if is_theirs else thread.defaults[device]
-        elif stream._recording is not None:
+        if stream is None and len(libraries) == 1 and not keep:
+            stream = (device != "cpu" and libraries[0].stream(device)) or thread.defaults[device]
+        elif stream is not None and stream._recording is not None:
             stream._recording.update(libraries)
-            others, keep = [], True
-        for other in others:
-            _core.stream_follow(stream._handle, other._handle)
-        self.s, self.stream, self._others, self._borrow = stream._handle, stream, others, not keep
+            keep = True
+        else:
+            stream = stream or thread.defaults[device]
+            if device != "cpu":
+                self._others = streams_of(libraries, device)
+                for other in self._others:
+                    _core.stream_follow(stream._handle, other._handle)
+        self.s, self.stream, self._borrow = stream._handle, stream, not keep
         self.library = libraries[0] if libraries else OWN
 
-    def __enter__(self) -> Call:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        for other in self._others:
+    def _rejoin(self, others: list[Stream]) -> None:
+        for other in others:
             _core.stream_follow(other._handle, self.s)
 
-    def source(self, operand: Any, number_type: Type | None = None) -> View:
-        """A list or a number is copied to the device; a number becomes `number_type` if given."""
-        library = LIBRARIES[type(operand)]
-        if library is not None:
-            return library.view(operand, self.stream, self._borrow)
+    def _refuse_device(self, where: str, device: str) -> NoReturn:
+        raise InvalidError(
+            f"an array is on {where}, but the call is on {device}; "
+            "move one with gridstride.asarray(x, device=...)"
+        )
+
+    def _refuse_destination(self, out: Any) -> NoReturn:
+        raise DTypeError(f"a destination must be an array, not {type(out).__name__}")
+
+    def _convert(self, operand: Any, number_type: Type | None) -> View:
         number = _types.scalar(operand)
         if number is not None:
             made = _core.array_create(self.s, number_type or _types.type_of(operand), ())
@@ -82,13 +72,7 @@ class Call:
         _core.copy(self.s, made, host)
         return made
 
-    def destination(self, out: Any) -> View:
-        library = LIBRARIES[type(out)]
-        if library is None:
-            raise DTypeError(f"a destination must be an array, not {type(out).__name__}")
-        return library.view(out, self.stream, self._borrow)
-
-    def argument(self, name: str, value: Any) -> Argument:
+    def _other_argument(self, name: str, value: Any) -> Argument:
         if LIBRARIES[type(value)] is None and (number := _types.scalar(value)) is not None:
             return number
         try:
@@ -96,21 +80,12 @@ class Call:
         except DTypeError as error:
             raise DTypeError(f"{name}: {error}") from None
 
-    def result(
-        self, shape: Shape, type: Type, out: Any = None, dtype: Any = None
-    ) -> tuple[Any, View]:
-        """`out`, or else a new array of the first operand's kind, and a view of it."""
-        if out is not None:
-            view = self.destination(out)
-            if dtype is not None and _types.parse(dtype) != view.type:
-                raise DTypeError(f"dtype is {dtype}, but out holds {_types.name_of(view.type)}")
-            return out, view
-        made = self.library.empty(
-            shape, type if dtype is None else _types.parse(dtype), self.stream
-        )
-        return made, (OWN if made.__class__ is Array else self.library).view(
-            made, self.stream, self._borrow
-        )
+    def _typed_result(self, shape: Shape, out: Any, dtype: Any) -> tuple[Any, View]:
+        wanted = _types.parse(dtype)
+        made, view = self.result(shape, wanted, out)
+        if out is not None and wanted != view.type:
+            raise DTypeError(f"dtype is {dtype}, but out holds {_types.name_of(view.type)}")
+        return made, view
 
     def folded(self, made: Any, out: Any) -> Any:
         """Where NumPy would give a scalar, so do we, unless a plan has yet to compute it."""

@@ -1,8 +1,12 @@
 """The extension in ../core, which has the C API's calls with their arguments in the same order."""
 
-from typing import Any, Final, TypeAlias, final
+from collections.abc import Callable, Iterable
+from typing import Any, Final, TypeAlias, TypeVar, final
 
 from numpy import dtype
+
+from ._libraries import Library
+from ._streams import Stream
 
 Handle: TypeAlias = object
 Shape: TypeAlias = tuple[int, ...]
@@ -13,6 +17,7 @@ CodeOptions: TypeAlias = tuple[str | None, tuple[bytes, ...], bool] | None
 Op: TypeAlias = int | tuple[str, str, bool]
 Order: TypeAlias = tuple[str, CodeOptions, Named] | None
 Window: TypeAlias = tuple[int, Shape, Shape, bool]
+_Call = TypeVar("_Call")
 
 VERSION: Final[str]
 
@@ -27,6 +32,28 @@ class View:
     address: Final[int]
     read_only: Final[bool]
 
+class CallBase:
+    s: Handle
+    stream: Stream
+    library: Library
+    _others: list[Stream]
+    _borrow: bool
+    def __init__(self, operands: Iterable[Any], device: str | None = None, keep: bool = False):
+        """`keep` is for views that will outlive the call."""
+    def __enter__(self: _Call) -> _Call: ...
+    def __exit__(self, *exception: object) -> None: ...
+    def source(self, operand: Any, number_type: Type | None = None, /) -> View:
+        """A list or a number is copied to the device; a number becomes `number_type` if given."""
+    def destination(self, out: Any, /) -> View: ...
+    def argument(self, name: str, value: Any, /) -> Argument: ...
+    def result(
+        self, shape: Shape, type: Type, out: Any = None, dtype: Any = None, /
+    ) -> tuple[Any, View]:
+        """`out`, or else a new array of the first operand's kind, and a view of it."""
+
+def call_setup(
+    libraries: dict[type, Library | None], device_name: Callable[[int, int], str], /
+) -> None: ...
 def library_path() -> str: ...
 def device_name(index: int, /) -> str | None: ...
 def device_query(device: str | None, /) -> tuple[Any, ...]: ...
@@ -131,7 +158,14 @@ def map_scan(
 ) -> None: ...
 def dot(s: Handle, dst: View, x: View, y: View, axes: int, /) -> None: ...
 def matmul(
-    s: Handle, dst: View, a: View, b: View, mode: int, alpha: Argument = ..., beta: Argument = ..., /
+    s: Handle,
+    dst: View,
+    a: View,
+    b: View,
+    mode: int,
+    alpha: Argument = ...,
+    beta: Argument = ...,
+    /,
 ) -> None: ...
 def matmul_result(a: View, b: View, /) -> tuple[int, Shape]: ...
 def select(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ._call import Call
 from ._code import Code, Operator, bind, describe, fold_type, unpack_operator
 from ._errors import InvalidError, ShapeError
 from ._shapes import Axes, Shape, along, choose
+
+if TYPE_CHECKING:
+    from ._core import Argument
 
 _MATMUL_MODES = {"auto": 0, "plain": 1, "tf32": 2}
 
@@ -181,19 +184,28 @@ def dot(
 
 
 def matmul(
-    a: Any, b: Any, *, alpha: complex = 1, beta: complex = 0, mode: Literal["auto", "plain", "tf32"] = "auto", dtype: Any = None, out: Any = None
+    a: Any,
+    b: Any,
+    *,
+    alpha: complex = 1,
+    beta: complex = 0,
+    mode: Literal["auto", "plain", "tf32"] = "auto",
+    dtype: Any = None,
+    out: Any = None,
 ) -> Any:
     """`alpha * a @ b + beta * out`, with NumPy's shapes. `out` may not overlap `a` or `b`.
 
     The mode "plain" uses no tensor cores, and "tf32" may round f32 inputs to 11 bits.
     """
-    way = choose("mode", mode, _MATMUL_MODES)
-    factors = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
+    way = 0 if mode == "auto" else choose("mode", mode, _MATMUL_MODES)
+    factors: tuple[Argument, ...] = ()
+    if not (type(alpha) is type(beta) is int and (alpha, beta) == (1, 0)):
+        factors = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
     if beta and out is None:
         raise InvalidError("beta multiplies what out holds, so it needs out")
     with Call((a, b, out)) as call:
         left, right = call.source(a), call.source(b)
         _, shape = _core.matmul_result(left, right)
         made, dst = call.result(shape, _types.promote(left.type, right.type), out, dtype)
-        _core.matmul(call.s, dst, left, right, way, *(() if factors == (1, 0) else factors))
+        _core.matmul(call.s, dst, left, right, way, *factors)
     return call.folded(made, out)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +20,14 @@ if TYPE_CHECKING:
 
 
 class Library:
-    """What a call must know about a kind of array."""
+    """What a call must know about a kind of array.
+
+    `export` is the quick way to its DLPack capsule or view, and orders no streams. `device` and
+    `view` are asked instead if there is none, if it fails, or if one of the `doubts` holds.
+    """
+
+    export: Callable[[Any], object] | None = None
+    doubts: tuple[Callable[[Any], bool], ...] = ()
 
     def device(self, array: Any) -> str:
         raise NotImplementedError
@@ -36,6 +46,8 @@ class Library:
 
 
 class Own(Library):
+    export = operator.attrgetter("_view")
+
     def device(self, array: Array) -> str:
         return array._view.device
 
@@ -44,17 +56,15 @@ class Own(Library):
 
 
 class NumPy(Library):
+    export = operator.methodcaller("__dlpack__")
+
     def device(self, array: Any) -> str:
         return "cpu"
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:
-        try:
-            capsule = array.__dlpack__()
-        except BufferError:  # DLPack cannot describe it
-            layout = array.ctypes.data, _types.parse(array.dtype), array.shape, array.strides
-            read_only = not array.flags.writeable
-            return _core.array_wrap(stream._handle, *layout, array, read_only, borrow)
-        return _core.from_dlpack(stream._handle, capsule, borrow)
+        """DLPack cannot describe them all."""
+        layout = array.ctypes.data, _types.parse(array.dtype), array.shape, array.strides
+        return _core.array_wrap(stream._handle, *layout, array, not array.flags.writeable, borrow)
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
         return np.empty(shape, _types.to_numpy(type))
@@ -63,7 +73,10 @@ class NumPy(Library):
 class Torch(Library):
     def __init__(self, torch: Any) -> None:
         self._torch = torch
-        self._export = torch.utils.dlpack.to_dlpack
+        self.export = torch.utils.dlpack.to_dlpack
+        tensor = torch.Tensor
+        self.doubts = operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg
+        self._devices = functools.cache(torch.device)  # which it parses faster than a name
         # The public way makes an object, which takes several microseconds.
         self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda index: torch.cuda.current_stream(index).cuda_stream
@@ -85,17 +98,18 @@ class Torch(Library):
             raise InvalidError("Gridstride computes no gradients; pass tensor.detach()")
         if array.is_conj() or array.is_neg():
             raise InvalidError("the tensor is lazy; pass tensor.resolve_conj().resolve_neg()")
-        return _core.from_dlpack(stream._handle, self._export(array), borrow)
+        return _core.from_dlpack(stream._handle, self._torch.utils.dlpack.to_dlpack(array), borrow)
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
-        dtype = self._dtypes.get(_types.code_of(type))
+        dtype = self._dtypes.get(type) if isinstance(type, int) else None
         if dtype is None:
             raise DTypeError(f"PyTorch has no type like {_types.name_of(type)}")
-        where = "cpu" if stream._device == "cpu" else _dlpack.index_of(stream._device)
-        return self._torch.empty(shape, dtype=dtype, device=where)
+        return self._torch.empty(size=shape, dtype=dtype, device=self._devices(stream._device))
 
 
 class CuPy(Library):
+    export = operator.methodcaller("__dlpack__", stream=_dlpack.NO_ORDER)
+
     def __init__(self, cupy: Any) -> None:
         self._cupy = cupy
 
@@ -112,9 +126,9 @@ class CuPy(Library):
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
         index, dtype = _dlpack.index_of(stream._device), _types.to_numpy(type)
         if self._cupy.cuda.runtime.getDevice() == index:
-            return self._cupy.empty(shape, dtype)
+            return self._cupy.ndarray(shape, dtype)
         with self._cupy.cuda.Device(index):
-            return self._cupy.empty(shape, dtype)
+            return self._cupy.ndarray(shape, dtype)
 
 
 class Producer(Library):
