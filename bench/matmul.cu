@@ -1,9 +1,10 @@
-// Matrix products beside cuBLAS, on normal random data unless a row says otherwise. Every element of
-// ours is first held to the bound of docs/numerics.md, against cuBLAS in f64.
+// Matrix products beside cuBLAS, on normal random data unless a row says otherwise. Every element
+// of ours is first held to the bound of docs/numerics.md, against cuBLAS in f64.
 //
 //   matmul                    every row
-//   matmul WORD               the rows whose names start with WORD, or one like "f32 plain 9x8x7 tn"
-//   matmul WORD SETTINGS...   the same under each GRIDSTRIDE_TUNING; as a plan, since reading the
+//   matmul WORD               the rows whose names start with WORD, or one like "f32 plain 9x8x7
+//   tn" matmul WORD SETTINGS...   the same under each GRIDSTRIDE_TUNING; as a plan, since reading
+//   the
 //                             settings takes as long as a small product
 #include "common.hpp"
 
@@ -73,11 +74,11 @@ static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
     const void *one = is_wide ? (const void *)wide : single;
     const void *zero = is_wide ? (const void *)(wide + 1) : single + 1;
     const auto op = [](bool transposes) { return transposes ? CUBLAS_OP_T : CUBLAS_OP_N; };
-    const cudaDataType type = is_wide            ? CUDA_R_64F
+    const cudaDataType type = is_wide           ? CUDA_R_64F
                               : dtype == GS_F32 ? CUDA_R_32F
                               : dtype == GS_F16 ? CUDA_R_16F
                                                 : CUDA_R_16BF;
-    const cublasComputeType_t compute = is_wide ? CUBLAS_COMPUTE_64F
+    const cublasComputeType_t compute = is_wide                      ? CUBLAS_COMPUTE_64F
                                         : row.mode == GS_MATMUL_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                                      : CUBLAS_COMPUTE_32F;
     const int lda = ta ? row.m : row.k, ldb = tb ? row.k : row.n;
@@ -90,9 +91,9 @@ static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
         status = cublasGemmEx(blas, op(tb), op(ta), n, m, k, one, data(x.b), type, ldb, data(x.a),
                               type, lda, zero, data(x.c), type, n, compute, CUBLAS_GEMM_DEFAULT);
     else
-        status = cublasGemmStridedBatchedEx(blas, op(tb), op(ta), n, m, k, one, data(x.b), type, ldb,
-                                            k * n, data(x.a), type, lda, m * k, zero, data(x.c),
-                                            type, n, m * n, row.batch, compute, CUBLAS_GEMM_DEFAULT);
+        status = cublasGemmStridedBatchedEx(
+            blas, op(tb), op(ta), n, m, k, one, data(x.b), type, ldb, k * n, data(x.a), type, lda,
+            m * k, zero, data(x.c), type, n, m * n, row.batch, compute, CUBLAS_GEMM_DEFAULT);
     require(status == CUBLAS_STATUS_SUCCESS, "cuBLAS failed");
 }
 
@@ -126,7 +127,8 @@ struct Reference {
         check(gs_copy(s, actual.get(), c.get()));
         const double *x = data<double>(actual), *y = data<double>(exact);
         return sqrt(
-            total(c, [=] __device__(int64_t i) -> double { return (x[i] - y[i]) * (x[i] - y[i]); }) /
+            total(c,
+                  [=] __device__(int64_t i) -> double { return (x[i] - y[i]) * (x[i] - y[i]); }) /
             total(c, [=] __device__(int64_t i) -> double { return y[i] * y[i]; }));
     }
 
@@ -171,12 +173,14 @@ static void report(const Row &row, char **settings) {
         check(gs_memory_query(s, &now, &peak));
         const double error = reference.error(x.c);
         require(reference.is_within_bound(row), row.name() + " gave a wrong result");
-        const std::vector<double> seconds = medians(
-            {ours, theirs}, rounds, [&](const Work &work) { return stream_seconds(s, calls, work); });
+        const std::vector<double> seconds = medians({ours, theirs}, rounds, [&](const Work &work) {
+            return stream_seconds(s, calls, work);
+        });
         const double flops = 2e-12 * row.batch * row.m * row.n * row.k;
         std::printf("%-30s %8.1f %7.2f %7.2f %6.3fx %8.1e %8.1e %6.1f %s\n", row.name().c_str(),
-                    1e6 * seconds[0], flops / seconds[0], flops / seconds[1], seconds[1] / seconds[0],
-                    error, their_error, 1e-6 * (peak - now), *settings ? *settings : "");
+                    1e6 * seconds[0], flops / seconds[0], flops / seconds[1],
+                    seconds[1] / seconds[0], error, their_error, 1e-6 * (peak - now),
+                    *settings ? *settings : "");
         std::fflush(stdout);
         gs_plan_release(plan);
     } while (*settings && *++settings);
@@ -219,8 +223,9 @@ static std::vector<Row> make_rows() {
 static std::vector<Row> choose_rows(const std::string &word) {
     std::smatch part;
     std::vector<Row> rows;
-    if (std::regex_match(word, part, std::regex(R"((f16|bf16|f32|f64)( plain)?( tf32)? )"
-                                                R"((\d{1,8})x(\d{1,8})x(\d{1,8})( [nt]{2})?)"))) {
+    if (std::regex_match(word, part,
+                         std::regex(R"((f16|bf16|f32|f64)( plain)?( tf32)? )"
+                                    R"((\d{1,8})x(\d{1,8})x(\d{1,8})( [nt]{2})?)"))) {
         Row row = {GS_F32, std::stoi(part[4]), std::stoi(part[5]), std::stoi(part[6])};
         check(gs_dtype_parse(&row.dtype, part.str(1).c_str()));
         row.mode = part[2].matched ? GS_MATMUL_PLAIN : part[3].matched ? GS_MATMUL_TF32 : row.mode;
@@ -240,9 +245,9 @@ int main(int argc, char **argv) {
     require(!cublasCreate(&blas) && !cublasSetStream(blas, (cudaStream_t)gs_stream_native(s)),
             "cuBLAS did not start");
     if (argc < 3)
-        std::printf("%s: TFLOP/s, RMS errors, and scratch in MB\n%-30s %8s %7s %7s %7s %8s %8s %6s\n",
-                    device.model, "m x n x k", "us", "ours", "cuBLAS", "ratio", "ours", "cuBLAS",
-                    "MB");
+        std::printf(
+            "%s: TFLOP/s, RMS errors, and scratch in MB\n%-30s %8s %7s %7s %7s %8s %8s %6s\n",
+            device.model, "m x n x k", "us", "ours", "cuBLAS", "ratio", "ours", "cuBLAS", "MB");
     for (const Row &row : choose_rows(argc > 1 ? argv[1] : ""))
         report(row, argv + std::min(argc, 2));
 }

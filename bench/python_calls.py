@@ -83,9 +83,7 @@ def measure(
 
 
 if __name__ == "__main__":
-    print(
-        f"{'A call, in microseconds':23} {'given: C':>10} {'Python':>7} {'new: C':>10} {'Python':>7}"
-    )
+    print("A call, in microseconds   given: C  Python     new: C  Python")
     for kind, device, put in kinds():
         pipe = subprocess.PIPE
         with subprocess.Popen([sys.argv[1], device], stdin=pipe, stdout=pipe, text=True) as program:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from algorithms import matmul
 from binding import Stream, bf16
-from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, python, sample
+from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, sample
 from conftest import GPUS, checked
 from test_matmul import KINDS, assert_product, exact, multiply
 

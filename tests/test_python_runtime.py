@@ -2,6 +2,7 @@
 
 import gc
 import importlib.util
+import itertools
 import re
 import subprocess
 import sys
@@ -260,6 +261,14 @@ def test_their_own_work_needs_no_other_stream_and_no_wait(theirs, monkeypatch):
     assert isinstance(gs.flip(x), theirs.Tensor)
     with gs._call.Call((x,)) as call:
         assert call.stream.native == theirs.stream.native and call._borrow
+
+
+def test_a_remembered_result_is_of_the_same_types_and_shapes():
+    for _ in range(2):
+        for dtype, shape, a in itertools.product(["i2", "f4"], [(), (3,), (3, 1)], [2, 2.0, True]):
+            x = np.ones(shape, dtype)
+            assert_same(gs.map("a * x", a=a, x=x), np.asarray(a * x))
+            assert_same(gs.map("a * x", x=a, a=x), np.asarray(a * x))
 
 
 def test_calls_keep_no_references(theirs):

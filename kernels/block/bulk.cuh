@@ -47,10 +47,10 @@ GS_FN void gs_bulk_load(uint32_t to, const void *map, int x, int y, int z, gs_mb
                      "r"(y), "r"(z), "r"(done.place)
                      : "memory");
     else
-        asm volatile(GS_BULK_LOAD ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-                     "l"(map), "r"(x), "r"(y), "r"(z), "r"(done.place),
-                     "h"((uint16_t)((1 << BLOCKS) - 1))
-                     : "memory");
+        asm volatile(
+            GS_BULK_LOAD ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+            "l"(map), "r"(x), "r"(y), "r"(z), "r"(done.place), "h"((uint16_t)((1 << BLOCKS) - 1))
+            : "memory");
 }
 
 /* Each thread that wrote what a bulk store will read calls this first. */

@@ -11,7 +11,8 @@
  *
  * That is for the tiny elements, below 2^-13, which run out of f16's exponents. Each adds up to
  * 2^-19 to a result's error, and |A| |B| is no less than the result. So one of at least 256 / k
- * times their number is safe, and any other is rejected; as is NaN, which is what an infinity's halves lead to. */
+ * times their number is safe, and any other is rejected; as is NaN, which is what an infinity's
+ * halves lead to. */
 #pragma once
 #include "tensor.h"
 

@@ -75,7 +75,8 @@ struct gs_strip {
     __forceinline__ bool rejoin(float (&sums)[GS_OWN], const float (&corrections)[GS_OWN]) const {
         const gs_product_layout &layout = tile.layout;
         const gs_line *rows = tile.work.lines[0] + tile.layer(0) * GS_LINES_OF(layout.m) + top;
-        const gs_line *cols = tile.work.lines[1] + tile.layer(1) * GS_LINES_OF(layout.n) + tile.side;
+        const gs_line *cols =
+            tile.work.lines[1] + tile.layer(1) * GS_LINES_OF(layout.n) + tile.side;
         const gs_line row[] = {rows[gs_own_row(0)], rows[gs_own_row(2)]};
         bool is_safe = true;
 #pragma unroll
@@ -84,8 +85,8 @@ struct gs_strip {
             col.load((const char *)&cols[gs_own_col(first)], 2);
 #pragma unroll
             for (int j = 0; j < 4; j++)
-                is_safe &=
-                    gs_rejoin(sums[first + j], corrections[first + j], row[j / 2], col.at[j % 2], layout.k);
+                is_safe &= gs_rejoin(sums[first + j], corrections[first + j], row[j / 2],
+                                     col.at[j % 2], layout.k);
         }
         is_safe = __all_sync(~0u, is_safe) || top >= layout.m;
         const unsigned down = ((unsigned)layout.m - 1) / GS_TILE_ROWS + 1;

@@ -27,7 +27,8 @@ typedef struct gs_packing {
 } gs_packing;
 
 /* Whole tiles, so that the product need not test for their edges. */
-#define GS_LINES_OF(lines) (((lines) + 2 * GS_TILE_ROWS - 1) / (2 * GS_TILE_ROWS) * 2 * GS_TILE_ROWS)
+#define GS_LINES_OF(lines)                                                                         \
+    (((lines) + 2 * GS_TILE_ROWS - 1) / (2 * GS_TILE_ROWS) * 2 * GS_TILE_ROWS)
 
 typedef struct gs_tensor_work {
     gs_parts parts;

@@ -191,7 +191,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
             if (GS_SPLIT) {
                 gs_run<gs_value, GS_C_PACK> run;
                 memcpy(run.at, &sums[i][j], sizeof run);
-                run.store(parts.sums + ((piece * layout.m + row) * layout.n + col) * sizeof(gs_value),
+                run.store(parts.sums +
+                              ((piece * layout.m + row) * layout.n + col) * sizeof(gs_value),
                           GS_C_PACK);
             } else {
                 gs_finish<GS_C_PACK>(c + row * layout.c.row_stride + col * layout.c.col_stride,

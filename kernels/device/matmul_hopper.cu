@@ -1,7 +1,7 @@
 /* A matrix product on Hopper's tensor cores. A block stays on its multiprocessor, and takes tile
- * after tile. One thread keeps a ring of GS_STAGES steps full, running ahead into the next tile, and
- * two groups of four warps multiply 64 rows each. The blocks of a cluster need the same columns of
- * `b`, so each fetches its share of them for all.
+ * after tile. One thread keeps a ring of GS_STAGES steps full, running ahead into the next tile,
+ * and two groups of four warps multiply 64 rows each. The blocks of a cluster need the same columns
+ * of `b`, so each fetches its share of them for all.
  *
  * An input has GS_x_ALONG_LINES if its lines, not its k, are next to each other. A copy from `a`
  * has GS_A_BOX_ROWS rows. With GS_BULK_STORE
@@ -67,8 +67,8 @@ GS_FN void gs_fetch_tile(gs_ring &ring, const gs_tile &tile, const gs_tensor_map
 #pragma unroll
         for (int j = 0; j < GS_A_BLOCKS; j++)
             if (j < a_blocks)
-            gs_fetch_block<1, GS_A_ALONG_LINES>(ring, j, maps.of[0], tile.top + j * GS_BLOCK_LINES,
-                                                k, a_layer);
+                gs_fetch_block<1, GS_A_ALONG_LINES>(ring, j, maps.of[0],
+                                                    tile.top + j * GS_BLOCK_LINES, k, a_layer);
 #pragma unroll
         for (int j = 0; j < GS_B_BLOCKS; j++)
             if (j % GS_CLUSTER == blockIdx.x % GS_CLUSTER)

@@ -78,8 +78,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_line *noted = input.lines + number * GS_LINES_OF(layout.m) + top + own, line = {};
     if (GS_ENCODING == GS_AS_HALVES && !GS_MEASURE)
         line.largest = noted->largest;
-    char *to = gs_matrix_at(&layout, &layout.c, GS_BATCH_NDIM, number) +
-               (top + own) * layout.c.row_stride;
+    char *to =
+        gs_matrix_at(&layout, &layout.c, GS_BATCH_NDIM, number) + (top + own) * layout.c.row_stride;
 #pragma unroll
     for (unsigned turn = 0; turn < GS_SIDE; turn += GS_TEAM * GS_RUN) {
         const unsigned k = turn + member * GS_RUN;

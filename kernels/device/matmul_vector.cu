@@ -33,10 +33,9 @@ GS_FN void gs_add_round(gs_value (&sums)[GS_OWN], const char *a, const char *b, 
     for (int turn = 0; turn < GS_LOADS; turn++)
 #pragma unroll
         for (int j = 0; j < GS_A_PACK; j++)
-            sums[j % GS_OWN] =
-                gs_fused(gs_widen(x[turn].at[j]),
-                         gs_widen(y[turn][j % GS_RUN / GS_B_PACK].at[j % GS_B_PACK]),
-                         sums[j % GS_OWN]);
+            sums[j % GS_OWN] = gs_fused(gs_widen(x[turn].at[j]),
+                                        gs_widen(y[turn][j % GS_RUN / GS_B_PACK].at[j % GS_B_PACK]),
+                                        sums[j % GS_OWN]);
 }
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -47,7 +46,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ gs_value warps[GS_TEAM / GS_LANES][GS_ROWS];
     const unsigned member = threadIdx.x / GS_APART % GS_TEAM;
     const unsigned team = GS_ALONG_K ? threadIdx.x / GS_TEAM : threadIdx.x % GS_TEAMS;
-    const unsigned blocks = (count + GS_ROWS - 1) / GS_ROWS, part = GS_SPLIT ? blockIdx.x / blocks : 0;
+    const unsigned blocks = (count + GS_ROWS - 1) / GS_ROWS,
+                   part = GS_SPLIT ? blockIdx.x / blocks : 0;
     const gs_index first = (gs_index)(blockIdx.x - part * blocks) * GS_ROWS, m = layout.m;
     const auto number_of = [&](gs_index row) { return GS_BATCH_NDIM ? row / m : 0; };
 

@@ -1,5 +1,5 @@
-/* Hopper's product for a group of four warps: 64 rows by GS_WIDTH columns, along 32 bytes of k, from
- * shared memory. The instruction names every register of the sums, hence the lists. */
+/* Hopper's product for a group of four warps: 64 rows by GS_WIDTH columns, along 32 bytes of k,
+ * from shared memory. The instruction names every register of the sums, hence the lists. */
 #pragma once
 #include "tensor.h"
 
@@ -31,12 +31,14 @@
 #define GS_SPELL(x) #x
 #define GS_TEXT(x) GS_SPELL(x)
 #define GS_WGMMA(types, transposes)                                                                \
-    asm volatile("{ .reg .pred adds; setp.ne.u32 adds, " GS_OF(GS_ADDS, GS_WIDTH) ", 0;"           \
-                 "wgmma.mma_async.sync.aligned.m64n" GS_TEXT(GS_WIDTH) types                       \
-                 " {" GS_OF(GS_NAMES, GS_WIDTH) "}, " GS_OF(GS_PANELS, GS_WIDTH)                   \
-                 ", adds, 1, 1" transposes "; }"                                                   \
-                 : GS_OF(GS_SUMS, GS_WIDTH)(0)                                                     \
-                 : "l"(a), "l"(b), "r"((unsigned)adds))
+    asm volatile(                                                                                  \
+        "{ .reg .pred adds; setp.ne.u32 adds, " GS_OF(                                             \
+            GS_ADDS, GS_WIDTH) ", 0;"                                                              \
+                               "wgmma.mma_async.sync.aligned.m64n" GS_TEXT(GS_WIDTH) types         \
+        " {" GS_OF(GS_NAMES, GS_WIDTH) "}, " GS_OF(GS_PANELS, GS_WIDTH) ", adds, 1, 1" transposes  \
+                                                                        "; }"                      \
+        : GS_OF(GS_SUMS, GS_WIDTH)(0)                                                              \
+        : "l"(a), "l"(b), "r"((unsigned)adds))
 #define GS_TRANSPOSES ", " GS_TEXT(GS_A_ALONG_LINES) ", " GS_TEXT(GS_B_ALONG_LINES)
 
 /* Describes quarter `quarter` of a step at `place`. A step is blocks of 64 rows of 128 bytes, in
@@ -44,7 +46,8 @@
 template <bool ALONG_LINES>
 GS_FN uint64_t gs_wgmma_panel(uint32_t place, int quarter) {
     constexpr uint64_t BLOCK = GS_BLOCK_LINES * GS_STEP_BYTES, EIGHT_ROWS = 8 * GS_STEP_BYTES;
-    constexpr uint64_t FORM = 1ull << 62 | EIGHT_ROWS / 16 << 32 | (ALONG_LINES ? BLOCK / 16 : 1) << 16;
+    constexpr uint64_t FORM =
+        1ull << 62 | EIGHT_ROWS / 16 << 32 | (ALONG_LINES ? BLOCK / 16 : 1) << 16;
     return FORM + ((place & 0x3ffff) / 16 + quarter * (ALONG_LINES ? 2 * EIGHT_ROWS : 32) / 16);
 }
 

@@ -90,8 +90,7 @@ FUNCTION(map_result) {
     gs_dtype dtype;
     extents shape;
     PARSE("sO&O&", EXPRESSION(e));
-    if (!succeeded(
-            gs_map_result(&dtype, &shape.count, shape.each, TEXT_AND_ARGS(e), &e.code.options)))
+    if (!describe_map(&dtype, &shape, e.text, &e.args, &e.code.options))
         return NULL;
     return Py_BuildValue("iN", dtype, from_extents(shape.count, shape.each));
 }
@@ -172,8 +171,8 @@ FUNCTION(matmul) {
     gs_array *dst;
     const gs_array *a, *b;
     gs_matmul_options options = {sizeof options};
-    PARSE("O&O&O&O&i|O&O&", STREAM, DST(dst), SRC(a), SRC(b), &options.mode, to_argument, &options.alpha,
-          to_argument, &options.beta);
+    PARSE("O&O&O&O&i|O&O&", STREAM, DST(dst), SRC(a), SRC(b), &options.mode, to_argument,
+          &options.alpha, to_argument, &options.beta);
     return RUN(gs_matmul(stream, dst, a, b, &options));
 }
 

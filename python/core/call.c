@@ -15,12 +15,13 @@ typedef struct call {
     } kept[MOST_KEPT];
 } call;
 
-static PyObject *libraries, *namer; /* see call_setup */
+static PyObject *libraries, *namer, *thread; /* see call_setup */
 
 /* clang-format off */
 #define NAMES(X)                                                                                   \
     X(export) X(doubts) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)        \
-    X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result)
+    X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten) \
+    X(entered) X(stream) X(_handle)
 /* clang-format on */
 #define DECLARE(name) static PyObject *name##_name;
 NAMES(DECLARE)
@@ -61,14 +62,21 @@ static PyObject *try_export(PyObject *library, PyObject *operand, bool is_new) {
 }
 
 static PyObject *device_of(PyObject *library, PyObject *operand, PyObject *exported) {
+    static int last_kind, last_index;
+    static PyObject *last_name;
     int kind, index;
     if (exported == Py_None)
         return SEND(library, device, operand);
     if (Py_TYPE(exported) == view_type)
         return PyUnicode_FromString(gs_array_device(((view *)exported)->array));
-    return dlpack_device(exported, &kind, &index)
-               ? PyObject_CallFunction(namer, "ii", kind, index)
-               : NULL;
+    if (!dlpack_device(exported, &kind, &index))
+        return NULL;
+    if (!last_name || kind != last_kind || index != last_index) {
+        PyObject *name = PyObject_CallFunction(namer, "ii", kind, index);
+        Py_XDECREF(last_name);
+        last_name = name, last_kind = kind, last_index = index;
+    }
+    return Py_XNewRef(last_name);
 }
 
 /* Adds the operand's library to `found`, and sets or checks *device. */
@@ -90,7 +98,27 @@ static bool survey(call *self, PyObject *operand, PyObject *found, PyObject **de
     }
     Py_XDECREF(exported);
     Py_XDECREF(where);
-    return !PyErr_Occurred() && (PySequence_Contains(found, library) || !PyList_Append(found, library));
+    return !PyErr_Occurred() &&
+           (PySequence_Contains(found, library) || !PyList_Append(found, library));
+}
+
+/* The usual case of _arrange: one library, which has streams, and no `with`. Gives None otherwise.
+ */
+static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device) {
+    if (PyList_Size(found) != 1 || PyUnicode_CompareWithASCIIString(device, "cpu") == 0)
+        return Py_NewRef(Py_None);
+    PyObject *library = PyList_GetItem(found, 0), *entered = PyObject_GetAttr(thread, entered_name);
+    PyObject *stream = !entered               ? NULL
+                       : PyDict_Size(entered) ? Py_NewRef(Py_None)
+                                              : SEND(library, stream, device);
+    Py_XDECREF(entered);
+    if (!stream || stream == Py_None)
+        return stream;
+    self->stream = stream;
+    self->library = Py_NewRef(library);
+    self->borrows = true;
+    self->s = PyObject_GetAttr(stream, _handle_name);
+    return Py_XNewRef(self->s);
 }
 
 static int call_start(call *self, PyObject *args, PyObject *keywords) {
@@ -103,7 +131,13 @@ static int call_start(call *self, PyObject *args, PyObject *keywords) {
     Py_INCREF(device);
     for (Py_ssize_t k = 0; is_well && k < PyTuple_Size(operands); k++)
         is_well = survey(self, PyTuple_GetItem(operands, k), found, &device);
-    PyObject *done = is_well ? SEND(self, _arrange, found, device, keep) : NULL;
+    PyObject *done = !is_well           ? NULL
+                     : keep == Py_False ? take_their_stream(self, found, device)
+                                        : Py_NewRef(Py_None);
+    if (done == Py_None) {
+        Py_DECREF(done);
+        done = SEND(self, _arrange, found, device, keep);
+    }
     Py_DECREF(device);
     Py_XDECREF(operands);
     Py_XDECREF(found);
@@ -191,13 +225,27 @@ METHOD(argument) {
     return SEND(self, _other_argument, args[0], args[1]);
 }
 
+METHOD(named) {
+    NEED(2);
+    PyObject *named = PyDict_New(), *pair[2];
+    for (Py_ssize_t place = 0; named && PyDict_Next(args[1], &place, &pair[0], &pair[1]);) {
+        PyObject *value = call_argument(self, pair, 2);
+        if (value && Py_TYPE(value) == view_type && ((view *)value)->is_read_only)
+            Py_DecRef(SEND(self, _check_unwritten, args[0], pair[0]));
+        if (PyErr_Occurred() || PyDict_SetItem(named, pair[0], value))
+            Py_CLEAR(named);
+        Py_XDECREF(value);
+    }
+    return named;
+}
+
 METHOD(result) {
     NEED(2);
     PyObject *out = OPTIONAL(2), *dtype = OPTIONAL(3);
     if (dtype != Py_None)
         return SEND(self, _typed_result, args[0], out, dtype);
-    PyObject *made =
-        out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream) : Py_NewRef(out);
+    PyObject *made = out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream)
+                                    : Py_NewRef(out);
     PyObject *dst = made ? destination(self, made, out == Py_None) : NULL;
     PyObject *both = dst ? PyTuple_Pack(2, made, dst) : NULL;
     Py_XDECREF(made);
@@ -209,7 +257,7 @@ METHOD(result) {
     { #name, (PyCFunction)(void (*)(void))call_##name, METH_FASTCALL }
 
 static PyMethodDef methods[] = {FAST(__enter__), FAST(__exit__), FAST(source), FAST(destination),
-                                FAST(argument),  FAST(result),   {0}};
+                                FAST(argument),  FAST(named),    FAST(result), {0}};
 
 static PyMemberDef members[] = {{"s", T_OBJECT_EX, offsetof(call, s)},
                                 {"stream", T_OBJECT_EX, offsetof(call, stream)},
@@ -227,7 +275,8 @@ PyType_Spec call_spec = {"gridstride._core.CallBase", sizeof(call), 0,
                                          {0}}};
 
 FUNCTION(call_setup) {
-    PARSE("O!O", &PyDict_Type, &libraries, &namer);
+    PARSE("O!OO", &PyDict_Type, &libraries, &namer, &thread);
+    Py_INCREF(thread);
     Py_INCREF(libraries);
     Py_INCREF(namer);
 #define INTERN(name)                                                                               \

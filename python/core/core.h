@@ -115,4 +115,9 @@ int to_arguments(PyObject *dict_or_tuple, arguments *result);
 
 PyObject *from_extents(int count, const int64_t *each);
 
+/* ---- gs_map_result, with its latest answers remembered */
+
+bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const arguments *args,
+                  const gs_code_options *options);
+
 #endif

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from . import _core, _dlpack, _types
+from ._code import assigns
 from ._errors import DTypeError, InvalidError
 from ._libraries import LIBRARIES, NUMPY, OWN, Library
 from ._streams import Stream, device_name, thread
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ._core import Argument, Shape, Type, View
 
 
-_core.call_setup(LIBRARIES, _dlpack.device_name)
+_core.call_setup(LIBRARIES, _dlpack.device_name, thread)
 
 
 class Call(_core.CallBase):
@@ -32,16 +33,17 @@ class Call(_core.CallBase):
     def _arrange(self, libraries: list[Library], device: str | None, keep: bool) -> None:
         device = device or device_name(None)
         stream = thread.entered.get(device)
-        if stream is None and len(libraries) == 1 and not keep:
-            stream = (device != "cpu" and libraries[0].stream(device)) or thread.defaults[device]
-        elif stream is not None and stream._recording is not None:
+        if stream is not None and stream._recording is not None:
             stream._recording.update(libraries)
             keep = True
         else:
-            stream = stream or thread.defaults[device]
-            if device != "cpu":
-                self._others = streams_of(libraries, device)
-                for other in self._others:
+            others = [] if device == "cpu" else streams_of(libraries, device)
+            if stream is None:
+                is_theirs = others and len(libraries) == 1 and not keep
+                stream = others.pop() if is_theirs else thread.defaults[device]
+            if others:
+                self._others = others
+                for other in others:
                     _core.stream_follow(stream._handle, other._handle)
         self.s, self.stream, self._borrow = stream._handle, stream, not keep
         self.library = libraries[0] if libraries else OWN
@@ -79,6 +81,10 @@ class Call(_core.CallBase):
             return self.source(value)
         except DTypeError as error:
             raise DTypeError(f"{name}: {error}") from None
+
+    def _check_unwritten(self, text: str, name: str) -> None:
+        if assigns(text, name):
+            raise InvalidError(f"{name} is read-only, but the code writes to it")
 
     def _typed_result(self, shape: Shape, out: Any, dtype: Any) -> tuple[Any, View]:
         wanted = _types.parse(dtype)

@@ -6,11 +6,11 @@ import dataclasses
 import functools
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _types
-from ._errors import DTypeError, InvalidError
+from ._errors import DTypeError
 from ._shapes import choose
 
 if TYPE_CHECKING:
@@ -78,15 +78,10 @@ def fold_type(op: Op, source: Type) -> Type:
     return result if result and result != _types.STRUCT else source
 
 
-def bind(call: Call, code: str | Code, args: Mapping[str, Any]) -> tuple[str, CodeOptions, Named]:
+def bind(call: Call, code: str | Code, args: dict[str, Any]) -> tuple[str, CodeOptions, Named]:
     """An expression's text, options and arguments, as the extension takes them."""
-    text, options = unpack(code)
-    named = {}
-    for name, value in args.items():
-        named[name] = argument = call.argument(name, value)
-        if type(argument) is _core.View and argument.read_only and _assigns(text, name):
-            raise InvalidError(f"{name} is read-only, but the code writes to it")
-    return text, options, named
+    text, options = (code, None) if type(code) is str else unpack(code)
+    return text, options, call.named(text, args)
 
 
 def describe(text: str, options: CodeOptions, named: Named, dtype: Any) -> tuple[Type, Shape]:
@@ -108,7 +103,7 @@ def without_comments(text: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _assigns(text: str, name: str) -> bool:
+def assigns(text: str, name: str) -> bool:
     """Whether the code writes to an array by its name. Writes through a pointer are not seen."""
     text, subscripts, subscripted = without_comments(text), 1, f"{name}["
     parts = [text]

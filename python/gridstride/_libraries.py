@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import sys
 from collections.abc import Callable
@@ -70,6 +71,12 @@ class NumPy(Library):
         return np.empty(shape, _types.to_numpy(type))
 
 
+@functools.lru_cache(maxsize=256)
+def _packed_strides(shape: Shape) -> Shape:
+    """In elements, as PyTorch has them."""
+    return tuple(math.prod(max(n, 1) for n in shape[d + 1 :]) for d in range(len(shape)))
+
+
 class Torch(Library):
     def __init__(self, torch: Any) -> None:
         self._torch = torch
@@ -81,6 +88,10 @@ class Torch(Library):
         self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda index: torch.cuda.current_stream(index).cuda_stream
         )
+        # What its compiler's code allocates with, on the current GPU, in a third of the time.
+        guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+        self._allocate = getattr(guards, "_empty_strided_cuda", None)
+        self._current_gpu = getattr(torch._C, "_cuda_getDevice", lambda: None)
         self._dtypes = {code: getattr(torch, name, None) for code, name in _types.NAMES.items()}
 
     def device(self, array: Any) -> str:
@@ -104,7 +115,10 @@ class Torch(Library):
         dtype = self._dtypes.get(type) if isinstance(type, int) else None
         if dtype is None:
             raise DTypeError(f"PyTorch has no type like {_types.name_of(type)}")
-        return self._torch.empty(size=shape, dtype=dtype, device=self._devices(stream._device))
+        device = self._devices(stream._device)
+        if self._allocate and device.index is not None and device.index == self._current_gpu():
+            return self._allocate(shape, _packed_strides(shape), dtype)
+        return self._torch.empty(size=shape, dtype=dtype, device=device)
 
 
 class CuPy(Library):

@@ -224,7 +224,8 @@ static gs_status add_matmul(gs_call *call, const gs_array *dst, const gs_array *
     gs_matmul_options chosen;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
     if ((unsigned)chosen.mode > GS_MATMUL_TF32)
-        return gs_fail(GS_ERROR_INVALID, "mode is %d, which is no gs_matmul_mode", (int)chosen.mode);
+        return gs_fail(GS_ERROR_INVALID, "mode is %d, which is no gs_matmul_mode",
+                       (int)chosen.mode);
     GS_TRY(check_arrays(call, dst, a, b));
     gs_product *product = gs_arena_alloc(&call->arena, sizeof *product);
     if (!product)

@@ -63,7 +63,9 @@ static gs_status matmul(const apply_request *request, gs_array **result) {
     int64_t shape[GS_MAX_DIMS];
     gs_status status = gs_matmul_result(&dtype, &ndim, shape, a, b);
     status = status ? status : apply_create(request, result, dtype, ndim, shape);
-    return status ? status : gs_matmul(request->stream, *result, a, b, GS_OPTIONS(gs_matmul_options, .mode = request->matmul_mode));
+    return status ? status
+                  : gs_matmul(request->stream, *result, a, b,
+                              GS_OPTIONS(gs_matmul_options, .mode = request->matmul_mode));
 }
 
 /* With no axis the result is flat, as NumPy's cumsum is. */

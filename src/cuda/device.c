@@ -215,7 +215,8 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     .scan = gs_cuda_scan, .random = gs_cuda_random, .select = gs_cuda_select,                      \
     .find = gs_cuda_find, .fold_runs = gs_cuda_fold_runs, .index = gs_cuda_index,                  \
     .sort = gs_cuda_sort, .search = gs_cuda_search, .histogram = gs_cuda_histogram,                \
-    .window = gs_cuda_window, .multiply = gs_cuda_multiply, .suits_vector = gs_cuda_suits_vector, .blend = gs_cuda_blend
+    .window = gs_cuda_window, .multiply = gs_cuda_multiply, .suits_vector = gs_cuda_suits_vector,  \
+    .blend = gs_cuda_blend
 
 const gs_backend gs_cuda_backend = {"cuda", count, open_device, OPERATIONS};
 const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, OPERATIONS};

@@ -69,10 +69,10 @@ typedef struct gs_pool_properties {
     X(ModuleGetGlobal, "_v2", (void **data, size_t *bytes, void *module, const char *name))        \
     X(FuncGetAttribute, "", (int *value, int attribute, void *function))                           \
     X(FuncSetAttribute, "", (void *function, int attribute, int value))                            \
-    X(TensorMapEncodeTiled, "", \
-      (void *map, int type, uint32_t ndim, void *data, const int64_t *extents, \
-       const int64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave, \
-       int swizzle, int fetch, int fill)) \
+    X(TensorMapEncodeTiled, "",                                                                    \
+      (void *map, int type, uint32_t ndim, void *data, const int64_t *extents,                     \
+       const int64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,         \
+       int swizzle, int fetch, int fill))                                                          \
     X(LaunchKernel, "",                                                                            \
       (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,        \
        unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **values,     \

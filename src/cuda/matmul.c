@@ -9,8 +9,8 @@ typedef struct tiling {
 
 gs_input gs_input_of(const gs_product *product, int which) {
     const gs_product_layout *layout = &product->layout;
-    gs_input input = {which ? gs_matrices_transposed(layout->b) : layout->a, which ? layout->n : layout->m,
-                      gs_dtypes[product->dtypes[which]].size};
+    gs_input input = {which ? gs_matrices_transposed(layout->b) : layout->a,
+                      which ? layout->n : layout->m, gs_dtypes[product->dtypes[which]].size};
     const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
     input.along_k =
         k_stride && (!line_stride || gs_magnitude(k_stride) < gs_magnitude(line_stride));
@@ -35,7 +35,7 @@ gs_status gs_launcher_start_product(gs_launcher *launcher, gs_call *call, const 
 
 gs_status gs_cuda_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts) {
     const int64_t count = product->count * product->layout.m * product->layout.n;
-    const int64_t team = parts >= 64 ? 8 : parts >= 24 ? 4 : 1;
+    const int64_t team = parts >= 128 && count <= 1024 ? 32 : parts >= 64 ? 8 : parts >= 24 ? 4 : 1;
     gs_launcher launcher;
     GS_TRY(gs_launcher_start_product(&launcher, call, product, &product->factors));
     launcher.reach = count;
@@ -75,8 +75,12 @@ int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t 
  * inputs that come an element at a time need the registers. */
 static tiling tiling_of(const gs_product *product, int64_t height, int64_t width) {
     const int64_t size = gs_dtypes[product->working].size, area = height * width;
-    int64_t own = gs_smaller(area / (area >= 2048 ? 128 : area >= 512 ? 64 : 32),
-                             size == 4 ? 128 : size == 8 ? 64 : 16);
+    int64_t own = gs_smaller(area / (area >= 2048  ? 128
+                                     : area >= 512 ? 64
+                                                   : 32),
+                             size == 4   ? 128
+                             : size == 8 ? 64
+                                         : 16);
     for (int which = 0; which < 2 && own > 64; which++) {
         const gs_input input = gs_input_of(product, which);
         own = gs_input_pack(product, &input, 4, 4) == 4 ? own : 64;
@@ -161,8 +165,8 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
     gs_launcher_define(&launcher, "C_PACK",
                        parts->count > 1
                            ? gs_smaller(run, layout->n & -layout->n)
-                           : pack_of(product, &layout->c, gs_dtypes[product->dtypes[2]].size, layout->n,
-                                     layout->c.col_stride, layout->c.row_stride, run));
+                           : pack_of(product, &layout->c, gs_dtypes[product->dtypes[2]].size,
+                                     layout->n, layout->c.col_stride, layout->c.row_stride, run));
     return gs_launcher_finish(&launcher, "matmul", "", count_tiles(product, t) * parts->count,
                               (int)threads);
 }

@@ -37,9 +37,14 @@ static tensor tensor_of(const gs_product_layout *layout, const gs_matrices *view
         reach += gs_magnitude(view->batch_strides[d]) * (layout->batch[d] - 1);
     }
     spacing = spacing ? spacing : GS_MAX_ACCESS;
-    return view->col_stride == size
-               ? (tensor){view->data, size, {cols, rows, reach / spacing + 1}, {view->row_stride, spacing}}
-               : (tensor){view->data, size, {rows, cols, reach / spacing + 1}, {view->col_stride, spacing}};
+    return view->col_stride == size ? (tensor){view->data,
+                                               size,
+                                               {cols, rows, reach / spacing + 1},
+                                               {view->row_stride, spacing}}
+                                    : (tensor){view->data,
+                                               size,
+                                               {rows, cols, reach / spacing + 1},
+                                               {view->col_stride, spacing}};
 }
 
 static bool suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *view,
@@ -82,20 +87,22 @@ static double input_bytes(const gs_product *product) {
  * helps a product that waits for its inputs. */
 static double estimate(const plan *p, int64_t width, const gs_parts *parts) {
     const int64_t waves = gs_ceil_div(count_tiles(p, width, 1) * parts->count, p->processors);
-    const double step = p->encoding == GS_AS_HALVES ? 4.5 * (double)width + 270
-                                                    : 3.2 * (double)width + 205;
+    const double step =
+        p->encoding == GS_AS_HALVES ? 4.5 * (double)width + 270 : 3.2 * (double)width + 205;
     const double blend = 5000 + (double)gs_parts_bytes(p->product, parts) / 1000;
     const double tile = step * (double)parts->length / (double)p->step + 8 * (double)width;
-    return fmax((double)waves * tile, input_bytes(p->product) / 1700) + (parts->count > 1 ? blend : 0);
+    return fmax((double)waves * tile, input_bytes(p->product) / 1700) +
+           (parts->count > 1 ? blend : 0);
 }
 
 static void choose_tile(plan *p) {
     const gs_product_layout *layout = &p->product->layout;
     /* A product of halves has three sums for each result. */
-    const int64_t widest = gs_smaller(p->encoding == GS_AS_HALVES ? 128 : 256,
-                                      gs_pow2_floor(p->tuning.tensor_widest));
+    const int64_t widest =
+        gs_smaller(p->encoding == GS_AS_HALVES ? 128 : 256, gs_pow2_floor(p->tuning.tensor_widest));
     double best = INFINITY;
-    for (int64_t width = widest; width >= gs_smaller(p->tuning.tensor_narrowest, widest); width /= 2) {
+    for (int64_t width = widest; width >= gs_smaller(p->tuning.tensor_narrowest, widest);
+         width /= 2) {
         const int64_t most = p->processors / count_tiles(p, width, 1);
         for (int splits = 0; splits < 2; splits++) {
             const gs_parts parts = gs_parts_of(layout->k, splits ? most : 1, p->step);
@@ -118,7 +125,7 @@ static bool pays(const plan *p) {
     if (p->encoding == GS_AS_HALVES)
         return reuse >= p->tuning.tensor_reuse && work >= p->tuning.tensor_millions * 1e6;
     if (p->packs[0] || p->packs[1])
-        return 3 * reuse >= p->tuning.tensor_reuse && 6 * work >= p->tuning.tensor_millions * 1e6;
+        return 4 * reuse >= p->tuning.tensor_reuse && 6 * work >= p->tuning.tensor_millions * 1e6;
     return area * fmin(k, 64) >= 1 << 16;
 }
 
@@ -149,8 +156,8 @@ static bool choose(plan *p) {
         gs_larger(gs_larger(layout->m, layout->n), layout->k) >= LONGEST ||
         count_tiles(p, GS_BLOCK_LINES, 1) >= LONGEST)
         return false;
-    p->encoding = dtype == GS_F16                    ? GS_AS_F16
-                  : dtype == GS_BF16                 ? GS_AS_BF16
+    p->encoding = dtype == GS_F16                   ? GS_AS_F16
+                  : dtype == GS_BF16                ? GS_AS_BF16
                   : product->mode == GS_MATMUL_TF32 ? GS_AS_TF32
                                                     : GS_AS_HALVES;
     p->step = GS_STEP_BYTES / gs_dtypes[dtype].size;

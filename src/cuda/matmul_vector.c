@@ -26,15 +26,18 @@ static gs_product transposed(const gs_product *product) {
 static int64_t choose_team(const gs_launcher *launcher, const gs_product *product,
                            const gs_input *a, int64_t pack, int64_t threads) {
     const int64_t k = product->layout.k, loads = launcher->tuning.vector_loads;
-    const int64_t least = gs_pow2_floor(launcher->tuning.vector_run_bytes / (pack * a->size));
+    /* A run that is not aligned shares sectors with its neighbours, so it is to be longer. */
+    const int64_t bytes = launcher->tuning.vector_run_bytes << (pack * a->size < GS_MAX_ACCESS);
+    const int64_t least = gs_smaller(gs_pow2_floor(bytes / (pack * a->size)), GS_WARP);
     if (a->along_k)
-        return gs_clamp(gs_pow2_floor(k / (pack * loads)), gs_smaller(least, gs_pow2_ceil(k / pack)),
-                        threads);
+        return gs_clamp(gs_pow2_floor(k / (pack * loads)),
+                        gs_smaller(least, gs_pow2_ceil(k / pack)), threads);
     const int64_t packs = product->count * a->lines / pack;
     const int64_t share = gs_pow2_floor(packs / gs_launcher_device(launcher)->processors);
     const bool splits = 2 * share < least && k * least * pack * a->size >= 2 * LEAST_PART_BYTES;
     const int64_t teams = gs_smaller(splits ? GS_WARP : gs_larger(share, least), GS_WARP);
-    return gs_smaller(threads / gs_smaller(teams, gs_pow2_ceil(packs)), gs_pow2_ceil(gs_ceil_div(k, loads)));
+    return gs_smaller(threads / gs_smaller(teams, gs_pow2_ceil(packs)),
+                      gs_pow2_ceil(gs_ceil_div(k, loads)));
 }
 
 gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *given) {
@@ -48,25 +51,27 @@ gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *given) {
     const int64_t k = product->layout.k, count = product->count * a.lines;
     const int64_t pack = gs_input_pack(product, &a, GS_MAX_ACCESS, GS_MAX_ACCESS);
     const int64_t run = a.along_k ? pack : 1;
-    const int threads = a.along_k ? launcher.tuning.vector_threads : launcher.tuning.vector_down_threads;
+    const int threads =
+        a.along_k ? launcher.tuning.vector_threads : launcher.tuning.vector_down_threads;
     const int64_t team = choose_team(&launcher, product, &a, pack, threads);
     const int64_t blocks = gs_ceil_div(count, threads / team * pack / run);
 
     const int64_t processors = gs_launcher_device(&launcher)->processors;
-    const int64_t most = 4 * blocks > 3 * processors
-                             ? 1
-                             : gs_smaller(4 * processors / blocks,
-                                          count / blocks * k / (LEAST_PART_BYTES / a.size));
+    const int64_t most =
+        4 * blocks > 3 * processors
+            ? 1
+            : gs_smaller(2 * processors / blocks, count / blocks * k / (LEAST_PART_BYTES / a.size));
     gs_parts parts = gs_parts_of(k, most, team * run);
     if (parts.count > 1)
         GS_TRY(gs_call_scratch(call, gs_parts_bytes(product, &parts), &parts.sums));
-    launcher.reach = gs_larger(
-        count, k * gs_larger(gs_larger(gs_magnitude(a.view.col_stride), 1), gs_magnitude(b.view.col_stride)));
+    launcher.reach = gs_larger(count, k * gs_larger(gs_larger(gs_magnitude(a.view.col_stride), 1),
+                                                    gs_magnitude(b.view.col_stride)));
     gs_launcher_pass(&launcher, &parts, sizeof parts);
     gs_launcher_pass(&launcher, &count, sizeof count);
     gs_launcher_define(&launcher, "SPLIT", parts.count > 1);
     gs_launcher_define(&launcher, "TEAM", team);
-    gs_launcher_define(&launcher, "LOADS", launcher.tuning.vector_loads * (pack * a.size > 4 ? 1 : 2));
+    gs_launcher_define(&launcher, "LOADS",
+                       launcher.tuning.vector_loads * (pack * a.size > 4 ? 1 : 2));
     gs_launcher_define(&launcher, "ALONG_K", a.along_k);
     gs_launcher_define(&launcher, "A_PACK", pack);
     gs_launcher_define(&launcher, "B_PACK", gs_input_pack(product, &b, run, 1));

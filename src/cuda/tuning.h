@@ -82,7 +82,7 @@
     /* For tests: 1 takes tensor cores at any size, or their twin; 2 always takes the twin. */     \
     X(matmul_tensor, 0, 0, 2)                                                                      \
     /* Halves break even at these, of m n / (m + n) and of millions of multiply-adds. */           \
-    X(tensor_reuse, 120, 0, 1 << 20)                                                               \
+    X(tensor_reuse, 160, 0, 1 << 20)                                                               \
     X(tensor_millions, 400, 0, 1 << 30)                                                            \
     /* Columns of a tile, which the planner picks between these. */                                \
     X(tensor_widest, 256, 64, 256)                                                                 \
