@@ -67,7 +67,7 @@ def measure(
         "map": (lambda out: gs.map("a * x + y", a=2.0, x=x, y=y, out=out), 2 * DATA + DATA.T),
     }
     for name, (call, expected) in cases.items():
-        out = put(np.zeros_like(expected))
+        out = put(np.zeros(expected.shape, "f4"))
         if not all(np.array_equal(gs.asarray(call(to)).numpy(), expected) for to in (out, None)):
             raise SystemExit(f"{name} is wrong on {kind}'s arrays")
         # They take turns, so that a machine whose speed drifts treats them alike.

@@ -1,6 +1,7 @@
 /* A libcuda.so.1 with host memory that runs no kernel. It lets a machine with no GPU test what
  * happens before a launch: the planners, NVRTC, argument checks, and the messages for a bad driver.
- * FAKE_VERSION, FAKE_INIT and FAKE_MAJOR set its version, cuInit's result and its capability. */
+ * FAKE_VERSION, FAKE_INIT and FAKE_MAJOR set its version, cuInit's result and its capability;
+ * FAKE_LARGEST is the most that it allocates at once. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +67,10 @@ int cuMemcpyAsync(void *dst, const void *src, size_t bytes) {
 /* The C calling convention lets these ignore the arguments that they do not need. */
 #define ALLOCATES(name)                                                                            \
     int name(void **data, size_t bytes) {                                                          \
-        return posix_memalign(data, 256, bytes) ? 2 : 0;                                           \
+        return bytes > (size_t)setting("FAKE_LARGEST", 1 << 30) ||                                 \
+                       posix_memalign(data, 256, bytes)                                            \
+                   ? 2                                                                             \
+                   : 0;                                                                            \
     }
 #define FREES(name)                                                                                \
     int name(void *data) {                                                                         \

@@ -60,6 +60,7 @@ def apply(request, tmp_path, monkeypatch):
         (["argsort", "k.npy"], "[2 1 0]"),
         (["matmul", "k.npy", "k.npy", "--dtype", "i32"], "50049"),
         (["matmul", "x.npy", "k.npy"], "[114.0 1035.0]"),
+        (["matmul", "x.npy", "k.npy", "--mode", "plain"], "[114.0 1035.0]"),
         (["unique", "k.npy"], "[7 100 200]"),
         (["unique", "k.npy", "--consecutive"], "[200 100 7]"),
         (["reverse", "x.npy", "--axis", "0"], "[[3.0 4.0 5.0]\n [0.0 1.0 2.0]]"),

@@ -72,8 +72,9 @@ EVERY_KERNEL = """if 1:
         s.scan(maps, maps, COMPOSE, -1)
     s.reduce(s.create((), "f4"), ("min(x, N)", dict(x=x)), "sum", header=CLASHING)
     s.scan(x, x, "max", header=CLASHING)
-    for dtype, k in [("f2", 4096), ("c8", 33)]:
-        matmul(s, *[s.create(shape, dtype) for shape in [(64, 64), (64, k), (k, 64)]])
+    products = [("f2", 64, 64, 4096), ("c8", 8, 8, 33), ("f4", 9, 1, 9), ("f4", 800, 800, 800)]
+    for dtype, m, n, k in products:
+        matmul(s, *[s.create(shape, dtype) for shape in [(m, n), (m, k), (k, n)]])
     folder = pathlib.Path(os.environ["FOLDER"])
     (folder / "types.h").write_text(TYPES)
     body = "atomicMax(x, soft(y[i]) / 2); atomicAdd(&n, same(i) % 3 << 1); y[i]++;"
@@ -93,4 +94,20 @@ def test_nvrtc_compiles_every_kernel(tmp_path, major, minor, bits):
     entries = [path.read_bytes() for path in (tmp_path / "cache").iterdir()]
     for kernel in (b"gs_map", b"gs_reduce", b"gs_scan", b"gs_random", b"gs_matmul"):
         assert any(kernel in entry for entry in entries)
+    assert any(b"gs_matmul_hopper" in entry for entry in entries) == (major == 9)
     assert all((b"\x7fELF" in entry) == (major != 99) for entry in entries)
+
+
+def test_a_product_that_lacks_scratch_names_the_plain_mode():
+    code = """if 1:
+        import os, pytest
+        from algorithms import matmul
+        from binding import Error, Stream
+        s = Stream("cuda")
+        arrays = [s.create((1024, 1024), "f4") for _ in "cab"]
+        os.environ["FAKE_LARGEST"] = "1000000"
+        with pytest.raises(Error, match="MEMORY .*out of memory.* need 9 MB .*GS_MATMUL_PLAIN"):
+            matmul(s, *arrays)
+        matmul(s, *arrays, "plain")
+        print(1)"""
+    assert python(code, **FAKE) == "1\n"

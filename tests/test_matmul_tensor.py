@@ -1,12 +1,13 @@
 """Products on tensor cores, at sizes too small to get there unless the tuning forces it. Without a
 Hopper GPU the twin takes that kernel's place, between the same kernels before and after."""
 
+import ctypes as c
 import itertools
 
 import numpy as np
 import pytest
 from algorithms import matmul
-from binding import Stream, bf16
+from binding import P, Stream, bf16, call, lib, make_arg
 from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, sample
 from conftest import GPUS, checked
 from test_matmul import KINDS, assert_product, exact, multiply
@@ -97,6 +98,20 @@ def test_factors(t, rng, dtype, k):
     assert_product(scaled(a, old, alpha=3, beta=-2), a, b, 3, -2, old)
 
 
+def test_a_plan_measures_its_inputs_on_each_run(t, rng):
+    a, b = operands(rng, 20, 8, 64)
+    arrays, plan = [t.empty((20, 8), "f4"), t.put(a * np.float32(np.inf)), t.put(b)], P()
+    call("plan_begin", t)
+    matmul(t, *arrays, alpha=make_arg("alpha", 1))
+    call("plan_end", t, c.byref(plan))
+    call("plan_run", t, plan)
+    t.copy(arrays[1], t.put(a))
+    call("plan_set", plan, make_arg("alpha", 2))
+    call("plan_run", t, plan)
+    assert_identical(arrays[0].get(), 2 * multiply(t, a, b))
+    lib.gs_plan_release(plan)
+
+
 def powers(rng, shape, low, high):
     return rng.standard_normal(shape) * 2.0 ** rng.integers(low, high, shape)
 
@@ -156,6 +171,20 @@ def test_halves_keep_the_bound_on_large_matrices(real_gpu, rng, kind, side):
     assert_product(multiply(real_gpu, a, b), a, b)
 
 
+@pytest.mark.parametrize("dtype", few(TYPES[1:], "f2"), ids=str)
+@pytest.mark.parametrize("kind", ["positive", "spread", "subnormal", "special"])
+def test_16_bit_types_keep_the_bound(t, rng, dtype, kind):
+    a, b = (KINDS[kind](rng, shape) for shape in [(33, 136), (136, 16)])
+    if dtype == "f2" and kind == "spread":
+        a, b = powers(rng, a.shape, -26, 13), powers(rng, b.shape, -26, 13)
+    elif kind == "subnormal":
+        a = a * 2.0 ** (115 if dtype == "f2" else 4)
+    a, b = a.astype(dtype), b.astype(dtype)
+    result = multiply(t, a, b, "f4")
+    assert_product(result, a, b)
+    assert result.any()
+
+
 def test_only_the_strips_that_need_it_fall_back(t, rng):
     a, b = operands(rng, 48, 12, 64)
     a[5, 5] = 1e-30  # tiny, but of no weight in any result
@@ -184,6 +213,33 @@ def test_tf32_rounds_the_inputs_to_11_bits(t, rng):
 def test_every_run_gives_the_same_bits(t, rng, dtype):
     a, b = operands(rng, 9, 9, 1100, dtype)
     assert_identical(multiply(t, a, b, "f4"), multiply(t, a, b, "f4"))
+
+
+def test_the_default_beats_plain_arithmetic_in_rms_error(real_gpu, rng):
+    for a, b in (operands(rng, 1024, 1024, 2048), of_kind("positive")(rng, 1024, 1024, 2048)):
+        a, b, s = a.astype("f4"), b.astype("f4"), real_gpu
+        halves, plain = (
+            matmul(s, s.empty((1024, 1024), "f4"), s.put(a), s.put(b), mode).get()
+            - exact(a) @ exact(b)
+            for mode in ("auto", "plain")
+        )
+        assert np.linalg.norm(halves) <= np.linalg.norm(plain)
+
+
+def test_offsets_past_4_gib(real_gpu):
+    """Each way of multiplying, with `a` and the result that large."""
+    s, m, k = real_gpu, 2**22 + 8, 512
+    for dtype, n, mode in [
+        ("f2", 512, "auto"),
+        ("f4", 256, "auto"),
+        ("f4", 256, "plain"),
+        ("f4", 1, "auto"),
+    ]:
+        a, b = s.create((m, k), dtype), np.arange(k * n).reshape(k, n) % 3 - 1
+        s.map(a, "(i0 + i1) % 5", {})
+        last = (np.arange(m - 20, m)[:, None] + np.arange(k)) % 5
+        result = matmul(s, s.create((m, n), dtype), a, s.put(b.astype(dtype)), mode)
+        assert_same(result.slice(0, -20).get(), (last @ b).astype(dtype))
 
 
 def test_scratch_keeps_to_its_limit(real_gpu):

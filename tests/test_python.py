@@ -153,6 +153,8 @@ def test_products(k, rng):
             a, b = small(rng, left, types[0]), small(rng, right, types[1])
             k.same(gs.matmul(k.put(a), k.put(b)), a @ b)
     a, b, c = (small(rng, (4, 4), "f4") for _ in range(3))
+    for mode in ("plain", "tf32"):
+        k.same(gs.matmul(k.put(a), k.put(b), mode=mode), a @ b)
     k.same(gs.matmul(k.put(a), k.put(b), alpha=0.5, beta=2, out=k.put(c)), 0.5 * a @ b + 2 * c)
     k.same(gs.dot(k.put(a[0]), k.put(b[0])), np.dot(a[0], b[0]))
     k.same(gs.dot(k.put(a), k.put(b), axis=0), (a * b).sum(0))
@@ -360,6 +362,7 @@ REFUSALS = [
     (lambda: gs.min(X[:0]), gs.ShapeError, "no min of no elements"),
     (lambda: gs.reduce(X, "mean"), gs.InvalidError, "one of sum, prod"),
     (lambda: gs.dot(X, X), gs.ShapeError, "use matmul"),
+    (lambda: gs.matmul(X, X.T, mode="fast"), gs.InvalidError, "one of auto, plain, tf32"),
     (lambda: gs.matmul(X, X.T, beta=1), gs.InvalidError, "needs out"),
     (lambda: gs.sort(X, kind="stable"), gs.DTypeError, "'kind' is no option"),
     (lambda: gs.sort_pairs(X, X, out=X), gs.DTypeError, "tuple of two"),

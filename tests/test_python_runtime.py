@@ -207,6 +207,10 @@ def theirs(request, monkeypatch):
         def __init__(self, size=32, dtype="i4", device="sim"):
             with stream:
                 self.array = gs.empty(size, dtype)
+            self.data = SimpleNamespace(ptr=self.array.address)
+
+        def data_ptr(self):
+            return self.data.ptr
 
         def __dlpack__(self, stream=-1):
             assert stream == -1

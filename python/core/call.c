@@ -21,7 +21,7 @@ static PyObject *libraries, *namer, *thread; /* see call_setup */
 #define NAMES(X)                                                                                   \
     X(export) X(doubts) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)        \
     X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten) \
-    X(entered) X(stream) X(_handle)
+    X(entered) X(address) X(stream) X(_handle)
 /* clang-format on */
 #define DECLARE(name) static PyObject *name##_name;
 NAMES(DECLARE)
@@ -49,10 +49,10 @@ static bool is_in_doubt(PyObject *library, PyObject *operand) {
 }
 
 /* A capsule or a view; or None, where the Library's methods must do the work or name the fault. */
-static PyObject *try_export(PyObject *library, PyObject *operand, bool is_new) {
+static PyObject *try_export(PyObject *library, PyObject *operand) {
     PyObject *exported = NULL, *export = NULL;
-    if ((is_new || !is_in_doubt(library, operand)) &&
-        (export = PyObject_GetAttr(library, export_name)) && export != Py_None)
+    if (!is_in_doubt(library, operand) && (export = PyObject_GetAttr(library, export_name)) &&
+        export != Py_None)
         exported = PyObject_CallFunctionObjArgs(export, operand, NULL);
     Py_XDECREF(export);
     if (exported || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
@@ -84,7 +84,7 @@ static bool survey(call *self, PyObject *operand, PyObject *found, PyObject **de
     PyObject *library = library_of(operand);
     if (!library || library == Py_None)
         return library;
-    PyObject *exported = try_export(library, operand, false);
+    PyObject *exported = try_export(library, operand);
     PyObject *where = exported ? device_of(library, operand, exported) : NULL;
     if (where && self->kept_count < MOST_KEPT) {
         self->kept[self->kept_count].operand = Py_NewRef(operand);
@@ -159,13 +159,13 @@ static void call_free(call *self) {
     Py_DECREF(type);
 }
 
-static PyObject *view_of(call *self, PyObject *library, PyObject *operand, bool is_new) {
+static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     gs_stream *stream;
     PyObject *exported = NULL, *made = NULL;
     for (int k = 0; k < self->kept_count && !exported; k++)
         if (self->kept[k].operand == operand)
             exported = Py_NewRef(self->kept[k].exported);
-    exported = exported ? exported : try_export(library, operand, is_new);
+    exported = exported ? exported : try_export(library, operand);
     if (!exported || Py_TYPE(exported) == view_type)
         return exported;
     if (exported == Py_None)
@@ -198,19 +198,19 @@ METHOD(source) {
     PyObject *library = library_of(args[0]);
     if (library == Py_None)
         return SEND(self, _convert, args[0], OPTIONAL(1));
-    return library ? view_of(self, library, args[0], false) : NULL;
+    return library ? view_of(self, library, args[0]) : NULL;
 }
 
-static PyObject *destination(call *self, PyObject *out, bool is_new) {
+static PyObject *destination(call *self, PyObject *out) {
     PyObject *library = library_of(out);
     if (library == Py_None)
         return SEND(self, _refuse_destination, out);
-    return library ? view_of(self, library, out, is_new) : NULL;
+    return library ? view_of(self, library, out) : NULL;
 }
 
 METHOD(destination) {
     NEED(1);
-    return destination(self, args[0], false);
+    return destination(self, args[0]);
 }
 
 METHOD(argument) {
@@ -218,7 +218,7 @@ METHOD(argument) {
     if (PyFloat_CheckExact(args[1]))
         return Py_NewRef(args[1]);
     PyObject *library = library_of(args[1]);
-    PyObject *made = library && library != Py_None ? view_of(self, library, args[1], false) : NULL;
+    PyObject *made = library && library != Py_None ? view_of(self, library, args[1]) : NULL;
     if (made || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)))
         return made;
     PyErr_Clear(); /* it comes again, with the argument's name */
@@ -239,6 +239,23 @@ METHOD(named) {
     return named;
 }
 
+/* Its layout is known, so a library need only say where it is. */
+static PyObject *view_of_new(call *self, PyObject *made, PyObject *shape, PyObject *type) {
+    gs_stream *stream;
+    foreign_memory m = {.owner = made, .is_borrowed = self->borrows};
+    PyObject *locate = PyObject_GetAttr(self->library, address_name), *dst = NULL;
+    PyObject *address =
+        locate && locate != Py_None ? PyObject_CallFunctionObjArgs(locate, made, NULL) : NULL;
+    if (locate == Py_None)
+        dst = destination(self, made);
+    else if (address && to_address(address, &m.data) && to_type(type, &m.type) &&
+             to_extents(shape, &m.shape) && to_stream(self->s, &stream))
+        dst = view_wrap(stream, &m);
+    Py_XDECREF(locate);
+    Py_XDECREF(address);
+    return dst;
+}
+
 METHOD(result) {
     NEED(2);
     PyObject *out = OPTIONAL(2), *dtype = OPTIONAL(3);
@@ -246,7 +263,9 @@ METHOD(result) {
         return SEND(self, _typed_result, args[0], out, dtype);
     PyObject *made = out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream)
                                     : Py_NewRef(out);
-    PyObject *dst = made ? destination(self, made, out == Py_None) : NULL;
+    PyObject *dst = !made            ? NULL
+                    : out == Py_None ? view_of_new(self, made, args[0], args[1])
+                                     : destination(self, out);
     PyObject *both = dst ? PyTuple_Pack(2, made, dst) : NULL;
     Py_XDECREF(made);
     Py_XDECREF(dst);

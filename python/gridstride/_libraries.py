@@ -25,10 +25,12 @@ class Library:
 
     `export` is the quick way to its DLPack capsule or view, and orders no streams. `device` and
     `view` are asked instead if there is none, if it fails, or if one of the `doubts` holds.
+    `address` is quicker still, for an array from `empty`.
     """
 
     export: Callable[[Any], object] | None = None
     doubts: tuple[Callable[[Any], bool], ...] = ()
+    address: Callable[[Any], int] | None = None
 
     def device(self, array: Any) -> str:
         raise NotImplementedError
@@ -83,6 +85,7 @@ class Torch(Library):
         self.export = torch.utils.dlpack.to_dlpack
         tensor = torch.Tensor
         self.doubts = operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg
+        self.address = tensor.data_ptr
         self._devices = functools.cache(torch.device)  # which it parses faster than a name
         # The public way makes an object, which takes several microseconds.
         self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
@@ -123,9 +126,10 @@ class Torch(Library):
 
 class CuPy(Library):
     export = operator.methodcaller("__dlpack__", stream=_dlpack.NO_ORDER)
+    address = operator.attrgetter("data.ptr")
 
     def __init__(self, cupy: Any) -> None:
-        self._cupy = cupy
+        self._cupy, self._current_gpu = cupy, cupy.cuda.runtime.getDevice
 
     def device(self, array: Any) -> str:
         return _dlpack.device_name(_dlpack.CUDA, array.device.id)
@@ -139,7 +143,7 @@ class CuPy(Library):
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
         index, dtype = _dlpack.index_of(stream._device), _types.to_numpy(type)
-        if self._cupy.cuda.runtime.getDevice() == index:
+        if self._current_gpu() == index:
             return self._cupy.ndarray(shape, dtype)
         with self._cupy.cuda.Device(index):
             return self._cupy.ndarray(shape, dtype)

@@ -29,7 +29,8 @@ def _order(call: Call, before: str | Code | None, args: dict[str, Any]) -> Order
 
 
 def _lines(src: View, axis: Axes) -> tuple[int, Shape]:
-    return along(src.shape, axis)[0], (src.size,) if axis is None else src.shape
+    shape = src.shape
+    return along(shape, axis)[0], (src.size,) if axis is None else shape
 
 
 def _sort(

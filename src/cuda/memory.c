@@ -73,10 +73,12 @@ gs_status gs_cuda_trim(gs_stream *stream) {
 
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data) {
     const gs_gpu *gpu = gs_gpu_of(stream);
+    if (gpu->reaches_host)
+        return GS_OK;
     void *address = NULL, *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, data);
     gs_gpu_leave(gpu, previous, 0, "");
-    if (result == 0 || gpu->reaches_host)
+    if (result == 0)
         return GS_OK;
     return gs_fail(GS_ERROR_INVALID,
                    "%p is not memory that %s can reach; for ordinary host memory, use "
