@@ -1,5 +1,5 @@
 #!/bin/sh
-# Sweeps the table in src/cuda/tuning.h on this GPU, in GB/s: tune.sh FOLDER_OF_BENCHMARKS.
+# Sweeps the table in src/cuda/tuning.h on this GPU: tune.sh FOLDER_OF_BENCHMARKS.
 set -eu
 bench=$1/gpu
 
@@ -41,3 +41,12 @@ sweep transpose transpose_bytes=16384:32768 transpose_cols=64:128:256
 sweep window window_blocks=4:6:8 window_rows=8:12
 sweep 'sort keys' radix_bytes=64:96:128 radix_look_back=2:4:16
 sweep 'sort pairs' radix_pair_bytes=120:320 radix_pair_blocks=1:2 radix_small_items=8:16
+
+bench=$1/matmul
+sweep 'f32 4096x4096x4096' tensor_run=1:2:4 tensor_cluster=1:2
+sweep 'f32 8192x128x8192' tensor_reuse=100:160
+sweep 'f32 768x768x768' tensor_millions=400:800
+sweep 'f32 256x256x256' matmul_least_tile=512:1024
+sweep 'f32 8192x1x8192' vector_threads=128:256 vector_loads=4:8
+sweep 'f32 8192x1x8192 tn' vector_down_threads=256:512:1024 vector_run_bytes=64:128
+sweep 'bf16 2048x2048x2048' tensor_widest=64:128:256

@@ -4,7 +4,7 @@
 
 #include <structmember.h>
 
-enum { MOST_KEPT = 8 };
+enum { MOST_KEPT = 8, DLPACK_MANAGED = 13 };
 
 typedef struct call {
     PyObject_HEAD PyObject *s, *stream, *library, *others;
@@ -71,6 +71,8 @@ static PyObject *device_of(PyObject *library, PyObject *operand, PyObject *expor
         return PyUnicode_FromString(gs_array_device(((view *)exported)->array));
     if (!dlpack_device(exported, &kind, &index))
         return NULL;
+    if (kind == DLPACK_MANAGED) /* which NumPy may hold as well */
+        return SEND(library, device, operand);
     if (!last_name || kind != last_kind || index != last_index) {
         PyObject *name = PyObject_CallFunction(namer, "ii", kind, index);
         Py_XDECREF(last_name);
@@ -124,7 +126,9 @@ static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device
 static int call_start(call *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"operands", "device", "keep", NULL};
     PyObject *given, *device = Py_None, *keep = Py_False;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|OO", names, &given, &device, &keep))
+    if (!keywords && PyTuple_Size(args) == 1)
+        given = PyTuple_GetItem(args, 0);
+    else if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|OO", names, &given, &device, &keep))
         return -1;
     PyObject *operands = PySequence_Tuple(given), *found = operands ? PyList_New(0) : NULL;
     bool is_well = found;

@@ -118,10 +118,9 @@ class Torch(Library):
         dtype = self._dtypes.get(type) if isinstance(type, int) else None
         if dtype is None:
             raise DTypeError(f"PyTorch has no type like {_types.name_of(type)}")
-        device = self._devices(stream._device)
-        if self._allocate and device.index is not None and device.index == self._current_gpu():
+        if self._allocate and stream._device != "cpu" and stream._index == self._current_gpu():
             return self._allocate(shape, _packed_strides(shape), dtype)
-        return self._torch.empty(size=shape, dtype=dtype, device=device)
+        return self._torch.empty(size=shape, dtype=dtype, device=self._devices(stream._device))
 
 
 class CuPy(Library):
@@ -130,22 +129,23 @@ class CuPy(Library):
 
     def __init__(self, cupy: Any) -> None:
         self._cupy, self._current_gpu = cupy, cupy.cuda.runtime.getDevice
+        self._current_stream = cupy.cuda.get_current_stream
 
     def device(self, array: Any) -> str:
         return _dlpack.device_name(_dlpack.CUDA, array.device.id)
 
     def stream(self, device: str) -> Stream:
-        current = self._cupy.cuda.get_current_stream(_dlpack.index_of(device))
+        current = self._current_stream(_dlpack.index_of(device))
         return foreign_stream(device, current.ptr, current)
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:
         return _core.from_dlpack(stream._handle, array.__dlpack__(stream=_dlpack.NO_ORDER), borrow)
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
-        index, dtype = _dlpack.index_of(stream._device), _types.to_numpy(type)
-        if self._current_gpu() == index:
+        dtype = _types.to_numpy(type)
+        if self._current_gpu() == stream._index:
             return self._cupy.ndarray(shape, dtype)
-        with self._cupy.cuda.Device(index):
+        with self._cupy.cuda.Device(stream._index):
             return self._cupy.ndarray(shape, dtype)
 
 

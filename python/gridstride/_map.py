@@ -13,10 +13,10 @@ def map(code: str | Code, /, *, dtype: Any = None, out: Any = None, **args: Any)
     """The expression's value at each element of the arrays' broadcast shape:
     `map("a * x + y", a=2, x=x, y=y)`."""
     with Call((*args.values(), out)) as call:
-        expression = bind(call, code, args)
-        type, shape = describe(*expression, dtype) if out is None else (0, ())
+        text, options, named = bind(call, code, args)
+        type, shape = describe(text, options, named, dtype) if out is None else (0, ())
         made, dst = call.result(shape, type, out, dtype)
-        _core.map(call.s, dst, *expression)
+        _core.map(call.s, dst, text, options, named)
     return made
 
 

@@ -67,7 +67,7 @@ class Stream:
     """A queue of work on a device. Inside `with stream:`, this thread's work on that device goes to
     it, and new arrays are made there. Another thread that uses it waits until the block ends."""
 
-    __slots__ = ("_handle", "_device", "_native", "_lock", "_owner", "_recording")
+    __slots__ = ("_handle", "_device", "_index", "_native", "_lock", "_owner", "_recording")
 
     def __init__(self, device: str | None = None, *, cpu_threads: int = 0) -> None:
         self._adopt(_core.stream_create(device_name(device), cpu_threads), None)
@@ -79,6 +79,7 @@ class Stream:
 
     def _adopt(self, made: tuple[object, str, int], owner: object) -> None:
         self._handle, self._device, self._native = made
+        self._index = int(self._device.partition(":")[2] or 0)
         self._lock, self._owner = threading.RLock(), owner
         self._recording: set[Library] | None = None  # the libraries whose arrays a plan has met
 

@@ -1,5 +1,6 @@
 /* Plans kernels/device/matmul_hopper.cu and its twin, and decides when tensor cores pay. */
 #include "cuda/matmul.h"
+#include "cuda/tensor_map.h"
 
 #include <math.h>
 
@@ -18,49 +19,9 @@ typedef struct plan {
     gs_tensor_work work;
 } plan;
 
-/* A batch of matrices as a tensor of three dimensions, the first of which has no gaps. */
-typedef struct tensor {
-    char *data;
-    int64_t size, extents[3], strides[2];
-} tensor;
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
-/* Any batch is one dimension, in steps that divide all of its strides. */
-static tensor tensor_of(const gs_product_layout *layout, const gs_matrices *view, int64_t size,
-                        int64_t rows, int64_t cols) {
-    int64_t spacing = 0, reach = 0;
-    for (int d = 0; d < layout->batch_ndim; d++) {
-        spacing = common_divisor(spacing, gs_magnitude(view->batch_strides[d]));
-        reach += gs_magnitude(view->batch_strides[d]) * (layout->batch[d] - 1);
-    }
-    spacing = spacing ? spacing : GS_MAX_ACCESS;
-    return view->col_stride == size ? (tensor){view->data,
-                                               size,
-                                               {cols, rows, reach / spacing + 1},
-                                               {view->row_stride, spacing}}
-                                    : (tensor){view->data,
-                                               size,
-                                               {rows, cols, reach / spacing + 1},
-                                               {view->col_stride, spacing}};
-}
-
-static bool suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *view,
-                              const tensor *t) {
-    for (int d = 0; d < layout->batch_ndim; d++)
-        if (view->batch_strides[d] < 0)
-            return false;
-    return (view->row_stride == t->size || view->col_stride == t->size) &&
-           t->strides[0] >= t->extents[0] * t->size && t->extents[2] < LONGEST &&
-           gs_larger(t->strides[0], t->strides[1]) < (int64_t)1 << 40 &&
-           ((intptr_t)t->data | t->strides[0] | t->strides[1]) % GS_MAX_ACCESS == 0;
-}
-
-static tensor input_tensor(const gs_product *product, int which) {
+static gs_tensor input_tensor(const gs_product *product, int which) {
     const gs_input input = gs_input_of(product, which);
-    return tensor_of(&product->layout, &input.view, input.size, input.lines, product->layout.k);
+    return gs_tensor_of(&product->layout, &input.view, input.size, input.lines, product->layout.k);
 }
 
 static int64_t count_tiles(const plan *p, int64_t width, int64_t cluster) {
@@ -162,9 +123,9 @@ static bool choose(plan *p) {
                                                     : GS_AS_HALVES;
     p->step = GS_STEP_BYTES / gs_dtypes[dtype].size;
     for (int which = 0; which < 2; which++) {
-        const tensor t = input_tensor(product, which);
+        const gs_tensor t = input_tensor(product, which);
         p->packs[which] =
-            dtype == GS_F32 || !suits_bulk_copies(layout, which ? &layout->b : &layout->a, &t);
+            dtype == GS_F32 || !gs_suits_bulk_copies(layout, which ? &layout->b : &layout->a, &t);
     }
     if ((p->encoding == GS_AS_HALVES && layout->k < SHORTEST_HALVED) || !(is_forced || pays(p)))
         return false;
@@ -172,35 +133,24 @@ static bool choose(plan *p) {
     return keeps_to_the_scratch_limit(p);
 }
 
-/* A box is `rows` times 128 bytes. */
-static gs_status encode_map(const gs_gpu *gpu, char *map, const tensor *t, uint32_t rows) {
-    enum { AS_U16 = 1, AS_U32 = 2, SWIZZLE_128 = 3, FETCH_256 = 3 };
-    const uint32_t box[] = {(uint32_t)(GS_STEP_BYTES / t->size), rows, 1}, steps[] = {1, 1, 1};
-    void *previous = gs_gpu_enter(gpu);
-    int result = gpu->driver->TensorMapEncodeTiled(map, t->size == 2 ? AS_U16 : AS_U32, 3, t->data,
-                                                   t->extents, t->strides, box, steps, 0,
-                                                   SWIZZLE_128, FETCH_256, 0);
-    return gs_gpu_leave(gpu, previous, result, "describing a matrix");
-}
-
 static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_product *packed,
-                            const tensor tensors[3], int64_t blocks) {
+                            const gs_tensor tensors[3], int64_t blocks) {
     const gs_gpu *gpu = gs_gpu_of(launcher->call->stream);
     const gs_product_layout *layout = &packed->layout;
-    const tensor *c = &tensors[2];
+    const gs_tensor *c = &tensors[2];
     const bool stores_in_bulk = layout->c.col_stride == c->size &&
                                 layout->n * c->size % GS_MAX_ACCESS == 0 &&
-                                suits_bulk_copies(layout, &layout->c, c);
+                                gs_suits_bulk_copies(layout, &layout->c, c);
     const bool a_along_lines = layout->a.col_stride != tensors[0].size;
     const int64_t a_rows = a_along_lines ? GS_BLOCK_LINES : gs_round_up(layout->m, GS_STRIP_ROWS);
     const int64_t box_rows[] = {gs_smaller(a_rows, GS_BLOCK_LINES), GS_BLOCK_LINES, GS_STRIP_ROWS};
     gs_tensor_maps maps = {0};
     for (int k = 0; k < 2 + stores_in_bulk; k++) {
-        tensor t = tensors[k];
+        gs_tensor t = tensors[k];
         /* The low halves of a short last step lie past k. */
         if (k < 2 && p->encoding == GS_AS_HALVES)
             t.extents[0] = gs_round_up(layout->k, p->step);
-        GS_TRY(encode_map(gpu, maps.of[k], &t, (uint32_t)box_rows[k]));
+        GS_TRY(gs_tensor_encode(gpu, maps.of[k], &t, (uint32_t)box_rows[k]));
     }
     gs_launcher_pass(launcher, &maps, sizeof maps);
     gs_launcher_define(launcher, "A_ALONG_LINES", a_along_lines);
@@ -222,9 +172,9 @@ static gs_status add_tiles(gs_call *call, plan *p, gs_product *packed) {
         packed->dtypes[2] = GS_F32;
         layout->c = (gs_matrices){parts->sums, layout->n * (int64_t)sizeof(float), sizeof(float)};
     }
-    tensor tensors[] = {
+    gs_tensor tensors[] = {
         input_tensor(packed, 0), input_tensor(packed, 1),
-        tensor_of(layout, &layout->c, gs_dtypes[packed->dtypes[2]].size, layout->m, layout->n)};
+        gs_tensor_of(layout, &layout->c, gs_dtypes[packed->dtypes[2]].size, layout->m, layout->n)};
     if (parts->count > 1) {
         tensors[2].extents[2] = packed->count * parts->count;
         tensors[2].strides[1] = layout->m * layout->c.row_stride;

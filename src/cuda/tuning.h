@@ -74,7 +74,7 @@
     X(radix_count_kib, 128, 8, 200)                                                                \
     /* Results in a tile of a plain product. 256^3 loses a tenth with twice as many. */            \
     X(matmul_least_tile, 512, 128, 16384)                                                          \
-    /* Along k and down columns. Half as many lose 17% down 8192 columns. */                       \
+    /* Along k, and down columns. Twice as many, or runs twice as long, are within 3%. */                       \
     X(vector_threads, 256, 32, 1024)                                                               \
     X(vector_down_threads, 512, 32, 1024)                                                          \
     X(vector_loads, 8, 1, 16)                                                                      \
@@ -88,7 +88,7 @@
     X(tensor_widest, 256, 64, 256)                                                                 \
     X(tensor_narrowest, 64, 64, 256)                                                               \
     X(tensor_cluster, 2, 1, 2)                                                                     \
-    /* Steps between moves to f32. One loses 13%; four double the error on positive data. */       \
+    /* Steps between moves to f32. One is slower; four double the error on positive data. */       \
     X(tensor_run, 2, 1, 16)
 /* clang-format on */
 
