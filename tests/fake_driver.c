@@ -100,5 +100,5 @@ SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventSynchronize)
 SUCCEEDS(cuEventElapsedTime_v2) SUCCEEDS(cuMemGetInfo_v2) SUCCEEDS(cuMemPoolSetAttribute)
 SUCCEEDS(cuMemPoolTrimTo) SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuPointerGetAttribute)
 SUCCEEDS(cuModuleUnload) SUCCEEDS(cuModuleGetGlobal_v2) SUCCEEDS(cuFuncSetAttribute)
-SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuTensorMapEncodeTiled)
+SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuLaunchKernelEx) SUCCEEDS(cuTensorMapEncodeTiled)
     /* clang-format on */

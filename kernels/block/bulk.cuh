@@ -33,10 +33,6 @@ struct gs_mbarrier {
     }
 };
 
-GS_FN void gs_cluster_barrier() {
-    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
-
 /* Fetches the map's box at (x, y, z) to the same place in the first BLOCKS blocks of the cluster,
  * or in this one if that is 1. What lies outside the tensor is zero. */
 template <int BLOCKS>

@@ -196,7 +196,12 @@ extern "C" __global__ void __cluster_dims__(GS_CLUSTER, 1, 1) __launch_bounds__(
         ring.empty(threadIdx.x).start(GS_STRIPS * GS_CLUSTER);
         asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
-    gs_cluster_barrier();
+    if (threadIdx.x == 2 * GS_GROUP)
+        for (int k = 0; k < 2 + GS_BULK_STORE; k++)
+            asm volatile("prefetch.tensormap [%0];" ::"l"(maps.of[k]) : "memory");
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+    /* Up to here, the kernel before may still have been running. */
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 
     /* The shuffle tells the compiler that a warp agrees on this. */
     const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
@@ -214,5 +219,6 @@ extern "C" __global__ void __cluster_dims__(GS_CLUSTER, 1, 1) __launch_bounds__(
         gs_bulk_wait<0>();
     }
     /* No block may leave while another can still arrive at its barriers. */
-    gs_cluster_barrier();
+    if (GS_CLUSTER > 1)
+        asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }

@@ -24,6 +24,19 @@ typedef struct gs_pool_properties {
     char rest[72];
 } gs_pool_properties;
 
+/* A CUlaunchAttribute whose value is an int, and a CUlaunchConfig. */
+typedef struct gs_launch_attribute {
+    int64_t id;
+    int value, rest[15];
+} gs_launch_attribute;
+
+typedef struct gs_extended_launch {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    const gs_launch_attribute *attributes;
+    unsigned attribute_count;
+} gs_extended_launch;
+
 /* X(name, the suffix of its current symbol, parameters) */
 #define GS_DRIVER_FUNCTIONS(X)                                                                     \
     X(Init, "", (unsigned flags))                                                                  \
@@ -73,6 +86,8 @@ typedef struct gs_pool_properties {
       (void *map, int type, uint32_t ndim, void *data, const int64_t *extents,                     \
        const int64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,         \
        int swizzle, int fetch, int fill))                                                          \
+    X(LaunchKernelEx, "",                                                                          \
+      (const gs_extended_launch *launch, void *function, void **values, void **extra))             \
     X(LaunchKernel, "",                                                                            \
       (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,        \
        unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **values,     \
@@ -83,7 +98,8 @@ typedef struct gs_driver {
     GS_DRIVER_FUNCTIONS(GS_MEMBER)
 #undef GS_MEMBER
     int version;
-    /* It takes only PTX, has no tensor maps, and leaves the cause of a failure as the error. */
+    /* It takes only PTX, lacks the calls for Hopper, and leaves the cause of a failure as the
+     * error. */
     bool is_simulated;
     void (*note_source)(void *module, const char *name,
                         const char *text); /* for reports, or NULL */

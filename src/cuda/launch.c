@@ -25,6 +25,19 @@ static gs_status run_launch(const gs_task *task, gs_stream *stream) {
     return gs_gpu_leave(gpu, previous, result, "a launch");
 }
 
+static gs_status run_early_launch(const gs_task *task, gs_stream *stream) {
+    static const gs_launch_attribute programmatic_order = {6, 1};
+    const launch_task *launch = (const launch_task *)task;
+    const gs_launch_config *config = &launch->config;
+    const gs_extended_launch extended = {{config->grid[0], 1, 1}, {config->block[0], 1, 1},
+                                         config->shared_bytes,    stream->native,
+                                         &programmatic_order,     1};
+    const gs_gpu *gpu = launch->gpu;
+    void *previous = gs_gpu_enter(gpu);
+    int result = gpu->driver->LaunchKernelEx(&extended, launch->function, launch->values, NULL);
+    return gs_gpu_leave(gpu, previous, result, "a launch");
+}
+
 gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,
                              const gs_launch_config *config, void **values) {
     launch_task *task = gs_call_task(call, sizeof *task, run_launch);
@@ -259,6 +272,8 @@ gs_status gs_launcher_add(gs_launcher *launcher, int64_t blocks) {
                                .block = {(uint32_t)launcher->threads, 1, 1}};
     GS_TRY(gs_cuda_add_launch(call, gs_gpu_of(call->stream), launcher->function, &config,
                               launcher->values));
+    if (launcher->starts_early)
+        call->last->run = run_early_launch;
     return start_values(launcher);
 }
 

@@ -18,6 +18,7 @@ typedef struct gs_launcher {
     int64_t reach;        /* the largest count or offset that the job does not show */
     int64_t shared_bytes; /* dynamic; the kernel's text must settle it */
     const char *flag;     /* for NVRTC, or NULL */
+    bool starts_early;    /* on Hopper: the kernel itself waits for the one before */
     void *function;       /* these two once it is compiled */
     int threads;
 } gs_launcher;

@@ -162,6 +162,7 @@ static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_produ
                        RING_BYTES / ((GS_TILE_ROWS + p->width) * GS_STEP_BYTES));
     launcher->shared_bytes = RING_BYTES + OTHER_SHARED_BYTES;
     launcher->flag = "-arch=sm_90a";
+    launcher->starts_early = p->tuning.tensor_early;
     return gs_launcher_finish(launcher, "matmul_hopper", "", blocks, HOPPER_THREADS);
 }
 

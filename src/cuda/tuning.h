@@ -87,6 +87,8 @@
     /* Columns of a tile, which the planner picks between these. */                                \
     X(tensor_widest, 256, 64, 256)                                                                 \
     X(tensor_narrowest, 64, 64, 256)                                                               \
+    /* Starting before the last kernel has ended saves 1.4 us. */                                  \
+    X(tensor_early, 1, 0, 1)                                                                       \
     X(tensor_cluster, 2, 1, 2)                                                                     \
     /* Steps between moves to f32. One is slower; four double the error on positive data. */       \
     X(tensor_run, 2, 1, 16)
