@@ -176,7 +176,7 @@ def test_the_driver_api_and_nvrtc():
     done = gridstride("run", *SIM, source)
     assert_ok(done)
     assert "is machine code" in done.stderr and "cuGraphCreate is not supported" in done.stderr
-    assert "look up cuMemAlloc_v2" in done.stderr and "some.a is an object or an" in done.stderr
+    assert "look up cuMemAlloc_v2" in done.stderr and "some.a is machine code" in done.stderr
     (finding,) = check(source, "--", "overrun").findings
     (where,) = finding["locations"]
     assert (finding["kind"], finding["variable"], where["line"]) == ("out-of-bounds", "out", 4)
@@ -189,3 +189,26 @@ def test_nvjitlink():
     if "nvJitLink.h: No such file" in done.stderr:
         pytest.skip("the toolkit has no nvJitLink")
     assert_ok(done)
+
+
+def test_the_drivers_linker_takes_our_objects_and_archives(tmp_path):
+    (tmp_path / "twice.cu").write_text("__device__ int twice(int x) { return 2 * x; }")
+    (tmp_path / "next.cu").write_text("__device__ int next(int x) { return x + 1; }")
+    (tmp_path / "user.cu").write_text("""__device__ int twice(int), next(int);
+        extern "C" __global__ void user() { printf("%d\\n", next(twice(20))); }""")
+    (tmp_path / "main.cpp").write_text("""#include <cuda.h>
+        int main() {
+            CUcontext context; CUlinkState link; CUmodule module; CUfunction user; void *image;
+            return cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+                cuLinkCreate(0, 0, 0, &link) ||
+                cuLinkAddFile(link, CU_JIT_INPUT_OBJECT, "user.o", 0, 0, 0) ||
+                cuLinkAddFile(link, CU_JIT_INPUT_LIBRARY, "both.a", 0, 0, 0) ||
+                cuLinkComplete(link, &image, 0) || cuModuleLoadData(&module, image) ||
+                cuModuleGetFunction(&user, module, "user") ||
+                cuLaunchKernel(user, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) || cuCtxSynchronize();
+        }""")
+    build = "nvcc -dc -include stdio.h twice.cu next.cu user.cu && ar rc both.a twice.o next.o"
+    built = gridstride("run", *SIM, "--", "sh", "-c", build, cwd=tmp_path)
+    assert (tmp_path / "both.a").exists(), built.stderr
+    done = gridstride("run", *SIM, "main.cpp", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "41\n"), done.stderr

@@ -1,6 +1,7 @@
 /* The linker. What it gives as a cubin is its inputs' PTX, end to end. */
 #include "ptx/notes.h"
 #include "standin/driver/driver.h"
+#include "standin/record.h"
 
 enum { OBJECT = 3, LIBRARY };
 
@@ -24,13 +25,24 @@ static int check_linker(const linker *l) {
     return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
 }
 
-/* Even one from our nvcc, so it would not help to rebuild it. */
-static int refuse_object(const char *name) {
-    gsim_tell_kernel(name, "it is an object or an archive");
-    return rt_refuse(GSIM_NO_IMAGE,
-                     "%s is an object or an archive, which the simulator cannot link at run time. "
-                     "Give the linker the output of `nvcc -rdc=true -ptx` instead",
-                     name);
+static void add_text(linker *l, const char *text, size_t most) {
+    gs_text_add(&l->image, l->image.length ? PTX_NEXT_MODULE : "");
+    gs_text_bytes(&l->image, text, strnlen(text, most));
+}
+
+/* An object from our nvcc has its PTX as a string, and an archive has its objects as they are.
+ * Returns whether there was any. */
+static bool add_objects(linker *l, const char *data, size_t size) {
+    static const char elf[] = "\177ELF", version[] = "\n.version ";
+    const size_t before = l->image.length;
+    for (const char *start = data, *end = data + size, *next; start < end; start = next) {
+        next = memmem(start + 1, (size_t)(end - start - 1), elf, strlen(elf));
+        next = next ? next : end;
+        const char *text = memmem(start, (size_t)(next - start), version, strlen(version));
+        if (text && memmem(start, (size_t)(next - start), GS_RECORD_MARK, sizeof GS_RECORD_MARK))
+            add_text(l, text, (size_t)(next - text));
+    }
+    return l->image.length > before;
 }
 
 /* Each has options after these, which are for ptxas. The device runtime is built in. */
@@ -41,9 +53,10 @@ GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, 
         return GSIM_OK;
     const char *text = gs_substring(&l->arena, data, strnlen(data, size));
     name = name && *name ? name : "an input of the linker";
-    RT_TRY((kind == OBJECT || kind == LIBRARY) && !ptx_is_text(text) ? refuse_object(name)
-                                                                     : drv_check_image(text, name));
-    gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
+    if ((kind != OBJECT && kind != LIBRARY) || ptx_is_text(text) || !add_objects(l, data, size)) {
+        RT_TRY(drv_check_image(text, name));
+        add_text(l, text, size);
+    }
     return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
 }
 DRV_FIRST_NAME(cuLinkAddData);
