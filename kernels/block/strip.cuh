@@ -88,7 +88,7 @@ struct gs_strip {
                 is_safe &= gs_rejoin(sums[first + j], corrections[first + j], row[j / 2],
                                      col.at[j % 2], layout.k);
         }
-        is_safe = __all_sync(~0u, is_safe) || top >= layout.m;
+        is_safe = __all_sync(~0u, is_safe) || top >= layout.m; /* there, the sums are junk */
         const unsigned down = ((unsigned)layout.m - 1) / GS_TILE_ROWS + 1;
         const int64_t number =
             (tile.piece * down + tile.top / GS_TILE_ROWS) * tile.across() + tile.side / GS_WIDTH;

@@ -15,12 +15,12 @@ typedef struct call {
     } kept[MOST_KEPT];
 } call;
 
-static PyObject *libraries, *namer, *thread; /* see call_setup */
+static PyObject *libraries, *namer, *thread; /* from _call.py, by call_setup */
 
 /* clang-format off */
 #define NAMES(X)                                                                                   \
     X(export) X(doubts) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)        \
-    X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten) \
+    X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten)     \
     X(entered) X(address) X(stream) X(_handle)
 /* clang-format on */
 #define DECLARE(name) static PyObject *name##_name;

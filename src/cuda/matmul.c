@@ -1,10 +1,12 @@
 /* Plans kernels/device/matmul.cu and matmul_blend.cu. */
 #include "cuda/matmul.h"
 
+#include <math.h>
+
 enum { BLEND_THREADS = 256, SIDE = 128, LEAST_SIDE = 8, LEAST_PART = 128, STEP_BYTES = 18 << 10 };
 
 typedef struct tiling {
-    int64_t height, width, depth, rows, cols;
+    int64_t height, width, depth, rows, cols, threads;
 } tiling;
 
 gs_input gs_input_of(const gs_product *product, int which) {
@@ -85,7 +87,7 @@ static tiling tiling_of(const gs_product *product, int64_t height, int64_t width
         const gs_input input = gs_input_of(product, which);
         own = gs_input_pack(product, &input, 4, 4) == 4 ? own : 64;
     }
-    tiling t = {height, width};
+    tiling t = {height, width, .threads = area / own};
     t.cols = gs_smaller((int64_t)1 << (gs_log2_ceil(own) + (own <= 8)) / 2, width);
     t.rows = own / t.cols;
     const int64_t deepest = area == SIDE * SIDE ? 8 : gs_smaller(height, width) > 16 ? 16 : 32;
@@ -113,21 +115,22 @@ static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, in
     const int64_t most = gs_dtypes[product->working].size == 16 ? 64 * 64 : SIDE * SIDE;
     int64_t height = gs_clamp(gs_pow2_ceil(layout->m), LEAST_SIDE, SIDE);
     int64_t width = gs_clamp(gs_pow2_ceil(layout->n), LEAST_SIDE, SIDE);
-    tiling best = {0};
-    for (double least = 0; !least || height * width >= tuning->matmul_least_tile;
-         *(height >= width ? &height : &width) /= 2) {
-        if (height * width > most)
-            continue;
+    while (height * width > most)
+        *(height >= width ? &height : &width) /= 2;
+    tiling best = tiling_of(product, height, width);
+    double least = INFINITY;
+    do {
         const tiling t = tiling_of(product, height, width);
         const int64_t blocks = processors * gs_clamp(4096 / (height * width), 1, 8);
         const int64_t count = gs_smaller(blocks / count_tiles(product, &t), layout->k / LEAST_PART);
         for (int splits = 0; splits <= (count > 1); splits++) {
             const gs_parts parts = gs_parts_of(layout->k, splits ? count : 1, t.depth);
             const double cost = estimate(product, &t, &parts, processors);
-            if (!least || cost < least)
+            if (cost < least)
                 least = cost, best = t, *chosen = parts;
         }
-    }
+        *(height >= width ? &height : &width) /= 2;
+    } while (height * width >= tuning->matmul_least_tile);
     return best;
 }
 
@@ -146,7 +149,6 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
                            const gs_parts *parts, const uint8_t *rejected) {
     const gs_product_layout *layout = &product->layout;
     const int64_t size = gs_dtypes[product->working].size;
-    const int64_t threads = t->height * t->width / (t->rows * t->cols);
     const int64_t run = gs_smaller(t->cols, GS_MAX_ACCESS / size);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start_product(&launcher, call, product, &product->factors));
@@ -159,7 +161,7 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
     gs_launcher_define(&launcher, "DEPTH", t->depth);
     gs_launcher_define(&launcher, "ROWS", t->rows);
     gs_launcher_define(&launcher, "COLS", t->cols);
-    gs_launcher_define(&launcher, "RESIDENT", size == 4 && threads == 256 ? 2 : 1);
+    gs_launcher_define(&launcher, "RESIDENT", size == 4 && t->threads == 256 ? 2 : 1);
     define_input(&launcher, product, 0, t);
     define_input(&launcher, product, 1, t);
     gs_launcher_define(&launcher, "C_PACK",
@@ -168,7 +170,7 @@ static gs_status add_tiles(gs_call *call, const gs_product *product, const tilin
                            : pack_of(product, &layout->c, gs_dtypes[product->dtypes[2]].size,
                                      layout->n, layout->c.col_stride, layout->c.row_stride, run));
     return gs_launcher_finish(&launcher, "matmul", "", count_tiles(product, t) * parts->count,
-                              (int)threads);
+                              (int)t->threads);
 }
 
 gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_work *work,
