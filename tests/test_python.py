@@ -153,6 +153,8 @@ def test_products(k, rng):
             a, b = small(rng, left, types[0]), small(rng, right, types[1])
             k.same(gs.matmul(k.put(a), k.put(b)), a @ b)
     a, b, c = (small(rng, (4, 4), "f4") for _ in range(3))
+    whole = small(rng, (3, 3))
+    k.same(gs.matmul(k.put(whole), k.put(whole), alpha=1.0, beta=0.0), whole @ whole)
     for mode in ("plain", "tf32"):
         k.same(gs.matmul(k.put(a), k.put(b), mode=mode), a @ b)
     k.same(gs.matmul(k.put(a), k.put(b), alpha=0.5, beta=2, out=k.put(c)), 0.5 * a @ b + 2 * c)

@@ -200,7 +200,8 @@ def matmul(
     way = 0 if mode == "auto" else choose("mode", mode, _MATMUL_MODES)
     factors: tuple[Argument, ...] = ()
     if not (type(alpha) is type(beta) is int and (alpha, beta) == (1, 0)):
-        factors = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
+        given = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
+        factors = () if given == (1, 0) else given  # so 1.0 and 0.0 suit integers too
     if beta and out is None:
         raise InvalidError("beta multiplies what out holds, so it needs out")
     with Call((a, b, out)) as call:
