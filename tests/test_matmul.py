@@ -30,26 +30,18 @@ def exact(values):
     return values.astype("c16" if values.dtype.kind == "c" else "f8")
 
 
-def magnitudes(values):
-    """A subnormal of 16 bits counts as the least normal number."""
-    sizes = abs(exact(values))
-    least = 2.0**-14 if values.dtype == "f2" else 2.0**-126 if values.dtype == bf16 else 0
-    return np.where(sizes > 0, np.maximum(sizes, least), sizes)
-
-
-def assert_product(actual, a, b, alpha=1, beta=0, old=0):
+def assert_product(actual, a, b, alpha=1, beta=0, old=0, magnitudes=abs):
     """Within the bound of docs/numerics.md. The reference for f64 has as much error again."""
     if not is_floating(actual.dtype):
         whole = [np.asarray(each).astype("i8") for each in (alpha, a, b, beta, old)]
         expected = whole[0] * (whole[1] @ whole[2]) + whole[3] * whole[4]
         return assert_same(actual, np.asarray(expected).astype(actual.dtype))
-    sizes = magnitudes(a) @ magnitudes(b)
     a, b, old, k = exact(a), exact(b), exact(np.asarray(old)), a.shape[-1]
     is_double = epsilon(actual.dtype) < 1e-10
     unit, least = (2.0**-52, 2.0**-1074) if is_double else (2.0**-24, 2.0**-149)
     expected = a @ b if alpha == 1 else alpha * (a @ b)
     expected = expected + beta * old if beta else expected
-    size = abs(alpha) * sizes + abs(beta * old)
+    size = abs(alpha) * (magnitudes(a) @ magnitudes(b)) + abs(beta * old)
     bound = (k + 16) * (unit * size + least) * (3 if actual.dtype.kind == "c" else 1)
     if actual.dtype.itemsize == 2:
         bound += epsilon(actual.dtype) * abs(expected) + 2.0**-24

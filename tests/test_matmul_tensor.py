@@ -180,8 +180,9 @@ def test_16_bit_types_keep_the_bound(t, rng, dtype, kind):
     elif kind == "subnormal":
         a = a * 2.0 ** (115 if dtype == "f2" else 4)
     a, b = a.astype(dtype), b.astype(dtype)
+    least = 2.0**-14 if dtype == "f2" else 2.0**-126  # what a subnormal counts as
     result = multiply(t, a, b, "f4")
-    assert_product(result, a, b)
+    assert_product(result, a, b, magnitudes=lambda x: np.where(x, np.maximum(abs(x), least), 0))
     assert result.any()
 
 
