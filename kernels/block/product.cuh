@@ -2,6 +2,7 @@
  * the destination's, gs_c; and defines GS_BATCH_NDIM. */
 #pragma once
 #include "access.cuh"
+#include "fold.cuh"
 #include "product.h"
 
 /* N elements that one access moves. */
@@ -60,6 +61,15 @@ GS_FN T gs_plus(T a, T b) {
         return {a.re + b.re, a.im + b.im};
     else
         return gs_fused(a, T(1), b);
+}
+
+/* A sum, as gs_warp_reduce takes it. */
+struct gs_partial {
+    gs_value sum;
+};
+
+GS_FN gs_partial gs_combine(gs_partial earlier, gs_partial later) {
+    return {gs_plus(earlier.sum, later.sum)};
 }
 
 /* A factor of 0 or 1 does no arithmetic, so that it makes no NaN of an infinity. */

@@ -1,7 +1,6 @@
 /* Ends a matrix product. Each matrix of the batch has `parts` packed matrices of sums, which are
  * added in a fixed order. A result has GS_TEAM lanes, which take the parts in turn. */
 #include "product.cuh"
-#include "shuffle.cuh"
 
 constexpr unsigned GS_RESULTS = 32 / GS_TEAM; /* of a warp */
 
@@ -17,9 +16,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
 #pragma unroll 16
     for (unsigned part = member; part < end; part += GS_TEAM)
         sum = gs_plus(sum, sums[(number * parts + part) * size + at]);
-#pragma unroll
-    for (unsigned other = GS_RESULTS; other < 32; other *= 2)
-        sum = gs_plus(sum, gs_shuffle(sum, gs_lane() ^ other));
+    sum = gs_warp_reduce<GS_TEAM, GS_RESULTS>(gs_partial{sum}).sum;
     if (own < (gs_index)count && !member)
         gs_finish<1>(gs_matrix_at(&layout, &layout.c, GS_BATCH_NDIM, number) +
                          (int64_t)(at / n) * layout.c.row_stride +

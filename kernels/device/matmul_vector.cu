@@ -4,7 +4,6 @@
  * `a` is read GS_A_PACK elements at a time and GS_LOADS times at once, along k if GS_ALONG_K and
  * else down a column. GS_B_PACK is the same for `b`, or 1. GS_SPLIT is as in matmul.cu. */
 #include "product.cuh"
-#include "shuffle.cuh"
 
 constexpr int GS_RUN = GS_ALONG_K ? GS_A_PACK : 1, GS_OWN = GS_A_PACK / GS_RUN;
 constexpr int GS_TEAMS = GS_THREADS / GS_TEAM, GS_ROWS = GS_TEAMS * GS_OWN;
@@ -66,9 +65,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     }
 #pragma unroll
     for (int own = 0; own < GS_OWN; own++) {
-#pragma unroll
-        for (int step = 1; step < GS_LANES; step *= 2)
-            sums[own] = gs_plus(sums[own], gs_shuffle(sums[own], gs_lane() ^ step * GS_APART));
+        sums[own] = gs_warp_reduce<GS_LANES, GS_APART>(gs_partial{sums[own]}).sum;
         if (member % GS_LANES == 0)
             warps[member / GS_LANES][team * GS_OWN + own] = sums[own];
     }

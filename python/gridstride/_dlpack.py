@@ -6,7 +6,7 @@ import functools
 
 from . import _core
 from ._errors import UnsupportedError
-from ._streams import Stream, foreign_stream, wrap_stream
+from ._streams import Stream, foreign_stream, index_of, wrap_stream
 
 # The simulator has the kind of device that is set aside for extensions.
 CPU, CUDA, PINNED, SIM, MANAGED = 1, 2, 3, 12, 13
@@ -22,11 +22,6 @@ def device_name(kind: int, index: int) -> str:
     if kind == SIM:
         return "sim"
     raise UnsupportedError(f"Gridstride cannot reach an array on DLPack's kind of device {kind}")
-
-
-@functools.cache
-def index_of(device: str) -> int:
-    return int(device.partition(":")[2] or 0)
 
 
 def device_pair(device: str) -> tuple[int, int]:

@@ -14,7 +14,7 @@ import numpy as np
 from . import _core, _dlpack, _types
 from ._array import Array
 from ._errors import DTypeError, InvalidError, UnsupportedError
-from ._streams import Stream, foreign_stream
+from ._streams import Stream, foreign_stream, index_of
 
 if TYPE_CHECKING:
     from ._core import Shape, Type, View
@@ -54,9 +54,6 @@ class Own(Library):
     def device(self, array: Array) -> str:
         return array._view.device
 
-    def view(self, array: Array, stream: Stream, borrow: bool) -> View:
-        return array._view
-
 
 class NumPy(Library):
     export = operator.methodcaller("__dlpack__")
@@ -91,7 +88,7 @@ class Torch(Library):
         self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda index: torch.cuda.current_stream(index).cuda_stream
         )
-        # What its compiler's code allocates with, on the current GPU, in a third of the time.
+        # What its compiler's code allocates with, on the current GPU. It parses no options.
         guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
         self._allocate = getattr(guards, "_empty_strided_cuda", None)
         self._current_gpu = getattr(torch._C, "_cuda_getDevice", lambda: None)
@@ -105,7 +102,7 @@ class Torch(Library):
         raise UnsupportedError(f"Gridstride cannot reach a tensor on {array.device}")
 
     def stream(self, device: str) -> Stream:
-        return foreign_stream(device, self._current_stream(_dlpack.index_of(device)), None)
+        return foreign_stream(device, self._current_stream(index_of(device)), None)
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:
         if array.requires_grad:
@@ -135,7 +132,7 @@ class CuPy(Library):
         return _dlpack.device_name(_dlpack.CUDA, array.device.id)
 
     def stream(self, device: str) -> Stream:
-        current = self._current_stream(_dlpack.index_of(device))
+        current = self._current_stream(index_of(device))
         return foreign_stream(device, current.ptr, current)
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:

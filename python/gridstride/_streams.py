@@ -37,6 +37,11 @@ def devices() -> list[str]:
     return [str(name) for name in itertools.takewhile(bool, names)]
 
 
+@functools.cache
+def index_of(device: str) -> int:
+    return int(device.partition(":")[2] or 0)
+
+
 def device_info(device: str | None = None) -> DeviceInfo:
     """Describes a device, or raises UnavailableError with what is missing."""
     return DeviceInfo(*_core.device_query(device_name(device)))
@@ -79,7 +84,7 @@ class Stream:
 
     def _adopt(self, made: tuple[object, str, int], owner: object) -> None:
         self._handle, self._device, self._native = made
-        self._index = int(self._device.partition(":")[2] or 0)
+        self._index = index_of(self._device)
         self._lock, self._owner = threading.RLock(), owner
         self._recording: set[Library] | None = None  # the libraries whose arrays a plan has met
 

@@ -95,7 +95,7 @@ static tiling tiling_of(const gs_product *product, int64_t height, int64_t width
     return t;
 }
 
-/* In multiply-adds of one multiprocessor. The rates were measured on an H100, in f32. */
+/* In multiply-adds of one multiprocessor. The rates were measured on an H200, in f32. */
 static double estimate(const gs_product *product, const tiling *t, const gs_parts *parts,
                        int64_t processors) {
     static const double rates[] = {0.42, 0.6, 0.61, 0.82, 0.94, 1}; /* from 512 results a tile */
@@ -184,10 +184,10 @@ gs_status gs_cuda_multiply(gs_call *call, const gs_product *product) {
     bool is_done;
     if (gs_cuda_suits_vector(call->stream, product))
         return gs_cuda_multiply_vector(call, product);
-    GS_TRY(gs_cuda_multiply_on_tensor_cores(call, product, &is_done));
+    GS_TRY(gs_tuning_get(&tuning));
+    GS_TRY(gs_cuda_multiply_on_tensor_cores(call, product, &tuning, &is_done));
     if (is_done)
         return GS_OK;
-    GS_TRY(gs_tuning_get(&tuning));
     gs_parts parts = {0};
     const tiling t = choose_tile(product, &tuning, call->stream->device->info.processors, &parts);
     if (parts.count > 1)

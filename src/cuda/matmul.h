@@ -51,7 +51,8 @@ gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs
 gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *product);
 
 /* matmul_tensor.c: adds the product if tensor cores suit it, and says whether they did. */
-gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product, bool *did);
+gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product,
+                                           const gs_tuning *tuning, bool *did);
 
 /* matmul_pack.c. The first gives what the second would take, for the inputs that are `wanted`. The
  * second points `packed`, a copy of the product, at what the tensor cores are to read. */

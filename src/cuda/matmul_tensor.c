@@ -11,7 +11,7 @@ enum { WHERE_THEY_PAY, WHEREVER_POSSIBLE, ALWAYS_THE_TWIN }; /* the tuning's mat
 
 typedef struct plan {
     const gs_product *product;
-    gs_tuning tuning;
+    const gs_tuning *tuning;
     int64_t processors;
     bool is_hopper, packs[2];
     gs_encoding encoding;
@@ -59,10 +59,10 @@ static double estimate(const plan *p, int64_t width, const gs_parts *parts) {
 static void choose_tile(plan *p) {
     const gs_product_layout *layout = &p->product->layout;
     /* A product of halves has three sums for each result. */
-    const int64_t widest =
-        gs_smaller(p->encoding == GS_AS_HALVES ? 128 : 256, gs_pow2_floor(p->tuning.tensor_widest));
+    const int64_t widest = gs_smaller(p->encoding == GS_AS_HALVES ? 128 : 256,
+                                      gs_pow2_floor(p->tuning->tensor_widest));
     double best = INFINITY;
-    for (int64_t width = widest; width >= gs_smaller(p->tuning.tensor_narrowest, widest);
+    for (int64_t width = widest; width >= gs_smaller(p->tuning->tensor_narrowest, widest);
          width /= 2) {
         const int64_t most = p->processors / count_tiles(p, width, 1);
         for (int splits = 0; splits < 2; splits++) {
@@ -73,7 +73,7 @@ static void choose_tile(plan *p) {
         }
     }
     const int64_t down = gs_ceil_div(layout->m, GS_TILE_ROWS);
-    p->cluster = p->processors > 1 && (down % 2 == 0 || down > 32) ? p->tuning.tensor_cluster : 1;
+    p->cluster = p->processors > 1 && (down % 2 == 0 || down > 32) ? p->tuning->tensor_cluster : 1;
     p->work.turns = count_tiles(p, p->width, p->cluster) * p->work.parts.count;
 }
 
@@ -84,9 +84,9 @@ static bool pays(const plan *p) {
     const double reuse = area / (double)(layout->m + layout->n);
     const double work = area * k * (double)p->product->count;
     if (p->encoding == GS_AS_HALVES)
-        return reuse >= p->tuning.tensor_reuse && work >= p->tuning.tensor_millions * 1e6;
+        return reuse >= p->tuning->tensor_reuse && work >= p->tuning->tensor_millions * 1e6;
     if (p->packs[0] || p->packs[1])
-        return 4 * reuse >= p->tuning.tensor_reuse && 6 * work >= p->tuning.tensor_millions * 1e6;
+        return 4 * reuse >= p->tuning->tensor_reuse && 6 * work >= p->tuning->tensor_millions * 1e6;
     return area * fmin(k, 64) >= 1 << 16;
 }
 
@@ -111,7 +111,7 @@ static bool choose(plan *p) {
     const gs_product *product = p->product;
     const gs_product_layout *layout = &product->layout;
     const gs_dtype dtype = product->dtypes[0];
-    const bool is_forced = p->tuning.matmul_tensor != WHERE_THEY_PAY;
+    const bool is_forced = p->tuning->matmul_tensor != WHERE_THEY_PAY;
     if (!(p->is_hopper || is_forced) || product->mode == GS_MATMUL_PLAIN ||
         product->working != GS_F32 || dtype != product->dtypes[1] ||
         gs_larger(gs_larger(layout->m, layout->n), layout->k) >= LONGEST ||
@@ -157,12 +157,12 @@ static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_produ
     gs_launcher_define(launcher, "A_BOX_ROWS", box_rows[0]);
     gs_launcher_define(launcher, "B_ALONG_LINES", layout->b.row_stride != tensors[1].size);
     gs_launcher_define(launcher, "BULK_STORE", stores_in_bulk);
-    gs_launcher_define(launcher, "RUN", p->tuning.tensor_run);
+    gs_launcher_define(launcher, "RUN", p->tuning->tensor_run);
     gs_launcher_define(launcher, "STAGES",
                        RING_BYTES / ((GS_TILE_ROWS + p->width) * GS_STEP_BYTES));
     launcher->shared_bytes = RING_BYTES + OTHER_SHARED_BYTES;
     launcher->flag = "-arch=sm_90a";
-    launcher->starts_early = p->tuning.tensor_early;
+    launcher->starts_early = p->tuning->tensor_early;
     return gs_launcher_finish(launcher, "matmul_hopper", "", blocks, HOPPER_THREADS);
 }
 
@@ -191,7 +191,7 @@ static gs_status add_tiles(gs_call *call, plan *p, gs_product *packed) {
     gs_launcher_define(&launcher, "CLUSTER", p->cluster);
     gs_launcher_define(&launcher, "SPLIT", parts->count > 1);
     const int64_t blocks = gs_smaller(p->work.turns, p->processors / p->cluster) * p->cluster;
-    return p->is_hopper && p->tuning.matmul_tensor != ALWAYS_THE_TWIN
+    return p->is_hopper && p->tuning->matmul_tensor != ALWAYS_THE_TWIN
                ? add_hopper(&launcher, p, packed, tensors, blocks)
                : gs_launcher_finish(&launcher, "matmul_twin", "", blocks, TWIN_THREADS);
 }
@@ -214,11 +214,11 @@ static gs_status add_plan(gs_call *call, plan *p) {
     return parts->count > 1 ? gs_cuda_blend(call, product, parts->sums, parts->count) : GS_OK;
 }
 
-gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product, bool *did) {
+gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product,
+                                           const gs_tuning *tuning, bool *did) {
     const gs_gpu *gpu = gs_gpu_of(call->stream);
-    plan p = {product, .processors = gpu->device.info.processors,
+    plan p = {product, tuning, .processors = gpu->device.info.processors,
               .is_hopper = gpu->device.info.capability == HOPPER && !gpu->driver->is_simulated};
-    GS_TRY(gs_tuning_get(&p.tuning));
     *did = choose(&p);
     const gs_status status = *did ? add_plan(call, &p) : GS_OK;
     if (status != GS_ERROR_MEMORY)

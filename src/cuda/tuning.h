@@ -72,9 +72,9 @@
     /* Tiles asked for at once. Anything from 2 to 16 is within 5%. */                             \
     X(radix_look_back, 4, 1, 32)                                                                   \
     X(radix_count_kib, 128, 8, 200)                                                                \
-    /* Results in a tile of a plain product. 256^3 loses a tenth with twice as many. */            \
+    /* Results in a tile of a plain product. On an H200, 256^3 loses a quarter with 1024. */       \
     X(matmul_least_tile, 512, 128, 16384)                                                          \
-    /* Along k, and down columns. Twice as many, or runs twice as long, are within 3%. */                       \
+    /* Along k, and down columns. Down 8192, runs twice as long are within 1%. */                  \
     X(vector_threads, 256, 32, 1024)                                                               \
     X(vector_down_threads, 512, 32, 1024)                                                          \
     X(vector_loads, 8, 1, 16)                                                                      \
@@ -90,7 +90,7 @@
     /* Starting before the last kernel has ended saves 1.4 us. */                                  \
     X(tensor_early, 1, 0, 1)                                                                       \
     X(tensor_cluster, 2, 1, 2)                                                                     \
-    /* Steps between moves to f32. One is slower; four double the error on positive data. */       \
+    /* Steps between moves to f32. On an H200, four double the error on positive data. */          \
     X(tensor_run, 2, 1, 16)
 /* clang-format on */
 
