@@ -49,6 +49,7 @@ static bool has_wide_code(void) {
 static int read_settings(int preferred) {
     cpu_set_t cores;
     uint64_t work = 0;
+    uint64_t reverse = 0;
     uint64_t capability = (uint64_t)gs_larger(preferred, OLDEST_CAPABILITY), seed = 0, deadline = 0;
     uint64_t threads = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint64_t)CPU_COUNT(&cores);
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_ARCH", OLDEST_CAPABILITY, NEWEST_CAPABILITY, &capability));
@@ -56,14 +57,16 @@ static int read_settings(int preferred) {
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_SEED", 0, UINT64_MAX, &seed));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_DEADLINE", 0, UINT64_MAX, &deadline));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_WORK", 0, UINT64_MAX, &work));
-    bool is_serial = gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
-    sim = (sim_settings){(int)capability,
-                         is_serial ? 1 : (int)threads,
-                         is_serial,
-                         seed,
-                         (double)deadline * 1e-3,
-                         has_wide_code(),
-                         work};
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_REVERSE", 0, 1, &reverse));
+    bool is_serial = reverse || gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
+    sim = (sim_settings){.capability = (int)capability,
+                         .threads = is_serial ? 1 : (int)threads,
+                         .is_serial = is_serial,
+                         .seed = seed,
+                         .deadline = (double)deadline * 1e-3,
+                         .has_wide_code = has_wide_code(),
+                         .most_work = work,
+                         .is_reversed = reverse};
     return GSIM_OK;
 }
 

@@ -34,6 +34,7 @@ typedef struct sim_settings {
     double deadline;    /* on gs_now's clock, or 0 */
     bool has_wide_code; /* the host runs the handlers that were built for AVX2 */
     uint64_t most_work; /* of one launch, in its warps' instructions, roughly; or 0 */
+    bool is_reversed;   /* blocks and warps are taken from the last to the first */
 } sim_settings;
 
 extern sim_settings sim;
