@@ -41,6 +41,7 @@ void report_add_finding(report *r, const report_finding *given) {
                                   keep(r, f->hint), keep(r, f->kernel), keep(r, f->variable),
                                   f->count};
     added->is_in_headers = given->is_in_headers;
+    added->rank = given->rank;
     for (const gs_location *l = f->locations; l; l = l->next)
         add_location(r, &added->finding, *l);
 }
@@ -60,8 +61,9 @@ void report_add_kernel(report *r, const char *symbol, report_kernel kernel) {
 
 void report_journal_finding(uint64_t number, const report_finding *given) {
     const gs_finding *f = &given->finding;
-    report_journal_add("snssssssnn", "finding", number, f->kind, f->severity, f->message, f->hint,
-                       f->kernel, f->variable, f->count, (uint64_t)given->is_in_headers);
+    report_journal_add("snssssssnnn", "finding", number, f->kind, f->severity, f->message, f->hint,
+                       f->kernel, f->variable, f->count, (uint64_t)given->is_in_headers,
+                       (uint64_t)given->rank);
     for (const gs_location *l = f->locations; l; l = l->next)
         report_journal_add("snsnnsss", "location", number, l->file, (uint64_t)l->line,
                            (uint64_t)l->column, l->message, l->text, l->role);
@@ -74,6 +76,7 @@ static void read_finding(report_finding *f, report_record *record) {
         *texts[k] = report_take(record);
     f->finding.count = report_take_number(record);
     f->is_in_headers = report_take_number(record);
+    f->rank = (uint32_t)report_take_number(record);
     f->finding.locations = NULL;
 }
 

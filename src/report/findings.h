@@ -10,6 +10,7 @@
 typedef struct report_finding {
     gs_finding finding; /* one with a count of 0 was withdrawn */
     bool is_in_headers;
+    uint32_t rank; /* of findings that are joined, the one of highest rank describes them all */
     struct report_finding *next_seen;
 } report_finding;
 
@@ -58,7 +59,7 @@ bool report_is_suppressed(report *r, const gs_finding *f);
 /* judge.c: fills `judged`. It leaves out, joins, sorts and counts. */
 gs_status report_judge(report *r);
 
-/* Whether the run may be trusted: kernels ran, all could, and none has an error. */
+/* verdict.c. Whether the run may be trusted: kernels ran, all could, and none has an error. */
 bool report_passes(const report *r);
 
 /* text.c */

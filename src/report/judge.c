@@ -131,8 +131,3 @@ gs_status report_judge(report *r) {
     out->text = report_text(r);
     return gs_arena_status(&r->arena);
 }
-
-bool report_passes(const report *r) {
-    const gs_report *j = &r->judged;
-    return !j->errors && j->kernels_checked && !j->kernels_refused && !r->is_incomplete;
-}
