@@ -20,21 +20,21 @@ static const char help[] =
     "  --arch N                 simulate this compute capability, not 7.5\n"
     "  --seed N                 simulate with a repeatable schedule, on one core: 0 for the plain\n"
     "                           order, and any other number for a shuffled one\n"
+    "  --reverse                simulate on one core, taking blocks and warps from last to first\n"
     "  --timeout SECONDS        stop the program after that long, with exit status 124\n"
     "  --one-ptx                have nvcc compile each source once, not also with -G\n"
     "\n"
     "Example: gridstride %s %s\n";
 
-enum { NVCC_FLAGS = 256, DEVICE, ARCH, SEED, TIMEOUT, ONE_PTX, A_FILE = 1, MAX_EXTRAS = 16 };
+enum { NVCC_FLAGS = 256, DEVICE, ARCH, SEED, REVERSE, TIMEOUT, ONE_PTX };
+enum { A_FILE = 1, MAX_EXTRAS = 16 };
 
-static const struct option options[] = {{"help", no_argument, NULL, 'h'},
-                                        {"nvcc-flags", required_argument, NULL, NVCC_FLAGS},
-                                        {"debug", no_argument, NULL, 'G'},
-                                        {"device", required_argument, NULL, DEVICE},
-                                        {"arch", required_argument, NULL, ARCH},
-                                        {"seed", required_argument, NULL, SEED},
-                                        {"timeout", required_argument, NULL, TIMEOUT},
-                                        {"one-ptx", no_argument, NULL, ONE_PTX}};
+static const struct option options[] = {
+    {"help", no_argument, NULL, 'h'},        {"nvcc-flags", required_argument, NULL, NVCC_FLAGS},
+    {"debug", no_argument, NULL, 'G'},       {"device", required_argument, NULL, DEVICE},
+    {"arch", required_argument, NULL, ARCH}, {"seed", required_argument, NULL, SEED},
+    {"reverse", no_argument, NULL, REVERSE}, {"timeout", required_argument, NULL, TIMEOUT},
+    {"one-ptx", no_argument, NULL, ONE_PTX}};
 
 /* Quotes and backslashes work as in a shell; nothing is expanded. */
 static gs_status split(const char *c, gs_strings *words) {
@@ -102,6 +102,7 @@ static gs_status read_option(cli_target *t, int option, const char *value) {
                    ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^64, not '%s'",
                              value)
                    : GS_OK;
+    case REVERSE: t->is_reversed = true; return GS_OK;
     case TIMEOUT: return cli_read_timeout(value, &t->timeout);
     default: *(option == 'G' ? &t->is_debug : &t->is_one_ptx) = true; return GS_OK;
     }

@@ -48,7 +48,7 @@ static void show_only_gpu(gs_arena *arena, long ordinal) {
 
 static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builder *b) {
     const char *name = t->device ? t->device : gs_environment("GRIDSTRIDE_DEVICE");
-    bool asks_for_simulator = t->capability || t->seed;
+    bool asks_for_simulator = t->capability || t->seed || t->is_reversed;
     gs_device_info info = {sizeof info};
     if (t->is_observed && t->device && strcmp(name, "sim") != 0 && strcmp(name, "cpu") != 0)
         return gs_fail(GS_ERROR_INVALID,
@@ -62,8 +62,8 @@ static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builde
     if (strncmp(info.name, "cuda:", 5) != 0)
         return GS_OK;
     if (asks_for_simulator)
-        return gs_fail(GS_ERROR_INVALID, "--arch and --seed are for the simulator, not for %s",
-                       name);
+        return gs_fail(GS_ERROR_INVALID,
+                       "--reverse, --arch and --seed are for the simulator, not for %s", name);
     b->is_for_gpu = true, b->capability = info.capability;
     if (name && strchr(name, ':'))
         show_only_gpu(&b->arena, strtol(info.name + 5, NULL, 10));
@@ -75,6 +75,8 @@ static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
         setenv("GRIDSTRIDE_SIM_ARCH", gs_format(&b->arena, "%d", t->capability), 1);
     if (t->seed)
         setenv("GRIDSTRIDE_SIM_SEED", t->seed, 1);
+    if (t->is_reversed)
+        setenv("GRIDSTRIDE_SIM_REVERSE", "1", 1);
     if (t->is_debug || t->is_observed)
         setenv("GRIDSTRIDE_SIM_PTX", t->is_debug ? "debug" : "optimised", 1);
     if (t->is_observed && !t->device)

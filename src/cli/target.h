@@ -12,7 +12,8 @@ typedef struct cli_target {
     char **words;       /* those after "--" */
     const char *device; /* NULL to choose */
     const char *seed;
-    int capability; /* 0 if not given */
+    bool is_reversed; /* the simulator takes blocks and warps from last to first */
+    int capability;   /* 0 if not given */
     bool is_debug, is_one_ptx;
     double timeout;
     bool is_observed; /* it must be simulated, and this process must outlive it */
