@@ -94,7 +94,9 @@ typedef struct sim_block {
     uint32_t alive, runnable; /* a bit for each warp */
     bool has_acted;           /* in this slice, on anything outside itself */
     bool has_spun, polls_host;
-    int quiet_work; /* since it last acted */
+    int quiet_work;       /* since it last acted */
+    size_t stack_bytes;   /* of the host's memory, for its warps' frames and local memory */
+    size_t counted_bytes; /* its footprint, as the engine last saw it */
     sim_barrier barriers[SIM_BARRIERS];
     sim_cycle cycle;
     struct sim_block *next, *next_resident;
@@ -124,6 +126,12 @@ typedef struct sim_launch {
     _Atomic uint64_t work; /* in slices that ended no block, if there is a limit on that */
     uint64_t finished;
     int resident, most_resident;
+
+    /* Of a launch in reverse order: see host/block_order.h. */
+    uint64_t held_up_slices;      /* in which blocks only waited, since one last ended */
+    uint64_t started_before_turn; /* 0 until it turns */
+    bool waits_for_unstarted;     /* it has turned, and only the blocks that this starts can help */
+
     double began;
     struct sim_launch *next;
 } sim_launch;

@@ -1,8 +1,9 @@
 /* The device's threads, and how blocks are shared among them.
  *
- * Blocks start in order. A thread runs one to its end and takes the next, unless it waits or takes
- * long; then it goes to the back of a line and another may start, up to the number that the device
- * holds at once. */
+ * Blocks start in the order that block_order.h gives. A thread runs one to its end and takes the
+ * next, unless it waits or takes long; then it goes to the back of a line and another may start, up
+ * to the number that the device holds at once. */
+#include "sim/host/block_order.h"
 #include "sim/host/queue.h"
 #include "sim/run/builtin.h"
 #include "sim/run/run.h"
@@ -14,6 +15,7 @@
 enum {
     SLICE = 1 << 18,
     SLICES_PER_START = 4,
+    URGENT_SLICES = 64, /* that an urgent block gets for each one of the others' */
     SHUFFLED_BLOCKS = 8,
     RESIDENT_BYTES = 96 << 20, /* which only blocks that wait may exceed */
     NAP_MICROSECONDS = 100
@@ -33,7 +35,7 @@ static struct {
 
 static bool can_start(const sim_launch *launch) {
     return !launch->is_stopped && launch->started < launch->block_count &&
-           launch->resident < launch->most_resident;
+           launch->resident < launch->most_resident - sim_may_turn(launch);
 }
 
 /* The launches take it in turns. */
@@ -49,10 +51,11 @@ static sim_launch *launch_to_start(void) {
 }
 
 static bool claim(sim_block *block) {
-    uint64_t number = block->launch->started++;
-    if (number < block->launch->block_count)
-        sim_block_begin(block, number);
-    return number < block->launch->block_count;
+    uint64_t started = block->launch->started++;
+    if (started >= block->launch->block_count)
+        return false;
+    sim_block_begin(block, sim_block_to_start(block->launch, started));
+    return true;
 }
 
 /* Ends one launch that has nothing left to run, if there is one. */
@@ -67,6 +70,12 @@ static bool end_launch(void) {
     return false;
 }
 
+static void count_memory(sim_block *block) {
+    engine.resident_bytes -= block->counted_bytes;
+    block->counted_bytes = sim_block_footprint(block);
+    engine.resident_bytes += block->counted_bytes;
+}
+
 static sim_block *admit(sim_launch *launch) {
     sim_block *block = sim_block_create(launch);
     if (!block) {
@@ -75,7 +84,7 @@ static sim_block *admit(sim_launch *launch) {
         return NULL;
     }
     block->next_resident = engine.residents, engine.residents = block;
-    engine.resident_bytes += sim_block_footprint(launch);
+    count_memory(block);
     launch->resident++;
     return block;
 }
@@ -85,7 +94,7 @@ static void dismiss(sim_block *block) {
     while (*link != block)
         link = &(*link)->next_resident;
     *link = block->next_resident;
-    engine.resident_bytes -= sim_block_footprint(block->launch);
+    engine.resident_bytes -= block->counted_bytes;
     block->launch->resident--;
     sim_hold_events();
     sim_block_destroy(block);
@@ -152,20 +161,29 @@ static bool is_doomed(sim_block *block, bool repeats) {
     if (!repeats || !sim_watch_is_deadlock(engine.residents))
         return false;
     for (const sim_launch *launch = device->launches; launch; launch = launch->next)
-        if (can_start(launch))
+        if (can_start(launch) || sim_may_turn(launch))
             return false;
     const sim_launch *launch = block->launch;
     const char *what = "deadlock: all threads wait, and none is left to change what they wait for";
     if (launch->started < launch->block_count)
         what = gs_format(&block->worker->arena,
-                         "%s; the device holds only %d of the %zu blocks at once", what,
-                         launch->most_resident, (size_t)launch->block_count);
+                         "%s; the device holds only %d of the %zu blocks at once%s", what,
+                         launch->most_resident, (size_t)launch->block_count,
+                         sim.is_reversed ? ", and they were started in reverse order" : "");
     sim_report_block(block, GSIM_LAUNCH_FAILED, what);
     return true;
 }
 
-/* Takes the lock again, and returns whether the next slice should go to a new block. */
-static bool work_on(sim_worker *worker, sim_block *block) {
+/* What has become of a block in a slice. */
+typedef enum progress {
+    IS_OVER,
+    WORKS,
+    WAITS,
+    IDLES /* it waits, as all blocks have for a long time */
+} progress;
+
+/* Gives up the lock while the block runs. */
+static progress give_slice(sim_worker *worker, sim_block *block) {
     sim_launch *launch = block->launch;
     uint64_t finished = 0;
     block->worker = worker;
@@ -180,12 +198,19 @@ static bool work_on(sim_worker *worker, sim_block *block) {
     uint64_t hash = goes_on ? sim_watch_hash(block, outcome == SIM_SPUN) : 0;
     sim_lock();
 
+    count_memory(block);
     launch->finished += finished;
+    if (finished)
+        launch->held_up_slices = 0;
     if (finished || block->has_acted)
         sim_watch_progress();
     bool repeats = goes_on && sim_watch_repeats(block, hash);
     bool waits = goes_on && (block->has_spun || repeats);
-    device->waiting_slices = waits && !finished ? device->waiting_slices + 1 : 0;
+    /* The host is not told of a wait that a turn may still end. */
+    device->waiting_slices =
+        waits && !finished && !sim_may_turn(launch) ? device->waiting_slices + 1 : 0;
+    if (waits && sim.is_reversed)
+        sim_turn_if_held_up(launch, repeats);
     if (device->waiting_slices == SIM_STALLED_SLICES)
         pthread_cond_broadcast(&device->has_changed);
     bool fails = outcome == SIM_FAULTED || (goes_on && is_doomed(block, repeats));
@@ -201,17 +226,43 @@ static bool work_on(sim_worker *worker, sim_block *block) {
                                   launch->kernel->name, (size_t)launch->finished,
                                   (size_t)launch->block_count));
     gs_arena_free(&worker->arena);
-    if (!goes_on || launch->is_stopped) {
+    if (!goes_on || launch->is_stopped)
+        return IS_OVER;
+    if (outcome == SIM_SPUN && device->waiting_slices > SIM_STALLED_SLICES && !block->has_acted)
+        return IDLES;
+    return waits ? WAITS : WORKS;
+}
+
+/* Whether a block should finish before the others get further. That is so if they all wait for it.
+ * It is also so for the largest block once memory is short, since the others may grow as large. */
+static bool is_urgent(const sim_block *block) {
+    const sim_launch *launch = block->launch;
+    if (launch->started_before_turn && launch->started < launch->block_count)
+        return true;
+    if (engine.resident_bytes < RESIDENT_BYTES)
+        return false;
+    for (const sim_block *other = engine.first; other; other = other->next)
+        if (other->counted_bytes > block->counted_bytes)
+            return false;
+    return true;
+}
+
+/* Returns whether the next slice should go to a new block. */
+static bool work_on(sim_worker *worker, sim_block *block) {
+    progress made = give_slice(worker, block);
+    for (int k = 1; k < URGENT_SLICES && made == WORKS && is_urgent(block); k++)
+        made = give_slice(worker, block);
+    if (made == IS_OVER) {
         dismiss(block);
         return false;
     }
     join_line(block);
-    if (outcome == SIM_SPUN && device->waiting_slices > SIM_STALLED_SLICES && !block->has_acted) {
+    if (made == IDLES) {
         sim_unlock();
         usleep(NAP_MICROSECONDS);
         sim_lock();
     }
-    return waits ||
+    return made != WORKS ||
            (++worker->slices % SLICES_PER_START == 0 && engine.resident_bytes < RESIDENT_BYTES);
 }
 

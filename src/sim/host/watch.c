@@ -3,6 +3,7 @@
  * While no memory changes, a block that comes back to a state that it had will do so for ever. Each
  * block compares its state with one that it saved, at doubling intervals (Brent's method). The host
  * could still change memory, so there is a deadlock only once it has waited a while too. */
+#include "sim/host/block_order.h"
 #include "sim/host/queue.h"
 #include "sim/run/run.h"
 
@@ -45,7 +46,8 @@ bool sim_watch_repeats(sim_block *block, uint64_t hash) {
     return cycle->first_seen != 0;
 }
 
-static bool has_other_threads(void) {
+/* Beside the device's own, and that many of the host's. */
+static bool has_other_threads(int waiting) {
     char line[128];
     long count = -1;
     FILE *file = fopen("/proc/self/status", "re");
@@ -53,7 +55,18 @@ static bool has_other_threads(void) {
         count = strncmp(line, "Threads:", 8) == 0 ? strtol(line + 8, NULL, 10) : -1;
     if (file)
         fclose(file);
-    return count != device->thread_count + device->waiters;
+    return count != device->thread_count + waiting;
+}
+
+bool sim_watch_all_repeat(const sim_block *residents) {
+    bool polls_host = false;
+    for (const sim_block *block = residents; block; block = block->next_resident) {
+        if (block->cycle.epoch != epoch || !block->cycle.first_seen)
+            return false;
+        polls_host |= block->polls_host;
+    }
+    /* On a serial schedule, the thread that launched is still within that call. */
+    return !polls_host || !has_other_threads(1);
 }
 
 bool sim_watch_is_deadlock(const sim_block *residents) {
@@ -70,5 +83,5 @@ bool sim_watch_is_deadlock(const sim_block *residents) {
         least = cycle->last_seen - since < least ? cycle->last_seen - since : least;
         polls_host |= block->polls_host;
     }
-    return least >= graces[has_other_threads() ? 1 + polls_host : 0];
+    return least >= graces[has_other_threads(device->waiters) ? 1 + polls_host : 0];
 }

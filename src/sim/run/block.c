@@ -32,9 +32,11 @@ static size_t own_bytes(const sim_launch *launch) {
     return head_bytes(launch) + shared_bytes(launch) + gs_round_up(registers + 1, ALIGNMENT);
 }
 
-size_t sim_block_footprint(const sim_launch *launch) {
-    return own_bytes(launch) +
-           (size_t)warp_count(launch) * SIM_LANES * launch->kernel->code.entry->local_bytes;
+/* A warp gets its local memory only at its first turn, but that counts from the start. */
+size_t sim_block_footprint(const sim_block *block) {
+    const sim_launch *launch = block->launch;
+    size_t least = (size_t)block->warp_count * SIM_LANES * launch->kernel->code.entry->local_bytes;
+    return own_bytes(launch) + (block->stack_bytes > least ? block->stack_bytes : least);
 }
 
 sim_block *sim_block_create(sim_launch *launch) {
@@ -103,18 +105,28 @@ static sim_outcome take_turn(sim_warp *w, int length, int *budget) {
     *budget -= length - w->budget + 1;
     w->block->has_spun |= outcome == SIM_SPUN;
     if (!w->alive && w->local_bytes > KEPT_LOCAL) {
+        w->block->stack_bytes -= (size_t)w->local_bytes * SIM_LANES;
         free(w->local);
-        w->local = NULL, w->local_bytes = 0;
+        w->local = NULL;
+        w->local_bytes = 0;
     }
     return outcome;
+}
+
+static uint32_t choose_warp(sim_block *block) {
+    uint32_t chosen = sim_choose(block->worker, block->warp_count);
+    return sim.is_reversed ? block->warp_count - 1 - chosen : chosen;
 }
 
 /* Each runnable warp has a turn, or if `shuffles`, as many turns go to warps at random. Returns
  * whether they all only spun. */
 static bool run_round(sim_block *block, bool shuffles, int *budget) {
     bool only_spun = true;
-    SIM_EACH_LANE(next, block->runnable) {
-        uint32_t index = shuffles ? sim_choose(block->worker, block->warp_count) : next;
+    for (uint32_t rest = block->runnable; rest;) {
+        uint32_t next =
+            (uint32_t)(sim.is_reversed ? SIM_LANES - 1 - __builtin_clz(rest) : __builtin_ctz(rest));
+        rest &= ~(1U << next);
+        uint32_t index = shuffles ? choose_warp(block) : next;
         int length = shuffles
                          ? 1 + (int)sim_choose(block->worker, 4U << sim_choose(block->worker, 8))
                          : TURN;

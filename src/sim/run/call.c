@@ -19,7 +19,18 @@ void sim_reserve_local(sim_warp *w, uint32_t lane, uint32_t bytes) {
     if (w->local)
         memcpy(larger, w->local, (size_t)w->local_bytes * SIM_LANES);
     free(w->local);
-    w->local = larger, w->local_bytes = room;
+    w->block->stack_bytes += (size_t)(room - w->local_bytes) * SIM_LANES;
+    w->local = larger;
+    w->local_bytes = room;
+}
+
+static size_t frame_bytes(const sim_code *code) {
+    return sizeof(sim_frame) + ROW_ALIGNMENT + code->register_bytes;
+}
+
+static void free_frame(sim_warp *w, sim_frame *frame) {
+    w->block->stack_bytes -= frame_bytes(frame->code);
+    free(frame);
 }
 
 static void copy_variables(sim_warp *w, const sim_frame *to_frame, const sim_variable *to,
@@ -47,9 +58,10 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
                   "overflowed its stack, %u calls deep; the limits are %d calls and %d KiB",
                   parent->depth, SIM_CALL_DEPTH, SIM_STACK_BYTES >> 10);
     sim_reserve_local(w, lane, base + code->local_bytes);
-    frame = calloc(1, sizeof *frame + ROW_ALIGNMENT + code->register_bytes);
+    frame = calloc(1, frame_bytes(code));
     if (!frame)
         sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
+    w->block->stack_bytes += frame_bytes(code);
     char *rows = (char *)(frame + 1);
     *frame = (sim_frame){code,
                          i,
@@ -169,7 +181,7 @@ static sim_frame *leave(sim_warp *w, sim_frame *frame, uint32_t mask) {
     while (*link != frame)
         link = &(*link)->sibling;
     *link = frame->sibling;
-    free(frame);
+    free_frame(w, frame);
     return parent;
 }
 
@@ -199,7 +211,7 @@ static void drop_children(sim_warp *w, sim_frame *parent) {
         next = frame->sibling;
         drop_children(w, frame);
         SIM_TELL(w->observer, leave, w, frame, frame->lanes);
-        free(frame);
+        free_frame(w, frame);
     }
     parent->children = NULL;
 }

@@ -15,7 +15,9 @@ typedef enum sim_outcome {
 sim_block *sim_block_create(sim_launch *launch);
 void sim_block_destroy(sim_block *block);
 void sim_block_begin(sim_block *block, uint64_t number);
-size_t sim_block_footprint(const sim_launch *launch);
+
+/* The host's memory that it takes, which grows and shrinks with its threads' stacks. */
+size_t sim_block_footprint(const sim_block *block);
 
 /* Runs it for about `*budget` instructions, which it counts down. A fault is left with the worker.
  */
