@@ -21,6 +21,7 @@ typedef struct chk_work {
     bool swaps;
     bool fences_system, signals_host; /* with both, the host may learn of its work unseen */
     struct chk_block *spare_blocks;
+    struct chk_launch *inside; /* see threads.h */
 } chk_work;
 
 extern chk_work **chk_works; /* by number */
