@@ -19,6 +19,8 @@ static chk_block *make_block(const sim_block *block) {
 /* What an earlier block left in the history of shared memory is older than this one's time. */
 void chk_block_begin(sim_block *block) {
     chk_work *work = block->launch->observed;
+    if (!work->inside)
+        work->inside = chk_allocate(1, sizeof *work->inside);
     chk_block *b = block->observed = work->spare_blocks ? work->spare_blocks : make_block(block);
     work->spare_blocks = b->next_spare;
     b->group = work->first_block + (uint32_t)block->number;
@@ -52,6 +54,8 @@ void chk_drop_spare_blocks(chk_work *work) {
         free(b->shared);
         free(b->arrived);
     }
+    free(work->inside);
+    work->inside = NULL;
 }
 
 chk_memory *chk_memory_of(const sim_warp *w, const sim_region *region) {

@@ -11,6 +11,7 @@ sim_warp *chk_in_builtin;
 static void on_block_begin(void *self, sim_block *block) {
     (void)self;
     CHK_BEGIN();
+    chk_note_held_up(block);
     chk_block_begin(block);
 }
 
@@ -18,6 +19,7 @@ static void on_block_end(void *self, sim_block *block) {
     (void)self;
     CHK_BEGIN();
     chk_in_builtin = NULL;
+    chk_confirm_held_up(block);
     chk_block_end(block);
 }
 

@@ -45,6 +45,11 @@ void chk_check_arrival(sim_warp *w, int barrier);
 void chk_check_members(sim_warp *w, const sim_group *group);
 void chk_report_stuck(const sim_block *block, const char *what);
 
+/* These find a launch that needs its blocks to start in order. Call the first before a block
+ * begins, and the second when one ends. */
+void chk_note_held_up(const sim_block *block);
+void chk_confirm_held_up(const sim_block *block);
+
 /* calls.c. Leaks are of the allocations after that many. */
 void chk_report_failure(int code, const char *cause, chk_host_call *call);
 void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what);

@@ -39,6 +39,11 @@ typedef struct chk_arrival {
     uint32_t thread;
 } chk_arrival;
 
+/* What the blocks of a launch share. It is made when the first one begins. */
+typedef struct chk_launch {
+    const chk_trail *held_up[2]; /* waiting.c: the keys of the finding on the order of blocks */
+} chk_launch;
+
 typedef struct chk_block {
     chk_work *work;
     uint32_t group;

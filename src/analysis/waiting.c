@@ -3,6 +3,9 @@
 
 enum { SHOWN_STATES = 8 };
 
+/* These keep apart the findings that could have the same lines. */
+enum { STUCK = 1, HELD_UP };
+
 /* Barriers with a number or a count of threads are meant to be reached from different places. */
 void chk_check_arrival(sim_warp *w, int barrier) {
     chk_block *b = chk_block_of(w);
@@ -89,21 +92,75 @@ static void add_block(states *all, const sim_block *block) {
     }
 }
 
-static void report_states(const states *all, const char *kind, const char *kernel,
-                          const char *message, const char *hint) {
+static states states_of_all_blocks(void) {
+    states all = {0};
+    for (const sim_block *each = sim_residents(); each; each = each->next_resident)
+        add_block(&all, each);
+    return all;
+}
+
+/* Those that spin come first, since the others mostly wait for them. */
+static void cite_states(chk_finding *f, const states *all) {
     static const char *const doing[] = {[SIM_READY] = "spinning",
                                         [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
                                         [SIM_AT_BARRIER] = "waiting at a barrier"};
-    chk_finding *f = chk_count(kind, all->list[0].trail, all->list[all->count - 1].trail, 1, 1);
+    for (sim_wait wait = SIM_READY; wait <= SIM_AT_BARRIER; wait++) {
+        for (const state *s = all->list; s < all->list + all->count; s++) {
+            if (s->wait != wait)
+                continue;
+            chk_add_side(f, s->trail, "%s%s %s", s->first,
+                         s->threads > 1 ? chk_format(" and %zu more are", (size_t)s->threads - 1)
+                                        : " is",
+                         doing[wait]);
+        }
+    }
+}
+
+static void report_states(const states *all, const char *kind, const char *kernel,
+                          const char *message, const char *hint) {
+    chk_finding *f = chk_count(kind, all->list[0].trail, all->list[all->count - 1].trail, STUCK, 1);
     if (!chk_is_new(f))
         return;
-    for (const state *s = all->list; s < all->list + all->count; s++)
-        chk_add_side(f, s->trail, "%s%s %s", s->first,
-                     s->threads > 1 ? chk_format(" and %zu more are", (size_t)s->threads - 1)
-                                    : " is",
-                     doing[s->wait]);
-    f->record.finding.kernel = kernel, f->record.is_in_headers = false;
+    cite_states(f, all);
+    f->record.finding.kernel = kernel;
+    f->record.is_in_headers = false;
     chk_publish(f, message, hint);
+}
+
+/* Block 0 is the first to start after a turn (see sim/host/block_order.h), and the others still
+ * wait. The finding has no count until one of them gets to its end with no help from outside. */
+void chk_note_held_up(const sim_block *block) {
+    const sim_launch *launch = block->launch;
+    if (block->number || !launch->waits_for_unstarted)
+        return;
+    const chk_work *work = launch->observed;
+    const states all = states_of_all_blocks();
+    if (!all.count)
+        return;
+    const chk_trail **keys = work->inside->held_up;
+    keys[0] = all.list[0].trail;
+    keys[1] = all.list[all.count - 1].trail;
+    chk_finding *f = chk_count("deadlock", keys[0], keys[1], HELD_UP, 0);
+    if (!chk_is_new(f))
+        return;
+    cite_states(f, &all);
+    f->record.finding.kernel = work->kernel;
+    f->record.finding.severity = "warning";
+    chk_publish(f,
+                "the launch relies on the order in which blocks start: in reverse order, they fill "
+                "the device and wait for blocks that have not started",
+                "CUDA promises no order. Let each block take its number from a counter, with "
+                "atomicAdd, in place of blockIdx; it then waits only for blocks that have started");
+}
+
+void chk_confirm_held_up(const sim_block *block) {
+    const sim_launch *launch = block->launch;
+    const chk_trail **keys = ((const chk_work *)launch->observed)->inside->held_up;
+    const bool was_held_up = block->number >= launch->block_count - launch->started_before_turn;
+    if (!keys[0] || !was_held_up || block->alive || !launch->waits_for_unstarted)
+        return;
+    chk_count("deadlock", keys[0], keys[1], HELD_UP, 1);
+    keys[0] = NULL;
 }
 
 void chk_report_stuck(const sim_block *block, const char *what) {
@@ -112,11 +169,8 @@ void chk_report_stuck(const sim_block *block, const char *what) {
     states all = {0};
     add_block(&all, block);
     bool spins = all.waits & 1U << SIM_READY;
-    if (spins) {
-        all = (states){0};
-        for (const sim_block *each = sim_residents(); each; each = each->next_resident)
-            add_block(&all, each);
-    }
+    if (spins)
+        all = states_of_all_blocks();
     if (!spins && all.waits & 1U << SIM_AT_COLLECTIVE)
         report_states(
             &all, "barrier", kernel,
