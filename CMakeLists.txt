@@ -73,7 +73,7 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/((cli|standin|sim/fast)/[^/]*|report/json.c)$")
+list(FILTER sources EXCLUDE REGEX "/src/((cli|standin|sim/fast)/[^/]*|report/(json|sarif).c)$")
 set(system_libraries OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 add_library(gridstride_core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_link_libraries(gridstride_core PUBLIC gridstride_simulator ${system_libraries})
@@ -146,8 +146,9 @@ target_compile_definitions(gridstride_per_thread PRIVATE RT_PER_THREAD)
 set_property(SOURCE ${standin_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
 add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:gridstride_per_thread>)
 target_link_libraries(gridstride-cudart PRIVATE gridstride gridstride_parts -Wl,-z,nodelete)
-target_link_options(gridstride-cudart PRIVATE
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/cudart.map")
+# exits.c's functions take the C library's place only if they have no version, so no pattern of this
+# script may match them.
+gridstride_link_with_script(gridstride-cudart src/standin/cudart.map "local: *;" "local: gs*;")
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
 
 # What only the command uses lies in a folder of its own, which is never on the library path.
@@ -164,8 +165,9 @@ list(FILTER standin_sources EXCLUDE REGEX "/(registry|unsupported).c$")
 add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
                                    $<TARGET_OBJECTS:gridstride_per_thread>
                                    $<TARGET_OBJECTS:gridstride_driver_per_thread>)
-target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1"
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/driver/cuda.map")
+target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1")
+gridstride_link_with_script(gridstride-cuda src/standin/driver/cuda.map
+                            "global:" "global: _exit; _Exit; daemon; exec*; fexecve;")
 
 add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c src/standin/nvrtc/link.c)
 target_link_options(gridstride-nvrtc PRIVATE
@@ -189,7 +191,7 @@ if(GRIDSTRIDE_COMMAND)
   gridstride_require(JANSSON_INCLUDE_DIR "Jansson's header" libjansson-dev jansson-devel)
   gridstride_require(JANSSON_LIBRARY Jansson libjansson-dev jansson-devel)
   file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
-  add_executable(gridstride_cli ${cli_sources} src/report/json.c)
+  add_executable(gridstride_cli ${cli_sources} src/report/json.c src/report/sarif.c)
   add_executable(gridstride::command ALIAS gridstride_cli)
   target_include_directories(gridstride_cli PRIVATE ${JANSSON_INCLUDE_DIR})
   target_link_libraries(gridstride_cli PRIVATE gridstride gridstride_parts ${JANSSON_LIBRARY})

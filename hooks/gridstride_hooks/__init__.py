@@ -6,6 +6,7 @@ This loads into every Python process under the command, so it imports nothing un
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # The module to adapt, and the module and function of ours that does it.
 ADAPTERS = {
+    "multiprocessing.pool": ("lifetime", "adapt_pool"),
     "numba.core.debuginfo": ("for_numba", "adapt_empty_tuples"),
     "numba.cuda.codegen": ("for_numba", "adapt_cache"),
     "numba.cuda.cudadrv.driver": ("for_numba", "adapt_linker"),
@@ -69,3 +71,5 @@ class Finder:
 
 def install() -> None:
     sys.meta_path.insert(0, Finder())
+    if os.environ.get("GRIDSTRIDE_JOURNAL"):
+        importlib.import_module(f"{__name__}.lifetime").adapt_exits()

@@ -7,6 +7,8 @@ import sys
 from types import ModuleType
 from typing import Any, NoReturn
 
+from . import lifetime
+
 REASON = (
     "{} cannot use Gridstride's simulated GPU: it is prebuilt on NVIDIA's runtime, which needs the "
     "real driver. Kernels in Numba, PyCUDA and CUDA C++ can be simulated"
@@ -14,6 +16,7 @@ REASON = (
 
 
 def refuse_cupy(_: ModuleType) -> NoReturn:
+    lifetime.note_nvidia_runtime()
     raise ImportError(REASON.format("CuPy"), name="cupy")
 
 
@@ -26,6 +29,7 @@ def adapt_torch(cuda: Any) -> None:
         return False
 
     def refuse() -> NoReturn:
+        lifetime.note_nvidia_runtime()
         raise RuntimeError(REASON.format("PyTorch"))
 
     cuda.is_available = is_available

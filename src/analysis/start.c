@@ -1,16 +1,17 @@
 #include "analysis/start.h"
 
 #include "analysis/checks.h"
+#include "analysis/lifetime.h"
 #include "analysis/profiler.h"
 #include "analysis/tracer.h"
-#include "base/library.h"
+#include "report/ledger.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The command's, to which the end of a program's own check goes back. */
 static const sim_observer *outer_observer;
 static chk_settings outer_options;
-static bool profiles;
+static bool checks, profiles;
 
 static uint64_t inherited, allocated_before; /* counts of allocations that are not to be leaks */
 static bool wants_leaks;
@@ -31,14 +32,16 @@ static void after_fork(void) {
 }
 
 __attribute__((constructor)) static void start(void) {
-    const char *mode = gs_environment(REPORT_MODE_VARIABLE);
-    if (!mode || !report_journal_open())
+    const char *mode = report_ledger_open();
+    if (!mode)
         return;
+    report_journal_open();
+    checks = strstr(mode, "check");
     profiles = strstr(mode, "profile");
-    outer_observer = strstr(mode, "check")
-                         ? chk_checker_with(profiles ? &chk_profiler : NULL,
-                                            strstr(mode, "trace") ? &chk_tracer : NULL)
-                         : &chk_profiler;
+    const sim_observer *profiler = profiles ? &chk_profiler : NULL;
+    const sim_observer *tracer = strstr(mode, "trace") ? &chk_tracer : NULL;
+    outer_observer =
+        chk_watch_lifetime(checks ? chk_checker_with(profiler, tracer) : &chk_profiler);
     outer_options = chk_options = (chk_settings){strstr(mode, "strict"), strstr(mode, "optimize")};
     pthread_atfork(NULL, NULL, after_fork);
     sim_observe(outer_observer);
@@ -46,13 +49,14 @@ __attribute__((constructor)) static void start(void) {
 
 /* This comes after the program's own destructors, which may free its memory. */
 __attribute__((destructor)) static void finish(void) {
-    if (!outer_observer || chk_options.report)
+    if (!outer_observer)
         return;
     sim_hold_events();
-    if (outer_observer != &chk_profiler)
+    if (checks && !chk_options.report)
         close_findings(true, inherited);
     if (profiles)
         chk_flush_counts();
+    chk_end_lifetime();
     sim_release_events();
 }
 
@@ -100,5 +104,5 @@ gs_status chk_end(report **r) {
 }
 
 bool chk_wants_debug_code(void) {
-    return sim_observing && sim_observing != &chk_profiler && !chk_options.is_optimised;
+    return (checks || chk_options.report) && !chk_options.is_optimised;
 }

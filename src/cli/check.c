@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/observed.h"
 #include "report/json.h"
+#include "report/verdict.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ static const char help[] =
     "Runs a CUDA program on the simulator, and reports its races, bad accesses, uses of undefined\n"
     "values, misused barriers, deadlocks, leaks and failed calls. With a command, it gathers them\n"
     "from every process. The exit status is the program's if that is not 0; else 1 if there is an\n"
-    "error, a kernel was refused or none ran.\n"
+    "error, a kernel was refused, none ran, or some process could not be checked to its end.\n"
     "\n"
     "  --optimize               check optimised code, not -G's; it is faster, and may hide a bug\n"
     "  --strict                 make warnings errors, and report plain loads that seed a\n"
@@ -48,20 +49,35 @@ static gs_status read_option(void *data, int option, const char *value) {
     return GS_OK;
 }
 
-static gs_status write_file(report *r, const char *path,
-                            gs_status (*write)(gs_output *, report *)) {
+/* A report that cannot be written fails the check. It is then not tried again. */
+static void write_file(report *r, const char **path, gs_status (*write)(gs_output *, report *)) {
     gs_output output;
-    if (!path)
-        return GS_OK;
-    GS_TRY(gs_output_open(&output, path));
-    return gs_output_close(&output, write(&output, r), false);
+    if (!*path)
+        return;
+    if (gs_output_open(&output, *path) == GS_OK &&
+        gs_output_close(&output, write(&output, r), false) == GS_OK)
+        return;
+    fprintf(stderr, "gridstride: %s\n", gs_error_cause());
+    report_add_gap(r, "report-not-written", "%s", gs_error_cause());
+    *path = NULL;
 }
 
-static gs_status present(check *c, const cli_observed *o) {
-    report *r = &c->report;
-    GS_TRY(cli_present_findings(o, r));
-    GS_TRY(write_file(r, c->json, report_write_json));
-    return write_file(r, c->sarif, report_write_sarif);
+static void write_files(check *c) {
+    bool wants_sarif = c->sarif;
+    write_file(&c->report, &c->json, report_write_json);
+    write_file(&c->report, &c->sarif, report_write_sarif);
+    if (wants_sarif && !c->sarif) /* the JSON may say that the check passed */
+        write_file(&c->report, &c->json, report_write_json);
+}
+
+/* An earlier run's report must not be left to say that this one passed. */
+static int end_without_run(check *c, const cli_observed *o) {
+    c->report.program_status = o->status;
+    report_add_gap(&c->report, "not-run", "the program was not run: %s",
+                   o->target.signal ? "its build was interrupted" : gs_error_cause());
+    write_files(c);
+    cli_pass_on_signal(&o->target);
+    return o->status;
 }
 
 static int run(check *c, cli_observed *o, int argc, char **argv) {
@@ -75,12 +91,16 @@ static int run(check *c, cli_observed *o, int argc, char **argv) {
     if (cli_check_output(&o->target, c->json) != GS_OK ||
         cli_check_output(&o->target, c->sarif) != GS_OK)
         return cli_usage_error("check", "%s", gs_error_cause());
+    c->report.subject = cli_target_name(&o->target);
     o->target.is_debug = !c->optimises;
-    if (!cli_run_observed(o, gs_format(&c->report.arena, "check%s%s",
-                                       c->report.is_strict ? " strict" : "",
-                                       c->optimises ? " optimize" : "")))
-        return o->status;
-    gs_status presented = present(c, o);
+    const char *mode =
+        gs_format(&c->report.arena, "check%s%s", c->report.is_strict ? " strict" : "",
+                  c->optimises ? " optimize" : "");
+    if (!cli_try_observed(o, mode))
+        return end_without_run(c, o);
+    gs_status presented = cli_present_findings(o, &c->report);
+    if (presented == GS_OK)
+        write_files(c);
     return cli_end_observed(o, presented, report_passes(&c->report));
 }
 

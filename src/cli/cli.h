@@ -5,7 +5,7 @@
 #include <gridstride.h>
 #include <stdbool.h>
 
-enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_TIMEOUT = 124, EXIT_SIGNAL = 128 };
 
 int cli_devices(int argc, char **argv);
 int cli_apply(int argc, char **argv);

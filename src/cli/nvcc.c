@@ -3,6 +3,7 @@
 #include "cli/build/build.h"
 #include "cli/cli.h"
 
+#include <signal.h>
 #include <string.h>
 
 static const char help[] =
@@ -60,5 +61,8 @@ int cli_nvcc(int argc, char **argv) {
         fputs(help, stdout);
         return 0;
     }
-    return cli_builder_close(&b, stand_in(&b, (const char *const *)argv + 1));
+    int status = cli_builder_close(&b, stand_in(&b, (const char *const *)argv + 1));
+    if (b.signal)
+        raise(b.signal);
+    return status;
 }

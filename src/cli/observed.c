@@ -3,8 +3,8 @@
 #include "base/library.h"
 #include "cli/cli.h"
 #include "report/journal.h"
+#include "report/verdict.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,9 +28,17 @@ gs_status cli_check_output(const cli_target *target, const char *path) {
     return GS_OK;
 }
 
-bool cli_run_observed(cli_observed *o, const char *mode) {
+static gs_status make_folder(cli_observed *o) {
+    GS_TRY(gs_directory_temporary(o->folder));
+    gs_status status = cli_ledger_open(&o->ledger, o->folder);
+    if (status != GS_OK)
+        gs_directory_remove(o->folder);
+    return status;
+}
+
+bool cli_try_observed(cli_observed *o, const char *mode) {
     char real[PATH_MAX];
-    if (gs_directory_temporary(o->folder) != GS_OK) {
+    if (make_folder(o) != GS_OK) {
         fprintf(stderr, "gridstride: %s\n", gs_error_cause());
         o->status = EXIT_FAILED;
         return false;
@@ -38,27 +46,53 @@ bool cli_run_observed(cli_observed *o, const char *mode) {
     setenv(REPORT_FOLDER_VARIABLE, realpath(o->folder, real) ? real : o->folder, 1);
     setenv(REPORT_MODE_VARIABLE, mode, 1);
     o->target.is_observed = true;
+    o->target.ledger = &o->ledger;
     o->status = cli_target_run(&o->target);
-    if (o->target.signal)
-        fprintf(stderr, "gridstride: the program was ended by a signal: %s\n",
-                strsignal(o->target.signal));
     if (!o->target.has_run)
-        gs_directory_remove(o->folder);
+        cli_remove_journals(o);
     return o->target.has_run;
 }
 
-gs_status cli_present_findings(const cli_observed *o, report *r) {
+bool cli_run_observed(cli_observed *o, const char *mode) {
+    if (cli_try_observed(o, mode))
+        return true;
+    cli_pass_on_signal(&o->target);
+    return false;
+}
+
+gs_status cli_present_findings(cli_observed *o, report *r) {
     r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
-    GS_TRY(report_journal_read(&r->arena, o->folder, report_read_record, r));
+    cli_add_gaps(o, r);
+    if (report_journal_read(&r->arena, o->folder, report_read_record, r) != GS_OK)
+        report_add_gap(r, "findings-lost", "%s", gs_error_cause());
+    o->has_presented = true;
     GS_TRY(report_judge(r));
     fputs(r->judged.text, stderr);
     return GS_OK;
 }
 
-int cli_end_observed(cli_observed *o, gs_status status, bool passes) {
+void cli_remove_journals(cli_observed *o) {
+    cli_ledger_close(&o->ledger);
     gs_directory_remove(o->folder);
+}
+
+/* Returns whether there were any. */
+static bool print_gaps(const cli_observed *o) {
+    report r;
+    report_start(&r);
+    cli_add_gaps(o, &r);
+    fputs(report_reasons_text(&r), stderr);
+    bool has_gaps = report_has_gaps(&r);
+    gs_arena_free(&r.arena);
+    return has_gaps;
+}
+
+int cli_end_observed(cli_observed *o, gs_status status, bool passes) {
     if (status != GS_OK)
         fprintf(stderr, "gridstride: %s\n", gs_error_cause());
+    if (!o->has_presented && print_gaps(o))
+        passes = false;
+    cli_remove_journals(o);
     cli_pass_on_signal(&o->target);
     return o->status ? o->status : status == GS_OK && passes ? 0 : EXIT_FAILED;
 }

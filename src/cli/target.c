@@ -4,36 +4,15 @@
 #include "base/library.h"
 #include "cli/build/build.h"
 #include "cli/cli.h"
-#include "standin/record.h"
+#include "cli/maker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum maker { NO_PROGRAM, ANY_COMPILER, REAL_NVCC, OUR_NVCC } maker;
-
-static maker who_made(const char *path) {
-    struct stat info;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool has_bytes =
-        file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 4;
-    size_t size = has_bytes ? (size_t)info.st_size : 0;
-    char *bytes = has_bytes ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    if (file >= 0)
-        close(file);
-    if (bytes == MAP_FAILED)
-        return NO_PROGRAM;
-    maker found = memcmp(bytes, "\177ELF", 4) != 0
-                      ? (memcmp(bytes, "#!", 2) ? NO_PROGRAM : ANY_COMPILER)
-                  : memmem(bytes, size, GS_RECORD_MARK, sizeof GS_RECORD_MARK) ? OUR_NVCC
-                  : memmem(bytes, size, ".nvFatBinSegment", 16)                ? REAL_NVCC
-                                                                               : ANY_COMPILER;
-    munmap(bytes, size);
-    return found;
+const char *cli_target_name(const cli_target *t) {
+    return t->files.count ? t->files.items[0] : t->words[0];
 }
 
 static void show_only_gpu(gs_arena *arena, long ordinal) {
@@ -102,7 +81,7 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
         const char *file = t->files.items[k];
         if (access(file, R_OK) != 0)
             return gs_fail(GS_ERROR_IO, "cannot open %s: %s", file, strerror(errno));
-        if (!cli_is_source(&(cli_job){.inputs = words}, file) && who_made(file) == NO_PROGRAM &&
+        if (!cli_is_source(&(cli_job){.inputs = words}, file) && cli_who_made(file) == NO_PROGRAM &&
             strcmp(cli_suffix(file), ".a") != 0)
             return gs_fail(GS_ERROR_INVALID,
                            "%s is neither an executable nor a source (.cu, .cpp, .cc, .cxx, .c, "
@@ -115,7 +94,7 @@ static gs_status build_sources(const cli_target *t, cli_builder *b, int *program
     return cli_build_program(b, words.items, program);
 }
 
-static gs_status check_executable(const char *path, maker made_by, const cli_builder *b) {
+static gs_status check_executable(const char *path, cli_maker made_by, const cli_builder *b) {
     if (made_by == REAL_NVCC && !b->is_for_gpu)
         return gs_fail(GS_ERROR_UNSUPPORTED,
                        "%s was built by the real nvcc, so it cannot be simulated. Rebuild it "
@@ -140,12 +119,13 @@ static gs_status add_script(const cli_target *t, gs_strings *words) {
     return GS_OK;
 }
 
-static gs_status prepare(const cli_target *t, cli_builder *b, gs_strings *words, int *program) {
-    const char *first = t->files.count ? t->files.items[0] : t->words[0];
-    maker made_by = t->files.count || strchr(first, '/') ? who_made(first) : NO_PROGRAM;
+static gs_status prepare(cli_target *t, cli_builder *b, gs_strings *words, int *program) {
+    const char *first = cli_target_name(t);
+    cli_maker made_by = t->files.count || strchr(first, '/') ? cli_who_made(first) : NO_PROGRAM;
     bool is_executable = t->files.count == 1 && made_by != NO_PROGRAM && access(first, X_OK) == 0;
     bool is_script = t->files.count && strcmp(cli_suffix(first), ".py") == 0;
     bool builds = t->files.count && !is_executable && !is_script;
+    t->is_one_program = builds || (is_executable && !is_script && made_by != A_SCRIPT);
     GS_TRY(choose_device(t, builds || is_script || made_by == REAL_NVCC, b));
     if (t->device)
         setenv("GRIDSTRIDE_DEVICE", b->is_for_gpu ? "cuda" : t->device, 1);
@@ -180,5 +160,6 @@ int cli_target_run(cli_target *t) {
     gs_status status = prepare(t, &b, &words, &program);
     gs_strings_extend(&words, (const char *const *)t->words);
     int failure = cli_builder_close(&b, status ? status : gs_arena_status(words.arena));
+    t->signal = b.signal;
     return failure ? failure : cli_supervise(t, program, (char *const *)words.items);
 }

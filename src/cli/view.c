@@ -92,13 +92,12 @@ static gs_status check_output(const cli_target *target, const char *path) {
                    "the output's name must end with .html or .svg, and %s does not", path);
 }
 
-static gs_status present(view *v, const cli_observed *o) {
+static gs_status present(view *v, cli_observed *o) {
     const cli_target *t = &o->target;
     GS_TRY(cli_present_findings(o, &v->report));
     GS_TRY(cli_write_view(
         o->folder, &v->report,
-        &(cli_view_options){v->path, cli_base_name(t->files.count ? t->files.items[0] : *t->words),
-                            v->shapes.items}));
+        &(cli_view_options){v->path, cli_base_name(cli_target_name(t)), v->shapes.items}));
     fprintf(stderr, "gridstride: wrote %s\n", v->path);
     return GS_OK;
 }

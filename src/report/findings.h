@@ -24,6 +24,7 @@ typedef struct report_kernel {
 /* KIND PATTERN, from a file of suppressions. */
 typedef struct report_rule {
     const char *kind, *pattern, *where;
+    gs_strings whole_paths; /* patterns from the root, if it is a path that says where it starts */
     bool was_used;
     struct report_rule *next;
 } report_rule;
@@ -39,6 +40,9 @@ typedef struct report {
     report_kernel *kernels, **last_kernel;
     gs_dict by_number, by_symbol;
     uint64_t never_launched;
+    struct report_reason *reasons; /* see verdict.h */
+    const char *subject;           /* the first file of what was checked, or its command */
+    int program_status;            /* as a shell would give it */
 } report;
 
 extern const char *const report_kinds[]; /* up to a NULL */
@@ -59,10 +63,8 @@ bool report_is_suppressed(report *r, const gs_finding *f);
 /* judge.c: fills `judged`. It leaves out, joins, sorts and counts. */
 gs_status report_judge(report *r);
 
-/* verdict.c. Whether the run may be trusted: kernels ran, all could, and none has an error. */
-bool report_passes(const report *r);
-
-/* text.c */
+/* text.c: the whole report, and only its lines on the run as a whole. */
 const char *report_text(report *r);
+const char *report_reasons_text(report *r);
 
 #endif

@@ -12,8 +12,9 @@
 #define REPORT_FOLDER_VARIABLE "GRIDSTRIDE_JOURNAL"
 #define REPORT_MODE_VARIABLE "GRIDSTRIDE_JOURNAL_MODE"
 
-/* False if this process has no journal. */
-bool report_journal_open(void);
+/* Until this is called, records are dropped. After it, one that cannot be written is noted in the
+ * ledger. */
+void report_journal_open(void);
 
 /* The path of a file beside the journals. */
 const char *report_journal_path(gs_arena *arena, const char *name);
@@ -31,8 +32,11 @@ typedef struct report_record {
 const char *report_take(report_record *record);
 uint64_t report_take_number(report_record *record);
 
+/* The size of all the journals in the folder. */
+uint64_t report_journal_bytes(const char *folder);
+
 /* Calls `read` for every record, process by process in the order that they began. The fields stay
- * in the arena. */
+ * in the arena. If a journal cannot be read, it reads the others and then fails. */
 gs_status report_journal_read(gs_arena *arena, const char *folder,
                               void (*read)(void *data, report_record *record), void *data);
 

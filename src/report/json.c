@@ -1,8 +1,7 @@
 #include "report/json.h"
 
-#include "report/source.h"
+#include "report/verdict.h"
 
-#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,22 +34,21 @@ static json_t *number_of(uint64_t n) {
     return json_integer((json_int_t)n);
 }
 
-/* These take over what they are given, and yield NULL if anything is. */
-static json_t *appended(json_t *array, json_t *item) {
+json_t *report_json_appended(json_t *array, json_t *item) {
     if (json_array_append_new(array, item) == 0)
         return array;
     json_decref(array);
     return NULL;
 }
 
-static json_t *with(json_t *object, const char *key, json_t *value) {
+json_t *report_json_with(json_t *object, const char *key, json_t *value) {
     if (json_object_set_new(object, key, value) == 0)
         return object;
     json_decref(object);
     return NULL;
 }
 
-static gs_status write_document(gs_output *output, json_t *document) {
+gs_status report_json_write(gs_output *output, json_t *document) {
     char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) : NULL;
     gs_status status = text ? gs_output_write(output, text, strlen(text)) : gs_fail_memory();
     json_decref(document);
@@ -62,11 +60,20 @@ static json_t *locations_of(const gs_finding *f, bool notes) {
     json_t *list = json_array();
     for (const gs_location *l = f->locations; l; l = l->next)
         if ((strcmp(l->role, "note") == 0) == notes)
-            list =
-                appended(list, json_pack("{so si si ss so so}", "file", report_json_string(l->file),
-                                         "line", l->line, "column", l->column, "role", l->role,
-                                         "message", report_json_string(l->message), "text",
-                                         report_json_string(l->text)));
+            list = report_json_appended(
+                list,
+                json_pack("{so si si ss so so}", "file", report_json_string(l->file), "line",
+                          l->line, "column", l->column, "role", l->role, "message",
+                          report_json_string(l->message), "text", report_json_string(l->text)));
+    return list;
+}
+
+static json_t *reasons_of(report *r, bool notes) {
+    json_t *list = json_array();
+    for (const report_reason *each = report_all_reasons(r); each; each = each->next)
+        if (each->is_note == notes)
+            list = report_json_appended(list, json_pack("{ss so}", "code", each->code, "message",
+                                                        report_json_string(each->message)));
     return list;
 }
 
@@ -74,7 +81,7 @@ json_t *report_json_of(report *r) {
     const gs_report *j = &r->judged;
     json_t *findings = json_array(), *kernels = json_array();
     for (const gs_finding *f = j->findings; f; f = f->next)
-        findings = appended(
+        findings = report_json_appended(
             findings,
             json_pack("{ss ss so so so so so so so}", "kind", f->kind, "severity", f->severity,
                       "message", report_json_string(f->message), "locations",
@@ -83,7 +90,7 @@ json_t *report_json_of(report *r) {
                       "variable", report_json_string(f->variable), "count", number_of(f->count)));
     for (const report_kernel *k = r->kernels; k; k = k->next)
         if (k->refusal || k->was_launched || !k->is_librarys)
-            kernels = appended(
+            kernels = report_json_appended(
                 kernels, json_pack("{so ss so}", "name", report_json_string(k->name), "state",
                                    k->refusal        ? "refused"
                                    : k->was_launched ? "checked"
@@ -94,71 +101,31 @@ json_t *report_json_of(report *r) {
         "warnings", number_of(j->warnings), "suppressed", number_of(j->suppressed), "hidden",
         number_of(j->hidden), "kernels_checked", number_of(j->kernels_checked), "kernels_refused",
         number_of(j->kernels_refused), "kernels_never_launched", number_of(r->never_launched));
+    summary = report_json_with(summary, "exit_status", json_integer(report_exit_status(r)));
+    summary = report_json_with(summary, "reasons", reasons_of(r, false));
+    summary = report_json_with(summary, "notes", reasons_of(r, true));
     return json_pack("{si so so so}", "schema", SCHEMA, "findings", findings, "kernels", kernels,
                      "summary", summary);
 }
 
 gs_status report_write_json(gs_output *output, report *r) {
-    return write_document(output, report_json_of(r));
-}
-
-/* Relative to the working directory where it can be, which is how CI services find a file. */
-static json_t *sarif_location(gs_arena *arena, const gs_location *l) {
-    const char *path = report_short_path(l->file);
-    gs_text uri = {arena};
-    gs_text_add(&uri, *path == '/' ? "file://" : "");
-    for (const unsigned char *c = (const unsigned char *)path; *c; c++)
-        gs_text_format(&uri, (*c < 128 && isalnum(*c)) || strchr("/-._~", *c) ? "%c" : "%%%02X",
-                       *c);
-    json_t *place = json_pack("{s{ss}}", "artifactLocation", "uri", gs_text_string(&uri));
-    if (l->line)
-        place = with(place, "region", json_pack("{si}", "startLine", l->line));
-    return json_pack("{so s{so}}", "physicalLocation", place, "message", "text",
-                     report_json_string(l->message));
-}
-
-static json_t *sarif_result(gs_arena *arena, const gs_finding *f) {
-    json_t *first = json_array(), *related = json_array();
-    int count = 0;
-    for (const gs_location *l = f->locations; l; l = l->next, count++) {
-        if (count)
-            related = appended(related, with(sarif_location(arena, l), "id", json_integer(count)));
-        else
-            first = appended(first, sarif_location(arena, l));
-    }
-    return json_pack(
-        "{ss ss s{so} so so so}", "ruleId", f->kind, "level", f->severity, "message", "text",
-        report_json_string(gs_format(arena, "%s. Help: %s.", f->message, f->hint)), "locations",
-        first, "relatedLocations", related, "occurrenceCount", number_of(f->count));
-}
-
-gs_status report_write_sarif(gs_output *output, report *r) {
-    json_t *rules = json_array(), *results = json_array();
-    for (const char *const *kind = report_kinds; *kind; kind++)
-        rules = appended(rules, json_pack("{ss}", "id", *kind));
-    for (const gs_finding *f = r->judged.findings; f; f = f->next)
-        results = appended(results, sarif_result(&r->arena, f));
-    bool is_whole = r->judged.kernels_checked && !r->judged.kernels_refused && !r->is_incomplete;
-    return write_document(output,
-                          json_pack("{ss ss s[{s{s{ss ss so}} s[{sb}] so}]}", "$schema",
-                                    "https://json.schemastore.org/sarif-2.1.0.json", "version",
-                                    "2.1.0", "runs", "tool", "driver", "name", "gridstride",
-                                    "version", GS_VERSION, "rules", rules, "invocations",
-                                    "executionSuccessful", is_whole, "results", results));
+    return report_json_write(output, report_json_of(r));
 }
 
 static json_t *counters_of(const uint64_t *counts) {
     json_t *counters = json_object();
     for (int k = 0; k < REPORT_COUNTER_COUNT; k++)
-        counters = with(counters, report_counter_names[k], number_of(counts[k]));
+        counters = report_json_with(counters, report_counter_names[k], number_of(counts[k]));
     for (int k = 0; k < 2; k++)
-        counters = with(counters, k ? "global_store_efficiency" : "global_load_efficiency",
-                        report_efficiency(counts, k) < 0 ? json_null()
-                                                         : json_real(report_efficiency(counts, k)));
-    return with(counters, "active_lanes",
-                counts[COUNT_instructions] ? json_real((double)counts[COUNT_thread_instructions] /
-                                                       (double)counts[COUNT_instructions])
-                                           : json_null());
+        counters = report_json_with(
+            counters, k ? "global_store_efficiency" : "global_load_efficiency",
+            report_efficiency(counts, k) < 0 ? json_null()
+                                             : json_real(report_efficiency(counts, k)));
+    return report_json_with(counters, "active_lanes",
+                            counts[COUNT_instructions]
+                                ? json_real((double)counts[COUNT_thread_instructions] /
+                                            (double)counts[COUNT_instructions])
+                                : json_null());
 }
 
 static json_t *usage_of(const report_profiled *kernel) {
@@ -176,21 +143,22 @@ static json_t *kernel_of(const report_profiled *kernel) {
     const report_launches *run = &kernel->run;
     json_t *counters = counters_of(kernel->counts), *lines = json_array(), *advice = json_array();
     for (int k = 0; k < REPORT_MAXIMUM_COUNT; k++)
-        counters = with(counters, report_maximum_names[k], number_of(run->maxima[k]));
+        counters = report_json_with(counters, report_maximum_names[k], number_of(run->maxima[k]));
     for (size_t k = 0; k < kernel->line_count; k++) {
         const report_line *l = kernel->lines[k];
-        lines =
-            appended(lines, json_pack("{so so so so}", "file", report_json_string(l->file), "line",
-                                      number_of(l->line), "text", report_json_string(l->text),
-                                      "counters", counters_of(l->counts)));
+        lines = report_json_appended(
+            lines, json_pack("{so so so so}", "file", report_json_string(l->file), "line",
+                             number_of(l->line), "text", report_json_string(l->text), "counters",
+                             counters_of(l->counts)));
     }
     for (const report_advice *a = kernel->advice; a; a = a->next) {
         json_t *each =
             json_pack("{ss so}", "kind", a->kind, "message", report_json_string(a->message));
-        advice =
-            appended(advice, a->line ? with(with(each, "file", report_json_string(a->line->file)),
-                                            "line", number_of(a->line->line))
-                                     : each);
+        advice = report_json_appended(
+            advice, a->line ? report_json_with(
+                                  report_json_with(each, "file", report_json_string(a->line->file)),
+                                  "line", number_of(a->line->line))
+                            : each);
     }
     return json_pack("{so so so so so so so so so}", "name", report_json_string(run->name),
                      "symbol", report_json_string(run->symbol), "launches",
@@ -202,7 +170,7 @@ static json_t *kernel_of(const report_profiled *kernel) {
 gs_status report_write_profile(gs_output *output, report_profile *p) {
     json_t *kernels = json_array();
     for (size_t k = 0; k < p->kernel_count; k++)
-        kernels = appended(kernels, kernel_of(p->kernels[k]));
-    return write_document(
+        kernels = report_json_appended(kernels, kernel_of(p->kernels[k]));
+    return report_json_write(
         output, json_pack("{si ss so}", "schema", SCHEMA, "gpu", p->gpu->key, "kernels", kernels));
 }

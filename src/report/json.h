@@ -16,4 +16,10 @@ const char *report_valid_text(gs_arena *arena, const char *text);
 struct json_t *report_json_string(const char *text);
 struct json_t *report_json_of(report *r);
 
+/* These take over what they are given. If any of it is NULL, the first two yield NULL and the third
+ * fails, so a document is checked once, when it is written. */
+struct json_t *report_json_appended(struct json_t *array, struct json_t *item);
+struct json_t *report_json_with(struct json_t *object, const char *key, struct json_t *value);
+gs_status report_json_write(gs_output *output, struct json_t *document);
+
 #endif

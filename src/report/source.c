@@ -37,6 +37,22 @@ const char *report_short_path(const char *path) {
                                                                              : path;
 }
 
+const char *report_normal_path(gs_arena *arena, const char *path) {
+    gs_strings parts = {arena};
+    gs_text normal = {arena};
+    for (const char *c = path; *(c += strspn(c, "/")); c += strcspn(c, "/")) {
+        const char *part = gs_substring(arena, c, strcspn(c, "/"));
+        bool can_go_up = parts.count && strcmp(parts.items[parts.count - 1], "..") != 0;
+        if (strcmp(part, "..") == 0 && can_go_up)
+            parts.count--;
+        else if (strcmp(part, ".") != 0)
+            gs_strings_add(&parts, part);
+    }
+    for (size_t k = 0; k < parts.count; k++)
+        gs_text_format(&normal, "%s%s", k || *path == '/' ? "/" : "", parts.items[k]);
+    return gs_text_string(&normal);
+}
+
 /* The second set of control characters is 0x80 to 0x9F, which UTF-8 writes after 0xC2. */
 void report_add_plain(gs_text *text, const char *string) {
     for (const unsigned char *c = (const unsigned char *)string; *c; c++) {

@@ -1,6 +1,7 @@
 /* Findings as a compiler would print them. */
 #include "report/findings.h"
 #include "report/source.h"
+#include "report/verdict.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static void add_kernels(const report *r, gs_text *out) {
     int listed = 0;
     for (const report_kernel *k = r->kernels; k; k = k->next) {
         if (k->refusal)
-            add_line(out, gs_format(out->arena, "could not check %s: %s", k->name, k->refusal));
+            add_line(out, gs_format(out->arena, REPORT_REFUSED, k->name, k->refusal));
         else if (!k->was_launched && !k->is_librarys && listed++ < LISTED_KERNELS)
             gs_text_format(&idle, "%s%s", listed > 1 ? ", " : "", k->name);
     }
@@ -74,11 +75,18 @@ static void add_kernels(const report *r, gs_text *out) {
         add_line(out, gs_format(out->arena, "never launched: %s%s", gs_text_string(&idle),
                                 listed > LISTED_KERNELS ? ", ..." : ""));
     if (!r->judged.kernels_checked)
-        add_line(out, "no kernel ran on the simulator, so none was checked");
+        add_line(out, REPORT_NO_KERNEL);
 }
 
 static const char *counted(gs_arena *arena, uint64_t count, const char *noun) {
     return gs_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *report_reasons_text(report *r) {
+    gs_text out = {&r->arena};
+    for (const report_reason *each = r->reasons; each; each = each->next)
+        add_line(&out, gs_format(&r->arena, "%s%s", each->is_note ? "note: " : "", each->message));
+    return gs_text_string(&out);
 }
 
 const char *report_text(report *r) {
@@ -92,15 +100,17 @@ const char *report_text(report *r) {
             add_line(&out, gs_format(arena, "%s: this suppression matched nothing", rule->where));
     add_kernels(r, &out);
     if (r->is_incomplete)
-        add_line(&out, "the checks ran out of memory, and stopped early");
+        add_line(&out, REPORT_OUT_OF_MEMORY);
+    gs_text_add(&out, report_reasons_text(r));
     gs_text_format(&out, "gridstride: %s, %s", counted(arena, j->errors, "error"),
                    counted(arena, j->warnings, "warning"));
     if (j->suppressed)
         gs_text_format(&out, ", %" PRIu64 " suppressed", j->suppressed);
     if (j->hidden)
         gs_text_format(&out, ", %" PRIu64 " hidden in the toolkit's headers", j->hidden);
-    gs_text_format(&out, "; %s checked, %" PRIu64 " refused, %" PRIu64 " never launched\n",
+    gs_text_format(&out, "; %s checked, %" PRIu64 " refused, %" PRIu64 " never launched",
                    counted(arena, j->kernels_checked, "kernel"), j->kernels_refused,
                    r->never_launched);
+    gs_text_add(&out, report_has_gaps(r) ? "; the run did not pass\n" : "\n");
     return gs_text_string(&out);
 }

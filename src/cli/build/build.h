@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "cli/descendants.h"
 #include "report/profile.h"
 
 enum { DEFAULT_CAPABILITY = 75 };
@@ -26,6 +27,8 @@ typedef struct cli_builder {
     int exit_status; /* of a command that has failed, and has said why */
     char scratch[PATH_MAX];
     int scratch_count;
+    cli_descendants descendants;
+    int signal; /* that interrupted the build; cli_builder_close sets it */
 } cli_builder;
 
 typedef enum cli_goal {
@@ -52,8 +55,8 @@ typedef struct cli_job {
 /* builder.c */
 gs_status cli_builder_open(cli_builder *b);
 
-/* Removes the scratch files, prints an error, and returns the exit status. After Ctrl-C it does
- * not return. */
+/* Removes the scratch files, prints an error, and returns the exit status. If a signal has
+ * interrupted the build, it ends all the compiler's processes, and the caller should raise that. */
 int cli_builder_close(cli_builder *b, gs_status status);
 const char *cli_scratch_path(cli_builder *b, const char *suffix);
 gs_status cli_execute(cli_builder *b, const gs_strings *command);

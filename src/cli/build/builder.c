@@ -23,6 +23,7 @@ gs_status cli_builder_open(cli_builder *b) {
         if (sigaction(signals[k], NULL, &before[k]) == 0 && before[k].sa_handler != SIG_IGN)
             sigaction(signals[k], &(struct sigaction){.sa_handler = note_signal}, NULL);
     is_catching = true;
+    cli_descendants_follow(&b->descendants, &b->arena);
     GS_TRY(cli_toolkit_open(&b->arena, &b->toolkit));
     if (getenv("TMPDIR") && !cli_is_plain(getenv("TMPDIR")))
         return gs_fail(GS_ERROR_INVALID,
@@ -31,15 +32,20 @@ gs_status cli_builder_open(cli_builder *b) {
 }
 
 int cli_builder_close(cli_builder *b, gs_status status) {
+    if (caught)
+        cli_descendants_kill(&b->descendants);
     if (*b->scratch)
         gs_directory_remove(b->scratch);
     for (size_t k = 0; is_catching && k < GS_LENGTH(signals); k++)
         sigaction(signals[k], &before[k], NULL);
-    if (caught)
-        raise(caught);
-    if (status != GS_OK && !b->exit_status)
+    if (is_catching)
+        cli_descendants_release();
+    b->signal = caught;
+    if (status != GS_OK && !b->exit_status && !b->signal)
         fprintf(stderr, "gridstride: %s\n", gs_error_cause());
     gs_arena_free(&b->arena);
+    if (b->signal)
+        return EXIT_SIGNAL + b->signal;
     return status == GS_OK ? 0 : b->exit_status ? b->exit_status : EXIT_FAILED;
 }
 
@@ -55,7 +61,7 @@ gs_status cli_execute(cli_builder *b, const gs_strings *command) {
         return gs_fail(GS_ERROR_IO, "interrupted");
     GS_TRY(gs_command_start(command->items, b->log, &child));
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        kill(child, caught);
+        cli_descendants_signal(&b->descendants, caught);
     if (WIFSIGNALED(status))
         return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d", WTERMSIG(status));
     b->exit_status = WEXITSTATUS(status);

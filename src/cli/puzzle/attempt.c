@@ -6,13 +6,14 @@
 #include "cli/cli.h"
 #include "cli/observed.h"
 #include "cli/view.h"
+#include "report/verdict.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { SEEDS = 1000000, EXIT_TIMEOUT = 124 };
+enum { SEEDS = 1000000 };
 
 /* Warp instructions for one launch. Unlike a time, it is the same on a busy machine. */
 #define MOST_WORK "5000000"
@@ -115,9 +116,16 @@ static gs_status judge(puzzle_attempt *a, puzzle_round *r, const cli_observed *o
     if (o->status == EXIT_TIMEOUT)
         r->problem = gs_format(&a->arena, "It had not ended after %g s. --timeout gives it longer.",
                                o->target.timeout);
+    else if (!r->problem && o->target.signal)
+        r->problem = gs_format(&a->arena, "The process that ran it ended early, by a signal: %s.",
+                               strsignal(o->target.signal));
     else if (!r->problem && !r->trials[r->count - 1].has_ended)
         r->problem =
             gs_format(&a->arena, "The process that ran it ended early, with status %d.", o->status);
+    cli_add_gaps(o, &r->findings);
+    for (const report_reason *gap = r->findings.reasons; gap && !r->problem; gap = gap->next)
+        if (!gap->is_note)
+            r->problem = gs_format(&a->arena, "It was not checked in full: %s.", gap->message);
     GS_TRY(puzzle_tally(a, r, o->folder));
     r->passes = !r->problem && report_passes(&r->findings) && !r->findings.judged.findings;
     for (puzzle_trial *t = r->trials; t < r->trials + r->count; t++) {
@@ -142,7 +150,7 @@ static gs_status run_in(puzzle_attempt *a, puzzle_round *r, const char *folder, 
     gs_status status = judge(a, r, o, folder);
     if (status == GS_OK && draws && r->trials->printed && !o->target.signal)
         write_page(a, o->folder);
-    gs_directory_remove(o->folder);
+    cli_remove_journals(o);
     return status;
 }
 

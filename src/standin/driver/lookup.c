@@ -1,8 +1,12 @@
 /* Finding calls and errors by name. */
 #include "standin/driver/driver.h"
 
+#include "analysis/lifetime.h"
+
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { PER_THREAD = 2, LONGEST_NAME = 128 };
 
@@ -66,12 +70,22 @@ GS_API int cuGetProcAddress(const char *name, void **function, int version, uint
     return *function ? GSIM_OK : GSIM_NOT_FOUND;
 }
 
-/* NVIDIA's compilers ask for undocumented tables, and do without them. Its runtime cannot. */
+/* NVIDIA's compilers ask for undocumented tables, and do without them. Its runtime, static or
+ * shared, asks for this one when it starts, and then fails every call. */
 GS_API int cuGetExportTable(const void **table, const void *id) {
-    (void)id;
+    static const unsigned char runtimes_table[] = {0x6b, 0xd5, 0xfb, 0x6c, 0x5b, 0xf4, 0xe7, 0x4a,
+                                                   0x89, 0x87, 0xd9, 0x39, 0x12, 0xfd, 0x9d, 0xf9};
     if (table)
         *table = NULL;
-    return GSIM_NOT_SUPPORTED;
+    if (!id || memcmp(id, runtimes_table, sizeof runtimes_table) != 0)
+        return GSIM_NOT_SUPPORTED;
+    gs_private_process_note_runtime();
+    return rt_refuse(GSIM_NOT_SUPPORTED,
+                     "%s uses NVIDIA's own CUDA runtime, which cannot be simulated, so its CUDA "
+                     "calls fail. The real nvcc built it, or a library that it loads. Rebuild that "
+                     "from clean with `gridstride nvcc` in nvcc's place, or under `gridstride run "
+                     "-- make`",
+                     program_invocation_name);
 }
 
 /* clang-format off */
