@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, NUMBA_PATH, gridstride, run
+from cases import FULL, NUMBA_PATH, full_only_if, gridstride, run
 from reports import check, cited, marked, observed
 
 SCRIPTS = ROOT / "tests" / "scripts"
@@ -55,6 +55,27 @@ def test_findings_in_numba_kernels(numba):
     assert {f["variable"] for f in done.findings} == {"tile", "image", "sums"}
     assert "reads image[3][0]" in done.stderr and re.search(r"writes tile\[.\]\[", done.stderr)
     assert "cuda.syncthreads()" in done.stderr and "__syncthreads" not in done.stderr
+
+
+SAVED = {
+    "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "latin-1": lambda text: f"# coding: latin-1\n{text}".replace("\n\n", "\n\f\n").encode(
+        "latin-1"
+    ),
+    "cr-tabs": lambda text: text.replace("\n", "\r").replace("    ", "\t").encode(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_numba_script_as_people_save_it(numba, tmp_path, way):
+    full_only_if(way != "bom-crlf")
+    original, script = SCRIPTS / "numba_saved.py", tmp_path / "é saved.py"
+    script.write_bytes(SAVED[way](original.read_text("utf-8")))
+    done = check(script, **numba)
+    assert done.stdout.endswith("ran\n") and done.kinds == ["race"], done.stderr
+    (line,) = marked(original, "# race")
+    assert cited(done.findings[0], script) == {line + (way == "latin-1")}
+    assert done.findings[0]["locations"][0]["text"].endswith("# race")
 
 
 def test_pycuda_kernels_that_are_right(tmp_path):
@@ -121,6 +142,8 @@ SOURCES = {
     'S = """void k(int *x) {\n x[0] = 1; //here\n}"""',
     "after a comment and a macro": 'S = "/* a\\nb */" + r"""\n#define A \\\n  2\n'
     'void k(int *x) {\n x[A] = 1; //here\n}"""',
+    "a byte order mark": 'S = "\\ufeff" + """void k(int *x) {\n x[0] = 1; //here\n}"""'
+    '.replace("\\n", "\\r\\n")',
     "in a file": 'S = open(__file__[:-2] + "cu").read(); T = "user.cu"',
 }
 
@@ -132,6 +155,7 @@ def test_the_preprocessor_puts_each_line_where_it_was_written(tmp_path, name):
     script.write_text(SOURCES[name] + "\nM = mark(S, 'kernel.cu')[0]")
     names = {"mark": lines.mark, "__file__": str(script)}
     exec(compile(script.read_text(), script, "exec"), names)
+    assert "\ufeff" not in names["M"]
     (tmp_path / "marked.c").write_text(names["M"].replace("//here", "@ __FILE__ __LINE__"))
     path, line = re.search(
         r'@ "(.*)" (\d+)', run("cpp", "-P", tmp_path / "marked.c").stdout

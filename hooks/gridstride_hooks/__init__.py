@@ -26,7 +26,9 @@ ADAPTERS = {
     "numba.cuda.cudaimpl": ("for_numba", "adapt_arrays"),
     "numba.cuda.debuginfo": ("for_numba", "adapt_empty_tuples"),
     "numba.cuda.dispatcher": ("for_numba", "adapt_kernels"),
+    "numba.cuda.misc.firstlinefinder": ("for_numba", "adapt_line_finder"),
     "numba.cuda.target": ("for_numba", "adapt_wrapper"),
+    "numba.misc.firstlinefinder": ("for_numba", "adapt_line_finder"),
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),
     "torch.cuda": ("prebuilt", "adapt_torch"),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import tokenize
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -53,6 +54,27 @@ def adapt_empty_tuples(debuginfo: Any) -> None:
         if call["size"] == 0 and isinstance(call["lltype"], ir.ArrayType):
             call["lltype"], call["datamodel"] = ir.LiteralStructType([]), None
         return go_on()
+
+
+def adapt_line_finder(finder: Any) -> None:
+    """Asked for lines, Numba parses a function's source to see where it starts. That fails or warns
+    on much that Python runs: a byte order mark, a coding line, a nested function with a string at
+    the margin, a body that is only a docstring, or no file at all."""
+
+    def forgiving(original: Callable[[Any], int | None], below: int) -> Callable[[Any], int]:
+        def find(function: Any) -> int:
+            try:
+                line = original(function)
+            except (SyntaxError, ValueError, IndexError, tokenize.TokenError):
+                line = None
+            # The first line is the decorator's. Each statement has its own line in any case.
+            return line or int(function.__code__.co_firstlineno) + below
+
+        return find
+
+    for name, below in (("get_func_def_lineno", 1), ("get_func_body_first_lineno", 2)):
+        if hasattr(finder, name):
+            setattr(finder, name, forgiving(getattr(finder, name), below))
 
 
 def adapt_kernels(dispatcher: Any) -> None:
@@ -167,7 +189,8 @@ def adapt_nvrtc(nvrtc: Any) -> None:
     def _(call: Arguments, go_on: Callable[[], Any]) -> Any:
         if call["ltoir"]:
             return go_on()
-        text = call["src"].decode() if isinstance(call["src"], bytes) else call["src"]
+        source = call["src"]
+        text = source.decode(errors="replace") if isinstance(source, bytes) else source
         call["src"], note = lines.mark(text, call["name"])
         call["debug"] = call["debug"] or wants_debug_code()
         call["lineinfo"] = not call["debug"]

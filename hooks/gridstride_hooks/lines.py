@@ -61,7 +61,7 @@ def is_users(path: str) -> bool:
 def named_file(script: str, name: str) -> Iterator[Passage]:
     for path in dict.fromkeys(os.path.abspath(os.path.join(f, name)) for f in ("", script + "/..")):
         if os.path.isfile(path):
-            with open(path, errors="replace") as file:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
                 yield Passage(Place(path, 1), [key_of(line) for line in file])
 
 
@@ -189,6 +189,8 @@ def with_directives(rows: list[str], places: list[Place]) -> str:
 def mark(source: str, name: str, compiler: str | None = None) -> tuple[str, bytes]:
     """Returns the source with directives, and a note for its PTX. If the function that called the
     file `compiler` is a library's, the source is taken to be generated."""
+    # A byte order mark is legal only at the very start, where a directive is about to go.
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n")
     callers, frame = [], inspect.currentframe()
     while frame:
         callers.append(Place(frame.f_code.co_filename, frame.f_lineno))

@@ -10,8 +10,11 @@ enum { MAX_SOURCE_BYTES = 64 << 20, LONGEST_LINE = 240 };
 
 const char *report_line_of(gs_arena *arena, const char *text, int64_t line) {
     const char *c = line > 0 ? gs_skip_bom(text) : NULL;
-    for (; c && line > 1; line--)
-        c = strchr(c, '\n') ? strchr(c, '\n') + 1 : NULL;
+    for (; c && line > 1; line--) { /* compilers and Python end a line at a lone CR too */
+        c = strpbrk(c, "\r\n");
+        if (c)
+            c += c[0] == '\r' && c[1] == '\n' ? 2 : 1;
+    }
     size_t length = c ? strcspn(c, "\r\n") : 0;
     if (length <= LONGEST_LINE)
         return gs_substring(arena, c ? c : "", length);
