@@ -1,3 +1,4 @@
+#include "cli/build/build.h"
 #include "cli/cli.h"
 
 #include <stdio.h>
@@ -27,6 +28,17 @@ static void print_device(const char *name) {
     print_compiler(name);
 }
 
+static void print_mixture(void) {
+    gs_arena arena = {0};
+    cli_toolkit toolkit;
+    if (cli_toolkit_find(&arena, &toolkit) == GS_OK) {
+        const char *mixture = cli_toolkit_mixture(&arena, &toolkit);
+        if (mixture)
+            printf("%-8s warning: %s\n", "", mixture);
+    }
+    gs_arena_free(&arena);
+}
+
 int cli_devices(int argc, char **argv) {
     if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
         puts("Usage: gridstride devices\n\n"
@@ -45,6 +57,7 @@ int cli_devices(int argc, char **argv) {
             print_device(name);
     print_device("cpu");
     print_device("sim");
+    print_mixture();
 
     gs_device_info chosen = {sizeof chosen};
     if (gs_device_query(NULL, &chosen) != GS_OK) {

@@ -5,7 +5,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "cli/descendants.h"
+#include "jit/cache.h"
 #include "report/profile.h"
+
+#include <sys/stat.h>
 
 enum { DEFAULT_CAPABILITY = 75 };
 
@@ -82,11 +85,19 @@ gs_status cli_write_wrapper(gs_arena *arena, const char *folder, const char *sel
  * if that is not NULL. */
 gs_status cli_stand_in(gs_arena *arena, const cli_toolkit *toolkit);
 
-/* toolkit.c */
+/* toolkit.c. The first only looks, and the second also makes the likeness. */
+gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *toolkit);
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit);
+
+/* The first file that a pattern under `root` matches, or NULL. */
+const char *cli_first_match(gs_arena *arena, const char *root, const char *pattern);
 
 /* The NVIDIA libraries that need a GPU, as -l takes them, up to a NULL. */
 const char *cli_refused_library(int index);
+
+/* versions.c. If the toolkit's parts come from different releases, says so and how to mend it. NULL
+ * otherwise. */
+const char *cli_toolkit_mixture(gs_arena *arena, const cli_toolkit *toolkit);
 
 /* paths.c. nvcc runs its steps through a shell and cuts lists at commas, so it gets only paths that
  * neither can misread. These give the path itself where they can. */
@@ -98,8 +109,12 @@ gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
 gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
                            const char **plain);
 
-/* Makes `made`, which may be elsewhere, the file `path`. */
+/* Makes `made`, which may be elsewhere, the file `path`. A link is followed, and a device or a pipe
+ * is only written to. */
 gs_status cli_deliver(cli_builder *b, const char *made, const char *path);
+
+/* Whether the path leads to a device, a pipe or a socket. */
+bool cli_is_special(const char *path);
 const char *cli_base_name(const char *path);
 const char *cli_suffix(const char *path);
 
@@ -115,6 +130,19 @@ gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, co
 gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
                    const char *output);
 gs_status cli_job_run(cli_builder *b, const cli_job *job);
+
+/* What the host's preprocessor prints for -v, with the job's options, for "c" or "c++". */
+gs_status cli_describe_preprocessor(cli_builder *b, const cli_job *job, const char *language,
+                                    char **text);
+
+/* lookups.c. Lists where the job, which read these files, may have looked for headers. In both
+ * lists, a NUL follows each path. */
+gs_status cli_list_lookups(cli_builder *b, const cli_job *job, gs_blob files, gs_blob *lookups);
+
+/* Adds what is at each of those paths. False if a file there has changed since `since`, which may
+ * be NULL. */
+bool cli_digest_lookups(gs_digest *key, gs_blob lookups, const struct timespec *since);
+bool cli_has_changed(const char *path, const struct stat *info, const struct timespec *since);
 
 /* ptxas.c: gives each kernel its usage, or the reason why not. Its PTX is in the folder. */
 void cli_ask_ptxas(report_profile *p, const char *folder);

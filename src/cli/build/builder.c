@@ -31,6 +31,13 @@ gs_status cli_builder_open(cli_builder *b) {
     return gs_directory_temporary(b->scratch);
 }
 
+/* A mixed toolkit can do some jobs, so it is named only when the compiler has failed. */
+static void note_mixture(cli_builder *b) {
+    const char *mixture = cli_toolkit_mixture(&b->arena, &b->toolkit);
+    if (mixture)
+        fprintf(stderr, "gridstride: %s\n", mixture);
+}
+
 int cli_builder_close(cli_builder *b, gs_status status) {
     if (caught)
         cli_descendants_kill(&b->descendants);
@@ -43,6 +50,8 @@ int cli_builder_close(cli_builder *b, gs_status status) {
     b->signal = caught;
     if (status != GS_OK && !b->exit_status && !b->signal)
         fprintf(stderr, "gridstride: %s\n", gs_error_cause());
+    if (b->exit_status && !b->signal)
+        note_mixture(b);
     gs_arena_free(&b->arena);
     if (b->signal)
         return EXIT_SIGNAL + b->signal;

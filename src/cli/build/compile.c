@@ -47,7 +47,10 @@ static gs_strings start_command(cli_builder *b, const cli_job *job) {
 }
 
 static gs_status finish_command(cli_builder *b, gs_strings *command, const char *output) {
-    const char *made = !output || cli_is_plain(output) ? output : cli_scratch_path(b, ".out");
+    /* nvcc removes whatever is in an archive's place, even a device. */
+    bool is_direct = !output || (cli_is_plain(output) &&
+                                 !(gs_strings_has(command, "-lib") && cli_is_special(output)));
+    const char *made = is_direct ? output : cli_scratch_path(b, ".out");
     if (made)
         add(command, "-o", made);
     GS_TRY(cli_execute(b, command));
@@ -63,6 +66,20 @@ static gs_status start_compiling(cli_builder *b, const cli_job *job, const char 
         add(command, "-x", job->language);
     add(command, plain, NULL);
     return GS_OK;
+}
+
+gs_status cli_describe_preprocessor(cli_builder *b, const cli_job *job, const char *language,
+                                    char **text) {
+    const char *empty = cli_scratch_path(b, ".c");
+    gs_strings command = {&b->arena};
+    gs_strings_extend(&command, (const char *[]){"env", "LC_ALL=C", NULL});
+    gs_strings_extend(&command, start_command(b, job).items);
+    gs_strings_extend(&command, (const char *[]){"-E", "-x", language, empty, "-Xcompiler", "-v",
+                                                 "-o", cli_scratch_path(b, ".i"), NULL});
+    GS_TRY(gs_file_write(empty, "", 0));
+    gs_status status = cli_execute(b, &command);
+    b->exit_status = 0;
+    return status ? status : gs_file_read(&b->arena, b->log, PTX_MAX_BYTES, text, &(size_t){0});
 }
 
 /* The other kind of PTX is a convenience, so a build that fails only for that kind still stands. */

@@ -5,6 +5,7 @@
 #include "jit/cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -115,15 +116,36 @@ gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command
     return GS_OK;
 }
 
+bool cli_is_special(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
+/* Gives a link that leads nowhere its file, so that the link is followed and not replaced. */
+static gs_status create_if_absent(const char *path) {
+    if (access(path, F_OK) == 0)
+        return GS_OK;
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0)
+        return gs_fail(GS_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    close(file);
+    return GS_OK;
+}
+
 gs_status cli_deliver(cli_builder *b, const char *made, const char *path) {
     struct stat info;
     char *data;
     size_t size;
-    if (made == path || rename(made, path) == 0)
+    if (made == path || access(made, F_OK) != 0) /* as after --dryrun */
+        return GS_OK;
+    bool exists = lstat(path, &info) == 0;
+    if ((!exists || S_ISREG(info.st_mode)) && rename(made, path) == 0)
         return GS_OK;
     GS_TRY(gs_file_read(&b->arena, made, MAX_FILE_BYTES, &data, &size));
+    if (exists)
+        GS_TRY(create_if_absent(path));
     GS_TRY(gs_file_write(path, data, size));
-    if (stat(made, &info) == 0)
+    if (!cli_is_special(path) && stat(made, &info) == 0)
         chmod(path, info.st_mode & 0777);
     return GS_OK;
 }

@@ -1,9 +1,9 @@
 /* Building a program for `gridstride run`, and keeping it.
  *
- * One entry of the cache lists the files that the build read. Another, whose key has the contents
- * of those files, is the program. */
+ * One entry of the cache lists the files that the build read, and another the places where it
+ * looked for headers. A third, whose key has the contents of those files and what is at those
+ * places, is the program. */
 #include "cli/build/build.h"
-#include "jit/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@ static gs_digest key_of(const cli_builder *b, const char *const *words) {
     static const char *const variables[] = {
         "CPATH",        "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH",
         "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
-        "NVCC_CCBIN"};
+        "NVCC_CCBIN",   "INCLUDES",           "SYSTEM_INCLUDES"};
     char here[PATH_MAX];
     gs_digest key = b->toolkit.identity;
     gs_digest_bytes(&key, (int[]){b->capability, b->is_for_gpu, b->wants_both}, 3 * sizeof(int));
@@ -31,8 +31,8 @@ static gs_digest key_of(const cli_builder *b, const char *const *words) {
     return key;
 }
 
-/* `files` has a NUL after each name. False if one cannot be read, or has changed since `since`,
- * unless it is a copy that the build made in one of the cache's folders. */
+/* `files` has a NUL after each name. False if one cannot be read, or has changed since `since`.
+ */
 static bool add_contents(gs_digest *key, gs_blob files, const struct timespec *since) {
     for (const char *name = files.data; name < files.data + files.size; name += strlen(name) + 1) {
         gs_arena arena = {0};
@@ -45,10 +45,7 @@ static bool add_contents(gs_digest *key, gs_blob files, const struct timespec *s
         gs_arena_free(&arena);
         if (!is_read || stat(name, &info) != 0)
             return false;
-        if (since &&
-            (info.st_ctim.tv_sec != since->tv_sec ? info.st_ctim.tv_sec > since->tv_sec
-                                                  : info.st_ctim.tv_nsec > since->tv_nsec) &&
-            !strstr(name, ".d/"))
+        if (since && cli_has_changed(name, &info, since))
             return false;
     }
     return true;
@@ -141,11 +138,43 @@ static int open_entry(cli_builder *b, gs_digest key) {
                : -1;
 }
 
+static gs_digest key_of_lookups(gs_digest key) {
+    gs_digest_string(&key, "lookups");
+    return key;
+}
+
+/* The open program, or -1 if none is kept for things as they are now. */
+static int find_kept(cli_builder *b, gs_digest key) {
+    gs_digest state = key;
+    gs_blob files, lookups;
+    if (!gs_cache_read(&b->arena, key, &files) ||
+        !gs_cache_read(&b->arena, key_of_lookups(key), &lookups) ||
+        !add_contents(&state, files, NULL))
+        return -1;
+    cli_digest_lookups(&state, lookups, NULL);
+    return open_entry(b, state);
+}
+
+/* Keeps the program, if all that it depends on is known and has not changed since `began`. */
+static void keep(cli_builder *b, const cli_job *job, gs_digest key, gs_blob files,
+                 const struct timespec *began, gs_blob program) {
+    gs_digest state = key;
+    gs_blob lookups;
+    /* Nothing says which libraries the linker took from a folder of the user's. */
+    if (gs_strings_has(&job->linking, "-L") || gs_strings_has(&job->linking, "--library-path"))
+        return;
+    if (!gs_cache_path(&b->arena, key) || cli_list_lookups(b, job, files, &lookups) != GS_OK ||
+        !add_contents(&state, files, began) || !cli_digest_lookups(&state, lookups, began))
+        return;
+    gs_cache_write(&b->arena, state, program);
+    gs_cache_write(&b->arena, key_of_lookups(key), lookups);
+    gs_cache_write(&b->arena, key, files);
+}
+
 gs_status cli_build_program(cli_builder *b, const char *const *words, int *program) {
-    gs_digest key = key_of(b, words), contents = key;
-    gs_blob listed;
-    if (gs_cache_read(&b->arena, key, &listed) && add_contents(&contents, listed, NULL) &&
-        (*program = open_entry(b, contents)) >= 0)
+    gs_digest key = key_of(b, words);
+    *program = find_kept(b, key);
+    if (*program >= 0)
         return GS_OK;
 
     const char *output = cli_scratch_path(b, "");
@@ -160,13 +189,7 @@ gs_status cli_build_program(cli_builder *b, const char *const *words, int *progr
         return gs_fail(GS_ERROR_INVALID, "--nvcc-flags may not say what nvcc is to make, or where");
     GS_TRY(build(b, &job, output, &files));
     GS_TRY(gs_file_read(&b->arena, output, MAX_FILE_BYTES, &data, &size));
-    contents = key, listed = (gs_blob){files.data, files.length};
-    /* Nothing says which libraries the linker took from a folder of the user's. */
-    if (!gs_strings_has(&job.linking, "-L") && !gs_strings_has(&job.linking, "--library-path") &&
-        add_contents(&contents, listed, &began)) {
-        gs_cache_write(&b->arena, contents, (gs_blob){data, size});
-        gs_cache_write(&b->arena, key, listed);
-    }
+    keep(b, &job, key, (gs_blob){files.data, files.length}, &began, (gs_blob){data, size});
     *program = open(output, O_RDONLY | O_CLOEXEC);
     return *program >= 0 ? GS_OK
                          : gs_fail(GS_ERROR_IO, "cannot open %s: %s", output, strerror(errno));

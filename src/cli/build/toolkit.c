@@ -36,8 +36,7 @@ const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
 }
 
-/* The first file that a pattern under `root` matches, or NULL. */
-static const char *first_match(gs_arena *arena, const char *root, const char *pattern) {
+const char *cli_first_match(gs_arena *arena, const char *root, const char *pattern) {
     gs_text escaped = {arena};
     glob_t found;
     for (const char *c = root; *c; c++)
@@ -73,7 +72,7 @@ static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
         home ? gs_format(arena, "%s/bin/nvcc", home) : NULL,
         "nvcc",
         "/usr/local/cuda/bin/nvcc",
-        python ? first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc")
+        python ? cli_first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc")
                : NULL};
     for (size_t k = 0; k < (chosen ? 1 : GS_LENGTH(places)); k++)
         if ((chosen || places[k]) &&
@@ -99,7 +98,7 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
         "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
         "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
     const char *nvvm =
-        parent_of(arena, first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
+        parent_of(arena, cli_first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
     GS_TRY(cli_write_wrapper(arena, t->likeness, self));
     GS_TRY(gs_file_write_in(arena, t->likeness, "real/nvcc.profile", profile));
     GS_TRY(cli_link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
@@ -132,8 +131,8 @@ static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k, co
 static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     const char *folder = gs_format(arena, "%s/lib64", t->likeness);
     const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, t->runtime_directory);
-    const char *nvrtc = first_match(arena, t->libraries, "libnvrtc.so.13");
-    const char *builtins = first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
+    const char *nvrtc = cli_first_match(arena, t->libraries, "libnvrtc.so.13");
+    const char *builtins = cli_first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
     GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
                             gs_format(arena, "INPUT(\"%s\")\n", runtime)));
     GS_TRY(gs_file_write_in(arena, folder, "libcudart_static.a",
@@ -148,13 +147,13 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     if (nvrtc)
         GS_TRY(gs_file_write_in(arena, folder, "libnvrtc.so",
                                 gs_format(arena, "INPUT(\"%s\" \"%s\")\n", jit, nvrtc)));
-    if (first_match(arena, t->headers, "nvJitLink.h"))
+    if (cli_first_match(arena, t->headers, "nvJitLink.h"))
         GS_TRY(gs_file_write_in(arena, folder, "libnvJitLink.so",
                                 gs_format(arena, "INPUT(\"%s\")\n", jit)));
     GS_TRY(cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc));
     GS_TRY(cli_link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
     /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */
-    const char *curand = first_match(arena, t->libraries, "libcurand.so.10");
+    const char *curand = cli_first_match(arena, t->libraries, "libcurand.so.10");
     GS_TRY(cli_link_to(arena, folder, "libcurand.so.10", curand));
     for (size_t k = 0; k < GS_LENGTH(refused); k++)
         GS_TRY(
@@ -192,16 +191,17 @@ static void add_identity(gs_digest *digest, const char *path) {
                     3 * sizeof(int64_t));
 }
 
-gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
+gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *t) {
     char nvcc[PATH_MAX];
     const char *self;
     GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
     GS_TRY(find_nvcc(arena, t->runtime_directory, nvcc));
     t->root = parent_of(arena, parent_of(arena, nvcc));
     /* CUDA 13 is the first to keep Thrust in include/cccl. */
-    t->headers = parent_of(arena, first_match(arena, t->root, "{include,targets/*/include}/cccl"));
-    t->libraries =
-        parent_of(arena, first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
+    t->headers =
+        parent_of(arena, cli_first_match(arena, t->root, "{include,targets/*/include}/cccl"));
+    t->libraries = parent_of(
+        arena, cli_first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
     if (!t->headers || !t->libraries)
         return gs_fail(GS_ERROR_UNAVAILABLE,
                        "%s is not part of a whole CUDA 13 toolkit; run `make nvcc` in "
@@ -210,6 +210,13 @@ gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
     t->identity = (gs_digest){0};
     add_identity(&t->identity, self);
     add_identity(&t->identity, nvcc);
+    return gs_arena_status(arena);
+}
+
+gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
+    const char *self;
+    GS_TRY(cli_toolkit_find(arena, t));
+    GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
     GS_TRY(make_likeness(arena, t, self));
     return gs_arena_status(arena);
 }
