@@ -132,8 +132,8 @@ static void every_kind_of_event(void **state) {
     assert_false(gsim_allocate(&data, sizeof out, GSIM_DEVICE, 0));
     assert_false(gsim_launch(own, kernel,
                              &(gsim_config){{1, 1, 1}, {40, 1, 1}, .values = (void *[]){&data}}));
-    assert_false(
-        gsim_transfer(chief, &(gsim_copy){{out}, {data}, sizeof out, 1, 1, .blocks = true}));
+    assert_false(gsim_transfer(
+        chief, &(gsim_copy){{out}, {data}, sizeof out, 1, 1, .call = GSIM_CALL_COPY}));
     assert_false(gsim_free(data, 1 << GSIM_DEVICE, chief));
     sim_observe(NULL);
     for (uint32_t k = 0; k < GS_LENGTH(out); k++)

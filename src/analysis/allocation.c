@@ -50,12 +50,12 @@ chk_memory *chk_allocated(sim_allocation *a, bool is_new) {
     for (chk_memory *stale; (stale = overlapping(a->address, a->size));)
         forget(stale);
     chk_memory *m = a->observed = chk_allocate(1, sizeof *m);
-    bool is_blank = is_new && !a->name && (a->memory == GSIM_DEVICE || a->memory == GSIM_HEAP);
+    bool is_blank = is_new && sim_starts_undefined(a);
     chk_memory_open(m, a->address, a->size, !is_blank);
     m->allocation = a, m->kind = a->memory, m->name = a->name ? chk_format("%s", a->name) : NULL;
     m->number = is_new ? ++made : 0;
     m->is_hosts = sim_is_hosts(a);
-    m->can_be_guarded = m->is_hosts && a->address != (uintptr_t)a->bytes;
+    m->can_be_guarded = sim_is_guardable(a);
     chk_need(tsearch(m, &tree, sim_by_range));
     append(&live, m);
     return m;

@@ -1,4 +1,5 @@
-/* Calls that fail, launches among them, and allocations that are never freed. */
+#include "analysis/calls.h"
+
 #include "analysis/checks.h"
 
 /* Addresses differ from run to run, and a finding may not. */
@@ -15,25 +16,64 @@ static const char *without_addresses(const char *words) {
     return gs_text_string(&text);
 }
 
-void chk_report_failure(int code, const char *cause, chk_host_call *call) {
+/* For a failure whose cause has no advice of its own. */
+static const char *general_help(int code) {
+    switch (code) {
+    case GSIM_NOT_SUPPORTED:
+        return "this is a limit of the simulator, and says nothing against the program. What was "
+               "refused is not checked; docs/supported.md lists what the simulator has";
+    case GSIM_INVALID_PTX:
+        return "if ptxas accepts this code, this is a limit of the simulator, and says nothing "
+               "against the program";
+    case GSIM_NO_IMAGE: return "the simulator runs only PTX, so build the code from its source";
+    case GSIM_OUT_OF_MEMORY:
+        return "the simulated device has three quarters of this machine's memory; check a smaller "
+               "problem";
+    case GSIM_NOT_PERMITTED: return "a host function in a stream may not call CUDA";
+    default: return "check what every call returns; if this one is meant to fail, suppress it";
+    }
+}
+
+void chk_report_failure(int code, const char *cause, const char *help, chk_host_call *call) {
     chk_finding *f = call ? chk_count("api", call, NULL, (uintptr_t)code, 1) : NULL;
     if (!f || !chk_is_new(f))
         return;
     const char *function = chk_host_function(call);
-    bool launches = function && strstr(function, "Launch");
+    const bool launches = function && strstr(function, "Launch") && !strstr(function, "HostFunc");
+    const char *what = launches ? "a launch" : function ? function : "a call";
+    help = help ? help : general_help(code);
     chk_add_side(f, chk_host_trail(call), "%s",
                  *cause ? without_addresses(cause) : gsim_error_text(code));
     f->record.is_in_headers = false;
-    chk_publish(f,
-                chk_format("%s failed with %s",
-                           launches   ? "a launch"
-                           : function ? function
-                                      : "a call",
-                           gsim_error_name(code)),
-                launches
-                    ? "the kernel did not run; round the number of blocks up, and call "
-                      "cudaGetLastError after a launch"
-                    : "check what every call returns; if this one is meant to fail, suppress it");
+    chk_publish(f, chk_format("%s failed with %s", what, gsim_error_name(code)),
+                launches ? chk_format("the kernel did not run; %s", help) : help);
+}
+
+void chk_withdraw_failures(int code, chk_host_call *call, unsigned count) {
+    chk_finding *f = call ? chk_count("api", call, NULL, (uintptr_t)code, 0) : NULL;
+    if (f)
+        f->count -= count < f->count ? count : f->count;
+}
+
+const char *chk_explain_unpromised(chk_finding *f, const chk_work *work) {
+    const chk_unpromised wait = chk_unpromised_wait_for(work);
+    if (!wait.rule)
+        return NULL;
+    if (wait.call != work->call)
+        chk_add_note(f, chk_host_trail(wait.call), "this call does not count as a wait");
+    return wait.rule->help;
+}
+
+static const char *help_for_fault(int code) {
+    switch (code) {
+    case GSIM_STACK:
+        return "look for a recursion that does not end. The simulator allows a thread 4,096 calls "
+               "and 512 KiB of stack";
+    case GSIM_TIMEOUT: return "look for a loop that does not end, or allow more time";
+    case GSIM_OUT_OF_MEMORY:
+    case GSIM_NOT_SUPPORTED: return general_help(code);
+    default: return "as on a GPU, no later kernel runs until cudaDeviceReset";
+    }
 }
 
 void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what) {
@@ -45,7 +85,7 @@ void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what) {
     chk_add_side(f, trail, "%s %s", chk_name_of_lane(w, lane), without_addresses(what));
     f->record.finding.kernel = chk_block_of(w)->work->kernel, f->record.is_in_headers = false;
     chk_publish(f, chk_format("a launch failed with %s", gsim_error_name(code)),
-                "as on a GPU, no later kernel runs until cudaDeviceReset");
+                help_for_fault(code));
 }
 
 void chk_report_leaks(uint64_t earlier_allocations) {
@@ -64,6 +104,9 @@ void chk_report_leaks(uint64_t earlier_allocations) {
         chk_publish(f, chk_format("%s is never freed", chk_subject_of(NULL, m, NULL, 0).whole),
                     m->kind == GSIM_HEAP     ? "call free in a kernel"
                     : m->kind == GSIM_PINNED ? "call cudaFreeHost, or release its array"
-                                             : "call cudaFree, or release its array");
+                    : m->allocation->is_pooled
+                        ? "call cudaFreeAsync or cudaFree, or release its array. cudaDeviceReset "
+                          "does not free a pool's memory"
+                        : "call cudaFree, or release its array");
     }
 }

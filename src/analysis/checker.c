@@ -1,6 +1,7 @@
 /* The observer that hands each event to the checks. */
 #include "analysis/checks.h"
 #include "analysis/host_events.h"
+#include "analysis/pool.h"
 #include "analysis/race.h"
 #include "analysis/taint.h"
 #include "analysis/written.h"
@@ -42,6 +43,8 @@ static void check_piece(sim_warp *w, const sim_access *a, const sim_piece *piece
             chk_excuse_reads(m, a->addresses[lane], a->instruction->size);
         if (site->order)
             chk_communicate(w, site, a, piece);
+        if (m->allocated_in.time)
+            chk_check_pool_use(&v, piece->mask);
         if (m->is_hosts)
             chk_note_host_memory(&v, piece->mask);
     }

@@ -51,7 +51,6 @@ void chk_note_held_up(const sim_block *block);
 void chk_confirm_held_up(const sim_block *block);
 
 /* calls.c. Leaks are of the allocations after that many. */
-void chk_report_failure(int code, const char *cause, chk_host_call *call);
 void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what);
 void chk_report_leaks(uint64_t earlier_allocations);
 

@@ -3,6 +3,7 @@
  * Device memory is never mapped for the host. Managed and pinned pages are protected from the end
  * of the work that used them until the host has waited for it. A page that faults is opened, so
  * that the program goes on. */
+#include "analysis/calls.h"
 #include "analysis/checks.h"
 #include "analysis/race.h"
 
@@ -12,7 +13,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static chk_memory *guarded; /* those with guards, or with something touched */
+/* Each takes about two of the 65,530 mappings that Linux usually allows a process. */
+enum { MOST_GUARDED = 8192 };
+
+/* The allocations that running work has touched; and those with guards, oldest first. */
+static TAILQ_HEAD(, chk_memory) touched = TAILQ_HEAD_INITIALIZER(touched);
+static TAILQ_HEAD(, chk_memory) guarded = TAILQ_HEAD_INITIALIZER(guarded);
+static int guarded_count;
+
 static struct sigaction earlier;
 static uint64_t opened_low, opened_high; /* the latest run of device pages that were opened */
 
@@ -41,19 +49,52 @@ static void apply(const chk_memory *m) {
     }
 }
 
+static bool is_touched(const chk_memory *m) {
+    return m->touched[0].work || m->touched[1].work;
+}
+
+static void forget_touches(chk_memory *m) {
+    if (is_touched(m))
+        TAILQ_REMOVE(&touched, m, among_touched);
+    m->touched[0].work = NULL;
+    m->touched[1].work = NULL;
+}
+
+/* Lifts the guards of the work that the host has waited for, or with `all`, every one. */
+static void lift(chk_memory *m, bool all) {
+    const int before = m->guard_count;
+    m->guard_count = 0;
+    for (int k = 0; !all && k < before; k++)
+        if (!chk_host_knows(m->guards[k].work))
+            m->guards[m->guard_count++] = m->guards[k];
+    if (m->guard_count != before)
+        apply(m);
+    if (m->guard_count || !m->guards)
+        return;
+    free(m->guards);
+    m->guards = NULL;
+    TAILQ_REMOVE(&guarded, m, among_guarded);
+    guarded_count--;
+}
+
 void chk_note_touch(chk_memory *m, const chk_work *work, uint64_t low, uint64_t high,
                     bool is_write) {
     chk_guard *g = &m->touched[is_write];
-    if (!m->guards) {
-        m->guards = chk_allocate(CHK_GUARDS, sizeof *m->guards);
-        m->next_guarded = guarded, guarded = m;
-    }
+    if (!is_touched(m))
+        TAILQ_INSERT_TAIL(&touched, m, among_touched);
     *g = (chk_guard){g->work && g->low < low ? g->low : low,
                      g->work && g->high > high ? g->high : high, work, is_write};
 }
 
 /* Later work in one stream stands for the earlier. When there is no room, the oldest goes. */
 static bool add_guard(chk_memory *m, chk_guard added) {
+    if (!m->guards) {
+        if (guarded_count == MOST_GUARDED)
+            lift(TAILQ_FIRST(&guarded), true);
+        m->guards = chk_allocate(CHK_GUARDS, sizeof *m->guards);
+        TAILQ_INSERT_TAIL(&guarded, m, among_guarded);
+        guarded_count++;
+    }
     for (chk_guard *g = m->guards; g < m->guards + m->guard_count; g++) {
         if (g->low == added.low && g->high == added.high && g->is_written == added.is_written &&
             g->work->stream == added.work->stream) {
@@ -76,40 +117,33 @@ static void close_opened(void) {
 
 void chk_raise_guards(void) {
     close_opened();
-    if (guarded)
+    if (!TAILQ_EMPTY(&touched) || guarded_count)
         chk_catch_faults();
-    for (chk_memory *m = guarded; m; m = m->next_guarded) {
+    while (!TAILQ_EMPTY(&touched)) {
+        chk_memory *m = TAILQ_FIRST(&touched);
         bool has_changed = false;
-        for (int k = 0; k < 2; m->touched[k++].work = NULL)
+        for (int k = 0; k < 2; k++)
             if (m->touched[k].work && !chk_host_knows(m->touched[k].work))
                 has_changed |= add_guard(m, m->touched[k]);
-        if (has_changed)
+        forget_touches(m);
+        if (has_changed || m->has_open_pages)
             apply(m);
+        m->has_open_pages = false;
     }
 }
 
 void chk_lift_guards(bool all) {
-    for (chk_memory **link = &guarded, *m; (m = *link);) {
-        int before = m->guard_count;
-        m->guard_count = 0;
-        for (int k = 0; !all && k < before; k++)
-            if (!chk_host_knows(m->guards[k].work))
-                m->guards[m->guard_count++] = m->guards[k];
-        if (m->guard_count != before)
-            apply(m);
-        if (m->guard_count || (!all && (m->touched[0].work || m->touched[1].work))) {
-            link = &m->next_guarded;
-            continue;
-        }
-        free(m->guards);
-        m->guards = NULL, m->touched[0].work = m->touched[1].work = NULL, *link = m->next_guarded;
+    while (all && !TAILQ_EMPTY(&touched))
+        forget_touches(TAILQ_FIRST(&touched));
+    for (chk_memory *m = TAILQ_FIRST(&guarded), *next; m; m = next) {
+        next = TAILQ_NEXT(m, among_guarded);
+        lift(m, all);
     }
 }
 
 void chk_drop_guards(chk_memory *m) {
-    m->guard_count = 0, m->touched[0].work = m->touched[1].work = NULL;
-    if (m->guards)
-        chk_lift_guards(false);
+    forget_touches(m);
+    lift(m, true);
 }
 
 /* The cell of an access to that byte which the host has not waited for. */
@@ -140,10 +174,12 @@ static void report_unsynchronised(const chk_memory *m, uint64_t address, uint32_
     chk_add_access(f, cell, byte, true);
     f->record.finding.kernel = chk_works[s->work]->kernel, f->record.is_in_headers = false;
     chk_add_subject(f, &subject);
+    const char *help = chk_explain_unpromised(f, chk_works[s->work]);
     chk_publish(f,
                 chk_format("the host uses %s before it has waited for the device", subject.whole),
-                "launches and asynchronous copies return at once; call cudaDeviceSynchronize or "
-                "cudaStreamSynchronize first");
+                help ? help
+                     : "launches and asynchronous copies return at once; call "
+                       "cudaDeviceSynchronize or cudaStreamSynchronize first");
 }
 
 static void report_unmapped(const chk_memory *m, uint64_t address, chk_host_call *call) {
@@ -167,8 +203,8 @@ static void report_unmapped(const chk_memory *m, uint64_t address, chk_host_call
 }
 
 /* A fault does not say portably whether it was a write. But one that comes again, once the page can
- * be read, was. A stream's callback has no `call`, and may use what came before it. */
-static void resume(uint64_t address, chk_host_call *call, const chk_memory *m) {
+ * be read, was. The simulator's own threads have no `call`. */
+static void resume(uint64_t address, chk_host_call *call, chk_memory *m) {
     static _Thread_local uint64_t readable;
     bool is_mapped = m->is_hosts && !m->is_freed && page_of(address) - m->start < m->size;
     bool is_write = readable == address;
@@ -182,6 +218,7 @@ static void resume(uint64_t address, chk_host_call *call, const chk_memory *m) {
         opened_high = page_of(address) + (uint64_t)getpagesize();
     }
     readable = is_mapped && !cell && !is_write ? address : 0;
+    m->has_open_pages = true;
     protect(address, address + 1, readable ? PROT_READ : PROT_READ | PROT_WRITE);
     chk_flush_findings();
 }
@@ -190,10 +227,9 @@ static void resume(uint64_t address, chk_host_call *call, const chk_memory *m) {
 static bool handle(uint64_t address, const ucontext_t *context) {
     sim_host_stack stack;
     CHK_BEGIN(false);
-    const chk_memory *m =
-        sim_observing && sim_observing->guards_memory && sim_is_device_address(address)
-            ? chk_memory_near(address)
-            : NULL;
+    chk_memory *m = sim_observing && sim_observing->guards_memory && sim_is_device_address(address)
+                        ? chk_memory_near(address)
+                        : NULL;
     if (!m)
         return false;
 #ifdef __x86_64__

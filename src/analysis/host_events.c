@@ -1,20 +1,44 @@
 #include "analysis/host_events.h"
 
+#include "analysis/calls.h"
 #include "analysis/checks.h"
+#include "analysis/copies.h"
+#include "analysis/pool.h"
 #include "analysis/written.h"
 
-static int running; /* launches */
+static int running;               /* launches */
+static sim_point latest_callback; /* that has begun */
+
+/* Work that the simulator cannot do might have written anything. What then looks undefined is not
+ * the program's fault. The check fails anyway. */
+static void presume_written(void) {
+    for (chk_memory *m = chk_first_allocation(); m; m = m->later)
+        if (m->undefined_chunks)
+            chk_reset_written(m, true);
+}
 
 void chk_on_kernel(void *self, const char *symbol, const char *refusal) {
     (void)self;
     CHK_BEGIN();
     chk_note_kernel(symbol, refusal, false);
+    if (refusal)
+        presume_written();
 }
 
-void chk_on_failure(void *self, int code, const char *cause, const sim_host_stack *host) {
+void chk_on_failure(void *self, int code, const char *cause, const char *help,
+                    const sim_host_stack *host) {
     (void)self;
     CHK_BEGIN();
-    chk_report_failure(code, cause, chk_host_call_at(host));
+    chk_report_failure(code, cause, help, chk_host_call_at(host));
+    if (code == GSIM_NOT_SUPPORTED)
+        presume_written();
+    chk_flush_findings();
+}
+
+void chk_on_polled(void *self, unsigned failures, const sim_host_stack *host) {
+    (void)self;
+    CHK_BEGIN();
+    chk_withdraw_failures(GSIM_NOT_READY, chk_host_call_at(host), failures);
     chk_flush_findings();
 }
 
@@ -41,8 +65,11 @@ void chk_on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
         return;
     a->observed = NULL, a->is_doomed = true;
     m->freed = m->freed.by_host ? m->freed : moment_of(host, a);
+    if (m->freed_in.stream)
+        chk_check_queued_free(m);
     chk_drop_guards(m);
     chk_freed(m);
+    chk_flush_findings();
 }
 
 void chk_forget(void) {
@@ -53,32 +80,20 @@ void chk_forget(void) {
     chk_streams_forget();
 }
 
-static void check_copied(chk_work *work, chk_memory *m, chk_site *site, uint64_t address,
-                         uint64_t size) {
-    chk_visit v = {m, site, work};
-    v.stamp =
-        chk_stamp_for((chk_stamp){chk_now, 0, work->first_block, site->number, work->number}, 0);
-    chk_check_range(&v, address, size);
-}
-
-/* A callback may tell the host of all that came before it. */
 void chk_on_submit(void *self, sim_point point, const sim_work *work, const sim_host_stack *host) {
     (void)self;
     CHK_BEGIN();
     if (!running && chk_streams_are_full())
         chk_forget();
     chk_host_call *call = chk_host_call_at(host ? host : &(sim_host_stack){0});
+    chk_step step = chk_streams_submit(point, call, work->rule);
+    if (work->allocated)
+        chk_record_of(work->allocated)->allocated_in = step;
     chk_memory *freed = work->freed ? work->freed->observed : NULL;
-    chk_streams_submit(point, call, work->launch || work->copy);
-    if (work->calls_host) {
-        chk_streams_order((sim_point){0}, point);
-        chk_lift_guards(false);
-    }
-    if (freed)
+    if (freed) {
         freed->freed.by_host = call;
-    if (freed && freed->first_with_history)
-        check_copied(chk_work_begin(point, 1), freed, chk_copy_site(call, SIM_WRITES, true),
-                     freed->start, freed->size);
+        freed->freed_in = point;
+    }
 }
 
 void chk_on_order(void *self, sim_point at, sim_point point) {
@@ -91,42 +106,39 @@ void chk_on_order(void *self, sim_point at, sim_point point) {
         chk_lift_guards(false);
 }
 
-/* All that follows a copy which the host waits for comes after it, so it needs no history. */
-static void copy_side(chk_work *work, const gsim_copy *copy, chk_memory *m, uint64_t address,
-                      uint8_t access) {
-    if (!m || (copy->blocks && !m->first_with_history))
-        return;
-    check_copied(work, m, chk_copy_site(work->call, access, false), address, copy->width);
-    if (m->can_be_guarded && !copy->blocks)
-        chk_note_touch(m, work, address, address + copy->width, access == SIM_WRITES);
+bool chk_on_host_knows(void *self, sim_point point) {
+    (void)self;
+    return chk_has_failed || chk_host_knows_point(point);
 }
 
-static chk_memory *memory_of_side(const gsim_side *side) {
-    sim_allocation *a = sim_allocation_at((uintptr_t)side->data);
-    chk_memory *m = a ? chk_record_of(a) : NULL;
-    sim_allocation_release(a);
-    return m;
+void chk_on_unpromised(void *self, sim_point point, const sim_wait_rule *rule,
+                       const sim_host_stack *host) {
+    (void)self;
+    CHK_BEGIN();
+    if (host)
+        chk_note_unpromised(point, (chk_unpromised){.call = chk_host_call_at(host), .rule = rule});
+}
+
+/* Once it runs, a callback may tell the rest of the host of all that came before it. */
+void chk_on_callback(void *self, sim_point point) {
+    (void)self;
+    CHK_BEGIN();
+    latest_callback = point;
+    chk_streams_order((sim_point){0}, point);
+    chk_lift_guards(false);
+}
+
+void chk_on_late_source(void *self, sim_point point) {
+    (void)self;
+    CHK_BEGIN();
+    chk_report_late_source(chk_call_at(point), chk_call_at(latest_callback));
+    chk_flush_findings();
 }
 
 void chk_on_copy(void *self, sim_point point, const gsim_copy *copy) {
     (void)self;
     CHK_BEGIN();
-    chk_memory *to = memory_of_side(&copy->to),
-               *from = copy->is_fill ? NULL : memory_of_side(&copy->from);
-    chk_work *work = chk_work_begin(point, 1);
-    for (size_t k = 0; k < copy->slices * copy->rows; k++) {
-        size_t slice = k / copy->rows, row = k % copy->rows;
-        uint64_t target =
-            (uintptr_t)copy->to.data + slice * copy->to.slice_pitch + row * copy->to.row_pitch;
-        uint64_t source = (uintptr_t)copy->from.data + slice * copy->from.slice_pitch +
-                          row * copy->from.row_pitch;
-        copy_side(work, copy, from, source, SIM_READS);
-        copy_side(work, copy, to, target, SIM_WRITES);
-        if (to && from && from->undefined_chunks)
-            chk_copy_written(to, target, from, source, copy->width);
-        else if (to)
-            chk_define(to, target, copy->width);
-    }
+    chk_check_copy(point, copy);
     chk_raise_guards();
     chk_flush_findings();
 }

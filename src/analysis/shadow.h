@@ -4,6 +4,8 @@
 
 #include "analysis/streams.h"
 
+#include <sys/queue.h>
+
 enum { CHK_CHUNK_BITS = 10, CHK_CHUNK = 1 << CHK_CHUNK_BITS, CHK_GUARDS = 16 };
 
 /* A granule's history is its latest plain write, two reads, and two atomic writes. */
@@ -51,13 +53,16 @@ typedef struct chk_memory {
     const char *name;
     uint64_t number;
     chk_moment allocated, freed;
+    chk_step allocated_in; /* its stream, if it is from a pool */
+    sim_point freed_in;    /* if a free of it has been queued */
     bool is_freed, is_hosts, can_be_guarded;
     struct chk_memory *earlier, *later; /* among the live, or among the freed */
 
     /* Of one that the host can use. The first two are for the work at hand: read, and written. */
     chk_guard touched[2], *guards;
     int guard_count;
-    struct chk_memory *next_guarded;
+    bool has_open_pages; /* a fault has opened one that a guard covers */
+    TAILQ_ENTRY(chk_memory) among_touched, among_guarded;
 } chk_memory;
 
 /* shadow.c */

@@ -102,6 +102,23 @@ void chk_define_lanes(chk_memory *m, const sim_access *a, uint32_t mask) {
     }
 }
 
+bool chk_find_undefined(const chk_memory *m, uint64_t address, uint64_t size, uint64_t *first) {
+    const uint64_t end = address + size;
+    for (uint64_t word = address & ~3ULL; m->undefined_chunks && word < end;) {
+        if (is_defined(m, chk_chunk_at(m, word))) {
+            word += CHK_CHUNK - chk_within_chunk(m, word);
+            continue;
+        }
+        unsigned bytes = entry_at(m, word) & bytes_within(word, address, end);
+        if (bytes) {
+            *first = word + (unsigned)__builtin_ctz(bytes);
+            return true;
+        }
+        word += 4;
+    }
+    return false;
+}
+
 uint32_t chk_undefined_lanes(const chk_memory *m, const sim_access *a, uint32_t mask) {
     uint32_t lanes = 0, size = a->instruction->size;
     if (!m->undefined_chunks ||

@@ -9,6 +9,9 @@ void chk_define(chk_memory *m, uint64_t address, uint64_t size);
 void chk_copy_written(chk_memory *to, uint64_t to_address, const chk_memory *from,
                       uint64_t from_address, uint64_t size);
 
+/* Whether the range has an undefined byte, and the address of the first. */
+bool chk_find_undefined(const chk_memory *m, uint64_t address, uint64_t size, uint64_t *first);
+
 /* The lanes that have an undefined byte. */
 uint32_t chk_undefined_lanes(const chk_memory *m, const sim_access *a, uint32_t mask);
 void chk_define_lanes(chk_memory *m, const sim_access *a, uint32_t mask);

@@ -68,7 +68,7 @@ static int set_context(void *context) {
 }
 
 static int synchronize(void) {
-    return gsim_stream_wait(NULL, true);
+    return gsim_device_wait(GSIM_CALL_WAIT_ALL);
 }
 
 static int stream_create(void **stream, unsigned flags) {
@@ -143,9 +143,11 @@ static int allocate(void **data, size_t bytes) {
     return gsim_allocate(data, bytes, GSIM_DEVICE, 0);
 }
 
-static int allocate_in_order(void **data, size_t bytes, void *pool, void *stream) {
-    (void)pool, (void)stream;
-    return allocate(data, bytes);
+static int allocate_in_order(void **data, size_t bytes, void *pool, void *handle) {
+    gsim_stream *stream;
+    int result = gsim_stream_find(handle, &stream);
+    (void)pool;
+    return result ? result : gsim_allocate_in_order(data, bytes, stream);
 }
 
 static int free_in_order(void *data, void *handle) {

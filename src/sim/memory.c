@@ -1,5 +1,6 @@
 #include "base/integer.h"
 #include "sim/observer.h"
+#include "sim/storage.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -7,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GAP = 1 << 20, REMEMBERED = 1024, NEAR_HOST = 4096, HUGE_BYTES = 4 << 20 };
+enum { GAP = 1 << 20, REMEMBERED = 1024, PACKED_SHARE = 8 };
 #define MOST_RESERVED ((uint64_t)1 << 43)
 #define LEAST_RESERVED ((uint64_t)1 << 28)
 
@@ -15,11 +16,17 @@ typedef struct range {
     uint64_t address, size;
 } range;
 
+/* Part of the reserved addresses. */
+typedef struct zone {
+    uint64_t start, end, next;
+} zone;
+
 _Atomic uint64_t sim_free_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *table; /* a tree of allocations */
 static _Atomic uint64_t reserved_start, reserved_end;
-static uint64_t next_address, used_bytes, heap_bytes;
+static zone main_zone, packed_zone;
+static uint64_t used_bytes, heap_bytes;
 static range freed[REMEMBERED];
 
 int sim_by_range(const void *x, const void *y) {
@@ -43,34 +50,38 @@ void gsim_memory_info(size_t *unused, size_t *total) {
     pthread_mutex_unlock(&lock);
 }
 
-/* Addresses go round the reserved range, so that a stale pointer stays invalid for long. */
-static uint64_t find_room(uint64_t size, uint64_t gap) {
+static void reserve_addresses(void) {
     for (uint64_t bytes = MOST_RESERVED; !reserved_end && bytes >= LEAST_RESERVED; bytes /= 2) {
         void *start =
             mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start != MAP_FAILED) {
-            reserved_start = next_address = (uintptr_t)start;
-            reserved_end = reserved_start + bytes;
-        }
+        if (start == MAP_FAILED)
+            continue;
+        reserved_start = (uintptr_t)start;
+        reserved_end = reserved_start + bytes;
+        uint64_t border = reserved_end - bytes / PACKED_SHARE;
+        main_zone = (zone){.start = reserved_start, .end = border, .next = reserved_start};
+        packed_zone = (zone){.start = border, .end = reserved_end, .next = border};
     }
+}
+
+/* Addresses go round the zone, so that a stale pointer stays invalid for long. */
+static uint64_t find_room(zone *z, uint64_t size, uint64_t gap) {
+    reserve_addresses();
     uint64_t span = gs_round_up((int64_t)size, GAP) + 2 * gap + GAP;
     for (int laps = 0; laps < 2;) {
-        const sim_allocation *obstacle = overlapping(next_address, span);
-        if (next_address + span > reserved_end) {
-            next_address = reserved_start, laps++;
+        const sim_allocation *obstacle = overlapping(z->next, span);
+        if (z->next + span > z->end) {
+            z->next = z->start;
+            laps++;
         } else if (obstacle) {
-            next_address = obstacle->address + obstacle->size;
+            z->next = obstacle->address + obstacle->size;
         } else {
-            uint64_t address = gs_round_up((int64_t)(next_address + gap), GAP);
-            next_address = address + size + gap - GAP;
+            uint64_t address = gs_round_up((int64_t)(z->next + gap), GAP);
+            z->next = address + size + gap - GAP;
             return address;
         }
     }
     return 0;
-}
-
-static bool is_mapped(const sim_allocation *a) {
-    return a->memory == GSIM_MANAGED || a->memory == GSIM_PINNED || a->size >= HUGE_BYTES;
 }
 
 static bool is_guarded(void) {
@@ -79,48 +90,46 @@ static bool is_guarded(void) {
 
 static uint64_t find_address(const sim_allocation *a) {
     bool is_wide = is_guarded() && a->memory != GSIM_HEAP;
-    uint64_t address = is_wide ? find_room(a->size, sim_wide_gap(a->size)) : 0;
-    return address ? address : find_room(a->size, GAP);
+    uint64_t address = is_wide ? find_room(&main_zone, a->size, sim_wide_gap(a->size)) : 0;
+    return address ? address : find_room(&main_zone, a->size, GAP);
 }
 
 /* Gives the host a view of its own, among the device's addresses. */
-static bool map_twice(sim_allocation *a) {
-    size_t size = a->size + NEAR_HOST;
-    int file = memfd_create("gridstride", MFD_CLOEXEC), both = PROT_READ | PROT_WRITE;
-    void *view = (void *)find_address(a);
-    void *bytes = view && file >= 0 && ftruncate(file, (off_t)size) == 0
-                      ? mmap(NULL, size, both, MAP_SHARED, file, 0)
-                      : MAP_FAILED;
-    if (bytes != MAP_FAILED && mmap(view, size, both, MAP_SHARED | MAP_FIXED, file, 0) == view)
-        a->bytes = bytes, a->address = (uintptr_t)view;
-    else if (bytes != MAP_FAILED)
-        munmap(bytes, size);
-    if (file >= 0)
-        close(file);
-    return a->bytes != NULL;
+static bool take_guardable(sim_allocation *a) {
+    if (sim_storage_has_room_to_map()) {
+        a->address = find_address(a);
+        return a->address && sim_storage_map_twice(a);
+    }
+    a->address = find_room(&packed_zone, a->size, GAP);
+    return a->address &&
+           sim_storage_pack(a, packed_zone.start, packed_zone.end - packed_zone.start);
 }
 
-static void *take_bytes(const sim_allocation *a) {
-    if (a->memory == GSIM_REGISTERED)
-        return (void *)a->address;
-    if (!is_mapped(a))
-        return calloc(1, a->size);
-    void *bytes =
-        mmap(NULL, a->size + NEAR_HOST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes != MAP_FAILED && a->size >= HUGE_BYTES)
-        madvise(bytes, a->size, MADV_HUGEPAGE);
-    return bytes == MAP_FAILED ? NULL : bytes;
+/* Gives the allocation its bytes and its address. */
+static bool take_storage(sim_allocation *a) {
+    if (a->memory == GSIM_REGISTERED) {
+        a->bytes = (char *)a->address;
+        return true;
+    }
+    if (is_guarded() && sim_is_hosts(a) && take_guardable(a))
+        return true;
+    if (!sim_storage_take(a, sim_gives_only_promises() && sim_starts_undefined(a)))
+        return false;
+    a->address = sim_is_hosts(a) ? (uintptr_t)a->bytes : find_address(a);
+    return a->address != 0;
 }
 
 static void destroy(sim_allocation *a) {
-    if (sim_is_hosts(a) && a->bytes && a->address != (uintptr_t)a->bytes)
-        (void)mmap((void *)a->address, a->size + NEAR_HOST, PROT_NONE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
-    if (a->memory != GSIM_REGISTERED && a->bytes && is_mapped(a))
-        munmap(a->bytes, a->size + NEAR_HOST);
-    else if (a->memory != GSIM_REGISTERED)
-        free(a->bytes);
+    sim_storage_release(a);
     free(a);
+}
+
+sim_memory_class sim_class_of(const sim_allocation *a) {
+    if (!a)
+        return SIM_PAGEABLE;
+    if (sim_is_hosts(a))
+        return a->memory == GSIM_MANAGED ? SIM_MANAGED : SIM_PINNED;
+    return a->is_pooled ? SIM_POOL_MEMORY : SIM_DEVICE_MEMORY;
 }
 
 void sim_allocation_release(sim_allocation *a) {
@@ -158,11 +167,7 @@ static int place(sim_allocation *a) {
     if (a->size > room)
         return sim_fail(GSIM_OUT_OF_MEMORY,
                         "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
-    if (!(is_guarded() && sim_is_hosts(a) && a->memory != GSIM_REGISTERED && map_twice(a))) {
-        a->bytes = take_bytes(a);
-        a->address = !a->bytes ? 0 : sim_is_hosts(a) ? (uintptr_t)a->bytes : find_address(a);
-    }
-    sim_allocation **node = a->address ? tsearch(a, &table, sim_by_range) : NULL;
+    sim_allocation **node = take_storage(a) ? tsearch(a, &table, sim_by_range) : NULL;
     if (!node || *node != a)
         return sim_fail_memory();
     count(a, 1);
@@ -174,9 +179,14 @@ int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
     sim_allocation *a = malloc(sizeof *a);
     if (!a)
         return sim_fail_memory();
-    *a = (sim_allocation){wanted->address,     wanted->size,   NULL,
-                          wanted->memory,      wanted->flags,  wanted->name,
-                          wanted->is_constant, .references = 1};
+    *a = (sim_allocation){.address = wanted->address,
+                          .size = wanted->size,
+                          .memory = wanted->memory,
+                          .flags = wanted->flags,
+                          .name = wanted->name,
+                          .is_constant = wanted->is_constant,
+                          .is_pooled = wanted->is_pooled,
+                          .references = 1};
     pthread_mutex_lock(&lock);
     int result = place(a);
     pthread_mutex_unlock(&lock);
@@ -235,7 +245,7 @@ void sim_free_all(void) {
         if (!a)
             return;
         address = a->address + a->size;
-        if (!a->name)
+        if (!a->name && !(a->flags & GSIM_OUTLIVES_RESET))
             sim_free(a);
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it
         sim_allocation_release(a);
@@ -276,7 +286,7 @@ const char *sim_describe_miss(gs_arena *arena, uint64_t address, uint64_t start,
 }
 
 static const char *describe(gs_arena *arena, uint64_t address) {
-    uint64_t reach = sim_is_device_address(address) ? GAP / 2 : NEAR_HOST / 2;
+    uint64_t reach = sim_is_device_address(address) ? GAP / 2 : SIM_HOST_PADDING / 2;
     if (address < reach)
         return address ? "which is near a null pointer" : "a null pointer";
     const sim_allocation *near = overlapping(address, 1);

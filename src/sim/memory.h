@@ -4,8 +4,18 @@
 
 #include "base/arena.h"
 #include "sim/model.h"
+#include "sim/wait_rules.h"
 
 #include <stdatomic.h>
+
+/* Where an allocation's bytes are: see storage.c. */
+typedef enum sim_storage {
+    SIM_BORROWED, /* the program's own, or none yet */
+    SIM_ON_HEAP,
+    SIM_MAPPED,
+    SIM_MAPPED_TWICE,
+    SIM_PACKED
+} sim_storage;
 
 /* Device memory has addresses that are reserved but not mapped, with wide gaps between them, and
  * they are not used again soon. Its bytes live elsewhere, until the last reference is gone, so that
@@ -17,6 +27,8 @@ typedef struct sim_allocation {
     unsigned flags;
     const char *name; /* of a module's variable, which only its program may free */
     bool is_constant;
+    bool is_pooled; /* cudaMallocAsync made it */
+    sim_storage storage;
     atomic_bool is_doomed; /* someone has undertaken to free it */
     atomic_int references;
     void *observed; /* the observer's own */
@@ -26,12 +38,27 @@ static inline bool sim_is_hosts(const sim_allocation *a) {
     return a->memory >= GSIM_MANAGED && a->memory <= GSIM_REGISTERED;
 }
 
-/* Allocates as `wanted` says, zeroed; its `address` counts only for registered memory. The table
- * holds the one reference. */
+static inline bool sim_starts_undefined(const sim_allocation *a) {
+    return !a->name && (a->memory == GSIM_DEVICE || a->memory == GSIM_HEAP);
+}
+
+/* Whether the host's view of it can be protected while the device's is not. It may be NULL. */
+static inline bool sim_is_guardable(const sim_allocation *a) {
+    return a && (a->storage == SIM_MAPPED_TWICE || a->storage == SIM_PACKED);
+}
+
+/* NULL stands for memory that is in no allocation. */
+sim_memory_class sim_class_of(const sim_allocation *a);
+
+/* How many allocations are guardable. */
+size_t sim_guardable_count(void);
+
+/* Allocates as `wanted` says; its `address` counts only for registered memory. The bytes are zero,
+ * or for a checker, poisoned if CUDA leaves them undefined. The table holds the one reference. */
 int sim_allocate(const sim_allocation *wanted, sim_allocation **made);
 void sim_free(sim_allocation *allocation);
 
-/* Frees all but modules' variables. */
+/* Frees all but modules' variables, and memory that outlives a reset. */
 void sim_free_all(void);
 
 /* With a new reference, or NULL. */

@@ -16,7 +16,8 @@ enum { LIMIT_HEAP = 2, LIMIT_COUNT = 7 };
 sim_settings sim;
 
 /* By cudaLimit. Only the heap's limit binds; the simulator has room beyond the others. */
-static _Atomic size_t limits[LIMIT_COUNT] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
+#define DEFAULT_LIMITS 1024, 8650752, 8 << 20, 2, 2048, 64, 0
+static _Atomic size_t limits[LIMIT_COUNT] = {DEFAULT_LIMITS};
 
 const char *gsim_explain(void) {
     return gs_error_cause();
@@ -102,6 +103,12 @@ int sim_occupancy(int threads, size_t shared_bytes) {
 
 size_t sim_heap_limit(void) {
     return limits[LIMIT_HEAP];
+}
+
+void sim_restore_limits(void) {
+    static const size_t defaults[LIMIT_COUNT] = {DEFAULT_LIMITS};
+    for (int k = 0; k < LIMIT_COUNT; k++)
+        limits[k] = defaults[k];
 }
 
 int gsim_limit(int which, size_t *value, bool set) {

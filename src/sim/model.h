@@ -42,10 +42,15 @@ extern sim_settings sim;
 int sim_shared_limit(void);
 int sim_occupancy(int threads, size_t shared_bytes);
 size_t sim_heap_limit(void);
+void sim_restore_limits(void);
 
 /* Sets the calling thread's message and yields the code. */
 #define sim_fail(code, ...) (gs_error_set(__VA_ARGS__), (int)(code))
 #define sim_fail_memory() sim_fail(GSIM_OUT_OF_MEMORY, "out of host memory")
+
+/* Gives the calling thread's failure some advice for a report, and returns the code. The text must
+ * last. */
+int sim_with_help(int code, const char *help);
 
 #define SIM_TRY(call)                                                                              \
     do {                                                                                           \

@@ -9,6 +9,7 @@
 #define GS_SIM_OBSERVER_H
 
 #include "sim/state.h"
+#include "sim/wait_rules.h"
 
 /* The lanes of an access that fall within one variable or allocation. */
 typedef struct sim_piece {
@@ -50,12 +51,13 @@ typedef struct sim_point {
     uint64_t stream, count;
 } sim_point;
 
-/* A piece of work has at most one of these. */
+/* A piece of work has at most one of the first four. With none, it is an event's record, a
+ * callback or the like. */
 typedef struct sim_work {
     const sim_launch *launch;
     const gsim_copy *copy;
-    sim_allocation *freed;
-    bool calls_host;
+    sim_allocation *allocated, *freed;
+    const sim_wait_rule *rule; /* of the call that submitted a copy or a free */
 } sim_work;
 
 typedef struct sim_observer {
@@ -69,9 +71,32 @@ typedef struct sim_observer {
      * the observer may protect it. Allocations also lie further apart. */
     bool guards_memory;
 
+    /* An observer that has this gets no more from the device than CUDA promises. New device memory
+     * is poisoned, callbacks are late, and a query succeeds at once only if this says that the host
+     * has waited for that work. */
+    bool (*host_knows)(void *self, sim_point point);
+
+    /* A call has returned that a program might take for a wait, though CUDA promises none. It was
+     * about the work up to `point`, or with stream 0, about all work. */
+    void (*unpromised)(void *self, sim_point point, const sim_wait_rule *rule,
+                       const sim_host_stack *host);
+
+    /* A callback is about to run. */
+    void (*callback)(void *self, sim_point point);
+
+    /* The latest callback wrote the pageable source of the copy at `point`, after the copy's call
+     * had read it. */
+    void (*late_source)(void *self, sim_point point);
+
     /* The program has a kernel; with a `refusal`, it tried to launch it and could not. */
     void (*kernel)(void *self, const char *symbol, const char *refusal);
-    void (*failure)(void *self, int code, const char *cause, const sim_host_stack *host);
+
+    /* A call has failed. `help` is NULL unless the cause has advice of its own. */
+    void (*failure)(void *self, int code, const char *cause, const char *help,
+                    const sim_host_stack *host);
+
+    /* A call that had failed as "not ready" that many times has been repeated until it worked. */
+    void (*polled)(void *self, unsigned failures, const sim_host_stack *host);
 
     /* `host` is NULL for a kernel's own malloc and free, which follow their `builtin`. */
     void (*allocate)(void *self, sim_allocation *allocation, const sim_host_stack *host);
@@ -132,6 +157,10 @@ static inline bool sim_is_serial(void) {
     return sim.is_serial || sim_observing;
 }
 
+static inline bool sim_gives_only_promises(void) {
+    return sim_observing && sim_observing->host_knows;
+}
+
 /* Waits for the device to be idle, and sets the observer, or NULL for none. */
 void sim_observe(const sim_observer *observer);
 
@@ -162,7 +191,7 @@ bool sim_tell_stuck(const sim_block *block, const char *what);
 /* Every block that has storage, through `next_resident`, for a `stuck` one that spins. */
 const sim_block *sim_residents(void);
 
-/* Fills and returns `stack`, or returns NULL on a thread of the device. */
+/* Fills and returns `stack`, or returns NULL on a thread of the device, outside a callback. */
 const sim_host_stack *sim_capture_host(sim_host_stack *stack);
 
 #endif

@@ -64,7 +64,8 @@ GS_API int gsim_limit(int which, size_t *value, bool set);
 /* The code of the fault that has stopped the device, which stays until it is reset. */
 GS_API int gsim_fault(void);
 
-/* Waits, then frees the program's memory, restores its variables and clears a fault. */
+/* Waits, then destroys the program's streams and events, frees its memory, restores its variables
+ * and settings, and clears a fault. Memory with GSIM_OUTLIVES_RESET stays. */
 GS_API void gsim_reset(void);
 
 /* Lets queued work run until it ends or only waits for the host, and flushes its output. */
@@ -89,6 +90,22 @@ GS_API void gsim_note_caller(void);
 /* Whether the calling thread has used the runtime, which the driver must know; `claims` says so. */
 GS_API bool gsim_runtime_thread(bool claims);
 
+/* The families of calls that sim/wait_rules.c has rules for. */
+typedef enum gsim_call {
+    GSIM_CALL_COPY_ASYNC,  /* cudaMemcpyAsync, cudaMemsetAsync and their kin */
+    GSIM_CALL_COPY,        /* the same without Async */
+    GSIM_CALL_COPY_SYNCED, /* those again, with cudaDeviceSyncMemops set */
+    GSIM_CALL_FREE,        /* cudaFree, cudaFreeHost and cudaHostUnregister */
+    GSIM_CALL_FREE_ASYNC,
+    GSIM_CALL_UNLOAD,  /* cuModuleUnload */
+    GSIM_CALL_REMAP,   /* cuMemMap and cuMemUnmap, which move the bytes with a copy */
+    GSIM_CALL_QUERY,   /* one that is told "not ready" */
+    GSIM_CALL_WAIT_ALL /* cudaDeviceSynchronize */
+} gsim_call;
+
+/* For a call that waits for every stream. */
+GS_API int gsim_device_wait(gsim_call call);
+
 /* ---- Memory ---- */
 
 typedef enum gsim_memory {
@@ -109,11 +126,16 @@ typedef struct gsim_span {
     unsigned flags;
 } gsim_span;
 
-/* For GSIM_REGISTERED, *data is the memory to register. `flags` are only kept. */
+enum { GSIM_OUTLIVES_RESET = 1 << 16 };
+
+/* For GSIM_REGISTERED, *data is the memory to register. CUDA's own `flags` are only kept. */
 GS_API int gsim_allocate(void **data, size_t size, gsim_memory memory, unsigned flags);
 
+/* Memory from a pool. Only work that comes after this point in the stream may use it. */
+GS_API int gsim_allocate_in_order(void **data, size_t size, gsim_stream *stream);
+
 /* `kinds` has a bit for each gsim_memory that is acceptable. Frees in the stream's order, or with
- * no stream, once the device is idle. */
+ * no stream, as cudaFree does. */
 GS_API int gsim_free(void *data, unsigned kinds, gsim_stream *stream);
 GS_API bool gsim_find(const void *address, gsim_span *span);
 
@@ -127,11 +149,17 @@ typedef struct gsim_side {
 typedef struct gsim_copy {
     gsim_side to, from;
     size_t width, rows, slices;
-    bool is_fill, blocks;
+    bool is_fill;
+    gsim_call call;
     unsigned char value;     /* of a fill, which has no `from` */
     unsigned char word_size; /* if it is 2 or 4, the fill repeats that much of `word` instead */
     uint32_t word;
 } gsim_copy;
+
+/* Where a row starts on one side. Rows are counted through all the slices. */
+static inline size_t gsim_row_offset(const gsim_copy *copy, const gsim_side *side, size_t row) {
+    return row / copy->rows * side->slice_pitch + row % copy->rows * side->row_pitch;
+}
 
 GS_API int gsim_transfer(gsim_stream *stream, const gsim_copy *copy);
 
@@ -151,9 +179,13 @@ GS_API int gsim_stream_create(gsim_stream **stream, unsigned flags);
 GS_API int gsim_stream_destroy(gsim_stream *stream);
 GS_API gsim_stream_info gsim_stream_describe(const gsim_stream *stream);
 
-/* With no stream, waits for them all. */
+/* Without `block`, it is a query. */
 GS_API int gsim_stream_wait(gsim_stream *stream, bool block);
 GS_API int gsim_stream_follow(gsim_stream *stream, gsim_event *event);
+
+/* Puts something in the stream that has nothing to do here, such as a prefetch. In the default
+ * stream, that still orders the blocking streams. */
+GS_API int gsim_stream_mark(gsim_stream *stream);
 
 /* Calls the function on a thread of the device's, with the device's fault or 0. */
 GS_API int gsim_stream_call(gsim_stream *stream, void (*function)(void *data, int fault),

@@ -22,7 +22,7 @@ int rt_read_attributes(const rt_launch_attribute *attributes, unsigned count, gs
 
 /* ordered_copy.c. The calls that take no stream have this handle. */
 #define RT_NO_STREAM ((void *)-1)
-int RT_ORDERED(rt_transfer)(gsim_copy copy, void *handle);
+int RT_ORDERED(rt_transfer)(gsim_copy copy, void *handle, bool syncs_memops);
 
 /* clang-format off */
 GS_API int cudaDeviceGetAttribute(int *value, int which, int device);

@@ -127,6 +127,14 @@ GS_API int cudaSetDeviceFlags(unsigned flags) {
     return rt_result(rt_start());
 }
 
+bool rt_syncs_memops(void) {
+    return device_flags & RT_SYNC_MEMOPS;
+}
+
+void rt_reset_device_flags(void) {
+    device_flags = 0;
+}
+
 GS_API int cudaGetDeviceFlags(int *flags) {
     return give(flags, (int)(device_flags | MAP_HOST));
 }

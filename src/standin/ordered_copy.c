@@ -15,17 +15,13 @@ typedef struct volume_copy {
     int kind;
 } volume_copy;
 
-static bool is_on_device(const void *data) {
-    gsim_span span;
-    return gsim_find(data, &span) && span.memory == GSIM_DEVICE;
-}
-
-/* Even the calls with no stream do not wait for work that stays on the device. */
-int RT_ORDERED(rt_transfer)(gsim_copy c, void *handle) {
+int RT_ORDERED(rt_transfer)(gsim_copy c, void *handle, bool syncs_memops) {
     gsim_stream *stream;
-    c.blocks = handle == RT_NO_STREAM &&
-               !(is_on_device(c.to.data) && (c.is_fill || is_on_device(c.from.data)));
-    handle = handle == RT_NO_STREAM ? NULL : handle;
+    c.call = GSIM_CALL_COPY_ASYNC;
+    if (handle == RT_NO_STREAM) {
+        c.call = syncs_memops ? GSIM_CALL_COPY_SYNCED : GSIM_CALL_COPY;
+        handle = NULL;
+    }
     RT_TRY(rt_enter_stream(RT_STREAM(handle), &stream));
     if (c.rows > 1 && (c.to.row_pitch < c.width || (!c.is_fill && c.from.row_pitch < c.width)))
         return rt_result(c.is_fill ? GSIM_INVALID_VALUE : RT_INVALID_PITCH);
@@ -37,7 +33,7 @@ static int copy(gsim_side to, gsim_side from, rt_extent size, int kind, void *ha
     to.must_be_reachable = kind == HOST_TO_DEVICE || kind == DEVICE_TO_DEVICE;
     from.must_be_reachable = kind == DEVICE_TO_HOST || kind == DEVICE_TO_DEVICE;
     return RT_ORDERED(rt_transfer)((gsim_copy){to, from, size.width, size.height, size.depth},
-                                   handle);
+                                   handle, rt_syncs_memops());
 }
 
 GS_API int RT_ORDERED(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from,
@@ -122,7 +118,7 @@ GS_API int RT_ORDERED(cudaMemset3DAsync)(rt_pitched memory, int value, rt_extent
     return RT_ORDERED(rt_transfer)(
         (gsim_copy){
             to, {0}, size.width, size.height, size.depth, true, .value = (unsigned char)value},
-        stream);
+        stream, rt_syncs_memops());
 }
 
 GS_API int RT_BLOCKING(cudaMemset3D)(rt_pitched memory, int value, rt_extent size) {

@@ -109,7 +109,8 @@ GS_API int RT_ORDERED(cudaStreamAttachMemAsync)(void *handle, void *data, size_t
                                                 unsigned flags) {
     ENTER(handle);
     RT_NEED(flags == 1 || flags == 2 || flags == 4);
-    return rt_result(rt_check_managed(data, size));
+    RT_TRY(rt_check_managed(data, size));
+    return rt_result(gsim_stream_mark(stream));
 }
 
 GS_API int RT_ORDERED(cudaMemPrefetchAsync)(const void *data, size_t size, rt_location where,
@@ -118,12 +119,15 @@ GS_API int RT_ORDERED(cudaMemPrefetchAsync)(const void *data, size_t size, rt_lo
     ENTER(handle);
     RT_NEED(size && !flags);
     RT_TRY(rt_check_device(where.type == ON_DEVICE ? where.id : 0));
-    return rt_result(rt_check_managed(data, size));
+    RT_TRY(rt_check_managed(data, size));
+    return rt_result(gsim_stream_mark(stream));
 }
 
 GS_API int RT_ORDERED(cudaMallocAsync)(void **data, size_t size, void *handle) {
     ENTER(handle);
-    return rt_allocate(data, size, GSIM_DEVICE, 0);
+    RT_NEED(data);
+    *data = NULL;
+    return size ? rt_result(gsim_allocate_in_order(data, size, stream)) : GSIM_OK;
 }
 
 GS_API int RT_ORDERED(cudaMallocFromPoolAsync)(void **data, size_t size, void *pool, void *handle) {

@@ -87,6 +87,11 @@ void rt_claim_thread(void);
 int rt_find_kernel(const void *function, gsim_kernel **kernel);
 int rt_find_symbol(const void *symbol, void **data, size_t *size);
 
+/* device.c. The first says whether cudaDeviceSyncMemops is set. */
+enum { RT_SYNC_MEMOPS = 0x80 };
+bool rt_syncs_memops(void);
+void rt_reset_device_flags(void);
+
 /* kernel.c: the configuration between <<< and >>>. */
 int rt_launch(const void *function, gsim_config config, const void *stream);
 

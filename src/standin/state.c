@@ -123,12 +123,13 @@ GS_API const char *cudaGetErrorString(int code) {
 
 GS_API int cudaDeviceReset(void) {
     RT_TRY(rt_start());
-    rt_result(gsim_stream_wait(NULL, true));
+    rt_result(gsim_device_wait(GSIM_CALL_WAIT_ALL));
     gsim_reset();
+    rt_reset_device_flags();
     return last_error = GSIM_OK;
 }
 
 GS_API int cudaDeviceSynchronize(void) {
     RT_TRY(rt_start());
-    return rt_result(gsim_stream_wait(NULL, true));
+    return rt_result(gsim_device_wait(GSIM_CALL_WAIT_ALL));
 }

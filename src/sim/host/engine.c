@@ -312,24 +312,6 @@ static void *work(void *unused) {
     return unused;
 }
 
-static void *make_calls(void *unused) {
-    sim_is_device_thread = true;
-    sim_lock();
-    for (;;) {
-        sim_op *op = sim_ops_take(&device->calls);
-        if (!op) {
-            pthread_cond_wait(&device->has_calls, &device->lock);
-            continue;
-        }
-        sim_unlock();
-        sim_flush_output();
-        op->function(op->data, op->stream->failure->code);
-        sim_lock();
-        sim_complete(op);
-    }
-    return unused;
-}
-
 /* Signals, Ctrl-C among them, are for the program's own threads. */
 static bool start_thread(void *(*run)(void *)) {
     sigset_t all, before;
@@ -351,15 +333,8 @@ static void after_fork(void) {
     memset(&engine, 0, sizeof engine);
     device->has_work = device->has_calls = device->has_changed = device->is_unobserved =
         (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    device->copies = device->calls = (sim_ops){0};
-    device->launches = NULL;
-    device->thread_count = device->waiters = device->chores = device->copying = 0;
-    for (gsim_stream *stream = device->streams; stream; stream = stream->next) {
-        if (stream->first)
-            sim_set_failure(stream->failure, GSIM_INITIALIZATION,
-                            "the process forked while the device was at work");
-        stream->first = NULL, stream->completed = stream->submitted;
-    }
+    device->thread_count = device->waiters = 0;
+    sim_drop_queues();
     sim_renew_events();
     sim_unlock();
 }
@@ -372,7 +347,7 @@ int sim_hire(bool for_calls) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_for_forks);
     if (for_calls && !engine.has_caller)
-        engine.has_caller = start_thread(make_calls);
+        engine.has_caller = start_thread(sim_callback_thread);
     for (int k = engine.workers ? sim.threads : 0; !for_calls && k < sim.threads; k++)
         engine.workers += start_thread(work);
     return (for_calls ? engine.has_caller : engine.workers > 0)

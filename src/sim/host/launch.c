@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { NON_BLOCKING = 1, WORKSPACE_BYTES = 64 };
+enum { WORKSPACE_BYTES = 64 };
 
 static int make_workspace(sim_launch *launch) {
     if (!launch->config.is_cooperative)
@@ -79,8 +79,7 @@ bool sim_launch_begin(sim_launch *launch) {
     }
     launch->id = ++begun;
     launch->began = gs_now();
-    const gsim_stream *stream = launch->op->stream;
-    SIM_ANNOUNCE(launch_begin, (sim_point){stream->info.id, stream->completed + 1}, launch);
+    SIM_ANNOUNCE(launch_begin, sim_point_of(launch->op), launch);
     return true;
 }
 
@@ -107,7 +106,7 @@ int gsim_launch_on_host(gsim_kernel *kernel, const gsim_config *config, gsim_rea
     SIM_TRY(sim_launch_make(kernel, config, NULL, &op));
     op->launch->reach = reach;
     sim_lock();
-    gsim_stream *stream = sim_stream_make(NON_BLOCKING, &failure);
+    gsim_stream *stream = sim_stream_make(SIM_NON_BLOCKING, &failure);
     int result = stream ? sim_enqueue(stream, op) : sim_fail_memory();
     if (!result)
         result = sim_await(stream, stream->submitted);

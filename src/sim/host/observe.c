@@ -21,8 +21,10 @@ void sim_renew_events(void) {
 void sim_observe(const sim_observer *observer) {
     sim_device *device = &sim_the_device;
     sim_lock();
-    while (device->launches || device->chores)
+    while (device->launches || device->chores) {
+        sim_release_callback();
         pthread_cond_wait(&device->has_changed, &device->lock);
+    }
     sim_hold_events();
     sim_observing = observer;
     sim_release_events();
@@ -31,7 +33,7 @@ void sim_observe(const sim_observer *observer) {
 }
 
 const sim_host_stack *sim_capture_host(sim_host_stack *stack) {
-    if (sim_is_device_thread)
+    if (sim_is_device_thread && !sim_is_in_callback)
         return NULL;
     stack->count = backtrace(stack->frames, (int)GS_LENGTH(stack->frames));
     stack->script = sim_latest_script_line();
@@ -50,9 +52,24 @@ void gsim_tell_kernel(const char *symbol, const char *refusal) {
     SIM_ANNOUNCE(kernel, symbol, refusal);
 }
 
+static _Thread_local struct {
+    int code;
+    const char *text;
+} latest_help;
+
+int sim_with_help(int code, const char *help) {
+    latest_help.code = code;
+    latest_help.text = help;
+    return code;
+}
+
 void gsim_tell_failure(int code, const char *cause) {
     sim_host_stack stack;
-    if (code != GSIM_NOT_READY)
-        SIM_ANNOUNCE(failure, code, *cause ? cause : gsim_explain(), sim_capture_host(&stack));
+    const char *help = latest_help.code == code ? latest_help.text : NULL;
+    /* "Not ready" is a query's ordinary answer. Where it is a failure, it comes with help. */
+    if (code != GSIM_NOT_READY || help)
+        SIM_ANNOUNCE(failure, code, *cause ? cause : gsim_explain(), help,
+                     sim_capture_host(&stack));
+    sim_with_help(GSIM_OK, NULL);
     gs_error_set("%s", "");
 }

@@ -4,11 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NON_BLOCKING = 1, MAX_CHILDREN = 1 << 17, MAX_QUEUED = 1 << 14 };
+enum {
+    MAX_CHILDREN = 1 << 17,
+    MAX_QUEUED = 1 << 14,
+    MAX_LAUNCHES = 128 /* that run at once, as on a GPU */
+};
 
-sim_device sim_the_device = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                             PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                             PTHREAD_COND_INITIALIZER};
+#define EMPTY_LIST(list) [list] = TAILQ_HEAD_INITIALIZER(sim_the_device.lists[list])
+
+sim_device sim_the_device = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                             .has_work = PTHREAD_COND_INITIALIZER,
+                             .has_calls = PTHREAD_COND_INITIALIZER,
+                             .has_changed = PTHREAD_COND_INITIALIZER,
+                             .is_unobserved = PTHREAD_COND_INITIALIZER,
+                             .lists = {EMPTY_LIST(SIM_BUSY), EMPTY_LIST(SIM_WOKEN),
+                                       EMPTY_LIST(SIM_UNWAITED), EMPTY_LIST(SIM_UNFOLLOWED)}};
 static sim_device *const device = &sim_the_device;
 
 sim_op *sim_op_make(sim_op_kind kind) {
@@ -29,6 +39,8 @@ void sim_op_destroy(sim_op *op) {
         sim_free(op->held[0]);
     sim_allocation_release(op->held[0]);
     sim_allocation_release(op->held[1]);
+    if (op->staged)
+        device->staged_bytes -= op->staged_bytes;
     free(op->staged);
     free(op);
 }
@@ -57,6 +69,12 @@ static void adopt(sim_op *parent) {
         parent->stream->last = before;
 }
 
+/* Has the op's stream try again to start it. */
+static void unpark(sim_op *op) {
+    op->is_parked = false;
+    sim_list_add(SIM_WOKEN, op->stream);
+}
+
 static void retire(sim_op *op) {
     gsim_stream *stream = op->stream;
     adopt(op);
@@ -64,20 +82,45 @@ static void retire(sim_op *op) {
     stream->completed += op->is_counted;
     device->children -= op->is_child;
     sim_op_destroy(op);
-    if (!stream->first)
-        sim_stream_release(stream);
+    while (stream->followers.first && stream->completed >= stream->least_needed)
+        unpark(sim_ops_take(&stream->followers));
+    if (stream->first) {
+        sim_list_add(SIM_WOKEN, stream);
+        return;
+    }
+    /* Only an observer cares what waits for work that is done. */
+    if (!sim_observing) {
+        sim_list_remove(SIM_UNWAITED, stream);
+        sim_list_remove(SIM_UNFOLLOWED, stream);
+    }
+    sim_list_remove(SIM_BUSY, stream);
+}
+
+/* If the op cannot start yet, puts it where it will be found when it can. */
+static bool park(sim_op *op) {
+    gsim_stream *other = op->other;
+    if (other && other->completed < op->count) {
+        if (!other->followers.first || op->count < other->least_needed)
+            other->least_needed = op->count;
+        add_ready(&other->followers, op);
+        op->is_parked = true;
+    } else if (op->kind == SIM_LAUNCH && device->launch_count == MAX_LAUNCHES) {
+        add_ready(&device->late_launches, op);
+        op->is_parked = true;
+    }
+    return op->is_parked;
 }
 
 /* Starts the op, unless it has to wait. True if that is all there is to it. */
 static bool start(sim_op *op) {
-    if (op->is_started || (op->other && op->other->completed < op->count))
+    if (op->is_started || op->is_parked || park(op))
         return false;
     if (op->kind == SIM_LAUNCH && !op->stream->failure->code && !sim_launch_begin(op->launch))
         sim_set_failure(op->stream->failure, GSIM_OUT_OF_MEMORY, "out of host memory for a launch");
     op->is_started = true;
     if (op->kind == SIM_HOST_CALL) {
         device->chores++;
-        add_ready(&device->calls, op);
+        add_ready(&device->callbacks.ready, op);
         pthread_cond_signal(&device->has_calls);
         return false;
     }
@@ -89,6 +132,7 @@ static bool start(sim_op *op) {
         while (*link)
             link = &(*link)->next;
         *link = op->launch;
+        device->launch_count++;
         device->waiting_slices = 0;
     } else {
         device->chores++;
@@ -100,20 +144,29 @@ static bool start(sim_op *op) {
     return false;
 }
 
+/* Starts all that can start. */
 static void pump(void) {
-    for (gsim_stream *stream = device->streams; stream;) {
-        if (stream->first && start(stream->first)) {
-            retire(stream->first);
-            stream = device->streams;
+    for (;;) {
+        gsim_stream *stream = TAILQ_FIRST(&device->lists[SIM_WOKEN]);
+        if (stream) {
+            sim_op *op = stream->first;
+            sim_list_remove(SIM_WOKEN, stream);
+            if (op && start(op))
+                retire(op);
+        } else if (device->late_launches.first && device->launch_count < MAX_LAUNCHES) {
+            unpark(sim_ops_take(&device->late_launches));
         } else {
-            stream = stream->next;
+            break;
         }
     }
     pthread_cond_broadcast(&device->has_changed);
 }
 
 void sim_complete(sim_op *op) {
-    device->chores -= op->kind != SIM_LAUNCH;
+    if (op->kind == SIM_LAUNCH)
+        device->launch_count--;
+    else
+        device->chores--;
     sim_watch_progress();
     retire(op);
     pump();
@@ -130,47 +183,80 @@ void sim_set_failure(sim_failure *failure, int code, const char *message) {
     pthread_cond_broadcast(&device->has_work);
 }
 
-static void append(gsim_stream *stream, sim_op *op) {
-    op->stream = stream, op->is_counted = true;
-    stream->references += !stream->first;
-    *(stream->first ? &stream->last->next : &stream->first) = op;
-    stream->last = op;
+static void note_new_work(gsim_stream *stream) {
     stream->submitted++;
+    if (stream->failure == &device->failure)
+        sim_list_add(SIM_UNWAITED, stream);
+    if (stream != device->default_stream && !(stream->info.flags & SIM_NON_BLOCKING))
+        sim_list_add(SIM_UNFOLLOWED, stream);
 }
 
-/* It counts as a piece of work even if there is nothing to wait for. */
-int sim_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
-    SIM_ANNOUNCE(order, (sim_point){stream->info.id, stream->submitted + 1},
-                 (sim_point){other->info.id, count});
-    if (other->completed >= count && !stream->first) {
-        stream->completed = ++stream->submitted;
-        return GSIM_OK;
-    }
+static void append(gsim_stream *stream, sim_op *op) {
+    op->stream = stream;
+    op->is_counted = true;
+    *(stream->first ? &stream->last->next : &stream->first) = op;
+    stream->last = op;
+    sim_list_add(SIM_BUSY, stream);
+    sim_list_add(SIM_WOKEN, stream);
+    note_new_work(stream);
+}
+
+static int append_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
     sim_op *op = sim_op_make(SIM_FOLLOW);
     if (!op)
         return sim_fail_memory();
-    op->other = other, op->count = count;
+    op->other = other;
+    op->count = count;
     other->references++;
     append(stream, op);
     return GSIM_OK;
 }
 
-/* The default stream and every blocking stream wait for each other. */
-int sim_follow_implicitly(gsim_stream *stream) {
-    gsim_stream *chief = device->default_stream;
-    if (stream->info.flags & NON_BLOCKING || !chief)
-        return GSIM_OK;
-    if (stream != chief && stream->default_followed < chief->submitted)
-        SIM_TRY(sim_follow(stream, chief, stream->default_followed = chief->submitted));
-    for (gsim_stream *each = device->streams; stream == chief && each; each = each->next)
-        if (each != chief && !(each->info.flags & NON_BLOCKING) &&
-            each->followed_by_default < each->submitted)
-            SIM_TRY(sim_follow(chief, each, each->followed_by_default = each->submitted));
+/* It counts as a piece of work even if there is nothing to wait for. */
+int sim_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
+    SIM_TRY(append_follow(stream, other, count));
+    SIM_ANNOUNCE(order, sim_point_in(stream, stream->submitted), sim_point_in(other, count));
+    pump();
     return GSIM_OK;
 }
 
-int sim_enqueue(gsim_stream *stream, sim_op *op) {
+int sim_follow_implicitly(gsim_stream *stream) {
+    gsim_stream *legacy = device->default_stream;
+    if (stream->info.flags & SIM_NON_BLOCKING || !legacy)
+        return GSIM_OK;
+    if (stream != legacy && stream->default_followed < legacy->submitted) {
+        stream->default_followed = legacy->submitted;
+        return sim_follow(stream, legacy, legacy->submitted);
+    }
+    while (stream == legacy && !TAILQ_EMPTY(&device->lists[SIM_UNFOLLOWED])) {
+        gsim_stream *blocking = TAILQ_FIRST(&device->lists[SIM_UNFOLLOWED]);
+        SIM_TRY(sim_follow(legacy, blocking, blocking->submitted));
+        sim_list_remove(SIM_UNFOLLOWED, blocking);
+    }
+    return GSIM_OK;
+}
+
+int sim_follow_unobserved(gsim_stream *stream) {
+    gsim_stream *busy;
+    TAILQ_FOREACH(busy, &device->lists[SIM_BUSY], links[SIM_BUSY]) {
+        if (busy != stream && busy->failure == stream->failure)
+            SIM_TRY(append_follow(stream, busy, busy->submitted));
+    }
+    return GSIM_OK;
+}
+
+static void announce(const sim_op *op) {
     sim_host_stack stack;
+    sim_work work = {.launch = op->launch,
+                     .copy = op->kind == SIM_COPY ? &op->copy : NULL,
+                     .allocated = op->kind == SIM_ALLOCATE ? op->held[0] : NULL,
+                     .freed = op->kind == SIM_FREE ? op->held[0] : NULL,
+                     .rule = op->rule};
+    SIM_ANNOUNCE(submit, sim_point_in(op->stream, op->stream->submitted), &work,
+                 sim_capture_host(&stack));
+}
+
+int sim_enqueue(gsim_stream *stream, sim_op *op) {
     bool needs_thread = op->kind == SIM_LAUNCH || op->kind == SIM_HOST_CALL ||
                         (op->kind == SIM_COPY && !op->is_callers);
     int result = sim_failed(stream->failure);
@@ -183,21 +269,31 @@ int sim_enqueue(gsim_stream *stream, sim_op *op) {
         return result;
     }
     append(stream, op);
-    sim_work work = {op->launch, op->kind == SIM_COPY ? &op->copy : NULL,
-                     op->kind == SIM_FREE ? op->held[0] : NULL, op->kind == SIM_HOST_CALL};
-    SIM_ANNOUNCE(submit, (sim_point){stream->info.id, stream->submitted}, &work,
-                 sim_capture_host(&stack));
+    announce(op);
     pump();
     return GSIM_OK;
+}
+
+/* A checker sees the host's accesses only to memory that work has used already. So work that may
+ * use such memory is not left behind a delayed callback. */
+static bool must_run_at_once(const sim_op *op) {
+    if (!sim_gives_only_promises())
+        return false;
+    if (op->kind == SIM_COPY)
+        return sim_is_guardable(op->held[0]) || sim_is_guardable(op->held[1]);
+    return op->kind == SIM_LAUNCH && sim_guardable_count() > 0;
 }
 
 int sim_submit(gsim_stream *stream, sim_op *op) {
     sim_lock();
     /* A full queue holds the host back, as a GPU's does. */
     bool is_full = stream->submitted - stream->completed > MAX_QUEUED;
+    bool is_urgent = must_run_at_once(op);
     int result = sim_enqueue(stream, op);
     if (!result && (sim_is_serial() || is_full) && !sim_is_device_thread)
         sim_settle();
+    while (!result && is_urgent && stream->first && sim_run_callback(SIM_BRIEFLY))
+        continue;
     sim_unlock();
     return result;
 }
@@ -217,4 +313,23 @@ int sim_submit_child(sim_launch *parent, sim_op *op, bool is_tail) {
     if (sim_observing)
         sim_hold_events();
     return has_room ? GSIM_OK : GSIM_PENDING_LAUNCHES;
+}
+
+void sim_drop_queues(void) {
+    device->callbacks = (sim_callbacks){0};
+    device->copies = (sim_ops){0};
+    device->late_launches = (sim_ops){0};
+    device->launches = NULL;
+    device->launch_count = 0;
+    device->chores = 0;
+    device->copying = 0;
+    while (!TAILQ_EMPTY(&device->lists[SIM_BUSY])) {
+        gsim_stream *stream = TAILQ_FIRST(&device->lists[SIM_BUSY]);
+        sim_set_failure(stream->failure, GSIM_INITIALIZATION,
+                        "the process forked while the device was at work");
+        stream->first = NULL;
+        stream->followers = (sim_ops){0};
+        stream->completed = stream->submitted;
+        sim_list_remove(SIM_BUSY, stream);
+    }
 }

@@ -3,7 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { DEFAULT_HANDLE = 1, THREADS_HANDLE = 2 };
+enum { DEFAULT_HANDLE = 1, THREADS_HANDLE = 2, KEPT_HANDLES = 4096 };
 
 static sim_device *const device = &sim_the_device;
 static void *handles; /* a tree of the streams that the user has not destroyed */
@@ -13,24 +13,58 @@ int sim_by_address(const void *a, const void *b) {
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
+void sim_discard_handle(void *handle) {
+    static void *kept[KEPT_HANDLES];
+    static size_t discarded;
+    void **oldest = &kept[discarded++ % KEPT_HANDLES];
+    free(*oldest);
+    *oldest = handle;
+}
+
 gsim_stream *sim_stream_make(unsigned flags, sim_failure *failure) {
     static uint64_t made;
-    gsim_stream *stream = malloc(sizeof *stream), **link = &device->streams;
-    while (*link)
-        link = &(*link)->next;
+    gsim_stream *stream = malloc(sizeof *stream);
     if (stream)
-        *stream = (gsim_stream){{flags, ++made}, failure, 1};
-    return *link = stream;
+        *stream = (gsim_stream){
+            .info = {.flags = flags, .id = ++made}, .failure = failure, .references = 1};
+    return stream;
 }
 
 void sim_stream_release(gsim_stream *stream) {
-    gsim_stream **link = &device->streams;
-    if (--stream->references)
+    if (--stream->references == 0)
+        sim_discard_handle(stream);
+}
+
+void sim_list_add(sim_stream_list list, gsim_stream *stream) {
+    if (stream->is_listed[list])
         return;
-    while (*link != stream)
-        link = &(*link)->next;
-    *link = stream->next;
-    free(stream);
+    stream->is_listed[list] = true;
+    stream->references++;
+    TAILQ_INSERT_TAIL(&device->lists[list], stream, links[list]);
+}
+
+void sim_list_remove(sim_stream_list list, gsim_stream *stream) {
+    if (!stream->is_listed[list])
+        return;
+    stream->is_listed[list] = false;
+    TAILQ_REMOVE(&device->lists[list], stream, links[list]);
+    sim_stream_release(stream);
+}
+
+static void release_handle(void *stream) {
+    sim_stream_release(stream);
+}
+
+void sim_destroy_streams(void) {
+    tdestroy(handles, release_handle);
+    handles = NULL;
+}
+
+static int refuse_handle(const void *handle) {
+    gs_error_set("%p is no stream, or was destroyed", handle);
+    return sim_with_help(GSIM_INVALID_HANDLE,
+                         "use a stream only between cudaStreamCreate and cudaStreamDestroy. "
+                         "cudaDeviceReset destroys every stream too");
 }
 
 static void end_thread(void *stream) {
@@ -47,9 +81,7 @@ static int find(const void *handle, gsim_stream **stream) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if ((uintptr_t)handle > THREADS_HANDLE) {
         *stream = (gsim_stream *)handle;
-        return tfind(handle, &handles, sim_by_address)
-                   ? GSIM_OK
-                   : sim_fail(GSIM_INVALID_HANDLE, "%p is no stream, or was destroyed", handle);
+        return tfind(handle, &handles, sim_by_address) ? GSIM_OK : refuse_handle(handle);
     }
     if ((uintptr_t)handle <= DEFAULT_HANDLE) {
         if (!device->default_stream)
@@ -91,35 +123,45 @@ int gsim_stream_destroy(gsim_stream *stream) {
     if (was_listed)
         sim_stream_release(stream);
     sim_unlock();
-    return was_listed ? GSIM_OK
-                      : sim_fail(GSIM_INVALID_HANDLE, "%p is no stream that can be destroyed",
-                                 (void *)stream);
+    return was_listed ? GSIM_OK : refuse_handle(stream);
 }
 
 gsim_stream_info gsim_stream_describe(const gsim_stream *stream) {
     return stream->info;
 }
 
-/* The default stream is not done until the streams that it waits for are. */
+/* The default stream is not done until the blocking streams are, nor they until it is. A query
+ * that fails must not make them wait for each other. */
+static bool is_unready(gsim_stream *stream) {
+    gsim_stream *legacy = device->default_stream;
+    gsim_stream *blocking;
+    bool has_work = sim_is_unready(stream, stream->submitted, &stream->refusals);
+    if (stream->info.flags & SIM_NON_BLOCKING || !legacy)
+        return has_work;
+    if (stream != legacy)
+        return sim_is_unready(legacy, legacy->submitted, &legacy->refusals) || has_work;
+    TAILQ_FOREACH(blocking, &device->lists[SIM_UNFOLLOWED], links[SIM_UNFOLLOWED]) {
+        has_work |= sim_is_unready(blocking, blocking->submitted, &blocking->refusals);
+    }
+    return has_work;
+}
+
 static int wait_for(gsim_stream *stream, bool block) {
-    if (stream == device->default_stream && !stream->failure->code)
-        SIM_TRY(sim_follow_implicitly(stream));
-    if (!block && stream->completed < stream->submitted && !stream->failure->code)
+    if (!block && is_unready(stream))
         return sim_fail(GSIM_NOT_READY, "the stream has work left");
+    if (!stream->failure->code)
+        SIM_TRY(sim_follow_implicitly(stream));
     return sim_await(stream, stream->submitted);
 }
 
 int gsim_stream_wait(gsim_stream *stream, bool block) {
     sim_lock();
-    int result = stream ? wait_for(stream, block) : sim_await_all();
+    int result = wait_for(stream, block);
     sim_unlock();
     return result;
 }
 
-int gsim_stream_call(gsim_stream *stream, void (*function)(void *data, int fault), void *data) {
-    sim_op *op = sim_op_make(SIM_HOST_CALL);
-    if (!op)
-        return sim_fail_memory();
-    op->function = function, op->data = data;
-    return sim_submit(stream, op);
+int gsim_stream_mark(gsim_stream *stream) {
+    sim_op *op = sim_op_make(SIM_MARK);
+    return op ? sim_submit(stream, op) : sim_fail_memory();
 }

@@ -2,9 +2,11 @@
 #include "sim/host/queue.h"
 #include "sim/run/builtin.h"
 
+#include <stdlib.h>
 #include <time.h>
 
-enum { TICK_NANOSECONDS = 250000000, QUIET_SECONDS = 2 };
+enum { NANOSECONDS = 1000000000, QUIET_SECONDS = 2 };
+static const double TICK_SECONDS = 0.25;
 
 static sim_device *const device = &sim_the_device;
 
@@ -31,17 +33,30 @@ int sim_check_may_wait(void) {
                : GSIM_OK;
 }
 
+bool sim_sleep_on(pthread_cond_t *condition, double seconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    int64_t nanoseconds = until.tv_nsec + (int64_t)(seconds > 0 ? seconds * NANOSECONDS : 0);
+    until.tv_sec += nanoseconds / NANOSECONDS;
+    until.tv_nsec = nanoseconds % NANOSECONDS;
+    return pthread_cond_timedwait(condition, &device->lock, &until) == 0;
+}
+
+bool sim_is_settled(void) {
+    if (device->launches)
+        return device->waiting_slices >= SIM_STALLED_SLICES;
+    return !device->copies.first && !device->copying;
+}
+
 /* Waits until `is_over`. The device knows that it is waited for only if `is_final`. */
 static void wait_until(bool (*is_over)(const void *), const void *what, bool is_final) {
     bool has_shown = false;
     if (is_final && !device->waiters++)
         device->waited_since = gs_now();
     while (!is_over(what)) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += TICK_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / 1000000000, until.tv_nsec %= 1000000000;
-        bool is_tick = pthread_cond_timedwait(&device->has_changed, &device->lock, &until) != 0;
+        if (is_final && sim_is_settled())
+            sim_release_callback();
+        bool is_tick = !sim_sleep_on(&device->has_changed, TICK_SECONDS);
         const sim_launch *launch = device->launches;
         if (is_tick && launch && device->show_progress &&
             gs_now() - launch->began > QUIET_SECONDS) {
@@ -55,7 +70,7 @@ static void wait_until(bool (*is_over)(const void *), const void *what, bool is_
 }
 
 typedef struct goal {
-    const gsim_stream *stream;
+    gsim_stream *stream;
     uint64_t count;
 } goal;
 
@@ -64,11 +79,20 @@ static bool is_reached(const void *what) {
     return g->stream->completed >= g->count;
 }
 
+void sim_tell_awaited(gsim_stream *stream, uint64_t count) {
+    SIM_ANNOUNCE(order, (sim_point){0}, sim_point_in(stream, count));
+    if (count < stream->submitted)
+        return;
+    stream->refusals = (sim_refusals){0};
+    sim_list_remove(SIM_UNFOLLOWED, stream);
+    sim_list_remove(SIM_UNWAITED, stream);
+}
+
 int sim_await(gsim_stream *stream, uint64_t count) {
     SIM_TRY(sim_check_may_wait());
     stream->references++;
     wait_until(is_reached, &(goal){stream, count}, true);
-    SIM_ANNOUNCE(order, (sim_point){0}, (sim_point){stream->info.id, count});
+    sim_tell_awaited(stream, count);
     sim_flush_output();
     int result = sim_failed(stream->failure);
     sim_stream_release(stream);
@@ -84,24 +108,56 @@ int sim_await_start(const sim_op *op) {
     return sim_failed(op->stream->failure);
 }
 
-int sim_await_all(void) {
-    SIM_TRY(sim_check_may_wait());
-    for (gsim_stream *stream = device->streams, *next; stream; stream = next) {
-        stream->references++;
-        if (stream->failure == &device->failure)
-            sim_await(stream, stream->submitted);
-        next = stream->next;
-        sim_stream_release(stream);
+/* The work that the list's streams have now, with a reference to each. Other threads may add more
+ * during a wait. */
+static goal *list_goals(sim_stream_list list, size_t *count) {
+    gsim_stream *stream;
+    size_t length = 0;
+    TAILQ_FOREACH(stream, &device->lists[list], links[list]) {
+        length++;
     }
+    goal *goals = malloc((length + 1) * sizeof *goals);
+    *count = 0;
+    TAILQ_FOREACH(stream, &device->lists[list], links[list]) {
+        if (goals && stream->failure == &device->failure) {
+            stream->references++;
+            goals[(*count)++] = (goal){stream, stream->submitted};
+        }
+    }
+    return goals;
+}
+
+int sim_await_all(const sim_wait_rule *rule) {
+    SIM_TRY(sim_check_may_wait());
+    bool is_promised = rule->promised == SIM_WAITS_FOR_DEVICE;
+    size_t count;
+    goal *goals = list_goals(is_promised ? SIM_UNWAITED : SIM_BUSY, &count);
+    if (!goals)
+        return sim_fail_memory();
+    for (const goal *g = goals; g < goals + count; g++) {
+        wait_until(is_reached, g, true);
+        if (is_promised)
+            sim_tell_awaited(g->stream, g->count);
+        sim_stream_release(g->stream);
+    }
+    free(goals);
+    sim_host_stack stack;
+    if (!is_promised && !TAILQ_EMPTY(&device->lists[SIM_UNWAITED]))
+        SIM_ANNOUNCE(unpromised, (sim_point){0}, rule, sim_capture_host(&stack));
+    sim_flush_output();
     return gsim_fault();
 }
 
-/* Only the host's own calls and copies could still be under way. */
+int gsim_device_wait(gsim_call call) {
+    sim_lock();
+    int result = sim_await_all(sim_find_wait_rule(call, SIM_NO_MEMORY, SIM_NO_MEMORY));
+    sim_unlock();
+    return result;
+}
+
 static bool is_settled(const void *unused) {
     (void)unused;
-    if (device->launches)
-        return device->waiting_slices >= SIM_STALLED_SLICES;
-    return !device->copies.first && !device->copying;
+    return sim_is_settled();
 }
 
 void sim_settle(void) {
@@ -112,15 +168,20 @@ void gsim_drain(void) {
     sim_lock();
     if (!sim_is_device_thread)
         sim_settle();
+    while (sim_gives_only_promises() && sim_run_callback(SIM_PATIENTLY))
+        continue;
     sim_unlock();
     sim_flush_output();
 }
 
 void gsim_reset(void) {
+    gsim_device_wait(GSIM_CALL_WAIT_ALL);
     sim_lock();
-    sim_await_all();
     device->failure.code = GSIM_OK;
+    sim_destroy_events();
+    sim_destroy_streams();
     sim_unlock();
     sim_free_all();
     sim_programs_restore();
+    sim_restore_limits();
 }

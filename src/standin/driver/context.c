@@ -33,6 +33,10 @@ static context *current(void) {
     return depth ? stack[depth - 1] : gsim_runtime_thread(false) ? &primary : NULL;
 }
 
+bool drv_syncs_memops(void) {
+    return current()->flags & RT_SYNC_MEMOPS;
+}
+
 GS_API int cuInit(unsigned flags) {
     RT_NEED(!flags);
     is_initialised = true;

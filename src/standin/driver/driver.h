@@ -30,6 +30,7 @@ int drv_start(void);
 int drv_enter(void);
 int drv_check_device(int device);
 void *drv_primary_context(void);
+bool drv_syncs_memops(void); /* the current context has CU_CTX_SYNC_MEMOPS */
 GS_API int cuCtxGetCurrent(void **context);
 
 /* The result of a call of the runtime's, if there is a context for it. */

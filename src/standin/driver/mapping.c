@@ -24,10 +24,22 @@ static int check_range(const char *start, size_t size) {
                : GSIM_INVALID_VALUE;
 }
 
+/* It has a stream of its own, so that it orders none of the program's. */
 static int copy(void *to, const void *from, size_t size) {
-    return gsim_stream_wait(NULL, true)
-               ? gsim_fault()
-               : rt_transfer((gsim_copy){{to}, {from}, size, 1, 1, .blocks = true}, RT_NO_STREAM);
+    enum { NON_BLOCKING = 1 };
+    const gsim_copy whole = {
+        .to = {to}, .from = {from}, .width = size, .rows = 1, .slices = 1, .call = GSIM_CALL_REMAP};
+    gsim_stream *stream;
+    RT_TRY(gsim_stream_create(&stream, NON_BLOCKING));
+    int code = gsim_transfer(stream, &whole);
+    code = code ? code : gsim_stream_wait(stream, true);
+    gsim_stream_destroy(stream);
+    return rt_result(code);
+}
+
+/* Virtual memory belongs to no context. */
+static int allocate(void **data, size_t size) {
+    return rt_allocate(data, size, GSIM_DEVICE, GSIM_OUTLIVES_RESET);
 }
 
 GS_API int cuMemGetAllocationGranularity(size_t *size, const rt_pool_properties *wanted) {
@@ -40,7 +52,7 @@ GS_API int cuMemGetAllocationGranularity(size_t *size, const rt_pool_properties 
 GS_API int cuMemAddressReserve(void **start, size_t size, size_t alignment) {
     RT_TRY(drv_start());
     RT_NEED(size && size % GRANULE == 0 && !(alignment & (alignment - 1)));
-    return cudaMalloc(start, size);
+    return allocate(start, size);
 }
 
 GS_API int cuMemAddressFree(void *start, size_t size) {
@@ -91,7 +103,7 @@ static int unmap(const char *start, size_t size) {
             link = &p->next;
             continue;
         }
-        DRV_PASS(drv_handle_is(p, DRV_PHYSICAL) ? cudaMalloc((void **)&p->saved, p->size) : 0);
+        DRV_PASS(drv_handle_is(p, DRV_PHYSICAL) ? allocate((void **)&p->saved, p->size) : 0);
         DRV_PASS(p->saved ? copy(p->saved, p->mapped, p->size) : GSIM_OK);
         p->mapped = NULL, *link = p->next;
     }

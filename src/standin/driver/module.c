@@ -138,7 +138,7 @@ static int check_module(const drv_module *module) {
 
 GS_API int cuModuleUnload(drv_module *module) {
     DRV_PASS(check_module(module));
-    gsim_stream_wait(NULL, true);
+    gsim_device_wait(GSIM_CALL_UNLOAD);
     drv_handle_end(module);
     gsim_program_unload(module->program);
     gs_arena_free(&module->arena);

@@ -7,7 +7,7 @@ static int transfer(gsim_copy copy, void *stream) {
     RT_TRY(drv_enter());
     RT_NEED(copy.rows < 2 || (copy.to.row_pitch >= copy.width &&
                               (copy.is_fill || copy.from.row_pitch >= copy.width)));
-    return RT_ORDERED(rt_transfer)(copy, stream);
+    return RT_ORDERED(rt_transfer)(copy, stream, drv_syncs_memops());
 }
 
 static int copy_bytes(void *to, bool to_device, const void *from, bool from_device, size_t size,

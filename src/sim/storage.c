@@ -1,0 +1,155 @@
+/* A checker protects the host's view of managed and pinned memory, while kernels go on using it. So
+ * for a checker those bytes lie in a file in memory, which is mapped twice. */
+#include "sim/storage.h"
+
+#include "base/integer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    READ_WRITE = PROT_READ | PROT_WRITE,
+    HUGE_BYTES = 4 << 20,
+    POISON_FILE_BYTES = 16 << 20,
+    MOST_POISON_WRITTEN = 4 * POISON_FILE_BYTES,
+    MOST_MAPPED_TWICE = 4096 /* each takes about four of the usual 65,530 mappings */
+};
+
+/* Repeated, it is a NaN in every floating-point type of 16 bits or more, and a negative integer. */
+static const uint16_t POISON = 0xFFF5;
+
+static struct {
+    _Atomic size_t mapped_twice, packed;
+    char *packed_bytes; /* the device's view of all that is packed */
+    pid_t packer;       /* the child of a fork shares that file, and must leave it alone */
+} views;
+
+size_t sim_guardable_count(void) {
+    return views.mapped_twice + views.packed;
+}
+
+static size_t padded_size(const sim_allocation *a) {
+    return a->size + SIM_HOST_PADDING;
+}
+
+/* A file of zeros that takes memory only where it is used, or -1. */
+static int make_file(uint64_t size) {
+    int file = memfd_create("gridstride", MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, (off_t)size) == 0)
+        return file;
+    close(file);
+    return -1;
+}
+
+static void write_poison(char *bytes, size_t size) {
+    size_t at = 0;
+    for (; at + sizeof POISON <= size; at += sizeof POISON)
+        memcpy(bytes + at, &POISON, sizeof POISON);
+    memcpy(bytes + at, &POISON, size - at);
+}
+
+/* Writing the poison would take memory for pages that the program may never use. So one file of it
+ * is mapped again and again, and a page is copied only when it is written. */
+static bool map_poison(char *bytes, size_t size) {
+    int file = make_file(POISON_FILE_BYTES);
+    char *poison = mmap(NULL, POISON_FILE_BYTES, READ_WRITE, MAP_SHARED, file, 0);
+    bool is_mapped = poison != MAP_FAILED;
+    if (is_mapped) {
+        write_poison(poison, POISON_FILE_BYTES);
+        munmap(poison, POISON_FILE_BYTES);
+    }
+    for (size_t at = 0; is_mapped && at < size; at += POISON_FILE_BYTES) {
+        size_t length = (size_t)gs_smaller(POISON_FILE_BYTES, (int64_t)(size - at));
+        is_mapped =
+            mmap(bytes + at, length, READ_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED;
+    }
+    if (file >= 0)
+        close(file);
+    return is_mapped;
+}
+
+bool sim_storage_take(sim_allocation *a, bool poisons) {
+    if (sim_is_hosts(a) || a->size >= HUGE_BYTES) {
+        char *bytes = mmap(NULL, padded_size(a), READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (bytes == MAP_FAILED)
+            return false;
+        if (a->size >= HUGE_BYTES)
+            madvise(bytes, a->size, MADV_HUGEPAGE);
+        a->bytes = bytes;
+        a->storage = SIM_MAPPED;
+    } else {
+        a->bytes = calloc(1, a->size);
+        a->storage = SIM_ON_HEAP;
+    }
+    if (a->bytes && poisons && a->size > MOST_POISON_WRITTEN)
+        return map_poison(a->bytes, a->size);
+    if (a->bytes && poisons)
+        write_poison(a->bytes, a->size);
+    return a->bytes != NULL;
+}
+
+/* Maps a new file at the host's address, and anywhere for the device. Gives the latter, or NULL. */
+static char *map_views(uint64_t address, uint64_t size) {
+    int file = make_file(size);
+    if (file < 0)
+        return NULL;
+    char *bytes = mmap(NULL, size, READ_WRITE, MAP_SHARED, file, 0);
+    if (bytes != MAP_FAILED &&
+        mmap((void *)address, size, READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
+        munmap(bytes, size);
+        bytes = MAP_FAILED;
+    }
+    close(file);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+bool sim_storage_has_room_to_map(void) {
+    return views.mapped_twice < MOST_MAPPED_TWICE;
+}
+
+bool sim_storage_map_twice(sim_allocation *a) {
+    a->bytes = map_views(a->address, padded_size(a));
+    if (!a->bytes)
+        return false;
+    a->storage = SIM_MAPPED_TWICE;
+    views.mapped_twice++;
+    return true;
+}
+
+bool sim_storage_pack(sim_allocation *a, uint64_t start, uint64_t size) {
+    if (!views.packed_bytes) {
+        views.packed_bytes = map_views(start, size);
+        views.packer = getpid();
+        /* A core dump would read every page of both, and so give each page memory. */
+        madvise((void *)start, size, MADV_DONTDUMP);
+        if (views.packed_bytes)
+            madvise(views.packed_bytes, size, MADV_DONTDUMP);
+    }
+    if (!views.packed_bytes || views.packer != getpid())
+        return false;
+    a->bytes = views.packed_bytes + (a->address - start);
+    a->storage = SIM_PACKED;
+    views.packed++;
+    return true;
+}
+
+void sim_storage_release(sim_allocation *a) {
+    switch (a->storage) {
+    case SIM_BORROWED: break;
+    case SIM_ON_HEAP: free(a->bytes); break;
+    case SIM_MAPPED: munmap(a->bytes, padded_size(a)); break;
+    case SIM_MAPPED_TWICE:
+        (void)mmap((void *)a->address, padded_size(a), PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        munmap(a->bytes, padded_size(a));
+        views.mapped_twice--;
+        break;
+    case SIM_PACKED:
+        if (views.packer == getpid())
+            madvise(a->bytes, padded_size(a), MADV_REMOVE);
+        views.packed--;
+        break;
+    }
+}
