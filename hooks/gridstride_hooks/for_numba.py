@@ -172,7 +172,8 @@ def adapt_linker(driver: Any) -> None:
                     f"gridstride: {code.name} is compiled code, and the simulator runs only PTX; "
                     "link its .cu or .ptx file instead"
                 )
-            modules.append(code.code.rstrip(b"\0"))
+            limit = notes.max_registers(library.get(linker, "max_registers"))
+            modules.append(code.code.rstrip(b"\0") + limit)
         linker.linker = linker._complete = True
         linker._info_log = linker._error_log = ""
         return object_code.from_cubin(notes.NEXT_MODULE.join(modules) + b"\0")

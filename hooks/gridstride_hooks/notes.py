@@ -12,6 +12,10 @@ def source(name: str, text: str) -> bytes:
     return f"\n//gridstride:source {name}{lines}\n".encode(errors="replace")
 
 
+def max_registers(count: int | None) -> bytes:
+    return f"\n//gridstride:max-registers {count}\n".encode() if count else b""
+
+
 def declaration(
     symbol: str, name: str, kind: str, size: int, rank: int, extents: Sequence[int] = ()
 ) -> str:

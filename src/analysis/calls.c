@@ -55,6 +55,22 @@ void chk_withdraw_failures(int code, chk_host_call *call, unsigned count) {
         f->count -= count < f->count ? count : f->count;
 }
 
+void chk_report_unchecked_launch(const char *kernel, int threads, const char *reason,
+                                 chk_host_call *call) {
+    chk_finding *f = chk_count("api", call, NULL, GSIM_OK, 1);
+    if (!chk_is_new(f))
+        return;
+    chk_add_side(f, chk_host_trail(call), "%s", reason);
+    f->record.finding.kernel = chk_format("%s", kernel);
+    f->record.finding.severity = "warning";
+    f->record.is_in_headers = false;
+    chk_publish(f,
+                chk_format("it is not known whether a GPU has the registers for %d threads of %s",
+                           threads, kernel),
+                "a block of up to 256 threads always fits, as does one within the kernel's launch "
+                "bounds");
+}
+
 const char *chk_explain_unpromised(chk_finding *f, const chk_work *work) {
     const chk_unpromised wait = chk_unpromised_wait_for(work);
     if (!wait.rule)

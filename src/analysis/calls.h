@@ -8,6 +8,10 @@
 void chk_report_failure(int code, const char *cause, const char *help, chk_host_call *call);
 void chk_withdraw_failures(int code, chk_host_call *call, unsigned count);
 
+/* A warning that the launch's registers could not be counted. */
+void chk_report_unchecked_launch(const char *kernel, int threads, const char *reason,
+                                 chk_host_call *call);
+
 /* If the program may have taken some call for a wait for that work: notes the call, and returns
  * advice. Otherwise NULL. */
 const char *chk_explain_unpromised(chk_finding *f, const chk_work *work);

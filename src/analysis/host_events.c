@@ -35,6 +35,15 @@ void chk_on_failure(void *self, int code, const char *cause, const char *help,
     chk_flush_findings();
 }
 
+void chk_on_unchecked_launch(void *self, const gsim_kernel *kernel, int threads, const char *reason,
+                             const sim_host_stack *host) {
+    (void)self;
+    CHK_BEGIN();
+    chk_report_unchecked_launch(kernel->name, threads, reason,
+                                chk_host_call_at(host ? host : &(sim_host_stack){0}));
+    chk_flush_findings();
+}
+
 void chk_on_polled(void *self, unsigned failures, const sim_host_stack *host) {
     (void)self;
     CHK_BEGIN();

@@ -11,6 +11,8 @@ extern sim_warp *chk_in_builtin;
 void chk_on_kernel(void *self, const char *symbol, const char *refusal);
 void chk_on_failure(void *self, int code, const char *cause, const char *help,
                     const sim_host_stack *host);
+void chk_on_unchecked_launch(void *self, const gsim_kernel *kernel, int threads, const char *reason,
+                             const sim_host_stack *host);
 void chk_on_polled(void *self, unsigned failures, const sim_host_stack *host);
 void chk_on_allocate(void *self, sim_allocation *a, const sim_host_stack *host);
 void chk_on_free(void *self, sim_allocation *a, const sim_host_stack *host);
@@ -28,9 +30,10 @@ void chk_on_launch_end(void *self, const sim_launch *launch);
 /* This file's part of the checker's sim_observer. */
 #define CHK_HOST_EVENTS                                                                            \
     .guards_memory = true, .host_knows = chk_on_host_knows, .unpromised = chk_on_unpromised,       \
-    .callback = chk_on_callback, .late_source = chk_on_late_source, .polled = chk_on_polled,       \
-    .kernel = chk_on_kernel, .failure = chk_on_failure, .allocate = chk_on_allocate,               \
-    .free = chk_on_free, .submit = chk_on_submit, .order = chk_on_order, .copy = chk_on_copy,      \
+    .callback = chk_on_callback, .late_source = chk_on_late_source,                                \
+    .unchecked_launch = chk_on_unchecked_launch, .polled = chk_on_polled, .kernel = chk_on_kernel, \
+    .failure = chk_on_failure, .allocate = chk_on_allocate, .free = chk_on_free,                   \
+    .submit = chk_on_submit, .order = chk_on_order, .copy = chk_on_copy,                           \
     .launch_begin = chk_on_launch_begin, .launch_end = chk_on_launch_end
 
 /* For a kernel's access to memory that the host can use too. */

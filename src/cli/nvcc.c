@@ -44,9 +44,10 @@ static gs_status stand_in(cli_builder *b, const char *const *words) {
     note_override(b, &job);
     /* Such a file has room for one kind of PTX, so it gets the kind that will be run. */
     const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
-    job.is_debug |= (job.goal == GOAL_DEVICE_CODE || gs_strings_has(&job.options, "-ptx") ||
-                     gs_strings_has(&job.options, "--ptx")) &&
-                    wanted && strcmp(wanted, "debug") == 0;
+    const bool makes_ptx = job.goal == GOAL_DEVICE_CODE || gs_strings_has(&job.options, "-ptx") ||
+                           gs_strings_has(&job.options, "--ptx");
+    job.is_debug_imposed = !job.is_debug && makes_ptx && wanted && strcmp(wanted, "debug") == 0;
+    job.is_debug |= job.is_debug_imposed;
     GS_TRY(cli_job_run(b, &job));
     /* PyCUDA, for one, has these lines in its cache's keys. */
     if (gs_strings_has(&job.options, "--version") || gs_strings_has(&job.options, "-V"))

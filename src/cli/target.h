@@ -38,7 +38,7 @@ typedef struct cli_target {
     bool is_debug, is_one_ptx;
     double timeout;
     bool is_observed;   /* it must be simulated, and this process must outlive it */
-    bool wants_both;    /* sources are compiled with -G too */
+    bool wants_both;    /* sources are compiled both with and without -G */
     cli_ledger *ledger; /* if it is observed */
 
     bool is_one_program; /* and not a command or a script */

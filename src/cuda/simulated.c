@@ -224,6 +224,17 @@ static int function_get_attribute(int *value, int attribute, void *function) {
     return result;
 }
 
+/* On a GPU, a kernel's registers may allow it fewer threads. */
+static int function_get_gpu_attribute(int *value, int attribute, void *function) {
+    gsim_kernel_attributes measured;
+    if (attribute != FUNCTION_THREADS)
+        return function_get_attribute(value, attribute, function);
+    int result = gsim_kernel_measure(function, &measured);
+    if (!result)
+        *value = measured.max_threads;
+    return result;
+}
+
 /* The one attribute that is set is the most dynamic shared memory. */
 static int function_set_attribute(void *function, int attribute, int value) {
     (void)attribute;
@@ -297,7 +308,7 @@ static const gs_driver simulator = {
     .ModuleUnload = module_unload,
     .ModuleGetFunction = module_get_function,
     .ModuleGetGlobal = module_get_global,
-    .FuncGetAttribute = function_get_attribute,
+    .FuncGetAttribute = function_get_gpu_attribute,
     .FuncSetAttribute = function_set_attribute,
     .LaunchKernel = launch,
     .version = VERSION,
@@ -311,6 +322,7 @@ static void fill_for_host(void) {
     for_host = simulator;
     for_host.CtxSynchronize = nothing_is_queued;
     for_host.ModuleLoadData = module_load_for_host;
+    for_host.FuncGetAttribute = function_get_attribute;
     for_host.LaunchKernel = launch_for_host;
 }
 

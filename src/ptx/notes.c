@@ -6,16 +6,62 @@
 #define SOURCE "\n//gridstride:source "
 #define LINE "\n//gridstride:line "
 #define DECLARE "\n//gridstride:declare "
+#define MAX_REGISTERS "\n//gridstride:max-registers "
+#define OPTIMISED "\n//gridstride:optimised "
 
-void ptx_write_source(gs_text *ptx, const char *name, const char *source) {
-    gs_text_format(ptx, SOURCE "%.*s", (int)strcspn(name, "\n"), name);
-    for (const char *c = source; *c; c += *c == '\n') {
+enum { MOST_REGISTERS = 255 };
+
+static void write_lines(gs_text *ptx, const char *mark, const char *text) {
+    for (const char *c = text; *c; c += *c == '\n') {
         const size_t length = strcspn(c, "\n");
-        gs_text_add(ptx, LINE);
+        gs_text_add(ptx, mark);
         gs_text_bytes(ptx, c, length);
         c += length;
     }
     gs_text_add(ptx, "\n");
+}
+
+void ptx_write_source(gs_text *ptx, const char *name, const char *source) {
+    gs_text_format(ptx, SOURCE "%.*s", (int)strcspn(name, "\n"), name);
+    write_lines(ptx, LINE, source);
+}
+
+void ptx_write_optimised(gs_text *ptx, const char *optimised) {
+    write_lines(ptx, OPTIMISED, optimised);
+}
+
+void ptx_write_max_registers(gs_text *ptx, int count) {
+    if (count)
+        gs_text_format(ptx, MAX_REGISTERS "%d\n", count);
+}
+
+/* The lesser of two limits, of which 0 is none. */
+static int tighten(int limit, const char *number) {
+    const long other = strtol(number, NULL, 10);
+    return other > 0 && other <= MOST_REGISTERS && (!limit || other < limit) ? (int)other : limit;
+}
+
+int ptx_read_max_registers(const char *ptx) {
+    int limit = 0;
+    for (const char *c = ptx; (c = strstr(c, MAX_REGISTERS)); c++)
+        limit = tighten(limit, c + strlen(MAX_REGISTERS));
+    return limit;
+}
+
+int ptx_max_registers_among(const char *const *options, size_t count) {
+    static const char name[] = "-maxrregcount";
+    int limit = 0;
+    for (size_t k = 0; k < count; k++) {
+        const char *value = strstr(options[k], name);
+        if (!value)
+            continue;
+        value += strlen(name);
+        value += strspn(value, "=, ");
+        if (!*value && k + 1 < count)
+            value = options[k + 1];
+        limit = tighten(limit, value);
+    }
+    return limit;
 }
 
 /* Moves past the mark, and past what follows it up to one of `ends`. */
@@ -25,15 +71,29 @@ static const char *take(gs_arena *arena, const char **c, size_t mark, const char
     return gs_substring(arena, start, (size_t)(*c - start));
 }
 
+static const char *read_lines(gs_arena *arena, const char *c, const char *mark) {
+    gs_text lines = {arena};
+    while (strncmp(c, mark, strlen(mark)) == 0) {
+        c += strlen(mark);
+        const size_t length = strcspn(c, "\n");
+        gs_text_bytes(&lines, c, length);
+        gs_text_add(&lines, "\n");
+        c += length;
+    }
+    return gs_text_string(&lines);
+}
+
 void ptx_read_source(gs_arena *arena, const char *ptx, const char **name, const char **source) {
     const char *c = strstr(ptx, SOURCE);
-    gs_text lines = {arena};
     if (!c)
         return;
     *name = take(arena, &c, strlen(SOURCE), "\n");
-    while (strncmp(c, LINE, strlen(LINE)) == 0)
-        gs_text_format(&lines, "%s\n", take(arena, &c, strlen(LINE), "\n"));
-    *source = gs_text_string(&lines);
+    *source = read_lines(arena, c, LINE);
+}
+
+const char *ptx_read_optimised(gs_arena *arena, const char *ptx) {
+    const char *c = strstr(ptx, OPTIMISED);
+    return c ? read_lines(arena, c, OPTIMISED) : NULL;
 }
 
 static const char *take_word(gs_arena *arena, const char **c) {

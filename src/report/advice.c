@@ -144,12 +144,12 @@ static void advise_on_kernel(advisor *a, const report_gpu *gpu) {
                "blocks of %" PRIu64
                " threads leave lanes idle in their last warp. Use a multiple of 32",
                run->block_threads);
-    if (u->spill_store_bytes)
+    if (u->taken.spill_store_bytes)
         advise(a, "spills",
                "ptxas spills %d bytes of registers to local memory, which the counts above leave "
                "out. Keep fewer values "
                "alive, or loosen __launch_bounds__",
-               u->spill_store_bytes);
+               u->taken.spill_store_bytes);
     if (!u->unknown && u->occupancy < 0.5)
         advise(
             a, "occupancy",

@@ -133,10 +133,10 @@ static json_t *usage_of(const report_profiled *kernel) {
     if (u->unknown)
         return json_null();
     return json_pack("{sf ss si si si si si so}", "occupancy", u->occupancy, "limit", u->limit,
-                     "resident_blocks", u->resident_blocks, "registers", u->registers,
-                     "stack_bytes", u->stack_bytes, "spill_store_bytes", u->spill_store_bytes,
-                     "spill_load_bytes", u->spill_load_bytes, "shared_bytes",
-                     number_of(u->shared_bytes + kernel->run.shared_bytes));
+                     "resident_blocks", u->resident_blocks, "registers", u->taken.registers,
+                     "stack_bytes", u->taken.stack_bytes, "spill_store_bytes",
+                     u->taken.spill_store_bytes, "spill_load_bytes", u->taken.spill_load_bytes,
+                     "shared_bytes", number_of(u->taken.shared_bytes + kernel->run.shared_bytes));
 }
 
 static json_t *kernel_of(const report_profiled *kernel) {

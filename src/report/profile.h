@@ -3,6 +3,7 @@
 #define GS_REPORT_PROFILE_H
 
 #include "base/dict.h"
+#include "jit/ptxas.h"
 #include "report/journal.h"
 
 /* A request is one instruction of one warp. Each store's counter follows the load's. */
@@ -66,7 +67,7 @@ typedef struct report_launches {
 
 typedef struct report_usage {
     const char *unknown; /* why ptxas gave nothing, or NULL */
-    int registers, stack_bytes, spill_store_bytes, spill_load_bytes, shared_bytes;
+    gs_kernel_usage taken;
     int resident_blocks;
     double occupancy;
     const char *limit;

@@ -124,8 +124,8 @@ static void add_kernel(gs_text *out, const report_gpu *gpu, const report_profile
         add_row(
             out, 2, "occupancy",
             "%.0f%% on the %s, limited by %s; %d registers, %d bytes spilled, %s of shared memory",
-            100 * u->occupancy, gpu->name, u->limit, u->registers, u->spill_store_bytes,
-            counted(a, u->shared_bytes + run->shared_bytes, "byte"));
+            100 * u->occupancy, gpu->name, u->limit, u->taken.registers, u->taken.spill_store_bytes,
+            counted(a, u->taken.shared_bytes + run->shared_bytes, "byte"));
     add_advice(out, 2, kernel, NULL);
     add_lines(out, kernel);
     gs_text_add(out, "\n");

@@ -1,12 +1,11 @@
-/* What a kernel needs, and whether a launch of it is possible. */
+/* A kernel's name, parameters and settings. */
 #include "base/integer.h"
 #include "sim/state.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-/* Only ptxas knows how many registers a kernel takes. This many never limit a launch. */
-enum { REPORTED_REGISTERS = 32, LONGEST_NAME = 160 };
+enum { LONGEST_NAME = 160 };
 
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 
@@ -97,7 +96,6 @@ static int prepare(gsim_kernel *kernel) {
         .max_threads =
             (int)(function->max_threads ? gs_smaller(function->max_threads, SIM_BLOCK_THREADS)
                                         : SIM_BLOCK_THREADS),
-        .registers = REPORTED_REGISTERS,
         .target = kernel->symbol->module->ptx.target,
         .capability = sim.capability,
         .carveout = -1};
@@ -127,62 +125,11 @@ int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info) {
 int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes) {
     SIM_TRY(sim_kernel_prepare(kernel));
     int most = sim_shared_limit() - (int)kernel->code.shared_bytes;
-    if (dynamic_bytes < 0 || dynamic_bytes > most)
-        return sim_fail(GSIM_INVALID_VALUE, "%s can have %d bytes of dynamic shared memory, not %d",
-                        kernel->name, most, dynamic_bytes);
+    if (dynamic_bytes < 0 || dynamic_bytes > most) {
+        gs_error_set("%s can have %d bytes of dynamic shared memory, not %d", kernel->name, most,
+                     dynamic_bytes);
+        return sim_with_help(GSIM_INVALID_VALUE, SIM_SHARED_LIMIT_HELP);
+    }
     kernel->max_dynamic_shared = dynamic_bytes;
     return GSIM_OK;
-}
-
-int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, int *blocks) {
-    SIM_TRY(sim_kernel_prepare(kernel));
-    if (threads < 1)
-        return sim_fail(GSIM_INVALID_VALUE, "a block needs at least one thread, not %d", threads);
-    bool fits = threads <= kernel->info.attributes.max_threads &&
-                dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
-    *blocks = fits ? sim_occupancy(threads, kernel->code.shared_bytes + dynamic_bytes) : 0;
-    return GSIM_OK;
-}
-
-static int check_code(const gsim_kernel *kernel) {
-    const sim_code *entry = kernel->code.entry;
-    const sim_instruction *refused = kernel->code.refused;
-    if (entry->local_bytes + entry->register_bytes / SIM_LANES > SIM_STACK_BYTES)
-        return sim_fail(GSIM_OUT_OF_RESOURCES,
-                        "%s needs more than a thread's %d KiB of local "
-                        "memory and registers",
-                        kernel->name, SIM_STACK_BYTES >> 10);
-    if (!refused)
-        return GSIM_OK;
-    gs_arena arena = {0};
-    gs_error_set("%s: kernel %s cannot run: '%s' %s", sim_where(&arena, &(sim_frame){0}, refused),
-                 kernel->name, refused->opcode, refused->refusal);
-    gs_arena_free(&arena);
-    return GSIM_NOT_SUPPORTED;
-}
-
-/* CUDA 13 has one code for every size that is out of range. */
-int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
-    const uint32_t *grid = config->grid, *block = config->block;
-    const uint32_t *required = kernel->symbol->function->required_threads;
-    SIM_TRY(sim_kernel_prepare(kernel));
-    if (grid[0] - 1 >= INT32_MAX || grid[1] - 1 >= UINT16_MAX || grid[2] - 1 >= UINT16_MAX)
-        return sim_fail(
-            GSIM_INVALID_VALUE,
-            "the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
-            kernel->name, grid[0], grid[1], grid[2]);
-    double threads = (double)block[0] * block[1] * block[2];
-    if (threads == 0 || threads > kernel->info.attributes.max_threads || block[2] > 64)
-        return sim_fail(GSIM_INVALID_VALUE,
-                        "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
-                        block[0], block[1], block[2], kernel->name,
-                        kernel->info.attributes.max_threads);
-    if (required[0] && memcmp(required, block, sizeof config->block) != 0)
-        return sim_fail(GSIM_INVALID_VALUE, "%s needs a block of %ux%ux%u", kernel->name,
-                        required[0], required[1], required[2]);
-    if (config->shared_bytes > (size_t)kernel->max_dynamic_shared)
-        return sim_fail(GSIM_INVALID_VALUE,
-                        "%s may have %d bytes of dynamic shared memory, not %zu", kernel->name,
-                        (int)kernel->max_dynamic_shared, config->shared_bytes);
-    return check_code(kernel);
 }

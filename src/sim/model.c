@@ -94,11 +94,12 @@ int sim_shared_limit(void) {
     return (c < 80 ? 64 : c == 80 || c == 87 ? 163 : c < 90 || c >= 120 ? 99 : 227) << 10;
 }
 
-int sim_occupancy(int threads, size_t shared_bytes) {
-    int64_t blocks =
-        gs_smaller(SIM_PROCESSOR_THREADS / gs_round_up(threads, SIM_LANES), SIM_PROCESSOR_BLOCKS);
-    return (int)(shared_bytes ? gs_smaller(blocks, (int64_t)(sim_shared_limit() / shared_bytes))
-                              : blocks);
+sim_processor sim_own_processor(void) {
+    return (sim_processor){.capability = sim.capability,
+                           .threads = SIM_PROCESSOR_THREADS,
+                           .blocks = SIM_PROCESSOR_BLOCKS,
+                           .shared_bytes =
+                               sim_shared_limit() + sim_reserved_shared(sim.capability)};
 }
 
 size_t sim_heap_limit(void) {
@@ -137,11 +138,11 @@ int gsim_attribute(int which, int *value) {
         [8] = SIM_STATIC_SHARED,
         [9] = SIM_CONSTANT_BYTES,
         [10] = SIM_LANES,
-        [11] = INT32_MAX, /* pitch */
-        [12] = 65536,     /* registers in a block */
-        [13] = 1000000,   /* kHz */
-        [14] = 512,       /* the alignment of allocations */
-        [15] = 1,         /* copies overlap kernels */
+        [11] = INT32_MAX,     /* pitch */
+        [12] = SIM_REGISTERS, /* registers in a block */
+        [13] = 1000000,       /* kHz */
+        [14] = 512,           /* the alignment of allocations */
+        [15] = 1,             /* copies overlap kernels */
         [16] = SIM_PROCESSORS,
         [19] = 1,       /* maps host memory */
         [31] = 1,       /* concurrent kernels */
@@ -156,19 +157,20 @@ int gsim_attribute(int which, int *value) {
         [76] = sim.capability % 10,
         [79] = 1, /* caches global and local memory */
         [80] = 1,
-        [81] = sim_shared_limit(),
-        [82] = 65536, /* registers in a multiprocessor */
-        [83] = 1,     /* managed memory */
-        [86] = 1,     /* atomics work with the host's */
-        [87] = 2,     /* how much faster f32 is than f64 */
-        [89] = 1,     /* the host may use managed memory during a launch */
-        [90] = 1,     /* pre-emption */
-        [91] = 1,     /* registered memory keeps its address */
-        [95] = 1,     /* cooperative launches */
+        [81] = sim_own_processor().shared_bytes,
+        [82] = SIM_REGISTERS, /* registers in a multiprocessor */
+        [83] = 1,             /* managed memory */
+        [86] = 1,             /* atomics work with the host's */
+        [87] = 2,             /* how much faster f32 is than f64 */
+        [89] = 1,             /* the host may use managed memory during a launch */
+        [90] = 1,             /* pre-emption */
+        [91] = 1,             /* registered memory keeps its address */
+        [95] = 1,             /* cooperative launches */
         [97] = sim_shared_limit(),
         [99] = 1,  /* registering memory */
         [102] = 1, /* virtual memory */
         [106] = SIM_PROCESSOR_BLOCKS,
+        [111] = sim_reserved_shared(sim.capability),
         [115] = 1, /* memory pools */
     };
     if (which < 1 || which > LAST)

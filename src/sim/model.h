@@ -3,6 +3,7 @@
 #define GS_SIM_MODEL_H
 
 #include "base/now.h"
+#include "sim/occupancy.h"
 #include "sim/sim.h"
 
 /* None of these depends on the host, so that a program does the same work on every machine. */
@@ -13,6 +14,7 @@ enum {
     SIM_PROCESSOR_THREADS = 1024,
     SIM_PROCESSOR_BLOCKS = 16,
     SIM_BARRIERS = 16,
+    SIM_REGISTERS = 65536, /* of a multiprocessor, and the most for a block */
     SIM_STATIC_SHARED = 48 << 10,
     SIM_CONSTANT_BYTES = 64 << 10,
     SIM_PARAMETER_BYTES = 32764,
@@ -40,7 +42,7 @@ typedef struct sim_settings {
 extern sim_settings sim;
 
 int sim_shared_limit(void);
-int sim_occupancy(int threads, size_t shared_bytes);
+sim_processor sim_own_processor(void);
 size_t sim_heap_limit(void);
 void sim_restore_limits(void);
 

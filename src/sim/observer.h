@@ -91,6 +91,10 @@ typedef struct sim_observer {
     /* The program has a kernel; with a `refusal`, it tried to launch it and could not. */
     void (*kernel)(void *self, const char *symbol, const char *refusal);
 
+    /* A launch goes ahead, though it is not known whether a GPU has the registers for it. */
+    void (*unchecked_launch)(void *self, const gsim_kernel *kernel, int threads, const char *reason,
+                             const sim_host_stack *host);
+
     /* A call has failed. `help` is NULL unless the cause has advice of its own. */
     void (*failure)(void *self, int code, const char *cause, const char *help,
                     const sim_host_stack *host);

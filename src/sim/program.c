@@ -170,6 +170,7 @@ int gsim_program_load(gsim_program **made, const char *const *texts, size_t coun
         return sim_fail_memory();
     *program = (gsim_program){.lock = PTHREAD_MUTEX_INITIALIZER,
                               .module_count = count,
+                              .is_for_host = flags & GSIM_HOST_VARIABLES,
                               .function_base =
                                   SIM_FUNCTIONS + (loaded++ % PROGRAM_NUMBERS << PROGRAM_SHIFT)};
     int result = load(program, texts, flags);
@@ -190,6 +191,8 @@ int gsim_program_load(gsim_program **made, const char *const *texts, size_t coun
 void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes) {
     sim_module *m = &program->modules[module];
     m->unoptimised = notes->unoptimised;
+    m->optimised = notes->optimised;
+    m->lacks_options = notes->lacks_options;
     if (notes->source) {
         m->source_name = gs_format(&program->arena, "%s", notes->source_name);
         m->source = gs_format(&program->arena, "%s", notes->source);

@@ -3,6 +3,7 @@
 #define GS_SIM_PROGRAM_H
 
 #include "base/dict.h"
+#include "jit/ptxas.h"
 #include "sim/code.h"
 #include "sim/memory.h"
 
@@ -15,6 +16,8 @@ typedef struct sim_module {
     const char *text;
     const char *source_name, *source; /* what it was compiled from, where that is no file */
     const char *unoptimised;          /* the same module as -G compiles it, or NULL */
+    const char *optimised;            /* as it is compiled without -G, or NULL */
+    bool lacks_options;               /* see gsim_notes */
 } sim_module;
 
 typedef struct sim_symbol {
@@ -38,8 +41,16 @@ struct gsim_program {
     uint32_t function_count;
     uint64_t function_base; /* the address of function 0 */
     bool is_scanned;
+    bool is_for_host; /* it stands for no GPU, so registers do not limit it */
     gsim_program *next;
 };
+
+/* What ptxas says of a kernel. */
+typedef struct sim_resources {
+    gs_kernel_usage usage;
+    const char *unknown; /* why it says nothing, or NULL */
+    const char *doubt;   /* why the build for a GPU may differ, or NULL */
+} sim_resources;
 
 struct gsim_kernel {
     gsim_program *program;
@@ -50,6 +61,8 @@ struct gsim_kernel {
     gsim_kernel_info info;
     atomic_int max_dynamic_shared;
     sim_kernel_code code;
+    bool has_resources;
+    sim_resources resources;
     void *observed; /* the observer's own */
 };
 
@@ -68,7 +81,18 @@ void sim_programs_restore(void);
 /* kernel.c */
 int sim_kernel_prepare(gsim_kernel *kernel);
 void sim_kernel_restore(gsim_kernel *kernel); /* undoes cudaFuncSetAttribute */
+
+#define SIM_SHARED_LIMIT_HELP                                                                      \
+    "a block cannot have that much shared memory at the simulated compute capability. Use less, "  \
+    "or simulate your own GPU's with --arch"
+
+/* launch_check.c: fails, with help, if a GPU would not take the launch or the simulator cannot. */
 int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config);
+
+/* resources.c, for a kernel that is prepared. Without ptxas, registers and barriers do not count.
+ */
+int sim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, bool asks_ptxas);
+int sim_check_registers(gsim_kernel *kernel, int threads);
 
 /* decode/: fills the kernel's code and parameters. The caller holds the program's lock. */
 int sim_decode(gsim_kernel *kernel);

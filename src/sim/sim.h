@@ -75,6 +75,10 @@ GS_API void gsim_drain(void);
 typedef void gsim_progress(const char *kernel, uint64_t done, uint64_t blocks);
 GS_API void gsim_show_progress(gsim_progress *show);
 
+/* Called with a line for the user, which may repeat. */
+typedef void gsim_notice(const char *message);
+GS_API void gsim_show_notices(gsim_notice *show);
+
 /* The supported instructions, as the rows of a Markdown table, and then NULL. */
 GS_API const char *gsim_describe_instruction(int index, char *row, size_t size);
 
@@ -216,6 +220,8 @@ GS_API void gsim_program_unload(gsim_program *program);
 typedef struct gsim_notes {
     const char *source_name, *source; /* where that is no file; they are copied */
     const char *unoptimised;          /* the module as -G compiles it; it must stay */
+    const char *optimised;            /* the module as it is compiled without -G; it must stay */
+    bool lacks_options;               /* ptxas may have had options that the PTX has no note of */
 } gsim_notes;
 
 GS_API void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes);
@@ -244,12 +250,18 @@ typedef struct gsim_kernel_info {
     const gsim_parameter *parameters;
 } gsim_kernel_info;
 
+/* The first leaves registers out of account. The second asks ptxas, as the calls on occupancy do.
+ */
 GS_API int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info);
+GS_API int gsim_kernel_measure(gsim_kernel *kernel, gsim_kernel_attributes *attributes);
 GS_API int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes);
 
 /* How many blocks one multiprocessor holds at once. */
 GS_API int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes,
                                  int *blocks);
+
+/* The most dynamic shared memory with which it still holds that many. */
+GS_API int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int threads, size_t *bytes);
 
 typedef struct gsim_config {
     uint32_t grid[3], block[3];

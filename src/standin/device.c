@@ -78,6 +78,7 @@ GS_API int cudaGetDeviceProperties(properties *p, int device) {
         .cooperative = attribute(95),
         .most_block_shared = (size_t)attribute(97),
         .processor_blocks = attribute(106),
+        .reserved_shared = (size_t)attribute(111),
         .registers_host = attribute(99),
         .pools = attribute(115),
     };

@@ -10,18 +10,19 @@
 
 extern "C" int gridstride_print(int file, const char *format, ...) __asm__("dprintf");
 
-#define GS_EMBED(name, file)                                                                       \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
+#define GS_EMBED(name, file, notes)                                                                \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.incbin \"" notes              \
+            "\"\n.byte 0\n.popsection");                                                           \
     extern "C" __attribute__((visibility("hidden"))) const char name[];
 
-GS_EMBED(gridstride_optimised_ptx, GS_OPTIMISED_FILE)
-GS_EMBED(gridstride_debug_ptx, GS_DEBUG_FILE)
+GS_EMBED(gridstride_optimised_ptx, GS_OPTIMISED_FILE, GS_OPTIMISED_NOTES)
+GS_EMBED(gridstride_debug_ptx, GS_DEBUG_FILE, GS_DEBUG_NOTES)
 
 static void gridstride_register(const void *fat_binary, void (*register_contents)(void **),
                                 int is_relocatable) {
     static struct gs_record record = {
-        GS_RECORD_MARK,      1, 0, GS_IS_DEBUG, 0, GS_CAPABILITY, 0, gridstride_optimised_ptx,
-        gridstride_debug_ptx};
+        GS_RECORD_MARK,           GS_RECORD_VERSION,   0, GS_IS_DEBUG, 0, GS_CAPABILITY, 0,
+        gridstride_optimised_ptx, gridstride_debug_ptx};
     static struct gs_wrapper wrapper = {0x466243b1, 1, fat_binary, &record};
     record.is_relocatable = is_relocatable;
     __cudaFatCubinHandle = __cudaRegisterFatBinary(&wrapper);

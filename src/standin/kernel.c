@@ -83,11 +83,10 @@ int rt_launch(const void *function, gsim_config config, const void *handle) {
 }
 
 GS_API int cudaFuncGetAttributes(gsim_kernel_attributes *attributes, const void *function) {
-    gsim_kernel_info info;
+    gsim_kernel *kernel;
     RT_NEED(attributes);
-    RT_TRY(describe(function, &info));
-    *attributes = info.attributes;
-    return GSIM_OK;
+    RT_TRY(find(function, &kernel));
+    return rt_result(gsim_kernel_measure(kernel, attributes));
 }
 
 GS_API int cudaFuncGetName(const char **name, const void *function) {
@@ -146,16 +145,8 @@ GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void
 
 GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function,
                                                      int blocks, int threads) {
-    enum { PROCESSOR_SHARED = 81 };
-    gsim_kernel_info info = {0};
-    int most_blocks = 0, total = 0;
-    RT_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks, function, threads, 0));
-    RT_NEED(bytes && blocks > 0 && blocks <= most_blocks);
-    RT_TRY(describe(function, &info));
-    RT_TRY(gsim_attribute(PROCESSOR_SHARED, &total));
-    int share = total / blocks - (int)info.attributes.shared_bytes;
-    *bytes =
-        (size_t)(share < info.attributes.max_dynamic_shared ? share
-                                                            : info.attributes.max_dynamic_shared);
-    return GSIM_OK;
+    gsim_kernel *kernel;
+    RT_NEED(bytes);
+    RT_TRY(find(function, &kernel));
+    return rt_result(gsim_kernel_room_for_shared(kernel, blocks, threads, bytes));
 }

@@ -5,6 +5,10 @@
 
 #define GS_RECORD_MARK "gridstride-ptx"
 
+/* From this version on, the PTX has a note of any -maxrregcount (ptx/notes.h). */
+#define GS_RECORD_WITH_OPTIONS 2
+#define GS_RECORD_VERSION 2
+
 struct gs_record {
     char mark[16];
     int version;

@@ -108,6 +108,18 @@ static const char *text_of(const struct gs_record *record) {
     return (is_debug && *record->debug) || !*record->optimised ? record->debug : record->optimised;
 }
 
+/* Registers are counted in the code that a GPU would run. That is the optimised code, unless it was
+ * the project's own choice to build with -G. */
+static gsim_notes notes_of(const struct gs_record *record) {
+    gsim_notes notes = {.lacks_options = record->version < GS_RECORD_WITH_OPTIONS};
+    const bool is_overridden = gs_environment("GRIDSTRIDE_SIM_PTX") != NULL;
+    if (text_of(record) != record->debug && *record->debug)
+        notes.unoptimised = record->debug;
+    if (text_of(record) == record->debug && *record->optimised && is_overridden)
+        notes.optimised = record->optimised;
+    return notes;
+}
+
 static bool links_with(const object *a, const object *b) {
     return a == b || (a->record->is_relocatable && b->record && b->record->is_relocatable &&
                       a->image == b->image && !b->program && !b->is_gone);
@@ -134,9 +146,10 @@ static int load(object *first) {
         if (!links_with(first, each))
             continue;
         each->program = program, each->failure = code;
-        if (program && text_of(each->record) != each->record->debug && *each->record->debug)
-            gsim_program_note(program, each->module,
-                              &(gsim_notes){.unoptimised = each->record->debug});
+        if (program) {
+            const gsim_notes notes = notes_of(each->record);
+            gsim_program_note(program, each->module, &notes);
+        }
     }
     return code ? rt_refuse(code, "the program's kernels cannot be loaded: %s", gsim_explain())
                 : GSIM_OK;

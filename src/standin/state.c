@@ -70,6 +70,7 @@ static void finish(void) {
 static void begin(void) {
     if (isatty(STDERR_FILENO))
         gsim_show_progress(show_progress);
+    gsim_show_notices(say_once);
     atexit(finish);
 }
 

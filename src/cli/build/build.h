@@ -53,6 +53,8 @@ typedef struct cli_job {
     gs_strings linking;
     gs_strings architectures; /* that were asked for */
     bool is_debug, is_relocatable, has_seed, runs;
+    bool
+        is_debug_imposed; /* the command that runs the program wants -G, and the project does not */
 } cli_job;
 
 /* builder.c */
@@ -88,9 +90,6 @@ gs_status cli_stand_in(gs_arena *arena, const cli_toolkit *toolkit);
 /* toolkit.c. The first only looks, and the second also makes the likeness. */
 gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *toolkit);
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit);
-
-/* The first file that a pattern under `root` matches, or NULL. */
-const char *cli_first_match(gs_arena *arena, const char *root, const char *pattern);
 
 /* The NVIDIA libraries that need a GPU, as -l takes them, up to a NULL. */
 const char *cli_refused_library(int index);

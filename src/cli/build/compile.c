@@ -1,8 +1,11 @@
 /* nvcc's steps. */
+#include "base/library.h"
 #include "cli/build/build.h"
 #include "jit/source.h"
+#include "ptx/notes.h"
 #include "ptx/ptx.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -82,17 +85,35 @@ gs_status cli_describe_preprocessor(cli_builder *b, const cli_job *job, const ch
     return status ? status : gs_file_read(&b->arena, b->log, PTX_MAX_BYTES, text, &(size_t){0});
 }
 
+/* ptxas does not run, so the PTX gets a note of the limit that it would have been given. */
+static void note_max_registers(const cli_job *job, gs_text *ptx) {
+    const char *const from_environment[] = {gs_environment("NVCC_PREPEND_FLAGS"),
+                                            gs_environment("NVCC_APPEND_FLAGS")};
+    gs_strings options = {ptx->arena};
+    gs_strings_extend(&options, job->options.items);
+    for (size_t k = 0; k < GS_LENGTH(from_environment); k++)
+        if (from_environment[k])
+            gs_strings_add(&options, from_environment[k]);
+    ptx_write_max_registers(ptx, ptx_max_registers_among(options.items, options.count));
+}
+
 /* The other kind of PTX is a convenience, so a build that fails only for that kind still stands. */
-static gs_status make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
-                                const char *path) {
+static bool make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
+                           const char *path) {
     gs_strings command = {&b->arena};
     const char *log = b->log;
     gs_strings_extend(&command, common->items);
     add(&command, job->is_debug ? "-lineinfo" : "-G", "-ptx");
     b->log = cli_scratch_path(b, ".log");
     bool is_made = b->wants_both && finish_command(b, &command, path) == GS_OK;
-    b->log = log, b->exit_status = 0;
-    return is_made ? GS_OK : gs_file_write(path, "", 0);
+    b->log = log;
+    b->exit_status = 0;
+    return is_made;
+}
+
+static void define_ptx(gs_text *hook, const char *kind, const char *file, const char *notes) {
+    gs_text_format(hook, "#define GS_%s_FILE \"%s\"\n", kind, file);
+    gs_text_format(hook, "#define GS_%s_NOTES \"%s\"\n", kind, notes);
 }
 
 /* The host's compiler embeds the PTX that nvcc has kept, by way of standin/hook.h. */
@@ -114,16 +135,24 @@ static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source
     GS_TRY(gs_directory_make(gs_format(arena, "%s/crt", folder)));
     if (symlink(gs_format(arena, "%.*s.ptx", (int)(cli_suffix(name) - name), name), own) != 0)
         return gs_fail(GS_ERROR_IO, "cannot create %s", own);
-    GS_TRY(make_other_ptx(b, job, command, other));
+    gs_text notes = {arena};
+    note_max_registers(job, &notes);
+    const char *own_notes = gs_format(arena, "%s/notes", folder);
+    const char *other_notes = own_notes;
+    GS_TRY(gs_file_write(own_notes, gs_text_string(&notes), notes.length));
+    if (!make_other_ptx(b, job, command, other)) {
+        GS_TRY(gs_file_write(other, "", 0));
+        other_notes = other;
+    }
     GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", gs_embedded_text("gs_record.h")));
-    GS_TRY(
-        gs_file_write_in(arena, folder, "crt/host_runtime.h",
-                         gs_format(arena,
-                                   "#pragma GCC system_header\n#define GS_OPTIMISED_FILE "
-                                   "\"%s\"\n#define GS_DEBUG_FILE \"%s\"\n"
-                                   "#define GS_IS_DEBUG %d\n#define GS_CAPABILITY %d\n%s",
-                                   job->is_debug ? other : own, job->is_debug ? own : other,
-                                   job->is_debug, b->capability, gs_embedded_text("gs_hook.h"))));
+    gs_text hook = {arena};
+    gs_text_add(&hook, "#pragma GCC system_header\n");
+    define_ptx(&hook, job->is_debug ? "DEBUG" : "OPTIMISED", own, own_notes);
+    define_ptx(&hook, job->is_debug ? "OPTIMISED" : "DEBUG", other, other_notes);
+    gs_text_format(&hook, "#define GS_IS_DEBUG %d\n", job->is_debug);
+    gs_text_format(&hook, "#define GS_CAPABILITY %d\n", b->capability);
+    gs_text_add(&hook, gs_embedded_text("gs_hook.h"));
+    GS_TRY(gs_file_write_in(arena, folder, "crt/host_runtime.h", gs_text_string(&hook)));
     /* Link-time optimisation would look for the files when they are gone. */
     gs_strings_extend(
         command, (const char *[]){"--keep", "--keep-dir", folder, "-Xcompiler", "-fno-lto", NULL});
@@ -148,12 +177,16 @@ static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source
         "%s\n__asm__(\".pushsection .rodata\\nptx: .incbin \\\"%s\\\"\\n.byte 0\\n.popsection\");\n"
         "extern __attribute__((visibility(\"hidden\"))) const char ptx[];\n"
         "void **__cudaRegisterFatBinary(struct gs_wrapper *);\n"
-        "static struct gs_record record = {GS_RECORD_MARK, 1, 1, 0, 0, %d, 0, ptx, \"\"};\n"
+        "static struct gs_record record = {GS_RECORD_MARK, GS_RECORD_VERSION, 1, 0, 0, %d, 0,\n"
+        "                                  ptx, \"\"};\n"
         "static struct gs_wrapper wrapper = {0, 1, 0, &record};\n"
         "__attribute__((constructor)) static void start(void) { __cudaRegisterFatBinary(&wrapper); "
         "}\n",
         gs_embedded_text("gs_record.h"), copy, b->capability);
-    GS_TRY(gs_file_write(copy, text, size));
+    gs_text noted = {&b->arena};
+    gs_text_bytes(&noted, text, size);
+    note_max_registers(job, &noted);
+    GS_TRY(gs_file_write(copy, gs_text_string(&noted), noted.length));
     GS_TRY(gs_file_write(wrapper, code, strlen(code)));
     gs_strings command = start_command(b, &(cli_job){.inputs = job->inputs});
     gs_strings_extend(&command, (const char *[]){"-c", wrapper, "-Xcompiler", "-fPIC", NULL});
@@ -218,21 +251,45 @@ static const char *output_for(cli_builder *b, const cli_job *job, const char *so
                      (int)(cli_suffix(name) - name), name, suffix);
 }
 
+static gs_status append_to(const char *path, const gs_text *text) {
+    FILE *file = fopen(path, "ae");
+    const bool is_written = file && fwrite(text->data, text->length, 1, file) == 1;
+    if (!file || fclose(file) != 0 || !is_written)
+        return gs_fail(GS_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    return GS_OK;
+}
+
+/* A cubin or a fat binary is PTX. If that is -G code only for the simulator's sake, the optimised
+ * code goes with it, for counting registers. */
+static gs_status compile_device_code(cli_builder *b, const cli_job *job, const char *source,
+                                     const char *output) {
+    const char *other = cli_scratch_path(b, ".ptx");
+    gs_text notes = {&b->arena};
+    gs_strings command;
+    char *optimised;
+    GS_TRY(start_compiling(b, job, source, &command));
+    note_max_registers(job, &notes);
+    if (job->is_debug_imposed && make_other_ptx(b, job, &command, other)) {
+        GS_TRY(gs_file_read(&b->arena, other, PTX_MAX_BYTES, &optimised, &(size_t){0}));
+        ptx_write_optimised(&notes, optimised);
+    }
+    gs_strings_extend(&command, job->dependencies.items);
+    add(&command, job->is_debug ? "-G" : "-lineinfo", "-ptx");
+    GS_TRY(finish_command(b, &command, output));
+    return notes.length && !cli_is_special(output) ? append_to(output, &notes) : GS_OK;
+}
+
 static gs_status compile_each(cli_builder *b, const cli_job *job) {
     if (job->output && job->inputs.count > 1)
         return gs_fail(GS_ERROR_INVALID, "-o names one output, but there are %zu inputs",
                        job->inputs.count);
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *source = job->inputs.items[k];
-        gs_strings command;
-        if (job->goal == GOAL_OBJECTS) {
+        if (job->goal == GOAL_OBJECTS)
             GS_TRY(cli_compile(b, job, source, output_for(b, job, source, "o")));
-            continue;
-        }
-        GS_TRY(start_compiling(b, job, source, &command));
-        gs_strings_extend(&command, job->dependencies.items);
-        add(&command, job->is_debug ? "-G" : "-lineinfo", "-ptx");
-        GS_TRY(finish_command(b, &command, output_for(b, job, source, job->code_suffix)));
+        else
+            GS_TRY(
+                compile_device_code(b, job, source, output_for(b, job, source, job->code_suffix)));
     }
     return GS_OK;
 }

@@ -2,13 +2,13 @@
  *
  * Build systems ask nvcc where its toolkit is, and take the runtime from there. So the real nvcc
  * runs from a folder of ours, in which the libraries are linker scripts that name the stand-in. */
+#include "jit/toolkit.h"
 #include "base/command.h"
 #include "base/library.h"
 #include "cli/build/build.h"
 #include "jit/cache.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,56 +36,8 @@ const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
 }
 
-const char *cli_first_match(gs_arena *arena, const char *root, const char *pattern) {
-    gs_text escaped = {arena};
-    glob_t found;
-    for (const char *c = root; *c; c++)
-        gs_text_format(&escaped, "%s%c", strchr("*?[]{}\\", *c) ? "\\" : "", *c);
-    if (glob(gs_format(arena, "%s/%s", gs_text_string(&escaped), pattern), GLOB_BRACE, NULL,
-             &found) != 0)
-        return NULL;
-    const char *first = gs_format(arena, "%s", found.gl_pathv[0]);
-    globfree(&found);
-    return first;
-}
-
 static const char *parent_of(gs_arena *arena, const char *path) {
     return path ? gs_substring(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
-}
-
-/* Wrappers, ours among them, have no profile beside them. */
-static bool is_real_nvcc(const char *path) {
-    char real[PATH_MAX], profile[PATH_MAX + 16];
-    if (!realpath(path, real))
-        return false;
-    snprintf(profile, sizeof profile, "%s.profile", real);
-    return access(profile, R_OK) == 0;
-}
-
-static gs_status find_nvcc(gs_arena *arena, const char *beside, char *path) {
-    char found[PATH_MAX];
-    const char *chosen = gs_environment("GRIDSTRIDE_NVCC"), *home = gs_environment("CUDA_HOME");
-    const char *python = gs_environment("VIRTUAL_ENV");
-    const char *places[] = {
-        gs_format(arena, "%s/wheels/nvidia/cu13/bin/nvcc", beside),
-        gs_format(arena, "%s/../../nvidia/cu13/bin/nvcc", beside), /* as pip lays us out */
-        home ? gs_format(arena, "%s/bin/nvcc", home) : NULL,
-        "nvcc",
-        "/usr/local/cuda/bin/nvcc",
-        python ? cli_first_match(arena, python, "lib/python*/site-packages/nvidia/cu13/bin/nvcc")
-               : NULL};
-    for (size_t k = 0; k < (chosen ? 1 : GS_LENGTH(places)); k++)
-        if ((chosen || places[k]) &&
-            gs_command_find(chosen ? chosen : places[k], is_real_nvcc, found) &&
-            realpath(found, path))
-            return GS_OK;
-    if (chosen)
-        return gs_fail(GS_ERROR_UNAVAILABLE, "GRIDSTRIDE_NVCC is '%s', which is not NVIDIA's nvcc",
-                       chosen);
-    return gs_fail(GS_ERROR_UNAVAILABLE,
-                   "no nvcc was found. Install the CUDA 13 toolkit, or pip's gridstride[nvidia], "
-                   "or run `make nvcc` in "
-                   "Gridstride's source folder, or set GRIDSTRIDE_NVCC to its path");
 }
 
 static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
@@ -98,7 +50,7 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
         "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
         "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
     const char *nvvm =
-        parent_of(arena, cli_first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
+        parent_of(arena, gs_first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
     GS_TRY(cli_write_wrapper(arena, t->likeness, self));
     GS_TRY(gs_file_write_in(arena, t->likeness, "real/nvcc.profile", profile));
     GS_TRY(cli_link_to(arena, t->likeness, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
@@ -131,8 +83,8 @@ static gs_status write_refusal(gs_arena *arena, const char *folder, size_t k, co
 static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     const char *folder = gs_format(arena, "%s/lib64", t->likeness);
     const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, t->runtime_directory);
-    const char *nvrtc = cli_first_match(arena, t->libraries, "libnvrtc.so.13");
-    const char *builtins = cli_first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
+    const char *nvrtc = gs_first_match(arena, t->libraries, "libnvrtc.so.13");
+    const char *builtins = gs_first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
     GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
                             gs_format(arena, "INPUT(\"%s\")\n", runtime)));
     GS_TRY(gs_file_write_in(arena, folder, "libcudart_static.a",
@@ -147,13 +99,13 @@ static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
     if (nvrtc)
         GS_TRY(gs_file_write_in(arena, folder, "libnvrtc.so",
                                 gs_format(arena, "INPUT(\"%s\" \"%s\")\n", jit, nvrtc)));
-    if (cli_first_match(arena, t->headers, "nvJitLink.h"))
+    if (gs_first_match(arena, t->headers, "nvJitLink.h"))
         GS_TRY(gs_file_write_in(arena, folder, "libnvJitLink.so",
                                 gs_format(arena, "INPUT(\"%s\")\n", jit)));
     GS_TRY(cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc));
     GS_TRY(cli_link_to(arena, folder, builtins ? cli_base_name(builtins) : "", builtins));
     /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */
-    const char *curand = cli_first_match(arena, t->libraries, "libcurand.so.10");
+    const char *curand = gs_first_match(arena, t->libraries, "libcurand.so.10");
     GS_TRY(cli_link_to(arena, folder, "libcurand.so.10", curand));
     for (size_t k = 0; k < GS_LENGTH(refused); k++)
         GS_TRY(
@@ -183,33 +135,25 @@ static gs_status make_likeness(gs_arena *arena, cli_toolkit *t, const char *self
     return gs_file_write(stamp_path, wanted, strlen(wanted));
 }
 
-static void add_identity(gs_digest *digest, const char *path) {
-    struct stat info = {0};
-    stat(path, &info);
-    gs_digest_string(digest, path);
-    gs_digest_bytes(digest, (int64_t[]){info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec},
-                    3 * sizeof(int64_t));
-}
-
 gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *t) {
     char nvcc[PATH_MAX];
     const char *self;
     GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
-    GS_TRY(find_nvcc(arena, t->runtime_directory, nvcc));
+    GS_TRY(gs_find_nvcc(arena, t->runtime_directory, nvcc));
     t->root = parent_of(arena, parent_of(arena, nvcc));
     /* CUDA 13 is the first to keep Thrust in include/cccl. */
     t->headers =
-        parent_of(arena, cli_first_match(arena, t->root, "{include,targets/*/include}/cccl"));
+        parent_of(arena, gs_first_match(arena, t->root, "{include,targets/*/include}/cccl"));
     t->libraries = parent_of(
-        arena, cli_first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
+        arena, gs_first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
     if (!t->headers || !t->libraries)
         return gs_fail(GS_ERROR_UNAVAILABLE,
                        "%s is not part of a whole CUDA 13 toolkit; run `make nvcc` in "
                        "Gridstride's source folder, or set GRIDSTRIDE_NVCC",
                        nvcc);
     t->identity = (gs_digest){0};
-    add_identity(&t->identity, self);
-    add_identity(&t->identity, nvcc);
+    gs_digest_file_identity(&t->identity, self);
+    gs_digest_file_identity(&t->identity, nvcc);
     return gs_arena_status(arena);
 }
 

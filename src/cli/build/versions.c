@@ -4,6 +4,7 @@
  * folder, and nothing ties their versions together. So another package's requirements may replace
  * some and leave the rest. nvcc then fails inside its own headers, with no hint of the cause. */
 #include "cli/build/build.h"
+#include "jit/toolkit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@ static const char *const packages[] = {"nvidia_cuda_nvcc", "nvidia_cuda_crt", "n
 /* Such as "13.0", or NULL if pip did not install it beside that toolkit. */
 static const char *release_of(gs_arena *arena, const char *root, const char *package) {
     const char *record =
-        cli_first_match(arena, root, gs_format(arena, "../../%s-[0-9]*.dist-info", package));
+        gs_first_match(arena, root, gs_format(arena, "../../%s-[0-9]*.dist-info", package));
     if (!record)
         return NULL;
     const char *version = cli_base_name(record) + strlen(package) + 1;

@@ -8,10 +8,14 @@ enum { WORKSPACE_BYTES = 64 };
 static int make_workspace(sim_launch *launch) {
     if (!launch->config.is_cooperative)
         return GSIM_OK;
-    if (launch->block_count > (uint64_t)launch->most_resident)
-        return sim_fail(GSIM_COOPERATIVE_TOO_LARGE,
-                        "a cooperative launch of %s can have %d such blocks, not %zu",
-                        launch->kernel->name, launch->most_resident, (size_t)launch->block_count);
+    if (launch->block_count > (uint64_t)launch->most_resident) {
+        gs_error_set("a cooperative launch of %s can have %d such blocks, not %zu",
+                     launch->kernel->name, launch->most_resident, (size_t)launch->block_count);
+        return sim_with_help(GSIM_COOPERATIVE_TOO_LARGE,
+                             "all its blocks must run at once, and how many can depends on the "
+                             "device. Size the grid as multiProcessorCount times the result of "
+                             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    }
     return sim_allocate(&(sim_allocation){.size = WORKSPACE_BYTES, .memory = GSIM_INTERNAL},
                         &launch->workspace);
 }
@@ -24,9 +28,10 @@ static int pack(sim_launch *launch, void **values, const char *packed) {
     if (packed)
         memcpy(launch->parameters, packed, info->parameter_bytes);
     for (uint32_t k = 0; !packed && k < info->parameter_count; k++) {
-        if (!values || !values[k])
-            return sim_fail(GSIM_INVALID_VALUE, "argument %u of %s is missing", k + 1,
-                            launch->kernel->name);
+        if (!values || !values[k]) {
+            gs_error_set("argument %u of %s is missing", k + 1, launch->kernel->name);
+            return sim_with_help(GSIM_INVALID_VALUE, "pass the address of every argument");
+        }
         memcpy(launch->parameters + info->parameters[k].offset, values[k],
                info->parameters[k].size);
     }
@@ -35,11 +40,7 @@ static int pack(sim_launch *launch, void **values, const char *packed) {
 
 int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
                     sim_op **made) {
-    int result = sim_kernel_check(kernel, config);
-    if (result && result != GSIM_INVALID_VALUE)
-        gsim_tell_kernel(kernel->symbol->function->name, gsim_explain());
-    if (result)
-        return result;
+    SIM_TRY(sim_kernel_check(kernel, config));
     sim_op *op = *made = sim_op_make(SIM_LAUNCH);
     sim_launch *launch = op ? malloc(sizeof *launch) : NULL;
     if (!launch) {
@@ -51,10 +52,10 @@ int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *
                            (uint64_t)grid[0] * grid[1] * grid[2], .op = op};
     launch->config.values = NULL;
     launch->most_resident =
-        SIM_PROCESSORS *
-        sim_occupancy((int)launch->thread_count, kernel->code.shared_bytes + config->shared_bytes);
+        SIM_PROCESSORS * sim_kernel_occupancy(kernel, (int)launch->thread_count,
+                                              config->shared_bytes, config->is_cooperative);
     op->launch = launch;
-    result = pack(launch, config->values, packed);
+    int result = pack(launch, config->values, packed);
     if (!result)
         result = make_workspace(launch);
     if (result)

@@ -176,9 +176,9 @@ static uint64_t limit(const sim_request *r) {
 
 static uint64_t kernel_attributes(const sim_request *r) {
     gsim_kernel *kernel = kernel_at(r, r->arguments[1].bits);
-    gsim_kernel_info info;
-    int result = kernel ? gsim_kernel_describe(kernel, &info) : GSIM_INVALID_FUNCTION;
-    return result ? (uint64_t)result : give(r, &info.attributes, sizeof info.attributes);
+    gsim_kernel_attributes attributes;
+    int result = kernel ? gsim_kernel_measure(kernel, &attributes) : GSIM_INVALID_FUNCTION;
+    return result ? (uint64_t)result : give(r, &attributes, sizeof attributes);
 }
 
 static uint64_t occupancy(const sim_request *r) {

@@ -65,14 +65,15 @@ typedef struct drv_function {
 int drv_check_image(const void *image, const char *name);
 int drv_read_file(gs_arena *arena, const char *path, char **data, size_t *size);
 
-/* The options of the just-in-time compiler that give it somewhere to write. */
-typedef struct drv_logs {
-    char *text[2];
-    void **size[2]; /* for information and for errors */
-} drv_logs;
+/* The options of the just-in-time compiler that mean something here: its logs, and its limit. */
+typedef struct drv_jit_options {
+    int max_registers; /* or 0 */
+    char *log[2];
+    void **log_size[2]; /* for information and for errors */
+} drv_jit_options;
 
-drv_logs drv_logs_read(unsigned count, const int *options, void **values);
-int drv_load(drv_module **module, const char *image, drv_logs logs);
+drv_jit_options drv_jit_options_read(unsigned count, const int *options, void **values);
+int drv_load(drv_module **module, const char *image, drv_jit_options jit);
 GS_API int cuModuleUnload(drv_module *module);
 
 /* launch.c: with a buffer of all the arguments in `extra`, or with their addresses in `config`. */

@@ -8,7 +8,7 @@ enum { OBJECT = 3, LIBRARY };
 typedef struct linker {
     gs_arena arena;
     gs_text image;
-    drv_logs logs;
+    drv_jit_options jit;
 } linker;
 
 GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, linker **made) {
@@ -16,7 +16,7 @@ GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, li
     RT_NEED(made);
     RT_TRY((*made = drv_handle_make(DRV_LINK, sizeof **made)) ? GSIM_OK : GSIM_OUT_OF_MEMORY);
     (*made)->image.arena = &(*made)->arena;
-    (*made)->logs = drv_logs_read(count, options, values);
+    (*made)->jit = drv_jit_options_read(count, options, values);
     return GSIM_OK;
 }
 DRV_FIRST_NAME(cuLinkCreate);
@@ -28,6 +28,7 @@ static int check_linker(const linker *l) {
 static void add_text(linker *l, const char *text, size_t most) {
     gs_text_add(&l->image, l->image.length ? PTX_NEXT_MODULE : "");
     gs_text_bytes(&l->image, text, strnlen(text, most));
+    ptx_write_max_registers(&l->image, l->jit.max_registers);
 }
 
 /* An object from our nvcc has its PTX as a string, and an archive has its objects as they are.
@@ -45,8 +46,9 @@ static bool add_objects(linker *l, const char *data, size_t size) {
     return l->image.length > before;
 }
 
-/* Each has options after these, which are for ptxas. The device runtime is built in. */
-GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, const char *name) {
+/* The device runtime is built in. */
+GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, const char *name,
+                            unsigned count, const int *options, void **values) {
     RT_TRY(check_linker(l));
     RT_NEED(data);
     if (kind == LIBRARY && name && strstr(name, "cudadevrt"))
@@ -57,17 +59,19 @@ GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, 
         RT_TRY(drv_check_image(text, name));
         add_text(l, text, size);
     }
+    ptx_write_max_registers(&l->image, drv_jit_options_read(count, options, values).max_registers);
     return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
 }
 DRV_FIRST_NAME(cuLinkAddData);
 
-GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path) {
+GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path, unsigned count,
+                            const int *options, void **values) {
     char *data = "";
     size_t size = 0;
     RT_TRY(check_linker(l));
     if (kind != LIBRARY || !path || !strstr(path, "cudadevrt"))
         RT_TRY(drv_read_file(&l->arena, path, &data, &size));
-    return cuLinkAddData_v2(l, kind, data, size, path);
+    return cuLinkAddData_v2(l, kind, data, size, path, count, options, values);
 }
 DRV_FIRST_NAME(cuLinkAddFile);
 
@@ -75,7 +79,7 @@ GS_API int cuLinkComplete(linker *l, const void **image, size_t *size) {
     drv_module *trial;
     RT_TRY(check_linker(l));
     RT_NEED(image && l->image.length);
-    DRV_PASS(drv_load(&trial, l->image.data, l->logs));
+    DRV_PASS(drv_load(&trial, l->image.data, l->jit));
     *image = l->image.data;
     if (size)
         *size = l->image.length + 1;

@@ -37,29 +37,31 @@ int drv_read_file(gs_arena *arena, const char *path, char **data, size_t *size) 
     return gs_file_read(arena, path, PTX_MAX_BYTES, data, size) ? DRV_FILE_NOT_FOUND : GSIM_OK;
 }
 
-drv_logs drv_logs_read(unsigned count, const int *options, void **values) {
-    enum { INFO = 3, INFO_SIZE, ERRORS, ERRORS_SIZE };
-    drv_logs logs = {{0}};
+drv_jit_options drv_jit_options_read(unsigned count, const int *options, void **values) {
+    enum { MAX_REGISTERS = 0, INFO = 3, INFO_SIZE, ERRORS, ERRORS_SIZE };
+    drv_jit_options jit = {0};
     for (unsigned k = 0; options && values && k < count; k++) {
+        if (options[k] == MAX_REGISTERS)
+            jit.max_registers = (int)(uintptr_t)values[k];
         if (options[k] == INFO || options[k] == ERRORS)
-            logs.text[options[k] == ERRORS] = values[k];
+            jit.log[options[k] == ERRORS] = values[k];
         if (options[k] == INFO_SIZE || options[k] == ERRORS_SIZE)
-            logs.size[options[k] == ERRORS_SIZE] = &values[k];
+            jit.log_size[options[k] == ERRORS_SIZE] = &values[k];
     }
-    return logs;
+    return jit;
 }
 
 /* A log's size is replaced by the length of what was written. */
-static void write_logs(drv_logs logs, const char *error) {
+static void write_logs(drv_jit_options jit, const char *error) {
     for (int k = 0; k < 2; k++) {
-        if (!logs.text[k] || !logs.size[k] || !(uint32_t)(uintptr_t)*logs.size[k])
+        if (!jit.log[k] || !jit.log_size[k] || !(uint32_t)(uintptr_t)*jit.log_size[k])
             continue;
-        snprintf(logs.text[k], (uint32_t)(uintptr_t)*logs.size[k], "%s", k ? error : "");
-        *logs.size[k] = (void *)strlen(logs.text[k]);
+        snprintf(jit.log[k], (uint32_t)(uintptr_t)*jit.log_size[k], "%s", k ? error : "");
+        *jit.log_size[k] = (void *)strlen(jit.log[k]);
     }
 }
 
-static int link_parts(drv_module *module, const char *image) {
+static int link_parts(drv_module *module, const char *image, int max_registers) {
     gs_arena arena = {0};
     gs_strings parts = {&arena};
     const char *rest = image;
@@ -67,6 +69,12 @@ static int link_parts(drv_module *module, const char *image) {
          rest = end + strlen(PTX_NEXT_MODULE))
         gs_strings_add(&parts, gs_substring(&arena, rest, (size_t)(end - rest)));
     gs_strings_add(&parts, rest);
+    for (size_t k = 0; max_registers && k < parts.count; k++) {
+        gs_text noted = {&arena};
+        gs_text_add(&noted, parts.items[k]);
+        ptx_write_max_registers(&noted, max_registers);
+        parts.items[k] = gs_text_string(&noted);
+    }
     if (strstr(image, "cudaCGGetIntrinsicHandle"))
         gs_strings_add(&parts, gs_embedded_text("gs_grid_sync.ptx"));
     module->parts = parts.count;
@@ -77,13 +85,13 @@ static int link_parts(drv_module *module, const char *image) {
     return code ? rt_refuse(code, "a module cannot be loaded: %s", gsim_explain()) : GSIM_OK;
 }
 
-int drv_load(drv_module **made, const char *image, drv_logs logs) {
+int drv_load(drv_module **made, const char *image, drv_jit_options jit) {
     RT_TRY(drv_start());
     RT_NEED(made && image);
     drv_module loaded = {0};
     int code = drv_check_image(image, "a module");
-    code = code ? code : link_parts(&loaded, image);
-    write_logs(logs, code ? gs_error_cause() : "");
+    code = code ? code : link_parts(&loaded, image, jit.max_registers);
+    write_logs(jit, code ? gs_error_cause() : "");
     RT_TRY(code);
     if (!(*made = drv_handle_make(DRV_MODULE, sizeof loaded))) {
         gsim_program_unload(loaded.program);
@@ -94,19 +102,19 @@ int drv_load(drv_module **made, const char *image, drv_logs logs) {
     return GSIM_OK;
 }
 
-static int load_file(drv_module **module, const char *path, drv_logs logs) {
+static int load_file(drv_module **module, const char *path, drv_jit_options jit) {
     gs_arena arena = {0};
     char *image;
     int code = drv_read_file(&arena, path, &image, &(size_t){0});
     code = code ? code : drv_check_image(image, path);
-    code = code ? rt_result(code) : drv_load(module, image, logs);
+    code = code ? rt_result(code) : drv_load(module, image, jit);
     gs_arena_free(&arena);
     return code;
 }
 
 GS_API int cuModuleLoadDataEx(drv_module **module, const void *image, unsigned count,
                               const int *options, void **values) {
-    return DRV_FORWARD(drv_load(module, image, drv_logs_read(count, options, values)));
+    return DRV_FORWARD(drv_load(module, image, drv_jit_options_read(count, options, values)));
 }
 
 GS_API int cuModuleLoadData(drv_module **module, const void *image) {
@@ -118,18 +126,18 @@ GS_API int cuModuleLoadFatBinary(drv_module **module, const void *image) {
 }
 
 GS_API int cuModuleLoad(drv_module **module, const char *path) {
-    return DRV_FORWARD(load_file(module, path, (drv_logs){{0}}));
+    return DRV_FORWARD(load_file(module, path, (drv_jit_options){0}));
 }
 
 /* The library's own options, which follow, only say how long the image lasts. */
 GS_API int cuLibraryLoadData(drv_module **library, const void *image, const int *options,
                              void **values, unsigned count) {
-    return drv_load(library, image, drv_logs_read(count, options, values));
+    return drv_load(library, image, drv_jit_options_read(count, options, values));
 }
 
 GS_API int cuLibraryLoadFromFile(drv_module **library, const char *path, const int *options,
                                  void **values, unsigned count) {
-    return load_file(library, path, drv_logs_read(count, options, values));
+    return load_file(library, path, drv_jit_options_read(count, options, values));
 }
 
 static int check_module(const drv_module *module) {

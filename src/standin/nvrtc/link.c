@@ -14,6 +14,7 @@ enum { LIBRARY = 6 };
 typedef struct linker {
     gs_arena arena;
     gs_text image, errors;
+    int max_registers;
 } linker;
 
 /* NVIDIA's header calls each by a name that has its release in it. */
@@ -26,13 +27,14 @@ GS_API int nvJitLinkVersion(unsigned *major, unsigned *minor) {
     return 0;
 }
 
-/* The options, which follow, are for making machine code. */
-GS_API int nvJitLinkCreate(linker **made) {
+/* The other options are for making machine code. */
+GS_API int nvJitLinkCreate(linker **made, uint32_t count, const char *const *options) {
     if (!made)
         return NULL_INPUT;
     if (!(*made = calloc(1, sizeof **made)))
         return INTERNAL_ERROR;
     (*made)->image.arena = (*made)->errors.arena = &(*made)->arena;
+    (*made)->max_registers = options ? ptx_max_registers_among(options, count) : 0;
     return 0;
 }
 RELEASED(nvJitLinkCreate);
@@ -69,6 +71,7 @@ GS_API int nvJitLinkAddData(linker *l, int kind, const char *data, size_t size, 
                                    "the output of NVRTC or of `nvcc -rdc=true -ptx`",
                                    name && *name ? name : "an input of nvJitLink"));
     gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
+    ptx_write_max_registers(&l->image, l->max_registers);
     return l->arena.failed ? INTERNAL_ERROR : 0;
 }
 RELEASED(nvJitLinkAddData);

@@ -16,6 +16,7 @@ enum { OUT_OF_MEMORY = 1, INTERNAL_ERROR = 11 };
 typedef struct note {
     const gs_nvrtc_program *program;
     char *text;
+    size_t source_length; /* the note of its source comes first, and stays for every compilation */
     struct note *next;
 } note;
 
@@ -61,7 +62,8 @@ GS_API int nvrtcCreateProgram(gs_nvrtc_program **program, const char *source, co
         return OUT_OF_MEMORY;
     }
     pthread_mutex_lock(&lock);
-    *added = (note){*program, kept, notes};
+    *added =
+        (note){.program = *program, .text = kept, .source_length = strlen(kept), .next = notes};
     notes = added;
     pthread_mutex_unlock(&lock);
     return 0;
@@ -78,6 +80,31 @@ GS_API int nvrtcDestroyProgram(gs_nvrtc_program **program) {
     }
     pthread_mutex_unlock(&lock);
     return real->DestroyProgram(program);
+}
+
+/* Replaces the notes of an earlier compilation. False if there is no memory. */
+static bool set_notes(const gs_nvrtc_program *program, const char *text) {
+    pthread_mutex_lock(&lock);
+    note *found = *link_of(program);
+    char *grown = found ? realloc(found->text, found->source_length + strlen(text) + 1) : NULL;
+    if (grown) {
+        memcpy(grown + found->source_length, text, strlen(text) + 1);
+        found->text = grown;
+    }
+    pthread_mutex_unlock(&lock);
+    return !found || grown;
+}
+
+/* A check runs -G code, but registers are counted in the code that the program asked for. */
+static void note_optimised(const gs_nvrtc *real, gs_nvrtc_program *program, const gs_strings *flags,
+                           gs_text *text) {
+    size_t size;
+    if (real->CompileProgram(program, (int)flags->count, flags->items) != 0 ||
+        real->GetPTXSize(program, &size) != 0)
+        return;
+    char *optimised = gs_arena_alloc(text->arena, size);
+    if (optimised && real->GetPTX(program, optimised) == 0)
+        ptx_write_optimised(text, optimised);
 }
 
 static bool starts_with_any(const char *flag, const char *const *prefixes) {
@@ -110,10 +137,17 @@ GS_API int nvrtcCompileProgram(gs_nvrtc_program *program, int count, const char 
     if (wants_lto && !is_separate)
         gs_strings_add(&flags, "-rdc=true");
     gs_strings_add(&flags, gs_format(&arena, "-arch=compute_%s", capability ? capability : "75"));
-    if (!gs_strings_has(&flags, "-G") && !gs_strings_has(&flags, "--device-debug"))
-        gs_strings_add(&flags, wanted && strcmp(wanted, "debug") == 0 ? "-G" : "-lineinfo");
-    const int result =
-        arena.failed ? OUT_OF_MEMORY : real->CompileProgram(program, (int)flags.count, flags.items);
+    gs_text text = {&arena};
+    ptx_write_max_registers(&text, ptx_max_registers_among(flags.items, flags.count));
+    if (!gs_strings_has(&flags, "-G") && !gs_strings_has(&flags, "--device-debug")) {
+        const bool wants_debug = wanted && strcmp(wanted, "debug") == 0;
+        if (wants_debug)
+            note_optimised(real, program, &flags, &text);
+        gs_strings_add(&flags, wants_debug ? "-G" : "-lineinfo");
+    }
+    int result = OUT_OF_MEMORY;
+    if (set_notes(program, gs_text_string(&text)) && !arena.failed)
+        result = real->CompileProgram(program, (int)flags.count, flags.items);
     gs_arena_free(&arena);
     return result;
 }

@@ -1,0 +1,130 @@
+#include "jit/ptxas.h"
+
+#include "base/command.h"
+#include "base/file.h"
+#include "base/library.h"
+#include "jit/cache.h"
+#include "jit/toolkit.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_LOG_BYTES = 64 << 20 };
+
+/* The ptxas beside nvcc. */
+static gs_status find_ptxas(gs_arena *arena, const char **path) {
+    static const char anchor;
+    char nvcc[PATH_MAX];
+    if (gs_find_nvcc(arena, gs_library_directory(arena, &anchor), nvcc) == GS_OK) {
+        *path = gs_format(arena, "%.*s/ptxas", (int)(strrchr(nvcc, '/') - nvcc), nvcc);
+        if (access(*path, X_OK) == 0)
+            return GS_OK;
+    }
+    return gs_fail(GS_ERROR_UNAVAILABLE, "there is no ptxas, which comes with nvcc");
+}
+
+bool gs_is_debug_ptx(const char *ptx) {
+    const char *target = strstr(ptx, "\n.target ");
+    return target && memmem(target, strcspn(target + 1, "\n") + 1, "debug", strlen("debug"));
+}
+
+static gs_strings options_for(gs_arena *arena, const gs_ptxas_job *job) {
+    static const char *const as_nvcc_debugs[] = {"-g", "--dont-merge-basicblocks",
+                                                 "--return-at-end", NULL};
+    gs_strings options = {arena};
+    gs_strings_add(&options, "-v");
+    gs_strings_add(&options, gs_format(arena, "-arch=sm_%d", job->capability));
+    if (job->max_registers)
+        gs_strings_add(&options, gs_format(arena, "-maxrregcount=%d", job->max_registers));
+    if (gs_is_debug_ptx(job->ptx))
+        gs_strings_extend(&options, as_nvcc_debugs);
+    return options;
+}
+
+/* The program may reap its children itself, so the log tells of success, not the exit status. */
+static gs_status assemble(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job,
+                          const char *folder, const char *selection, char **log) {
+    const char *log_path = gs_format(arena, "%s/log", folder);
+    gs_strings command = {arena};
+    pid_t child;
+    gs_strings_add(&command, ptxas);
+    gs_strings_extend(&command, options_for(arena, job).items);
+    gs_strings_extend(&command, (const char *[]){selection, gs_format(arena, "%s/in.ptx", folder),
+                                                 "-o", gs_format(arena, "%s/out", folder), NULL});
+    GS_TRY(gs_arena_status(arena));
+    GS_TRY(gs_command_start(command.items, log_path, &child));
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    GS_TRY(gs_file_read(arena, log_path, MAX_LOG_BYTES, log, &(size_t){0}));
+    if (!strstr(*log, "Used ") || strstr(*log, "ptxas error") || strstr(*log, "ptxas fatal"))
+        return gs_fail(GS_ERROR_COMPILE, "ptxas cannot build this code for sm_%d", job->capability);
+    return GS_OK;
+}
+
+/* A module that calls functions of another can only be assembled as relocatable code. The counts
+ * then leave those functions out. */
+static gs_status run_in(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job,
+                        const char *folder, char **log) {
+    const char *entries = gs_format(arena, "--entry=%s", job->entries);
+    GS_TRY(gs_file_write_in(arena, folder, "in.ptx", job->ptx));
+    if (assemble(arena, ptxas, job, folder, entries, log) == GS_OK)
+        return GS_OK;
+    return assemble(arena, ptxas, job, folder, "--compile-only", log);
+}
+
+static gs_digest key_of(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job) {
+    const gs_strings options = options_for(arena, job);
+    gs_digest key = {0};
+    gs_digest_file_identity(&key, ptxas);
+    for (size_t k = 0; k < options.count; k++)
+        gs_digest_string(&key, options.items[k]);
+    gs_digest_string(&key, job->entries);
+    gs_digest_string(&key, job->ptx);
+    return key;
+}
+
+gs_status gs_ptxas_run(gs_arena *arena, const gs_ptxas_job *job, const char **log) {
+    const char *ptxas;
+    GS_TRY(find_ptxas(arena, &ptxas));
+    const gs_digest key = key_of(arena, ptxas, job);
+    gs_blob kept;
+    if (gs_cache_read(arena, key, &kept)) {
+        *log = gs_substring(arena, kept.data, kept.size);
+        return gs_arena_status(arena);
+    }
+    char folder[PATH_MAX];
+    char *made = "";
+    GS_TRY(gs_directory_temporary(folder));
+    const gs_status status = run_in(arena, ptxas, job, folder, &made);
+    gs_directory_remove(folder);
+    if (status == GS_OK)
+        gs_cache_write(arena, key, (gs_blob){made, strlen(made)});
+    *log = made;
+    return status;
+}
+
+static int number_before(const char *text, const char *words) {
+    const char *c = strstr(text, words);
+    while (c && c > text && strchr("0123456789", c[-1]))
+        c--;
+    return c ? (int)strtol(c, NULL, 10) : 0;
+}
+
+/* A kernel's part of the log ends with a line such as "Used 10 registers, used 1 barriers". */
+bool gs_ptxas_read(gs_arena *arena, const char *log, const char *symbol, gs_kernel_usage *usage) {
+    const char *start = strstr(log, gs_format(arena, "Function properties for %s\n", symbol));
+    const char *used = start ? strstr(start, "Used ") : NULL;
+    if (!used)
+        return false;
+    const char *part = gs_substring(arena, start, (size_t)(used - start) + strcspn(used, "\n"));
+    *usage = (gs_kernel_usage){.registers = number_before(part, " registers"),
+                               .barriers = number_before(part, " barriers"),
+                               .shared_bytes = number_before(part, " bytes smem"),
+                               .stack_bytes = number_before(part, " bytes stack frame"),
+                               .spill_store_bytes = number_before(part, " bytes spill stores"),
+                               .spill_load_bytes = number_before(part, " bytes spill loads")};
+    return true;
+}

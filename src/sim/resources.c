@@ -1,0 +1,160 @@
+/* A kernel's registers and barriers, and what follows from them: its attributes, its occupancy, and
+ * the largest block that it can have.
+ *
+ * Only ptxas knows those counts. Asking it takes a while, so it is asked only when the answer
+ * matters. A thread has at most 255 registers, so a block of up to 256 threads always fits. So does
+ * one within a kernel's launch bounds, to which ptxas keeps. */
+#include "base/integer.h"
+#include "base/library.h"
+#include "ptx/notes.h"
+#include "sim/observer.h"
+
+enum {
+    ALWAYS_FITS = 256,      /* threads */
+    ASSUMED_REGISTERS = 32, /* without ptxas; this many never limit a launch */
+};
+
+static gsim_notice *_Atomic show_notice;
+
+void gsim_show_notices(gsim_notice *show) {
+    show_notice = show;
+}
+
+/* A check runs unoptimised code, whose registers say little about the build for a GPU. */
+static bool is_built_for_checks(gs_arena *scratch, const gsim_kernel *kernel, bool is_debug) {
+    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
+    const bool wants_debug = wanted && strcmp(wanted, "debug") == 0;
+    return sim_gives_only_promises() &&
+           (is_debug || (wants_debug && sim_is_numbas(scratch, kernel->info.symbol)));
+}
+
+static sim_resources ask_ptxas(gs_arena *scratch, gsim_kernel *kernel) {
+    const sim_module *module = kernel->symbol->module;
+    const char *text = module->optimised;
+    if (!text)
+        text = ptx_read_optimised(scratch, module->text);
+    if (!text)
+        text = module->text;
+    const gs_ptxas_job job = {.ptx = text,
+                              .entries = kernel->info.symbol,
+                              .capability = sim.capability,
+                              .max_registers = ptx_read_max_registers(module->text)};
+    sim_resources found = {.usage = {.registers = ASSUMED_REGISTERS}};
+    const char *log;
+    if (gs_ptxas_run(scratch, &job, &log) != GS_OK)
+        found.unknown = gs_format(&kernel->arena, "%s", gs_error_cause());
+    else if (!gs_ptxas_read(scratch, log, kernel->info.symbol, &found.usage))
+        found.unknown = "ptxas says nothing of this kernel";
+    else if (module->lacks_options)
+        found.doubt = "its object does not record -maxrregcount; rebuild it";
+    else if (is_built_for_checks(scratch, kernel, gs_is_debug_ptx(text)))
+        found.doubt = "only its unoptimised code is at hand; check it with --optimize";
+    gs_error_set("%s", "");
+    return found;
+}
+
+static const sim_resources *resources_of(gsim_kernel *kernel) {
+    pthread_mutex_lock(&kernel->program->lock);
+    if (!kernel->has_resources) {
+        gs_arena scratch = {0};
+        kernel->resources = ask_ptxas(&scratch, kernel);
+        kernel->has_resources = true;
+        gs_arena_free(&scratch);
+    }
+    pthread_mutex_unlock(&kernel->program->lock);
+    return &kernel->resources;
+}
+
+static bool is_certain(const sim_resources *r) {
+    return !r->unknown && !r->doubt;
+}
+
+static void say_unknown(const sim_resources *r) {
+    gsim_notice *show = show_notice;
+    if (!r->unknown || !show)
+        return;
+    gs_arena scratch = {0};
+    show(gs_format(&scratch, "note: registers do not limit launches or occupancy, because %s",
+                   r->unknown));
+    gs_arena_free(&scratch);
+}
+
+int gsim_kernel_measure(gsim_kernel *kernel, gsim_kernel_attributes *attributes) {
+    gsim_kernel_info info;
+    SIM_TRY(gsim_kernel_describe(kernel, &info));
+    const sim_resources *r = resources_of(kernel);
+    say_unknown(r);
+    *attributes = info.attributes;
+    attributes->registers = r->usage.registers;
+    if (is_certain(r))
+        attributes->max_threads =
+            (int)gs_smaller(attributes->max_threads, sim_threads_for_registers(r->usage.registers));
+    return GSIM_OK;
+}
+
+int sim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, bool asks_ptxas) {
+    sim_block_needs needs = {.threads = threads,
+                             .shared_bytes = (int64_t)(kernel->code.shared_bytes + dynamic_bytes)};
+    if (asks_ptxas) {
+        const sim_resources *r = resources_of(kernel);
+        say_unknown(r);
+        needs.registers = is_certain(r) ? r->usage.registers : 0;
+        needs.barriers = r->usage.barriers;
+    }
+    return sim_find_occupancy(sim_own_processor(), needs).blocks;
+}
+
+int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, int *blocks) {
+    SIM_TRY(sim_kernel_prepare(kernel));
+    if (threads < 1)
+        return sim_fail(GSIM_INVALID_VALUE, "a block needs at least one thread, not %d", threads);
+    bool fits = threads <= kernel->info.attributes.max_threads &&
+                dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
+    *blocks = fits ? sim_kernel_occupancy(kernel, threads, dynamic_bytes, true) : 0;
+    return GSIM_OK;
+}
+
+int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int threads, size_t *bytes) {
+    int most_blocks = 0;
+    SIM_TRY(gsim_kernel_occupancy(kernel, threads, 0, &most_blocks));
+    if (blocks < 1 || blocks > most_blocks)
+        return sim_fail(GSIM_INVALID_VALUE, "a multiprocessor holds %d such blocks of %s, not %d",
+                        most_blocks, kernel->name, blocks);
+    int share = sim_shared_share(sim_own_processor(), blocks) - (int)kernel->code.shared_bytes;
+    *bytes = (size_t)gs_smaller(share, kernel->max_dynamic_shared);
+    return GSIM_OK;
+}
+
+/* The launch goes ahead, with a word that it might not on a GPU. */
+static void tell_unchecked(const gsim_kernel *kernel, const sim_resources *r, int threads) {
+    if (!sim_observing || !sim_observing->unchecked_launch) {
+        say_unknown(r);
+        return;
+    }
+    gs_arena scratch = {0};
+    sim_host_stack stack;
+    const char *reason = r->unknown;
+    if (!reason)
+        reason = gs_format(&scratch, "it may need %d registers a thread, but %s",
+                           r->usage.registers, r->doubt);
+    SIM_ANNOUNCE(unchecked_launch, kernel, threads, reason, sim_capture_host(&stack));
+    gs_arena_free(&scratch);
+}
+
+int sim_check_registers(gsim_kernel *kernel, int threads) {
+    if (threads <= ALWAYS_FITS || kernel->symbol->function->max_threads)
+        return GSIM_OK;
+    const sim_resources *r = resources_of(kernel);
+    const int most_threads = sim_threads_for_registers(r->usage.registers);
+    if (!r->unknown && threads <= most_threads)
+        return GSIM_OK;
+    if (!is_certain(r)) {
+        tell_unchecked(kernel, r, threads);
+        return GSIM_OK;
+    }
+    gs_error_set("%s needs %d registers a thread, so a block can have %d threads, not %d",
+                 kernel->name, r->usage.registers, most_threads, threads);
+    return sim_with_help(GSIM_OUT_OF_RESOURCES,
+                         "use smaller blocks, or make the compiler use fewer registers with "
+                         "__launch_bounds__ or -maxrregcount");
+}
