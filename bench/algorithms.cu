@@ -1,5 +1,5 @@
-// Filter, sort, histogram, transpose and windows, beside CUB. An "odd" row has odd extents, and its
-// arrays start one element past an aligned address.
+// Filter, reduce by key, sort, histogram, transpose and windows, beside CUB. An "odd" row has odd
+// extents, and its arrays start one element past an aligned address.
 #include "rows.cuh"
 
 #include <thrust/equal.h>
@@ -61,6 +61,34 @@ static Row filter_row(int skip) {
                 const int kept = fetch(data<int>(spare[1]));
                 return fetch(data<int64_t>(count)) == kept &&
                        same_bits(data(dst), data(spare[0]) + skip, kept);
+            },
+            {{"CUB", peer}}};
+}
+
+// The values are integers, so that the order of CUB's additions does not show.
+static Row runs_row(const Array &keys, const Array &values, int run_length) {
+    const int runs = N / run_length;
+    Array sums = part(z, runs, 0, GS_U32), heads = part(spare[2], runs, 0, GS_I32);
+    Array count = make_array(s, {}, GS_I64);
+    Work peer = [=] {
+        size_t bytes = room();
+        cub::DeviceReduce::ReduceByKey(data(scratch), bytes, data<int>(keys), data<int>(spare[1]),
+                                       data<unsigned>(values), data<unsigned>(spare[0]),
+                                       data<int>(spare[1]) + runs, cuda::std::plus<>{}, N, native);
+    };
+    return {"reduce by key, runs of " + std::to_string(run_length),
+            8.0 * N + 8.0 * runs,
+            8.0 * N,
+            [=] {
+                const gs_select_options options = {sizeof options, nullptr, count.get()};
+                check(gs_reduce_by_key(s, heads.get(), sums.get(), nullptr, keys.get(),
+                                       values.get(), GS_SUM, &options));
+            },
+            [=] {
+                peer();
+                return fetch(data<int64_t>(count)) == runs &&
+                       same_bits(data(sums), data(spare[0]), runs) &&
+                       same_bits(data(heads), data(spare[1]), runs);
             },
             {{"CUB", peer}}};
 }
@@ -193,7 +221,8 @@ static std::vector<Row> make_rows() {
     static Array bits = make_array(s, {N}, GS_U32);
     check(gs_random_integers(s, bits.get(), 3, 0, UINT32_MAX, nullptr));
     const Array spread = made_by("x * 85.3f", GS_F32), level = made_by("100.5f", GS_F32);
-    std::vector<Row> rows = {filter_row(0), filter_row(1)};
+    std::vector<Row> rows = {filter_row(0), filter_row(1),
+                             runs_row(made_by("i / 64", GS_I32), bits, 64)};
     for (bool pairs : {false, true}) {
         for (int log_count : {28, 20}) {
             rows.push_back(sort_row<unsigned>("u32", bits, log_count, pairs, 0));

@@ -89,7 +89,7 @@ static void sweep(const std::vector<Row> &rows, const char *word, char **setting
             if (row.name.find(word) != 0)
                 continue;
             verify(row);
-            std::printf("%4.0f ", row.bytes / medians({row.ours}, 5, event_seconds)[0] * 1e-9);
+            std::printf("%6.1f ", row.bytes / medians({row.ours}, 9, event_seconds)[0] * 1e-9);
         }
         std::printf(" %s", *settings);
     }

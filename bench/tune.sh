@@ -32,8 +32,13 @@ sweep scan scan_threads=128:256:512 scan_bytes=64:128 scan_blocks=2:3:4
 sweep scan scan_parked=0:1 scan_ahead_kib=0:2048:3072:4096:6144:8192
 sweep scan scan_poll_nanoseconds=0:200:500:1000
 sweep cumsum narrow_bytes=96:128 narrow_blocks=4:6:8
+sweep scan scan_tickets=0:2:0:2:0:2
+sweep cumsum scan_tickets=0:2 narrow_tickets=0:2
 
 bench=$1/algorithms
+sweep filter select_tickets=0:2:0:2:0:2
+sweep 'reduce by key' runs_tickets=0:2:0:2:0:2
+sweep sort radix_tickets=0:2:0:2:0:2
 sweep filter select_bytes=64:128 select_blocks=5:6 select_ahead_kib=0:3072
 sweep histogram histogram_resident=2:3:4 histogram_blocks=3:4:6:12
 sweep histogram histogram_copies=1:8:32

@@ -6,10 +6,11 @@
  * last tile under a node publishes the node's total, which needs nothing from outside the node, so
  * no chain of waits grows with the array.
  *
- * Blocks start in order of their number, so those waited for are running or done. */
+ * Tiles are numbered by ticket.cuh, so those waited for are running or done. */
 #pragma once
 #include "fold.cuh"
 #include "relaxed.cuh"
+#include "ticket.cuh"
 
 /* Each 32 bits of a total travel with a flag in one 64-bit word, so no fence is needed. */
 template <class Row>
@@ -81,7 +82,7 @@ GS_FN Row gs_look_back(gs_node<Row> *nodes, unsigned tiles, unsigned tile, Row t
 
 /* For a block whose warps each have a total in every lane: all that comes before this warp. */
 template <class Row>
-GS_FN Row gs_block_carry(gs_node<Row> *nodes, const Row &total) {
+GS_FN Row gs_block_carry(gs_node<Row> *nodes, unsigned tile, const Row &total) {
     constexpr int WARPS = GS_THREADS / 32;
     __shared__ Row totals[WARPS], carry;
     const unsigned warp = threadIdx.x / 32;
@@ -89,7 +90,7 @@ GS_FN Row gs_block_carry(gs_node<Row> *nodes, const Row &total) {
         totals[warp] = total;
     __syncthreads();
     if (warp == 0) {
-        Row earlier = gs_look_back<GS_LEVELS>(nodes, gridDim.x, blockIdx.x,
+        Row earlier = gs_look_back<GS_LEVELS>(nodes, gridDim.x, tile,
                                               gs_tree<WARPS>([&](int w) { return totals[w]; }));
         if (gs_lane() == 0)
             carry = earlier;

@@ -10,6 +10,7 @@ typedef gs_counter<GS_COUNTER_SIZE>::type gs_count;
 /* All of it starts zeroed. */
 struct gs_radix_state {
     unsigned *varying; /* bit p says that the keys of some row differ in digit p */
+    unsigned *tickets; /* [pass] */
     gs_count *totals;  /* [row][pass][digit] */
     gs_count *tiles;   /* [tile][digit] */
 };

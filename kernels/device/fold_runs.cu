@@ -22,10 +22,12 @@ GS_FN gs_runs gs_combine(const gs_runs &earlier, const gs_runs &later) {
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_fold_runs(const __grid_constant__ gs_geometry geometry, const char *heads,
-                 const gs_list list, gs_outcome *outcome, gs_node<gs_runs> *nodes) {
+                 const gs_list list, gs_outcome *outcome, gs_node<gs_runs> *nodes,
+                 unsigned *tickets) {
     const gs_value *values = (const gs_value *)geometry.operands[1].data;
     const gs_index count = (gs_index)geometry.dims[0].extent;
-    const gs_index first = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) * GS_ITEMS;
+    const unsigned tile = gs_take_tile(tickets);
+    const gs_index first = ((gs_index)tile * GS_THREADS + threadIdx.x) * GS_ITEMS;
     gs_runs own[GS_ITEMS];
 #pragma unroll
     for (int k = 0; k < GS_ITEMS; k++) {
@@ -39,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         own[k] = gs_combine(own[k - 1], own[k]);
     const gs_runs through = gs_warp_scan<32, 1>(own[GS_ITEMS - 1]);
     const gs_runs neighbour = gs_shuffle(through, gs_lane() - 1);
-    gs_runs before = gs_block_carry(nodes, gs_shuffle(through, 31));
+    gs_runs before = gs_block_carry(nodes, tile, gs_shuffle(through, 31));
     if (gs_lane() > 0)
         before = gs_combine(before, neighbour);
 #pragma unroll

@@ -7,6 +7,7 @@
  * buffer it reads and which it writes. */
 #include "radix.cuh"
 #include "relaxed.cuh"
+#include "ticket.cuh"
 
 constexpr int GS_WARPS = GS_THREADS / 32, GS_TILE = GS_THREADS * GS_ITEMS;
 
@@ -16,6 +17,7 @@ struct gs_shared {
     unsigned counters[GS_WARPS][GS_DIGITS];
     gs_index offsets[GS_DIGITS]; /* from a key's place in the tile to its place among all */
     gs_count sums[GS_DIGITS / 32][2];
+    unsigned ticket;
 };
 static_assert(sizeof(gs_shared) <= GS_SHARED_BYTES);
 
@@ -179,10 +181,13 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
                   const unsigned tiles, const unsigned pass) {
     extern __shared__ uint4 memory[];
     gs_shared &shared = *(gs_shared *)memory;
-    const int done = gs_choose_buffers(rows, spare, *state.varying, pass);
+    /* The ticket is on its way while the state is, so that the block waits only once. */
+    const unsigned varying = *state.varying;
+    const unsigned number = gs_take_tile(state.tickets + pass, shared.ticket);
+    const int done = gs_choose_buffers(rows, spare, varying, pass);
     if (done < 0)
         return;
-    const unsigned row = blockIdx.x / tiles, tile = blockIdx.x % tiles, digit = threadIdx.x;
+    const unsigned row = number / tiles, tile = number % tiles, digit = threadIdx.x;
     const gs_index row_start = (gs_index)row * (gs_index)rows.length,
                    passed = (gs_index)tile * GS_TILE;
     const unsigned count = min((gs_index)rows.length - passed, (gs_index)GS_TILE);
@@ -201,7 +206,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
         atomicAdd(counters + gs_digit(keys[k], pass), 1);
     __syncthreads();
 
-    const gs_digit_chain chain = {state.tiles + (gs_index)blockIdx.x * GS_DIGITS + digit,
+    const gs_digit_chain chain = {state.tiles + (gs_index)number * GS_DIGITS + digit,
                                   2u + done % 2};
     unsigned total = 0;
     gs_count in_row = 0;

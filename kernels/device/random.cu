@@ -1,5 +1,7 @@
-/* A thread makes one block of the sequence, which is GS_PER_BLOCK elements. With GS_ALIGNMENT those
- * are neighbours in memory, aligned to that many bytes; if it is 0 each is placed on its own. */
+/* A thread makes one block of the sequence, which is GS_PER_BLOCK elements. With GS_ALIGNMENT the
+ * destination is packed and aligned to that many bytes, so a block goes in one store if the offset
+ * falls between blocks. Otherwise each element is placed on its own. A plan changes the offset from
+ * run to run, so that choice is made here. */
 #include "geometry.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -13,19 +15,21 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         gs_index first = block * GS_PER_BLOCK - skipped;
         char *data = geometry.operands[0].data;
 #if GS_ALIGNMENT
-        gs_pack<gs_t0, GS_PER_BLOCK, GS_ALIGNMENT> out;
+        if (skipped == 0) {
+            gs_pack<gs_t0, GS_PER_BLOCK, GS_ALIGNMENT> out;
 #pragma unroll
-        for (int k = 0; k < GS_PER_BLOCK; k++)
-            out.at[k] = gs_element(&draws, k);
-        out.store(data + first * sizeof(gs_t0),
-                  count - first < GS_PER_BLOCK ? (int)(count - first) : GS_PER_BLOCK);
-#else
+            for (int k = 0; k < GS_PER_BLOCK; k++)
+                out.at[k] = gs_element(&draws, k);
+            out.store(data + first * sizeof(gs_t0),
+                      count - first < GS_PER_BLOCK ? (int)(count - first) : GS_PER_BLOCK);
+            continue;
+        }
+#endif
         /* Before the first element, the index wraps round to beyond the last. */
 #pragma unroll
         for (int k = 0; k < GS_PER_BLOCK; k++)
             if (first + k < count)
                 *(gs_t0 *)(data + gs_advance<0, GS_NDIM>({}, geometry, first + k).of[0]) =
                     gs_element(&draws, k);
-#endif
     }
 }

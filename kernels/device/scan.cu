@@ -110,8 +110,8 @@ GS_FN void gs_store(const gs_geometry &geometry, const gs_thread &thread, gs_ind
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_scan(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const gs_extent extent,
-            gs_node<gs_carry> *nodes, const uint64_t nodes_per_tree) {
-    const gs_thread thread(geometry, extent, blockIdx.x);
+            gs_node<gs_carry> *nodes, unsigned *tickets, const uint64_t nodes_per_tree) {
+    const gs_thread thread(geometry, extent, gs_take_tile(tickets));
     const gs_index first = gs_first_stretch(thread);
 #if GS_PARKED
     struct alignas(GS_PARKED_ALIGNMENT) pack {

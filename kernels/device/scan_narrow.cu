@@ -28,10 +28,11 @@ GS_FN gs_accs gs_fold_run(gs_op_acc *run, int count, const gs_accs &carry) {
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_scan_narrow(const __grid_constant__ gs_geometry geometry,
                    const __grid_constant__ gs_scalars scalars, const uint64_t total,
-                   gs_node<gs_accs> *nodes) {
+                   gs_node<gs_accs> *nodes, unsigned *tickets) {
     __shared__ gs_op_acc shares[GS_THREADS / 32][32 * GS_PITCH];
     gs_op_acc *share = shares[threadIdx.x / 32];
-    const gs_index first = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) / 32 * GS_SHARE;
+    const unsigned tile = gs_take_tile(tickets);
+    const gs_index first = ((gs_index)tile * GS_THREADS + threadIdx.x) / 32 * GS_SHARE;
     const int count = first < total ? (int)min((gs_index)total - first, (gs_index)GS_SHARE) : 0;
     auto cell = [&](unsigned k) -> gs_op_acc & {
         return share[k + (GS_PITCH - GS_RUN) * (k / GS_RUN)];
@@ -53,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     if constexpr (GS_DOWN) {
         const gs_accs through = gs_warp_scan<32, 1>(gs_fold_run<false>(run, own, carry));
         const gs_accs neighbour = gs_shuffle(through, gs_lane() - 1);
-        carry = gs_block_carry(nodes, gs_shuffle(through, 31));
+        carry = gs_block_carry(nodes, tile, gs_shuffle(through, 31));
         if (gs_lane() > 0)
             carry = gs_combine(carry, neighbour);
     }

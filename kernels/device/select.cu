@@ -85,15 +85,16 @@ GS_FN void gs_store(const gs_geometry &geometry, char *place, gs_index first, gs
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     gs_select(const __grid_constant__ gs_geometry geometry,
               const __grid_constant__ gs_scalars scalars, const uint64_t total, const gs_list list,
-              gs_outcome *outcome, gs_node<gs_tally> *nodes) {
+              gs_outcome *outcome, gs_node<gs_tally> *nodes, unsigned *tickets) {
     __shared__ gs_staged staged[GS_WARPS][GS_KEEPS == GS_KEEP_NOTHING ? 1 : GS_SHARE];
     const unsigned warp = threadIdx.x / 32;
-    const gs_index first = ((gs_index)blockIdx.x * GS_WARPS + warp) * GS_SHARE;
+    const unsigned tile = gs_take_tile(tickets);
+    const gs_index first = ((gs_index)tile * GS_WARPS + warp) * GS_SHARE;
     gs_prefetch_share<GS_SHARE>(geometry, first, (gs_index)total);
     const unsigned kept = gs_pack_share(geometry, scalars, first, (gs_index)total, staged[warp]);
     const int64_t before =
-        gs_block_carry(nodes, gs_tally{kept}).count + (list.start ? *list.start : 0);
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == GS_THREADS - 1)
+        gs_block_carry(nodes, tile, gs_tally{kept}).count + (list.start ? *list.start : 0);
+    if (tile == gridDim.x - 1 && threadIdx.x == GS_THREADS - 1)
         gs_list_end(&list, outcome, before + kept);
     if constexpr (GS_KEEPS != GS_KEEP_NOTHING) {
         char *out = list.data + before * list.stride;

@@ -190,7 +190,7 @@ static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
     int64_t trees = gs_smaller(l->x, l->threads / GS_WARP), per_tree;
     GS_TRY(gs_launcher_pass_nodes(launcher, l->extent.chunks > 1 ? l->extent.chunks : 0,
                                   l->extent.groups * trees, row_bytes(l) * l->x / trees,
-                                  &per_tree));
+                                  launcher->tuning.scan_tickets, &per_tree));
     gs_launcher_pass(launcher, &per_tree, sizeof per_tree);
     return GS_OK;
 }
@@ -241,7 +241,7 @@ static gs_status add_narrow_scan(gs_call *call, const layout *l) {
     gs_launcher_pass_scalars(&launcher);
     gs_launcher_pass(&launcher, &count, sizeof count);
     GS_TRY(gs_launcher_pass_nodes(&launcher, fold->across ? tiles : 0, 1, columns * fold->acc_size,
-                                  &nodes));
+                                  tuning->narrow_tickets, &nodes));
     return gs_launcher_finish(&launcher, "scan_narrow", fold->operator_text, tiles,
                               tuning->narrow_threads);
 }

@@ -105,8 +105,12 @@ void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size) {
     launcher->values[launcher->value_count++] = copy ? memcpy(copy, value, size) : NULL;
 }
 
+void gs_launcher_pass_in_place(gs_launcher *launcher, const void *value) {
+    launcher->values[launcher->value_count++] = (void *)value;
+}
+
 void gs_launcher_pass_scalars(gs_launcher *launcher) {
-    launcher->values[launcher->value_count++] = launcher->job->scalars;
+    gs_launcher_pass_in_place(launcher, launcher->job->scalars);
 }
 
 void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail) {
@@ -114,20 +118,31 @@ void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail) {
     launcher->values[launcher->value_count++] = can_fail ? gs_call_outcome(launcher->call) : &none;
 }
 
+void gs_launcher_tickets(gs_launcher *launcher, int where) {
+    bool is_simulated = gs_gpu_of(launcher->call->stream)->driver->is_simulated;
+    gs_launcher_define(launcher, "TICKETS",
+                       where == GS_TICKETS_ALWAYS || (where == GS_TICKETS_ON_SIM && is_simulated));
+}
+
 gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t trees,
-                                 int64_t row_bytes, int64_t *per_tree) {
+                                 int64_t row_bytes, int tickets_where, int64_t *per_tree) {
+    enum { TICKET_BYTES = 128 }; /* a cache line that no node shares */
     /* Three levels serve up to 32768 tiles with one compiled kernel. */
     int levels = tiles ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
-    char *nodes = NULL;
+    char *tickets = NULL, *nodes = NULL;
     *per_tree = 0;
     for (int level = 0; level < levels; level++)
         *per_tree += tiles >> 5 * level;
-    if (levels)
-        GS_TRY(gs_cuda_zeroed_scratch(launcher->call,
-                                      trees * *per_tree * 2 * gs_round_up(row_bytes, 4), &nodes));
+    if (levels) {
+        int64_t node_bytes = trees * *per_tree * 2 * gs_round_up(row_bytes, 4);
+        GS_TRY(gs_cuda_zeroed_scratch(launcher->call, TICKET_BYTES + node_bytes, &tickets));
+        nodes = tickets + TICKET_BYTES;
+    }
+    gs_launcher_tickets(launcher, levels ? tickets_where : GS_TICKETS_NEVER);
     gs_launcher_define(launcher, "LEVELS", levels);
     gs_launcher_define(launcher, "POLL_NANOSECONDS", launcher->tuning.scan_poll_nanoseconds);
     gs_launcher_pass(launcher, &nodes, sizeof nodes);
+    gs_launcher_pass(launcher, &tickets, sizeof tickets);
     return GS_OK;
 }
 

@@ -33,16 +33,24 @@ static inline const gs_device_info *gs_launcher_device(const gs_launcher *launch
 /* Adds `#define GS_name value`. */
 void gs_launcher_define(gs_launcher *launcher, const char *name, int64_t value);
 
-/* Adds the next parameter, as a copy; or as the job's scalars, which a plan may change later. */
+/* Adds the next parameter, as a copy. */
 void gs_launcher_pass(gs_launcher *launcher, const void *value, size_t size);
+
+/* Adds a parameter that is read at each launch, so that a plan can change it between runs. It lives
+ * in the call's arena. The job's scalars are one such. */
+void gs_launcher_pass_in_place(gs_launcher *launcher, const void *value);
 void gs_launcher_pass_scalars(gs_launcher *launcher);
 
 /* Adds the running stream's gs_outcome *; or NULL, which spares the next wait from fetching it. */
 void gs_launcher_pass_outcome(gs_launcher *launcher, bool can_fail);
 
-/* Adds the zeroed nodes of lookback.cuh for `trees` trees, and gives the nodes in each. */
+/* Defines GS_TICKETS for ticket.cuh, from one of the tuning table's settings for it. */
+void gs_launcher_tickets(gs_launcher *launcher, int where);
+
+/* Adds the zeroed nodes of lookback.cuh for `trees` trees, and then the counter of tickets. Gives
+ * the nodes in each tree. */
 gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t trees,
-                                 int64_t row_bytes, int64_t *per_tree);
+                                 int64_t row_bytes, int tickets_where, int64_t *per_tree);
 
 /* Defines GS_AHEAD and GS_SECTOR, for tiles of points that read `bytes` each. */
 void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile, int64_t bytes);

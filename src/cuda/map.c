@@ -84,14 +84,13 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
     GS_TRY(gs_launcher_start(&launcher, call, job));
     int per_block = gs_random_per_block(random), threads = launcher.tuning.map_threads;
     int64_t count = gs_job_count(job, 0, job->ndim);
-    bool is_packed = job->ndim == 1 && dst->strides[0] == dst->size &&
-                     random->sequence.offset % (uint64_t)per_block == 0;
+    bool is_packed = job->ndim == 1 && dst->strides[0] == dst->size;
 
     gs_launcher_define(&launcher, "DRAW", random->draw);
     gs_launcher_define(&launcher, "PER_BLOCK", per_block);
     gs_launcher_define(&launcher, "ALIGNMENT",
                        is_packed ? gs_pack_alignment(job, dst, 0, per_block) : 0);
-    gs_launcher_pass(&launcher, &random->sequence, sizeof random->sequence);
+    gs_launcher_pass_in_place(&launcher, &random->sequence);
     gs_launcher_pass(&launcher, &count, sizeof count);
     int64_t blocks = gs_ceil_div(count / per_block + 2, threads);
     return gs_launcher_finish(&launcher, "random", "", gs_smaller(blocks, MAX_LIGHT_BLOCKS),

@@ -54,7 +54,8 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
                        job->is_costly || element_bytes > 16 ? 1 : tuning->select_blocks);
     pass_list(&launcher, &selection->list, selection->keeps && selection->list.room < count);
     int64_t tiles = gs_ceil_div(count, tile);
-    GS_TRY(gs_launcher_pass_nodes(&launcher, tiles, 1, sizeof(int64_t), &nodes));
+    GS_TRY(gs_launcher_pass_nodes(&launcher, tiles, 1, sizeof(int64_t), tuning->select_tickets,
+                                  &nodes));
     return gs_launcher_finish(&launcher, "select", "", tiles, threads);
 }
 
@@ -134,6 +135,7 @@ gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs) {
     gs_launcher_pass(&launcher, &runs->heads, sizeof runs->heads);
     pass_list(&launcher, &runs->list, runs->list.room < count);
     GS_TRY(gs_launcher_pass_nodes(&launcher, tiles, 1,
-                                  gs_round_up(fold->acc_size + 8, GS_MAX_ALIGNMENT), &nodes));
+                                  gs_round_up(fold->acc_size + 8, GS_MAX_ALIGNMENT),
+                                  launcher.tuning.runs_tickets, &nodes));
     return gs_launcher_finish(&launcher, "fold_runs", fold->operator_text, tiles, THREADS);
 }

@@ -114,7 +114,7 @@ static gs_status add_merge_sort(gs_call *call, const gs_sorting *sorting) {
 
 /* radix.cuh's gs_radix_state. */
 typedef struct radix_state {
-    char *varying, *totals, *tiles;
+    char *varying, *tickets, *totals, *tiles;
 } radix_state;
 
 static gs_status add_counts(gs_call *call, const gs_sorting *sorting, const gs_rows *rows,
@@ -182,11 +182,13 @@ static gs_status add_radix_sort(gs_call *call, const gs_sorting *sorting) {
     radix_state state;
     GS_TRY(gs_cuda_zeroed_scratch(call, row_bytes * (1 + rows.count * (passes + per_row)),
                                   &state.varying));
+    state.tickets = state.varying + row_bytes / 2; /* in a cache line of their own */
     state.totals = state.varying + row_bytes;
     state.tiles = state.totals + row_bytes * rows.count * passes;
     GS_TRY(add_counts(call, sorting, &rows, &state, counter_size));
 
     gs_launcher_define(&launcher, "COUNTER_SIZE", counter_size);
+    gs_launcher_tickets(&launcher, launcher.tuning.radix_tickets);
     GS_TRY(gs_launcher_compile(&launcher, "radix_pass", "", launcher.tuning.radix_warps * GS_WARP));
     for (uint32_t pass = 0; pass < passes; pass++) {
         gs_launcher_pass(&launcher, &rows, sizeof rows);

@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* Where a kernel's blocks draw their tiles from a counter; see kernels/block/ticket.cuh. */
+enum { GS_TICKETS_NEVER, GS_TICKETS_ON_SIM, GS_TICKETS_ALWAYS };
+
 /* X(name, value, least, most). Each reason is what `make tune` shows on an H100 with 2^28 floats.
  * Bytes are those that one thread has in flight. */
 /* clang-format off */
@@ -72,6 +75,12 @@
     /* Tiles asked for at once. Anything from 2 to 16 is within 5%. */                             \
     X(radix_look_back, 4, 1, 32)                                                                   \
     X(radix_count_kib, 128, 8, 200)                                                                \
+    /* A GPU takes tickets where they cost under 1%. docs/performance.md has each cost. */         \
+    X(scan_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                       \
+    X(narrow_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
+    X(select_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
+    X(runs_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                       \
+    X(radix_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                      \
     /* Results in a tile of a plain product. On an H200, 256^3 loses a quarter with 1024. */       \
     X(matmul_least_tile, 512, 128, 16384)                                                          \
     /* Along k, and down columns. Down 8192, runs twice as long are within 1%. */                  \

@@ -1,0 +1,25 @@
+/* Which tile a block works on, in a kernel whose tiles wait for earlier ones.
+ *
+ * CUDA does not promise to start blocks in the order of their numbers. If a later block took the
+ * room of an earlier one and then waited for it, the kernel would hang. With GS_TICKETS a block
+ * draws its tile from a counter, so every earlier tile belongs to a block that is running or done.
+ * Without, the tile is the block's number, which relies on the order that NVIDIA's GPUs are seen to
+ * keep. src/cuda/tuning.h says which kernels do which. */
+#pragma once
+
+/* The whole block calls it, once. `tickets` starts as 0, and `drawn` is in shared memory. */
+GS_FN unsigned gs_take_tile(unsigned *tickets, unsigned &drawn) {
+#if GS_TICKETS
+    if (threadIdx.x == 0)
+        drawn = atomicAdd(tickets, 1);
+    __syncthreads();
+    return drawn;
+#else
+    return blockIdx.x;
+#endif
+}
+
+GS_FN unsigned gs_take_tile(unsigned *tickets) {
+    __shared__ unsigned drawn;
+    return gs_take_tile(tickets, drawn);
+}
