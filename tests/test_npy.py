@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from binding import DTYPES, Error, bf16, call
+from binding import DTYPES, Error, Stream, bf16, call
 from cases import LAYOUTS, assert_same, laid_out, sample
 
 
@@ -124,3 +124,44 @@ def test_saving_follows_a_link_and_keeps_the_mode(s, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["link.npy", "target.npy"]
     with pytest.raises(Error, match="IO gs_array_save: cannot write .*: No such file"):
         saved(s, s.put(np.arange(5)), tmp_path / "no" / "such.npy")
+
+
+def random_name(rng):
+    """Of characters that Python's repr writes as they are, and of those that it escapes."""
+    pool = "ab'\"\\\t\n\r\a\x1b\x7f\x85\xa0\xad\xe9\u0394\u200b\u2028\U0001f600\U000e0001 ,()x41"
+    return "".join(rng.choice(list(pool), rng.integers(1, 6)))
+
+
+def test_names_of_fields_are_numpys(rng, tmp_path):
+    s = Stream("cpu")
+    for _ in range(100):
+        names = list(dict.fromkeys(random_name(rng) for _ in range(3)))
+        titles = [None, "title " + random_name(rng), (1, b"')", [2.5])][: len(names)]
+        formats = ["<i4"] * len(names)
+        values = np.ones(2, dict(names=names, formats=formats, titles=titles))
+        array = s.load(write(tmp_path / "in.npy", values, (3, 0) if rng.random() < 0.5 else None))
+        assert list(array.dtype.names) == names
+        back = saved(s, array, tmp_path / "out.npy")
+        assert list(back.dtype.names) == names and back.tobytes() == values.tobytes()
+
+
+@pytest.mark.parametrize(
+    "literal, outcome",
+    [
+        (r"u'a\101\x42\u0043\q'", r"aABC\q"),
+        (r"'a\x00'", "U\\+0000, which is not supported"),
+        (r"'\ud800'", "U\\+D800, which is not supported"),
+        (r"'\x4'", "needs 2 hex digits"),
+        (r"'\N{DASH}'", "is not supported"),
+        ("('title'", "the header is damaged"),
+    ],
+)
+def test_names_that_numpy_does_not_write(tmp_path, literal, outcome):
+    header = f"{{'descr': [({literal}, '|u1')], 'fortran_order': False, 'shape': (), }}\n".encode()
+    path = tmp_path / "in.npy"
+    path.write_bytes(b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + b"\7")
+    if literal.startswith("u"):
+        assert Stream("cpu").load(path).dtype.names == (outcome,)
+    else:
+        with pytest.raises(Error, match="FORMAT .*" + outcome):
+            Stream("cpu").load(path)

@@ -2,6 +2,7 @@
 #include "npy/header.h"
 
 #include "base/integer.h"
+#include "npy/literal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,24 +40,47 @@ static bool more(reader *r, char close) {
     return accept(r, ",") && (accept(r, ""), *r->at != close);
 }
 
+/* Python 2 wrote a u before a string that was not bytes. */
 static gs_status read_string(reader *r, const char **string) {
     gs_text text = {r->arena};
     *string = "";
-    if (!accept(r, "'") && !accept(r, "\""))
+    accept(r, "u");
+    if (*r->at != '\'' && *r->at != '"')
         return unexpected(r, "a string");
-    for (char quote = r->at[-1]; *r->at != quote; r->at++) {
-        r->at += r->at[0] == '\\' && r->at[1] && strchr("\\'\"", r->at[1]);
-        unsigned char c = (unsigned char)*r->at;
-        if (c < ' ')
-            return unexpected(r, "the end of a string");
-        if (c >= 0x80 && r->is_latin1)
-            gs_text_bytes(&text, (unsigned char[]){0xc0 | c >> 6, 0x80 | (c & 0x3f)}, 2);
-        else
-            gs_text_bytes(&text, &c, 1);
-    }
-    r->at++;
+    GS_TRY(gs_literal_read(&text, &r->at, r->is_latin1));
     *string = gs_text_string(&text);
     return GS_OK;
+}
+
+/* Moves to the comma after a field's title, which may be any literal of Python's. */
+static gs_status skip_title(reader *r) {
+    int depth = 0;
+    char quote = '\0';
+    for (; quote || depth || *r->at != ','; r->at++) {
+        char c = *r->at;
+        if (!c || depth < 0)
+            return unexpected(r, "a field's name after its title");
+        if (quote && c == '\\' && r->at[1])
+            r->at++;
+        else if (quote && c == quote)
+            quote = '\0';
+        else if (!quote && (c == '\'' || c == '"'))
+            quote = c;
+        else if (!quote)
+            depth += (strchr("([{", c) != NULL) - (strchr(")]}", c) != NULL);
+    }
+    return GS_OK;
+}
+
+/* Reads 'name' or ('title', 'name'). A struct has no place for the title. */
+static gs_status read_name(reader *r, const char **name) {
+    if (!accept(r, "("))
+        return read_string(r, name);
+    GS_TRY(skip_title(r));
+    GS_TRY(expect(r, ","));
+    GS_TRY(read_string(r, name));
+    accept(r, ",");
+    return expect(r, ")");
 }
 
 static gs_status read_shape(reader *r, gs_shape *shape) {
@@ -106,7 +130,7 @@ static gs_status read_field(reader *r, gs_field *fields) {
     gs_shape shape = {0};
     bool swapped = false;
     GS_TRY(expect(r, "("));
-    GS_TRY(read_string(r, &field.name));
+    GS_TRY(read_name(r, &field.name));
     GS_TRY(expect(r, ","));
     if (accept(r, "["))
         return gs_fail(GS_ERROR_FORMAT, "a struct within a struct is not supported");

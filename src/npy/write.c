@@ -1,6 +1,7 @@
 #include "npy/header.h"
 
 #include "base/integer.h"
+#include "npy/literal.h"
 
 #include <inttypes.h>
 
@@ -18,10 +19,9 @@ static void add_fields(gs_text *out, const gs_struct *type) {
     gs_text_add(out, "[");
     for (const gs_field *field = type->fields; field < type->fields + type->field_count; field++) {
         add_padding(out, field->offset - at);
-        gs_text_add(out, "('");
-        for (const char *c = field->name; *c; c++)
-            gs_text_format(out, *c == '\\' || *c == '\'' ? "\\%c" : "%c", *c);
-        gs_text_add(out, "', ");
+        gs_text_add(out, "(");
+        gs_literal_write(out, field->name);
+        gs_text_add(out, ", ");
         add_dtype(out, field->dtype);
         if (field->count)
             gs_text_format(out, ", (%u,)", field->count);
