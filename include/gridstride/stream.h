@@ -33,6 +33,10 @@ GS_API const char *gs_device_name(int index);
 /* Describes a device. GS_ERROR_UNAVAILABLE says what is missing and how to get it. */
 GS_API gs_status gs_device_query(const char *device, gs_device_info *info);
 
+/* Names the GPU, or "sim", that has the memory at `pointer`, for gs_array_wrap. Ordinary host
+ * memory is an error. The name lives as long as the process. */
+GS_API gs_status gs_pointer_device(const void *pointer, const char **device);
+
 /* Finds a device's run-time compiler: NVRTC for "cuda" and "sim", even where there is no GPU, and
  * the system C compiler for "cpu". The description lives as long as the process. */
 GS_API gs_status gs_compiler_query(const char *device, const char **description);

@@ -115,13 +115,21 @@ static gs_status cross_packing(gs_stream *stream, const gs_array *far, gs_array 
     return status;
 }
 
+/* Whether a GPU's stream must treat the array as ordinary host memory: it is on the cpu, or is
+ * pinned or managed by a driver that is not the stream's. */
+static bool is_host_memory(const gs_array *array, const gs_stream *stream) {
+    const gs_buffer *buffer = array->buffer;
+    return !gs_buffer_reachable(buffer, stream) && !stream->device->is_host &&
+           (buffer->home->device->is_host || buffer->memory != GS_MEMORY_DEVICE);
+}
+
 static gs_status copy(gs_stream *stream, gs_array *dst, const gs_array *src) {
     GS_NEED(stream);
     GS_NEED(dst);
     GS_NEED(src);
-    if (!stream->device->is_host && dst->buffer->home->device->is_host)
+    if (is_host_memory(dst, stream))
         return cross_packing(stream, src, dst, true);
-    if (!stream->device->is_host && src->buffer->home->device->is_host)
+    if (is_host_memory(src, stream))
         return cross_packing(stream, dst, (gs_array *)src, false);
     gs_call call = {stream};
     gs_status status = gs_call_use(&call, dst, "dst");

@@ -70,6 +70,25 @@ gs_status gs_device_query(const char *device, gs_device_info *info) {
     return GS_PUBLIC(query_device(device, info));
 }
 
+static gs_status locate(const void *pointer, const char **name) {
+    GS_NEED(name);
+    *name = NULL;
+    for (size_t k = 0; k < GS_LENGTH(backends); k++) {
+        gs_device *device;
+        int ordinal;
+        if (backends[k]->owns && backends[k]->owns(pointer, &ordinal)) {
+            GS_TRY(backends[k]->open(ordinal, &device));
+            *name = device->info.name;
+            return GS_OK;
+        }
+    }
+    return gs_fail(GS_ERROR_INVALID, "%p is not memory of a GPU or of the simulator", pointer);
+}
+
+gs_status gs_pointer_device(const void *pointer, const char **device) {
+    return GS_PUBLIC(locate(pointer, device));
+}
+
 static gs_status query_compiler(const char *name, const char **description) {
     const gs_backend *backend;
     int ordinal;
@@ -126,8 +145,11 @@ void gs_stream_release(gs_stream *stream) {
         return;
     gs_plan_release(stream->recording);
     stream->recording = NULL;
+    gs_kept_error error;
+    gs_error_keep(&error);
     gs_mailbox_close(stream);
     gs_outcome_close(stream);
+    gs_error_restore(&error);
     stream->closed = true;
     gs_stream_drop(stream);
 }

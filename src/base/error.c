@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_ROOM = 48, CAUSE_ROOM = 8192 };
+enum { NAME_ROOM = GS_ERROR_NAME_ROOM, CAUSE_ROOM = GS_ERROR_CAUSE_ROOM };
 
 /* The cause sits at a fixed place, and the outermost public function's name is put before it. */
 static _Thread_local char message[NAME_ROOM + CAUSE_ROOM];
@@ -31,6 +31,17 @@ gs_status gs_error_sign(const char *function, gs_status status) {
         message[NAME_ROOM - 1] = ' ';
     }
     return status;
+}
+
+void gs_error_keep(gs_kept_error *kept) {
+    kept->name_length = name_length;
+    kept->length = NAME_ROOM + strlen(gs_error_cause()) + 1;
+    memcpy(kept->text, message, kept->length);
+}
+
+void gs_error_restore(const gs_kept_error *kept) {
+    name_length = kept->name_length;
+    memcpy(message, kept->text, kept->length);
 }
 
 const char *gs_error_cause(void) {

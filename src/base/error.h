@@ -33,6 +33,18 @@
 void gs_error_set(const char *format, ...) GS_PRINTF(1, 2);
 gs_status gs_error_sign(const char *function, gs_status status);
 
+/* Tidying up after a failure may fail too, on a device that has faulted, and must not replace the
+ * message that the caller is about to read. So what reports no failure goes between these two. */
+enum { GS_ERROR_NAME_ROOM = 48, GS_ERROR_CAUSE_ROOM = 8192 };
+
+typedef struct gs_kept_error {
+    size_t name_length, length;
+    char text[GS_ERROR_NAME_ROOM + GS_ERROR_CAUSE_ROOM];
+} gs_kept_error;
+
+void gs_error_keep(gs_kept_error *kept);
+void gs_error_restore(const gs_kept_error *kept);
+
 /* The message with the function's name, and without. */
 const char *gs_error_message(void);
 const char *gs_error_cause(void);

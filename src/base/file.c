@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/library.h"
+#include "base/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,17 +71,63 @@ void gs_directory_remove(const char *path) {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static int open_temporary(gs_output *output) {
-    static atomic_uint serial;
+/* Of the output's directory within its path, with the last slash. */
+static int directory_length(const gs_output *output) {
     const char *slash = strrchr(output->path, '/');
-    int directory = slash ? (int)(slash - output->path) + 1 : 0;
-    int descriptor;
-    do {
-        snprintf(output->temporary, sizeof output->temporary, "%.*s.gridstride-%d-%u.tmp",
-                 directory, output->path, (int)getpid(), serial++);
-        descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
+    return slash ? (int)(slash - output->path) + 1 : 0;
+}
+
+/* Picks another hidden name beside the output. */
+static const char *next_temporary(gs_output *output) {
+    static atomic_uint serial;
+    snprintf(output->temporary, sizeof output->temporary, "%.*s.gridstride-%d-%u.tmp",
+             directory_length(output), output->path, (int)getpid(), serial++);
+    gs_temporary_forget(output->watch);
+    output->watch = gs_temporary_watch(output->temporary);
+    return output->temporary;
+}
+
+/* The one path that leads to a file with no name. */
+typedef struct descriptor_path {
+    char text[32];
+} descriptor_path;
+
+static descriptor_path path_of(int descriptor) {
+    descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+static int open_temporary(gs_output *output) {
+    char directory[PATH_MAX + 1];
+    snprintf(directory, sizeof directory, "%.*s.", directory_length(output), output->path);
+    int descriptor = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (descriptor >= 0 && access(path_of(descriptor).text, F_OK) == 0)
+        return descriptor;
+    if (descriptor >= 0)
+        close(descriptor);
+    do
+        descriptor = open(next_temporary(output), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    while (descriptor < 0 && errno == EEXIST);
     return descriptor;
+}
+
+/* A link cannot replace a file, so it takes a hidden name, which a rename then moves. */
+static gs_status give_name(gs_output *output) {
+    descriptor_path from = path_of(fileno(output->file));
+    while (linkat(AT_FDCWD, from.text, AT_FDCWD, next_temporary(output), AT_SYMLINK_FOLLOW) != 0)
+        if (errno != EEXIST)
+            return fail_io("write", output->path);
+    return GS_OK;
+}
+
+/* Removes the hidden name after a failure, and in any case stops watching it. */
+static gs_status end_temporary(gs_output *output, gs_status status) {
+    if (status != GS_OK && output->temporary[0])
+        unlink(output->temporary);
+    gs_temporary_forget(output->watch);
+    output->watch = NULL;
+    return status;
 }
 
 gs_status gs_output_open(gs_output *output, const char *path) {
@@ -91,20 +138,21 @@ gs_status gs_output_open(gs_output *output, const char *path) {
     bool direct = exists && !S_ISREG(info.st_mode);
     if (direct || !realpath(path, output->path))
         snprintf(output->path, sizeof output->path, "%s", path);
+    output->is_direct = direct;
     output->temporary[0] = '\0';
+    output->watch = NULL;
     if (exists && access(path, W_OK) != 0)
         return fail_io("write", path);
     int descriptor = direct ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(output);
     if (descriptor < 0)
-        return fail_io("write", path);
+        return end_temporary(output, fail_io("write", path));
     if (exists && !direct)
         fchmod(descriptor, info.st_mode & 0777);
     output->file = fdopen(descriptor, "wb");
     if (output->file)
         return GS_OK;
     close(descriptor);
-    unlink(output->temporary);
-    return gs_fail_memory();
+    return end_temporary(output, gs_fail_memory());
 }
 
 gs_status gs_output_write(gs_output *output, const void *data, size_t size) {
@@ -114,17 +162,17 @@ gs_status gs_output_write(gs_output *output, const void *data, size_t size) {
 }
 
 gs_status gs_output_close(gs_output *output, gs_status status, bool durable) {
-    bool replacing = output->temporary[0] != '\0';
+    bool replacing = !output->is_direct;
     if (status == GS_OK &&
         (fflush(output->file) != 0 || (durable && replacing && fsync(fileno(output->file)) != 0)))
         status = fail_io("write", output->path);
+    if (replacing && status == GS_OK && !output->temporary[0])
+        status = give_name(output);
     if (fclose(output->file) != 0 && status == GS_OK)
         status = fail_io("write", output->path);
     if (replacing && status == GS_OK && rename(output->temporary, output->path) != 0)
         status = fail_io("write", output->path);
-    if (replacing && status != GS_OK)
-        unlink(output->temporary);
-    return status;
+    return end_temporary(output, status);
 }
 
 gs_status gs_file_write(const char *path, const void *data, size_t size) {

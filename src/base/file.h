@@ -23,11 +23,14 @@ gs_status gs_directory_temporary(char path[PATH_MAX]);
 void gs_directory_remove(const char *path);
 
 /* A file that takes the place of `path` only when it is committed. A pipe or a device is written
- * directly, and a symbolic link is followed. */
+ * directly, and a symbolic link is followed. Until then it has no name, where the file system
+ * allows that, so that nothing is left behind however the process ends. */
 typedef struct gs_output {
     FILE *file;
     char path[PATH_MAX];
-    char temporary[PATH_MAX + 64]; /* empty when writing directly */
+    bool is_direct;
+    char temporary[PATH_MAX + 64]; /* empty while the file has no name */
+    struct gs_temporary *watch;    /* over that name */
 } gs_output;
 
 gs_status gs_output_open(gs_output *output, const char *path);

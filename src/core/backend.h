@@ -13,6 +13,9 @@ typedef struct gs_backend {
     gs_status (*open)(int ordinal, gs_device **device);
     gs_status (*compiler)(const char **description);
 
+    /* Whether one of its devices has this memory, and which. It may be NULL. */
+    bool (*owns)(const void *pointer, int *ordinal);
+
     /* Makes the native stream if the stream owns it, and otherwise checks it. */
     gs_status (*stream_create)(gs_stream *stream);
     void (*stream_destroy)(gs_stream *stream);

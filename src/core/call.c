@@ -37,6 +37,16 @@ gs_status gs_call_hold(gs_call *call, void (*release)(void *), void *object) {
     return GS_OK;
 }
 
+static gs_status fail_unreachable(const gs_buffer *buffer, const gs_device *device,
+                                  const char *name) {
+    const gs_device *home = buffer->home->device;
+    const char *way = "on the GPU's stream";
+    if (!home->is_host && !device->is_host)
+        way = buffer->memory == GS_MEMORY_DEVICE ? "by way of the cpu" : "on this stream";
+    return gs_fail(GS_ERROR_INVALID, "%s is on %s and the stream is on %s; move it with gs_copy %s",
+                   name, home->info.name, device->info.name, way);
+}
+
 gs_status gs_call_use(gs_call *call, const gs_array *array, const char *name) {
     if (!call->stream)
         return gs_fail(GS_ERROR_INVALID, "stream is NULL");
@@ -45,10 +55,7 @@ gs_status gs_call_use(gs_call *call, const gs_array *array, const char *name) {
     if (!array->buffer)
         return GS_OK;
     if (!gs_buffer_reachable(array->buffer, call->stream))
-        return gs_fail(
-            GS_ERROR_INVALID,
-            "%s is on %s and the stream is on %s; move it with gs_copy on the GPU's stream", name,
-            array->buffer->home->device->info.name, call->stream->device->info.name);
+        return fail_unreachable(array->buffer, call->stream->device, name);
     GS_TRY(gs_buffer_use(array->buffer, call->stream));
     return gs_call_hold(call, release_buffer, gs_buffer_retain(array->buffer));
 }

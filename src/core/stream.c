@@ -14,6 +14,19 @@ static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t shown_lock = PTHREAD_MUTEX_INITIALIZER;
 static gs_buffer *shown;
 
+static void lock_shown(void) {
+    pthread_mutex_lock(&shown_lock);
+}
+
+static void unlock_shown(void) {
+    pthread_mutex_unlock(&shown_lock);
+}
+
+/* Every array on the cpu takes this lock, so a child must not inherit it from another thread. */
+__attribute__((constructor)) static void survive_fork(void) {
+    pthread_atfork(lock_shown, unlock_shown, unlock_shown);
+}
+
 gs_stream *gs_stream_retain(gs_stream *stream) {
     stream->references++;
     return stream;
@@ -22,8 +35,11 @@ gs_stream *gs_stream_retain(gs_stream *stream) {
 void gs_stream_drop(gs_stream *stream) {
     if (--stream->references > 0)
         return;
+    gs_kept_error error;
+    gs_error_keep(&error);
     if (stream->owns_native)
         stream->device->backend->stream_destroy(stream);
+    gs_error_restore(&error);
     free(stream);
 }
 
@@ -113,6 +129,8 @@ static void dismiss(gs_buffer *buffer, struct gs_guest **link) {
 void gs_buffer_release(gs_buffer *buffer) {
     if (--buffer->references > 0)
         return;
+    gs_kept_error error;
+    gs_error_keep(&error);
     gs_device *device = buffer->home->device;
     if (buffer->shown)
         hide(buffer);
@@ -125,13 +143,18 @@ void gs_buffer_release(gs_buffer *buffer) {
         device->backend->stream_wait(buffer->home);
         buffer->release(buffer->owner);
     }
+    gs_error_restore(&error);
     gs_stream_drop(buffer->home);
     free(buffer);
 }
 
 bool gs_buffer_reachable(const gs_buffer *buffer, const gs_stream *stream) {
     const gs_device *home = buffer->home->device;
-    return home == stream->device || (!home->is_host && buffer->memory != GS_MEMORY_DEVICE);
+    if (home == stream->device)
+        return true;
+    /* A GPU and the simulator know nothing of each other's pinned memory, or events. */
+    return !home->is_host && buffer->memory != GS_MEMORY_DEVICE &&
+           (stream->device->is_host || stream->device->backend == home->backend);
 }
 
 static gs_status admit(gs_buffer *buffer, gs_stream *stream) {

@@ -34,7 +34,7 @@ typedef struct functions {
 } functions;
 
 static functions blas;
-static bool is_loaded;
+static bool is_loaded, uses_openmp;
 
 static void load(void) {
     static const gs_symbol symbols[] = {
@@ -49,6 +49,7 @@ static void load(void) {
     void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     is_loaded = library && !gs_library_bind(library, symbols, GS_LENGTH(symbols), &blas) &&
                 !strstr(blas.configuration(), "USE64BITINT");
+    uses_openmp = is_loaded && strstr(blas.configuration(), "USE_OPENMP");
     /* On a processor that is newer than itself it falls back on SSE3, at a fraction of our rate. */
     if (is_loaded && strcmp(blas.core(), "Prescott") == 0 && *gs_cpu_isa()->flag)
         is_loaded = false;
@@ -93,7 +94,7 @@ bool gs_blas_suits(const gs_stream *stream, const gs_product *product) {
         (product->count > 1 && layout->m * layout->n < LEAST_BATCHED_WORK / layout->k))
         return false;
     pthread_once(&once, load);
-    return is_loaded;
+    return is_loaded && !(uses_openmp && gs_cpu_has_lost_team());
 }
 
 static bool has_real_vector(const gs_product *product) {

@@ -20,6 +20,9 @@ const gs_isa *gs_cpu_isa(void);
 /* How many threads to give to `tasks` pieces of work. */
 int gs_cpu_threads(const gs_stream *stream, int64_t tasks);
 
+/* Whether this thread came through a fork, and so must keep out of OpenMP's parallel regions. */
+bool gs_cpu_has_lost_team(void);
+
 /* Spins, and then yields, until another thread has stored `own` in `turn`. */
 void gs_cpu_await(_Atomic int64_t *turn, int64_t own);
 

@@ -12,6 +12,9 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 /* From the oldest; each runs wherever a later one does. */
 static const gs_isa isas[] = {
@@ -94,7 +97,35 @@ const gs_isa *gs_cpu_isa(void) {
     return isa;
 }
 
+/* OpenMP keeps a team of threads for each thread that has used it, whether for us or for the
+ * program. A fork copies the thread that calls it but not its team, and that thread would wait for
+ * the team for ever. So in the child it works alone. Threads that the child starts get new teams.
+ */
+static _Thread_local bool may_have_team, has_lost_team;
+
+static void before_fork(void) {
+#if __has_include(<sys/single_threaded.h>)
+    may_have_team = !__libc_single_threaded;
+#else
+    may_have_team = true;
+#endif
+}
+
+static void in_child(void) {
+    has_lost_team |= may_have_team;
+}
+
+__attribute__((constructor)) static void survive_fork(void) {
+    pthread_atfork(before_fork, NULL, in_child);
+}
+
+bool gs_cpu_has_lost_team(void) {
+    return has_lost_team;
+}
+
 int gs_cpu_threads(const gs_stream *stream, int64_t tasks) {
+    if (has_lost_team)
+        return 1;
     return (int)gs_clamp(tasks, 1, stream->threads ? stream->threads : device.info.processors);
 }
 

@@ -125,6 +125,21 @@ gs_status gs_gpu_for_kernels(gs_device *device, gs_gpu **gpu) {
     return describe_once(*gpu, driver, 0);
 }
 
+static bool owns(const void *pointer, int *ordinal) {
+    const gs_driver *driver;
+    *ordinal = 0;
+    return gs_driver_load(&driver) == GS_OK &&
+           driver->PointerGetAttribute(ordinal, POINTER_DEVICE_ORDINAL, pointer) == 0;
+}
+
+static bool simulator_owns(const void *pointer, int *ordinal) {
+    const gs_driver *driver;
+    void *address;
+    *ordinal = 0;
+    return gs_simulator_load(&driver) == GS_OK &&
+           driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, pointer) == 0;
+}
+
 static gs_status start(gs_gpu *gpu) {
     if (!gpu->context)
         GS_TRY(gs_driver_check(gpu->driver,
@@ -183,9 +198,12 @@ static gs_status event_record(gs_stream *stream, void **event) {
 
 static void event_destroy(gs_device *device, void *event) {
     gs_gpu *gpu = (gs_gpu *)device;
+    gs_kept_error error;
+    gs_error_keep(&error);
     void *previous = gs_gpu_enter(gpu);
     gpu->driver->EventDestroy(event);
     gs_gpu_leave(gpu, previous, 0, "");
+    gs_error_restore(&error);
 }
 
 static gs_status event_wait(gs_device *device, void *event, bool block, int *reached) {
@@ -218,5 +236,6 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     .window = gs_cuda_window, .multiply = gs_cuda_multiply, .suits_vector = gs_cuda_suits_vector,  \
     .blend = gs_cuda_blend
 
-const gs_backend gs_cuda_backend = {"cuda", count, open_device, OPERATIONS};
-const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, OPERATIONS};
+const gs_backend gs_cuda_backend = {"cuda", count, open_device, .owns = owns, OPERATIONS};
+const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, .owns = simulator_owns,
+                                   OPERATIONS};

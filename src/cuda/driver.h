@@ -17,6 +17,7 @@ enum {
     CU_NOT_SUPPORTED = 801
 };
 
+enum { POINTER_DEVICE_ADDRESS = 3, POINTER_DEVICE_ORDINAL = 9 };
 enum { FUNCTION_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_DYNAMIC_SHARED = 8 };
 
 typedef struct gs_pool_properties {

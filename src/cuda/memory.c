@@ -7,8 +7,7 @@ enum {
     POOL_ON_DEVICE = 1,
     POOL_RELEASE_THRESHOLD = 4,
     HOST_PORTABLE_AND_MAPPED = 3,
-    MANAGED_GLOBAL = 1,
-    POINTER_DEVICE_ADDRESS = 3
+    MANAGED_GLOBAL = 1
 };
 
 int gs_cuda_make_pool(gs_gpu *gpu) {

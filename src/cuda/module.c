@@ -155,12 +155,15 @@ gs_status gs_cuda_module_compile(gs_device *device, const char *source,
 void gs_cuda_module_destroy(gs_module *base) {
     module *m = (module *)base;
     gs_gpu *gpu = m->gpu;
+    gs_kept_error error;
+    gs_error_keep(&error);
     void *previous = gs_gpu_enter(gpu);
     if (m->images)
         gpu->driver->CtxSynchronize();
     for (const image *each = m->images; each; each = each->next)
         gpu->driver->ModuleUnload(each->handle);
     gs_gpu_leave(gpu, previous, 0, "");
+    gs_error_restore(&error);
     gs_arena_free(&m->arena);
     free(m);
 }

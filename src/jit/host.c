@@ -3,7 +3,9 @@
 #include "base/command.h"
 #include "base/file.h"
 #include "base/library.h"
+#include "base/temporary.h"
 #include "jit/cache.h"
+#include "jit/stack.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,6 +19,8 @@
 #else
 #define MACHINE "x86-64"
 #endif
+
+#define FRAME_WARNING "frame-larger-than"
 
 /* Never -ffast-math: it links in start-up code that flushes subnormals in the whole process. */
 static const char *const common_flags[] = {"-std=gnu11",
@@ -82,6 +86,8 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
     gs_strings_add(&command, compiler);
     gs_strings_extend(&command, common_flags);
     gs_strings_extend(&command, source->fast_math ? fast_flags : exact_flags);
+    /* Variables that overflow the stack would end the process, so the compiler measures them. */
+    gs_strings_add(&command, gs_format(arena, "-W" FRAME_WARNING "=%zu", gs_stack_room()));
     if (*target)
         gs_strings_add(&command, target);
     /* Not -I, which would let a stray math.h in the working directory replace the real one. */
@@ -93,11 +99,17 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
                                                  "-o", library, "-lm", NULL});
     GS_TRY(gs_arena_status(arena));
     GS_TRY(run(command.items, log_path));
+    char *log = "";
+    size_t size;
+    gs_status status = gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size);
+    if (status == GS_OK && strstr(log, "[-W" FRAME_WARNING))
+        return gs_fail(GS_ERROR_COMPILE,
+                       "the code's local variables are past the limit of %zu KiB that a thread's "
+                       "stack leaves them; pass a large array as an argument",
+                       gs_stack_room() >> 10);
     if (access(library, R_OK) == 0)
         return GS_OK;
-    char *log;
-    size_t size;
-    GS_TRY(gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size));
+    GS_TRY(status);
     /* gcc puts an error inside our macros unless told not to, by a flag that clang refuses. */
     if (strstr(log, "in expansion of macro")) {
         gs_strings_add(&command, "-ftrack-macro-expansion=0");
@@ -140,17 +152,34 @@ static gs_status build_in_temporary(gs_arena *arena, const char *text, const gs_
                                     const char *target, gs_digest key, const void **entry) {
     char directory[PATH_MAX];
     GS_TRY(gs_directory_temporary(directory));
+    gs_temporary *watch = gs_temporary_watch(directory);
     gs_status status = build(arena, text, source, target, directory, key, entry);
     gs_directory_remove(directory);
+    gs_temporary_forget(watch);
     return status;
+}
+
+static gs_table loaded = GS_TABLE_INIT;
+
+static void lock_loaded(void) {
+    pthread_mutex_lock(&loaded.lock);
+}
+
+static void unlock_loaded(void) {
+    pthread_mutex_unlock(&loaded.lock);
+}
+
+/* A child would wait for ever for a lock that another of its parent's threads held. */
+__attribute__((constructor)) static void survive_fork(void) {
+    pthread_atfork(lock_loaded, unlock_loaded, unlock_loaded);
 }
 
 gs_status gs_host_load(gs_arena *arena, const char *text, const gs_source *source,
                        const char *target, const void **entry) {
-    static gs_table loaded = GS_TABLE_INIT;
     GS_TRY(gs_arena_status(arena));
     gs_digest key = gs_cache_key(MACHINE, target);
     gs_digest_string(&key, gs_environment("GRIDSTRIDE_CC"));
+    gs_digest_bytes(&key, &(size_t){gs_stack_room()}, sizeof(size_t));
     gs_digest_string(&key, text);
     gs_source_digest(source, &key);
     *entry = gs_table_get(&loaded, key);
