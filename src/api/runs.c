@@ -9,6 +9,7 @@
 static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test, gs_array *heads) {
     GS_TRY(gs_call_vector(call, GS_BOOL, keys->shape.extent[0], heads));
     gs_array first = *heads, rest = *heads, a = *keys;
+    GS_TRY(gs_stage_bools(call, &a));
     /* Integers of one width share a kernel. */
     if (gs_kind_of(a.type.dtype) <= GS_KIND_INTEGER) {
         a.type.dtype = gs_dtype_unsigned(gs_type_size(a.type));

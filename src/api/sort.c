@@ -90,6 +90,7 @@ static gs_status add_rows(gs_call *call, gs_sorting *sorting, column *keys, colu
     gs_rows *rows = &sorting->rows;
     bool moves_values = values->given_src && is_word(values);
     gs_array moved = {0};
+    GS_TRY(gs_stage_bools(call, &keys->in));
     GS_TRY(stage(call, keys, values, true));
     if (values->given_src)
         GS_TRY(stage(call, values, keys, moves_values));
@@ -210,6 +211,8 @@ static gs_status add_search(gs_call *call, const gs_array *dst, const gs_array *
         return GS_OK;
     GS_TRY(gs_stage_packed(call, sorted, type, &table));
     GS_TRY(gs_stage_packed(call, values, type, &queries));
+    GS_TRY(gs_stage_bools(call, &table));
+    GS_TRY(gs_stage_bools(call, &queries));
     GS_TRY(gs_stage_apart(call, &table, dst));
     GS_TRY(gs_stage_apart(call, &queries, dst));
     GS_TRY(gs_stage_flat(call, dst, dst->type, GS_STAGE_PACKED, &places));

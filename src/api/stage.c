@@ -67,6 +67,16 @@ gs_status gs_stage_flat(gs_call *call, const gs_array *array, gs_type type, unsi
     return flags & GS_STAGE_FILLED ? gs_call_copy(call, &copy, &given) : GS_OK;
 }
 
+gs_status gs_stage_bools(gs_call *call, gs_array *array) {
+    if (array->type.dtype != GS_BOOL)
+        return GS_OK;
+    gs_array bytes;
+    GS_TRY(gs_call_temporary(call, (gs_type){GS_U8, NULL}, &array->shape, &bytes));
+    GS_TRY(gs_call_copy(call, &bytes, array));
+    *array = gs_array_packed(bytes.data, array->type, &bytes.shape);
+    return GS_OK;
+}
+
 gs_status gs_stage_finish(gs_call *call, const gs_array *dst, const gs_array *view) {
     gs_array copy = gs_array_packed(view->data, view->type, &dst->shape);
     return view->data == dst->data || !gs_array_count(dst) ? GS_OK : gs_call_copy(call, dst, &copy);

@@ -52,4 +52,8 @@ static inline const gs_backend *gs_backend_of(const gs_call *call) {
     return call->stream->device->backend;
 }
 
+/* Any byte but 0 is true, so bools cannot be compared as bytes until this has replaced them by a
+ * packed copy that holds only 0 and 1. It leaves other types as they are. */
+gs_status gs_stage_bools(gs_call *call, gs_array *array);
+
 #endif
