@@ -1,4 +1,4 @@
-#include "api/internal.h"
+#include "api/plan_draws.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +26,7 @@ static gs_status end(gs_stream *stream, gs_plan **plan) {
         return gs_fail(GS_ERROR_INVALID, "the stream is not recording; call gs_plan_begin first");
     *plan = stream->recording;
     stream->recording = NULL;
+    gs_draws_prepare(*plan);
     return GS_OK;
 }
 
@@ -44,7 +45,7 @@ void gs_plan_release(gs_plan *plan) {
     free(plan);
 }
 
-static gs_status run(gs_stream *stream, const gs_plan *plan) {
+static gs_status run(gs_stream *stream, gs_plan *plan) {
     GS_NEED(stream);
     GS_NEED(plan);
     if (stream->recording)
@@ -52,6 +53,7 @@ static gs_status run(gs_stream *stream, const gs_plan *plan) {
     if (stream->device != plan->stream->device)
         return gs_fail(GS_ERROR_INVALID, "the plan is for %s and the stream is on %s",
                        plan->stream->device->info.name, stream->device->info.name);
+    GS_TRY(gs_draws_advance(plan));
     for (const gs_call *call = plan->first; call; call = call->next)
         GS_TRY(gs_call_run(call, stream));
     return GS_OK;
@@ -61,24 +63,29 @@ gs_status gs_plan_run(gs_stream *stream, gs_plan *plan) {
     return GS_PUBLIC(run(stream, plan));
 }
 
-static gs_status store_all(const gs_plan *plan, const gs_arg *value, bool commit) {
-    bool found = false;
+static gs_status store_all(const gs_plan *plan, const gs_arg *value, bool commit, bool *found) {
+    *found = false;
     for (const gs_call *call = plan->first; call; call = call->next) {
         for (const gs_slot *slot = call->slots; slot; slot = slot->next) {
             if (strcmp(slot->name, value->name) != 0)
                 continue;
             GS_TRY(gs_slot_store(slot, value, commit));
-            found = true;
+            *found = true;
         }
     }
-    return found ? GS_OK : gs_fail(GS_ERROR_INVALID, "the plan has no scalar '%s'", value->name);
+    return GS_OK;
 }
 
-static gs_status set(const gs_plan *plan, gs_arg value) {
+static gs_status set(gs_plan *plan, gs_arg value) {
+    bool found;
     GS_NEED(plan);
     GS_NEED(value.name);
-    GS_TRY(store_all(plan, &value, false));
-    return store_all(plan, &value, true);
+    GS_TRY(store_all(plan, &value, false, &found));
+    if (found)
+        return store_all(plan, &value, true, &found);
+    if (gs_draws_take(plan, value.name))
+        return gs_draws_set(plan, &value);
+    return gs_fail(GS_ERROR_INVALID, "the plan has no scalar '%s'", value.name);
 }
 
 gs_status gs_plan_set(gs_plan *plan, gs_arg value) {

@@ -1,4 +1,4 @@
-#include "api/internal.h"
+#include "api/plan_draws.h"
 #include "dialect/translate.h"
 
 #include <float.h>
@@ -43,12 +43,10 @@ static gs_status add_random(gs_call *call, const gs_array *dst, gs_draw draw, gs
     gs_unit *unit;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
     GS_TRY(gs_call_use(call, dst, "dst"));
-    if (chosen.offset > (uint64_t)1 << 62)
+    if (chosen.offset > GS_MAX_RANDOM_OFFSET)
         return gs_fail(GS_ERROR_INVALID, "the offset is past the limit of 2^62");
     if (gs_array_repeats(dst))
         return gs_fail(GS_ERROR_INVALID, "dst overlaps itself, so it cannot be written");
-    if (gs_array_count(dst) == 0)
-        return GS_OK;
     gs_random *random = gs_arena_alloc(&call->arena, sizeof *random);
     gs_operand *operand = gs_arena_alloc(&call->arena, sizeof *operand);
     GS_TRY(gs_arena_status(&call->arena));
@@ -59,6 +57,9 @@ static gs_status add_random(gs_call *call, const gs_array *dst, gs_draw draw, gs
         {dst->shape.ndim, .operand_count = 1, .operands = operand, .source = &unit->source},
         draw,
         sequence};
+    GS_TRY(gs_call_draws(call, &random->sequence, gs_array_count(dst)));
+    if (gs_array_count(dst) == 0)
+        return GS_OK;
     memcpy(random->job.shape, dst->shape.extent, sizeof dst->shape.extent);
     random->job.element = draw_text(random, unit, dst->type);
     random->job.declarations = gs_unit_declarations(unit);

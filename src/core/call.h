@@ -19,6 +19,7 @@ typedef struct gs_call {
     gs_task *first, *last;
     struct gs_held *held;
     gs_slot *slots;
+    struct gs_plan_draw *draw;   /* or NULL; see api/plan_draws.h */
     struct gs_outcome **outcome; /* or NULL; see core/outcome.h */
     bool blocks;                 /* waits for the stream at the end, so it cannot be recorded */
     struct gs_call *next;        /* in a plan */
@@ -27,6 +28,7 @@ typedef struct gs_call {
 struct gs_plan {
     gs_stream *stream;
     gs_call *first, *last;
+    struct gs_plan_draw *draws;
 };
 
 /* Appends a zeroed task of `size` bytes; NULL, with the message set, if memory has run out. */

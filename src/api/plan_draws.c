@@ -1,0 +1,127 @@
+/* The draws of one seed in a plan cover a stretch of its sequence, from their least offset to the
+ * end of the furthest. Each run moves them all on by that stretch's length, so no run repeats a
+ * number of another, and draws that were recorded apart stay apart. For the same reason a new seed
+ * or offset moves all the plan's draws together, and keeps their differences. */
+#include "api/plan_draws.h"
+
+#include <string.h>
+
+struct gs_plan_draw {
+    gs_sequence *sequence; /* what the back end reads at each run */
+    uint64_t count;
+    uint64_t first; /* the offset in the first run */
+    uint64_t next;  /* and in the next */
+    uint64_t step;
+    struct gs_plan_draw *later; /* in the plan */
+};
+
+typedef struct gs_plan_draw draw;
+
+gs_status gs_call_draws(gs_call *call, gs_sequence *sequence, int64_t count) {
+    if (!call->stream->recording)
+        return GS_OK;
+    call->draw = gs_arena_alloc(&call->arena, sizeof *call->draw);
+    if (!call->draw)
+        return gs_fail_memory();
+    *call->draw = (draw){.sequence = sequence,
+                         .count = (uint64_t)count,
+                         .first = sequence->offset,
+                         .next = sequence->offset};
+    return GS_OK;
+}
+
+/* Sets the step of `leader`, and of the later draws that have its seed. */
+static void measure_stretch(draw *leader) {
+    uint64_t start = UINT64_MAX, end = 0;
+    for (const draw *each = leader; each; each = each->later) {
+        if (each->sequence->seed != leader->sequence->seed)
+            continue;
+        start = each->first < start ? each->first : start;
+        end = each->first + each->count > end ? each->first + each->count : end;
+    }
+    for (draw *each = leader; each; each = each->later)
+        if (each->sequence->seed == leader->sequence->seed)
+            each->step = end - start;
+}
+
+void gs_draws_prepare(gs_plan *plan) {
+    draw **link = &plan->draws;
+    for (const gs_call *call = plan->first; call; call = call->next) {
+        if (call->draw) {
+            *link = call->draw;
+            link = &call->draw->later;
+        }
+    }
+    for (draw *each = plan->draws; each; each = each->later)
+        if (!each->step)
+            measure_stretch(each);
+}
+
+gs_status gs_draws_advance(gs_plan *plan) {
+    for (const draw *each = plan->draws; each; each = each->later)
+        if (each->next > GS_MAX_RANDOM_OFFSET)
+            return gs_fail(GS_ERROR_INVALID,
+                           "a random draw's offset is past the limit of 2^62; give the plan "
+                           "another seed or offset");
+    for (draw *each = plan->draws; each; each = each->later) {
+        each->sequence->offset = each->next;
+        each->next += each->step;
+    }
+    return GS_OK;
+}
+
+/* "random.seed" is "seed" under a name that no expression's scalar can have. */
+static const char *without_prefix(const char *name) {
+    static const char prefix[] = "random.";
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+}
+
+bool gs_draws_take(const gs_plan *plan, const char *name) {
+    name = without_prefix(name);
+    return plan->draws && (strcmp(name, "seed") == 0 || strcmp(name, "offset") == 0);
+}
+
+static gs_status read_unsigned(const gs_arg *value, uint64_t *number) {
+    const gs_dtype_info *info = NULL;
+    *number = (uint64_t)value->integer;
+    if (value->kind == GS_ARG_SCALAR && value->pointer && gs_dtype_is_number(value->dtype))
+        info = &gs_dtypes[value->dtype];
+    if (value->kind != GS_ARG_INT && (!info || info->kind != GS_KIND_INTEGER))
+        return gs_fail(GS_ERROR_TYPE, "'%s' takes an integer", value->name);
+    if (info) {
+        *number = 0;
+        memcpy(number, value->pointer, (size_t)info->size); /* little-endian */
+    }
+    if (*number > (info ? info->most : INT64_MAX))
+        return gs_fail(GS_ERROR_INVALID, "'%s' cannot be negative", value->name);
+    return GS_OK;
+}
+
+static void move_seeds(gs_plan *plan, uint64_t seed) {
+    uint64_t distance = seed - plan->draws->sequence->seed;
+    for (draw *each = plan->draws; each; each = each->later)
+        each->sequence->seed += distance;
+}
+
+static gs_status move_offsets(gs_plan *plan, uint64_t offset) {
+    uint64_t least = UINT64_MAX;
+    if (offset > GS_MAX_RANDOM_OFFSET)
+        return gs_fail(GS_ERROR_INVALID, "the offset is past the limit of 2^62");
+    for (const draw *each = plan->draws; each; each = each->later)
+        least = each->first < least ? each->first : least;
+    for (draw *each = plan->draws; each; each = each->later)
+        each->first = each->first - least + offset;
+    return GS_OK;
+}
+
+gs_status gs_draws_set(gs_plan *plan, const gs_arg *value) {
+    uint64_t number;
+    GS_TRY(read_unsigned(value, &number));
+    if (strcmp(without_prefix(value->name), "seed") == 0)
+        move_seeds(plan, number);
+    else
+        GS_TRY(move_offsets(plan, number));
+    for (draw *each = plan->draws; each; each = each->later)
+        each->next = each->first;
+    return GS_OK;
+}
