@@ -112,6 +112,11 @@ def random_expression(rng, depth):
         "&": np.bitwise_and, "==": np.equal, "!=": np.not_equal, "<": np.less,
         ">=": np.greater_equal, "+": np.add, "-": np.subtract, "*": np.multiply, "%": np.fmod,
     }[op]  # fmt: skip
+    # Without brackets these would be refused, as Python's 0 < x < 3, x == y == z and x & 1 == 0.
+    if a_level == level and (op in ("<", ">=") or (op in ("==", "!=") and b in ("x", "y"))):
+        a_level = -1
+    if op in ("&", "|", "^") and b in ("3 == 3", "3 != 3", "3 < 3", "3 >= 3"):
+        b_level = -1
     text = f"{a if a_level >= level else f'({a})'} {op} {b if b_level > level else f'({b})'}"
     return text, level, lambda v: apply(f(v), g(v)).astype("i4")
 

@@ -19,7 +19,8 @@ GS_API gs_status gs_iota(gs_stream *stream, gs_array *dst, gs_arg start, gs_arg 
 GS_API gs_status gs_copy(gs_stream *stream, gs_array *dst, const gs_array *src);
 
 /* Element i, in C order, is draw number offset + i of the sequence that `seed` picks, with the same
- * bits on every device and in every release. */
+ * bits on every device and in every release. In a plan, each run takes new draws; see gs_plan_run.
+ */
 typedef struct gs_random_options {
     uint64_t size;
     uint64_t offset;
@@ -121,10 +122,17 @@ GS_API gs_status gs_reduce_to_host(gs_stream *stream, void *result, gs_dtype dty
                                    const gs_array *src, const gs_op *op,
                                    const gs_reduce_options *options);
 
-/* Folds the values of an expression, which may write no array, without storing them. */
+/* Folds the values of an expression, which may write no array, without storing them. Since they are
+ * not stored they are not narrowed: arithmetic on 8- and 16-bit integers gives `int`, as in C. */
 GS_API gs_status gs_map_reduce(gs_stream *stream, gs_array *dst, const char *code,
                                const gs_arg *args, size_t arg_count, const gs_op *op,
                                const gs_reduce_options *options);
+
+/* As gs_map_result, for gs_map_reduce and gs_map_scan: gives the type that suits their `dst`, and
+ * the shape of the values before they are folded. */
+GS_API gs_status gs_map_fold_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DIMS],
+                                    const char *code, const gs_arg *args, size_t arg_count,
+                                    const gs_op *op, const gs_code_options *options);
 
 /* Sums the products of two arrays of one shape along the axes. Neither is conjugated. */
 GS_API gs_status gs_dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,

@@ -5,6 +5,7 @@
  *   GS_MAKE(T, ...)             a struct from its members
  *   GS_UPDATE(lvalue, value)    assigns, with *gs_p standing for the lvalue, which is found once
  *   GS_UPDATE_AFTER(...)        the same, yielding the old value
+ *   GS_SUBSCRIPT(k)             an index that may depend on the data
  *   gs_atomic_*(p, ...)         relaxed atomics that yield the old value
  *
  * and, for values whose type only the compiler knows because they come from the header:

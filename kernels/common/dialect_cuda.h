@@ -9,6 +9,7 @@
 #define register
 
 #define GS_AUTO auto
+#define GS_SUBSCRIPT(k) (k)
 #define GS_EXTRA(name) (name)
 #define GS_MAKE(T, ...) (gs_same<T>{__VA_ARGS__})
 #define GS_UPDATE(lvalue, ...) [&](auto gs_p) { return *gs_p = (__VA_ARGS__); }(&(lvalue))

@@ -21,6 +21,16 @@
 #pragma GCC diagnostic error "-Wdiscarded-qualifiers"
 #endif
 
+/* Where gcc 12 vectorises `int k = x > 0; table[k]`, it takes the comparison's mask for the index,
+ * and reads table[-1]. An exclusive or with a 0 that it cannot see prevents that. */
+#ifdef __clang__
+#define GS_SUBSCRIPT(k) (k)
+#else
+__asm__(".pushsection .rodata\n.balign 8\ngs_hidden_zero: .quad 0\n.popsection");
+extern const int64_t gs_hidden_zero __attribute__((visibility("hidden")));
+#define GS_SUBSCRIPT(k) ((int64_t)(k) ^ gs_hidden_zero)
+#endif
+
 #define GS_AUTO __auto_type
 #define GS_EXTRA(name) gs_##name
 #define GS_MAKE(T, ...) ((T){__VA_ARGS__})

@@ -1,12 +1,15 @@
 #include "api/element.h"
 
+#include "api/span.h"
 #include "base/integer.h"
 #include "base/token.h"
 
 #include <string.h>
 
-static const char *const index_names[1 + GS_MAX_DIMS] = {"i",  "i0", "i1", "i2", "i3",
-                                                         "i4", "i5", "i6", "i7"};
+const char *gs_index_name(int axis) {
+    static const char *const names[GS_MAX_DIMS] = {"i0", "i1", "i2", "i3", "i4", "i5", "i6", "i7"};
+    return axis == GS_FLAT_INDEX ? "i" : names[axis];
+}
 
 static bool has_name(const gs_element *element, size_t count, const char *name) {
     for (size_t k = 0; k < count; k++)
@@ -55,10 +58,33 @@ static gs_status declare(gs_element *element, size_t k) {
     }
     if (element->is_loop || gs_code_indexes(element->code, arg->name, is_0d)) {
         variable->kind = is_0d ? GS_VARIABLE_REFERENCE : GS_VARIABLE_POINTER;
+        variable->ndim = array->shape.ndim;
         return GS_OK;
     }
     variable->kind = GS_VARIABLE_ELEMENT;
     return gs_shape_broadcast(&element->shape, &array->shape) ? GS_OK : fail_broadcast(element, k);
+}
+
+/* Whether the shape is left to the subscripts: there are whole arrays, and no other has an axis. */
+static bool is_spanned(const gs_element *element) {
+    bool has_whole = false;
+    for (size_t k = 0; k < element->arg_count; k++)
+        has_whole |= element->variables[k].kind == GS_VARIABLE_POINTER;
+    return has_whole && element->has_no_shape && element->shape.ndim == 0;
+}
+
+/* Adds the indices after the arguments, and gives the number of all the variables. */
+static int declare_indices(gs_element *element, const gs_unit *unit) {
+    int count = (int)element->arg_count;
+    int axes = element->is_loop ? 0 : is_spanned(element) ? GS_MAX_DIMS : element->shape.ndim;
+    for (int axis = GS_FLAT_INDEX; axis < axes; axis++) {
+        const char *name = gs_index_name(axis);
+        bool is_headers = axis >= element->shape.ndim && gs_unit_defines(unit, name);
+        if (!has_name(element, element->arg_count, name) && !is_headers)
+            element->variables[count++] =
+                (gs_variable){.name = name, .kind = GS_VARIABLE_INPUT, .type = {GS_I64, NULL}};
+    }
+    return count;
 }
 
 gs_status gs_element_parse(gs_element *element, const gs_code_options *options) {
@@ -79,13 +105,39 @@ gs_status gs_element_parse(gs_element *element, const gs_code_options *options) 
     for (size_t k = 0; k < count; k++)
         GS_TRY(declare(element, k));
     GS_TRY(gs_shape_make(&(gs_shape){0}, element->shape.ndim, element->shape.extent, 1));
-    for (int d = 0; d <= (element->is_loop ? 0 : element->shape.ndim); d++)
-        if (!has_name(element, element->arg_count, index_names[d]))
-            element->variables[count++] =
-                (gs_variable){index_names[d], GS_VARIABLE_INPUT, {GS_I64, NULL}};
-    element->translation = (gs_translation){
-        unit, label, element->code, element->variables, (int)count, element->wants_value};
-    return gs_translate(&element->translation);
+    element->translation = (gs_translation){.unit = unit,
+                                            .label = label,
+                                            .text = element->code,
+                                            .variables = element->variables,
+                                            .variable_count = declare_indices(element, unit),
+                                            .wants_value = element->wants_value};
+    GS_TRY(gs_translate(&element->translation));
+    return is_spanned(element) ? gs_element_span(element) : GS_OK;
+}
+
+/* What only the compiler could tell is taken to be the arrays' common type. */
+static gs_dtype result_type(const gs_element *element) {
+    gs_dtype dtype = element->translation.type.dtype;
+    for (size_t k = 0; !element->translation.type.dtype && k < element->arg_count; k++) {
+        gs_dtype each = element->variables[k].type.dtype;
+        if (!element->variables[k].weak && gs_dtype_is_number(each))
+            dtype = dtype ? gs_dtype_promote(dtype, each) : each;
+    }
+    return dtype ? dtype : GS_F64;
+}
+
+gs_status gs_element_describe(gs_element *element, const gs_code_options *options, gs_dtype *dtype,
+                              int *ndim, int64_t *shape) {
+    GS_NEED(dtype);
+    GS_NEED(ndim);
+    GS_NEED(shape);
+    element->wants_value = true;
+    element->has_no_shape = true;
+    GS_TRY(gs_element_parse(element, options));
+    *dtype = result_type(element);
+    *ndim = element->shape.ndim;
+    memcpy(shape, element->shape.extent, (size_t)*ndim * sizeof *shape);
+    return GS_OK;
 }
 
 gs_status gs_element_use(gs_element *element) {
@@ -213,6 +265,16 @@ static void add_point(builder *b, const gs_array *src) {
     add_operand(b, number, type, "gs_number");
 }
 
+/* For M[j, k]. The first extent is never needed. */
+static void add_extents(builder *b, const gs_variable *variable, const gs_shape *shape) {
+    for (int axis = 1; axis < shape->ndim; axis++) {
+        const gs_variable extent = {
+            .name = gs_format(&b->element->call->arena, GS_EXTENT_NAME, axis, variable->name),
+            .type = {GS_I64, NULL}};
+        memcpy(add_member(b, &extent, "", sizeof(int64_t)), &shape->extent[axis], sizeof(int64_t));
+    }
+}
+
 static gs_status add_variable(builder *b, size_t k) {
     gs_element *element = b->element;
     const gs_variable *variable = &element->variables[k];
@@ -232,6 +294,8 @@ static gs_status add_variable(builder *b, size_t k) {
         memcpy(add_member(b, variable, "*", sizeof(char *)), &element->arrays[k].data,
                sizeof(char *));
         b->job->has_effects |= variable->written || variable->escapes;
+        if (variable->needs_extents)
+            add_extents(b, variable, &element->arrays[k].shape);
         if (variable->kind == GS_VARIABLE_NEIGHBOURS)
             add_point(b, &element->arrays[k]);
     }
@@ -247,6 +311,7 @@ static gs_status start_job(gs_element *element, gs_job *job) {
         const gs_variable *variable = &element->variables[k];
         int size = variable->kind == GS_VARIABLE_SCALAR ? gs_type_size(variable->type) : 1;
         bytes += (size_t)k < element->arg_count ? gs_round_up(size, GS_SCALAR_ALIGNMENT) : 0;
+        bytes += variable->needs_extents ? (variable->ndim - 1) * GS_SCALAR_ALIGNMENT : 0;
         operands += variable->used;
     }
     if (bytes > MAX_SCALAR_BYTES)

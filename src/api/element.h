@@ -15,6 +15,7 @@ typedef struct gs_element {
     bool is_loop;    /* a parallel_for's body, to which all arrays are whole */
     bool is_stencil; /* the last argument is a stencil's source */
     bool wants_value;
+    bool has_no_shape;       /* no destination or source gives one, so subscripts may */
     const gs_struct *result; /* the destination's struct type, which the code may name */
     gs_shape shape;          /* starts as the destination's; parsing widens it to the arrays' */
 
@@ -24,8 +25,15 @@ typedef struct gs_element {
     gs_translation translation;
 } gs_element;
 
+/* "i0" for axis 0 and so on; "i" for GS_FLAT_INDEX. */
+const char *gs_index_name(int axis);
+
 /* Checks the arguments and translates the code. It needs no stream. */
 gs_status gs_element_parse(gs_element *element, const gs_code_options *options);
+
+/* Parses code that has a value and no destination, and gives what gs_map_result does. */
+gs_status gs_element_describe(gs_element *element, const gs_code_options *options, gs_dtype *dtype,
+                              int *ndim, int64_t *shape);
 
 /* Checks that the stream can reach every array. */
 gs_status gs_element_use(gs_element *element);

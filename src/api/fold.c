@@ -89,6 +89,7 @@ static gs_status add_fold(request *r, const gs_op *op) {
     GS_TRY(gs_call_write(call, dst, "dst"));
     GS_TRY(gs_op_read(&r->op, op));
     element->wants_value = true;
+    element->has_no_shape = true;
     element->result = dst->type.record;
     GS_TRY(gs_element_parse(element, r->options.code));
     GS_TRY(gs_element_use(element));
@@ -141,6 +142,30 @@ gs_status gs_map_reduce(gs_stream *stream, gs_array *dst, const char *code, cons
                         size_t arg_count, const gs_op *op, const gs_reduce_options *options) {
     gs_element element = {&(gs_call){stream}, code, args, arg_count};
     return GS_PUBLIC(reduce(element, dst, op, options));
+}
+
+/* A fold takes the values as C computes them, so 8- and 16-bit integers have become `int`. An
+ * operator of the user's works in the destination's type, and has no need of that width. */
+static gs_status describe_fold(gs_element *element, const gs_op *op, const gs_code_options *options,
+                               gs_dtype *dtype, int *ndim, int64_t *shape) {
+    gs_op chosen;
+    GS_TRY(gs_op_read(&chosen, op));
+    GS_TRY(gs_element_describe(element, options, dtype, ndim, shape));
+    if (chosen.kind != GS_OP_CUSTOM && gs_kind_of(*dtype) == GS_KIND_INTEGER &&
+        !element->translation.is_exact)
+        *dtype = gs_dtypes[*dtype].computed;
+    *dtype = gs_op_result(&chosen, *dtype);
+    return GS_OK;
+}
+
+gs_status gs_map_fold_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DIMS],
+                             const char *code, const gs_arg *args, size_t arg_count,
+                             const gs_op *op, const gs_code_options *options) {
+    gs_call call = {.stream = NULL};
+    gs_element element = {.call = &call, .code = code, .args = args, .arg_count = arg_count};
+    gs_status status = describe_fold(&element, op, options, dtype, ndim, shape);
+    gs_call_free(&call);
+    return GS_PUBLIC(status);
 }
 
 gs_status gs_scan(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_op *op,

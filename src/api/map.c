@@ -84,7 +84,8 @@ static gs_status add_element(gs_element *element, const gs_array *dst,
 
 gs_status gs_call_map(gs_call *call, const gs_array *dst, const char *code, const gs_arg *args,
                       size_t arg_count, const gs_code_options *options, gs_builtin builtin) {
-    gs_element element = {call, code, args, arg_count, builtin, .wants_value = dst != NULL};
+    gs_element element = {
+        call, code, args, arg_count, builtin, .wants_value = dst != NULL, .has_no_shape = !dst};
     if (dst) {
         element.shape = dst->shape;
         element.result = dst->type.record;
@@ -108,34 +109,11 @@ gs_status gs_parallel_for(gs_stream *stream, int64_t count, const char *body, co
     return GS_PUBLIC(gs_call_finish(&call, status));
 }
 
-/* What only the compiler could tell is taken to be the arrays' common type. */
-static gs_dtype result_type(const gs_element *element) {
-    gs_dtype dtype = element->translation.type.dtype;
-    for (size_t k = 0; !element->translation.type.dtype && k < element->arg_count; k++) {
-        gs_dtype each = element->variables[k].type.dtype;
-        if (!element->variables[k].weak && gs_dtype_is_number(each))
-            dtype = dtype ? gs_dtype_promote(dtype, each) : each;
-    }
-    return dtype ? dtype : GS_F64;
-}
-
-static gs_status describe(gs_element *element, const gs_code_options *options, gs_dtype *dtype,
-                          int *ndim, int64_t *shape) {
-    GS_NEED(dtype);
-    GS_NEED(ndim);
-    GS_NEED(shape);
-    GS_TRY(gs_element_parse(element, options));
-    *dtype = result_type(element);
-    *ndim = element->shape.ndim;
-    memcpy(shape, element->shape.extent, (size_t)*ndim * sizeof *shape);
-    return GS_OK;
-}
-
 gs_status gs_map_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DIMS], const char *code,
                         const gs_arg *args, size_t arg_count, const gs_code_options *options) {
     gs_call call = {NULL};
-    gs_element element = {&call, code, args, arg_count, .wants_value = true};
-    gs_status status = describe(&element, options, dtype, ndim, shape);
+    gs_element element = {&call, code, args, arg_count};
+    gs_status status = gs_element_describe(&element, options, dtype, ndim, shape);
     gs_call_free(&call);
     return GS_PUBLIC(status);
 }

@@ -244,7 +244,7 @@ gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
     if (call_complex(&c, &made))
         return made;
     if (!p->unit->header && !gs_token_is(name, "printf"))
-        gs_parse_fail(p, name.start, "there is no function '%s'; your own go in the header",
-                      c.name);
+        gs_parse_fail(p, name.start, "there is no function '%s'%s", c.name,
+                      *gs_python_hint(name) ? gs_python_hint(name) : "; your own go in the header");
     return call_as_written(&c);
 }

@@ -112,6 +112,7 @@ static const char *parse_initialiser(gs_parser *p, gs_value type, int array_dept
         return gs_format(p->arena, "{%s}", gs_parse_braces(p, type, array_depth));
     gs_value value = gs_parse_assignment(p);
     gs_value_bound(value, type.type.dtype);
+    p->has_regular_initialiser = value.is_regular;
     return gs_value_convert(p, value, type);
 }
 
@@ -168,6 +169,20 @@ static const char *parse_auto(gs_parser *p, gs_value *type) {
     return gs_format(p->arena, " = %s", gs_value_convert(p, value, *type));
 }
 
+/* Whether the text from `token` on may give a variable of this name another value. */
+static bool may_change(gs_token token, const char *name) {
+    for (gs_token before = {0}; token.kind; token = gs_token_next(token)) {
+        if (gs_token_is(token, name)) {
+            gs_token next = gs_token_next(token);
+            if (gs_is_assignment(next) || gs_token_is(next, "++") || gs_token_is(next, "--") ||
+                gs_token_is(before, "++") || gs_token_is(before, "--") || gs_token_is(before, "&"))
+                return true;
+        }
+        before = token;
+    }
+    return false;
+}
+
 static void parse_declarator(gs_parser *p, gs_value type, gs_text *out) {
     bool constant = type.constant;
     while (gs_parse_accept(p, "*")) {
@@ -184,6 +199,7 @@ static void parse_declarator(gs_parser *p, gs_value type, gs_text *out) {
     }
     p->depth -= array_depth;
     gs_token first = gs_token_next(p->token);
+    p->has_regular_initialiser = false;
     if (type.spelling && strcmp(type.spelling, "GS_AUTO") == 0)
         initial = parse_auto(p, &type);
     else if (gs_parse_accept(p, "="))
@@ -200,6 +216,8 @@ static void parse_declarator(gs_parser *p, gs_value type, gs_text *out) {
     type.place = !array_depth;
     type.stored = true;
     type.is_void = false;
+    type.is_regular = p->has_regular_initialiser && gs_value_kind(type) == GS_KIND_INTEGER &&
+                      !may_change(p->token, name);
     *local = (gs_local){name, type, p->locals};
     if (constant && *initial && first.kind == GS_TOKEN_NUMBER &&
         gs_token_next(first).start == p->token.start)

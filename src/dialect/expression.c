@@ -57,6 +57,7 @@ static gs_value number(gs_parser *p, gs_value value) {
     if (n > INT64_MAX && !is_unsigned)
         value.code = gs_format(p->arena, "%sU", text);
     value.weak = value.literal = !*suffix && n <= INT64_MAX;
+    value.is_regular = true;
     value.integer = value.literal ? (int64_t)n : 0;
     return value;
 }
@@ -81,11 +82,17 @@ static gs_value variable_value(gs_parser *p, gs_variable *variable, const char *
         .weak = variable->weak,
         .varies = variable->weak,
         .variable = variable,
+        .is_regular = (kind == GS_VARIABLE_INPUT || kind == GS_VARIABLE_SCALAR) &&
+                      gs_kind_of(variable->type.dtype) == GS_KIND_INTEGER,
+        .is_whole = kind == GS_VARIABLE_POINTER,
     };
 }
 
 static _Noreturn void fail_unknown(gs_parser *p, const char *name, const char *at) {
     gs_text known = {p->arena};
+    const char *hint = gs_python_hint(gs_token_first(at));
+    if (*hint)
+        gs_parse_fail(p, at, "'%s' is not defined%s", name, hint);
     for (int k = 0; k < p->job->variable_count; k++)
         gs_text_format(&known, "%s%s", k ? ", " : "; there are ", p->job->variables[k].name);
     gs_parse_fail(p, at, "'%s' is not defined%s", name, gs_text_string(&known));
@@ -152,6 +159,8 @@ static gs_value parse_primary(gs_parser *p) {
     if (gs_parse_accept(p, "(")) {
         value = gs_parse_expression(p);
         gs_parse_expect(p, ")");
+        value.comparison = (gs_token){0};
+        value.compares_literals = false;
         return value;
     }
     if (token.kind < GS_TOKEN_NAME || token.kind > GS_TOKEN_CHARACTER)
@@ -167,15 +176,15 @@ static gs_value parse_primary(gs_parser *p) {
 }
 
 static gs_value dereference(gs_parser *p, gs_value pointer) {
-    return gs_apply_subscript(p, pointer, (gs_value){"0", pointer.at, {GS_I32, NULL}});
+    return gs_apply_subscript(p, pointer,
+                              (gs_value){"0", pointer.at, {GS_I32, NULL}, .is_regular = true});
 }
 
 static gs_value parse_postfix(gs_parser *p, gs_value value) {
     for (;;) {
         gs_token op = p->token;
         if (gs_parse_accept(p, "[")) {
-            value = gs_apply_subscript(p, value, gs_parse_expression(p));
-            gs_parse_expect(p, "]");
+            value = gs_parse_subscript(p, value);
         } else if (gs_parse_accept(p, ".") || gs_parse_accept(p, "->")) {
             const char *at = p->token.start, *name = gs_parse_name(p, "a member's name");
             value = gs_apply_member(p, op.length == 2 ? dereference(p, value) : value, name, at);
@@ -280,12 +289,20 @@ static int precedence(gs_token token) {
 
 static gs_value parse_binary(gs_parser *p, int least) {
     gs_value a = parse_unary(p);
+    gs_refuse_floor_division(p);
     for (int level; (level = precedence(p->token)) >= least;) {
         gs_token op = p->token;
         if (op.start[0] == '*' && op.start[1] == '*' && gs_value_is_number(a))
             gs_parse_fail(p, op.start, "C has no '**'; for a power, use pow(x, y)");
         gs_parse_advance(p);
-        a = gs_apply_binary(p, op, a, parse_binary(p, level + 1));
+        gs_value b = parse_binary(p, level + 1);
+        bool has_literals = a.literal && b.literal;
+        gs_refuse_python_operator(p, op, a, b);
+        a = gs_apply_binary(p, op, a, b);
+        if (gs_is_comparison(op)) {
+            a.comparison = op;
+            a.compares_literals = has_literals;
+        }
     }
     return a;
 }
@@ -302,7 +319,7 @@ static gs_value parse_conditional(gs_parser *p) {
     return value;
 }
 
-static bool is_assignment(gs_token token) {
+bool gs_is_assignment(gs_token token) {
     return token.kind == GS_TOKEN_PUNCTUATION && token.start[token.length - 1] == '=' &&
            !precedence(token);
 }
@@ -320,7 +337,7 @@ gs_value gs_parse_assignment(gs_parser *p) {
     gs_variable *fresh = first_assigned(p);
     gs_value place = parse_conditional(p);
     gs_token op = p->token;
-    if (!is_assignment(op))
+    if (!gs_is_assignment(op))
         return place;
     gs_parse_advance(p);
     gs_parse_enter(p);
@@ -341,13 +358,7 @@ gs_value gs_parse_expression(gs_parser *p) {
     while (gs_parse_accept(p, ",")) {
         if (certain)
             p->certain = p->token.start;
-        gs_value last = gs_parse_assignment(p);
-        gs_value both = gs_value_make(p, 0, value, last, "(%s, %s)", value.code, last.code);
-        value = last;
-        value.code = both.code;
-        value.at = both.at;
-        value.height = both.height;
-        value.place = false;
+        value = gs_apply_comma(p, value, gs_parse_assignment(p));
     }
     return value;
 }

@@ -80,11 +80,16 @@ static gs_value on_pointers(gs_parser *p, gs_token token, const operator_info *o
         gs_parse_fail(p, token.start,
                       "'%s' cannot take %s and %s; a whole array needs an index, as in x[i]",
                       op->spelling, gs_value_describe(p, a), gs_value_describe(p, b));
+    gs_value *distance = a.pointers ? &b : &a;
+    if (!distance->is_regular)
+        *distance = gs_value_make(p, GS_I64, *distance, *distance, "GS_SUBSCRIPT(%s)",
+                                  gs_value_load(p, *distance));
     gs_value moved = plain(p, 0, op, a, b);
     pointer.code = moved.code;
     pointer.at = moved.at;
     pointer.height = moved.height;
     pointer.place = false;
+    pointer.is_whole = false;
     return pointer;
 }
 
@@ -192,8 +197,18 @@ gs_value gs_apply_choice(gs_parser *p, gs_value condition, gs_value a, gs_value 
     return made;
 }
 
+gs_value gs_apply_comma(gs_parser *p, gs_value first, gs_value last) {
+    gs_value both = gs_value_make(p, 0, first, last, "(%s, %s)", first.code, last.code);
+    last.code = both.code;
+    last.at = both.at;
+    last.height = both.height;
+    last.place = false;
+    return last;
+}
+
 static void mark_written(gs_parser *p, gs_value place) {
     const gs_variable *variable = place.variable;
+    p->assignments++;
     if (variable && (variable->kind == GS_VARIABLE_SCALAR || variable->kind == GS_VARIABLE_INPUT))
         gs_parse_fail(p, place.at, "'%s' is not an array, so it cannot be assigned",
                       variable->name);
@@ -258,15 +273,16 @@ gs_value gs_apply_subscript(gs_parser *p, gs_value pointer, gs_value index) {
     if (!pointer.pointers && pointer.variable && pointer.variable->kind == GS_VARIABLE_REFERENCE &&
         pointer.type.dtype)
         pointer = gs_apply_address(p, pointer);
+    bool has_axes = pointer.variable && pointer.variable->ndim > 1;
     if (!pointer.pointers && !gs_value_is_unknown(pointer))
-        gs_parse_fail(p, pointer.at, "%s is not an array or a pointer",
-                      gs_value_describe(p, pointer));
-    if (!may_be_integer(index))
-        gs_parse_fail(p, index.at, "an index must be an integer, not %s",
-                      gs_value_describe(p, index));
-    gs_value made = part_of(
-        gs_value_make(p, 0, pointer, index, "%s[%s]", pointer.code, gs_value_load(p, index)),
-        pointer);
+        gs_parse_fail(p, pointer.at, "%s is not an array or a pointer%s",
+                      gs_value_describe(p, pointer),
+                      has_axes ? "; for several indices, write M[j, k]" : "");
+    const char *place = gs_value_index(p, index);
+    if (!index.is_regular)
+        place = gs_format(p->arena, "GS_SUBSCRIPT(%s)", place);
+    gs_value made =
+        part_of(gs_value_make(p, 0, pointer, index, "%s[%s]", pointer.code, place), pointer);
     made.pointers = pointer.pointers ? pointer.pointers - 1 : 0;
     made.place = true;
     return made;

@@ -47,12 +47,16 @@ void gs_parse_unexpected(gs_parser *p, const char *wanted) {
     if ((unsigned char)token.start[0] > 126)
         gs_parse_fail(p, token.start, "expected %s, not a character outside ASCII", wanted);
     gs_parse_fail(p, token.start, "expected %s before '%s'%s", wanted, gs_token_text(p, token),
-                  gs_token_is(token, "#") ? "; preprocessor lines belong in the header" : "");
+                  gs_token_is(token, "#") ? "; preprocessor lines belong in the header"
+                                          : gs_python_hint(token));
 }
 
 void gs_parse_advance(gs_parser *p) {
     if (p->arena->failed)
         longjmp(p->failed, 1);
+    p->open_brackets += gs_token_is(p->token, "(") || gs_token_is(p->token, "[");
+    p->open_brackets -= gs_token_is(p->token, ")") || gs_token_is(p->token, "]");
+    p->previous_end = p->token.start + p->token.length;
     p->token = gs_token_next(p->token);
 }
 
@@ -125,6 +129,15 @@ bool gs_code_indexes(const char *text, const char *name, bool is_0d) {
                 return true;
         }
     }
+    return false;
+}
+
+bool gs_code_branches(const char *text) {
+    static const char *const words[] = {"?", "&&", "||", "if", "for", "while", "switch", "sizeof"};
+    for (gs_token token = gs_token_first(text); token.kind; token = gs_token_next(token))
+        for (size_t k = 0; k < GS_LENGTH(words); k++)
+            if (gs_token_is(token, words[k]))
+                return true;
     return false;
 }
 

@@ -25,6 +25,10 @@ typedef struct gs_value {
     bool literal;  /* it is weak, and is the integer below */
     int64_t integer;
     gs_variable *variable; /* that it is, or is a part of */
+    bool is_whole;         /* it is the name of a whole array */
+    bool is_regular;     /* it comes of numbers, scalars, positions and loops' counters, not data */
+    gs_token comparison; /* its last operator, if that is one and no parentheses enclose it */
+    bool compares_literals; /* and both sides of that are literals */
     int height;
 } gs_value;
 
@@ -40,12 +44,17 @@ typedef struct gs_parser {
     gs_unit *unit;
     gs_arena *arena;
     gs_token token;
+    const char *previous_end; /* of the token before it */
     gs_local *locals;
     int depth, loops;
+    int open_brackets; /* round and square ones, before the token */
+    int assignments;   /* so far */
+    gs_subscript *last_subscript;
     const char *certain; /* where an expression starts that every element runs, if one does */
     bool has_return;
-    bool in_constant;    /* C needs a constant here, so no helper may be called */
-    gs_dtype array_real; /* the floating type of the arrays */
+    bool has_regular_initialiser; /* the declarator that was read last */
+    bool in_constant;             /* C needs a constant here, so no helper may be called */
+    gs_dtype array_real;          /* the floating type of the arrays */
     gs_value result;
     const char *line_start; /* how far `line` has been counted */
     int line;
@@ -83,6 +92,9 @@ const char *gs_value_load(gs_parser *p, gs_value value);
 const char *gs_value_truth(gs_parser *p, gs_value value);
 const char *gs_value_convert(gs_parser *p, gs_value value, gs_value type);
 
+/* The value as code for a subscript. Fails unless it is an integer. */
+const char *gs_value_index(gs_parser *p, gs_value value);
+
 /* The value ready for arithmetic with others of `dtype`. */
 const char *gs_value_operand(gs_parser *p, gs_value value, gs_dtype dtype);
 
@@ -96,6 +108,7 @@ gs_value gs_value_common(gs_value a, gs_value b);
 gs_value gs_apply_unary(gs_parser *p, gs_token op, gs_value a);
 gs_value gs_apply_binary(gs_parser *p, gs_token op, gs_value a, gs_value b);
 gs_value gs_apply_choice(gs_parser *p, gs_value condition, gs_value a, gs_value b);
+gs_value gs_apply_comma(gs_parser *p, gs_value first, gs_value last);
 gs_value gs_apply_assign(gs_parser *p, gs_token op, gs_value place, gs_value b);
 gs_value gs_apply_step(gs_parser *p, gs_token op, gs_value place, bool yields_old);
 gs_value gs_apply_address(gs_parser *p, gs_value place);
@@ -105,11 +118,27 @@ gs_value gs_apply_member(gs_parser *p, gs_value whole, const char *name, const c
 /* call.c */
 gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count);
 
+/* subscript.c. It starts after the opening bracket. */
+gs_value gs_parse_subscript(gs_parser *p, gs_value pointer);
+
+/* python.c */
+bool gs_is_comparison(gs_token op);
+
+/* The end of a message about a token that means something in Python, or "". */
+const char *gs_python_hint(gs_token token);
+
+/* Fails if `a op b` is valid C, but surely meant as Python. */
+void gs_refuse_python_operator(gs_parser *p, gs_token op, gs_value a, gs_value b);
+
+/* Called after an operand. Fails if the comment that follows it reads as Python's `//`. */
+void gs_refuse_floor_division(gs_parser *p);
+
 /* neighbour.c */
 gs_value gs_apply_neighbour(gs_parser *p, gs_variable *source, const char *at,
                             const gs_value *offsets, int count);
 
 /* expression.c */
+bool gs_is_assignment(gs_token token);
 gs_value gs_parse_expression(gs_parser *p);
 gs_value gs_parse_assignment(gs_parser *p);
 const char *gs_parse_constant(gs_parser *p);

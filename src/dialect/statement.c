@@ -44,6 +44,8 @@ static void parse_for(gs_parser *p, gs_text *out) {
     const char *first = gs_token_is(p->token, ";")          ? ""
                         : gs_parse_starts_type(p, p->token) ? gs_parse_declaration(p)
                                                             : gs_parse_expression(p).code;
+    for (gs_local *counter = p->locals; counter != outer; counter = counter->next)
+        counter->value.is_regular = gs_value_kind(counter->value) == GS_KIND_INTEGER;
     gs_parse_expect(p, ";");
     const char *test = gs_token_is(p->token, ";") ? "" : gs_value_truth(p, gs_parse_expression(p));
     gs_parse_expect(p, ";");

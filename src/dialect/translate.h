@@ -26,16 +26,32 @@ typedef struct gs_variable {
     gs_variable_kind kind;
     gs_type type;
     bool weak;
+    int ndim; /* of a whole array */
 
     /* What translation finds. */
     bool used;
     bool defined; /* it is assigned before anything can read it */
     bool written;
-    bool escapes;  /* its address goes where it might be written */
-    int64_t least; /* the values that an integer scalar may have */
+    bool escapes;       /* its address goes where it might be written */
+    bool needs_extents; /* it is subscripted along its axes */
+    int64_t least;      /* the values that an integer scalar may have */
     uint64_t most;
     gs_dtype bounded_by;
 } gs_variable;
+
+/* The member of *gs_s that has an extent of such an array, from the axis and the array's name. No
+ * name of the user's starts with a digit. */
+#define GS_EXTENT_NAME "%d_%s"
+
+enum { GS_FLAT_INDEX = -1 };
+
+/* A subscript of a whole array that is an index such as `i`, plus or minus a number. */
+typedef struct gs_subscript {
+    const gs_variable *array, *index;
+    int axis; /* of the array, or GS_FLAT_INDEX */
+    int64_t offset;
+    struct gs_subscript *next;
+} gs_subscript;
 
 /* How far a stencil looks along the last three axes. */
 typedef struct gs_reach {
@@ -59,6 +75,7 @@ typedef struct gs_translation {
     bool has_calls; /* to functions that may have effects */
     bool has_loops;
     gs_reach reach;
+    gs_subscript *subscripts; /* in the order of the text, but inner ones first */
     struct gs_parser *parser;
 } gs_translation;
 
@@ -67,6 +84,9 @@ gs_status gs_code_check(const char *label, const char *text);
 
 /* Whether `text` subscripts `name`, or gives it or its address to an atomic. */
 bool gs_code_indexes(const char *text, const char *name, bool is_0d);
+
+/* Whether some part of `text` may run for some elements and not for others. */
+bool gs_code_branches(const char *text);
 
 gs_status gs_translate(gs_translation *translation);
 

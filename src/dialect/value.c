@@ -34,6 +34,7 @@ gs_value gs_value_make(gs_parser *p, gs_dtype dtype, gs_value a, gs_value b, con
     gs_value made = {gs_vformat(p->arena, format, list), a.at, {dtype, NULL}};
     va_end(list);
     p->unit->uses_complex |= gs_kind_of(dtype) == GS_KIND_COMPLEX;
+    made.is_regular = a.is_regular && b.is_regular && gs_kind_of(dtype) == GS_KIND_INTEGER;
     made.height = 1 + (a.height > b.height ? a.height : b.height);
     if (made.height > GS_MAX_CHAIN)
         gs_parse_fail(p, b.at, "this chain of operators is past the limit of %d", GS_MAX_CHAIN);
@@ -113,6 +114,13 @@ const char *gs_value_truth(gs_parser *p, gs_value value) {
         gs_parse_fail(p, value.at, "%s is not a condition", gs_value_describe(p, value));
     if (gs_value_kind(value) == GS_KIND_COMPLEX)
         return convert(p->unit, value.code, value.type.dtype, GS_BOOL);
+    return gs_value_load(p, value);
+}
+
+const char *gs_value_index(gs_parser *p, gs_value value) {
+    if (gs_value_kind(value) > GS_KIND_INTEGER && !gs_value_is_unknown(value))
+        gs_parse_fail(p, value.at, "an index must be an integer, not %s",
+                      gs_value_describe(p, value));
     return gs_value_load(p, value);
 }
 

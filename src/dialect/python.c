@@ -1,0 +1,158 @@
+/* Help for those who write Python where the dialect wants C.
+ *
+ * Most such slips are syntax errors, and need only a hint. A few are valid C with another meaning,
+ * and would give a wrong result in silence: `0 < x < 3`, `k // 2` and `k & 1 == 0`. Those are
+ * refused where nobody could have meant what C reads. */
+#include "dialect/names.h"
+#include "dialect/parser.h"
+
+#include <string.h>
+
+const char *gs_python_hint(gs_token token) {
+    static const struct {
+        const char *word, *hint;
+    } hints[] = {
+        {"and", "; C's 'and' is &&"},
+        {"or", "; C's 'or' is ||"},
+        {"not", "; C's 'not' is !"},
+        {"if", "; for 'a if c else b', write c ? a : b"},
+        {"True", "; C spells it true"},
+        {"False", "; C spells it false"},
+        {"np", "; functions have no prefix, as in sqrt(x)"},
+        {"numpy", "; functions have no prefix, as in sqrt(x)"},
+        {"math", "; functions have no prefix, as in sqrt(x)"},
+        {"where", "; for where(c, a, b), write c ? a : b"},
+        {"@", "; for a matrix product, use matmul"},
+        {":", "; there are no slices, so pass a view of the array"},
+    };
+    for (size_t k = 0; k < GS_LENGTH(hints); k++)
+        if (gs_token_is(token, hints[k].word))
+            return hints[k].hint;
+    return "";
+}
+
+/* ---- Chains of comparisons */
+
+static bool is_equality(gs_token op) {
+    return gs_token_is(op, "==") || gs_token_is(op, "!=");
+}
+
+static bool is_ordering(gs_token op) {
+    return gs_token_is(op, "<") || gs_token_is(op, ">") || gs_token_is(op, "<=") ||
+           gs_token_is(op, ">=");
+}
+
+bool gs_is_comparison(gs_token op) {
+    return is_equality(op) || is_ordering(op);
+}
+
+static bool is_fractional(gs_value value) {
+    return gs_value_is_number(value) && gs_value_kind(value) >= GS_KIND_REAL;
+}
+
+/* C asks whether a comparison's 0 or 1 equals an integer, as in `x > 0 == flag` or `x == y == 0`,
+ * and that stays allowed. What is left of the chains of equalities is `x == y == z`. */
+static bool is_chain(gs_token op, gs_value a, gs_value b) {
+    if (is_ordering(op))
+        return is_ordering(a.comparison);
+    if (!is_equality(op))
+        return false;
+    if (is_equality(a.comparison) && b.place && gs_value_kind(b) == GS_KIND_INTEGER)
+        return true;
+    return (gs_is_comparison(a.comparison) && is_fractional(b)) ||
+           (gs_is_comparison(b.comparison) && is_fractional(a));
+}
+
+void gs_refuse_python_operator(gs_parser *p, gs_token op, gs_value a, gs_value b) {
+    if (is_chain(op, a, b))
+        gs_parse_fail(p, op.start,
+                      "C does not chain comparisons; for a < b < c, write a < b && b < c. To "
+                      "compare a comparison's 0 or 1, put it in parentheses");
+    bool is_bitwise = gs_token_is(op, "&") || gs_token_is(op, "|") || gs_token_is(op, "^");
+    if (is_bitwise && b.compares_literals)
+        gs_parse_fail(p, op.start,
+                      "in C a comparison binds more tightly than '%c'; write (x %c 1) == 0",
+                      op.start[0], op.start[0]);
+}
+
+/* ---- Floor division */
+
+static bool is_number(gs_token token) {
+    const char *c = token.start;
+    if (c[0] == '0' && (c[1] == 'x' || c[1] == 'X'))
+        return true;
+    c += strspn(c, "0123456789");
+    if (*c == '.')
+        c += 1 + strspn(c + 1, "0123456789");
+    if (*c == 'e' || *c == 'E')
+        c += 1 + strspn(c + 1, "+-0123456789");
+    return c + strspn(c, "uUlLfF") >= token.start + token.length;
+}
+
+static bool is_known_name(gs_parser *p, gs_token token) {
+    const char *name = gs_token_text(p, token);
+    if (gs_parse_local(p, name) || gs_parse_variable(p, name) || gs_constant_type(name) ||
+        gs_unit_defines(p->unit, name))
+        return true;
+    bool is_function = gs_function_find(name, &(bool){false}) || gs_token_is(token, "min") ||
+                       gs_token_is(token, "max") || gs_token_is(token, "abs");
+    return is_function && gs_token_is(gs_token_next(token), "(");
+}
+
+static bool is_one_of(gs_token token, const char *characters) {
+    return token.kind == GS_TOKEN_PUNCTUATION && strchr(characters, token.start[0]);
+}
+
+/* Whether the text, up to a semicolon or the end of its line, could go on from an operator:
+ * operands that the code knows and operators, by turns. Prose fails this at its first word or two.
+ */
+static bool reads_as_operand(gs_parser *p, const char *text) {
+    const char *line_end = text + strcspn(text, "\n");
+    bool wants_operand = true;
+    int depth = p->open_brackets;
+    gs_token before = {0};
+    for (gs_token token = gs_token_first(text);
+         token.kind != GS_TOKEN_END && token.start < line_end && !gs_token_is(token, ";");
+         token = gs_token_next(token)) {
+        if (is_one_of(token, "([")) {
+            if (wants_operand && gs_token_is(token, "["))
+                return false;
+            depth++;
+            wants_operand = true;
+        } else if (wants_operand && gs_token_is(before, "(") && gs_parse_starts_type(p, token) &&
+                   gs_token_is(gs_token_next(token), ")")) {
+            token = gs_token_next(token); /* a cast */
+            depth--;
+        } else if (wants_operand && !is_one_of(token, "+-~!")) {
+            bool is_member = gs_token_is(before, ".");
+            if (!(token.kind == GS_TOKEN_NUMBER && is_number(token)) &&
+                !(token.kind == GS_TOKEN_NAME && (is_member || is_known_name(p, token))))
+                return false;
+            wants_operand = false;
+        } else if (is_one_of(token, ")]")) {
+            /* What follows may be the body of an `if`, so a bracket of the code's settles it. */
+            if (--depth < p->open_brackets)
+                return true;
+        } else if (gs_token_is(token, ",")
+                       ? depth > 0
+                       : is_one_of(token, "+-*/%&|^<>=!~?:.") && !gs_token_is(token, "=")) {
+            wants_operand = true;
+        } else {
+            return false;
+        }
+        before = token;
+    }
+    return !wants_operand;
+}
+
+void gs_refuse_floor_division(gs_parser *p) {
+    /* People set a comment further off than they do an operator. */
+    const char *slashes = p->previous_end + (*p->previous_end == ' ');
+    if (slashes[0] != '/' || slashes[1] != '/' || gs_token_is(p->token, "}"))
+        return;
+    if (reads_as_operand(p, slashes + 2 + (slashes[2] == '=')))
+        gs_parse_fail(
+            p, slashes,
+            "in C '//' starts a comment. Integers divide with '/', toward zero; to round "
+            "down, use floor((double)a / b). If this is a comment, write it as /* ... */");
+}
