@@ -89,8 +89,9 @@ FUNCTION(map_result) {
     expression e;
     gs_dtype dtype;
     extents shape;
-    PARSE("sO&O&", EXPRESSION(e));
-    if (!describe_map(&dtype, &shape, e.text, &e.args, &e.code.options))
+    gs_op op = {.size = 0};
+    PARSE("sO&O&|O&", EXPRESSION(e), to_operator, &op);
+    if (!describe_map(&dtype, &shape, e.text, &e.args, op.size ? &op : NULL, &e.code.options))
         return NULL;
     return Py_BuildValue("iN", dtype, from_extents(shape.count, shape.each));
 }

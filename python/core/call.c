@@ -15,24 +15,28 @@ typedef struct call {
     } kept[MOST_KEPT];
 } call;
 
-static PyObject *libraries, *namer, *thread; /* from _call.py, by call_setup */
+static PyObject *libraries, *interface_library, *namer, *thread; /* from _call.py, by call_setup */
 
 /* clang-format off */
 #define NAMES(X)                                                                                   \
     X(export) X(doubts) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)        \
     X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten)     \
-    X(entered) X(address) X(stream) X(_handle)
+    X(entered) X(address) X(stream) X(_handle) X(_check_shared) X(_follow) X(__cuda_array_interface__)
 /* clang-format on */
 #define DECLARE(name) static PyObject *name##_name;
 NAMES(DECLARE)
 #define SEND(object, name, ...)                                                                    \
     PyObject_CallMethodObjArgs((PyObject *)(object), name##_name, __VA_ARGS__, NULL)
 
-/* The operand's Library, or None. It is borrowed, since the table forgets nothing. */
+/* As in _libraries.py: the operand's Library, or None. It is borrowed, since the table forgets
+ * nothing. */
 static PyObject *library_of(PyObject *operand) {
     PyObject *kind = (PyObject *)Py_TYPE(operand), *library = PyDict_GetItem(libraries, kind);
     if (!library && (library = PyObject_GetItem(libraries, kind)))
         Py_DECREF(library);
+    bool is_usual = operand == Py_None || PyFloat_CheckExact(operand) || PyLong_CheckExact(operand);
+    if (library == Py_None && !is_usual && PyObject_HasAttr(operand, __cuda_array_interface___name))
+        return interface_library;
     return library;
 }
 
@@ -165,17 +169,22 @@ static void call_free(call *self) {
 
 static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     gs_stream *stream;
-    PyObject *exported = NULL, *made = NULL;
-    for (int k = 0; k < self->kept_count && !exported; k++)
+    PyObject **kept = NULL, *made = NULL;
+    for (int k = 0; k < self->kept_count && !kept; k++)
         if (self->kept[k].operand == operand)
-            exported = Py_NewRef(self->kept[k].exported);
-    exported = exported ? exported : try_export(library, operand);
+            kept = &self->kept[k].exported;
+    PyObject *exported = kept ? Py_NewRef(*kept) : try_export(library, operand);
     if (!exported || Py_TYPE(exported) == view_type)
         return exported;
     if (exported == Py_None)
         made = SEND(library, view, operand, self->stream, self->borrows ? Py_True : Py_False);
     else if (to_stream(self->s, &stream))
         made = dlpack_view(stream, exported, self->borrows);
+    /* A capsule serves once, so an operand that comes again gets the same view. */
+    if (made && kept) {
+        Py_DECREF(*kept);
+        *kept = Py_NewRef(made);
+    }
     Py_DECREF(exported);
     return made;
 }
@@ -234,8 +243,11 @@ METHOD(named) {
     PyObject *named = PyDict_New(), *pair[2];
     for (Py_ssize_t place = 0; named && PyDict_Next(args[1], &place, &pair[0], &pair[1]);) {
         PyObject *value = call_argument(self, pair, 2);
-        if (value && Py_TYPE(value) == view_type && ((view *)value)->is_read_only)
+        bool is_array = value && Py_TYPE(value) == view_type;
+        if (is_array && ((view *)value)->is_read_only)
             Py_DecRef(SEND(self, _check_unwritten, args[0], pair[0]));
+        else if (is_array && library_of(pair[1]) == Py_None)
+            Py_DecRef(SEND(self, _check_shared, args[0], pair[0], pair[1]));
         if (PyErr_Occurred() || PyDict_SetItem(named, pair[0], value))
             Py_CLEAR(named);
         Py_XDECREF(value);
@@ -267,6 +279,13 @@ METHOD(result) {
         return SEND(self, _typed_result, args[0], out, dtype);
     PyObject *made = out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream)
                                     : Py_NewRef(out);
+    /* Their allocation may be queued on their stream, which ours has followed only up to the call.
+     */
+    if (made && out == Py_None && self->others) {
+        Py_DecRef(SEND(self, _follow, self->others));
+        if (PyErr_Occurred())
+            Py_CLEAR(made);
+    }
     PyObject *dst = !made            ? NULL
                     : out == Py_None ? view_of_new(self, made, args[0], args[1])
                                      : destination(self, out);
@@ -298,7 +317,8 @@ PyType_Spec call_spec = {"gridstride._core.CallBase", sizeof(call), 0,
                                          {0}}};
 
 FUNCTION(call_setup) {
-    PARSE("O!OO", &PyDict_Type, &libraries, &namer, &thread);
+    PARSE("O!OOO", &PyDict_Type, &libraries, &interface_library, &namer, &thread);
+    Py_INCREF(interface_library);
     Py_INCREF(thread);
     Py_INCREF(libraries);
     Py_INCREF(namer);

@@ -31,7 +31,10 @@ extern PyMethodDef algorithm_functions[], call_functions[], dlpack_functions[], 
 /* Tells whether the status is GS_OK, and otherwise raises the library's error. */
 bool succeeded(gs_status status);
 
-/* The same for a call that is made with the GIL released. It must touch no Python object. */
+/* Raises one of the classes in _errors.py. The format is PyErr_Format's. */
+void raise_error(const char *kind, const char *format, ...);
+
+/* As succeeded(), for a call that is made with the GIL released. It must touch no Python object. */
 #define UNLOCKED(call) (unlock(), succeeded(relock(call)))
 void unlock(void);
 gs_status relock(gs_status status);
@@ -78,7 +81,7 @@ typedef struct foreign_memory {
 
 PyObject *view_wrap(gs_stream *stream, const foreign_memory *memory);
 
-/* Of a capsule that a producer gave. */
+/* Of a capsule that a producer gave, which it consumes. */
 PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed);
 bool dlpack_device(PyObject *capsule, int *kind, int *index);
 
@@ -117,7 +120,8 @@ PyObject *from_extents(int count, const int64_t *each);
 
 /* ---- gs_map_result, with its latest answers remembered */
 
+/* With an operator it is gs_map_fold_result. */
 bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const arguments *args,
-                  const gs_code_options *options);
+                  const gs_op *op, const gs_code_options *options);
 
 #endif

@@ -2,7 +2,7 @@
  * once to run it. So the first answer is remembered. The GIL guards the table. */
 #include "core.h"
 
-enum { ANSWERS = 32, QUESTION_BYTES = 512 };
+enum { ANSWERS = 32, QUESTION_BYTES = 512, NO_OPERATOR = -1 };
 
 typedef struct question {
     size_t length; /* more than there is room for, if it is not to be remembered */
@@ -22,9 +22,10 @@ static void add(question *q, const void *bytes, size_t length) {
 }
 
 /* All that the answer can depend on; false if that takes in a header or a struct, or is long. */
-static bool ask(question *q, const char *text, const arguments *args,
+static bool ask(question *q, const char *text, const arguments *args, const gs_op *op,
                 const gs_code_options *options) {
     q->length = 0;
+    add(q, &(int){op ? (int)op->kind : NO_OPERATOR}, sizeof(int));
     add(q, text, strlen(text) + 1);
     for (const gs_arg *arg = args->each; arg < args->each + args->count; arg++) {
         const gs_array *array = arg->kind == GS_ARG_ARRAY ? arg->pointer : NULL;
@@ -41,18 +42,21 @@ static bool ask(question *q, const char *text, const arguments *args,
 }
 
 bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const arguments *args,
-                  const gs_code_options *options) {
+                  const gs_op *op, const gs_code_options *options) {
     static unsigned oldest;
     question q;
-    const bool is_plain = ask(&q, text, args, options);
+    const bool is_plain = ask(&q, text, args, op, options);
     for (const struct answer *each = answers; is_plain && each < answers + ANSWERS; each++) {
         if (each->asked.length == q.length && memcmp(each->asked.bytes, q.bytes, q.length) == 0) {
             *dtype = each->dtype, *shape = each->shape;
             return true;
         }
     }
-    if (!succeeded(gs_map_result(dtype, &shape->count, shape->each, text, args->each, args->count,
-                                 options)))
+    gs_status status = op ? gs_map_fold_result(dtype, &shape->count, shape->each, text, args->each,
+                                               args->count, op, options)
+                          : gs_map_result(dtype, &shape->count, shape->each, text, args->each,
+                                          args->count, options);
+    if (!succeeded(status))
         return false;
     if (is_plain)
         answers[oldest++ % ANSWERS] = (struct answer){q, *dtype, *shape};

@@ -8,6 +8,7 @@ enum { DL_READ_ONLY = 1, DL_IS_COPY = 2 };
 
 #define PLAIN "dltensor"
 #define VERSIONED "dltensor_versioned"
+#define USED(name) "used_" name
 
 typedef struct dl_tensor {
     void *data;
@@ -42,8 +43,25 @@ static uint8_t kind_of(gs_dtype dtype) {
                               : DL_COMPLEX;
 }
 
-/* ---- Taking. The capsule is left unconsumed and kept as the memory's owner, so that its own
- * destructor calls the producer's deleter. */
+/* Calls the deleter of a capsule that nobody has consumed: a consumer renames the capsule, and then
+ * calls the deleter itself. A producer's deleter may run Python, even while an error is raised. */
+static void release_unconsumed(PyObject *capsule) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    if (PyCapsule_IsValid(capsule, PLAIN)) {
+        dl_plain *plain = PyCapsule_GetPointer(capsule, PLAIN);
+        if (plain->deleter)
+            plain->deleter(plain);
+    } else if (PyCapsule_IsValid(capsule, VERSIONED)) {
+        dl_versioned *versioned = PyCapsule_GetPointer(capsule, VERSIONED);
+        if (versioned->deleter)
+            versioned->deleter(versioned);
+    }
+    PyErr_Restore(type, value, traceback);
+}
+
+/* ---- Taking. The tensor moves from the producer's capsule to one of ours, which is the memory's
+ * owner. If it cannot be viewed it stays where it is, and is the producer's to delete. */
 
 static bool describe(const dl_tensor *t, foreign_memory *m) {
     m->type = (element_type){GS_BOOL};
@@ -51,13 +69,13 @@ static bool describe(const dl_tensor *t, foreign_memory *m) {
            (kind_of(m->type.dtype) != t->kind || gs_dtype_size(m->type.dtype) * 8 != t->bits))
         m->type.dtype++;
     if (m->type.dtype == GS_STRUCT || t->lanes != 1) {
-        PyErr_Format(PyExc_TypeError, "Gridstride has no type like DLPack's %d, of %d x %d bits",
-                     t->kind, t->lanes, t->bits);
+        raise_error("ExchangeTypeError", "Gridstride has no type like DLPack's %d, of %d x %d bits",
+                    t->kind, t->lanes, t->bits);
         return false;
     }
     if (t->ndim < 0 || t->ndim > GS_MAX_DIMS) {
-        PyErr_Format(PyExc_ValueError, "an array has at most %d dimensions, not %d", GS_MAX_DIMS,
-                     t->ndim);
+        raise_error("ExchangeValueError", "an array has at most %d dimensions, not %d", GS_MAX_DIMS,
+                    t->ndim);
         return false;
     }
     m->data = t->data ? (char *)t->data + t->byte_offset : NULL;
@@ -70,12 +88,13 @@ static bool describe(const dl_tensor *t, foreign_memory *m) {
     return true;
 }
 
-static const dl_tensor *open_capsule(PyObject *capsule, int *is_read_only) {
-    *is_read_only = false;
+static const dl_tensor *open_capsule(PyObject *capsule, uint64_t *flags) {
+    *flags = 0;
     if (PyCapsule_IsValid(capsule, PLAIN))
         return &((dl_plain *)PyCapsule_GetPointer(capsule, PLAIN))->tensor;
     if (!PyCapsule_IsValid(capsule, VERSIONED)) {
-        PyErr_Format(PyExc_TypeError, "__dlpack__ gave %R, not an unused DLPack capsule", capsule);
+        raise_error("ExchangeTypeError", "__dlpack__ gave %R, not an unused DLPack capsule",
+                    capsule);
         return NULL;
     }
     const dl_versioned *versioned = PyCapsule_GetPointer(capsule, VERSIONED);
@@ -83,25 +102,37 @@ static const dl_tensor *open_capsule(PyObject *capsule, int *is_read_only) {
         PyErr_Format(PyExc_BufferError, "__dlpack__ gave version %u, not 1", versioned->major);
         return NULL;
     }
-    *is_read_only = (versioned->flags & DL_READ_ONLY) != 0;
+    *flags = versioned->flags;
     return &versioned->tensor;
 }
 
 bool dlpack_device(PyObject *capsule, int *kind, int *index) {
-    const dl_tensor *tensor = open_capsule(capsule, &(int){0});
+    const dl_tensor *tensor = open_capsule(capsule, &(uint64_t){0});
     if (tensor)
         *kind = tensor->device_type, *index = tensor->device_id;
     return tensor;
 }
 
 PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed) {
-    foreign_memory m = {.owner = capsule, .is_borrowed = is_borrowed};
-    const dl_tensor *tensor = open_capsule(m.owner, &m.is_read_only);
+    foreign_memory m = {.is_borrowed = is_borrowed};
+    uint64_t flags;
+    const dl_tensor *tensor = open_capsule(capsule, &flags);
     if (!tensor || !describe(tensor, &m))
+        return NULL;
+    bool is_plain = PyCapsule_IsValid(capsule, PLAIN);
+    const char *name = is_plain ? PLAIN : VERSIONED;
+    m.is_read_only = (flags & DL_READ_ONLY) != 0;
+    m.owner = PyCapsule_New(PyCapsule_GetPointer(capsule, name), name, NULL);
+    if (!m.owner)
         return NULL;
     m.type.object = PyLong_FromLong(m.type.dtype); /* so small that it cannot fail */
     PyObject *made = view_wrap(stream, &m);
+    if (made) {
+        PyCapsule_SetName(capsule, is_plain ? USED(PLAIN) : USED(VERSIONED));
+        PyCapsule_SetDestructor(m.owner, release_unconsumed);
+    }
     Py_DECREF(m.type.object);
+    Py_DECREF(m.owner);
     return made;
 }
 
@@ -133,14 +164,6 @@ static void delete_plain(dl_plain *self) {
 
 static void delete_versioned(dl_versioned *self) {
     free_gift(self->context);
-}
-
-/* A consumer renames the capsule, and then calls the deleter itself. */
-static void release_unconsumed(PyObject *capsule) {
-    if (PyCapsule_IsValid(capsule, PLAIN))
-        delete_plain(PyCapsule_GetPointer(capsule, PLAIN));
-    else if (PyCapsule_IsValid(capsule, VERSIONED))
-        delete_versioned(PyCapsule_GetPointer(capsule, VERSIONED));
 }
 
 static const char *obstacle(const view *from, bool is_versioned) {

@@ -29,6 +29,19 @@ bool succeeded(gs_status status) {
     return false;
 }
 
+void raise_error(const char *kind, const char *format, ...) {
+    PyObject *errors = PyImport_ImportModule("gridstride._errors");
+    PyObject *type = errors ? PyObject_GetAttrString(errors, kind) : NULL;
+    if (type) {
+        va_list list;
+        va_start(list, format);
+        PyErr_FormatV(type, format, list);
+        va_end(list);
+    }
+    Py_XDECREF(type);
+    Py_XDECREF(errors);
+}
+
 FUNCTION(library_path) {
     Dl_info library;
     PARSE("");
@@ -57,8 +70,15 @@ FUNCTION(device_query) {
                          d.warp_size, d.capability, d.driver_version);
 }
 
+FUNCTION(pointer_device) {
+    void *pointer;
+    const char *device;
+    PARSE("O&", to_address, &pointer);
+    return UNLOCKED(gs_pointer_device(pointer, &device)) ? PyUnicode_FromString(device) : NULL;
+}
+
 static PyMethodDef functions[] = {
-    ENTRY(library_path), ENTRY(device_name), ENTRY(device_query), {0}};
+    ENTRY(library_path), ENTRY(device_name), ENTRY(device_query), ENTRY(pointer_device), {0}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstride._core", NULL, -1, functions};
 

@@ -41,12 +41,19 @@ GETTER(size, PyLong_FromLongLong(gs_array_count(self->array)))
 GETTER(device, PyUnicode_FromString(gs_array_device(self->array)))
 GETTER(memory, PyLong_FromLong(gs_array_memory(self->array)))
 GETTER(address, PyLong_FromVoidPtr(gs_array_data(self->array)))
+GETTER(is_contiguous, PyBool_FromLong(gs_array_is_contiguous(self->array)))
 GETTER(read_only, PyBool_FromLong(self->is_read_only))
 
-static PyGetSetDef properties[] = {
-    {"type", get_type},       {"shape", get_shape},         {"strides", get_strides},
-    {"size", get_size},       {"device", get_device},       {"memory", get_memory},
-    {"address", get_address}, {"read_only", get_read_only}, {0}};
+static PyGetSetDef properties[] = {{"type", get_type},
+                                   {"shape", get_shape},
+                                   {"strides", get_strides},
+                                   {"size", get_size},
+                                   {"device", get_device},
+                                   {"memory", get_memory},
+                                   {"address", get_address},
+                                   {"read_only", get_read_only},
+                                   {"is_contiguous", get_is_contiguous},
+                                   {0}};
 
 PyType_Spec view_spec = {
     "gridstride._core.View", sizeof(view), 0,

@@ -1,7 +1,8 @@
 """Gridstride: arrays, algorithms and CUDA kernels, on a GPU, on its simulator or on the CPU.
 
-The functions take NumPy, PyTorch and CuPy arrays, and any other that has DLPack, with no copy. They
-run where the arrays are, and give the kind of array that they were given.
+The functions take NumPy, PyTorch and CuPy arrays, and any other that has DLPack or the CUDA array
+interface, with no copy. They run where the arrays are, and give the kind of array that they were
+given.
 """
 
 from . import _core, puzzle, random

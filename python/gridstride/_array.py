@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from . import _core, _dlpack, _types
-from ._errors import DTypeError, ShapeError
+from . import _core, _cuda_interface, _dlpack, _types
+from ._errors import DTypeError, ShapeError, exchanging
 from ._shapes import Shape, ShapeLike, as_shape, places
 from ._streams import current_stream, device_name
 
@@ -169,6 +169,10 @@ class Array:
             raise ValueError(f"NumPy cannot reach an array on {self.device} without a copy")
         return np.array(self.numpy(), dtype, copy=copy if self._host_reaches() else None)
 
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return _cuda_interface.describe(self._view)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return _dlpack.device_pair(self.device)
 
@@ -185,7 +189,8 @@ class Array:
         if copy is False and device != view.device:
             raise BufferError(f"an array on {view.device} cannot go to {device} without a copy")
         if copy or device != view.device:
-            view = copied(view, view.type, device)
+            with exchanging():
+                view = copied(view, view.type, device)
         if device != "cpu":
             _dlpack.hand_over(view, current_stream(device), stream)
         versioned = max_version is not None and max_version[0] >= 1

@@ -10,14 +10,14 @@ import numpy as np
 from . import _core, _dlpack, _types
 from ._code import assigns
 from ._errors import DTypeError, InvalidError
-from ._libraries import LIBRARIES, NUMPY, OWN, Library
+from ._libraries import INTERFACE, LIBRARIES, NUMPY, OWN, Library, library_of
 from ._streams import Stream, device_name, thread
 
 if TYPE_CHECKING:
     from ._core import Argument, Shape, Type, View
 
 
-_core.call_setup(LIBRARIES, _dlpack.device_name, thread)
+_core.call_setup(LIBRARIES, INTERFACE, _dlpack.device_name, thread)
 
 
 class Call(_core.CallBase):
@@ -48,6 +48,10 @@ class Call(_core.CallBase):
         self.s, self.stream, self._borrow = stream._handle, stream, not keep
         self.library = libraries[0] if libraries else OWN
 
+    def _follow(self, others: list[Stream]) -> None:
+        for other in others:
+            _core.stream_follow(self.s, other._handle)
+
     def _rejoin(self, others: list[Stream]) -> None:
         for other in others:
             _core.stream_follow(other._handle, self.s)
@@ -75,7 +79,7 @@ class Call(_core.CallBase):
         return made
 
     def _other_argument(self, name: str, value: Any) -> Argument:
-        if LIBRARIES[type(value)] is None and (number := _types.scalar(value)) is not None:
+        if library_of(value) is None and (number := _types.scalar(value)) is not None:
             return number
         try:
             return self.source(value)
@@ -85,6 +89,19 @@ class Call(_core.CallBase):
     def _check_unwritten(self, text: str, name: str) -> None:
         if assigns(text, name):
             raise InvalidError(f"{name} is read-only, but the code writes to it")
+
+    def _check_shared(self, text: str, name: str, operand: Any) -> None:
+        """For what became an array through NumPy, which may share its memory or copy it."""
+        if not assigns(text, name):
+            return
+        first, second = np.asarray(operand), np.asarray(operand)
+        is_shared = first.size == 0 or np.may_share_memory(first, second)
+        if self.stream._device != "cpu" or not is_shared:
+            kind = type(operand).__name__
+            raise InvalidError(
+                f"the code writes to {name}, but a {kind} is copied and would not change; "
+                f"pass an array that is on {self.stream._device}"
+            )
 
     def _typed_result(self, shape: Shape, out: Any, dtype: Any) -> tuple[Any, View]:
         wanted = _types.parse(dtype)

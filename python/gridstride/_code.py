@@ -84,12 +84,17 @@ def bind(call: Call, code: str | Code, args: dict[str, Any]) -> tuple[str, CodeO
     return text, options, call.named(text, args)
 
 
-def describe(text: str, options: CodeOptions, named: Named, dtype: Any) -> tuple[Type, Shape]:
-    """The type and shape of an expression's value. A struct is taken to be the result's `dtype`, or
-    else the first argument's."""
+def describe(
+    text: str, options: CodeOptions, named: Named, dtype: Any, op: Op | None = None
+) -> tuple[Type, Shape]:
+    """The type and shape of an expression's value; with `op`, the type is that of their fold. A
+    struct is taken to be the result's `dtype`, or else the first argument's."""
     if dtype is not None and not isinstance(wanted := _types.parse(dtype), int):
         named = {"a_result_": (wanted, bytes(wanted[1].itemsize)), **named}  # so that it is known
-    code, shape = _core.map_result(text, options, named)
+    if op is None:
+        code, shape = _core.map_result(text, options, named)
+    else:
+        code, shape = _core.map_result(text, options, named, op)
     if code == _types.STRUCT:
         for each in named.values():
             kind = each[0] if isinstance(each, tuple) else getattr(each, "type", None)

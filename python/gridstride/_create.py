@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 from . import _core, _types
 from ._array import MEMORIES, Array, copied
 from ._call import Call, from_list
-from ._errors import InvalidError
-from ._libraries import LIBRARIES
+from ._errors import InvalidError, exchanging
+from ._libraries import library_of
 from ._shapes import ShapeLike, as_shape, choose
 from ._streams import current_stream, device_name
 
@@ -21,7 +21,7 @@ def asarray(
 ) -> Array:
     """An Array that shares the memory of `x`, unless `dtype`, `device` or `copy=True` calls for a
     copy; `copy=False` makes that an error. A list goes to the current device."""
-    if LIBRARIES[type(x)] is None:
+    if library_of(x) is None:
         if copy is False:
             raise InvalidError(f"a {type(x).__name__} cannot become an array without a copy")
         x, device = from_list(x), device_name(device)
@@ -39,8 +39,9 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
-    """`asarray`, under the array API's name."""
-    return asarray(x, device=device, copy=copy)
+    """`asarray`, under the array API's name. What it cannot take is also a BufferError."""
+    with exchanging():
+        return asarray(x, device=device, copy=copy)
 
 
 def empty(
@@ -135,7 +136,7 @@ def copyto(dst: Any, src: Any) -> None:
         with Call((dst,)) as call:
             _core.fill(call.s, call.destination(dst), number)
         return
-    if LIBRARIES[type(src)] is None:
+    if library_of(src) is None:
         src = from_list(src)
     if _is_on_host(dst) == _is_on_host(src):
         with Call((dst, src)) as call:
@@ -146,5 +147,5 @@ def copyto(dst: Any, src: Any) -> None:
 
 
 def _is_on_host(operand: Any) -> bool:
-    library = LIBRARIES[type(operand)]
+    library = library_of(operand)
     return library is not None and library.device(operand) == "cpu"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
+import os
 
 from . import _core
-from ._errors import UnsupportedError
+from ._errors import ExchangeDeviceError
 from ._streams import Stream, foreign_stream, index_of, wrap_stream
 
 # The simulator has the kind of device that is set aside for extensions.
@@ -13,19 +15,30 @@ CPU, CUDA, PINNED, SIM, MANAGED = 1, 2, 3, 12, 13
 NO_ORDER, LEGACY_STREAM = -1, 1
 
 
+def _simulator_stands_in() -> bool:
+    """Whether this process's CUDA driver is the simulator, as it is for a script under the command.
+    Other libraries then know the simulator's memory as CUDA's."""
+    try:
+        return hasattr(ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD), "gridstride_stands_in")
+    except OSError:
+        return False
+
+
 @functools.cache
 def device_name(kind: int, index: int) -> str:
     if kind == CUDA or kind == MANAGED:
-        return f"cuda:{index}"
+        return "sim" if _simulator_stands_in() else f"cuda:{index}"
     if kind == CPU or kind == PINNED:
         return "cpu"
     if kind == SIM:
         return "sim"
-    raise UnsupportedError(f"Gridstride cannot reach an array on DLPack's kind of device {kind}")
+    raise ExchangeDeviceError(f"Gridstride cannot reach an array on DLPack's kind of device {kind}")
 
 
 def device_pair(device: str) -> tuple[int, int]:
-    return {"cpu": CPU, "sim": SIM}.get(device, CUDA), index_of(device)
+    if device == "sim" and not _simulator_stands_in():
+        return SIM, 0
+    return CPU if device == "cpu" else CUDA, index_of(device)
 
 
 def hand_over(view: _core.View, ours: Stream, consumer: int | None) -> None:

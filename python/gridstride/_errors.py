@@ -1,5 +1,8 @@
 """An exception for each of the library's statuses."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class Error(Exception):
     """The library refused a call, or its work failed. The message is the library's."""
@@ -39,6 +42,37 @@ class UnsupportedError(Error):
 
 class DeviceError(Error):
     """The driver or a kernel failed."""
+
+
+# DLPack wants a BufferError for whatever cannot be exchanged. Each is also the error that the same
+# fault is anywhere else.
+
+
+class ExchangeTypeError(DTypeError, BufferError):
+    """DLPack gave a type, or an object, that Gridstride cannot take."""
+
+
+class ExchangeValueError(InvalidError, ShapeError, BufferError):
+    """An array's layout cannot be exchanged, or not without a copy that was forbidden."""
+
+
+class ExchangeDeviceError(UnsupportedError, UnavailableError, BufferError):
+    """An array is on, or is wanted on, a device that Gridstride cannot reach."""
+
+
+@contextlib.contextmanager
+def exchanging() -> Iterator[None]:
+    """Makes the library's refusals BufferErrors too."""
+    try:
+        yield
+    except BufferError:
+        raise
+    except DTypeError as error:
+        raise ExchangeTypeError(*error.args) from None
+    except (InvalidError, ShapeError) as error:
+        raise ExchangeValueError(*error.args) from None
+    except (UnsupportedError, UnavailableError) as error:
+        raise ExchangeDeviceError(*error.args) from None
 
 
 _BY_STATUS: dict[int, type[Error]] = {

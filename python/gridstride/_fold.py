@@ -57,13 +57,16 @@ def map_reduce(
     out: Any = None,
     **args: Any,
 ) -> Any:
-    """Folds an expression's values without storing them: `map_reduce("x * x", x=x)`."""
+    """Folds an expression's values without storing them: `map_reduce("x * x", x=x)`.
+
+    They are C's values, so arithmetic on 8- and 16-bit integers gives int32 and does not wrap.
+    """
     with Call((*args.values(), out)) as call:
         text, options, named = bind(call, code, args)
         kind, options = unpack_operator(op, options)
-        type, shape = describe(text, options, named, _struct_of(out, dtype))
+        type, shape = describe(text, options, named, _struct_of(out, dtype), kind)
         axes, shape = along(shape, axis, keepdims)
-        made, dst = call.result(shape, fold_type(kind, type), out, dtype)
+        made, dst = call.result(shape, type, out, dtype)
         _core.map_reduce(call.s, dst, text, options, named, kind, axes)
     return call.folded(made, out)
 
@@ -107,9 +110,9 @@ def map_scan(
     with Call((*args.values(), out)) as call:
         text, options, named = bind(call, code, args)
         kind, options = unpack_operator(op, options)
-        type, shape = describe(text, options, named, _struct_of(out, dtype))
+        type, shape = describe(text, options, named, _struct_of(out, dtype), kind)
         axes, shape = _scanned(shape, axis)
-        made, dst = call.result(shape, fold_type(kind, type), out, dtype)
+        made, dst = call.result(shape, type, out, dtype)
         _core.map_scan(call.s, dst, text, options, named, kind, axes, bool(exclusive))
     return made
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _dlpack, _types
+from . import _core, _cuda_interface, _dlpack, _types
 from ._array import Array
-from ._errors import DTypeError, InvalidError, UnsupportedError
+from ._errors import DTypeError, InvalidError, UnsupportedError, exchanging
 from ._streams import Stream, foreign_stream, index_of
 
 if TYPE_CHECKING:
@@ -161,7 +161,42 @@ class Producer(Library):
             capsule = array.__dlpack__(**order, max_version=(1, 0))
         except TypeError:  # from before DLPack 1.0
             capsule = array.__dlpack__(**order)
-        return _core.from_dlpack(stream._handle, capsule, False)
+        with exchanging():
+            return _core.from_dlpack(stream._handle, capsule, False)
+
+
+class Interface(Producer):
+    """An array that has only the CUDA array interface, as Numba's does. Each names its own stream,
+    which ours is made to follow. As with any Producer, letting go of it waits for our work."""
+
+    def device(self, array: Any) -> str:
+        return _cuda_interface.device_of(_cuda_interface.read(array))
+
+    def view(self, array: Any, stream: Stream, borrow: bool) -> View:
+        interface = _cuda_interface.read(array)
+        view = _cuda_interface.wrap(interface, array, stream)
+        theirs = _cuda_interface.stream_of(interface, stream._device, array)
+        if stream._recording is None:
+            _core.stream_follow(stream._handle, theirs._handle)
+        else:
+            stream._recording.add(_OneStream(theirs))
+        return view
+
+
+class _OneStream(Library):
+    """Stands in a plan for the arrays of a stream, which each run is ordered with."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def __hash__(self) -> int:
+        return hash(self._stream.native)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _OneStream) and other._stream.native == self._stream.native
+
+    def stream(self, device: str) -> Stream:
+        return self._stream
 
 
 class _Libraries(dict[type, "Library | None"]):
@@ -183,5 +218,13 @@ class _Libraries(dict[type, "Library | None"]):
         return library
 
 
-OWN, NUMPY = Own(), NumPy()
+OWN, NUMPY, INTERFACE = Own(), NumPy(), Interface()
 LIBRARIES = _Libraries({Array: OWN, np.ndarray: NUMPY})
+
+
+def library_of(operand: Any) -> Library | None:
+    """None if it is no array. The CUDA array interface may be the object's own, not its type's."""
+    library = LIBRARIES[type(operand)]
+    if library is None and hasattr(operand, "__cuda_array_interface__"):
+        return INTERFACE
+    return library

@@ -41,7 +41,10 @@ class Plan:
 
     def run(self, /, **scalars: Any) -> None:
         """Queues the calls on the current stream. Scalars that the expressions name can be given
-        new values, which later runs keep."""
+        new values, which later runs keep.
+
+        Random draws are fresh on each run. Giving `seed` or `offset` starts them again from there.
+        """
         if self._handle is None:
             raise InvalidError("the plan has not been recorded to its end")
         values = {name: _types.need_scalar(name, value) for name, value in scalars.items()}

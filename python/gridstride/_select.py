@@ -13,7 +13,7 @@ from ._array import Array
 from ._call import Call, pair
 from ._code import Code, Operator, bind, fold_type, unpack_operator
 from ._errors import ShapeError
-from ._libraries import LIBRARIES, Producer
+from ._libraries import Producer, library_of
 
 if TYPE_CHECKING:
     from ._core import Type, View
@@ -34,7 +34,7 @@ class _Row:
         if count is None:
             return self.whole
         used = _core.array_slice(self.view, 0, 0, count, 1)
-        if isinstance(LIBRARIES[type(self.whole)], Producer):
+        if isinstance(library_of(self.whole), Producer):
             return Array._of(used)
         if self._is_given or 2 * count >= self.view.size:
             return self.whole[:count]

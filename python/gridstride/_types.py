@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -80,7 +80,9 @@ def _number_type(dtype: np.dtype[Any]) -> int:
 @functools.cache
 def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
     fields, alignment = [], 1
-    for field_name, (kind, offset, *_) in (dtype.fields or {}).items():
+    by_name: Mapping[str, Any] = dtype.fields or {}  # and by title too
+    for field_name in dtype.names or ():
+        kind, offset = by_name[field_name][:2]
         count = kind.itemsize // kind.base.itemsize if kind.shape else 0
         if len(kind.shape) > 1 or kind.base.names or kind.itemsize == 0:
             raise DTypeError(f"the field '{field_name}' is neither a number nor a row of them")

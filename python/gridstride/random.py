@@ -1,7 +1,8 @@
 """Seeded draws, with the same bits on every device and in every release.
 
 Element i, in C order, is draw number `offset + i` of the sequence that `seed` picks. Each function
-makes a gridstride.Array of the shape `size`, or fills `out`.
+makes a gridstride.Array of the shape `size`, or fills `out`. In a Plan, each run goes on in the
+sequence from where the last one ended.
 """
 
 from __future__ import annotations
