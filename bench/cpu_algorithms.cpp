@@ -1,6 +1,7 @@
-// Filter, sort, histogram, transpose, windows and narrow scans on 2^24 floats on the CPU, beside
-// the best of several ways in NumPy and SciPy, and Thrust's OpenMP system. Each row is verified
-// against Thrust's result before it is timed: cpu_algorithms PYTHON numpy_peer.py
+// Filter, sort, scatter-add, histogram, transpose, windows and narrow scans on 2^24 floats on the
+// CPU, beside Thrust's OpenMP system and the best of the ways in which people call NumPy and SciPy.
+// So NumPy's sorts are its default ones, though ours are stable and those are not. Each row is
+// verified against Thrust's result before it is timed: cpu_algorithms PYTHON numpy_peer.py
 #include "numpy.hpp"
 
 #include <cmath>
@@ -19,6 +20,7 @@ struct Row {
     Work ours, thrust; // into `got` and into `expected`
     std::vector<std::string> python;
     double tolerance;
+    bool times_thrust = true; // false where its loop is only a reference, which nobody would use
 };
 
 static gs_stream *s;
@@ -42,9 +44,24 @@ static void add_ordering_rows(std::vector<Row> &rows) {
          0});
     rows.push_back({"sort keys",
                     [=] { check(gs_sort(s, dst.get(), x.get(), nullptr)); },
-                    [=] { thrust::stable_sort(omp, out, thrust::copy(omp, a, a + N, out)); },
-                    {"np.sort(x, kind='stable')"},
+                    [=] { thrust::sort(omp, out, thrust::copy(omp, a, a + N, out)); },
+                    {"np.sort(x)"},
                     0});
+    constexpr int64_t ROW = 200, ROWS = N / ROW;
+    rows.push_back(
+        {"sort rows of 200",
+         [=] {
+             const gs_sort_options options = {sizeof options, GS_AXIS(1)};
+             check(gs_sort(s, matrix(got, ROWS, ROW).get(), matrix(x, ROWS, ROW).get(), &options));
+         },
+         [=] {
+             for_each_index(ROWS, [=](int64_t row) {
+                 float *first = out + row * ROW;
+                 std::sort(first, std::copy_n(a + row * ROW, ROW, first));
+             });
+         },
+         {"np.sort(x[: len(x) // 200 * 200].reshape(-1, 200))"},
+         0});
     rows.push_back(
         {"sort pairs",
          [=] { check(gs_sort_pairs(s, dst.get(), moved.get(), x.get(), y.get(), nullptr)); },
@@ -52,7 +69,7 @@ static void add_ordering_rows(std::vector<Row> &rows) {
              thrust::copy(omp, b, b + N, out + N);
              thrust::stable_sort_by_key(omp, out, thrust::copy(omp, a, a + N, out), out + N);
          },
-         {"k = np.argsort(x, kind='stable'); x[k], y[k]"},
+         {"k = np.argsort(x); x[k], y[k]"},
          0});
     rows.push_back({"transpose 4096x4096",
                     [] {
@@ -65,6 +82,29 @@ static void add_ordering_rows(std::vector<Row> &rows) {
                     },
                     {"np.copyto(z.reshape(4096, -1), x.reshape(4096, -1).T)"},
                     0});
+}
+
+// Thrust has no scatter-add, so a serial loop stands in.
+static Row scatter_add_row(NumPy &numpy) {
+    constexpr int64_t PLACES = 1 << 20;
+    Array places = make_array(s, {N}, GS_I64), sums = view(got, {PLACES});
+    check(gs_random_integers(s, places.get(), 3, 0, PLACES - 1, nullptr));
+    numpy.seconds("places = np.random.default_rng(3).integers(0, 2**20, len(x))");
+    return {"scatter-add into 2^20",
+            [=] {
+                check(gs_fill(s, sums.get(), gs_arg_real(nullptr, 0)));
+                check(gs_scatter_add(s, sums.get(), x.get(), places.get(), nullptr));
+            },
+            [=] {
+                float *out = data(expected);
+                const float *in = data(x);
+                const int64_t *place = data<int64_t>(places);
+                std::fill_n(out, PLACES, 0.0f);
+                for (int64_t k = 0; k < N; k++)
+                    out[place[k]] += in[k];
+            },
+            {"np.add.at(np.zeros(2**20, 'f4'), places, x)", "np.bincount(places, x, 2**20)"},
+            2e-6};
 }
 
 // Thrust has no histogram but by sorting; counters for each part of the array are far faster.
@@ -87,9 +127,10 @@ static Row histogram_row(const std::string &name, const Array &values, const std
 }
 
 // Valid windows, so that Thrust's loop has no checks to make.
-template <int HEIGHT, int WIDTH, bool POOLS>
+template <int HEIGHT, int WIDTH, bool POOLS, int64_t COUNT = N>
 static Row window_row(const std::string &name, const std::vector<std::string> &python) {
-    constexpr int64_t ROWS = HEIGHT > 1 ? SIDE : 1, COLS = N / ROWS;
+    constexpr int64_t ROWS = HEIGHT > 1 ? SIDE : 1, COLS = COUNT / ROWS;
+    constexpr bool IS_LARGE = HEIGHT * WIDTH > 100;
     constexpr int64_t DOWN = ROWS - HEIGHT + 1, ACROSS = COLS - WIDTH + 1;
     Array src = view(x, {ROWS, COLS}), dst = view(got, {DOWN, ACROSS}),
           filter = view(y, {HEIGHT, WIDTH});
@@ -104,12 +145,14 @@ static Row window_row(const std::string &name, const std::vector<std::string> &p
     };
     return {name,
             [=] {
-                const int64_t width = WIDTH;
-                check(POOLS ? gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 1, &width, nullptr)
+                const int64_t window[] = {HEIGHT, WIDTH};
+                check(POOLS ? gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 2, window, nullptr)
                             : gs_correlate(s, dst.get(), src.get(), filter.get(), nullptr));
             },
             [=] { thrust::tabulate(omp, data(expected), data(expected) + DOWN * ACROSS, window); },
-            python, 2e-6};
+            python,
+            IS_LARGE ? 2e-5 : 2e-6,
+            !IS_LARGE};
 }
 
 template <int TAPS>
@@ -159,14 +202,17 @@ static void report(const Row &row, NumPy &numpy) {
     for (const std::string &statement : row.python)
         if (double seconds = numpy.seconds(statement); seconds < least)
             least = seconds, best = statement;
-    std::vector<double> seconds =
-        medians({row.ours, row.thrust, nullptr}, least > 0.5 ? 3 : 9, [&](const Work &work) {
-            // Python's turn has let the threads fall asleep.
-            return work ? (work(), wall_seconds(work)) : numpy.seconds(best);
-        });
-    std::printf("%-24s %7.1f  %6.2fx (%6.1f)  %6.2fx (%6.1f)\n", row.name.c_str(), seconds[0] * 1e3,
-                seconds[2] / seconds[0], seconds[2] * 1e3, seconds[1] / seconds[0],
-                seconds[1] * 1e3);
+    std::vector<Work> works = {row.ours, nullptr};
+    if (row.times_thrust)
+        works.push_back(row.thrust);
+    std::vector<double> seconds = medians(works, least > 0.25 ? 3 : 7, [&](const Work &work) {
+        // Python's turn has let the threads fall asleep.
+        return work ? (work(), wall_seconds(work)) : numpy.seconds(best);
+    });
+    std::printf("%-24s %7.1f", row.name.c_str(), seconds[0] * 1e3);
+    for (size_t peer = 1; peer < seconds.size(); peer++)
+        std::printf("  %6.2fx (%6.1f)", seconds[peer] / seconds[0], seconds[peer] * 1e3);
+    std::printf("\n");
 }
 
 int main(int argc, char **argv) {
@@ -187,13 +233,19 @@ int main(int argc, char **argv) {
     add_ordering_rows(rows);
     rows.insert(
         rows.end(),
-        {histogram_row("uniform", x, "x"), histogram_row("one bin", ones, "ones"),
+        {scatter_add_row(numpy), histogram_row("uniform", x, "x"),
+         histogram_row("one bin", ones, "ones"),
          window_row<1, 3, true>("pool 3", {"np.add(x[:-2], x[1:-1], out=z[2:]); z[2:] += x[2:]",
                                            "ndimage.uniform_filter1d(x, 3, output=z)"}),
          line_row<4>(), line_row<7>(), line_row<31>(),
          window_row<5, 5, false>(
              "correlate 5x5",
              {"ndimage.correlate(x.reshape(4096, -1), y[:25].reshape(5, 5), z.reshape(4096, -1))"}),
+         window_row<1, 2001, false, 1 << 20>("correlate 2001, of 2^20",
+                                             {"np.correlate(x[: 2**20], y[:2001])",
+                                              "signal.oaconvolve(x[: 2**20], y[:2001], 'valid')"}),
+         window_row<21, 21, true, 1 << 22>(
+             "pool 21x21, of 2^22", {"ndimage.uniform_filter(x[: 2**22].reshape(4096, -1), 21)"}),
          scan_row(0), scan_row(1)});
     std::printf("%s, %d threads, %s, 2^24 f32\n%-24s %7s  %-16s  %s\n", device.model,
                 device.processors, device.instructions, "", "ms", "NumPy, SciPy (ms)",
