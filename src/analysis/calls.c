@@ -34,8 +34,12 @@ static const char *general_help(int code) {
     }
 }
 
+static chk_finding *count_failure(int code, chk_host_call *call, uint64_t times) {
+    return call ? chk_count("api", chk_host_trail(call), NULL, (uintptr_t)code, times) : NULL;
+}
+
 void chk_report_failure(int code, const char *cause, const char *help, chk_host_call *call) {
-    chk_finding *f = call ? chk_count("api", call, NULL, (uintptr_t)code, 1) : NULL;
+    chk_finding *f = count_failure(code, call, 1);
     if (!f || !chk_is_new(f))
         return;
     const char *function = chk_host_function(call);
@@ -50,7 +54,7 @@ void chk_report_failure(int code, const char *cause, const char *help, chk_host_
 }
 
 void chk_withdraw_failures(int code, chk_host_call *call, unsigned count) {
-    chk_finding *f = call ? chk_count("api", call, NULL, (uintptr_t)code, 0) : NULL;
+    chk_finding *f = count_failure(code, call, 0);
     if (f)
         f->count -= count < f->count ? count : f->count;
 }

@@ -175,11 +175,14 @@ static void report_unsynchronised(const chk_memory *m, uint64_t address, uint32_
     f->record.finding.kernel = chk_works[s->work]->kernel, f->record.is_in_headers = false;
     chk_add_subject(f, &subject);
     const char *help = chk_explain_unpromised(f, chk_works[s->work]);
-    chk_publish(f,
-                chk_format("the host uses %s before it has waited for the device", subject.whole),
-                help ? help
-                     : "launches and asynchronous copies return at once; call "
-                       "cudaDeviceSynchronize or cudaStreamSynchronize first");
+    if (call->stack.is_in_callback)
+        help = "a host function waits only for its own stream. Launch it in that work's stream, or "
+               "order the streams with an event";
+    if (!help)
+        help = "launches and asynchronous copies return at once; call cudaDeviceSynchronize or "
+               "cudaStreamSynchronize first";
+    chk_publish(
+        f, chk_format("the host uses %s before it has waited for the device", subject.whole), help);
 }
 
 static void report_unmapped(const chk_memory *m, uint64_t address, chk_host_call *call) {

@@ -80,10 +80,6 @@ static int place_parameters(gsim_kernel *kernel) {
     return GSIM_OK;
 }
 
-void sim_kernel_restore(gsim_kernel *kernel) {
-    kernel->max_dynamic_shared = SIM_STATIC_SHARED - (int)kernel->code.shared_bytes;
-}
-
 static int prepare(gsim_kernel *kernel) {
     const ptx_function *function = kernel->symbol->function;
     kernel->info = (gsim_kernel_info){function->name};
@@ -101,7 +97,7 @@ static int prepare(gsim_kernel *kernel) {
         .carveout = -1};
     for (uint32_t k = 0; k < kernel->code.entry->variable_count; k++)
         kernel->info.attributes.local_bytes += kernel->code.entry->variables[k].size;
-    sim_kernel_restore(kernel);
+    kernel->max_dynamic_shared = SIM_STATIC_SHARED - (int)kernel->code.shared_bytes;
     return GSIM_OK;
 }
 

@@ -42,6 +42,7 @@ sim_script_line sim_latest_script_line(void);
 /* The return addresses of the host thread that made a call, innermost first. */
 typedef struct sim_host_stack {
     int count;
+    bool is_in_callback;
     sim_script_line script;
     void *frames[48];
 } sim_host_stack;

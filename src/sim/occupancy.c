@@ -25,8 +25,7 @@ static int shared_step(int capability) {
 
 int sim_shared_share(sim_processor processor, int blocks) {
     const int step = shared_step(processor.capability);
-    return processor.shared_bytes / blocks / step * step -
-           sim_reserved_shared(processor.capability);
+    return processor.shared_bytes / blocks / step * step;
 }
 
 /* From 9.0, blocks take their barriers from a common stock. Before that, 0 stands for no limit. */

@@ -30,7 +30,8 @@ int sim_threads_for_registers(int registers);
 /* The shared memory that each block takes for the device's own use. */
 int sim_reserved_shared(int capability);
 
-/* The most shared memory that each of that many resident blocks can have. */
+/* Each block's part of the shared memory, if that many are resident. Like CUDA's own answer, it
+ * includes what is reserved. */
 int sim_shared_share(sim_processor processor, int blocks);
 
 #endif

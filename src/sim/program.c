@@ -217,8 +217,6 @@ void sim_programs_restore(void) {
                 memset(s->allocation->bytes, 0, s->allocation->size);
                 initialise(program, s);
             }
-            if (s->kernel && s->kernel->is_decoded)
-                sim_kernel_restore(s->kernel);
         }
     }
     pthread_mutex_unlock(&programs_lock);

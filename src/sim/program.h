@@ -75,12 +75,11 @@ static inline uint64_t sim_function_address(const gsim_program *p, const sim_sym
 /* The function at that address, or NULL. */
 const sim_symbol *sim_function_at(const gsim_program *program, uint64_t address);
 
-/* Gives every loaded program's variables and kernels their first values again. */
+/* Gives every loaded program's variables their first values again. */
 void sim_programs_restore(void);
 
 /* kernel.c */
 int sim_kernel_prepare(gsim_kernel *kernel);
-void sim_kernel_restore(gsim_kernel *kernel); /* undoes cudaFuncSetAttribute */
 
 #define SIM_SHARED_LIMIT_HELP                                                                      \
     "a block cannot have that much shared memory at the simulated compute capability. Use less, "  \

@@ -108,8 +108,8 @@ int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes
     SIM_TRY(sim_kernel_prepare(kernel));
     if (threads < 1)
         return sim_fail(GSIM_INVALID_VALUE, "a block needs at least one thread, not %d", threads);
-    bool fits = threads <= kernel->info.attributes.max_threads &&
-                dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
+    /* As on a GPU, the kernel's launch bounds do not count here. */
+    bool fits = threads <= SIM_BLOCK_THREADS && dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
     *blocks = fits ? sim_kernel_occupancy(kernel, threads, dynamic_bytes, true) : 0;
     return GSIM_OK;
 }

@@ -65,7 +65,7 @@ GS_API int gsim_limit(int which, size_t *value, bool set);
 GS_API int gsim_fault(void);
 
 /* Waits, then destroys the program's streams and events, frees its memory, restores its variables
- * and settings, and clears a fault. Memory with GSIM_OUTLIVES_RESET stays. */
+ * and limits, and clears a fault. Memory with GSIM_OUTLIVES_RESET stays. */
 GS_API void gsim_reset(void);
 
 /* Lets queued work run until it ends or only waits for the host, and flushes its output. */

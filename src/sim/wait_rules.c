@@ -1,5 +1,7 @@
 /* The promises come from CUDA 13's "API synchronization behavior" and from each call's own page.
- * "May be synchronous" promises nothing. tests/programs/ordering.cu probes every row. */
+ * "May be synchronous" promises nothing. That text is silent on managed memory, so the rows follow
+ * CUDA 11's, which calls such copies and fills synchronous. tests/programs/ordering.cu probes the
+ * rows on a GPU. */
 #include "sim/wait_rules.h"
 
 enum {
@@ -20,7 +22,7 @@ static const char device_copy_help[] =
     "a copy within the device returns before it is done, even without Async in its name. Call "
     "cudaDeviceSynchronize after it, or use cudaMemcpyAsync in the stream that uses the data";
 static const char fill_help[] =
-    "cudaMemset returns before it is done, unless it fills pinned memory. Call "
+    "cudaMemset of device memory returns before it is done. Call "
     "cudaDeviceSynchronize after it, or use cudaMemsetAsync in the stream that uses the data";
 static const char download_help[] =
     "an asynchronous copy to pageable memory may wait for its stream, but CUDA does not promise "
@@ -38,8 +40,7 @@ static const sim_wait_rule rules[] = {
     /* call                 from           to               promised usual    help */
     {GSIM_CALL_COPY,        SIM_PAGEABLE,  DEVICE,          EARLIER, EARLIER, upload_help},
     {GSIM_CALL_COPY,        DEVICE,        DEVICE,          NOTHING, NOTHING, device_copy_help},
-    {GSIM_CALL_COPY,        SIM_NO_MEMORY, SIM_PINNED,      STREAM,  STREAM},
-    {GSIM_CALL_COPY,        SIM_NO_MEMORY, ANY,             NOTHING, NOTHING, fill_help},
+    {GSIM_CALL_COPY,        SIM_NO_MEMORY, DEVICE,          NOTHING, NOTHING, fill_help},
     {GSIM_CALL_COPY,        ANY,           ANY,             STREAM,  STREAM},
     {GSIM_CALL_COPY_SYNCED, ANY,           ANY,             STREAM,  STREAM},
     {GSIM_CALL_COPY_ASYNC,  HOST,          HOST,            STREAM,  STREAM},

@@ -100,7 +100,8 @@ static int follow(gsim_stream *stream, const gsim_event *event) {
     SIM_TRY(check(event));
     if (!event->stream)
         return GSIM_OK;
-    SIM_TRY(sim_follow_implicitly(stream));
+    if (stream == sim_the_device.default_stream)
+        SIM_TRY(sim_follow_implicitly(stream));
     return sim_follow(stream, event->stream, event->count);
 }
 

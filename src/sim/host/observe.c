@@ -36,6 +36,7 @@ const sim_host_stack *sim_capture_host(sim_host_stack *stack) {
     if (sim_is_device_thread && !sim_is_in_callback)
         return NULL;
     stack->count = backtrace(stack->frames, (int)GS_LENGTH(stack->frames));
+    stack->is_in_callback = sim_is_in_callback;
     stack->script = sim_latest_script_line();
     return stack;
 }

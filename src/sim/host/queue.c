@@ -262,7 +262,8 @@ int sim_enqueue(gsim_stream *stream, sim_op *op) {
     int result = sim_failed(stream->failure);
     if (!result && needs_thread)
         result = sim_hire(op->kind == SIM_HOST_CALL);
-    if (!result)
+    /* On a GPU, an allocation in the default stream does not order the blocking streams. */
+    if (!result && op->kind != SIM_ALLOCATE)
         result = sim_follow_implicitly(stream);
     if (result) {
         sim_op_destroy(op);

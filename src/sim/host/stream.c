@@ -130,16 +130,13 @@ gsim_stream_info gsim_stream_describe(const gsim_stream *stream) {
     return stream->info;
 }
 
-/* The default stream is not done until the blocking streams are, nor they until it is. A query
- * that fails must not make them wait for each other. */
+/* The default stream is not done until the blocking streams are. A query that fails must not make
+ * it wait for them, since that would order them. */
 static bool is_unready(gsim_stream *stream) {
-    gsim_stream *legacy = device->default_stream;
     gsim_stream *blocking;
     bool has_work = sim_is_unready(stream, stream->submitted, &stream->refusals);
-    if (stream->info.flags & SIM_NON_BLOCKING || !legacy)
+    if (stream != device->default_stream)
         return has_work;
-    if (stream != legacy)
-        return sim_is_unready(legacy, legacy->submitted, &legacy->refusals) || has_work;
     TAILQ_FOREACH(blocking, &device->lists[SIM_UNFOLLOWED], links[SIM_UNFOLLOWED]) {
         has_work |= sim_is_unready(blocking, blocking->submitted, &blocking->refusals);
     }
@@ -149,7 +146,7 @@ static bool is_unready(gsim_stream *stream) {
 static int wait_for(gsim_stream *stream, bool block) {
     if (!block && is_unready(stream))
         return sim_fail(GSIM_NOT_READY, "the stream has work left");
-    if (!stream->failure->code)
+    if (stream == device->default_stream && !stream->failure->code)
         SIM_TRY(sim_follow_implicitly(stream));
     return sim_await(stream, stream->submitted);
 }

@@ -134,8 +134,10 @@ int sim_await_all(const sim_wait_rule *rule) {
     goal *goals = list_goals(is_promised ? SIM_UNWAITED : SIM_BUSY, &count);
     if (!goals)
         return sim_fail_memory();
-    for (const goal *g = goals; g < goals + count; g++) {
+    for (const goal *g = goals; g < goals + count; g++)
         wait_until(is_reached, g, true);
+    /* Not before, or a callback that ran meanwhile would seem to come after the other streams. */
+    for (const goal *g = goals; g < goals + count; g++) {
         if (is_promised)
             sim_tell_awaited(g->stream, g->count);
         sim_stream_release(g->stream);

@@ -1,0 +1,108 @@
+"""Registers, barriers and reserved shared memory limit launches and occupancy as on a GPU."""
+
+import pytest
+from binding import ROOT
+from cases import full_only, gridstride
+from reports import check, cited, marked, observed
+
+SOURCE = ROOT / "tests" / "programs" / "registers.cu"
+KERNEL = SOURCE.read_text().split("\n\n")[1]
+OUT_OF_RESOURCES = 701
+
+# What the program printed on an H100, with CUDA 13.0.
+H100 = {
+    "registers": 166, "threads": 384, "by_registers": 3, "by_barriers": 4, "by_shared": 5,
+    "by_more_shared": 4, "reserved": 1024, "processor_shared": 233472,
+}  # fmt: skip
+
+
+def printed(done):
+    return {name: int(value) for name, value in map(str.split, done.stdout.splitlines())}
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    made = tmp_path_factory.mktemp("registers") / "registers"
+    done = gridstride("nvcc", "--arch", 90, SOURCE, "-o", made)
+    assert made.exists(), done.stderr
+    return made
+
+
+def test_the_answers_are_an_h100s(program, tmp_path):
+    for threads, code in (384, 0), (385, OUT_OF_RESOURCES):
+        assert printed(gridstride("run", program, "--", threads)) == {**H100, "launch": code}
+
+    kernels = observed("profile", program, "--", 32).report["kernels"]
+    usage = {kernel["name"]: kernel["usage"] for kernel in kernels}["last_barrier"]
+    assert (usage["limit"], usage["resident_blocks"]) == ("barriers", H100["by_barriers"])
+
+    # An nvcc with no ptxas beside it.
+    for name in "nvcc", "nvcc.profile":
+        (tmp_path / name).touch(0o755)
+    lone = {"GRIDSTRIDE_NVCC": str(tmp_path / "nvcc")}
+    done = gridstride("run", program, "--", 1024, **lone)
+    assert printed(done)["launch"] == 0 and done.stderr.count("there is no ptxas") == 1
+    (finding,) = check(program, "--", 1024, **lone).findings
+    assert finding["severity"] == "warning" and "no ptxas" in finding["locations"][0]["message"]
+
+
+def test_a_gpu_gives_those_answers(real_gpu):
+    found = printed(gridstride("run", "--device", "cuda", SOURCE, "--", 1024))
+    if found["processor_shared"] != H100["processor_shared"]:
+        pytest.skip("the GPU is of another kind")
+    assert found == {**H100, "launch": OUT_OF_RESOURCES}
+
+
+def test_a_check_counts_the_registers_of_the_optimised_code():
+    done = check(SOURCE, "--", 1024)
+    (finding,) = done.findings
+    assert marked(SOURCE, "// launched") <= cited(finding, SOURCE)
+    assert "LaunchOutOfResources" in finding["message"] and "-maxrregcount" in finding["hint"]
+    assert not done.report["summary"]["kernels_refused"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["-maxrregcount=64", pytest.param("-Xptxas -v,--maxrregcount,64", marks=full_only)]
+)
+def test_a_limit_on_registers_is_honoured(flags):
+    done = check("--nvcc-flags", flags, SOURCE, "--", 1024)
+    assert (done.kinds, printed(done)["registers"]) == ([], 64), done.stderr
+
+
+def test_code_that_is_compiled_at_run_time(tmp_path):
+    (tmp_path / "hungry.cu").write_text(KERNEL)
+    (tmp_path / "main.cpp").write_text(f"""#include <cuda.h>
+        #include <nvrtc.h>
+        #include <cstdio>
+        #include <vector>
+        static void launch(CUmodule module) {{
+            CUfunction kernel; CUdeviceptr data; int rounds = 0;
+            void *arguments[] = {{&data, &rounds}};
+            cuMemAlloc(&data, 640); cuMemsetD8(data, 0, 640);
+            cuModuleGetFunction(&kernel, module, "hungry");
+            printf("%d ", cuLaunchKernel(kernel, 1, 1, 1, 1024, 1, 1, 0, 0, arguments, 0));
+            cuMemFree(data);
+        }}
+        static std::vector<char> compile(int count) {{
+            nvrtcProgram program; size_t size; const char *option = "--maxrregcount=64";
+            nvrtcCreateProgram(&program, R"({KERNEL})", "hungry.cu", 0, 0, 0);
+            nvrtcCompileProgram(program, count, &option);
+            nvrtcGetCUBINSize(program, &size);
+            std::vector<char> code(size);
+            nvrtcGetCUBIN(program, code.data());
+            return code;
+        }}
+        int main() {{
+            CUcontext context; CUmodule module;
+            CUjit_option limit = CU_JIT_MAX_REGISTERS; void *value = (void *)64;
+            cuInit(0); cuDevicePrimaryCtxRetain(&context, 0); cuCtxSetCurrent(context);
+            std::vector<char> plain = compile(0);
+            cuModuleLoadData(&module, plain.data()); launch(module);
+            cuModuleLoadDataEx(&module, plain.data(), 1, &limit, &value); launch(module);
+            cuModuleLoadData(&module, compile(1).data()); launch(module);
+            cuModuleLoad(&module, "hungry.cubin"); launch(module);
+        }}""")
+    build = "nvcc -cubin hungry.cu && nvcc main.cpp -lcuda -lnvrtc -o main && ./main"
+    done = check("--", "sh", "-c", build, cwd=tmp_path)
+    assert done.stdout == f"{OUT_OF_RESOURCES} 0 0 {OUT_OF_RESOURCES} ", done.stderr
+    assert set(done.kinds) == {"api"}
