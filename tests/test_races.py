@@ -13,9 +13,11 @@ from binding import Module, Stream, checking
 from cases import FULL
 
 BLOCKS, THREADS, BYTES, STEPS = 3, 70, 48, 40
-IDLE, READ, WRITE, ATOMIC, BLOCK_ATOMIC, BARRIER, MEET, FENCE, BLOCK_FENCE, SIGNAL, AWAIT = range(
-    11
-)
+IDLE, READ, WRITE, ATOMIC, BLOCK_ATOMIC = range(5)
+BARRIER, MEET, FENCE, BLOCK_FENCE, SIGNAL, AWAIT = range(5, 11)
+WIDE_ATOMIC, VOLATILE_STORE, READ_ONLY = range(11, 14)
+SIZES = {ATOMIC: 4, BLOCK_ATOMIC: 4, WIDE_ATOMIC: 8, VOLATILE_STORE: 4, READ_ONLY: 4}
+STRONG = {ATOMIC, BLOCK_ATOMIC, WIDE_ATOMIC, VOLATILE_STORE}
 
 SOURCE = """
 template <class T> __device__ unsigned move(int what, char *at, unsigned value) {
@@ -42,6 +44,9 @@ extern "C" __global__ void follow(const uint4 *script, int steps, char *memory,
         if (s.x == 8) __threadfence_block();
         if (s.x == 9) atomicExch(flags + s.y, 1);
         while (s.x == 10 && !atomicAdd(flags + s.y, 0)) {}
+        if (s.x == 11) atomicAdd((unsigned long long *)at, 1);
+        if (s.x == 12) *(volatile int *)at = (k + 1) << 20 | id << 12;  // unlike any other value
+        if (s.x == 13) seen += __ldg((int *)at);
     }
     out[id] = seen;
 }
@@ -76,9 +81,16 @@ class Reference:
         for old in self.accesses:
             kinds = {old.what, new.what}
             same_block = old.thread // THREADS == new.thread // THREADS
-            is_atomic = kinds <= {ATOMIC, BLOCK_ATOMIC} and (same_block or kinds == {ATOMIC})
-            is_ordered = self.clocks[new.thread, old.thread] >= old.time
-            if old.bytes & new.bytes and kinds != {READ} and not is_atomic and not is_ordered:
+            if not old.bytes & new.bytes or kinds <= {READ, READ_ONLY}:
+                continue
+            is_atomic = (
+                kinds <= STRONG
+                and kinds != {VOLATILE_STORE}
+                and old.bytes == new.bytes
+                and (same_block or BLOCK_ATOMIC not in kinds)
+            )
+            is_ordered = self.clocks[new.thread, old.thread] >= old.time and new.what != READ_ONLY
+            if not is_atomic and not is_ordered:
                 yield old.thread
 
     def access(self, row, thread, what, size, at, is_shared, may_race):
@@ -91,7 +103,7 @@ class Reference:
             self.accesses.append(new)
             row[thread] = what, at, size, is_shared
 
-    def step(self, may_race, has_block_atomics):
+    def step(self, may_race, choices):
         """Scattered accesses, or one by some lanes in a row."""
         rng, row = self.rng, self.row()
         is_row = rng.random() < 0.25
@@ -100,11 +112,10 @@ class Reference:
             range(first, first + 5) if is_row else rng.permutation(self.cast)
         ):
             if not (is_row and k):
-                what = rng.choice(
-                    [READ, READ, WRITE, ATOMIC, BLOCK_ATOMIC][: 4 + has_block_atomics]
-                )
-                size = 4 if what >= ATOMIC else int(rng.choice([1, 2, 4, 4, 8]))
-                at, is_shared = size * rng.integers(BYTES // size), rng.integers(2)
+                what = rng.choice(choices)
+                size = SIZES.get(what) or int(rng.choice([1, 2, 4, 4, 8]))
+                at = size * rng.integers(BYTES // size)
+                is_shared = what not in (VOLATILE_STORE, READ_ONLY) and rng.integers(2)
             place = (at + k * size * is_row) % BYTES
             self.access(row, thread, what, size, place, is_shared, may_race and not self.races)
 
@@ -134,16 +145,25 @@ class Reference:
         return is_whole
 
 
-def grow(rng, has_race, is_simple):
+MIXES = {
+    "simple": [READ, READ, WRITE, ATOMIC],
+    "scopes": [READ, READ, WRITE, ATOMIC, BLOCK_ATOMIC],
+    "sizes": [ATOMIC, WIDE_ATOMIC, VOLATILE_STORE],
+    "read-only": [READ, READ_ONLY, READ_ONLY, WRITE, ATOMIC],
+}
+
+
+def grow(rng, has_race, mix):
     """Also says whether the reference is exact: half a handover may be completed by later steps."""
     made, is_exact = Reference(rng), True
     for k in range(STEPS):
         choice = rng.random()
         if choice < 0.55:
-            made.step(has_race and k > STEPS // 2, not is_simple)
-        elif choice < 0.7 or is_simple:
+            made.step(has_race and k > STEPS // 2, MIXES[mix])
+        elif choice < 0.7 or mix == "simple":
             made.barrier()
-        elif choice < 0.82:
+        # After a fence, any atomic can be the flag that excuses two volatile stores.
+        elif choice < 0.82 or (has_race and mix == "sizes"):
             made.meet()
         else:
             is_exact &= made.hand_over()
@@ -173,14 +193,14 @@ def sides(finding):
     return frozenset(int(block) * THREADS + int(thread) for thread, block in found)
 
 
-@pytest.mark.parametrize("has_race, is_simple", list(itertools.product([False, True], repeat=2)))
-def test_races_are_those_of_the_reference(follower, rng, has_race, is_simple):
+@pytest.mark.parametrize("has_race, mix", list(itertools.product([False, True], MIXES)))
+def test_races_are_those_of_the_reference(follower, rng, has_race, mix):
     racy = missed = 0
     for _ in range(400 if FULL else 40):
-        made, is_exact = grow(rng, has_race, is_simple)
+        made, is_exact = grow(rng, has_race, mix)
         report = raced(follower, made)
         assert all(sides(finding) in made.races for finding in report.findings), report.text
         racy += bool(made.races) and is_exact
         missed += bool(made.races) and is_exact and not report.findings
     assert (racy > 5) == has_race
-    assert missed <= (0 if is_simple else racy // 10)
+    assert missed <= (0 if mix == "simple" else racy // 10)

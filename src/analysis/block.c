@@ -19,8 +19,10 @@ static chk_block *make_block(const sim_block *block) {
 /* What an earlier block left in the history of shared memory is older than this one's time. */
 void chk_block_begin(sim_block *block) {
     chk_work *work = block->launch->observed;
-    if (!work->inside)
+    if (!work->inside) {
         work->inside = chk_allocate(1, sizeof *work->inside);
+        work->inside->path = chk_kernel_path(block->launch->kernel);
+    }
     chk_block *b = block->observed = work->spare_blocks ? work->spare_blocks : make_block(block);
     work->spare_blocks = b->next_spare;
     b->group = work->first_block + (uint32_t)block->number;
@@ -38,7 +40,8 @@ void chk_block_end(sim_block *block) {
     chk_drop_views(b);
     for (chk_warp *w = b->warps; w < b->warps + b->warp_count; w++) {
         free(w->local);
-        *w = (chk_warp){.views = w->views};
+        chk_unset_clear(&w->unset);
+        *w = (chk_warp){.views = w->views, .recent = w->recent, .unset = w->unset};
     }
     b->next_spare = b->work->spare_blocks, b->work->spare_blocks = b;
     block->observed = NULL;
@@ -49,11 +52,16 @@ void chk_drop_spare_blocks(chk_work *work) {
         work->spare_blocks = b->next_spare;
         for (uint32_t k = 0; k < b->slot_count; k++)
             chk_memory_close(&b->shared[k]);
-        for (uint32_t k = 0; k < b->warp_count; k++)
+        for (uint32_t k = 0; k < b->warp_count; k++) {
             free(b->warps[k].views);
+            free(b->warps[k].recent);
+            free(b->warps[k].unset.lanes);
+        }
         free(b->shared);
         free(b->arrived);
     }
+    if (work->inside)
+        free(work->inside->signals.ring);
     free(work->inside);
     work->inside = NULL;
 }

@@ -2,8 +2,10 @@
 #include "analysis/checks.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { NULL_PAGES = 1 << 20, BEFORE = 1, AFTER = 2 };
+enum { NULL_PAGES = 1 << 20, FAR = 1 << 16, BEFORE = 1, AFTER = 2 };
 
 static chk_target aim_at_shared(const sim_warp *w, uint32_t address) {
     uint32_t slot = address >> SIM_SLOT_BITS;
@@ -45,6 +47,14 @@ void chk_add_life(chk_finding *f, const chk_subject *subject) {
     chk_add_subject(f, subject);
 }
 
+/* An address outside the device's range is only a pointer of the host's if the host has it. */
+static bool is_hosts_pointer(const sim_warp *w, uint64_t address) {
+    const uint64_t page = (uint64_t)getpagesize();
+    unsigned char is_resident;
+    return chk_is_from_host_argument(w->block->launch, address) ||
+           mincore((void *)(address - address % page), page, &is_resident) == 0;
+}
+
 static void report_lost(chk_finding *f, sim_warp *w, const chk_site *site, const char *access,
                         chk_fault fault, uint64_t address) {
     static const char *const messages[][2] = {
@@ -55,7 +65,8 @@ static void report_lost(chk_finding *f, sim_warp *w, const chk_site *site, const
                               "allocate with cudaMalloc and copy with cudaMemcpy, or use "
                               "cudaMallocManaged; that goes for pointers inside structs too"},
         [CHK_WILD] = {"an access is far from every variable and allocation",
-                      "look for an index that is negative, unset or has overflowed"}};
+                      "look for an index that is negative or unset, or for 32-bit arithmetic that "
+                      "overflowed and wrapped; compute large offsets in size_t"}};
     uint64_t window = address >> 32 << 32;
     chk_add_side(f, site->trail, "%s %s", access,
                  window == SIM_SHARED_WINDOW  ? "shared memory"
@@ -68,7 +79,23 @@ static void report_lost(chk_finding *f, sim_warp *w, const chk_site *site, const
     chk_publish(f, messages[fault][0], messages[fault][1]);
 }
 
-static const char *bounds_hint(const chk_target *t, const chk_subject *s) {
+/* Allocating bytes in place of elements makes an array at most 16 times too small. */
+static bool is_far(uint64_t address, uint64_t start, uint64_t size) {
+    return address + FAR < start || address > start + FAR + 16 * size;
+}
+
+static const char *bounds_hint(const chk_target *t, const chk_subject *s, uint64_t address,
+                               unsigned size) {
+    if (is_far(address, s->start, s->size))
+        return "the index is far out of range, or is meant for another array; look for one that is "
+               "unset, or for 32-bit arithmetic that overflowed and wrapped, and compute large "
+               "offsets in size_t";
+    if (address < s->start)
+        return "the index is below zero; guard that end too, as in `if (i > 0)`";
+    if (address - s->start < s->size)
+        return chk_format("all %u bytes of the access must fit; take the last elements one at a "
+                          "time, or pad the array",
+                          size);
     if (t->region.space == PTX_SHARED && (uint32_t)s->start >> SIM_SLOT_BITS == SIM_DYNAMIC_SLOT)
         return "guard the index, or ask for more in the launch's third argument, which counts "
                "bytes";
@@ -78,7 +105,7 @@ static const char *bounds_hint(const chk_target *t, const chk_subject *s) {
 }
 
 static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t lane,
-                     const chk_target *t) {
+                     const chk_target *aimed) {
     const sim_instruction *i = a->instruction;
     const chk_site *site = chk_site_at(w, w->frame, i);
     const char *access = chk_format("%s %s", chk_name_of_lane(w, lane), chk_verb(i->access));
@@ -87,12 +114,18 @@ static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t 
     bool is_new = chk_is_new(f);
     f->record.finding.kernel = chk_block_of(w)->work->kernel;
     f->record.is_in_headers = false;
+    chk_wrap wrap;
+    const bool has_wrapped = chk_find_wrap(w, address, i->size, aimed, &wrap);
+    const chk_target *t = has_wrapped ? &wrap.target : aimed;
     if (t->fault >= CHK_NULL_POINTER) {
-        report_lost(f, w, site, access, t->fault, address);
+        const bool is_wild = t->fault == CHK_HOST_POINTER && !is_hosts_pointer(w, address);
+        report_lost(f, w, site, access, is_wild ? CHK_WILD : t->fault, address);
         return;
     }
-    chk_subject s = chk_subject_of(w, t->memory, &t->region, address);
-    const char *element = chk_element(&s, address, i->size);
+    chk_subject s = chk_subject_of(w, t->memory, &t->region, has_wrapped ? wrap.meant : address);
+    const char *element = chk_element(&s, address, chk_unit_of(i));
+    if (t->fault == CHK_OUTSIDE && !chk_unit_of(i))
+        element = chk_format("%s as a %u-byte vector", element, i->size);
     if (t->fault == CHK_OUTSIDE)
         element = chk_format("%s, %s", element,
                              sim_describe_miss(&chk_arena, address, s.start, s.size, "it"));
@@ -111,13 +144,26 @@ static void describe(chk_finding *f, sim_warp *w, const sim_access *a, uint32_t 
             "a pointer must be aligned for its type; use a narrower type, or pad the offset");
     else if (t->fault == CHK_FREED)
         chk_publish(f, chk_format("%s of %s comes after it was freed", noun, s.whole),
-                    "free it after the last launch that uses it");
+                    s.is_from_heap ? "free it only after its last use, by any thread"
+                                   : "free it after the last launch that uses it");
     else if (t->fault == CHK_FORBIDDEN)
         chk_publish(
             f, chk_format("'%s' cannot be used on %s", i->opcode, s.whole),
             "constants and parameters are read-only, and atomics need global or shared memory");
     else
-        chk_publish(f, chk_format("%s is outside %s", noun, s.whole), bounds_hint(t, &s));
+        chk_publish(f, chk_format("%s is outside %s", noun, s.whole),
+                    has_wrapped ? chk_wrap_advice(&wrap, &s, address, i->size)
+                                : bounds_hint(t, &s, address, i->size));
+}
+
+/* An undefined index leads anywhere, and is the one bug. */
+static bool follows_from_undefined(const sim_warp *w, uint32_t lane, uint64_t address,
+                                   const chk_target *t) {
+    if (!(chk_warp_of(w)->misled >> lane & 1))
+        return false;
+    if (t->fault == CHK_OUTSIDE || t->fault == CHK_FREED)
+        return is_far(address, chk_start_of(t), chk_size_of(t));
+    return t->fault == CHK_WILD || (t->fault == CHK_HOST_POINTER && !is_hosts_pointer(w, address));
 }
 
 /* An overrun is shown once for each end. */
@@ -125,14 +171,14 @@ void chk_report_strays(sim_warp *w, const sim_access *a) {
     const chk_site *site = chk_site_at(w, w->frame, a->instruction);
     SIM_EACH_LANE(lane, a->stray) {
         chk_target t = chk_aim(w, a->addresses[lane], a->instruction->size);
+        if (follows_from_undefined(w, lane, a->addresses[lane], &t))
+            continue;
         const char *kind = t.fault == CHK_MISALIGNED ? "misaligned"
                            : t.fault == CHK_FREED    ? "use-after-free"
                                                      : "out-of-bounds";
         chk_finding *f = chk_count(kind, site->trail, NULL, t.fault, 1);
-        unsigned end = t.fault == CHK_OUTSIDE &&
-                               a->addresses[lane] < (t.memory ? t.memory->start : t.region.start)
-                           ? BEFORE
-                           : AFTER;
+        unsigned end =
+            t.fault == CHK_OUTSIDE && a->addresses[lane] < chk_start_of(&t) ? BEFORE : AFTER;
         if (!(f->notes & end))
             describe(f, w, a, lane, &t);
         f->notes |= end;

@@ -5,6 +5,7 @@
 #include "analysis/race.h"
 #include "analysis/taint.h"
 #include "analysis/written.h"
+#include "sim/run/run.h"
 
 uint32_t chk_raced;
 sim_warp *chk_in_builtin;
@@ -21,6 +22,7 @@ static void on_block_end(void *self, sim_block *block) {
     CHK_BEGIN();
     chk_in_builtin = NULL;
     chk_confirm_held_up(block);
+    chk_note_last_accesses(block);
     chk_block_end(block);
 }
 
@@ -28,6 +30,8 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
                            uint32_t mask) {
     (void)self;
     CHK_BEGIN_IN(w);
+    if (i->run == sim_grow_stack)
+        chk_unset_alloca(w, i, mask);
     chk_trace(w, i, active, mask);
 }
 
@@ -41,6 +45,8 @@ static void check_piece(sim_warp *w, const sim_access *a, const sim_piece *piece
         chk_raced |= raced;
         SIM_EACH_LANE(lane, site->access & SIM_WRITES ? raced : 0)
             chk_excuse_reads(m, a->addresses[lane], a->instruction->size);
+        if (b->work->inside->path->has_barriers)
+            chk_note_access(w, site, piece->mask);
         if (site->order)
             chk_communicate(w, site, a, piece);
         if (m->allocated_in.time)
@@ -56,9 +62,12 @@ static bool on_access(void *self, sim_warp *w, const sim_access *a) {
     (void)self;
     CHK_BEGIN_IN(w, false);
     chk_raced = 0;
-    for (const sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++)
+    for (const sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++) {
         if (w->is_traced || piece->region.space < PTX_LOCAL)
             check_piece(w, a, piece);
+        if (piece->region.space == PTX_LOCAL && chk_warp_of(w)->unset.count)
+            chk_unset_access(w, a, piece->mask);
+    }
     if (a->stray)
         chk_report_strays(w, a);
     return true;
@@ -87,6 +96,7 @@ static void on_call(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
     CHK_BEGIN_IN(w);
     if (w->is_traced && frame->parent)
         chk_trace_call(w, frame, mask);
+    chk_unset_enter(w, frame, mask);
 }
 
 static void on_leave(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
@@ -111,6 +121,7 @@ static void on_arrive(void *self, sim_warp *w, int barrier) {
     (void)self;
     CHK_BEGIN_IN(w);
     chk_check_arrival(w, barrier);
+    chk_check_skips_at_arrival(w);
     chk_arrive(w, barrier);
 }
 
@@ -119,6 +130,7 @@ static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiti
     CHK_BEGIN();
     if (!barrier)
         ((chk_block *)block->observed)->arrival.site = NULL;
+    chk_check_skips_at_opening(block, barrier, waiting);
     chk_open_barrier(block, barrier, waiting);
 }
 

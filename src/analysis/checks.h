@@ -34,11 +34,36 @@ typedef struct chk_target {
     sim_region region;
 } chk_target;
 
+static inline uint64_t chk_start_of(const chk_target *t) {
+    return t->memory ? t->memory->start : t->region.start;
+}
+
+static inline uint64_t chk_size_of(const chk_target *t) {
+    return t->memory ? t->memory->size : t->region.size;
+}
+
 chk_target chk_aim(sim_warp *w, uint64_t address, unsigned size);
 void chk_report_strays(sim_warp *w, const sim_access *a);
 
 /* Notes where memory was allocated and freed. */
 void chk_add_life(chk_finding *f, const chk_subject *subject);
+
+/* wrapped.c */
+typedef struct chk_wrap {
+    chk_target target;
+    uint64_t meant; /* the address, had nothing wrapped */
+    unsigned unit;  /* the bytes that the number counts in */
+    bool is_unsigned;
+} chk_wrap;
+
+/* `aimed` is what chk_aim made of the address. */
+bool chk_find_wrap(sim_warp *w, uint64_t address, unsigned size, const chk_target *aimed,
+                   chk_wrap *wrap);
+const char *chk_wrap_advice(const chk_wrap *wrap, const chk_subject *s, uint64_t address,
+                            unsigned size);
+
+/* Whether an argument is a pointer of the host's from which the address could have come. */
+bool chk_is_from_host_argument(const sim_launch *launch, uint64_t address);
 
 /* waiting.c */
 void chk_check_arrival(sim_warp *w, int barrier);

@@ -25,9 +25,30 @@ const char *chk_verb(uint8_t access) {
     return access == SIM_READS ? "reads" : access == SIM_WRITES ? "writes" : "atomically updates";
 }
 
+/* Optimised code describes no variables, but the same module as -G compiles it has the same
+ * symbols. That is read when it is first needed, and not for a library's kernel, where it may be
+ * huge. */
+static const ptx_debug *debug_for(const sim_warp *w) {
+    static gs_dict twins = {&chk_arena};
+    const sim_module *module = w->root.code->module;
+    if (module->ptx.is_debug || !module->unoptimised || !chk_is_users_code(w->root.code))
+        return &module->debug;
+    const uint64_t key[] = {(uintptr_t)module->unoptimised,
+                            w->block->launch->kernel->program->function_base};
+    ptx_debug *debug = chk_intern(&twins, key, sizeof key, sizeof *debug);
+    if (!debug->declared.arena) {
+        gs_arena scratch = {0};
+        ptx_module twin;
+        debug->declared.arena = &chk_arena;
+        if (ptx_parse(&scratch, module->unoptimised, false, &twin) == GS_OK)
+            ptx_read_debug(&chk_arena, &twin, debug);
+        gs_arena_free(&scratch);
+    }
+    return debug;
+}
+
 static const ptx_declared *declared_as(const sim_warp *w, const char *symbol) {
-    const ptx_declared *found =
-        w ? gs_dict_get(&w->root.code->module->debug.declared, symbol) : NULL;
+    const ptx_declared *found = w && symbol ? gs_dict_get(&debug_for(w)->declared, symbol) : NULL;
     return found && found->name ? found : NULL;
 }
 
@@ -83,6 +104,8 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
         [GSIM_HEAP] = "heap ",     [GSIM_INTERNAL] = "internal "};
     chk_subject s = {"", .start = m ? m->start : region->start, m ? m->size : region->size};
     s.zero = s.start;
+    s.is_local = !m && region->space == PTX_LOCAL;
+    s.is_from_heap = m && m->kind == GSIM_HEAP;
     if (m && !m->is_shared && !m->name) {
         s.is_allocation = true, s.allocated = m->allocated, s.freed = m->freed;
         if (w)
@@ -95,6 +118,8 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
     }
     const char *symbol = m && m->name ? m->name : region->name;
     s.declared = m && m->name ? declared_as(w, symbol) : region->declared;
+    if (!s.declared && m && m->is_shared)
+        s.declared = declared_as(w, symbol);
     s.name = symbol ? chk_format("%s", sim_name_of(&chk_arena, symbol, s.declared)) : "";
     s.whole =
         chk_format("the %" PRIu64 "-byte %s%s%s", s.size,
@@ -110,6 +135,9 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
 /* An index that is out of range shows in the first dimension. */
 const char *chk_element(const chk_subject *s, uint64_t address, unsigned size) {
     const ptx_declared *d = s->declared;
+    if (!size && !(d && d->element_size))
+        return chk_format("byte %" PRId64 "%s%s", (int64_t)(address - s->zero),
+                          *s->name ? " of " : "", s->name);
     int64_t unit = d && d->element_size ? (int64_t)d->element_size : size,
             offset = (int64_t)(address - s->zero);
     int64_t index = offset / unit - (offset % unit < 0), rest = offset - index * unit;

@@ -66,7 +66,11 @@ static const char *in_numbas_words(const char *hint) {
                                            {"atomicAdd", "cuda.atomic.add"},
                                            {"cudaMemset, cudaMemcpy", "copy_to_device"},
                                            {"; sizes count bytes", ""},
-                                           {"`if (i < n)`", "`if i < n:`"}};
+                                           {"`if (i < n)`", "`if i < n:`"},
+                                           {"`if (i > 0)`", "`if i > 0:`"},
+                                           {", as `= {}` in its declaration does", ""},
+                                           {"a size_t", "an int64"},
+                                           {"size_t", "int64"}};
     gs_text text = {&chk_arena};
     while (*hint) {
         size_t k = 0;

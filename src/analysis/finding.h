@@ -25,6 +25,9 @@ typedef struct chk_finding {
     struct chk_finding *next, *next_changed;
 } chk_finding;
 
+/* As the third key, these keep apart the findings on waiting that could have the same lines. */
+enum { CHK_STUCK = 1, CHK_HELD_UP, CHK_SKIPPED };
+
 /* finding.c. Counts the finding that the kind and keys name. A new one has no message yet, and must
  * be described and then published. */
 chk_finding *chk_count(const char *kind, const void *first, const void *second, uintptr_t third,
@@ -62,6 +65,7 @@ typedef struct chk_subject {
     const ptx_declared *declared;
     bool is_allocation;
     chk_moment allocated, freed;
+    bool is_local, is_from_heap;
 } chk_subject;
 
 /* With no region, `m` is an allocation. With a warp, it is named after an argument that points in.
@@ -72,8 +76,14 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
 const ptx_declared *chk_shape_of(const sim_launch *launch, const gsim_parameter *pointer,
                                  const ptx_declared *declared);
 
-/* Such as "tile[2][5]", or "element 37" for an access of that size. */
+/* Such as "tile[2][5]". Where the array's type is not known, it is "element 37" in units of `size`,
+ * or "byte 148" if that is 0. */
 const char *chk_element(const chk_subject *s, uint64_t address, unsigned size);
+
+/* The `size` to give it for an access. A vector says nothing of the array's own type. */
+static inline unsigned chk_unit_of(const sim_instruction *i) {
+    return i->size == ptx_types[i->type].size ? i->size : 0;
+}
 
 /* Sets the finding's variable, and notes where it was allocated. */
 void chk_add_subject(chk_finding *f, const chk_subject *s);

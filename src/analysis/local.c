@@ -1,5 +1,5 @@
 /* Taints in local memory, which also carries arguments and results. What a thread has not written
- * there counts as defined. */
+ * there is the business of unset.c. */
 #include "analysis/taint.h"
 
 #include <stdlib.h>

@@ -36,14 +36,16 @@ chk_example *chk_new_example(chk_origin *origin, const sim_warp *w, uint32_t lan
 void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
                    const sim_region *region, uint32_t lane, uint64_t address, unsigned size) {
     chk_example *e = load->example;
-    bool has_moved = !e || e->subject.start != m->start;
+    bool has_moved = !e || e->subject.start != (m ? m->start : region->start);
     if (e && has_moved && e->subject_count == MAX_SUBJECTS)
         return;
     if (has_moved || e->group != chk_block_of(w)->group || e->warp != w->index)
         e = chk_new_example(load, w, 0);
     if (has_moved)
         e->subject = chk_subject_of(w, m, region, address), e->subject_count++;
-    e->lanes |= 1U << lane, e->from[lane] = address, e->size = size;
+    e->lanes |= 1U << lane;
+    e->from[lane] = address;
+    e->size = w->current->access ? chk_unit_of(w->current) : size;
 }
 
 /* The race is then the one bug. */
@@ -69,15 +71,23 @@ static void add_source(chk_finding *f, const chk_origin *origin, uint32_t lane) 
                                              : "which holds a copy of that value");
 }
 
-void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint taint,
-                    const char *doing) {
-    const chk_origin *last = chk_origins[taint.origin], *first = last->first;
-    if (first->kind == CHK_SEED)
-        return;
-    chk_finding *f =
-        chk_count(first->kind == CHK_ABSENT ? "barrier" : "uninitialized", first, NULL, 0, 1);
-    if (!chk_is_new(f))
-        return;
+static const char *advice_on_unwritten(const chk_subject *s) {
+    if (s->is_local)
+        return "a local variable starts undefined in every thread and call; set each element "
+               "before it is read, as `= {}` in its declaration does";
+    if (s->is_from_heap)
+        return "memory from a kernel's malloc or new is not zeroed; write each element before it "
+               "is read";
+    if (s->is_allocation)
+        return "new device memory is not zeroed; fill all of it first, with cudaMemset, cudaMemcpy "
+               "or a kernel";
+    return "shared memory starts undefined in every block; write each element that is read, "
+           "and then call __syncthreads()";
+}
+
+static void describe_use(chk_finding *f, sim_warp *w, uint32_t lane, const chk_site *site,
+                         const chk_origin *last, const char *doing) {
+    const chk_origin *first = last->first;
     bool use_leads = site->trail->is_users && !first->site->trail->is_users;
     if (use_leads)
         chk_add_side(f, site->trail, "%s has an undefined value, and %s", chk_name_of_lane(w, lane),
@@ -91,18 +101,26 @@ void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint 
     if (first->kind == CHK_ABSENT) {
         chk_publish(f, "a shuffle reads a lane that is not taking part, and the value is used",
                     "let every lane of the mask reach the shuffle, with a neutral value if it has "
-                    "no data; or "
-                    "ignore what comes from the other lanes");
+                    "no data; or ignore what comes from the other lanes");
         return;
     }
     const chk_subject *subject = &first->example->subject;
-    f->is_excused = was_only_early, f->subject = first;
+    f->is_excused = was_only_early;
+    f->subject = first;
     chk_add_subject(f, subject);
-    chk_publish(
-        f, chk_format("an unwritten part of %s is used", subject->whole),
-        subject->is_allocation
-            ? "new device memory is not zeroed; fill all of it first, with cudaMemset, cudaMemcpy "
-              "or a kernel"
-            : "shared memory starts undefined in every block; write each element that is read, "
-              "and then call __syncthreads()");
+    chk_publish(f, chk_format("an unwritten part of %s is used", subject->whole),
+                advice_on_unwritten(subject));
+}
+
+void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint taint,
+                    const char *doing) {
+    const chk_origin *last = chk_origins[taint.origin], *first = last->first;
+    if (first->kind == CHK_SEED)
+        return;
+    chk_finding *f =
+        chk_count(first->kind == CHK_ABSENT ? "barrier" : "uninitialized", first, NULL, 0, 1);
+    if (chk_is_new(f))
+        describe_use(f, w, lane, site, last, doing);
+    if (!f->record.is_in_headers)
+        chk_warp_of(w)->misled |= 1U << lane;
 }

@@ -47,7 +47,7 @@ chk_origin *chk_origin_at(chk_site *site, chk_origin_kind kind, chk_origin *firs
 /* Records the warp; the caller fills in the rest. */
 chk_example *chk_new_example(chk_origin *origin, const sim_warp *w, uint32_t lanes);
 
-/* The same, for one lane of a load. */
+/* The same, for one lane of a load. `m` is NULL for local memory. */
 void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
                    const sim_region *region, uint32_t lane, uint64_t address, unsigned size);
 

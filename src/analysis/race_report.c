@@ -1,4 +1,4 @@
-/* Saying what raced, and what would order it. */
+/* Saying what raced. */
 #include "analysis/finding.h"
 #include "analysis/race.h"
 
@@ -12,8 +12,9 @@ static void stored_bytes(const chk_visit *v, uint32_t lane, char *bytes) {
 }
 
 /* Memory holds what the earlier store wrote, unless that is a lane of the same one. */
-static bool stores_same_value(const chk_visit *v, uint32_t lane, const chk_stamp *earlier,
-                              uint32_t other) {
+bool chk_stores_same_value(const chk_visit *v, uint32_t lane, uint32_t cell) {
+    const chk_stamp *earlier = &chk_stamps[cell >> CHK_LANE_BITS];
+    const uint32_t other = cell % SIM_LANES;
     const sim_access *a = v->access;
     const chk_site *site = chk_sites[earlier->site];
     char own[32], theirs[32];
@@ -32,35 +33,6 @@ static bool stores_same_value(const chk_visit *v, uint32_t lane, const chk_stamp
 static bool only_seeds(const void *load) {
     const chk_site *site = load;
     return site->seeds && !site->escapes;
-}
-
-static const char *hint_for(const chk_site *a, const chk_site *b, const chk_memory *m,
-                            chk_distance distance) {
-    bool has_atomic = chk_is_strong(a, m) || chk_is_strong(b, m);
-    if (distance == CHK_OTHER_WORK)
-        return "use one stream for both, or order the streams with cudaEventRecord and "
-               "cudaStreamWaitEvent";
-    if (chk_is_strong(a, m) && chk_is_strong(b, m))
-        return "an atomic with block scope is not atomic for other blocks; give both the device's "
-               "scope";
-    if (a->order == SIM_VOLATILE && b->order == SIM_VOLATILE && distance > CHK_SAME_BLOCK)
-        return "volatile does not make an access atomic; use cuda::atomic_ref";
-    if (has_atomic)
-        return distance <= CHK_SAME_BLOCK
-                   ? "put __syncthreads() between the two, or make both atomic"
-                   : "make both atomic, or move the plain access to another launch";
-    if (a->trail == b->trail && a->access == b->access)
-        return "give each thread an element of its own, let only one thread write, or use an "
-               "atomic such as atomicAdd";
-    if (distance == CHK_SAME_WARP)
-        return "the threads of a warp do not move in step; put __syncwarp() or __syncthreads() "
-               "between the two. To "
-               "update one element from many threads, use an atomic";
-    if (distance == CHK_SAME_BLOCK)
-        return "put __syncthreads() between the two. To update one element from many threads, use "
-               "an atomic";
-    return "__syncthreads() does not order blocks. Use two launches, a second array or an atomic; "
-           "a flag or a lock needs __threadfence() on both sides";
 }
 
 void chk_add_access(chk_finding *f, uint32_t cell, const char *element, bool names_work) {
@@ -85,58 +57,130 @@ void chk_add_access(chk_finding *f, uint32_t cell, const char *element, bool nam
     f->record.is_in_headers = false; /* the order of streams is the user's doing */
 }
 
-static const char *noun(const chk_site *site, const chk_memory *m) {
-    bool reads = site->access == SIM_READS;
-    return chk_is_strong(site, m) ? (reads ? "an atomic read" : "an atomic write")
-           : reads                ? "a read"
-                                  : "a write";
+/* Two accesses that race. The later one is the visit's. */
+typedef struct race {
+    const chk_visit *v;
+    const chk_site *earlier;
+    uint32_t earlier_cell, later_cell;
+    uint64_t address;
+    chk_distance distance;
+    chk_conflict conflict;
+    bool is_same_value;
+} race;
+
+static const char *noun(const race *r, const chk_site *site) {
+    const char *verb = site->access == SIM_READS ? "read" : "write";
+    const bool is_volatile = site->order == SIM_VOLATILE;
+    if (r->conflict == CHK_MIXED_SIZES)
+        return chk_format("%s %s of %u byte%s", is_volatile ? "a volatile" : "an atomic", verb,
+                          site->size, site->size == 1 ? "" : "s");
+    if (!chk_is_strong(site, r->v->memory))
+        return chk_format("a %s", verb);
+    return chk_format("%s %s", is_volatile ? "a volatile" : "an atomic", verb);
 }
 
-void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32_t cell,
-                     chk_distance distance) {
-    static const char *const between[] = {"two threads of a warp", "two warps of a block",
-                                          "two blocks", "two streams"};
-    const chk_stamp *earlier = &chk_stamps[cell >> CHK_LANE_BITS];
-    const chk_site *a = chk_sites[earlier->site], *b = v->site;
-    const chk_site *load = a->access == SIM_READS ? a : b, *other = load == a ? b : a;
-    uint32_t other_lane = cell % SIM_LANES;
-    bool is_same = stores_same_value(v, lane, earlier, other_lane);
-    bool may_seed = load->access == SIM_READS && !load->host && chk_is_strong(other, v->memory) &&
-                    !chk_options.is_strict;
-    /* Whoever calls them, the collectives of cooperative groups answer for their own scratch. */
-    bool is_private = a->is_in_groups && b->is_in_groups && distance == CHK_SAME_WARP;
-    const void *keys[] = {a->host ? (const void *)a : a->trail,
-                          b->host ? (const void *)b : b->trail};
-    chk_finding *f = chk_count(b->is_free ? "use-after-free" : "race", keys[0], keys[1],
-                               may_seed ? (uintptr_t)load : is_same + 2U * is_private, 1);
-    if (!chk_is_new(f))
-        return;
-    if (may_seed)
-        f->is_excused = only_seeds, f->subject = load;
-    chk_subject subject = chk_subject_of(v->warp, v->memory, v->region, address);
+static const char *message_for(const race *r, const char *whole) {
+    static const char *const between[] = {[CHK_SAME_WARP] = "two threads of a warp",
+                                          [CHK_SAME_BLOCK] = "two warps of a block",
+                                          [CHK_SAME_LAUNCH] = "two blocks",
+                                          [CHK_OTHER_WORK] = "two streams"};
+    if (r->conflict == CHK_NONCOHERENT)
+        return chk_format("a non-coherent read of %s races with a write by the same launch", whole);
+    if (r->conflict == CHK_VOLATILE_STORES)
+        return chk_format("%s race on %s, with two volatile writes", between[r->distance], whole);
+    if (r->is_same_value)
+        return chk_format("%s store the same value to %s", between[r->distance], whole);
+    return chk_format("%s race on %s, with %s and %s%s", between[r->distance], whole,
+                      noun(r, r->earlier), noun(r, r->v->site),
+                      r->conflict == CHK_MIXED_SIZES ? " that overlap in part" : "");
+}
+
+/* Ranks the finding, too. Of races that are joined, the widest describes them all, since what
+ * orders it orders the others; and of those, the one whose cause is known best. */
+static const char *advise(chk_finding *f, const race *r) {
+    enum { HANDOVER = CHK_CONFLICTS, CAUSES };
+    const chk_visit *v = r->v;
+    const bool fences_could_help =
+        r->distance != CHK_OTHER_WORK && !r->is_same_value &&
+        (r->conflict == CHK_NOT_ATOMIC || r->conflict == CHK_VOLATILE_STORES);
+    chk_handover handover;
+    if (fences_could_help && chk_find_handover(&v->work->inside->signals, r->earlier_cell,
+                                               r->later_cell, r->address, &handover)) {
+        f->record.rank = r->distance * CAUSES + HANDOVER;
+        chk_add_note(f, handover.sets->trail,
+                     "the writer sets the flag, or releases the lock, here");
+        chk_add_note(f, handover.sees->trail, "the reader sees the flag, or takes the lock, here");
+        return chk_handover_advice(&handover, r->distance);
+    }
+    /* No order among a launch's threads mends a non-coherent read. */
+    const chk_distance width = r->conflict == CHK_NONCOHERENT ? CHK_OTHER_WORK : r->distance;
+    f->record.rank = width * CAUSES + r->conflict;
+    return chk_race_advice(r->conflict, r->earlier, v->site, v->memory, r->distance);
+}
+
+static void describe(chk_finding *f, const race *r) {
+    const chk_visit *v = r->v;
+    const chk_work *earlier_work = chk_works[chk_stamps[r->earlier_cell >> CHK_LANE_BITS].work];
+    const bool names_work = r->distance == CHK_OTHER_WORK;
+    const chk_subject subject = chk_subject_of(v->warp, v->memory, v->region, r->address);
     const char *element =
-        chk_element(&subject, address, v->access ? v->access->instruction->size : 1);
+        chk_element(&subject, r->address, v->access ? chk_unit_of(v->access->instruction) : 1);
     if (!v->access && !subject.declared)
-        element = chk_format("byte %zu", (size_t)(address - subject.start));
-    f->record.finding.kernel = v->work->kernel ? v->work->kernel : chk_works[earlier->work]->kernel;
-    f->record.finding.severity = is_same ? "warning" : "error";
-    chk_add_access(f, cell, element, distance == CHK_OTHER_WORK);
-    chk_add_access(f, v->stamp << CHK_LANE_BITS | lane,
-                   b->is_free ? "it"
-                   : is_same  ? "the same value there"
-                              : element,
-                   distance == CHK_OTHER_WORK);
-    chk_add_subject(f, &subject);
-    f->record.is_in_headers |= is_private;
-    if (b->is_free)
+        element = chk_format("byte %zu", (size_t)(r->address - subject.start));
+    f->record.finding.kernel = v->work->kernel ? v->work->kernel : earlier_work->kernel;
+    f->record.finding.severity = r->is_same_value ? "warning" : "error";
+    chk_add_access(f, r->earlier_cell, element, names_work);
+    if (v->site->is_free) {
+        chk_add_access(f, r->later_cell, "it", names_work);
+        chk_add_subject(f, &subject);
         chk_publish(
             f, chk_format("%s may be freed while another stream still uses it", subject.whole),
             "have the freeing stream wait for an event, or free it in the stream that uses it");
-    else
-        chk_publish(
-            f,
-            is_same ? chk_format("%s store the same value to %s", between[distance], subject.whole)
-                    : chk_format("%s race on %s, with %s and %s", between[distance], subject.whole,
-                                 noun(a, v->memory), noun(b, v->memory)),
-            hint_for(a, b, v->memory, distance));
+        return;
+    }
+    chk_add_access(f, r->later_cell, r->is_same_value ? "the same value there" : element,
+                   names_work);
+    chk_add_subject(f, &subject);
+    /* Whoever calls them, the collectives of cooperative groups answer for their own scratch. */
+    if (r->earlier->is_in_groups && v->site->is_in_groups && r->distance == CHK_SAME_WARP)
+        f->record.is_in_headers = true;
+    const char *advice = advise(f, r);
+    chk_publish(f, message_for(r, subject.whole), advice);
+}
+
+static const void *key_of(const chk_site *site) {
+    return site->host ? (const void *)site : site->trail;
+}
+
+void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32_t cell,
+                     chk_distance distance, chk_conflict conflict) {
+    const race r = {.v = v,
+                    .earlier = chk_sites[chk_stamps[cell >> CHK_LANE_BITS].site],
+                    .earlier_cell = cell,
+                    .later_cell = v->stamp << CHK_LANE_BITS | lane,
+                    .address = address,
+                    .distance = distance,
+                    .conflict = conflict,
+                    .is_same_value =
+                        conflict != CHK_VOLATILE_STORES && chk_stores_same_value(v, lane, cell)};
+    const chk_site *load = r.earlier->access == SIM_READS ? r.earlier : v->site;
+    const chk_site *other = load == v->site ? r.earlier : v->site;
+    const bool may_seed = load->access == SIM_READS && !load->host &&
+                          chk_is_strong(other, v->memory) && !chk_options.is_strict;
+    const bool is_in_groups = r.earlier->is_in_groups && v->site->is_in_groups;
+
+    /* Each way in which two lines race is a finding of its own, until report/judge.c joins them. */
+    uint64_t way = may_seed ? load->number + 1 : 0;
+    way = way * CHK_CONFLICTS + conflict;
+    way = way * (CHK_OTHER_WORK + 1) + distance;
+    way = way << 2 | (uint64_t)is_in_groups << 1 | r.is_same_value;
+    chk_finding *f = chk_count(v->site->is_free ? "use-after-free" : "race", key_of(r.earlier),
+                               key_of(v->site), way, 1);
+    if (!chk_is_new(f))
+        return;
+    if (may_seed) {
+        f->is_excused = only_seeds;
+        f->subject = load;
+    }
+    describe(f, &r);
 }

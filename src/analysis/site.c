@@ -1,5 +1,6 @@
 #include "analysis/site.h"
 
+#include "analysis/control.h"
 #include "report/source.h"
 
 enum { MAX_PLACES = 256 };
@@ -18,6 +19,25 @@ static const file *file_named(const char *name) {
     if (!f->path)
         *f = (file){sim_true_path(&chk_arena, name), sim_is_users_file(name)};
     return f;
+}
+
+bool chk_is_users_file(const char *name) {
+    return file_named(name)->is_users;
+}
+
+bool chk_is_users_code(const sim_code *code) {
+    const char *refused = NULL;
+    for (uint32_t k = 0; k < code->instruction_count; k++) {
+        const sim_place *place = code->instructions[k].place;
+        while (place && place->inlined_at)
+            place = place->inlined_at;
+        if (!place || place->file == refused)
+            continue;
+        if (chk_is_users_file(place->file))
+            return true;
+        refused = place->file;
+    }
+    return false;
 }
 
 const chk_trail *chk_trail_of(const chk_line *lines, size_t count) {
@@ -55,8 +75,12 @@ chk_path *chk_kernel_path(gsim_kernel *kernel) {
     path->kernel = chk_format("%s", kernel->name);
     for (uint32_t k = 0; k < kernel->program->function_count; k++) {
         const sim_code *code = kernel->code.functions[k];
-        for (uint32_t j = 0; code && j < code->instruction_count; j++)
-            path->swaps |= sim_has(&code->instructions[j], MOD_cas);
+        for (uint32_t j = 0; code && j < code->instruction_count; j++) {
+            const sim_instruction *i = &code->instructions[j];
+            path->swaps |= sim_has(i, MOD_cas);
+            path->has_atomics |= i->access && i->order;
+            path->has_barriers |= i->flow == SIM_BARRIER;
+        }
     }
     return path;
 }
@@ -74,6 +98,7 @@ static chk_path *path_of(const sim_warp *w, sim_frame *frame) {
         if (each->code == frame->code)
             return frame->path = each;
     chk_path *made = make_path(frame->code, frame->parent->path);
+    made->call = call;
     made->sibling = call->callees;
     return frame->path = call->callees = made;
 }
@@ -99,15 +124,15 @@ static bool is_dropped(const sim_frame *frame, const sim_instruction *i) {
     return false;
 }
 
-static bool is_in_loop(const sim_code *code, const sim_instruction *i) {
-    for (const sim_instruction *later = i; later < code->instructions + code->instruction_count;
-         later++)
-        if (later->flow == SIM_BRANCH && code->instructions + later->target <= i)
+/* The value may be used in the function that loads it, or in any that it is returned to. */
+static bool is_used(const chk_site *site, chk_use_kind use) {
+    for (; site; site = site->path->call)
+        if (chk_result_is_used(site->path->code, site->index, use))
             return true;
     return false;
 }
 
-static const char *text_at(const sim_module *module, const sim_place *place) {
+const char *chk_text_in_module(const sim_module *module, const sim_place *place) {
     static gs_dict texts = {&chk_arena};
     const char *name = module->source ? strstr(place->file, module->source_name) : NULL;
     if (!name || strcmp(name, module->source_name) != 0 || (name > place->file && name[-1] != '/'))
@@ -115,6 +140,11 @@ static const char *text_at(const sim_module *module, const sim_place *place) {
     const char *text = report_line_of(&chk_arena, module->source, place->line);
     const char **kept = chk_intern(&texts, text, strlen(text), sizeof *kept);
     return *kept = *kept ? *kept : text;
+}
+
+/* These headers build atomics of one or two bytes, or of pairs of those, from a whole word's. */
+static bool widens_atomics(const char *path) {
+    return strstr(path, "/cuda_ptx_derived.h") || strstr(path, "/cuda_bf16.hpp");
 }
 
 static void describe(chk_site *site, const sim_frame *frame, const sim_instruction *i) {
@@ -125,7 +155,8 @@ static void describe(chk_site *site, const sim_frame *frame, const sim_instructi
     site->identity = module->ptx.is_debug || !count ? site->number : 0;
     for (size_t k = 0; k < count; k++) {
         const sim_place *p = places[k];
-        lines[k] = (chk_line){p->file, text_at(module, p), p->line, p->column};
+        lines[k] = (chk_line){p->file, chk_text_in_module(module, p), p->line, p->column};
+        site->is_widened |= site->order && widens_atomics(p->file);
         site->identity = sim_mix(site->identity + (uintptr_t)file_named(p->file),
                                  (uint64_t)p->line << 32 | p->column);
     }
@@ -136,19 +167,40 @@ static void describe(chk_site *site, const sim_frame *frame, const sim_instructi
     site->is_literal = module->ptx.is_debug && !site->is_in_header;
 }
 
+static void describe_access(chk_site *site, const sim_warp *w, const sim_frame *frame,
+                            const sim_instruction *i) {
+    const bool is_pair = i->type == PTX_F16X2 || i->type == PTX_BF16X2;
+    site->size = i->size;
+    site->element_size = ptx_types[i->type].size / (is_pair ? 2 : 1);
+    site->is_noncoherent = sim_has(i, MOD_nc) || chk_is(i, "ldu");
+    site->is_observer = i->access & SIM_READS && i->order && !is_dropped(frame, i);
+    if (site->is_observer) {
+        site->is_tested = is_used(site, CHK_IS_COMPARED);
+        site->waits = i->order != SIM_VOLATILE || is_used(site, CHK_ENDS_LOOP);
+    }
+    if (i->access != SIM_WRITES)
+        return;
+    site->accumulates = i->order == SIM_VOLATILE && chk_store_accumulates(frame->code, site->index);
+    site->is_in_loop = chk_kernel_path(w->block->launch->kernel)->swaps &&
+                       chk_loop_around(frame->code, site->index, site->index).last != CHK_NOWHERE;
+}
+
 chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instruction *i) {
     chk_path *path = path_of(w, frame);
-    chk_site **known = &path->sites[i - frame->code->instructions];
-    if (*known)
-        return *known;
-    *known = add_site(
-        (chk_site){0, i->access, i->order, i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope});
-    (*known)->is_observer = i->access & SIM_READS && i->order && !is_dropped(frame, i);
-    (*known)->is_in_loop = i->access == SIM_WRITES &&
-                           chk_kernel_path(w->block->launch->kernel)->swaps &&
-                           is_in_loop(frame->code, i);
-    describe(*known, frame, i);
-    return *known;
+    const uint32_t index = (uint32_t)(i - frame->code->instructions);
+    if (path->sites[index])
+        return path->sites[index];
+    chk_site *site =
+        add_site((chk_site){.access = i->access,
+                            .order = i->order,
+                            .scope = i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope,
+                            .path = path,
+                            .index = index});
+    path->sites[index] = site;
+    if (i->access)
+        describe_access(site, w, frame, i);
+    describe(site, frame, i);
+    return site;
 }
 
 chk_site *chk_copy_site(chk_host_call *host, uint8_t access, bool is_free) {

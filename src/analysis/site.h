@@ -19,6 +19,13 @@ typedef struct chk_trail {
     chk_line lines[CHK_TRAIL_LINES];
 } chk_trail;
 
+/* Whether a file, or a function apart from what is inlined in it, is the user's own. */
+bool chk_is_users_file(const char *name);
+bool chk_is_users_code(const sim_code *code);
+
+/* The text of a line, if its source came with the module and is no file; else NULL. */
+const char *chk_text_in_module(const sim_module *module, const sim_place *place);
+
 const chk_trail *chk_trail_of(const chk_line *lines, size_t count);
 
 /* A call by the host. Its lines are looked up only when a report needs them. */
@@ -45,10 +52,20 @@ typedef struct chk_site {
     bool is_observer;  /* a strong read whose value is used */
     bool is_in_loop;   /* known for the stores of a kernel that swaps */
     bool is_free;
-    uint64_t identity; /* the same for copies that the optimiser made of one instruction */
+    bool is_noncoherent; /* a load through the cache for read-only data */
+    bool is_widened;     /* a library's access to a whole word, in place of a narrower atomic */
+    bool is_tested;      /* an observer whose value is compared with something, as a flag's is */
+    bool waits; /* an observer that is a true atomic, or that a loop repeats until it changes */
+    bool accumulates;           /* a volatile store of a sum with what its address held */
+    uint8_t size, element_size; /* of a kernel's access; the second is less for a vector */
+    uint64_t identity;          /* the same for copies that the optimiser made of one instruction */
     const chk_trail *trail;
     chk_host_call *host; /* in place of a trail */
     struct chk_path *callees;
+
+    /* Where it is in the code. Use them only while its kernel runs. */
+    const struct chk_path *path;
+    uint32_t index;
 
     /* Each of these belongs to one analysis. */
     uint32_t last_stamp;
@@ -61,8 +78,11 @@ typedef struct chk_site {
 typedef struct chk_path {
     const sim_code *code;
     struct chk_path *parent, *sibling;
-    const char *kernel; /* its name, in a kernel's own path */
-    bool swaps;         /* of a kernel: it may come to a compare-and-swap */
+    const chk_site *call; /* in the parent */
+    const char *kernel;   /* its name, in a kernel's own path */
+
+    /* Of a kernel: it may come to a compare-and-swap; to any strong access; to a barrier. */
+    bool swaps, has_atomics, has_barriers;
     chk_site *sites[];
 } chk_path;
 

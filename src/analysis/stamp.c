@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { FIRST_ROOM = 1 << 14, FREE_ROOM = 1 << 21, CELLS_PER_STAMP = 64, SAMPLES = 63 };
+enum { SPARE = 64 }; /* kept for chk_seen_stamp, which may not collect */
 enum { MOST_ROOM = 1 << (32 - CHK_LANE_BITS) };
 
 chk_stamp *chk_stamps;
@@ -58,12 +59,7 @@ static void collect(void) {
     free(marks);
 }
 
-static uint32_t take(void) {
-    bool is_full = !first_unused && used >= room;
-    if (!chk_stamps || (is_full && room <= chk_cell_count / CELLS_PER_STAMP && room < MOST_ROOM))
-        grow();
-    else if (is_full)
-        collect();
+static uint32_t take_unused(void) {
     if (!first_unused)
         return used++;
     uint32_t taken = first_unused;
@@ -71,11 +67,29 @@ static uint32_t take(void) {
     return taken;
 }
 
+static uint32_t take(void) {
+    bool is_full = !first_unused && used + SPARE >= room;
+    if (!chk_stamps || (is_full && room <= chk_cell_count / CELLS_PER_STAMP && room < MOST_ROOM))
+        grow();
+    else if (is_full)
+        collect();
+    return take_unused();
+}
+
+uint32_t chk_seen_stamp(uint32_t stamp, chk_sight sight) {
+    if (!first_unused && used >= room)
+        return 0;
+    uint32_t copy = take_unused();
+    chk_stamps[copy] = chk_stamps[stamp];
+    chk_stamps[copy].sight = sight;
+    return copy;
+}
+
 uint32_t chk_stamp_for(chk_stamp wanted, uint64_t since) {
     uint32_t *latest = &chk_sites[wanted.site]->last_stamp;
     const chk_stamp *s = chk_stamps && *latest && *latest < used ? &chk_stamps[*latest] : NULL;
     if (s && s->site == wanted.site && s->group == wanted.group && s->part == wanted.part &&
-        s->time >= since)
+        s->time >= since && s->sight == CHK_UNSEEN)
         return *latest;
     *latest = take();
     chk_stamps[*latest] = wanted;

@@ -117,6 +117,7 @@ void chk_open_barrier(sim_block *block, int barrier, uint32_t waiting) {
                 take_views(&b->warps[k], SIM_ALL_LANES, &b->view);
         b->time = chk_tick();
         chk_drop_log(b);
+        chk_log_barrier(b);
     }
     if (b->arrived)
         clear_view(&b->arrived[barrier]);
@@ -140,6 +141,7 @@ static chk_clock *snapshot(const sim_warp *w, uint32_t lane) {
 
 void chk_fence(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     chk_block *b = chk_block_of(w);
+    chk_log_fence(w, i, mask);
     chk_warp_of(w)->time = chk_tick();
     b->work->fences_system |= i->scope == SIM_SYSTEM_SCOPE;
     SIM_EACH_LANE(lane, mask) {
@@ -154,6 +156,17 @@ void chk_fence(sim_warp *w, const sim_instruction *i, uint32_t mask) {
             chk_clock_set(&view->of[CHK_RELEASED + scope], known);
         chk_clock_set(&known, NULL);
     }
+}
+
+bool chk_has_seen_signal(const chk_block *b, const chk_warp *w, uint32_t lane, uint32_t cell) {
+    const chk_stamp *s = &chk_stamps[cell >> CHK_LANE_BITS];
+    uint32_t known = 0;
+    for (int k = CHK_PENDING; k < CHK_VIEWS; k++) {
+        known |= chk_clock_lanes(b->view.of[k], s->group, s->part, s->time);
+        if (w->viewing >> lane & 1)
+            known |= chk_clock_lanes(w->views[lane].of[k], s->group, s->part, s->time);
+    }
+    return known >> cell % SIM_LANES & 1;
 }
 
 /* What another launch published is of no more use if that launch comes before this one. If it does
@@ -221,6 +234,7 @@ void chk_communicate(sim_warp *w, const chk_site *site, const sim_access *a,
     chk_block *b = chk_block_of(w);
     chk_warp *own = chk_warp_of(w);
     own->polled = i->result_count ? site : own->polled;
+    chk_log_atomic(w, site, a, piece->mask);
     if (i->order >= SIM_RELEASE)
         own->time = chk_tick(), b->work->fences_system |= i->scope == SIM_SYSTEM_SCOPE;
     else if (!own->viewing && !b->view.of[CHK_RELEASED] && !b->flags.list && !device_flags.list)

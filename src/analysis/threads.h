@@ -2,7 +2,9 @@
 #ifndef GS_ANALYSIS_THREADS_H
 #define GS_ANALYSIS_THREADS_H
 
-#include "analysis/shadow.h"
+#include "analysis/signals.h"
+#include "analysis/skipped.h"
+#include "analysis/unset.h"
 
 /* What a thread knows; what it knew at its latest fence, which an atomic write publishes; and what
  * its atomic reads have picked up, which its next fence makes known. The last two come by scope. */
@@ -26,9 +28,12 @@ typedef struct chk_warp {
     uint32_t viewing; /* the lanes with a view of their own, beyond the block's */
     chk_view *views;
     const chk_site *polled; /* its latest strong read */
+    chk_recent *recent;     /* made at its first access, if the kernel has barriers */
+    chk_unset unset;
 
     /* taint.c */
     uint32_t unswapped; /* the lanes that have had no compare-and-swap since their last load */
+    uint32_t misled;    /* the lanes that have used an undefined value, which has been reported */
     uint32_t local_rows;
     struct chk_row *local;
 } chk_warp;
@@ -41,7 +46,14 @@ typedef struct chk_arrival {
 
 /* What the blocks of a launch share. It is made when the first one begins. */
 typedef struct chk_launch {
+    const chk_path *path; /* the kernel's own */
+    chk_signals signals;
     const chk_trail *held_up[2]; /* waiting.c: the keys of the finding on the order of blocks */
+    bool has_mismatched_barriers;
+
+    /* skipped.c: some threads of a cooperative launch whose blocks have ended. */
+    chk_ended ended[CHK_ENDED_THREADS];
+    uint32_t ended_count;
 } chk_launch;
 
 typedef struct chk_block {
@@ -82,6 +94,10 @@ void chk_open_barrier(sim_block *block, int barrier, uint32_t waiting);
 /* For a strong access, once it has been checked. */
 void chk_communicate(sim_warp *w, const chk_site *site, const sim_access *a,
                      const sim_piece *piece);
+
+/* Whether a thread would know of an access if it now made a fence: whether it has seen a flag that
+ * was set, with a fence, after that access. */
+bool chk_has_seen_signal(const chk_block *b, const chk_warp *w, uint32_t lane, uint32_t cell);
 void chk_drop_views(chk_block *block);
 void chk_forget_flags(void);
 

@@ -134,10 +134,14 @@ void chk_trace_touch(sim_warp *w, uint32_t lane, const sim_region *region, uint6
     chk_memory *m = chk_memory_of(w, region);
     if (is_write && m)
         chk_define(m, address, size);
+    if (is_write && region->space == PTX_LOCAL)
+        chk_unset_written(w, lane, address, size);
     for (size_t k = 0; is_write && region->space == PTX_LOCAL && k < size; k++)
         chk_set_local_taint(w, lane, address + k, 1, (chk_taint){0});
     if (is_write || size > 8 || !i->call->callee || strcmp(i->call->callee->name, "vprintf") != 0)
         return;
+    if (region->space == PTX_LOCAL)
+        chk_unset_printed(w, lane, address, (unsigned)size);
     chk_site *site = chk_site_at(w, w->frame, i);
     chk_taint taint = m ? fetch(w, site, m, region, lane, address, (unsigned)size)
                       : region->space == PTX_LOCAL

@@ -3,9 +3,6 @@
 
 enum { SHOWN_STATES = 8 };
 
-/* These keep apart the findings that could have the same lines. */
-enum { STUCK = 1, HELD_UP };
-
 /* Barriers with a number or a count of threads are meant to be reached from different places. */
 void chk_check_arrival(sim_warp *w, int barrier) {
     chk_block *b = chk_block_of(w);
@@ -18,6 +15,7 @@ void chk_check_arrival(sim_warp *w, int barrier) {
             b->arrival = own;
         if (b->arrival.site->identity == own.site->identity)
             continue;
+        b->work->inside->has_mismatched_barriers = true;
         chk_finding *f = chk_count("barrier", b->arrival.site->trail, own.site->trail, 0,
                                    (uint64_t)__builtin_popcount(g->mask));
         if (!chk_is_new(f))
@@ -118,7 +116,8 @@ static void cite_states(chk_finding *f, const states *all) {
 
 static void report_states(const states *all, const char *kind, const char *kernel,
                           const char *message, const char *hint) {
-    chk_finding *f = chk_count(kind, all->list[0].trail, all->list[all->count - 1].trail, STUCK, 1);
+    chk_finding *f =
+        chk_count(kind, all->list[0].trail, all->list[all->count - 1].trail, CHK_STUCK, 1);
     if (!chk_is_new(f))
         return;
     cite_states(f, all);
@@ -140,7 +139,7 @@ void chk_note_held_up(const sim_block *block) {
     const chk_trail **keys = work->inside->held_up;
     keys[0] = all.list[0].trail;
     keys[1] = all.list[all.count - 1].trail;
-    chk_finding *f = chk_count("deadlock", keys[0], keys[1], HELD_UP, 0);
+    chk_finding *f = chk_count("deadlock", keys[0], keys[1], CHK_HELD_UP, 0);
     if (!chk_is_new(f))
         return;
     cite_states(f, &all);
@@ -159,8 +158,24 @@ void chk_confirm_held_up(const sim_block *block) {
     const bool was_held_up = block->number >= launch->block_count - launch->started_before_turn;
     if (!keys[0] || !was_held_up || block->alive || !launch->waits_for_unstarted)
         return;
-    chk_count("deadlock", keys[0], keys[1], HELD_UP, 1);
+    chk_count("deadlock", keys[0], keys[1], CHK_HELD_UP, 1);
     keys[0] = NULL;
+}
+
+static const char *deadlock_advice(const sim_launch *launch, unsigned waits) {
+    if (waits & 1U << SIM_READY) {
+        if (launch->started < launch->block_count)
+            return "wait only for blocks that have started: for a barrier across the grid, use a "
+                   "cooperative launch of no more blocks than the device holds, or two launches. "
+                   "Release a lock on every path";
+        if (launch->config.is_cooperative && launch->finished)
+            return "some blocks have ended; every block must come to each barrier of the grid";
+        return "release a lock on every path, take several locks in one order, and see that some "
+               "thread sets each flag that is waited for";
+    }
+    if (waits & 1U << SIM_AT_COLLECTIVE)
+        return "every lane that a mask names must make the same call";
+    return "each barrier must be reached by as many threads as it waits for";
 }
 
 void chk_report_stuck(const sim_block *block, const char *what) {
@@ -178,6 +193,6 @@ void chk_report_stuck(const sim_block *block, const char *what) {
             "take the call out of the branch, or give it the mask of the lanes that make it");
     report_states(&all, "deadlock", kernel,
                   chk_format("%s; the launch was abandoned", colon ? colon + 2 : what),
-                  spins ? "release a lock on every path, and wait only for blocks that have started"
-                        : "each barrier must be reached by as many threads as it waits for");
+                  deadlock_advice(block->launch, all.waits));
+    chk_check_skips_when_stuck(block);
 }

@@ -8,7 +8,7 @@ enum { ARRAY = 1, PARAMETER = 5, POINTER = 15, REFERENCE = 16, INLINED = 29, VAR
 enum { MEMBER_POINTER = 31, TEMPORARY_REFERENCE = 66 };
 enum { FUNCTION = 46, IS_EXTERNAL = 63, EXTERNAL_NAME = 0x2007 };
 enum { LOCATION = 2, NAME = 3, BYTE_SIZE = 11, LOW_PC = 17, HIGH_PC = 18, UPPER_BOUND = 47 };
-enum { ENCODING = 62 };
+enum { DECLARING_FILE = 58, ENCODING = 62 };
 enum { ORIGIN = 49, COUNT = 55, TYPE = 73, CALL_COLUMN = 87, CALL_FILE = 88, CALL_LINE = 89 };
 enum { ADDRESS_OPERATION = 3, PLUS_OPERATION = 35, ATTRIBUTES = CALL_LINE + 1, MAX_DEPTH = 1024 };
 
@@ -162,6 +162,8 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
             v->element_size = sizeof(uint64_t);
         else if (!points)
             v->element_size = e.values[BYTE_SIZE], v->kind = "??ucfiiuu"[e.values[ENCODING] % 9];
+        if (v->element_size && !is_pointer)
+            v->type_file = (uint32_t)e.values[DECLARING_FILE];
         is_pointer |= points && !v->rank;
         type = e.tag == MEMBER_POINTER ? 0 : e.values[TYPE];
     }
@@ -180,7 +182,8 @@ static void declare(reader *r, entry e, const char *symbol, uint64_t offset) {
     if (e.values[ORIGIN])
         e = entry_at(r, e.values[ORIGIN], &(cursor){0});
     *v = (ptx_declared){string_at(r->arena, e.name), offset,
-                        .next = gs_dict_get(&r->debug->declared, symbol)};
+                        .next = gs_dict_get(&r->debug->declared, symbol),
+                        .file = (uint32_t)e.values[DECLARING_FILE]};
     measure(r, e.values[TYPE], v);
     gs_dict_set(&r->debug->declared, symbol, strlen(symbol), 0, v);
 }

@@ -16,6 +16,7 @@ typedef struct ptx_declared {
         passed_rank; /* of a pointer: that many extents, then strides, are the next parameters */
     char kind;       /* of an element: 'f', 'i', 'u' or 'c'; or anything else if unknown */
     const struct ptx_declared *next; /* in the same symbol */
+    uint32_t file, type_file;        /* that declare it, and the struct of its elements; or 0 */
 } ptx_declared;
 
 /* The code of an inlined call lies between two labels. */

@@ -72,6 +72,21 @@ static void absorb(report *r, gs_finding *to, const gs_finding *from) {
     }
 }
 
+/* The finding of higher rank gives the message, the help and the first lines. An error is never
+ * described by a warning. Each gs_finding here is the start of a report_finding. */
+static void join(report *r, gs_finding *shown, report_finding *added) {
+    report_finding *kept = (report_finding *)shown;
+    if (added->rank <= kept->rank || is_error(&added->finding) != is_error(shown)) {
+        absorb(r, shown, &added->finding);
+        return;
+    }
+    const gs_finding lesser = *shown;
+    *shown = added->finding;
+    shown->next = lesser.next;
+    kept->rank = added->rank;
+    absorb(r, shown, &lesser);
+}
+
 /* One missing barrier sets several pairs of lines racing, so races on one variable that share a
  * line count as one. */
 static gs_finding *find_or_add(report *r, gs_dict *known, gs_finding *f) {
@@ -119,7 +134,7 @@ gs_status report_judge(report *r) {
             } else if (report_is_suppressed(r, f)) {
                 out->suppressed += !find_or_add(r, &suppressed, f);
             } else if ((same = find_or_add(r, &shown, f))) {
-                absorb(r, same, f);
+                join(r, same, each);
             } else {
                 *last = f, last = &f->next;
                 ++*(errors ? &out->errors : &out->warnings);

@@ -5,6 +5,8 @@
 #include "ptx/debug.h"
 #include "sim/model.h"
 
+#include <string.h>
+
 /* The generic address at which a space starts. */
 static inline uint64_t sim_window(ptx_space space) {
     return space == PTX_SHARED  ? SIM_SHARED_WINDOW
@@ -21,7 +23,7 @@ static inline uint64_t sim_window(ptx_space space) {
     X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu)      \
     X(num) X(nan) X(finite) X(infinite) X(number) X(notanumber) X(normal) X(subnormal)             \
     X(and) X(or) X(xor) X(add) X(min) X(max) X(inc) X(dec) X(exch) X(cas) X(popc)                  \
-    X(global) X(const) X(shared) X(local) X(param) X(to) X(v2) X(v4)                               \
+    X(global) X(const) X(shared) X(local) X(param) X(to) X(v2) X(v4) X(nc)                         \
     X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc)                                  \
     X(cta) X(cluster) X(gpu) X(gl) X(sys)                                                          \
     X(l) X(clamp) X(shiftamt) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16)                           \
@@ -102,6 +104,11 @@ typedef struct sim_variable {
     const ptx_declared *declared; /* of a shared one, if -G describes it */
 } sim_variable;
 
+/* The compiler joins a function's local variables into one, its "depot". */
+static inline bool sim_is_depot(const char *name) {
+    return strncmp(name, "__local_depot", strlen("__local_depot")) == 0;
+}
+
 /* A local variable of the source. Pointers to it carry its tag above their other bits. */
 typedef struct sim_object {
     uint32_t address, size, tag;
@@ -171,6 +178,7 @@ struct sim_code {
     uint32_t result_count, parameter_count, variable_count;
     sim_object *objects; /* within those variables */
     uint32_t object_count;
+    void *observed; /* the observer's own */
 };
 
 /* Shared variable k lies in the middle of slot k, at an address that keeps its bank, so that an

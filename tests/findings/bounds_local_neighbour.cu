@@ -4,9 +4,9 @@
 
 __global__ void descend(const int *depth, int *out) {
 #ifdef FIXED
-    int stack[24];
+    int stack[24] = {};
 #else
-    int stack[8];
+    int stack[8] = {};
 #endif
     int counts[100], t = threadIdx.x;
     for (int k = 0; k < 100; k++)

@@ -16,7 +16,7 @@ static ptx_operand *offset_taken(const ptx_instruction *text) {
 
 static const ptx_variable *find_depot(const ptx_body *body) {
     const ptx_variable *v = body->variables;
-    while (v && !(v->space == PTX_LOCAL && strncmp(v->name, "__local_depot", 13) == 0))
+    while (v && !(v->space == PTX_LOCAL && sim_is_depot(v->name)))
         v = v->next;
     return v && v->size <= SIM_STACK_BYTES ? v : NULL;
 }

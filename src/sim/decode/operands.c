@@ -162,9 +162,11 @@ static void add_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *te
 }
 
 /* An access straight to a variable on the stack or among the kernel's parameters has no address
- * operand, provided that it stays within the variable. */
+ * operand, provided that it stays within the variable. Observers may miss such an access, so one to
+ * the source's own local variables is never made so. */
 static bool is_direct(const sim_instruction *i, const ptx_operand *base, ptx_space space) {
-    if (base->kind != PTX_VARIABLE || (space != PTX_LOCAL && space != PTX_PARAM))
+    if (base->kind != PTX_VARIABLE || (space != PTX_LOCAL && space != PTX_PARAM) ||
+        sim_is_depot(base->variable->name))
         return false;
     uint64_t size = base->variable->size;
     return (i->access == SIM_READS || i->access == SIM_WRITES) &&

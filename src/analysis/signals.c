@@ -1,0 +1,162 @@
+#include "analysis/signals.h"
+
+#include "analysis/threads.h"
+
+enum { RING = 1 << 16, MOST_FLAGS_TRIED = 32 };
+
+typedef enum signal_kind { ATOMIC, FENCE, BARRIER } signal_kind;
+
+typedef struct chk_signal {
+    uint64_t time, address;
+    const chk_site *site; /* of an atomic access, like the address */
+    uint32_t group, lanes;
+    uint8_t kind, part, order, scope;
+} chk_signal;
+
+static void add(const chk_block *b, chk_signal signal) {
+    chk_signals *all = &b->work->inside->signals;
+    if (all->count < RING)
+        all->ring = chk_grow(all->ring, all->count, sizeof signal);
+    signal.time = chk_tick();
+    signal.group = b->group;
+    all->ring[all->count++ % RING] = signal;
+}
+
+void chk_log_atomic(const sim_warp *w, const chk_site *site, const sim_access *a, uint32_t mask) {
+    while (mask) {
+        const uint64_t address = a->addresses[__builtin_ctz(mask)];
+        uint32_t lanes = 0;
+        SIM_EACH_LANE(lane, mask) {
+            if (a->addresses[lane] != address)
+                break;
+            lanes |= 1U << lane;
+        }
+        mask &= ~lanes;
+        add(chk_block_of(w), (chk_signal){.kind = ATOMIC,
+                                          .address = address,
+                                          .site = site,
+                                          .lanes = lanes,
+                                          .part = (uint8_t)(w->index + 1),
+                                          .order = site->order,
+                                          .scope = site->scope});
+    }
+}
+
+void chk_log_fence(const sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    add(chk_block_of(w), (chk_signal){.kind = FENCE,
+                                      .lanes = mask,
+                                      .part = (uint8_t)(w->index + 1),
+                                      .order = i->order,
+                                      .scope = i->scope});
+}
+
+void chk_log_barrier(const chk_block *b) {
+    if (b->work->inside->path->has_atomics)
+        add(b, (chk_signal){.kind = BARRIER});
+}
+
+static const chk_signal *signal_at(const chk_signals *all, uint64_t number) {
+    return &all->ring[number % RING];
+}
+
+static uint64_t oldest(const chk_signals *all) {
+    return all->count > RING ? all->count - RING : 0;
+}
+
+/* One side of the race, as the list is read away from its access: forward in time for the writer,
+ * and back for the reader. */
+typedef struct side {
+    const chk_stamp *stamp;
+    uint32_t lane;
+    sim_order order;    /* what its fence must do: release, or acquire */
+    sim_scope needed;   /* for that to reach the other side */
+    bool has_met_block; /* a barrier has been passed, so any thread of the block may act for it */
+    sim_scope fenced;   /* the widest such fence so far */
+    sim_scope block_fenced; /* the same, by any thread of its block */
+} side;
+
+static bool acts_for(const side *s, const chk_signal *signal) {
+    return s->has_met_block || (signal->part == s->stamp->part && signal->lanes >> s->lane & 1);
+}
+
+static sim_scope widened(sim_scope scope, const side *s, const chk_signal *signal) {
+    const bool has_order = signal->order == s->order || signal->order >= SIM_ACQ_REL;
+    return has_order && signal->scope > scope ? signal->scope : scope;
+}
+
+static void pass(side *s, const chk_signal *signal) {
+    s->has_met_block |= signal->kind == BARRIER;
+    if (signal->kind != FENCE)
+        return;
+    s->block_fenced = widened(s->block_fenced, s, signal);
+    if (acts_for(s, signal))
+        s->fenced = widened(s->fenced, s, signal);
+}
+
+/* Whether an atomic access in the side's block could be its use of the flag. One by a thread that
+ * is not ordered with it could be if that is fenced, since the fence shows the intent. */
+static bool could_be_flag(const side *s, const chk_signal *use, chk_lack *lack) {
+    if (!acts_for(s, use)) {
+        *lack = CHK_LACKS_BARRIER;
+        return s->needed == SIM_GPU_SCOPE && widened(s->block_fenced, s, use) >= s->needed;
+    }
+    const sim_scope scope = widened(s->fenced, s, use);
+    if (scope >= s->needed)
+        *lack = CHK_LACKS_NOTHING;
+    else
+        *lack = scope ? CHK_LACKS_SCOPE : CHK_LACKS_FENCE;
+    return true;
+}
+
+/* Looks for the writer's latest write to the flag, up to the reader's read of it. */
+static bool find_writer(const chk_signals *all, side writer, uint64_t read, chk_handover *found) {
+    const uint64_t flag = signal_at(all, read)->address;
+    found->sets = NULL;
+    for (uint64_t k = oldest(all); k <= read; k++) {
+        const chk_signal *signal = signal_at(all, k);
+        if (signal->group != writer.stamp->group || signal->time <= writer.stamp->time)
+            continue;
+        pass(&writer, signal);
+        chk_lack lack;
+        if (signal->kind != ATOMIC || signal->address != flag ||
+            !(signal->site->access & SIM_WRITES) || !could_be_flag(&writer, signal, &lack))
+            continue;
+        if (found->sets && lack == CHK_LACKS_BARRIER)
+            continue;
+        found->sets = signal->site;
+        found->writer = lack;
+    }
+    return found->sets != NULL;
+}
+
+static side side_of(uint32_t cell, sim_order order) {
+    return (side){
+        .stamp = &chk_stamps[cell >> CHK_LANE_BITS], .lane = cell % SIM_LANES, .order = order};
+}
+
+bool chk_find_handover(const chk_signals *all, uint32_t earlier_cell, uint32_t later_cell,
+                       uint64_t address, chk_handover *found) {
+    side writer = side_of(earlier_cell, SIM_RELEASE);
+    side reader = side_of(later_cell, SIM_ACQUIRE);
+    writer.needed = writer.stamp->group == reader.stamp->group ? SIM_BLOCK_SCOPE : SIM_GPU_SCOPE;
+    reader.needed = writer.needed;
+    /* A fence of the writer's may be among what the list has dropped. */
+    if (oldest(all) && signal_at(all, oldest(all))->time > writer.stamp->time)
+        return false;
+    int tried = 0;
+    for (uint64_t k = all->count; k-- > oldest(all) && tried < MOST_FLAGS_TRIED;) {
+        const chk_signal *signal = signal_at(all, k);
+        if (signal->group != reader.stamp->group)
+            continue;
+        pass(&reader, signal);
+        if (signal->kind != ATOMIC || !signal->site->is_tested ||
+            address - signal->address < signal->site->size ||
+            !could_be_flag(&reader, signal, &found->reader))
+            continue;
+        tried++;
+        found->sees = signal->site;
+        if (find_writer(all, writer, k, found))
+            return found->writer || found->reader;
+    }
+    return false;
+}
