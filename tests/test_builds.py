@@ -166,6 +166,19 @@ def test_a_program_from_the_real_nvcc(tmp_path, runtime):
     )
 
 
+def test_reverse_reaches_the_program_and_chooses_the_simulator():
+    words = (
+        "--reverse",
+        "--seed=3",
+        "--",
+        "printenv",
+        "GRIDSTRIDE_SIM_REVERSE",
+        "GRIDSTRIDE_SIM_SEED",
+    )
+    for verb in ("run", "check", "profile"):
+        assert gridstride(verb, *words, GRIDSTRIDE_DEVICE="cuda").stdout == "1\n3\n"
+
+
 def test_a_timeout_ends_every_process(tmp_path):
     done = simulate(
         "--timeout=0.2", "--", "sh", "-c", "(sleep 3; touch late) & sleep 30", cwd=tmp_path

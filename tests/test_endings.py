@@ -146,6 +146,12 @@ def test_a_report_that_cannot_be_written_fails_the_other(tmp_path):
     assert '"report-not-written"' in (tmp_path / "a.json").read_text()
 
 
+def test_a_check_with_its_own_streams_closed(tmp_path):
+    line = '"$0" check -- sh -c "$m sound; $m $1; true" <&- 2>&-'
+    for step, status in (("sound", 0), ("abort", 1)):
+        assert run("sh", "-c", line, BUILD / "gridstride", step, m=program()).returncode == status
+
+
 def test_a_profile_fails_too(tmp_path):
     done = gridstride("profile", "--", "sh", "-c", "$m sound; $m abort; true", m=program())
     assert done.returncode == 1 and "abort) crashed or was killed" in done.stderr

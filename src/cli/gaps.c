@@ -48,7 +48,7 @@ static bool is_accounted_for(const cli_ending *ending, pid_t id) {
 
 static void add_entry(const cli_ending *ending, const report_entry *entry, report *r) {
     const char *name = name_of(r, entry->process, entry->command);
-    switch (entry->kind) {
+    switch (atomic_load(&entry->kind)) {
     case REPORT_ENTRY_RUNNING:
         if (!is_accounted_for(ending, entry->process))
             report_add_gap(r, "crashed",

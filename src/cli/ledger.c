@@ -21,10 +21,20 @@ static int reserve(int file) {
     return error;
 }
 
+/* If the standard error is closed, the file must not take its number and receive our messages. */
+static int create(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0 || file > STDERR_FILENO)
+        return file;
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+    return moved;
+}
+
 gs_status cli_ledger_open(cli_ledger *ledger, const char *folder) {
     char path[PATH_MAX + sizeof REPORT_LEDGER_FILE];
     snprintf(path, sizeof path, "%s/" REPORT_LEDGER_FILE, folder);
-    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int file = create(path);
     int error = file < 0 ? errno : reserve(file);
     if (!error) {
         report_ledger *table =

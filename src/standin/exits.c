@@ -100,6 +100,7 @@ GS_API int execvp(const char *name, char *const arguments[]) {
     return execvpe(name, arguments, environ);
 }
 
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): each caller has started the list
 /* For the forms whose arguments are a list that ends with NULL. execle has the environment next. */
 static int exec_list(exec_function *exec, const char *program, const char *first, va_list rest,
                      bool has_environment) {
@@ -116,6 +117,7 @@ static int exec_list(exec_function *exec, const char *program, const char *first
         arguments[k] = va_arg(rest, char *);
     return exec(program, arguments, has_environment ? va_arg(rest, char **) : environ);
 }
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
 
 GS_API int execl(const char *path, const char *first, ...) {
     va_list rest;
