@@ -25,6 +25,8 @@ CASES = {
     "in CPLUS_INCLUDE_PATH": ("#include <v.h>", {"b/v.h": OLD}, "CPLUS_INCLUDE_PATH=a:b", "a/v.h"),
     "before the system's": ("#include <ar.h>\n#ifndef VALUE\n" + OLD + "#endif", {}, "-I a",
                             "a/ar.h"),
+    "for the system's own": ("#include <errno.h>\n#ifndef VALUE\n" + OLD + "#endif", {}, "-I a",
+                             "a/linux/errno.h"),
     "named by a macro": ("#include <x/w.h>", {"a/v.h": OLD, "b/x/w.h":
                          "#define TEXT(name) #name\n#include TEXT(v.h)"}, "-I a -I b", "b/x/v.h"),
     "for -include": ("", {"b/v.h": OLD}, "-I b --nvcc-flags=--pre-include=v.h", "v.h"),

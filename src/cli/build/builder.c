@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction before[GS_LENGTH(signals)];
@@ -62,6 +63,15 @@ const char *cli_scratch_path(cli_builder *b, const char *suffix) {
     return gs_format(&b->arena, "%s/%d%s", b->scratch, ++b->scratch_count, suffix);
 }
 
+/* The compiler gets a moment to remove its own files. cli_builder_close kills what is left. */
+static gs_status interrupt(cli_builder *b, pid_t compiler) {
+    enum { PAUSES = 100, PAUSE_MICROSECONDS = 10000 };
+    cli_descendants_signal(&b->descendants, caught);
+    for (int k = 0; k < PAUSES && waitpid(compiler, NULL, WNOHANG) == 0; k++)
+        usleep(PAUSE_MICROSECONDS);
+    return gs_fail(GS_ERROR_IO, "interrupted");
+}
+
 gs_status cli_execute(cli_builder *b, const gs_strings *command) {
     pid_t child;
     int status = 0;
@@ -69,8 +79,10 @@ gs_status cli_execute(cli_builder *b, const gs_strings *command) {
     if (caught)
         return gs_fail(GS_ERROR_IO, "interrupted");
     GS_TRY(gs_command_start(command->items, b->log, &child));
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        cli_descendants_signal(&b->descendants, caught);
+    while (!caught && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (caught)
+        return interrupt(b, child);
     if (WIFSIGNALED(status))
         return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d", WTERMSIG(status));
     b->exit_status = WEXITSTATUS(status);

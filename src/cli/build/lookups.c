@@ -12,6 +12,7 @@
 
 #include "base/dict.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -27,9 +28,11 @@ typedef struct name_set {
 
 typedef struct search {
     gs_arena *arena;
+    char toolkit_headers[PATH_MAX];
     gs_dict presences;      /* of the paths seen so far */
     name_set places;        /* the result */
-    name_set names;         /* to try in the compiler's folders */
+    name_set own_names;     /* that the user's files and options have in quotes or brackets */
+    name_set other_names;   /* that the system's and the toolkit's have */
     name_set tails;         /* of the paths that were read: a macro may have made any of them */
     name_set loose_names;   /* from the user's #if and #define lines: any file may use them */
     name_set own_folders;   /* of the user's files */
@@ -119,7 +122,7 @@ static void read_directives(search *s, const char *text, const char *folder) {
         end = end_of_directive(c);
         find_names(s->arena, word, end, &found);
         for (size_t k = 0; k < found.count; k++) {
-            add_name(&s->names, found.items[k]);
+            add_name(folder ? &s->own_names : &s->other_names, found.items[k]);
             if (folder && is_include)
                 try_name(s, folder, found.items[k]);
             else if (folder)
@@ -130,11 +133,17 @@ static void read_directives(search *s, const char *text, const char *folder) {
     }
 }
 
-static bool is_users_file(const cli_builder *b, const char *path) {
-    const char *const theirs[] = {"/usr/include/", "/usr/lib/", b->toolkit.likeness};
-    for (size_t k = 0; k < GS_LENGTH(theirs); k++)
-        if (strncmp(path, theirs[k], strlen(theirs[k])) == 0)
+/* Whether a file or a folder lies outside the system's and the toolkit's headers. */
+static bool is_users(const search *s, const char *path) {
+    const char *const theirs[] = {"/usr/include", "/usr/lib", s->toolkit_headers};
+    char real[PATH_MAX];
+    if (!realpath(path, real))
+        return true;
+    for (size_t k = 0; k < GS_LENGTH(theirs); k++) {
+        size_t length = strlen(theirs[k]);
+        if (strncmp(real, theirs[k], length) == 0 && (real[length] == '/' || !real[length]))
             return false;
+    }
     return true;
 }
 
@@ -142,8 +151,8 @@ static const char *folder_of(gs_arena *arena, const char *path) {
     return gs_format(arena, "%.*s.", (int)(cli_base_name(path) - path), path);
 }
 
-static gs_status read_file(search *s, const cli_builder *b, const char *path) {
-    const char *folder = is_users_file(b, path) ? folder_of(s->arena, path) : NULL;
+static gs_status read_file(search *s, const char *path) {
+    const char *folder = is_users(s, path) ? folder_of(s->arena, path) : NULL;
     gs_arena scratch = {0};
     char *text;
     gs_status status = gs_file_read(&scratch, path, MAX_FILE_BYTES, &text, &(size_t){0});
@@ -197,24 +206,33 @@ gs_status cli_list_lookups(cli_builder *b, const cli_job *job, gs_blob files, gs
     search s = {.arena = arena,
                 .presences = {arena},
                 .places = empty_set(arena),
-                .names = empty_set(arena),
+                .own_names = empty_set(arena),
+                .other_names = empty_set(arena),
                 .tails = empty_set(arena),
                 .loose_names = empty_set(arena),
                 .own_folders = empty_set(arena),
                 .macro_folders = empty_set(arena)};
     name_set folders = empty_set(arena);
     gs_strings defined = {arena};
+    gs_strings users_folders = {arena};
     gs_text list = {arena};
+    if (!realpath(b->toolkit.headers, s.toolkit_headers))
+        return gs_fail(GS_ERROR_IO, "cannot find %s", b->toolkit.headers);
     GS_TRY(list_folders(b, job, &folders));
     for (const char *path = files.data; path < files.data + files.size; path += strlen(path) + 1)
-        GS_TRY(read_file(&s, b, path));
+        GS_TRY(read_file(&s, path));
     for (size_t k = 0; k < job->options.count; k++) /* as in -DCONFIG=<mine.h> */
         find_names(arena, job->options.items[k], strchr(job->options.items[k], '\0'), &defined);
     for (size_t k = 0; k < defined.count; k++)
-        add_name(&s.names, defined.items[k]);
+        add_name(&s.own_names, defined.items[k]);
 
-    try_all(&s, &folders.list, &s.names);
-    try_all(&s, &folders.list, &s.tails);
+    /* The system's and the toolkit's headers are not expected to start hiding one another. */
+    for (size_t k = 0; k < folders.list.count; k++)
+        if (is_users(&s, folders.list.items[k]))
+            gs_strings_add(&users_folders, folders.list.items[k]);
+    try_all(&s, &folders.list, &s.own_names);
+    try_all(&s, &users_folders, &s.other_names);
+    try_all(&s, &users_folders, &s.tails);
     try_all(&s, &s.own_folders.list, &s.loose_names);
     try_all(&s, &s.macro_folders.list, &s.tails);
     for (size_t k = 0; k < s.places.list.count; k++)
