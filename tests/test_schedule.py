@@ -39,7 +39,7 @@ def test_reverse_shows_a_race_that_the_first_holder_of_a_lock_hides():
     assert finding["kind"] == "race" and marked(SCHEDULE, "// unfenced") <= cited(finding, SCHEDULE)
 
 
-@pytest.mark.parametrize("options", [[], ["--optimize"], ["--seed", 3]], ids=str)
+@pytest.mark.parametrize("options", [[], ["--seed", 3], ["--optimize"]][: 2 + FULL], ids=str)
 @pytest.mark.parametrize("blocks", [17, 100])
 def test_a_kernel_that_needs_its_blocks_in_order_finishes_with_a_warning(blocks, options):
     done = reversed_check("chain", blocks, *options)

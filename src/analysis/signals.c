@@ -2,7 +2,7 @@
 
 #include "analysis/threads.h"
 
-enum { RING = 1 << 16, MOST_FLAGS_TRIED = 32 };
+enum { RING = 1 << 16, MOST_FLAGS_TRIED = 32, MOST_COUNTERS = 4 };
 
 typedef enum signal_kind { ATOMIC, FENCE, BARRIER } signal_kind;
 
@@ -22,8 +22,11 @@ static void add(const chk_block *b, chk_signal signal) {
     all->ring[all->count++ % RING] = signal;
 }
 
+/* Sums that a warp scatters, and never looks at, are a histogram's and no flags. They would only
+ * slow the checks down and fill the list, so just the first few are kept. */
 void chk_log_atomic(const sim_warp *w, const chk_site *site, const sim_access *a, uint32_t mask) {
-    while (mask) {
+    const bool only_counts = !site->is_tested && sim_has(a->instruction, MOD_add);
+    for (int room = only_counts ? MOST_COUNTERS : SIM_LANES; mask && room; room--) {
         const uint64_t address = a->addresses[__builtin_ctz(mask)];
         uint32_t lanes = 0;
         SIM_EACH_LANE(lane, mask) {
