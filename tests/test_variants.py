@@ -20,8 +20,8 @@ WAYS = {
     "shuffled": ["--seed", 7],
 }
 
-# In another order, every block but the first may find a larger value there already, and not write.
-NEEDS_ORDER = {"volatile_maximum"}
+# In another order, only the first block may write; or the reader may go before the flag is seen.
+NEEDS_ORDER = {"volatile_maximum", "only_one_thread_waits"}
 
 
 @pytest.fixture(scope="module")

@@ -45,8 +45,9 @@ static const char *advice_on_order(const chk_site *a, const chk_site *b, const c
         return "give each thread an element of its own, let only one thread write, or use an "
                "atomic such as atomicAdd";
     if (a->trail == b->trail && is_in_block)
-        return "read into a variable, call __syncthreads(), and then write. To update one element "
-               "from many threads, use an atomic";
+        return "to update one element from many threads, use an atomic such as atomicAdd. To use "
+               "another thread's element, read it into a variable, call __syncthreads(), and then "
+               "write";
     if (distance == CHK_SAME_WARP)
         return "the threads of a warp do not move in step; put __syncwarp() or __syncthreads() "
                "between the two. To update one element from many threads, use an atomic";

@@ -2,7 +2,8 @@
 
 #include "analysis/threads.h"
 
-enum { RING = 1 << 16, MOST_FLAGS_TRIED = 32, MOST_COUNTERS = 4 };
+/* The first HEAD signals stay, since a byte's history often keeps the first block's access. */
+enum { RING = 1 << 16, HEAD = 1 << 13, MOST_FLAGS_TRIED = 32, MOST_COUNTERS = 4 };
 
 typedef enum signal_kind { ATOMIC, FENCE, BARRIER } signal_kind;
 
@@ -13,13 +14,17 @@ typedef struct chk_signal {
     uint8_t kind, part, order, scope;
 } chk_signal;
 
+static uint64_t place_of(uint64_t number) {
+    return number < HEAD ? number : HEAD + (number - HEAD) % (RING - HEAD);
+}
+
 static void add(const chk_block *b, chk_signal signal) {
     chk_signals *all = &b->work->inside->signals;
     if (all->count < RING)
         all->ring = chk_grow(all->ring, all->count, sizeof signal);
     signal.time = chk_tick();
     signal.group = b->group;
-    all->ring[all->count++ % RING] = signal;
+    all->ring[place_of(all->count++)] = signal;
 }
 
 /* Sums that a warp scatters, and never looks at, are a histogram's and no flags. They would only
@@ -59,11 +64,12 @@ void chk_log_barrier(const chk_block *b) {
 }
 
 static const chk_signal *signal_at(const chk_signals *all, uint64_t number) {
-    return &all->ring[number % RING];
+    return &all->ring[place_of(number)];
 }
 
+/* The first of the latest ones, which have no gap among them. */
 static uint64_t oldest(const chk_signals *all) {
-    return all->count > RING ? all->count - RING : 0;
+    return all->count > RING ? all->count - (RING - HEAD) : 0;
 }
 
 /* One side of the race, as the list is read away from its access: forward in time for the writer,
@@ -115,7 +121,10 @@ static bool could_be_flag(const side *s, const chk_signal *use, chk_lack *lack) 
 static bool find_writer(const chk_signals *all, side writer, uint64_t read, chk_handover *found) {
     const uint64_t flag = signal_at(all, read)->address;
     found->sets = NULL;
-    for (uint64_t k = oldest(all); k <= read; k++) {
+    /* It may not read across the gap, where a fence may have been. */
+    const bool is_recent = !oldest(all) || signal_at(all, oldest(all))->time <= writer.stamp->time;
+    const uint64_t end = is_recent ? read + 1 : HEAD;
+    for (uint64_t k = is_recent ? oldest(all) : 0; k < end; k++) {
         const chk_signal *signal = signal_at(all, k);
         if (signal->group != writer.stamp->group || signal->time <= writer.stamp->time)
             continue;
@@ -137,15 +146,10 @@ static side side_of(uint32_t cell, sim_order order) {
         .stamp = &chk_stamps[cell >> CHK_LANE_BITS], .lane = cell % SIM_LANES, .order = order};
 }
 
-bool chk_find_handover(const chk_signals *all, uint32_t earlier_cell, uint32_t later_cell,
-                       uint64_t address, chk_handover *found) {
-    side writer = side_of(earlier_cell, SIM_RELEASE);
-    side reader = side_of(later_cell, SIM_ACQUIRE);
-    writer.needed = writer.stamp->group == reader.stamp->group ? SIM_BLOCK_SCOPE : SIM_GPU_SCOPE;
-    reader.needed = writer.needed;
-    /* A fence of the writer's may be among what the list has dropped. */
-    if (oldest(all) && signal_at(all, oldest(all))->time > writer.stamp->time)
-        return false;
+/* Tries the reader's latest reads of flags. With `by_others`, those by threads of its block that
+ * are not ordered with it count too. */
+static bool find_pair(const chk_signals *all, side writer, side reader, uint64_t address,
+                      bool by_others, chk_handover *found) {
     int tried = 0;
     for (uint64_t k = all->count; k-- > oldest(all) && tried < MOST_FLAGS_TRIED;) {
         const chk_signal *signal = signal_at(all, k);
@@ -153,13 +157,27 @@ bool chk_find_handover(const chk_signals *all, uint32_t earlier_cell, uint32_t l
             continue;
         pass(&reader, signal);
         if (signal->kind != ATOMIC || !signal->site->is_tested ||
-            address - signal->address < signal->site->size ||
-            !could_be_flag(&reader, signal, &found->reader))
+            address - signal->address < signal->site->size)
+            continue;
+        if (!could_be_flag(&reader, signal, &found->reader) ||
+            (found->reader == CHK_LACKS_BARRIER && !by_others))
             continue;
         tried++;
         found->sees = signal->site;
         if (find_writer(all, writer, k, found))
-            return found->writer || found->reader;
+            return true;
     }
     return false;
+}
+
+bool chk_find_handover(const chk_signals *all, uint32_t earlier_cell, uint32_t later_cell,
+                       uint64_t address, chk_handover *found) {
+    side writer = side_of(earlier_cell, SIM_RELEASE);
+    side reader = side_of(later_cell, SIM_ACQUIRE);
+    writer.needed = writer.stamp->group == reader.stamp->group ? SIM_BLOCK_SCOPE : SIM_GPU_SCOPE;
+    reader.needed = writer.needed;
+    if (!find_pair(all, writer, reader, address, false, found) &&
+        !find_pair(all, writer, reader, address, true, found))
+        return false;
+    return found->writer || found->reader;
 }

@@ -1,8 +1,8 @@
 /* Explaining a race between threads that did signal to each other, through a flag or a lock.
  *
  * The clocks of sync.c say only that two accesses are not ordered. To say why, a launch also keeps
- * its latest atomic accesses, fences and barriers in a list, which is read when a race is first
- * reported. It affects the advice, and never what is found. */
+ * its first and its latest atomic accesses, fences and barriers in a list, which is read when a
+ * race is first reported. It affects the advice, and never what is found. */
 #ifndef GS_ANALYSIS_SIGNALS_H
 #define GS_ANALYSIS_SIGNALS_H
 

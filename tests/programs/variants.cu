@@ -528,6 +528,40 @@ __global__ void last_block_lacks_fence(int *x, int *y, int) {
         y[1 + T] = x[T] + x[(gridDim.x - 1) * 64 + T];
 }
 
+// race | the writer lacks a fence | !__syncthreads
+__global__ void lanes_queue_for_lock(int *x, int *y, int) {
+    int ticket = atomicAdd(y, 1);
+    volatile int *serving = y + 1;
+    while (*serving != ticket) {
+    }
+    __threadfence();
+    *x += ticket;
+    *serving = ticket + 1;
+}
+
+// race | reader's block | __syncthreads() | !lacks a fence
+__global__ void only_one_thread_waits(int *x, int *y, int) {
+    if (B == 0 && T == 0) {
+        *x = 1;
+        __threadfence();
+        atomicExch(y, 1);
+    }
+    if (B == 1 && T == 0) {
+        while (!atomicAdd(y, 0)) {
+        }
+        __threadfence();
+    }
+    if (B == 1 && T == 63)
+        y[1] = *x;
+}
+
+// race | both sides
+__global__ void last_of_many_blocks(int *x, int *y, int) {
+    atomicAdd(x, 1);
+    if (atomicAdd(y, 1) == gridDim.x - 1)
+        y[1] = *x;
+}
+
 // race | !lacks | !missing
 __global__ void counter_is_no_flag(int *x, int *y, int n) {
     for (int k = 0; k < n; k++)
@@ -647,8 +681,16 @@ int main() {
                         widest_of_one_line, last_block_lacks_fence})
         run(kernel, 3, 64);
     run(volatile_maximum, 4, 1);
+    run(lanes_queue_for_lock, 3, 8);
+    run(only_one_thread_waits, 2, 64);
     run(volatile_count_in_warp, 1, 32);
     run(restrict_overlaps, 1, 64, true);
+
+    int *words;
+    cudaMalloc(&words, 16);
+    cudaMemset(words, 0, 16);
+    last_of_many_blocks<<<40000, 1>>>(words, words + 2, 0);
+    cudaFree(words);
 
     char *large;
     cudaMalloc(&large, (size_t(1) << 31) + 64);
