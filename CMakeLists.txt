@@ -146,9 +146,7 @@ target_compile_definitions(gridstride_per_thread PRIVATE RT_PER_THREAD)
 set_property(SOURCE ${standin_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
 add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:gridstride_per_thread>)
 target_link_libraries(gridstride-cudart PRIVATE gridstride gridstride_parts -Wl,-z,nodelete)
-# exits.c's functions take the C library's place only if they have no version, so no pattern of this
-# script may match them.
-gridstride_link_with_script(gridstride-cudart src/standin/cudart.map "local: *;" "local: gs*;")
+gridstride_link_with_script(gridstride-cudart src/standin/cudart.map)
 set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
 
 # What only the command uses lies in a folder of its own, which is never on the library path.
@@ -166,8 +164,7 @@ add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
                                    $<TARGET_OBJECTS:gridstride_per_thread>
                                    $<TARGET_OBJECTS:gridstride_driver_per_thread>)
 target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1")
-gridstride_link_with_script(gridstride-cuda src/standin/driver/cuda.map
-                            "global:" "global: _exit; _Exit; daemon; exec*; fexecve;")
+gridstride_link_with_script(gridstride-cuda src/standin/driver/cuda.map)
 
 add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c src/standin/nvrtc/link.c)
 target_link_options(gridstride-nvrtc PRIVATE

@@ -32,6 +32,17 @@ def test_only_a_new_expression_needs_the_compiler(apply):
     assert "GRIDSTRIDE_CC is 'tcc9'" in apply("map", "x * 3", GRIDSTRIDE_CC="tcc9").stderr
 
 
+def test_a_header_that_was_only_looked_for_may_appear(apply, tmp_path):
+    header = tmp_path / "f.h"
+    header.write_text(
+        f'#if __has_include("{tmp_path}/more.h")\n#define STEP 2\n#else\n#define STEP 1\n#endif\n'
+        "static inline long f(long x) { return x + STEP; }\n"
+    )
+    assert apply("map", "f(x)", "--header", header).stdout == "[1 2 3 4]\n"
+    (tmp_path / "more.h").touch()
+    assert apply("map", "f(x)", "--header", header).stdout == "[2 3 4 5]\n"
+
+
 def test_built_in_operations_need_no_compiler():
     code = """if 1:
         from binding import *

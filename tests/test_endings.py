@@ -175,6 +175,16 @@ def test_nvidias_own_runtime(tmp_path, runtime):
     assert done.returncode == 0 and "./a.out uses NVIDIA's own CUDA runtime" in done.stderr
 
 
+@full_only
+def test_our_object_with_nvidias_runtime(tmp_path):
+    nvcc = gridstride("run", "--device=sim", "--", "printenv", "GRIDSTRIDE_NVCC").stdout
+    library = next(Path(nvcc.strip()).parents[1].glob("lib*/libcudart_static.a"))
+    (tmp_path / "k.cu").write_text("__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
+    assert gridstride("nvcc", "-c", "k.cu", cwd=tmp_path).returncode == 0
+    assert run("c++", "k.o", library, "-ldl", "-lrt", "-lpthread", cwd=tmp_path).returncode == 0
+    assert script(tmp_path, "./a.out").codes == ["nvidia-runtime"]
+
+
 def test_a_prebuilt_python_library(tmp_path):
     (tmp_path / "cupy.py").write_text("")
     assert script(tmp_path, f"{sys.executable} -c 'import cupy'").codes == ["nvidia-runtime"]

@@ -1,8 +1,8 @@
 """Registers, barriers and reserved shared memory limit launches and occupancy as on a GPU."""
 
 import pytest
-from binding import ROOT
-from cases import full_only, gridstride
+from binding import ROOT, Error, Module, Stream
+from cases import NUMBA_PATH, full_only, gridstride
 from reports import check, cited, marked, observed
 
 SOURCE = ROOT / "tests" / "programs" / "registers.cu"
@@ -106,3 +106,48 @@ def test_code_that_is_compiled_at_run_time(tmp_path):
     done = check("--", "sh", "-c", build, cwd=tmp_path)
     assert done.stdout == f"{OUT_OF_RESOURCES} 0 0 {OUT_OF_RESOURCES} ", done.stderr
     assert set(done.kinds) == {"api"}
+
+
+def test_a_kernel_of_the_librarys_user():
+    s = Stream("sim")
+    arguments = s.create((160,), "f4"), 0
+    with pytest.raises(Error, match="384"):
+        Module(s, KERNEL).launch("hungry", *arguments, block=(1024,))
+    Module(s, KERNEL, flags=["--maxrregcount=64"]).launch("hungry", *arguments, block=(1024,))
+
+
+NUMBA = """
+import numpy as np, sys
+from numba import cuda
+
+names = [f"v{k}" for k in range(120)]
+body = [f"{name} = a[{k}]" for k, name in enumerate(names)] + ["for _ in range(n):"]
+body += [f" {name} = {name} * {names[k - 1]} + {name}" for k, name in enumerate(names)]
+body += [f"if n: a[{k}] = {name}" for k, name in enumerate(names)]
+exec("def hungry(a, n):\\n " + "\\n ".join(body))
+for limit in None, 64:
+    try:
+        cuda.jit(max_registers=limit)(hungry)[1, 1024](cuda.to_device(np.zeros(120, "f4")), 0)
+        print("ran")
+    except Exception as error:
+        print("refused" if "OUT_OF_RESOURCES" in str(error) else error)
+"""
+
+
+@full_only
+def test_numbas_limit(tmp_path):
+    (tmp_path / "hungry.py").write_text(NUMBA)
+    done = gridstride("run", "--device", "sim", tmp_path / "hungry.py", PATH=NUMBA_PATH)
+    assert done.stdout == "refused\nran\n", done.stderr
+
+
+def test_an_object_with_the_first_record_still_launches(program, tmp_path):
+    """It may have been compiled with -maxrregcount, of which it has no note."""
+    mark = b"gridstride-ptx".ljust(16, b"\0")
+    assert program.read_bytes().count(mark + b"\2") == 1
+    old = tmp_path / "old"
+    old.write_bytes(program.read_bytes().replace(mark + b"\2", mark + b"\1"))
+    old.chmod(0o755)
+    done = check(old, "--", 1024)
+    assert (printed(done)["launch"], done.returncode) == (0, 0)
+    assert [f["severity"] for f in done.findings] == ["warning"] and "rebuild it" in done.stderr

@@ -5,6 +5,7 @@
 #include "cuda/cuda.h"
 #include "cuda/signature.h"
 #include "jit/nvrtc.h"
+#include "ptx/notes.h"
 #include "ptx/ptx.h"
 
 #include <inttypes.h>
@@ -47,6 +48,17 @@ static void add_kernel(module *m, const char *name, const gs_signature *signatur
                           m->images->handle};
 }
 
+/* The simulator gets PTX, which does not say what limit on registers it was compiled with. */
+static const char *code_to_load(const module *m, gs_arena *scratch, const gs_nvrtc_output *output) {
+    const int limit = ptx_max_registers_among(m->input.flags.items, m->input.flags.count);
+    if (!m->input.is_simulated || !limit)
+        return output->image.data;
+    gs_text noted = {scratch};
+    gs_text_add(&noted, output->ptx);
+    ptx_write_max_registers(&noted, limit);
+    return gs_text_string(&noted);
+}
+
 static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) {
     gs_gpu *gpu = m->gpu;
     gs_nvrtc_output output;
@@ -63,9 +75,10 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     image *loaded = gs_arena_alloc(&m->arena, sizeof *loaded);
     if (!loaded)
         return gs_fail_memory();
+    const char *code = code_to_load(m, scratch, &output);
+    GS_TRY(gs_arena_status(scratch));
     void *previous = gs_gpu_enter(gpu);
-    GS_TRY(gs_gpu_leave(gpu, previous,
-                        gpu->driver->ModuleLoadData(&loaded->handle, output.image.data),
+    GS_TRY(gs_gpu_leave(gpu, previous, gpu->driver->ModuleLoadData(&loaded->handle, code),
                         "loading the module"));
     if (gpu->driver->note_source)
         gpu->driver->note_source(loaded->handle, m->input.name, m->input.text);

@@ -64,15 +64,37 @@ static gs_status assemble(gs_arena *arena, const char *ptxas, const gs_ptxas_job
     return GS_OK;
 }
 
-/* A module that calls functions of another can only be assembled as relocatable code. The counts
- * then leave those functions out. */
+/* If ptxas has refused the PTX for its version, gives the same text under ptxas's own; or NULL. A
+ * newer compiler, such as Numba's, names its own version even when it uses nothing new. */
+static const char *with_older_version(gs_arena *arena, const char *ptx, const char *log) {
+    static const char complaint[] = "current version is '";
+    static const char directive[] = ".version ";
+    const char *own = strstr(log, complaint);
+    const char *given = strstr(ptx, directive);
+    if (!own || !given)
+        return NULL;
+    own += strlen(complaint);
+    given += strlen(directive);
+    gs_text text = {arena};
+    gs_text_bytes(&text, ptx, (size_t)(given - ptx));
+    gs_text_bytes(&text, own, strcspn(own, "'"));
+    gs_text_add(&text, given + strspn(given, "0123456789."));
+    return gs_text_string(&text);
+}
+
 static gs_status run_in(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job,
                         const char *folder, char **log) {
     const char *entries = gs_format(arena, "--entry=%s", job->entries);
     GS_TRY(gs_file_write_in(arena, folder, "in.ptx", job->ptx));
-    if (assemble(arena, ptxas, job, folder, entries, log) == GS_OK)
-        return GS_OK;
-    return assemble(arena, ptxas, job, folder, "--compile-only", log);
+    gs_status status = assemble(arena, ptxas, job, folder, entries, log);
+    const char *older = status ? with_older_version(arena, job->ptx, *log) : NULL;
+    if (older) {
+        GS_TRY(gs_file_write_in(arena, folder, "in.ptx", older));
+        status = assemble(arena, ptxas, job, folder, entries, log);
+    }
+    /* A module that calls functions of another can only be assembled as relocatable code. The
+     * counts then leave those functions out. */
+    return status ? assemble(arena, ptxas, job, folder, "--compile-only", log) : GS_OK;
 }
 
 static gs_digest key_of(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job) {

@@ -61,6 +61,8 @@ static gs_status include(gs_source *source, gs_arena *arena, const char *name, c
 static gs_status follow(gs_source *source, gs_arena *arena, const char *text, const char *beside,
                         int depth) {
     for (gs_token token = gs_token_first(text); token.kind; token = gs_token_next(token)) {
+        /* A header that is only looked for may appear later, and no key would show it. */
+        source->uncacheable |= gs_token_is(token, "__has_include");
         if (!gs_token_is(token, "#") || !gs_token_is(gs_token_next(token), "include"))
             continue;
         const char *open = gs_token_next(gs_token_next(token)).start;

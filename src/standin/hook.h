@@ -30,6 +30,7 @@ static void gridstride_register(const void *fat_binary, void (*register_contents
         gridstride_print(2, "gridstride: this program was compiled for the simulator, but has "
                             "NVIDIA's runtime. Run it under `gridstride run`, or link it with "
                             "`gridstride nvcc`.\n");
+        cudaFree(0); /* it starts that runtime, which tells `gridstride check` */
         __builtin_exit(1);
     }
     register_contents(__cudaFatCubinHandle);
