@@ -38,7 +38,7 @@ sweep cumsum scan_tickets=0:2 narrow_tickets=0:2
 bench=$1/algorithms
 sweep filter select_tickets=0:2:0:2:0:2
 sweep 'reduce by key' runs_tickets=0:2:0:2:0:2
-sweep sort radix_tickets=0:2:0:2:0:2
+sweep sort radix_tickets=0:2 radix_pair_tickets=0:2
 sweep filter select_bytes=64:128 select_blocks=5:6 select_ahead_kib=0:3072
 sweep histogram histogram_resident=2:3:4 histogram_blocks=3:4:6:12
 sweep histogram histogram_copies=1:8:32

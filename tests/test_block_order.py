@@ -1,7 +1,7 @@
 """Kernels whose tiles wait for earlier ones, where blocks start in the least helpful order."""
 
 import pytest
-from cases import full_only_if, python
+from cases import full_only, full_only_if, python
 
 WORK = """if 1:
     from test_python import gs, np
@@ -19,7 +19,7 @@ WORK = """if 1:
     print("done")
 """
 
-KERNELS = ["scan", "narrow", "select", "runs", "radix"]
+KERNELS = ["scan", "narrow", "select", "runs", "radix", "radix_pair"]
 
 # Tiles of a few elements, so that a short array has more blocks than the device holds at once.
 SMALL_TILES = (
@@ -28,16 +28,42 @@ SMALL_TILES = (
 )
 
 
-@pytest.mark.parametrize("count, tuning", [(1 << 21, SMALL_TILES), (1 << 25, None)])
-def test_blocks_that_start_from_the_last(count, tuning):
-    full_only_if(not tuning)
-    work = WORK.format(count=count, device="sim")
-    assert python(work, GRIDSTRIDE_SIM_REVERSE=1, GRIDSTRIDE_TUNING=tuning) == "done\n"
+def in_reverse(tuning):
+    """The kernels that the checker finds to rely on the order of their blocks."""
+    work = WORK.format(count=1 << 19, device="sim")
+    code = f"""if 1:
+        from test_python import gs
+        with gs.check(show_headers=True) as report:
+            exec({work!r})
+        print(*sorted({{finding.kernel for finding in report.findings}}))"""
+    done, *kernels = python(code, GRIDSTRIDE_SIM_REVERSE=1, GRIDSTRIDE_TUNING=tuning).split()
+    assert done == "done"
+    return kernels
+
+
+def test_blocks_that_start_from_the_last():
+    assert in_reverse(SMALL_TILES) == []
+
+
+@full_only
+@pytest.mark.parametrize(
+    "setting, kernel",
+    [
+        ("scan", "scan"),
+        ("narrow", "scan_narrow"),
+        ("select", "select"),
+        ("runs", "fold_runs"),
+        ("radix", "radix_pass"),
+    ],
+)
+def test_each_kernel_needs_its_tickets_for_that(setting, kernel):
+    assert in_reverse(f"{SMALL_TILES},{setting}_tickets=0") == [f"gs_{kernel}"]
 
 
 @pytest.mark.parametrize("where", [0, 2], ids=["by number", "by ticket"])
 def test_both_ways_to_pick_a_tile(gpu, where):
     """The simulator otherwise runs only tickets, and a GPU only one way for each kernel."""
+    full_only_if(gpu.device == "sim")
     tuning = ",".join(f"{kernel}_tickets={where}" for kernel in KERNELS)
     work = WORK.format(count=1 << (16 if gpu.device == "sim" else 24), device=gpu.device)
     assert python(work, GRIDSTRIDE_TUNING=tuning) == "done\n"

@@ -6,7 +6,7 @@
  * last tile under a node publishes the node's total, which needs nothing from outside the node, so
  * no chain of waits grows with the array.
  *
- * Tiles are numbered by ticket.cuh, so those waited for are running or done. */
+ * A tile waits only for earlier ones, and ticket.cuh says why those are running or done. */
 #pragma once
 #include "fold.cuh"
 #include "relaxed.cuh"

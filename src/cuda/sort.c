@@ -155,9 +155,12 @@ static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
         (sorting->value_size ? tuning->radix_pair_bytes : tuning->radix_bytes) / in_registers;
     items = gs_clamp(items, 1, ((int64_t)device->max_shared_bytes - fixed) / (threads * bytes));
     /* Small tiles spread a small sort over the device, and waste less of a short row's last one. */
-    if (count_of(sorting) < 2 * threads * items * device->processors ||
-        sorting->rows.length < 4 * threads * items)
+    bool is_small = count_of(sorting) < 2 * threads * items * device->processors ||
+                    sorting->rows.length < 4 * threads * items;
+    if (is_small)
         items = gs_smaller(items, tuning->radix_small_items);
+    gs_launcher_tickets(launcher, sorting->value_size && !is_small ? tuning->radix_pair_tickets
+                                                                   : tuning->radix_tickets);
     launcher->shared_bytes = fixed + threads * items * bytes;
     int64_t resident = sorting->value_size ? tuning->radix_pair_blocks : tuning->radix_blocks;
     gs_launcher_define(launcher, "ITEMS", items);
@@ -188,7 +191,6 @@ static gs_status add_radix_sort(gs_call *call, const gs_sorting *sorting) {
     GS_TRY(add_counts(call, sorting, &rows, &state, counter_size));
 
     gs_launcher_define(&launcher, "COUNTER_SIZE", counter_size);
-    gs_launcher_tickets(&launcher, launcher.tuning.radix_tickets);
     GS_TRY(gs_launcher_compile(&launcher, "radix_pass", "", launcher.tuning.radix_warps * GS_WARP));
     for (uint32_t pass = 0; pass < passes; pass++) {
         gs_launcher_pass(&launcher, &rows, sizeof rows);

@@ -79,8 +79,10 @@ enum { GS_TICKETS_NEVER, GS_TICKETS_ON_SIM, GS_TICKETS_ALWAYS };
     X(scan_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                       \
     X(narrow_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
     X(select_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
-    X(runs_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                       \
+    X(runs_tickets, GS_TICKETS_ALWAYS, 0, 2)                                                       \
+    /* The first is for keys alone, and for the small tiles of short sorts. */                     \
     X(radix_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                      \
+    X(radix_pair_tickets, GS_TICKETS_ALWAYS, 0, 2)                                                 \
     /* Results in a tile of a plain product. On an H200, 256^3 loses a quarter with 1024. */       \
     X(matmul_least_tile, 512, 128, 16384)                                                          \
     /* Along k, and down columns. Down 8192, runs twice as long are within 1%. */                  \

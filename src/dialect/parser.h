@@ -16,20 +16,20 @@ typedef struct gs_value {
     const char *spelling; /* of a type from the header */
     int pointers;
     bool is_void;
-    bool stored;   /* the code has exactly that type, rather than the one it is computed in */
-    bool place;    /* an lvalue */
-    bool constant; /* which cannot be assigned */
-    bool local;    /* which is in, or points to, one thread's own memory */
-    bool weak;     /* it takes the type of what it meets */
-    bool varies;   /* it is weak, and comes from a scalar argument */
-    bool literal;  /* it is weak, and is the integer below */
+    bool stored;     /* the code has exactly that type, rather than the one it is computed in */
+    bool place;      /* an lvalue */
+    bool constant;   /* which cannot be assigned */
+    bool local;      /* which is in, or points to, one thread's own memory */
+    bool weak;       /* it takes the type of what it meets */
+    bool varies;     /* it is weak, and comes from a scalar argument */
+    bool literal;    /* it is weak, and is the integer below */
+    bool is_whole;   /* it is the name of a whole array */
+    bool is_regular; /* it comes of numbers, scalars, positions and loops' counters, not data */
+    bool compares_literals; /* both sides of the comparison below are literals */
+    int height;
     int64_t integer;
     gs_variable *variable; /* that it is, or is a part of */
-    bool is_whole;         /* it is the name of a whole array */
-    bool is_regular;     /* it comes of numbers, scalars, positions and loops' counters, not data */
-    gs_token comparison; /* its last operator, if that is one and no parentheses enclose it */
-    bool compares_literals; /* and both sides of that are literals */
-    int height;
+    gs_token comparison;   /* its last operator, if that is one and no parentheses enclose it */
 } gs_value;
 
 typedef struct gs_local {
