@@ -266,6 +266,7 @@ USERS = {
     "reduce.cu": "test_fold.py -k edge",
     "scan.cu": "test_fold.py -k edge",
     "lookback.cuh": "test_select.py -k filter_that_keeps",
+    "ticket.cuh": "test_select.py -k filter_that_keeps",
     "histogram.cu": "test_histogram.py -k one_bin",
     "radix_count.cu": "test_sort.py -k leave_passes",
     "radix_pass.cu": "test_sort.py -k leave_passes",

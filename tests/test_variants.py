@@ -88,6 +88,7 @@ def test_numba_kernels_get_help_in_their_own_words(numba, way):  # noqa: F811
     done = check(*way, ROOT / "tests" / "scripts" / "numba_inside.py", **numba)
     found = {finding["kernel"]: finding for finding in done.findings}
     kinds = {name: finding["kind"] for name, finding in found.items()}
+    assert kinds.pop("unset", None) == (None if way else "uninitialized"), done.stderr
     assert kinds == {"skips": "barrier", "unfenced": "race", "wraps": "out-of-bounds"}, done.stderr
     assert "the reader lacks a fence: put cuda.threadfence()" in found["unfenced"]["hint"]
     assert "index 4294967295 looks like -1" in found["wraps"]["hint"]

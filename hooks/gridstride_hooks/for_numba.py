@@ -127,10 +127,21 @@ def name_being_assigned() -> str | None:
     return name if name.isidentifier() else None
 
 
+def leave_unset(builder: Any) -> None:
+    """Numba promises nothing of a new local array, but fills it with zeros, which hides that."""
+    entry = builder.function.entry_basic_block.instructions
+    arrays = [i for i in entry if i.opname == "alloca" and i.name.startswith("_cudapy_lmem")]
+    for store in [i for i in entry if i.opname == "store" and i.operands[1] in arrays]:
+        entry.remove(store)
+    builder.position_at_end(builder.block)
+
+
 def adapt_arrays(cudaimpl: Any) -> None:
-    @library_of(cudaimpl).wrap(cudaimpl, "_generic_array", "context shape dtype symbol_name")
+    @library_of(cudaimpl).wrap(cudaimpl, "_generic_array", "context builder shape dtype symbol_name")
     def _(call: Arguments, go_on: Callable[[], Any]) -> Any:
         array, symbol, shape = go_on(), call["symbol_name"], call["shape"]
+        if symbol.startswith("_cudapy_lmem") and wants_debug_code():
+            leave_unset(call["builder"])
         shared_arrays[symbol] = notes.declaration(
             symbol,
             name_being_assigned() or "shared",

@@ -39,7 +39,8 @@ static void check_piece(sim_warp *w, const sim_access *a, const sim_piece *piece
     chk_block *b = chk_block_of(w);
     chk_memory *m = chk_memory_of(w, &piece->region);
     chk_site *site = m ? chk_site_at(w, w->frame, a->instruction) : NULL;
-    if (m && piece->region.space != PTX_CONST) {
+    /* Constant memory too, since a copy in another stream may write it. */
+    if (m) {
         chk_visit v = {m, site, b->work, b, w->index, 0, w, a, &piece->region};
         uint32_t raced = chk_check_races(&v, piece->mask);
         chk_raced |= raced;

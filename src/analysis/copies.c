@@ -16,7 +16,7 @@ static void check_row(chk_work *work, chk_memory *m, uint64_t address, uint64_t 
                       uint8_t access) {
     if (!m)
         return;
-    chk_visit v = {.memory = m, .site = chk_copy_site(work->call, access, false), .work = work};
+    chk_visit v = {.memory = m, .site = chk_copy_site(work->call, access), .work = work};
     chk_check_pool_use(&v, 0);
 
     /* All that follows a copy which the host waits for comes after it, so it needs no history. */

@@ -321,8 +321,6 @@ void chk_check_range(chk_visit *v, uint64_t address, uint64_t size) {
         chk_chunk *c = chk_chunk_at(m, address);
         uint32_t within = chk_within_chunk(m, address);
         stop = address - within + CHK_CHUNK < end ? address - within + CHK_CHUNK : end;
-        if (v->site->is_free && !c->has_history)
-            continue;
         chk_refine(v->memory, c,
                    (unsigned)__builtin_ctz(within | (uint32_t)(stop - address) | CHK_CHUNK));
         for (; address < stop; address += 1U << c->shift, within += 1U << c->shift)

@@ -1,5 +1,5 @@
 /* Saying what raced. */
-#include "analysis/finding.h"
+#include "analysis/calls.h"
 #include "analysis/race.h"
 
 /* A lane's bytes, as the store at hand will write them. */
@@ -41,10 +41,7 @@ void chk_add_access(chk_finding *f, uint32_t cell, const char *element, bool nam
     const chk_work *work = chk_works[s->work];
     if (site->host) {
         chk_add_side(f, chk_host_trail(site->host), "%s %s",
-                     site->is_free               ? "another stream frees"
-                     : site->access == SIM_READS ? "a copy reads"
-                                                 : "a copy or fill writes",
-                     element);
+                     site->access == SIM_READS ? "a copy reads" : "a copy or fill writes", element);
         return;
     }
     chk_add_side(f, site->trail, "%s%s%s %s %s",
@@ -130,14 +127,6 @@ static void describe(chk_finding *f, const race *r) {
     f->record.finding.kernel = v->work->kernel ? v->work->kernel : earlier_work->kernel;
     f->record.finding.severity = r->is_same_value ? "warning" : "error";
     chk_add_access(f, r->earlier_cell, element, names_work);
-    if (v->site->is_free) {
-        chk_add_access(f, r->later_cell, "it", names_work);
-        chk_add_subject(f, &subject);
-        chk_publish(
-            f, chk_format("%s may be freed while another stream still uses it", subject.whole),
-            "have the freeing stream wait for an event, or free it in the stream that uses it");
-        return;
-    }
     chk_add_access(f, r->later_cell, r->is_same_value ? "the same value there" : element,
                    names_work);
     chk_add_subject(f, &subject);
@@ -145,6 +134,9 @@ static void describe(chk_finding *f, const race *r) {
     if (r->earlier->is_in_groups && v->site->is_in_groups && r->distance == CHK_SAME_WARP)
         f->record.is_in_headers = true;
     const char *advice = advise(f, r);
+    const char *about_wait = names_work ? chk_explain_unpromised(f, earlier_work) : NULL;
+    if (about_wait)
+        advice = about_wait;
     chk_publish(f, message_for(r, subject.whole), advice);
 }
 
@@ -174,8 +166,7 @@ void chk_report_race(const chk_visit *v, uint32_t lane, uint64_t address, uint32
     way = way * CHK_CONFLICTS + conflict;
     way = way * (CHK_OTHER_WORK + 1) + distance;
     way = way << 2 | (uint64_t)is_in_groups << 1 | r.is_same_value;
-    chk_finding *f = chk_count(v->site->is_free ? "use-after-free" : "race", key_of(r.earlier),
-                               key_of(v->site), way, 1);
+    chk_finding *f = chk_count("race", key_of(r.earlier), key_of(v->site), way, 1);
     if (!chk_is_new(f))
         return;
     if (may_seed) {

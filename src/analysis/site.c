@@ -203,9 +203,9 @@ chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instructi
     return site;
 }
 
-chk_site *chk_copy_site(chk_host_call *host, uint8_t access, bool is_free) {
-    chk_site **known = &host->sites[access - SIM_READS + is_free];
+chk_site *chk_copy_site(chk_host_call *host, uint8_t access) {
+    chk_site **known = &host->sites[access - SIM_READS];
     if (!*known)
-        *known = add_site((chk_site){.access = access, .is_free = is_free, .host = host});
+        *known = add_site((chk_site){.access = access, .host = host});
     return *known;
 }

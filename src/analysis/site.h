@@ -32,7 +32,7 @@ const chk_trail *chk_trail_of(const chk_line *lines, size_t count);
 typedef struct chk_host_call {
     sim_host_stack stack;
     const chk_trail *trail;
-    struct chk_site *sites[3]; /* of the copy that it queued: reading, writing and freeing */
+    struct chk_site *sites[2]; /* of the copy that it queued: reading and writing */
 } chk_host_call;
 
 /* host_call.c. The first gives NULL for NULL. */
@@ -46,12 +46,11 @@ const char *chk_host_function(const chk_host_call *call);
 typedef struct chk_site {
     uint32_t number;
     uint8_t access, order, scope;
-    bool is_in_header; /* its innermost line is not the user's */
-    bool is_in_groups; /* that line is in the headers of cooperative groups */
-    bool is_literal;   /* the user wrote it, and no optimiser has moved it */
-    bool is_observer;  /* a strong read whose value is used */
-    bool is_in_loop;   /* known for the stores of a kernel that swaps */
-    bool is_free;
+    bool is_in_header;   /* its innermost line is not the user's */
+    bool is_in_groups;   /* that line is in the headers of cooperative groups */
+    bool is_literal;     /* the user wrote it, and no optimiser has moved it */
+    bool is_observer;    /* a strong read whose value is used */
+    bool is_in_loop;     /* known for the stores of a kernel that swaps */
     bool is_noncoherent; /* a load through the cache for read-only data */
     bool is_widened;     /* a library's access to a whole word, in place of a narrower atomic */
     bool is_tested;      /* an observer whose value is compared with something, as a flag's is */
@@ -90,7 +89,7 @@ extern chk_site **chk_sites; /* by number */
 
 chk_path *chk_kernel_path(gsim_kernel *kernel);
 chk_site *chk_find_site(const sim_warp *w, sim_frame *frame, const sim_instruction *i);
-chk_site *chk_copy_site(chk_host_call *host, uint8_t access, bool is_free);
+chk_site *chk_copy_site(chk_host_call *host, uint8_t access);
 
 SIM_INLINE chk_site *chk_site_at(const sim_warp *w, sim_frame *frame, const sim_instruction *i) {
     const chk_path *path = frame->path;

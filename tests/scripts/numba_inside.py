@@ -47,6 +47,19 @@ def cleared(out, n):
     out[cuda.threadIdx.x] = bins[3]
 
 
+@cuda.jit(device=True)
+def tally(n):
+    bins = cuda.local.array((2, 400), float32)
+    for k in range(n):
+        bins[1, (k + cuda.threadIdx.x) % 8] += 1
+    return bins[1, 3]
+
+
+@cuda.jit
+def unset(out, n):
+    out[cuda.threadIdx.x] = tally(n)
+
+
 def zeros():
     return cuda.to_device(np.zeros(64, "i4"))
 
@@ -56,4 +69,5 @@ returns[1, 64](zeros(), 40)
 unfenced[2, 1](zeros(), zeros())
 wraps[1, 1](zeros(), zeros())
 cleared[1, 4](zeros(), 8)
+unset[1, 4](zeros(), 8)
 cuda.synchronize()

@@ -22,7 +22,7 @@ static json_t *string_or_null(gs_arena *arena, const char *text) {
 static json_t *findings_of(report *r) {
     char *text = NULL;
     size_t size = 0;
-    gs_output memory = {open_memstream(&text, &size)};
+    gs_output memory = {.file = open_memstream(&text, &size), .is_direct = true};
     bool is_written =
         memory.file && gs_output_close(&memory, report_write_json(&memory, r), false) == GS_OK;
     json_t *whole = is_written ? json_loadb(text, size, 0, NULL) : NULL;
