@@ -137,7 +137,9 @@ def leave_unset(builder: Any) -> None:
 
 
 def adapt_arrays(cudaimpl: Any) -> None:
-    @library_of(cudaimpl).wrap(cudaimpl, "_generic_array", "context builder shape dtype symbol_name")
+    @library_of(cudaimpl).wrap(
+        cudaimpl, "_generic_array", "context builder shape dtype symbol_name"
+    )
     def _(call: Arguments, go_on: Callable[[], Any]) -> Any:
         array, symbol, shape = go_on(), call["symbol_name"], call["shape"]
         if symbol.startswith("_cudapy_lmem") and wants_debug_code():

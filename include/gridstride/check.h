@@ -37,7 +37,7 @@ typedef struct gs_report {
 typedef struct gs_check_options {
     uint64_t size;
     const char *suppressions; /* the path of a file of them */
-    int32_t strict;           /* reports the two tolerated idioms, and makes warnings errors */
+    int32_t strict;           /* reports what is otherwise tolerated; warnings are errors */
     int32_t show_headers;     /* reports what lies wholly inside the toolkit's headers */
     int32_t optimize;         /* does not add -G to the modules that are compiled meanwhile */
     int32_t leaks;            /* reports what is allocated meanwhile and not yet freed at the end */
