@@ -215,23 +215,14 @@ static int module_get_global(void **data, size_t *bytes, void *module, const cha
     return gsim_program_variable(module, 0, name, data, bytes);
 }
 
+/* Asking ptxas about every kernel would be slow. The launch refuses a block with too many
+ * registers. */
 static int function_get_attribute(int *value, int attribute, void *function) {
     gsim_kernel_info info;
     int result = gsim_kernel_describe(function, &info);
     if (!result)
         *value = attribute == FUNCTION_THREADS ? info.attributes.max_threads
                                                : (int)info.attributes.shared_bytes;
-    return result;
-}
-
-/* On a GPU, a kernel's registers may allow it fewer threads. */
-static int function_get_gpu_attribute(int *value, int attribute, void *function) {
-    gsim_kernel_attributes measured;
-    if (attribute != FUNCTION_THREADS)
-        return function_get_attribute(value, attribute, function);
-    int result = gsim_kernel_measure(function, &measured);
-    if (!result)
-        *value = measured.max_threads;
     return result;
 }
 
@@ -308,7 +299,7 @@ static const gs_driver simulator = {
     .ModuleUnload = module_unload,
     .ModuleGetFunction = module_get_function,
     .ModuleGetGlobal = module_get_global,
-    .FuncGetAttribute = function_get_gpu_attribute,
+    .FuncGetAttribute = function_get_attribute,
     .FuncSetAttribute = function_set_attribute,
     .LaunchKernel = launch,
     .version = VERSION,
@@ -322,7 +313,6 @@ static void fill_for_host(void) {
     for_host = simulator;
     for_host.CtxSynchronize = nothing_is_queued;
     for_host.ModuleLoadData = module_load_for_host;
-    for_host.FuncGetAttribute = function_get_attribute;
     for_host.LaunchKernel = launch_for_host;
 }
 
