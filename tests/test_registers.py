@@ -2,7 +2,7 @@
 
 import pytest
 from binding import ROOT, Error, Module, Stream
-from cases import NUMBA_PATH, full_only, gridstride
+from cases import NUMBA_PATH, full_only, gridstride, run
 from reports import check, cited, marked, observed
 
 SOURCE = ROOT / "tests" / "programs" / "registers.cu"
@@ -151,3 +151,18 @@ def test_an_object_with_the_first_record_still_launches(program, tmp_path):
     done = check(old, "--", 1024)
     assert (printed(done)["launch"], done.returncode) == (0, 0)
     assert [f["severity"] for f in done.findings] == ["warning"] and "rebuild it" in done.stderr
+
+
+def test_ptxas_is_given_only_the_kernel_that_is_asked_about_and_only_once(program, tmp_path):
+    nvcc = gridstride("run", "--device=sim", "--", "printenv", "GRIDSTRIDE_NVCC").stdout.strip()
+    for name in "nvcc", "nvcc.profile", "ptxas":
+        (tmp_path / name).touch(0o755)
+    (tmp_path / "ptxas").write_text(f"""#!/bin/sh
+        for word; do
+            case $word in *.ptx) grep -c '[.]entry' "$word" >>'{tmp_path}/counts';; esac
+        done
+        exec '{nvcc.removesuffix("nvcc")}ptxas' "$@"
+        """)
+    for _ in range(2):
+        assert printed(run(program, 32, GRIDSTRIDE_NVCC=tmp_path / "nvcc")) == {**H100, "launch": 0}
+    assert (tmp_path / "counts").read_text().split() == ["1", "1", "1"]

@@ -7,6 +7,7 @@
 #include "base/integer.h"
 #include "base/library.h"
 #include "ptx/notes.h"
+#include "ptx/slice.h"
 #include "sim/observer.h"
 
 enum {
@@ -28,36 +29,12 @@ static bool is_built_for_checks(gs_arena *scratch, const gsim_kernel *kernel, bo
            (is_debug || (wants_debug && sim_is_numbas(scratch, kernel->info.symbol)));
 }
 
-/* ptxas reads a whole module even to assemble one kernel. So that a module with many kernels does
- * not take time in proportion to their square, this leaves the others out. It relies on the layout
- * that compilers give PTX. */
-static const char *without_other_kernels(gs_arena *arena, const char *ptx, const char *symbol) {
-    static const char entry[] = ".entry ";
-    static const char body_end[] = "\n}\n";
-    const char *own = gs_format(arena, "%s%s(", entry, symbol);
-    gs_text kept = {arena};
-    const char *rest = ptx;
-    for (const char *c = ptx; (c = strstr(c, entry));) {
-        const char *line = memrchr(rest, '\n', (size_t)(c - rest));
-        const char *opening = strpbrk(c, "{;");
-        const char *end = opening && *opening == '{' ? strstr(opening, body_end) : NULL;
-        if (!line || !end || strncmp(c, own, strlen(own)) == 0) {
-            c += strlen(entry);
-            continue;
-        }
-        gs_text_bytes(&kept, rest, (size_t)(line - rest));
-        rest = end + strlen(body_end) - 1;
-        c = rest;
-    }
-    gs_text_add(&kept, rest);
-    return gs_text_string(&kept);
-}
-
-/* The whole module is needed if the kernel launches another, or if debug information names them. */
+/* ptxas reads a whole module even to assemble one kernel, so the other kernels are left out. They
+ * are needed only if this one launches them, or if debug information names them. */
 static gs_status run_ptxas(gs_arena *arena, gs_ptxas_job job, const char **log) {
     gs_ptxas_job alone = job;
     if (!gs_is_debug_ptx(job.ptx))
-        alone.ptx = without_other_kernels(arena, job.ptx, job.entries);
+        alone.ptx = ptx_without_other_kernels(arena, job.ptx, job.entries);
     const gs_status status = gs_ptxas_run(arena, &alone, log);
     const bool was_whole = strlen(alone.ptx) == strlen(job.ptx);
     return status == GS_ERROR_COMPILE && !was_whole ? gs_ptxas_run(arena, &job, log) : status;
