@@ -27,11 +27,19 @@ static void add(const chk_block *b, chk_signal signal) {
     all->ring[place_of(all->count++)] = signal;
 }
 
-/* Sums that a warp scatters, and never looks at, are a histogram's and no flags. They would only
- * slow the checks down and fill the list, so just the first few are kept. */
+/* How many addresses of one access are kept. What is no flag would only slow the checks down and
+ * fill the list: a read that nothing tests, the sums of a histogram, and a reduction
+ * through volatile shared memory. */
+static int room_for(const chk_site *site, const sim_access *a) {
+    if (!site->is_tested && !(site->access & SIM_WRITES))
+        return 0;
+    if (site->order == SIM_VOLATILE && a->pieces[0].region.space == PTX_SHARED)
+        return 1;
+    return !site->is_tested && sim_has(a->instruction, MOD_add) ? MOST_COUNTERS : SIM_LANES;
+}
+
 void chk_log_atomic(const sim_warp *w, const chk_site *site, const sim_access *a, uint32_t mask) {
-    const bool only_counts = !site->is_tested && sim_has(a->instruction, MOD_add);
-    for (int room = only_counts ? MOST_COUNTERS : SIM_LANES; mask && room; room--) {
+    for (int room = room_for(site, a); mask && room; room--) {
         const uint64_t address = a->addresses[__builtin_ctz(mask)];
         uint32_t lanes = 0;
         SIM_EACH_LANE(lane, mask) {
@@ -80,8 +88,13 @@ typedef struct side {
     sim_order order;    /* what its fence must do: release, or acquire */
     sim_scope needed;   /* for that to reach the other side */
     bool has_met_block; /* a barrier has been passed, so any thread of the block may act for it */
-    sim_scope fenced;   /* the widest such fence so far */
-    sim_scope block_fenced; /* the same, by any thread of its block */
+    sim_scope block_fenced; /* the widest such fence so far, by any thread of its block */
+
+    /* The widest of those that act for it. A fence covers another thread's use of a flag only if a
+     * barrier lies between them, so those since the latest barrier are kept by thread. */
+    sim_scope fenced_before_barrier;
+    uint8_t fenced_since[SIM_BLOCK_THREADS];
+    sim_scope widest_since;
 } side;
 
 static bool acts_for(const side *s, const chk_signal *signal) {
@@ -93,13 +106,36 @@ static sim_scope widened(sim_scope scope, const side *s, const chk_signal *signa
     return has_order && signal->scope > scope ? signal->scope : scope;
 }
 
+static size_t thread_of(const chk_signal *signal, uint32_t lane) {
+    return (size_t)(signal->part - 1) * SIM_LANES + lane;
+}
+
 static void pass(side *s, const chk_signal *signal) {
-    s->has_met_block |= signal->kind == BARRIER;
+    if (signal->kind == BARRIER) {
+        s->has_met_block = true;
+        if (s->widest_since > s->fenced_before_barrier)
+            s->fenced_before_barrier = s->widest_since;
+    }
     if (signal->kind != FENCE)
         return;
     s->block_fenced = widened(s->block_fenced, s, signal);
-    if (acts_for(s, signal))
-        s->fenced = widened(s->fenced, s, signal);
+    if (!acts_for(s, signal))
+        return;
+    s->widest_since = widened(s->widest_since, s, signal);
+    SIM_EACH_LANE(lane, signal->lanes) {
+        uint8_t *own = &s->fenced_since[thread_of(signal, lane)];
+        *own = (uint8_t)widened(*own, s, signal);
+    }
+}
+
+/* The widest fence that lies between the side's access and that use of a flag. */
+static sim_scope fence_for(const side *s, const chk_signal *use) {
+    sim_scope scope = s->fenced_before_barrier;
+    SIM_EACH_LANE(lane, use->lanes) {
+        if (s->fenced_since[thread_of(use, lane)] > scope)
+            scope = s->fenced_since[thread_of(use, lane)];
+    }
+    return widened(scope, s, use);
 }
 
 /* Whether an atomic access in the side's block could be its use of the flag. One by a thread that
@@ -109,7 +145,7 @@ static bool could_be_flag(const side *s, const chk_signal *use, chk_lack *lack) 
         *lack = CHK_LACKS_BARRIER;
         return s->needed == SIM_GPU_SCOPE && widened(s->block_fenced, s, use) >= s->needed;
     }
-    const sim_scope scope = widened(s->fenced, s, use);
+    const sim_scope scope = fence_for(s, use);
     if (scope >= s->needed)
         *lack = CHK_LACKS_NOTHING;
     else

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GAP = 1 << 20, REMEMBERED = 1024, PACKED_SHARE = 8 };
+enum { GAP = 1 << 20, REMEMBERED = 1024, PACKED_SHARE = 8, MARGIN_SHARE = 32 };
 #define MOST_RESERVED ((uint64_t)1 << 43)
 #define LEAST_RESERVED ((uint64_t)1 << 28)
 
@@ -59,7 +59,9 @@ static void reserve_addresses(void) {
         reserved_start = (uintptr_t)start;
         reserved_end = reserved_start + bytes;
         uint64_t border = reserved_end - bytes / PACKED_SHARE;
-        main_zone = (zone){.start = reserved_start, .end = border, .next = reserved_start};
+        /* A negative index from the first allocation must not reach the host's own memory. */
+        uint64_t first = reserved_start + bytes / MARGIN_SHARE;
+        main_zone = (zone){.start = first, .end = border, .next = first};
         packed_zone = (zone){.start = border, .end = reserved_end, .next = border};
     }
 }

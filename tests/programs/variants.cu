@@ -528,6 +528,19 @@ __global__ void last_block_lacks_fence(int *x, int *y, int) {
         y[1 + T] = x[T] + x[(gridDim.x - 1) * 64 + T];
 }
 
+// race | the reader lacks a fence | !writer lacks
+__global__ void every_warp_fences_too_early(int *x, int *y, int) {
+    __shared__ bool is_last;
+    if (!T)
+        x[B] = 1;
+    __threadfence();
+    if (!T)
+        is_last = atomicInc((unsigned *)y, gridDim.x) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last && T < gridDim.x)
+        y[1 + T] = x[T];
+}
+
 // race | the writer lacks a fence | !__syncthreads
 __global__ void lanes_queue_for_lock(int *x, int *y, int) {
     int ticket = atomicAdd(y, 1);
@@ -678,7 +691,7 @@ int main() {
           volatile_turns_by_helper, volatile_release, counter_is_no_flag})
         run(kernel, 4, 1);
     for (auto kernel : {volatile_flag, volatile_last_block, warp_skips_grid, block_skips_grid,
-                        widest_of_one_line, last_block_lacks_fence})
+                        widest_of_one_line, last_block_lacks_fence, every_warp_fences_too_early})
         run(kernel, 3, 64);
     run(volatile_maximum, 4, 1);
     run(lanes_queue_for_lock, 3, 8);
