@@ -1,9 +1,10 @@
 """Bugs in the host's calls: waits that are none, pools, resets, and launches that fail."""
 
 import re
+import sys
 
 import pytest
-from binding import ROOT
+from binding import BUILD, ROOT
 from cases import gridstride
 from reports import check, cited, marked
 
@@ -72,3 +73,26 @@ def test_the_mended_programs_are_right_on_a_gpu(real_gpu):
     for name in [*BUGS, "returns_at_once"]:
         done = gridstride("run", "--device", "cuda", SOURCE, "--", name, "fixed")
         assert done.stdout == "ok\n", name
+
+
+def test_the_end_of_a_context_spares_the_librarys_streams():
+    code = """if 1:
+        import ctypes
+        from binding import *
+        s, driver, context = Stream("sim"), ctypes.CDLL("libcuda.so.1"), P()
+        x = s.create((3,), "i4")
+        assert not driver.cuInit(0) and not driver.cuCtxCreate_v2(ctypes.byref(context), 0, 0)
+        assert not driver.cuCtxDestroy_v2(context)
+        call("fill", s, x, make_arg(None, 2))
+        print(x.get())"""
+    done = gridstride(
+        "run",
+        "--device=sim",
+        "--",
+        sys.executable,
+        "-c",
+        code,
+        cwd=ROOT / "tests",
+        GRIDSTRIDE_BUILD=BUILD,
+    )
+    assert done.stdout == "[2 2 2]\n", done.stderr

@@ -59,6 +59,7 @@ static int get_context(void **context) {
 
 static int retain_context(void **context, int device) {
     (void)device;
+    gsim_library_retains(true);
     return get_context(context);
 }
 

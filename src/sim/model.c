@@ -83,6 +83,13 @@ int gsim_start(int capability) {
     return result;
 }
 
+bool gsim_library_retains(bool retains) {
+    static atomic_bool is_retained;
+    if (retains)
+        is_retained = true;
+    return is_retained;
+}
+
 bool gsim_runtime_thread(bool claims) {
     static _Thread_local bool is_claimed;
     return is_claimed |= claims;

@@ -91,6 +91,10 @@ GS_API void gsim_tell_failure(int code, const char *cause);
 /* Call it on entry, with no lock held, so that an observer can cite a Python script's line. */
 GS_API void gsim_note_caller(void);
 
+/* Whether the library holds the device's primary context, so that the end of the program's own
+ * contexts must not reset the device; `retains` says so. */
+GS_API bool gsim_library_retains(bool retains);
+
 /* Whether the calling thread has used the runtime, which the driver must know; `claims` says so. */
 GS_API bool gsim_runtime_thread(bool claims);
 

@@ -68,7 +68,9 @@ static int check_context(const context *c) {
 
 /* With the lock held. */
 static int reset_if_unused(void) {
-    return primary.users || others || gsim_runtime_thread(false) ? GSIM_OK : cudaDeviceReset();
+    const bool is_used =
+        primary.users || others || gsim_runtime_thread(false) || gsim_library_retains(false);
+    return is_used ? GSIM_OK : cudaDeviceReset();
 }
 
 GS_API int cuCtxPushCurrent_v2(context *c) {
