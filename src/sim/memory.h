@@ -50,9 +50,6 @@ static inline bool sim_is_guardable(const sim_allocation *a) {
 /* NULL stands for memory that is in no allocation. */
 sim_memory_class sim_class_of(const sim_allocation *a);
 
-/* How many allocations are guardable. */
-size_t sim_guardable_count(void);
-
 /* Allocates as `wanted` says; its `address` counts only for registered memory. The bytes are zero,
  * or for a checker, poisoned if CUDA leaves them undefined. The table holds the one reference. */
 int sim_allocate(const sim_allocation *wanted, sim_allocation **made);

@@ -21,14 +21,10 @@ enum {
 static const uint16_t POISON = 0xFFF5;
 
 static struct {
-    _Atomic size_t mapped_twice, packed;
+    _Atomic size_t mapped_twice;
     char *packed_bytes; /* the device's view of all that is packed */
     pid_t packer;       /* the child of a fork shares that file, and must leave it alone */
 } views;
-
-size_t sim_guardable_count(void) {
-    return views.mapped_twice + views.packed;
-}
 
 static size_t padded_size(const sim_allocation *a) {
     return a->size + SIM_HOST_PADDING;
@@ -131,7 +127,6 @@ bool sim_storage_pack(sim_allocation *a, uint64_t start, uint64_t size) {
         return false;
     a->bytes = views.packed_bytes + (a->address - start);
     a->storage = SIM_PACKED;
-    views.packed++;
     return true;
 }
 
@@ -149,7 +144,6 @@ void sim_storage_release(sim_allocation *a) {
     case SIM_PACKED:
         if (views.packer == getpid())
             madvise(a->bytes, padded_size(a), MADV_REMOVE);
-        views.packed--;
         break;
     }
 }

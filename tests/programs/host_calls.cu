@@ -117,9 +117,9 @@ static void fill_slowly(void *values) {
 }
 
 static void late_source() {
-    int pageable[32] = {}, *source = pageable, last;
-    if (fixed)
-        cudaMallocHost(&source, BYTES);
+    int pageable[32] = {}, *pinned, last;
+    cudaMallocHost(&pinned, BYTES);
+    int *source = fixed ? pinned : pageable;
     cudaLaunchHostFunc(other, fill_slowly, source); // late_source
     follow(one, other);
     put<<<1, 32, 0, one>>>(data);

@@ -87,6 +87,31 @@ bool sim_run_callback(sim_patience patience) {
     return true;
 }
 
+/* By its arguments, or by a managed variable. */
+static bool may_use_guardable(const sim_launch *launch) {
+    const uint32_t parameter_bytes = launch->kernel->info.parameter_bytes;
+    bool is_found = false;
+    uint64_t word;
+    for (uint32_t at = 0; !is_found && at + sizeof word <= parameter_bytes; at += sizeof word) {
+        memcpy(&word, launch->parameters + at, sizeof word);
+        sim_allocation *a = sim_allocation_at(word);
+        is_found = sim_is_guardable(a);
+        sim_allocation_release(a);
+    }
+    for (const sim_symbol *s = launch->kernel->program->symbols; s && !is_found; s = s->next)
+        is_found = sim_is_guardable(s->allocation);
+    return is_found;
+}
+
+/* A checker sees the host's accesses only to memory that work has used already. */
+bool sim_must_run_at_once(const sim_op *op) {
+    if (!sim_gives_only_promises() || (!callbacks->ready.first && !callbacks->is_running))
+        return false;
+    if (op->kind == SIM_COPY)
+        return sim_is_guardable(op->held[0]) || sim_is_guardable(op->held[1]);
+    return op->kind == SIM_LAUNCH && may_use_guardable(op->launch);
+}
+
 int gsim_stream_call(gsim_stream *stream, void (*function)(void *data, int fault), void *data) {
     sim_op *op = sim_op_make(SIM_HOST_CALL);
     if (!op)

@@ -275,21 +275,11 @@ int sim_enqueue(gsim_stream *stream, sim_op *op) {
     return GSIM_OK;
 }
 
-/* A checker sees the host's accesses only to memory that work has used already. So work that may
- * use such memory is not left behind a delayed callback. */
-static bool must_run_at_once(const sim_op *op) {
-    if (!sim_gives_only_promises())
-        return false;
-    if (op->kind == SIM_COPY)
-        return sim_is_guardable(op->held[0]) || sim_is_guardable(op->held[1]);
-    return op->kind == SIM_LAUNCH && sim_guardable_count() > 0;
-}
-
 int sim_submit(gsim_stream *stream, sim_op *op) {
     sim_lock();
     /* A full queue holds the host back, as a GPU's does. */
     bool is_full = stream->submitted - stream->completed > MAX_QUEUED;
-    bool is_urgent = must_run_at_once(op);
+    bool is_urgent = sim_must_run_at_once(op);
     int result = sim_enqueue(stream, op);
     if (!result && (sim_is_serial() || is_full) && !sim_is_device_thread)
         sim_settle();

@@ -206,6 +206,9 @@ void sim_release_callback(void);
 typedef enum sim_patience { SIM_BRIEFLY, SIM_PATIENTLY } sim_patience;
 bool sim_run_callback(sim_patience patience);
 
+/* Whether the op must not be left behind a delayed callback. */
+bool sim_must_run_at_once(const sim_op *op);
+
 /* event.c, with the lock held. */
 void sim_event_reach(gsim_event *event);
 void sim_destroy_events(void);
