@@ -1,5 +1,6 @@
 """Bugs in the host's calls: waits that are none, pools, resets, and launches that fail."""
 
+import os
 import re
 import sys
 
@@ -75,6 +76,7 @@ def test_the_mended_programs_are_right_on_a_gpu(real_gpu):
         assert done.stdout == "ok\n", name
 
 
+@pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="the command is not given the sanitizer")
 def test_the_end_of_a_context_spares_the_librarys_streams():
     code = """if 1:
         import ctypes
