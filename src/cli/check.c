@@ -93,9 +93,7 @@ static int run(check *c, cli_observed *o, int argc, char **argv) {
         cli_check_output(&o->target, c->sarif) != GS_OK)
         return cli_usage_error("check", "%s", gs_error_cause());
     c->report.subject = cli_target_name(&o->target);
-    /* Registers are counted in the optimised code, unless -G was asked for. */
-    o->target.wants_both = !c->optimises && !o->target.is_debug && !o->target.is_one_ptx;
-    o->target.is_debug = !c->optimises;
+    cli_choose_checked_code(&o->target, c->optimises);
     const char *mode =
         gs_format(&c->report.arena, "check%s%s", c->report.is_strict ? " strict" : "",
                   c->optimises ? " optimize" : "");

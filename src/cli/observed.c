@@ -96,3 +96,8 @@ int cli_end_observed(cli_observed *o, gs_status status, bool passes) {
     cli_pass_on_signal(&o->target);
     return o->status ? o->status : status == GS_OK && passes ? 0 : EXIT_FAILED;
 }
+
+void cli_choose_checked_code(cli_target *target, bool optimises) {
+    target->wants_both = !optimises && !target->is_debug && !target->is_one_ptx;
+    target->is_debug = !optimises;
+}

@@ -38,4 +38,8 @@ void cli_remove_journals(cli_observed *o);
  * prints the gaps, and does not pass a run that has any. */
 int cli_end_observed(cli_observed *o, gs_status status, bool passes);
 
+/* A check runs -G code unless it `optimises`. Registers are still counted in the optimised code,
+ * unless -G was asked for. */
+void cli_choose_checked_code(cli_target *target, bool optimises);
+
 #endif

@@ -116,7 +116,7 @@ static int run(view *v, cli_observed *o, int argc, char **argv) {
            gs_format(&v->report.arena, "%" PRIu64 " %" PRIu64 " %d%s %s", v->launch, v->from,
                      v->block_count, gs_text_string(&v->blocks), v->kernel),
            1);
-    o->target.is_debug = !v->optimises;
+    cli_choose_checked_code(&o->target, v->optimises);
     if (!cli_run_observed(o, v->optimises ? "check trace optimize" : "check trace"))
         return o->status;
     return cli_end_observed(o, present(v, o), true);

@@ -11,8 +11,9 @@
 #include "sim/observer.h"
 
 enum {
-    ALWAYS_FITS = 256,      /* threads */
-    ASSUMED_REGISTERS = 32, /* without ptxas; this many never limit a launch */
+    ALWAYS_FITS = 256,        /* threads */
+    ASSUMED_REGISTERS = 32,   /* without ptxas; this many never limit a launch */
+    MAX_DEBUG_BYTES = 1 << 20 /* ptxas takes minutes over the -G code of a program with Thrust */
 };
 
 static gsim_notice *_Atomic show_notice;
@@ -53,7 +54,9 @@ static sim_resources ask_ptxas(gs_arena *scratch, gsim_kernel *kernel) {
                               .max_registers = ptx_read_max_registers(module->text)};
     sim_resources found = {.usage = {.registers = ASSUMED_REGISTERS}};
     const char *log;
-    if (run_ptxas(scratch, job, &log) != GS_OK)
+    if (gs_is_debug_ptx(text) && strlen(text) > MAX_DEBUG_BYTES)
+        found.unknown = "only -G code is at hand, and it has over 1 MiB of PTX";
+    else if (run_ptxas(scratch, job, &log) != GS_OK)
         found.unknown = gs_format(&kernel->arena, "%s", gs_error_cause());
     else if (!gs_ptxas_read(scratch, log, kernel->info.symbol, &found.usage))
         found.unknown = "ptxas says nothing of this kernel";
