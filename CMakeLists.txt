@@ -72,7 +72,7 @@ add_custom_command(
   DEPENDS ${embedded} cmake/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/sim/*/*.c src/analysis/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/((cli|standin|sim/fast)/[^/]*|report/(json|sarif).c)$")
 set(system_libraries OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 add_library(gridstride_core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded.c)

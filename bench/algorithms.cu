@@ -42,7 +42,9 @@ struct IsLarge {
 
 static Row filter_row(int skip) {
     const int n = N - 3 * skip;
-    Array src = part(x, n, skip), dst = part(z, n, skip), count = make_array(s, {}, GS_I64);
+    Array src = part(x, n, skip);
+    Array dst = part(z, n, skip);
+    Array count = make_array(s, {}, GS_I64);
     Work peer = [=] {
         size_t bytes = room();
         cub::DeviceSelect::If(data(scratch), bytes, data(src), data(spare[0]) + skip,
@@ -68,7 +70,8 @@ static Row filter_row(int skip) {
 // The values are integers, so that the order of CUB's additions does not show.
 static Row runs_row(const Array &keys, const Array &values, int run_length) {
     const int runs = N / run_length;
-    Array sums = part(z, runs, 0, GS_U32), heads = part(spare[2], runs, 0, GS_I32);
+    Array sums = part(z, runs, 0, GS_U32);
+    Array heads = part(spare[2], runs, 0, GS_I32);
     Array count = make_array(s, {}, GS_I64);
     Work peer = [=] {
         size_t bytes = room();
@@ -99,8 +102,10 @@ static Row sort_row(const std::string &name, const Array &keys, int log_count, b
                     int skip) {
     const int n = (1 << log_count) - 3 * skip;
     const gs_dtype dtype = gs_array_dtype(keys.get());
-    Array src = part(keys, n, skip, dtype), dst = part(z, n, skip, dtype);
-    Array values = part(y, n, skip), moved = part(spare[2], n, skip);
+    Array src = part(keys, n, skip, dtype);
+    Array dst = part(z, n, skip, dtype);
+    Array values = part(y, n, skip);
+    Array moved = part(spare[2], n, skip);
     Work peer = [=] {
         size_t bytes = room();
         if (pairs)
@@ -132,8 +137,8 @@ static Row sort_row(const std::string &name, const Array &keys, int log_count, b
 template <class T>
 static Row histogram_row(const std::string &name, const Array &values, int skip) {
     const int n = N - 3 * skip;
-    Array src = part(values, n, skip, gs_array_dtype(values.get())),
-          counts = part(z, 256, 0, GS_I32);
+    Array src = part(values, n, skip, gs_array_dtype(values.get()));
+    Array counts = part(z, 256, 0, GS_I32);
     Work peer = [=] {
         size_t bytes = room();
         cub::DeviceHistogram::HistogramEven(data(scratch), bytes, data<T>(src), data<int>(spare[0]),
@@ -157,7 +162,8 @@ struct Transposed {
 };
 
 static Row transpose_row(int rows, int cols, int skip) {
-    Array src = view(x, {rows, cols}, skip), dst = view(z, {cols, rows}, skip);
+    Array src = view(x, {rows, cols}, skip);
+    Array dst = view(z, {cols, rows}, skip);
     return {named("transpose " + shape_name(rows, cols), skip), 8.0 * rows * cols,
             4.0 * rows * cols, [=] { check(gs_transpose(s, dst.get(), src.get(), nullptr)); },
             [=] {
@@ -171,7 +177,8 @@ struct Window {
     const float *in, *weights;
 
     __device__ double operator()(int k) const {
-        const int top = k / cols - height / 2, left = step > 1 ? k * step : k % cols - width / 2;
+        const int top = k / cols - height / 2;
+        const int left = step > 1 ? k * step : k % cols - width / 2;
         double sum = 0;
         for (int r = max(top, 0); r < min(top + height, rows); r++)
             for (int c = max(left, 0); c < min(left + width, cols); c++)
@@ -185,9 +192,11 @@ enum Method { POOL, CORRELATE, STENCIL };
 
 static Row window_row(const std::string &name, Method method, Window w, int skip) {
     const int results = w.rows * (w.cols / w.step);
-    Array src = view(x, {w.rows, w.cols}, skip), dst = view(z, {w.rows, w.cols / w.step}, skip);
+    Array src = view(x, {w.rows, w.cols}, skip);
+    Array dst = view(z, {w.rows, w.cols / w.step}, skip);
     Array filter = w.height > 1 ? view(y, {w.height, w.width}) : view(y, {w.width});
-    w.in = data(src), w.weights = method == CORRELATE ? data(y) : nullptr;
+    w.in = data(src);
+    w.weights = method == CORRELATE ? data(y) : nullptr;
     gs_window_options options = {
         sizeof options, GS_BOUNDARY_ZERO, {GS_CENTER, w.height > 1 ? GS_CENTER : 0}};
     if (w.step > 1)
@@ -220,7 +229,8 @@ static std::vector<Row> make_rows() {
         each = make_array(s, {N});
     static Array bits = make_array(s, {N}, GS_U32);
     check(gs_random_integers(s, bits.get(), 3, 0, UINT32_MAX, nullptr));
-    const Array spread = made_by("x * 85.3f", GS_F32), level = made_by("100.5f", GS_F32);
+    const Array spread = made_by("x * 85.3f", GS_F32);
+    const Array level = made_by("100.5f", GS_F32);
     std::vector<Row> rows = {filter_row(0), filter_row(1),
                              runs_row(made_by("i / 64", GS_I32), bits, 64)};
     for (bool pairs : {false, true}) {
@@ -240,7 +250,8 @@ static std::vector<Row> make_rows() {
     rows.push_back(transpose_row(N / 3, 3, 0));
     rows.push_back(transpose_row(3, N / 3, 0));
     for (int skip : {0, 1}) {
-        const int n = N - 3 * skip, side = 16384 - skip;
+        const int n = N - 3 * skip;
+        const int side = 16384 - skip;
         rows.push_back(window_row("window: pool 3", POOL, {1, n, 1, 3, 1}, skip));
         rows.push_back(window_row("window: pool 3, stride 3", POOL, {1, n, 1, 3, 3}, skip));
         for (int taps : {4, 7, 31})

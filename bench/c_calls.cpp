@@ -23,7 +23,8 @@ int main(int argc, char **argv) {
     require(argc == 2, "c_calls takes the name of a device");
     gs_stream *s;
     check(gs_stream_create(&s, argv[1], nullptr));
-    Array x = make_array(s, {8, 8}), y = make_array(s, {8, 8});
+    Array x = make_array(s, {8, 8});
+    Array y = make_array(s, {8, 8});
     check(gs_iota(s, x.get(), gs_arg_int(nullptr, 0), gs_arg_int(nullptr, 1)));
     check(gs_transpose(s, y.get(), x.get(), nullptr));
     const gs_reduce_options reduce = {sizeof reduce, GS_AXIS(0)};

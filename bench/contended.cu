@@ -37,9 +37,11 @@ int main() {
                 {"One atomic, between fences", fenced},
                 {"One lock", locked<1>},
                 {"4,096 locks", locked<LOCKS>}};
-    const int most_blocks = 4096, threads = 256;
+    const int most_blocks = 4096;
+    const int threads = 256;
     int *flags, *data;
-    cudaMalloc(&flags, LOCKS * sizeof(int)), cudaMalloc(&data, most_blocks * threads * sizeof(int));
+    cudaMalloc(&flags, LOCKS * sizeof(int));
+    cudaMalloc(&data, most_blocks * threads * sizeof(int));
     cudaMemset(data, 0, most_blocks * threads * sizeof(int));
     std::printf("| Microseconds a thread | 256 blocks | 1,024 | 4,096 |\n|---|---|---|---|\n");
     for (const auto &row : rows) {
@@ -55,5 +57,6 @@ int main() {
         }
         std::printf("\n");
     }
-    cudaFree(flags), cudaFree(data);
+    cudaFree(flags);
+    cudaFree(data);
 }

@@ -26,9 +26,12 @@ static gs_stream *s;
 static void add_axis_rows(std::vector<Row> &all, const Array &x, const Array &z, int64_t rows,
                           int64_t cols) {
     for (int axis = 0; axis < 2; axis++) {
-        const int64_t results = axis ? rows : cols, length = axis ? cols : rows;
-        const int64_t result_step = axis ? cols : 1, step = axis ? 1 : cols;
-        Array src = matrix(x, rows, cols), sums = axis ? matrix(z, rows, 1) : matrix(z, 1, cols);
+        const int64_t results = axis ? rows : cols;
+        const int64_t length = axis ? cols : rows;
+        const int64_t result_step = axis ? cols : 1;
+        const int64_t step = axis ? 1 : cols;
+        Array src = matrix(x, rows, cols);
+        Array sums = axis ? matrix(z, rows, 1) : matrix(z, 1, cols);
         const float *in = data(x);
         auto add = [=](int64_t result, auto sum) {
             for (int64_t k = 0; k < length; k++)
@@ -50,7 +53,8 @@ static void add_axis_rows(std::vector<Row> &all, const Array &x, const Array &z,
 }
 
 static std::vector<Row> make_rows(const Array &x, const Array &y, const Array &z) {
-    const float *a = data(x), *b = data(y);
+    const float *a = data(x);
+    const float *b = data(y);
     float *out = data(z);
     const auto &omp = thrust::omp::par;
     auto running = [a, sum = 0.0](int64_t k) mutable { return sum += a[k]; };
@@ -106,7 +110,9 @@ int main(int argc, char **argv) {
     gs_device_info device = {sizeof device};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_device_query("cpu", &device));
-    Array x = make_array(s, {N}), y = make_array(s, {N}), z = make_array(s, {N});
+    Array x = make_array(s, {N});
+    Array y = make_array(s, {N});
+    Array z = make_array(s, {N});
     check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
     check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));
     std::printf("%s, %d threads, %s, 2^26 f32\n%-28s %6s %6s %7s  %-15s %s\n", device.model,

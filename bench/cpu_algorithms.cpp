@@ -33,9 +33,11 @@ static void for_each_index(int64_t count, F work) {
 }
 
 static void add_ordering_rows(std::vector<Row> &rows) {
-    const float *a = data(x), *b = data(y);
+    const float *a = data(x);
+    const float *b = data(y);
     float *out = data(expected);
-    Array dst = view(got, {N}), moved = view(got, {N}, N);
+    Array dst = view(got, {N});
+    Array moved = view(got, {N}, N);
     rows.push_back(
         {"filter, half kept",
          [=] { check(gs_filter(s, dst.get(), nullptr, x.get(), "x > 1.5f", nullptr, 0, nullptr)); },
@@ -47,7 +49,8 @@ static void add_ordering_rows(std::vector<Row> &rows) {
                     [=] { thrust::sort(omp, out, thrust::copy(omp, a, a + N, out)); },
                     {"np.sort(x)"},
                     0});
-    constexpr int64_t ROW = 200, ROWS = N / ROW;
+    constexpr int64_t ROW = 200;
+    constexpr int64_t ROWS = N / ROW;
     rows.push_back(
         {"sort rows of 200",
          [=] {
@@ -87,7 +90,8 @@ static void add_ordering_rows(std::vector<Row> &rows) {
 // Thrust has no scatter-add, so a serial loop stands in.
 static Row scatter_add_row(NumPy &numpy) {
     constexpr int64_t PLACES = 1 << 20;
-    Array places = make_array(s, {N}, GS_I64), sums = view(got, {PLACES});
+    Array places = make_array(s, {N}, GS_I64);
+    Array sums = view(got, {PLACES});
     check(gs_random_integers(s, places.get(), 3, 0, PLACES - 1, nullptr));
     numpy.seconds("places = np.random.default_rng(3).integers(0, 2**20, len(x))");
     return {"scatter-add into 2^20",
@@ -192,7 +196,8 @@ static Row scan_row(int axis) {
 static void report(const Row &row, NumPy &numpy) {
     std::fill_n(data(got), 2 * N, -1.0f);
     std::fill_n(data(expected), 2 * N, -1.0f);
-    row.ours(), row.thrust();
+    row.ours();
+    row.thrust();
     for (int64_t k = 0; k < 2 * N; k++)
         if (!(std::fabs(data(got)[k] - data(expected)[k]) <=
               row.tolerance * std::fabs(data(expected)[k])))
@@ -200,8 +205,10 @@ static void report(const Row &row, NumPy &numpy) {
     std::string best;
     double least = INFINITY;
     for (const std::string &statement : row.python)
-        if (double seconds = numpy.seconds(statement); seconds < least)
-            least = seconds, best = statement;
+        if (double seconds = numpy.seconds(statement); seconds < least) {
+            least = seconds;
+            best = statement;
+        }
     std::vector<Work> works = {row.ours, nullptr};
     if (row.times_thrust)
         works.push_back(row.thrust);
@@ -221,8 +228,10 @@ int main(int argc, char **argv) {
     gs_device_info device = {sizeof device};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_device_query("cpu", &device));
-    x = make_array(s, {N}), y = make_array(s, {N});
-    got = make_array(s, {2 * N}), expected = make_array(s, {2 * N});
+    x = make_array(s, {N});
+    y = make_array(s, {N});
+    got = make_array(s, {2 * N});
+    expected = make_array(s, {2 * N});
     Array ones = make_array(s, {N});
     check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
     check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));

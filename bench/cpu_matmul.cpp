@@ -21,8 +21,10 @@ static double seconds_each(const Work &work) {
 }
 
 static void report(int m, int n, int k) {
-    const Array a = make_array(s, {m, k}), b = make_array(s, {k, n});
-    const Array got = make_array(s, {m, n}), expected = make_array(s, {m, n});
+    const Array a = make_array(s, {m, k});
+    const Array b = make_array(s, {k, n});
+    const Array got = make_array(s, {m, n});
+    const Array expected = make_array(s, {m, n});
     check(gs_random_uniform(s, a.get(), 1, 0, 1, nullptr));
     check(gs_random_uniform(s, b.get(), 2, 0, 1, nullptr));
     const std::vector<Work> works = {

@@ -8,7 +8,8 @@ int main(int argc, char **argv) {
     const size_t bytes = host.size() * sizeof(float);
     gs_stream *s;
     check(gs_stream_create(&s, "cuda", nullptr));
-    Array x = make_array(s, {(int64_t)host.size()}), z = make_array(s, {(int64_t)host.size()});
+    Array x = make_array(s, {(int64_t)host.size()});
+    Array z = make_array(s, {(int64_t)host.size()});
     check(gs_array_write(s, x.get(), host.data(), bytes));
     double seconds = wall_seconds([&] {
         map(s, z, code.c_str(), {arg("x", x), arg("y", x)});

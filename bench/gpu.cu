@@ -37,7 +37,8 @@ static bool is_scan_right() {
 // Each thread adds a run of up to 1024 values along the axis, in double precision.
 __global__ void sum_slowly(double *sums, const float *in, int results, int length, int result_step,
                            int step) {
-    int thread = blockIdx.x * blockDim.x + threadIdx.x, result = thread % results;
+    int thread = blockIdx.x * blockDim.x + threadIdx.x;
+    int result = thread % results;
     double sum = 0;
     for (int k = thread / results * 1024, end = min(k + 1024, length); k < end; k++)
         sum += in[result * result_step + k * step];
@@ -45,7 +46,8 @@ __global__ void sum_slowly(double *sums, const float *in, int results, int lengt
 }
 
 static bool is_axis_sum_right(int rows, int cols, int axis) {
-    int results = axis ? rows : cols, length = axis ? cols : rows;
+    int results = axis ? rows : cols;
+    int length = axis ? cols : rows;
     Array exact = make_array(s, {results}, GS_F64);
     double *sums = data<double>(exact);
     cudaMemsetAsync(sums, 0, results * sizeof *sums, native);
@@ -55,7 +57,8 @@ static bool is_axis_sum_right(int rows, int cols, int axis) {
 }
 
 static bool is_broadcast_right(int rows, int cols) {
-    const float *column = data(x), *row = data(y);
+    const float *column = data(x);
+    const float *row = data(y);
     return all_near(rows * cols, 0,
                     [=] __device__(int k) { return column[k / cols] + row[k % cols]; });
 }
@@ -83,7 +86,8 @@ static std::vector<Row> flat_rows() {
     const double B = 4.0 * N;
     static const float half = 0.5f;
     static size_t room = gs_array_count(scratch.get()) * sizeof(float);
-    Array one = matrix(z, 1, 1), first(nullptr, gs_array_release);
+    Array one = matrix(z, 1, 1);
+    Array first(nullptr, gs_array_release);
     gs_array *total;
     check(gs_array_reshape(&total, one.get(), 0, nullptr));
     first.reset(total, gs_array_release);
@@ -143,8 +147,10 @@ static std::vector<Row> flat_rows() {
 
 static void add_shape_rows(std::vector<Row> &all, int rows, int cols) {
     const double bytes = 4.0 * rows * cols;
-    Array src = matrix(x, rows, cols), dst = matrix(z, rows, cols);
-    Array column = matrix(x, rows, 1), row = matrix(y, 1, cols);
+    Array src = matrix(x, rows, cols);
+    Array dst = matrix(z, rows, cols);
+    Array column = matrix(x, rows, 1);
+    Array row = matrix(y, 1, cols);
     all.push_back({"broadcast " + shape_name(rows, cols), bytes + 4.0 * (rows + cols), bytes,
                    [=] {
                        map(s, dst, "c + r", {arg("c", column), arg("r", row)});
@@ -189,7 +195,8 @@ static bool is_axis_scan_right(int rows, int cols, int axis, int skip) {
 }
 
 static void add_scan_rows(std::vector<Row> &all, int rows, int cols, int skip) {
-    Array src = view(x, {rows, cols}, skip), dst = view(z, {rows, cols}, skip);
+    Array src = view(x, {rows, cols}, skip);
+    Array dst = view(z, {rows, cols}, skip);
     for (int axis = 0; axis < 2; axis++) {
         const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
         all.push_back({"cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols) +

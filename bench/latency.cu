@@ -14,7 +14,8 @@ static cudaStream_t native;
 
 static void small_sum(const Array &x) {
     constexpr int CALLS = 200;
-    float ours = 0, theirs = 0;
+    float ours = 0;
+    float theirs = 0;
     // Thrust allocates in every call, which is several times faster beside another small block.
     void *neighbour;
     require(cudaMalloc(&neighbour, N * sizeof(float)) == cudaSuccess, "cudaMalloc failed");
@@ -22,7 +23,8 @@ static void small_sum(const Array &x) {
     Work peer = [&] {
         theirs = thrust::reduce(thrust::cuda::par.on(native), data(x), data(x) + N);
     };
-    library(), peer();
+    library();
+    peer();
     require(std::fabs(ours - theirs) < 1e-5 * theirs, "the small sum is wrong");
     std::vector<double> seconds = medians({library, peer}, 9, [](const Work &work) {
         return wall_seconds([&] {
@@ -61,7 +63,8 @@ static float step_size(int step) {
 }
 
 static void time_loop(const Array &x) {
-    Array y = make_array(s, {N}), norm = make_array(s, {});
+    Array y = make_array(s, {N});
+    Array norm = make_array(s, {});
     gs_module *module;
     gs_kernel *kernel;
     gs_plan *plan;

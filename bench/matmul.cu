@@ -70,7 +70,9 @@ static void fill(const Array &x, Data data, uint64_t seed) {
 static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
     const float single[] = {1, 0};
     const double wide[] = {1, 0};
-    const bool is_wide = dtype == GS_F64, ta = row.order[0] == 't', tb = row.order[1] == 't';
+    const bool is_wide = dtype == GS_F64;
+    const bool ta = row.order[0] == 't';
+    const bool tb = row.order[1] == 't';
     const void *one = is_wide ? (const void *)wide : single;
     const void *zero = is_wide ? (const void *)(wide + 1) : single + 1;
     const auto op = [](bool transposes) { return transposes ? CUBLAS_OP_T : CUBLAS_OP_N; };
@@ -81,8 +83,11 @@ static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
     const cublasComputeType_t compute = is_wide                      ? CUBLAS_COMPUTE_64F
                                         : row.mode == GS_MATMUL_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                                      : CUBLAS_COMPUTE_32F;
-    const int lda = ta ? row.m : row.k, ldb = tb ? row.k : row.n;
-    const int64_t m = row.m, n = row.n, k = row.k;
+    const int lda = ta ? row.m : row.k;
+    const int ldb = tb ? row.k : row.n;
+    const int64_t m = row.m;
+    const int64_t n = row.n;
+    const int64_t k = row.k;
     cublasStatus_t status;
     if (dtype == GS_F32 && n == 1 && row.batch == 1)
         status = cublasSgemv(blas, op(!ta), lda, ta ? k : m, single, data(x.a), lda, data(x.b), 1,
@@ -148,7 +153,8 @@ static void report(const Row &row, char **settings) {
     const Matrices x = make_matrices(row, row.dtype);
     fill(x.a, row.data, 1);
     fill(x.b, row.data, 2);
-    const Array a = as_multiplied(x.a, row.order[0]), b = as_multiplied(x.b, row.order[1]);
+    const Array a = as_multiplied(x.a, row.order[0]);
+    const Array b = as_multiplied(x.b, row.order[1]);
     const gs_matmul_options options = {sizeof options, row.mode};
     gs_plan *plan = nullptr;
     const Work call = [&] { check(gs_matmul(s, x.c.get(), a.get(), b.get(), &options)); };

@@ -14,8 +14,10 @@ class NumPy {
         int ends[2];
         require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "no socket pair");
         if (fork() == 0) {
-            dup2(ends[1], 0), dup2(ends[1], 1);
-            unsetenv("OPENBLAS_CORETYPE"), unsetenv("OPENBLAS_L2_SIZE");
+            dup2(ends[1], 0);
+            dup2(ends[1], 1);
+            unsetenv("OPENBLAS_CORETYPE");
+            unsetenv("OPENBLAS_L2_SIZE");
             execlp(python, python, script, std::to_string(count).c_str(), nullptr);
             _exit(1);
         }

@@ -69,7 +69,8 @@ static void report(const Row &row) {
     for (const auto &peer : row.peers)
         works.push_back(peer.second);
     std::vector<double> seconds = medians(works, 15, event_seconds);
-    double rate = row.bytes / seconds[1], copy_rate = 8.0 * N / seconds[0];
+    double rate = row.bytes / seconds[1];
+    double copy_rate = 8.0 * N / seconds[0];
     std::printf("%-38s %6.0f %6.0f %7.1f%% %7.3f%%", row.name.c_str(), rate * 1e-9,
                 copy_rate * 1e-9, 100 * rate / copy_rate, 100 * scratch_bytes / row.input_bytes);
     for (size_t k = 0; k < row.peers.size(); k++)
@@ -103,7 +104,9 @@ static void run_rows(int argc, char **argv, int64_t scratch_floats,
     check(gs_stream_create(&s, "cuda", nullptr));
     check(gs_device_query("cuda", &device));
     native = (cudaStream_t)gs_stream_native(s);
-    x = make_array(s, {N}), y = make_array(s, {N}), z = make_array(s, {N});
+    x = make_array(s, {N});
+    y = make_array(s, {N});
+    z = make_array(s, {N});
     scratch = make_array(s, {scratch_floats});
     check(gs_random_uniform(s, x.get(), 1, 0, 3, nullptr));
     check(gs_random_uniform(s, y.get(), 2, 0, 3, nullptr));

@@ -30,7 +30,10 @@
 BOTH(
 KERNEL matmul(GLOBAL float *c, GLOBAL const float *a, int n) {
     LOCAL float s[16][16], t[16][16];
-    int x = IN_BLOCK(0), y = IN_BLOCK(1), column = IN_GRID(0), row = IN_GRID(1);
+    int x = IN_BLOCK(0); 
+int y = IN_BLOCK(1); 
+int column = IN_GRID(0); 
+int row = IN_GRID(1);
     float sum = 0;
     for (int k = 0; k < n; k += 16) {
         s[y][x] = a[row * n + k + x];
@@ -97,7 +100,9 @@ static double best_of_five(const std::function<void()> &run) {
 static result simulate(workload w, const std::vector<float> &in) {
     result r{0, std::vector<unsigned>(in.size())};
     size_t bytes = in.size() * sizeof(float);
-    void *out, *x, *arguments[] = {&out, &x, &w.n};
+    void *out;
+    void *x;
+    void *arguments[] = {&out, &x, &w.n};
     check(cudaMalloc(&out, bytes) | cudaMalloc(&x, bytes) | cudaMemset(out, 0, bytes),
           "allocating");
     check(cudaMemcpy(x, in.data(), bytes, cudaMemcpyHostToDevice), "copying");
@@ -130,7 +135,8 @@ static result run_opencl(cl_context context, cl_command_queue queue, cl_program 
     });
     check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, bytes, r.out.data(), 0, nullptr, nullptr),
           "copying");
-    clReleaseMemObject(out), clReleaseMemObject(x);
+    clReleaseMemObject(out);
+    clReleaseMemObject(x);
     return r;
 }
 
@@ -146,7 +152,9 @@ static cl_device_id find_pocl() {
 }
 
 int main(int count, char **words) {
-    const size_t big = 1 << 24, few = 1 << 19, n = count > 1 ? std::atoi(words[1]) / 16 * 16 : 512;
+    const size_t big = 1 << 24;
+    const size_t few = 1 << 19;
+    const size_t n = count > 1 ? std::atoi(words[1]) / 16 * 16 : 512;
     const std::string label = "Tiled matmul, n = " + std::to_string(n) + " (multiply-adds)";
     const workload workloads[] = {
         {label.c_str(), "matmul", (void *)matmul, (int)n, n * n, {n, n}, {16, 16}, 1.0 * n * n * n},
@@ -185,7 +193,8 @@ int main(int count, char **words) {
         std::vector<float> in(w.elements);
         for (size_t k = 0; k < in.size(); k++)
             in[k] = 1 + k % 3;
-        result ours = simulate(w, in), theirs = run_opencl(context, queue, program, w, in);
+        result ours = simulate(w, in);
+        result theirs = run_opencl(context, queue, program, w, in);
         check(ours.out != theirs.out, "comparing the results");
         std::printf("| %s | %.4g | %.4g | %.3g |\n", w.label, w.work / ours.seconds * 1e-6,
                     w.work / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);

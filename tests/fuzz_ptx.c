@@ -9,7 +9,8 @@
 enum { MAX_VARIABLE_BYTES = 1 << 20, BUFFER_BYTES = 4096 };
 
 static bool reach_nothing(const void *address, gsim_span *span) {
-    (void)address, (void)span;
+    (void)address;
+    (void)span;
     return false;
 }
 

@@ -120,7 +120,8 @@ static void every_kind_of_event(void **state) {
                                           on_barrier};
     gsim_program *program = NULL;
     gsim_kernel *kernel = NULL;
-    gsim_stream *own = NULL, *chief = NULL;
+    gsim_stream *own = NULL;
+    gsim_stream *chief = NULL;
     uint32_t out[38];
     void *data;
     (void)state;

@@ -81,7 +81,8 @@ static void devices_describe_themselves(void **state) {
 static void events_time_and_order_work(void **state) {
     (void)state;
     gs_stream *other;
-    gs_event *start = NULL, *end = NULL;
+    gs_event *start = NULL;
+    gs_event *end = NULL;
     double seconds = 0;
     int reached = 0;
     assert_ok(gs_stream_create(&other, device, NULL));
@@ -105,7 +106,8 @@ static void events_time_and_order_work(void **state) {
 
 static void asynchronous_copies_go_through_pinned_memory(void **state) {
     (void)state;
-    gs_array *x = counting(s, N), *pinned;
+    gs_array *x = counting(s, N);
+    gs_array *pinned;
     assert_ok(gs_array_create(s, &pinned, GS_I64, GS_SHAPE(N),
                               GS_OPTIONS(gs_array_options, .memory = GS_MEMORY_PINNED)));
     int64_t *host = gs_array_data(pinned);
@@ -125,7 +127,9 @@ static void memory_outlives_work_on_another_stream(void **state) {
     (void)state;
     gs_stream *other;
     assert_ok(gs_stream_create(&other, device, NULL));
-    gs_array *x = counting(s, N), *total = counting(other, N), *reused;
+    gs_array *x = counting(s, N);
+    gs_array *total = counting(other, N);
+    gs_array *reused;
     assert_ok(gs_stream_wait(s));
     for (int k = 0; k < 300; k++)
         assert_ok(gs_map(other, total, "t + x",
@@ -145,7 +149,9 @@ static void count_release(void *count) {
 
 static void foreign_memory_is_released_with_its_last_view(void **state) {
     (void)state;
-    gs_array *owner = counting(s, 10), *wrapped, *view;
+    gs_array *owner = counting(s, 10);
+    gs_array *wrapped;
+    gs_array *view;
     char *data = gs_array_data(owner);
     int releases = 0;
     gs_wrap_options options = {sizeof options, .release = count_release, .owner = &releases};
@@ -164,7 +170,8 @@ static void foreign_memory_is_released_with_its_last_view(void **state) {
 
 static void plans_run_again_with_new_scalars(void **state) {
     (void)state;
-    gs_array *x = counting(s, N), *most;
+    gs_array *x = counting(s, N);
+    gs_array *most;
     gs_plan *plan;
     char name[] = "k";
     assert_ok(gs_plan_begin(s));
@@ -292,7 +299,8 @@ static void options_of_other_releases_are_understood(void **state) {
 
 static void misuse_gets_a_status(void **state) {
     (void)state;
-    gs_array *x = counting(s, 4), *made = x;
+    gs_array *x = counting(s, 4);
+    gs_array *made = x;
     gs_struct *type;
     gs_arg one = gs_arg_int(NULL, 1);
     gs_status statuses[] = {

@@ -25,7 +25,8 @@ GS_FN int gs_line_exponent(gs_line line) {
 
 /* x 2^exponent, for an exponent of at most 254. */
 GS_FN float gs_shifted(float x, int exponent) {
-    const int whole = max(exponent, -252), half = whole >> 1;
+    const int whole = max(exponent, -252);
+    const int half = whole >> 1;
     return x * gs_f32_from_bits((half + 127) << 23) * gs_f32_from_bits((whole - half + 127) << 23);
 }
 

@@ -23,7 +23,8 @@ GS_FN gs_part<Index> gs_find_part(Index a_count, Index b_count, Index number, In
     gs_part<Index> part = {0, a_count, 0, b_count};
     for (Index half = parts / 2; half; half /= 2) {
         const Index cut = min(part.a + part.b + half * length, part.a_end + part.b_end);
-        Index low = cut - min(cut - part.a, part.b_end), high = min(part.a_end, cut - part.b);
+        Index low = cut - min(cut - part.a, part.b_end);
+        Index high = min(part.a_end, cut - part.b);
         while (low < high) {
             const Index middle = low + (high - low) / 2;
             if (overtakes(cut - 1 - middle, middle))
@@ -31,10 +32,13 @@ GS_FN gs_part<Index> gs_find_part(Index a_count, Index b_count, Index number, In
             else
                 low = middle + 1;
         }
-        if (number & half)
-            part.a = low, part.b = cut - low;
-        else
-            part.a_end = low, part.b_end = cut - low;
+        if (number & half) {
+            part.a = low;
+            part.b = cut - low;
+        } else {
+            part.a_end = low;
+            part.b_end = cut - low;
+        }
     }
     return part;
 }
@@ -60,7 +64,8 @@ struct gs_merging {
     gs_index a_count, b_count, part;
 
     __forceinline__ gs_merging(const gs_rows &rows, gs_index number, gs_index run) {
-        const gs_index length = (gs_index)rows.length, tiles = (length + GS_TILE - 1) / GS_TILE;
+        const gs_index length = (gs_index)rows.length;
+        const gs_index tiles = (length + GS_TILE - 1) / GS_TILE;
         const gs_index tile = number % tiles;
         part = tile & (2 * run - 1);
         const gs_index left = length - (tile - part) * GS_TILE;

@@ -81,7 +81,8 @@ GS_FN gs_value gs_scaled(gs_value factor, gs_value x) {
  * rows, so that L2 serves them. */
 GS_FN uint2 gs_tile_at(unsigned number, unsigned down, unsigned across) {
     constexpr unsigned BAND = 8;
-    const unsigned band = number / across / BAND * BAND, rest = number - band * across;
+    const unsigned band = number / across / BAND * BAND;
+    const unsigned rest = number - band * across;
     const unsigned rows = min(down - band, BAND);
     return {band + rest % rows, rest / rows};
 }
@@ -89,7 +90,8 @@ GS_FN uint2 gs_tile_at(unsigned number, unsigned down, unsigned across) {
 /* Finishes the first `valid` of N neighbouring results. */
 template <int N>
 GS_FN void gs_finish(char *place, const gs_value *sums, int valid, const gs_factors &factors) {
-    const gs_value alpha = *(const gs_value *)factors.alpha, beta = *(const gs_value *)factors.beta;
+    const gs_value alpha = *(const gs_value *)factors.alpha;
+    const gs_value beta = *(const gs_value *)factors.beta;
     gs_run<gs_c, N> results = {};
     if (!gs_equals(beta, 0))
         results.load(place, valid);

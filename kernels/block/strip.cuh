@@ -99,7 +99,8 @@ struct gs_strip {
 
     __forceinline__ void apply(float (&sums)[GS_OWN], const gs_factors &factors) const {
         constexpr int RUN = 32;
-        const float alpha = *(const float *)factors.alpha, beta = *(const float *)factors.beta;
+        const float alpha = *(const float *)factors.alpha;
+        const float beta = *(const float *)factors.beta;
         if (!GS_SPLIT && alpha != 1) {
 #pragma unroll
             for (int own = 0; own < GS_OWN; own++)

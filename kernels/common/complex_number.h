@@ -64,7 +64,8 @@ GS_FN GS_COMPLEX GS_Z(div)(GS_COMPLEX a, GS_COMPLEX b) {
         a = GS_Z(make)(a.im, -a.re);
         b = GS_Z(make)(b.im, -b.re);
     }
-    GS_T ratio = b.im / b.re, scale = b.re + b.im * ratio;
+    GS_T ratio = b.im / b.re;
+    GS_T scale = b.re + b.im * ratio;
     return GS_Z(make)((a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale);
 }
 

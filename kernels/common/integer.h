@@ -11,12 +11,14 @@ GS_FN GS_T GS_OF(GS_T, lowest)(void) {
 
 /* Toward zero, saturating, with NaN as 0. */
 GS_FN GS_T GS_OF(GS_T, from_f32)(float x) {
-    GS_T low = GS_OF(GS_T, lowest)(), high = GS_OF(GS_T, highest)();
+    GS_T low = GS_OF(GS_T, lowest)();
+    GS_T high = GS_OF(GS_T, highest)();
     return x != x ? 0 : x <= (float)low ? low : x >= (float)high ? high : (GS_T)x;
 }
 
 GS_FN GS_T GS_OF(GS_T, from_f64)(double x) {
-    GS_T low = GS_OF(GS_T, lowest)(), high = GS_OF(GS_T, highest)();
+    GS_T low = GS_OF(GS_T, lowest)();
+    GS_T high = GS_OF(GS_T, highest)();
     return x != x ? 0 : x <= (double)low ? low : x >= (double)high ? high : (GS_T)x;
 }
 

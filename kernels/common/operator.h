@@ -40,14 +40,16 @@ GS_FN GS_NAME(acc) GS_NAME(identity)(void) {
 GS_FN bool GS_NAME(beats)(GS_VALUE a, GS_VALUE b) {
     bool better =
         GS_OP == GS_FOLD_ARGMIN ? GS_OF(GS_VALUE, less)(a, b) : GS_OF(GS_VALUE, less)(b, a);
-    bool a_nan = GS_OF(GS_VALUE, is_nan)(a), b_nan = GS_OF(GS_VALUE, is_nan)(b);
+    bool a_nan = GS_OF(GS_VALUE, is_nan)(a);
+    bool b_nan = GS_OF(GS_VALUE, is_nan)(b);
     return better | (a_nan & !b_nan);
 }
 
 /* Ties go to the lower place, read as unsigned so that the identity's -1 always loses. */
 GS_FN GS_NAME(acc) GS_NAME(combine)(GS_NAME(acc) a, GS_NAME(acc) b) {
     bool earlier = (uint64_t)b.place < (uint64_t)a.place;
-    bool wins = GS_NAME(beats)(b.value, a.value), loses = GS_NAME(beats)(a.value, b.value);
+    bool wins = GS_NAME(beats)(b.value, a.value);
+    bool loses = GS_NAME(beats)(a.value, b.value);
     return (wins | (earlier & !loses)) ? b : a;
 }
 

@@ -22,10 +22,12 @@ typedef struct {
 } GS_NAME(item);
 
 GS_FN GS_BITS GS_NAME(rank)(const gs_order_rule *rule, GS_BITS bits) {
-    const GS_BITS sign = (GS_BITS)rule->sign, flipped = bits ^ (GS_BITS)rule->flip;
+    const GS_BITS sign = (GS_BITS)rule->sign;
+    const GS_BITS flipped = bits ^ (GS_BITS)rule->flip;
     if (!rule->infinity)
         return flipped ^ sign;
-    const GS_BITS size = bits & (sign - 1), negative = (GS_BITS)0 - (GS_BITS)(flipped >= sign);
+    const GS_BITS size = bits & (sign - 1);
+    const GS_BITS negative = (GS_BITS)0 - (GS_BITS)(flipped >= sign);
     const GS_BITS is_nan = (GS_BITS)0 - (GS_BITS)(size > (GS_BITS)rule->infinity);
     return (GS_BITS)(sign + (size ^ negative) - negative) | is_nan;
 }
@@ -33,12 +35,15 @@ GS_FN GS_BITS GS_NAME(rank)(const gs_order_rule *rule, GS_BITS bits) {
 /* Complex numbers with NaN come last: in the imaginary part, then the real part, then both. */
 GS_FN bool GS_NAME(before)(const gs_order_rule *rule, const GS_NAME(item) * a,
                            const GS_NAME(item) * b) {
-    const GS_BITS x = GS_NAME(rank)(rule, a->part[0]), y = GS_NAME(rank)(rule, b->part[0]);
+    const GS_BITS x = GS_NAME(rank)(rule, a->part[0]);
+    const GS_BITS y = GS_NAME(rank)(rule, b->part[0]);
 #if GS_PARTS == 1
     return x < y;
 #else
-    const GS_BITS u = GS_NAME(rank)(rule, a->part[1]), v = GS_NAME(rank)(rule, b->part[1]);
-    const int a_nans = 2 * !~x + !~u, b_nans = 2 * !~y + !~v;
+    const GS_BITS u = GS_NAME(rank)(rule, a->part[1]);
+    const GS_BITS v = GS_NAME(rank)(rule, b->part[1]);
+    const int a_nans = 2 * !~x + !~u;
+    const int b_nans = 2 * !~y + !~v;
     return a_nans != b_nans ? a_nans < b_nans : x != y ? x < y : u < v;
 #endif
 }

@@ -35,8 +35,12 @@ typedef union gs_draws {
 } gs_draws;
 
 GS_FN gs_random_bits gs_philox(uint64_t seed, uint64_t counter) {
-    uint32_t a = (uint32_t)counter, b = (uint32_t)(counter >> 32), c = 0, d = 0;
-    uint32_t key0 = (uint32_t)seed, key1 = (uint32_t)(seed >> 32);
+    uint32_t a = (uint32_t)counter;
+    uint32_t b = (uint32_t)(counter >> 32);
+    uint32_t c = 0;
+    uint32_t d = 0;
+    uint32_t key0 = (uint32_t)seed;
+    uint32_t key1 = (uint32_t)(seed >> 32);
     GS_UNROLLED
     for (int round = 0; round < 10; round++) {
         uint64_t first = (uint64_t)a * 0xd2511f53u, second = (uint64_t)c * 0xcd9e8d57u;
@@ -81,7 +85,8 @@ GS_FN uint64_t gs_multiply_high(uint64_t a, uint64_t b) {
 
 GS_FN gs_draws gs_random_block(gs_draw draw, const gs_sequence *sequence, gs_random_bits bits) {
     gs_draws out;
-    uint64_t first = gs_random_half(bits, 0), second = gs_random_half(bits, 1);
+    uint64_t first = gs_random_half(bits, 0);
+    uint64_t second = gs_random_half(bits, 1);
     if (draw == GS_DRAW_UNIFORM32) {
         GS_UNROLLED
         for (int k = 0; k < 4; k++)

@@ -100,7 +100,8 @@ GS_FN gs_f16 gs_f16_from_f32(float x) {
 #ifdef __CUDACC_RTC__
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(x));
 #else
-    uint32_t size = gs_f32_bits(x) & 0x7fffffff, sign = gs_f32_bits(x) >> 16 & 0x8000;
+    uint32_t size = gs_f32_bits(x) & 0x7fffffff;
+    uint32_t sign = gs_f32_bits(x) >> 16 & 0x8000;
     uint32_t normal = (size - (112u << 23) + 0xfff + (size >> 13 & 1)) >> 13;
     /* The last place of 0.5f is that of a subnormal half, so the sum does the rounding. */
     uint32_t tiny = gs_f32_bits(fabsf(x) + 0.5f) - gs_f32_bits(0.5f);

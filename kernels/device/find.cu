@@ -6,7 +6,8 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_find(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const uint64_t count, uint64_t *found) {
-    const gs_index warps = gridDim.x * (GS_THREADS / 32), none = ~(gs_index)0;
+    const gs_index warps = gridDim.x * (GS_THREADS / 32);
+    const gs_index none = ~(gs_index)0;
     for (gs_index first = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) / 32 * GS_STRETCH;
          first < count; first += warps * GS_STRETCH) {
         const uint64_t so_far = gs_lane() == 0 ? gs_peek(found) : ~(uint64_t)0;

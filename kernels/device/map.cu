@@ -12,8 +12,10 @@ struct gs_tiling {
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_map(const __grid_constant__ gs_geometry geometry, const __grid_constant__ gs_scalars scalars,
            const gs_tiling tiling) {
-    constexpr gs_index STEP = GS_THREADS * GS_PACK, TILE = STEP * GS_UNROLL;
-    const gs_index count = (gs_index)tiling.count, stripe_tiles = (gs_index)tiling.stripe_tiles;
+    constexpr gs_index STEP = GS_THREADS * GS_PACK;
+    constexpr gs_index TILE = STEP * GS_UNROLL;
+    const gs_index count = (gs_index)tiling.count;
+    const gs_index stripe_tiles = (gs_index)tiling.stripe_tiles;
     const gs_index stripes = GS_STRIPED ? (gs_index)tiling.stripes : 1;
 #pragma unroll 1
     for (gs_index turn = blockIdx.x; turn < stripes * stripe_tiles; turn += gridDim.x) {

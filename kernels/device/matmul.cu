@@ -107,7 +107,8 @@ typedef gs_share<GS_COLS, GS_ACROSS> gs_own_cols;
  * each lane shares it with lane ^ 1, or each with lane ^ 2; so four lanes are a square. */
 GS_FN uint2 gs_own_place() {
     constexpr unsigned LANES = GS_ACROSS > 8 && GS_DOWN >= 4 ? 8 : GS_ACROSS;
-    const unsigned t = threadIdx.x, first = t / (LANES * GS_DOWN) * LANES;
+    const unsigned t = threadIdx.x;
+    const unsigned first = t / (LANES * GS_DOWN) * LANES;
     if (GS_DOWN == 1)
         return {t, 0};
     return {first + t / 2 % LANES, t % 2 + t / (2 * LANES) * 2 % GS_DOWN};
@@ -126,13 +127,15 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
     const uint64_t strips = GS_REDO ? rejected[(piece * down + tile.x) * across + tile.y] : 1;
     if (!strips)
         return;
-    const int64_t top = (int64_t)tile.x * GS_HEIGHT, side = (int64_t)tile.y * GS_WIDTH;
+    const int64_t top = (int64_t)tile.x * GS_HEIGHT;
+    const int64_t side = (int64_t)tile.y * GS_WIDTH;
     const unsigned number = GS_SPLIT ? piece / (unsigned)parts.count : piece;
     const int64_t begin = GS_SPLIT ? piece % (unsigned)parts.count * parts.length : 0;
     const gs_index length = min(layout.k - begin, parts.length);
     const unsigned height = min(layout.m - top, (int64_t)GS_HEIGHT);
     const unsigned width = min(layout.n - side, (int64_t)GS_WIDTH);
-    const unsigned x = gs_own_place().x, y = gs_own_place().y;
+    const unsigned x = gs_own_place().x;
+    const unsigned y = gs_own_place().y;
 
     gs_left a(gs_matrix_at(&layout, &layout.a, GS_BATCH_NDIM, number) + top * layout.a.row_stride +
                   begin * layout.a.col_stride,
@@ -145,12 +148,16 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
     __syncthreads();
 
     /* The factors of the next k are read while those of this one are multiplied. */
-    gs_value sums[GS_ROWS][GS_COLS] = {}, column[2][GS_ROWS], row[2][GS_COLS];
+    gs_value sums[GS_ROWS][GS_COLS] = {};
+    gs_value column[2][GS_ROWS];
+    gs_value row[2][GS_COLS];
     gs_own_rows::read(column[0], lefts[0].at[0], y);
     gs_own_cols::read(row[0], rights[0].at[0], x);
     gs_index steps = (length + GS_DEPTH - 1) / GS_DEPTH;
-    if (steps > 1)
-        a.fetch(), b.fetch();
+    if (steps > 1) {
+        a.fetch();
+        b.fetch();
+    }
 #pragma unroll 1
     for (unsigned turn = 0; steps; steps--) {
 #pragma unroll
@@ -161,8 +168,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
                 b.stash(rights[turn]);
                 __syncthreads();
                 /* At the top of the loop, the compiler would move this down to the stash. */
-                if (steps > 2)
-                    a.fetch(), b.fetch();
+                if (steps > 2) {
+                    a.fetch();
+                    b.fetch();
+                }
             }
             gs_own_rows::read(column[(k + 1) % 2], lefts[turn].at[(k + 1) % GS_DEPTH], y);
             gs_own_cols::read(row[(k + 1) % 2], rights[turn].at[(k + 1) % GS_DEPTH], x);
@@ -183,8 +192,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_RESIDENT)
     for (int i = 0; i < GS_ROWS; i++) {
 #pragma unroll
         for (int j = 0; j < GS_COLS; j += GS_C_PACK) {
-            const unsigned down_by = gs_own_rows::line(y, i), across_by = gs_own_cols::line(x, j);
-            const int64_t row = top + down_by, col = side + across_by;
+            const unsigned down_by = gs_own_rows::line(y, i);
+            const unsigned across_by = gs_own_cols::line(x, j);
+            const int64_t row = top + down_by;
+            const int64_t col = side + across_by;
             if (down_by >= height || across_by >= width ||
                 (GS_REDO && !(strips >> down_by / GS_STRIP_ROWS * 8 & 1)))
                 continue;

@@ -10,8 +10,12 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
                     int64_t count) {
     const gs_index warp = (gs_index)blockIdx.x * (GS_THREADS / 32) + threadIdx.x / 32;
     const gs_index own = warp * GS_RESULTS + gs_lane() % GS_RESULTS;
-    const gs_index n = layout.n, size = layout.m * n, number = own / size, at = own % size;
-    const unsigned member = gs_lane() / GS_RESULTS, end = own < (gs_index)count ? parts : 0;
+    const gs_index n = layout.n;
+    const gs_index size = layout.m * n;
+    const gs_index number = own / size;
+    const gs_index at = own % size;
+    const unsigned member = gs_lane() / GS_RESULTS;
+    const unsigned end = own < (gs_index)count ? parts : 0;
     gs_value sum = {};
 #pragma unroll 16
     for (unsigned part = member; part < end; part += GS_TEAM)

@@ -37,8 +37,10 @@ struct gs_ring {
     }
 
     __forceinline__ void advance() {
-        if (++stage == GS_STAGES)
-            stage = 0, parity ^= 1;
+        if (++stage == GS_STAGES) {
+            stage = 0;
+            parity ^= 1;
+        }
     }
 
     /* This warp has done with the stage before the current one. */
@@ -56,7 +58,8 @@ GS_FN void gs_fetch_block(const gs_ring &ring, int block, const void *map, int l
 }
 
 GS_FN void gs_fetch_tile(gs_ring &ring, const gs_tile &tile, const gs_tensor_maps &maps) {
-    const int a_layer = tile.layer(0), b_layer = tile.layer(1);
+    const int a_layer = tile.layer(0);
+    const int b_layer = tile.layer(1);
     /* Filling with zeros is slower than copying, so strips past the edge keep what they held. */
     const int height = min(max((int)tile.layout.m - tile.top, 0), GS_TILE_ROWS);
     const int a_blocks = (height + GS_BLOCK_LINES - 1) / GS_BLOCK_LINES;
@@ -132,7 +135,8 @@ GS_FN void gs_put_pair(uint32_t place, gs_bf16, float x, float y) {
 /* A tray has 128 bytes of each of the strip's rows, in the copy engine's swizzle. */
 GS_FN void gs_store_in_bulk(const gs_strip &strip, const float (&sums)[GS_OWN], uint32_t trays,
                             const void *map) {
-    constexpr int COLS = GS_STEP_BYTES / sizeof(gs_c), TRAYS = GS_WIDTH / COLS;
+    constexpr int COLS = GS_STEP_BYTES / sizeof(gs_c);
+    constexpr int TRAYS = GS_WIDTH / COLS;
     const bool leads = threadIdx.x % 32 == 0;
     const int layer = strip.tile.layer(2);
 #pragma unroll
@@ -143,8 +147,10 @@ GS_FN void gs_store_in_bulk(const gs_strip &strip, const float (&sums)[GS_OWN], 
         __syncwarp();
 #pragma unroll
         for (int own = 0; own < COLS / 2; own += 2) {
-            const float x = sums[turn * COLS / 2 + own], y = sums[turn * COLS / 2 + own + 1];
-            const uint32_t row = gs_own_row(own), byte = gs_own_col(own) * sizeof(gs_c);
+            const float x = sums[turn * COLS / 2 + own];
+            const float y = sums[turn * COLS / 2 + own + 1];
+            const uint32_t row = gs_own_row(own);
+            const uint32_t byte = gs_own_col(own) * sizeof(gs_c);
             gs_put_pair(tray + row * GS_STEP_BYTES + (byte ^ row % 8 * 16), gs_c{}, x, y);
         }
         gs_bulk_fence();
@@ -205,7 +211,8 @@ extern "C" __global__ void __cluster_dims__(GS_CLUSTER, 1, 1) __launch_bounds__(
 
     /* The shuffle tells the compiler that a warp agrees on this. */
     const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
-    const unsigned first = blockIdx.x / GS_CLUSTER, stride = gridDim.x / GS_CLUSTER;
+    const unsigned first = blockIdx.x / GS_CLUSTER;
+    const unsigned stride = gridDim.x / GS_CLUSTER;
     if (warp >= GS_STRIPS) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
         if (threadIdx.x == 2 * GS_GROUP)

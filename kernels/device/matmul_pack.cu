@@ -53,12 +53,15 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     const unsigned block = turn - (is_second ? inputs.of[0].blocks : 0);
     const unsigned down = (layout.m + GS_SIDE - 1) / GS_SIDE;
     const unsigned deep = (layout.n + GS_SIDE - 1) / GS_SIDE;
-    const unsigned number = block / (down * deep), rest = block % (down * deep);
+    const unsigned number = block / (down * deep);
+    const unsigned rest = block % (down * deep);
     const unsigned top = (along_k ? rest / deep : rest % down) * GS_SIDE;
     const unsigned begin = (along_k ? rest % deep : rest / down) * GS_SIDE;
 
-    const unsigned fast = threadIdx.x % GS_SIDE, slow = threadIdx.x / GS_SIDE;
-    const int height = layout.m - top, depth = layout.k - begin;
+    const unsigned fast = threadIdx.x % GS_SIDE;
+    const unsigned slow = threadIdx.x / GS_SIDE;
+    const int height = layout.m - top;
+    const int depth = layout.k - begin;
     const int64_t fast_stride = along_k ? layout.a.col_stride : layout.a.row_stride;
     const int64_t slow_stride = along_k ? layout.a.row_stride : layout.a.col_stride;
     const int left = (int)fast < (along_k ? depth : height) ? (along_k ? height : depth) - slow : 0;
@@ -74,8 +77,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         (along_k ? square[slow + j][fast] : square[fast][slow + j]) = held[j / GS_TEAM];
     __syncthreads();
 
-    const unsigned own = threadIdx.x / GS_TEAM, member = threadIdx.x % GS_TEAM;
-    gs_line *noted = input.lines + number * GS_LINES_OF(layout.m) + top + own, line = {};
+    const unsigned own = threadIdx.x / GS_TEAM;
+    const unsigned member = threadIdx.x % GS_TEAM;
+    gs_line *noted = input.lines + number * GS_LINES_OF(layout.m) + top + own;
+    gs_line line = {};
     if (GS_ENCODING == GS_AS_HALVES && !GS_MEASURE)
         line.largest = noted->largest;
     char *to =

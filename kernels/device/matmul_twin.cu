@@ -20,21 +20,24 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         const gs_tile tile(layout, work, turn);
         const gs_strip strip(tile, threadIdx.x / 32);
         const int end = min(tile.begin + tile.steps * GS_STEP, (int)layout.k);
-        float sums[GS_OWN] = {}, corrections[GS_OWN] = {};
+        float sums[GS_OWN] = {};
+        float corrections[GS_OWN] = {};
 #pragma unroll 1
         for (int own = 0; own < GS_OWN; own++) {
             const char *row = layout.a.data + tile.layer(0) * work.spacing[0] +
                               (strip.top + gs_own_row(own)) * layout.a.row_stride;
             const char *col = layout.b.data + tile.layer(1) * work.spacing[1] +
                               (tile.side + gs_own_col(own)) * layout.b.col_stride;
-            float sum = 0, correction = 0;
+            float sum = 0;
+            float correction = 0;
             for (int k = tile.begin; k < end && strip.has(own); k++) {
                 const float2 x = gs_decode(row, layout.a.col_stride, k);
                 const float2 y = gs_decode(col, layout.b.row_stride, k);
                 sum = fmaf(x.x, y.x, sum);
                 correction = fmaf(x.x, y.y, fmaf(x.y, y.x, correction));
             }
-            sums[own] = sum, corrections[own] = correction;
+            sums[own] = sum;
+            corrections[own] = correction;
         }
         if (GS_HALVES && !strip.rejoin(sums, corrections))
             continue;

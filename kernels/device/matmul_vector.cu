@@ -16,7 +16,8 @@ constexpr int GS_LANES = GS_APART > 32 ? 1 : GS_TEAM < 32 / GS_APART ? GS_TEAM :
 template <bool MAY_END>
 GS_FN void gs_add_round(gs_value (&sums)[GS_OWN], const char *a, const char *b, gs_index k,
                         gs_index end, const gs_product_layout &layout) {
-    const gs_offset a_stride = layout.a.col_stride, b_stride = layout.b.row_stride;
+    const gs_offset a_stride = layout.a.col_stride;
+    const gs_offset b_stride = layout.b.row_stride;
     gs_run<gs_a, GS_A_PACK> x[GS_LOADS] = {};
     gs_run<gs_b, GS_B_PACK> y[GS_LOADS][GS_RUN / GS_B_PACK] = {};
 #pragma unroll
@@ -45,9 +46,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ gs_value warps[GS_TEAM / GS_LANES][GS_ROWS];
     const unsigned member = threadIdx.x / GS_APART % GS_TEAM;
     const unsigned team = GS_ALONG_K ? threadIdx.x / GS_TEAM : threadIdx.x % GS_TEAMS;
-    const unsigned blocks = (count + GS_ROWS - 1) / GS_ROWS,
-                   part = GS_SPLIT ? blockIdx.x / blocks : 0;
-    const gs_index first = (gs_index)(blockIdx.x - part * blocks) * GS_ROWS, m = layout.m;
+    const unsigned blocks = (count + GS_ROWS - 1) / GS_ROWS;
+    const unsigned part = GS_SPLIT ? blockIdx.x / blocks : 0;
+    const gs_index first = (gs_index)(blockIdx.x - part * blocks) * GS_ROWS;
+    const gs_index m = layout.m;
     const auto number_of = [&](gs_index row) { return GS_BATCH_NDIM ? row / m : 0; };
 
     gs_value sums[GS_OWN] = {};
@@ -72,7 +74,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __syncthreads();
 
     for (unsigned own = threadIdx.x; own < GS_ROWS && first + own < count; own += GS_THREADS) {
-        const int64_t number = number_of(first + own), row = first + own - number * m;
+        const int64_t number = number_of(first + own);
+        const int64_t row = first + own - number * m;
         gs_value sum = warps[0][own];
 #pragma unroll
         for (int warp = 1; warp < GS_TEAM / GS_LANES; warp++)

@@ -8,7 +8,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ uint16_t order[GS_TILE];
     const gs_merging runs(rows, blockIdx.x, (gs_index)run);
     const gs_part<gs_index> part = parts[blockIdx.x];
-    const unsigned a_count = part.a_end - part.a, count = a_count + (part.b_end - part.b);
+    const unsigned a_count = part.a_end - part.a;
+    const unsigned count = a_count + (part.b_end - part.b);
     const gs_key *keys = (const gs_key *)rows.keys;
     auto source = [&](unsigned k) {
         return runs.start + (k < a_count ? part.a + k : runs.a_count + part.b + (k - a_count));

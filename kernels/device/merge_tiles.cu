@@ -8,8 +8,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ gs_key staged[GS_STAGED ? GS_TILE : 1];
     __shared__ uint16_t orders[2][GS_TILE];
     const gs_index tiles = ((gs_index)rows.length + GS_TILE - 1) / GS_TILE;
-    const gs_index row = blockIdx.x / tiles * (GS_THREADS / team),
-                   passed = blockIdx.x % tiles * GS_TILE;
+    const gs_index row = blockIdx.x / tiles * (GS_THREADS / team);
+    const gs_index passed = blockIdx.x % tiles * GS_TILE;
     const gs_index first = row * (gs_index)rows.length + passed;
     const unsigned length = min((gs_index)rows.length - passed, (gs_index)GS_TILE);
     const unsigned count = min((gs_index)rows.count - row, (gs_index)(GS_THREADS / team)) * length;
@@ -21,9 +21,12 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         __syncthreads();
     }
 
-    const unsigned member = threadIdx.x % team, start = min(threadIdx.x / team * length, count);
-    const unsigned end = min(start + length, count), own = start + member * GS_ITEMS;
-    uint16_t *order = orders[0], *merged = orders[1];
+    const unsigned member = threadIdx.x % team;
+    const unsigned start = min(threadIdx.x / team * length, count);
+    const unsigned end = min(start + length, count);
+    const unsigned own = start + member * GS_ITEMS;
+    uint16_t *order = orders[0];
+    uint16_t *merged = orders[1];
 #pragma unroll 1
     for (unsigned k = own; k < min(own + GS_ITEMS, end); k++) {
         unsigned place = k;
@@ -36,13 +39,15 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         __syncthreads();
         if (width == team)
             break;
-        const unsigned part = member & (2 * width - 1), base = min(own - part * GS_ITEMS, end);
+        const unsigned part = member & (2 * width - 1);
+        const unsigned base = min(own - part * GS_ITEMS, end);
         gs_merge_part(
             scalars, merged + base, min(end - base, width * GS_ITEMS),
             min(end - base, 2 * width * GS_ITEMS), part, 2 * width,
             [&](unsigned k) { return order[base + k]; }, key);
         uint16_t *const spent = order;
-        order = merged, merged = spent;
+        order = merged;
+        merged = spent;
     }
 
     for (unsigned k = threadIdx.x; k < count; k += GS_THREADS) {

@@ -4,10 +4,11 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_radix_count(const gs_rows rows, const gs_radix_state state, const uint64_t share) {
-    constexpr int UNROLL = 16, COUNTERS = GS_PASSES * GS_DIGITS;
+    constexpr int UNROLL = 16;
+    constexpr int COUNTERS = GS_PASSES * GS_DIGITS;
     extern __shared__ unsigned counters[];
-    const unsigned blocks = (unsigned)((rows.length + share - 1) / share),
-                   row = blockIdx.x / blocks;
+    const unsigned blocks = (unsigned)((rows.length + share - 1) / share);
+    const unsigned row = blockIdx.x / blocks;
     const GS_BITS *row_keys = (const GS_BITS *)rows.keys + row * rows.length;
     const GS_BITS *keys = row_keys + blockIdx.x % blocks * share;
     const unsigned count = (unsigned)min(share, (uint64_t)(row_keys + rows.length - keys));

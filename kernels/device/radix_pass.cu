@@ -35,8 +35,10 @@ GS_FN int gs_choose_buffers(gs_rows &rows, const gs_rows &spare, unsigned live, 
         rows.keys = to_spare ? rows.sorted_keys : spare.sorted_keys;
         rows.values = to_spare ? rows.sorted_values : spare.sorted_values;
     }
-    if (to_spare)
-        rows.sorted_keys = spare.sorted_keys, rows.sorted_values = spare.sorted_values;
+    if (to_spare) {
+        rows.sorted_keys = spare.sorted_keys;
+        rows.sorted_values = spare.sorted_values;
+    }
     return live >> pass & 1 ? done : -1;
 }
 
@@ -95,7 +97,8 @@ GS_FN unsigned gs_peers(unsigned digit) {
     unsigned peers = ~0u;
 #pragma unroll
     for (int bit = 0; bit < 8; bit += 2) {
-        const unsigned low = gs_agreeing(digit, bit), high = gs_agreeing(digit, bit + 1);
+        const unsigned low = gs_agreeing(digit, bit);
+        const unsigned high = gs_agreeing(digit, bit + 1);
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(low), "r"(high));
     }
     return peers;
@@ -187,9 +190,11 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     const int done = gs_choose_buffers(rows, spare, varying, pass);
     if (done < 0)
         return;
-    const unsigned row = number / tiles, tile = number % tiles, digit = threadIdx.x;
-    const gs_index row_start = (gs_index)row * (gs_index)rows.length,
-                   passed = (gs_index)tile * GS_TILE;
+    const unsigned row = number / tiles;
+    const unsigned tile = number % tiles;
+    const unsigned digit = threadIdx.x;
+    const gs_index row_start = (gs_index)row * (gs_index)rows.length;
+    const gs_index passed = (gs_index)tile * GS_TILE;
     const unsigned count = min((gs_index)rows.length - passed, (gs_index)GS_TILE);
     const gs_order_rule rule = gs_rule();
     unsigned *counters = shared.counters[threadIdx.x / 32];

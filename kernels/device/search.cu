@@ -8,7 +8,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         return;
     const gs_key *sorted = (const gs_key *)queries.sorted;
     const gs_key value = ((const gs_key *)queries.values)[number];
-    gs_index low = 0, high = (gs_index)queries.length;
+    gs_index low = 0;
+    gs_index high = (gs_index)queries.length;
     while (low < high) {
         const gs_index middle = low + (high - low) / 2;
         if (GS_RIGHT ? !gs_before(scalars, value, sorted[middle])

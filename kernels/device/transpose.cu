@@ -23,7 +23,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_transpose(const __grid_constant__ gs_geometry geometry,
                  const __grid_constant__ gs_scalars scalars, const gs_tiling tiling) {
     __shared__ gs_t0 tile[GS_WIDTH][GS_PITCH];
-    const unsigned down = (unsigned)tiling.down, across = (unsigned)tiling.across;
+    const unsigned down = (unsigned)tiling.down;
+    const unsigned across = (unsigned)tiling.across;
     const unsigned number = blockIdx.x % (down * across);
     const gs_index top = (gs_index)(number / across) * GS_HEIGHT;
     const gs_index left = (gs_index)(number % across) * GS_WIDTH;

@@ -8,7 +8,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_index rest = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (rest >= count)
         return;
-    gs_offset first[3], out = 0;
+    gs_offset first[3];
+    gs_offset out = 0;
 #pragma unroll
     for (int d = 2; d >= 0; d--) {
         const gs_axis &axis = window.axes[d];

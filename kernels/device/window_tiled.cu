@@ -23,14 +23,16 @@ struct gs_tiling {
 GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src, bool has_plane,
                         gs_offset top, gs_offset left) {
     constexpr int LOADS = (GS_CELLS + GS_THREADS - 1) / GS_THREADS;
-    const gs_axis &down = window.axes[1], &across = window.axes[2];
+    const gs_axis &down = window.axes[1];
+    const gs_axis &across = window.axes[2];
     if (has_plane && top >= 0 && left >= 0 && top + GS_LINES <= (gs_offset)down.extent &&
         left + GS_PITCH <= (gs_offset)across.extent) {
         gs_value loaded[LOADS];
         src += top * (gs_offset)down.src_stride + left * (gs_offset)across.src_stride;
 #pragma unroll
         for (int n = 0; n < LOADS; n++) {
-            const unsigned k = n * GS_THREADS + threadIdx.x, line = GS_LINES > 1 ? k / GS_PITCH : 0;
+            const unsigned k = n * GS_THREADS + threadIdx.x;
+            const unsigned line = GS_LINES > 1 ? k / GS_PITCH : 0;
             if (n + 1 < LOADS || k < GS_CELLS)
                 loaded[n] = gs_load(
                     src + ((gs_offset)line * (gs_offset)down.src_stride +
@@ -48,7 +50,8 @@ GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src
         gs_value loaded[BATCH];
 #pragma unroll
         for (int n = 0; n < BATCH; n++) {
-            const unsigned k = first + n * GS_THREADS, line = GS_LINES > 1 ? k / GS_PITCH : 0;
+            const unsigned k = first + n * GS_THREADS;
+            const unsigned line = GS_LINES > 1 ? k / GS_PITCH : 0;
             gs_offset row, col;
             const bool exists = gs_locate(down, top + (gs_offset)line, row) &
                                 gs_locate(across, left + (gs_offset)(k - line * GS_PITCH), col);
@@ -82,7 +85,8 @@ struct gs_results {
                 const gs_value weight = GS_WEIGHTED ? weights[x * GS_TAPS_Y + y] : gs_value{};
 #pragma unroll
                 for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
-                    const int row = k / GS_RUN, col = k % GS_RUN;
+                    const int row = k / GS_RUN;
+                    const int col = k % GS_RUN;
                     at[row][col] = gs_take(
                         at[row][col], tile[(row * GS_STEP_Y + y) * GS_PITCH + col * GS_STEP_X + x],
                         weight);
@@ -105,7 +109,8 @@ struct gs_results {
             piece.take<GS_TAPS_Y, GS_TAPS_X>(tile, weights);
 #pragma unroll
         for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
-            gs_value &own = at[k / GS_RUN][k % GS_RUN], each = piece.at[k / GS_RUN][k % GS_RUN];
+            gs_value &own = at[k / GS_RUN][k % GS_RUN];
+            gs_value each = piece.at[k / GS_RUN][k % GS_RUN];
             own = GS_PIECES ? gs_op_combine(own, each) : each;
         }
     }
@@ -113,7 +118,8 @@ struct gs_results {
 
 GS_FN void gs_store_tile(const gs_results &results, const gs_window &window, char *dst,
                          gs_offset top, gs_offset left) {
-    const gs_axis &down = window.axes[1], &across = window.axes[2];
+    const gs_axis &down = window.axes[1];
+    const gs_axis &across = window.axes[2];
     const unsigned height = min((gs_offset)down.results - top, (gs_offset)GS_HEIGHT);
     const unsigned width = min((gs_offset)across.results - left, (gs_offset)GS_WIDTH);
     dst += top * (gs_offset)down.dst_stride + left * (gs_offset)across.dst_stride;
@@ -148,15 +154,18 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
                     const __grid_constant__ gs_window window, const gs_tiling tiling) {
     __shared__ gs_value tile[GS_CELLS];
     __shared__ __align__(16) gs_value weights[GS_TAPS + 3]; /* they are read four at a time */
-    const gs_axis &deep = window.axes[0], &down = window.axes[1], &across = window.axes[2];
-    const unsigned line = blockIdx.x / (unsigned)tiling.across,
-                   layer = line / (unsigned)tiling.down;
+    const gs_axis &deep = window.axes[0];
+    const gs_axis &down = window.axes[1];
+    const gs_axis &across = window.axes[2];
+    const unsigned line = blockIdx.x / (unsigned)tiling.across;
+    const unsigned layer = line / (unsigned)tiling.down;
     const gs_offset left = (gs_offset)(blockIdx.x % (unsigned)tiling.across) * GS_WIDTH;
     const gs_offset top = (gs_offset)(line % (unsigned)tiling.down) * GS_HEIGHT;
     const gs_offset front = layer % (unsigned)deep.results;
     const gs_place start = gs_advance<0, GS_NDIM>({}, geometry, layer / (unsigned)deep.results);
-    const gs_offset taps_z = GS_PIECES ? deep.taps : 1, taps_y = GS_PIECES ? down.taps : GS_TAPS_Y,
-                    taps_x = GS_PIECES ? across.taps : GS_TAPS_X;
+    const gs_offset taps_z = GS_PIECES ? deep.taps : 1;
+    const gs_offset taps_y = GS_PIECES ? down.taps : GS_TAPS_Y;
+    const gs_offset taps_x = GS_PIECES ? across.taps : GS_TAPS_X;
 
     gs_results results;
     for (gs_offset z = 0; z < taps_z; z++) {
@@ -165,9 +174,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
             gs_locate(deep, front * (gs_offset)deep.step - (gs_offset)deep.origin + z, plane);
         for (gs_offset y = 0; y < taps_y; y += GS_TAPS_Y) {
             for (gs_offset x = 0; x < taps_x; x += GS_TAPS_X) {
-                const int piece_y = min(taps_y - y, (gs_offset)GS_TAPS_Y),
-                          piece_x = min(taps_x - x, (gs_offset)GS_TAPS_X);
-                const int tap_y = threadIdx.x % GS_TAPS_Y, tap_x = threadIdx.x / GS_TAPS_Y;
+                const int piece_y = min(taps_y - y, (gs_offset)GS_TAPS_Y);
+                const int piece_x = min(taps_x - x, (gs_offset)GS_TAPS_X);
+                const int tap_y = threadIdx.x % GS_TAPS_Y;
+                const int tap_x = threadIdx.x / GS_TAPS_Y;
                 gs_value weight = {};
                 if (GS_WEIGHTED && tap_y < piece_y && tap_x < piece_x)
                     weight = gs_weight(window, (z * taps_y + y + tap_y) * taps_x + x + tap_x);

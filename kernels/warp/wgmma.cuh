@@ -45,7 +45,8 @@
  * the copy engine's swizzle. A row is a line; or with ALONG_LINES, 64 lines at one k. */
 template <bool ALONG_LINES>
 GS_FN uint64_t gs_wgmma_panel(uint32_t place, int quarter) {
-    constexpr uint64_t BLOCK = GS_BLOCK_LINES * GS_STEP_BYTES, EIGHT_ROWS = 8 * GS_STEP_BYTES;
+    constexpr uint64_t BLOCK = GS_BLOCK_LINES * GS_STEP_BYTES;
+    constexpr uint64_t EIGHT_ROWS = 8 * GS_STEP_BYTES;
     constexpr uint64_t FORM =
         1ull << 62 | EIGHT_ROWS / 16 << 32 | (ALONG_LINES ? BLOCK / 16 : 1) << 16;
     return FORM + ((place & 0x3ffff) / 16 + quarter * (ALONG_LINES ? 2 * EIGHT_ROWS : 32) / 16);

@@ -31,7 +31,8 @@ NAMES(DECLARE)
 /* As in _libraries.py: the operand's Library, or None. It is borrowed, since the table forgets
  * nothing. */
 static PyObject *library_of(PyObject *operand) {
-    PyObject *kind = (PyObject *)Py_TYPE(operand), *library = PyDict_GetItem(libraries, kind);
+    PyObject *kind = (PyObject *)Py_TYPE(operand);
+    PyObject *library = PyDict_GetItem(libraries, kind);
     if (!library && (library = PyObject_GetItem(libraries, kind)))
         Py_DECREF(library);
     bool is_usual = operand == Py_None || PyFloat_CheckExact(operand) || PyLong_CheckExact(operand);
@@ -54,7 +55,8 @@ static bool is_in_doubt(PyObject *library, PyObject *operand) {
 
 /* A capsule or a view; or None, where the Library's methods must do the work or name the fault. */
 static PyObject *try_export(PyObject *library, PyObject *operand) {
-    PyObject *exported = NULL, *export = NULL;
+    PyObject *exported = NULL;
+    PyObject *export = NULL;
     if (!is_in_doubt(library, operand) && (export = PyObject_GetAttr(library, export_name)) &&
         export != Py_None)
         exported = PyObject_CallFunctionObjArgs(export, operand, NULL);
@@ -80,7 +82,9 @@ static PyObject *device_of(PyObject *library, PyObject *operand, PyObject *expor
     if (!last_name || kind != last_kind || index != last_index) {
         PyObject *name = PyObject_CallFunction(namer, "ii", kind, index);
         Py_XDECREF(last_name);
-        last_name = name, last_kind = kind, last_index = index;
+        last_name = name;
+        last_kind = kind;
+        last_index = index;
     }
     return Py_XNewRef(last_name);
 }
@@ -113,7 +117,8 @@ static bool survey(call *self, PyObject *operand, PyObject *found, PyObject **de
 static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device) {
     if (PyList_Size(found) != 1 || PyUnicode_CompareWithASCIIString(device, "cpu") == 0)
         return Py_NewRef(Py_None);
-    PyObject *library = PyList_GetItem(found, 0), *entered = PyObject_GetAttr(thread, entered_name);
+    PyObject *library = PyList_GetItem(found, 0);
+    PyObject *entered = PyObject_GetAttr(thread, entered_name);
     PyObject *stream = !entered               ? NULL
                        : PyDict_Size(entered) ? Py_NewRef(Py_None)
                                               : SEND(library, stream, device);
@@ -129,12 +134,15 @@ static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device
 
 static int call_start(call *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"operands", "device", "keep", NULL};
-    PyObject *given, *device = Py_None, *keep = Py_False;
+    PyObject *given;
+    PyObject *device = Py_None;
+    PyObject *keep = Py_False;
     if (!keywords && PyTuple_Size(args) == 1)
         given = PyTuple_GetItem(args, 0);
     else if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|OO", names, &given, &device, &keep))
         return -1;
-    PyObject *operands = PySequence_Tuple(given), *found = operands ? PyList_New(0) : NULL;
+    PyObject *operands = PySequence_Tuple(given);
+    PyObject *found = operands ? PyList_New(0) : NULL;
     bool is_well = found;
     Py_INCREF(device);
     for (Py_ssize_t k = 0; is_well && k < PyTuple_Size(operands); k++)
@@ -169,7 +177,8 @@ static void call_free(call *self) {
 
 static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     gs_stream *stream;
-    PyObject **kept = NULL, *made = NULL;
+    PyObject **kept = NULL;
+    PyObject *made = NULL;
     for (int k = 0; k < self->kept_count && !kept; k++)
         if (self->kept[k].operand == operand)
             kept = &self->kept[k].exported;
@@ -240,7 +249,8 @@ METHOD(argument) {
 
 METHOD(named) {
     NEED(2);
-    PyObject *named = PyDict_New(), *pair[2];
+    PyObject *named = PyDict_New();
+    PyObject *pair[2];
     for (Py_ssize_t place = 0; named && PyDict_Next(args[1], &place, &pair[0], &pair[1]);) {
         PyObject *value = call_argument(self, pair, 2);
         bool is_array = value && Py_TYPE(value) == view_type;
@@ -259,7 +269,8 @@ METHOD(named) {
 static PyObject *view_of_new(call *self, PyObject *made, PyObject *shape, PyObject *type) {
     gs_stream *stream;
     foreign_memory m = {.owner = made, .is_borrowed = self->borrows};
-    PyObject *locate = PyObject_GetAttr(self->library, address_name), *dst = NULL;
+    PyObject *locate = PyObject_GetAttr(self->library, address_name);
+    PyObject *dst = NULL;
     PyObject *address =
         locate && locate != Py_None ? PyObject_CallFunctionObjArgs(locate, made, NULL) : NULL;
     if (locate == Py_None)
@@ -274,7 +285,8 @@ static PyObject *view_of_new(call *self, PyObject *made, PyObject *shape, PyObje
 
 METHOD(result) {
     NEED(2);
-    PyObject *out = OPTIONAL(2), *dtype = OPTIONAL(3);
+    PyObject *out = OPTIONAL(2);
+    PyObject *dtype = OPTIONAL(3);
     if (dtype != Py_None)
         return SEND(self, _typed_result, args[0], out, dtype);
     PyObject *made = out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream)

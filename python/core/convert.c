@@ -154,12 +154,14 @@ int to_argument(PyObject *object, gs_arg *arg) {
 
 int to_arguments(PyObject *dict_or_tuple, arguments *result) {
     bool are_named = PyDict_CheckExact(dict_or_tuple);
-    Py_ssize_t count = (are_named ? PyDict_Size : PyTuple_Size)(dict_or_tuple), place = 0;
+    Py_ssize_t count = (are_named ? PyDict_Size : PyTuple_Size)(dict_or_tuple);
+    Py_ssize_t place = 0;
     if (count > GS_MAX_ARGS)
         return refuse("a call takes at most 128 arguments");
     result->count = (size_t)count;
     for (Py_ssize_t k = 0; k < count; k++) {
-        PyObject *name = NULL, *value = are_named ? NULL : PyTuple_GetItem(dict_or_tuple, k);
+        PyObject *name = NULL;
+        PyObject *value = are_named ? NULL : PyTuple_GetItem(dict_or_tuple, k);
         if (are_named)
             PyDict_Next(dict_or_tuple, &place, &name, &value);
         if (!to_argument(value, &result->each[k]) ||

@@ -48,7 +48,8 @@ bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const argum
     const bool is_plain = ask(&q, text, args, op, options);
     for (const struct answer *each = answers; is_plain && each < answers + ANSWERS; each++) {
         if (each->asked.length == q.length && memcmp(each->asked.bytes, q.bytes, q.length) == 0) {
-            *dtype = each->dtype, *shape = each->shape;
+            *dtype = each->dtype;
+            *shape = each->shape;
             return true;
         }
     }

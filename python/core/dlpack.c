@@ -108,8 +108,10 @@ static const dl_tensor *open_capsule(PyObject *capsule, uint64_t *flags) {
 
 bool dlpack_device(PyObject *capsule, int *kind, int *index) {
     const dl_tensor *tensor = open_capsule(capsule, &(uint64_t){0});
-    if (tensor)
-        *kind = tensor->device_type, *index = tensor->device_id;
+    if (tensor) {
+        *kind = tensor->device_type;
+        *index = tensor->device_id;
+    }
     return tensor;
 }
 

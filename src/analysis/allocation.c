@@ -16,9 +16,11 @@ static list live, freed, borrowed;
 static uint64_t made;
 
 static void append(list *l, chk_memory *m) {
-    m->earlier = l->last, m->later = NULL;
+    m->earlier = l->last;
+    m->later = NULL;
     *(l->last ? &l->last->later : &l->first) = m;
-    l->last = m, l->length++;
+    l->last = m;
+    l->length++;
 }
 
 static void take_out(list *l, const chk_memory *m) {
@@ -41,7 +43,8 @@ static void forget(chk_memory *m) {
 
 void chk_forget_allocations(void) {
     for (chk_memory *m = live.first, *next; m; m = next) {
-        next = m->later, m->allocation->observed = NULL;
+        next = m->later;
+        m->allocation->observed = NULL;
         forget(m);
     }
 }
@@ -52,7 +55,9 @@ chk_memory *chk_allocated(sim_allocation *a, bool is_new) {
     chk_memory *m = a->observed = chk_allocate(1, sizeof *m);
     bool is_blank = is_new && sim_starts_undefined(a);
     chk_memory_open(m, a->address, a->size, !is_blank);
-    m->allocation = a, m->kind = a->memory, m->name = a->name ? chk_format("%s", a->name) : NULL;
+    m->allocation = a;
+    m->kind = a->memory;
+    m->name = a->name ? chk_format("%s", a->name) : NULL;
     m->number = is_new ? ++made : 0;
     m->is_hosts = sim_is_hosts(a);
     m->can_be_guarded = sim_is_guardable(a);

@@ -6,7 +6,8 @@
 static chk_block *make_block(const sim_block *block) {
     chk_block *b = chk_allocate(1, sizeof *b + block->warp_count * sizeof *b->warps);
     b->work = block->launch->observed;
-    b->slot_count = block->slot_count, b->warp_count = block->warp_count;
+    b->slot_count = block->slot_count;
+    b->warp_count = block->warp_count;
     b->shared = chk_allocate(b->slot_count, sizeof *b->shared);
     for (uint32_t k = 0; k < b->slot_count; k++) {
         chk_memory_open(&b->shared[k], SIM_SHARED_WINDOW + block->slots[k].address,
@@ -43,7 +44,8 @@ void chk_block_end(sim_block *block) {
         chk_unset_clear(&w->unset);
         *w = (chk_warp){.views = w->views, .recent = w->recent, .unset = w->unset};
     }
-    b->next_spare = b->work->spare_blocks, b->work->spare_blocks = b;
+    b->next_spare = b->work->spare_blocks;
+    b->work->spare_blocks = b;
     block->observed = NULL;
 }
 

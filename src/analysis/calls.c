@@ -8,9 +8,10 @@ static const char *without_addresses(const char *words) {
     gs_text text = {&chk_arena};
     for (const char *c = words; *c;) {
         size_t digits = c[0] == '0' && c[1] == 'x' ? strspn(c + 2, "0123456789abcdef") : 0;
-        if (digits >= LEAST_DIGITS)
-            gs_text_add(&text, c == words ? "the pointer" : "an address"), c += 2 + digits;
-        else
+        if (digits >= LEAST_DIGITS) {
+            gs_text_add(&text, c == words ? "the pointer" : "an address");
+            c += 2 + digits;
+        } else
             gs_text_bytes(&text, c++, 1);
     }
     return gs_text_string(&text);
@@ -103,7 +104,8 @@ void chk_report_fault(sim_warp *w, uint32_t lane, int code, const char *what) {
     if (!chk_is_new(f))
         return;
     chk_add_side(f, trail, "%s %s", chk_name_of_lane(w, lane), without_addresses(what));
-    f->record.finding.kernel = chk_block_of(w)->work->kernel, f->record.is_in_headers = false;
+    f->record.finding.kernel = chk_block_of(w)->work->kernel;
+    f->record.is_in_headers = false;
     chk_publish(f, chk_format("a launch failed with %s", gsim_error_name(code)),
                 help_for_fault(code));
 }
@@ -120,7 +122,8 @@ void chk_report_leaks(uint64_t earlier_allocations) {
         if (!chk_is_new(f) || !chk_trail_at(m->allocated))
             continue;
         chk_add_side(f, chk_trail_at(m->allocated), "it was allocated here");
-        f->record.finding.severity = "warning", f->record.is_in_headers = false;
+        f->record.finding.severity = "warning";
+        f->record.is_in_headers = false;
         chk_publish(f, chk_format("%s is never freed", chk_subject_of(NULL, m, NULL, 0).whole),
                     m->kind == GSIM_HEAP     ? "call free in a kernel"
                     : m->kind == GSIM_PINNED ? "call cudaFreeHost, or release its array"

@@ -109,7 +109,8 @@ static void on_leave(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
 }
 
 static void on_collective(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part) {
-    (void)self, (void)taking_part;
+    (void)self;
+    (void)taking_part;
     CHK_BEGIN_IN(w);
     chk_check_members(w, group);
     if (chk_is(group->next, "shfl"))

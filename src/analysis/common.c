@@ -50,7 +50,9 @@ void *chk_intern(gs_dict *map, const void *key, size_t length, size_t bytes) {
 
 bool chk_is(const sim_instruction *i, const char *mnemonic) {
     const char *c = i->opcode;
-    while (*mnemonic && *c == *mnemonic)
-        c++, mnemonic++;
+    while (*mnemonic && *c == *mnemonic) {
+        c++;
+        mnemonic++;
+    }
     return !*mnemonic && (*c == '.' || !*c);
 }

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 static const char *spell_index(uint64_t number, const uint32_t sides[3]) {
-    uint64_t x = number % sides[0], y = number / sides[0] % sides[1],
-             z = number / sides[0] / sides[1];
+    uint64_t x = number % sides[0];
+    uint64_t y = number / sides[0] % sides[1];
+    uint64_t z = number / sides[0] / sides[1];
     return sides[2] > 1   ? chk_format("(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", x, y, z)
            : sides[1] > 1 ? chk_format("(%" PRIu64 ",%" PRIu64 ")", x, y)
                           : chk_format("%" PRIu64, x);
@@ -63,7 +64,8 @@ const ptx_declared *chk_shape_of(const sim_launch *launch, const gsim_parameter 
     ptx_declared *shaped = chk_keep(sizeof *shaped);
     *shaped = *declared;
     for (uint32_t d = shaped->rank = rank; d--;) {
-        uint64_t extent = 0, stride = 0;
+        uint64_t extent = 0;
+        uint64_t stride = 0;
         memcpy(&extent, launch->parameters + pointer[1 + d].offset,
                pointer[1 + d].size == 8 ? 8 : 0);
         memcpy(&stride, launch->parameters + pointer[1 + rank + d].offset,
@@ -89,7 +91,8 @@ static void name_by_argument(chk_subject *s, const sim_warp *w, uint64_t address
         if (pointer - s->start > s->size || (is_found && (pointer > address || pointer <= s->zero)))
             continue;
         is_found = true;
-        s->zero = pointer, s->declared = chk_shape_of(launch, place, declared);
+        s->zero = pointer;
+        s->declared = chk_shape_of(launch, place, declared);
         s->name = declared ? chk_format("%s", declared->name)
                            : chk_format("argument %d",
                                         (int)(place - launch->kernel->info.parameters) + 1);
@@ -107,7 +110,9 @@ chk_subject chk_subject_of(const sim_warp *w, const chk_memory *m, const sim_reg
     s.is_local = !m && region->space == PTX_LOCAL;
     s.is_from_heap = m && m->kind == GSIM_HEAP;
     if (m && !m->is_shared && !m->name) {
-        s.is_allocation = true, s.allocated = m->allocated, s.freed = m->freed;
+        s.is_allocation = true;
+        s.allocated = m->allocated;
+        s.freed = m->freed;
         if (w)
             name_by_argument(&s, w, address);
         s.whole = chk_format("a %" PRIu64 "-byte %sallocation", s.size, kinds[m->kind]);
@@ -138,11 +143,12 @@ const char *chk_element(const chk_subject *s, uint64_t address, unsigned size) {
     if (!size && !(d && d->element_size))
         return chk_format("byte %" PRId64 "%s%s", (int64_t)(address - s->zero),
                           *s->name ? " of " : "", s->name);
-    int64_t unit = d && d->element_size ? (int64_t)d->element_size : size,
-            offset = (int64_t)(address - s->zero);
-    int64_t index = offset / unit - (offset % unit < 0), rest = offset - index * unit;
-    const char *inner = "",
-               *bytes = rest ? chk_format(" + %" PRId64 " byte%s", rest, rest > 1 ? "s" : "") : "";
+    int64_t unit = d && d->element_size ? (int64_t)d->element_size : size;
+    int64_t offset = (int64_t)(address - s->zero);
+    int64_t index = offset / unit - (offset % unit < 0);
+    int64_t rest = offset - index * unit;
+    const char *inner = "";
+    const char *bytes = rest ? chk_format(" + %" PRId64 " byte%s", rest, rest > 1 ? "s" : "") : "";
     if (!*s->name || strchr(s->name, ' '))
         return chk_format("element %" PRId64 "%s%s%s", index, bytes, *s->name ? " of " : "",
                           s->name);

@@ -19,11 +19,15 @@ chk_finding *chk_count(const char *kind, const void *one, const void *other, uin
     chk_finding *f = latest;
     if (!f->number) {
         *f = (chk_finding){{{kind, "error"}, .is_in_headers = true}, ++made};
-        *last = f, last = &f->next;
+        *last = f;
+        last = &f->next;
     }
     f->count += times;
-    if (!f->is_changed)
-        f->is_changed = true, f->next_changed = changed, changed = f;
+    if (!f->is_changed) {
+        f->is_changed = true;
+        f->next_changed = changed;
+        changed = f;
+    }
     return f;
 }
 
@@ -87,7 +91,9 @@ void chk_publish(chk_finding *f, const char *message, const char *hint) {
     gs_finding *own = &f->record.finding;
     if (hint && own->kernel && gs_dict_get(&numba_kernels, own->kernel))
         hint = in_numbas_words(hint);
-    own->message = message, own->hint = hint, own->count = standing_count(f);
+    own->message = message;
+    own->hint = hint;
+    own->count = standing_count(f);
     if (!chk_options.report)
         report_journal_finding(f->number, &f->record);
 }
@@ -96,7 +102,8 @@ void chk_flush_findings(void) {
     chk_finding *f = changed;
     for (changed = NULL; f; f = f->next_changed) {
         uint64_t before = f->record.finding.count;
-        f->record.finding.count = standing_count(f), f->is_changed = false;
+        f->record.finding.count = standing_count(f);
+        f->is_changed = false;
         if (f->record.finding.count != before && !chk_options.report)
             report_journal_add("snn", "count", f->number, f->record.finding.count);
     }
@@ -116,7 +123,8 @@ void chk_close_findings(void) {
 void chk_disown_findings(void) {
     changed = NULL;
     by_key = (gs_dict){&chk_arena};
-    first = NULL, last = &first;
+    first = NULL;
+    last = &first;
 }
 
 void chk_note_kernel(const char *symbol, const char *refusal, bool is_launched) {

@@ -21,7 +21,8 @@ static uint32_t *reserve(chk_flows *f, uint32_t members) {
 }
 
 static chk_flow keep(chk_flows *f, uint32_t members) {
-    f->pool[f->used] = members, f->used += members + 1;
+    f->pool[f->used] = members;
+    f->used += members + 1;
     return f->used - members - 1;
 }
 
@@ -37,14 +38,18 @@ const uint32_t *chk_flow_members(const chk_flows *f, chk_flow flow) {
 
 /* A set that gains nothing stays itself, so a loop soon stops making new ones. */
 static chk_flow merged(chk_flows *f, chk_flow a, chk_flow b) {
-    uint32_t *set = reserve(f, f->pool[a] + f->pool[b]), count = 0;
+    uint32_t *set = reserve(f, f->pool[a] + f->pool[b]);
+    uint32_t count = 0;
     if (!set)
         return a | CHK_PARTIAL;
-    const uint32_t *x = f->pool + a + 1, *x_end = x + x[-1];
-    const uint32_t *y = f->pool + b + 1, *y_end = y + y[-1];
+    const uint32_t *x = f->pool + a + 1;
+    const uint32_t *x_end = x + x[-1];
+    const uint32_t *y = f->pool + b + 1;
+    const uint32_t *y_end = y + y[-1];
     while (x < x_end || y < y_end) {
         set[++count] = y == y_end || (x < x_end && *x < *y) ? *x : *y;
-        x += x < x_end && *x == set[count], y += y < y_end && *y == set[count];
+        x += x < x_end && *x == set[count];
+        y += y < y_end && *y == set[count];
     }
     return count == f->pool[a]    ? a
            : count == f->pool[b]  ? b
@@ -53,12 +58,16 @@ static chk_flow merged(chk_flows *f, chk_flow a, chk_flow b) {
 }
 
 chk_flow chk_flow_union(chk_flows *f, chk_flow a, chk_flow b) {
-    const chk_flow x = a & ~CHK_PARTIAL, y = b & ~CHK_PARTIAL;
+    const chk_flow x = a & ~CHK_PARTIAL;
+    const chk_flow y = b & ~CHK_PARTIAL;
     if (!x || !y || x == y)
         return a | b;
     chk_flow *known = f->unions[sim_mix(x, (uint64_t)y << 32) % CHK_REMEMBERED];
-    if (known[0] != x || known[1] != y)
-        known[2] = merged(f, x, y), known[0] = x, known[1] = y;
+    if (known[0] != x || known[1] != y) {
+        known[2] = merged(f, x, y);
+        known[0] = x;
+        known[1] = y;
+    }
     return known[2] | ((a | b) & CHK_PARTIAL);
 }
 
@@ -101,7 +110,8 @@ void chk_flow_compute(chk_flows *f, sim_warp *w, const sim_instruction *i, uint3
 void chk_flow_collect(chk_flows *f, sim_warp *w, const sim_group *group) {
     const sim_instruction *i = group->next;
     const bool shuffles = chk_is(i, "shfl");
-    chk_flow given[SIM_LANES] = {0}, all = 0;
+    chk_flow given[SIM_LANES] = {0};
+    chk_flow all = 0;
     uint32_t from[SIM_LANES];
     if (!i->result_count)
         return;
@@ -117,7 +127,8 @@ void chk_flow_collect(chk_flows *f, sim_warp *w, const sim_group *group) {
 }
 
 static chk_flow *local_word(chk_flows *f, const sim_warp *w, uint64_t address) {
-    const uint32_t word = ((uint32_t)address & SIM_UNTAGGED) / 4, count = f->local[w->index].count;
+    const uint32_t word = ((uint32_t)address & SIM_UNTAGGED) / 4;
+    const uint32_t count = f->local[w->index].count;
     chk_flow(**words)[SIM_LANES] = &f->local[w->index].words;
     if (word >= count) {
         f->local[w->index].count = 2 * word + 2;

@@ -36,7 +36,8 @@ static void protect(uint64_t low, uint64_t high, int rights) {
 /* A system call fails on a protected page, with no fault. So a long range leaves out the pages that
  * it shares with other data. */
 static void apply(const chk_memory *m) {
-    uint64_t page = (uint64_t)getpagesize(), end = m->start + m->size;
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t end = m->start + m->size;
     protect(m->start, end, PROT_READ | PROT_WRITE);
     for (int written = 0; written < 2; written++) {
         for (const chk_guard *g = m->guards; g < m->guards + m->guard_count; g++) {
@@ -172,7 +173,8 @@ static void report_unsynchronised(const chk_memory *m, uint64_t address, uint32_
     chk_add_side(f, chk_host_trail(call), "the host %s %s",
                  site->access & SIM_WRITES ? "uses" : "writes", byte);
     chk_add_access(f, cell, byte, true);
-    f->record.finding.kernel = chk_works[s->work]->kernel, f->record.is_in_headers = false;
+    f->record.finding.kernel = chk_works[s->work]->kernel;
+    f->record.is_in_headers = false;
     chk_add_subject(f, &subject);
     const char *help = chk_explain_unpromised(f, chk_works[s->work]);
     if (call->stack.is_in_callback)

@@ -70,7 +70,8 @@ static frame locate(const char *return_address) {
 static char *run_addr2line(gs_arena *scratch, const frame *frames, const frame *end) {
     const char *path = frames->image->l_name;
     gs_strings command = {scratch};
-    char folder[PATH_MAX], *text = NULL;
+    char folder[PATH_MAX];
+    char *text = NULL;
     pid_t child;
     gs_strings_extend(
         &command,
@@ -124,11 +125,13 @@ static const chk_trail *read_answers(const frame *frames, const frame *end) {
             uint32_t line = colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
             bool is_stub =
                 strstr(function, "__device_stub_") || strstr(function, "__cudaLaunchKernel");
-            if (is_stub || follows_stub)
-                count = 0, unlined = NULL;
-            else if (line && count < MAX_LINES)
-                *colon = 0, lines[count++] = (chk_line){place, NULL, line};
-            else if (!unlined && *function != '?')
+            if (is_stub || follows_stub) {
+                count = 0;
+                unlined = NULL;
+            } else if (line && count < MAX_LINES) {
+                *colon = 0;
+                lines[count++] = (chk_line){place, NULL, line};
+            } else if (!unlined && *function != '?')
                 unlined = sim_demangle(&chk_arena, function);
             follows_stub = is_stub;
         }
@@ -140,7 +143,8 @@ static const chk_trail *read_answers(const frame *frames, const frame *end) {
 }
 
 const chk_trail *chk_host_trail(chk_host_call *call) {
-    frame frames[GS_LENGTH(call->stack.frames)] = {{0}}, *end = frames;
+    frame frames[GS_LENGTH(call->stack.frames)] = {{0}};
+    frame *end = frames;
     const sim_script_line script = call->stack.script;
     if (call->trail)
         return call->trail;

@@ -72,7 +72,8 @@ void chk_on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
     chk_memory *m = a->observed;
     if (!m)
         return;
-    a->observed = NULL, a->is_doomed = true;
+    a->observed = NULL;
+    a->is_doomed = true;
     m->freed = m->freed.by_host ? m->freed : moment_of(host, a);
     if (m->freed_in.stream)
         chk_check_queued_free(m);
@@ -157,7 +158,8 @@ void chk_on_launch_begin(void *self, sim_point point, sim_launch *launch) {
     CHK_BEGIN();
     chk_work *work = launch->observed = chk_work_begin(point, launch->block_count);
     const chk_path *path = chk_kernel_path(launch->kernel);
-    work->kernel = path->kernel, work->swaps = path->swaps;
+    work->kernel = path->kernel;
+    work->swaps = path->swaps;
     memcpy(work->grid, launch->config.grid, sizeof work->grid);
     memcpy(work->block, launch->config.block, sizeof work->block);
     chk_note_kernel(launch->kernel->symbol->function->name, NULL, true);
@@ -179,10 +181,12 @@ void chk_on_launch_end(void *self, const sim_launch *launch) {
 }
 
 void chk_note_host_memory(const chk_visit *v, uint32_t mask) {
-    uint64_t low = UINT64_MAX, high = 0;
+    uint64_t low = UINT64_MAX;
+    uint64_t high = 0;
     SIM_EACH_LANE(lane, mask) {
         uint64_t address = v->access->addresses[lane];
-        low = address < low ? address : low, high = address > high ? address : high;
+        low = address < low ? address : low;
+        high = address > high ? address : high;
     }
     v->work->signals_host |= v->site->access & SIM_WRITES && v->site->order;
     if (v->memory->can_be_guarded)

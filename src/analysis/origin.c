@@ -27,7 +27,9 @@ chk_origin *chk_origin_at(chk_site *site, chk_origin_kind kind, chk_origin *firs
 chk_example *chk_new_example(chk_origin *origin, const sim_warp *w, uint32_t lanes) {
     chk_example *e = origin->example = origin->example ? origin->example : chk_keep(sizeof *e);
     e->work = *chk_block_of(w)->work;
-    e->group = chk_block_of(w)->group, e->warp = w->index, e->lanes = lanes;
+    e->group = chk_block_of(w)->group;
+    e->warp = w->index;
+    e->lanes = lanes;
     return e;
 }
 
@@ -41,8 +43,10 @@ void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
         return;
     if (has_moved || e->group != chk_block_of(w)->group || e->warp != w->index)
         e = chk_new_example(load, w, 0);
-    if (has_moved)
-        e->subject = chk_subject_of(w, m, region, address), e->subject_count++;
+    if (has_moved) {
+        e->subject = chk_subject_of(w, m, region, address);
+        e->subject_count++;
+    }
     e->lanes |= 1U << lane;
     e->from[lane] = address;
     e->size = w->current->access ? chk_unit_of(w->current) : size;
@@ -50,7 +54,8 @@ void chk_note_load(chk_origin *load, const sim_warp *w, const chk_memory *m,
 
 /* The race is then the one bug. */
 static bool was_only_early(const void *subject) {
-    const chk_origin *load = subject, *like = load->like;
+    const chk_origin *load = subject;
+    const chk_origin *like = load->like;
     return load->raced_words == load->words &&
            (like ? like->raced_words == like->words : load->words);
 }
@@ -114,7 +119,8 @@ static void describe_use(chk_finding *f, sim_warp *w, uint32_t lane, const chk_s
 
 void chk_report_use(sim_warp *w, uint32_t lane, const chk_site *site, chk_taint taint,
                     const char *doing) {
-    const chk_origin *last = chk_origins[taint.origin], *first = last->first;
+    const chk_origin *last = chk_origins[taint.origin];
+    const chk_origin *first = last->first;
     if (first->kind == CHK_SEED)
         return;
     chk_finding *f =

@@ -60,15 +60,16 @@ static chk_counted *counted_at(sim_warp *w, const sim_instruction *i) {
 
 static void add_removed(void *k, const char *symbol, const chk_line *at) {
     report_line *line = &line_at(k, chk_trail_of(at, 1)->lines)->line;
-    line->unread = chk_format("%s", sim_demangle(&chk_arena, symbol)), line->is_removed = true;
+    line->unread = chk_format("%s", sim_demangle(&chk_arena, symbol));
+    line->is_removed = true;
 }
 
 /* The command gives the module to ptxas. */
 static const char *save_module(const sim_module *module) {
     gs_digest digest = {0};
     gs_digest_string(&digest, module->text);
-    const char *name = chk_format("%016" PRIx64 ".ptx", digest.low),
-               *path = report_journal_path(&chk_arena, name);
+    const char *name = chk_format("%016" PRIx64 ".ptx", digest.low);
+    const char *path = report_journal_path(&chk_arena, name);
     if (access(path, F_OK) != 0)
         (void)gs_file_write(path, module->text, strlen(module->text));
     return name;
@@ -122,7 +123,8 @@ static void on_kernel(void *self, const char *symbol, const char *refusal) {
 }
 
 static void on_launch_begin(void *self, sim_point point, sim_launch *simulated) {
-    (void)self, (void)point;
+    (void)self;
+    (void)point;
     CHK_BEGIN();
     kernel *k = kernel_of(simulated->kernel);
     launch *own = simulated->counted = chk_allocate(1, sizeof *own);
@@ -136,9 +138,12 @@ static void on_launch_end(void *self, const sim_launch *simulated) {
     launch *own = simulated->counted;
     report_launches *run = &own->kernel->run;
     uint64_t thread_count = simulated->block_count * simulated->thread_count;
-    run->launches++, run->blocks += simulated->block_count, run->threads += thread_count;
+    run->launches++;
+    run->blocks += simulated->block_count;
+    run->threads += thread_count;
     if (thread_count > run->most_blocks * run->block_threads) {
-        run->most_blocks = simulated->block_count, run->block_threads = simulated->thread_count;
+        run->most_blocks = simulated->block_count;
+        run->block_threads = simulated->thread_count;
         run->shared_bytes = simulated->config.shared_bytes;
     }
     gs_arena_free(&own->arena);
@@ -186,8 +191,10 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
     c[COUNT_instructions]++;
     c[COUNT_thread_instructions] += (uint64_t)__builtin_popcount(active);
     c[COUNT_barriers] += i->flow == SIM_BARRIER && mask;
-    if (i->flow == SIM_BRANCH || i->flow == SIM_SWITCH)
-        c[COUNT_branches]++, c[COUNT_divergent_branches] += diverges(w, i, active, mask);
+    if (i->flow == SIM_BRANCH || i->flow == SIM_SWITCH) {
+        c[COUNT_branches]++;
+        c[COUNT_divergent_branches] += diverges(w, i, active, mask);
+    }
     if (!mask || (i->type != PTX_F64 && i->other_type != PTX_F64) || i->access ||
         chk_is(i, "mov") || chk_is(i, "selp"))
         return;
@@ -209,7 +216,8 @@ static void note_pattern(report_pattern *worst, const sim_access *a, uint32_t ma
 }
 
 static void count_atomics(launch *own, uint64_t *c, const sim_access *a, const uint32_t *lanes) {
-    uint64_t sorted[SIM_LANES], *most = &own->kernel->run.maxima[COUNT_max_atomics_per_address];
+    uint64_t sorted[SIM_LANES];
+    uint64_t *most = &own->kernel->run.maxima[COUNT_max_atomics_per_address];
     c[COUNT_atomic_requests]++;
     c[COUNT_global_atomics] += (uint64_t)__builtin_popcount(lanes[PTX_GLOBAL]);
     c[COUNT_shared_atomics] += (uint64_t)__builtin_popcount(lanes[PTX_SHARED]);
@@ -225,11 +233,13 @@ static void count_atomics(launch *own, uint64_t *c, const sim_access *a, const u
 
 static void count_transfer(report_line *line, const sim_access *a, const uint32_t *lanes) {
     const sim_instruction *i = a->instruction;
-    uint64_t sorted[SIM_LANES], *c = line->counts + (i->access == SIM_WRITES);
+    uint64_t sorted[SIM_LANES];
+    uint64_t *c = line->counts + (i->access == SIM_WRITES);
     if (lanes[PTX_GLOBAL]) {
         int count = chk_distinct(a->addresses, lanes[PTX_GLOBAL], sorted);
         uint64_t sectors = chk_sectors(sorted, count);
-        c[COUNT_global_load_requests]++, c[COUNT_global_load_sectors] += sectors;
+        c[COUNT_global_load_requests]++;
+        c[COUNT_global_load_sectors] += sectors;
         c[COUNT_global_load_bytes] += (uint64_t)count * i->size;
         note_pattern(&line->global, a, lanes[PTX_GLOBAL],
                      sectors * REPORT_SECTOR_BYTES - (uint64_t)count * i->size, NULL);
@@ -237,7 +247,8 @@ static void count_transfer(report_line *line, const sim_access *a, const uint32_
     if (lanes[PTX_SHARED]) {
         uint64_t conflicts =
             chk_bank_conflicts(a->addresses, lanes[PTX_SHARED], i->size, i->access == SIM_READS);
-        c[COUNT_shared_load_requests]++, c[COUNT_shared_load_conflicts] += conflicts;
+        c[COUNT_shared_load_requests]++;
+        c[COUNT_shared_load_conflicts] += conflicts;
         note_pattern(&line->shared, a, lanes[PTX_SHARED], conflicts, &a->pieces[0].region);
     }
     if (lanes[PTX_LOCAL] && !sim_has(i, MOD_param)) {
@@ -255,8 +266,10 @@ static void note_shared(const kernel *k, chk_counted *counted, const sim_region 
                         bool reads) {
     bool *is_read = &k->is_read[(uint32_t)region->start >> SIM_SLOT_BITS];
     *is_read |= reads;
-    if (!reads && !counted->is_read && !*is_read)
-        counted->is_read = is_read, counted->written = name_of(region);
+    if (!reads && !counted->is_read && !*is_read) {
+        counted->is_read = is_read;
+        counted->written = name_of(region);
+    }
 }
 
 static bool on_access(void *self, sim_warp *w, const sim_access *a) {

@@ -86,7 +86,8 @@ static chk_conflict conflict_with(const check *k, const chk_site *earlier, const
 
 static void relate(const check *k, relation *r, uint32_t stamp) {
     const chk_visit *v = k->v;
-    const chk_stamp *s = &chk_stamps[stamp], *own = &chk_stamps[v->stamp];
+    const chk_stamp *s = &chk_stamps[stamp];
+    const chk_stamp *own = &chk_stamps[v->stamp];
     const chk_site *site = chk_sites[s->site];
     const bool is_same_work = s->work == own->work;
     *r = (relation){
@@ -195,8 +196,8 @@ static bool is_tolerated(const check *k, const relation *r, uint32_t cell, uint3
 
 SIM_INLINE void check_granule(check *k, chk_chunk *c, uint32_t at, uint32_t lane,
                               uint64_t address) {
-    bool overwrites = k->access & SIM_WRITES && !k->is_strong,
-         observes = k->is_strong && k->v->site->is_observer;
+    bool overwrites = k->access & SIM_WRITES && !k->is_strong;
+    bool observes = k->is_strong && k->v->site->is_observer;
     for (int plane = 0; plane < CHK_PLANES;
          plane += plane || k->access & SIM_WRITES ? 1 : CHK_ATOMICS) {
         uint32_t cell = cell_at(c, plane, at);
@@ -236,7 +237,9 @@ SIM_INLINE standing standing_of(check *k, const chk_chunk *c, int plane, uint32_
     if (!c->planes[plane])
         return EMPTY;
     const uint32_t *cells = c->planes[plane] + at;
-    uint32_t first = cells[0], differs = 0, strays = 0;
+    uint32_t first = cells[0];
+    uint32_t differs = 0;
+    uint32_t strays = 0;
     for (uint32_t j = 0; j < count; j++) {
         differs |= cells[j] ^ first;
         strays |= (cells[j] ^ (first_lane + j)) & LANE_MASK;
@@ -291,10 +294,11 @@ uint32_t chk_check_lanes(chk_visit *v, const uint64_t *addresses, uint32_t mask,
     if (shape == SIM_UNIFORM && k.access == SIM_READS && !warp->viewing)
         mask &= ~after_two;
     while (mask) {
-        uint32_t lane = (uint32_t)__builtin_ctz(mask), count = 1;
+        uint32_t lane = (uint32_t)__builtin_ctz(mask);
+        uint32_t count = 1;
         uint64_t address = addresses[lane];
-        uint32_t within = chk_within_chunk(v->memory, address),
-                 room = (CHK_CHUNK - within) >> shift;
+        uint32_t within = chk_within_chunk(v->memory, address);
+        uint32_t room = (CHK_CHUNK - within) >> shift;
         chk_chunk *c = chk_chunk_at(v->memory, address);
         if (!c->has_history || c->shift > shift)
             chk_refine(v->memory, c, shift);

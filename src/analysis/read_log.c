@@ -35,7 +35,8 @@ void chk_drop_log(chk_block *block) {
         return;
     for (uint32_t k = 0; k < block->slot_count; k++)
         block->shared[k].has_logged_reads = false;
-    owner = NULL, count = 0;
+    owner = NULL;
+    count = 0;
 }
 
 static void replay(void) {
@@ -60,11 +61,16 @@ static void put_off(const chk_visit *v, uint32_t mask) {
     uint32_t first = (uint32_t)v->memory->start;
     for (int lane = 0; lane < SIM_LANES; lane++)
         e->offsets[lane] = (uint16_t)((uint32_t)a->addresses[lane] - first);
-    e->first = v->memory->start, e->time = chk_now;
-    e->memory = v->memory, e->site = v->site, e->mask = mask;
-    e->warp_index = (uint8_t)v->warp_index, e->size = a->instruction->size,
+    e->first = v->memory->start;
+    e->time = chk_now;
+    e->memory = v->memory;
+    e->site = v->site;
+    e->mask = mask;
+    e->warp_index = (uint8_t)v->warp_index;
+    e->size = a->instruction->size;
     e->shape = (uint8_t)a->shape;
-    owner = v->block, v->memory->has_logged_reads = true;
+    owner = v->block;
+    v->memory->has_logged_reads = true;
 }
 
 uint32_t chk_check_races(chk_visit *v, uint32_t mask) {

@@ -18,7 +18,8 @@ static void reach(search *s, const char *name) {
     if (!grown)
         return;
     gs_dict_set(&s->unvisited, name, strlen(name), 0, NULL);
-    s->pending = grown, grown[s->pending_count++] = function;
+    s->pending = grown;
+    grown[s->pending_count++] = function;
 }
 
 /* Gives each variable once. */

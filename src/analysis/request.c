@@ -27,9 +27,11 @@ uint64_t chk_sectors(const uint64_t *sorted, int count) {
 /* Lanes that want the same word share a pass. */
 static unsigned extra_passes(const uint64_t *addresses, uint32_t mask) {
     uint64_t words[BANKS][SIM_LANES];
-    unsigned counts[BANKS] = {0}, most = 1;
+    unsigned counts[BANKS] = {0};
+    unsigned most = 1;
     SIM_EACH_LANE(lane, mask) {
-        uint64_t word = addresses[lane] / BANK_BYTES, bank = word % BANKS;
+        uint64_t word = addresses[lane] / BANK_BYTES;
+        uint64_t bank = word % BANKS;
         unsigned k = 0;
         while (k < counts[bank] && words[bank][k] != word)
             k++;
@@ -61,7 +63,8 @@ uint64_t chk_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned s
 }
 
 uint64_t chk_stride(const uint64_t *addresses, uint32_t mask) {
-    uint32_t pairs = mask & mask >> 1, first = pairs ? (uint32_t)__builtin_ctz(pairs) : 0;
+    uint32_t pairs = mask & mask >> 1;
+    uint32_t first = pairs ? (uint32_t)__builtin_ctz(pairs) : 0;
     uint64_t stride = addresses[first + 1] - addresses[first];
     int agreeing = 0;
     SIM_EACH_LANE(lane, pairs)

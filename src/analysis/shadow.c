@@ -12,7 +12,9 @@ uint64_t chk_chunk_count(const chk_memory *m) {
 }
 
 void chk_memory_open(chk_memory *m, uint64_t start, uint64_t size, bool is_defined) {
-    m->start = start, m->size = size, m->base = start & -(uint64_t)WIDEST_ACCESS;
+    m->start = start;
+    m->size = size;
+    m->base = start & -(uint64_t)WIDEST_ACCESS;
     m->chunks = chk_allocate(chk_chunk_count(m), sizeof *m->chunks);
     m->starts_defined = is_defined;
     m->undefined_chunks = is_defined ? 0 : chk_chunk_count(m);
@@ -40,7 +42,8 @@ void chk_memory_close(chk_memory *m) {
         if (m->chunks[k].words)
             free(m->chunks[k].words);
     free(m->chunks);
-    m->chunks = NULL, m->undefined_chunks = 0;
+    m->chunks = NULL;
+    m->undefined_chunks = 0;
 }
 
 void chk_forget_history(void) {
@@ -56,7 +59,8 @@ static void begin_history(chk_memory *m, chk_chunk *c) {
         return;
     if ((m->next_with_history = with_history))
         with_history->link_with_history = &m->next_with_history;
-    with_history = m, m->link_with_history = &with_history;
+    with_history = m;
+    m->link_with_history = &with_history;
 }
 
 uint32_t *chk_make_plane(chk_chunk *c, int plane) {
@@ -65,14 +69,17 @@ uint32_t *chk_make_plane(chk_chunk *c, int plane) {
 }
 
 void chk_refine(chk_memory *m, chk_chunk *c, unsigned shift) {
-    if (!c->has_history)
-        begin_history(m, c), c->shift = (uint8_t)shift;
+    if (!c->has_history) {
+        begin_history(m, c);
+        c->shift = (uint8_t)shift;
+    }
     if (c->shift <= shift)
         return;
     unsigned coarse = c->shift;
     c->shift = (uint8_t)shift;
     for (int plane = 0; plane < CHK_PLANES; plane++) {
-        uint32_t *old = c->planes[plane], *cells = old ? chk_make_plane(c, plane) : NULL;
+        uint32_t *old = c->planes[plane];
+        uint32_t *cells = old ? chk_make_plane(c, plane) : NULL;
         for (uint32_t k = 0; cells && k < (uint32_t)CHK_CHUNK >> shift; k++)
             cells[k] = old[k >> (coarse - shift)];
         chk_cell_count -= old ? CHK_CHUNK >> coarse : 0;

@@ -64,7 +64,8 @@ const chk_trail *chk_trail_of(const chk_line *lines, size_t count) {
 
 static chk_path *make_path(const sim_code *code, chk_path *parent) {
     chk_path *path = chk_keep(sizeof *path + code->instruction_count * sizeof(chk_site *));
-    path->code = code, path->parent = parent;
+    path->code = code;
+    path->parent = parent;
     return path;
 }
 

@@ -53,9 +53,10 @@ static void collect(void) {
     if (live > room / 4 * 3)
         forget_older_half(marks);
     for (uint32_t k = used; --k;)
-        if (!marks[k])
-            chk_stamps[k] = (chk_stamp){.site = UINT32_MAX, .next_unused = first_unused},
+        if (!marks[k]) {
+            chk_stamps[k] = (chk_stamp){.site = UINT32_MAX, .next_unused = first_unused};
             first_unused = k;
+        }
     free(marks);
 }
 
@@ -98,5 +99,6 @@ uint32_t chk_stamp_for(chk_stamp wanted, uint64_t since) {
 
 void chk_forget_stamps(void) {
     chk_forget_history();
-    used = 1, first_unused = 0;
+    used = 1;
+    first_unused = 0;
 }

@@ -81,7 +81,8 @@ gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks) {
         sim_hold_events();
         close_findings(false, 0);
         change(&chk_checker, (chk_settings){r->is_strict, is_optimised, r});
-        allocated_before = chk_allocation_count(), wants_leaks = finds_leaks;
+        allocated_before = chk_allocation_count();
+        wants_leaks = finds_leaks;
         sim_release_events();
     }
     pthread_mutex_unlock(&lock);

@@ -203,10 +203,13 @@ static void publish(const sim_warp *w, uint32_t lane, chk_flags *flags, uint64_t
             clear_flags(flags, chk_tick());
         flags->by_address.arena = &flags->arena;
         flag = chk_need(gs_arena_alloc(&flags->arena, sizeof *flag));
-        flag->next = flags->list, flags->list = flag;
+        flag->next = flags->list;
+        flags->list = flag;
         chk_need(gs_dict_set(&flags->by_address, "", 0, address, flag) ? flag : NULL);
     }
-    flag->work = b->work, flag->time = chk_tick(), flag->thread = thread;
+    flag->work = b->work;
+    flag->time = chk_tick();
+    flag->thread = thread;
     chk_clock_join(&flag->clock, clock);
 }
 
@@ -235,9 +238,10 @@ void chk_communicate(sim_warp *w, const chk_site *site, const sim_access *a,
     chk_warp *own = chk_warp_of(w);
     own->polled = i->result_count ? site : own->polled;
     chk_log_atomic(w, site, a, piece->mask);
-    if (i->order >= SIM_RELEASE)
-        own->time = chk_tick(), b->work->fences_system |= i->scope == SIM_SYSTEM_SCOPE;
-    else if (!own->viewing && !b->view.of[CHK_RELEASED] && !b->flags.list && !device_flags.list)
+    if (i->order >= SIM_RELEASE) {
+        own->time = chk_tick();
+        b->work->fences_system |= i->scope == SIM_SYSTEM_SCOPE;
+    } else if (!own->viewing && !b->view.of[CHK_RELEASED] && !b->flags.list && !device_flags.list)
         return;
     SIM_EACH_LANE(lane, piece->mask)
         communicate(w, i, lane, a->addresses[lane],

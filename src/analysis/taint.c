@@ -89,7 +89,8 @@ static unsigned bytes_unlike(uint64_t value, unsigned byte) {
 }
 
 static chk_taint regrouped(const sim_instruction *i, const operands *x, unsigned result) {
-    unsigned from = size_of(i->sources[0]), to = size_of(i->results[0]);
+    unsigned from = size_of(i->sources[0]);
+    unsigned to = size_of(i->results[0]);
     chk_taint taint = {0};
     for (unsigned k = 0, first = result * to; k < i->source_count; k++)
         taint =
@@ -219,8 +220,9 @@ void chk_trace(sim_warp *w, const sim_instruction *i, uint32_t active, uint32_t 
 void chk_trace_shuffle(sim_warp *w, const sim_group *group) {
     const sim_worker *worker = w->block->worker;
     const sim_instruction *i = group->next;
-    uint32_t from[SIM_LANES], absent = 0,
-                              tainted = chk_tainted_lanes(w, i->sources[0]) & group->mask;
+    uint32_t from[SIM_LANES];
+    uint32_t absent = 0;
+    uint32_t tainted = chk_tainted_lanes(w, i->sources[0]) & group->mask;
     uint32_t present = worker->taking_part;
     chk_taint taints[SIM_LANES] = {{0}};
     SIM_EACH_LANE(lane, group->mask)
@@ -238,9 +240,10 @@ void chk_trace_shuffle(sim_warp *w, const sim_group *group) {
     if (absent) {
         chk_origin *origin = chk_origin_at(chk_site_at(w, w->frame, i), CHK_ABSENT, NULL);
         chk_example *example = chk_new_example(origin, w, absent);
-        SIM_EACH_LANE(lane, absent)
-            taints[lane] = (chk_taint){15, .origin = origin->number},
+        SIM_EACH_LANE(lane, absent) {
+            taints[lane] = (chk_taint){15, .origin = origin->number};
             example->from[lane] = from[lane];
+        }
     }
     SIM_EACH_LANE(lane, group->mask)
         chk_set_taint(w, i->results[0], lane, taints[lane]);

@@ -58,14 +58,21 @@ static void on_fault(void *self, sim_warp *w, uint32_t lane, int code, const cha
 
 const sim_observer *chk_checker_with(const sim_observer *profiler, const sim_observer *tracer) {
     static sim_observer all;
-    parts[0] = &chk_checker, parts[1] = profiler ? profiler : tracer;
+    parts[0] = &chk_checker;
+    parts[1] = profiler ? profiler : tracer;
     parts[2] = profiler ? tracer : NULL;
     all = chk_checker;
     all.traces_all = profiler != NULL;
-    all.launch_begin = on_launch_begin, all.launch_end = on_launch_end;
-    all.block_begin = on_block_begin, all.block_end = on_block_end;
-    all.instruction = on_instruction, all.access = on_access;
-    all.call = on_call, all.leave = on_leave;
-    all.collective = on_collective, all.barrier = on_barrier, all.fault = on_fault;
+    all.launch_begin = on_launch_begin;
+    all.launch_end = on_launch_end;
+    all.block_begin = on_block_begin;
+    all.block_end = on_block_end;
+    all.instruction = on_instruction;
+    all.access = on_access;
+    all.call = on_call;
+    all.leave = on_leave;
+    all.collective = on_collective;
+    all.barrier = on_barrier;
+    all.fault = on_fault;
     return parts[1] ? &all : &chk_checker;
 }

@@ -30,7 +30,8 @@ static uint64_t begun, chosen, traced;
 static void read_wishes(void) {
     const char *text = gs_environment(REPORT_TRACE_VARIABLE);
     char *c = (char *)(text ? text : "");
-    wanted.launch = strtoull(c, &c, 10), wanted.from = strtoull(c, &c, 10);
+    wanted.launch = strtoull(c, &c, 10);
+    wanted.from = strtoull(c, &c, 10);
     wanted.count = strtoull(c, &c, 10) % (REPORT_MOST_CHOSEN + 1);
     for (uint64_t k = 0; k < 3 * wanted.count; k++)
         wanted.blocks[k / 3][k % 3] = strtoull(c, &c, 10);
@@ -45,7 +46,9 @@ bool chk_choose_launch(const sim_launch *launch, chk_traced_launch *own) {
     if (!strstr(name, wanted.kernel))
         return false;
     uint64_t *times = chk_intern(&seen, name, strlen(name), sizeof *times);
-    own->number = ++begun, own->from = wanted.from, ++*times;
+    own->number = ++begun;
+    own->from = wanted.from;
+    ++*times;
     own->window = (uint64_t)gs_clamp(FOR_A_BLOCK / launch->thread_count, LEAST_WINDOW, MOST_WINDOW);
     const bool is_chosen = wanted.launch ? begun == wanted.launch
                                          : traced < FOR_ALL && chosen < MOST_LAUNCHES &&
@@ -67,5 +70,6 @@ bool chk_choose_block(const sim_block *block, const chk_traced_launch *own) {
 }
 
 void chk_count_traced(chk_traced_launch *own, uint64_t accesses) {
-    own->accesses += accesses, traced += accesses;
+    own->accesses += accesses;
+    traced += accesses;
 }

@@ -32,9 +32,11 @@ static uint64_t after_atomic(const request *r, uint64_t bits) {
 
 static void add_part(chk_traced *t, gs_text *text, const request *r, unsigned part) {
     const sim_instruction *i = r->a->instruction;
-    const unsigned size = i->size / chk_parts_of(i), shown = size < 8 ? size : 8;
+    const unsigned size = i->size / chk_parts_of(i);
+    const unsigned shown = size < 8 ? size : 8;
     const uint64_t address = r->a->addresses[r->lane] + (uint64_t)part * size;
-    const int64_t offset = (int64_t)(address - r->array->zero), unit = r->array->unit;
+    const int64_t offset = (int64_t)(address - r->array->zero);
+    const int64_t unit = r->array->unit;
     const chk_memory *m = r->region ? chk_memory_of(r->w, r->region) : NULL;
     const bool is_undefined = i->access == SIM_READS && m && chk_taint_at(m, address, shown).bytes;
     chk_flow flow = 0;
@@ -97,7 +99,8 @@ static uint64_t count_cost(uint64_t *counts, const sim_access *a, const uint32_t
     const uint64_t conflicts =
         chk_bank_conflicts(a->addresses, lanes[PTX_SHARED], i->size, i->access == SIM_READS);
     counts[LINE_REQUESTS] += lanes[PTX_GLOBAL] || lanes[PTX_SHARED];
-    counts[LINE_SECTORS] += sectors, counts[LINE_CONFLICTS] += conflicts;
+    counts[LINE_SECTORS] += sectors;
+    counts[LINE_CONFLICTS] += conflicts;
     counts[LINE_NEEDED] +=
         ((uint64_t)distinct * i->size + REPORT_SECTOR_BYTES - 1) / REPORT_SECTOR_BYTES;
     return sectors ? sectors : conflicts;

@@ -17,10 +17,12 @@ char chk_kind_moved(const chk_traced_array *array, const sim_instruction *i) {
 static double real_of(uint64_t bits, unsigned size) {
     double wide;
     float narrow;
-    memcpy(&wide, &bits, sizeof wide), memcpy(&narrow, &bits, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    memcpy(&narrow, &bits, sizeof narrow);
     if (size > 2)
         return size == sizeof wide ? wide : narrow;
-    const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    const int exponent = (int)(bits >> 10 & 31);
+    const int fraction = (int)(bits & 1023);
     const double half = exponent == 31 ? (fraction ? NAN : INFINITY)
                         : exponent     ? ldexp(fraction + 1024, exponent - 25)
                                        : ldexp(fraction, -24);

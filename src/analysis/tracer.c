@@ -7,10 +7,12 @@
 static uint64_t keys;
 
 static void on_launch_begin(void *self, sim_point point, sim_launch *launch) {
-    (void)self, (void)point;
+    (void)self;
+    (void)point;
     CHK_BEGIN();
     chk_traced_launch own = {++keys};
-    const uint32_t *grid = launch->config.grid, *sides = launch->config.block;
+    const uint32_t *grid = launch->config.grid;
+    const uint32_t *sides = launch->config.block;
     launch->traced = NULL;
     if (!chk_choose_launch(launch, &own)) {
         report_journal_add("sn", "traced none", own.key);
@@ -30,16 +32,21 @@ static void on_block_begin(void *self, sim_block *block) {
     if (!launch || !chk_choose_block(block, launch))
         return;
     chk_traced *t = block->traced = chk_allocate(1, sizeof *t);
-    t->launch = launch, launch->blocks++;
-    t->arrays = (chk_traced_arrays){++keys, {&t->arena}}, t->by_trail.arena = &t->arena;
+    t->launch = launch;
+    launch->blocks++;
+    t->arrays = (chk_traced_arrays){++keys, {&t->arena}};
+    t->by_trail.arena = &t->arena;
     report_journal_add("snnn", "traced block", t->arrays.key, launch->key, block->number);
 }
 
 static void journal_totals(chk_traced *t, const sim_block *block) {
-    gs_text busy = {&t->scratch}, counts = {&t->scratch};
+    gs_text busy = {&t->scratch};
+    gs_text counts = {&t->scratch};
     uint64_t made = 0;
-    for (uint32_t k = 0; k < block->launch->thread_count; k++)
-        gs_text_add(&busy, t->made[k] ? "1" : "0"), made += t->made[k];
+    for (uint32_t k = 0; k < block->launch->thread_count; k++) {
+        gs_text_add(&busy, t->made[k] ? "1" : "0");
+        made += t->made[k];
+    }
     for (const chk_place *p = t->places; p; p = p->next)
         for (int k = 0; k < LINE_COUNTS; k++)
             gs_text_format(&counts, "%" PRIu64 " ", p->counts[k]);
@@ -55,13 +62,17 @@ static void on_block_end(void *self, sim_block *block) {
         return;
     journal_totals(t, block);
     chk_flows_free(&t->flows);
-    gs_arena_free(&t->arena), gs_arena_free(&t->scratch);
+    gs_arena_free(&t->arena);
+    gs_arena_free(&t->scratch);
     free(t);
     block->traced = NULL;
 }
 
 static void on_fault(void *self, sim_warp *w, uint32_t lane, int code, const char *what) {
-    (void)self, (void)lane, (void)code, (void)what;
+    (void)self;
+    (void)lane;
+    (void)code;
+    (void)what;
     CHK_BEGIN();
     if (w->block->traced)
         journal_totals(w->block->traced, w->block);
@@ -74,7 +85,8 @@ chk_place *chk_place_of(chk_traced *t, sim_warp *w, const sim_instruction *i) {
     chk_place *p = chk_intern(&t->by_trail, key, sizeof key, sizeof *p);
     if (t->by_trail.count > known) {
         *(t->last_place ? &t->last_place->next : &t->places) = p;
-        t->last_place = p, p->number = known;
+        t->last_place = p;
+        p->number = known;
         report_journal_add("snssn", "traced place", t->arrays.key, at->file, at->text,
                            (uint64_t)at->line);
     }
@@ -114,7 +126,8 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
 }
 
 static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiting) {
-    (void)self, (void)barrier;
+    (void)self;
+    (void)barrier;
     CHK_BEGIN();
     chk_traced *t = block->traced;
     if (!t || !t->barrier)
@@ -151,7 +164,8 @@ static void on_leave(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
 }
 
 static void on_collective(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part) {
-    (void)self, (void)taking_part;
+    (void)self;
+    (void)taking_part;
     CHK_BEGIN_IN(w);
     chk_traced *t = w->block->traced;
     if (t)

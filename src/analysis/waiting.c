@@ -179,8 +179,8 @@ static const char *deadlock_advice(const sim_launch *launch, unsigned waits) {
 }
 
 void chk_report_stuck(const sim_block *block, const char *what) {
-    const char *kernel = ((const chk_block *)block->observed)->work->kernel,
-               *colon = strchr(what, ':');
+    const char *kernel = ((const chk_block *)block->observed)->work->kernel;
+    const char *colon = strchr(what, ':');
     states all = {0};
     add_block(&all, block);
     bool spins = all.waits & 1U << SIM_READY;

@@ -13,7 +13,8 @@ static bool is_defined(const chk_memory *m, const chk_chunk *c) {
 static void set_whole(chk_memory *m, chk_chunk *c, bool defined) {
     m->undefined_chunks += is_defined(m, c) - defined;
     free(c->words);
-    c->words = NULL, c->is_flipped = defined != m->starts_defined;
+    c->words = NULL;
+    c->is_flipped = defined != m->starts_defined;
 }
 
 void chk_reset_written(chk_memory *m, bool defined) {
@@ -31,8 +32,10 @@ static unsigned bytes_within(uint64_t word, uint64_t address, uint64_t end) {
 static uint16_t *words_of(chk_memory *m, chk_chunk *c) {
     if (c->words)
         return c->words;
-    uint64_t first = m->base + (uint64_t)(c - m->chunks) * CHK_CHUNK, end = m->start + m->size;
-    bool defined = is_defined(m, c), is_inside = first >= m->start && first + CHK_CHUNK <= end;
+    uint64_t first = m->base + (uint64_t)(c - m->chunks) * CHK_CHUNK;
+    uint64_t end = m->start + m->size;
+    bool defined = is_defined(m, c);
+    bool is_inside = first >= m->start && first + CHK_CHUNK <= end;
     uint16_t *words = c->words = chk_need(malloc(WORDS * sizeof *words));
     m->undefined_chunks += defined;
     c->undefined_words = defined ? 0 : WORDS;
@@ -62,9 +65,12 @@ static void update(chk_memory *m, uint64_t word, unsigned chosen, unsigned entry
 }
 
 static void define_words(chk_memory *m, chk_chunk *c, uint32_t first, uint32_t count) {
-    uint16_t *words = words_of(m, c) + first, cleared = 0;
-    for (uint32_t k = 0; k < count; k++)
-        cleared += words[k] != 0, words[k] = 0;
+    uint16_t *words = words_of(m, c) + first;
+    uint16_t cleared = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        cleared += words[k] != 0;
+        words[k] = 0;
+    }
     if (!(c->undefined_words -= cleared))
         set_whole(m, c, true);
 }
@@ -92,8 +98,8 @@ void chk_define(chk_memory *m, uint64_t address, uint64_t size) {
 void chk_define_lanes(chk_memory *m, const sim_access *a, uint32_t mask) {
     uint64_t size = a->instruction->size;
     while (mask && m->undefined_chunks) {
-        uint32_t lane = (uint32_t)__builtin_ctz(mask),
-                 count = a->shape == SIM_CONSECUTIVE ? SIM_LANES - lane : 1;
+        uint32_t lane = (uint32_t)__builtin_ctz(mask);
+        uint32_t count = a->shape == SIM_CONSECUTIVE ? SIM_LANES - lane : 1;
         while ((uint64_t)mask >> (lane + count) & 1 &&
                a->addresses[lane + count] == a->addresses[lane] + count * size)
             count++;
@@ -120,7 +126,8 @@ bool chk_find_undefined(const chk_memory *m, uint64_t address, uint64_t size, ui
 }
 
 uint32_t chk_undefined_lanes(const chk_memory *m, const sim_access *a, uint32_t mask) {
-    uint32_t lanes = 0, size = a->instruction->size;
+    uint32_t lanes = 0;
+    uint32_t size = a->instruction->size;
     if (!m->undefined_chunks ||
         (a->shape != SIM_SCATTERED && is_defined(m, chk_chunk_at(m, a->addresses[0])) &&
          is_defined(m, chk_chunk_at(m, a->addresses[SIM_LANES - 1]))))
@@ -139,8 +146,8 @@ uint32_t chk_undefined_lanes(const chk_memory *m, const sim_access *a, uint32_t 
 chk_taint chk_taint_at(const chk_memory *m, uint64_t address, unsigned size) {
     chk_taint taint = {0};
     for (uint64_t word = address & ~3ULL; m->undefined_chunks && word < address + size; word += 4) {
-        unsigned entry = entry_at(m, word),
-                 bytes = entry & bytes_within(word, address, address + size);
+        unsigned entry = entry_at(m, word);
+        unsigned bytes = entry & bytes_within(word, address, address + size);
         taint.bytes |= word < address ? bytes >> (address - word) : bytes << (word - address);
         taint.origin = bytes && !(entry & READER) ? entry >> ORIGIN_SHIFT : taint.origin;
     }
@@ -148,8 +155,8 @@ chk_taint chk_taint_at(const chk_memory *m, uint64_t address, unsigned size) {
 }
 
 void chk_set_taint_at(chk_memory *m, uint64_t address, unsigned size, chk_taint taint) {
-    unsigned origin = taint.origin < ORIGINS ? (unsigned)taint.origin << ORIGIN_SHIFT : 0,
-             all = taint.bytes;
+    unsigned origin = taint.origin < ORIGINS ? (unsigned)taint.origin << ORIGIN_SHIFT : 0;
+    unsigned all = taint.bytes;
     for (uint64_t word = address & ~3ULL; !m->is_hosts && word < address + size; word += 4) {
         unsigned bytes = word < address ? all << (address - word) : all >> (word - address);
         update(m, word, bytes_within(word, address, address + size), (bytes & BYTES) | origin);

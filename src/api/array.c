@@ -94,7 +94,8 @@ gs_status gs_array_from_host(gs_stream *stream, gs_array **array, const void *ho
 static gs_status set_strides(gs_array *view, const int64_t *strides) {
     int alignment = gs_type_alignment(view->type);
     for (int d = 0; strides && d < view->shape.ndim; d++) {
-        int64_t extent = view->shape.extent[d], most = GS_MAX_BYTES / 8 / gs_larger(extent, 1);
+        int64_t extent = view->shape.extent[d];
+        int64_t most = GS_MAX_BYTES / 8 / gs_larger(extent, 1);
         if (extent > 1 && (strides[d] % alignment || strides[d] > most || strides[d] < -most))
             return gs_fail(GS_ERROR_INVALID,
                            "the stride %" PRId64 " of axis %d is too large, or no multiple of %d",

@@ -10,7 +10,8 @@ static gs_status begin(const gs_check_options *options) {
     if (!r)
         return gs_fail_memory();
     report_start(r);
-    r->is_strict = own.strict, r->shows_headers = own.show_headers;
+    r->is_strict = own.strict;
+    r->shows_headers = own.show_headers;
     gs_status status = own.suppressions ? report_read_rules(r, own.suppressions) : GS_OK;
     if (status == GS_OK)
         status = chk_begin(r, own.optimize, own.leaks);

@@ -17,7 +17,8 @@ gs_status gs_call_copy(gs_call *call, const gs_array *dst, const gs_array *src) 
     GS_TRY(gs_conversion_check(dst, "dst", src, "src"));
     if (same_bytes(dst, src) && !gs_arrays_may_overlap(dst, src))
         return copy_bytes(call, dst->data, src->data, gs_array_bytes(dst));
-    gs_array to = *dst, from = *src;
+    gs_array to = *dst;
+    gs_array from = *src;
     /* With nothing to convert, one kernel serves all types of a width. */
     if (to.type.dtype == from.type.dtype && gs_kind_of(to.type.dtype) <= GS_KIND_REAL)
         to.type.dtype = from.type.dtype = gs_dtype_unsigned(gs_type_size(to.type));

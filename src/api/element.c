@@ -19,7 +19,8 @@ static bool has_name(const gs_element *element, size_t count, const char *name) 
 }
 
 static gs_status fail_broadcast(const gs_element *element, size_t k) {
-    const gs_shape *shape = &element->arrays[k].shape, *other = &element->shape;
+    const gs_shape *shape = &element->arrays[k].shape;
+    const gs_shape *other = &element->shape;
     const char *name = "dst";
     for (size_t earlier = 0; earlier < k; earlier++) {
         gs_shape trial = element->arrays[earlier].shape;

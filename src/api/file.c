@@ -27,9 +27,11 @@ static gs_status fail_size(const gs_npy_header *header, bool is_short) {
 
 static gs_status read_items(gs_arena *arena, gs_stream *stream, FILE *file,
                             const gs_npy_header *header, const gs_array *array) {
-    int64_t total = gs_array_count(array), itemsize = gs_type_size(array->type);
+    int64_t total = gs_array_count(array);
+    int64_t itemsize = gs_type_size(array->type);
     int64_t most = gs_smaller(total, PIECE_BYTES / itemsize);
-    bool decodes = gs_npy_needs_decoding(header), direct = stream->device->is_host && !decodes;
+    bool decodes = gs_npy_needs_decoding(header);
+    bool direct = stream->device->is_host && !decodes;
     char *raw = direct ? NULL : gs_arena_alloc(arena, (size_t)(most * itemsize));
     char *items = decodes ? gs_arena_alloc(arena, (size_t)(most * itemsize)) : raw;
     GS_TRY(gs_arena_status(arena));

@@ -16,14 +16,16 @@ typedef struct request {
 /* Sees `dst` under the source's shape, so that it stands still along what is reduced. */
 static gs_status align_destination(const request *r, unsigned folded, gs_array *aligned) {
     const gs_shape *shape = &r->element.shape;
-    gs_shape with_ones = *shape, without = {0};
+    gs_shape with_ones = *shape;
+    gs_shape without = {0};
     for (int d = 0; d < shape->ndim; d++) {
         if (folded >> d & 1)
             with_ones.extent[d] = 1;
         else
             without.extent[without.ndim++] = shape->extent[d];
     }
-    const gs_shape *given = &r->dst->shape, *full = r->is_scan ? shape : &with_ones;
+    const gs_shape *given = &r->dst->shape;
+    const gs_shape *full = r->is_scan ? shape : &with_ones;
     bool flat = without.ndim == 0 && given->ndim == 1 && given->extent[0] == gs_shape_count(full);
     if (!flat && !gs_shape_equal(given, full) && (r->is_scan || !gs_shape_equal(given, &without)))
         return gs_fail(GS_ERROR_SHAPE, "dst is %s, but the result for %s is %s",
@@ -52,7 +54,8 @@ static gs_status fill_identity(const request *r, const gs_array *dst) {
 
 static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
     gs_translation *translation = &r->element.translation;
-    gs_type source = translation->type, value;
+    gs_type source = translation->type;
+    gs_type value;
     if (!translation->is_exact)
         source.dtype = gs_dtypes[source.dtype].computed;
     fold->is_scan = r->is_scan;
@@ -213,7 +216,8 @@ static gs_status add_dot(gs_call *call, gs_array *dst, const gs_array *x, const 
     if (x->type.record || y->type.record)
         return gs_fail(GS_ERROR_TYPE, "x is %s and y is %s; both must be numbers",
                        gs_type_name(x->type), gs_type_name(y->type));
-    gs_type product = {gs_dtype_promote(x->type.dtype, y->type.dtype), NULL}, value;
+    gs_type product = {gs_dtype_promote(x->type.dtype, y->type.dtype), NULL};
+    gs_type value;
     GS_TRY(gs_fold_value_type(&(gs_fold){0}, GS_SUM, product, dst->type, &value));
     return gs_call_dot(call, dst, x, y, value.dtype, chosen.axes);
 }

@@ -5,7 +5,8 @@
 /* Sets what lets a back end guess a value's bin, if rounding cannot put that guess off by a quarter
  * and nothing overflows or underflows on the way. */
 static void allow_guess(gs_bins *bins, gs_dtype work) {
-    double epsilon = work == GS_F32 ? 0x1p-23 : 0x1p-52, huge = work == GS_F32 ? 0x1p100 : 0x1p1000;
+    double epsilon = work == GS_F32 ? 0x1p-23 : 0x1p-52;
+    double huge = work == GS_F32 ? 0x1p100 : 0x1p1000;
     double farthest = fmax(fabs(bins->low), fabs(bins->high));
     if (farthest < huge && bins->step > 1 / huge &&
         16 * epsilon * (farthest / bins->step + (double)bins->count) < 1) {
@@ -70,7 +71,8 @@ static gs_status add_histogram(gs_call *call, const gs_array *counts, const gs_a
     bins.count = counts->shape.extent[0];
     GS_TRY(edges ? read_edges(call, &bins, counts, edges) : read_even(&bins, source, work));
 
-    gs_array values = *src, totals;
+    gs_array values = *src;
+    gs_array totals;
     bool is_counter =
         gs_kind_of(counts->type.dtype) == GS_KIND_INTEGER && gs_type_size(counts->type) >= 4;
     GS_TRY(gs_stage_apart(call, &values, counts));
@@ -82,8 +84,10 @@ static gs_status add_histogram(gs_call *call, const gs_array *counts, const gs_a
     GS_TRY(gs_element_build_value(&element, &binning->job, work));
     if (gs_array_count(src))
         gs_job_simplify(&binning->job, true);
-    else
-        binning->job.ndim = 1, binning->job.shape[0] = 0;
+    else {
+        binning->job.ndim = 1;
+        binning->job.shape[0] = 0;
+    }
     *binning = (gs_binning){binning->job, work, bins, totals.data, gs_type_size(totals.type)};
     GS_TRY(gs_backend_of(call)->histogram(call, binning));
     return gs_stage_finish(call, counts, &totals);

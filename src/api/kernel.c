@@ -53,7 +53,8 @@ static gs_status check_device(const gs_stream *stream, const gs_module *module) 
 static gs_status find_variable(gs_stream *stream, gs_module *module, gs_array **array,
                                const char *name, gs_dtype dtype) {
     void *data;
-    size_t bytes, size = gs_dtype_size(dtype);
+    size_t bytes;
+    size_t size = gs_dtype_size(dtype);
     GS_NEED(array);
     *array = NULL;
     GS_NEED(module);

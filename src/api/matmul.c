@@ -62,7 +62,8 @@ static gs_status read_inputs(operands *views, gs_shape *result, const gs_array *
         views->b = b->shape.ndim == 1 ? with_axis(*b, 0, 1) : *b;
         gs_shape other = views->b.shape;
         *result = views->a.shape;
-        result->ndim -= 2, other.ndim -= 2;
+        result->ndim -= 2;
+        other.ndim -= 2;
         flaw = cols_of(&views->a) != rows_of(&views->b) ? "inner sizes must match"
                : !gs_shape_broadcast(result, &other)    ? "their batches do not broadcast"
                                                         : NULL;
@@ -135,7 +136,10 @@ static gs_matrices matrices_of(const gs_array *array) {
 static void lay_out(gs_product *product, const operands *views) {
     const gs_array *const arrays[] = {&views->a, &views->b, &views->c};
     gs_product_layout *layout = &product->layout;
-    gs_matrices *a = &layout->a, *b = &layout->b, *c = &layout->c, *const all[] = {a, b, c};
+    gs_matrices *a = &layout->a;
+    gs_matrices *b = &layout->b;
+    gs_matrices *c = &layout->c;
+    gs_matrices *const all[] = {a, b, c};
     *layout = (gs_product_layout){rows_of(&views->a), cols_of(&views->b), cols_of(&views->a)};
     for (int k = 0; k < 3; k++) {
         *all[k] = matrices_of(arrays[k]);
@@ -148,10 +152,11 @@ static void lay_out(gs_product *product, const operands *views) {
         layout->batch_ndim += views->c.shape.extent[d] > 1;
     }
     for (int d = (int)layout->batch_ndim - 1; d >= 0 && !b->batch_strides[d]; d--) {
-        if (layout->m == 1)
-            a->row_stride = a->batch_strides[d], c->row_stride = c->batch_strides[d];
-        else if (a->batch_strides[d] != layout->m * a->row_stride ||
-                 c->batch_strides[d] != layout->m * c->row_stride)
+        if (layout->m == 1) {
+            a->row_stride = a->batch_strides[d];
+            c->row_stride = c->batch_strides[d];
+        } else if (a->batch_strides[d] != layout->m * a->row_stride ||
+                   c->batch_strides[d] != layout->m * c->row_stride)
             break;
         layout->m *= layout->batch[d];
         layout->batch_ndim--;
@@ -177,7 +182,9 @@ static gs_array spread(const gs_product *product, const gs_matrices *matrices, g
 /* Each result is a dot product, which reads a matrix once for each vector at the speed of memory.
  */
 static gs_status add_dots(gs_call *call, const gs_product *product, bool has_factors) {
-    const gs_matrices *a = &product->layout.a, *b = &product->layout.b, *c = &product->layout.c;
+    const gs_matrices *a = &product->layout.a;
+    const gs_matrices *b = &product->layout.b;
+    const gs_matrices *c = &product->layout.c;
     const gs_dtype *dtypes = product->dtypes;
     gs_array x = spread(product, a, dtypes[0], (int64_t[]){a->row_stride, 0, a->col_stride}, 3);
     gs_array y = spread(product, b, dtypes[1], (int64_t[]){0, b->col_stride, b->row_stride}, 3);
@@ -238,7 +245,8 @@ static gs_status add_matmul(gs_call *call, const gs_array *dst, const gs_array *
     if (!gs_array_count(dst))
         return GS_OK;
 
-    operands staged = {*a, *b, *dst}, views;
+    operands staged = {*a, *b, *dst};
+    operands views;
     GS_TRY(stage(call, &staged.a, working, true));
     GS_TRY(stage(call, &staged.b, working, true));
     GS_TRY(stage(call, &staged.c, working, chosen.beta.kind));

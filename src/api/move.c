@@ -94,7 +94,8 @@ static gs_status add_in_order(gs_call *call, const gs_array *dst, int axis, cons
                               const gs_array *indices) {
     const gs_type place_type = {gs_array_count(dst) < INT32_MAX ? GS_I32 : GS_I64, NULL};
     const gs_array numbers = gs_array_packed(NULL, (gs_type){GS_U8, NULL}, &dst->shape);
-    int64_t most = gs_smaller(gs_array_count(src), gs_array_count(dst) + 1), *count;
+    int64_t most = gs_smaller(gs_array_count(src), gs_array_count(dst) + 1);
+    int64_t *count;
     gs_array places, values, distinct, sums, flat;
     GS_TRY(gs_call_temporary(call, place_type, &src->shape, &places));
     GS_TRY(gs_call_temporary(call, src->type, &src->shape, &values));
@@ -149,7 +150,8 @@ static gs_status read_request(gs_call *call, request *r, const gs_array *indices
 }
 
 static gs_status add_gather(gs_call *call, const request *r) {
-    gs_array src = *r->src, dst = *r->dst;
+    gs_array src = *r->src;
+    gs_array dst = *r->dst;
     GS_TRY(gs_result_check(r->dst, "dst", &r->shape));
     if (!gs_array_count(r->dst))
         return GS_OK;
@@ -169,7 +171,9 @@ static gs_status add_scatter(gs_call *call, const request *r) {
     const gs_type type = r->dst->type;
     const bool adds = r->indexing.mode == GS_SCATTER_ADD;
     const int axis = r->axis < 0 ? 0 : r->axis;
-    gs_array src = *r->src, dst = *r->dst, each;
+    gs_array src = *r->src;
+    gs_array dst = *r->dst;
+    gs_array each;
     if (adds && type.record)
         return gs_fail(GS_ERROR_TYPE, "dst is struct %s, not a number", gs_type_name(type));
     GS_TRY(gs_broadcast_check(r->src, "src", &r->shape, &each));

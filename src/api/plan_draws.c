@@ -32,7 +32,8 @@ gs_status gs_call_draws(gs_call *call, gs_sequence *sequence, int64_t count) {
 
 /* Sets the step of `leader`, and of the later draws that have its seed. */
 static void measure_stretch(draw *leader) {
-    uint64_t start = UINT64_MAX, end = 0;
+    uint64_t start = UINT64_MAX;
+    uint64_t end = 0;
     for (const draw *each = leader; each; each = each->later) {
         if (each->sequence->seed != leader->sequence->seed)
             continue;

@@ -26,8 +26,10 @@ static double round_down(float_format format, double x) {
 }
 
 static const char *draw_text(const gs_random *random, gs_unit *unit, gs_type type) {
-    gs_dtype drawn = gs_random_type(random), part = gs_dtype_part(drawn);
-    const char *name = gs_dtypes[part].name, *code = gs_format(unit->arena, "draws->%s[k]", name);
+    gs_dtype drawn = gs_random_type(random);
+    gs_dtype part = gs_dtype_part(drawn);
+    const char *name = gs_dtypes[part].name;
+    const char *code = gs_format(unit->arena, "draws->%s[k]", name);
     if (drawn != part)
         code = gs_format(unit->arena, "gs_%s_make(draws->%s[2 * k], draws->%s[2 * k + 1])",
                          gs_dtypes[drawn].name, name, name);

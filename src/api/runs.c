@@ -8,7 +8,9 @@
 /* `keys` is flat, and not empty. */
 static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test, gs_array *heads) {
     GS_TRY(gs_call_vector(call, GS_BOOL, keys->shape.extent[0], heads));
-    gs_array first = *heads, rest = *heads, a = *keys;
+    gs_array first = *heads;
+    gs_array rest = *heads;
+    gs_array a = *keys;
     GS_TRY(gs_stage_bools(call, &a));
     /* Integers of one width share a kernel. */
     if (gs_kind_of(a.type.dtype) <= GS_KIND_INTEGER) {
@@ -29,7 +31,8 @@ static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test
 /* Keeps the elements of `src`, or with no `src` their positions, that are at heads. */
 static gs_status select_heads(gs_call *call, const gs_array *dst, int64_t *count,
                               const gs_array *heads, const gs_array *src) {
-    gs_array source = src ? *src : *heads, view;
+    gs_array source = src ? *src : *heads;
+    gs_array view;
     if (src)
         GS_TRY(gs_stage_flat(call, src, dst->type, GS_STAGE_FILLED, &source));
     gs_element element = {call, "heads",
@@ -138,7 +141,8 @@ gs_status gs_reduce_by_key(gs_stream *stream, gs_array *dst_keys, gs_array *dst_
 
 static gs_status check_unique(gs_call *call, const gs_array *dst, const gs_array *src,
                               const gs_unique_options *options) {
-    const gs_array *indices = options->indices, *repeats = options->repeats;
+    const gs_array *indices = options->indices;
+    const gs_array *repeats = options->repeats;
     GS_TRY(check_keys(call, src, "src"));
     GS_TRY(gs_call_write(call, dst, "dst"));
     GS_TRY(gs_conversion_check(dst, "dst", src, "src"));

@@ -80,9 +80,9 @@ static gs_status stage_positions(gs_call *call, const column *c, const gs_rows *
 static gs_status permute(gs_call *call, const column *values, const gs_rows *rows,
                          const gs_array *positions) {
     const gs_shape shape = {2, {rows->count, rows->length}};
-    const gs_array dst = gs_array_packed(values->out.data, values->out.type, &shape),
-                   src = gs_array_packed(values->in.data, values->in.type, &shape),
-                   order = gs_array_packed(positions->data, positions->type, &shape);
+    const gs_array dst = gs_array_packed(values->out.data, values->out.type, &shape);
+    const gs_array src = gs_array_packed(values->in.data, values->in.type, &shape);
+    const gs_array order = gs_array_packed(positions->data, positions->type, &shape);
     return gs_call_permute_rows(call, &dst, &src, &order);
 }
 
@@ -115,7 +115,8 @@ static gs_status add_rows(gs_call *call, gs_sorting *sorting, column *keys, colu
 gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
                        const gs_array *keys, const gs_array *values,
                        const gs_sort_options *options) {
-    column key_column = {keys, dst_keys}, value_column = {values, dst_values};
+    column key_column = {keys, dst_keys};
+    column value_column = {values, dst_values};
     const char *key_name = values ? "keys" : "src";
     gs_sort_options chosen;
     unsigned axes;

@@ -71,7 +71,8 @@ static gs_status check_offsets(const gs_element *element) {
 }
 
 gs_status gs_element_span(gs_element *element) {
-    const gs_subscript *flat = NULL, *along[GS_MAX_DIMS] = {NULL};
+    const gs_subscript *flat = NULL;
+    const gs_subscript *along[GS_MAX_DIMS] = {NULL};
     bool uses_flat = false;
     int ndim = 0;
     for (int k = (int)element->arg_count; k < element->translation.variable_count; k++) {

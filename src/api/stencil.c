@@ -32,7 +32,8 @@ static gs_status add_region(gs_call *call, const gs_job *whole, const region *pa
 
 static gs_status add_regions(gs_call *call, const gs_job *job, const gs_reach *reach,
                              int boundary) {
-    region rest = {{0}}, inside = {{0}};
+    region rest = {{0}};
+    region inside = {{0}};
     int64_t count = 1;
     for (int d = 0, k = 3 - job->ndim; d < job->ndim; d++, k++) {
         rest.end[d] = job->shape[d];
@@ -43,7 +44,8 @@ static gs_status add_regions(gs_call *call, const gs_job *job, const gs_reach *r
     if (boundary == GS_BOUNDARY_VALID || reach->is_computed || count < LEAST_INSIDE)
         return add_region(call, job, &rest, boundary);
     for (int d = 0; d < job->ndim; d++) {
-        region before = rest, after = rest;
+        region before = rest;
+        region after = rest;
         before.end[d] = rest.first[d] = inside.first[d];
         after.first[d] = rest.end[d] = inside.end[d];
         GS_TRY(add_region(call, job, &before, boundary));

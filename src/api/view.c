@@ -76,7 +76,8 @@ gs_status gs_array_index(gs_array **view, const gs_array *array, int axis, int64
 
 static gs_status reshape(gs_array **view, const gs_array *array, int ndim, const int64_t *extents) {
     GS_TRY(start(view, array));
-    int64_t known[GS_MAX_DIMS], count = gs_array_count(array);
+    int64_t known[GS_MAX_DIMS];
+    int64_t count = gs_array_count(array);
     int open = -1;
     for (int d = 0; extents && d < ndim && d < GS_MAX_DIMS; d++) {
         open = extents[d] == -1 && open < 0 ? d : open;

@@ -18,7 +18,9 @@ typedef struct request {
 
 static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_options *options,
                            int k) {
-    int64_t n = axis->extent, taps = axis->taps, origin = options->origin[k];
+    int64_t n = axis->extent;
+    int64_t taps = axis->taps;
+    int64_t origin = options->origin[k];
     bool is_valid = options->boundary == GS_BOUNDARY_VALID;
     axis->step = options->stride[k] ? options->stride[k] : 1;
     if (taps < 1 || taps > FARTHEST)
@@ -55,7 +57,8 @@ static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_opti
 static gs_status read_axes(gs_windowing *windowing, const request *r,
                            const gs_window_options *options) {
     gs_window_options chosen;
-    int rank = r->window.ndim, batch = r->src->shape.ndim - rank;
+    int rank = r->window.ndim;
+    int batch = r->src->shape.ndim - rank;
     gs_shape shape = r->src->shape;
     double taps = 1;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
@@ -99,7 +102,8 @@ static gs_status check_arrays(gs_call *call, const request *r) {
 
 static gs_status add_weights(gs_call *call, gs_windowing *windowing, const request *r,
                              gs_type type) {
-    gs_array view = gs_array_reversed(r->filter, r->convolves ? ~0u : 0), packed;
+    gs_array view = gs_array_reversed(r->filter, r->convolves ? ~0u : 0);
+    gs_array packed;
     GS_TRY(gs_stage_packed(call, &view, type, &packed));
     GS_TRY(gs_stage_apart(call, &packed, r->dst));
     windowing->weights = packed.data;
@@ -117,7 +121,8 @@ static gs_status add_window(gs_call *call, const request *r, const gs_window_opt
         return GS_OK;
     gs_fold *fold = &windowing->fold;
     const gs_op *op = r->kind == GS_POOL_MIN ? GS_MIN : r->kind == GS_POOL_MAX ? GS_MAX : GS_SUM;
-    gs_type source = r->src->type, value;
+    gs_type source = r->src->type;
+    gs_type value;
     windowing->is_mean = r->kind == GS_POOL_MEAN;
     if (r->filter)
         source.dtype = gs_dtype_promote(source.dtype, r->filter->type.dtype);
@@ -127,7 +132,8 @@ static gs_status add_window(gs_call *call, const request *r, const gs_window_opt
     if (r->filter)
         GS_TRY(add_weights(call, windowing, r, value));
 
-    gs_array src = *r->src, dst = *r->dst;
+    gs_array src = *r->src;
+    gs_array dst = *r->dst;
     GS_TRY(gs_stage_apart(call, &src, &dst));
     for (int k = 2; k >= 3 - r->window.ndim; k--) {
         windowing->axes[k].src_stride = src.strides[--src.shape.ndim];

@@ -51,7 +51,8 @@ gs_status gs_arena_status(const gs_arena *arena) {
 }
 
 static char *put_decimal(char *out, int64_t value) {
-    char digits[24], *first = digits + sizeof digits;
+    char digits[24];
+    char *first = digits + sizeof digits;
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     do
         *--first = (char)('0' + size % 10);
@@ -66,7 +67,8 @@ static char *put_decimal(char *out, int64_t value) {
 static char *format_plainly(char *out, size_t room, const char *format, va_list list) {
     enum { MARGIN = 24 };
     for (const char *start = out;; format++) {
-        const char *text = format, *end = strchrnul(format, '%');
+        const char *text = format;
+        const char *end = strchrnul(format, '%');
         if ((size_t)(end - text) + MARGIN >= room - (size_t)(out - start))
             return NULL;
         out = mempcpy(out, text, (size_t)(end - text));
@@ -95,7 +97,8 @@ const char *gs_vformat(gs_arena *arena, const char *format, va_list list) {
     va_list second, third;
     va_copy(second, list);
     va_copy(third, list);
-    char *in_place = arena->next, *end = format_plainly(in_place, arena->left, format, list);
+    char *in_place = arena->next;
+    char *end = format_plainly(in_place, arena->left, format, list);
     size_t length =
         end ? (size_t)(end - in_place) : (size_t)vsnprintf(in_place, arena->left, format, second);
     char *string = take(arena, length + 1);

@@ -62,7 +62,9 @@ gs_status gs_directory_temporary(char path[PATH_MAX]) {
 }
 
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info, (void)kind, (void)place;
+    (void)info;
+    (void)kind;
+    (void)place;
     remove(path);
     return 0;
 }

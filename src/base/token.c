@@ -45,7 +45,8 @@ static int punctuation_length(const char *p) {
 }
 
 gs_token gs_token_first(const char *text) {
-    const char *start = skip_space(text), *p = start;
+    const char *start = skip_space(text);
+    const char *p = start;
     if (!*p)
         return (gs_token){GS_TOKEN_END, 0, start};
     if (*p == '"' || *p == '\'')

@@ -129,7 +129,8 @@ static int read_list(apply_list *list, const char *option, const char *text, int
 }
 
 static int read_range(double range[2], const char *text) {
-    char *middle, *end = NULL;
+    char *middle;
+    char *end = NULL;
     range[0] = strtod(text, &middle);
     if (middle > text && *middle == ',')
         range[1] = strtod(middle + 1, &end);
@@ -148,7 +149,8 @@ static int read_own_option(command *c, apply_option option, const char *value) {
     static const char *const boundaries[] = {"zero", "clamp", "reflect", "symmetric", "wrap", NULL};
     apply_request *r = &c->request;
     apply_list bins = {0};
-    int status = 0, found;
+    int status = 0;
+    int found;
     r->given |= TAKES(option);
     switch (option) {
     case AXIS: return read_axis(c, value);

@@ -30,7 +30,8 @@ gs_status apply_fail(const char *format, ...) {
 }
 
 static gs_status create_reduced(const apply_request *request, gs_array **result, gs_dtype natural) {
-    int ndim = gs_array_ndim(apply_input(request, 0)), kept = 0;
+    int ndim = gs_array_ndim(apply_input(request, 0));
+    int kept = 0;
     int64_t shape[GS_MAX_DIMS];
     for (int d = 0; request->axes && d < ndim; d++)
         if (!(request->axes & (GS_AXIS(d) | GS_AXIS(d - ndim))))
@@ -48,7 +49,8 @@ static gs_status reduce(const apply_request *request, gs_array **result) {
 }
 
 static gs_status dot(const apply_request *request, gs_array **result) {
-    const gs_array *x = apply_input(request, 0), *y = apply_input(request, 1);
+    const gs_array *x = apply_input(request, 0);
+    const gs_array *y = apply_input(request, 1);
     gs_status status =
         create_reduced(request, result, gs_dot_result(gs_array_dtype(x), gs_array_dtype(y)));
     return status ? status
@@ -57,7 +59,8 @@ static gs_status dot(const apply_request *request, gs_array **result) {
 }
 
 static gs_status matmul(const apply_request *request, gs_array **result) {
-    const gs_array *a = apply_input(request, 0), *b = apply_input(request, 1);
+    const gs_array *a = apply_input(request, 0);
+    const gs_array *b = apply_input(request, 1);
     gs_dtype dtype;
     int ndim;
     int64_t shape[GS_MAX_DIMS];

@@ -15,7 +15,8 @@ typedef struct test {
 } test;
 
 static gs_status read_test(const apply_request *request, test *t) {
-    t->src = NULL, t->count = 0;
+    t->src = NULL;
+    t->count = 0;
     for (size_t k = 0; k < request->arg_count; k++) {
         const gs_arg *arg = &request->args[k];
         bool is_source = !t->src && arg->kind == GS_ARG_ARRAY;
@@ -106,7 +107,8 @@ gs_status apply_reverse(const apply_request *request, gs_array **result) {
 
 gs_status apply_transpose(const apply_request *request, gs_array **result) {
     const gs_array *src = apply_input(request, 0);
-    int ndim = gs_array_ndim(src), axes[GS_MAX_DIMS];
+    int ndim = gs_array_ndim(src);
+    int axes[GS_MAX_DIMS];
     int64_t shape[GS_MAX_DIMS];
     if (request->order.count && request->order.count != ndim)
         return apply_fail("--order names %d axes, but the array has %d", request->order.count,
@@ -127,15 +129,18 @@ gs_status apply_transpose(const apply_request *request, gs_array **result) {
 static gs_status histogram_of_all(const apply_request *request, gs_array *counts) {
     const gs_array *src = apply_input(request, 0);
     gs_stream *stream = request->stream;
-    double low = 0, high = 1;
+    double low = 0;
+    double high = 1;
     if (gs_array_count(src)) {
         GS_TRY(gs_reduce_to_host(stream, &low, GS_F64, src, GS_MIN, NULL));
         GS_TRY(gs_reduce_to_host(stream, &high, GS_F64, src, GS_MAX, NULL));
     }
     if (!isfinite(low) || !isfinite(high))
         return apply_fail("the data runs from %g to %g, so give --range", low, high);
-    if (low == high)
-        low -= 0.5, high += 0.5;
+    if (low == high) {
+        low -= 0.5;
+        high += 0.5;
+    }
     float step = ((float)high - (float)low) / (float)request->bins;
     if (gs_array_dtype(src) != GS_F32 || !isnormal(step))
         return gs_histogram(stream, counts, src, low, high, NULL);
@@ -155,8 +160,8 @@ static gs_status histogram_of_all(const apply_request *request, gs_array *counts
 }
 
 gs_status apply_histogram(const apply_request *request, gs_array **result) {
-    const gs_array *src = apply_input(request, 0),
-                   *edges = request->arg_count > 1 ? apply_input(request, 1) : NULL;
+    const gs_array *src = apply_input(request, 0);
+    const gs_array *edges = request->arg_count > 1 ? apply_input(request, 1) : NULL;
     if (edges && gs_array_count(edges) < 2)
         return apply_fail("a histogram needs at least two edges");
     GS_TRY(apply_create(request, result, GS_I64,

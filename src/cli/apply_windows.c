@@ -53,8 +53,10 @@ static gs_status cut_as_numpy(gs_array **result, apply_mode mode, bool convolves
 }
 
 static gs_status slide_filter(const apply_request *request, gs_array **result, bool convolves) {
-    const gs_array *src = apply_input(request, 0), *filter = apply_input(request, 1);
-    const int64_t length = gs_array_count(src), taps = gs_array_count(filter);
+    const gs_array *src = apply_input(request, 0);
+    const gs_array *filter = apply_input(request, 1);
+    const int64_t length = gs_array_count(src);
+    const int64_t taps = gs_array_count(filter);
     apply_mode mode = mode_of(request, convolves ? MODE_FULL : MODE_VALID);
     bool swaps = gs_array_ndim(src) == 1 && gs_array_ndim(filter) == 1 && length && taps > length &&
                  mode != MODE_FULL && !(request->given & (TAKES(BOUNDARY) | TAKES(STRIDE)));

@@ -32,7 +32,8 @@ int cli_usage_error(const char *command, const char *format, ...) {
 }
 
 const char *cli_cause(void) {
-    const char *message = gs_last_error(), *colon = strstr(message, ": ");
+    const char *message = gs_last_error();
+    const char *colon = strstr(message, ": ");
     return colon && strncmp(message, "gs_", 3) == 0 ? colon + 2 : message;
 }
 

@@ -61,7 +61,8 @@ static gs_status split(const char *c, gs_strings *words) {
  * file. */
 static gs_status define(gs_strings *flags, const char *text) {
     gs_digest key = {0};
-    const char *path, *value = strchr(text, '=');
+    const char *path;
+    const char *value = strchr(text, '=');
     if (!value && !cli_is_plain(text))
         return gs_fail(GS_ERROR_INVALID, "-D needs a macro's name, not '%s'", text);
     if (!value || cli_is_plain(text)) {

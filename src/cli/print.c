@@ -85,7 +85,8 @@ static void print_axis(const char *items, const gs_array *array, int axis, bool 
         print_item(items, array);
         return;
     }
-    int64_t extent = gs_array_shape(array)[axis], stride = (int64_t)gs_array_itemsize(array);
+    int64_t extent = gs_array_shape(array)[axis];
+    int64_t stride = (int64_t)gs_array_itemsize(array);
     for (int d = axis + 1; d < ndim; d++)
         stride *= gs_array_shape(array)[d];
     putchar('[');

@@ -43,7 +43,8 @@ static gs_status choose_device(const cli_target *t, bool prefers_gpu, cli_builde
     if (asks_for_simulator)
         return gs_fail(GS_ERROR_INVALID,
                        "--reverse, --arch and --seed are for the simulator, not for %s", name);
-    b->is_for_gpu = true, b->capability = info.capability;
+    b->is_for_gpu = true;
+    b->capability = info.capability;
     if (name && strchr(name, ':'))
         show_only_gpu(&b->arena, strtol(info.name + 5, NULL, 10));
     return GS_OK;

@@ -98,7 +98,8 @@ bool gs_array_reshaped(gs_array *view, const gs_array *array, const gs_shape *sh
         return true;
     /* From the last axis back, deal out a run of evenly spaced elements, and lengthen it with the
      * next old axis when a new extent does not divide it. */
-    int64_t run = 1, stride = 0;
+    int64_t run = 1;
+    int64_t stride = 0;
     int old = array->shape.ndim;
     for (int d = shape->ndim - 1; d >= 0; d--) {
         while (run % shape->extent[d] != 0) {
@@ -163,7 +164,8 @@ char *gs_array_extent(const gs_array *array, size_t *bytes) {
 static bool interleaved(const gs_array *a, const gs_array *b, int64_t period) {
     if (period == 0)
         return false;
-    span x = covered(a, period), y = covered(b, period);
+    span x = covered(a, period);
+    span y = covered(b, period);
     int64_t gap = ((y.start - x.start) % period + period) % period;
     return gap >= x.length && period - gap >= y.length;
 }
@@ -173,7 +175,8 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 }
 
 bool gs_arrays_may_overlap(const gs_array *a, const gs_array *b) {
-    span x = covered(a, 0), y = covered(b, 0);
+    span x = covered(a, 0);
+    span y = covered(b, 0);
     if (x.start >= y.start + y.length || y.start >= x.start + x.length || !gs_array_count(a) ||
         !gs_array_count(b))
         return false;

@@ -50,7 +50,8 @@ typedef struct arrangement {
 
 /* Appends the dimensions in the mask as one group. A `judge` of -1 keeps their order. */
 static void arrange(arrangement *out, const gs_job *job, unsigned mask, int judge) {
-    int order[GS_JOB_DIMS], count = 0;
+    int order[GS_JOB_DIMS];
+    int count = 0;
     for (int d = 0; d < job->ndim; d++) {
         if (!(mask >> d & 1) || job->shape[d] == 1)
             continue;
@@ -91,7 +92,8 @@ void gs_fold_simplify(gs_fold *fold, unsigned folded) {
     fold->kept = new.ndim;
     arrange(&new, job, folded, any_order ? 1 : -1);
     apply(job, &new);
-    int kept = fold->kept - 1, last = job->ndim - 1;
+    int kept = fold->kept - 1;
+    int last = job->ndim - 1;
     fold->across = job->shape[kept] > 1 && (job->shape[last] == 1 || is_faster(job, 1, kept, last));
 }
 
@@ -127,10 +129,12 @@ bool gs_job_transposes(const gs_job *job, gs_job *split, gs_operand operands[2],
         job->operands[1].role != GS_READ || job->is_costly ||
         gs_larger(job->operands[0].size, job->operands[1].size) > GS_MAX_ALIGNMENT)
         return false;
-    int col = fastest(job, 0, 0), row = fastest(job, 1, 0);
+    int col = fastest(job, 0, 0);
+    int row = fastest(job, 1, 0);
     if (row < 0 || col < 0 || row == col || !job->operands[1].strides[col])
         return false;
-    unsigned written = lengthen(job, 0, col, 1u << row), read = lengthen(job, 1, row, written);
+    unsigned written = lengthen(job, 0, col, 1u << row);
+    unsigned read = lengthen(job, 1, row, written);
     arrangement new = {0};
     arrange(&new, job, ~(written | read), 0);
     *rows = new.ndim;

@@ -89,7 +89,8 @@ gs_status gs_slot_store(const gs_slot *slot, const gs_arg *arg, bool commit) {
     gs_type type = {0, NULL};
     if (arg->kind != GS_ARG_BYTES)
         GS_TRY(gs_arg_type(arg, &type));
-    gs_kind from = gs_kind_of(type.dtype), to = gs_kind_of(slot->type.dtype);
+    gs_kind from = gs_kind_of(type.dtype);
+    gs_kind to = gs_kind_of(slot->type.dtype);
     if (!gs_arg_is_weak(arg)) {
         uint64_t size = type.dtype ? (uint64_t)gs_type_size(type) : arg->bytes;
         if (size != (uint64_t)slot->size)

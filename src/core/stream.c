@@ -56,7 +56,8 @@ static gs_status order(gs_stream *later, gs_stream *earlier) {
 }
 
 static void count_bytes(gs_device *device, uint64_t bytes) {
-    uint64_t now = atomic_fetch_add(&device->bytes, bytes) + bytes, peak = device->peak_bytes;
+    uint64_t now = atomic_fetch_add(&device->bytes, bytes) + bytes;
+    uint64_t peak = device->peak_bytes;
     while (now > peak && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, now))
         continue;
 }
@@ -65,8 +66,10 @@ void gs_buffer_show(gs_buffer *buffer, char *start, size_t bytes) {
     if (!bytes || (!buffer->home->device->is_host && buffer->memory == GS_MEMORY_DEVICE))
         return;
     pthread_mutex_lock(&shown_lock);
-    buffer->shown = start, buffer->shown_bytes = bytes;
-    buffer->next_shown = shown, buffer->link = &shown;
+    buffer->shown = start;
+    buffer->shown_bytes = bytes;
+    buffer->next_shown = shown;
+    buffer->link = &shown;
     if (shown)
         shown->link = &buffer->next_shown;
     shown = buffer;
@@ -86,8 +89,10 @@ bool gs_buffer_find(const void *address, void **start, size_t *bytes) {
     pthread_mutex_lock(&shown_lock);
     for (const gs_buffer *each = shown; each; each = each->next_shown)
         if ((uintptr_t)address - (uintptr_t)each->shown < each->shown_bytes &&
-            each->shown_bytes > *bytes)
-            *start = each->shown, *bytes = each->shown_bytes;
+            each->shown_bytes > *bytes) {
+            *start = each->shown;
+            *bytes = each->shown_bytes;
+        }
     pthread_mutex_unlock(&shown_lock);
     return *bytes != 0;
 }

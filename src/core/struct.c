@@ -6,7 +6,8 @@
 #include <string.h>
 
 static int by_offset(const void *a, const void *b) {
-    uint64_t x = ((const gs_field *)a)->offset, y = ((const gs_field *)b)->offset;
+    uint64_t x = ((const gs_field *)a)->offset;
+    uint64_t y = ((const gs_field *)b)->offset;
     return (x > y) - (x < y);
 }
 

@@ -69,14 +69,16 @@ const char *gs_type_name(gs_type type) {
 }
 
 bool gs_type_equal(gs_type a, gs_type b) {
-    const gs_struct *x = a.record, *y = b.record;
+    const gs_struct *x = a.record;
+    const gs_struct *y = b.record;
     if (!x || !y || x == y)
         return a.dtype == b.dtype;
     if (strcmp(x->name, y->name) != 0 || x->size != y->size || x->alignment != y->alignment ||
         x->field_count != y->field_count)
         return false;
     for (size_t k = 0; k < x->field_count; k++) {
-        const gs_field *f = &x->fields[k], *g = &y->fields[k];
+        const gs_field *f = &x->fields[k];
+        const gs_field *g = &y->fields[k];
         if (strcmp(f->name, g->name) != 0 || f->dtype != g->dtype || f->count != g->count ||
             f->offset != g->offset)
             return false;
@@ -85,7 +87,8 @@ bool gs_type_equal(gs_type a, gs_type b) {
 }
 
 static gs_dtype promote_integers(gs_dtype narrow, gs_dtype wide) {
-    const gs_dtype_info *a = &gs_dtypes[narrow], *b = &gs_dtypes[wide];
+    const gs_dtype_info *a = &gs_dtypes[narrow];
+    const gs_dtype_info *b = &gs_dtypes[wide];
     if (b->size >= 4)
         return a->size == b->size && a->least == 0 ? narrow : wide;
     if (a->least >= b->least && a->most <= b->most)

@@ -60,8 +60,8 @@ typedef struct form {
 } form;
 
 static form form_of(const gs_matrices *matrices, int64_t rows, int64_t cols, int size) {
-    const int64_t strides[] = {matrices->col_stride, matrices->row_stride},
-                  extents[] = {cols, rows};
+    const int64_t strides[] = {matrices->col_stride, matrices->row_stride};
+    const int64_t extents[] = {cols, rows};
     for (int k = 0; k < 2; k++) {
         const int64_t pitch = extents[!k] > 1 ? strides[!k] / size : extents[k];
         if ((strides[k] == size || extents[k] == 1) && strides[!k] % size == 0 &&
@@ -112,15 +112,20 @@ static void multiply_vector(const gs_product *product, const form forms[3], cons
                             const char *b, char *c) {
     const gs_product_layout *layout = &product->layout;
     const bool is_column = layout->n == 1;
-    const form matrix = forms[!is_column], vector = forms[is_column];
+    const form matrix = forms[!is_column];
+    const form vector = forms[is_column];
     const bool has_rows = (matrix.order == AS_IT_IS) == is_column;
-    const int results = (int)(layout->m * layout->n), k = (int)layout->k;
-    const int rows = has_rows ? results : k, cols = has_rows ? k : results;
+    const int results = (int)(layout->m * layout->n);
+    const int k = (int)layout->k;
+    const int rows = has_rows ? results : k;
+    const int cols = has_rows ? k : results;
     const int order = has_rows ? AS_IT_IS : TRANSPOSED;
     const int x_step = (vector.order == AS_IT_IS) == is_column ? vector.pitch : 1;
     const int y_step = is_column ? forms[2].pitch : 1;
-    const void *alpha = product->factors.alpha, *beta = product->factors.beta;
-    const char *entries = is_column ? a : b, *x = is_column ? b : a;
+    const void *alpha = product->factors.alpha;
+    const void *beta = product->factors.beta;
+    const char *entries = is_column ? a : b;
+    const char *x = is_column ? b : a;
     if (product->working == GS_F32)
         blas.sgemv(ROW_MAJOR, order, rows, cols, *(const float *)alpha, entries, matrix.pitch, x,
                    x_step, *(const float *)beta, c, y_step);
@@ -137,11 +142,14 @@ typedef struct blas_task {
 static gs_status run_blas(const gs_task *task, gs_stream *stream) {
     const gs_product *product = ((const blas_task *)task)->product;
     const gs_product_layout *layout = &product->layout;
-    const void *alpha = product->factors.alpha, *beta = product->factors.beta;
+    const void *alpha = product->factors.alpha;
+    const void *beta = product->factors.beta;
     const bool is_unused = gs_cpu_isa()->products[gs_dtype_part(product->working)]->is_zero(
         alpha, gs_kind_of(product->working) == GS_KIND_COMPLEX);
     /* Its routines for small matrices would multiply a NaN by an alpha of 0. */
-    const int m = (int)layout->m, n = (int)layout->n, k = is_unused ? 0 : (int)layout->k;
+    const int m = (int)layout->m;
+    const int n = (int)layout->n;
+    const int k = is_unused ? 0 : (int)layout->k;
     form forms[3];
     (void)stream;
     read_forms(forms, product);

@@ -146,7 +146,8 @@ static void stream_destroy(gs_stream *stream) {
 }
 
 static gs_status stream_follow(gs_stream *stream, void *event) {
-    (void)stream, (void)event;
+    (void)stream;
+    (void)event;
     return GS_OK;
 }
 
@@ -165,13 +166,16 @@ static void event_destroy(gs_device *owner, void *event) {
 }
 
 static gs_status event_wait(gs_device *owner, void *event, bool block, int *reached) {
-    (void)owner, (void)event, (void)block;
+    (void)owner;
+    (void)event;
+    (void)block;
     *reached = 1;
     return GS_OK;
 }
 
 static gs_status event_elapsed(gs_device *owner, void *start, void *end, double *seconds) {
-    const struct timespec *a = start, *b = end;
+    const struct timespec *a = start;
+    const struct timespec *b = end;
     (void)owner;
     *seconds = (double)(b->tv_sec - a->tv_sec) + (double)(b->tv_nsec - a->tv_nsec) * 1e-9;
     return GS_OK;
@@ -180,7 +184,8 @@ static gs_status event_elapsed(gs_device *owner, void *start, void *end, double 
 static gs_status allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data) {
     enum { HUGE_PAGE = 2 << 20 };
     bool is_large = bytes >= 2 * (size_t)HUGE_PAGE;
-    (void)stream, (void)memory;
+    (void)stream;
+    (void)memory;
     if (posix_memalign(data, is_large ? HUGE_PAGE : GS_LINE, bytes) != 0)
         return gs_fail(GS_ERROR_MEMORY, "out of memory on cpu: cannot allocate %zu bytes", bytes);
     if (is_large)
@@ -189,12 +194,14 @@ static gs_status allocate(gs_stream *stream, gs_memory memory, size_t bytes, voi
 }
 
 static void release(gs_stream *stream, gs_memory memory, void *data) {
-    (void)stream, (void)memory;
+    (void)stream;
+    (void)memory;
     free(data);
 }
 
 static gs_status check_pointer(gs_stream *stream, const void *data) {
-    (void)stream, (void)data;
+    (void)stream;
+    (void)data;
     return GS_OK;
 }
 

@@ -63,7 +63,8 @@ gs_status gs_fold_task_reserve(gs_call *call, gs_fold_task *task, int64_t tasks,
 }
 
 gs_fold_tile gs_fold_strip(const gs_fold_task *task, int64_t strip) {
-    int64_t per_run = gs_ceil_div(task->run, task->width), within = strip % per_run * task->width;
+    int64_t per_run = gs_ceil_div(task->run, task->width);
+    int64_t within = strip % per_run * task->width;
     return (gs_fold_tile){strip / per_run * task->run + within,
                           gs_smaller(task->width, task->run - within)};
 }
@@ -93,7 +94,8 @@ static void fetch_columns(const gs_fold_task *task, gs_fold_tile *at, char *buff
 
 static void fetch_rows(const gs_fold_task *task, gs_fold_tile *at, char *buffer) {
     const gs_fold *fold = task->fold;
-    int64_t first = at->result * task->length + at->place, count = at->width * at->depth;
+    int64_t first = at->result * task->length + at->place;
+    int64_t count = at->width * at->depth;
     gs_tile tile;
     at->values.data = buffer;
     for (int64_t done = 0; done < count; done += tile.rows * tile.cols) {

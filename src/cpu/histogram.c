@@ -78,8 +78,8 @@ static gs_status run_histogram(const gs_task *base, gs_stream *stream) {
 }
 
 gs_status gs_cpu_histogram(gs_call *call, const gs_binning *binning) {
-    const int64_t slots = binning->bins.count + 2,
-                  count = gs_job_count(&binning->job, 0, binning->job.ndim);
+    const int64_t slots = binning->bins.count + 2;
+    const int64_t count = gs_job_count(&binning->job, 0, binning->job.ndim);
     histogram_task *task = gs_call_task(call, sizeof *task, run_histogram);
     if (!task)
         return GS_ERROR_MEMORY;

@@ -16,8 +16,11 @@ typedef struct index_task {
 GS_FN void index_sized(const index_task *task, const gs_plane planes[3], int64_t count,
                        int64_t size) {
     const gs_indexing x = *task->indexing;
-    const gs_dtype index_type = x.job.operands[1].dtype, dtype = x.job.operands[0].dtype;
-    const gs_plane walked = planes[0], indices = planes[1], indexed = planes[2];
+    const gs_dtype index_type = x.job.operands[1].dtype;
+    const gs_dtype dtype = x.job.operands[0].dtype;
+    const gs_plane walked = planes[0];
+    const gs_plane indices = planes[1];
+    const gs_plane indexed = planes[2];
     const int adder = x.mode == GS_SCATTER_ADD ? (int)gs_adder_of(dtype) : 0;
     const int part = gs_dtypes[gs_dtype_part(dtype)].size;
     for (int64_t k = 0; k < count; k++) {
@@ -43,8 +46,10 @@ static void index_row(const index_task *task, const gs_plane planes[3], int64_t 
     int64_t size = task->indexing->job.operands[0].size;
     /* One index for a whole packed row. */
     if (!planes[1].col_stride && planes[0].col_stride == size && planes[2].col_stride == size &&
-        task->indexing->mode != GS_LOCATE)
-        size *= count, count = 1;
+        task->indexing->mode != GS_LOCATE) {
+        size *= count;
+        count = 1;
+    }
     switch (size) {
     case 4: index_sized(task, planes, count, 4); break;
     case 8: index_sized(task, planes, count, 8); break;

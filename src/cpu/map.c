@@ -97,7 +97,8 @@ static void map_range(const map_task *task, int64_t first, int64_t end) {
 static gs_status run_map(const gs_task *base, gs_stream *stream) {
     const map_task *task = (const map_task *)base;
     const gs_mapper *mapper = &task->mapper;
-    int64_t count = gs_job_count(mapper->job, 0, mapper->job->ndim), chunk = CHUNK_ELEMENTS;
+    int64_t count = gs_job_count(mapper->job, 0, mapper->job->ndim);
+    int64_t chunk = CHUNK_ELEMENTS;
     if (mapper->job->is_costly)
         chunk = gs_smaller(gs_pow2_floor(count / 512), chunk);
     int64_t chunks = gs_ceil_div(count, chunk);
@@ -164,7 +165,8 @@ typedef struct random_task {
 static gs_status run_random(const gs_task *task, gs_stream *stream) {
     enum { BLOCKS = 512 };
     const gs_random *random = ((const random_task *)task)->random;
-    int64_t per_block = gs_random_per_block(random), stride = (int64_t)sizeof(gs_draws) / per_block;
+    int64_t per_block = gs_random_per_block(random);
+    int64_t stride = (int64_t)sizeof(gs_draws) / per_block;
     int64_t start = (int64_t)random->sequence.offset;
     int64_t end = start + gs_job_count(&random->job, 0, random->job.ndim);
     int64_t end_block = gs_ceil_div(end, per_block);

@@ -68,13 +68,15 @@ static void copy_right(const product_task *task, char *panel, gs_typed_plane src
 static void run_block(const product_task *task, char *scratch, int64_t number, int64_t top,
                       int64_t left) {
     const gs_product *product = task->product;
-    const int64_t tile_rows = task->leaves->rows, tile_cols = task->tile_cols;
+    const int64_t tile_rows = task->leaves->rows;
+    const int64_t tile_cols = task->tile_cols;
     const int64_t rows = gs_smaller(task->height, product->layout.m - top);
     const int64_t cols = gs_smaller(task->width, product->layout.n - left);
-    const int64_t line = GS_PANEL_DEPTH * task->size / task->parts,
-                  step = GS_PANEL_USED / task->parts;
+    const int64_t line = GS_PANEL_DEPTH * task->size / task->parts;
+    const int64_t step = GS_PANEL_USED / task->parts;
     const int64_t tile_bytes = tile_rows * tile_cols * task->size;
-    char *right = scratch, *lefts = right + GS_PANEL_USED * tile_cols * task->size;
+    char *right = scratch;
+    char *lefts = right + GS_PANEL_USED * tile_cols * task->size;
     char *const sums = lefts + task->height * line;
     for (int64_t first = 0; first < product->layout.k; first += step) {
         const int64_t depth = gs_smaller(step, product->layout.k - first);
@@ -113,14 +115,19 @@ static gs_status run_multiply(const gs_task *base, gs_stream *stream) {
 static gs_status run_blend(const gs_task *base, gs_stream *stream) {
     const product_task *task = (const product_task *)base;
     const gs_product *product = task->product;
-    const int64_t m = product->layout.m, n = product->layout.n;
-    const int64_t width = gs_smaller(n, RUN_BYTES / task->size), across = gs_ceil_div(n, width);
-    const int64_t height = RUN_BYTES / task->size / width, down = gs_ceil_div(m, height);
+    const int64_t m = product->layout.m;
+    const int64_t n = product->layout.n;
+    const int64_t width = gs_smaller(n, RUN_BYTES / task->size);
+    const int64_t across = gs_ceil_div(n, width);
+    const int64_t height = RUN_BYTES / task->size / width;
+    const int64_t down = gs_ceil_div(m, height);
 #pragma omp parallel for num_threads(gs_cpu_threads(stream, product->count *m *n / THREAD_WORK))
     for (int64_t run = 0; run < product->count * down * across; run++) {
-        const int64_t number = run / across / down, top = run / across % down * height;
+        const int64_t number = run / across / down;
+        const int64_t top = run / across % down * height;
         const int64_t left = run % across * width;
-        const int64_t rows = gs_smaller(height, m - top), cols = gs_smaller(width, n - left);
+        const int64_t rows = gs_smaller(height, m - top);
+        const int64_t cols = gs_smaller(width, n - left);
         _Alignas(GS_LINE) char sums[RUN_BYTES] = {0};
         if (task->scratch)
             memcpy(sums, task->scratch + ((number * m + top) * n + left) * task->size,
@@ -156,12 +163,14 @@ gs_status gs_cpu_multiply(gs_call *call, const gs_product *product) {
     product_task *task = add_task(call, product, run_multiply);
     if (!task)
         return GS_ERROR_MEMORY;
-    const int64_t m = product->layout.m, n = product->layout.n;
+    const int64_t m = product->layout.m;
+    const int64_t n = product->layout.n;
     const double work = (double)product->count * (double)m * (double)n * (double)product->layout.k;
     task->threads = gs_cpu_threads(call->stream, (int64_t)fmin(work / THREAD_WORK, 1e6));
 
     /* Equal blocks, cut further until the threads have about equal shares. */
-    int64_t down = gs_ceil_div(m, MOST_ROWS), across = gs_ceil_div(n * task->size, MOST_ROW_BYTES);
+    int64_t down = gs_ceil_div(m, MOST_ROWS);
+    int64_t across = gs_ceil_div(n * task->size, MOST_ROW_BYTES);
     for (;; ++*(task->height > task->width ? &down : &across)) {
         task->height = gs_round_up(gs_ceil_div(m, down), task->leaves->rows);
         task->width = gs_round_up(gs_ceil_div(n, across), task->tile_cols);

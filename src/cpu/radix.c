@@ -73,8 +73,9 @@ GS_FN void put(gs_items to, int64_t place, gs_items from, int64_t k, int64_t cou
 
 GS_FN void deal(share *s, int size, int value_size) {
     const gs_order_rule rule = s->rule;
-    const gs_items from = s->from, to = s->to,
-                   waiting = {s->buffers, s->buffers + DIGITS * BATCH * size};
+    const gs_items from = s->from;
+    const gs_items to = s->to;
+    const gs_items waiting = {s->buffers, s->buffers + DIGITS * BATCH * size};
     const int64_t end = s->end;
     const int shift = s->shift;
     uint32_t filled[DIGITS] = {0};
@@ -149,9 +150,12 @@ static unsigned find_passes(const tally *team, int members, int size) {
 /* Called by all `members` of a team, which are all the threads or just this one. */
 static void sort_row(const radix_task *task, int64_t row, int thread, int members) {
     const gs_sorting *sorting = task->sorting;
-    const int size = sorting->order.size, member = members > 1 ? thread : 0;
-    const int64_t length = sorting->rows.length, each = gs_ceil_div(length, members);
-    tally *own = (tally *)task->scratch + thread, *team = own - member;
+    const int size = sorting->order.size;
+    const int member = members > 1 ? thread : 0;
+    const int64_t length = sorting->rows.length;
+    const int64_t each = gs_ceil_div(length, members);
+    tally *own = (tally *)task->scratch + thread;
+    tally *team = own - member;
     share s = {.first = gs_smaller(member * each, length),
                .end = gs_smaller((member + 1) * each, length),
                .rule = sorting->order.rule,
@@ -163,8 +167,8 @@ static void sort_row(const radix_task *task, int64_t row, int thread, int member
     step(&s, size, ONLY_COUNT);
     meet(members);
     const unsigned passes = find_passes(team, members, size);
-    const gs_items dst = gs_sorted_row(sorting, row),
-                   spare = gs_items_at(sorting, task->spare, row * length);
+    const gs_items dst = gs_sorted_row(sorting, row);
+    const gs_items spare = gs_items_at(sorting, task->spare, row * length);
     bool in_place = s.from.keys == dst.keys || (dst.values && s.from.values == dst.values);
     bool to_spare = in_place || __builtin_popcount(passes) % 2 == 0;
     for (int pass = 0; pass < size; pass++) {
@@ -192,7 +196,8 @@ static gs_status run_radix(const gs_task *base, gs_stream *stream) {
     const gs_rows *rows = &task->sorting->rows;
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
     {
-        int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+        int thread = omp_get_thread_num();
+        int threads = omp_get_num_threads();
         bool together =
             rows->count < 4 * (int64_t)threads && rows->length >= threads * (int64_t)THREAD_KEYS;
         for (int64_t row = together ? 0 : thread; row < rows->count; row += together ? 1 : threads)

@@ -21,7 +21,8 @@ static void reduce_chunk(const reduce_task *reduce, int64_t item, char *values) 
     char *tree = values + task->values_bytes;
     char *accs =
         reduce->partials ? reduce->partials + item * task->row_bytes : tree + task->tree_bytes;
-    int64_t strip = item / reduce->chunks, first = item % reduce->chunks * reduce->chunk_tiles;
+    int64_t strip = item / reduce->chunks;
+    int64_t first = item % reduce->chunks * reduce->chunk_tiles;
     int64_t count = gs_smaller(reduce->chunk_tiles, task->tiles - first);
     gs_fold_tile tile = {0};
     for (int64_t k = 0; k < count; k++) {

@@ -25,7 +25,8 @@ static void fold_chunk(const runs_task *task, int64_t chunk) {
     const gs_list *list = &task->runs->list;
     const gs_operand *dst = &fold->job.operands[0];
     const gs_dtype dtype = gs_fold_result_dtype(fold);
-    const int64_t count = fold->job.shape[0], end = gs_smaller(task->before[chunk + 1], list->room);
+    const int64_t count = fold->job.shape[0];
+    const int64_t end = gs_smaller(task->before[chunk + 1], list->room);
     _Alignas(64) char accs[BATCH_BYTES];
     int64_t first = -1;
     for (int64_t number = task->before[chunk], batch; number < end; number += batch) {
@@ -47,7 +48,8 @@ static void fold_chunk(const runs_task *task, int64_t chunk) {
 
 static gs_status run_runs(const gs_task *base, gs_stream *stream) {
     const runs_task *task = (const runs_task *)base;
-    const int64_t count = task->runs->fold.job.shape[0], chunks = gs_ceil_div(count, CHUNK);
+    const int64_t count = task->runs->fold.job.shape[0];
+    const int64_t chunks = gs_ceil_div(count, CHUNK);
 #pragma omp parallel for num_threads(gs_cpu_threads(stream, chunks / 8))
     for (int64_t chunk = 0; chunk < chunks; chunk++) {
         int heads = 0;

@@ -36,8 +36,8 @@ static void write_results(const gs_fold_task *task, const gs_fold_tile *tile, ch
 }
 
 static void scan_tile(const gs_fold_task *task, chain *shared, int64_t item, char *values) {
-    char *total = values + task->values_bytes + task->tree_bytes,
-         *carries = total + task->row_bytes;
+    char *total = values + task->values_bytes + task->tree_bytes;
+    char *carries = total + task->row_bytes;
     int64_t number = item % task->tiles;
     bool is_last = number == task->tiles - 1;
     gs_fold_tile tile = gs_fold_fetch(task, item / task->tiles, number, values);

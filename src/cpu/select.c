@@ -76,7 +76,8 @@ static gs_status run_select(const gs_task *base, gs_stream *stream) {
     const gs_selection *selection = task->selection;
     const gs_list *list = &selection->list;
     const int size = selection->size;
-    _Atomic int64_t next = 0, turn = 0;
+    _Atomic int64_t next = 0;
+    _Atomic int64_t turn = 0;
     int64_t total = list->start ? *list->start : 0;
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
     for (int64_t number; (number = next++) * task->chunk < task->count;) {
@@ -99,12 +100,14 @@ static gs_status run_select(const gs_task *base, gs_stream *stream) {
 
 static gs_status run_find(const gs_task *base, gs_stream *stream) {
     const select_task *task = (const select_task *)base;
-    _Atomic int64_t next = 0, found = task->count;
+    _Atomic int64_t next = 0;
+    _Atomic int64_t found = task->count;
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
     for (int64_t first; (first = next++ * task->chunk) < found;) {
         uint8_t *passes = (uint8_t *)task->scratch + omp_get_thread_num() * task->thread_bytes;
         const uint8_t *hit = memchr(passes, 1, (size_t)test_chunk(task, first, passes));
-        int64_t own = hit ? first + (hit - passes) : task->count, seen = found;
+        int64_t own = hit ? first + (hit - passes) : task->count;
+        int64_t seen = found;
         while (own < seen && !atomic_compare_exchange_weak(&found, &seen, own))
             continue;
     }

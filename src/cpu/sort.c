@@ -71,7 +71,8 @@ static void merge(const sort_task *task, gs_items out, gs_items a, int64_t a_cou
                   int64_t b_count) {
     const gs_sorting *s = task->sorting;
     const comparer *c = &task->comparer;
-    int64_t i = a_count, j = b_count / 2;
+    int64_t i = a_count;
+    int64_t j = b_count / 2;
     if (a_count + b_count <= 2 * (int64_t)TASK_KEYS) {
         j = c->leaves->merge(out, a, &i, b, b_count, s->value_size, c->context);
         gs_items_copy(s, gs_items_at(s, out, i + j), gs_items_at(s, a, i), a_count - i);

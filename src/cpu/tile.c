@@ -9,7 +9,8 @@ void gs_tile_at(gs_tile *tile, const gs_job *job, int ndim, int64_t first, int64
         first /= job->shape[d];
     }
     at[0] = first;
-    int col = ndim - 1, row = ndim > 1 ? col - 1 : col;
+    int col = ndim - 1;
+    int row = ndim > 1 ? col - 1 : col;
     tile->cols = gs_smaller(job->shape[col] - at[col], count);
     tile->rows = ndim > 1 && tile->cols == job->shape[col]
                      ? gs_smaller(job->shape[row] - at[row], count / tile->cols)
@@ -75,7 +76,8 @@ typedef void piece_function(const void *context, const gs_typed_plane *planes, i
 
 static void for_pieces(piece_function *run, const void *context, const gs_typed_plane *planes,
                        int count, int64_t rows, int64_t cols) {
-    int64_t width = gs_smaller(cols, PIECE), height = PIECE / width;
+    int64_t width = gs_smaller(cols, PIECE);
+    int64_t height = PIECE / width;
     gs_typed_plane piece[3];
     for (int64_t r = 0; r < rows; r += height) {
         for (int64_t c = 0; c < cols; c += width) {
@@ -90,7 +92,8 @@ static void for_pieces(piece_function *run, const void *context, const gs_typed_
 
 static void cast_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
                        int64_t cols) {
-    gs_typed_plane dst = planes[0], src = planes[1];
+    gs_typed_plane dst = planes[0];
+    gs_typed_plane src = planes[1];
     buffer before, after;
     (void)context;
     if (!gs_plane_is_packed(src.plane, src.size, rows, cols) || src.plane.data == dst.plane.data) {
@@ -130,7 +133,8 @@ static void iota_piece(const void *context, const gs_typed_plane *planes, int64_
                        int64_t cols) {
     const gs_job *job = context;
     const gs_element_leaves *leaves = gs_cpu_isa()->elements;
-    const void *start = job->scalars, *step = job->scalars + GS_SCALAR_ALIGNMENT;
+    const void *start = job->scalars;
+    const void *step = job->scalars + GS_SCALAR_ALIGNMENT;
     buffer memory;
     gs_typed_plane values = packed(&memory, job->scalar_dtype, cols);
     for (int64_t r = 0; r < rows; r++) {
@@ -175,9 +179,12 @@ static void compare_piece(const void *context, const gs_typed_plane *planes, int
         return;
     gs_tile_convert(packed(&a, dtype, cols), planes[1], rows, cols);
     gs_tile_convert(packed(&b, dtype, cols), planes[2], rows, cols);
-    const int64_t *i = (const int64_t *)a.bytes, *j = (const int64_t *)b.bytes;
-    const double *x = (const double *)a.bytes, *y = (const double *)b.bytes;
-    const gs_c128 *z = (const gs_c128 *)a.bytes, *w = (const gs_c128 *)b.bytes;
+    const int64_t *i = (const int64_t *)a.bytes;
+    const int64_t *j = (const int64_t *)b.bytes;
+    const double *x = (const double *)a.bytes;
+    const double *y = (const double *)b.bytes;
+    const gs_c128 *z = (const gs_c128 *)a.bytes;
+    const gs_c128 *w = (const gs_c128 *)b.bytes;
     for (int64_t k = 0; dtype == GS_I64 && k < rows * cols; k++)
         results.bytes[k] = (char)(i[k] != j[k]);
     for (int64_t k = 0; dtype == GS_F64 && k < rows * cols; k++)
@@ -201,7 +208,8 @@ static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t co
 
 void gs_mapper_run(const gs_mapper *mapper, const gs_tile *tile) {
     const gs_job *job = mapper->job;
-    int64_t rows = tile->rows, cols = tile->cols;
+    int64_t rows = tile->rows;
+    int64_t cols = tile->cols;
     gs_typed_plane planes[3];
     planes[0] = operand_plane(job, tile, 0);
     planes[0].dtype = mapper->dtype;

@@ -15,9 +15,12 @@ typedef struct transpose_task {
 
 static void run_tile(const transpose_task *task, int64_t number) {
     const gs_job *job = &task->job;
-    const int64_t rows = job->shape[job->ndim - 2], cols = job->shape[job->ndim - 1];
-    const int64_t across = gs_ceil_div(cols, task->width), down = gs_ceil_div(rows, task->height);
-    const int64_t top = number / across % down * task->height, left = number % across * task->width;
+    const int64_t rows = job->shape[job->ndim - 2];
+    const int64_t cols = job->shape[job->ndim - 1];
+    const int64_t across = gs_ceil_div(cols, task->width);
+    const int64_t down = gs_ceil_div(rows, task->height);
+    const int64_t top = number / across % down * task->height;
+    const int64_t left = number % across * task->width;
     const int size = job->operands[1].size;
     _Alignas(GS_LINE) char buffer[2 * TILE_BYTES];
     gs_tile tile;

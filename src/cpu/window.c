@@ -27,8 +27,8 @@ static const char *fetch(const gs_windowing *window, const char *line, int64_t f
         first >= 0 && first + (count - 1) * step < axis->extent)
         return line + first * axis->src_stride;
     for (int64_t k = 0, run; k < count; k += run) {
-        int64_t wanted = first + k * step,
-                at = line ? gs_fold_back(window->boundary, wanted, axis->extent) : -1;
+        int64_t wanted = first + k * step;
+        int64_t at = line ? gs_fold_back(window->boundary, wanted, axis->extent) : -1;
         run = !line ? count
               : at == wanted && at >= 0
                   ? gs_smaller(gs_ceil_div(axis->extent - at, step), count - k)
@@ -88,10 +88,14 @@ static void divide(const gs_windowing *window, char *accs, int64_t count) {
 static void run_strip(const window_task *task, int64_t number) {
     const gs_windowing *window = task->window;
     const gs_fold *fold = &window->fold;
-    const gs_axis *deep = &window->axes[0], *down = &window->axes[1], *across = &window->axes[2];
-    const int64_t line = number / task->strips, layer = line / down->results;
-    const int64_t x = number % task->strips * task->width, y = line % down->results,
-                  z = layer % deep->results;
+    const gs_axis *deep = &window->axes[0];
+    const gs_axis *down = &window->axes[1];
+    const gs_axis *across = &window->axes[2];
+    const int64_t line = number / task->strips;
+    const int64_t layer = line / down->results;
+    const int64_t x = number % task->strips * task->width;
+    const int64_t y = line % down->results;
+    const int64_t z = layer % deep->results;
     const int64_t count = gs_smaller(task->width, across->results - x);
     const char *weights = window->weights;
     _Alignas(64) char accs[STRIP_BYTES];

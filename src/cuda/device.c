@@ -155,7 +155,8 @@ static gs_status stream_create(gs_stream *stream) {
     gs_status status = start(gpu);
     pthread_mutex_unlock(&gpus_lock);
     GS_TRY(status);
-    void *previous = gs_gpu_enter(gpu), *context = gpu->context;
+    void *previous = gs_gpu_enter(gpu);
+    void *context = gpu->context;
     int result = stream->owns_native
                      ? gpu->driver->StreamCreate(&stream->native, STREAM_NON_BLOCKING)
                      : gpu->driver->StreamGetCtx(stream->native, &context);

@@ -60,7 +60,8 @@ gs_status gs_driver_load(const gs_driver **driver) {
 gs_status gs_driver_check(const gs_driver *driver, int result, const char *doing) {
     if (result == 0)
         return GS_OK;
-    const char *name = NULL, *text = NULL;
+    const char *name = NULL;
+    const char *text = NULL;
     driver->GetErrorName(result, &name);
     driver->GetErrorString(result, &text);
     if (driver->is_simulated)

@@ -187,7 +187,8 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
 
 /* Adds the zeroed trees of lookback.cuh, if a team has more than one tile. */
 static gs_status add_nodes(gs_launcher *launcher, const layout *l) {
-    int64_t trees = gs_smaller(l->x, l->threads / GS_WARP), per_tree;
+    int64_t trees = gs_smaller(l->x, l->threads / GS_WARP);
+    int64_t per_tree;
     GS_TRY(gs_launcher_pass_nodes(launcher, l->extent.chunks > 1 ? l->extent.chunks : 0,
                                   l->extent.groups * trees, row_bytes(l) * l->x / trees,
                                   launcher->tuning.scan_tickets, &per_tree));
@@ -200,7 +201,8 @@ static bool is_narrow(const layout *l) {
     enum { LEAST_ELEMENTS = 4096, ROW_BYTES = 160, CARRY_BYTES = 32, MAX_ACC_BYTES = 8 };
     const gs_fold *fold = l->fold;
     const gs_job *job = &fold->job;
-    int64_t size = gs_larger(fold->acc_size, 4), columns = job->shape[l->fast];
+    int64_t size = gs_larger(fold->acc_size, 4);
+    int64_t columns = job->shape[l->fast];
     if (job->ndim != 2 || columns < 2 || job->is_costly || size > MAX_ACC_BYTES ||
         gs_job_count(job, 0, 2) < LEAST_ELEMENTS ||
         columns * size > (fold->across ? CARRY_BYTES : ROW_BYTES) ||
@@ -214,10 +216,14 @@ static bool is_narrow(const layout *l) {
 
 static gs_status add_narrow_scan(gs_call *call, const layout *l) {
     const gs_fold *fold = l->fold;
-    int64_t columns = fold->job.shape[l->fast], count = gs_job_count(&fold->job, 0, 2), nodes;
+    int64_t columns = fold->job.shape[l->fast];
+    int64_t count = gs_job_count(&fold->job, 0, 2);
+    int64_t nodes;
     gs_operand operands[GS_MAX_OPERANDS];
     gs_job flat = fold->job;
-    flat.ndim = 1, flat.shape[0] = count, flat.operands = operands;
+    flat.ndim = 1;
+    flat.shape[0] = count;
+    flat.operands = operands;
     for (int k = 0; k < flat.operand_count; k++) {
         operands[k] = fold->job.operands[k];
         operands[k].strides[0] = operands[k].strides[l->fast];
@@ -228,7 +234,8 @@ static gs_status add_narrow_scan(gs_call *call, const layout *l) {
     int64_t bytes = gs_larger(gs_pack_bytes(&flat, 0, 1, GS_READ), 1);
     int64_t run =
         gs_larger(tuning->narrow_bytes / gs_larger(fold->acc_size, 4) / columns, 1) * columns;
-    int64_t tile = tuning->narrow_threads * run, tiles = gs_ceil_div(count, tile);
+    int64_t tile = tuning->narrow_threads * run;
+    int64_t tiles = gs_ceil_div(count, tile);
     gs_launcher_operands(&launcher, 0, 1, true);
     gs_launcher_define(&launcher, "UNROLL", run / 2);
     gs_launcher_define(&launcher, "RUN", run);

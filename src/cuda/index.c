@@ -15,7 +15,8 @@ typedef struct pass {
 /* Cuts elements, and runs of them that one index moves, into the widest words that are aligned. */
 static void choose_word(pass *p) {
     gs_job *job = &p->job;
-    gs_operand *walked = &p->operands[0], *indexed = &p->operands[2];
+    gs_operand *walked = &p->operands[0];
+    gs_operand *indexed = &p->operands[2];
     int last = job->ndim - 1;
     int64_t bytes = walked->size;
     if (!p->operands[3].strides[last] && !p->operands[1].strides[last] &&

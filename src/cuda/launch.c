@@ -16,7 +16,8 @@ typedef struct launch_task {
 
 static gs_status run_launch(const gs_task *task, gs_stream *stream) {
     const launch_task *launch = (const launch_task *)task;
-    const uint32_t *grid = launch->config.grid, *block = launch->config.block;
+    const uint32_t *grid = launch->config.grid;
+    const uint32_t *block = launch->config.block;
     const gs_gpu *gpu = launch->gpu;
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->LaunchKernel(launch->function, grid[0], grid[1], grid[2], block[0],
@@ -65,7 +66,8 @@ static bool fits_32_bits(const gs_launcher *launcher) {
 /* Lays out geometry.cuh's gs_geometry. */
 static void *pack_geometry(gs_arena *arena, const gs_job *job, int bits) {
     size_t words = (size_t)3 * job->ndim + (size_t)job->operand_count * (1 + job->ndim);
-    uint64_t *geometry = gs_arena_alloc(arena, words * sizeof *geometry), *next = geometry;
+    uint64_t *geometry = gs_arena_alloc(arena, words * sizeof *geometry);
+    uint64_t *next = geometry;
     for (int d = 0; geometry && d < job->ndim; d++) {
         uint64_t extent = (uint64_t)gs_larger(job->shape[d], 1);
         int shift = gs_log2_ceil(job->shape[d]);
@@ -129,7 +131,8 @@ gs_status gs_launcher_pass_nodes(gs_launcher *launcher, int64_t tiles, int64_t t
     enum { TICKET_BYTES = 128 }; /* a cache line that no node shares */
     /* Three levels serve up to 32768 tiles with one compiled kernel. */
     int levels = tiles ? (int)gs_larger((gs_log2_ceil(tiles) + 4) / 5, 3) : 0;
-    char *tickets = NULL, *nodes = NULL;
+    char *tickets = NULL;
+    char *nodes = NULL;
     *per_tree = 0;
     for (int level = 0; level < levels; level++)
         *per_tree += tiles >> 5 * level;
@@ -224,7 +227,8 @@ static gs_status load_function(gs_launcher *launcher, gs_arena *arena, const gs_
     const gs_gpu *gpu = gs_gpu_of(launcher->call->stream);
     gs_nvrtc_output output;
     GS_TRY(gs_nvrtc_compile(arena, input, &output));
-    void *module, *previous = gs_gpu_enter(gpu);
+    void *module;
+    void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->ModuleLoadData(&module, output.image.data);
     if (!result)
         result = gpu->driver->ModuleGetFunction(&launcher->function, module,

@@ -25,8 +25,8 @@ static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, 
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
-    int64_t rows = gs_job_count(job, first_row, first_col),
-            cols = gs_job_count(job, first_col, job->ndim);
+    int64_t rows = gs_job_count(job, first_row, first_col);
+    int64_t cols = gs_job_count(job, first_col, job->ndim);
     int64_t tile =
         gs_pow2_floor(tuning->transpose_bytes /
                       gs_larger(gs_larger(job->operands[0].size, job->operands[1].size), 4));
@@ -54,7 +54,8 @@ gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
         return add_transpose(call, &split, first_row, first_col);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
-    int fast = job->ndim - 1, threads = launcher.tuning.map_threads;
+    int fast = job->ndim - 1;
+    int threads = launcher.tuning.map_threads;
     /* Long code is compiled once for each element that a thread has in hand. */
     int pack = gs_pack_width(job, 0, fast, job->is_costly ? 4 : GS_MAX_ACCESS, job->ndim == 1);
     int64_t bytes = gs_larger(gs_pack_bytes(job, fast, pack, GS_READ),
@@ -82,7 +83,8 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
     const gs_operand *dst = &job->operands[0];
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
-    int per_block = gs_random_per_block(random), threads = launcher.tuning.map_threads;
+    int per_block = gs_random_per_block(random);
+    int threads = launcher.tuning.map_threads;
     int64_t count = gs_job_count(job, 0, job->ndim);
     bool is_packed = job->ndim == 1 && dst->strides[0] == dst->size;
 

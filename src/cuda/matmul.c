@@ -13,7 +13,8 @@ gs_input gs_input_of(const gs_product *product, int which) {
     const gs_product_layout *layout = &product->layout;
     gs_input input = {which ? gs_matrices_transposed(layout->b) : layout->a,
                       which ? layout->n : layout->m, gs_dtypes[product->dtypes[which]].size};
-    const int64_t line_stride = input.view.row_stride, k_stride = input.view.col_stride;
+    const int64_t line_stride = input.view.row_stride;
+    const int64_t k_stride = input.view.col_stride;
     input.along_k =
         k_stride && (!line_stride || gs_magnitude(k_stride) < gs_magnitude(line_stride));
     return input;
@@ -76,7 +77,8 @@ int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t 
 /* Shares out a tile among threads. The more results each has, the less it reads for a product; but
  * inputs that come an element at a time need the registers. */
 static tiling tiling_of(const gs_product *product, int64_t height, int64_t width) {
-    const int64_t size = gs_dtypes[product->working].size, area = height * width;
+    const int64_t size = gs_dtypes[product->working].size;
+    const int64_t area = height * width;
     int64_t own = gs_smaller(area / (area >= 2048  ? 128
                                      : area >= 512 ? 64
                                                    : 32),
@@ -126,8 +128,11 @@ static tiling choose_tile(const gs_product *product, const gs_tuning *tuning, in
         for (int splits = 0; splits <= (count > 1); splits++) {
             const gs_parts parts = gs_parts_of(layout->k, splits ? count : 1, t.depth);
             const double cost = estimate(product, &t, &parts, processors);
-            if (cost < least)
-                least = cost, best = t, *chosen = parts;
+            if (cost < least) {
+                least = cost;
+                best = t;
+                *chosen = parts;
+            }
         }
         *(height >= width ? &height : &width) /= 2;
     } while (height * width >= tuning->matmul_least_tile);

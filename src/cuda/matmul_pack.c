@@ -37,7 +37,8 @@ static int64_t count_lines(const gs_packing *packing, int64_t matrices, gs_encod
 }
 
 int64_t gs_packing_bytes(const gs_product *product, gs_encoding encoding, const bool wanted[2]) {
-    int64_t bytes = 0, matrices;
+    int64_t bytes = 0;
+    int64_t matrices;
     for (int which = 0; which < 2; which++) {
         const gs_packing packing = describe(product, which, encoding, &matrices);
         if (wanted[which])
@@ -63,7 +64,8 @@ gs_status gs_cuda_pack(gs_call *call, gs_product *packed, gs_encoding encoding,
                        const bool wanted[2], const gs_line *lines[2]) {
     gs_product_layout *layout = &packed->layout;
     gs_packing packings[2] = {0};
-    int64_t line_counts[2] = {0}, matrices;
+    int64_t line_counts[2] = {0};
+    int64_t matrices;
     for (int which = 0; which < 2; which++) {
         if (!wanted[which])
             continue;

@@ -68,8 +68,11 @@ static void choose_tile(plan *p) {
         for (int splits = 0; splits < 2; splits++) {
             const gs_parts parts = gs_parts_of(layout->k, splits ? most : 1, p->step);
             const double cycles = estimate(p, width, &parts);
-            if (cycles < best)
-                best = cycles, p->width = width, p->work.parts = parts;
+            if (cycles < best) {
+                best = cycles;
+                p->width = width;
+                p->work.parts = parts;
+            }
         }
     }
     const int64_t down = gs_ceil_div(layout->m, GS_TILE_ROWS);
@@ -80,7 +83,8 @@ static void choose_tile(plan *p) {
 /* Packing reads each input again, and takes more launches. */
 static bool pays(const plan *p) {
     const gs_product_layout *layout = &p->product->layout;
-    const double area = (double)layout->m * (double)layout->n, k = (double)layout->k;
+    const double area = (double)layout->m * (double)layout->n;
+    const double k = (double)layout->k;
     const double reuse = area / (double)(layout->m + layout->n);
     const double work = area * k * (double)p->product->count;
     if (p->encoding == GS_AS_HALVES)

@@ -16,8 +16,10 @@ static gs_product transposed(const gs_product *product) {
     layout->a = gs_input_of(product, 1).view;
     layout->b = gs_matrices_transposed(product->layout.a);
     layout->c = gs_matrices_transposed(product->layout.c);
-    layout->m = product->layout.n, layout->n = product->layout.m;
-    other.dtypes[0] = product->dtypes[1], other.dtypes[1] = product->dtypes[0];
+    layout->m = product->layout.n;
+    layout->n = product->layout.m;
+    other.dtypes[0] = product->dtypes[1];
+    other.dtypes[1] = product->dtypes[0];
     return other;
 }
 
@@ -25,7 +27,8 @@ static gs_product transposed(const gs_product *product) {
  * every multiprocessor gets one, or in any case if k will be split. */
 static int64_t choose_team(const gs_launcher *launcher, const gs_product *product,
                            const gs_input *a, int64_t pack, int64_t threads) {
-    const int64_t k = product->layout.k, loads = launcher->tuning.vector_loads;
+    const int64_t k = product->layout.k;
+    const int64_t loads = launcher->tuning.vector_loads;
     /* A run that is not aligned shares sectors with its neighbours, so it is to be longer. */
     const int64_t bytes = launcher->tuning.vector_run_bytes << (pack * a->size < GS_MAX_ACCESS);
     const int64_t least = gs_smaller(gs_pow2_floor(bytes / (pack * a->size)), GS_WARP);
@@ -47,8 +50,10 @@ gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *given) {
     *product = given->layout.n == 1 ? *given : transposed(given);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start_product(&launcher, call, product, &given->factors));
-    const gs_input a = gs_input_of(product, 0), b = gs_input_of(product, 1);
-    const int64_t k = product->layout.k, count = product->count * a.lines;
+    const gs_input a = gs_input_of(product, 0);
+    const gs_input b = gs_input_of(product, 1);
+    const int64_t k = product->layout.k;
+    const int64_t count = product->count * a.lines;
     const int64_t pack = gs_input_pack(product, &a, GS_MAX_ACCESS, GS_MAX_ACCESS);
     const int64_t run = a.along_k ? pack : 1;
     const int threads =

@@ -34,7 +34,8 @@ static int allocate(const gs_gpu *gpu, void *stream, gs_memory memory, size_t by
 
 gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data) {
     const gs_gpu *gpu = gs_gpu_of(stream);
-    size_t unused = 0, total = 0;
+    size_t unused = 0;
+    size_t total = 0;
     void *previous = gs_gpu_enter(gpu);
     int result = allocate(gpu, stream->native, memory, bytes, data);
     /* Blocks that were released but are still in some stream's queue may make the room. */
@@ -74,7 +75,8 @@ gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data) {
     const gs_gpu *gpu = gs_gpu_of(stream);
     if (gpu->reaches_host)
         return GS_OK;
-    void *address = NULL, *previous = gs_gpu_enter(gpu);
+    void *address = NULL;
+    void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, data);
     gs_gpu_leave(gpu, previous, 0, "");
     if (result == 0)

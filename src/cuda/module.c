@@ -184,7 +184,8 @@ void gs_cuda_module_destroy(gs_module *base) {
 static gs_status prepare(const gs_gpu *gpu, kernel *k) {
     const gs_driver *driver = gpu->driver;
     int static_shared = 0;
-    void *function = NULL, *previous = gs_gpu_enter(gpu);
+    void *function = NULL;
+    void *previous = gs_gpu_enter(gpu);
     int result = driver->ModuleGetFunction(&function, k->image, k->symbol);
     if (!result)
         result = driver->FuncGetAttribute(&k->most_threads, FUNCTION_THREADS, function);
@@ -273,7 +274,8 @@ gs_status gs_cuda_module_variable(gs_module *base, const char *name, void **data
 gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config *config,
                          void **values) {
     const kernel *k = (const kernel *)base;
-    const uint32_t *grid = config->grid, *block = config->block;
+    const uint32_t *grid = config->grid;
+    const uint32_t *block = config->block;
     if (!grid[0] || grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX)
         return gs_fail(GS_ERROR_INVALID,
                        "the grid is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z at most 65535",

@@ -32,15 +32,17 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
-    int threads = tuning->select_threads, warps = threads / GS_WARP;
+    int threads = tuning->select_threads;
+    int warps = threads / GS_WARP;
     bool is_staged = selection->keeps == GS_KEEP_ELEMENTS && selection->size <= GS_MAX_ACCESS;
-    int64_t count = gs_job_count(job, 0, job->ndim), nodes;
+    int64_t count = gs_job_count(job, 0, job->ndim);
+    int64_t nodes;
     int64_t most = MAX_SHARED_BYTES / warps / (is_staged ? selection->size : 2);
     int64_t stretch = describe_values(&launcher, tuning->select_bytes, most);
     int64_t element_bytes = gs_larger(gs_pack_bytes(job, job->ndim - 1, 1, GS_READ), 1);
     int64_t wanted = GS_WARP * tuning->select_bytes / gs_smaller(element_bytes, 4);
-    int64_t rounds = gs_larger(gs_smaller(wanted, most) / stretch, 1),
-            tile = warps * stretch * rounds;
+    int64_t rounds = gs_larger(gs_smaller(wanted, most) / stretch, 1);
+    int64_t tile = warps * stretch * rounds;
 
     gs_launcher_define(&launcher, "ROUNDS", rounds);
     gs_launcher_define(&launcher, "KEEPS", selection->keeps);
@@ -82,7 +84,8 @@ static gs_status add_counts(gs_call *call, const gs_binning *binning, const gs_j
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
-    int threads = tuning->histogram_threads, size = gs_dtypes[binning->value_dtype].size;
+    int threads = tuning->histogram_threads;
+    int size = gs_dtypes[binning->value_dtype].size;
     int64_t stretch = describe_values(&launcher, tuning->histogram_bytes, INT32_MAX);
     /* Rounding up lets one kernel serve many counts of bins. */
     int64_t slots = gs_pow2_ceil(gs_larger(bins->count, 256)) + 1;
@@ -109,8 +112,10 @@ static gs_status add_counts(gs_call *call, const gs_binning *binning, const gs_j
 gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
     enum { LINE = 128, LONG_ROW = 1 << 16 };
     gs_job job = binning->job;
-    gs_operand operands[2] = {job.operands[0], job.operands[1]}, *src = &operands[1];
-    int64_t count = job.shape[0], head = (-(intptr_t)src->data & (LINE - 1)) / src->size;
+    gs_operand operands[2] = {job.operands[0], job.operands[1]};
+    gs_operand *src = &operands[1];
+    int64_t count = job.shape[0];
+    int64_t head = (-(intptr_t)src->data & (LINE - 1)) / src->size;
     job.operands = operands;
     GS_TRY(gs_cuda_zero_bytes(call, binning->counts,
                               (size_t)(binning->bins.count * binning->count_size)));
@@ -128,9 +133,10 @@ gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs) {
     const gs_fold *fold = &runs->fold;
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
-    int64_t count = fold->job.shape[0],
-            items = gs_clamp(THREAD_BYTES / fold->acc_size, 1, MAX_ITEMS);
-    int64_t tiles = gs_ceil_div(count, THREADS * items), nodes;
+    int64_t count = fold->job.shape[0];
+    int64_t items = gs_clamp(THREAD_BYTES / fold->acc_size, 1, MAX_ITEMS);
+    int64_t tiles = gs_ceil_div(count, THREADS * items);
+    int64_t nodes;
     gs_launcher_define(&launcher, "ITEMS", items);
     gs_launcher_pass(&launcher, &runs->heads, sizeof runs->heads);
     pass_list(&launcher, &runs->list, runs->list.room < count);

@@ -31,7 +31,8 @@ gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signatur
     gs_signature **link = (gs_signature **)first;
     ptx_module module;
     gs_status status = ptx_parse(&scratch, ptx, false, &module);
-    *first = NULL, *has_variables = false;
+    *first = NULL;
+    *has_variables = false;
     /* The compiler's own variables, such as printf's formats, have names that start with $ or __.
      */
     for (const ptx_variable *v = module.variables; v; v = v->next)

@@ -131,12 +131,15 @@ static int pool_create(void **pool, const gs_pool_properties *properties) {
 }
 
 static int pool_set_attribute(void *pool, int attribute, void *value) {
-    (void)pool, (void)attribute, (void)value;
+    (void)pool;
+    (void)attribute;
+    (void)value;
     return 0;
 }
 
 static int pool_trim(void *pool, size_t keep) {
-    (void)pool, (void)keep;
+    (void)pool;
+    (void)keep;
     return 0;
 }
 
@@ -251,7 +254,8 @@ static int launch_for_host(void *function, unsigned grid_x, unsigned grid_y, uns
                            unsigned x, unsigned y, unsigned z, unsigned shared_bytes, void *handle,
                            void **values, void **extra) {
     gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, .values = values};
-    (void)handle, (void)extra;
+    (void)handle;
+    (void)extra;
     return gsim_launch_on_host(function, &config, reach_array);
 }
 

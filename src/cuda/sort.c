@@ -74,8 +74,8 @@ static void pass_rows(gs_launcher *launcher, const gs_rows *rows) {
 }
 
 static gs_status add_merge_sort(gs_call *call, const gs_sorting *sorting) {
-    int64_t per_row = gs_ceil_div(sorting->rows.length, MERGE_TILE),
-            tiles = sorting->rows.count * per_row;
+    int64_t per_row = gs_ceil_div(sorting->rows.length, MERGE_TILE);
+    int64_t tiles = sorting->rows.count * per_row;
     uint32_t team = (uint32_t)gs_smaller(
         gs_pow2_ceil(gs_ceil_div(sorting->rows.length, MERGE_ITEMS)), MERGE_THREADS);
     int passes = 1 + gs_log2_ceil(per_row);
@@ -84,7 +84,8 @@ static gs_status add_merge_sort(gs_call *call, const gs_sorting *sorting) {
     char *parts;
     GS_TRY(prepare(call, sorting, passes, &ends[1], &ends[0]));
     step = ends[passes % 2];
-    step.keys = ends[1].keys, step.values = ends[1].values;
+    step.keys = ends[1].keys;
+    step.values = ends[1].values;
     GS_TRY(compile_merge(&first, call, sorting, "merge_tiles", sorting->value_size));
     pass_rows(&first, &step);
     gs_launcher_pass(&first, &team, sizeof team);
@@ -146,8 +147,8 @@ static gs_status add_counts(gs_call *call, const gs_sorting *sorting, const gs_r
 static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
     const gs_tuning *tuning = &launcher->tuning;
     const gs_device_info *device = gs_launcher_device(launcher);
-    int64_t threads = tuning->radix_warps * GS_WARP,
-            bytes = sorting->order.size + sorting->value_size;
+    int64_t threads = tuning->radix_warps * GS_WARP;
+    int64_t bytes = sorting->order.size + sorting->value_size;
     int64_t in_registers =
         gs_round_up(sorting->order.size, 4) + gs_round_up(sorting->value_size, 4);
     int64_t fixed = (tuning->radix_warps + 2) * DIGITS * 4 + 256;
@@ -178,7 +179,8 @@ static gs_status add_radix_sort(gs_call *call, const gs_sorting *sorting) {
     gs_launcher launcher;
     GS_TRY(prepare(call, sorting, (int)passes, &rows, &spare));
     GS_TRY(start(&launcher, call, &sorting->order, sorting->value_size, count_of(sorting)));
-    int64_t tile = describe_tile(&launcher, sorting), per_row = gs_ceil_div(rows.length, tile);
+    int64_t tile = describe_tile(&launcher, sorting);
+    int64_t per_row = gs_ceil_div(rows.length, tile);
     /* Two bits of a counter are flags. */
     int counter_size = per_row * tile < 1 << 30 && launcher.tuning.index_bits == 32 ? 4 : 8;
     int64_t row_bytes = DIGITS * counter_size;

@@ -8,7 +8,8 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 
 gs_tensor gs_tensor_of(const gs_product_layout *layout, const gs_matrices *view, int64_t size,
                        int64_t rows, int64_t cols) {
-    int64_t spacing = 0, reach = 0;
+    int64_t spacing = 0;
+    int64_t reach = 0;
     for (int d = 0; d < layout->batch_ndim; d++) {
         spacing = common_divisor(spacing, gs_magnitude(view->batch_strides[d]));
         reach += gs_magnitude(view->batch_strides[d]) * (layout->batch[d] - 1);
@@ -35,7 +36,8 @@ bool gs_suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *vi
 
 gs_status gs_tensor_encode(const gs_gpu *gpu, char *map, const gs_tensor *t, uint32_t rows) {
     enum { AS_U16 = 1, AS_U32 = 2, SWIZZLE_128 = 3, FETCH_256 = 3 };
-    const uint32_t box[] = {(uint32_t)(GS_STEP_BYTES / t->size), rows, 1}, steps[] = {1, 1, 1};
+    const uint32_t box[] = {(uint32_t)(GS_STEP_BYTES / t->size), rows, 1};
+    const uint32_t steps[] = {1, 1, 1};
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->TensorMapEncodeTiled(map, t->size == 2 ? AS_U16 : AS_U32, 3, t->data,
                                                    t->extents, t->strides, box, steps, 0,

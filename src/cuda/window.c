@@ -31,7 +31,8 @@ static int64_t piece_of(int64_t taps, int64_t most) {
 
 /* False if no tile suits. A window of one line gives each thread a run, and any other a column. */
 static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *tuning) {
-    const gs_axis *down = &window->axes[1], *across = &window->axes[2];
+    const gs_axis *down = &window->axes[1];
+    const gs_axis *across = &window->axes[2];
     int64_t size = gs_larger(window->fold.value_size, 4);
     int64_t most = gs_smaller(MAX_LINE_TAPS * 4 / size, tuning->window_threads);
     *t = (tiling){tuning->window_threads, 1, 1, 1, .step_y = down->step, .step_x = across->step};
@@ -79,7 +80,8 @@ static void describe(gs_launcher *launcher, const gs_windowing *window) {
         gs_axis axes[3];
         const char *weights;
     } parameter = {.weights = window->weights};
-    int64_t src_bytes = 0, dst_bytes = 0;
+    int64_t src_bytes = 0;
+    int64_t dst_bytes = 0;
     for (int d = 0; d < 3; d++) {
         const gs_axis *axis = memcpy(&parameter.axes[d], &window->axes[d], sizeof *axis);
         src_bytes += gs_magnitude(axis->src_stride) * axis->extent;
@@ -102,7 +104,9 @@ gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
     gs_windowing window = *given;
     gs_operand operands[2];
     const gs_job *job = &window.fold.job;
-    const gs_axis *deep = &window.axes[0], *down = &window.axes[1], *across = &window.axes[2];
+    const gs_axis *deep = &window.axes[0];
+    const gs_axis *down = &window.axes[1];
+    const gs_axis *across = &window.axes[2];
     gs_launcher launcher;
     tiling t;
     fold_batch(&window, operands);

@@ -156,7 +156,8 @@ static gs_value call_library(const call *c, const gs_function *function, bool si
 
     bool all_real = !letters[strspn(letters, "r")];
     gs_dtype real = type.type.dtype ? floating(type.type.dtype) : all_real ? 0 : GS_F64;
-    const char *list = library_arguments(c, letters, real), *code;
+    const char *list = library_arguments(c, letters, real);
+    const char *code;
     if (!real && (function->flags & GS_FUNCTION_GENERIC))
         code = gs_format(arena, "GS_MATH(%s, %s, %s)", library_name(c, function, "f"),
                          library_name(c, function, ""), list);
@@ -198,7 +199,8 @@ static gs_value call_atomic(const call *c, const atomic_info *atomic) {
     p->job->has_calls = true;
 
     call values = {p, c->name, c->args + 1, c->count - 1, c->whole};
-    const char *type = gs_dtypes[dtype].name, *list = argument_list(&values, dtype);
+    const char *type = gs_dtypes[dtype].name;
+    const char *list = argument_list(&values, dtype);
     if (strcmp(c->name, "atomicSub") == 0)
         list = gs_format(p->arena, "gs_%s_neg(%s)", type, list);
     return result(c, (gs_value){0}, dtype,

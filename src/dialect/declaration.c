@@ -122,7 +122,8 @@ static const char *parse_member(gs_parser *p, gs_value type, size_t *next) {
     const gs_record *record =
         type.type.record ? gs_unit_record(p->unit, type.type.record->name) : NULL;
     bool is_ours = record && !record->from_header;
-    const char *at = p->token.start, *name = NULL;
+    const char *at = p->token.start;
+    const char *name = NULL;
     const gs_field *field = is_ours ? gs_struct_field(record->type, *next) : NULL;
     if (gs_parse_accept(p, ".")) {
         name = gs_parse_name(p, "a member's name");
@@ -189,7 +190,9 @@ static void parse_declarator(gs_parser *p, gs_value type, gs_text *out) {
         type.pointers++;
         type.constant = gs_parse_accept(p, "const");
     }
-    const char *name = gs_parse_name(p, "a variable's name"), *extents = "", *initial = "";
+    const char *name = gs_parse_name(p, "a variable's name");
+    const char *extents = "";
+    const char *initial = "";
     int array_depth = 0;
     for (; gs_parse_accept(p, "["); array_depth++) {
         gs_parse_enter(p);

@@ -16,16 +16,19 @@ static const char *skip_digits(const char *c, bool hex) {
 
 /* Only the form is checked, since strtod would follow the host program's locale. */
 static gs_value real_literal(gs_parser *p, gs_value value, bool hex) {
-    const char *start = value.code + (hex ? 2 : 0), *c = skip_digits(start, hex);
+    const char *start = value.code + (hex ? 2 : 0);
+    const char *c = skip_digits(start, hex);
     if (*c == '.')
         c = skip_digits(c + 1, hex);
-    bool valid = c - start > (*start == '.'), has_exponent = (*c | 0x20) == (hex ? 'p' : 'e');
+    bool valid = c - start > (*start == '.');
+    bool has_exponent = (*c | 0x20) == (hex ? 'p' : 'e');
     if (has_exponent) {
         start = c + 1 + (c[1] == '+' || c[1] == '-');
         c = skip_digits(start, false);
         valid &= c > start;
     }
-    bool single = (*c | 0x20) == 'f', has_suffix = single || (*c | 0x20) == 'l';
+    bool single = (*c | 0x20) == 'f';
+    bool has_suffix = single || (*c | 0x20) == 'l';
     if (!valid || c[has_suffix] || (hex && !has_exponent))
         gs_parse_fail(p, value.at, "'%s' is not a number", value.code);
     /* A GPU has no long double. */
@@ -49,7 +52,8 @@ static gs_value number(gs_parser *p, gs_value value) {
         gs_parse_fail(p, value.at, "%s does not fit in 64 bits", text);
     if (suffix[strspn(suffix, "uUlL")] || strlen(suffix) > 3)
         gs_parse_fail(p, value.at, "'%s' is not a number", text);
-    bool is_unsigned = strpbrk(suffix, "uU"), is_long = strpbrk(suffix, "lL");
+    bool is_unsigned = strpbrk(suffix, "uU");
+    bool is_long = strpbrk(suffix, "lL");
     if (!is_long && n <= (is_unsigned || text[0] == '0' ? UINT32_MAX : INT32_MAX))
         value.type.dtype = is_unsigned || n > INT32_MAX ? GS_U32 : GS_I32;
     else
@@ -186,7 +190,8 @@ static gs_value parse_postfix(gs_parser *p, gs_value value) {
         if (gs_parse_accept(p, "[")) {
             value = gs_parse_subscript(p, value);
         } else if (gs_parse_accept(p, ".") || gs_parse_accept(p, "->")) {
-            const char *at = p->token.start, *name = gs_parse_name(p, "a member's name");
+            const char *at = p->token.start;
+            const char *name = gs_parse_name(p, "a member's name");
             value = gs_apply_member(p, op.length == 2 ? dereference(p, value) : value, name, at);
         } else if (gs_parse_accept(p, "++") || gs_parse_accept(p, "--")) {
             value = gs_apply_step(p, op, value, true);
@@ -210,7 +215,8 @@ static gs_value parse_type_in_brackets(gs_parser *p) {
 }
 
 static gs_value parse_cast(gs_parser *p) {
-    gs_value type = parse_type_in_brackets(p), made;
+    gs_value type = parse_type_in_brackets(p);
+    gs_value made;
     const char *spelling = gs_value_spell(p, type);
     bool is_literal = gs_token_is(p->token, "{");
     if (is_literal) {

@@ -59,7 +59,8 @@ const gs_function *gs_function_find(const char *name, bool *single) {
 
 void gs_function_macros(gs_text *out) {
     for (size_t k = 0; k < GS_LENGTH(functions); k++) {
-        const char *name = functions[k].name, *signature = functions[k].signature;
+        const char *name = functions[k].name;
+        const char *signature = functions[k].signature;
         bool all_real = !signature[1 + strspn(signature + 1, "r")];
         if (functions[k].flags & EXTRA) {
             gs_text_format(out, "#define %sf(...) GS_EXTRA(%sf)(__VA_ARGS__)\n", name, name);

@@ -104,7 +104,8 @@ static gs_value settle(gs_parser *p, gs_value value) {
 static gs_value on_unknown(gs_parser *p, const operator_info *op, gs_value a, gs_value b) {
     a = settle(p, a);
     b = settle(p, b);
-    const char *x = gs_value_load(p, a), *y = gs_value_load(p, b);
+    const char *x = gs_value_load(p, a);
+    const char *y = gs_value_load(p, b);
     switch (op->family) {
     case ARITHMETIC: return gs_value_make(p, 0, a, b, "GS_WRAP(%s, %s, %s)", op->spelling, x, y);
     case DIVISION: return gs_value_make(p, 0, a, b, "GS_ANY2(%s, %s, %s)", op->helper, x, y);
@@ -119,7 +120,8 @@ static gs_value compare(gs_parser *p, gs_token token, const operator_info *op, g
     if (gs_kind_of(dtype) == GS_KIND_INTEGER && dtype != GS_U64 &&
         (a.varies || b.varies || (dtype == GS_U32 && (a.weak || b.weak))))
         dtype = GS_I64;
-    const char *x = gs_value_operand(p, a, dtype), *y = gs_value_operand(p, b, dtype);
+    const char *x = gs_value_operand(p, a, dtype);
+    const char *y = gs_value_operand(p, b, dtype);
     if (gs_kind_of(dtype) != GS_KIND_COMPLEX)
         return gs_value_make(p, GS_BOOL, a, b, "(%s %s %s)", x, op->spelling, y);
     if (op->spelling[0] == '<' || op->spelling[0] == '>')

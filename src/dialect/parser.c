@@ -26,7 +26,8 @@ void gs_parse_fail(gs_parser *p, const char *at, const char *format, ...) {
     const char *message = gs_vformat(p->arena, format, list);
     va_end(list);
     count_lines(p, at);
-    int column = (int)(at - p->line_start), before = column < CONTEXT ? column : CONTEXT;
+    int column = (int)(at - p->line_start);
+    int before = column < CONTEXT ? column : CONTEXT;
     size_t after = strcspn(at, "\r\n");
     gs_text margin = {p->arena};
     for (const char *c = at - before; c < at; c++)

@@ -74,7 +74,8 @@ gs_value gs_parse_subscript(gs_parser *p, gs_value pointer) {
     gs_variable *array = whole_array(pointer);
     gs_value indices[GS_MAX_DIMS];
     gs_subscript positions[GS_MAX_DIMS];
-    int count = 0, assignments = 0;
+    int count = 0;
+    int assignments = 0;
     do {
         if (count == GS_MAX_DIMS)
             gs_parse_fail(p, p->token.start, "an array has at most %d dimensions", GS_MAX_DIMS);

@@ -45,7 +45,8 @@ static bool defines_function(gs_token before, gs_token name) {
 }
 
 static void find_definitions(gs_unit *unit, const char *text) {
-    gs_token earlier = {0}, before = {0};
+    gs_token earlier = {0};
+    gs_token before = {0};
     find_typedefs(unit, text);
     for (gs_token token = gs_token_first(text); token.kind;
          earlier = before, before = token, token = gs_token_next(token)) {

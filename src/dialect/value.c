@@ -59,7 +59,8 @@ const char *gs_value_load(gs_parser *p, gs_value value) {
 /* `from` is a type that arithmetic is done in, or 0 for a real number of unknown type. */
 static const char *convert(gs_unit *unit, const char *code, gs_dtype from, gs_dtype to) {
     gs_arena *arena = unit->arena;
-    const char *source = gs_dtypes[from].name, *target = gs_dtypes[to].name;
+    const char *source = gs_dtypes[from].name;
+    const char *target = gs_dtypes[to].name;
     unit->uses_complex |= gs_kind_of(from) == GS_KIND_COMPLEX || gs_kind_of(to) == GS_KIND_COMPLEX;
     if (from == to)
         return code;
@@ -92,7 +93,8 @@ const char *gs_convert_code(gs_unit *unit, const char *code, gs_dtype from, gs_d
 const char *gs_value_convert(gs_parser *p, gs_value value, gs_value type) {
     bool unknown = gs_value_is_unknown(value);
     if (gs_value_is_number(type) && (gs_value_is_number(value) || unknown)) {
-        gs_dtype from = value.type.dtype, to = type.type.dtype;
+        gs_dtype from = value.type.dtype;
+        gs_dtype to = type.type.dtype;
         if (value.stored && from == to)
             return value.code;
         if (unknown && gs_kind_of(to) == GS_KIND_COMPLEX) {
@@ -151,7 +153,8 @@ static bool fits(gs_value weak, gs_dtype dtype) {
 
 /* NumPy 2's rule: the weak side decides the kind if its own is higher, and never the width. */
 static gs_dtype meet_weak(gs_value weak, gs_dtype strong) {
-    gs_kind own = gs_value_kind(weak), other = gs_kind_of(strong);
+    gs_kind own = gs_value_kind(weak);
+    gs_kind other = gs_kind_of(strong);
     if (own == GS_KIND_COMPLEX && other == GS_KIND_REAL)
         return gs_dtype_promote(strong, GS_C64);
     if (own > other)

@@ -20,8 +20,9 @@ gs_digest gs_cache_key(const char *compiler, const char *target) {
 }
 
 static const char *directory(gs_arena *arena) {
-    const char *own = gs_environment("GRIDSTRIDE_CACHE"), *base = gs_environment("XDG_CACHE_HOME"),
-               *home = gs_environment("HOME");
+    const char *own = gs_environment("GRIDSTRIDE_CACHE");
+    const char *base = gs_environment("XDG_CACHE_HOME");
+    const char *home = gs_environment("HOME");
     if (own)
         return strcmp(own, "off") == 0 ? NULL : own;
     if (base)

@@ -75,7 +75,8 @@ static gs_status run(const char *const *command, const char *log) {
 
 static gs_status compile(gs_arena *arena, const char *text, const gs_source *source,
                          const char *target, const char *directory, const char *library) {
-    const char *compiler, *log_path = gs_format(arena, "%s/log", directory);
+    const char *compiler;
+    const char *log_path = gs_format(arena, "%s/log", directory);
     GS_TRY(gs_host_compiler(&compiler));
     GS_TRY(gs_file_write_in(arena, directory, "gridstride.c", text));
     for (size_t k = 0; k < gs_embedded_count; k++)

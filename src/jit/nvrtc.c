@@ -47,7 +47,8 @@ gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
 /* Respells C's compound literals, `(struct T){`, as C++'s `T{`, keeping every line and column. */
 static const char *as_cpp(gs_arena *arena, const char *c) {
     char *cpp = (char *)gs_substring(arena, c, strlen(c));
-    gs_token earlier = {0}, before = {0};
+    gs_token earlier = {0};
+    gs_token before = {0};
     for (gs_token open = gs_token_first(c); open.kind && !arena->failed;
          earlier = before, before = open, open = gs_token_next(open)) {
         bool starts_macro =
@@ -94,7 +95,9 @@ static void list_headers(const gs_nvrtc_input *input, gs_strings *names, gs_stri
 /* Machine code if NVRTC knows the GPU; if not, PTX for the newest older one that it knows. */
 static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc,
                                 const gs_nvrtc_input *input) {
-    int count = 0, best = 0, capability = input->capability;
+    int count = 0;
+    int best = 0;
+    int capability = input->capability;
     nvrtc->GetNumSupportedArchs(&count);
     int *known = gs_arena_alloc(arena, (size_t)count * sizeof *known);
     if (known && nvrtc->GetSupportedArchs(known) == 0)
@@ -182,7 +185,9 @@ static gs_status explain(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_progra
 static gs_status compile(gs_arena *arena, const gs_nvrtc_input *input, gs_blob *entry) {
     const gs_nvrtc *nvrtc;
     GS_TRY(gs_nvrtc_load(&nvrtc));
-    gs_strings names = {arena}, texts = {arena}, flags = {arena};
+    gs_strings names = {arena};
+    gs_strings texts = {arena};
+    gs_strings flags = {arena};
     list_headers(input, &names, &texts);
     list_flags(nvrtc, input, &flags);
     const char *text = input->is_user_module ? input->text : as_cpp(arena, input->text);

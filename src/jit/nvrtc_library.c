@@ -32,7 +32,8 @@ static gs_nvrtc loaded;
 static const char *problem;
 
 static void *open_library(void) {
-    const char *chosen = gs_environment("GRIDSTRIDE_NVRTC"), *home = gs_environment("CUDA_HOME");
+    const char *chosen = gs_environment("GRIDSTRIDE_NVRTC");
+    const char *home = gs_environment("CUDA_HOME");
     const char *beside = gs_library_directory(&arena, &loaded);
     const char *places[] = {
         gs_format(&arena, "%s/wheels/nvidia/cu13/lib/" FILE_NAME, beside),
@@ -59,7 +60,8 @@ static void load(void) {
         problem = gs_format(&arena, "the library found has no %s", missing);
         return;
     }
-    int major = 0, minor = 0;
+    int major = 0;
+    int minor = 0;
     loaded.Version(&major, &minor);
     const char *directory = gs_library_directory(&arena, dlsym(library, "nvrtcVersion"));
     loaded.description = gs_format(&arena, "NVRTC %d.%d in %s", major, minor, directory);

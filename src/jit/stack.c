@@ -49,7 +49,8 @@ static size_t worker_stack(void) {
 size_t gs_stack_room(void) {
     static _Thread_local size_t room;
     if (!room) {
-        size_t own = own_stack(), worker = worker_stack();
+        size_t own = own_stack();
+        size_t worker = worker_stack();
         size_t bytes = own < worker ? own : worker;
         room = bytes / 2 > RESERVED_BYTES ? bytes - RESERVED_BYTES : bytes / 2;
         room = room < INT32_MAX ? room : INT32_MAX; /* the most that every compiler takes */

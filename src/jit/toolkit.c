@@ -34,7 +34,8 @@ static bool is_real_nvcc(const char *path) {
 
 gs_status gs_find_nvcc(gs_arena *arena, const char *beside, char path[PATH_MAX]) {
     char found[PATH_MAX];
-    const char *chosen = gs_environment("GRIDSTRIDE_NVCC"), *home = gs_environment("CUDA_HOME");
+    const char *chosen = gs_environment("GRIDSTRIDE_NVCC");
+    const char *home = gs_environment("CUDA_HOME");
     const char *python = gs_environment("VIRTUAL_ENV");
     const char *places[] = {
         gs_format(arena, "%s/wheels/nvidia/cu13/bin/nvcc", beside),

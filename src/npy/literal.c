@@ -58,7 +58,8 @@ static int read_digits(const char **at, int base, int most, uint32_t *code) {
 
 /* Starts after the backslash. As in Python, one that starts no escape stands for itself. */
 static gs_status read_escape(const char **at, uint32_t *code) {
-    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+    static const char letters[] = "\\'\"abfnrtv";
+    static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
     char letter = **at;
     const char *simple = letter ? strchr(letters, letter) : NULL;
     int hex_digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;

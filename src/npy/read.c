@@ -161,7 +161,8 @@ static gs_status read_field(reader *r, gs_field *fields) {
 
 /* NumPy packs fields tightly by default; any that are then unaligned move up, as in a C struct. */
 static gs_status make_struct(gs_npy_header *header, gs_field *fields) {
-    int64_t moved = 0, alignment = 1;
+    int64_t moved = 0;
+    int64_t alignment = 1;
     for (int k = 0; k < header->run_count; k++) {
         gs_npy_run *run = &header->runs[k];
         run->offset = (int)gs_round_up(run->file_offset + moved, run->part_size);
@@ -280,7 +281,8 @@ void gs_npy_decode(const gs_npy_header *header, char *items, const char *file_it
     memset(items, 0, (size_t)(count * itemsize));
     for (const gs_npy_run *run = header->runs; run < header->runs + header->run_count; run++) {
         /* Parts have a power of two of bytes, so this reverses each. */
-        int flip = run->swapped ? run->part_size - 1 : 0, size = run->part_size * run->part_count;
+        int flip = run->swapped ? run->part_size - 1 : 0;
+        int size = run->part_size * run->part_count;
         for (int64_t item = 0; item < count; item++) {
             const char *from = file_items + item * header->file_itemsize + run->file_offset;
             char *to = items + item * itemsize + run->offset;

@@ -41,7 +41,9 @@ static void declare(reader *r, uint32_t scope, const ptx_variable *list) {
         }
         ptx_variable *v = PTX_NEW(r->p, ptx_variable);
         *v = *list;
-        v->index = body->variable_count++, v->scope = scope, v->next = NULL;
+        v->index = body->variable_count++;
+        v->scope = scope;
+        v->next = NULL;
         *r->last_variable = v;
         r->last_variable = &v->next;
         define(r, scope, v->name, (ptx_operand){PTX_VARIABLE, .variable = v});
@@ -51,8 +53,10 @@ static void declare(reader *r, uint32_t scope, const ptx_variable *list) {
 static bool find_in_scope(const reader *r, uint32_t scope, const char *name, ptx_operand *meaning) {
     size_t length = strlen(name);
     const ptx_operand *found = gs_dict_find(&r->names, name, length, name_tag(scope, false));
-    if (found)
-        return *meaning = *found, true;
+    if (found) {
+        *meaning = *found;
+        return true;
+    }
     for (size_t cut = length - 1; cut && length - cut < 8 && strchr("0123456789", name[cut]);
          cut--) {
         uint64_t number = strtoul(name + cut, NULL, 10);
@@ -72,7 +76,8 @@ static void resolve(const reader *r, uint32_t scope, ptx_operand *operand, bool 
         if (find_in_scope(r, each, operand->name, &meaning)) {
             if (is_target && meaning.kind != PTX_LABEL)
                 return;
-            meaning.name = operand->name, meaning.offset = operand->offset;
+            meaning.name = operand->name;
+            meaning.offset = operand->offset;
             meaning.is_negated = operand->is_negated;
             *operand = meaning;
         }
@@ -152,7 +157,8 @@ static void read_instruction(reader *r, uint32_t scope) {
     for (int k = 0; p->kind == PTX_DIRECTIVE && k < PTX_MAX_NESTING; k++, ptx_advance(p))
         in.opcode = gs_format(p->arena, "%s%.*s", in.opcode, (int)p->length, p->start);
     ptx_operand list = ptx_read_operands(p, ";");
-    in.operands = list.items, in.operand_count = list.count;
+    in.operands = list.items;
+    in.operand_count = list.count;
     if (body->instruction_count == PTX_MAX_REGISTERS)
         ptx_fail(p, "the function has more instructions than the limit of %d", PTX_MAX_REGISTERS);
     body->instructions =

@@ -71,7 +71,8 @@ static uint64_t fixed(cursor *c, size_t size) {
 }
 
 static uint64_t varying(cursor *c) {
-    uint64_t value = 0, byte = 128;
+    uint64_t value = 0;
+    uint64_t byte = 128;
     for (int shift = 0; byte & 128; shift += 7)
         value |= ((byte = fixed(c, 1)) & 127) << shift % 64;
     return value;
@@ -80,7 +81,8 @@ static uint64_t varying(cursor *c) {
 /* The value of a form, or the length of its `bytes`. A form that is not known ends the unit. */
 static uint64_t read_form(cursor *c, uint64_t form, cursor *bytes) {
     enum { STRING = 8, PRESENT = 25 };
-    static const char sizes[] = "?8?24248?v111v4v81248v?4v", blocks[] = {3, 4, 9, 10, 24, 0};
+    static const char sizes[] = "?8?24248?v111v4v81248v?4v";
+    static const char blocks[] = {3, 4, 9, 10, 24, 0};
     if (form == STRING)
         *bytes = take(c, strnlen((const char *)c->at, (size_t)(c->end - c->at)) + 1);
     if (form == STRING || form == PRESENT)
@@ -99,7 +101,8 @@ static void read_layouts(reader *r) {
     cursor c = r->abbreviations;
     for (uint64_t code; (code = varying(&c));) {
         gs_dict_set(&r->layouts, "", 0, code, c.at);
-        varying(&c), fixed(&c, 1);
+        varying(&c);
+        fixed(&c, 1);
         for (uint64_t attribute = 1; attribute; varying(&c))
             attribute = varying(&c);
     }
@@ -110,7 +113,8 @@ static entry read_entry(const reader *r, cursor *c) {
     cursor layout = {gs_dict_find(&r->layouts, "", 0, varying(c)), r->abbreviations.end};
     if (!layout.at)
         return e;
-    e.tag = varying(&layout), e.has_children = fixed(&layout, 1);
+    e.tag = varying(&layout);
+    e.has_children = fixed(&layout, 1);
     for (uint64_t attribute; (attribute = varying(&layout));) {
         cursor bytes = {0};
         uint64_t value = read_form(c, varying(&layout), &bytes);
@@ -160,8 +164,10 @@ static void measure(const reader *r, uint64_t type, ptx_declared *v) {
             add_extents(r, children, v);
         else if (points && (is_pointer || v->rank))
             v->element_size = sizeof(uint64_t);
-        else if (!points)
-            v->element_size = e.values[BYTE_SIZE], v->kind = "??ucfiiuu"[e.values[ENCODING] % 9];
+        else if (!points) {
+            v->element_size = e.values[BYTE_SIZE];
+            v->kind = "??ucfiiuu"[e.values[ENCODING] % 9];
+        }
         if (v->element_size && !is_pointer)
             v->type_file = (uint32_t)e.values[DECLARING_FILE];
         is_pointer |= points && !v->rank;

@@ -94,19 +94,26 @@ static const char *skip_string(ptx_parser *p, const char *c) {
 }
 
 void ptx_advance(ptx_parser *p) {
-    const char *c = p->start = skip_space(p, p->start + p->length), *end = c + 1;
+    const char *c = p->start = skip_space(p, p->start + p->length);
+    const char *end = c + 1;
     if (!*c) {
-        p->kind = PTX_END, end = c;
+        p->kind = PTX_END;
+        end = c;
     } else if (is_letter(*c) || (*c == '%' && (is_letter(c[1]) || is_digit(c[1])))) {
-        p->kind = PTX_WORD, end = skip_word(end, true);
+        p->kind = PTX_WORD;
+        end = skip_word(end, true);
     } else if (is_digit(*c) || (*c == '.' && is_digit(c[1]))) {
-        p->kind = PTX_NUMBER, end = skip_number(c);
+        p->kind = PTX_NUMBER;
+        end = skip_number(c);
     } else if (*c == '.' && is_letter(c[1])) {
-        p->kind = PTX_DIRECTIVE, end = skip_word(end, false);
+        p->kind = PTX_DIRECTIVE;
+        end = skip_word(end, false);
     } else if (*c == '"') {
-        p->kind = PTX_STRING, end = skip_string(p, c);
+        p->kind = PTX_STRING;
+        end = skip_string(p, c);
     } else {
-        p->kind = PTX_MARK, end += (*c == '<' || *c == '>') && c[1] == *c;
+        p->kind = PTX_MARK;
+        end += (*c == '<' || *c == '>') && c[1] == *c;
     }
     p->length = (size_t)(end - c);
 }
@@ -127,7 +134,8 @@ const char *ptx_word(ptx_parser *p) {
 const char *ptx_string(ptx_parser *p) {
     if (p->kind != PTX_STRING)
         ptx_expected(p, "a string");
-    char *text = ptx_need(p, gs_arena_alloc(p->arena, p->length)), *out = text;
+    char *text = ptx_need(p, gs_arena_alloc(p->arena, p->length));
+    char *out = text;
     for (const char *c = p->start + 1; c < p->start + p->length - 1; out++) {
         bool is_escape = *c == '\\';
         c += is_escape;

@@ -73,7 +73,8 @@ static void skip_section(ptx_parser *p, ptx_module *module) {
 
 /* Directives that tune the machine code, such as .maxnreg 32; two also limit the block. */
 static void read_tuning(ptx_parser *p, ptx_function *f) {
-    bool is_most = ptx_at(p, ".maxntid"), is_exact = ptx_at(p, ".reqntid");
+    bool is_most = ptx_at(p, ".maxntid");
+    bool is_exact = ptx_at(p, ".reqntid");
     uint32_t sizes[3] = {1, 1, 1};
     if (p->kind != PTX_DIRECTIVE)
         ptx_expected(p, "'{' or ';'");
@@ -99,7 +100,8 @@ static void skip_brackets(ptx_parser *p, const char *opener, const char *closer)
 static void check_body(reader *r, ptx_function *f) {
     gs_arena *kept = r->p.arena;
     ptx_body body;
-    f->body = r->p.start, f->body_line = r->p.line;
+    f->body = r->p.start;
+    f->body_line = r->p.line;
     if (!r->checks_bodies) {
         skip_brackets(&r->p, "{", "}");
         return;

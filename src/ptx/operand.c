@@ -164,7 +164,8 @@ static ptx_operand read_single(ptx_parser *p) {
 }
 
 ptx_operand ptx_read_operand(ptx_parser *p) {
-    ptx_operand first = read_single(p), pair = {PTX_PAIR};
+    ptx_operand first = read_single(p);
+    ptx_operand pair = {PTX_PAIR};
     if (!ptx_accept(p, "|"))
         return first;
     append(p, &pair, first);

@@ -141,7 +141,8 @@ static void read_initialiser(ptx_parser *p, initialiser *in) {
     if (!v->type || (v->space != PTX_GLOBAL && v->space != PTX_CONST))
         ptx_fail(p, "%s is of a kind that cannot have an initialiser", v->name);
     read_values(p, in, 0);
-    v->data = in->data.data, v->data_size = in->data.length;
+    v->data = in->data.data;
+    v->data_size = in->data.length;
     v->size = v->size ? v->size : v->data_size;
     if (v->data_size > v->size)
         ptx_fail(p, "%s has more values than elements", v->name);
@@ -176,7 +177,9 @@ static ptx_variable *read_declarator(ptx_parser *p, const ptx_variable *head) {
 }
 
 ptx_variable *ptx_read_declaration(ptx_parser *p, ptx_linkage linkage) {
-    ptx_variable head = read_head(p), *first = NULL, **link = &first;
+    ptx_variable head = read_head(p);
+    ptx_variable *first = NULL;
+    ptx_variable **link = &first;
     head.linkage = linkage;
     do {
         *link = read_declarator(p, &head);
@@ -187,7 +190,8 @@ ptx_variable *ptx_read_declaration(ptx_parser *p, ptx_linkage linkage) {
 }
 
 ptx_variable *ptx_read_parameters(ptx_parser *p) {
-    ptx_variable *first = NULL, **link = &first;
+    ptx_variable *first = NULL;
+    ptx_variable **link = &first;
     if (!ptx_accept(p, "(") || ptx_accept(p, ")"))
         return NULL;
     do {

@@ -22,7 +22,8 @@ static void GS_PRINTF(3, 4) advise(advisor *a, const char *kind, const char *for
     va_start(list, format);
     *added = (report_advice){kind, gs_vformat(a->arena, format, list), a->line};
     va_end(list);
-    *a->last = added, a->last = &added->next;
+    *a->last = added;
+    a->last = &added->next;
 }
 
 static void advise_on_sectors(advisor *a, const uint64_t *c) {
@@ -51,7 +52,8 @@ static void advise_on_banks(advisor *a, const uint64_t *c) {
     if (!conflicts ||
         4 * conflicts < c[COUNT_shared_load_requests] + c[COUNT_shared_store_requests])
         return;
-    uint64_t row = worst->stride / worst->size, padding = worst->size < 4 ? 4 / worst->size : 1;
+    uint64_t row = worst->stride / worst->size;
+    uint64_t padding = worst->size < 4 ? 4 / worst->size : 1;
     if (worst->stride && worst->stride % (BANK_ROW / 4) == 0)
         advise(a, "bank-conflicts",
                "a warp walks down a column of %s, which takes %" PRIu64
@@ -91,9 +93,10 @@ static void advise_on_doubles(advisor *a, const uint64_t *c) {
 
 static void advise_on_line(advisor *a) {
     const report_line *l = a->line;
-    const uint64_t *c = l->counts, *whole = a->kernel->counts;
-    uint64_t atomics = c[COUNT_global_atomics] + c[COUNT_shared_atomics],
-             hottest = a->kernel->run.maxima[COUNT_max_atomics_per_address];
+    const uint64_t *c = l->counts;
+    const uint64_t *whole = a->kernel->counts;
+    uint64_t atomics = c[COUNT_global_atomics] + c[COUNT_shared_atomics];
+    uint64_t hottest = a->kernel->run.maxima[COUNT_max_atomics_per_address];
     advise_on_sectors(a, c);
     advise_on_banks(a, c);
     advise_on_doubles(a, c);

@@ -27,8 +27,10 @@ static void add_location(report *r, gs_finding *f, gs_location l) {
 
 static report_finding *add_empty(report *r) {
     report_finding *added = gs_arena_alloc(&r->arena, sizeof *added);
-    if (added)
-        *r->last_seen = added, r->last_seen = &added->next_seen;
+    if (added) {
+        *r->last_seen = added;
+        r->last_seen = &added->next_seen;
+    }
     return added;
 }
 
@@ -50,7 +52,8 @@ void report_add_kernel(report *r, const char *symbol, report_kernel kernel) {
     report_kernel *known = gs_dict_get(&r->by_symbol, symbol);
     if (!known && (known = gs_arena_alloc(&r->arena, sizeof *known))) {
         *known = (report_kernel){keep(r, kernel.name), .is_librarys = kernel.is_librarys};
-        *r->last_kernel = known, r->last_kernel = &known->next;
+        *r->last_kernel = known;
+        r->last_kernel = &known->next;
         gs_dict_set(&r->by_symbol, keep(r, symbol), r->arena.failed ? 0 : strlen(symbol), 0, known);
     }
     if (known && !known->refusal && kernel.refusal && *kernel.refusal)

@@ -79,7 +79,8 @@ static json_t *reasons_of(report *r, bool notes) {
 
 json_t *report_json_of(report *r) {
     const gs_report *j = &r->judged;
-    json_t *findings = json_array(), *kernels = json_array();
+    json_t *findings = json_array();
+    json_t *kernels = json_array();
     for (const gs_finding *f = j->findings; f; f = f->next)
         findings = report_json_appended(
             findings,
@@ -141,7 +142,9 @@ static json_t *usage_of(const report_profiled *kernel) {
 
 static json_t *kernel_of(const report_profiled *kernel) {
     const report_launches *run = &kernel->run;
-    json_t *counters = counters_of(kernel->counts), *lines = json_array(), *advice = json_array();
+    json_t *counters = counters_of(kernel->counts);
+    json_t *lines = json_array();
+    json_t *advice = json_array();
     for (int k = 0; k < REPORT_MAXIMUM_COUNT; k++)
         counters = report_json_with(counters, report_maximum_names[k], number_of(run->maxima[k]));
     for (size_t k = 0; k < kernel->line_count; k++) {

@@ -66,8 +66,10 @@ static void absorb(report *r, gs_finding *to, const gs_finding *from) {
             gs_location *copy = gs_arena_alloc(&r->arena, sizeof *copy);
             if (!copy || (l != first && cites(to, l)))
                 continue;
-            *copy = *l, copy->next = *link;
-            *link = copy, link = &copy->next;
+            *copy = *l;
+            copy->next = *link;
+            *link = copy;
+            link = &copy->next;
         }
     }
 }
@@ -119,14 +121,17 @@ static void add_texts(report *r) {
 }
 
 gs_status report_judge(report *r) {
-    gs_dict shown = {&r->arena}, hidden = {&r->arena}, suppressed = {&r->arena};
+    gs_dict shown = {&r->arena};
+    gs_dict hidden = {&r->arena};
+    gs_dict suppressed = {&r->arena};
     gs_report *out = &r->judged;
     const gs_finding **last = &out->findings;
     for (report_finding *each = r->seen; r->is_strict && each; each = each->next_seen)
         each->finding.severity = "error";
     for (int errors = 1; errors >= 0; errors--) {
         for (report_finding *each = r->seen; each; each = each->next_seen) {
-            gs_finding *f = &each->finding, *same;
+            gs_finding *f = &each->finding;
+            gs_finding *same;
             if (!f->count || is_error(f) != errors)
                 continue;
             if (each->is_in_headers && !r->shows_headers) {
@@ -136,7 +141,8 @@ gs_status report_judge(report *r) {
             } else if ((same = find_or_add(r, &shown, f))) {
                 join(r, same, each);
             } else {
-                *last = f, last = &f->next;
+                *last = f;
+                last = &f->next;
                 ++*(errors ? &out->errors : &out->warnings);
             }
         }

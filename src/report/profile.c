@@ -42,7 +42,8 @@ void report_journal_line(const report_launches *r, const report_line *l) {
 /* A new one is zeroed, and added to the list. */
 static void *find_or_add(report_profile *p, const char *key, size_t bytes, void *list,
                          size_t *count) {
-    void *found = gs_dict_get(&p->known, key), ***items = list;
+    void *found = gs_dict_get(&p->known, key);
+    void ***items = list;
     if (found)
         return found;
     void **grown = gs_grow(&p->arena, *items, *count, sizeof found);
@@ -58,10 +59,14 @@ static void read_launches(report_launches *run, report_record *record) {
     run->launches += report_take_number(record);
     run->blocks += report_take_number(record);
     run->threads += report_take_number(record);
-    uint64_t blocks = report_take_number(record), threads = report_take_number(record),
-             shared = report_take_number(record);
-    if (blocks * threads > run->most_blocks * run->block_threads)
-        run->most_blocks = blocks, run->block_threads = threads, run->shared_bytes = shared;
+    uint64_t blocks = report_take_number(record);
+    uint64_t threads = report_take_number(record);
+    uint64_t shared = report_take_number(record);
+    if (blocks * threads > run->most_blocks * run->block_threads) {
+        run->most_blocks = blocks;
+        run->block_threads = threads;
+        run->shared_bytes = shared;
+    }
     const char *maxima = report_take(record);
     for (int k = 0; k < REPORT_MAXIMUM_COUNT; k++) {
         uint64_t most = next_number(&maxima);
@@ -85,7 +90,9 @@ static void read_line(report_profile *p, report_profiled *kernel, const char *ke
                                  sizeof *l, &kernel->lines, &kernel->line_count);
     if (!l)
         return;
-    l->file = file, l->line = number, l->text = report_take(record);
+    l->file = file;
+    l->line = number;
+    l->text = report_take(record);
     l->unread = report_take(record);
     l->unread = *l->unread ? l->unread : NULL;
     l->is_removed = report_take_number(record);
@@ -98,8 +105,9 @@ static void read_line(report_profile *p, report_profiled *kernel, const char *ke
 
 void report_read_counts(void *profile, report_record *record) {
     report_profile *p = profile;
-    const char *type = report_take(record), *first = report_take(record),
-               *second = report_take(record);
+    const char *type = report_take(record);
+    const char *first = report_take(record);
+    const char *second = report_take(record);
     const char *key = gs_format(&p->arena, "%s %s", first, second);
     p->known.arena = p->refusals.arena = &p->arena;
     p->is_incomplete |= strcmp(type, "incomplete") == 0;
@@ -112,7 +120,8 @@ void report_read_counts(void *profile, report_record *record) {
             : NULL;
     if (!kernel)
         return;
-    kernel->run.symbol = first, kernel->run.ptx = second;
+    kernel->run.symbol = first;
+    kernel->run.ptx = second;
     if (is_line)
         read_line(p, kernel, key, record);
     else
@@ -142,14 +151,18 @@ uint64_t report_excess(const uint64_t *c) {
 }
 
 static int by_counts(const uint64_t *a, const uint64_t *b) {
-    uint64_t x = report_excess(a), y = report_excess(b);
-    if (x == y)
-        x = a[COUNT_instructions], y = b[COUNT_instructions];
+    uint64_t x = report_excess(a);
+    uint64_t y = report_excess(b);
+    if (x == y) {
+        x = a[COUNT_instructions];
+        y = b[COUNT_instructions];
+    }
     return (x < y) - (x > y);
 }
 
 static int lines_by_excess(const void *a, const void *b) {
-    const report_line *x = *(report_line *const *)a, *y = *(report_line *const *)b;
+    const report_line *x = *(report_line *const *)a;
+    const report_line *y = *(report_line *const *)b;
     int order = by_counts(x->counts, y->counts);
     return order                ? order
            : x->line != y->line ? (x->line > y->line) - (x->line < y->line)
@@ -157,7 +170,8 @@ static int lines_by_excess(const void *a, const void *b) {
 }
 
 static int kernels_by_excess(const void *a, const void *b) {
-    const report_profiled *x = *(report_profiled *const *)a, *y = *(report_profiled *const *)b;
+    const report_profiled *x = *(report_profiled *const *)a;
+    const report_profiled *y = *(report_profiled *const *)b;
     int order = by_counts(x->counts, y->counts);
     return order ? order : strcmp(x->run.symbol, y->run.symbol);
 }

@@ -24,9 +24,12 @@ static void *add_launch(report_trace *t, report_record *record) {
     report_launch *l = gs_arena_alloc(&t->arena, sizeof *l);
     if (!l || !append(&t->arena, &t->launches, &t->launch_count, &l, sizeof l))
         return NULL;
-    l->kernel = report_take(record), l->number = report_take_number(record);
-    take_numbers(record, l->grid, 3), take_numbers(record, l->sides, 3);
-    l->from = report_take_number(record), l->window = report_take_number(record);
+    l->kernel = report_take(record);
+    l->number = report_take_number(record);
+    take_numbers(record, l->grid, 3);
+    take_numbers(record, l->sides, 3);
+    l->from = report_take_number(record);
+    l->window = report_take_number(record);
     return l;
 }
 
@@ -42,9 +45,12 @@ static void *add_block(report_trace *t, report_record *record) {
 
 static void add_array(gs_arena *arena, report_block *b, report_record *record) {
     report_array a = {report_take(record)};
-    a.values = report_take(record), a.space = report_take_number(record);
-    a.unit = report_take_number(record), a.count = report_take_number(record);
-    a.phase = report_take_number(record), a.rank = report_take_number(record);
+    a.values = report_take(record);
+    a.space = report_take_number(record);
+    a.unit = report_take_number(record);
+    a.count = report_take_number(record);
+    a.phase = report_take_number(record);
+    a.rank = report_take_number(record);
     take_numbers(record, a.extents, REPORT_MOST_RANK);
     append(arena, &b->arrays, &b->array_count, &a, sizeof a);
 }
@@ -53,8 +59,10 @@ static void add_array(gs_arena *arena, report_block *b, report_record *record) {
 static void add_accesses(gs_arena *arena, report_block *b, const char *text) {
     for (char *c = (char *)text; *c; c += strcspn(c, ";") + 1) {
         report_access a = {(uint32_t)b->step_count - 1, (uint32_t)strtoul(c, &c, 10)};
-        a.array = (uint32_t)strtoul(c, &c, 10), a.index = strtoll(c, &c, 10);
-        a.marks = (uint32_t)strtoul(c, &c, 10), a.source_count = (uint32_t)strtoul(c, &c, 10);
+        a.array = (uint32_t)strtoul(c, &c, 10);
+        a.index = strtoll(c, &c, 10);
+        a.marks = (uint32_t)strtoul(c, &c, 10);
+        a.source_count = (uint32_t)strtoul(c, &c, 10);
         if (a.source_count &&
             !(a.sources = gs_arena_alloc(arena, a.source_count * sizeof(uint32_t))))
             return;
@@ -76,7 +84,8 @@ static void add_step(gs_arena *arena, report_block *b, report_record *record) {
 }
 
 static void read_totals(report_block *b, report_record *record) {
-    b->has_ended = report_take_number(record), b->made = report_take_number(record);
+    b->has_ended = report_take_number(record);
+    b->made = report_take_number(record);
     b->busy = report_take(record);
     char *c = (char *)report_take(record);
     for (size_t k = 0; k < b->place_count * LINE_COUNTS; k++)
@@ -88,7 +97,8 @@ void report_read_trace(void *trace, report_record *record) {
     const char *type = report_take(record);
     if (strncmp(type, "traced ", 7) != 0)
         return;
-    type += 7, t->known.arena = &t->arena;
+    type += 7;
+    t->known.arena = &t->arena;
     const uint64_t key = record->process << 32 | report_take_number(record);
     report_block *b = gs_dict_find(&t->known, "", 0, key);
     if (strcmp(type, "none") == 0) {
@@ -97,7 +107,8 @@ void report_read_trace(void *trace, report_record *record) {
         gs_dict_set(&t->known, "", 0, key, (*type == 'l' ? add_launch : add_block)(t, record));
     } else if (b && strcmp(type, "place") == 0) {
         report_place place = {report_take(record)};
-        place.text = report_take(record), place.line = report_take_number(record);
+        place.text = report_take(record);
+        place.line = report_take_number(record);
         append(&t->arena, &b->places, &b->place_count, &place, sizeof place);
     } else if (b && strcmp(type, "array") == 0) {
         add_array(&t->arena, b, record);

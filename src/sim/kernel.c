@@ -17,11 +17,13 @@ static void find_demangler(void) {
 /* Numba mangles a function's whole path, and tags it with a version such as B2v1. This gives the
  * function's own name, after that of any function which defines it; or NULL. */
 static const char *numba_name(gs_arena *arena, const char *symbol) {
-    const char *names[3] = {"", "", ""}, *c = symbol + 3;
+    const char *names[3] = {"", "", ""};
+    const char *c = symbol + 3;
     for (char *start; symbol[2] == 'N' && *c >= '1' && *c <= '9';) {
         const size_t length = strtoul(c, &start, 10);
         c = start + strnlen(start, length);
-        names[0] = names[1], names[1] = names[2];
+        names[0] = names[1];
+        names[1] = names[2];
         names[2] = gs_substring(arena, start, (size_t)(c - start));
     }
     if (!*names[2] || c[0] != 'B' || !c[1] || c[2] != 'v' || c[3] < '0' || c[3] > '9')
@@ -45,7 +47,8 @@ const char *sim_demangle(gs_arena *arena, const char *symbol) {
     char *whole = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
     if (!whole)
         return symbol;
-    const char *start = whole + (strncmp(whole, "void ", 5) ? 0 : 5), *end = whole + strlen(whole);
+    const char *start = whole + (strncmp(whole, "void ", 5) ? 0 : 5);
+    const char *end = whole + strlen(whole);
     const char *bracket = strrchr(start, ')');
     if (bracket && bracket[1] == ':') {
         start = bracket + 3; /* a function's variable */

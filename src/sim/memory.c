@@ -30,7 +30,8 @@ static uint64_t used_bytes, heap_bytes;
 static range freed[REMEMBERED];
 
 int sim_by_range(const void *x, const void *y) {
-    const uint64_t *a = x, *b = y;
+    const uint64_t *a = x;
+    const uint64_t *b = y;
     return a[0] < b[0] ? -(b[0] - a[0] >= a[1]) : a[0] - b[0] >= b[1];
 }
 
@@ -230,7 +231,8 @@ void sim_free(sim_allocation *a) {
 
 /* The first allocation that ends after `address`. */
 static sim_allocation *first_from(uint64_t address) {
-    sim_allocation *first = overlapping(address, UINT64_MAX - address), *earlier;
+    sim_allocation *first = overlapping(address, UINT64_MAX - address);
+    sim_allocation *earlier;
     while (first && first->address > address &&
            (earlier = overlapping(address, first->address - address)))
         first = earlier;

@@ -51,7 +51,9 @@ static int read_settings(int preferred) {
     cpu_set_t cores;
     uint64_t work = 0;
     uint64_t reverse = 0;
-    uint64_t capability = (uint64_t)gs_larger(preferred, OLDEST_CAPABILITY), seed = 0, deadline = 0;
+    uint64_t capability = (uint64_t)gs_larger(preferred, OLDEST_CAPABILITY);
+    uint64_t seed = 0;
+    uint64_t deadline = 0;
     uint64_t threads = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint64_t)CPU_COUNT(&cores);
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_ARCH", OLDEST_CAPABILITY, NEWEST_CAPABILITY, &capability));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_THREADS", 1, MAX_THREADS, &threads));

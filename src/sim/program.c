@@ -45,7 +45,8 @@ static int declare(gsim_program *program, gs_dict *exported, sim_module *module,
     if (!s)
         return sim_fail_memory();
     *s = symbol;
-    s->module = module, s->next = program->symbols;
+    s->module = module;
+    s->next = program->symbols;
     program->symbols = s;
     SIM_TRY(offer(program, &module->symbols, s));
     return linkage_of(s) == PTX_INTERNAL ? GSIM_OK : offer(program, exported, s);
@@ -77,7 +78,8 @@ static int add_function(gsim_program *program, sim_symbol *s) {
     s->kernel = gs_arena_alloc(&program->arena, sizeof *s->kernel);
     if (!s->kernel)
         return sim_fail_memory();
-    s->kernel->program = program, s->kernel->symbol = s;
+    s->kernel->program = program;
+    s->kernel->symbol = s;
     return GSIM_OK;
 }
 
@@ -127,7 +129,8 @@ static int read_module(gsim_program *program, gs_dict *exported, sim_module *mod
                                              : ptx_parse(&program->arena, text, true, &module->ptx);
     if (status != GS_OK)
         return status == GS_ERROR_MEMORY ? GSIM_OUT_OF_MEMORY : GSIM_INVALID_PTX;
-    module->symbols.arena = &program->arena, module->text = text;
+    module->symbols.arena = &program->arena;
+    module->text = text;
     ptx_read_source(&program->arena, text, &module->source_name, &module->source);
     for (const ptx_variable *v = module->ptx.variables; v; v = v->next)
         SIM_TRY(declare(program, exported, module, (sim_symbol){.variable = v}));
@@ -241,6 +244,7 @@ int gsim_program_variable(gsim_program *program, size_t module, const char *name
     const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
     if (!s || !s->allocation)
         return sim_fail(GSIM_NOT_FOUND, "the module has no variable %s", name);
-    *data = (void *)s->allocation->address, *size = s->variable->size;
+    *data = (void *)s->allocation->address;
+    *size = s->variable->size;
     return GSIM_OK;
 }

@@ -199,9 +199,13 @@ SIM_INLINE char *sim_local(const sim_warp *w, uint32_t address, uint32_t lane) {
 /* Field by field, since copying a whole one just after it is made stalls the host. */
 SIM_INLINE void sim_shared_region(const sim_block *block, const sim_variable *v,
                                   sim_region *region) {
-    region->start = SIM_SHARED_WINDOW + v->address, region->size = v->size;
-    region->bytes = block->shared + v->storage, region->space = PTX_SHARED;
-    region->name = v->name, region->allocation = NULL, region->declared = v->declared;
+    region->start = SIM_SHARED_WINDOW + v->address;
+    region->size = v->size;
+    region->bytes = block->shared + v->storage;
+    region->space = PTX_SHARED;
+    region->name = v->name;
+    region->allocation = NULL;
+    region->declared = v->declared;
 }
 
 /* The low bytes of `x`, extended by the type's sign. */

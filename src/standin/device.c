@@ -215,7 +215,8 @@ GS_API int cudaDeviceCanAccessPeer(int *can, int device, int peer) {
 }
 
 GS_API int cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-    (void)peer, (void)flags;
+    (void)peer;
+    (void)flags;
     return rt_result(RT_INVALID_DEVICE);
 }
 

@@ -25,7 +25,9 @@ GS_API int __cudaPopCallConfiguration(rt_dim3 *grid, rt_dim3 *block, size_t *sha
                                       void **stream) {
     RT_TRY(depth ? GSIM_OK : RT_MISSING_CONFIGURATION);
     const struct configuration *top = &pushed[--depth];
-    *grid = top->grid, *block = top->block, *shared_bytes = top->shared_bytes,
+    *grid = top->grid;
+    *block = top->block;
+    *shared_bytes = top->shared_bytes;
     *stream = top->stream;
     return GSIM_OK;
 }

@@ -45,7 +45,8 @@ GS_API int cudaMallocPitch(void **data, size_t *pitch, size_t width, size_t heig
 GS_API int cudaMalloc3D(rt_pitched *made, rt_extent extent) {
     size_t rows;
     RT_NEED(made && !__builtin_mul_overflow(extent.height, extent.depth, &rows));
-    made->width = extent.width, made->height = extent.height;
+    made->width = extent.width;
+    made->height = extent.height;
     return cudaMallocPitch(&made->data, &made->pitch, extent.width, rows);
 }
 

@@ -145,7 +145,8 @@ static int load(object *first) {
     for (object *each = objects; each; each = each->next) {
         if (!links_with(first, each))
             continue;
-        each->program = program, each->failure = code;
+        each->program = program;
+        each->failure = code;
         if (program) {
             const gsim_notes notes = notes_of(each->record);
             gsim_program_note(program, each->module, &notes);

@@ -95,8 +95,10 @@ gs_status cli_read_capability(const char *text, int *capability) {
                                                                  : 0);
     char *end;
     long number = strtol(digits, &end, 10);
-    if (end[0] == '.' && end[1] >= '0' && end[1] <= '9' && number >= 0 && number < 100)
-        number = 10 * number + end[1] - '0', end += 2;
+    if (end[0] == '.' && end[1] >= '0' && end[1] <= '9' && number >= 0 && number < 100) {
+        number = 10 * number + end[1] - '0';
+        end += 2;
+    }
     if (*end || number < DEFAULT_CAPABILITY || number > 199)
         return gs_fail(GS_ERROR_INVALID,
                        "'%s' is no compute capability of CUDA 13's; they start at 7.5, and "

@@ -120,9 +120,10 @@ static void define_ptx(gs_text *hook, const char *kind, const char *file, const 
 static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source,
                           gs_strings *command, const char **ptx) {
     gs_arena *arena = &b->arena;
-    const char *plain = command->items[command->count - 1], *folder = cli_scratch_path(b, "");
-    const char *other = gs_format(arena, "%s/other", folder),
-               *own = *ptx = gs_format(arena, "%s/own", folder);
+    const char *plain = command->items[command->count - 1];
+    const char *folder = cli_scratch_path(b, "");
+    const char *other = gs_format(arena, "%s/other", folder);
+    const char *own = *ptx = gs_format(arena, "%s/own", folder);
     const char *name = cli_base_name(plain);
     char real[PATH_MAX];
     gs_digest seed = {0};
@@ -163,7 +164,8 @@ static gs_status add_hook(cli_builder *b, const cli_job *job, const char *source
 static gs_status wrap_ptx(cli_builder *b, const cli_job *job, const char *source,
                           const char *object) {
     gs_arena scratch = {0};
-    const char *copy = cli_scratch_path(b, ".ptx"), *wrapper = cli_scratch_path(b, ".c");
+    const char *copy = cli_scratch_path(b, ".ptx");
+    const char *wrapper = cli_scratch_path(b, ".c");
     char *text;
     size_t size;
     GS_TRY(gs_file_read(&b->arena, source, PTX_MAX_BYTES, &text, &size));
@@ -244,7 +246,8 @@ gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects
 
 static const char *output_for(cli_builder *b, const cli_job *job, const char *source,
                               const char *suffix) {
-    const char *name = cli_base_name(source), *folder = job->output_directory;
+    const char *name = cli_base_name(source);
+    const char *folder = job->output_directory;
     if (job->output)
         return job->output;
     return gs_format(&b->arena, "%s%s%.*s.%s", folder ? folder : "", folder ? "/" : "",
@@ -309,7 +312,8 @@ static gs_status leave_to_nvcc(cli_builder *b, const cli_job *job) {
 
 /* Objects register themselves, so all that a device link has to leave is an empty object. */
 static gs_status link_device_code(cli_builder *b, const cli_job *job) {
-    const char *empty = cli_scratch_path(b, ".c"), text[] = "typedef int nothing;\n";
+    const char *empty = cli_scratch_path(b, ".c");
+    const char text[] = "typedef int nothing;\n";
     gs_strings command = start_command(b, &(cli_job){.inputs = job->inputs});
     GS_TRY(gs_file_write(empty, text, strlen(text)));
     add(&command, "-c", empty);

@@ -80,7 +80,8 @@ gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain) {
 /* The second byte of a GBK character can be a backslash. At the end of a comment's line, that would
  * make the next line part of the comment. Such a character follows no whole character of UTF-8. */
 static bool mend_gbk(char *text) {
-    bool has_changed = false, is_utf8 = true;
+    bool has_changed = false;
+    bool is_utf8 = true;
     for (const unsigned char *c = (unsigned char *)text; *c && is_utf8; c++)
         for (int more = *c < 0x80 ? 0 : __builtin_clz(~((unsigned)*c << 24)) - 1, k = 0;
              is_utf8 && *c >= 0x80 && k < more + !more; k++)
@@ -88,8 +89,10 @@ static bool mend_gbk(char *text) {
     for (char *c = text; *c && !is_utf8; c++) {
         if ((unsigned char)*c < 0x81 || !c[1] || c[1] == '\n')
             continue;
-        if (*++c == '\\' && c[1 + strspn(c + 1, " \t\r")] == '\n')
-            *c = '_', has_changed = true;
+        if (*++c == '\\' && c[1 + strspn(c + 1, " \t\r")] == '\n') {
+            *c = '_';
+            has_changed = true;
+        }
     }
     return has_changed;
 }

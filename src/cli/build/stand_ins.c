@@ -16,7 +16,8 @@ gs_status cli_own_paths(gs_arena *arena, const char **self, const char **beside)
         !realpath(gs_library_directory(arena, gs_version()), folder))
         return gs_fail(GS_ERROR_IO, "cannot tell where gridstride is installed: %s",
                        strerror(errno));
-    *self = gs_format(arena, "%s", command), *beside = gs_format(arena, "%s", folder);
+    *self = gs_format(arena, "%s", command);
+    *beside = gs_format(arena, "%s", folder);
     return GS_OK;
 }
 

@@ -21,7 +21,9 @@ static void add_symbol(gs_text *assembly, const char *name, ptx_linkage linkage,
 }
 
 gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object) {
-    const char *source = cli_scratch_path(b, ".s"), *joined = cli_scratch_path(b, ".o"), *compiler;
+    const char *source = cli_scratch_path(b, ".s");
+    const char *joined = cli_scratch_path(b, ".o");
+    const char *compiler;
     gs_text assembly = {&b->arena};
     gs_strings command = {&b->arena};
     ptx_module module;

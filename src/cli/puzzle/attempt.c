@@ -39,7 +39,8 @@ static gs_status set_round(puzzle_attempt *a, const puzzle_cases *cases, puzzle_
 }
 
 const puzzle_trial *puzzle_telling_trial(const puzzle_round *r) {
-    const puzzle_trial *t, *end = r->trials + r->count;
+    const puzzle_trial *t;
+    const puzzle_trial *end = r->trials + r->count;
     for (t = r->trials; t < end; t++)
         if (t->wrong || (t->printed && !t->has_ended))
             return t;

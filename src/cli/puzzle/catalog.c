@@ -18,7 +18,8 @@ static int starts_with_digit(const struct dirent *entry) {
 }
 
 static gs_status add(puzzle_catalog *c, const char *folder, const char *stem) {
-    size_t length = strspn(stem, digits), k = 0;
+    size_t length = strspn(stem, digits);
+    size_t k = 0;
     const char *name = stem + length + (stem[length] == '-');
     puzzle p = {length <= MAX_DIGITS ? (int)strtol(stem, NULL, 10) : 0,
                 gs_format(c->arena, "%s/%s", folder, stem), stem, name};

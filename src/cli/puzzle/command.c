@@ -132,8 +132,8 @@ static int hint(command *c) {
 
 static int solution(command *c) {
     gs_text out = {&c->arena};
-    const char *name = gs_format(&c->arena, "solution%s", puzzle_suffix(language_in(c, "."))),
-               *text;
+    const char *name = gs_format(&c->arena, "solution%s", puzzle_suffix(language_in(c, ".")));
+    const char *text;
     gs_status status = puzzle_read_file(&c->arena, c->puzzle, name, &text);
     if (status == GS_OK)
         puzzle_add_lines(&out, text, "", INT32_MAX);
@@ -163,7 +163,8 @@ static gs_status read_option(command *c, int option, const char *value) {
     case PUZZLES: c->own_puzzles = value; return GS_OK;
     case NO_PAGE: s->has_no_page = true; return GS_OK;
     case SEED:
-        s->has_seed = true, s->seed = strtoull(value, &end, 10);
+        s->has_seed = true;
+        s->seed = strtoull(value, &end, 10);
         return *end || *value < '0' || s->seed > UINT32_MAX
                    ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^32, not '%s'",
                              value)
@@ -174,7 +175,8 @@ static gs_status read_option(command *c, int option, const char *value) {
 }
 
 static int act(command *c, const struct action *action) {
-    size_t count = c->words.count - 1, extra = 1 + action->names_puzzle;
+    size_t count = c->words.count - 1;
+    size_t extra = 1 + action->names_puzzle;
     c->extra = count >= extra ? c->words.items[extra] : NULL;
     if (count < action->least || count > action->most || (c->extra && !*c->extra))
         return cli_usage_error("puzzle", "it is 'gridstride puzzle %s %s'", action->name,
@@ -197,8 +199,10 @@ static int act(command *c, const struct action *action) {
 static int run(command *c, int argc, char **argv) {
     opterr = 0;
     for (int option; (option = getopt_long(argc, argv, "-:ho:", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout), 0;
+        if (option == 'h') {
+            fputs(help, stdout);
+            return 0;
+        }
         if (option == '?' || option == ':')
             return cli_usage_error("puzzle",
                                    option == ':' ? "%s needs a value" : "there is no option %s",
@@ -207,8 +211,10 @@ static int run(command *c, int argc, char **argv) {
             return cli_usage_error("puzzle", "%s", gs_error_cause());
     }
     gs_strings_extend(&c->words, (const char *const *)argv + optind);
-    if (!c->words.count)
-        return fputs(help, stderr), EXIT_USAGE;
+    if (!c->words.count) {
+        fputs(help, stderr);
+        return EXIT_USAGE;
+    }
     if (c->words.count == 2 && strcmp(c->words.items[0], PUZZLE_RUNNER_ACTION) == 0)
         return puzzle_run_plan(c->words.items[1]);
     for (size_t k = 0; k < GS_LENGTH(actions); k++)

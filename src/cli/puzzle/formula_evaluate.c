@@ -27,7 +27,8 @@ gs_status formula_count(const formula *f, formula_scope *scope, int64_t least, i
 
 static gs_status look_up(const formula *f, formula_scope *scope, double *value) {
     const formula_name *n = &scope->names[f->slot];
-    int64_t place = 0, index;
+    int64_t place = 0;
+    int64_t index;
     for (int d = 0; d < n->rank; d++) {
         if (formula_count(f->operands[d], scope, 0, n->shape[d] - 1, &index) != GS_OK)
             return gs_fail(GS_ERROR_FORMAT, "in an index of %s, %s", n->name, gs_error_cause());
@@ -91,7 +92,8 @@ static double apply(formula_kind kind, double x, double y) {
 }
 
 gs_status formula_evaluate(const formula *f, formula_scope *scope, double *value) {
-    double x, y = 0;
+    double x;
+    double y = 0;
     int64_t from, to;
     if (++scope->steps > MAX_STEPS)
         return gs_fail(GS_ERROR_FORMAT, "the case takes more than %d steps to work out", MAX_STEPS);

@@ -77,7 +77,8 @@ static gs_status keep(reader *r, formula f, const formula **kept) {
     formula *copy = gs_arena_alloc(r->arena, sizeof *copy);
     if (!copy)
         return gs_fail_memory();
-    *copy = f, *kept = copy;
+    *copy = f;
+    *kept = copy;
     return GS_OK;
 }
 
@@ -99,7 +100,8 @@ static gs_status read_list(reader *r, const formula **operands, int count) {
 
 /* "k, from, to, term" or "k, from, to, total, start, step". */
 static gs_status read_loop(reader *r, formula *f) {
-    const char *index, *total = NULL;
+    const char *index;
+    const char *total = NULL;
     GS_TRY(read_word(r, &index));
     GS_TRY(expect(r, ","));
     GS_TRY(read_list(r, f->operands, 2));

@@ -9,7 +9,8 @@
 gs_status puzzle_starter(gs_arena *arena, const puzzle *p, puzzle_language language,
                          const char **text) {
     gs_text out = {arena};
-    const char *margin = language == PUZZLE_PYTHON ? "# " : "// ", *starter;
+    const char *margin = language == PUZZLE_PYTHON ? "# " : "// ";
+    const char *starter;
     GS_TRY(puzzle_read_file(arena, p, gs_format(arena, "starter%s", puzzle_suffix(language)),
                             &starter));
     GS_TRY(puzzle_lesson(&out, p, language, margin));
@@ -38,8 +39,10 @@ static gs_status create(const char *path, const char *text, int *made) {
     if (!file)
         return gs_fail(GS_ERROR_IO, "cannot create %s: %s", path, strerror(errno));
     bool is_written = fputs(text, file) >= 0;
-    if (fclose(file) == 0 && is_written)
-        return ++*made, GS_OK;
+    if (fclose(file) == 0 && is_written) {
+        ++*made;
+        return GS_OK;
+    }
     gs_error_set("cannot write %s: %s", path, strerror(errno));
     unlink(path);
     return GS_ERROR_IO;
@@ -57,7 +60,8 @@ static gs_status add_editor_files(const puzzle_catalog *c, const char *folder) {
 }
 
 gs_status puzzle_init(const puzzle_catalog *c, const char *folder, puzzle_language language) {
-    gs_strings paths = {c->arena}, texts = {c->arena};
+    gs_strings paths = {c->arena};
+    gs_strings texts = {c->arena};
     gs_text out = {c->arena};
     int made = 0;
     for (const puzzle *p = c->puzzles; p < c->puzzles + c->count; p++) {

@@ -61,7 +61,8 @@ static void split_hints(const char *text, gs_strings *hints) {
 
 gs_status puzzle_hint(gs_text *out, const puzzle *p, puzzle_language language, long number) {
     gs_strings hints = {out->arena};
-    const char *text, *flag = language == PUZZLE_PYTHON ? " --python" : "";
+    const char *text;
+    const char *flag = language == PUZZLE_PYTHON ? " --python" : "";
     GS_TRY(puzzle_read_file(out->arena, p, "hints.txt", &text));
     split_hints(text, &hints);
     if (number < 1 || (size_t)number > hints.count)

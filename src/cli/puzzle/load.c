@@ -121,7 +121,12 @@ static gs_status check_is_size(const loader *l, const puzzle_argument *a) {
 
 /* All but what is expected of it, which may speak of later arguments. */
 static gs_status read_argument(loader *l, json_t *json, puzzle_argument *a) {
-    json_t *name, *type, *shape = NULL, *value = NULL, *expect = NULL, *keep = NULL;
+    json_t *name;
+    json_t *type;
+    json_t *shape = NULL;
+    json_t *value = NULL;
+    json_t *expect = NULL;
+    json_t *keep = NULL;
     GS_TRY(unpack(json, "{so so s?o s?o s?o s?o}", "name", &name, "type", &type, "shape", &shape,
                   "value", &value, "expect", &expect, "keep", &keep));
     GS_TRY(read_string(l, name, "name", &a->name));
@@ -195,7 +200,8 @@ static gs_status read_case(const puzzle *p, const json_t *json, bool is_bonus, i
     for (int k = 0; k < p->size_count; k++) {
         const puzzle_size *size = &p->sizes[k];
         const json_t *given = json_object_get(json, size->name);
-        int64_t least = is_bonus ? 0 : size->least, most = is_bonus ? INT32_MAX : size->most;
+        int64_t least = is_bonus ? 0 : size->least;
+        int64_t most = is_bonus ? INT32_MAX : size->most;
         sizes[k] = json_integer_value(given);
         if (!json_is_integer(given) || sizes[k] < least || sizes[k] > most)
             return gs_fail(GS_ERROR_FORMAT,
@@ -219,8 +225,19 @@ static gs_status read_cases(loader *l, const json_t *list, const char *key, puzz
 
 static gs_status read_root(loader *l, json_t *root) {
     puzzle *p = l->p;
-    json_t *format = json_object_get(root, "format"), *title, *summary, *kernel, *sizes, *arguments,
-           *grid, *block, *cases, *bonus = NULL, *most = NULL, *least = NULL, *tolerance = NULL;
+    json_t *format = json_object_get(root, "format");
+    json_t *title;
+    json_t *summary;
+    json_t *kernel;
+    json_t *sizes;
+    json_t *arguments;
+    json_t *grid;
+    json_t *block;
+    json_t *cases;
+    json_t *bonus = NULL;
+    json_t *most = NULL;
+    json_t *least = NULL;
+    json_t *tolerance = NULL;
     if (json_integer_value(format) != FORMAT)
         return gs_fail(GS_ERROR_FORMAT, "%s \"format\": %d",
                        json_integer_value(format) > FORMAT
@@ -250,7 +267,8 @@ static gs_status read_root(loader *l, json_t *root) {
 }
 
 gs_status puzzle_load(gs_arena *arena, puzzle *p) {
-    const char *text, *path = gs_format(arena, "%s/puzzle.json", p->folder);
+    const char *text;
+    const char *path = gs_format(arena, "%s/puzzle.json", p->folder);
     json_error_t error;
     if (p->description)
         return GS_OK;

@@ -50,7 +50,8 @@ static const char *spell_place(gs_arena *arena, const puzzle_array *a, int64_t c
 
 const char *puzzle_first_wrong(gs_arena *arena, const puzzle_array *a) {
     uint32_t bits = a->after[a->first_wrong];
-    const char *place = spell_place(arena, a, a->first_wrong), *name = a->argument->name;
+    const char *place = spell_place(arena, a, a->first_wrong);
+    const char *name = a->argument->name;
     const char *got = spell(arena, a, puzzle_cell(a, bits), EXACT);
     const char *expected = spell(arena, a, a->expected[a->first_wrong], EXACT);
     if (!a->argument->expect)
@@ -143,8 +144,10 @@ void puzzle_add_picture(gs_text *out, const puzzle *p, const puzzle_trial *t, bo
             bool is_alike = t->wrong && !memcmp(a->shape, t->wrong->shape, sizeof a->shape);
             window w =
                 frame(a, (is_alike && !a->wrong ? t->wrong : a)->first_wrong, drawn.cell_width);
-            if (w.left != headed.left || w.width > headed.width)
-                add_heading(&drawn, &w), headed = w;
+            if (w.left != headed.left || w.width > headed.width) {
+                add_heading(&drawn, &w);
+                headed = w;
+            }
             add_layer(&drawn, a, is_output ? AFTER : BEFORE, &w);
             if (a->wrong)
                 add_layer(&drawn, a, EXPECTED, &w);

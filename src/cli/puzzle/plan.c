@@ -62,7 +62,8 @@ static gs_status read_text(gs_arena *arena, const char *folder, const char *name
 }
 
 static bool read_after(gs_arena *arena, const char *path, puzzle_array *array) {
-    size_t wanted = (size_t)array->count * sizeof *array->after, size;
+    size_t wanted = (size_t)array->count * sizeof *array->after;
+    size_t size;
     char *data;
     if (gs_file_read(arena, path, wanted, &data, &size) != GS_OK || size != wanted)
         return false;

@@ -48,7 +48,8 @@ static void fill(gs_text *out, gs_text *paragraph) {
 
 void puzzle_add_prose(gs_text *out, const char *text, puzzle_language language,
                       const char *margin) {
-    gs_text filled = {out->arena}, paragraph = {out->arena};
+    gs_text filled = {out->arena};
+    gs_text paragraph = {out->arena};
     text = in_language(out->arena, text, language);
     for (size_t length; *text; text += length + (text[length] != '\0')) {
         length = strcspn(text, "\n");
@@ -68,7 +69,8 @@ void puzzle_add_lines(gs_text *out, const char *text, const char *margin, int mo
         length = strcspn(text, "\n");
         if (++count > most)
             continue;
-        size_t shown = length - (length && text[length - 1] == '\r'), indent = strlen(margin);
+        size_t shown = length - (length && text[length - 1] == '\r');
+        size_t indent = strlen(margin);
         while (!shown && indent && margin[indent - 1] == ' ')
             indent--;
         while (shown > LONGEST_LINE || (shown && (text[shown] & 0xC0) == 0x80))

@@ -40,7 +40,8 @@ static gs_status print_to(runner *r, const char *name) {
 
 /* NVRTC cites `file(line):`, where editors and our findings have `file:line:`. */
 static gs_status fail_to_compile(runner *r, const char *path, const char *file) {
-    const char *log = cli_cause(), *mark = gs_format(&r->arena, "\n%s(", path);
+    const char *log = cli_cause();
+    const char *mark = gs_format(&r->arena, "\n%s(", path);
     gs_text out = {&r->arena};
     log += strcspn(log, "\n");
     for (const char *at; (at = strstr(log, mark)); log += *log == ')') {

@@ -27,8 +27,10 @@ const puzzle_trial *puzzle_tightest(const puzzle *p, const puzzle_round *r, int 
     for (const puzzle_trial *t = r->trials; t < r->trials + r->count && t->has_ended; t++) {
         int64_t slack = (int64_t)(t->spent[limit].bound - t->spent[limit].count);
         slack = p->limits[limit].is_least ? -slack : slack;
-        if (!found || slack < least)
-            found = t, least = slack;
+        if (!found || slack < least) {
+            found = t;
+            least = slack;
+        }
     }
     return found;
 }
@@ -88,7 +90,8 @@ static void add_printed(gs_text *out, const char *when, const char *printed) {
 /* The report as `check` gives it, without its closing lines. */
 static void add_findings(puzzle_attempt *a, gs_text *out, puzzle_round *r) {
     r->findings.has_colour = a->settings.has_colour;
-    const char *text = report_text(&r->findings), *end = text;
+    const char *text = report_text(&r->findings);
+    const char *end = text;
     for (const char *gap = text; (gap = strstr(gap, "\n\n")); gap++)
         end = gap + 1;
     gs_text_format(out, "%s%.*s", end > text ? "\n" : "", (int)(end - text), text);
@@ -122,9 +125,12 @@ static void add_round(puzzle_attempt *a, gs_text *out, puzzle_round *r) {
 static const char *reasons(gs_arena *arena, const puzzle_round *r) {
     gs_strings all = {arena};
     gs_text out = {arena};
-    bool is_wrong = false, is_over = false;
-    for (const puzzle_trial *t = r->trials; t < r->trials + r->count; t++)
-        is_wrong |= t->wrong != NULL, is_over |= t->is_over_budget;
+    bool is_wrong = false;
+    bool is_over = false;
+    for (const puzzle_trial *t = r->trials; t < r->trials + r->count; t++) {
+        is_wrong |= t->wrong != NULL;
+        is_over |= t->is_over_budget;
+    }
     if (r->problem)
         gs_strings_add(&all, r->trials->printed ? "it was stopped" : "it could not be run");
     if (is_wrong)

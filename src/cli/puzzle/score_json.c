@@ -43,7 +43,8 @@ static json_t *case_of(puzzle_attempt *a, const puzzle_trial *t) {
 }
 
 static json_t *round_of(puzzle_attempt *a, puzzle_round *r) {
-    json_t *cases = json_array(), *budget = json_array();
+    json_t *cases = json_array();
+    json_t *budget = json_array();
     for (int c = 0; c < r->count; c++)
         json_array_append_new(cases, case_of(a, &r->trials[c]));
     for (int k = 0; k < a->puzzle->limit_count && r->trials->has_ended; k++) {

@@ -15,7 +15,8 @@ typedef struct tally {
 /* The profiler writes a launch's counts as it ends, so each goes to a profile of its own. */
 static void read_record(void *data, report_record *record) {
     tally *t = data;
-    report_record peeked = *record, copy = *record;
+    report_record peeked = *record;
+    report_record copy = *record;
     const char *type = report_take(&peeked);
     t->launches += strcmp(type, "launches") == 0;
     if (strcmp(type, "finding") == 0 && t->round->first_finding < 0 &&

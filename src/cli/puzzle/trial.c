@@ -64,7 +64,8 @@ static gs_status fill(gs_arena *arena, formula_scope *sizes, formula_scope *all,
     const puzzle_argument *from = a->argument;
     GS_TRY(measure(from->shape, sizes, PUZZLE_MAX_CELLS, a->shape, &a->count));
     size_t count = (size_t)a->count;
-    double *cells = gs_arena_alloc(arena, count * sizeof *cells), value;
+    double *cells = gs_arena_alloc(arena, count * sizeof *cells);
+    double value;
     a->before = gs_arena_alloc(arena, count * sizeof *a->before);
     a->expected = gs_arena_alloc(arena, count * sizeof *a->expected);
     a->is_wrong = gs_arena_alloc(arena, count);
@@ -89,7 +90,8 @@ static gs_status fill(gs_arena *arena, formula_scope *sizes, formula_scope *all,
 static gs_status answer(formula_scope *all, puzzle_array *a) {
     a->judged = 0;
     for (int64_t k = 0; k < a->count; k++) {
-        double is_kept = 1, value;
+        double is_kept = 1;
+        double value;
         uint32_t bits;
         GS_TRY(a->argument->keep ? evaluate_at(a->argument->keep, all, a, k, &is_kept) : GS_OK);
         if (is_kept == 0)
@@ -123,7 +125,8 @@ static gs_status work_out(gs_arena *arena, const puzzle *p, uint64_t seed, puzzl
         t->spent[k].bound = (uint64_t)bound;
     }
     for (int k = 0; k < p->argument_count; k++) {
-        *part = p->arguments[k].name, t->arrays[k].argument = &p->arguments[k];
+        *part = p->arguments[k].name;
+        t->arrays[k].argument = &p->arguments[k];
         GS_TRY(fill(arena, &sizes, &all, &t->arrays[k]));
     }
     for (int k = 0; k < p->argument_count; k++) {
@@ -154,8 +157,10 @@ static void follow_order(const puzzle *p, puzzle_array *a) {
     for (int64_t k = 0; k < a->judged; k++) {
         for (int64_t j = 0; j < a->judged && !agrees(p, a, k, a->expected[k]); j++) {
             double other = a->expected[j];
-            if (agrees(p, a, k, other) && !agrees(p, a, j, other))
-                a->expected[j] = a->expected[k], a->expected[k] = other;
+            if (agrees(p, a, k, other) && !agrees(p, a, j, other)) {
+                a->expected[j] = a->expected[k];
+                a->expected[k] = other;
+            }
         }
     }
 }
@@ -165,8 +170,10 @@ void puzzle_compare(const puzzle *p, puzzle_trial *t) {
         if (a->argument->keep)
             follow_order(p, a);
         for (int64_t k = a->judged; k--;)
-            if ((a->is_wrong[k] = !agrees(p, a, k, a->expected[k])))
-                a->wrong++, a->first_wrong = k;
+            if ((a->is_wrong[k] = !agrees(p, a, k, a->expected[k]))) {
+                a->wrong++;
+                a->first_wrong = k;
+            }
         t->wrong = a->wrong && !t->wrong ? a : t->wrong;
     }
 }

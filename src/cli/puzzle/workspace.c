@@ -56,7 +56,8 @@ bool puzzle_is_solved(gs_arena *arena, const puzzle *p, const char *file) {
 
 int puzzle_check_and_note(const puzzle *p, const char *file, puzzle_settings settings) {
     gs_arena arena = {0};
-    const char *version = puzzle_version(&arena, p, file), *path = progress_beside(&arena, file);
+    const char *version = puzzle_version(&arena, p, file);
+    const char *path = progress_beside(&arena, file);
     int status = puzzle_check(p, file, settings);
     /* A file that was saved meanwhile may not be the one that passed. */
     bool is_news = !status && !access(path, F_OK) && !puzzle_is_solved(&arena, p, file) &&

@@ -11,7 +11,8 @@ gs_status view_read_shape(const char *text, view_shape *shape) {
     char *c = (char *)text;
     *shape = (view_shape){.launch = *c >= '1' && *c <= '9' ? strtoull(c, &c, 10) : 0};
     bool is_valid = !shape->launch || *c++ == ':';
-    shape->name = is_valid ? c : text, shape->name_length = strcspn(shape->name, "=");
+    shape->name = is_valid ? c : text;
+    shape->name_length = strcspn(shape->name, "=");
     c = (char *)shape->name + shape->name_length;
     while (is_valid && shape->rank < REPORT_MOST_RANK && *c == (shape->rank ? 'x' : '='))
         is_valid = *++c >= '1' && *c <= '9' &&
@@ -24,7 +25,8 @@ gs_status view_read_shape(const char *text, view_shape *shape) {
 }
 
 static void choose_shape(view_frame *f, const report_launch *launch, const char *const *shapes) {
-    const uint64_t across = launch->sides[0], down = launch->sides[1];
+    const uint64_t across = launch->sides[0];
+    const uint64_t down = launch->sides[1];
     f->shape = (view_shape){.rank = f->array->rank};
     memcpy(f->shape.extents, f->array->extents, sizeof f->shape.extents);
     /* NVRTC describes no shared array, and a dynamic one has no shape to describe. */
@@ -37,8 +39,10 @@ static void choose_shape(view_frame *f, const report_launch *launch, const char 
             strlen(f->array->name) == given.name_length &&
             strncmp(given.name, f->array->name, given.name_length) == 0)
             f->shape = given;
-    if (f->shape.rank < 2 || !f->shape.extents[f->shape.rank - 1])
-        f->shape.rank = 1, f->shape.extents[0] = f->array->count;
+    if (f->shape.rank < 2 || !f->shape.extents[f->shape.rank - 1]) {
+        f->shape.rank = 1;
+        f->shape.extents[0] = f->array->count;
+    }
 }
 
 static int compare(const void *a, const void *b) {
@@ -110,7 +114,8 @@ gs_status view_make_frame(view_scene *s, uint32_t array, const char *const *shap
             f->cells[used++] = b->accesses[k].index;
     choose_shape(f, s->launch, shapes);
     used = settle(f->cells, used, (int64_t)f->array->count, WHOLE_LIST);
-    f->count = (int)gs_smaller(used, most), f->is_cut = used > most;
+    f->count = (int)gs_smaller(used, most);
+    f->is_cut = used > most;
     f->columns = f->count > LONGEST_LINE ? WRAPPED_LINE : (int)gs_larger(f->count, 1);
     if (f->shape.rank > 1 && used)
         try_grid(s->arena, f, used, most);

@@ -37,14 +37,16 @@ static double width_to_centre(const view_scene *s, int depth) {
     for (const view_panel *p = s->panels; p < s->panels + s->panel_count; p++) {
         if (width_of(s, p) < row_width(s, p->depth) - 1)
             continue;
-        widest = fmax(widest, width_of(s, p)), is_alone |= p->depth == depth;
+        widest = fmax(widest, width_of(s, p));
+        is_alone |= p->depth == depth;
     }
     return is_alone ? widest : row_width(s, depth);
 }
 
 /* An array's panels stay together. Returns where the row ends. */
 static double place_row(view_scene *s, int depth, double top) {
-    double x = (s->width - width_to_centre(s, depth)) / 2, bottom = top;
+    double x = (s->width - width_to_centre(s, depth)) / 2;
+    double bottom = top;
     for (int array = 0; array < (int)s->block->array_count; array++) {
         for (view_panel *p = s->panels; p < s->panels + s->panel_count; p++) {
             if (p->depth != depth || p->array != array)

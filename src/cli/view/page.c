@@ -38,8 +38,10 @@ static gs_status add_json(gs_text *text, const char *id, json_t *value) {
     for (const char *c = dumped; *c;) {
         const size_t length = strcspn(c, "<");
         gs_text_bytes(text, c, length);
-        if (*(c += length))
-            c++, gs_text_add(text, *c == '/' ? "<\\" : strchr("gprt", *c) ? "<" : "\\u003c");
+        if (*(c += length)) {
+            c++;
+            gs_text_add(text, *c == '/' ? "<\\" : strchr("gprt", *c) ? "<" : "\\u003c");
+        }
     }
     gs_text_add(text, "</script>\n");
     free(dumped);
@@ -114,7 +116,9 @@ static json_t *accesses_of(const view_scene *s) {
 
 static json_t *block_of(page *p, view_scene *s) {
     const gs_strings left_out = view_left_out(s);
-    json_t *panels = json_array(), *steps = json_array(), *notes = json_array();
+    json_t *panels = json_array();
+    json_t *steps = json_array();
+    json_t *notes = json_array();
     for (const view_panel *q = s->panels; q < s->panels + s->panel_count; q++)
         json_array_append_new(panels, json_pack("{si sI si sf sf}", "array", q->array, "phase",
                                                 (json_int_t)q->phase, "step", q->step, "x", q->x,
@@ -179,7 +183,8 @@ static gs_status fill_template(gs_output *output, gs_arena *arena, const char *t
     char *c, *asset;
     GS_TRY(view_read_asset(arena, "page.html", &c));
     for (size_t length; *c; c += length) {
-        length = strcspn(c, "\n"), length += c[length] == '\n';
+        length = strcspn(c, "\n");
+        length += c[length] == '\n';
         const char *line = gs_substring(arena, c, length);
         if (strcmp(line, "@title\n") == 0 || strcmp(line, "@data\n") == 0) {
             line = line[1] == 't' ? view_escaped(arena, title) : data;

@@ -42,7 +42,8 @@ static const char *short_value(gs_arena *arena, const char *value) {
         return value;
     if (fabs(x) >= 0.01 && fabs(x) < 99999.5)
         return gs_format(arena, "%.*f", fabs(x) < 10 ? 2 : fabs(x) < 100, x);
-    const char *long_form = gs_format(arena, "%.0e", x), *e = strchr(long_form, 'e');
+    const char *long_form = gs_format(arena, "%.0e", x);
+    const char *e = strchr(long_form, 'e');
     return e ? gs_format(arena, "%.*se%ld", (int)(e - long_form), long_form,
                          strtol(e + 1, NULL, 10))
              : value;
@@ -68,8 +69,10 @@ static double draw_threads(pen *p, double width, double top) {
     enum { LABEL = 52, WIDEST = 34, ABREAST = 4 };
     const view_scene *s = p->s;
     const bool is_small = s->threads <= MOST_LABELLED;
-    const int abreast = is_small ? 1 : ABREAST, warps = (s->threads + VIEW_LANES - 1) / VIEW_LANES;
-    const double room = (width - 2 * MARGIN) / abreast, height = is_small ? 20 : 11;
+    const int abreast = is_small ? 1 : ABREAST;
+    const int warps = (s->threads + VIEW_LANES - 1) / VIEW_LANES;
+    const double room = (width - 2 * MARGIN) / abreast;
+    const double height = is_small ? 20 : 11;
     const double each =
         fmin(WIDEST, (room - LABEL - 8) / (double)gs_smaller(s->threads, VIEW_LANES));
     double y = top;
@@ -165,8 +168,10 @@ static void draw_panel(pen *p, const view_panel *panel) {
 
 static void find_top(const view_scene *s, const view_spot *spot, double *x, double *y) {
     const view_panel *panel = &s->panels[spot->panel];
-    const int columns = s->frames[panel->array].columns, row = spot->slot / columns;
-    *x = panel->x + (spot->slot % columns + 0.5) * CELL_WIDTH, *y = panel->y + row * CELL_HEIGHT;
+    const int columns = s->frames[panel->array].columns;
+    const int row = spot->slot / columns;
+    *x = panel->x + (spot->slot % columns + 0.5) * CELL_WIDTH;
+    *y = panel->y + row * CELL_HEIGHT;
 }
 
 static void draw_arrows(pen *p) {
@@ -179,9 +184,11 @@ static void draw_arrows(pen *p) {
             double x, y, to_x, to_y;
             if (!view_has_arrow(s, a->sources[j], k) || count++ >= MOST_ARROWS)
                 continue;
-            find_top(s, &s->spots[a->sources[j]], &x, &y), find_top(s, &s->spots[k], &to_x, &to_y);
+            find_top(s, &s->spots[a->sources[j]], &x, &y);
+            find_top(s, &s->spots[k], &to_x, &to_y);
             y += CELL_HEIGHT - 1;
-            const double bend = fmax((to_y - y) / 2, CELL_HEIGHT), head = fmin(2.5 * s->scale, 12);
+            const double bend = fmax((to_y - y) / 2, CELL_HEIGHT);
+            const double head = fmin(2.5 * s->scale, 12);
             gs_text_format(all,
                            "<path class='t%d' d='M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0fm%.1f "
                            "%.1fl%.1f %.1f %.1f %.1f'/>",

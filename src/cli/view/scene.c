@@ -107,7 +107,8 @@ static void place(view_scene *s, const report_access *a, history *cells, view_sp
     view_cell *cell = &s->panels[panel].cells[slot];
     cell->has_finding |= (spot->marks & ~MARK_PARTIAL) != 0;
     if (step->kind != STEP_READ) {
-        cell->value = a->value, cell->writer = (int)a->thread;
+        cell->value = a->value;
+        cell->writer = (int)a->thread;
         *h = (history){true, false, panel};
         return;
     }
@@ -130,7 +131,8 @@ static void carry_values(view_scene *s, const view_panel *p) {
 }
 
 bool view_has_arrow(const view_scene *s, size_t from, size_t to) {
-    const view_spot *a = &s->spots[from], *b = &s->spots[to];
+    const view_spot *a = &s->spots[from];
+    const view_spot *b = &s->spots[to];
     return a->slot != NOWHERE && b->slot != NOWHERE && (a->panel != b->panel || a->slot != b->slot);
 }
 
@@ -142,8 +144,10 @@ static bool deepen(view_scene *s) {
         view_panel *to = &s->panels[s->spots[k].panel];
         for (uint32_t j = 0; j < a->source_count; j++) {
             const view_panel *from = &s->panels[s->spots[a->sources[j]].panel];
-            if (comes_before(from, to) && to->depth <= from->depth)
-                to->depth = from->depth + 1, has_changed = true;
+            if (comes_before(from, to) && to->depth <= from->depth) {
+                to->depth = from->depth + 1;
+                has_changed = true;
+            }
         }
     }
     return has_changed;

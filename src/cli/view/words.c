@@ -6,7 +6,8 @@
 #include <string.h>
 
 const char *view_coordinates(gs_arena *arena, uint64_t number, const uint64_t sides[3]) {
-    const uint64_t x = number % sides[0], y = number / sides[0] % sides[1];
+    const uint64_t x = number % sides[0];
+    const uint64_t y = number / sides[0] % sides[1];
     if (sides[2] > 1)
         return gs_format(arena, "(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", x, y,
                          number / sides[0] / sides[1]);

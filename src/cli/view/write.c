@@ -14,8 +14,10 @@ static gs_status choose(report_trace *t, const cli_view_options *o, view_scene *
             GS_TRY(view_make_scene(&s, o->shapes));
             const int merit = 1 + (s.panel_count > 0) + 2 * s.has_finding +
                               4 * (l->number == (uint64_t)o->launch);
-            if (merit > best)
-                best = merit, *chosen = s;
+            if (merit > best) {
+                best = merit;
+                *chosen = s;
+            }
         }
     }
     if (best)

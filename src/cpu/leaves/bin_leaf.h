@@ -9,13 +9,17 @@ GS_FN int32_t GS_OF(GS_T, nearest_edge)(GS_T x, GS_T start, GS_T scale, GS_T las
 /* Counts at most GS_BIN_PIECE values of the type GS_T into the slots of common/bins.h. */
 static void GS_OF(GS_T, count_slots)(int64_t *const copies[GS_BIN_COPIES], const void *values,
                                      int64_t count, const gs_bins *bins, const void *table) {
-    const GS_T *x = values, *thresholds = table;
-    const GS_T start = (GS_T)bins->start, scale = (GS_T)bins->scale, last = (GS_T)bins->count;
+    const GS_T *x = values;
+    const GS_T *thresholds = table;
+    const GS_T start = (GS_T)bins->start;
+    const GS_T scale = (GS_T)bins->scale;
+    const GS_T last = (GS_T)bins->count;
     int64_t *const own[] = {copies[0], copies[1], copies[2], copies[3]};
     int32_t slots[GS_BIN_PIECE];
     if (scale != 0 && (bins->is_single || sizeof(GS_T) == sizeof(double))) {
         /* Computing a threshold is faster than looking it up, since that vectorises. */
-        const double low = bins->low, step = bins->step;
+        const double low = bins->low;
+        const double step = bins->step;
         const GS_T beyond = thresholds[bins->count];
         for (int64_t k = 0; k < count; k++) {
             const int32_t edge = GS_OF(GS_T, nearest_edge)(x[k], start, scale, last - 1);

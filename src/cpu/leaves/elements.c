@@ -74,7 +74,8 @@
 
 static void count_integers(int64_t *out, int64_t count, int64_t index, int64_t stride,
                            const int64_t *start, const int64_t *step) {
-    int64_t first = gs_i64_add(*start, gs_i64_mul(index, *step)), each = gs_i64_mul(stride, *step);
+    int64_t first = gs_i64_add(*start, gs_i64_mul(index, *step));
+    int64_t each = gs_i64_mul(stride, *step);
     for (int64_t k = 0; k < count; k++)
         out[k] = gs_i64_add(first, gs_i64_mul(k, each));
 }

@@ -183,9 +183,11 @@ static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int
     for (int64_t r = 0; r < rows; r++, out += cols, in += cols) {
         ACC blocks = IDENTITY;
         for (int64_t k = 0; k < cols;) {
-            ACC anchor = COMBINE(*(const ACC *)carry, blocks), groups = IDENTITY;
+            ACC anchor = COMBINE(*(const ACC *)carry, blocks);
+            ACC groups = IDENTITY;
             for (int64_t end = k + BLOCK < cols ? k + BLOCK : cols; k < end; k += GROUP) {
-                ACC base = COMBINE(anchor, groups), total;
+                ACC base = COMBINE(anchor, groups);
+                ACC total;
                 if (!UNROLLS || end - k < GROUP)
                     total = GS_NAME(scan_group)(out + k, in + k, end - k < GROUP ? end - k : GROUP,
                                                 first + k, base, exclusive);
@@ -214,7 +216,8 @@ GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64
             const GS_VALUE *in = (const GS_VALUE *)(values.data + r * values.row_stride);
             ACC *out = (ACC *)(accs.data + r * accs.row_stride);
             for (int64_t c = 0; c < cols; c++) {
-                ACC before = running[c], after = COMBINE(before, LIFT(in[c], first + r));
+                ACC before = running[c];
+                ACC after = COMBINE(before, LIFT(in[c], first + r));
                 running[c] = after;
                 out[c] = COMBINE(carry[c], exclusive ? before : after);
             }

@@ -22,9 +22,11 @@ static void GS_NAME(insert)(gs_items items, int64_t count, int value_size, const
 
 static int64_t GS_NAME(merge)(gs_items out, gs_items a, int64_t *a_count, gs_items b,
                               int64_t b_count, int value_size, const void *context) {
-    const ITEM *first = (const ITEM *)a.keys, *second = (const ITEM *)b.keys;
+    const ITEM *first = (const ITEM *)a.keys;
+    const ITEM *second = (const ITEM *)b.keys;
     const int64_t a_end = *a_count;
-    int64_t i = 0, j = 0;
+    int64_t i = 0;
+    int64_t j = 0;
     while (i < a_end && j < b_count) {
         const bool overtakes = GS_NAME(before)(context, &second[j], &first[i]);
         ((ITEM *)out.keys)[i + j] = *(overtakes ? &second[j] : &first[i]);
@@ -39,7 +41,8 @@ static int64_t GS_NAME(merge)(gs_items out, gs_items a, int64_t *a_count, gs_ite
 
 static int64_t GS_NAME(search)(const char *sorted, int64_t count, const char *value, bool right,
                                const void *context) {
-    const ITEM *keys = (const ITEM *)sorted, *key = (const ITEM *)value;
+    const ITEM *keys = (const ITEM *)sorted;
+    const ITEM *key = (const ITEM *)value;
     int64_t low = 0;
     for (; count > 0; count /= 2) {
         const ITEM *middle = &keys[low + (count - 1) / 2];

@@ -6,7 +6,8 @@ typedef GS_T VECTOR __attribute__((vector_size(VECTOR_BYTES)));
 
 static void GS_OF(GS_T, multiply)(void *sums, const void *a, const void *b, int64_t depth,
                                   bool starts) {
-    VECTOR own[ROWS][VECTORS], *kept = sums;
+    VECTOR own[ROWS][VECTORS];
+    VECTOR *kept = sums;
     GS_UNROLLED
     for (int k = 0; k < ROWS * VECTORS; k++)
         own[k / VECTORS][k % VECTORS] = starts ? (VECTOR){0} : kept[k];
@@ -26,8 +27,9 @@ static void GS_OF(GS_T, multiply)(void *sums, const void *a, const void *b, int6
 
 /* A factor of 0 or 1 does no arithmetic, so that it makes no NaN of an infinity. */
 static void GS_OF(GS_T, scale)(void *values, int64_t count, const void *factor, bool is_complex) {
-    GS_T *x = values, re = ((const GS_T *)factor)[0],
-         im = is_complex ? ((const GS_T *)factor)[1] : 0;
+    GS_T *x = values;
+    GS_T re = ((const GS_T *)factor)[0];
+    GS_T im = is_complex ? ((const GS_T *)factor)[1] : 0;
     if (re == 0 && im == 0) {
         memset(x, 0, (size_t)count * sizeof *x);
     } else if (is_complex && (re != 1 || im != 0)) {

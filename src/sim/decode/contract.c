@@ -82,14 +82,17 @@ static void fuse(sim_decoder *d, const sim_instruction *product, use u) {
     sim_instruction fused =
         sim_implied(d, gs_format(&d->scratch, "fma.rn.%s", ptx_types[i->type].name));
     sim_give(i, MOD_rn);
-    i->form = fused.form, i->opcode = fused.opcode;
+    i->form = fused.form;
+    i->opcode = fused.opcode;
     i->sources[2] = i->sources[!u.side];
-    i->sources[0] = product->sources[0], i->sources[1] = product->sources[1];
+    i->sources[0] = product->sources[0];
+    i->sources[1] = product->sources[1];
     i->source_count = 3;
 }
 
 void sim_contract(sim_decoder *d) {
-    uint32_t *reads = sim_borrow(d, d->register_count * sizeof *reads), count;
+    uint32_t *reads = sim_borrow(d, d->register_count * sizeof *reads);
+    uint32_t count;
     bool *is_target = sim_borrow(d, d->count);
     for (sim_instruction *i = d->list; i < d->list + d->count; i++) {
         for (int k = 0; k < i->source_count; k++)

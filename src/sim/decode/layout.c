@@ -39,7 +39,8 @@ static bool falls_through(const sim_instruction *i) {
 
 static void find_blocks(graph *g) {
     sim_decoder *d = g->d;
-    uint32_t *marks = g->block_of = sim_borrow(d, (d->count + 1) * sizeof *marks), count;
+    uint32_t *marks = g->block_of = sim_borrow(d, (d->count + 1) * sizeof *marks);
+    uint32_t count;
     marks[0] = 1;
     for (uint32_t k = 0; k < d->count; k++) {
         uint32_t *targets = sim_targets(&d->list[k], &count);
@@ -60,16 +61,19 @@ static void find_blocks(graph *g) {
 /* The block that follows is tried last, so that it tends to stay next. */
 static uint32_t successor(const graph *g, uint32_t b, uint32_t k) {
     sim_instruction *last = &g->d->list[g->blocks[b].end - 1];
-    uint32_t count, *targets = sim_targets(last, &count);
+    uint32_t count;
+    uint32_t *targets = sim_targets(last, &count);
     return k < count ? g->block_of[targets[k]] : k == count && falls_through(last) ? b + 1 : NONE;
 }
 
 static void search(graph *g) {
-    uint32_t depth = 1, clock = 1;
+    uint32_t depth = 1;
+    uint32_t clock = 1;
     g->stack[0] = 0;
     g->blocks[0].entered = clock++;
     while (depth) {
-        uint32_t b = g->stack[depth - 1], next = successor(g, b, g->blocks[b].visited++);
+        uint32_t b = g->stack[depth - 1];
+        uint32_t next = successor(g, b, g->blocks[b].visited++);
         if (next == NONE) {
             g->blocks[b].left = clock++;
             g->finished[g->finished_count++] = g->stack[--depth];
@@ -99,7 +103,8 @@ static uint32_t outermost(graph *g, uint32_t b) {
 /* Walks back from the jumps to `h`. The loops within have been found, and count as one block. */
 static void find_loop(graph *g, uint32_t h) {
     block *header = &g->blocks[h];
-    uint32_t depth = 0, jumps = 0;
+    uint32_t depth = 0;
+    uint32_t jumps = 0;
     for (const edge *e = header->predecessors; e; e = e->next) {
         if (is_under(g, e->from, h)) {
             bool is_inner =
@@ -127,7 +132,8 @@ static uint32_t assign_slots(graph *g, uint32_t *slots) {
     for (uint32_t k = g->finished_count; k--;) {
         block *b = &g->blocks[g->finished[k]];
         uint32_t *next = b->header == NONE ? &total : &g->blocks[b->header].next_slot;
-        b->slot = *next, b->next_slot = b->slot + 1;
+        b->slot = *next;
+        b->next_slot = b->slot + 1;
         *next += b->span;
         slots[b->slot] = g->finished[k];
         if (b->has_latch)
@@ -144,15 +150,19 @@ static uint32_t destination(const graph *g, uint32_t from, uint32_t to) {
 
 static sim_instruction jump(sim_decoder *d, const sim_instruction *beside, uint32_t slot) {
     sim_instruction i = sim_implied(d, "bra");
-    i.target = slot, i.place = beside->place, i.ptx_line = beside->ptx_line;
+    i.target = slot;
+    i.place = beside->place;
+    i.ptx_line = beside->ptx_line;
     return i;
 }
 
 /* Targets are slots at first, and then the slots' first instructions. */
 static void rewrite(graph *g, const uint32_t *slots, uint32_t slot_count) {
     sim_decoder *d = g->d;
-    sim_instruction *list = sim_borrow(d, (d->count + slot_count) * sizeof *list), *out = list;
-    uint32_t *starts = sim_borrow(d, slot_count * sizeof *starts), count;
+    sim_instruction *list = sim_borrow(d, (d->count + slot_count) * sizeof *list);
+    sim_instruction *out = list;
+    uint32_t *starts = sim_borrow(d, slot_count * sizeof *starts);
+    uint32_t count;
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         uint32_t number = slots[slot] - (slots[slot] >= g->count ? g->count : 0);
         const block *b = &g->blocks[number];
@@ -169,7 +179,8 @@ static void rewrite(graph *g, const uint32_t *slots, uint32_t slot_count) {
         if (falls_through(last) && destination(g, number, number + 1) != slot + 1)
             *out++ = jump(d, last, destination(g, number, number + 1));
     }
-    d->list = list, d->count = (uint32_t)(out - list);
+    d->list = list;
+    d->count = (uint32_t)(out - list);
     for (; list < out; list++)
         for (uint32_t *targets = sim_targets(list, &count); count--;)
             targets[count] = starts[targets[count]];

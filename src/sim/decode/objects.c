@@ -22,7 +22,8 @@ static const ptx_variable *find_depot(const ptx_body *body) {
 }
 
 static int by_value(const void *a, const void *b) {
-    const ptx_operand *x = *(ptx_operand *const *)a, *y = *(ptx_operand *const *)b;
+    const ptx_operand *x = *(ptx_operand *const *)a;
+    const ptx_operand *y = *(ptx_operand *const *)b;
     return (x->value > y->value) - (x->value < y->value);
 }
 
@@ -63,6 +64,7 @@ void sim_find_objects(sim_decoder *d) {
         sim_object *added = &code->objects[code->object_count++];
         *added = describe(gs_dict_get(&debug->declared, depot->name), offset,
                           end < count ? taken[end]->value : depot->size);
-        added->address += d->addresses[depot->index], added->tag = tag;
+        added->address += d->addresses[depot->index];
+        added->tag = tag;
     }
 }

@@ -181,7 +181,8 @@ static void add_address(sim_decoder *d, sim_instruction *i, const ptx_operand *t
     sim_operand *address = &i->sources[i->source_count++];
     i->size = (uint8_t)(ptx_types[i->type].size * vector_length(i));
     if (base.kind != PTX_NAME && base.kind != PTX_VARIABLE) {
-        i->offset = base.offset, base.offset = 0;
+        i->offset = base.offset;
+        base.offset = 0;
         bool is_narrow = base.kind == PTX_REGISTER && ptx_types[base.type].size < 8;
         *address = sim_decode_source(d, &base, is_narrow ? PTX_U32 : PTX_U64);
         if (i->space == PTX_PARAM && !d->symbol->function->is_entry)
@@ -208,7 +209,8 @@ static ptx_type type_for(const sim_decoder *d, char letter) {
 void sim_decode_operands(sim_decoder *d, sim_instruction *i, const char *pattern) {
     const ptx_operand *text = d->text->operands;
     uint32_t left = d->text->operand_count;
-    bool is_result = true, is_optional = false;
+    bool is_result = true;
+    bool is_optional = false;
     for (const char *c = pattern; *c; c++) {
         is_result &= *c != '=';
         is_optional |= *c == '?';
@@ -226,7 +228,8 @@ void sim_decode_operands(sim_decoder *d, sim_instruction *i, const char *pattern
         } else {
             add_one(d, i, text, type_for(d, *c), is_result);
         }
-        text++, left--;
+        text++;
+        left--;
     }
     if (left)
         sim_refuse(d, "has too many operands");

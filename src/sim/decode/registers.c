@@ -15,7 +15,8 @@ typedef struct life {
 
 static void find_lives(sim_decoder *d, life *lives) {
     bool *is_target = sim_borrow(d, d->count);
-    uint32_t count, block = 0;
+    uint32_t count;
+    uint32_t block = 0;
     for (uint32_t k = 0; k < d->count; k++)
         for (const uint32_t *targets = sim_targets(&d->list[k], &count); count--;)
             is_target[targets[count]] = true;
@@ -32,7 +33,8 @@ static void find_lives(sim_decoder *d, life *lives) {
                 *r = (life){k, k, block, .width = operand->width,
                             .escapes = !is_result || i->guard.width};
             r->last = k;
-            r->is_written |= is_result, r->is_read |= !is_result;
+            r->is_written |= is_result;
+            r->is_read |= !is_result;
             r->escapes |= r->block != block;
         }
     }
@@ -40,7 +42,8 @@ static void find_lives(sim_decoder *d, life *lives) {
 
 /* A value that escapes lives through every outermost loop that it touches. */
 static void extend_over_loops(sim_decoder *d, life *lives) {
-    uint32_t *begins = sim_borrow(d, d->count * sizeof *begins), count;
+    uint32_t *begins = sim_borrow(d, d->count * sizeof *begins);
+    uint32_t count;
     uint32_t *ends = sim_borrow(d, d->count * sizeof *ends);
     for (uint32_t k = 0; k < d->count; k++)
         for (const uint32_t *targets = sim_targets(&d->list[k], &count); count--;)
@@ -49,23 +52,32 @@ static void extend_over_loops(sim_decoder *d, life *lives) {
     for (uint32_t begin = 0, end = 0; begin < d->count; begin = ++end) {
         for (uint32_t k = begin; k <= end; k++)
             end = ends[k] > end ? ends[k] : end;
-        for (uint32_t k = begin; k <= end; k++)
-            begins[k] = begin, ends[k] = end;
+        for (uint32_t k = begin; k <= end; k++) {
+            begins[k] = begin;
+            ends[k] = end;
+        }
     }
     for (life *r = lives; r < lives + d->register_count; r++)
-        if (r->escapes)
-            r->first = begins[r->first], r->last = ends[r->last];
+        if (r->escapes) {
+            r->first = begins[r->first];
+            r->last = ends[r->last];
+        }
 }
 
 /* No result shares a place with another register's source in the same instruction. */
 static void place(sim_decoder *d, life *lives) {
-    life **starts = sim_borrow(d, d->count * sizeof *starts), *unused[9] = {0};
+    life **starts = sim_borrow(d, d->count * sizeof *starts);
+    life *unused[9] = {0};
     life **ends = sim_borrow(d, d->count * sizeof *ends);
-    uint32_t *total = &d->code->register_bytes, predicate_row = 0, predicates = 0;
+    uint32_t *total = &d->code->register_bytes;
+    uint32_t predicate_row = 0;
+    uint32_t predicates = 0;
     for (life *r = lives; r < lives + d->register_count; r++) {
         if (r->is_written) {
-            r->next_start = starts[r->first], starts[r->first] = r;
-            r->next_end = ends[r->last], ends[r->last] = r;
+            r->next_start = starts[r->first];
+            starts[r->first] = r;
+            r->next_end = ends[r->last];
+            ends[r->last] = r;
         }
     }
     for (uint32_t k = 0; k < d->count; k++) {
@@ -74,15 +86,20 @@ static void place(sim_decoder *d, life *lives) {
                 r->offset = unused[r->width]->offset;
                 unused[r->width] = unused[r->width]->next_start;
             } else if (r->width != SIM_PREDICATE_WIDTH) {
-                r->offset = *total, *total += r->width * SIM_LANES;
+                r->offset = *total;
+                *total += r->width * SIM_LANES;
             } else {
-                if (predicates % PREDICATES_IN_ROW == 0)
-                    predicate_row = *total, *total += ROW_ALIGNMENT;
+                if (predicates % PREDICATES_IN_ROW == 0) {
+                    predicate_row = *total;
+                    *total += ROW_ALIGNMENT;
+                }
                 r->offset = predicate_row + predicates++ % PREDICATES_IN_ROW * sizeof(uint32_t);
             }
         }
-        for (life *r = ends[k]; r; r = r->next_end)
-            r->next_start = unused[r->width], unused[r->width] = r;
+        for (life *r = ends[k]; r; r = r->next_end) {
+            r->next_start = unused[r->width];
+            unused[r->width] = r;
+        }
     }
 }
 

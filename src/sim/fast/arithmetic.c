@@ -38,7 +38,8 @@ SIM_INLINE u32 is_tiny(u32 bits) {
 /* .ftz makes a difference only at the least normal number and below, which is left to the exact
  * handler. Every source of these forms is an f32. */
 SIM_INLINE void finish_f32(sim_warp *w, const sim_instruction *i, u32 mask, const f32 *values) {
-    u32 bits[SIM_LANES], tiny = 0;
+    u32 bits[SIM_LANES];
+    u32 tiny = 0;
     SIM_ALL(lane)
         bits[lane] = values[lane] != values[lane] ? INT32_MAX : sim_float_bits(values[lane]);
     for (int k = 0; sim_has(i, MOD_ftz) && k <= i->source_count; k++) {
@@ -53,13 +54,17 @@ SIM_INLINE void finish_f32(sim_warp *w, const sim_instruction *i, u32 mask, cons
 }
 
 SIM_INLINE f32 extreme(f32 a, f32 b, bool takes_least) {
-    u32 x = sim_float_bits(a), y = sim_float_bits(b), tie = takes_least ? x | y : x & y;
+    u32 x = sim_float_bits(a);
+    u32 y = sim_float_bits(b);
+    u32 tie = takes_least ? x | y : x & y;
     return a == b ? sim_float(tie) : b != b || (takes_least ? a < b : a > b) ? a : b;
 }
 
 /* Rounds down, given that a product of f32 is exact as an f64, and the error of the sum. */
 SIM_INLINE f32 fuse_down(f32 a, f32 b, f32 c) {
-    f64 product = (f64)a * b, sum = -(-product - c), part = sum - product;
+    f64 product = (f64)a * b;
+    f64 sum = -(-product - c);
+    f64 part = sum - product;
     f64 error = (product - (sum - part)) + (c - part);
     f32 nearest = (f32)sum;
     u32 bits = sim_float_bits(nearest);
@@ -78,7 +83,8 @@ SIM_INLINE u32 permuted(u32 a, u32 b, u32 selector) {
 
 /* Which NaN comes out is left to the exact handler. */
 SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, const f64 *values) {
-    u64 bits[SIM_LANES], nans = 0;
+    u64 bits[SIM_LANES];
+    u64 nans = 0;
     SIM_ALL(lane) {
         bits[lane] = sim_double_bits(values[lane]);
         nans |= values[lane] != values[lane] ? (u64)sim_lane_bits[lane] : 0;
@@ -244,8 +250,10 @@ SIM_INLINE u32 outcome(const sim_instruction *i, bool less, bool equal, bool gre
 COMPARISONS(COMPARISON)
 
 static void choose(sim_warp *w, const sim_instruction *i, u32 mask) {
-    const u32 *a = sim_row(w, i->sources[0]), *b = sim_row(w, i->sources[1]);
-    u32 values[SIM_LANES], first = sim_predicate(w, i->sources[2]);
+    const u32 *a = sim_row(w, i->sources[0]);
+    const u32 *b = sim_row(w, i->sources[1]);
+    u32 values[SIM_LANES];
+    u32 first = sim_predicate(w, i->sources[2]);
     SIM_ALL(lane)
         values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & sim_lane_in(first, lane));
     finish_u32(w, i, mask, values);

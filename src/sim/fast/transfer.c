@@ -16,7 +16,8 @@ typedef union row {
 /* Any access at all, a lane at a time. */
 static void transfer_slowly(sim_warp *w, const sim_instruction *i, const sim_access *a) {
     bool is_write = i->access == SIM_WRITES;
-    int count = is_write ? i->source_count - 1 : i->result_count, size = i->size / count;
+    int count = is_write ? i->source_count - 1 : i->result_count;
+    int size = i->size / count;
     uint64_t values[SIM_MAX_RESULTS][SIM_LANES] = {{0}};
     for (int k = 0; is_write && k < count; k++)
         sim_get(w, i->sources[k + 1], values[k]);
@@ -96,7 +97,8 @@ SIM_INLINE void read_local(const sim_warp *w, uint32_t address, row *to, int siz
 
 SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const row *from, int size,
                             uint32_t mask) {
-    uint32_t *words = (uint32_t *)sim_local(w, address & ~3U, 0), merged[SIM_LANES];
+    uint32_t *words = (uint32_t *)sim_local(w, address & ~3U, 0);
+    uint32_t merged[SIM_LANES];
     if (size == 8) {
         SIM_ALL(lane)
             merged[lane] = (uint32_t)(from->wide[lane] >> 32);
@@ -104,7 +106,8 @@ SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const row *from
         SIM_ALL(lane)
             merged[lane] = (uint32_t)from->wide[lane];
     } else {
-        uint32_t shift = address % 4 * 8, field = UINT32_MAX >> (32 - 8 * size) << shift;
+        uint32_t shift = address % 4 * 8;
+        uint32_t field = UINT32_MAX >> (32 - 8 * size) << shift;
         SIM_ALL(lane)
             merged[lane] = (words[lane] & ~field) | (from->narrow[lane] << shift & field);
     }
@@ -230,14 +233,17 @@ SIM_INLINE void show_shared(sim_warp *w, const sim_instruction *i, uint32_t mask
                             const sim_variable *v, const uint32_t *offsets, uint32_t size) {
     sim_access a;
     uint64_t start = SIM_SHARED_WINDOW + v->address;
-    uint32_t differs = 0, skips = 0;
+    uint32_t differs = 0;
+    uint32_t skips = 0;
     SIM_ALL(lane) {
         a.addresses[lane] = start + offsets[lane];
         differs |= offsets[lane] ^ offsets[0];
         skips |= offsets[lane] - offsets[0] - lane * size;
     }
     w->current = a.instruction = i;
-    a.mask = a.pieces[0].mask = mask, a.stray = 0, a.piece_count = 1;
+    a.mask = a.pieces[0].mask = mask;
+    a.stray = 0;
+    a.piece_count = 1;
     a.shape = !differs                          ? SIM_UNIFORM
               : !skips && mask == SIM_ALL_LANES ? SIM_CONSECUTIVE
                                                 : SIM_SCATTERED;
@@ -254,7 +260,9 @@ SIM_INLINE char *find_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
     if (slot >= block->slot_count)
         return NULL;
     const sim_variable *v = &block->slots[slot];
-    uint32_t shift = (uint32_t)i->offset - v->address, last = (v->size & -size) - size, wrong = 0;
+    uint32_t shift = (uint32_t)i->offset - v->address;
+    uint32_t last = (v->size & -size) - size;
+    uint32_t wrong = 0;
     if (mask == SIM_ALL_LANES)
         SIM_ALL(lane)
             offsets[lane] = addresses[lane] + shift;

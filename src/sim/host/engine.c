@@ -83,7 +83,8 @@ static sim_block *admit(sim_launch *launch) {
                         "out of host memory for the registers of a block");
         return NULL;
     }
-    block->next_resident = engine.residents, engine.residents = block;
+    block->next_resident = engine.residents;
+    engine.residents = block;
     count_memory(block);
     launch->resident++;
     return block;
@@ -134,7 +135,8 @@ static sim_block *next_block(sim_worker *worker, bool wants_more) {
 static sim_outcome run_slice(sim_worker *worker, sim_block *block, uint64_t *finished) {
     const sim_launch *launch = block->launch;
     if (worker->free_count != sim_free_count || worker->launch_id != launch->id) {
-        worker->free_count = sim_free_count, worker->launch_id = launch->id;
+        worker->free_count = sim_free_count;
+        worker->launch_id = launch->id;
         sim_forget_regions(worker);
     }
     for (int budget = SLICE; budget > 0 && !launch->is_stopped; ++*finished) {

@@ -47,7 +47,8 @@ int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *
         free(op);
         return sim_fail_memory();
     }
-    const uint32_t *grid = config->grid, *block = config->block;
+    const uint32_t *grid = config->grid;
+    const uint32_t *block = config->block;
     *launch = (sim_launch){kernel, *config, block[0] * block[1] * block[2],
                            (uint64_t)grid[0] * grid[1] * grid[2], .op = op};
     launch->config.values = NULL;

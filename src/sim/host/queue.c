@@ -52,17 +52,22 @@ static void add_ready(sim_ops *list, sim_op *op) {
 
 sim_op *sim_ops_take(sim_ops *ready) {
     sim_op *op = ready->first;
-    if (op)
-        ready->first = op->next_ready, op->next_ready = NULL;
+    if (op) {
+        ready->first = op->next_ready;
+        op->next_ready = NULL;
+    }
     return op;
 }
 
 /* What a launch has queued comes right after it, and the last of that stands for it. */
 static void adopt(sim_op *parent) {
-    sim_op *before = parent, *child;
+    sim_op *before = parent;
+    sim_op *child;
     while ((child = sim_ops_take(&parent->children)) || (child = sim_ops_take(&parent->tails))) {
-        child->stream = parent->stream, child->next = before->next;
-        child->is_counted = before->is_counted, before->is_counted = false;
+        child->stream = parent->stream;
+        child->next = before->next;
+        child->is_counted = before->is_counted;
+        before->is_counted = false;
         before = before->next = child;
     }
     if (parent->stream->last == parent)

@@ -19,8 +19,10 @@ static uint64_t add_reals(const sim_instruction *i, uint64_t old, uint64_t b, pt
     }
     if (i->type != PTX_F32)
         return sim_each_half(i, (uint64_t[]){old, b, 0}, add_halves);
-    if (space == PTX_GLOBAL)
-        old = sim_flush(old, PTX_F32), b = sim_flush(b, PTX_F32);
+    if (space == PTX_GLOBAL) {
+        old = sim_flush(old, PTX_F32);
+        b = sim_flush(b, PTX_F32);
+    }
     float sum = sim_float(old) + sim_float(b);
     uint64_t bits = isnan(sum) ? INT32_MAX : sim_float_bits(sum);
     return space == PTX_GLOBAL ? sim_flush(bits, PTX_F32) : bits;
@@ -74,7 +76,9 @@ typedef struct update {
 static void update_run(sim_warp *w, const sim_instruction *i, const sim_region *region,
                        uint64_t address, uint32_t lanes, update *u) {
     void *word = region->bytes + (address - region->start);
-    uint64_t kept = UINT64_MAX >> (64 - 8 * i->size), old, new;
+    uint64_t kept = UINT64_MAX >> (64 - 8 * i->size);
+    uint64_t old;
+    uint64_t new;
     do {
         new = old = peek(word, i->size);
         SIM_EACH_LANE(lane, lanes) {
@@ -114,7 +118,8 @@ static void atomic(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 }
 
 static void decode_atomic(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    (void)d, (void)text;
+    (void)d;
+    (void)text;
     i->order = i->order ? i->order : SIM_RELAXED;
     i->scope = i->scope ? i->scope : SIM_GPU_SCOPE;
 }
@@ -126,7 +131,8 @@ static void fence(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 }
 
 static void decode_fence(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    (void)d, (void)text;
+    (void)d;
+    (void)text;
     if (!i->order)
         i->order = i->opcode[0] == 'm' ? SIM_SEQUENTIAL : SIM_ACQ_REL;
 }

@@ -2,7 +2,8 @@
 #include "sim/isa/real.h"
 
 static uint64_t function_of(const sim_instruction *i, const uint64_t *x, ptx_type type) {
-    double a = sim_input(i, x[0], type), result;
+    double a = sim_input(i, x[0], type);
+    double result;
     switch (i->opcode[0]) {
     case 'r': result = 1 / sqrt(a); break;
     case 's': result = sin(sim_value(sim_flush(x[0], type), type)); break;
@@ -20,15 +21,16 @@ static uint64_t function(const sim_instruction *i, const uint64_t *x) {
 
 /* A product with the reciprocal, which is zero for a divisor above 2^126. */
 static uint64_t divide(const sim_instruction *i, const uint64_t *x) {
-    double a = sim_input(i, x[0], PTX_F32), b = sim_input(i, x[1], PTX_F32);
+    double a = sim_input(i, x[0], PTX_F32);
+    double b = sim_input(i, x[1], PTX_F32);
     return sim_output(i, fabs(b) > 0x1p126 ? a * copysign(0, b) : a / b, PTX_F32);
 }
 
 /* Seeds for Newton's method, which read and write only the upper word of an f64. */
 static uint64_t seed(const sim_instruction *i, const uint64_t *x) {
     const uint64_t upper = (uint64_t)UINT32_MAX << 32;
-    double a = sim_double(sim_flush(x[0] & upper, PTX_F64)),
-           result = 1 / (i->opcode[1] == 's' ? sqrt(a) : a);
+    double a = sim_double(sim_flush(x[0] & upper, PTX_F64));
+    double result = 1 / (i->opcode[1] == 's' ? sqrt(a) : a);
     return isnan(result) ? INT64_MAX & upper : sim_flush(sim_double_bits(result), PTX_F64) & upper;
 }
 

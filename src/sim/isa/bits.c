@@ -40,7 +40,8 @@ static uint64_t limited(const sim_instruction *i, uint64_t count) {
 }
 
 static uint64_t funnel(const sim_instruction *i, const uint64_t *x) {
-    uint64_t both = x[1] << 32 | x[0], count = limited(i, x[2]);
+    uint64_t both = x[1] << 32 | x[0];
+    uint64_t count = limited(i, x[2]);
     return sim_has(i, MOD_l) ? both << count >> 32 : both >> count;
 }
 
@@ -69,7 +70,8 @@ static uint64_t extract(const sim_instruction *i, const uint64_t *x) {
 }
 
 static uint64_t insert(const sim_instruction *i, const uint64_t *x) {
-    uint64_t at = field_count(i, x[2]), mask = ones(field_count(i, x[3]));
+    uint64_t at = field_count(i, x[2]);
+    uint64_t mask = ones(field_count(i, x[3]));
     return at < 64 ? (x[1] & ~(mask << at)) | (x[0] & mask) << at : x[1];
 }
 
@@ -90,7 +92,8 @@ static uint64_t find_highest(const sim_instruction *i, const uint64_t *x) {
 }
 
 static uint64_t find_nth(const sim_instruction *i, const uint64_t *x) {
-    int64_t offset = (int32_t)x[2], left = offset < 0 ? -offset : offset;
+    int64_t offset = (int32_t)x[2];
+    int64_t left = offset < 0 ? -offset : offset;
     (void)i;
     if (!offset)
         return x[1] < 32 && x[0] >> x[1] & 1 ? x[1] : UINT32_MAX;
@@ -113,7 +116,9 @@ static uint64_t permute(const sim_instruction *i, const uint64_t *x) {
         {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
         {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
         {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
-    uint64_t both = x[1] << 32 | x[0], selector = x[2], result = 0;
+    uint64_t both = x[1] << 32 | x[0];
+    uint64_t selector = x[2];
+    uint64_t result = 0;
     for (size_t k = 0; k < GS_LENGTH(modes); k++)
         selector = sim_has(i, MOD_f4e + k) ? modes[k][x[2] & 3] : selector;
     for (int k = 0; k < 4; k++, selector >>= 4) {

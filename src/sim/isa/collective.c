@@ -15,12 +15,15 @@ static void put_both(sim_warp *w, const sim_instruction *i, const uint64_t *valu
 
 uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources) {
     uint64_t b[SIM_LANES], c[SIM_LANES];
-    bool is_up = sim_has(i, MOD_up), is_down = sim_has(i, MOD_down), is_xor = sim_has(i, MOD_bfly);
+    bool is_up = sim_has(i, MOD_up);
+    bool is_down = sim_has(i, MOD_down);
+    bool is_xor = sim_has(i, MOD_bfly);
     uint32_t in_range = 0;
     sim_get(w, i->sources[1], b);
     sim_get(w, i->sources[2], c);
     for (int lane = 0; lane < SIM_LANES; lane++) {
-        int step = b[lane] & 31, segment = c[lane] >> 8 & 31;
+        int step = b[lane] & 31;
+        int segment = c[lane] >> 8 & 31;
         int bound = (lane & segment) | (c[lane] & 31 & ~segment);
         int from = is_up     ? lane - step
                    : is_down ? lane + step
@@ -36,7 +39,8 @@ uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32
 static void shuffle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES];
-    uint32_t from[SIM_LANES], in_range = sim_shuffle_sources(w, i, from);
+    uint32_t from[SIM_LANES];
+    uint32_t in_range = sim_shuffle_sources(w, i, from);
     for (int lane = 0; lane < SIM_LANES; lane++)
         values[lane] = worker->taking_part >> from[lane] & 1 ? worker->exchange[from[lane]] : 0;
     put_both(w, i, values, in_range, mask);
@@ -49,7 +53,8 @@ static void vote(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     for (int lane = 0; lane < SIM_LANES; lane++)
         ayes |= (uint32_t)(worker->exchange[lane] & 1) << lane;
     for (uint32_t lane = 0; lane < SIM_LANES; lane++) {
-        uint32_t all = members(worker, lane), some = ayes & all;
+        uint32_t all = members(worker, lane);
+        uint32_t some = ayes & all;
         values[lane] = sim_has(i, MOD_ballot) ? some
                        : sim_has(i, MOD_any)  ? some != 0
                                               : some == all || (sim_has(i, MOD_uni) && !some);
@@ -74,7 +79,8 @@ static void match(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 static void reduce(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
-    uint64_t values[SIM_LANES] = {0}, total = 0;
+    uint64_t values[SIM_LANES] = {0};
+    uint64_t total = 0;
     uint32_t reduced = 0;
     SIM_EACH_LANE(lane, mask) {
         if (members(worker, lane) != reduced) {
@@ -89,7 +95,9 @@ static void reduce(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 }
 
 static void meet(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    (void)w, (void)i, (void)mask;
+    (void)w;
+    (void)i;
+    (void)mask;
 }
 
 static void read_active(sim_warp *w, const sim_instruction *i, uint32_t mask) {

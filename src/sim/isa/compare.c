@@ -4,7 +4,8 @@
 static bool holds(const sim_instruction *i, uint64_t a, uint64_t b, ptx_type type) {
     int outcome;
     if (ptx_types[type].kind == 'f') {
-        double x = sim_input(i, a, type), y = sim_input(i, b, type);
+        double x = sim_input(i, a, type);
+        double y = sim_input(i, b, type);
         outcome = x < y ? SIM_LESS : x > y ? SIM_GREATER : x == y ? SIM_EQUAL : SIM_UNORDERED;
     } else {
         outcome = a == b                                    ? SIM_EQUAL
@@ -20,7 +21,8 @@ static uint64_t combine(const sim_instruction *i, bool a, bool b) {
 
 /* Bit 0 is the answer. Bit 1 is the answer for the upper halves of a pair, or else the opposite. */
 static uint64_t answers(const sim_instruction *i, const uint64_t *x) {
-    ptx_type type = i->sources[0].type, half = sim_half_of(type);
+    ptx_type type = i->sources[0].type;
+    ptx_type half = sim_half_of(type);
     uint64_t kept = half == type ? UINT64_MAX : 0xFFFF;
     bool first = holds(i, x[0] & kept, x[1] & kept, half);
     bool second = half == type ? !first : holds(i, x[0] >> 16, x[1] >> 16, half);

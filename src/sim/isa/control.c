@@ -38,7 +38,8 @@ static const sim_variable *passed(sim_decoder *d, const ptx_operand *list, uint3
 }
 
 static void decode_call(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    const ptx_operand *next = text->operands, *end = next ? next + text->operand_count : NULL;
+    const ptx_operand *next = text->operands;
+    const ptx_operand *end = next ? next + text->operand_count : NULL;
     sim_call *call = sim_keep(d, sizeof *call);
     i->call = call;
     if (next != end && next->kind == PTX_LIST)
@@ -81,7 +82,9 @@ static void rest(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 }
 
 static void nothing(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    (void)w, (void)i, (void)mask;
+    (void)w;
+    (void)i;
+    (void)mask;
 }
 
 const sim_form sim_control_forms[] = {

@@ -32,7 +32,8 @@ static uint64_t to_integer(const sim_instruction *i, const uint64_t *x) {
 
 /* To or from an f64, a NaN keeps its sign and as much of its payload as fits. */
 static uint64_t convert_nan(const sim_instruction *i, uint64_t bits) {
-    ptx_type from = i->other_type, to = i->type;
+    ptx_type from = i->other_type;
+    ptx_type to = i->type;
     if (from == PTX_F32 && sim_has(i, MOD_ftz))
         bits = INT32_MAX;
     uint64_t payload = bits << (64 - sim_fraction_bits(from)) | (uint64_t)1 << 63;
@@ -50,7 +51,8 @@ static uint64_t narrow(const sim_instruction *i, uint64_t bits, ptx_type to) {
 }
 
 static uint64_t between_reals(const sim_instruction *i, const uint64_t *x) {
-    ptx_type from = i->other_type, to = i->type;
+    ptx_type from = i->other_type;
+    ptx_type to = i->type;
     bool is_plain = !sim_has(i, MOD_ftz) && !sim_has(i, MOD_sat);
     if (is_plain && from == PTX_BF16 && to == PTX_F32)
         return x[0] << 16;

@@ -87,17 +87,21 @@ static void read_modifiers(sim_instruction *i, const word *words, int count) {
 }
 
 bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]) {
-    word mnemonic = {opcode, strcspn(opcode, ".")}, modifiers[MAX_WORDS], named[3];
-    int modifier_count = 0, type_count = 0;
+    word mnemonic = {opcode, strcspn(opcode, ".")};
+    word modifiers[MAX_WORDS];
+    word named[3];
+    int modifier_count = 0;
+    int type_count = 0;
     types[0] = types[1] = types[2] = PTX_NO_TYPE;
     for (const char *c = opcode + mnemonic.length; *c; c += strcspn(c + 1, ".") + 1) {
         word w = {c + 1, strcspn(c + 1, ".")};
         ptx_type type = ptx_type_named(w.start, w.length);
         if (!w.length || (type ? type_count == 3 : modifier_count == MAX_WORDS))
             return false;
-        if (type)
-            types[type_count] = type, named[type_count++] = w;
-        else
+        if (type) {
+            types[type_count] = type;
+            named[type_count++] = w;
+        } else
             modifiers[modifier_count++] = w;
     }
     for (size_t k = 0; k < GS_LENGTH(families); k++) {
@@ -132,7 +136,8 @@ const char *gsim_describe_instruction(int index, char *row, size_t size) {
 
 void sim_each_lane(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     static const int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    uint64_t sources[SIM_MAX_SOURCES][SIM_LANES], results[SIM_LANES] = {0};
+    uint64_t sources[SIM_MAX_SOURCES][SIM_LANES];
+    uint64_t results[SIM_LANES] = {0};
     uint64_t x[SIM_MAX_SOURCES] = {0};
     int count = i->source_count;
     for (int k = 0; k < count; k++)

@@ -8,7 +8,8 @@ double sim_value(uint64_t bits, ptx_type type) {
         return sim_double(bits);
     if (type != PTX_F16)
         return sim_float(type == PTX_BF16 ? bits << 16 : bits);
-    uint64_t sign = (bits & 0x8000) << 48, rest = (bits & 0x7FFF) << 42;
+    uint64_t sign = (bits & 0x8000) << 48;
+    uint64_t rest = (bits & 0x7FFF) << 42;
     if ((bits & 0x7C00) == 0x7C00)
         return sim_double(sign | rest | sim_infinity(PTX_F64));
     if (bits & 0x7C00)
@@ -21,15 +22,21 @@ double sim_input(const sim_instruction *i, uint64_t bits, ptx_type type) {
 }
 
 static uint64_t round_to_half(double x, ptx_type type, sim_rounding rounding) {
-    int fraction = sim_fraction_bits(type), least = type == PTX_F16 ? -14 : -126;
-    uint64_t bits = sim_double_bits(x), sign = bits >> 63 << 15, infinity = sim_infinity(type);
+    int fraction = sim_fraction_bits(type);
+    int least = type == PTX_F16 ? -14 : -126;
+    uint64_t bits = sim_double_bits(x);
+    uint64_t sign = bits >> 63 << 15;
+    uint64_t infinity = sim_infinity(type);
     if (isinf(x) || x == 0)
         return sign | (x == 0 ? 0 : infinity);
-    int exponent = (int)(bits >> 52 & 0x7FF) - 1023, scale = exponent > least ? exponent : least;
+    int exponent = (int)(bits >> 52 & 0x7FF) - 1023;
+    int scale = exponent > least ? exponent : least;
     int cut = 52 - fraction + scale - exponent;
     cut = cut < 60 ? cut : 60;
     uint64_t digits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1 << 52;
-    uint64_t kept = digits >> cut, rest = digits - (kept << cut), half = (uint64_t)1 << (cut - 1);
+    uint64_t kept = digits >> cut;
+    uint64_t rest = digits - (kept << cut);
+    uint64_t half = (uint64_t)1 << (cut - 1);
     bool is_outward = rounding == (sign ? SIM_DOWN : SIM_UP);
     kept += rounding == SIM_NEAREST ? rest + (kept & 1) > half : is_outward && rest;
     kept += (uint64_t)(scale - least) << fraction;

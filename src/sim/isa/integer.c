@@ -90,7 +90,8 @@ static uint64_t dot(const sim_instruction *i, const uint64_t *x) {
     bool has_halves = sim_has(i, MOD_lo) || sim_has(i, MOD_hi);
     ptx_type a = (sim_is_signed(i->type) ? PTX_S8 : PTX_U8) + has_halves;
     ptx_type b = sim_is_signed(i->other_type) ? PTX_S8 : PTX_U8;
-    uint64_t total = x[2], bytes = x[1] >> (sim_has(i, MOD_hi) ? 16 : 0);
+    uint64_t total = x[2];
+    uint64_t bytes = x[1] >> (sim_has(i, MOD_hi) ? 16 : 0);
     for (int k = 0; k < 4 >> has_halves; k++)
         total += sim_extend(x[0] >> k * sim_bits(a), a) * sim_extend(bytes >> 8 * k, b);
     return total;
@@ -99,9 +100,11 @@ static uint64_t dot(const sim_instruction *i, const uint64_t *x) {
 /* add, sub and mad with .cc, and addc, subc and madc. The hardware subtracts by adding the
  * complement, so its flag is the opposite of a borrow; code that mixes the two relies on that. */
 static void with_carry(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    uint64_t results[SIM_LANES] = {0}, kept = UINT64_MAX >> (64 - sim_bits(i->type));
+    uint64_t results[SIM_LANES] = {0};
+    uint64_t kept = UINT64_MAX >> (64 - sim_bits(i->type));
     bool subtracts = i->opcode[0] == 's';
-    uint32_t in = i->opcode[3] == 'c' ? w->carry : 0 - (uint32_t)subtracts, out = 0;
+    uint32_t in = i->opcode[3] == 'c' ? w->carry : 0 - (uint32_t)subtracts;
+    uint32_t out = 0;
     SIM_EACH_LANE(lane, mask) {
         uint64_t x[3] = {0};
         for (int k = 0; k < i->source_count; k++)

@@ -9,8 +9,10 @@ static uint64_t copy(const sim_instruction *i, const uint64_t *x) {
 
 /* Joins the sources into one value of up to 128 bits, and cuts that into the results. */
 static void regroup(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    uint64_t words[2][SIM_LANES] = {{0}}, part[SIM_LANES];
-    int from = sim_bits(i->sources[0].type), to = sim_bits(i->results[0].type);
+    uint64_t words[2][SIM_LANES] = {{0}};
+    uint64_t part[SIM_LANES];
+    int from = sim_bits(i->sources[0].type);
+    int to = sim_bits(i->results[0].type);
     for (int k = 0; k < i->source_count; k++) {
         sim_get(w, i->sources[k], part);
         for (int lane = 0; lane < SIM_LANES; lane++)
@@ -26,14 +28,17 @@ static void regroup(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 static void split_double(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const uint64_t *whole = sim_row(w, i->sources[0]);
     uint32_t low[SIM_LANES], high[SIM_LANES];
-    SIM_ALL(lane)
-        low[lane] = (uint32_t)whole[lane], high[lane] = (uint32_t)(whole[lane] >> 32);
+    SIM_ALL(lane) {
+        low[lane] = (uint32_t)whole[lane];
+        high[lane] = (uint32_t)(whole[lane] >> 32);
+    }
     sim_write_32(sim_row(w, i->results[0]), low, mask);
     sim_write_32(sim_row(w, i->results[1]), high, mask);
 }
 
 static void join_double(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    const uint32_t *low = sim_row(w, i->sources[0]), *high = sim_row(w, i->sources[1]);
+    const uint32_t *low = sim_row(w, i->sources[0]);
+    const uint32_t *high = sim_row(w, i->sources[1]);
     uint64_t whole[SIM_LANES];
     SIM_ALL(lane)
         whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
@@ -64,8 +69,10 @@ static void decode_move(sim_decoder *d, sim_instruction *i, const ptx_instructio
         sim_refuse(d, "needs two operands");
     add_side(d, i, &text->operands[0], true);
     add_side(d, i, &text->operands[1], false);
-    if (i->result_count + i->source_count > 2)
-        i->form = &regrouping, i->run = regroup;
+    if (i->result_count + i->source_count > 2) {
+        i->form = &regrouping;
+        i->run = regroup;
+    }
     if (ptx_types[i->type].size == 8 && has_widths(i->results, 4, 4) &&
         has_widths(i->sources, 8, 0))
         i->run = split_double;

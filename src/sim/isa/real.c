@@ -6,7 +6,8 @@
 
 /* Which operand's NaN an f64 instruction passes on, if it has several. */
 static uint64_t pass_nan(const sim_instruction *i, const uint64_t *x) {
-    static const int order[] = {1, 2, 0}, order_of_quotient[] = {0, 1, 2};
+    static const int order[] = {1, 2, 0};
+    static const int order_of_quotient[] = {0, 1, 2};
     for (int k = 0; k < 3; k++) {
         uint64_t each = x[(i->opcode[0] == 'd' ? order_of_quotient : order)[k]];
         if (sim_is_nan(each, PTX_F64))
@@ -22,7 +23,9 @@ static uint64_t finish(const sim_instruction *i, const uint64_t *x, double resul
 static double fuse(double a, double b, double c, const sim_instruction *i, ptx_type type) {
     if (type == PTX_F64)
         return fma(a, b, c);
-    double product = a * b, sum = product + c, part = sum - product;
+    double product = a * b;
+    double sum = product + c;
+    double part = sum - product;
     double error = (product - (sum - part)) + (c - part);
     uint64_t bits = sim_double_bits(sum);
     if (i->rounding != SIM_NEAREST || !isfinite(sum) || error == 0 || bits & 1)
@@ -31,7 +34,9 @@ static double fuse(double a, double b, double c, const sim_instruction *i, ptx_t
 }
 
 static uint64_t arithmetic_of(const sim_instruction *i, const uint64_t *x, ptx_type type) {
-    double a = sim_input(i, x[0], type), b = sim_input(i, x[1], type), result;
+    double a = sim_input(i, x[0], type);
+    double b = sim_input(i, x[1], type);
+    double result;
     char name = i->opcode[0];
     if (i->source_count == 3) {
         double c = sim_input(i, x[2], type);
@@ -63,10 +68,14 @@ static uint64_t copy_sign(const sim_instruction *i, const uint64_t *x) {
 }
 
 static uint64_t extreme_of(const sim_instruction *i, const uint64_t *x, ptx_type type) {
-    double a = sim_input(i, x[0], type), b = sim_input(i, x[1], type);
-    bool takes_least = i->opcode[1] == 'i', differ = !signbit(a) != !signbit(b);
-    if (sim_has(i, MOD_xorsign))
-        a = fabs(a), b = fabs(b);
+    double a = sim_input(i, x[0], type);
+    double b = sim_input(i, x[1], type);
+    bool takes_least = i->opcode[1] == 'i';
+    bool differ = !signbit(a) != !signbit(b);
+    if (sim_has(i, MOD_xorsign)) {
+        a = fabs(a);
+        b = fabs(b);
+    }
     bool is_less = a < b || (a == b && signbit(a));
     double result = isnan(a) ? b : isnan(b) ? a : is_less == takes_least ? a : b;
     if (sim_has(i, MOD_NaN) && isunordered(a, b))

@@ -32,8 +32,10 @@ SIM_INLINE uint64_t sim_double_bits(double x) {
 
 /* For the approximate instructions: good to 2^-33, and without branches, so that they vectorise. */
 SIM_INLINE double sim_exp2(float x) {
-    const double shifter = 0x1.8p52, ln2 = 0.6931471805599453;
-    double clamped = x > 200 ? 200 : x < -200 ? -200 : x, whole = clamped + shifter;
+    const double shifter = 0x1.8p52;
+    const double ln2 = 0.6931471805599453;
+    double clamped = x > 200 ? 200 : x < -200 ? -200 : x;
+    double whole = clamped + shifter;
     double r = (clamped - (whole - shifter)) * ln2;
     double tail =
         1. / 24 + r * (1. / 120 + r * (1. / 720 + r * (1. / 5040 + r * (1. / 40320 + r / 362880))));
@@ -42,10 +44,12 @@ SIM_INLINE double sim_exp2(float x) {
 }
 
 SIM_INLINE double sim_log2(float x) {
-    const uint64_t root_half = 0x3FE6A09E667F3BCD, one = (uint64_t)1023 << 52;
+    const uint64_t root_half = 0x3FE6A09E667F3BCD;
+    const uint64_t one = (uint64_t)1023 << 52;
     uint64_t exponent = (sim_double_bits(x) - root_half + one) >> 52;
-    double m = sim_double(sim_double_bits(x) - (exponent << 52) + one), s = (m - 1) / (m + 1),
-           q = s * s;
+    double m = sim_double(sim_double_bits(x) - (exponent << 52) + one);
+    double s = (m - 1) / (m + 1);
+    double q = s * s;
     double series = 1 + q * (1. / 3 + q * (1. / 5 + q * (1. / 7 + q * (1. / 9 + q / 11))));
     double whole = sim_double(exponent | (uint64_t)0x433 << 52) - (0x1p52 + 1023);
     double special = x == 0 ? -INFINITY : x > 0 ? INFINITY : NAN;

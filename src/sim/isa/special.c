@@ -64,7 +64,8 @@ static uint64_t read_common(sim_warp *w, int which) {
 }
 
 static uint32_t read_own(const sim_warp *w, int which, uint32_t lane) {
-    uint32_t own = 1U << lane, below = own - 1;
+    uint32_t own = 1U << lane;
+    uint32_t below = own - 1;
     const uint32_t by_lane[] = {lane, own, below, below | own, ~(below | own), ~below};
     return which >= LANEID
                ? by_lane[which - LANEID]
@@ -76,7 +77,8 @@ void sim_read_special(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     int which = i->special;
     bool is_index = which >= TID && which < NTID;
     bool varies = is_index || (which >= LANEID && which <= LANES_GE);
-    uint64_t values[SIM_LANES], common = i->offset + (varies ? 0 : read_common(w, which));
+    uint64_t values[SIM_LANES];
+    uint64_t common = i->offset + (varies ? 0 : read_common(w, which));
     uint32_t words[SIM_LANES];
     if (to.width == 4 && is_index && !common) {
         sim_write_32(sim_row(w, to),

@@ -22,7 +22,8 @@ static int64_t operate(const sim_instruction *i, int64_t a, int64_t b) {
 
 static uint64_t video(const sim_instruction *i, const uint64_t *x) {
     char last = i->opcode[strcspn(i->opcode, ".") - 1];
-    int narrowing = last == '4' ? 2 : last == '2', bits = 32 >> narrowing;
+    int narrowing = last == '4' ? 2 : last == '2';
+    int bits = 32 >> narrowing;
     uint64_t result = sim_has(i, MOD_add) ? x[2] : 0;
     for (int shift = 0; shift < 32; shift += bits) {
         int64_t a = (int64_t)sim_extend(x[0] >> shift, i->sources[0].type - narrowing);

@@ -47,11 +47,14 @@ sim_block *sim_block_create(sim_launch *launch) {
     memset(block, 0, own_bytes(launch));
     block->launch = launch;
     block->shared = (char *)block + head_bytes(launch);
-    block->slots = launch->slots, block->slot_count = launch->kernel->code.slot_count;
+    block->slots = launch->slots;
+    block->slot_count = launch->kernel->code.slot_count;
     block->warp_count = warp_count(launch);
     for (uint32_t k = 0; k < block->warp_count; k++) {
         sim_warp *w = &block->warps[k];
-        w->block = block, w->index = k, w->observer = sim_observing;
+        w->block = block;
+        w->index = k;
+        w->observer = sim_observing;
         w->root =
             (sim_frame){code, .register_bytes = code->register_bytes / SIM_LANES,
                         block->shared + shared_bytes(launch) + (size_t)k * code->register_bytes};
@@ -91,7 +94,8 @@ void sim_block_begin(sim_block *block, uint64_t number) {
         w->root.grown_bytes = 0;
         w->polled = w->polled_before = 0;
         memset(w->last_errors, 0, sizeof w->last_errors);
-        w->frame = &w->root, w->current = w->root.code->instructions;
+        w->frame = &w->root;
+        w->current = w->root.code->instructions;
         w->is_traced = w->observer && w->observer->traces_all;
         SIM_TELL(w->observer, call, w, &w->root, w->alive);
     }

@@ -45,7 +45,8 @@ static void copy_variables(sim_warp *w, const sim_frame *to_frame, const sim_var
 
 static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_code *code,
                              uint32_t lane) {
-    sim_frame *parent = w->frame, *frame = parent->children;
+    sim_frame *parent = w->frame;
+    sim_frame *frame = parent->children;
     uint32_t base = (uint32_t)gs_round_up(sim_stack_top(parent), code->local_alignment);
     while (frame && (frame->call != i || frame->code != code || frame->local_base != base))
         frame = frame->sibling;
@@ -79,7 +80,8 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
 void sim_grow_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     enum { ALIGNMENT = 16 };
     sim_frame *frame = w->frame;
-    uint64_t values[SIM_LANES], most = 0;
+    uint64_t values[SIM_LANES];
+    uint64_t most = 0;
     uint32_t lane = (uint32_t)__builtin_ctz(mask);
     uint64_t alignment = i->source_count > 1 ? sim_get_lane(w, i->sources[1], lane) : 0;
     int64_t start = gs_round_up(sim_stack_top(frame), gs_larger((int64_t)alignment, ALIGNMENT));
@@ -105,7 +107,8 @@ void sim_save_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 /* The frame shrinks only when all its lanes agree that it may. */
 void sim_restore_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    uint64_t values[SIM_LANES], most = 0;
+    uint64_t values[SIM_LANES];
+    uint64_t most = 0;
     sim_get(w, i->sources[0], values);
     SIM_EACH_LANE(lane, mask)
         most = values[lane] > most ? values[lane] : most;
@@ -173,7 +176,8 @@ void sim_call_function(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 /* Returns the parent. */
 static sim_frame *leave(sim_warp *w, sim_frame *frame, uint32_t mask) {
-    sim_frame *parent = frame->parent, **link = &parent->children;
+    sim_frame *parent = frame->parent;
+    sim_frame **link = &parent->children;
     SIM_TELL(w->observer, leave, w, frame, mask);
     frame->lanes &= ~mask;
     if (frame->lanes)

@@ -46,7 +46,8 @@ static const char *spell(gs_arena *arena, const sim_place *place) {
 
 const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruction *i) {
     const sim_place *places[MAX_PLACES];
-    size_t count = sim_call_stack(frame, i, places, MAX_PLACES), first = 0;
+    size_t count = sim_call_stack(frame, i, places, MAX_PLACES);
+    size_t first = 0;
     if (!count)
         return gs_format(arena, "line %d of the PTX", i->ptx_line);
     while (first < count && !sim_is_users_file(places[first]->file))
@@ -83,7 +84,8 @@ void sim_raise(sim_warp *w, uint32_t lane, int code, const char *format, ...) {
     for (size_t k = 0; count > 1 && k < count; k++)
         gs_text_format(&text, "\n    %s %s", k ? "called from" : "at",
                        spell(text.arena, places[k]));
-    worker->fault = code, worker->message = gs_text_string(&text);
+    worker->fault = code;
+    worker->message = gs_text_string(&text);
     _longjmp(worker->escape, 1);
 }
 
@@ -98,7 +100,8 @@ void sim_report_block(const sim_block *block, int code, const char *what) {
                                  [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
                                  [SIM_AT_BARRIER] = "waiting at a barrier"};
     gs_text text = {&block->worker->arena};
-    state states[SHOWN_STATES], *end = states;
+    state states[SHOWN_STATES];
+    state *end = states;
     block->worker->forgives = code != GSIM_TIMEOUT && sim_tell_stuck(block, what);
     for (const sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
         for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
@@ -124,5 +127,6 @@ void sim_report_block(const sim_block *block, int code, const char *what) {
         if (each->threads > 1)
             gs_text_format(&text, " and %d more", each->threads - 1);
     }
-    block->worker->fault = code, block->worker->message = gs_text_string(&text);
+    block->worker->fault = code;
+    block->worker->message = gs_text_string(&text);
 }

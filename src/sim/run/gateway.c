@@ -12,10 +12,12 @@ static bool holds(const sim_region *region, uint64_t address, uint64_t size) {
 
 void sim_split(sim_warp *w, sim_access *a) {
     const sim_instruction *i = a->instruction;
-    a->piece_count = 0, a->shape = SIM_SCATTERED;
+    a->piece_count = 0;
+    a->shape = SIM_SCATTERED;
     SIM_EACH_LANE(lane, a->mask) {
         uint64_t address = a->addresses[lane];
-        sim_piece *piece = a->pieces, *end = piece + a->piece_count;
+        sim_piece *piece = a->pieces;
+        sim_piece *end = piece + a->piece_count;
         while (piece < end && !holds(&piece->region, address, i->size))
             piece++;
         if (address % i->size || (piece == end && (!sim_find_region(w, address, &piece->region) ||
@@ -115,7 +117,8 @@ void sim_move(sim_warp *w, const sim_region *region, uint32_t lane, uint64_t add
         return;
     }
     for (size_t done = 0, step; done < size; done += step) {
-        char *there = sim_local(w, (uint32_t)(address + done), lane), *here = (char *)bytes + done;
+        char *there = sim_local(w, (uint32_t)(address + done), lane);
+        char *here = (char *)bytes + done;
         step = (address + done) % 4 == 0 && size - done >= 4 ? 4 : 1;
         move_whole(is_write ? there : here, is_write ? here : there, step, there);
     }

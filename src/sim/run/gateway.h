@@ -33,8 +33,10 @@ SIM_INLINE bool sim_is_allowed(const sim_instruction *i, const sim_region *regio
 SIM_INLINE void sim_find_addresses(const sim_warp *w, const sim_instruction *i, sim_access *a) {
     const uint32_t *narrow = sim_row(w, i->sources[0]);
     const uint64_t *wide = sim_row(w, i->sources[0]);
-    uint64_t window = sim_window(i->space), offset = i->offset;
-    uint64_t kept = window ? UINT32_MAX : UINT64_MAX, *restrict out = a->addresses;
+    uint64_t window = sim_window(i->space);
+    uint64_t offset = i->offset;
+    uint64_t kept = window ? UINT32_MAX : UINT64_MAX;
+    uint64_t *restrict out = a->addresses;
     if (i->sources[0].width == 4)
         for (int lane = 0; lane < SIM_LANES; lane++)
             out[lane] = window + ((narrow[lane] + offset) & kept);
@@ -43,15 +45,21 @@ SIM_INLINE void sim_find_addresses(const sim_warp *w, const sim_instruction *i, 
             out[lane] = window + ((wide[lane] + offset) & kept);
     if (a->mask == SIM_ALL_LANES)
         return;
-    uint64_t first = out[__builtin_ctz(a->mask)], mask = a->mask;
+    uint64_t first = out[__builtin_ctz(a->mask)];
+    uint64_t mask = a->mask;
     for (uint64_t lane = 0; lane < SIM_LANES; lane++)
         out[lane] = mask >> lane & 1 ? out[lane] : first;
 }
 
 /* Whether every lane is aligned and within the region. Also sets the shape. */
 SIM_INLINE bool sim_fits(sim_access *a, const sim_region *region, uint64_t size) {
-    uint64_t first = a->addresses[0], start = region->start, last = region->size - size;
-    uint64_t outside = 0, differs = 0, skips = 0, expected = first;
+    uint64_t first = a->addresses[0];
+    uint64_t start = region->start;
+    uint64_t last = region->size - size;
+    uint64_t outside = 0;
+    uint64_t differs = 0;
+    uint64_t skips = 0;
+    uint64_t expected = first;
     for (int lane = 0; lane < SIM_LANES; lane++, expected += size) {
         uint64_t address = a->addresses[lane];
         outside |= (address - start) | (last - (address - start));
@@ -76,7 +84,9 @@ SIM_INLINE void sim_locate_direct(const sim_warp *w, const sim_instruction *i, s
 SIM_INLINE void sim_locate(sim_warp *w, const sim_instruction *i, uint32_t mask, sim_access *a) {
     sim_region *region = &a->pieces[0].region;
     w->current = a->instruction = i;
-    a->mask = a->pieces[0].mask = mask, a->stray = 0, a->piece_count = 1;
+    a->mask = a->pieces[0].mask = mask;
+    a->stray = 0;
+    a->piece_count = 1;
     if (!i->sources[0].width) {
         sim_locate_direct(w, i, a);
     } else {

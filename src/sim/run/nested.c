@@ -164,7 +164,8 @@ static uint64_t device_count(const sim_request *r) {
 }
 
 static uint64_t attribute(const sim_request *r) {
-    int value, result = gsim_attribute((int)r->arguments[1].bits, &value);
+    int value;
+    int result = gsim_attribute((int)r->arguments[1].bits, &value);
     return result ? (uint64_t)result : give(r, &value, sizeof value);
 }
 
@@ -183,9 +184,10 @@ static uint64_t kernel_attributes(const sim_request *r) {
 
 static uint64_t occupancy(const sim_request *r) {
     gsim_kernel *kernel = kernel_at(r, r->arguments[1].bits);
-    int blocks, result = kernel ? gsim_kernel_occupancy(kernel, (int)r->arguments[2].bits,
-                                                        r->arguments[3].bits, &blocks)
-                                : GSIM_INVALID_FUNCTION;
+    int blocks;
+    int result = kernel ? gsim_kernel_occupancy(kernel, (int)r->arguments[2].bits,
+                                                r->arguments[3].bits, &blocks)
+                        : GSIM_INVALID_FUNCTION;
     return result ? (uint64_t)result : give(r, &blocks, sizeof blocks);
 }
 

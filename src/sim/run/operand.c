@@ -37,7 +37,8 @@ void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES]
         return;
     }
     void *row = sim_row(w, to);
-    uint64_t kept = sim_extend(UINT64_MAX, to.type), sign = 0;
+    uint64_t kept = sim_extend(UINT64_MAX, to.type);
+    uint64_t sign = 0;
     if (ptx_types[to.type].kind == 's') {
         sign = (uint64_t)1 << (8 * ptx_types[to.type].size - 1);
         kept = 2 * sign - 1;

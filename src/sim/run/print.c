@@ -57,7 +57,8 @@ static uint64_t take(printer *p, size_t size) {
     uint64_t value = 0;
     p->next = (p->next + size - 1) / size * size;
     sim_lane_read(p->request->warp, p->request->lane, p->next, &value, size);
-    p->next += size, p->count++;
+    p->next += size;
+    p->count++;
     return value;
 }
 
@@ -72,8 +73,10 @@ static int read_field(printer *p, const char **c) {
 static const char *convert(printer *p, const char *percent) {
     const char *c = percent + 1 + strspn(percent + 1, "-+ #0");
     const char *flags = gs_substring(p->text.arena, percent, (size_t)(c - percent));
-    int width = read_field(p, &c), precision = *c == '.' ? (c++, read_field(p, &c)) : -1;
-    size_t shorts = strspn(c, "h"), longs = strspn(c + shorts, "lzjt");
+    int width = read_field(p, &c);
+    int precision = *c == '.' ? (c++, read_field(p, &c)) : -1;
+    size_t shorts = strspn(c, "h");
+    size_t longs = strspn(c + shorts, "lzjt");
     char kind = c[shorts + longs];
     const char *format = gs_format(p->text.arena, "%s*.*%s%c", flags,
                                    kind && strchr("diouxX", kind) ? "ll" : "", kind);

@@ -12,7 +12,8 @@ static bool find_shared(const sim_block *block, uint32_t address, sim_region *re
 
 /* A function that recurses has the tag in several frames, so the nearest is taken. */
 bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region) {
-    uint32_t tag = (address + (SIM_UNTAGGED + 1) / 4) >> SIM_TAG_SHIFT, least = UINT32_MAX;
+    uint32_t tag = (address + (SIM_UNTAGGED + 1) / 4) >> SIM_TAG_SHIFT;
+    uint32_t least = UINT32_MAX;
     for (; frame && least; frame = frame->parent) {
         const sim_object *first = frame->code->objects;
         uint32_t count = frame->code->object_count;

@@ -5,7 +5,8 @@
 static uint32_t offer(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES], masks[SIM_LANES];
-    uint32_t named = mask, unnamed = 0;
+    uint32_t named = mask;
+    uint32_t unnamed = 0;
     sim_get(w, i->sources[0], values);
     sim_get(w, i->sources[i->source_count - 1], masks);
     SIM_EACH_LANE(lane, mask) {
@@ -117,7 +118,8 @@ static void release(sim_warp *w, const sim_barrier *barrier) {
     for (sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
         if (g->next->result_count)
             give_reduction(w, g, barrier);
-        g->next++, g->wait = SIM_READY;
+        g->next++;
+        g->wait = SIM_READY;
     }
     w->block->runnable |= 1U << w->index;
 }
@@ -140,7 +142,8 @@ static uint32_t operand_of(sim_warp *w, const sim_group *g, int k) {
 }
 
 void sim_arrive(sim_warp *w) {
-    const sim_group *first = w->groups, *end = first + w->group_count;
+    const sim_group *first = w->groups;
+    const sim_group *end = first + w->group_count;
     uint32_t id = 0;
     for (const sim_group *g = first; g < end; g++) {
         if (g->wait != SIM_AT_BARRIER || (g > first && operand_of(w, g, 0) != id))
@@ -148,7 +151,8 @@ void sim_arrive(sim_warp *w) {
         id = operand_of(w, g, 0);
     }
     const sim_instruction *i = w->current = first->next;
-    bool has_count = i->source_count - i->result_count == 2, waits = false;
+    bool has_count = i->source_count - i->result_count == 2;
+    bool waits = false;
     uint32_t threads = has_count ? operand_of(w, first, 1) : 0;
     if (id >= SIM_BARRIERS || threads % SIM_LANES)
         sim_raise(w, (uint32_t)__builtin_ctz(first->mask), GSIM_ILLEGAL_INSTRUCTION,

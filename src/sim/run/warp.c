@@ -9,7 +9,8 @@ enum { POLLS_BEFORE_YIELD = 256, TURNS_BEFORE_YIELD = 64, STEP_COST = 4 };
 
 sim_group *sim_group_add(sim_warp *w, const sim_instruction *next, sim_frame *frame, uint32_t mask,
                          sim_wait wait) {
-    sim_group *group = w->groups, *end = group + w->group_count;
+    sim_group *group = w->groups;
+    sim_group *end = group + w->group_count;
     while (group < end && (group->next != next || group->frame != frame || group->wait != wait))
         group++;
     *group = (sim_group){next, frame, mask | (group < end ? group->mask : 0), wait};
@@ -19,13 +20,18 @@ sim_group *sim_group_add(sim_warp *w, const sim_instruction *next, sim_frame *fr
 
 /* Lanes inside a call are ahead of those at the call, and behind those after it. */
 static bool is_behind(const sim_group *a, const sim_group *b) {
-    const sim_frame *x = a->frame, *y = b->frame;
-    const sim_instruction *at_x = a->next, *at_y = b->next;
+    const sim_frame *x = a->frame;
+    const sim_frame *y = b->frame;
+    const sim_instruction *at_x = a->next;
+    const sim_instruction *at_y = b->next;
     while (x != y) {
-        if (x->depth >= y->depth)
-            at_x = x->call, x = x->parent;
-        else
-            at_y = y->call, y = y->parent;
+        if (x->depth >= y->depth) {
+            at_x = x->call;
+            x = x->parent;
+        } else {
+            at_y = y->call;
+            y = y->parent;
+        }
     }
     return at_x != at_y ? at_x < at_y : a->frame == x;
 }
@@ -56,7 +62,8 @@ static bool is_spinning(sim_warp *w) {
     if (!w->polled)
         return false;
     bool repeats = w->polled == w->polled_before;
-    w->polled_before = w->polled, w->polled = 0;
+    w->polled_before = w->polled;
+    w->polled = 0;
     return repeats || ++w->fruitless_polls % POLLS_BEFORE_YIELD == 0;
 }
 
@@ -95,7 +102,9 @@ static void direct(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 SIM_INLINE void run_group(sim_warp *w, sim_group g, bool is_brief, bool is_observed) {
     bool is_alone;
     const sim_code *code = g.frame->code;
-    const sim_instruction *i = g.next, *counted = i, *stop = next_meeting(w, &g, &is_alone);
+    const sim_instruction *i = g.next;
+    const sim_instruction *counted = i;
+    const sim_instruction *stop = next_meeting(w, &g, &is_alone);
     if (is_brief && w->budget < (stop ? stop : code->instructions + code->instruction_count) - i)
         stop = i + w->budget;
     sim_enter(w, g.frame);

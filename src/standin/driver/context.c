@@ -203,7 +203,8 @@ DRV_FIRST_NAME(cuDevicePrimaryCtxSetFlags);
 
 GS_API int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) {
     DRV_PASS(flags && is_active ? drv_check_device(device) : GSIM_INVALID_VALUE);
-    *flags = primary.flags, *is_active = primary.users || gsim_runtime_thread(false);
+    *flags = primary.flags;
+    *is_active = primary.users || gsim_runtime_thread(false);
     return GSIM_OK;
 }
 
@@ -269,6 +270,7 @@ GS_API int cuThreadExchangeStreamCaptureMode(int *mode) {
     static _Thread_local int own;
     RT_NEED(mode && *mode >= 0 && *mode <= RELAXED);
     const int before = own;
-    own = *mode, *mode = before;
+    own = *mode;
+    *mode = before;
     return GSIM_OK;
 }

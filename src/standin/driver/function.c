@@ -13,7 +13,9 @@ int rt_find_kernel(const void *handle, gsim_kernel **kernel) {
 
 /* The driver knows variables only by their modules. */
 int rt_find_symbol(const void *symbol, void **data, size_t *size) {
-    (void)symbol, *data = NULL, *size = 0;
+    (void)symbol;
+    *data = NULL;
+    *size = 0;
     return RT_INVALID_SYMBOL;
 }
 
@@ -140,7 +142,9 @@ GS_API int cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const drv_func
 GS_API int cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const drv_function *function,
                                             size_t (*shared_for)(int threads), size_t shared_bytes,
                                             int limit) {
-    int most = 0, processors, best = 0;
+    int most = 0;
+    int processors;
+    int best = 0;
     RT_NEED(grid && block && limit >= 0);
     DRV_PASS(cuFuncGetAttribute(&most, 0, function));
     RT_TRY(gsim_attribute(PROCESSORS, &processors));
@@ -149,8 +153,11 @@ GS_API int cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const drv_fun
          threads = (threads - 1) / WARP * WARP) {
         RT_TRY(gsim_kernel_occupancy(function->kernel, threads,
                                      shared_for ? shared_for(threads) : shared_bytes, &blocks));
-        if (blocks * threads > best)
-            best = blocks * threads, *block = threads, *grid = blocks * processors;
+        if (blocks * threads > best) {
+            best = blocks * threads;
+            *block = threads;
+            *grid = blocks * processors;
+        }
     }
     return GSIM_OK;
 }

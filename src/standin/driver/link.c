@@ -34,7 +34,8 @@ static void add_text(linker *l, const char *text, size_t most) {
 /* An object from our nvcc has its PTX as a string, and an archive has its objects as they are.
  * Returns whether there was any. */
 static bool add_objects(linker *l, const char *data, size_t size) {
-    static const char elf[] = "\177ELF", version[] = "\n.version ";
+    static const char elf[] = "\177ELF";
+    static const char version[] = "\n.version ";
     const size_t before = l->image.length;
     for (const char *start = data, *end = data + size, *next; start < end; start = next) {
         next = memmem(start + 1, (size_t)(end - start - 1), elf, strlen(elf));

@@ -105,7 +105,8 @@ static int unmap(const char *start, size_t size) {
         }
         DRV_PASS(drv_handle_is(p, DRV_PHYSICAL) ? allocate((void **)&p->saved, p->size) : 0);
         DRV_PASS(p->saved ? copy(p->saved, p->mapped, p->size) : GSIM_OK);
-        p->mapped = NULL, *link = p->next;
+        p->mapped = NULL;
+        *link = p->next;
     }
     return GSIM_OK;
 }

@@ -87,7 +87,8 @@ GS_API int cuMemGetAddressRange_v2(void **start, size_t *size, const void *data)
 static int describe(void *value, int which, const void *data, const gsim_span *span) {
     enum { CONTEXT = 1, TYPE, DEVICE_POINTER, HOST_POINTER, SYNCS = 6, ID, IS_MANAGED, ORDINAL };
     enum { IS_SHAREABLE = 10, START, SIZE, IS_MAPPED, POOL = 17, NO_DEVICE = -2 };
-    const bool is_known = span->size, is_managed = is_known && span->memory == GSIM_MANAGED;
+    const bool is_known = span->size;
+    const bool is_managed = is_known && span->memory == GSIM_MANAGED;
     const bool is_pinned =
         is_known && (span->memory == GSIM_PINNED || span->memory == GSIM_REGISTERED);
     switch (value ? which : 0) {

@@ -36,7 +36,8 @@ COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, true, true)
 
 GS_API int RT_ORDERED(cuMemcpyPeerAsync)(void *to, void *to_context, const void *from,
                                          void *from_context, size_t size, void *stream) {
-    (void)to_context, (void)from_context;
+    (void)to_context;
+    (void)from_context;
     return copy_bytes(to, true, from, true, size, stream);
 }
 
@@ -116,7 +117,9 @@ static int fill(void *to, size_t pitch, uint32_t value, unsigned size, size_t wi
                 void *stream) {
     RT_NEED(((uintptr_t)to | pitch) % size == 0 && width <= SIZE_MAX / size);
     gsim_copy c = {{to, pitch, 0, true}, {0}, width * size, height, 1, true};
-    c.value = (unsigned char)value, c.word = value, c.word_size = (unsigned char)size;
+    c.value = (unsigned char)value;
+    c.word = value;
+    c.word_size = (unsigned char)size;
     return transfer(c, stream);
 }
 

@@ -23,7 +23,8 @@ typedef struct linker {
 GS_API int nvJitLinkVersion(unsigned *major, unsigned *minor) {
     if (!major || !minor)
         return NULL_INPUT;
-    *major = 13, *minor = 0;
+    *major = 13;
+    *minor = 0;
     return 0;
 }
 

@@ -72,7 +72,8 @@ GS_API int nvrtcCreateProgram(gs_nvrtc_program **program, const char *source, co
 GS_API int nvrtcDestroyProgram(gs_nvrtc_program **program) {
     LOAD();
     pthread_mutex_lock(&lock);
-    note **link = link_of(program ? *program : NULL), *found = *link;
+    note **link = link_of(program ? *program : NULL);
+    note *found = *link;
     if (found) {
         *link = found->next;
         free(found->text);
@@ -120,7 +121,8 @@ GS_API int nvrtcCompileProgram(gs_nvrtc_program *program, int count, const char 
     static const char *const lto[] = {"-dlto", "--dlink-time-opt", NULL};
     static const char *const separate[] = {"-rdc", "--relocatable-device-code", "-dc", "--device-c",
                                            NULL};
-    bool wants_lto = false, is_separate = false;
+    bool wants_lto = false;
+    bool is_separate = false;
     const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
     const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
     LOAD();
