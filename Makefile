@@ -42,8 +42,7 @@ test:
 	@$(SETUP) build python nvcc test
 	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
 	@$(SETUP) scripts
-	GRIDSTRIDE_CACHE=$(BUILD)/test-cache $(BUILD)/tests/test_runtime
-	$(BUILD)/tests/test_observer
+	cd $(BUILD)/tests && ctest --output-on-failure --no-tests=error -j $(JOBS)
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS)
 
 test-full:

@@ -17,8 +17,7 @@ echo "== AddressSanitizer and UndefinedBehaviorSanitizer"
 variant asan -DGRIDSTRIDE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_C_FLAGS="-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
-"$build-asan/tests/test_runtime"
-"$build-asan/tests/test_observer"
+(cd "$build-asan/tests" && ctest --output-on-failure --no-tests=error -j "$jobs")
 ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 GRIDSTRIDE_BUILD=$build-asan \
     LD_PRELOAD="$(cc -print-file-name=libasan.so) $(cc -print-file-name=libstdc++.so)" \
     NVCC_APPEND_FLAGS=-Xcompiler=-fsanitize=address LDFLAGS=-fsanitize=address \

@@ -1,10 +1,23 @@
 if(GRIDSTRIDE_TESTS)
   find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-  add_executable(test_runtime test_runtime.c)
-  target_link_libraries(test_runtime PRIVATE gridstride ${CMOCKA_LIBRARY} Threads::Threads)
+  enable_testing()
 
-  add_executable(test_observer test_observer.c)
-  target_link_libraries(test_observer PRIVATE gridstride_parts ${CMOCKA_LIBRARY})
+  # Each test_*.c is a cmocka program, which `ctest` runs from this folder of the build.
+  # test_runtime sees only the shared library, as a user does. The others call inner functions.
+  file(GLOB c_tests CONFIGURE_DEPENDS test_*.c)
+  foreach(path IN LISTS c_tests)
+    get_filename_component(name ${path} NAME_WE)
+    add_executable(${name} ${path})
+    if(name STREQUAL test_runtime)
+      target_link_libraries(${name} PRIVATE gridstride)
+    else()
+      target_link_libraries(${name} PRIVATE gridstride_parts)
+    endif()
+    target_link_libraries(${name} PRIVATE ${CMOCKA_LIBRARY} Threads::Threads)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES
+                         ENVIRONMENT GRIDSTRIDE_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+  endforeach()
 
   add_library(fake_driver SHARED fake_driver.c)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
