@@ -1,6 +1,7 @@
 #include "base/temporary.h"
 
 #include "base/error.h"
+#include "base/fork.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -73,16 +74,9 @@ static void replace_handlers(void (*from)(int), void (*to)(int)) {
     }
 }
 
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
 __attribute__((constructor)) static void survive_fork(void) {
-    pthread_atfork(take_lock, drop_lock, drop_lock);
+    static gs_fork_lock fork_lock = {.mutex = &lock};
+    gs_hold_across_fork(&fork_lock);
 }
 
 gs_temporary *gs_temporary_watch(const char *path) {
@@ -90,7 +84,7 @@ gs_temporary *gs_temporary_watch(const char *path) {
     pid_t self = getpid();
     if (self == 1) /* which, in a container, those signals do not end */
         return NULL;
-    take_lock();
+    pthread_mutex_lock(&lock);
     for (gs_temporary *each = watched; each < watched + MAX_WATCHED && !found; each++)
         if (each->owner != self)
             found = each;
@@ -99,7 +93,7 @@ gs_temporary *gs_temporary_watch(const char *path) {
         found->owner = self;
         replace_handlers(SIG_DFL, clean_up);
     }
-    drop_lock();
+    pthread_mutex_unlock(&lock);
     return found;
 }
 
@@ -108,11 +102,11 @@ void gs_temporary_forget(gs_temporary *temporary) {
         return;
     bool is_last = true;
     pid_t self = getpid();
-    take_lock();
+    pthread_mutex_lock(&lock);
     temporary->owner = 0;
     for (const gs_temporary *each = watched; each < watched + MAX_WATCHED; each++)
         is_last &= each->owner != self;
     if (is_last)
         replace_handlers(clean_up, SIG_DFL);
-    drop_lock();
+    pthread_mutex_unlock(&lock);
 }

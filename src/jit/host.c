@@ -2,16 +2,15 @@
 
 #include "base/command.h"
 #include "base/file.h"
+#include "base/fork.h"
 #include "base/library.h"
 #include "base/temporary.h"
 #include "jit/cache.h"
 #include "jit/stack.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef __aarch64__
@@ -64,19 +63,9 @@ gs_status gs_host_compiler(const char **command) {
                    "the PATH; install one, or name it in GRIDSTRIDE_CC");
 }
 
-static gs_status run(const char *const *command, const char *log) {
-    pid_t child;
-    GS_TRY(gs_command_start(command, log, &child));
-    /* The host program may reap the child itself, so success is judged by the output file. */
-    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    return GS_OK;
-}
-
 static gs_status compile(gs_arena *arena, const char *text, const gs_source *source,
                          const char *target, const char *directory, const char *library) {
     const char *compiler;
-    const char *log_path = gs_format(arena, "%s/log", directory);
     GS_TRY(gs_host_compiler(&compiler));
     GS_TRY(gs_file_write_in(arena, directory, "gridstride.c", text));
     for (size_t k = 0; k < gs_embedded_count; k++)
@@ -98,11 +87,8 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
     }
     gs_strings_extend(&command, (const char *[]){gs_format(arena, "%s/gridstride.c", directory),
                                                  "-o", library, "-lm", NULL});
-    GS_TRY(gs_arena_status(arena));
-    GS_TRY(run(command.items, log_path));
     char *log = "";
-    size_t size;
-    gs_status status = gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size);
+    gs_status status = gs_command_capture(arena, &command, directory, GS_MAX_SOURCE_BYTES, &log);
     if (status == GS_OK && strstr(log, "[-W" FRAME_WARNING))
         return gs_fail(GS_ERROR_COMPILE,
                        "the code's local variables are past the limit of %zu KiB that a thread's "
@@ -114,9 +100,7 @@ static gs_status compile(gs_arena *arena, const char *text, const gs_source *sou
     /* gcc puts an error inside our macros unless told not to, by a flag that clang refuses. */
     if (strstr(log, "in expansion of macro")) {
         gs_strings_add(&command, "-ftrack-macro-expansion=0");
-        GS_TRY(gs_arena_status(arena));
-        GS_TRY(run(command.items, log_path));
-        GS_TRY(gs_file_read(arena, log_path, GS_MAX_SOURCE_BYTES, &log, &size));
+        GS_TRY(gs_command_capture(arena, &command, directory, GS_MAX_SOURCE_BYTES, &log));
     }
     return gs_source_fail(source, arena, compiler, log);
 }
@@ -162,17 +146,9 @@ static gs_status build_in_temporary(gs_arena *arena, const char *text, const gs_
 
 static gs_table loaded = GS_TABLE_INIT;
 
-static void lock_loaded(void) {
-    pthread_mutex_lock(&loaded.lock);
-}
-
-static void unlock_loaded(void) {
-    pthread_mutex_unlock(&loaded.lock);
-}
-
-/* A child would wait for ever for a lock that another of its parent's threads held. */
 __attribute__((constructor)) static void survive_fork(void) {
-    pthread_atfork(lock_loaded, unlock_loaded, unlock_loaded);
+    static gs_fork_lock fork_lock = {.mutex = &loaded.lock};
+    gs_hold_across_fork(&fork_lock);
 }
 
 gs_status gs_host_load(gs_arena *arena, const char *text, const gs_source *source,

@@ -6,10 +6,8 @@
 #include "jit/cache.h"
 #include "jit/toolkit.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MAX_LOG_BYTES = 64 << 20 };
@@ -47,18 +45,12 @@ static gs_strings options_for(gs_arena *arena, const gs_ptxas_job *job) {
 /* The program may reap its children itself, so the log tells of success, not the exit status. */
 static gs_status assemble(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job,
                           const char *folder, const char *selection, char **log) {
-    const char *log_path = gs_format(arena, "%s/log", folder);
     gs_strings command = {arena};
-    pid_t child;
     gs_strings_add(&command, ptxas);
     gs_strings_extend(&command, options_for(arena, job).items);
     gs_strings_extend(&command, (const char *[]){selection, gs_format(arena, "%s/in.ptx", folder),
                                                  "-o", gs_format(arena, "%s/out", folder), NULL});
-    GS_TRY(gs_arena_status(arena));
-    GS_TRY(gs_command_start(command.items, log_path, &child));
-    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    GS_TRY(gs_file_read(arena, log_path, MAX_LOG_BYTES, log, &(size_t){0}));
+    GS_TRY(gs_command_capture(arena, &command, folder, MAX_LOG_BYTES, log));
     if (!strstr(*log, "Used ") || strstr(*log, "ptxas error") || strstr(*log, "ptxas fatal"))
         return gs_fail(GS_ERROR_COMPILE, "ptxas cannot build this code for sm_%d", job->capability);
     return GS_OK;
