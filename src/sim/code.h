@@ -4,6 +4,7 @@
 
 #include "ptx/debug.h"
 #include "sim/model.h"
+#include "sim/operation.h"
 
 #include <string.h>
 
@@ -35,7 +36,9 @@ typedef enum sim_modifier {
 #undef SIM_MODIFIER_NAME
     MOD_SPELLED,
     MOD_NEGATE_PRODUCT = MOD_SPELLED, /* these two come from fusing a product into a difference */
-    MOD_NEGATE_ADDEND
+    MOD_NEGATE_ADDEND,
+    MOD_IMPLIED, /* the instruction is not in the PTX: the decoder added it */
+    MOD_COUNT
 } sim_modifier;
 // clang-format on
 
@@ -53,19 +56,6 @@ typedef enum sim_order {
 } sim_order;
 
 typedef enum sim_scope { SIM_NO_SCOPE, SIM_BLOCK_SCOPE, SIM_GPU_SCOPE, SIM_SYSTEM_SCOPE } sim_scope;
-enum { SIM_READS = 1, SIM_WRITES = 2 };
-
-/* What the scheduler has to do with an instruction. */
-typedef enum sim_flow {
-    SIM_PLAIN,
-    SIM_BRANCH,
-    SIM_SWITCH,
-    SIM_CALL,
-    SIM_RETURN,
-    SIM_EXIT,
-    SIM_COLLECTIVE, /* waits for the lanes that its last source names */
-    SIM_BARRIER
-} sim_flow;
 
 enum { SIM_FRAME, SIM_CONSTANTS };
 
@@ -89,11 +79,12 @@ typedef struct sim_code sim_code;
 typedef void sim_handler(sim_warp *w, const sim_instruction *i, uint32_t mask);
 
 /* A line of source, and the line that it was inlined at. */
-typedef struct sim_place {
+typedef struct sim_location {
     const char *file;
     uint32_t line, column;
-    const struct sim_place *inlined_at;
-} sim_place;
+    const struct sim_location *inlined_at;
+} sim_location;
+typedef sim_location sim_place;
 
 /* A variable in shared, local or parameter space. */
 typedef struct sim_variable {
@@ -125,7 +116,8 @@ typedef struct sim_call {
 
 struct sim_instruction {
     sim_handler *run;
-    uint8_t flow;
+    uint8_t op;   /* a sim_operation */
+    uint8_t flow; /* of its traits */
     uint8_t result_count, source_count;
     uint8_t type, other_type; /* as they come in the opcode */
     uint8_t rounding;
@@ -150,7 +142,10 @@ struct sim_instruction {
     uint64_t modifiers[2];
     const struct sim_form *form;
     const char *opcode;
-    const sim_place *place;
+    union {
+        const sim_location *location;
+        const sim_location *place;
+    };
     int ptx_line;
 };
 
@@ -162,13 +157,79 @@ static inline void sim_give(sim_instruction *i, sim_modifier modifier) {
     i->modifiers[modifier / 64] |= (uint64_t)1 << modifier % 64;
 }
 
+/* The row of traits of the instruction's operation. */
+static inline const sim_traits *sim_traits_of(const sim_instruction *i) {
+    return &sim_operation_traits[i->op];
+}
+
+/* How undefined bytes travel through the instruction, given its types and modifiers. */
+sim_propagation sim_propagation_of(const sim_instruction *i);
+
+/* What the instruction counts as in a profile. */
+static inline sim_category sim_category_of(const sim_instruction *i) {
+    return sim_has(i, MOD_IMPLIED) ? SIM_AS_NOTHING : sim_traits_of(i)->category;
+}
+
+/* Whether a load may miss the kernel's own writes: `ld.global.nc` and `ldu`. */
+static inline bool sim_is_noncoherent(const sim_instruction *i) {
+    return sim_has(i, MOD_nc) || sim_traits_of(i)->is_noncoherent;
+}
+
+/* Whether two instructions have the same form and modifiers, whatever their operands. Lanes that
+ * wait at two such collectives meet each other. */
+static inline bool sim_is_same_kind(const sim_instruction *a, const sim_instruction *b) {
+    return a->form == b->form && memcmp(a->modifiers, b->modifiers, sizeof a->modifiers) == 0;
+}
+
+/* The indices of the instructions that `i` may jump to. Sets `count` to 0 if it is no jump. */
+static inline const uint32_t *sim_jumps_of(const sim_instruction *i, uint32_t *count) {
+    if (i->flow == SIM_SWITCH) {
+        *count = i->target_count;
+        return i->targets;
+    }
+    *count = i->flow == SIM_BRANCH ? 1 : 0;
+    return &i->target;
+}
+
+/* Whether the instruction is a return or an exit. */
+static inline bool sim_leaves_function(const sim_instruction *i) {
+    return i->flow == SIM_RETURN || i->flow == SIM_EXIT;
+}
+
+/* Whether a lane may go on from the instruction to the one after it. */
+static inline bool sim_falls_through(const sim_instruction *i) {
+    const bool goes_elsewhere =
+        i->flow == SIM_BRANCH || i->flow == SIM_SWITCH || sim_leaves_function(i);
+    return !goes_elsewhere || i->guard.width;
+}
+
+/* A run of instructions that lanes enter only at the first, and leave only after the last. Calls
+ * and barriers do not end one. */
+typedef struct sim_basic_block {
+    uint32_t first, end;        /* its instructions' indices; `end` is the one after its last */
+    const uint32_t *successors; /* blocks: its jump's targets, then the one that it falls into */
+    uint32_t successor_count;
+    bool is_target; /* some jump leads to it */
+    bool may_leave; /* it ends with a return or an exit, which may have a guard */
+} sim_basic_block;
+
+/* A function's control-flow graph. Block 0 is the entry, and every block can be reached from it.
+ * The blocks are in the order of their instructions, which decode/layout.c explains. */
+typedef struct sim_graph {
+    const sim_basic_block *blocks;
+    uint32_t block_count;
+    const uint32_t *block_of; /* for each instruction */
+} sim_graph;
+
 struct sim_code {
     const char *name;
     const struct sim_builtin *builtin; /* if the device provides it, and it has nothing below */
     const struct sim_module *module;
     sim_instruction *instructions;
     uint32_t instruction_count;
-    uint32_t register_bytes; /* for a warp */
+    sim_graph graph;
+    const bool *has_unread_result; /* for each instruction: see sim_result_is_unread */
+    uint32_t register_bytes;       /* for a warp */
     char *constants;
 
     /* Its stack frame, for one thread. Its variables are its results, its parameters and then its
@@ -180,6 +241,11 @@ struct sim_code {
     uint32_t object_count;
     void *observed; /* the observer's own */
 };
+
+/* Whether no instruction of the function reads the first result of `i`, which is one of them. */
+static inline bool sim_result_is_unread(const sim_code *code, const sim_instruction *i) {
+    return code->has_unread_result[i - code->instructions];
+}
 
 /* Shared variable k lies in the middle of slot k, at an address that keeps its bank, so that an
  * overrun meets no neighbour. Slot 0 is empty. */

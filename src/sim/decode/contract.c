@@ -82,6 +82,7 @@ static void fuse(sim_decoder *d, const sim_instruction *product, use u) {
     sim_instruction fused =
         sim_implied(d, gs_format(&d->scratch, "fma.rn.%s", ptx_types[i->type].name));
     sim_give(i, MOD_rn);
+    i->op = fused.op;
     i->form = fused.form;
     i->opcode = fused.opcode;
     i->sources[2] = i->sources[!u.side];

@@ -68,6 +68,7 @@ void sim_find_inlined_calls(sim_decoder *d);
 void sim_find_objects(sim_decoder *d);
 
 void sim_lay_out(sim_decoder *d);
+void sim_build_graph(sim_decoder *d);
 void sim_contract(sim_decoder *d);
 void sim_compact_registers(sim_decoder *d);
 

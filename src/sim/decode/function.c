@@ -109,6 +109,7 @@ static const known_opcode *look_up(sim_decoder *d, const char *opcode) {
 sim_instruction sim_implied(sim_decoder *d, const char *opcode) {
     sim_instruction i = look_up(d, opcode)->instruction;
     i.is_implied = true;
+    sim_give(&i, MOD_IMPLIED);
     return i;
 }
 
@@ -169,7 +170,7 @@ static const char *modern_opcode(const sim_decoder *d) {
 static void read_instruction(sim_decoder *d) {
     const known_opcode *known = look_up(d, modern_opcode(d));
     if (setjmp(d->refused)) {
-        sim_emit(d, &(sim_instruction){refuse_now, .refusal = d->refusal,
+        sim_emit(d, &(sim_instruction){refuse_now, .op = OP_REFUSED, .refusal = d->refusal,
                                        .opcode = known->instruction.opcode});
         return;
     }
@@ -212,6 +213,7 @@ void sim_decode_function(sim_decoder *d) {
     sim_instruction end = sim_implied(d, "ret");
     sim_emit(d, &end);
     sim_lay_out(d);
+    sim_build_graph(d);
     if (!d->symbol->module->ptx.is_debug)
         sim_contract(d);
     sim_compact_registers(d);

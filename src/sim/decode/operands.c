@@ -56,10 +56,12 @@ static sim_operand declared_register(sim_decoder *d, const ptx_operand *text, pt
 
 /* Special registers are read into a register by an instruction of their own. */
 static sim_operand special(sim_decoder *d, uint8_t which, uint64_t addend, ptx_type type) {
-    sim_instruction i = {sim_read_special, .result_count = 1, .is_implied = true,
-                         .special = which, .offset = addend,  .opcode = "mov"};
+    sim_instruction i = {sim_read_special,   .op = OP_READ_SPECIAL, .result_count = 1,
+                         .is_implied = true, .special = which,      .offset = addend,
+                         .opcode = "mov"};
     static const sim_form form = {"mov"};
     i.form = &form;
+    sim_give(&i, MOD_IMPLIED);
     i.results[0] = new_register(d, type);
     sim_emit(d, &i);
     return i.results[0];

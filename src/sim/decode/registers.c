@@ -108,6 +108,8 @@ void sim_compact_registers(sim_decoder *d) {
     find_lives(d, lives);
     extend_over_loops(d, lives);
     place(d, lives);
+    bool *has_unread_result = sim_keep(d, d->count);
+    d->code->has_unread_result = has_unread_result;
     for (uint32_t k = 0; k < d->count; k++) {
         sim_operand *operand;
         for (int j = 0; (operand = sim_operand_at(&d->list[k], j)); j++) {
@@ -116,6 +118,7 @@ void sim_compact_registers(sim_decoder *d) {
             const life *r = &lives[operand->offset];
             operand->offset = r->offset;
             d->list[k].is_unread |= operand == d->list[k].results && !r->is_read;
+            has_unread_result[k] = d->list[k].is_unread;
             /* The compiler passes such registers for values that do not matter. */
             if (!r->is_written) {
                 operand->offset = sim_constant(d, 0, PTX_U64).offset;

@@ -86,6 +86,22 @@ static void read_modifiers(sim_instruction *i, const word *words, int count) {
     i->scope = scopes[which(i, MOD_cta, 5)];
 }
 
+static sim_operation operation_of(word mnemonic, const sim_form *form) {
+#define NAME(name, ...) #name,
+    static const char *const names[] = {SIM_OPERATIONS(NAME)};
+    if (form->flow == SIM_BARRIER)
+        return OP_BAR;
+    if (is_among(mnemonic, "bar", 3))
+        return OP_BAR_WARP;
+    if (is_among(mnemonic, "membar", 6))
+        return OP_FENCE;
+    for (int op = 0; op < OP_COUNT; op++)
+        if (strncasecmp(names[op], mnemonic.start, mnemonic.length) == 0 &&
+            !names[op][mnemonic.length])
+            return op;
+    return OP_OTHER;
+}
+
 bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]) {
     word mnemonic = {opcode, strcspn(opcode, ".")};
     word modifiers[MAX_WORDS];
@@ -111,8 +127,8 @@ bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]) {
                 !modifiers_fit(form->modifiers, modifiers, modifier_count))
                 continue;
             *i = (sim_instruction){
-                form->run,    form->flow, .type = types[0], types[1], .access = form->access,
-                .form = form, opcode};
+                form->run, operation_of(mnemonic, form), form->flow,   .type = types[0],
+                types[1],  .access = form->access,       .form = form, opcode};
             read_modifiers(i, modifiers, modifier_count);
             return true;
         }
