@@ -196,7 +196,7 @@ def test_a_timeout_ends_every_process(tmp_path):
         (["--arch=52", "bad.cu"], 2, "start at 7.5"),
         (["--seed=-1", "bad.cu"], 2, "--seed needs a whole number"),
         (["--timeout=soon", "bad.cu"], 2, "--timeout needs"),
-        (["--nvcc-flags", "'-O2", "bad.cu"], 2, "does not end"),
+        (["--nvcc-flags", "'-O2", "bad.cu"], 2, "never closed"),
         (["-O2", "bad.cu"], 2, "no option -O"),
         (["--device=tpu", "bad.cu"], 1, "'tpu' is no device's name"),
         (["absent.cu"], 1, "cannot open absent.cu"),
@@ -224,3 +224,12 @@ def test_a_moved_build_folder_with_no_cache(tmp_path):
     done = run(*words, GRIDSTRIDE_CACHE="off", GRIDSTRIDE_NVCC=real_nvcc())
     assert "= 500000500000, on Gridstride" in done.stdout, done.stderr
     assert "not NVIDIA's nvcc" in run(*words, GRIDSTRIDE_NVCC="/bin/sh").stderr
+
+
+def test_a_parent_that_ignores_sigchld(tmp_path):
+    """The setting is inherited, and a process that has it gets no exit status from its children."""
+    write(tmp_path, good_c="int main(void) { return 7; }", bad_c="oops")
+    command = "bash", "-c", 'trap "" CHLD; exec "$@"', "-", BUILD / "gridstride"
+    assert run(*command, "run", "--device=sim", "good.c", cwd=tmp_path).returncode == 7
+    done = run(*command, "nvcc", "-c", "bad.c", cwd=tmp_path)
+    assert done.returncode == 1 and "oops" in done.stderr

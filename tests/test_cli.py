@@ -155,7 +155,7 @@ def test_all_prints_everything(apply):
     [
         ([], 2, "apply needs an operation"),
         (["mean", "x.npy"], 2, "there is no operation 'mean'"),
-        (["dot", "x.npy"], 2, "dot takes 2 file(s), but was given 1"),
+        (["dot", "x.npy"], 2, "dot takes 2 files, but was given 1"),
         (["sum", "x.npy", "--exclusive"], 2, "--exclusive does not apply to sum"),
         (["sum", "x.npy", "--axis", "one"], 2, "--axis takes a whole number"),
         (["sum", "x.npy", "--axes"], 2, "there is no option --axes"),
@@ -173,7 +173,7 @@ def test_all_prints_everything(apply):
         (["filter", "1"], 1, "filter needs a file"),
         (["sort", "points.npy"], 1, "struct record has no order"),
         (["transpose", "x.npy", "--order", "0,2"], 1, "the array has no axis 2"),
-        (["transpose", "x.npy", "--order", "0"], 1, "--order names 1 axes, but the array has 2"),
+        (["transpose", "x.npy", "--order", "0"], 1, "--order names 1 axis, but the array has 2"),
         (["histogram", "a b=c.npy"], 1, "so give --range"),
         (["histogram", "x.npy", "k.npy"], 1, "edge 1 of a histogram"),
         (["histogram", "x.npy", "--bins", "0"], 2, "--bins must be from 1"),

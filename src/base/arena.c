@@ -1,18 +1,30 @@
+/* An arena is a list of blocks from malloc, and each allocation is the next piece of the newest
+ * block. A string or a list that outgrows its piece moves to a larger one, and the old piece lies
+ * unused until the arena is freed. */
 #include "base/arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 16384 };
+enum { BLOCK_BYTES = 16384, ALIGNMENT = 16 };
+
+/* What a string and a list get on top of twice their size, each time that they grow. */
+enum { SPARE_TEXT_BYTES = 256, SPARE_LIST_ITEMS = 16 };
+
+/* Enough for any int64_t in decimal, with its sign and a NUL. */
+enum { DECIMAL_BYTES = 24 };
 
 struct gs_arena_block {
     struct gs_arena_block *previous;
-    _Alignas(16) char bytes[];
+    _Alignas(ALIGNMENT) char bytes[];
 };
 
-static char *take(gs_arena *arena, size_t bytes) {
-    bytes = bytes < SIZE_MAX / 4 ? (bytes + 16) & ~(size_t)15 : SIZE_MAX / 4;
+/* Returns memory that is not zeroed, or NULL. */
+static char *allocate(gs_arena *arena, size_t bytes) {
+    /* malloc refuses this size, so a larger request fails before any sum can overflow. */
+    const size_t impossible = SIZE_MAX / 4;
+    bytes = bytes < impossible ? (bytes + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1) : impossible;
     if (bytes > arena->left) {
         size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
         struct gs_arena_block *block = malloc(sizeof *block + room);
@@ -31,7 +43,7 @@ static char *take(gs_arena *arena, size_t bytes) {
 }
 
 void *gs_arena_alloc(gs_arena *arena, size_t bytes) {
-    char *memory = take(arena, bytes);
+    char *memory = allocate(arena, bytes);
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 
@@ -50,62 +62,69 @@ gs_status gs_arena_status(const gs_arena *arena) {
     return arena->failed ? gs_fail_memory() : GS_OK;
 }
 
+/* Writes the number with no NUL, and returns its end. */
 static char *put_decimal(char *out, int64_t value) {
-    char digits[24];
+    char digits[DECIMAL_BYTES];
     char *first = digits + sizeof digits;
-    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    do
-        *--first = (char)('0' + size % 10);
-    while (size /= 10);
+    uint64_t magnitude = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do {
+        *--first = (char)('0' + magnitude % 10);
+        magnitude /= 10;
+    } while (magnitude);
     if (value < 0)
         *--first = '-';
     return mempcpy(out, first, (size_t)(digits + sizeof digits - first));
 }
 
-/* Every call of an algorithm generates code, and vsnprintf would be half of its time. This does
- * the usual conversions, and returns the end of the string, or NULL if it cannot. */
-static char *format_plainly(char *out, size_t room, const char *format, va_list list) {
-    enum { MARGIN = 24 };
-    for (const char *start = out;; format++) {
-        const char *text = format;
-        const char *end = strchrnul(format, '%');
-        if ((size_t)(end - text) + MARGIN >= room - (size_t)(out - start))
+/* A fast path for formats that use only %s, %d and %ld. Every call of an algorithm generates code,
+ * and vsnprintf would take half of that time. Returns the end of the string, or NULL if the format
+ * has another conversion or the result may not fit in `room`. */
+static char *format_quickly(char *out, size_t room, const char *format, va_list list) {
+    const char *const start = out;
+    for (;;) {
+        const char *percent = strchrnul(format, '%');
+        size_t literal_length = (size_t)(percent - format);
+        if (literal_length + DECIMAL_BYTES >= room - (size_t)(out - start))
             return NULL;
-        out = mempcpy(out, text, (size_t)(end - text));
-        if (!*end) {
+        out = mempcpy(out, format, literal_length);
+        if (!*percent) {
             *out = '\0';
             return out;
         }
-        format = end + 1;
-        if (*format == 's') {
-            text = va_arg(list, const char *);
-            size_t length = strlen(text);
+        format = percent + 2;
+        if (percent[1] == 's') {
+            const char *string = va_arg(list, const char *);
+            size_t length = strlen(string);
             if (length >= room - (size_t)(out - start))
                 return NULL;
-            out = mempcpy(out, text, length);
-        } else if (*format == 'd') {
+            out = mempcpy(out, string, length);
+        } else if (percent[1] == 'd') {
             out = put_decimal(out, va_arg(list, int));
-        } else if (*format == 'l' && *++format == 'd') {
+        } else if (percent[1] == 'l' && percent[2] == 'd') {
             out = put_decimal(out, va_arg(list, long));
+            format++;
         } else {
             return NULL;
         }
     }
 }
 
+/* The string is written straight into the arena's free space, and allocated afterwards. It is
+ * formatted a second time only if it did not fit there. */
 const char *gs_vformat(gs_arena *arena, const char *format, va_list list) {
-    va_list second, third;
-    va_copy(second, list);
-    va_copy(third, list);
-    char *in_place = arena->next;
-    char *end = format_plainly(in_place, arena->left, format, list);
-    size_t length =
-        end ? (size_t)(end - in_place) : (size_t)vsnprintf(in_place, arena->left, format, second);
-    char *string = take(arena, length + 1);
-    if (string && string != in_place)
-        vsnprintf(string, length + 1, format, third);
-    va_end(second);
-    va_end(third);
+    va_list for_slow_path;
+    va_list for_new_block;
+    va_copy(for_slow_path, list);
+    va_copy(for_new_block, list);
+    char *free_space = arena->next;
+    char *end = format_quickly(free_space, arena->left, format, list);
+    size_t length = end ? (size_t)(end - free_space)
+                        : (size_t)vsnprintf(free_space, arena->left, format, for_slow_path);
+    char *string = allocate(arena, length + 1);
+    if (string && string != free_space)
+        vsnprintf(string, length + 1, format, for_new_block);
+    va_end(for_slow_path);
+    va_end(for_new_block);
     return string ? string : "";
 }
 
@@ -118,7 +137,7 @@ const char *gs_format(gs_arena *arena, const char *format, ...) {
 }
 
 const char *gs_substring(gs_arena *arena, const char *start, size_t length) {
-    char *string = take(arena, length + 1);
+    char *string = allocate(arena, length + 1);
     if (!string)
         return "";
     memcpy(string, start, length);
@@ -128,8 +147,8 @@ const char *gs_substring(gs_arena *arena, const char *start, size_t length) {
 
 void gs_text_bytes(gs_text *text, const void *bytes, size_t length) {
     if (text->length + length >= text->capacity) {
-        size_t capacity = 2 * (text->length + length) + 256;
-        char *data = take(text->arena, capacity);
+        size_t capacity = 2 * (text->length + length) + SPARE_TEXT_BYTES;
+        char *data = allocate(text->arena, capacity);
         if (!data)
             return;
         if (text->data)
@@ -160,7 +179,7 @@ const char *gs_text_string(const gs_text *text) {
 
 void gs_strings_add(gs_strings *list, const char *string) {
     if (list->count + 1 >= list->capacity) {
-        size_t capacity = 2 * list->count + 16;
+        size_t capacity = 2 * list->count + SPARE_LIST_ITEMS;
         const char **items = gs_arena_alloc(list->arena, capacity * sizeof *items);
         if (!items)
             return;

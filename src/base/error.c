@@ -1,3 +1,6 @@
+/* Each thread has one buffer for its message. The cause starts at a fixed offset, and a function's
+ * name is written just before it, so an outer public function can replace an inner one's name
+ * without moving the cause. */
 #include "base/error.h"
 
 #include <stdarg.h>
@@ -6,9 +9,8 @@
 
 enum { NAME_ROOM = GS_ERROR_NAME_ROOM, CAUSE_ROOM = GS_ERROR_CAUSE_ROOM };
 
-/* The cause sits at a fixed place, and the outermost public function's name is put before it. */
 static _Thread_local char message[NAME_ROOM + CAUSE_ROOM];
-static _Thread_local size_t name_length;
+static _Thread_local size_t name_length; /* with the ": " that follows the name */
 
 void gs_error_set(const char *format, ...) {
     char cause[CAUSE_ROOM];
@@ -17,7 +19,7 @@ void gs_error_set(const char *format, ...) {
     int length = vsnprintf(cause, sizeof cause, format, list);
     va_end(list);
     if (length >= CAUSE_ROOM)
-        memcpy(cause + CAUSE_ROOM - 4, "...", 4);
+        memcpy(cause + CAUSE_ROOM - sizeof "...", "...", sizeof "...");
     memcpy(message + NAME_ROOM, cause, strlen(cause) + 1);
     name_length = 0;
 }

@@ -1,4 +1,8 @@
-/* The calling thread's error message. */
+/* Reporting errors.
+ *
+ * A function that fails returns a status and sets the calling thread's message, as in
+ * `return gs_fail(GS_ERROR_IO, "cannot open %s", path)`. That text is the cause. Its callers pass
+ * the status up with GS_TRY, and the public function puts its own name before the cause. */
 #ifndef GS_BASE_ERROR_H
 #define GS_BASE_ERROR_H
 
@@ -22,31 +26,40 @@
             return gs_fail(GS_ERROR_INVALID, "%s is NULL", #pointer);                              \
     } while (0)
 
-/* Sets the message and yields `status`. A macro, so that analysers see what it yields. */
+/* Sets the message and yields `status`. It is a macro so that analysers can see what it yields. */
 #define gs_fail(status, ...) (gs_error_set(__VA_ARGS__), (status))
 #define gs_fail_memory() gs_fail(GS_ERROR_MEMORY, "out of host memory")
 
 /* Wraps what a public function returns, to put its name before the message. */
 #define GS_PUBLIC(status) gs_error_sign(__func__, (status))
 
-/* The arguments may include gs_error_cause(). */
+/* Sets the cause. The arguments may include gs_error_cause(), to add context to it. */
 void gs_error_set(const char *format, ...) GS_PRINTF(1, 2);
+
+/* Returns `status`. If that is a failure, the message becomes "function: cause". */
 gs_status gs_error_sign(const char *function, gs_status status);
 
-/* Tidying up after a failure may fail too, on a device that has faulted, and must not replace the
- * message that the caller is about to read. So what reports no failure goes between these two. */
+/* A function's name or a cause that is longer than this is cut short. */
 enum { GS_ERROR_NAME_ROOM = 48, GS_ERROR_CAUSE_ROOM = 8192 };
 
+/* A saved message. Cleaning up after a failure may fail too, as on a device that has faulted, and
+ * must not replace the message that the caller is about to read. So clean-up code saves the message
+ * first, and restores it afterwards. */
 typedef struct gs_kept_error {
     size_t name_length, length;
     char text[GS_ERROR_NAME_ROOM + GS_ERROR_CAUSE_ROOM];
 } gs_kept_error;
 
+/* Saves this thread's message. */
 void gs_error_keep(gs_kept_error *kept);
+
+/* Makes a saved message this thread's again. */
 void gs_error_restore(const gs_kept_error *kept);
 
-/* The message with the function's name, and without. */
+/* Returns this thread's message, starting with the public function's name if it has one. */
 const char *gs_error_message(void);
+
+/* Returns this thread's message without the function's name. */
 const char *gs_error_cause(void);
 
 #endif

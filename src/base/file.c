@@ -1,3 +1,6 @@
+/* An output is written to an unnamed file (O_TMPFILE) in its destination's directory. Committing
+ * it links that file under a hidden name, and renames it over the destination. On a file system
+ * without unnamed files, it has the hidden name from the start. */
 #include "base/file.h"
 
 #include "base/library.h"
@@ -12,12 +15,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MAX_OPEN_DIRECTORIES = 8 };
+
 static gs_status fail_io(const char *action, const char *path) {
     return gs_fail(GS_ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static gs_status read_open(gs_arena *arena, FILE *file, const char *path, size_t limit, char **data,
-                           size_t *size) {
+static gs_status read_whole(gs_arena *arena, FILE *file, const char *path, size_t limit,
+                            char **data, size_t *size) {
     struct stat info;
     if (fstat(fileno(file), &info) != 0 || !S_ISREG(info.st_mode))
         return gs_fail(GS_ERROR_IO, "%s is not a regular file", path);
@@ -34,7 +39,7 @@ gs_status gs_file_read(gs_arena *arena, const char *path, size_t limit, char **d
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_io("open", path);
-    gs_status status = read_open(arena, file, path, limit, data, size);
+    gs_status status = read_whole(arena, file, path, limit, data, size);
     fclose(file);
     return status;
 }
@@ -57,23 +62,25 @@ gs_status gs_directory_temporary(char path[PATH_MAX]) {
     snprintf(path, PATH_MAX, "%s/gridstride-XXXXXX", base);
     if (mkdtemp(path))
         return GS_OK;
-    return gs_fail(GS_ERROR_IO, "cannot make a directory in %s to compile in: %s; set TMPDIR", base,
-                   strerror(errno));
+    return gs_fail(
+        GS_ERROR_IO,
+        "cannot make a temporary directory in %s: %s; set TMPDIR to a writable directory", base,
+        strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *position) {
     (void)info;
     (void)kind;
-    (void)place;
+    (void)position;
     remove(path);
     return 0;
 }
 
 void gs_directory_remove(const char *path) {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    nftw(path, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 }
 
-/* Of the output's directory within its path, with the last slash. */
+/* The length of the directory part of the output's path, including the last slash. */
 static int directory_length(const gs_output *output) {
     const char *slash = strrchr(output->path, '/');
     return slash ? (int)(slash - output->path) + 1 : 0;
@@ -89,7 +96,7 @@ static const char *next_temporary(gs_output *output) {
     return output->temporary;
 }
 
-/* The one path that leads to a file with no name. */
+/* A file with no name can be reached only by way of its descriptor, under /proc. */
 typedef struct descriptor_path {
     char text[32];
 } descriptor_path;
@@ -100,6 +107,7 @@ static descriptor_path path_of(int descriptor) {
     return path;
 }
 
+/* Returns a descriptor, or -1 with errno set. An unnamed file is of no use without /proc. */
 static int open_temporary(gs_output *output) {
     char directory[PATH_MAX + 1];
     snprintf(directory, sizeof directory, "%.*s.", directory_length(output), output->path);
@@ -114,7 +122,7 @@ static int open_temporary(gs_output *output) {
     return descriptor;
 }
 
-/* A link cannot replace a file, so it takes a hidden name, which a rename then moves. */
+/* linkat cannot replace a file, so the output gets a hidden name first, and is renamed later. */
 static gs_status give_name(gs_output *output) {
     descriptor_path from = path_of(fileno(output->file));
     while (linkat(AT_FDCWD, from.text, AT_FDCWD, next_temporary(output), AT_SYMLINK_FOLLOW) != 0)

@@ -1,3 +1,4 @@
+/* Digests are xxHash's XXH3. The table uses linear probing, and is never more than half full. */
 #include "base/hash.h"
 
 #include <stdlib.h>
@@ -6,16 +7,18 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum { FIRST_CAPACITY = 64 };
+
 struct gs_table_entry {
     gs_digest key;
-    void *value;
+    void *value; /* NULL if the entry is empty */
 };
 
 void gs_digest_bytes(gs_digest *digest, const void *data, size_t size) {
     XXH128_hash_t piece = XXH3_128bits(data, size);
     uint64_t both[4] = {digest->low, digest->high, piece.low64, piece.high64};
     XXH128_hash_t mixed = XXH3_128bits(both, sizeof both);
-    *digest = (gs_digest){mixed.low64, mixed.high64};
+    *digest = (gs_digest){.low = mixed.low64, .high = mixed.high64};
 }
 
 void gs_digest_string(gs_digest *digest, const char *string) {
@@ -43,7 +46,7 @@ void *gs_table_get(gs_table *table, gs_digest key) {
 }
 
 static bool grow(gs_table *table) {
-    size_t capacity = table->capacity ? 2 * table->capacity : 64;
+    size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
     struct gs_table_entry *entries = calloc(capacity, sizeof *entries);
     if (!entries)
         return false;
@@ -61,7 +64,7 @@ void gs_table_put(gs_table *table, gs_digest key, void *value) {
     if (2 * table->count < table->capacity || grow(table)) {
         struct gs_table_entry *entry = probe(table->entries, table->capacity, key);
         if (!entry->value) {
-            *entry = (struct gs_table_entry){key, value};
+            *entry = (struct gs_table_entry){.key = key, .value = value};
             table->count++;
         }
     }

@@ -1,3 +1,4 @@
+/* Thin wrappers around the dynamic loader and the environment. */
 #include "base/library.h"
 
 #include <dlfcn.h>
@@ -18,7 +19,7 @@ const char *gs_library_bind(void *library, const gs_symbol *symbols, size_t coun
 const char *gs_library_directory(gs_arena *arena, const void *address) {
     Dl_info info;
     char real[PATH_MAX];
-    /* The command may have put a link to the library on the path. */
+    /* Under the command, the library may have been loaded through a symbolic link. */
     if (!dladdr(address, &info) || !realpath(info.dli_fname, real))
         return ".";
     return gs_substring(arena, real, (size_t)(strrchr(real, '/') - real));

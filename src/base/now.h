@@ -1,4 +1,4 @@
-/* The time. */
+/* The time, for deadlines. */
 #ifndef GS_BASE_NOW_H
 #define GS_BASE_NOW_H
 

@@ -1,3 +1,4 @@
+/* Reading /proc/ID/stat and /proc/ID/cmdline, which the manual page proc(5) describes. */
 #include "base/process.h"
 
 #include <fcntl.h>
@@ -40,7 +41,8 @@ bool gs_process_read(pid_t id, gs_process *process) {
         next = strchr(next, ' ');
         if (!next)
             return false;
-        fields[k] = ++next;
+        next++;
+        fields[k] = next;
     }
 
     /* A process whose first thread has ended looks like a zombie while its others go on. */

@@ -1,3 +1,5 @@
+/* The watched paths are in a fixed table, which the signal handler reads without a lock. All that
+ * the handler calls must be async-signal-safe. */
 #include "base/temporary.h"
 
 #include "base/error.h"
@@ -17,23 +19,26 @@
 enum { MAX_WATCHED = 32, MAX_ATTEMPTS = 4 };
 
 struct gs_temporary {
-    _Atomic pid_t owner; /* 0 if the place is free. A forked child leaves its parent's alone. */
+    _Atomic pid_t owner; /* 0 if the entry is free; a forked child ignores its parent's entries */
     char path[PATH_MAX];
 };
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
-/* A handler can reach only what is static. The lock is for all but the handler. */
+/* The table is static so that the handler can reach it. All other code takes the lock. */
 static gs_temporary watched[MAX_WATCHED];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* By system calls alone, since readdir may allocate, which a handler must not. */
+/* This uses raw system calls because readdir may allocate, which a signal handler must not do. */
 static void empty_directory(const char *path) {
     _Alignas(struct dirent64) char entries[2048];
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0)
         return;
-    for (long size; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
+    for (;;) {
+        long size = syscall(SYS_getdents64, directory, entries, sizeof entries);
+        if (size <= 0)
+            break;
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
             unlinkat(directory, entry->d_name, 0);
@@ -54,10 +59,10 @@ static void remove_path(const char *path) {
 }
 
 static void clean_up(int number) {
-    struct sigaction now;
-    /* A handler that was installed on top of this one may pass the signal on, and expect to live.
-     */
-    if (sigaction(number, NULL, &now) != 0 || now.sa_handler != clean_up)
+    struct sigaction current;
+    /* If the program has since installed its own handler, that may call this one as the previous
+     * handler, and does not expect the process to end. */
+    if (sigaction(number, NULL, &current) != 0 || current.sa_handler != clean_up)
         return;
     for (const gs_temporary *each = watched; each < watched + MAX_WATCHED; each++)
         if (each->owner == getpid())
@@ -68,8 +73,8 @@ static void clean_up(int number) {
 
 static void replace_handlers(void (*from)(int), void (*to)(int)) {
     for (size_t k = 0; k < GS_LENGTH(signals); k++) {
-        struct sigaction now;
-        if (sigaction(signals[k], NULL, &now) == 0 && now.sa_handler == from)
+        struct sigaction current;
+        if (sigaction(signals[k], NULL, &current) == 0 && current.sa_handler == from)
             sigaction(signals[k], &(struct sigaction){.sa_handler = to}, NULL);
     }
 }
@@ -82,7 +87,7 @@ __attribute__((constructor)) static void survive_fork(void) {
 gs_temporary *gs_temporary_watch(const char *path) {
     gs_temporary *found = NULL;
     pid_t self = getpid();
-    if (self == 1) /* which, in a container, those signals do not end */
+    if (self == 1) /* by default, these signals do not end a container's first process */
         return NULL;
     pthread_mutex_lock(&lock);
     for (gs_temporary *each = watched; each < watched + MAX_WATCHED && !found; each++)

@@ -8,11 +8,11 @@
 
 typedef struct gs_temporary gs_temporary;
 
-/* `path` is a file, or a directory that holds only files. It need not exist yet. Gives NULL, and
- * does not watch it, if too many are watched already. */
+/* Starts watching `path`, which is a file, or a directory that holds only files. It need not exist
+ * yet. Returns NULL, and does not watch it, if too many paths are watched already. */
 gs_temporary *gs_temporary_watch(const char *path);
 
-/* Call once the path is removed or renamed. NULL is fine. */
+/* Stops watching a path, once it has been removed or renamed. `temporary` may be NULL. */
 void gs_temporary_forget(gs_temporary *temporary);
 
 #endif

@@ -21,14 +21,19 @@ typedef struct gs_token {
     const char *start;
 } gs_token;
 
-/* The first token at or after `text`, past space and comments. */
+/* Returns the first token at or after `text`, skipping white space and comments. */
 gs_token gs_token_first(const char *text);
+
+/* Returns the token that follows this one in its text. */
 gs_token gs_token_next(gs_token token);
+
+/* Whether the token is spelled exactly so. */
 bool gs_token_is(gs_token token, const char *spelling);
 
+/* Whether the whole text is one C identifier. */
 bool gs_is_identifier(const char *text);
 
-/* `text` without a UTF-8 byte order mark. */
+/* Returns `text` past its UTF-8 byte order mark, if it has one. */
 const char *gs_skip_bom(const char *text);
 
 #endif

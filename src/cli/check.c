@@ -1,4 +1,5 @@
-/* `gridstride check`. */
+/* `gridstride check`: runs a target under the checker, prints the findings, and writes the reports.
+ */
 #include "cli/cli.h"
 #include "cli/observed.h"
 #include "report/json.h"
@@ -7,19 +8,24 @@
 #include <stdlib.h>
 
 static const char help[] =
-    "Runs a CUDA program on the simulator, and reports its races, bad accesses, uses of undefined\n"
-    "values, misused barriers, deadlocks, leaks and failed calls. With a command, it gathers them\n"
-    "from every process. The exit status is the program's if that is not 0; else 1 if there is an\n"
-    "error, a kernel was refused, none ran, or some process could not be checked to its end.\n"
+    "Runs a CUDA program on the simulator, and reports its races, bad accesses, uses of\n"
+    "undefined values, misused barriers, deadlocks, leaks and failed calls. Given a command,\n"
+    "such as `make test`, it checks every process that the command starts.\n"
     "\n"
-    "  --optimize               check optimised code, not -G's; it is faster, and may hide a bug\n"
-    "  --strict                 make warnings errors; also report volatile flags, plain loads\n"
-    "                           that seed a compare-and-swap, writes after __ldg, and undefined\n"
-    "                           bytes that are copied to the host\n"
-    "  --show-headers           report what lies wholly inside the toolkit's headers\n"
-    "  --suppressions FILE      leave out what its lines match, such as 'race my_kernel'\n"
-    "  --json FILE              also write the findings as JSON\n"
-    "  --sarif FILE             also write them as SARIF, for a CI service\n";
+    "If the program fails, the exit status is the program's. Otherwise it is 1 if an error was\n"
+    "found, a kernel could not be simulated, no kernel ran, or a process could not be checked\n"
+    "to its end, and 0 if the check passed.\n"
+    "\n"
+    "  --optimize               check optimised code, which is faster but may hide a bug; by\n"
+    "                           default the code is compiled with -G\n"
+    "  --strict                 treat warnings as errors, and also report volatile variables\n"
+    "                           used as flags, plain loads that start a compare-and-swap loop,\n"
+    "                           writes after __ldg, and undefined bytes copied to the host\n"
+    "  --show-headers           also report findings that lie wholly in the toolkit's headers\n"
+    "  --suppressions FILE      hide the findings that match a line of FILE, such as\n"
+    "                           'race my_kernel'\n"
+    "  --json FILE              also write the findings to FILE as JSON\n"
+    "  --sarif FILE             also write the findings to FILE as SARIF, for a CI service\n";
 
 enum { OPTIMIZE = CLI_OWN_OPTIONS, STRICT, SHOW_HEADERS, SUPPRESSIONS, JSON, SARIF };
 
@@ -34,23 +40,24 @@ static const struct option options[] = {{"optimize", no_argument, NULL, OPTIMIZE
 typedef struct check {
     report report;
     bool optimises;
-    const char *json, *sarif;
+    const char *json, *sarif; /* the reports' paths, or NULL */
 } check;
 
 static gs_status read_option(void *data, int option, const char *value) {
     check *c = data;
-    if (option == SUPPRESSIONS)
-        return report_read_rules(&c->report, value);
-    if (option == JSON || option == SARIF)
-        *(option == JSON ? &c->json : &c->sarif) = value;
-    else
-        *(option == OPTIMIZE ? &c->optimises
-          : option == STRICT ? &c->report.is_strict
-                             : &c->report.shows_headers) = true;
+    switch (option) {
+    case OPTIMIZE: c->optimises = true; break;
+    case STRICT: c->report.is_strict = true; break;
+    case SHOW_HEADERS: c->report.shows_headers = true; break;
+    case SUPPRESSIONS: return report_read_rules(&c->report, value);
+    case JSON: c->json = value; break;
+    case SARIF: c->sarif = value; break;
+    }
     return GS_OK;
 }
 
-/* A report that cannot be written fails the check. It is then not tried again. */
+/* Writes a report to `*path`, unless that is NULL. A failure fails the check, and sets `*path` to
+ * NULL so that the file is not tried again. */
 static void write_file(report *r, const char **path, gs_status (*write)(gs_output *, report *)) {
     gs_output output;
     if (!*path)
@@ -58,7 +65,7 @@ static void write_file(report *r, const char **path, gs_status (*write)(gs_outpu
     if (gs_output_open(&output, *path) == GS_OK &&
         gs_output_close(&output, write(&output, r), false) == GS_OK)
         return;
-    fprintf(stderr, "gridstride: %s\n", gs_error_cause());
+    cli_own_error();
     report_add_gap(r, "report-not-written", "%s", gs_error_cause());
     *path = NULL;
 }
@@ -67,11 +74,13 @@ static void write_files(check *c) {
     bool wants_sarif = c->sarif;
     write_file(&c->report, &c->json, report_write_json);
     write_file(&c->report, &c->sarif, report_write_sarif);
-    if (wants_sarif && !c->sarif) /* the JSON may say that the check passed */
+    /* If the SARIF could not be written, the JSON must not go on saying that the check passed. */
+    if (wants_sarif && !c->sarif)
         write_file(&c->report, &c->json, report_write_json);
 }
 
-/* An earlier run's report must not be left to say that this one passed. */
+/* Writes the reports even though the program never ran, as when it does not compile. Otherwise an
+ * earlier run's reports would be left to say that this one passed. */
 static int end_without_run(check *c, const cli_observed *o) {
     c->report.program_status = o->status;
     report_add_gap(&c->report, "not-run", "the program was not run: %s",
@@ -82,13 +91,16 @@ static int end_without_run(check *c, const cli_observed *o) {
 }
 
 static int run(check *c, cli_observed *o, int argc, char **argv) {
-    int status = cli_target_read(
-        &o->target, argc, argv,
-        &(cli_extras){help, "--json found.json reduce.cu", options, read_option, c});
+    const cli_extras extras = {.help = help,
+                               .example = "--json found.json reduce.cu",
+                               .options = options,
+                               .read = read_option,
+                               .data = c};
+    int status = cli_target_read(&o->target, argc, argv, &extras);
     if (status != CLI_GO_ON)
         return status;
     if (c->optimises && o->target.is_debug)
-        return cli_usage_error("check", "--optimize and -G ask for different code");
+        return cli_usage_error("check", "--optimize and -G cannot be used together");
     if (cli_check_output(&o->target, c->json) != GS_OK ||
         cli_check_output(&o->target, c->sarif) != GS_OK)
         return cli_usage_error("check", "%s", gs_error_cause());
@@ -108,7 +120,8 @@ static int run(check *c, cli_observed *o, int argc, char **argv) {
 int cli_check(int argc, char **argv) {
     check c = {0};
     report_start(&c.report);
-    int status = run(&c, &(cli_observed){{{&c.report.arena}, {&c.report.arena}}}, argc, argv);
+    cli_observed observed = {.target = cli_empty_target(&c.report.arena)};
+    int status = run(&c, &observed, argc, argv);
     gs_arena_free(&c.report.arena);
     return status;
 }

@@ -1,12 +1,14 @@
-/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+/* The `gridstride` command: its subcommands, and how they report errors. */
 #ifndef GS_CLI_CLI_H
 #define GS_CLI_CLI_H
 
 #include <gridstride.h>
 #include <stdbool.h>
 
+/* Exit statuses. As in a shell, a program that a signal ended gives EXIT_SIGNAL plus its number. */
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_TIMEOUT = 124, EXIT_SIGNAL = 128 };
 
+/* Each subcommand gets its own name as argv[0], and returns the exit status. */
 int cli_devices(int argc, char **argv);
 int cli_apply(int argc, char **argv);
 int cli_run(int argc, char **argv);
@@ -16,16 +18,24 @@ int cli_view(int argc, char **argv);
 int cli_puzzle(int argc, char **argv);
 int cli_nvcc(int argc, char **argv);
 
-/* These print a message and return the exit status: the first for a mistake on the command line,
- * the second for the library's latest error. */
+/* Whether the argument is --help or -h. */
+bool cli_is_help(const char *argument);
+
+/* Prints a mistake on a subcommand's command line, and where to find help. Returns EXIT_USAGE. */
 int cli_usage_error(const char *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-int cli_library_error(void);
 
-/* The library's latest error without the name of its function. */
+/* There are two error messages in this process. The public functions are in the shared library,
+ * which has its own. The command has a private copy of the library's inner parts, whose gs_fail and
+ * gs_error_cause use the other. */
+
+/* Returns the shared library's latest error, without the name of its function. */
 const char *cli_cause(void);
 
-/* Prints as NumPy does; a large array only in part, unless `whole`. */
-gs_status cli_print(gs_stream *stream, const gs_array *array, bool whole);
+/* Prints the shared library's latest error, and returns EXIT_FAILED. */
+int cli_library_error(void);
+
+/* Prints the command's own latest error, and returns EXIT_FAILED. */
+int cli_own_error(void);
 
 #endif

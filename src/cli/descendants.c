@@ -1,3 +1,5 @@
+/* Descendants are found by reading every process's parent from /proc. That is a snapshot, so code
+ * that must reach them all asks again until none is left. */
 #include "cli/descendants.h"
 
 #include "base/dict.h"
@@ -28,7 +30,7 @@ static cli_processes list_all(gs_arena *arena) {
     DIR *folder = opendir("/proc");
     if (!folder)
         return all;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         gs_process process;
         if (id > 0 && gs_process_read(id, &process) && !process.has_ended)
@@ -71,12 +73,14 @@ cli_processes cli_descendants_list(const cli_descendants *d, gs_arena *arena) {
         return found;
     cli_processes all = list_all(arena);
     pid_t parent = getpid();
-    for (size_t next = 0;; parent = found.items[next++].id) {
+    /* A breadth-first search, in which `found` is also the queue. */
+    for (size_t next = 0;; next++) {
         for (size_t k = 0; k < all.count; k++)
             if (all.items[k].parent == parent && !is_spared(d, &all.items[k]))
                 add_process(arena, &found, &all.items[k]);
         if (next == found.count)
             return found;
+        parent = found.items[next].id;
     }
 }
 
@@ -94,12 +98,13 @@ size_t cli_descendants_signal(const cli_descendants *d, int number) {
     cli_processes list = cli_descendants_list(d, &scratch);
     size_t count = 0;
     for (size_t k = 0; k < list.count; k++)
-        count += kill(list.items[k].id, number) == 0;
+        if (kill(list.items[k].id, number) == 0)
+            count++;
     gs_arena_free(&scratch);
     return count;
 }
 
-/* One may start another before it dies, so this goes on until none is found. */
+/* A process may start another just before it dies, so this goes on until none is found. */
 void cli_descendants_kill(const cli_descendants *d) {
     double deadline = gs_now() + longest_kill_seconds;
     while (cli_descendants_signal(d, SIGKILL) && gs_now() < deadline)

@@ -1,5 +1,9 @@
+/* The ledger is a file in the journals' folder, which the command and every checked process map
+ * into memory. A process usually finds it through its environment. One that runs under `env -i` or
+ * as another user gets a descriptor of it from the command's socket instead. */
 #include "cli/ledger.h"
 
+#include "base/string.h"
 #include "report/journal.h"
 
 #include <errno.h>
@@ -12,8 +16,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* The file gets all its disk space now. Otherwise a full disk would fault a process in the act of
- * noting that it cannot write. Returns 0 or an errno. */
+/* Gives the file all its disk space now. Otherwise, on a full disk, a process would get SIGBUS just
+ * as it noted in the ledger that it cannot write its journal. Returns 0 or an errno. */
 static int reserve(int file) {
     void (*before)(int) = signal(SIGXFSZ, SIG_IGN);
     int error = posix_fallocate(file, 0, sizeof(report_ledger));
@@ -48,15 +52,17 @@ gs_status cli_ledger_open(cli_ledger *ledger, const char *folder) {
     }
     if (file >= 0)
         close(file);
-    return gs_fail(GS_ERROR_IO, "cannot keep the results in %s: %s; free some room, or set TMPDIR",
+    return gs_fail(GS_ERROR_IO,
+                   "cannot store the results in %s: %s; free some space there, or set TMPDIR to "
+                   "another directory",
                    folder, strerror(error));
 }
 
 static bool is_setting(const char *variable) {
-    static const char *const starts[] = {REPORT_FOLDER_VARIABLE, "GRIDSTRIDE_SIM_",
-                                         "GRIDSTRIDE_DEVICE="};
-    for (size_t k = 0; k < GS_LENGTH(starts); k++)
-        if (strncmp(variable, starts[k], strlen(starts[k])) == 0)
+    static const char *const prefixes[] = {REPORT_FOLDER_VARIABLE, "GRIDSTRIDE_SIM_",
+                                           "GRIDSTRIDE_DEVICE="};
+    for (size_t k = 0; k < GS_LENGTH(prefixes); k++)
+        if (gs_starts_with(variable, prefixes[k]))
             return true;
     return false;
 }
@@ -76,7 +82,8 @@ bool cli_ledger_listen(cli_ledger *ledger) {
     struct sockaddr_un address;
     gs_process self;
     record_settings(ledger->table);
-    prctl(PR_SET_NAME, REPORT_COMMAND_NAME); /* it may have been run through a link */
+    /* Descendants look for the command by its name, and it may have been run through a link. */
+    prctl(PR_SET_NAME, REPORT_COMMAND_NAME);
     if (!gs_process_read(getpid(), &self))
         return false;
     socklen_t length = report_ledger_address(&self, &address);
@@ -102,10 +109,13 @@ static bool is_descendant(pid_t id) {
     return false;
 }
 
-/* Any user can connect, and whoever has the ledger can change the verdict. */
+/* Any user can connect, and whoever has the ledger can change the verdict. So only this user's
+ * processes and our own descendants get it. */
 void cli_ledger_answer(const cli_ledger *ledger) {
-    int connection;
-    while ((connection = accept4(ledger->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
+    for (;;) {
+        int connection = accept4(ledger->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (connection < 0)
+            return;
         struct ucred peer;
         if (report_ledger_peer(connection, &peer) &&
             (peer.uid == geteuid() || is_descendant(peer.pid)))

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "report/ledger.h"
 
-/* Starts zeroed, and may be closed as it is. */
+/* It starts zeroed, and may be closed without having been opened. */
 typedef struct cli_ledger {
     report_ledger *table;
     int file;
@@ -15,13 +15,15 @@ typedef struct cli_ledger {
 /* Makes an empty ledger in the folder. */
 gs_status cli_ledger_open(cli_ledger *ledger, const char *folder);
 
-/* Records this process's variables for the simulator, and starts to listen for descendants that ask
- * for the ledger. False, with errno set, if the system allows no socket. */
+/* Copies this process's settings for the simulator into the ledger, and starts listening on a
+ * socket. A descendant that has lost its environment asks for the ledger there. Returns false, with
+ * errno set, if the system allows no socket. */
 bool cli_ledger_listen(cli_ledger *ledger);
 
-/* Answers those that are asking. It does not wait. */
+/* Sends the ledger to the processes that are asking for it. It does not wait for any. */
 void cli_ledger_answer(const cli_ledger *ledger);
 
+/* Closes the socket and the file, but does not remove the file. */
 void cli_ledger_close(cli_ledger *ledger);
 
 #endif

@@ -1,3 +1,10 @@
+/* The command's entry point, which hands the arguments to a subcommand.
+ *
+ * The manual page and the shells' completions are made from the --help texts, by cmake/manual.awk.
+ * So keep their layout: an entry is indented by two spaces, with two or more between its term and
+ * its meaning. */
+#include "base/error.h"
+#include "base/string.h"
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -9,17 +16,21 @@ static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"devices", "say what can run here, and how to get what cannot", cli_devices},
+    {"devices", "list the devices that work here, and what to install for the others", cli_devices},
     {"apply", "run an algorithm on .npy files", cli_apply},
     {"run", "run a CUDA program, with or without a GPU", cli_run},
-    {"check", "find its races, bad accesses and other bugs, with no GPU", cli_check},
-    {"profile", "count its memory traffic, conflicts and divergence, by line", cli_profile},
-    {"view", "draw what its threads do with memory, as a page or a picture", cli_view},
-    {"puzzle", "learn CUDA by solving puzzles, with no GPU", cli_puzzle},
-    {"nvcc", "stand in for nvcc, building for the simulator", cli_nvcc},
+    {"check", "find races, bad accesses and other bugs in a CUDA program", cli_check},
+    {"profile", "count memory traffic, bank conflicts and divergence by source line", cli_profile},
+    {"view", "draw how a kernel's threads use memory, as a web page or a picture", cli_view},
+    {"puzzle", "learn CUDA by solving puzzles", cli_puzzle},
+    {"nvcc", "build for the simulator, in place of NVIDIA's nvcc", cli_nvcc},
 };
 
-enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+enum { COMMAND_COUNT = GS_LENGTH(commands) };
+
+bool cli_is_help(const char *argument) {
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
 
 int cli_usage_error(const char *command, const char *format, ...) {
     va_list list;
@@ -34,7 +45,7 @@ int cli_usage_error(const char *command, const char *format, ...) {
 const char *cli_cause(void) {
     const char *message = gs_last_error();
     const char *colon = strstr(message, ": ");
-    return colon && strncmp(message, "gs_", 3) == 0 ? colon + 2 : message;
+    return colon && gs_starts_with(message, "gs_") ? colon + 2 : message;
 }
 
 int cli_library_error(void) {
@@ -42,13 +53,19 @@ int cli_library_error(void) {
     return EXIT_FAILED;
 }
 
+int cli_own_error(void) {
+    fprintf(stderr, "gridstride: %s\n", gs_error_cause());
+    return EXIT_FAILED;
+}
+
 static void print_help(FILE *out) {
     fputs("Usage: gridstride COMMAND [ARGUMENTS]\n\n", out);
     for (int k = 0; k < COMMAND_COUNT; k++)
         fprintf(out, "  %-9s %s\n", commands[k].name, commands[k].summary);
-    fputs(
-        "\n'gridstride COMMAND --help' says more, and 'gridstride --version' gives the version.\n",
-        out);
+    fputs("\n"
+          "None of these needs a GPU. Run 'gridstride COMMAND --help' for a command's options,\n"
+          "or 'gridstride --version' for the version.\n",
+          out);
 }
 
 static int dispatch(int argc, char **argv) {
@@ -59,7 +76,7 @@ static int dispatch(int argc, char **argv) {
     for (int k = 0; k < COMMAND_COUNT; k++)
         if (strcmp(argv[1], commands[k].name) == 0)
             return commands[k].run(argc - 1, argv + 1);
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+    if (cli_is_help(argv[1]) || strcmp(argv[1], "help") == 0)
         print_help(stdout);
     else if (strcmp(argv[1], "--version") == 0)
         printf("gridstride %s\n", gs_version());

@@ -1,6 +1,9 @@
+/* The steps of an observed run: checking its outputs' paths beforehand, making the journals'
+ * folder, running the target, and turning what happened into an exit status. */
 #include "cli/observed.h"
 
 #include "base/library.h"
+#include "cli/build/build.h"
 #include "cli/cli.h"
 #include "report/journal.h"
 #include "report/verdict.h"
@@ -10,19 +13,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool is_targets_file(const cli_target *target, const struct stat *file) {
+    for (size_t k = 0; k < target->files.count; k++) {
+        struct stat other;
+        if (stat(target->files.items[k], &other) == 0 && file->st_dev == other.st_dev &&
+            file->st_ino == other.st_ino)
+            return true;
+    }
+    return false;
+}
+
 gs_status cli_check_output(const cli_target *target, const char *path) {
-    struct stat own, other;
-    gs_output trial;
-    bool exists = path && stat(path, &own) == 0;
-    for (size_t k = 0; exists && k < target->files.count; k++)
-        if (stat(target->files.items[k], &other) == 0 && own.st_dev == other.st_dev &&
-            own.st_ino == other.st_ino)
-            return gs_fail(GS_ERROR_INVALID, "the report would replace %s", path);
-    /* As when the report's name was left out before a list of sources. */
-    if (exists && strlen(path) > 3 && strcmp(path + strlen(path) - 3, ".cu") == 0)
-        return gs_fail(GS_ERROR_INVALID, "the report would replace the source %s", path);
-    if (!path || (exists && !S_ISREG(own.st_mode) && !S_ISDIR(own.st_mode)))
+    struct stat existing;
+    if (!path)
         return GS_OK;
+    if (stat(path, &existing) == 0) {
+        if (is_targets_file(target, &existing))
+            return gs_fail(GS_ERROR_INVALID, "the report would replace %s, which is an input",
+                           path);
+        /* This happens when the report's name is forgotten, as in `--json a.cu b.cu`. */
+        if (strcmp(cli_suffix(path), ".cu") == 0)
+            return gs_fail(GS_ERROR_INVALID, "the report would replace the source %s", path);
+        /* Opening a pipe or a device just to try it could block, or have effects. */
+        if (cli_is_special(path))
+            return GS_OK;
+    }
+    /* Closing with an error discards the trial, and leaves any existing file as it was. */
+    gs_output trial;
     GS_TRY(gs_output_open(&trial, path));
     (void)gs_output_close(&trial, GS_ERROR_IO, false);
     return GS_OK;
@@ -39,8 +56,7 @@ static gs_status make_folder(cli_observed *o) {
 bool cli_try_observed(cli_observed *o, const char *mode) {
     char real[PATH_MAX];
     if (make_folder(o) != GS_OK) {
-        fprintf(stderr, "gridstride: %s\n", gs_error_cause());
-        o->status = EXIT_FAILED;
+        o->status = cli_own_error();
         return false;
     }
     setenv(REPORT_FOLDER_VARIABLE, realpath(o->folder, real) ? real : o->folder, 1);
@@ -62,7 +78,7 @@ bool cli_run_observed(cli_observed *o, const char *mode) {
 
 gs_status cli_present_findings(cli_observed *o, report *r) {
     r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
-    cli_add_gaps(o, r);
+    cli_report_incomplete(o, r);
     if (report_journal_read(&r->arena, o->folder, report_read_record, r) != GS_OK)
         report_add_gap(r, "findings-lost", "%s", gs_error_cause());
     o->has_presented = true;
@@ -76,25 +92,27 @@ void cli_remove_journals(cli_observed *o) {
     gs_directory_remove(o->folder);
 }
 
-/* Returns whether there were any. */
-static bool print_gaps(const cli_observed *o) {
+/* Prints the reasons why the run was not observed in full, and returns whether there were any. */
+static bool print_if_incomplete(const cli_observed *o) {
     report r;
     report_start(&r);
-    cli_add_gaps(o, &r);
+    cli_report_incomplete(o, &r);
     fputs(report_reasons_text(&r), stderr);
-    bool has_gaps = report_has_gaps(&r);
+    bool is_incomplete = report_has_gaps(&r);
     gs_arena_free(&r.arena);
-    return has_gaps;
+    return is_incomplete;
 }
 
 int cli_end_observed(cli_observed *o, gs_status status, bool passes) {
     if (status != GS_OK)
-        fprintf(stderr, "gridstride: %s\n", gs_error_cause());
-    if (!o->has_presented && print_gaps(o))
+        cli_own_error();
+    if (!o->has_presented && print_if_incomplete(o))
         passes = false;
     cli_remove_journals(o);
     cli_pass_on_signal(&o->target);
-    return o->status ? o->status : status == GS_OK && passes ? 0 : EXIT_FAILED;
+    if (o->status)
+        return o->status;
+    return status == GS_OK && passes ? 0 : EXIT_FAILED;
 }
 
 void cli_choose_checked_code(cli_target *target, bool optimises) {

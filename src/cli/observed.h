@@ -1,4 +1,9 @@
-/* What `check`, `profile` and `view` share: running a target whose processes keep journals. */
+/* Running a target under the checker, the profiler or the tracer. `check`, `profile`, `view` and
+ * `puzzle` all do that.
+ *
+ * Those tools run inside the target's processes. The command makes a temporary folder, and names it
+ * and the tools in the environment. Each process then appends its results to a journal there, and
+ * the command reads the journals when the target has ended. */
 #ifndef GS_CLI_OBSERVED_H
 #define GS_CLI_OBSERVED_H
 
@@ -8,38 +13,42 @@
 
 typedef struct cli_observed {
     cli_target target;
-    char folder[PATH_MAX];
-    int status; /* the program's */
+    char folder[PATH_MAX]; /* of the journals and the ledger */
+    int status;            /* the target's exit status */
     cli_ledger ledger;
-    bool has_presented;
+    bool has_presented; /* cli_present_findings has been called */
 } cli_observed;
 
-/* Fails if a report could not be written there later, or would replace one of the target's files.
- */
+/* Fails if a report could not be written at `path` later, or would replace one of the target's
+ * files. `path` may be NULL. */
 gs_status cli_check_output(const cli_target *target, const char *path);
 
-/* False if the target never ran. `status` then says how to exit, and the latest error says why; if
- * a signal interrupted the build, this process ends by it. */
+/* Runs the target with the tools that `mode` names, such as "check trace". Returns false if it
+ * never ran, as when it does not compile. The reason has then been printed, and is the latest
+ * error, and o->status is the exit status. If a signal interrupted the build, this process ends by
+ * that signal. */
 bool cli_run_observed(cli_observed *o, const char *mode);
 
-/* The same, but it always returns, and the caller must pass on the signal. */
+/* Like cli_run_observed, but it always returns, so the caller must call cli_pass_on_signal. */
 bool cli_try_observed(cli_observed *o, const char *mode);
 
-/* gaps.c. Adds what kept the run from being checked in full, such as a process that crashed. */
-void cli_add_gaps(const cli_observed *o, report *r);
+/* Adds to the report whatever kept the run from being checked in full, such as a process that
+ * crashed. It is in incomplete.c. */
+void cli_report_incomplete(const cli_observed *o, report *r);
 
-/* Reads, judges and prints them, with the gaps. */
+/* Reads the findings from the journals, judges them and prints them. */
 gs_status cli_present_findings(cli_observed *o, report *r);
 
 /* Removes the journals and the ledger. */
 void cli_remove_journals(cli_observed *o);
 
-/* Does that, prints any error, and returns the exit status. If no findings were presented, it also
- * prints the gaps, and does not pass a run that has any. */
+/* Prints the error if `status` is one, removes the journals, and returns the exit status. If no
+ * findings were presented, it also prints why the run was incomplete, and does not pass one that
+ * was. */
 int cli_end_observed(cli_observed *o, gs_status status, bool passes);
 
-/* A check runs -G code unless it `optimises`. Registers are still counted in the optimised code,
- * unless -G was asked for. */
+/* Makes the target run -G code, unless the check `optimises`. The optimised code is built too, so
+ * that registers are counted as on a GPU, unless the user asked for -G or --one-ptx. */
 void cli_choose_checked_code(cli_target *target, bool optimises);
 
 #endif

@@ -1,4 +1,5 @@
-/* The command line of `gridstride run`, which other commands extend. */
+/* Reading the command line of `gridstride run`. `check`, `profile` and `view` take the same
+ * options, and add their own through a cli_extras. */
 #include "cli/build/build.h"
 #include "cli/cli.h"
 #include "cli/target.h"
@@ -13,21 +14,36 @@ static const char help[] =
     "       gridstride %s [OPTIONS] -- COMMAND [ARGUMENTS]\n"
     "\n"
     "%s"
-    "  -I DIR, -D NAME[=VALUE]  as for the compiler\n"
-    "  --nvcc-flags 'FLAGS'     more flags for nvcc, with quotes as a shell has them\n"
-    "  -G, --debug              run the device code as -G compiles it\n"
-    "  --device D               sim, cuda or cuda:N\n"
-    "  --arch N                 simulate this compute capability, not 7.5\n"
-    "  --seed N                 simulate with a repeatable schedule, on one core: 0 for the plain\n"
-    "                           order, and any other number for a shuffled one\n"
-    "  --reverse                simulate on one core, taking blocks and warps from last to first\n"
-    "  --timeout SECONDS        stop the program after that long, with exit status 124\n"
-    "  --one-ptx                have nvcc compile each source once, not also with -G\n"
+    "  -I DIR, -D NAME[=VALUE]  add a folder of headers, or define a macro, as with nvcc\n"
+    "  --nvcc-flags 'FLAGS'     pass more flags to nvcc; quotes in FLAGS work as in a shell\n"
+    "  -G, --debug              run unoptimised device code, as nvcc -G compiles it\n"
+    "  --device D               run on this device: sim, cuda or cuda:N\n"
+    "  --arch N                 simulate this compute capability, such as 9.0 (default: 7.5)\n"
+    "  --seed N                 simulate on one core, in an order that repeats: 0 runs blocks\n"
+    "                           and warps in order, and any other number shuffles them\n"
+    "  --reverse                simulate on one core, running blocks and warps last to first\n"
+    "  --timeout SECONDS        stop the program after this long, and exit with status 124\n"
+    "  --one-ptx                build faster, by compiling each source only once and not both\n"
+    "                           with and without -G\n"
     "\n"
     "Example: gridstride %s %s\n";
 
-enum { NVCC_FLAGS = 256, DEVICE, ARCH, SEED, REVERSE, TIMEOUT, ONE_PTX };
-enum { A_FILE = 1, MAX_EXTRAS = 16 };
+/* getopt_long gives this for an argument that is not an option, such as a file. */
+enum { NOT_AN_OPTION = 1 };
+
+/* Options with no letter get values past those of all characters. */
+enum {
+    FIRST_LONG_OPTION = 256,
+    NVCC_FLAGS = FIRST_LONG_OPTION,
+    DEVICE,
+    ARCH,
+    SEED,
+    REVERSE,
+    TIMEOUT,
+    ONE_PTX
+};
+
+enum { MAX_EXTRAS = 16 };
 
 static const struct option options[] = {
     {"help", no_argument, NULL, 'h'},        {"nvcc-flags", required_argument, NULL, NVCC_FLAGS},
@@ -36,77 +52,106 @@ static const struct option options[] = {
     {"reverse", no_argument, NULL, REVERSE}, {"timeout", required_argument, NULL, TIMEOUT},
     {"one-ptx", no_argument, NULL, ONE_PTX}};
 
-/* Quotes and backslashes work as in a shell; nothing is expanded. */
-static gs_status split(const char *c, gs_strings *words) {
-    while (*(c += strspn(c, " \t\n"))) {
-        gs_text word = {words->arena};
-        char quote = 0;
-        for (; *c && (quote || !strchr(" \t\n", *c)); c++) {
-            if (quote ? *c == quote : *c == '"' || *c == '\'')
-                quote = (char)(quote ? 0 : *c);
-            else
-                gs_text_bytes(&word,
-                              c += *c == '\\' && c[1] &&
-                                   (!quote || (quote == '"' && strchr("\"\\", c[1]))),
-                              1);
+static const char blanks[] = " \t\n";
+
+/* Whether `c` is at a backslash that escapes the next character. Inside single quotes none does,
+ * and inside double quotes only one before a double quote or another backslash. */
+static bool is_escape(const char *c, char quote) {
+    if (c[0] != '\\' || !c[1])
+        return false;
+    return !quote || (quote == '"' && (c[1] == '"' || c[1] == '\\'));
+}
+
+/* Splits text into words. Quotes and backslashes work as in a shell, but nothing is expanded. */
+static gs_status split_nvcc_flags(const char *text, gs_strings *words) {
+    for (const char *c = text + strspn(text, blanks); *c; c += strspn(c, blanks)) {
+        gs_text word = {.arena = words->arena};
+        char quote = '\0';
+        for (; *c && (quote || !strchr(blanks, *c)); c++) {
+            if (quote && *c == quote) {
+                quote = '\0';
+            } else if (!quote && (*c == '"' || *c == '\'')) {
+                quote = *c;
+            } else {
+                if (is_escape(c, quote))
+                    c++;
+                gs_text_bytes(&word, c, 1);
+            }
         }
         if (quote)
-            return gs_fail(GS_ERROR_INVALID, "a quote in --nvcc-flags does not end");
+            return gs_fail(GS_ERROR_INVALID, "--nvcc-flags has a quote that is never closed");
         gs_strings_add(words, gs_text_string(&word));
     }
     return GS_OK;
 }
 
-/* nvcc would cut a definition at its commas and let a shell expand it, so such a one goes in a
- * file. */
-static gs_status define(gs_strings *flags, const char *text) {
-    gs_digest key = {0};
-    const char *path;
-    const char *value = strchr(text, '=');
-    if (!value && !cli_is_plain(text))
-        return gs_fail(GS_ERROR_INVALID, "-D needs a macro's name, not '%s'", text);
-    if (!value || cli_is_plain(text)) {
+/* Handles -D. nvcc would split a definition at its commas, and let a shell expand it. So a
+ * definition with such characters is written to a header, which nvcc is told to include. */
+static gs_status add_definition(gs_strings *flags, const char *text) {
+    if (cli_is_plain(text)) {
         gs_strings_extend(flags, (const char *[]){"-D", text, NULL});
         return GS_OK;
     }
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return gs_fail(GS_ERROR_INVALID, "-D needs a macro's name, not '%s'", text);
     const char *line =
-        gs_format(flags->arena, "#define %.*s %s\n", (int)(value - text), text, value + 1);
+        gs_format(flags->arena, "#define %.*s %s\n", (int)(equals - text), text, equals + 1);
+    const char *directory;
+    gs_digest key = {0};
     gs_digest_string(&key, line);
-    GS_TRY(cli_lasting_directory(flags->arena, key, &path));
-    path = gs_format(flags->arena, "%s/definition.h", path);
-    gs_strings_extend(flags, (const char *[]){"-include", path, NULL});
-    return gs_file_write(path, line, strlen(line));
+    GS_TRY(cli_persistent_directory(flags->arena, key, &directory));
+    const char *header = gs_format(flags->arena, "%s/definition.h", directory);
+    gs_strings_extend(flags, (const char *[]){"-include", header, NULL});
+    return gs_file_write(header, line, strlen(line));
 }
 
 gs_status cli_read_timeout(const char *text, double *seconds) {
     char *end;
     *seconds = strtod(text, &end);
-    return *end || !(*seconds > 0 && *seconds < 1e9)
-               ? gs_fail(GS_ERROR_INVALID, "--timeout needs a positive number of seconds, not '%s'",
-                         text)
-               : GS_OK;
+    bool is_in_range = *seconds > 0 && *seconds < CLI_FOR_EVER_SECONDS; /* false for NaN */
+    if (*end || !is_in_range)
+        return gs_fail(GS_ERROR_INVALID, "--timeout needs a positive number of seconds, not '%s'",
+                       text);
+    return GS_OK;
+}
+
+gs_status cli_read_seed(const char *text, int bits, uint64_t *seed) {
+    char *end;
+    errno = 0;
+    *seed = strtoull(text, &end, 10);
+    bool starts_with_digit = *text >= '0' && *text <= '9'; /* strtoull would accept a sign */
+    if (errno || *end || !starts_with_digit || *seed > UINT64_MAX >> (64 - bits))
+        return gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^%d, not '%s'", bits,
+                       text);
+    return GS_OK;
 }
 
 static gs_status read_option(cli_target *t, int option, const char *value) {
-    char *end;
-    errno = 0;
     switch (option) {
-    case A_FILE: gs_strings_add(&t->files, value); return GS_OK;
-    case 'I': gs_strings_extend(&t->flags, (const char *[]){"-I", value, NULL}); return GS_OK;
-    case 'D': return define(&t->flags, value);
-    case NVCC_FLAGS: return split(value, &t->flags);
-    case DEVICE: t->device = value; return GS_OK;
+    case NOT_AN_OPTION: gs_strings_add(&t->files, value); break;
+    case 'I': gs_strings_extend(&t->flags, (const char *[]){"-I", value, NULL}); break;
+    case 'D': return add_definition(&t->flags, value);
+    case 'G': t->is_debug = true; break;
+    case NVCC_FLAGS: return split_nvcc_flags(value, &t->flags);
+    case DEVICE: t->device = value; break;
     case ARCH: return cli_read_capability(value, &t->capability);
-    case SEED:
-        t->seed = value;
-        return (strtoull(value, &end, 10), errno) || *end || *value < '0'
-                   ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^64, not '%s'",
-                             value)
-                   : GS_OK;
-    case REVERSE: t->is_reversed = true; return GS_OK;
+    case SEED: t->seed = value; return cli_read_seed(value, 64, &(uint64_t){0});
+    case REVERSE: t->is_reversed = true; break;
     case TIMEOUT: return cli_read_timeout(value, &t->timeout);
-    default: *(option == 'G' ? &t->is_debug : &t->is_one_ptx) = true; return GS_OK;
+    case ONE_PTX: t->is_one_ptx = true; break;
     }
+    return GS_OK;
+}
+
+/* Complains of the option that getopt_long has just refused. */
+static int refuse_option(gs_arena *arena, char **argv) {
+    bool is_letter = optopt && optopt < FIRST_LONG_OPTION;
+    const char *name = is_letter ? gs_format(arena, "-%c", optopt) : argv[optind - 1];
+    return cli_usage_error(
+        argv[0],
+        "there is no option %s; put the program's own options after --, and nvcc's in --nvcc-flags",
+        name);
 }
 
 int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extras) {
@@ -114,31 +159,37 @@ int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extr
     const char *command = argv[0];
     memcpy(all, options, sizeof options);
     bool has_output = false;
-    for (int k = 0; extras->options && extras->options[k].name && k < MAX_EXTRAS; k++)
-        has_output |= (all[GS_LENGTH(options) + k] = extras->options[k]).val == 'o';
+    for (int k = 0; extras->options && extras->options[k].name && k < MAX_EXTRAS; k++) {
+        all[GS_LENGTH(options) + k] = extras->options[k];
+        if (extras->options[k].val == 'o')
+            has_output = true;
+    }
+    /* "-" asks for files in order among the options, and ":" tells a missing value from a mistake.
+     */
     const char *letters = has_output ? "-:hI:D:Go:" : "-:hI:D:G";
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
+    for (;;) {
+        int option = getopt_long(argc, argv, letters, all, NULL);
+        if (option == -1)
+            break;
         if (option == 'h') {
             printf(help, command, command, command, extras->help, command, extras->example);
             return 0;
         }
-        if (option == '?' || option == ':')
-            return cli_usage_error(command,
-                                   option == ':' ? "%s needs a value"
-                                                 : "there is no option %s; the program's own go "
-                                                   "after --, and nvcc's in --nvcc-flags",
-                                   option == '?' && optopt && optopt < NVCC_FLAGS
-                                       ? gs_format(t->files.arena, "-%c", optopt)
-                                       : argv[optind - 1]);
-        if ((option < CLI_OWN_OPTIONS && option != 'o'
-                 ? read_option(t, option, optarg)
-                 : extras->read(extras->data, option, optarg)) != GS_OK)
+        if (option == ':')
+            return cli_usage_error(command, "%s needs a value", argv[optind - 1]);
+        if (option == '?')
+            return refuse_option(t->files.arena, argv);
+        bool is_extra = option >= CLI_OWN_OPTIONS || option == 'o';
+        gs_status status =
+            is_extra ? extras->read(extras->data, option, optarg) : read_option(t, option, optarg);
+        if (status != GS_OK)
             return cli_usage_error(command, "%s", gs_error_cause());
     }
     t->words = argv + optind;
     if (!t->files.count && !*t->words)
         return cli_usage_error(
-            command, "%s needs a source file, an executable, or -- and a command", command);
+            command, "%s needs a source file, an executable, a script, or a command after --",
+            command);
     return CLI_GO_ON;
 }

@@ -1,4 +1,5 @@
-/* `gridstride profile`. */
+/* `gridstride profile`: runs a target under the profiler, asks ptxas about its kernels, and prints
+ * the counts. */
 #include "cli/build/build.h"
 #include "cli/cli.h"
 #include "cli/observed.h"
@@ -8,16 +9,16 @@
 #include <strings.h>
 
 static const char help[] =
-    "Runs a CUDA program on the simulator, and counts what its optimised kernels do, by source "
-    "line:\n"
-    "sectors, bank conflicts, divergence, atomics and local memory. It prints the worst lines "
-    "first,\n"
-    "with advice, and claims no timings. The exit status is the program's if that is not 0; else "
-    "1\n"
-    "if a kernel was refused or none ran.\n"
+    "Runs a CUDA program on the simulator, and counts what each source line of its optimised\n"
+    "kernels does: memory sectors, bank conflicts, divergence, atomics and local memory. It\n"
+    "prints the worst lines first, with advice. It does not measure or predict time.\n"
     "\n"
-    "  --gpu NAME               give the occupancy on this GPU, not the h100; such as a100 or t4\n"
-    "  --json FILE              also write every count as JSON\n";
+    "If the program fails, the exit status is the program's. Otherwise it is 1 if a kernel could\n"
+    "not be simulated, no kernel ran, or a process could not be followed to its end.\n"
+    "\n"
+    "  --gpu NAME               work out occupancy for this GPU, such as a100 or t4\n"
+    "                           (default: h100)\n"
+    "  --json FILE              also write every count to FILE as JSON\n";
 
 enum { GPU = CLI_OWN_OPTIONS, JSON };
 
@@ -29,41 +30,47 @@ typedef struct profile {
     const char *json;
 } profile;
 
-static gs_status read_option(void *data, int option, const char *value) {
-    profile *p = data;
-    gs_text names = {&p->counts.arena};
-    if (option == JSON) {
-        p->json = value;
-        return GS_OK;
-    }
-    for (p->counts.gpu = report_gpus; p->counts.gpu->key; p->counts.gpu++) {
-        if (strcasecmp(value, p->counts.gpu->key) == 0 ||
-            strcasecmp(value, p->counts.gpu->name) == 0)
+static gs_status read_gpu(report_profile *counts, const char *name) {
+    gs_text known = {.arena = &counts->arena};
+    for (counts->gpu = report_gpus; counts->gpu->key; counts->gpu++) {
+        if (strcasecmp(name, counts->gpu->key) == 0 || strcasecmp(name, counts->gpu->name) == 0)
             return GS_OK;
-        gs_text_format(&names, "%s%s", names.length ? ", " : "", p->counts.gpu->key);
+        gs_text_format(&known, "%s%s", known.length ? ", " : "", counts->gpu->key);
     }
-    return gs_fail(GS_ERROR_INVALID, "'%s' is not one of the GPUs: %s", value,
-                   gs_text_string(&names));
+    return gs_fail(GS_ERROR_INVALID, "'%s' is not one of the GPUs that --gpu knows: %s", name,
+                   gs_text_string(&known));
 }
 
-static gs_status present(profile *own, const char *folder) {
-    report_profile *p = &own->counts;
+static gs_status read_option(void *data, int option, const char *value) {
+    profile *p = data;
+    if (option == GPU)
+        return read_gpu(&p->counts, value);
+    p->json = value;
+    return GS_OK;
+}
+
+/* Reads the journals in the folder, prints the profile, and writes the JSON. */
+static gs_status present(profile *command, const char *folder) {
+    report_profile *p = &command->counts;
     gs_output output;
     GS_TRY(report_journal_read(&p->arena, folder, report_read_counts, p));
     cli_ask_ptxas(p, folder);
     GS_TRY(report_finish_profile(p));
     fputs(report_profile_text(p), stderr);
-    if (!own->json)
+    if (!command->json)
         return GS_OK;
-    GS_TRY(gs_output_open(&output, own->json));
+    GS_TRY(gs_output_open(&output, command->json));
     return gs_output_close(&output, report_write_profile(&output, p), false);
 }
 
 static int run(profile *p, cli_observed *o, int argc, char **argv) {
     const report_profile *counts = &p->counts;
-    int status =
-        cli_target_read(&o->target, argc, argv,
-                        &(cli_extras){help, "--gpu a100 transpose.cu", options, read_option, p});
+    const cli_extras extras = {.help = help,
+                               .example = "--gpu a100 transpose.cu",
+                               .options = options,
+                               .read = read_option,
+                               .data = p};
+    int status = cli_target_read(&o->target, argc, argv, &extras);
     if (status != CLI_GO_ON)
         return status;
     if (cli_check_output(&o->target, p->json) != GS_OK)
@@ -72,13 +79,14 @@ static int run(profile *p, cli_observed *o, int argc, char **argv) {
     if (!cli_run_observed(o, "profile"))
         return o->status;
     gs_status presented = present(p, o->folder);
-    return cli_end_observed(
-        o, presented, counts->kernel_count && !counts->refusals.count && !counts->is_incomplete);
+    bool is_complete = counts->kernel_count && !counts->refusals.count && !counts->is_incomplete;
+    return cli_end_observed(o, presented, is_complete);
 }
 
 int cli_profile(int argc, char **argv) {
-    profile p = {{report_gpus}};
-    int status = run(&p, &(cli_observed){{{&p.counts.arena}, {&p.counts.arena}}}, argc, argv);
+    profile p = {.counts = {.gpu = report_gpus}};
+    cli_observed observed = {.target = cli_empty_target(&p.counts.arena)};
+    int status = run(&p, &observed, argc, argv);
     gs_arena_free(&p.counts.arena);
     return status;
 }

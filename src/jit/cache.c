@@ -1,3 +1,5 @@
+/* The cache's directory is GRIDSTRIDE_CACHE, or else `gridstride` in XDG_CACHE_HOME or in ~/.cache.
+ * GRIDSTRIDE_CACHE=off switches the cache off. */
 #include "jit/cache.h"
 
 #include "base/file.h"
@@ -20,11 +22,11 @@ gs_digest gs_cache_key(const char *compiler, const char *target) {
 }
 
 static const char *directory(gs_arena *arena) {
-    const char *own = gs_environment("GRIDSTRIDE_CACHE");
+    const char *chosen = gs_environment("GRIDSTRIDE_CACHE");
     const char *base = gs_environment("XDG_CACHE_HOME");
     const char *home = gs_environment("HOME");
-    if (own)
-        return strcmp(own, "off") == 0 ? NULL : own;
+    if (chosen)
+        return strcmp(chosen, "off") == 0 ? NULL : chosen;
     if (base)
         return gs_format(arena, "%s/gridstride", base);
     return home ? gs_format(arena, "%s/.cache/gridstride", home) : NULL;
@@ -33,7 +35,9 @@ static const char *directory(gs_arena *arena) {
 const char *gs_cache_path(gs_arena *arena, gs_digest key) {
     const char *path = directory(arena);
     struct stat info;
-    if (!path || (stat(path, &info) != 0 && (gs_directory_make(path) || stat(path, &info) != 0)))
+    if (!path)
+        return NULL;
+    if (stat(path, &info) != 0 && (gs_directory_make(path) != GS_OK || stat(path, &info) != 0))
         return NULL;
     /* Entries are run as code, so a directory that any user can fill is not used. */
     if ((info.st_uid != geteuid() && info.st_uid != 0) || (info.st_mode & S_IWOTH))
@@ -52,7 +56,7 @@ bool gs_cache_read(gs_arena *arena, gs_digest key, gs_blob *payload) {
     size -= sizeof stored;
     memcpy(&stored, data + size, sizeof stored);
     gs_digest_bytes(&key, data, size);
-    *payload = (gs_blob){data, size};
+    *payload = (gs_blob){.data = data, .size = size};
     return gs_digest_equal(key, stored);
 }
 

@@ -4,11 +4,13 @@
 
 #include "jit/source.h"
 
-/* The command: GRIDSTRIDE_CC, else the first of cc, gcc and clang on the PATH. */
+/* Gives the compiler's command: GRIDSTRIDE_CC, or else the first of cc, gcc and clang that is on
+ * the PATH. */
 gs_status gs_host_compiler(const char **command);
 
-/* Gives the address of `gs_entry` in `text`: from this process, from the disk, or compiled now. It
- * stays loaded. `target` is a flag that picks the instruction set, or "". */
+/* Compiles and loads the C code `text`, and gives the address of the symbol `gs_entry` in it. Code
+ * that this process has loaded before, or that is in the cache, is not compiled again. It stays
+ * loaded for good. `target` is a compiler flag that picks the instruction set, or "". */
 gs_status gs_host_load(gs_arena *arena, const char *text, const gs_source *source,
                        const char *target, const void **entry);
 

@@ -1,5 +1,10 @@
+/* Two kinds of code come through here. An algorithm is one of our kernels around the user's C
+ * expressions: it sees the embedded headers, and gets our flags. A user's module is CUDA C++ that
+ * is compiled as it stands, with the toolkit's headers. Either result is packed into one cache
+ * entry, and the output points into that entry. */
 #include "jit/nvrtc.h"
 
+#include "base/string.h"
 #include "base/token.h"
 #include "jit/nvrtc_library.h"
 
@@ -7,10 +12,16 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RESULT_OUT_OF_MEMORY = 1, RESULT_BAD_OPTION = 5, RESULT_COMPILATION = 6 };
+/* Values of nvrtcResult. */
+enum {
+    RESULT_SUCCESS = 0,
+    RESULT_OUT_OF_MEMORY = 1,
+    RESULT_BAD_OPTION = 5,
+    RESULT_COMPILATION = 6
+};
 
-/* Standard headers that C code includes and NVRTC lacks. The dialect has what they would declare.
- */
+/* Standard headers that C code includes and NVRTC lacks. Each is supplied as a stub. For an
+ * algorithm it is empty, because the dialect declares the same things. */
 static const char *const absent_headers[] = {
     "assert.h", "float.h",  "inttypes.h", "limits.h", "math.h",   "stdalign.h", "stdbool.h",
     "stddef.h", "stdint.h", "stdio.h",    "stdlib.h", "string.h", "cassert",    "cfloat",
@@ -29,7 +40,7 @@ gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
     gs_digest_bytes(&key, &input->capability, sizeof input->capability);
     gs_digest_bytes(&key, &input->is_simulated, sizeof input->is_simulated);
     gs_digest_string(&key, input->name);
-    /* Line information has the name as a whole path. */
+    /* Line information holds the absolute path, so a relative name depends on the directory. */
     char here[PATH_MAX];
     if (input->is_user_module && input->is_simulated && *input->name != '/' &&
         getcwd(here, sizeof here))
@@ -44,32 +55,48 @@ gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
     return key;
 }
 
-/* Respells C's compound literals, `(struct T){`, as C++'s `T{`, keeping every line and column. */
+/* Whether a "(" after these two tokens opens a list of parameters or arguments, or a condition, as
+ * in `f(x) {` or `if (x) {`. */
+static bool opens_list(gs_token second_last, gs_token last) {
+    if (last.kind != GS_TOKEN_NAME || gs_token_is(last, "return") || gs_token_is(last, "else"))
+        return false;
+    bool names_object_macro = gs_token_is(second_last, "define") && last.start[last.length] != '(';
+    return !names_object_macro;
+}
+
+/* If `open` starts `(T){` or `(struct T){` in `c`, blanks all but `T` and `{` in its copy `cpp`. */
+static void respell_literal(const char *c, char *cpp, gs_token open) {
+    gs_token first = gs_token_next(open);
+    bool has_keyword = gs_token_is(first, "struct");
+    gs_token name = has_keyword ? gs_token_next(first) : first;
+    gs_token close = gs_token_next(name);
+    if (name.kind != GS_TOKEN_NAME || !gs_token_is(close, ")") ||
+        !gs_token_is(gs_token_next(close), "{"))
+        return;
+    cpp[open.start - c] = ' ';
+    cpp[close.start - c] = ' ';
+    if (has_keyword)
+        memset(cpp + (first.start - c), ' ', (size_t)first.length);
+}
+
+/* NVRTC compiles only C++. This respells C's compound literals, `(struct T){`, as C++'s `T{`, and
+ * keeps every line and column where it was. */
 static const char *as_cpp(gs_arena *arena, const char *c) {
     char *cpp = (char *)gs_substring(arena, c, strlen(c));
-    gs_token earlier = {0};
-    gs_token before = {0};
-    for (gs_token open = gs_token_first(c); open.kind && !arena->failed;
-         earlier = before, before = open, open = gs_token_next(open)) {
-        bool starts_macro =
-            before.kind && gs_token_is(earlier, "define") && before.start[before.length] != '(';
-        bool is_call = before.kind == GS_TOKEN_NAME && !gs_token_is(before, "return") &&
-                       !gs_token_is(before, "else") && !starts_macro;
-        if (is_call || !gs_token_is(open, "("))
-            continue;
-        gs_token first = gs_token_next(open);
-        gs_token name = gs_token_is(first, "struct") ? gs_token_next(first) : first;
-        gs_token close = gs_token_next(name);
-        if (name.kind != GS_TOKEN_NAME || !gs_token_is(close, ")") ||
-            !gs_token_is(gs_token_next(close), "{"))
-            continue;
-        cpp[open.start - c] = cpp[close.start - c] = ' ';
-        if (name.start != first.start)
-            memset(cpp + (first.start - c), ' ', (size_t)first.length);
+    gs_token second_last = {0};
+    gs_token last = {0};
+    if (arena->failed)
+        return cpp;
+    for (gs_token token = gs_token_first(c); token.kind; token = gs_token_next(token)) {
+        if (gs_token_is(token, "(") && !opens_list(second_last, last))
+            respell_literal(c, cpp, token);
+        second_last = last;
+        last = token;
     }
     return cpp;
 }
 
+/* NVRTC takes headers as two parallel lists. The first text that is added under a name wins. */
 static void add_header(gs_strings *names, gs_strings *texts, const char *name, const char *text) {
     if (!gs_strings_has(names, name)) {
         gs_strings_add(names, name);
@@ -92,19 +119,25 @@ static void list_headers(const gs_nvrtc_input *input, gs_strings *names, gs_stri
             add_header(names, texts, gs_embedded[k].name, gs_embedded[k].text);
 }
 
-/* Machine code if NVRTC knows the GPU; if not, PTX for the newest older one that it knows. */
-static const char *architecture(gs_arena *arena, const gs_nvrtc *nvrtc,
-                                const gs_nvrtc_input *input) {
+/* Returns the -arch flag. It asks for machine code if NVRTC knows the GPU, and otherwise for PTX
+ * for the newest older GPU that it does know. The simulator always gets PTX. */
+static const char *architecture_flag(gs_arena *arena, const gs_nvrtc *nvrtc,
+                                     const gs_nvrtc_input *input) {
     int count = 0;
     int best = 0;
-    int capability = input->capability;
     nvrtc->GetNumSupportedArchs(&count);
     int *known = gs_arena_alloc(arena, (size_t)count * sizeof *known);
-    if (known && nvrtc->GetSupportedArchs(known) == 0)
+    if (known && nvrtc->GetSupportedArchs(known) == RESULT_SUCCESS)
         for (int k = 0; k < count; k++)
-            best = known[k] <= capability && known[k] > best ? known[k] : best;
-    return gs_format(arena, "-arch=%s_%d",
-                     best == capability && !input->is_simulated ? "sm" : "compute", best);
+            if (known[k] <= input->capability && known[k] > best)
+                best = known[k];
+    bool wants_machine_code = best == input->capability && !input->is_simulated;
+    return gs_format(arena, "-arch=%s_%d", wants_machine_code ? "sm" : "compute", best);
+}
+
+static bool asks_for_lines(const gs_strings *flags) {
+    return gs_strings_has(flags, "-G") || gs_strings_has(flags, "--device-debug") ||
+           gs_strings_has(flags, "-lineinfo") || gs_strings_has(flags, "--generate-line-info");
 }
 
 static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_strings *flags) {
@@ -112,16 +145,15 @@ static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_st
     bool names_architecture = false;
     for (size_t k = 0; k < input->flags.count; k++) {
         const char *flag = input->flags.items[k];
-        names_architecture |= !strncmp(flag, "-arch", 5) || !strncmp(flag, "--gpu-arch", 10);
+        if (gs_starts_with(flag, "-arch") || gs_starts_with(flag, "--gpu-arch"))
+            names_architecture = true;
         gs_strings_add(flags, flag);
     }
     /* NVRTC has a cache of its own, which it reaches through private tables of the driver. */
     gs_strings_add(flags, "--no-cache");
     if (!names_architecture)
-        gs_strings_add(flags, architecture(arena, nvrtc, input));
-    if (input->is_simulated && !gs_strings_has(flags, "-G") &&
-        !gs_strings_has(flags, "-lineinfo") && !gs_strings_has(flags, "--device-debug") &&
-        !gs_strings_has(flags, "--generate-line-info"))
+        gs_strings_add(flags, architecture_flag(arena, nvrtc, input));
+    if (input->is_simulated && !asks_for_lines(flags))
         gs_strings_add(flags, "-lineinfo");
     for (size_t k = 0; k < input->source->directories.count; k++)
         gs_strings_add(flags, gs_format(arena, "-I%s", input->source->directories.items[k]));
@@ -132,33 +164,43 @@ static void list_flags(const gs_nvrtc *nvrtc, const gs_nvrtc_input *input, gs_st
         }
         return;
     }
-    static const char *const ours[] = {"-std=c++20", "-default-device", "-minimal", "-w"};
-    for (size_t k = 0; k < GS_LENGTH(ours); k++)
-        gs_strings_add(flags, ours[k]);
+    static const char *const algorithm_flags[] = {"-std=c++20", "-default-device", "-minimal",
+                                                  "-w"};
+    for (size_t k = 0; k < GS_LENGTH(algorithm_flags); k++)
+        gs_strings_add(flags, algorithm_flags[k]);
     gs_strings_add(flags, input->source->fast_math ? "--use_fast_math" : "--fmad=false");
 }
 
-static gs_blob fetch(gs_arena *arena, gs_nvrtc_program *program,
-                     int (*measure)(gs_nvrtc_program *, size_t *),
-                     int (*copy)(gs_nvrtc_program *, char *)) {
+/* Reads one of a program's outputs through NVRTC's pair of functions for it. The result is empty if
+ * there is no such output. */
+static gs_blob get_output(gs_arena *arena, gs_nvrtc_program *program,
+                          int (*get_size)(gs_nvrtc_program *, size_t *),
+                          int (*get_data)(gs_nvrtc_program *, char *)) {
+    const gs_blob empty = {.data = ""};
     size_t size = 0;
-    char *data = measure(program, &size) == 0 && size ? gs_arena_alloc(arena, size + 1) : NULL;
-    return data && copy(program, data) == 0 ? (gs_blob){data, size} : (gs_blob){"", 0};
+    if (get_size(program, &size) != RESULT_SUCCESS || !size)
+        return empty;
+    char *data = gs_arena_alloc(arena, size + 1);
+    if (!data || get_data(program, data) != RESULT_SUCCESS)
+        return empty;
+    return (gs_blob){.data = data, .size = size};
 }
 
-/* An entry is the image's size in 16 bytes, the image, the PTX and the symbols. */
-enum { ENTRY_HEAD = 16 };
+/* A cache entry holds, in order: the image's size, padded to 16 bytes to keep the image aligned;
+ * the image; the PTX and a NUL; and each instance's symbol and a NUL. */
+enum { ENTRY_HEADER_BYTES = 16 };
 
 static gs_status pack(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_program *program,
                       const gs_nvrtc_input *input, gs_blob *entry) {
-    gs_blob ptx = fetch(arena, program, nvrtc->GetPTXSize, nvrtc->GetPTX);
-    gs_blob image = fetch(arena, program, nvrtc->GetCUBINSize, nvrtc->GetCUBIN);
+    gs_blob ptx = get_output(arena, program, nvrtc->GetPTXSize, nvrtc->GetPTX);
+    gs_blob image = get_output(arena, program, nvrtc->GetCUBINSize, nvrtc->GetCUBIN);
     GS_TRY(gs_arena_status(arena));
     if (!ptx.size)
         return gs_fail(GS_ERROR_INVALID, "NVRTC made no PTX with these flags");
-    image = image.size && !input->is_simulated ? image : ptx;
-    gs_text out = {arena};
-    gs_text_bytes(&out, (uint64_t[]){image.size, 0}, ENTRY_HEAD);
+    if (!image.size || input->is_simulated)
+        image = ptx;
+    gs_text out = {.arena = arena};
+    gs_text_bytes(&out, (uint64_t[]){image.size, 0}, ENTRY_HEADER_BYTES);
     gs_text_bytes(&out, image.data, image.size);
     gs_text_add(&out, input->is_user_module ? ptx.data : "");
     gs_text_bytes(&out, "", 1);
@@ -167,27 +209,29 @@ static gs_status pack(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_program *
         nvrtc->GetLoweredName(program, input->instances.items[k], &symbol);
         gs_text_bytes(&out, symbol, strlen(symbol) + 1);
     }
-    *entry = (gs_blob){out.data, out.length};
+    *entry = (gs_blob){.data = out.data, .size = out.length};
     return gs_arena_status(arena);
 }
 
-static gs_status explain(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_program *program,
-                         const gs_source *source, int result) {
-    gs_blob log = fetch(arena, program, nvrtc->GetProgramLogSize, nvrtc->GetProgramLog);
+static gs_status fail_with_log(gs_arena *arena, const gs_nvrtc *nvrtc, gs_nvrtc_program *program,
+                               const gs_source *source, int result) {
+    gs_blob log = get_output(arena, program, nvrtc->GetProgramLogSize, nvrtc->GetProgramLog);
     if (result == RESULT_COMPILATION)
         return gs_source_fail(source, arena, "NVRTC", log.data);
-    return gs_fail(result == RESULT_BAD_OPTION      ? GS_ERROR_INVALID
-                   : result == RESULT_OUT_OF_MEMORY ? GS_ERROR_MEMORY
-                                                    : GS_ERROR_COMPILE,
-                   "NVRTC failed with %s: %s", nvrtc->GetErrorString(result), log.data);
+    gs_status status = GS_ERROR_COMPILE;
+    if (result == RESULT_BAD_OPTION)
+        status = GS_ERROR_INVALID;
+    else if (result == RESULT_OUT_OF_MEMORY)
+        status = GS_ERROR_MEMORY;
+    return gs_fail(status, "NVRTC failed with %s: %s", nvrtc->GetErrorString(result), log.data);
 }
 
 static gs_status compile(gs_arena *arena, const gs_nvrtc_input *input, gs_blob *entry) {
     const gs_nvrtc *nvrtc;
     GS_TRY(gs_nvrtc_load(&nvrtc));
-    gs_strings names = {arena};
-    gs_strings texts = {arena};
-    gs_strings flags = {arena};
+    gs_strings names = {.arena = arena};
+    gs_strings texts = {.arena = arena};
+    gs_strings flags = {.arena = arena};
     list_headers(input, &names, &texts);
     list_flags(nvrtc, input, &flags);
     const char *text = input->is_user_module ? input->text : as_cpp(arena, input->text);
@@ -196,12 +240,13 @@ static gs_status compile(gs_arena *arena, const gs_nvrtc_input *input, gs_blob *
     gs_nvrtc_program *program = NULL;
     int result = nvrtc->CreateProgram(&program, text, input->name, (int)names.count, texts.items,
                                       names.items);
-    for (size_t k = 0; !result && k < input->instances.count; k++)
+    for (size_t k = 0; result == RESULT_SUCCESS && k < input->instances.count; k++)
         result = nvrtc->AddNameExpression(program, input->instances.items[k]);
-    if (!result)
+    if (result == RESULT_SUCCESS)
         result = nvrtc->CompileProgram(program, (int)flags.count, flags.items);
-    gs_status status = result ? explain(arena, nvrtc, program, input->source, result)
-                              : pack(arena, nvrtc, program, input, entry);
+    gs_status status = result != RESULT_SUCCESS
+                           ? fail_with_log(arena, nvrtc, program, input->source, result)
+                           : pack(arena, nvrtc, program, input, entry);
     if (program)
         nvrtc->DestroyProgram(&program);
     return status;
@@ -217,7 +262,7 @@ gs_status gs_nvrtc_compile(gs_arena *arena, const gs_nvrtc_input *input, gs_nvrt
     }
     uint64_t image_size;
     memcpy(&image_size, entry.data, sizeof image_size);
-    output->image = (gs_blob){entry.data + ENTRY_HEAD, image_size};
+    output->image = (gs_blob){.data = entry.data + ENTRY_HEADER_BYTES, .size = image_size};
     output->ptx = output->image.data + image_size;
     output->symbols = output->ptx + strlen(output->ptx) + 1;
     return GS_OK;

@@ -1,3 +1,5 @@
+/* GRIDSTRIDE_NVRTC names the library, if it is set. Otherwise NVIDIA's wheels beside Gridstride
+ * come first, then CUDA_HOME, the loader's own search path, and /usr/local/cuda. */
 #include "jit/nvrtc_library.h"
 
 #include "base/library.h"
@@ -8,8 +10,8 @@
 #include <unistd.h>
 
 #define FILE_NAME "libnvrtc.so.13"
-#define SYMBOL(name)                                                                               \
-    { "nvrtc" #name, offsetof(gs_nvrtc, name) }
+#define SYMBOL(field)                                                                              \
+    { .name = "nvrtc" #field, .offset = offsetof(gs_nvrtc, field) }
 
 static const gs_symbol symbols[] = {SYMBOL(Version),
                                     SYMBOL(GetErrorString),
@@ -29,26 +31,35 @@ static const gs_symbol symbols[] = {SYMBOL(Version),
 
 static gs_arena arena;
 static gs_nvrtc loaded;
-static const char *problem;
+static const char *problem; /* why it could not be loaded, or NULL */
+
+static void *open_chosen(const char *path) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        problem = gs_format(&arena, "GRIDSTRIDE_NVRTC cannot be loaded: %s", dlerror());
+    return library;
+}
 
 static void *open_library(void) {
     const char *chosen = gs_environment("GRIDSTRIDE_NVRTC");
+    if (chosen)
+        return open_chosen(chosen);
     const char *home = gs_environment("CUDA_HOME");
-    const char *beside = gs_library_directory(&arena, &loaded);
-    const char *places[] = {
-        gs_format(&arena, "%s/wheels/nvidia/cu13/lib/" FILE_NAME, beside),
-        gs_format(&arena, "%s/../../nvidia/cu13/lib/" FILE_NAME, beside), /* as pip lays us out */
+    const char *own_directory = gs_library_directory(&arena, &loaded);
+    const char *candidates[] = {
+        gs_format(&arena, "%s/wheels/nvidia/cu13/lib/" FILE_NAME, own_directory), /* make nvrtc */
+        gs_format(&arena, "%s/../../nvidia/cu13/lib/" FILE_NAME, own_directory),  /* pip install */
         home ? gs_format(&arena, "%s/lib64/" FILE_NAME, home) : FILE_NAME,
         FILE_NAME,
         ("/usr/local/cuda/lib64/" FILE_NAME),
     };
-    void *library = NULL;
-    for (size_t k = 0; !library && k < (chosen ? 1 : GS_LENGTH(places)); k++)
-        library = dlopen(chosen ? chosen : places[k], RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        problem = chosen ? gs_format(&arena, "GRIDSTRIDE_NVRTC cannot be loaded: %s", dlerror())
-                         : FILE_NAME " was not found";
-    return library;
+    for (size_t k = 0; k < GS_LENGTH(candidates); k++) {
+        void *library = dlopen(candidates[k], RTLD_NOW | RTLD_LOCAL);
+        if (library)
+            return library;
+    }
+    problem = FILE_NAME " was not found";
+    return NULL;
 }
 
 static void load(void) {
@@ -57,7 +68,7 @@ static void load(void) {
         return;
     const char *missing = gs_library_bind(library, symbols, GS_LENGTH(symbols), &loaded);
     if (missing) {
-        problem = gs_format(&arena, "the library found has no %s", missing);
+        problem = gs_format(&arena, "the library that was found has no function %s", missing);
         return;
     }
     int major = 0;
@@ -65,8 +76,8 @@ static void load(void) {
     loaded.Version(&major, &minor);
     const char *directory = gs_library_directory(&arena, dlsym(library, "nvrtcVersion"));
     loaded.description = gs_format(&arena, "NVRTC %d.%d in %s", major, minor, directory);
-    /* NVRTC asks for this by name, which finds it outside the loader's path only if it is loaded.
-     */
+    /* NVRTC opens its builtins by their bare name. Outside the loader's search path, that works
+     * only if they are loaded already. */
     dlopen(gs_format(&arena, "%s/libnvrtc-builtins.so.%d.%d", directory, major, minor), RTLD_NOW);
     if (access(gs_format(&arena, "%s/../include/cuda_fp16.h", directory), R_OK) == 0)
         loaded.headers = gs_format(&arena, "%s/../include", directory);
@@ -79,8 +90,8 @@ gs_status gs_nvrtc_load(const gs_nvrtc **nvrtc) {
     if (!problem)
         return GS_OK;
     return gs_fail(GS_ERROR_UNAVAILABLE,
-                   "no NVRTC: %s. Install the CUDA 13 toolkit, or pip's gridstride[nvidia], or run "
-                   "`make nvrtc` in Gridstride's "
-                   "source folder, or set GRIDSTRIDE_NVRTC to the library's path",
+                   "no NVRTC: %s. Install the CUDA 13 toolkit, or run `pip install "
+                   "'gridstride[nvidia]'`, or run `make nvrtc` in Gridstride's source folder, or "
+                   "set GRIDSTRIDE_NVRTC to the library's path",
                    problem);
 }

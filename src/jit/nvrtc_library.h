@@ -6,6 +6,7 @@
 
 typedef struct gs_nvrtc_program gs_nvrtc_program;
 
+/* NVRTC's functions, without the prefix `nvrtc`. Those that return an int return an nvrtcResult. */
 typedef struct gs_nvrtc {
     int (*Version)(int *major, int *minor);
     const char *(*GetErrorString)(int result);
@@ -24,10 +25,11 @@ typedef struct gs_nvrtc {
     int (*GetCUBINSize)(gs_nvrtc_program *program, size_t *size);
     int (*GetCUBIN)(gs_nvrtc_program *program, char *cubin);
 
-    const char *description;
-    const char *headers; /* the toolkit's include directory, or NULL */
+    const char *description; /* its version and directory, for the user */
+    const char *headers;     /* the toolkit's include directory, or NULL */
 } gs_nvrtc;
 
+/* Loads NVRTC on the first call. If that fails, every call fails, and says how to install it. */
 gs_status gs_nvrtc_load(const gs_nvrtc **nvrtc);
 
 #endif

@@ -1,3 +1,5 @@
+/* ptxas assembles the PTX in a temporary folder. Its machine code is thrown away, and only its log
+ * is cached. */
 #include "jit/ptxas.h"
 
 #include "base/command.h"
@@ -12,9 +14,9 @@
 
 enum { MAX_LOG_BYTES = 64 << 20 };
 
-/* The ptxas beside nvcc. */
+/* Finds the ptxas that is in nvcc's directory. */
 static gs_status find_ptxas(gs_arena *arena, const char **path) {
-    static const char anchor;
+    static const char anchor; /* any address inside this library */
     char nvcc[PATH_MAX];
     if (gs_find_nvcc(arena, gs_library_directory(arena, &anchor), nvcc) == GS_OK) {
         *path = gs_format(arena, "%.*s/ptxas", (int)(strrchr(nvcc, '/') - nvcc), nvcc);
@@ -30,22 +32,23 @@ bool gs_is_debug_ptx(const char *ptx) {
 }
 
 static gs_strings options_for(gs_arena *arena, const gs_ptxas_job *job) {
-    static const char *const as_nvcc_debugs[] = {"-g", "--dont-merge-basicblocks",
-                                                 "--return-at-end", NULL};
-    gs_strings options = {arena};
+    /* These are what nvcc passes for -G. */
+    static const char *const debug_options[] = {"-g", "--dont-merge-basicblocks", "--return-at-end",
+                                                NULL};
+    gs_strings options = {.arena = arena};
     gs_strings_add(&options, "-v");
     gs_strings_add(&options, gs_format(arena, "-arch=sm_%d", job->capability));
     if (job->max_registers)
         gs_strings_add(&options, gs_format(arena, "-maxrregcount=%d", job->max_registers));
     if (gs_is_debug_ptx(job->ptx))
-        gs_strings_extend(&options, as_nvcc_debugs);
+        gs_strings_extend(&options, debug_options);
     return options;
 }
 
-/* The program may reap its children itself, so the log tells of success, not the exit status. */
+/* Assembles `folder`/in.ptx. `selection` is the option that says which kernels to assemble. */
 static gs_status assemble(gs_arena *arena, const char *ptxas, const gs_ptxas_job *job,
                           const char *folder, const char *selection, char **log) {
-    gs_strings command = {arena};
+    gs_strings command = {.arena = arena};
     gs_strings_add(&command, ptxas);
     gs_strings_extend(&command, options_for(arena, job).items);
     gs_strings_extend(&command, (const char *[]){selection, gs_format(arena, "%s/in.ptx", folder),
@@ -56,8 +59,9 @@ static gs_status assemble(gs_arena *arena, const char *ptxas, const gs_ptxas_job
     return GS_OK;
 }
 
-/* If ptxas has refused the PTX for its version, gives the same text under ptxas's own; or NULL. A
- * newer compiler, such as Numba's, names its own version even when it uses nothing new. */
+/* If ptxas refused the PTX because of its .version, returns the same text with ptxas's own version.
+ * Otherwise returns NULL. A newer compiler, such as Numba's, writes its own version even when the
+ * code uses nothing new. */
 static const char *with_older_version(gs_arena *arena, const char *ptx, const char *log) {
     static const char complaint[] = "current version is '";
     static const char directive[] = ".version ";
@@ -67,7 +71,7 @@ static const char *with_older_version(gs_arena *arena, const char *ptx, const ch
         return NULL;
     own += strlen(complaint);
     given += strlen(directive);
-    gs_text text = {arena};
+    gs_text text = {.arena = arena};
     gs_text_bytes(&text, ptx, (size_t)(given - ptx));
     gs_text_bytes(&text, own, strcspn(own, "'"));
     gs_text_add(&text, given + strspn(given, "0123456789."));
@@ -104,27 +108,30 @@ gs_status gs_ptxas_run(gs_arena *arena, const gs_ptxas_job *job, const char **lo
     const char *ptxas;
     GS_TRY(find_ptxas(arena, &ptxas));
     const gs_digest key = key_of(arena, ptxas, job);
-    gs_blob kept;
-    if (gs_cache_read(arena, key, &kept)) {
-        *log = gs_substring(arena, kept.data, kept.size);
+    gs_blob cached;
+    if (gs_cache_read(arena, key, &cached)) {
+        *log = gs_substring(arena, cached.data, cached.size);
         return gs_arena_status(arena);
     }
     char folder[PATH_MAX];
-    char *made = "";
+    char *output = "";
     GS_TRY(gs_directory_temporary(folder));
-    const gs_status status = run_in(arena, ptxas, job, folder, &made);
+    const gs_status status = run_in(arena, ptxas, job, folder, &output);
     gs_directory_remove(folder);
     if (status == GS_OK)
-        gs_cache_write(arena, key, (gs_blob){made, strlen(made)});
-    *log = made;
+        gs_cache_write(arena, key, (gs_blob){.data = output, .size = strlen(output)});
+    *log = output;
     return status;
 }
 
+/* Returns the number that stands just before `words` in the text, or 0 if they are not there. */
 static int number_before(const char *text, const char *words) {
-    const char *c = strstr(text, words);
-    while (c && c > text && strchr("0123456789", c[-1]))
-        c--;
-    return c ? (int)strtol(c, NULL, 10) : 0;
+    const char *start = strstr(text, words);
+    if (!start)
+        return 0;
+    while (start > text && start[-1] >= '0' && start[-1] <= '9')
+        start--;
+    return (int)strtol(start, NULL, 10);
 }
 
 /* A kernel's part of the log ends with a line such as "Used 10 registers, used 1 barriers". */

@@ -1,4 +1,5 @@
-/* Asking ptxas what a kernel takes on a GPU, which PTX alone does not say. */
+/* Asking ptxas how many registers and how much memory a kernel uses on a GPU. The PTX alone does
+ * not say, because its registers are virtual. */
 #ifndef GS_JIT_PTXAS_H
 #define GS_JIT_PTXAS_H
 
@@ -19,11 +20,11 @@ typedef struct gs_kernel_usage {
 /* Whether the PTX comes from -G. */
 bool gs_is_debug_ptx(const char *ptx);
 
-/* Gives what ptxas printed, which is kept in the cache. It fails with GS_ERROR_UNAVAILABLE if there
- * is no ptxas, and with GS_ERROR_COMPILE if ptxas refuses the code. */
+/* Runs `ptxas -v`, or reads the cache, and gives what it printed. Fails with GS_ERROR_UNAVAILABLE
+ * if there is no ptxas, and with GS_ERROR_COMPILE if ptxas refuses the code. */
 gs_status gs_ptxas_run(gs_arena *arena, const gs_ptxas_job *job, const char **log);
 
-/* False if the log says nothing of that kernel. */
+/* Reads one kernel's usage from that log. Returns false if the log does not mention the kernel. */
 bool gs_ptxas_read(gs_arena *arena, const char *log, const char *symbol, gs_kernel_usage *usage);
 
 #endif

@@ -1,3 +1,5 @@
+/* The user's code runs on the calling thread and on OpenMP's workers, so the smaller of their
+ * stacks is the limit. A size that cannot be found out counts as SIZE_MAX. */
 #include "jit/stack.h"
 
 #include "base/library.h"
@@ -10,10 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* For the frames of the program and the library, below the user's code. */
+/* This much is kept for the frames of the program and the library, which call the user's code. */
 enum { RESERVED_BYTES = 512 << 10 };
 
-/* Destroys the attributes. */
+/* Returns the stack size in the attributes, and destroys them. */
 static size_t size_in(pthread_attr_t *attributes) {
     size_t bytes = SIZE_MAX;
     pthread_attr_getstacksize(attributes, &bytes);
@@ -30,18 +32,30 @@ static size_t own_stack(void) {
     return pthread_getattr_np(pthread_self(), &attributes) == 0 ? size_in(&attributes) : SIZE_MAX;
 }
 
-/* OMP_STACKSIZE is a number of KiB, unless B, K, M or G follows it. */
-static size_t worker_stack(void) {
-    static const char units[] = "bkmg";
-    const char *setting = gs_environment("OMP_STACKSIZE");
-    char *end = NULL;
-    size_t number = setting ? strtoul(setting, &end, 10) : 0;
-    if (number) {
-        end += strspn(end, " \t");
-        const char *unit = strchr(units, *end ? *end | 0x20 : 'k');
-        if (unit)
-            return number << 10 * (unit - units);
+/* Reads OMP_STACKSIZE, which is a number of KiB unless B, K, M or G follows it. Returns 0 if it
+ * makes no sense. */
+static size_t parse_stack_size(const char *setting) {
+    char *unit;
+    size_t number = strtoul(setting, &unit, 10);
+    switch (unit[strspn(unit, " \t")]) {
+    case 'b':
+    case 'B': return number;
+    case '\0':
+    case 'k':
+    case 'K': return number << 10;
+    case 'm':
+    case 'M': return number << 20;
+    case 'g':
+    case 'G': return number << 30;
+    default: return 0;
     }
+}
+
+static size_t worker_stack(void) {
+    const char *setting = gs_environment("OMP_STACKSIZE");
+    size_t bytes = setting ? parse_stack_size(setting) : 0;
+    if (bytes)
+        return bytes;
     pthread_attr_t attributes;
     return pthread_attr_init(&attributes) == 0 ? size_in(&attributes) : SIZE_MAX;
 }
@@ -53,7 +67,8 @@ size_t gs_stack_room(void) {
         size_t worker = worker_stack();
         size_t bytes = own < worker ? own : worker;
         room = bytes / 2 > RESERVED_BYTES ? bytes - RESERVED_BYTES : bytes / 2;
-        room = room < INT32_MAX ? room : INT32_MAX; /* the most that every compiler takes */
+        if (room > INT32_MAX) /* the largest frame limit that every compiler accepts */
+            room = INT32_MAX;
     }
     return room;
 }

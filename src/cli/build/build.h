@@ -1,4 +1,12 @@
-/* Building CUDA programs with nvcc, for the simulator or for a GPU. */
+/* Building CUDA programs with nvcc, for the simulator or for a GPU.
+ *
+ * The simulator runs PTX, so a build for it differs from nvcc's own in three ways. nvcc is asked
+ * for PTX and no machine code. Each object gets that PTX embedded as text. And programs are linked
+ * with our stand-in for the CUDA runtime, not with NVIDIA's.
+ *
+ * A cli_builder holds what one build needs, and a cli_job is one nvcc command line. `gridstride
+ * nvcc` reads a job and carries it out. `gridstride run` does the same through cli_build_program,
+ * which also caches the result. */
 #ifndef GS_CLI_BUILD_BUILD_H
 #define GS_CLI_BUILD_BUILD_H
 
@@ -10,143 +18,192 @@
 
 #include <sys/stat.h>
 
+/* Compute capability 7.5, the oldest that CUDA 13 supports. */
 enum { DEFAULT_CAPABILITY = 75 };
 
-/* NVIDIA's toolkit, and a likeness of it whose compiler and runtime are ours. */
+/* The limit on each file that a build reads whole: a source, a header, a log or a program. */
+enum { CLI_MAX_FILE_BYTES = 1 << 30 };
+
+/* NVIDIA's toolkit, and the shim toolkit that is made from it. */
 typedef struct cli_toolkit {
-    const char *root, *headers, *libraries;
-    const char *likeness;
-    const char *runtime_directory; /* where the stand-in lies */
-    gs_digest identity;
+    const char *root, *headers, *libraries; /* NVIDIA's folders */
+    const char *shim;                       /* the shim toolkit's root; see shim_toolkit.c */
+    const char *runtime_directory;          /* holds our library and the runtime's stand-in */
+    gs_digest identity;                     /* changes when this command or nvcc is replaced */
 } cli_toolkit;
 
 typedef struct cli_builder {
     gs_arena arena;
     cli_toolkit toolkit;
     int capability;
-    bool is_for_gpu; /* nvcc is then left to do as it always does */
-    bool wants_both; /* optimised and -G PTX */
-    const char *log; /* takes the output of the latest command, if it is set */
-    int exit_status; /* of a command that has failed, and has said why */
+    bool is_for_gpu; /* nvcc then builds as it always does */
+    bool wants_both; /* each object gets both optimised PTX and -G PTX */
+    const char *log; /* the file for the latest command's output, or NULL to let it be printed */
+    int exit_status; /* of a command that failed, and has printed why */
     char scratch[PATH_MAX];
     int scratch_count;
     cli_descendants descendants;
-    int signal; /* that interrupted the build; cli_builder_close sets it */
+    int signal; /* the one that interrupted the build, or 0; cli_builder_close sets it */
 } cli_builder;
 
+/* What a job is to make. */
 typedef enum cli_goal {
     GOAL_PROGRAM, /* or a shared library */
     GOAL_OBJECTS,
     GOAL_ARCHIVE,
     GOAL_DEVICE_LINK,
-    GOAL_DEVICE_CODE, /* a cubin or a fat binary, which is given as PTX */
-    GOAL_OTHER        /* nvcc can do it alone */
+    GOAL_DEVICE_CODE, /* a cubin or a fat binary, in place of which PTX is written */
+    GOAL_OTHER        /* something that nvcc can make without our help, as with -E or -ptx */
 } cli_goal;
 
-/* nvcc's command line, sorted out. No list has anything that names an architecture. */
+/* nvcc's command line, sorted by the step that needs each part. For the simulator, the options that
+ * name an architecture are taken out. */
 typedef struct cli_job {
     cli_goal goal;
-    const char *output, *output_directory, *language, *code_suffix;
+    const char *output;           /* -o, or NULL */
+    const char *output_directory; /* -odir, or NULL */
+    const char *language;         /* -x, or NULL */
+    const char *code_suffix;      /* "cubin" or "fatbin", for GOAL_DEVICE_CODE */
     gs_strings inputs;
-    gs_strings options;      /* for every step */
-    gs_strings dependencies; /* options that write a makefile's rules */
-    gs_strings linking;
-    gs_strings architectures; /* that were asked for */
-    bool is_debug, is_relocatable, has_seed, runs;
-    bool
-        is_debug_imposed; /* the command that runs the program wants -G, and the project does not */
+    gs_strings options;       /* for every step */
+    gs_strings dependencies;  /* options that write a makefile's rules */
+    gs_strings linking;       /* options for the link */
+    gs_strings architectures; /* those that were asked for, such as "86" */
+    bool is_debug;            /* -G */
+    bool is_debug_imposed; /* -G comes from `gridstride check` or the like, not from the project */
+    bool is_relocatable;   /* -rdc=true or -dc */
+    bool has_seed;         /* -frandom-seed */
+    bool runs;             /* -run */
 } cli_job;
 
-/* builder.c */
+/* ---- builder.c */
+
+/* Finds the toolkit, makes a scratch folder, and starts to catch the signals that interrupt a
+ * build. cli_builder_close must follow, even if this fails. */
 gs_status cli_builder_open(cli_builder *b);
 
-/* Removes the scratch files, prints an error, and returns the exit status. If a signal has
- * interrupted the build, it ends all the compiler's processes, and the caller should raise that. */
+/* Removes the scratch files, prints the error if `status` is one, and returns the exit status. The
+ * builder need not have been opened. If a signal interrupted the build, this kills the compiler's
+ * processes, and the caller should raise b->signal. */
 int cli_builder_close(cli_builder *b, gs_status status);
+
+/* Returns a new path in the scratch folder, with that suffix. */
 const char *cli_scratch_path(cli_builder *b, const char *suffix);
+
+/* Runs a compiler, and fails unless it exits with status 0. */
 gs_status cli_execute(cli_builder *b, const gs_strings *command);
 
-/* Reads 86, 8.6, sm_86 or compute_86. */
+/* Reads a compute capability that is written as 86, 8.6, sm_86 or compute_86. */
 gs_status cli_read_capability(const char *text, int *capability);
 
-/* stand_ins.c. These lie beside the library. */
+/* ---- stand_ins.c */
+
+/* The runtime's stand-in, and the folder of files that only the command uses. Both are in the same
+ * folder as the library. */
 #define CLI_RUNTIME "libgridstride-cudart.so"
 #define CLI_FILES "gridstride-files"
 
-/* The command's path, and the library's folder. */
-gs_status cli_own_paths(gs_arena *arena, const char **self, const char **beside);
+/* Gives the real path of this command, and the folder of the library. */
+gs_status cli_own_paths(gs_arena *arena, const char **self, const char **library_folder);
 
-/* Does nothing if the target is NULL, or the link exists. */
+/* Makes `folder`/`name` a symbolic link to `target`. Does nothing if `target` is NULL, or if that
+ * name exists already. */
 gs_status cli_link_to(gs_arena *arena, const char *folder, const char *name, const char *target);
-gs_status cli_link_stand_ins(gs_arena *arena, const char *folder, const char *beside);
 
-/* Writes bin/nvcc, which runs `gridstride nvcc`. */
+/* Puts links to the library and to the stand-ins for the driver and the runtime in `folder`. */
+gs_status cli_link_stand_ins(gs_arena *arena, const char *folder, const char *library_folder);
+
+/* Writes the script `folder`/bin/nvcc, which runs `gridstride nvcc`. */
 gs_status cli_write_wrapper(gs_arena *arena, const char *folder, const char *self);
 
-/* Makes this process's children find the stand-ins and Python's hooks, and the toolkit's likeness
- * if that is not NULL. */
-gs_status cli_stand_in(gs_arena *arena, const cli_toolkit *toolkit);
+/* Sets environment variables so that this process's children find the stand-ins, Python's hooks,
+ * and the shim toolkit. `toolkit` is NULL if none is installed. */
+gs_status cli_export_stand_ins(gs_arena *arena, const cli_toolkit *toolkit);
 
-/* toolkit.c. The first only looks, and the second also makes the likeness. */
+/* ---- toolkit.c */
+
+/* Finds NVIDIA's toolkit. It writes nothing, and leaves toolkit->shim unset. */
 gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *toolkit);
+
+/* If the toolkit's parts come from different releases, returns a message that says so and how to
+ * fix it. Otherwise returns NULL. */
+const char *cli_toolkit_mismatch(gs_arena *arena, const cli_toolkit *toolkit);
+
+/* ---- shim_toolkit.c */
+
+/* Finds NVIDIA's toolkit, and makes the shim toolkit unless that is up to date. */
 gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit);
 
-/* The NVIDIA libraries that need a GPU, as -l takes them, up to a NULL. */
+/* Returns the name, as -l takes it, of one of the NVIDIA libraries that the simulator cannot run.
+ * Returns NULL for an index past the last. */
 const char *cli_refused_library(int index);
 
-/* versions.c. If the toolkit's parts come from different releases, says so and how to mend it. NULL
- * otherwise. */
-const char *cli_toolkit_mixture(gs_arena *arena, const cli_toolkit *toolkit);
+/* ---- paths.c */
 
-/* paths.c. nvcc runs its steps through a shell and cuts lists at commas, so it gets only paths that
- * neither can misread. These give the path itself where they can. */
-bool cli_is_plain(const char *path);
-gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **path);
-gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
+/* Returns the part of the path after its last slash. */
+const char *cli_base_name(const char *path);
 
-/* May add options for the source's own directory. */
-gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
-                           const char **plain);
-
-/* Makes `made`, which may be elsewhere, the file `path`. A link is followed, and a device or a pipe
- * is only written to. */
-gs_status cli_deliver(cli_builder *b, const char *made, const char *path);
+/* Returns the file name's suffix with its dot, or the empty string at the end of the path. */
+const char *cli_suffix(const char *path);
 
 /* Whether the path leads to a device, a pipe or a socket. */
 bool cli_is_special(const char *path);
-const char *cli_base_name(const char *path);
-const char *cli_suffix(const char *path);
 
-/* job.c */
+/* Whether nvcc can take this path as it is. nvcc runs its steps through a shell, and splits lists
+ * at commas, so a path is "plain" if it has no character that either would misread. */
+bool cli_is_plain(const char *path);
+
+/* Gives a directory that belongs to this key, has a plain path, and outlasts this process. */
+gs_status cli_persistent_directory(gs_arena *arena, gs_digest key, const char **path);
+
+/* Gives a plain path to the same file or folder: `path` itself, or else a symbolic link. */
+gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
+
+/* Gives a plain path to a source: `path` itself, or else a copy. For a copy, it adds options to
+ * `command` with which the headers beside the original are still found. */
+gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
+                           const char **plain);
+
+/* Moves the finished file `made` to `path`, which may be the same string. A symbolic link at `path`
+ * is followed, and a device or a pipe is written to, not replaced. */
+gs_status cli_move_output(cli_builder *b, const char *made, const char *path);
+
+/* ---- job.c */
+
+/* Reads nvcc's arguments, which end with NULL. Our own, --arch and --one-ptx, change the builder.
+ */
 gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job);
 
-/* symbols.c: for a relocatable object. */
-gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object);
-
-/* compile.c */
+/* Whether an input of the job has to be compiled, and not just linked. */
 bool cli_is_source(const cli_job *job, const char *path);
-gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object);
-gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
-                   const char *output);
+
+/* ---- steps.c */
+
+/* Makes what the job asks for. */
 gs_status cli_job_run(cli_builder *b, const cli_job *job);
 
-/* What the host's preprocessor prints for -v, with the job's options, for "c" or "c++". */
-gs_status cli_describe_preprocessor(cli_builder *b, const cli_job *job, const char *language,
-                                    char **text);
+/* ---- compile.c */
 
-/* lookups.c. Lists where the job, which read these files, may have looked for headers. In both
- * lists, a NUL follows each path. */
-gs_status cli_list_lookups(cli_builder *b, const cli_job *job, gs_blob files, gs_blob *lookups);
+/* Compiles one source, which may be a file of PTX, to an object. */
+gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object);
 
-/* Adds what is at each of those paths. False if a file there has changed since `since`, which may
- * be NULL. */
-bool cli_digest_lookups(gs_digest *key, gs_blob lookups, const struct timespec *since);
-bool cli_has_changed(const char *path, const struct stat *info, const struct timespec *since);
+/* ---- link.c */
 
-/* ptxas.c: gives each kernel its usage, or the reason why not. Its PTX is in the folder. */
-void cli_ask_ptxas(report_profile *p, const char *folder);
+/* Links objects into the job's program, shared library or archive. If `output` is NULL, nvcc
+ * chooses its name. */
+gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
+                   const char *output);
 
-/* program.c: builds the job's program, or finds it in the cache. The result is an open file. */
+/* ---- program.c */
+
+/* Builds a program from nvcc's arguments, or finds it in the cache. Gives an open descriptor of the
+ * program, because its file may be gone once the builder is closed. */
 gs_status cli_build_program(cli_builder *b, const char *const *words, int *program);
+
+/* ---- ptxas.c */
+
+/* Gives each kernel of the profile its use of registers and memory, or the reason why that is not
+ * known. The kernels' PTX files are in `folder`. */
+void cli_ask_ptxas(report_profile *p, const char *folder);
 
 #endif

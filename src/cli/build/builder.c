@@ -1,108 +1,138 @@
-/* Scratch files and child processes. */
+/* What every build needs: a scratch folder, and a way to run compilers.
+ *
+ * A build that is interrupted, as by Ctrl-C, must leave no process and no scratch file behind. So
+ * while a builder is open, those signals only set a flag. The build then fails, closing the builder
+ * cleans up, and the caller raises the signal again. */
 #include "base/command.h"
+#include "base/string.h"
 #include "cli/build/build.h"
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-static struct sigaction before[GS_LENGTH(signals)];
-static volatile sig_atomic_t caught;
-static bool is_catching;
+enum { MAX_CAPABILITY = 199 };
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* How signals are handled belongs to the process, so only one builder can be open at a time. */
+static struct sigaction previous_actions[GS_LENGTH(interrupts)];
+static struct sigaction previous_child_action;
+static volatile sig_atomic_t caught_signal;
+static bool is_open;
 
 static void note_signal(int number) {
-    caught = number;
+    caught_signal = number;
+}
+
+static void catch_signals(void) {
+    for (size_t k = 0; k < GS_LENGTH(interrupts); k++)
+        if (sigaction(interrupts[k], NULL, &previous_actions[k]) == 0 &&
+            previous_actions[k].sa_handler != SIG_IGN)
+            sigaction(interrupts[k], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    /* While SIGCHLD is ignored, no child leaves an exit status: neither nvcc, nor the steps that
+     * nvcc runs, since it inherits the setting. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &previous_child_action);
+}
+
+static void restore_signals(void) {
+    for (size_t k = 0; k < GS_LENGTH(interrupts); k++)
+        sigaction(interrupts[k], &previous_actions[k], NULL);
+    sigaction(SIGCHLD, &previous_child_action, NULL);
 }
 
 gs_status cli_builder_open(cli_builder *b) {
-    for (size_t k = 0; k < GS_LENGTH(signals); k++)
-        if (sigaction(signals[k], NULL, &before[k]) == 0 && before[k].sa_handler != SIG_IGN)
-            sigaction(signals[k], &(struct sigaction){.sa_handler = note_signal}, NULL);
-    is_catching = true;
+    catch_signals();
+    is_open = true;
     cli_descendants_follow(&b->descendants, &b->arena);
     GS_TRY(cli_toolkit_open(&b->arena, &b->toolkit));
-    if (getenv("TMPDIR") && !cli_is_plain(getenv("TMPDIR")))
-        return gs_fail(GS_ERROR_INVALID,
-                       "nvcc cannot work in a TMPDIR with quotes, commas or the like in it");
+    const char *temporary = getenv("TMPDIR");
+    if (temporary && !cli_is_plain(temporary))
+        return gs_fail(
+            GS_ERROR_INVALID,
+            "nvcc cannot work in TMPDIR, because its path has a quote, a comma, a dollar sign, a "
+            "backslash or a line break in it; set TMPDIR to another directory");
     return gs_directory_temporary(b->scratch);
 }
 
-/* A mixed toolkit can do some jobs, so it is named only when the compiler has failed. */
-static void note_mixture(cli_builder *b) {
-    const char *mixture = cli_toolkit_mixture(&b->arena, &b->toolkit);
-    if (mixture)
-        fprintf(stderr, "gridstride: %s\n", mixture);
+/* A mismatched toolkit can still do some jobs, so it is mentioned only when the compiler failed. */
+static void print_mismatch(cli_builder *b) {
+    const char *mismatch = cli_toolkit_mismatch(&b->arena, &b->toolkit);
+    if (mismatch)
+        fprintf(stderr, "gridstride: %s\n", mismatch);
 }
 
 int cli_builder_close(cli_builder *b, gs_status status) {
-    if (caught)
+    if (caught_signal)
         cli_descendants_kill(&b->descendants);
     if (*b->scratch)
         gs_directory_remove(b->scratch);
-    for (size_t k = 0; is_catching && k < GS_LENGTH(signals); k++)
-        sigaction(signals[k], &before[k], NULL);
-    if (is_catching)
+    if (is_open) {
+        restore_signals();
         cli_descendants_release();
-    b->signal = caught;
-    if (status != GS_OK && !b->exit_status && !b->signal)
-        fprintf(stderr, "gridstride: %s\n", gs_error_cause());
-    if (b->exit_status && !b->signal)
-        note_mixture(b);
+    }
+    b->signal = caught_signal;
+
+    int exit_status = 0;
+    if (b->signal) {
+        exit_status = EXIT_SIGNAL + b->signal;
+    } else if (status != GS_OK && b->exit_status) {
+        print_mismatch(b);
+        exit_status = b->exit_status;
+    } else if (status != GS_OK) {
+        exit_status = cli_own_error();
+    }
     gs_arena_free(&b->arena);
-    if (b->signal)
-        return EXIT_SIGNAL + b->signal;
-    return status == GS_OK ? 0 : b->exit_status ? b->exit_status : EXIT_FAILED;
+    return exit_status;
 }
 
 const char *cli_scratch_path(cli_builder *b, const char *suffix) {
-    return gs_format(&b->arena, "%s/%d%s", b->scratch, ++b->scratch_count, suffix);
+    b->scratch_count++;
+    return gs_format(&b->arena, "%s/%d%s", b->scratch, b->scratch_count, suffix);
 }
 
-/* The compiler gets a moment to remove its own files. cli_builder_close kills what is left. */
-static gs_status interrupt(cli_builder *b, pid_t compiler) {
+/* Passes the caught signal on, and gives the compiler a second to remove its own files.
+ * cli_builder_close kills whatever is left. */
+static void interrupt_compiler(cli_builder *b, gs_child *compiler) {
     enum { PAUSES = 100, PAUSE_MICROSECONDS = 10000 };
-    cli_descendants_signal(&b->descendants, caught);
-    for (int k = 0; k < PAUSES && waitpid(compiler, NULL, WNOHANG) == 0; k++)
+    cli_descendants_signal(&b->descendants, caught_signal);
+    for (int k = 0; k < PAUSES && !gs_child_poll(compiler); k++)
         usleep(PAUSE_MICROSECONDS);
-    return gs_fail(GS_ERROR_IO, "interrupted");
 }
 
 gs_status cli_execute(cli_builder *b, const gs_strings *command) {
-    pid_t child;
-    int status = 0;
-    GS_TRY(gs_arena_status(&b->arena));
-    if (caught)
-        return gs_fail(GS_ERROR_IO, "interrupted");
-    GS_TRY(gs_command_start(command->items, b->log, &child));
-    while (!caught && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (caught)
-        return interrupt(b, child);
-    if (WIFSIGNALED(status))
-        return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d", WTERMSIG(status));
-    b->exit_status = WEXITSTATUS(status);
+    const gs_command run = {.words = command, .log = b->log, .interrupted = &caught_signal};
+    gs_child compiler;
+    if (caught_signal)
+        return gs_fail(GS_ERROR_IO, "the build was interrupted");
+    GS_TRY(gs_command_run(&run, &compiler));
+    if (caught_signal) {
+        interrupt_compiler(b, &compiler);
+        return gs_fail(GS_ERROR_IO, "the build was interrupted");
+    }
+    if (compiler.state != GS_CHILD_EXITED)
+        return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d (%s)",
+                       compiler.signal, strsignal(compiler.signal));
+    b->exit_status = compiler.exit_status;
     return b->exit_status ? gs_fail(GS_ERROR_COMPILE, "nvcc failed") : GS_OK;
 }
 
 gs_status cli_read_capability(const char *text, int *capability) {
-    const char *digits = text + (!strncmp(text, "sm_", 3)        ? 3
-                                 : !strncmp(text, "compute_", 8) ? 8
-                                                                 : 0);
+    const char *digits = text;
+    if (gs_starts_with(text, "sm_") || gs_starts_with(text, "compute_"))
+        digits = strchr(text, '_') + 1;
     char *end;
     long number = strtol(digits, &end, 10);
-    if (end[0] == '.' && end[1] >= '0' && end[1] <= '9' && number >= 0 && number < 100) {
-        number = 10 * number + end[1] - '0';
+    bool has_minor = end[0] == '.' && end[1] >= '0' && end[1] <= '9';
+    if (has_minor && number >= 0 && number <= MAX_CAPABILITY / 10) {
+        number = 10 * number + (end[1] - '0');
         end += 2;
     }
-    if (*end || number < DEFAULT_CAPABILITY || number > 199)
+    if (*end || number < DEFAULT_CAPABILITY || number > MAX_CAPABILITY)
         return gs_fail(GS_ERROR_INVALID,
-                       "'%s' is no compute capability of CUDA 13's; they start at 7.5, and "
-                       "are written as 86, 8.6 or sm_86",
+                       "'%s' is not a compute capability that CUDA 13 supports; those start at "
+                       "7.5, and are written like 86, 8.6 or sm_86",
                        text);
     *capability = (int)number;
     return GS_OK;

@@ -1,164 +1,291 @@
-/* Reading nvcc's command line. */
+/* Reading nvcc's command line.
+ *
+ * One command line turns into several runs of nvcc, so each option has to be sorted by the step
+ * that needs it. The table lists the options that need special treatment, and those whose value may
+ * be the next word, which must not be mistaken for an input. Any other option goes to every step.
+ */
+#include "base/string.h"
 #include "cli/build/build.h"
 
-#include <string.h>
+typedef enum value_kind { NO_VALUE, ANY_VALUE, PATH_VALUE } value_kind;
 
-/* Options whose value may be the next word. Each list has a space after every name. */
-static const char takes_value[] =
-    "-o --output-file -include --pre-include -l --library -D --define-macro -U --undefine-macro -I "
-    "--include-path -isystem --system-include -L --library-path -odir --output-directory -ccbin "
-    "--compiler-bindir -arbin --archiver-binary -cudart --cudart -cudadevrt --cudadevrt -ldir "
-    "--libdevice-directory -target-dir --target-directory -opt-info --optimization-info -O "
-    "--optimize "
-    "-Ofc --Ofast-compile -dopt --dopt -ftemplate-backtrace-limit --ftemplate-backtrace-limit "
-    "-ftemplate-depth --ftemplate-depth -x --x -std --std -m --machine -Xcompiler "
-    "--compiler-options "
-    "-Xlinker --linker-options -Xarchive --archive-options -Xptxas --ptxas-options -Xnvlink "
-    "--nvlink-options -Xcudafe -Xfatbin -Xcicc -static-global-template-stub "
-    "--static-global-template-stub "
-    "-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility -t --threads "
-    "-split-compile --split-compile -split-compile-extended --split-compile-extended "
-    "-fdevice-time-trace --fdevice-time-trace -keep-dir --keep-dir -time --time -run-args "
-    "--run-args "
-    "-MT --dependency-target-name -MF --dependency-output -arch --gpu-architecture -code "
-    "--gpu-code "
-    "-gencode --generate-code -rdc --relocatable-device-code -e --entries -maxrregcount "
-    "--maxrregcount "
-    "-ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad --fmad -default-stream "
-    "--default-stream -Werror --Werror -diag-error --diag-error -diag-suppress --diag-suppress "
-    "-diag-warn --diag-warn -hls --host-linker-script -brief-diag --brief-diagnostics -jtd "
-    "--jump-table-density -device-stack-protector --device-stack-protector -frandom-seed "
-    "--frandom-seed -sanitize --sanitize -optf --options-file -compress-mode --compress-mode "
-    "--arch ";
+typedef enum option_role {
+    ROLE_COMMON,       /* passed to every step */
+    ROLE_DEPENDENCIES, /* passed when compiling, to write a makefile's rules */
+    ROLE_LINKING,      /* passed when linking */
+    ROLE_GPU_ONLY,     /* dropped for the simulator, whose build it would disturb */
+    ROLE_ARCHITECTURE, /* passed on for a GPU, and only noted for the simulator */
 
-static const char overridden[] = "-keep --keep -keep-dir --keep-dir -save-temps --save-temps -dlto "
-                                 "--dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto ";
-static const char for_rules[] =
-    "-MD --generate-dependencies-with-compile -MMD "
-    "--generate-nonsystem-dependencies-with-compile -MF --dependency-output "
-    "-MT --dependency-target-name -MP --generate-dependency-targets ";
-static const char for_linking[] =
-    "-l --library -L --library-path -Xlinker --linker-options -cudart --cudart "
-    "-cudadevrt --cudadevrt -link --link -run --run -run-args --run-args ";
-static const char with_paths[] =
-    "-I --include-path -isystem --system-include -include --pre-include -L "
-    "--library-path ";
+    /* These set a field of the job, from which each step makes its own options. */
+    ROLE_GOAL,
+    ROLE_OUTPUT,
+    ROLE_OUTPUT_DIRECTORY,
+    ROLE_LANGUAGE,
+    ROLE_DEBUG,
+    ROLE_LINE_INFO,
+    ROLE_RELOCATABLE,
 
-static const struct {
-    const char *names;
-    cli_goal goal;
-} goals[] = {
-    {"-c --compile -dc --device-c -dw --device-w ", GOAL_OBJECTS},
-    {"-lib --lib ", GOAL_ARCHIVE},
-    {"-dlink --device-link ", GOAL_DEVICE_LINK},
-    {"-cubin --cubin -fatbin --fatbin ", GOAL_DEVICE_CODE},
-    {"-ptx --ptx -E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies "
-     "-cuda --cuda -optix-ir --optix-ir -ltoir --ltoir ",
-     GOAL_OTHER}};
+    /* These are ours, and nvcc does not know them. */
+    ROLE_SIMULATED_ARCHITECTURE,
+    ROLE_ONE_PTX
+} option_role;
 
-static bool is_among(const char *name, const char *list) {
-    size_t length = strlen(name);
-    for (; *list; list = strchr(list, ' ') + 1)
-        if (strncmp(list, name, length) == 0 && list[length] == ' ')
-            return true;
-    return false;
-}
+typedef struct known_option {
+    const char *short_name, *long_name; /* one of them may be NULL */
+    value_kind value;
+    option_role role;
+    cli_goal goal; /* for ROLE_GOAL */
+} known_option;
 
+static const known_option known_options[] = {
+    /* short name, long name, value, role */
+    {"-c", "--compile", NO_VALUE, ROLE_GOAL, .goal = GOAL_OBJECTS},
+    {"-dw", "--device-w", NO_VALUE, ROLE_GOAL, .goal = GOAL_OBJECTS},
+    {"-dc", "--device-c", NO_VALUE, ROLE_GOAL, .goal = GOAL_OBJECTS},
+    {"-lib", "--lib", NO_VALUE, ROLE_GOAL, .goal = GOAL_ARCHIVE},
+    {"-dlink", "--device-link", NO_VALUE, ROLE_GOAL, .goal = GOAL_DEVICE_LINK},
+    {"-cubin", "--cubin", NO_VALUE, ROLE_GOAL, .goal = GOAL_DEVICE_CODE},
+    {"-fatbin", "--fatbin", NO_VALUE, ROLE_GOAL, .goal = GOAL_DEVICE_CODE},
+    {"-ptx", "--ptx", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-E", "--preprocess", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-M", "--generate-dependencies", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-MM", "--generate-nonsystem-dependencies", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-cuda", "--cuda", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-optix-ir", "--optix-ir", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+    {"-ltoir", "--ltoir", NO_VALUE, ROLE_GOAL, .goal = GOAL_OTHER},
+
+    {"-o", "--output-file", ANY_VALUE, ROLE_OUTPUT},
+    {"-odir", "--output-directory", ANY_VALUE, ROLE_OUTPUT_DIRECTORY},
+    {"-x", "--x", ANY_VALUE, ROLE_LANGUAGE},
+    {"-G", "--device-debug", NO_VALUE, ROLE_DEBUG},
+    {"-lineinfo", "--generate-line-info", NO_VALUE, ROLE_LINE_INFO},
+    {"-rdc", "--relocatable-device-code", ANY_VALUE, ROLE_RELOCATABLE},
+    {"-arch", "--gpu-architecture", ANY_VALUE, ROLE_ARCHITECTURE},
+    {"-code", "--gpu-code", ANY_VALUE, ROLE_ARCHITECTURE},
+    {"-gencode", "--generate-code", ANY_VALUE, ROLE_ARCHITECTURE},
+    {NULL, "--arch", ANY_VALUE, ROLE_SIMULATED_ARCHITECTURE},
+    {NULL, "--one-ptx", NO_VALUE, ROLE_ONE_PTX},
+
+    {"-keep", "--keep", NO_VALUE, ROLE_GPU_ONLY},
+    {"-keep-dir", "--keep-dir", ANY_VALUE, ROLE_GPU_ONLY},
+    {"-save-temps", "--save-temps", NO_VALUE, ROLE_GPU_ONLY},
+    {"-dlto", "--dlink-time-opt", NO_VALUE, ROLE_GPU_ONLY},
+    {"-lto", "--lto", NO_VALUE, ROLE_GPU_ONLY},
+    {"-gen-opt-lto", "--gen-opt-lto", NO_VALUE, ROLE_GPU_ONLY},
+
+    {"-MD", "--generate-dependencies-with-compile", NO_VALUE, ROLE_DEPENDENCIES},
+    {"-MMD", "--generate-nonsystem-dependencies-with-compile", NO_VALUE, ROLE_DEPENDENCIES},
+    {"-MF", "--dependency-output", ANY_VALUE, ROLE_DEPENDENCIES},
+    {"-MT", "--dependency-target-name", ANY_VALUE, ROLE_DEPENDENCIES},
+    {"-MP", "--generate-dependency-targets", NO_VALUE, ROLE_DEPENDENCIES},
+
+    {"-l", "--library", ANY_VALUE, ROLE_LINKING},
+    {"-L", "--library-path", PATH_VALUE, ROLE_LINKING},
+    {"-Xlinker", "--linker-options", ANY_VALUE, ROLE_LINKING},
+    {"-cudart", "--cudart", ANY_VALUE, ROLE_LINKING},
+    {"-cudadevrt", "--cudadevrt", ANY_VALUE, ROLE_LINKING},
+    {"-link", "--link", NO_VALUE, ROLE_LINKING},
+    {"-run", "--run", NO_VALUE, ROLE_LINKING},
+    {"-run-args", "--run-args", ANY_VALUE, ROLE_LINKING},
+
+    {"-include", "--pre-include", PATH_VALUE, ROLE_COMMON},
+    {"-D", "--define-macro", ANY_VALUE, ROLE_COMMON},
+    {"-U", "--undefine-macro", ANY_VALUE, ROLE_COMMON},
+    {"-I", "--include-path", PATH_VALUE, ROLE_COMMON},
+    {"-isystem", "--system-include", PATH_VALUE, ROLE_COMMON},
+    {"-ccbin", "--compiler-bindir", ANY_VALUE, ROLE_COMMON},
+    {"-arbin", "--archiver-binary", ANY_VALUE, ROLE_COMMON},
+    {"-ldir", "--libdevice-directory", ANY_VALUE, ROLE_COMMON},
+    {"-target-dir", "--target-directory", ANY_VALUE, ROLE_COMMON},
+    {"-opt-info", "--optimization-info", ANY_VALUE, ROLE_COMMON},
+    {"-O", "--optimize", ANY_VALUE, ROLE_COMMON},
+    {"-Ofc", "--Ofast-compile", ANY_VALUE, ROLE_COMMON},
+    {"-dopt", "--dopt", ANY_VALUE, ROLE_COMMON},
+    {"-ftemplate-backtrace-limit", "--ftemplate-backtrace-limit", ANY_VALUE, ROLE_COMMON},
+    {"-ftemplate-depth", "--ftemplate-depth", ANY_VALUE, ROLE_COMMON},
+    {"-std", "--std", ANY_VALUE, ROLE_COMMON},
+    {"-m", "--machine", ANY_VALUE, ROLE_COMMON},
+    {"-Xcompiler", "--compiler-options", ANY_VALUE, ROLE_COMMON},
+    {"-Xarchive", "--archive-options", ANY_VALUE, ROLE_COMMON},
+    {"-Xptxas", "--ptxas-options", ANY_VALUE, ROLE_COMMON},
+    {"-Xnvlink", "--nvlink-options", ANY_VALUE, ROLE_COMMON},
+    {"-Xcudafe", NULL, ANY_VALUE, ROLE_COMMON},
+    {"-Xfatbin", NULL, ANY_VALUE, ROLE_COMMON},
+    {"-Xcicc", NULL, ANY_VALUE, ROLE_COMMON},
+    {"-static-global-template-stub", "--static-global-template-stub", ANY_VALUE, ROLE_COMMON},
+    {"-device-entity-has-hidden-visibility", "--device-entity-has-hidden-visibility", ANY_VALUE,
+     ROLE_COMMON},
+    {"-t", "--threads", ANY_VALUE, ROLE_COMMON},
+    {"-split-compile", "--split-compile", ANY_VALUE, ROLE_COMMON},
+    {"-split-compile-extended", "--split-compile-extended", ANY_VALUE, ROLE_COMMON},
+    {"-fdevice-time-trace", "--fdevice-time-trace", ANY_VALUE, ROLE_COMMON},
+    {"-time", "--time", ANY_VALUE, ROLE_COMMON},
+    {"-e", "--entries", ANY_VALUE, ROLE_COMMON},
+    {"-maxrregcount", "--maxrregcount", ANY_VALUE, ROLE_COMMON},
+    {"-ftz", "--ftz", ANY_VALUE, ROLE_COMMON},
+    {"-prec-div", "--prec-div", ANY_VALUE, ROLE_COMMON},
+    {"-prec-sqrt", "--prec-sqrt", ANY_VALUE, ROLE_COMMON},
+    {"-fmad", "--fmad", ANY_VALUE, ROLE_COMMON},
+    {"-default-stream", "--default-stream", ANY_VALUE, ROLE_COMMON},
+    {"-Werror", "--Werror", ANY_VALUE, ROLE_COMMON},
+    {"-diag-error", "--diag-error", ANY_VALUE, ROLE_COMMON},
+    {"-diag-suppress", "--diag-suppress", ANY_VALUE, ROLE_COMMON},
+    {"-diag-warn", "--diag-warn", ANY_VALUE, ROLE_COMMON},
+    {"-hls", "--host-linker-script", ANY_VALUE, ROLE_COMMON},
+    {"-brief-diag", "--brief-diagnostics", ANY_VALUE, ROLE_COMMON},
+    {"-jtd", "--jump-table-density", ANY_VALUE, ROLE_COMMON},
+    {"-device-stack-protector", "--device-stack-protector", ANY_VALUE, ROLE_COMMON},
+    {"-frandom-seed", "--frandom-seed", ANY_VALUE, ROLE_COMMON},
+    {"-sanitize", "--sanitize", ANY_VALUE, ROLE_COMMON},
+    {"-optf", "--options-file", ANY_VALUE, ROLE_COMMON},
+    {"-compress-mode", "--compress-mode", ANY_VALUE, ROLE_COMMON},
+};
+
+static const known_option other_option = {.value = NO_VALUE, .role = ROLE_COMMON};
+
+/* An option as the command line has it. */
 typedef struct option {
-    const char *name, *value; /* the second may be NULL */
+    const known_option *known;
+    const char *name;
+    const char *value; /* or NULL */
 } option;
 
+static const known_option *find_option(const char *name) {
+    for (size_t k = 0; k < GS_LENGTH(known_options); k++) {
+        const known_option *known = &known_options[k];
+        if ((known->short_name && strcmp(name, known->short_name) == 0) ||
+            (known->long_name && strcmp(name, known->long_name) == 0))
+            return known;
+    }
+    return &other_option;
+}
+
+/* Whether it is the option with that short name, in either of its spellings. */
+static bool is_option(option o, const char *short_name) {
+    return o.known->short_name && strcmp(o.known->short_name, short_name) == 0;
+}
+
+/* Reads the option at `*next`, and moves past it. A value may be given as `-o=file` or `-o file`,
+ * and for -D, -U, -I and -L also as `-Ifolder`. */
 static gs_status read_option(gs_arena *arena, const char *const **next, option *o) {
-    const char *word = *(*next)++;
-    *o = (option){gs_substring(arena, word, strcspn(word, "=")), strchr(word, '=')};
-    o->value += o->value != NULL;
-    if (!is_among(o->name, takes_value) && word[1] && strchr("DUIL", word[1]))
-        *o = (option){gs_substring(arena, word, 2), word + 2};
-    else if (!is_among(o->name, takes_value))
-        *o = (option){word};
-    else if (!o->value && !(o->value = *(*next)++))
+    const char *word = **next;
+    ++*next;
+    const char *equals = strchr(word, '=');
+    const char *name = gs_substring(arena, word, strcspn(word, "="));
+    const char *value = NULL;
+    if (find_option(name)->value == NO_VALUE) {
+        bool is_joined = strchr("DUIL", word[1]);
+        name = is_joined ? gs_substring(arena, word, 2) : word;
+        value = is_joined ? word + 2 : NULL;
+    } else if (equals) {
+        value = equals + 1;
+    } else if (**next) {
+        value = **next;
+        ++*next;
+    } else {
         return gs_fail(GS_ERROR_INVALID, "%s needs a value", word);
+    }
+    *o = (option){.known = find_option(name), .name = name, .value = value};
     return GS_OK;
 }
 
-static void add_architectures(cli_job *job, const char *value) {
-    gs_arena *arena = job->architectures.arena;
-    bool has_number = false;
-    for (const char *c = value; (c = strchr(c, '_')); c++) {
-        const char *number = gs_substring(arena, c + 1, strspn(c + 1, "0123456789af"));
-        has_number = true;
-        if (!gs_strings_has(&job->architectures, number))
-            gs_strings_add(&job->architectures, number);
+/* Notes each number in a value such as "arch=compute_80,code=sm_86". A value with none, such as
+ * "native", is noted whole. */
+static void note_architectures(cli_job *job, const char *value) {
+    gs_strings *noted = &job->architectures;
+    if (!strchr(value, '_'))
+        gs_strings_add(noted, value);
+    for (const char *c = strchr(value, '_'); c; c = strchr(c + 1, '_')) {
+        const char *number = gs_substring(noted->arena, c + 1, strspn(c + 1, "0123456789af"));
+        if (!gs_strings_has(noted, number))
+            gs_strings_add(noted, number);
     }
-    if (!has_number)
-        gs_strings_add(&job->architectures, value);
 }
 
-/* True if the option has been dealt with, and is not to be passed on. */
-static bool take(const cli_builder *b, cli_job *job, option o) {
-    job->is_relocatable |= is_among(o.name, "-dc --device-c ") ||
-                           (is_among(o.name, "-rdc --relocatable-device-code ") && o.value &&
-                            !strcmp(o.value, "true"));
-    job->has_seed |= is_among(o.name, "-frandom-seed --frandom-seed ");
-    job->runs |= is_among(o.name, "-run --run ");
-    for (size_t k = 0; k < GS_LENGTH(goals); k++) {
-        if (is_among(o.name, goals[k].names)) {
-            job->goal = goals[k].goal;
-            job->code_suffix = o.name + strspn(o.name, "-");
-            return job->goal != GOAL_OTHER;
-        }
-    }
-    if (is_among(o.name, "-o --output-file "))
-        job->output = o.value;
-    else if (is_among(o.name, "-odir --output-directory "))
-        job->output_directory = o.value;
-    else if (is_among(o.name, "-x --x "))
-        job->language = o.value;
-    else if (is_among(o.name, "-G --device-debug "))
-        job->is_debug = true;
-    else if (!b->is_for_gpu &&
-             is_among(o.name,
-                      "-arch --gpu-architecture -code --gpu-code -gencode --generate-code "))
-        add_architectures(job, o.value);
-    else
-        return is_among(o.name, "-lineinfo --generate-line-info -rdc --relocatable-device-code ") ||
-               (!b->is_for_gpu && is_among(o.name, overridden));
-    return true;
-}
-
+/* Adds the option to the list of the step that needs it. */
 static gs_status pass_on(cli_builder *b, cli_job *job, option o) {
-    bool is_library = !o.value && strncmp(o.name, "-l", 2) == 0;
-    gs_strings *list = is_among(o.name, for_rules)                   ? &job->dependencies
-                       : is_library || is_among(o.name, for_linking) ? &job->linking
-                                                                     : &job->options;
-    if (o.value && is_among(o.name, with_paths))
-        GS_TRY(cli_plain_path(b, o.value, &o.value));
-    if (!b->is_for_gpu && is_among(o.name, "-lcudart -lcudart_static "))
+    bool is_library = !o.value && gs_starts_with(o.name, "-l");
+    bool is_runtime = strcmp(o.name, "-lcudart") == 0 || strcmp(o.name, "-lcudart_static") == 0;
+    if (is_runtime && !b->is_for_gpu) /* the stand-in is always linked */
         return GS_OK;
+    if (o.known->value == PATH_VALUE)
+        GS_TRY(cli_plain_path(b, o.value, &o.value));
+    gs_strings *list = &job->options;
+    if (o.known->role == ROLE_DEPENDENCIES)
+        list = &job->dependencies;
+    else if (o.known->role == ROLE_LINKING || is_library)
+        list = &job->linking;
     gs_strings_extend(list, (const char *[]){o.name, o.value, NULL});
     return GS_OK;
 }
 
+static gs_status apply_option(cli_builder *b, cli_job *job, option o) {
+    if (is_option(o, "-dc") || (is_option(o, "-rdc") && strcmp(o.value, "true") == 0))
+        job->is_relocatable = true;
+    if (is_option(o, "-frandom-seed"))
+        job->has_seed = true;
+    if (is_option(o, "-run"))
+        job->runs = true;
+
+    switch (o.known->role) {
+    case ROLE_COMMON:
+    case ROLE_DEPENDENCIES:
+    case ROLE_LINKING: return pass_on(b, job, o);
+    case ROLE_GPU_ONLY: return b->is_for_gpu ? pass_on(b, job, o) : GS_OK;
+    case ROLE_ARCHITECTURE:
+        if (b->is_for_gpu)
+            return pass_on(b, job, o);
+        note_architectures(job, o.value);
+        break;
+    case ROLE_GOAL:
+        job->goal = o.known->goal;
+        job->code_suffix = o.name + strspn(o.name, "-");
+        if (job->goal == GOAL_OTHER)
+            return pass_on(b, job, o);
+        break;
+    case ROLE_OUTPUT: job->output = o.value; break;
+    case ROLE_OUTPUT_DIRECTORY: job->output_directory = o.value; break;
+    case ROLE_LANGUAGE: job->language = o.value; break;
+    case ROLE_DEBUG: job->is_debug = true; break;
+    case ROLE_LINE_INFO: break;   /* all code that is not -G gets it anyway */
+    case ROLE_RELOCATABLE: break; /* noted above */
+    case ROLE_SIMULATED_ARCHITECTURE: return cli_read_capability(o.value, &b->capability);
+    case ROLE_ONE_PTX: b->wants_both = false; break;
+    }
+    return GS_OK;
+}
+
 gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job) {
-    gs_arena *arena = &b->arena;
-    bool links = false;
-    *job = (cli_job){.inputs = {arena}, {arena}, {arena}, {arena}, {arena}};
+    const gs_strings empty = {.arena = &b->arena};
+    bool has_link_option = false;
+    *job = (cli_job){.inputs = empty,
+                     .options = empty,
+                     .dependencies = empty,
+                     .linking = empty,
+                     .architectures = empty};
     while (*words) {
-        option o;
-        if (**words != '-' || !(*words)[1]) {
-            gs_strings_add(&job->inputs, *words++);
+        const char *word = *words;
+        if (word[0] != '-' || !word[1]) {
+            gs_strings_add(&job->inputs, word);
+            words++;
             continue;
         }
-        GS_TRY(read_option(arena, &words, &o));
-        links |= is_among(o.name, "-link --link ");
-        if (strcmp(o.name, "--arch") == 0)
-            GS_TRY(cli_read_capability(o.value, &b->capability));
-        else if (strcmp(o.name, "--one-ptx") == 0)
-            b->wants_both = false;
-        else if (!take(b, job, o))
-            GS_TRY(pass_on(b, job, o));
+        option o;
+        GS_TRY(read_option(&b->arena, &words, &o));
+        GS_TRY(apply_option(b, job, o));
+        if (is_option(o, "-link"))
+            has_link_option = true;
     }
-    if (links && job->goal == GOAL_DEVICE_LINK)
+    if (has_link_option && job->goal == GOAL_DEVICE_LINK)
         job->goal = GOAL_PROGRAM;
-    return gs_arena_status(arena);
+    return gs_arena_status(&b->arena);
+}
+
+bool cli_is_source(const cli_job *job, const char *path) {
+    static const char *const built[] = {"", ".o", ".a", ".so", ".obj", ".lib", NULL};
+    static const char *const sources[] = {".cu", ".c", ".cc", ".cpp", ".cxx", ".ptx", NULL};
+    const char *suffix = cli_suffix(path);
+    if (gs_is_one_of(suffix, built) || strstr(cli_base_name(path), ".so."))
+        return false;
+    return job->language || gs_is_one_of(suffix, sources);
 }

@@ -1,7 +1,11 @@
-/* Giving nvcc names that it can take. */
+/* Paths, and getting files to and from nvcc under names that it can take.
+ *
+ * nvcc runs its steps through a shell, and splits lists at commas. An input with such characters in
+ * its path is therefore given to nvcc as a link or a copy with a plain name. An output is written
+ * under a scratch name, and moved afterwards. */
 #include "base/library.h"
 #include "base/token.h"
-#include "cli/build/build.h"
+#include "cli/build/internal.h"
 #include "jit/cache.h"
 
 #include <errno.h>
@@ -11,16 +15,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 1 << 30 };
-
-static const char awkward[] = "\"$`\\,\n";
+static const char unsafe_characters[] = "\"$`\\,\n";
 
 bool cli_is_plain(const char *path) {
-    return !strpbrk(path, awkward);
+    return !strpbrk(path, unsafe_characters);
 }
 
 const char *cli_base_name(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *cli_parent_of(gs_arena *arena, const char *path) {
+    return path ? gs_substring(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
 }
 
 const char *cli_suffix(const char *path) {
@@ -28,8 +35,10 @@ const char *cli_suffix(const char *path) {
     return dot ? dot : path + strlen(path);
 }
 
-/* Build systems remember these paths, so they cannot be temporary even if the cache is off. */
-gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **path) {
+/* The directory is in the cache. If the cache is off, or its path is not fit for nvcc and for
+ * search paths, it is under /tmp. It can never be temporary, because build systems remember such
+ * paths. */
+gs_status cli_persistent_directory(gs_arena *arena, gs_digest key, const char **path) {
     char real[PATH_MAX];
     struct stat info;
     const char *entry = gs_cache_path(arena, key);
@@ -39,30 +48,32 @@ gs_status cli_lasting_directory(gs_arena *arena, gs_digest key, const char **pat
         *path = gs_format(arena, "%s", real);
         return GS_OK;
     }
-    const char *own = gs_format(arena, "/tmp/gridstride-%d", (int)geteuid());
-    GS_TRY(gs_directory_make(own));
-    if (lstat(own, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
+    const char *fallback = gs_format(arena, "/tmp/gridstride-%d", (int)geteuid());
+    GS_TRY(gs_directory_make(fallback));
+    if (lstat(fallback, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
         info.st_mode & 077)
         return gs_fail(GS_ERROR_IO,
-                       "%s is not yours alone; set GRIDSTRIDE_CACHE to a folder with a plain name",
-                       own);
-    *path = gs_format(arena, "%s/%016zx%016zx.d", own, (size_t)key.high, (size_t)key.low);
+                       "cannot use %s, because it is not a folder that is private to you; set "
+                       "GRIDSTRIDE_CACHE to a folder with no spaces or punctuation in its path",
+                       fallback);
+    *path = gs_format(arena, "%s/%016zx%016zx.d", fallback, (size_t)key.high, (size_t)key.low);
     return gs_directory_make(*path);
 }
 
-static const char *plain_name(gs_arena *arena, const char *path) {
-    char *name = (char *)gs_format(arena, "%s", cli_base_name(path));
-    for (char *c = name; (c = strpbrk(c, awkward));)
-        *c = '_';
-    return name;
-}
-
-static gs_status make_place(cli_builder *b, const char *real, const char *use, const char **place) {
+/* Gives a plain path, in a persistent directory, for a link to the file `real` or a copy of it.
+ * `purpose` keeps the two apart. The file keeps its name as far as it can. */
+static gs_status plain_substitute(cli_builder *b, const char *real, const char *purpose,
+                                  const char **path) {
+    const char *directory;
     gs_digest key = {0};
-    gs_digest_string(&key, use);
+    gs_digest_string(&key, purpose);
     gs_digest_string(&key, real);
-    GS_TRY(cli_lasting_directory(&b->arena, key, place));
-    *place = gs_format(&b->arena, "%s/%s", *place, plain_name(&b->arena, real));
+    GS_TRY(cli_persistent_directory(&b->arena, key, &directory));
+    char *name = (char *)gs_format(&b->arena, "%s", cli_base_name(real));
+    for (char *c = name; *c; c++)
+        if (strchr(unsafe_characters, *c))
+            *c = '_';
+    *path = gs_format(&b->arena, "%s/%s", directory, name);
     return GS_OK;
 }
 
@@ -71,25 +82,45 @@ gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain) {
     *plain = path;
     if (cli_is_plain(path) || !realpath(path, real))
         return GS_OK;
-    GS_TRY(make_place(b, real, "link", plain));
-    return symlink(real, *plain) == 0 || errno == EEXIST
-               ? GS_OK
-               : gs_fail(GS_ERROR_IO, "cannot create %s: %s", *plain, strerror(errno));
+    GS_TRY(plain_substitute(b, real, "link", plain));
+    return cli_link_to(&b->arena, cli_parent_of(&b->arena, *plain), cli_base_name(*plain), real);
 }
 
-/* The second byte of a GBK character can be a backslash. At the end of a comment's line, that would
- * make the next line part of the comment. Such a character follows no whole character of UTF-8. */
-static bool mend_gbk(char *text) {
-    bool has_changed = false;
-    bool is_utf8 = true;
-    for (const unsigned char *c = (unsigned char *)text; *c && is_utf8; c++)
-        for (int more = *c < 0x80 ? 0 : __builtin_clz(~((unsigned)*c << 24)) - 1, k = 0;
-             is_utf8 && *c >= 0x80 && k < more + !more; k++)
-            is_utf8 = more && (*++c & 0xC0) == 0x80;
-    for (char *c = text; *c && !is_utf8; c++) {
-        if ((unsigned char)*c < 0x81 || !c[1] || c[1] == '\n')
+static bool is_continuation_byte(unsigned char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+/* Whether the bytes have the shape of UTF-8, in which the leading 1 bits of a character's first
+ * byte count its bytes. */
+static bool is_utf8(const char *text) {
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < 0x80)
             continue;
-        if (*++c == '\\' && c[1 + strspn(c + 1, " \t\r")] == '\n') {
+        if (is_continuation_byte(*c))
+            return false;
+        int length = __builtin_clz(~((unsigned)*c << 24));
+        for (int k = 1; k < length; k++) {
+            c++;
+            if (!is_continuation_byte(*c))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* In the Chinese encoding GBK, the second byte of a character can be a backslash. At the end of a
+ * // comment, the compiler would then take the next line as part of the comment. This replaces each
+ * such byte in a text that is not UTF-8, and returns whether there were any. */
+static bool repair_gbk(char *text) {
+    enum { LOWEST_LEAD_BYTE = 0x81 };
+    bool has_changed = false;
+    if (is_utf8(text))
+        return false;
+    for (char *c = text; *c; c++) {
+        if ((unsigned char)*c < LOWEST_LEAD_BYTE || !c[1] || c[1] == '\n')
+            continue;
+        c++;
+        if (*c == '\\' && c[1 + strspn(c + 1, " \t\r")] == '\n') {
             *c = '_';
             has_changed = true;
         }
@@ -97,25 +128,40 @@ static bool mend_gbk(char *text) {
     return has_changed;
 }
 
-/* A copy, whose first line tells the compiler the real name. */
+/* Makes the compiler cite `path` for the lines that follow. */
+static void add_line_directive(gs_text *out, const char *path) {
+    gs_text_add(out, "#line 1 \"");
+    for (const char *c = path; *c; c++) {
+        if (*c == '\n')
+            gs_text_add(out, "\\n");
+        else if (*c == '"' || *c == '\\')
+            gs_text_format(out, "\\%c", *c);
+        else
+            gs_text_bytes(out, c, 1);
+    }
+    gs_text_add(out, "\"\n");
+}
+
 gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
                            const char **plain) {
-    char real[PATH_MAX], *text;
-    const char *directory;
+    char real[PATH_MAX];
+    char *text;
     *plain = path;
-    GS_TRY(gs_file_read(&b->arena, path, MAX_FILE_BYTES, &text, &(size_t){0}));
-    if (!realpath(path, real) || (!mend_gbk(text) && cli_is_plain(path) && cli_is_plain(real)))
+    GS_TRY(gs_file_read(&b->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
+    if (!realpath(path, real))
         return GS_OK;
-    gs_text copy = {&b->arena};
-    gs_text_add(&copy, "#line 1 \"");
-    for (const char *c = real; *c; c++)
-        gs_text_format(&copy, *c == '\n' ? "\\n" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
-    gs_text_format(&copy, "\"\n%s", gs_skip_bom(text));
-    GS_TRY(make_place(b, real, "copy", plain));
+    bool was_repaired = repair_gbk(text);
+    if (!was_repaired && cli_is_plain(path) && cli_is_plain(real))
+        return GS_OK;
+
+    gs_text copy = {.arena = &b->arena};
+    add_line_directive(&copy, real);
+    gs_text_add(&copy, gs_skip_bom(text));
+    GS_TRY(plain_substitute(b, real, "copy", plain));
     GS_TRY(gs_file_write(*plain, gs_text_string(&copy), copy.length));
-    GS_TRY(cli_plain_path(b, gs_substring(&b->arena, real, (size_t)(cli_base_name(real) - real)),
-                          &directory));
-    gs_strings_extend(command, (const char *[]){"-I", directory, NULL});
+    const char *directory = gs_substring(&b->arena, real, (size_t)(cli_base_name(real) - real));
+    GS_TRY(cli_plain_path(b, directory, &directory));
+    cli_add_option(command, "-I", directory);
     return GS_OK;
 }
 
@@ -124,7 +170,7 @@ bool cli_is_special(const char *path) {
     return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
-/* Gives a link that leads nowhere its file, so that the link is followed and not replaced. */
+/* Creates the target of a dangling symbolic link, so that the link is followed and not replaced. */
 static gs_status create_if_absent(const char *path) {
     if (access(path, F_OK) == 0)
         return GS_OK;
@@ -135,16 +181,16 @@ static gs_status create_if_absent(const char *path) {
     return GS_OK;
 }
 
-gs_status cli_deliver(cli_builder *b, const char *made, const char *path) {
+gs_status cli_move_output(cli_builder *b, const char *made, const char *path) {
     struct stat info;
     char *data;
     size_t size;
-    if (made == path || access(made, F_OK) != 0) /* as after --dryrun */
+    if (made == path || access(made, F_OK) != 0) /* after --dryrun, there is no file */
         return GS_OK;
     bool exists = lstat(path, &info) == 0;
     if ((!exists || S_ISREG(info.st_mode)) && rename(made, path) == 0)
         return GS_OK;
-    GS_TRY(gs_file_read(&b->arena, made, MAX_FILE_BYTES, &data, &size));
+    GS_TRY(gs_file_read(&b->arena, made, CLI_MAX_FILE_BYTES, &data, &size));
     if (exists)
         GS_TRY(create_if_absent(path));
     GS_TRY(gs_file_write(path, data, size));

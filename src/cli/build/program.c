@@ -1,9 +1,11 @@
-/* Building a program for `gridstride run`, and keeping it.
+/* Building a program for `gridstride run`, and caching it.
  *
- * One entry of the cache lists the files that the build read, and another the places where it
- * looked for headers. A third, whose key has the contents of those files and what is at those
- * places, is the program. */
-#include "cli/build/build.h"
+ * Which files a program depends on is known only after it has been built, so it takes three entries
+ * in the cache. The first two are keyed by the command line: one lists the files that the build
+ * read, and the other the paths at which it searched for headers. The third is the program. Its key
+ * also has the contents of those files and what is at those paths, so any change to them misses it.
+ */
+#include "cli/build/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,16 +15,15 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 1 << 30 };
-
-static gs_digest key_of(const cli_builder *b, const char *const *words) {
+static gs_digest key_of_command(const cli_builder *b, const char *const *words) {
     static const char *const variables[] = {
         "CPATH",        "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH",
         "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
         "NVCC_CCBIN",   "INCLUDES",           "SYSTEM_INCLUDES"};
     char here[PATH_MAX];
     gs_digest key = b->toolkit.identity;
-    gs_digest_bytes(&key, (int[]){b->capability, b->is_for_gpu, b->wants_both}, 3 * sizeof(int));
+    const int settings[] = {b->capability, b->is_for_gpu, b->wants_both};
+    gs_digest_bytes(&key, settings, sizeof settings);
     gs_digest_string(&key, getcwd(here, sizeof here));
     for (size_t k = 0; k < GS_LENGTH(variables); k++)
         gs_digest_string(&key, getenv(variables[k]));
@@ -31,15 +32,15 @@ static gs_digest key_of(const cli_builder *b, const char *const *words) {
     return key;
 }
 
-/* `files` has a NUL after each name. False if one cannot be read, or has changed since `since`.
- */
-static bool add_contents(gs_digest *key, gs_blob files, const struct timespec *since) {
+/* Mixes in the contents of `files`, a list with a NUL after each name. Returns false if one cannot
+ * be read, or has changed after the time `since`, which may be NULL. */
+static bool digest_contents(gs_digest *key, gs_blob files, const struct timespec *since) {
     for (const char *name = files.data; name < files.data + files.size; name += strlen(name) + 1) {
         gs_arena arena = {0};
         struct stat info;
         char *data;
         size_t size;
-        bool is_read = gs_file_read(&arena, name, MAX_FILE_BYTES, &data, &size) == GS_OK;
+        bool is_read = gs_file_read(&arena, name, CLI_MAX_FILE_BYTES, &data, &size) == GS_OK;
         if (is_read)
             gs_digest_bytes(key, data, size);
         gs_arena_free(&arena);
@@ -51,14 +52,19 @@ static bool add_contents(gs_digest *key, gs_blob files, const struct timespec *s
     return true;
 }
 
-/* nvcc writes a rule with one file on each line, and a backslash before each space in a name. */
+/* Adds the prerequisites of the makefile rule at `path` to `files`, with a NUL after each. nvcc
+ * writes "target : first \", and then one file on each line, with a backslash before each space in
+ * a name. */
 static gs_status read_rule(cli_builder *b, const char *path, gs_text *files) {
     char *text;
-    GS_TRY(gs_file_read(&b->arena, path, MAX_FILE_BYTES, &text, &(size_t){0}));
+    GS_TRY(gs_file_read(&b->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
     for (const char *c = strstr(text, " : "); c && *c; c++) {
         c += strspn(c, " :\\\n");
-        for (; *c && *c != ' ' && *c != '\n'; c++)
-            gs_text_bytes(files, c += c[0] == '\\' && c[1] == ' ', 1);
+        for (; *c && *c != ' ' && *c != '\n'; c++) {
+            if (c[0] == '\\' && c[1] == ' ')
+                c++;
+            gs_text_bytes(files, c, 1);
+        }
         if (!*c)
             break;
         gs_text_bytes(files, "", 1);
@@ -66,46 +72,70 @@ static gs_status read_rule(cli_builder *b, const char *path, gs_text *files) {
     return GS_OK;
 }
 
-static bool log_has(cli_builder *b, const char *words) {
+/* Returns what the latest command printed, or "" if none ran. */
+static const char *read_log(cli_builder *b) {
     char *text;
-    return access(b->log, R_OK) == 0 &&
-           gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK &&
-           strstr(text, words);
+    bool is_read = access(b->log, R_OK) == 0 && gs_file_read(&b->arena, b->log, CLI_MAX_FILE_BYTES,
+                                                             &text, &(size_t){0}) == GS_OK;
+    return is_read ? text : "";
 }
 
-static gs_status show_log(cli_builder *b, gs_status status) {
-    char *text;
-    if (access(b->log, R_OK) == 0 &&
-        gs_file_read(&b->arena, b->log, MAX_FILE_BYTES, &text, &(size_t){0}) == GS_OK)
-        fputs(text, stderr);
+static void print_log(cli_builder *b) {
+    fputs(read_log(b), stderr);
     unlink(b->log);
-    return status;
 }
 
+/* Compiles one source, and adds the files that the compiler read to `files`. */
 static gs_status compile(cli_builder *b, cli_job *job, const char *source, const char *object,
                          gs_text *files) {
     const char *rule = cli_scratch_path(b, ".rule");
     job->dependencies = (gs_strings){&b->arena};
     gs_strings_extend(&job->dependencies, (const char *[]){"-MD", "-MF", rule, NULL});
     gs_status status = cli_compile(b, job, source, object);
-    /* A kernel that launches kernels needs it, but it slows the compilation of all others. */
-    if (status != GS_OK && !job->is_relocatable && log_has(b, "separate compilation")) {
+    /* A kernel that launches kernels needs relocatable code. That makes compiling slower, so it is
+     * switched on only when nvcc asks for it. */
+    if (status != GS_OK && !job->is_relocatable && strstr(read_log(b), "separate compilation")) {
         job->is_relocatable = true;
         status = cli_compile(b, job, source, object);
     }
-    GS_TRY(show_log(b, status));
+    print_log(b);
+    GS_TRY(status);
     return access(rule, R_OK) == 0 ? read_rule(b, rule, files) : GS_OK;
 }
 
-static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text *files) {
+static size_t count_device_sources(const cli_job *job) {
+    size_t count = 0;
+    for (size_t k = 0; k < job->inputs.count; k++) {
+        const char *suffix = cli_suffix(job->inputs.items[k]);
+        if (strcmp(suffix, ".cu") == 0 || strcmp(suffix, ".ptx") == 0)
+            count++;
+    }
+    return count;
+}
+
+/* The user need not name CUDA's libraries. The driver's API and NVRTC are linked if the program
+ * uses them, and a program that uses cuBLAS or the like is told that the simulator cannot run it.
+ */
+static void add_simulator_libraries(cli_builder *b, cli_job *job) {
     static const char *const optional[] = {"cuda", "nvrtc"};
-    gs_strings objects = {&b->arena};
-    size_t device_sources = 0;
+    for (size_t k = 0; k < GS_LENGTH(optional); k++) {
+        const char *path = gs_format(&b->arena, "%s/lib64/lib%s.so", b->toolkit.shim, optional[k]);
+        if (access(path, R_OK) == 0)
+            cli_add_option(&job->linking, "-Xlinker",
+                           gs_format(&b->arena, "--push-state,--as-needed,--library=%s,--pop-state",
+                                     optional[k]));
+    }
+    for (int k = 0; cli_refused_library(k); k++)
+        cli_add_option(&job->linking, "-l", cli_refused_library(k));
+}
+
+/* Compiles and links, and lists in `files` all that was read. */
+static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text *files) {
+    gs_strings objects = {.arena = &b->arena};
     b->log = cli_scratch_path(b, ".log");
-    for (size_t k = 0; k < job->inputs.count; k++)
-        device_sources += !strcmp(cli_suffix(job->inputs.items[k]), ".cu") ||
-                          !strcmp(cli_suffix(job->inputs.items[k]), ".ptx");
-    job->is_relocatable |= device_sources > 1;
+    /* One source's device code may call another's. */
+    if (count_device_sources(job) > 1)
+        job->is_relocatable = true;
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *input = job->inputs.items[k];
         const char *object = cli_is_source(job, input) ? cli_scratch_path(b, ".o") : input;
@@ -114,71 +144,68 @@ static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text
         if (object != input)
             GS_TRY(compile(b, job, input, object, files));
     }
-    /* The driver's API and NVRTC need no flag, if the toolkit has something to link to. */
-    for (size_t k = 0; !b->is_for_gpu && k < GS_LENGTH(optional); k++)
-        if (access(gs_format(&b->arena, "%s/lib64/lib%s.so", b->toolkit.likeness, optional[k]),
-                   R_OK) == 0)
-            gs_strings_extend(
-                &job->linking,
-                (const char *[]){"-Xlinker",
-                                 gs_format(&b->arena,
-                                           "--push-state,--as-needed,--library=%s,--pop-state",
-                                           optional[k]),
-                                 NULL});
-    for (int k = 0; !b->is_for_gpu && cli_refused_library(k); k++)
-        gs_strings_extend(&job->linking, (const char *[]){"-l", cli_refused_library(k), NULL});
-    return show_log(b, cli_link(b, job, &objects, output));
+    if (!b->is_for_gpu)
+        add_simulator_libraries(b, job);
+    gs_status status = cli_link(b, job, &objects, output);
+    print_log(b);
+    return status;
 }
 
-static int open_entry(cli_builder *b, gs_digest key) {
-    const char *path =
-        gs_cache_read(&b->arena, key, &(gs_blob){0}) ? gs_cache_path(&b->arena, key) : NULL;
-    return path && chmod(path, 0700) == 0 && access(path, X_OK) == 0
-               ? open(path, O_RDONLY | O_CLOEXEC)
-               : -1;
+/* Returns a descriptor of the entry, or -1 if it is missing or damaged, or cannot be executed. */
+static int open_cached_program(cli_builder *b, gs_digest key) {
+    if (!gs_cache_read(&b->arena, key, &(gs_blob){0}))
+        return -1;
+    const char *path = gs_cache_path(&b->arena, key);
+    if (!path || chmod(path, 0700) != 0 || access(path, X_OK) != 0)
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static gs_digest key_of_lookups(gs_digest key) {
-    gs_digest_string(&key, "lookups");
+static gs_digest key_of_searched_paths(gs_digest key) {
+    gs_digest_string(&key, "searched paths");
     return key;
 }
 
-/* The open program, or -1 if none is kept for things as they are now. */
-static int find_kept(cli_builder *b, gs_digest key) {
-    gs_digest state = key;
-    gs_blob files, lookups;
+/* Returns a descriptor of the program, or -1 if none is cached for the files as they are now. */
+static int find_cached(cli_builder *b, gs_digest key) {
+    gs_digest program_key = key;
+    gs_blob files;
+    gs_blob searched;
     if (!gs_cache_read(&b->arena, key, &files) ||
-        !gs_cache_read(&b->arena, key_of_lookups(key), &lookups) ||
-        !add_contents(&state, files, NULL))
+        !gs_cache_read(&b->arena, key_of_searched_paths(key), &searched) ||
+        !digest_contents(&program_key, files, NULL))
         return -1;
-    cli_digest_lookups(&state, lookups, NULL);
-    return open_entry(b, state);
+    cli_digest_searched_paths(&program_key, searched, NULL);
+    return open_cached_program(b, program_key);
 }
 
-/* Keeps the program, if all that it depends on is known and has not changed since `began`. */
-static void keep(cli_builder *b, const cli_job *job, gs_digest key, gs_blob files,
-                 const struct timespec *began, gs_blob program) {
-    gs_digest state = key;
-    gs_blob lookups;
+/* Caches the program, if all that it depends on is known and has not changed since the build began.
+ */
+static void write_to_cache(cli_builder *b, const cli_job *job, gs_digest key, gs_blob files,
+                           const struct timespec *began, gs_blob program) {
+    gs_digest program_key = key;
+    gs_blob searched;
     /* Nothing says which libraries the linker took from a folder of the user's. */
     if (gs_strings_has(&job->linking, "-L") || gs_strings_has(&job->linking, "--library-path"))
         return;
-    if (!gs_cache_path(&b->arena, key) || cli_list_lookups(b, job, files, &lookups) != GS_OK ||
-        !add_contents(&state, files, began) || !cli_digest_lookups(&state, lookups, began))
+    if (!gs_cache_path(&b->arena, key) ||
+        cli_list_searched_paths(b, job, files, &searched) != GS_OK ||
+        !digest_contents(&program_key, files, began) ||
+        !cli_digest_searched_paths(&program_key, searched, began))
         return;
-    gs_cache_write(&b->arena, state, program);
-    gs_cache_write(&b->arena, key_of_lookups(key), lookups);
+    gs_cache_write(&b->arena, program_key, program);
+    gs_cache_write(&b->arena, key_of_searched_paths(key), searched);
     gs_cache_write(&b->arena, key, files);
 }
 
 gs_status cli_build_program(cli_builder *b, const char *const *words, int *program) {
-    gs_digest key = key_of(b, words);
-    *program = find_kept(b, key);
+    gs_digest key = key_of_command(b, words);
+    *program = find_cached(b, key);
     if (*program >= 0)
         return GS_OK;
 
     const char *output = cli_scratch_path(b, "");
-    gs_text files = {&b->arena};
+    gs_text files = {.arena = &b->arena};
     struct timespec began;
     cli_job job;
     char *data;
@@ -186,11 +213,15 @@ gs_status cli_build_program(cli_builder *b, const char *const *words, int *progr
     clock_gettime(CLOCK_REALTIME, &began);
     GS_TRY(cli_job_read(b, words, &job));
     if (job.goal != GOAL_PROGRAM || job.output || job.runs)
-        return gs_fail(GS_ERROR_INVALID, "--nvcc-flags may not say what nvcc is to make, or where");
+        return gs_fail(GS_ERROR_INVALID,
+                       "--nvcc-flags cannot have options such as -o, -c or -run, which choose "
+                       "nvcc's output; use `gridstride nvcc` for those");
     GS_TRY(build(b, &job, output, &files));
-    GS_TRY(gs_file_read(&b->arena, output, MAX_FILE_BYTES, &data, &size));
-    keep(b, &job, key, (gs_blob){files.data, files.length}, &began, (gs_blob){data, size});
+    GS_TRY(gs_file_read(&b->arena, output, CLI_MAX_FILE_BYTES, &data, &size));
+    write_to_cache(b, &job, key, (gs_blob){.data = files.data, .size = files.length}, &began,
+                   (gs_blob){.data = data, .size = size});
     *program = open(output, O_RDONLY | O_CLOEXEC);
-    return *program >= 0 ? GS_OK
-                         : gs_fail(GS_ERROR_IO, "cannot open %s: %s", output, strerror(errno));
+    if (*program < 0)
+        return gs_fail(GS_ERROR_IO, "cannot open %s: %s", output, strerror(errno));
+    return GS_OK;
 }

@@ -1,14 +1,15 @@
-/* Asking ptxas what the kernels of a profile take. */
+/* Filling in how many registers and how much memory each kernel of a profile uses. The profiled
+ * processes leave each module's PTX in a file, and ptxas is run once for each of those. */
 #include "cli/build/build.h"
 #include "ptx/notes.h"
 #include "ptx/ptx.h"
 
 #include <string.h>
 
-/* For all the kernels whose PTX is in the file of that name. */
+/* Fills in the usage of all the kernels whose PTX is in the file of that name. */
 static void ask_about_module(report_profile *p, const char *folder, const char *name) {
     gs_arena *arena = &p->arena;
-    gs_text entries = {arena};
+    gs_text entries = {.arena = arena};
     for (size_t k = 0; k < p->kernel_count; k++)
         if (strcmp(p->kernels[k]->run.ptx, name) == 0)
             gs_text_format(&entries, "%s%s", entries.length ? "," : "", p->kernels[k]->run.symbol);
@@ -29,15 +30,15 @@ static void ask_about_module(report_profile *p, const char *folder, const char *
             : gs_format(arena, "ptxas cannot build this code for the %s", p->gpu->name);
     for (size_t k = 0; k < p->kernel_count; k++) {
         report_profiled *kernel = p->kernels[k];
-        if (strcmp(kernel->run.ptx, name) == 0 &&
-            (status != GS_OK ||
-             !gs_ptxas_read(arena, log, kernel->run.symbol, &kernel->usage.taken)))
+        if (strcmp(kernel->run.ptx, name) != 0)
+            continue;
+        if (status != GS_OK || !gs_ptxas_read(arena, log, kernel->run.symbol, &kernel->usage.taken))
             kernel->usage.unknown = reason;
     }
 }
 
 void cli_ask_ptxas(report_profile *p, const char *folder) {
-    gs_strings modules = {&p->arena};
+    gs_strings modules = {.arena = &p->arena};
     for (size_t k = 0; k < p->kernel_count; k++) {
         const char *name = p->kernels[k]->run.ptx;
         if (gs_strings_has(&modules, name))

@@ -123,7 +123,7 @@ static gs_status judge(puzzle_attempt *a, puzzle_round *r, const cli_observed *o
     else if (!r->problem && !r->trials[r->count - 1].has_ended)
         r->problem =
             gs_format(&a->arena, "The process that ran it ended early, with status %d.", o->status);
-    cli_add_gaps(o, &r->findings);
+    cli_report_incomplete(o, &r->findings);
     for (const report_reason *gap = r->findings.reasons; gap && !r->problem; gap = gap->next)
         if (!gap->is_note)
             r->problem = gs_format(&a->arena, "It was not checked in full: %s.", gap->message);

@@ -1,5 +1,9 @@
-/* From how a command ended, and what is left in its ledger, to the reasons why it was not checked
- * in full. */
+/* Finding the reasons why a run was not checked in full.
+ *
+ * Having no findings proves nothing about a process that crashed, was left running, or could not
+ * write its journal. This looks at how the command ended and at what is left in its ledger, and
+ * adds each such case to the report. Most of them fail the check, and the harmless ones are only
+ * notes. */
 #include "cli/observed.h"
 #include "report/verdict.h"
 
@@ -20,27 +24,28 @@ static const char *name_of(report *r, pid_t id, const char *command) {
     return gs_format(&r->arena, "process %d (%.*s)", (int)id, REPORT_LEDGER_COMMAND_BYTES, command);
 }
 
-static void add_leftovers(const cli_ending *ending, report *r) {
-    for (const cli_leftover *each = ending->leftovers; each; each = each->next) {
+static void add_lingering(const cli_ending *ending, report *r) {
+    for (const cli_lingering *each = ending->lingering; each; each = each->next) {
         const char *name = name_of(r, each->id, each->command);
         if (each->is_harmless)
             report_add_note(r, "left-running",
-                            "%s is still running. It has not used CUDA, and was left alone", name);
+                            "%s is still running. It has not used CUDA, so it was left alone",
+                            name);
         else
             report_add_gap(r, "still-running",
-                           "%s was still running when the command ended, and was stopped. Have the "
+                           "%s was still running when the command ended, and was stopped. Make the "
                            "command wait for it",
                            name);
     }
-    if (ending->has_hidden_leftovers)
-        report_add_gap(r, "still-running",
-                       "a process was still running when the command ended. Have the command wait "
-                       "for it");
+    if (ending->has_hidden_lingering)
+        report_add_gap(
+            r, "still-running",
+            "a process was still running when the command ended. Make the command wait for it");
 }
 
-/* Whether something else tells how this process ended. */
+/* Whether another message already says how this process ended. */
 static bool is_accounted_for(const cli_ending *ending, pid_t id) {
-    for (const cli_leftover *each = ending->leftovers; each; each = each->next)
+    for (const cli_lingering *each = ending->lingering; each; each = each->next)
         if (each->id == id && !each->is_harmless)
             return true;
     return ending->was_cut_short || id == ending->first_process;
@@ -57,15 +62,15 @@ static void add_entry(const cli_ending *ending, const report_entry *entry, repor
         break;
     case REPORT_ENTRY_UNFINISHED:
         report_add_gap(r, "unfinished-work",
-                       "%s left while its kernels were still running. Have it wait for the device "
-                       "before _exit or exec",
+                       "%s ended while its kernels were still running. Make it wait for the device "
+                       "before it calls _exit or exec",
                        name);
         break;
     case REPORT_ENTRY_BROKEN_PIPE:
         if (entry->process != ending->first_process)
             report_add_note(r, "broken-pipe",
-                            "%s was checked up to where SIGPIPE ended it, because nothing read its "
-                            "output any more",
+                            "%s was ended by SIGPIPE, because nothing was reading its output. It "
+                            "was checked up to that point",
                             name);
         break;
     case REPORT_ENTRY_LOST:
@@ -83,19 +88,19 @@ static void add_entry(const cli_ending *ending, const report_entry *entry, repor
     }
 }
 
-void cli_add_gaps(const cli_observed *o, report *r) {
+void cli_report_incomplete(const cli_observed *o, report *r) {
     const cli_ending *ending = &o->target.ending;
     const report_ledger *table = o->ledger.table;
     r->program_status = o->status;
     add_first_process(o, r);
-    add_leftovers(ending, r);
+    add_lingering(ending, r);
     for (int k = 0; k < REPORT_LEDGER_ENTRIES; k++)
         if (table->entries[k].kind != REPORT_ENTRY_FREE)
             add_entry(ending, &table->entries[k], r);
     if (table->has_overflowed)
         report_add_gap(r, "findings-lost",
-                       "more than %d processes were using CUDA at once or had been cut short, and "
-                       "the rest could not be followed",
+                       "some processes were not checked, because more than %d were using CUDA at "
+                       "once or had ended abnormally",
                        REPORT_LEDGER_ENTRIES);
     uint64_t written = table->journal_bytes;
     if (report_journal_bytes(o->folder) < written)
@@ -103,7 +108,7 @@ void cli_add_gaps(const cli_observed *o, report *r) {
                        o->folder);
     if (ending->socket_error)
         report_add_note(r, "no-socket",
-                        "there is no local socket (%s), so a process that ran as another user or "
-                        "with a cleared environment was not seen",
+                        "a local socket could not be opened (%s), so any process that ran as "
+                        "another user or with a cleared environment was not checked",
                         strerror(ending->socket_error));
 }

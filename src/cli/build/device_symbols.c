@@ -1,31 +1,36 @@
-/* Showing the host's linker what device code defines and needs.
+/* Showing the host's linker which device symbols an object defines and needs.
  *
- * It takes from an archive only the members that something refers to, and would miss one that has
- * nothing but device code. So each device symbol gets a namesake on the host, which no code uses.
- */
-#include "cli/build/build.h"
+ * The linker takes from an archive only the members that something refers to, so it would miss one
+ * that has nothing but device code. To prevent that, each device symbol `x` gets a host symbol
+ * "gridstride.device.x", which no code uses. These are assembled, and merged into the object. */
+#include "base/string.h"
+#include "cli/build/internal.h"
 #include "jit/host.h"
 #include "ptx/ptx.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
+/* Whether the device itself provides this function, so that no object has to. */
+static bool is_built_in(const char *name) {
+    static const char *const functions[] = {"vprintf", "malloc", "free", NULL};
+    return gs_starts_with(name, "__") || gs_is_one_of(name, functions);
+}
+
 static void add_symbol(gs_text *assembly, const char *name, ptx_linkage linkage, bool is_defined) {
-    bool is_the_devices = strncmp(name, "__", 2) == 0 || !strcmp(name, "vprintf") ||
-                          !strcmp(name, "malloc") || !strcmp(name, "free");
-    const char *twin = gs_format(assembly->arena, "\"gridstride.device.%s\"", name);
+    const char *symbol = gs_format(assembly->arena, "\"gridstride.device.%s\"", name);
     if (is_defined && linkage != PTX_INTERNAL)
-        gs_text_format(assembly, ".weak %s\n.hidden %s\n%s:\n", twin, twin, twin);
-    else if (linkage == PTX_EXTERN && !is_the_devices)
-        gs_text_format(assembly, ".globl %s\n", twin);
+        gs_text_format(assembly, ".weak %s\n.hidden %s\n%s:\n", symbol, symbol, symbol);
+    else if (linkage == PTX_EXTERN && !is_built_in(name))
+        gs_text_format(assembly, ".globl %s\n", symbol);
 }
 
 gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object) {
     const char *source = cli_scratch_path(b, ".s");
     const char *joined = cli_scratch_path(b, ".o");
     const char *compiler;
-    gs_text assembly = {&b->arena};
-    gs_strings command = {&b->arena};
+    gs_text assembly = {.arena = &b->arena};
+    gs_strings command = {.arena = &b->arena};
     ptx_module module;
     char *text;
     struct stat info;
@@ -44,5 +49,5 @@ gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const cha
     gs_strings_extend(&command, (const char *[]){compiler, "-r", "-nostdlib", object, source, "-o",
                                                  joined, NULL});
     GS_TRY(cli_execute(b, &command));
-    return cli_deliver(b, joined, object);
+    return cli_move_output(b, joined, object);
 }

@@ -1,12 +1,15 @@
-/* Results as text. A float gets the fewest digits that read back as the same value. */
-#include "cli/cli.h"
+/* Printing an array as text, in nested brackets. A float gets the fewest digits that read back as
+ * the same value of its type. */
+#include "cli/apply/apply.h"
 #include "common/types.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WHOLE_UP_TO = 1000, EDGE = 3 };
+/* As in NumPy, a larger array shows only the first and last few items along each axis. */
+enum { MOST_PRINTED_WHOLE = 1000, EDGE_ITEMS = 3 };
 
 static double rounded(double x, gs_dtype dtype) {
     switch (dtype) {
@@ -17,21 +20,29 @@ static double rounded(double x, gs_dtype dtype) {
     }
 }
 
-static void print_real(double x, gs_dtype dtype, bool with_sign) {
-    char text[40];
-    if (isnan(x)) {
-        fputs(with_sign ? "+nan" : "nan", stdout);
-        return;
+static int digits_needed(double x, gs_dtype dtype) {
+    for (int digits = 1; digits < DBL_DECIMAL_DIG; digits++) {
+        char text[40];
+        snprintf(text, sizeof text, "%.*e", digits - 1, x);
+        if (rounded(strtod(text, NULL), dtype) == x)
+            return digits;
     }
-    int digits = 0;
-    do
-        snprintf(text, sizeof text, "%.*e", digits++, x);
-    while (digits < 17 && rounded(strtod(text, NULL), dtype) != x);
-    /* A whole number of ordinary size is written out, exactly. */
-    if (fabs(x) < 1e16 && x == floor(x))
+    return DBL_DECIMAL_DIG;
+}
+
+static void print_real(double x, gs_dtype dtype, bool with_sign) {
+    if (isnan(x))
+        fputs(with_sign ? "+nan" : "nan", stdout);
+    else if (fabs(x) < 1e16 && x == floor(x)) /* a whole number of ordinary size is written out */
         printf(with_sign ? "%+.1f" : "%.1f", x);
     else
-        printf(with_sign ? "%+.*g" : "%.*g", digits, x);
+        printf(with_sign ? "%+.*g" : "%.*g", digits_needed(x, dtype), x);
+}
+
+static void print_complex(gs_c128 z, gs_dtype part_dtype) {
+    print_real(z.re, part_dtype, false);
+    print_real(z.im, part_dtype, true);
+    putchar('j');
 }
 
 static void print_number(const void *item, gs_dtype dtype) {
@@ -49,15 +60,8 @@ static void print_number(const void *item, gs_dtype dtype) {
     case GS_BF16: print_real(gs_bf16_to_f32(*(const gs_bf16 *)item), dtype, false); break;
     case GS_F32: print_real(*(const gs_f32 *)item, dtype, false); break;
     case GS_F64: print_real(*(const gs_f64 *)item, dtype, false); break;
-    case GS_C64:
-    case GS_C128: {
-        gs_c128 z =
-            dtype == GS_C64 ? gs_c128_from_c64(*(const gs_c64 *)item) : *(const gs_c128 *)item;
-        print_real(z.re, dtype == GS_C64 ? GS_F32 : GS_F64, false);
-        print_real(z.im, dtype == GS_C64 ? GS_F32 : GS_F64, true);
-        putchar('j');
-        break;
-    }
+    case GS_C64: print_complex(gs_c128_from_c64(*(const gs_c64 *)item), GS_F32); break;
+    case GS_C128: print_complex(*(const gs_c128 *)item, GS_F64); break;
     case GS_STRUCT: break;
     }
 }
@@ -68,10 +72,11 @@ static void print_item(const char *item, const gs_array *array) {
         print_number(item, gs_array_dtype(array));
         return;
     }
-    const gs_field *field;
     putchar('(');
-    for (size_t k = 0; (field = gs_struct_field(type, k)); k++) {
-        for (uint32_t j = 0; j == 0 || j < field->count; j++) {
+    for (size_t k = 0; gs_struct_field(type, k); k++) {
+        const gs_field *field = gs_struct_field(type, k);
+        uint32_t count = field->count ? field->count : 1; /* 0 for a field that is no array */
+        for (uint32_t j = 0; j < count; j++) {
             fputs(k || j ? ", " : "", stdout);
             print_number(item + field->offset + j * gs_dtype_size(field->dtype), field->dtype);
         }
@@ -79,6 +84,15 @@ static void print_item(const char *item, const gs_array *array) {
     putchar(')');
 }
 
+/* Numbers are separated by a space, rows by a line break, and each higher axis by one more. */
+static void print_separator(int axis, int ndim) {
+    for (int d = axis + 1; d < ndim; d++)
+        putchar('\n');
+    printf("%*s", axis == ndim - 1 ? 1 : axis + 1, "");
+}
+
+/* Prints the part of a dense array that starts at `items` and spans this axis and the later ones.
+ */
 static void print_axis(const char *items, const gs_array *array, int axis, bool whole) {
     int ndim = gs_array_ndim(array);
     if (axis == ndim) {
@@ -91,12 +105,11 @@ static void print_axis(const char *items, const gs_array *array, int axis, bool 
         stride *= gs_array_shape(array)[d];
     putchar('[');
     for (int64_t k = 0; k < extent && !ferror(stdout); k++) {
-        for (int d = axis + 1; k && d < ndim; d++)
-            putchar('\n');
-        printf("%*s", !k ? 0 : axis == ndim - 1 ? 1 : axis + 1, "");
-        if (!whole && k == EDGE && extent > (int64_t)2 * EDGE) {
+        if (k)
+            print_separator(axis, ndim);
+        if (!whole && k == EDGE_ITEMS && extent > (int64_t)2 * EDGE_ITEMS) {
             fputs("...", stdout);
-            k = extent - EDGE - 1;
+            k = extent - EDGE_ITEMS - 1;
         } else {
             print_axis(items + k * stride, array, axis + 1, whole);
         }
@@ -104,7 +117,7 @@ static void print_axis(const char *items, const gs_array *array, int axis, bool 
     putchar(']');
 }
 
-gs_status cli_print(gs_stream *stream, const gs_array *array, bool whole) {
+gs_status apply_print(gs_stream *stream, const gs_array *array, bool whole) {
     if (gs_array_count(array) == 0) {
         puts("[]");
         return GS_OK;
@@ -119,7 +132,8 @@ gs_status cli_print(gs_stream *stream, const gs_array *array, bool whole) {
     if (status == GS_OK)
         status = gs_copy(stream, host, array);
     if (status == GS_OK) {
-        print_axis(gs_array_data(host), host, 0, whole || gs_array_count(host) <= WHOLE_UP_TO);
+        print_axis(gs_array_data(host), host, 0,
+                   whole || gs_array_count(host) <= MOST_PRINTED_WHOLE);
         putchar('\n');
     }
     gs_array_release(host);

@@ -1,0 +1,178 @@
+/* The shim toolkit: a folder that looks like NVIDIA's toolkit, but builds for the simulator.
+ *
+ * Build systems ask nvcc where its toolkit is, and take the runtime library from there. Replacing
+ * nvcc alone would therefore not be enough. So NVIDIA's nvcc is run from a folder of ours in the
+ * cache, which is laid out like this:
+ *
+ *     bin/nvcc            a script that runs `gridstride nvcc`
+ *     real/nvcc           a link to NVIDIA's nvcc, beside a profile that makes this folder its root
+ *     include, nvvm/...   links to NVIDIA's headers and back end
+ *     lib64, lib          linker scripts and links that lead to our stand-ins
+ *     nvidia              a link to NVIDIA's whole toolkit
+ *     stamp               says which builds of gridstride and nvcc the folder was made for */
+#include "cli/build/internal.h"
+#include "jit/toolkit.h"
+
+#include <string.h>
+
+/* An outdated shim is updated where it is, and nothing is deleted from it. So when the layout
+ * changes, change this too, and the new shim gets a folder of its own. */
+#define LAYOUT_VERSION "5"
+
+enum { MAX_ENTRY_POINTS = 5 };
+
+/* A library of NVIDIA's that needs a GPU. A program that uses it fails to link, with a message. */
+typedef struct refused_library {
+    const char *library;                            /* as -l takes it */
+    const char *name;                               /* as the message has it */
+    const char *entry_points[MAX_ENTRY_POINTS + 1]; /* any user of it calls at least one of these */
+} refused_library;
+
+static const refused_library refused[] = {
+    {"cublas", "cuBLAS", {"cublasCreate_v2", "cublasXtCreate", "cublasInit"}},
+    {"cublasLt", "cuBLASLt", {"cublasLtCreate"}},
+    {"cufft",
+     "cuFFT",
+     {"cufftCreate", "cufftPlan1d", "cufftPlan2d", "cufftPlan3d", "cufftPlanMany"}},
+    {"curand", "cuRAND's host API", {"curandCreateGenerator", "curandCreateGeneratorHost"}},
+    {"cusparse", "cuSPARSE", {"cusparseCreate"}},
+    {"cusolver", "cuSOLVER", {"cusolverDnCreate", "cusolverSpCreate"}},
+    {"cudnn", "cuDNN", {"cudnnCreate"}},
+    {"nccl", "NCCL", {"ncclCommInitAll", "ncclCommInitRank"}},
+    {"cutensor", "cuTENSOR", {"cutensorCreate"}},
+    {"nvjpeg", "nvJPEG", {"nvjpegCreate", "nvjpegCreateSimple", "nvjpegCreateEx"}},
+    {"nppc", "NPP", {"nppGetLibVersion"}},
+};
+
+const char *cli_refused_library(int index) {
+    return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
+}
+
+static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
+    /* nvcc reads the profile that is beside the path by which it was run. */
+    static const char profile[] =
+        "TOP = $(_HERE_)/..\n"
+        "CICC_PATH = $(TOP)/nvvm/bin\n"
+        "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
+        "PATH += $(CICC_PATH):$(TOP)/nvidia/bin:\n"
+        "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n"
+        "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
+        "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
+    const char *nvvm =
+        cli_parent_of(arena, gs_first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
+    GS_TRY(cli_write_wrapper(arena, t->shim, self));
+    GS_TRY(gs_file_write_in(arena, t->shim, "real/nvcc.profile", profile));
+    GS_TRY(cli_link_to(arena, t->shim, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
+    GS_TRY(cli_link_to(arena, t->shim, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
+    GS_TRY(cli_link_to(arena, t->shim, "nvvm/bin", gs_format(arena, "%s/nvvm/bin", t->root)));
+    GS_TRY(cli_link_to(arena, t->shim, "nvvm/libdevice",
+                       gs_format(arena, "%s/nvvm/libdevice", t->root)));
+    GS_TRY(cli_link_to(arena, t->shim, "nvvm/lib64", nvvm));
+    GS_TRY(cli_link_to(arena, t->shim, "nvidia", t->root));
+    return cli_link_to(arena, t->shim, "include", t->headers);
+}
+
+/* Writes a linker script in the library's place, which fails the link of any program that calls an
+ * entry point. The linker evaluates a PROVIDE only for a symbol that is needed, so a project that
+ * merely names the library still links.
+ *
+ * `real_library`, if not NULL, supplies all other symbols. Once a program needs that, the linker
+ * also evaluates the PROVIDEs for the entry points that it defines. PyCUDA needs cuRAND in that way
+ * and calls no entry point, so its module, which defines PyInit__driver, is exempt. */
+static gs_status write_refusal(gs_arena *arena, const char *folder, const refused_library *library,
+                               const char *real_library) {
+    gs_text script = {.arena = arena};
+    if (real_library)
+        gs_text_format(&script, "INPUT(AS_NEEDED(\"%s\"))\n", real_library);
+    for (const char *const *function = library->entry_points; *function; function++)
+        gs_text_format(&script,
+                       "PROVIDE_HIDDEN(%s = ASSERT(DEFINED(PyInit__driver), \"gridstride: this "
+                       "program needs %s, which the simulator cannot run\"));\n",
+                       *function, library->name);
+    GS_TRY(gs_file_write_in(arena, folder, gs_format(arena, "lib%s.so", library->library),
+                            gs_text_string(&script)));
+    return gs_file_write_in(arena, folder, gs_format(arena, "lib%s_static.a", library->library),
+                            gs_text_string(&script));
+}
+
+static gs_status write_refusals(gs_arena *arena, const cli_toolkit *t, const char *folder) {
+    /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */
+    const char *curand = gs_first_match(arena, t->libraries, "libcurand.so.10");
+    GS_TRY(cli_link_to(arena, folder, "libcurand.so.10", curand));
+    for (size_t k = 0; k < GS_LENGTH(refused); k++) {
+        bool is_curand = strcmp(refused[k].library, "curand") == 0;
+        GS_TRY(write_refusal(arena, folder, &refused[k], is_curand ? curand : NULL));
+    }
+    return GS_OK;
+}
+
+/* Under each of its names, the CUDA runtime is our stand-in. */
+static gs_status write_runtime(gs_arena *arena, const cli_toolkit *t, const char *folder) {
+    static const char empty_archive[] = "!<arch>\n";
+    const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, t->runtime_directory);
+    GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
+                            gs_format(arena, "INPUT(\"%s\")\n", runtime)));
+    GS_TRY(gs_file_write_in(arena, folder, "libcudart_static.a",
+                            gs_format(arena, "INPUT(AS_NEEDED(\"%s\"))\n", runtime)));
+    GS_TRY(gs_file_write_in(arena, folder, "libcudadevrt.a", empty_archive));
+    GS_TRY(gs_file_write_in(arena, folder, "libculibos.a", empty_archive));
+    return cli_link_to(arena, folder, "libcudart.so.13", runtime);
+}
+
+/* Our stand-in goes in front of NVIDIA's NVRTC, and replaces nvJitLink. */
+static gs_status write_nvrtc(gs_arena *arena, const cli_toolkit *t, const char *folder) {
+    const char *nvrtc = gs_first_match(arena, t->libraries, "libnvrtc.so.13");
+    const char *builtins = gs_first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
+    const char *stand_in =
+        gs_format(arena, "%s/" CLI_FILES "/libgridstride-nvrtc.so", t->runtime_directory);
+    if (nvrtc)
+        GS_TRY(gs_file_write_in(arena, folder, "libnvrtc.so",
+                                gs_format(arena, "INPUT(\"%s\" \"%s\")\n", stand_in, nvrtc)));
+    if (gs_first_match(arena, t->headers, "nvJitLink.h"))
+        GS_TRY(gs_file_write_in(arena, folder, "libnvJitLink.so",
+                                gs_format(arena, "INPUT(\"%s\")\n", stand_in)));
+    if (builtins)
+        GS_TRY(cli_link_to(arena, folder, cli_base_name(builtins), builtins));
+    return cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc);
+}
+
+static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
+    const char *folder = gs_format(arena, "%s/lib64", t->shim);
+    GS_TRY(write_runtime(arena, t, folder));
+    GS_TRY(cli_link_stand_ins(arena, folder, t->runtime_directory));
+    GS_TRY(cli_link_to(arena, folder, "stubs", ".")); /* where build systems look for libcuda.so */
+    GS_TRY(write_nvrtc(arena, t, folder));
+    GS_TRY(write_refusals(arena, t, folder));
+    return cli_link_to(arena, t->shim, "lib", "lib64");
+}
+
+/* Several processes may do this at once. They need no lock, because each file appears whole, and is
+ * the same whoever writes it. */
+static gs_status make_shim(gs_arena *arena, cli_toolkit *t, const char *self) {
+    static const char *const folders[] = {"real", "lib64", "nvvm"};
+    gs_digest key = {0};
+    gs_digest_string(&key, LAYOUT_VERSION);
+    gs_digest_string(&key, self);
+    gs_digest_string(&key, t->root);
+    GS_TRY(cli_persistent_directory(arena, key, &t->shim));
+    t->shim = gs_format(arena, "%s/cuda", t->shim);
+    char *stamp = "";
+    const char *stamp_path = gs_format(arena, "%s/stamp", t->shim);
+    const char *wanted = gs_format(arena, "%016zx\n", (size_t)t->identity.low);
+    if (gs_file_read(arena, stamp_path, PATH_MAX, &stamp, &(size_t){0}) == GS_OK &&
+        !strcmp(stamp, wanted))
+        return GS_OK;
+    for (size_t k = 0; k < GS_LENGTH(folders); k++)
+        GS_TRY(gs_directory_make(gs_format(arena, "%s/%s", t->shim, folders[k])));
+    GS_TRY(write_compiler(arena, t, self));
+    GS_TRY(write_libraries(arena, t));
+    return gs_file_write(stamp_path, wanted, strlen(wanted));
+}
+
+gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
+    const char *self;
+    GS_TRY(cli_toolkit_find(arena, t));
+    GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
+    GS_TRY(make_shim(arena, t, self));
+    return gs_arena_status(arena);
+}
