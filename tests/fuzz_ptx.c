@@ -23,7 +23,7 @@ static void run(gsim_kernel *kernel, void *buffer) {
         pointers[k] = buffer;
     for (uint32_t k = 0; k < info.parameter_count; k++)
         values[k] = pointers;
-    sim.deadline = gs_now() + 0.01;
+    sim_settings_of(gsim_process_device())->deadline = gs_now() + 0.01;
     gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values},
                         reach_nothing);
 }
@@ -41,13 +41,15 @@ static bool is_modest(const char *text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static void *buffer;
     gsim_program *program;
-    if (!buffer && (setenv("GRIDSTRIDE_SIM_THREADS", "1", 1) || gsim_start(0) ||
-                    gsim_allocate(&buffer, BUFFER_BYTES, GSIM_DEVICE, 0)))
+    if (!buffer &&
+        (setenv("GRIDSTRIDE_SIM_THREADS", "1", 1) || gsim_start(gsim_process_device(), 0) ||
+         gsim_allocate(gsim_process_device(), &buffer, BUFFER_BYTES, GSIM_DEVICE, 0)))
         abort();
     char *text = strndup((const char *)data, size);
     bool is_checked = size % 2 && gs_check_begin(NULL) == GS_OK;
     if (text && is_modest(text) &&
-        !gsim_program_load(&program, (const char *[]){text}, 1, GSIM_TEXTS_STAY)) {
+        !gsim_program_load(gsim_process_device(), &program, (const char *[]){text}, 1,
+                           GSIM_TEXTS_STAY)) {
         for (const sim_symbol *s = program->symbols; s; s = s->next)
             if (s->kernel)
                 run(s->kernel, buffer);

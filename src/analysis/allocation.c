@@ -59,8 +59,8 @@ chk_memory *chk_allocated(sim_allocation *a, bool is_new) {
     m->kind = a->memory;
     m->name = a->name ? chk_format("%s", a->name) : NULL;
     m->number = is_new ? ++made : 0;
-    m->is_hosts = sim_is_hosts(a);
-    m->can_be_guarded = sim_is_guardable(a);
+    m->is_hosts = sim_is_host_visible(a);
+    m->can_be_guarded = sim_is_protectable(a);
     chk_need(tsearch(m, &tree, sim_by_range));
     append(&live, m);
     return m;
@@ -72,7 +72,7 @@ chk_memory *chk_record_of(sim_allocation *a) {
 
 /* The host's own addresses may be given out again at once, so those are not remembered. */
 void chk_freed(chk_memory *m) {
-    if (!sim_is_device_address(m->start)) {
+    if (!sim_is_device_address(gsim_process_device(), m->start)) {
         forget(m);
         return;
     }
@@ -114,7 +114,8 @@ static uint64_t distance(const chk_memory *m, uint64_t address) {
 
 /* An address is taken to belong to an allocation within some multiple of that one's size. */
 chk_memory *chk_memory_near(uint64_t address) {
-    uint64_t most = sim_is_device_address(address) ? (uint64_t)1 << 36 : NEAR_HOST;
+    uint64_t most =
+        sim_is_device_address(gsim_process_device(), address) ? (uint64_t)1 << 36 : NEAR_HOST;
     chk_memory *best = NULL;
     for (uint64_t reach = most; reach && address >= reach;) {
         chk_memory *nearer = overlapping(address - reach + 1, 2 * reach - 1);

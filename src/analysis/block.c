@@ -76,5 +76,5 @@ chk_memory *chk_memory_of(const sim_warp *w, const sim_region *region) {
         return NULL;
     if (!a)
         return chk_borrowed(region);
-    return a->is_doomed && !a->observed ? NULL : chk_record_of(a);
+    return a->is_being_freed && !a->observed ? NULL : chk_record_of(a);
 }

@@ -34,7 +34,8 @@ chk_target chk_aim(sim_warp *w, uint64_t address, unsigned size) {
         t.fault = CHK_NULL_POINTER;
     } else if ((t.memory = chk_memory_near(address))) {
         t.fault = t.memory->is_freed ? CHK_FREED : CHK_OUTSIDE;
-    } else if (!sim_is_device_address(address) && address < SIM_SHARED_WINDOW) {
+    } else if (!sim_is_device_address(gsim_process_device(), address) &&
+               address < SIM_SHARED_WINDOW) {
         t.fault = CHK_HOST_POINTER;
     }
     return t;

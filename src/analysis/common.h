@@ -11,6 +11,7 @@ extern gs_arena chk_arena;
 /* Running out of memory ends the analysis, and the report says so. The event at hand is left by a
  * fault of `chk_running` if that is set, and otherwise by a jump to `chk_escape`. */
 extern bool chk_has_failed;
+extern bool chk_is_attached;
 extern sim_warp *chk_running;
 extern jmp_buf chk_escape;
 void *chk_need(void *allocated);

@@ -6,7 +6,7 @@
 
 /* NULL for pageable memory. */
 static chk_memory *memory_of_side(const gsim_side *side) {
-    sim_allocation *a = sim_allocation_at((uintptr_t)side->data);
+    sim_allocation *a = sim_allocation_at(gsim_process_device(), (uintptr_t)side->data);
     chk_memory *m = a ? chk_record_of(a) : NULL;
     sim_allocation_release(a);
     return m;

@@ -138,7 +138,7 @@ void chk_note_kernel(const char *symbol, const char *refusal, bool is_launched) 
     report_kernel kernel = {sim_demangle(&scratch, symbol), refusal, is_launched};
     for (size_t k = 0; k < GS_LENGTH(libraries); k++)
         kernel.is_librarys |= strncmp(symbol, libraries[k], strlen(libraries[k])) == 0;
-    if (sim_is_numbas(&scratch, symbol))
+    if (source_is_from_numba(&scratch, symbol))
         chk_intern(&numba_kernels, kernel.name, strlen(kernel.name), 1);
     if (chk_options.report)
         report_add_kernel(chk_options.report, symbol, kernel);

@@ -232,7 +232,7 @@ static void resume(uint64_t address, chk_host_call *call, chk_memory *m) {
 static bool handle(uint64_t address, const ucontext_t *context) {
     sim_host_stack stack;
     CHK_BEGIN(false);
-    chk_memory *m = sim_observing && sim_observing->guards_memory && sim_is_device_address(address)
+    chk_memory *m = chk_is_attached && sim_is_device_address(gsim_process_device(), address)
                         ? chk_memory_near(address)
                         : NULL;
     if (!m)
@@ -253,10 +253,10 @@ static void on_fault(int number, siginfo_t *info, void *context) {
     static _Thread_local const siginfo_t *passed_on;
     int error = errno;
     if (info->si_code == SEGV_ACCERR)
-        gsim_note_caller();
-    sim_hold_events();
+        gsim_tell_call(gsim_process_device());
+    sim_hold_events(gsim_process_device());
     bool is_handled = info->si_code > 0 && handle((uintptr_t)info->si_addr, context);
-    sim_release_events();
+    sim_release_events(gsim_process_device());
     errno = error;
     if (is_handled)
         return;

@@ -73,7 +73,7 @@ void chk_on_free(void *self, sim_allocation *a, const sim_host_stack *host) {
     if (!m)
         return;
     a->observed = NULL;
-    a->is_doomed = true;
+    a->is_being_freed = true;
     m->freed = m->freed.by_host ? m->freed : moment_of(host, a);
     if (m->freed_in.stream)
         chk_check_queued_free(m);
@@ -90,7 +90,8 @@ void chk_forget(void) {
     chk_streams_forget();
 }
 
-void chk_on_submit(void *self, sim_point point, const sim_work *work, const sim_host_stack *host) {
+void chk_on_submit(void *self, sim_point point, const sim_submission *work,
+                   const sim_host_stack *host) {
     (void)self;
     CHK_BEGIN();
     if (!running && chk_streams_are_full())

@@ -16,7 +16,8 @@ void chk_on_unchecked_launch(void *self, const gsim_kernel *kernel, int threads,
 void chk_on_polled(void *self, unsigned failures, const sim_host_stack *host);
 void chk_on_allocate(void *self, sim_allocation *a, const sim_host_stack *host);
 void chk_on_free(void *self, sim_allocation *a, const sim_host_stack *host);
-void chk_on_submit(void *self, sim_point point, const sim_work *work, const sim_host_stack *host);
+void chk_on_submit(void *self, sim_point point, const sim_submission *work,
+                   const sim_host_stack *host);
 void chk_on_order(void *self, sim_point at, sim_point point);
 bool chk_on_host_knows(void *self, sim_point point);
 void chk_on_unpromised(void *self, sim_point point, const sim_wait_rule *rule,
@@ -29,7 +30,7 @@ void chk_on_launch_end(void *self, const sim_launch *launch);
 
 /* This file's part of the checker's sim_observer. */
 #define CHK_HOST_EVENTS                                                                            \
-    .guards_memory = true, .host_knows = chk_on_host_knows, .unpromised = chk_on_unpromised,       \
+    .protects_host_views = true, .host_knows = chk_on_host_knows, .unpromised = chk_on_unpromised, \
     .callback = chk_on_callback, .late_source = chk_on_late_source,                                \
     .unchecked_launch = chk_on_unchecked_launch, .polled = chk_on_polled, .kernel = chk_on_kernel, \
     .failure = chk_on_failure, .allocate = chk_on_allocate, .free = chk_on_free,                   \

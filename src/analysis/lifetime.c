@@ -1,9 +1,17 @@
 #include "analysis/lifetime.h"
 
 #include "report/ledger.h"
-#include "sim/host/queue.h"
+#include "sim/observer.h"
 
 #include <signal.h>
+
+/* TRANSITIONAL */
+#undef SIM_TELL
+#define SIM_TELL(observer, event, ...)                                                             \
+    do {                                                                                           \
+        if ((observer) && (observer)->event)                                                       \
+            (observer)->event((observer)->self, __VA_ARGS__);                                      \
+    } while (0)
 
 static struct {
     const sim_observer *inner; /* NULL under no command */
@@ -14,7 +22,7 @@ static struct {
 /* It reads without the device's lock, which an interrupted thread may hold. Work that has not
  * started is always behind some that has. */
 static bool is_device_at_work(void) {
-    return sim_the_device.launches || sim_the_device.chores;
+    return sim_is_busy(gsim_process_device());
 }
 
 static bool leave_as(report_entry_kind kind) {
@@ -65,7 +73,7 @@ static void on_allocate(void *self, sim_allocation *allocation, const sim_host_s
     SIM_TELL(life.inner, allocate, allocation, host);
 }
 
-static void on_submit(void *self, sim_point point, const sim_work *work,
+static void on_submit(void *self, sim_point point, const sim_submission *work,
                       const sim_host_stack *host) {
     (void)self;
     gs_private_process_join();

@@ -65,7 +65,7 @@ void chk_find_removed(const gsim_kernel *kernel,
             const char *file = at && at->file < s.twin.file_count ? s.twin.files[at->file] : NULL;
             for (uint32_t k = 0; k < i->operand_count; k++) {
                 const char *symbol = removed_variable(&s, &i->operands[k]);
-                if (symbol && file && sim_is_users_file(file))
+                if (symbol && file && source_is_users_file(file))
                     found(data, symbol, &(chk_line){file, NULL, at->line});
             }
         }

@@ -17,7 +17,7 @@ static const file *file_named(const char *name) {
     static gs_dict files = {&chk_arena};
     file *f = chk_intern(&files, name, strlen(name), sizeof *f);
     if (!f->path)
-        *f = (file){sim_true_path(&chk_arena, name), sim_is_users_file(name)};
+        *f = (file){source_true_path(&chk_arena, name), source_is_users_file(name)};
     return f;
 }
 

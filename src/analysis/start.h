@@ -9,7 +9,4 @@
 gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks);
 gs_status chk_end(report **r);
 
-/* Whether a module that is compiled for the simulator now should be compiled with -G. */
-bool chk_wants_debug_code(void);
-
 #endif

@@ -2,6 +2,14 @@
  */
 #include "analysis/checks.h"
 
+/* TRANSITIONAL */
+#undef SIM_TELL
+#define SIM_TELL(observer, event, ...)                                                             \
+    do {                                                                                           \
+        if ((observer) && (observer)->event)                                                       \
+            (observer)->event((observer)->self, __VA_ARGS__);                                      \
+    } while (0)
+
 static const sim_observer *parts[4]; /* up to a NULL */
 
 #define TELL_FROM(first, event, ...)                                                               \

@@ -50,7 +50,7 @@ static const watched *watched_in(const sim_code *code) {
         return code->observed;
     watched *all = chk_keep(sizeof *all);
     const bool is_users = chk_is_users_code(code);
-    if (code->module->ptx.is_debug && !sim_is_numbas(&chk_arena, code->name))
+    if (code->module->ptx.is_debug && !source_is_from_numba(&chk_arena, code->name))
         watch_declared(all, code);
     else
         for (uint32_t k = 0; is_users && k < code->object_count; k++)

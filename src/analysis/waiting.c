@@ -92,7 +92,8 @@ static void add_block(states *all, const sim_block *block) {
 
 static states states_of_all_blocks(void) {
     states all = {0};
-    for (const sim_block *each = sim_residents(); each; each = each->next_resident)
+    for (const sim_block *each = sim_residents(gsim_process_device()); each;
+         each = each->next_resident)
         add_block(&all, each);
     return all;
 }

@@ -34,8 +34,8 @@ static bool is_argument(const sim_launch *launch, const chk_memory *m) {
 bool chk_is_from_host_argument(const sim_launch *launch, uint64_t address) {
     uint64_t word;
     for (uint32_t offset = 0; next_argument_word(launch, &offset, &word);)
-        if (address + NEAR - word <= INT32_MAX && !sim_is_device_address(word) &&
-            !chk_memory_at(word))
+        if (address + NEAR - word <= INT32_MAX &&
+            !sim_is_device_address(gsim_process_device(), word) && !chk_memory_at(word))
             return true;
     return false;
 }

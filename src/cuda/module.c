@@ -1,12 +1,12 @@
 #include "cuda/module.h"
 
-#include "analysis/start.h"
 #include "base/token.h"
 #include "cuda/cuda.h"
 #include "cuda/signature.h"
 #include "jit/nvrtc.h"
 #include "ptx/notes.h"
 #include "ptx/ptx.h"
+#include "sim/sim.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -139,7 +139,8 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
         .flags = {&m->arena},
     };
     read_flags(m, options->flags);
-    if (m->input.is_simulated && chk_wants_debug_code() && !gs_strings_has(&m->input.flags, "-G") &&
+    if (m->input.is_simulated && gsim_wants_debug_code(gsim_process_device()) &&
+        !gs_strings_has(&m->input.flags, "-G") &&
         !gs_strings_has(&m->input.flags, "--device-debug"))
         gs_strings_add(&m->input.flags, "-G");
     if (!ptx_is_text(source))

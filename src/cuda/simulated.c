@@ -39,11 +39,11 @@ static int device_get_name(char *name, int size, int device) {
 
 static int device_get_attribute(int *value, int attribute, int device) {
     (void)device;
-    return gsim_attribute(attribute, value);
+    return gsim_attribute(gsim_process_device(), attribute, value);
 }
 
 static int mem_get_info(size_t *unused, size_t *total) {
-    gsim_memory_info(unused, total);
+    gsim_memory_info(gsim_process_device(), unused, total);
     return 0;
 }
 
@@ -69,59 +69,59 @@ static int set_context(void *context) {
 }
 
 static int synchronize(void) {
-    return gsim_device_wait(GSIM_CALL_WAIT_ALL);
+    return gsim_device_wait(gsim_process_device(), GSIM_CALL_WAIT_ALL);
 }
 
 static int stream_create(void **stream, unsigned flags) {
-    return gsim_stream_create((gsim_stream **)stream, flags);
+    return gsim_stream_create(gsim_process_device(), (gsim_stream **)stream, flags);
 }
 
 static int stream_destroy(void *stream) {
-    return gsim_stream_destroy(stream);
+    return gsim_stream_destroy(gsim_process_device(), stream);
 }
 
 static int stream_get_context(void *handle, void **context) {
     get_context(context);
-    return gsim_stream_find(handle, &(gsim_stream *){NULL});
+    return gsim_stream_find(gsim_process_device(), handle, &(gsim_stream *){NULL});
 }
 
 static int stream_synchronize(void *handle) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
-    return result ? result : gsim_stream_wait(stream, true);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
+    return result ? result : gsim_stream_synchronize(stream);
 }
 
 static int stream_wait_event(void *handle, void *event, unsigned flags) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
     (void)flags;
-    return result ? result : gsim_stream_follow(stream, event);
+    return result ? result : gsim_stream_wait_event(stream, event);
 }
 
 static int event_create(void **event, unsigned flags) {
-    return gsim_event_create((gsim_event **)event, !(flags & NO_TIMING));
+    return gsim_event_create(gsim_process_device(), (gsim_event **)event, !(flags & NO_TIMING));
 }
 
 static int event_destroy(void *event) {
-    return gsim_event_destroy(event);
+    return gsim_event_destroy(gsim_process_device(), event);
 }
 
 static int event_record(void *event, void *handle) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
     return result ? result : gsim_event_record(event, stream);
 }
 
 static int event_query(void *event) {
-    return gsim_event_wait(event, false);
+    return gsim_event_query(gsim_process_device(), event);
 }
 
 static int event_synchronize(void *event) {
-    return gsim_event_wait(event, true);
+    return gsim_event_synchronize(gsim_process_device(), event);
 }
 
 static int event_elapsed_time(float *milliseconds, void *start, void *end) {
-    return gsim_event_elapsed(start, end, milliseconds);
+    return gsim_event_elapsed(gsim_process_device(), start, end, milliseconds);
 }
 
 static int pool_create(void **pool, const gs_pool_properties *properties) {
@@ -144,37 +144,38 @@ static int pool_trim(void *pool, size_t keep) {
 }
 
 static int allocate(void **data, size_t bytes) {
-    return gsim_allocate(data, bytes, GSIM_DEVICE, 0);
+    return gsim_allocate(gsim_process_device(), data, bytes, GSIM_DEVICE, 0);
 }
 
 static int allocate_in_order(void **data, size_t bytes, void *pool, void *handle) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
     (void)pool;
     return result ? result : gsim_allocate_in_order(data, bytes, stream);
 }
 
 static int free_in_order(void *data, void *handle) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
-    return result ? result : gsim_free(data, 1 << GSIM_DEVICE, stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
+    return result ? result : gsim_free(gsim_process_device(), data, 1 << GSIM_DEVICE, stream);
 }
 
 static int allocate_managed(void **data, size_t bytes, unsigned flags) {
-    return gsim_allocate(data, bytes, GSIM_MANAGED, flags);
+    return gsim_allocate(gsim_process_device(), data, bytes, GSIM_MANAGED, flags);
 }
 
 static int allocate_pinned(void **data, size_t bytes, unsigned flags) {
-    return gsim_allocate(data, bytes, GSIM_PINNED, flags);
+    return gsim_allocate(gsim_process_device(), data, bytes, GSIM_PINNED, flags);
 }
 
 static int free_now(void *data) {
-    return gsim_free(data, 1 << GSIM_DEVICE | 1 << GSIM_MANAGED | 1 << GSIM_PINNED, NULL);
+    return gsim_free(gsim_process_device(), data,
+                     1 << GSIM_DEVICE | 1 << GSIM_MANAGED | 1 << GSIM_PINNED, NULL);
 }
 
 static int transfer(void *handle, gsim_copy copy) {
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
     return result ? result : gsim_transfer(stream, &copy);
 }
 
@@ -190,16 +191,17 @@ static int fill_bytes(void *dst, unsigned char value, size_t bytes, void *stream
 static int pointer_get_attribute(void *value, int attribute, const void *data) {
     (void)attribute;
     *(const void **)value = data;
-    return gsim_find(data, &(gsim_span){0}) ? 0 : GSIM_INVALID_VALUE;
+    return gsim_find(gsim_process_device(), data, &(gsim_span){0}) ? 0 : GSIM_INVALID_VALUE;
 }
 
 static int module_load(void **module, const void *image) {
-    return gsim_program_load((gsim_program **)module, (const char *[]){image}, 1, 0);
+    return gsim_program_load(gsim_process_device(), (gsim_program **)module,
+                             (const char *[]){image}, 1, 0);
 }
 
 static int module_load_for_host(void **module, const void *image) {
-    return gsim_program_load((gsim_program **)module, (const char *[]){image}, 1,
-                             GSIM_HOST_VARIABLES);
+    return gsim_program_load(gsim_process_device(), (gsim_program **)module,
+                             (const char *[]){image}, 1, GSIM_HOST_VARIABLES);
 }
 
 static void note_source(void *module, const char *name, const char *text) {
@@ -241,7 +243,7 @@ static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned gri
                   void **extra) {
     gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, .values = values};
     gsim_stream *stream;
-    int result = gsim_stream_find(handle, &stream);
+    int result = gsim_stream_find(gsim_process_device(), handle, &stream);
     (void)extra;
     return result ? result : gsim_launch(stream, function, &config);
 }
@@ -323,12 +325,12 @@ static void fill_for_host(void) {
 
 gs_status gs_simulator_load(const gs_driver **driver) {
     *driver = &simulator;
-    return gsim_start(0) ? GS_ERROR_UNAVAILABLE : GS_OK;
+    return gsim_start(gsim_process_device(), 0) ? GS_ERROR_UNAVAILABLE : GS_OK;
 }
 
 gs_status gs_simulator_load_for_host(const gs_driver **driver) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_for_host);
     *driver = &for_host;
-    return gsim_start(0) ? GS_ERROR_UNAVAILABLE : GS_OK;
+    return gsim_start(gsim_process_device(), 0) ? GS_ERROR_UNAVAILABLE : GS_OK;
 }

@@ -239,7 +239,8 @@ struct sim_code {
     uint32_t result_count, parameter_count, variable_count;
     sim_object *objects; /* within those variables */
     uint32_t object_count;
-    void *observed; /* the observer's own */
+    void *observed; /* TRANSITIONAL */
+    void *observer_slots[SIM_MAX_OBSERVERS];
 };
 
 /* Whether no instruction of the function reads the first result of `i`, which is one of them. */

@@ -1,11 +1,15 @@
-/* CUDA's names for the errors that the simulator or its stand-ins may give. Programs print and
- * compare the texts, so those are CUDA's too. */
-#include "sim/sim.h"
+/* Errors: their names, and the explanation of a thread's latest one.
+ *
+ * The table has every error that the simulator or its stand-ins may give. Programs print and
+ * compare the names and the texts, so both are CUDA's own. */
+#include "sim/device.h"
 
-static const struct {
+typedef struct error_row {
     int code;
     const char *name, *text;
-} errors[] = {
+} error_row;
+
+static const error_row errors[] = {
     {0, "cudaSuccess", "no error"},
     {1, "cudaErrorInvalidValue", "invalid argument"},
     {2, "cudaErrorMemoryAllocation", "out of memory"},
@@ -56,17 +60,29 @@ static const struct {
     {801, "cudaErrorNotSupported", "operation not supported"},
     {999, "cudaErrorUnknown", "unknown error"}};
 
-static const char *look_up(int code, bool wants_name) {
+static const error_row *find_error(int code) {
+    static const error_row unknown = {.name = "unrecognized error code",
+                                      .text = "unrecognized error code"};
     for (size_t k = 0; k < GS_LENGTH(errors); k++)
         if (errors[k].code == code)
-            return wants_name ? errors[k].name : errors[k].text;
-    return "unrecognized error code";
+            return &errors[k];
+    return &unknown;
 }
 
 const char *gsim_error_name(int code) {
-    return look_up(code, true);
+    return find_error(code)->name;
 }
 
 const char *gsim_error_text(int code) {
-    return look_up(code, false);
+    return find_error(code)->text;
+}
+
+const char *gsim_explain(void) {
+    return gs_error_cause();
+}
+
+int sim_with_help(int code, const char *help) {
+    sim_this_thread.help_code = code;
+    sim_this_thread.help = help;
+    return code;
 }

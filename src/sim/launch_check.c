@@ -2,18 +2,17 @@
  * every size that is out of range, so the help is what tells the causes apart. */
 #include "sim/state.h"
 
-enum { MOST_BLOCK_DEPTH = 64 };
-
 static int refuse(const char *help) {
     return sim_with_help(GSIM_INVALID_VALUE, help);
 }
 
 static int check_grid(const gsim_kernel *kernel, const uint32_t grid[3]) {
-    if (grid[0] - 1 < INT32_MAX && grid[1] - 1 < UINT16_MAX && grid[2] - 1 < UINT16_MAX)
+    const bool is_empty = !grid[0] || !grid[1] || !grid[2];
+    if (!is_empty && grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX)
         return GSIM_OK;
     gs_error_set("the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
                  kernel->name, grid[0], grid[1], grid[2]);
-    if (!grid[0] || !grid[1] || !grid[2])
+    if (is_empty)
         return refuse("round the number of blocks up, as in (n + 255) / 256, and skip the launch "
                       "when there is no work");
     if (grid[0] > INT32_MAX || grid[1] > INT32_MAX || grid[2] > INT32_MAX)
@@ -23,17 +22,17 @@ static int check_grid(const gsim_kernel *kernel, const uint32_t grid[3]) {
 
 static int check_block(const gsim_kernel *kernel, const uint32_t block[3]) {
     const uint32_t *required = kernel->symbol->function->required_threads;
-    const int most = kernel->info.attributes.max_threads;
+    const int max_threads = kernel->info.attributes.max_threads;
     const double threads = (double)block[0] * block[1] * block[2];
-    if (threads == 0 || threads > most || block[2] > MOST_BLOCK_DEPTH) {
+    if (threads == 0 || threads > max_threads || block[2] > SIM_BLOCK_DEPTH) {
         gs_error_set("the block is %ux%ux%u; %s can have 1 to %d threads, with z at most %d",
-                     block[0], block[1], block[2], kernel->name, most, MOST_BLOCK_DEPTH);
+                     block[0], block[1], block[2], kernel->name, max_threads, SIM_BLOCK_DEPTH);
         if (threads == 0)
             return refuse("give the block at least one thread in each of x, y and z");
         if (threads > SIM_BLOCK_THREADS)
             return refuse("use smaller blocks, and more of them. A launch takes the number of "
                           "blocks first, and the threads of a block second");
-        if (threads > most)
+        if (threads > max_threads)
             return refuse("use smaller blocks, or raise the kernel's __launch_bounds__");
         return refuse("put the long side of the block in x or y");
     }
@@ -52,7 +51,7 @@ static int check_shared(const gsim_kernel *kernel, size_t dynamic_bytes) {
     gs_error_set(
         "%s may have %d bytes of dynamic shared memory beside its %zu static ones, not %zu",
         kernel->name, (int)kernel->max_dynamic_shared, static_bytes, dynamic_bytes);
-    if (dynamic_bytes > (size_t)sim_shared_limit() - static_bytes)
+    if (dynamic_bytes > (size_t)sim_shared_limit(kernel->program->device) - static_bytes)
         return refuse(SIM_SHARED_LIMIT_HELP);
     return refuse("a block has 48 KiB of shared memory in all, unless the kernel's own limit is "
                   "set. Call cudaFuncSetAttribute(kernel, "
@@ -86,7 +85,7 @@ int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
         result = check_code(kernel);
     }
     if (result) {
-        gsim_tell_kernel(kernel->symbol->function->name, gsim_explain());
+        gsim_tell_kernel(kernel->program->device, kernel->symbol->function->name, gsim_explain());
         return result;
     }
     if (kernel->program->is_for_host)

@@ -1,5 +1,8 @@
+/* Allocating and freeing. An allocation gets its address from address_space.c, and its bytes from
+ * storage.c. */
 #include "base/integer.h"
-#include "sim/observer.h"
+#include "sim/address_space.h"
+#include "sim/device.h"
 #include "sim/storage.h"
 
 #include <inttypes.h>
@@ -8,104 +11,46 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GAP = 1 << 20, REMEMBERED = 1024, PACKED_SHARE = 8, MARGIN_SHARE = 32 };
-#define MOST_RESERVED ((uint64_t)1 << 43)
-#define LEAST_RESERVED ((uint64_t)1 << 28)
+enum { HEAP_GRANULE = 16 }; /* a kernel's malloc takes a multiple of this from the heap's limit */
 
-typedef struct range {
-    uint64_t address, size;
-} range;
-
-/* Part of the reserved addresses. */
-typedef struct zone {
-    uint64_t start, end, next;
-} zone;
-
-_Atomic uint64_t sim_free_count;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *table; /* a tree of allocations */
-static _Atomic uint64_t reserved_start, reserved_end;
-static zone main_zone, packed_zone;
-static uint64_t used_bytes, heap_bytes;
-static range freed[REMEMBERED];
-
-int sim_by_range(const void *x, const void *y) {
-    const uint64_t *a = x;
-    const uint64_t *b = y;
-    return a[0] < b[0] ? -(b[0] - a[0] >= a[1]) : a[0] - b[0] >= b[1];
-}
-
-static sim_allocation *overlapping(uint64_t address, uint64_t size) {
-    sim_allocation **node = tfind((uint64_t[]){address, size}, &table, sim_by_range);
-    return node ? *node : NULL;
-}
-
+/* A device has three quarters of the host's memory. */
 static uint64_t total_bytes(void) {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) / 4 * 3 * (uint64_t)getpagesize();
 }
 
-void gsim_memory_info(size_t *unused, size_t *total) {
-    pthread_mutex_lock(&lock);
+void gsim_memory_info(gsim_device *device, size_t *free_bytes, size_t *total) {
+    pthread_mutex_lock(&device->memory.lock);
     *total = total_bytes();
-    *unused = *total - used_bytes;
-    pthread_mutex_unlock(&lock);
+    *free_bytes = *total - device->memory.used_bytes;
+    pthread_mutex_unlock(&device->memory.lock);
 }
 
-static void reserve_addresses(void) {
-    for (uint64_t bytes = MOST_RESERVED; !reserved_end && bytes >= LEAST_RESERVED; bytes /= 2) {
-        void *start =
-            mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start == MAP_FAILED)
-            continue;
-        reserved_start = (uintptr_t)start;
-        reserved_end = reserved_start + bytes;
-        uint64_t border = reserved_end - bytes / PACKED_SHARE;
-        /* A negative index from the first allocation must not reach the host's own memory. */
-        uint64_t first = reserved_start + bytes / MARGIN_SHARE;
-        main_zone = (zone){.start = first, .end = border, .next = first};
-        packed_zone = (zone){.start = border, .end = reserved_end, .next = border};
-    }
+sim_memory_class sim_class_of(const sim_allocation *a) {
+    if (!a)
+        return SIM_PAGEABLE;
+    if (sim_is_host_visible(a))
+        return a->memory == GSIM_MANAGED ? SIM_MANAGED : SIM_PINNED;
+    return a->is_pooled ? SIM_POOL_MEMORY : SIM_DEVICE_MEMORY;
 }
 
-/* Addresses go round the zone, so that a stale pointer stays invalid for long. */
-static uint64_t find_room(zone *z, uint64_t size, uint64_t gap) {
-    reserve_addresses();
-    uint64_t span = gs_round_up((int64_t)size, GAP) + 2 * gap + GAP;
-    for (int laps = 0; laps < 2;) {
-        const sim_allocation *obstacle = overlapping(z->next, span);
-        if (z->next + span > z->end) {
-            z->next = z->start;
-            laps++;
-        } else if (obstacle) {
-            z->next = obstacle->address + obstacle->size;
-        } else {
-            uint64_t address = gs_round_up((int64_t)(z->next + gap), GAP);
-            z->next = address + size + gap - GAP;
-            return address;
-        }
-    }
-    return 0;
-}
-
-static bool is_guarded(void) {
-    return sim_observing && sim_observing->guards_memory;
-}
-
+/* An address among the reserved ones, or 0. */
 static uint64_t find_address(const sim_allocation *a) {
-    bool is_wide = is_guarded() && a->memory != GSIM_HEAP;
-    uint64_t address = is_wide ? find_room(&main_zone, a->size, sim_wide_gap(a->size)) : 0;
-    return address ? address : find_room(&main_zone, a->size, GAP);
+    sim_memory *memory = &a->device->memory;
+    uint64_t address = 0;
+    if (a->device->observers.protects_host_views && a->memory != GSIM_HEAP)
+        address = sim_find_room(memory, &memory->main_zone, a->size, sim_wide_gap(a->size));
+    return address ? address : sim_find_room(memory, &memory->main_zone, a->size, SIM_GAP);
 }
 
-/* Gives the host a view of its own, among the device's addresses. */
-static bool take_guardable(sim_allocation *a) {
-    if (sim_storage_has_room_to_map()) {
+/* Gives the host a view of its own, among the reserved addresses. */
+static bool take_protectable_storage(sim_allocation *a) {
+    sim_memory *memory = &a->device->memory;
+    if (sim_storage_has_room_to_map(memory)) {
         a->address = find_address(a);
         return a->address && sim_storage_map_twice(a);
     }
-    a->address = find_room(&packed_zone, a->size, GAP);
-    return a->address &&
-           sim_storage_pack(a, packed_zone.start, packed_zone.end - packed_zone.start);
+    a->address = sim_find_room(memory, &memory->packed_zone, a->size, SIM_GAP);
+    return a->address && sim_storage_pack(a);
 }
 
 /* Gives the allocation its bytes and its address. */
@@ -114,11 +59,12 @@ static bool take_storage(sim_allocation *a) {
         a->bytes = (char *)a->address;
         return true;
     }
-    if (is_guarded() && sim_is_hosts(a) && take_guardable(a))
+    const bool is_host_visible = sim_is_host_visible(a);
+    if (is_host_visible && a->device->observers.protects_host_views && take_protectable_storage(a))
         return true;
-    if (!sim_storage_take(a, sim_gives_only_promises() && sim_starts_undefined(a)))
+    if (!sim_storage_take(a, sim_gives_only_promises(a->device) && sim_starts_undefined(a)))
         return false;
-    a->address = sim_is_hosts(a) ? (uintptr_t)a->bytes : find_address(a);
+    a->address = is_host_visible ? (uintptr_t)a->bytes : find_address(a);
     return a->address != 0;
 }
 
@@ -127,192 +73,194 @@ static void destroy(sim_allocation *a) {
     free(a);
 }
 
-sim_memory_class sim_class_of(const sim_allocation *a) {
-    if (!a)
-        return SIM_PAGEABLE;
-    if (sim_is_hosts(a))
-        return a->memory == GSIM_MANAGED ? SIM_MANAGED : SIM_PINNED;
-    return a->is_pooled ? SIM_POOL_MEMORY : SIM_DEVICE_MEMORY;
-}
-
 void sim_allocation_release(sim_allocation *a) {
     if (a && --a->references == 0)
         destroy(a);
 }
 
-static void count(const sim_allocation *a, int sign) {
-    if (a->memory != GSIM_PINNED && a->memory != GSIM_REGISTERED)
-        used_bytes += sign * a->size;
-    if (a->memory == GSIM_HEAP)
-        heap_bytes += sign * gs_round_up((int64_t)a->size, 16);
+/* How much of the device's own memory it takes. */
+static uint64_t device_bytes(const sim_allocation *a) {
+    return a->memory == GSIM_PINNED || a->memory == GSIM_REGISTERED ? 0 : a->size;
+}
+
+static uint64_t heap_bytes(const sim_allocation *a) {
+    return a->memory == GSIM_HEAP ? gs_round_up((int64_t)a->size, HEAP_GRANULE) : 0;
+}
+
+/* msync fails for a range that is not all mapped. */
+static bool is_mapped(uint64_t address, uint64_t size) {
+    const uint64_t page = address / getpagesize() * getpagesize();
+    return msync((void *)page, address - page + size, MS_ASYNC) == 0;
 }
 
 static int check_registered(const sim_allocation *a) {
-    uint64_t page = a->address / getpagesize() * getpagesize();
-    if (sim_is_device_address(a->address) || a->size > total_bytes() ||
-        msync((void *)page, a->address - page + a->size, MS_ASYNC) != 0)
+    if (sim_is_device_address(a->device, a->address) || a->size > total_bytes() ||
+        !is_mapped(a->address, a->size))
         return sim_fail(GSIM_INVALID_VALUE,
                         "%#" PRIx64 " does not start %" PRIu64 " bytes of host memory", a->address,
                         a->size);
-    return overlapping(a->address, a->size)
-               ? sim_fail(GSIM_ALREADY_REGISTERED, "some of that memory is the device's already")
-               : GSIM_OK;
-}
-
-static int place(sim_allocation *a) {
-    if (a->memory == GSIM_REGISTERED)
-        SIM_TRY(check_registered(a));
-    uint64_t room = a->memory == GSIM_PINNED || a->memory == GSIM_REGISTERED
-                        ? total_bytes()
-                        : total_bytes() - used_bytes;
-    if (a->memory == GSIM_HEAP)
-        room = (uint64_t)gs_clamp((int64_t)(sim_heap_limit() - heap_bytes), 0, (int64_t)room);
-    if (a->size > room)
-        return sim_fail(GSIM_OUT_OF_MEMORY,
-                        "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
-    sim_allocation **node = take_storage(a) ? tsearch(a, &table, sim_by_range) : NULL;
-    if (!node || *node != a)
-        return sim_fail_memory();
-    count(a, 1);
+    if (sim_overlapping(&a->device->memory, a->address, a->size))
+        return sim_fail(GSIM_ALREADY_REGISTERED, "some of that memory is the device's already");
     return GSIM_OK;
 }
 
-int sim_allocate(const sim_allocation *wanted, sim_allocation **made) {
-    sim_host_stack stack;
+/* The largest allocation of that kind that there is room for. */
+static uint64_t room_for(const sim_allocation *a) {
+    const sim_memory *memory = &a->device->memory;
+    if (a->memory == GSIM_PINNED || a->memory == GSIM_REGISTERED)
+        return total_bytes();
+    const uint64_t room = total_bytes() - memory->used_bytes;
+    if (a->memory != GSIM_HEAP)
+        return room;
+    const uint64_t heap_limit = a->device->limits[CUDA_LIMIT_MALLOC_HEAP_SIZE];
+    return (uint64_t)gs_clamp((int64_t)(heap_limit - memory->heap_bytes), 0, (int64_t)room);
+}
+
+/* It needs the memory's lock. */
+static int add_allocation(sim_allocation *a) {
+    sim_memory *memory = &a->device->memory;
+    if (a->memory == GSIM_REGISTERED)
+        SIM_TRY(check_registered(a));
+    const uint64_t room = room_for(a);
+    if (a->size > room)
+        return sim_fail(GSIM_OUT_OF_MEMORY,
+                        "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
+    if (!take_storage(a))
+        return sim_fail_memory();
+    sim_allocation **node = tsearch(a, &memory->allocations, sim_by_range);
+    if (!node || *node != a)
+        return sim_fail_memory();
+    memory->used_bytes += device_bytes(a);
+    memory->heap_bytes += heap_bytes(a);
+    return GSIM_OK;
+}
+
+int sim_allocate(gsim_device *device, const sim_allocation *wanted, sim_allocation **made) {
     sim_allocation *a = malloc(sizeof *a);
     if (!a)
         return sim_fail_memory();
     *a = (sim_allocation){.address = wanted->address,
                           .size = wanted->size,
+                          .device = device,
                           .memory = wanted->memory,
                           .flags = wanted->flags,
                           .name = wanted->name,
                           .is_constant = wanted->is_constant,
                           .is_pooled = wanted->is_pooled,
                           .references = 1};
-    pthread_mutex_lock(&lock);
-    int result = place(a);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&device->memory.lock);
+    const int result = add_allocation(a);
+    pthread_mutex_unlock(&device->memory.lock);
     if (result) {
         destroy(a);
         return result;
     }
-    SIM_ANNOUNCE(allocate, a, sim_capture_host(&stack));
+    sim_host_stack stack;
+    SIM_ANNOUNCE(device, allocate, a, sim_capture_host(&stack));
     *made = a;
     return GSIM_OK;
 }
 
-int gsim_allocate(void **data, size_t size, gsim_memory memory, unsigned flags) {
-    sim_allocation wanted = {memory == GSIM_REGISTERED ? (uintptr_t)*data : 0, size, NULL, memory,
-                             flags};
-    sim_allocation *made;
+int gsim_allocate(gsim_device *device, void **data, size_t size, gsim_memory memory,
+                  unsigned flags) {
     if (!size)
         return sim_fail(GSIM_INVALID_VALUE, "the size is 0");
-    SIM_TRY(sim_allocate(&wanted, &made));
+    const sim_allocation wanted = {.address = memory == GSIM_REGISTERED ? (uintptr_t)*data : 0,
+                                   .size = size,
+                                   .memory = memory,
+                                   .flags = flags};
+    sim_allocation *made;
+    SIM_TRY(sim_allocate(device, &wanted, &made));
     *data = (void *)made->address;
     return GSIM_OK;
 }
 
-void sim_free(sim_allocation *a) {
-    sim_host_stack stack;
-    pthread_mutex_lock(&lock);
-    bool is_listed = overlapping(a->address, 1) == a;
+/* False if it has been freed already. */
+static bool remove_allocation(sim_allocation *a) {
+    sim_memory *memory = &a->device->memory;
+    pthread_mutex_lock(&memory->lock);
+    const bool is_listed = sim_overlapping(memory, a->address, 1) == a;
     if (is_listed) {
-        tdelete(a, &table, sim_by_range);
-        count(a, -1);
-        freed[sim_free_count++ % REMEMBERED] = (range){a->address, a->size};
+        tdelete(a, &memory->allocations, sim_by_range);
+        memory->used_bytes -= device_bytes(a);
+        memory->heap_bytes -= heap_bytes(a);
+        memory->freed[memory->free_count % SIM_REMEMBERED_FREES] =
+            (sim_extent){.address = a->address, .size = a->size};
+        memory->free_count++;
     }
-    pthread_mutex_unlock(&lock);
-    if (!is_listed)
+    pthread_mutex_unlock(&memory->lock);
+    return is_listed;
+}
+
+void sim_free(sim_allocation *a) {
+    if (!remove_allocation(a))
         return;
-    SIM_ANNOUNCE(free, a, sim_capture_host(&stack));
+    sim_host_stack stack;
+    SIM_ANNOUNCE(a->device, free, a, sim_capture_host(&stack));
     sim_allocation_release(a);
 }
 
-/* The first allocation that ends after `address`. */
-static sim_allocation *first_from(uint64_t address) {
-    sim_allocation *first = overlapping(address, UINT64_MAX - address);
-    sim_allocation *earlier;
-    while (first && first->address > address &&
-           (earlier = overlapping(address, first->address - address)))
-        first = earlier;
-    return first;
+/* The lowest allocation that ends after `address`, with a new reference, or NULL. */
+static sim_allocation *next_allocation(gsim_device *device, uint64_t address) {
+    pthread_mutex_lock(&device->memory.lock);
+    sim_allocation *a = sim_first_allocation_from(&device->memory, address);
+    if (a)
+        a->references++;
+    pthread_mutex_unlock(&device->memory.lock);
+    return a;
 }
 
-void sim_free_all(void) {
-    for (uint64_t address = 0;;) {
-        pthread_mutex_lock(&lock);
-        sim_allocation *a = first_from(address);
-        if (a)
-            a->references++;
-        pthread_mutex_unlock(&lock);
-        if (!a)
-            return;
-        address = a->address + a->size;
-        if (!a->name && !(a->flags & GSIM_OUTLIVES_RESET))
-            sim_free(a);
-        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it
+/* Calls `visit` for each allocation, without the memory's lock. */
+static void visit_allocations(gsim_device *device, void (*visit)(sim_allocation *, unsigned),
+                              unsigned argument) {
+    sim_allocation *a = next_allocation(device, 0);
+    while (a) {
+        const uint64_t end = a->address + a->size;
+        visit(a, argument);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): next_allocation's reference keeps it
         sim_allocation_release(a);
+        a = next_allocation(device, end);
     }
 }
 
-sim_allocation *sim_allocation_at(uint64_t address) {
-    pthread_mutex_lock(&lock);
-    sim_allocation *found = overlapping(address, 1);
+static void free_unless_flagged(sim_allocation *a, unsigned flags) {
+    if (!a->name && !(a->flags & flags))
+        sim_free(a);
+}
+
+void sim_free_for_reset(gsim_device *device) {
+    visit_allocations(device, free_unless_flagged, GSIM_OUTLIVES_RESET);
+}
+
+void sim_memory_destroy(gsim_device *device) {
+    visit_allocations(device, free_unless_flagged, 0);
+    sim_storage_destroy(&device->memory);
+    sim_release_addresses(&device->memory);
+}
+
+static void clear_slot(sim_allocation *a, unsigned slot) {
+    a->observer_slots[slot] = NULL;
+}
+
+void sim_clear_allocation_slots(gsim_device *device, unsigned slot) {
+    visit_allocations(device, clear_slot, slot);
+}
+
+sim_allocation *sim_allocation_at(gsim_device *device, uint64_t address) {
+    pthread_mutex_lock(&device->memory.lock);
+    sim_allocation *found = sim_overlapping(&device->memory, address, 1);
     if (found)
         found->references++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&device->memory.lock);
     return found;
 }
 
-bool gsim_find(const void *address, gsim_span *span) {
-    sim_allocation *a = sim_allocation_at((uintptr_t)address);
-    bool is_found = a != NULL;
-    if (is_found)
-        *span = (gsim_span){(void *)a->address, a->size, a->memory, a->flags};
+bool gsim_find(gsim_device *device, const void *address, gsim_span *span) {
+    sim_allocation *a = sim_allocation_at(device, (uintptr_t)address);
+    if (!a)
+        return false;
+    *span = (gsim_span){
+        .start = (void *)a->address, .size = a->size, .memory = a->memory, .flags = a->flags};
     sim_allocation_release(a);
-    return is_found;
-}
-
-bool sim_is_device_address(uint64_t address) {
-    return address >= reserved_start && address < reserved_end;
-}
-
-const char *sim_describe_miss(gs_arena *arena, uint64_t address, uint64_t start, uint64_t size,
-                              const char *what) {
-    if (address < start)
-        return gs_format(arena, "%" PRIu64 " bytes before %s", start - address, what);
-    if (address - start < size)
-        return gs_format(arena, "across the end of %s", what);
-    return address - start == size ? gs_format(arena, "just past the end of %s", what)
-                                   : gs_format(arena, "%" PRIu64 " bytes past the end of %s",
-                                               address - start - size, what);
-}
-
-static const char *describe(gs_arena *arena, uint64_t address) {
-    uint64_t reach = sim_is_device_address(address) ? GAP / 2 : SIM_HOST_PADDING / 2;
-    if (address < reach)
-        return address ? "which is near a null pointer" : "a null pointer";
-    const sim_allocation *near = overlapping(address, 1);
-    for (size_t k = 0; !near && k < REMEMBERED; k++)
-        if (address - freed[k].address < freed[k].size)
-            return gs_format(arena, "in a %" PRIu64 "-byte allocation that was freed",
-                             freed[k].size);
-    near = near ? near : overlapping(address - reach, 2 * reach);
-    if (!near)
-        return sim_is_device_address(address) || address >= SIM_SHARED_WINDOW
-                   ? "which is far from every allocation"
-                   : "which is in no allocation of the device's (is it a pointer to host memory?)";
-    return sim_describe_miss(arena, address, near->address, near->size,
-                             near->name
-                                 ? gs_format(arena, "the variable %s (%" PRIu64 " bytes)",
-                                             sim_demangle(arena, near->name), near->size)
-                                 : gs_format(arena, "a %" PRIu64 "-byte allocation", near->size));
-}
-
-const char *sim_describe_address(gs_arena *arena, uint64_t address) {
-    pthread_mutex_lock(&lock);
-    const char *words = describe(arena, address);
-    pthread_mutex_unlock(&lock);
-    return words;
+    return true;
 }

@@ -1,4 +1,4 @@
-/* What the simulated device is like, and how it was set up. */
+/* What a simulated device is like: its fixed sizes, its settings and its limits. */
 #ifndef GS_SIM_MODEL_H
 #define GS_SIM_MODEL_H
 
@@ -6,11 +6,12 @@
 #include "sim/occupancy.h"
 #include "sim/sim.h"
 
-/* None of these depends on the host, so that a program does the same work on every machine. */
+/* None of these depends on the host, so that a program does the same on every machine. */
 enum {
     SIM_LANES = 32,
     SIM_PROCESSORS = 16,
     SIM_BLOCK_THREADS = 1024,
+    SIM_BLOCK_DEPTH = 64, /* the most threads along z */
     SIM_PROCESSOR_THREADS = 1024,
     SIM_PROCESSOR_BLOCKS = 16,
     SIM_BARRIERS = 16,
@@ -22,38 +23,54 @@ enum {
     SIM_CALL_DEPTH = 4096
 };
 
-/* Generic addresses that no host pointer can have. The windows are 2^32 bytes each. */
+/* Shared, local and parameter memory each have a window of 2^32 generic addresses, which no host
+ * pointer can have. Functions have addresses from SIM_FUNCTIONS on. */
 #define SIM_SHARED_WINDOW ((uint64_t)0x10001 << 32)
 #define SIM_LOCAL_WINDOW ((uint64_t)0x10003 << 32)
 #define SIM_PARAM_WINDOW ((uint64_t)0x10005 << 32)
 #define SIM_FUNCTIONS ((uint64_t)0x20000 << 32)
 
+/* The start of the window that a generic address would lie in. */
+static inline uint64_t sim_window_of(uint64_t address) {
+    return address >> 32 << 32;
+}
+
+/* Each observer of a device has a pointer of its own on many objects. See observer.h. */
+enum { SIM_MAX_OBSERVERS = 8 };
+
+/* gsim_start reads these from the environment. */
 typedef struct sim_settings {
-    int capability;
-    int threads;
-    bool is_serial; /* the schedule repeats: one thread, and each call waits for its work */
-    uint64_t seed;
+    int capability;     /* such as 75 for 7.5 */
+    int threads;        /* of the host, that run blocks */
+    bool is_serial;     /* the schedule repeats: one thread, and each call waits for its command */
+    uint64_t seed;      /* of a random schedule, or 0 */
     double deadline;    /* on gs_now's clock, or 0 */
     bool has_wide_code; /* the host runs the handlers that were built for AVX2 */
-    uint64_t most_work; /* of one launch, in its warps' instructions, roughly; or 0 */
-    bool is_reversed;   /* blocks and warps are taken from the last to the first */
+    uint64_t max_instructions; /* that the warps of one launch may run, roughly; or 0 */
+    bool is_reversed;          /* blocks and warps are taken from the last to the first */
 } sim_settings;
 
-extern sim_settings sim;
+/* The settings of a device that has started. A test may change them while it is idle. */
+sim_settings *sim_settings_of(gsim_device *device);
 
-int sim_shared_limit(void);
-sim_processor sim_own_processor(void);
-size_t sim_heap_limit(void);
-void sim_restore_limits(void);
+/* The most shared memory that a block may ask for, in bytes. */
+int sim_shared_limit(const gsim_device *device);
 
-/* Sets the calling thread's message and yields the code. */
+/* One of the device's multiprocessors. */
+sim_processor sim_processor_of(const gsim_device *device);
+
+/* Gives every cuda_limit its default value. */
+void sim_restore_limits(gsim_device *device);
+
+/* Sets the calling thread's explanation, and yields the code. */
 #define sim_fail(code, ...) (gs_error_set(__VA_ARGS__), (int)(code))
 #define sim_fail_memory() sim_fail(GSIM_OUT_OF_MEMORY, "out of host memory")
 
-/* Gives the calling thread's failure some advice for a report, and returns the code. The text must
- * last. */
+/* Adds advice to the calling thread's failure, for a report, and returns the code. The text is not
+ * copied. */
 int sim_with_help(int code, const char *help);
 
+/* Returns from the calling function if the call fails. */
 #define SIM_TRY(call)                                                                              \
     do {                                                                                           \
         int try_result = (call);                                                                   \

@@ -1,95 +1,74 @@
 /* What the simulator tells a checker, a profiler or a tracer.
  *
- * Every function is optional. An observed device has a serial schedule, and no two events overlap.
- * In a device's event, `w->frame` and the instruction give the call stack (sim_call_stack), and an
- * instruction's operands say which registers it reads and writes. Host events come from the caller
- * of the API where they have `host`, and may come with the device's lock held, so they must not
- * call back. */
+ * A device has a list of observers. Each fills in the functions for the events that it wants, and
+ * hears of an event after the observers that were attached before it. An observed device has a
+ * serial schedule, and no two of its events overlap, so an observer needs no lock of its own.
+ *
+ * Each observer has a slot: a pointer of its own on every allocation, kernel, function, launch,
+ * block, warp and frame. For state on each instruction, keep an array in the function's slot.
+ *
+ * In an event of a kernel, `w->frame` and the instruction give the call stack (sim_call_stack), and
+ * the instruction's operands say which registers it reads and writes. An event with a `host` stack
+ * comes on the thread that made the call, and `host` is NULL if a kernel made it. Any event may
+ * come with the device's lock held, so an observer must not call the functions of sim.h that take
+ * it. */
 #ifndef GS_SIM_OBSERVER_H
 #define GS_SIM_OBSERVER_H
 
-#include "sim/state.h"
+#include "sim/access.h"
 #include "sim/wait_rules.h"
 
-/* The lanes of an access that fall within one variable or allocation. */
-typedef struct sim_piece {
-    sim_region region;
-    uint32_t mask;
-} sim_piece;
-
-typedef enum sim_shape { SIM_SCATTERED, SIM_UNIFORM, SIM_CONSECUTIVE } sim_shape;
-
-/* One warp's access. Its size, ordering and scope are the instruction's. */
-typedef struct sim_access {
-    const sim_instruction *instruction;
-    uint32_t mask;
-    uint32_t stray; /* the lanes that are in no piece: out of bounds, misaligned or read-only */
-    sim_shape shape;
-    int piece_count;
-    uint64_t addresses[SIM_LANES]; /* generic */
-    sim_piece pieces[SIM_LANES];
-} sim_access;
-
-/* Both are 0 outside Python; the line is also 0 if no frame was the user's own. */
+/* TRANSITIONAL: moves to the analysis. */
 typedef struct sim_script_line {
     const char *file;
     uint64_t line;
 } sim_script_line;
-
-/* What gsim_note_caller last found for this thread. */
 sim_script_line sim_latest_script_line(void);
+void sim_note_script_line(void);
+
+enum { SIM_HOST_FRAMES = 48 };
 
 /* The return addresses of the host thread that made a call, innermost first. */
 typedef struct sim_host_stack {
     int count;
     bool is_in_callback;
-    sim_script_line script;
-    void *frames[48];
+    sim_script_line script; /* TRANSITIONAL */
+    void *frames[SIM_HOST_FRAMES];
 } sim_host_stack;
 
-/* The first `count` pieces of work in a stream, which is known by its id. */
-typedef struct sim_point {
-    uint64_t stream, count;
-} sim_point;
-
-/* A piece of work has at most one of the first four. With none, it is an event's record, a
- * callback or the like. */
-typedef struct sim_work {
+/* A command that the host has queued. At most one of the first four is set. With none, it is an
+ * event's record, a callback or a mark. */
+typedef struct sim_submission {
     const sim_launch *launch;
     const gsim_copy *copy;
-    sim_allocation *allocated, *freed;
-    const sim_wait_rule *rule; /* of the call that submitted a copy or a free */
-} sim_work;
+    sim_allocation *allocated;
+    sim_allocation *freed;
+    const sim_wait_rule *rule; /* of the call that queued a copy or a free */
+} sim_submission;
 
 typedef struct sim_observer {
-    void *self;
+    void *self;    /* the first argument of each function */
+    unsigned slot; /* sim_attach sets it */
 
-    /* Whether warps start out traced. Only a warp that `is_traced` tells of its instructions, and
-     * of its accesses to parameters and to its own frame that have no address operand. */
+    /* ---- What it asks of the device. These are read when it is attached. ---- */
+
+    /* It traces every warp from its start: see sim_trace_warp. */
     bool traces_all;
 
-    /* The host's view of managed and pinned memory is then apart from the device's `bytes`, so that
-     * the observer may protect it. Allocations also lie further apart. */
-    bool guards_memory;
+    /* It will protect the host's view of managed and pinned memory with mprotect. The device then
+     * keeps a second view, `bytes`, for itself. Allocations also lie further apart. */
+    bool protects_host_views;
 
-    /* An observer that has this gets no more from the device than CUDA promises. New device memory
-     * is poisoned, callbacks are late, and a query succeeds at once only if this says that the host
-     * has waited for that work. */
-    bool (*host_knows)(void *self, sim_point point);
+    /* The library is to compile kernels with -G. */
+    bool wants_debug_code;
 
-    /* A call has returned that a program might take for a wait, though CUDA promises none. It was
-     * about the work up to `point`, or with stream 0, about all work. */
-    void (*unpromised)(void *self, sim_point point, const sim_wait_rule *rule,
-                       const sim_host_stack *host);
+    /* ---- The host's calls ---- */
 
-    /* A callback is about to run. */
-    void (*callback)(void *self, sim_point point);
+    /* One of the program's calls has begun. This event alone comes with no lock held, so it can
+     * come on several threads at once, and the observer may wait for a lock of the program's. */
+    void (*host_call)(void *self, gsim_device *device);
 
-    /* The latest callback wrote the pageable source of the copy at `point`, after the copy's call
-     * had read it. */
-    void (*late_source)(void *self, sim_point point);
-
-    /* The program has a kernel; with a `refusal`, it tried to launch it and could not. */
+    /* The program has this kernel. With a `refusal`, it tried to launch it and could not. */
     void (*kernel)(void *self, const char *symbol, const char *refusal);
 
     /* A launch goes ahead, though it is not known whether a GPU has the registers for it. */
@@ -103,100 +82,204 @@ typedef struct sim_observer {
     /* A call that had failed as "not ready" that many times has been repeated until it worked. */
     void (*polled)(void *self, unsigned failures, const sim_host_stack *host);
 
-    /* `host` is NULL for a kernel's own malloc and free, which follow their `builtin`. */
+    /* Memory has been allocated, or freed. If a kernel did it, its `builtin` event came first. */
     void (*allocate)(void *self, sim_allocation *allocation, const sim_host_stack *host);
     void (*free)(void *self, sim_allocation *allocation, const sim_host_stack *host);
 
-    /* Work was queued, and ends at `point`. */
-    void (*submit)(void *self, sim_point point, const sim_work *work, const sim_host_stack *host);
+    /* ---- The order of commands ---- */
+
+    /* A command has been queued, and ends at `point`. */
+    void (*submit)(void *self, sim_point point, const sim_submission *submission,
+                   const sim_host_stack *host);
 
     /* From `at` on, its stream comes after `point`. Stream 0 is the calling thread of the host. */
     void (*order)(void *self, sim_point at, sim_point point);
 
-    /* Work as it runs. A launch by a kernel has the point of the host's launch behind it. */
-    void (*copy)(void *self, sim_point point, const gsim_copy *copy);
+    /* Whether the host has waited for the commands up to `point`. While an observer has this
+     * function, the device gives no more than CUDA promises: new device memory is poisoned,
+     * callbacks run late, and a query succeeds at once only if every such observer says yes. */
+    bool (*host_knows)(void *self, sim_point point);
+
+    /* A call has returned that a program might take for a wait, though CUDA promises none. It was
+     * about the commands up to `point`, or with stream 0, about all commands. */
+    void (*unpromised)(void *self, sim_point point, const sim_wait_rule *rule,
+                       const sim_host_stack *host);
+
+    /* The callback at `point` is about to run. */
+    void (*callback)(void *self, sim_point point);
+
+    /* The latest callback wrote the pageable source of the copy at `point`, after the copy's call
+     * had read it. */
+    void (*late_source)(void *self, sim_point point);
+
+    /* ---- Launches and blocks ---- */
+
+    /* A launch by a kernel has the point of the host's launch that led to it. */
     void (*launch_begin)(void *self, sim_point point, sim_launch *launch);
     void (*launch_end)(void *self, const sim_launch *launch);
+
+    /* One sim_block serves many blocks in turn, and its slots and its warps' are not cleared. */
     void (*block_begin)(void *self, sim_block *block);
     void (*block_end)(void *self, sim_block *block);
-
-    /* Before each instruction. `active` has come to it, and `mask` passes its guard. */
-    void (*instruction)(void *self, sim_warp *w, const sim_instruction *i, uint32_t active,
-                        uint32_t mask);
-
-    /* Before the bytes move. True lets the kernel go on if lanes are stray: they read zero, and
-     * write nothing. */
-    bool (*access)(void *self, sim_warp *w, const sim_access *access);
-
-    /* One of the device's own functions, such as printf, is called at `w->current`; and makes an
-     * access. */
-    void (*builtin)(void *self, sim_warp *w);
-    void (*touch)(void *self, sim_warp *w, uint32_t lane, const sim_region *region,
-                  uint64_t address, size_t size, bool is_write);
-    void (*fence)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
-
-    /* Lanes have entered a frame, or are about to leave it. The first and last are all its lanes.
-     */
-    void (*call)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
-    void (*leave)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
-
-    /* A shuffle, vote or the like is about to run for one group of the `taking_part`. */
-    void (*collective)(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part);
-
-    /* A warp has come to a barrier; its groups say at which instructions, and by which calls. Then
-     * the barrier opens for `waiting`, a bit for each warp. */
-    void (*arrive)(void *self, sim_warp *w, int barrier);
-    void (*barrier)(void *self, sim_block *block, int barrier, uint32_t waiting);
 
     /* A thread has stopped the device, at `w->current`. */
     void (*fault)(void *self, sim_warp *w, uint32_t lane, int code, const char *what);
 
-    /* A block cannot go on, nor can the others that have storage if it spins. True abandons the
-     * launch, and lets the device go on. */
+    /* A block cannot go on. If it spins, then nor can the other resident blocks. If any observer
+     * returns true, the launch is abandoned and the device goes on. */
     bool (*stuck)(void *self, const sim_block *block, const char *what);
+
+    /* ---- Memory. Both come before the bytes move. ---- */
+
+    /* A warp loads, stores or does an atomic. An access to the kernel's parameters or the thread's
+     * own frame that has no address operand is told only to observers that trace the warp.
+     *
+     * Stray lanes are a fault, unless an observer returns true. They then read zero and write
+     * nothing. */
+    bool (*access)(void *self, sim_warp *w, const sim_access *access);
+
+    /* A copy, a fill, or one of the device's own functions uses a range of bytes. */
+    void (*range)(void *self, const sim_range_access *access);
+
+    /* TRANSITIONAL: `range` replaces these two. */
+    void (*copy)(void *self, sim_point point, const gsim_copy *copy);
+    void (*touch)(void *self, sim_warp *w, uint32_t lane, const sim_region *region,
+                  uint64_t address, size_t size, bool is_write);
+
+    /* ---- Warps ---- */
+
+    /* A warp that this observer traces is about to run an instruction. The lanes in `active` have
+     * come to it, and those in `mask` pass its guard predicate. */
+    void (*instruction)(void *self, sim_warp *w, const sim_instruction *i, uint32_t active,
+                        uint32_t mask);
+
+    /* One of the device's own functions, such as printf, is called at `w->current`. */
+    void (*builtin)(void *self, sim_warp *w);
+
+    void (*fence)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+    /* Lanes have entered a frame. A warp's first such event is for the kernel's own frame. */
+    void (*call)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
+
+    /* Lanes are about to leave a frame. Every lane that entered it leaves it. */
+    void (*leave)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
+
+    /* A shuffle, a vote or the like is about to run for one group of the lanes `taking_part`. */
+    void (*collective)(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part);
+
+    /* A warp has come to a barrier. Its groups say at which instructions, and by which calls. */
+    void (*arrive)(void *self, sim_warp *w, int barrier);
+
+    /* A barrier opens. `waiting` has a bit for each warp that it releases. */
+    void (*barrier)(void *self, sim_block *block, int barrier, uint32_t waiting);
 } sim_observer;
 
-extern const sim_observer *sim_observing;
+/* Waits until the device is idle, and adds the observer to the end of its list. The observer must
+ * stay as it is until it is detached. Its slots start as NULL. False if the list is full. */
+bool sim_attach(gsim_device *device, sim_observer *observer);
 
-static inline bool sim_is_serial(void) {
-    return sim.is_serial || sim_observing;
+/* Waits until the device is idle, takes the observer off its list, and clears its slots. */
+void sim_detach(gsim_device *device, const sim_observer *observer);
+
+/* The observer's own pointer on one of the device's objects. It can be assigned to. */
+#define SIM_SLOT(object, observer) ((object)->observer_slots[(observer)->slot])
+
+/* From now on, tells the observer of each instruction of the warp. That is slow, so a checker
+ * traces only the warps that it must. It lasts until the block ends, and affects no other observer.
+ */
+static inline void sim_trace_warp(sim_warp *w, const sim_observer *observer) {
+    w->traced_by |= (uint8_t)(1U << observer->slot);
 }
 
-static inline bool sim_gives_only_promises(void) {
-    return sim_observing && sim_observing->host_knows;
+static inline void sim_stop_tracing_warp(sim_warp *w, const sim_observer *observer) {
+    w->traced_by &= (uint8_t) ~(1U << observer->slot);
 }
 
-/* Waits for the device to be idle, and sets the observer, or NULL for none. */
-void sim_observe(const sim_observer *observer);
+static inline bool sim_is_tracing(const sim_warp *w, const sim_observer *observer) {
+    return w->traced_by >> observer->slot & 1;
+}
 
-/* Keeps events away from the observer. It may be taken again by the thread that holds it, but the
- * device's lock may not be taken after it. */
-void sim_hold_events(void);
-void sim_release_events(void);
-void sim_renew_events(void); /* in the child of a fork */
+/* Keeps events away from the device's observers, so that another thread can use their state. The
+ * thread that holds them may hold them again, but may not take the device's lock. */
+void sim_hold_events(gsim_device *device);
+void sim_release_events(gsim_device *device);
 
-/* For a thread that holds them already, as one does while it runs a block. */
-#define SIM_TELL(observer, event, ...)                                                             \
+/* Fills and returns `stack`. On a thread of a device, outside a callback, it returns NULL. */
+const sim_host_stack *sim_capture_host(sim_host_stack *stack);
+
+/* Every resident block, linked by `next_resident`. It is for the `stuck` event. */
+const sim_block *sim_residents(const gsim_device *device);
+
+/* Whether a command is under way. It takes no lock, so a signal handler may call it. */
+bool sim_is_busy(const gsim_device *device);
+
+/* ---- The rest is for the simulator, which tells the events. ---- */
+
+// clang-format off
+#define SIM_EVENTS(X)                                                                              \
+    X(host_call) X(kernel) X(unchecked_launch) X(failure) X(polled) X(allocate) X(free)            \
+    X(submit) X(order) X(host_knows) X(unpromised) X(callback) X(late_source)                      \
+    X(launch_begin) X(launch_end) X(block_begin) X(block_end) X(fault) X(stuck)                    \
+    X(access) X(range) X(copy) X(touch)                                                            \
+    X(instruction) X(builtin) X(fence) X(call) X(leave) X(collective) X(arrive) X(barrier)
+
+typedef enum sim_event {
+#define SIM_EVENT_NAME(name) SIM_EVENT_##name,
+    SIM_EVENTS(SIM_EVENT_NAME)
+#undef SIM_EVENT_NAME
+    SIM_EVENT_COUNT
+} sim_event;
+// clang-format on
+
+/* A device's list. It changes only under both the device's lock and its own, and only while no
+ * block is resident. The atomic fields may be read with neither. */
+typedef struct sim_observers {
+    pthread_mutex_t lock; /* recursive */
+    const sim_observer *list[SIM_MAX_OBSERVERS];
+    atomic_uint count;
+
+    /* For each event, the observers that want it, up to a NULL. */
+    const sim_observer *listeners[SIM_EVENT_COUNT][SIM_MAX_OBSERVERS + 1];
+    _Atomic uint64_t wanted; /* a bit for each event that has a listener */
+
+    uint8_t tracing_all; /* a bit for the slot of each observer that `traces_all` */
+    atomic_bool protects_host_views;
+    atomic_bool wants_debug_code;
+} sim_observers;
+
+static inline bool sim_is_wanted(const sim_observers *observers, sim_event event) {
+    return observers->wanted >> event & 1;
+}
+
+/* Runs the next statement with `*each` as each observer that wants the event. */
+#define SIM_EACH_LISTENER(each, observers, event)                                                  \
+    for (const sim_observer *const *each = (observers)->listeners[SIM_EVENT_##event]; *each; each++)
+
+#define SIM_TELL_EACH(observers, event, ...)                                                       \
+    SIM_EACH_LISTENER(listener, observers, event)                                                  \
+    (*listener)->event((*listener)->self, __VA_ARGS__)
+
+/* Tells an event from a thread that holds the observers' lock, as one does while it runs a block.
+ * `observers` is NULL if there are none. */
+#define SIM_TELL(observers, event, ...)                                                            \
     do {                                                                                           \
-        if (__builtin_expect((observer) != NULL, 0) && (observer)->event)                          \
-            (observer)->event((observer)->self, __VA_ARGS__);                                      \
+        if (__builtin_expect((observers) != NULL, 0))                                              \
+            SIM_TELL_EACH(observers, event, __VA_ARGS__);                                          \
     } while (0)
 
-#define SIM_ANNOUNCE(event, ...)                                                                   \
-    do {                                                                                           \
-        if (sim_observing) {                                                                       \
-            sim_hold_events();                                                                     \
-            SIM_TELL(sim_observing, event, __VA_ARGS__);                                           \
-            sim_release_events();                                                                  \
-        }                                                                                          \
-    } while (0)
+/* Tells the observers that trace the warp of its next instruction. */
+SIM_INLINE void sim_tell_instruction(sim_warp *w, const sim_instruction *i, uint32_t active,
+                                     uint32_t mask) {
+    SIM_EACH_LISTENER(each, w->observers, instruction) {
+        if (sim_is_tracing(w, *each))
+            (*each)->instruction((*each)->self, w, i, active, mask);
+    }
+}
 
+/* Tells the `stuck` event. True if an observer lets the device go on. */
 bool sim_tell_stuck(const sim_block *block, const char *what);
 
-/* Every block that has storage, through `next_resident`, for a `stuck` one that spins. */
-const sim_block *sim_residents(void);
-
-/* Fills and returns `stack`, or returns NULL on a thread of the device, outside a callback. */
-const sim_host_stack *sim_capture_host(sim_host_stack *stack);
+/* Makes the lock, for a new device or in the child of a fork. */
+void sim_observers_init_lock(sim_observers *observers);
 
 #endif

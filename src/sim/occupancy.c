@@ -1,3 +1,6 @@
+/* Each resource of a multiprocessor bounds the number of resident blocks, and the least bound
+ * holds. Registers and shared memory are handed out in steps, as NVIDIA's occupancy calculator has
+ * it. */
 #include "sim/occupancy.h"
 
 #include "base/integer.h"
@@ -28,8 +31,8 @@ int sim_shared_share(sim_processor processor, int blocks) {
     return processor.shared_bytes / blocks / step * step;
 }
 
-/* From 9.0, blocks take their barriers from a common stock. Before that, 0 stands for no limit. */
-static int barrier_stock(int capability) {
+/* From 9.0, blocks take their barriers from a common pool. Returns its size, or 0 for no limit. */
+static int barrier_pool(int capability) {
     if (capability < 90)
         return 0;
     return capability == 101 || capability >= 110 ? 24 : 64;
@@ -37,16 +40,18 @@ static int barrier_stock(int capability) {
 
 sim_occupancy sim_find_occupancy(sim_processor processor, sim_block_needs needs) {
     const int warps = (int)gs_ceil_div(needs.threads, SIM_LANES);
-    const int stock = barrier_stock(processor.capability);
+    const int pool = barrier_pool(processor.capability);
     const int64_t shared =
         gs_round_up(needs.shared_bytes + sim_reserved_shared(processor.capability),
                     shared_step(processor.capability));
+    const int by_shared = shared ? (int)(processor.shared_bytes / shared) : processor.blocks;
+    const int by_barriers = pool && needs.barriers ? pool / needs.barriers : processor.blocks;
     const sim_occupancy bounds[] = {
-        {processor.threads / SIM_LANES / warps, "threads"},
-        {processor.blocks, "blocks"},
-        {warps_for_registers(needs.registers) / warps, "registers"},
-        {shared ? (int)(processor.shared_bytes / shared) : processor.blocks, "shared memory"},
-        {stock && needs.barriers ? stock / needs.barriers : processor.blocks, "barriers"}};
+        {.blocks = processor.threads / SIM_LANES / warps, .limit = "threads"},
+        {.blocks = processor.blocks, .limit = "blocks"},
+        {.blocks = warps_for_registers(needs.registers) / warps, .limit = "registers"},
+        {.blocks = by_shared, .limit = "shared memory"},
+        {.blocks = by_barriers, .limit = "barriers"}};
     sim_occupancy least = bounds[0];
     for (size_t k = 1; k < GS_LENGTH(bounds); k++)
         if (bounds[k].blocks < least.blocks)

@@ -5,10 +5,9 @@
  * matters. A thread has at most 255 registers, so a block of up to 256 threads always fits. So does
  * one within a kernel's launch bounds, to which ptxas keeps. */
 #include "base/integer.h"
-#include "base/library.h"
 #include "ptx/notes.h"
 #include "ptx/slice.h"
-#include "sim/observer.h"
+#include "sim/device.h"
 
 enum {
     ALWAYS_FITS = 256,        /* threads */
@@ -16,18 +15,11 @@ enum {
     MAX_DEBUG_BYTES = 1 << 20 /* ptxas takes minutes over the -G code of a program with Thrust */
 };
 
-static gsim_notice *_Atomic show_notice;
-
-void gsim_show_notices(gsim_notice *show) {
-    show_notice = show;
-}
-
 /* A check runs unoptimised code, whose registers say little about the build for a GPU. */
-static bool is_built_for_checks(gs_arena *scratch, const gsim_kernel *kernel, bool is_debug) {
-    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
-    const bool wants_debug = wanted && strcmp(wanted, "debug") == 0;
-    return sim_gives_only_promises() &&
-           (is_debug || (wants_debug && sim_is_numbas(scratch, kernel->info.symbol)));
+static bool is_built_for_checks(gs_arena *scratch, const gsim_kernel *kernel, const char *ptx) {
+    if (!sim_gives_only_promises(kernel->program->device))
+        return false;
+    return gs_is_debug_ptx(ptx) || source_is_unoptimised_on_request(scratch, kernel->info.symbol);
 }
 
 /* ptxas reads a whole module even to assemble one kernel, so the other kernels are left out. They
@@ -50,7 +42,7 @@ static sim_resources ask_ptxas(gs_arena *scratch, gsim_kernel *kernel) {
         text = module->text;
     const gs_ptxas_job job = {.ptx = text,
                               .entries = kernel->info.symbol,
-                              .capability = sim.capability,
+                              .capability = kernel->program->device->settings.capability,
                               .max_registers = ptx_read_max_registers(module->text)};
     sim_resources found = {.usage = {.registers = ASSUMED_REGISTERS}};
     const char *log;
@@ -62,7 +54,7 @@ static sim_resources ask_ptxas(gs_arena *scratch, gsim_kernel *kernel) {
         found.unknown = "ptxas says nothing of this kernel";
     else if (module->lacks_options)
         found.doubt = "its object does not record -maxrregcount; rebuild it";
-    else if (is_built_for_checks(scratch, kernel, gs_is_debug_ptx(text)))
+    else if (is_built_for_checks(scratch, kernel, text))
         found.doubt = "only its unoptimised code is at hand; check it with --optimize";
     gs_error_set("%s", "");
     return found;
@@ -84,8 +76,8 @@ static bool is_certain(const sim_resources *r) {
     return !r->unknown && !r->doubt;
 }
 
-static void say_unknown(const sim_resources *r) {
-    gsim_notice *show = show_notice;
+static void say_unknown(const gsim_kernel *kernel, const sim_resources *r) {
+    gsim_notice *show = kernel->program->device->show_notice;
     if (!r->unknown || !show)
         return;
     gs_arena scratch = {0};
@@ -98,7 +90,7 @@ int gsim_kernel_measure(gsim_kernel *kernel, gsim_kernel_attributes *attributes)
     gsim_kernel_info info;
     SIM_TRY(gsim_kernel_describe(kernel, &info));
     const sim_resources *r = resources_of(kernel);
-    say_unknown(r);
+    say_unknown(kernel, r);
     *attributes = info.attributes;
     attributes->registers = r->usage.registers;
     if (is_certain(r))
@@ -112,11 +104,11 @@ int sim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes,
                              .shared_bytes = (int64_t)(kernel->code.shared_bytes + dynamic_bytes)};
     if (asks_ptxas) {
         const sim_resources *r = resources_of(kernel);
-        say_unknown(r);
+        say_unknown(kernel, r);
         needs.registers = is_certain(r) ? r->usage.registers : 0;
         needs.barriers = r->usage.barriers;
     }
-    return sim_find_occupancy(sim_own_processor(), needs).blocks;
+    return sim_find_occupancy(sim_processor_of(kernel->program->device), needs).blocks;
 }
 
 int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, int *blocks) {
@@ -130,20 +122,22 @@ int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes
 }
 
 int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int threads, size_t *bytes) {
-    int most_blocks = 0;
-    SIM_TRY(gsim_kernel_occupancy(kernel, threads, 0, &most_blocks));
-    if (blocks < 1 || blocks > most_blocks)
+    int max_blocks = 0;
+    SIM_TRY(gsim_kernel_occupancy(kernel, threads, 0, &max_blocks));
+    if (blocks < 1 || blocks > max_blocks)
         return sim_fail(GSIM_INVALID_VALUE, "a multiprocessor holds %d such blocks of %s, not %d",
-                        most_blocks, kernel->name, blocks);
-    int share = sim_shared_share(sim_own_processor(), blocks) - (int)kernel->code.shared_bytes;
+                        max_blocks, kernel->name, blocks);
+    int share = sim_shared_share(sim_processor_of(kernel->program->device), blocks) -
+                (int)kernel->code.shared_bytes;
     *bytes = (size_t)gs_smaller(share, kernel->max_dynamic_shared);
     return GSIM_OK;
 }
 
-/* The launch goes ahead, with a word that it might not on a GPU. */
+/* The launch goes ahead, with a warning that a GPU might refuse it. */
 static void tell_unchecked(const gsim_kernel *kernel, const sim_resources *r, int threads) {
-    if (!sim_observing || !sim_observing->unchecked_launch) {
-        say_unknown(r);
+    gsim_device *device = kernel->program->device;
+    if (!sim_is_wanted(&device->observers, SIM_EVENT_unchecked_launch)) {
+        say_unknown(kernel, r);
         return;
     }
     gs_arena scratch = {0};
@@ -152,7 +146,7 @@ static void tell_unchecked(const gsim_kernel *kernel, const sim_resources *r, in
     if (!reason)
         reason = gs_format(&scratch, "it may need %d registers a thread, but %s",
                            r->usage.registers, r->doubt);
-    SIM_ANNOUNCE(unchecked_launch, kernel, threads, reason, sim_capture_host(&stack));
+    SIM_ANNOUNCE(device, unchecked_launch, kernel, threads, reason, sim_capture_host(&stack));
     gs_arena_free(&scratch);
 }
 
@@ -160,15 +154,15 @@ int sim_check_registers(gsim_kernel *kernel, int threads) {
     if (threads <= ALWAYS_FITS || kernel->symbol->function->max_threads)
         return GSIM_OK;
     const sim_resources *r = resources_of(kernel);
-    const int most_threads = sim_threads_for_registers(r->usage.registers);
-    if (!r->unknown && threads <= most_threads)
+    const int max_threads = sim_threads_for_registers(r->usage.registers);
+    if (!r->unknown && threads <= max_threads)
         return GSIM_OK;
     if (!is_certain(r)) {
         tell_unchecked(kernel, r, threads);
         return GSIM_OK;
     }
     gs_error_set("%s needs %d registers a thread, so a block can have %d threads, not %d",
-                 kernel->name, r->usage.registers, most_threads, threads);
+                 kernel->name, r->usage.registers, max_threads, threads);
     return sim_with_help(GSIM_OUT_OF_RESOURCES,
                          "use smaller blocks, or make the compiler use fewer registers with "
                          "__launch_bounds__ or -maxrregcount");

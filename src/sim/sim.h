@@ -1,10 +1,15 @@
-/* The simulated device, as its drivers see it: the library's `sim`, and the stand-in runtime.
+/* A simulated GPU, as a driver sees it.
  *
- * These functions are exported for the stand-ins of the same build, and are no public interface.
- * Each returns one of CUDA's error codes, and gsim_explain then says more. All are thread-safe. */
+ * A device is an object, and a process can have several. Streams, events, programs and memory each
+ * belong to one device. The stand-ins and the library share one, gsim_process_device.
+ *
+ * A function that returns an int returns one of CUDA's error codes, and gsim_explain then says
+ * more. All are thread-safe. They are exported for the stand-ins of the same build, and are no
+ * public interface. */
 #ifndef GS_SIM_SIM_H
 #define GS_SIM_SIM_H
 
+#include "base/cuda_constants.h"
 #include "base/error.h"
 
 #include <stdbool.h>
@@ -44,89 +49,113 @@ typedef enum gsim_result {
 /* The cause of the calling thread's latest failure. */
 GS_API const char *gsim_explain(void);
 
-/* The runtime's name for a code, and its text. */
+/* The runtime's name for an error code, such as "cudaErrorInvalidValue". */
 GS_API const char *gsim_error_name(int code);
+
+/* The runtime's text for an error code, such as "invalid argument". */
 GS_API const char *gsim_error_text(int code);
 
-/* ---- The device ---- */
+/* Row `index` of a Markdown table of the supported instructions, or NULL past the last. */
+GS_API const char *gsim_describe_instruction(int index, char *row, size_t size);
+
+/* ---- Devices ---- */
 
 #define GSIM_NAME "Gridstride simulated GPU"
 
-/* Reads the settings from the environment, once. `capability` is the one to have if they name none,
- * or 0 for 7.5. Call it before any function below. */
-GS_API int gsim_start(int capability);
+typedef struct gsim_device gsim_device;
 
-/* One of CUDA's device attributes, by its number. */
-GS_API int gsim_attribute(int which, int *value);
-GS_API void gsim_memory_info(size_t *unused, size_t *total);
-GS_API int gsim_limit(int which, size_t *value, bool set);
+/* The device that the stand-ins and the library share. It lasts as long as the process. */
+GS_API gsim_device *gsim_process_device(void);
 
-/* The code of the fault that has stopped the device, which stays until it is reset. */
-GS_API int gsim_fault(void);
+/* Makes another device, which shares nothing with the rest. */
+GS_API int gsim_device_create(gsim_device **device);
 
-/* Waits, then destroys the program's streams and events, frees its memory, restores its variables
+/* Waits for a device from gsim_device_create, and frees it with all its memory, streams, events and
+ * programs. Detach its observers first. No other thread may be using it. */
+GS_API void gsim_device_destroy(gsim_device *device);
+
+/* Reads the device's settings from the environment, the first time that it succeeds. `capability`
+ * is the compute capability to have if they name none, or 0 for 7.5. Call it before anything that
+ * uses the device, except for attaching observers. */
+GS_API int gsim_start(gsim_device *device, int capability);
+
+/* Reads one of the cuda_attribute values. */
+GS_API int gsim_attribute(const gsim_device *device, int attribute, int *value);
+
+GS_API void gsim_memory_info(gsim_device *device, size_t *free_bytes, size_t *total_bytes);
+
+/* Read and set one of the cuda_limit values. */
+GS_API int gsim_get_limit(const gsim_device *device, int limit, size_t *value);
+GS_API int gsim_set_limit(gsim_device *device, int limit, size_t value);
+
+/* The code of the fault that has stopped the device, or 0. It stays until the device is reset. */
+GS_API int gsim_fault(gsim_device *device);
+
+/* Waits, then destroys the device's streams and events, frees its memory, restores its variables
  * and limits, and clears a fault. Memory with GSIM_OUTLIVES_RESET stays. */
-GS_API void gsim_reset(void);
+GS_API void gsim_reset(gsim_device *device);
 
-/* Lets queued work run until it ends or only waits for the host, and flushes its output. */
-GS_API void gsim_drain(void);
+/* Lets queued commands run until they end or only wait for the host, and flushes what kernels have
+ * printed. */
+GS_API void gsim_drain(gsim_device *device);
 
-/* Called now and then by a thread that waits for a long launch, and at last with no kernel. */
+/* A thread that waits for a long launch calls this now and then, and at last with no kernel. */
 typedef void gsim_progress(const char *kernel, uint64_t done, uint64_t blocks);
-GS_API void gsim_show_progress(gsim_progress *show);
+GS_API void gsim_show_progress(gsim_device *device, gsim_progress *show);
 
-/* Called with a line for the user, which may repeat. */
+/* This is called with a line for the user. The same line may come more than once. */
 typedef void gsim_notice(const char *message);
-GS_API void gsim_show_notices(gsim_notice *show);
-
-/* The supported instructions, as the rows of a Markdown table, and then NULL. */
-GS_API const char *gsim_describe_instruction(int index, char *row, size_t size);
-
-/* These tell an observer of what only a driver sees: that the program has a kernel, which with a
- * `refusal` it could not launch; and that a call of the program's failed. With an empty
- * `cause`, the second uses up the thread's explanation. */
-GS_API void gsim_tell_kernel(const char *symbol, const char *refusal);
-GS_API void gsim_tell_failure(int code, const char *cause);
-
-/* Call it on entry, with no lock held, so that an observer can cite a Python script's line. */
-GS_API void gsim_note_caller(void);
-
-/* Whether the library holds the device's primary context, so that the end of the program's own
- * contexts must not reset the device; `retains` says so. */
-GS_API bool gsim_library_retains(bool retains);
-
-/* Whether the calling thread has used the runtime, which the driver must know; `claims` says so. */
-GS_API bool gsim_runtime_thread(bool claims);
+GS_API void gsim_show_notices(gsim_device *device, gsim_notice *show);
 
 /* The families of calls that sim/wait_rules.c has rules for. */
 typedef enum gsim_call {
-    GSIM_CALL_COPY_ASYNC,  /* cudaMemcpyAsync, cudaMemsetAsync and their kin */
+    GSIM_CALL_COPY_ASYNC,  /* cudaMemcpyAsync, cudaMemsetAsync and their 2D and 3D forms */
     GSIM_CALL_COPY,        /* the same without Async */
     GSIM_CALL_COPY_SYNCED, /* those again, with cudaDeviceSyncMemops set */
     GSIM_CALL_FREE,        /* cudaFree, cudaFreeHost and cudaHostUnregister */
-    GSIM_CALL_FREE_ASYNC,
-    GSIM_CALL_UNLOAD,  /* cuModuleUnload */
-    GSIM_CALL_REMAP,   /* cuMemMap and cuMemUnmap, which move the bytes with a copy */
-    GSIM_CALL_QUERY,   /* one that is told "not ready" */
-    GSIM_CALL_WAIT_ALL /* cudaDeviceSynchronize */
+    GSIM_CALL_FREE_ASYNC,  /* cudaFreeAsync */
+    GSIM_CALL_UNLOAD,      /* cuModuleUnload */
+    GSIM_CALL_REMAP,       /* cuMemMap and cuMemUnmap, which move the bytes with a copy */
+    GSIM_CALL_QUERY,       /* a query that is told "not ready" */
+    GSIM_CALL_WAIT_ALL     /* cudaDeviceSynchronize */
 } gsim_call;
 
-/* For a call that waits for every stream. */
-GS_API int gsim_device_wait(gsim_call call);
+/* Waits for every stream. `call` decides whether observers may count that as a promise. */
+GS_API int gsim_device_wait(gsim_device *device, gsim_call call);
+
+/* ---- What a driver passes on to observers ---- */
+
+/* One of the program's calls has begun. Call it with no lock held. */
+GS_API void gsim_tell_call(gsim_device *device);
+
+/* The program has this kernel. With a `refusal`, it tried to launch it and could not. */
+GS_API void gsim_tell_kernel(gsim_device *device, const char *symbol, const char *refusal);
+
+/* One of the program's calls has failed. An empty `cause` stands for gsim_explain's. The thread's
+ * explanation is cleared. */
+GS_API void gsim_tell_failure(gsim_device *device, int code, const char *cause);
+
+/* Whether an observer wants kernels that are compiled from now on to be compiled with -G. */
+GS_API bool gsim_wants_debug_code(const gsim_device *device);
+
+/* TRANSITIONAL: these two move to the driver core. */
+GS_API bool gsim_library_retains(bool retains);
+GS_API bool gsim_runtime_thread(bool claims);
 
 /* ---- Memory ---- */
 
 typedef enum gsim_memory {
-    GSIM_DEVICE, /* which the host cannot read, as on a GPU */
+    GSIM_DEVICE, /* the host cannot read it, as on a GPU */
     GSIM_MANAGED,
     GSIM_PINNED,
     GSIM_REGISTERED,
-    GSIM_HEAP, /* from a kernel's malloc */
-    GSIM_INTERNAL
+    GSIM_HEAP,    /* from a kernel's malloc */
+    GSIM_INTERNAL /* the device's own, such as the parameters of a launch from a kernel */
 } gsim_memory;
 
 typedef struct gsim_stream gsim_stream;
 
+/* An allocation, as a driver sees it. */
 typedef struct gsim_span {
     void *start;
     size_t size;
@@ -136,24 +165,30 @@ typedef struct gsim_span {
 
 enum { GSIM_OUTLIVES_RESET = 1 << 16 };
 
-/* For GSIM_REGISTERED, *data is the memory to register. CUDA's own `flags` are only kept. */
-GS_API int gsim_allocate(void **data, size_t size, gsim_memory memory, unsigned flags);
+/* Allocates memory. For GSIM_REGISTERED, *data is the host memory to register. Apart from
+ * GSIM_OUTLIVES_RESET, `flags` are CUDA's own, and are only kept for gsim_find. */
+GS_API int gsim_allocate(gsim_device *device, void **data, size_t size, gsim_memory memory,
+                         unsigned flags);
 
-/* Memory from a pool. Only work that comes after this point in the stream may use it. */
+/* Allocates memory from a pool. Only commands that come after this point in the stream may use it.
+ */
 GS_API int gsim_allocate_in_order(void **data, size_t size, gsim_stream *stream);
 
-/* `kinds` has a bit for each gsim_memory that is acceptable. Frees in the stream's order, or with
- * no stream, as cudaFree does. */
-GS_API int gsim_free(void *data, unsigned kinds, gsim_stream *stream);
-GS_API bool gsim_find(const void *address, gsim_span *span);
+/* Frees memory in the stream's order, or with no stream, as cudaFree does. `kinds` has a bit for
+ * each gsim_memory that the call may free. */
+GS_API int gsim_free(gsim_device *device, void *data, unsigned kinds, gsim_stream *stream);
 
-/* Rows of bytes, in slices. Pitches that are not needed may be 0. */
+/* Finds the allocation that holds the address. False if none does. */
+GS_API bool gsim_find(gsim_device *device, const void *address, gsim_span *span);
+
+/* The source or the destination of a copy. A pitch that is not needed may be 0. */
 typedef struct gsim_side {
     const void *data;
     size_t row_pitch, slice_pitch;
-    bool must_be_reachable; /* ordinary host memory is refused */
+    bool must_be_reachable; /* pageable host memory is refused */
 } gsim_side;
 
+/* A copy or a fill of `slices` times `rows` rows, each of `width` bytes. */
 typedef struct gsim_copy {
     gsim_side to, from;
     size_t width, rows, slices;
@@ -169,6 +204,7 @@ static inline size_t gsim_row_offset(const gsim_copy *copy, const gsim_side *sid
     return row / copy->rows * side->slice_pitch + row % copy->rows * side->row_pitch;
 }
 
+/* Queues the copy or fill, and waits as long as sim/wait_rules.c says for its call. */
 GS_API int gsim_transfer(gsim_stream *stream, const gsim_copy *copy);
 
 /* ---- Streams and events ---- */
@@ -176,34 +212,44 @@ GS_API int gsim_transfer(gsim_stream *stream, const gsim_copy *copy);
 typedef struct gsim_event gsim_event;
 
 typedef struct gsim_stream_info {
-    unsigned flags; /* bit 0: it does not wait for the default stream */
+    unsigned flags; /* 0 or CUDA_STREAM_NON_BLOCKING */
     uint64_t id;
 } gsim_stream_info;
 
-/* Turns one of CUDA's handles, 1 for the default stream and 2 for the thread's own among them, into
- * a stream. */
-GS_API int gsim_stream_find(const void *handle, gsim_stream **stream);
-GS_API int gsim_stream_create(gsim_stream **stream, unsigned flags);
-GS_API int gsim_stream_destroy(gsim_stream *stream);
+/* Turns one of CUDA's stream handles into a stream. It may be NULL, CUDA_STREAM_LEGACY or
+ * CUDA_STREAM_PER_THREAD. A handle that is stale or another device's is an error. */
+GS_API int gsim_stream_find(gsim_device *device, const void *handle, gsim_stream **stream);
+GS_API int gsim_stream_create(gsim_device *device, gsim_stream **stream, unsigned flags);
+
+/* Commands that are queued in it still run. */
+GS_API int gsim_stream_destroy(gsim_device *device, gsim_stream *stream);
 GS_API gsim_stream_info gsim_stream_describe(const gsim_stream *stream);
 
-/* Without `block`, it is a query. */
-GS_API int gsim_stream_wait(gsim_stream *stream, bool block);
-GS_API int gsim_stream_follow(gsim_stream *stream, gsim_event *event);
+GS_API int gsim_stream_synchronize(gsim_stream *stream);
 
-/* Puts something in the stream that has nothing to do here, such as a prefetch. In the default
- * stream, that still orders the blocking streams. */
+/* Gives GSIM_NOT_READY, or else does what gsim_stream_synchronize does. */
+GS_API int gsim_stream_query(gsim_stream *stream);
+
+/* Makes the stream's later commands wait for the event's latest record. */
+GS_API int gsim_stream_wait_event(gsim_stream *stream, gsim_event *event);
+
+/* Queues a command that has nothing to do here, such as a prefetch. In the default stream, it still
+ * orders the blocking streams. */
 GS_API int gsim_stream_mark(gsim_stream *stream);
 
-/* Calls the function on a thread of the device's, with the device's fault or 0. */
+/* Queues a callback. It runs on a thread of the device's, and gets the device's fault or 0. */
 GS_API int gsim_stream_call(gsim_stream *stream, void (*function)(void *data, int fault),
                             void *data);
 
-GS_API int gsim_event_create(gsim_event **event, bool is_timed);
-GS_API int gsim_event_destroy(gsim_event *event);
+GS_API int gsim_event_create(gsim_device *device, gsim_event **event, bool is_timed);
+GS_API int gsim_event_destroy(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_record(gsim_event *event, gsim_stream *stream);
-GS_API int gsim_event_wait(gsim_event *event, bool block);
-GS_API int gsim_event_elapsed(gsim_event *first, gsim_event *last, float *milliseconds);
+GS_API int gsim_event_synchronize(gsim_device *device, gsim_event *event);
+
+/* Gives GSIM_NOT_READY, or else does what gsim_event_synchronize does. */
+GS_API int gsim_event_query(gsim_device *device, gsim_event *event);
+GS_API int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,
+                              float *milliseconds);
 
 /* ---- Programs and launches ---- */
 
@@ -211,28 +257,33 @@ typedef struct gsim_program gsim_program;
 typedef struct gsim_kernel gsim_kernel;
 
 enum {
-    GSIM_TEXTS_STAY = 1,    /* until the program is unloaded, so that they need no copy */
-    GSIM_HOST_VARIABLES = 2 /* every variable is managed */
+    GSIM_TEXTS_STAY = 1,    /* the texts last until the program is unloaded, so are not copied */
+    GSIM_HOST_VARIABLES = 2 /* every variable is managed, and registers do not limit launches */
 };
 
-/* Links modules of PTX. */
-GS_API int gsim_program_load(gsim_program **program, const char *const *texts, size_t count,
-                             unsigned flags);
+/* Parses modules of PTX, and links them into a program. */
+GS_API int gsim_program_load(gsim_device *device, gsim_program **program, const char *const *texts,
+                             size_t count, unsigned flags);
+
+/* None of its kernels may be queued or running. */
 GS_API void gsim_program_unload(gsim_program *program);
 
-/* For reports. Give them before any kernel is used. */
+/* More about one module, for reports and for counting its registers. Each may be NULL. */
 typedef struct gsim_notes {
-    const char *source_name, *source; /* where that is no file; they are copied */
-    const char *unoptimised;          /* the module as -G compiles it; it must stay */
-    const char *optimised;            /* the module as it is compiled without -G; it must stay */
+    const char *source_name, *source; /* its source, if that is in no file; they are copied */
+    const char *unoptimised;          /* the module as -G compiles it; it is not copied */
+    const char *optimised;            /* the module as compiled without -G; it is not copied */
     bool lacks_options;               /* ptxas may have had options that the PTX has no note of */
 } gsim_notes;
 
+/* Call it before any of the program's kernels is used. */
 GS_API void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes);
 
-/* What a name means in one of the modules. */
+/* Finds the kernel that has this name in one of the modules. */
 GS_API int gsim_program_kernel(gsim_program *program, size_t module, const char *name,
                                gsim_kernel **kernel);
+
+/* Finds the global or constant variable that has this name in one of the modules. */
 GS_API int gsim_program_variable(gsim_program *program, size_t module, const char *name,
                                  void **data, size_t *size);
 
@@ -254,17 +305,20 @@ typedef struct gsim_kernel_info {
     const gsim_parameter *parameters;
 } gsim_kernel_info;
 
-/* The first leaves registers out of account. The second asks ptxas, as the calls on occupancy do.
- */
+/* What the PTX says of a kernel. It is quick, because it takes no account of registers. */
 GS_API int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info);
+
+/* The kernel's attributes, with its registers. The first call for a kernel runs ptxas. */
 GS_API int gsim_kernel_measure(gsim_kernel *kernel, gsim_kernel_attributes *attributes);
+
+/* Sets the most dynamic shared memory that a launch of the kernel may ask for. */
 GS_API int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes);
 
-/* How many blocks one multiprocessor holds at once. */
+/* How many such blocks one multiprocessor holds at once. It may run ptxas. */
 GS_API int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes,
                                  int *blocks);
 
-/* The most dynamic shared memory with which it still holds that many. */
+/* The most dynamic shared memory with which a multiprocessor still holds that many blocks. */
 GS_API int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int threads, size_t *bytes);
 
 typedef struct gsim_config {
@@ -274,9 +328,10 @@ typedef struct gsim_config {
     void **values; /* the address of each argument */
 } gsim_config;
 
+/* Checks the configuration, copies the arguments, and queues the launch. */
 GS_API int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *config);
 
-/* Says which block of ordinary memory holds `address`, if a kernel may use it. */
+/* Says which piece of pageable memory holds `address`, if a kernel may use it. */
 typedef bool gsim_reach(const void *address, gsim_span *span);
 
 /* Runs a kernel to its end on the host's own memory, apart from all streams. A fault is only its

@@ -1,8 +1,12 @@
-/* A launch while it runs: its blocks, their warps, and the warps' frames. */
+/* A launch while it runs: its blocks, their warps, and the warps' frames.
+ *
+ * A warp runs one instruction at a time for a *group* of its lanes. A register is a *row* with a
+ * value for each lane, and a *mask* has a bit for each lane. */
 #ifndef GS_SIM_STATE_H
 #define GS_SIM_STATE_H
 
 #include "sim/program.h"
+#include "source/path.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -10,11 +14,16 @@
 #define SIM_ALL_LANES UINT32_MAX
 #define SIM_INLINE static inline __attribute__((always_inline))
 
-/* `lane` takes each bit of the mask, from the lowest. */
+/* Runs the next statement with `lane` as each bit of the mask, from the lowest. */
 #define SIM_EACH_LANE(lane, mask)                                                                  \
     for (uint32_t lane##_rest = (mask), lane;                                                      \
-         lane##_rest && (lane = (uint32_t)__builtin_ctz(lane##_rest), true);                       \
+         lane##_rest && ((void)(lane = (uint32_t)__builtin_ctz(lane##_rest)), true);               \
          lane##_rest &= lane##_rest - 1)
+
+/* The lowest lane of a mask that is not empty. */
+SIM_INLINE uint32_t sim_first_lane(uint32_t mask) {
+    return (uint32_t)__builtin_ctz(mask);
+}
 
 /* One function, entered by one path of calls. Lanes that share a path share the frame. */
 typedef struct sim_frame {
@@ -23,180 +32,236 @@ typedef struct sim_frame {
     struct sim_frame *parent, *children, *sibling;
     uint32_t lanes; /* those in it, or in one that it called */
     uint32_t depth;
-    uint32_t local_base;
+    uint32_t local_base;     /* where its local variables start, in each thread's local memory */
     uint32_t register_bytes; /* for one thread, with those of the callers */
     char *registers;
-    uint32_t
-        grown_bytes; /* by alloca, past the function's own; as much as any lane has asked for */
-    void *path, *observed, *traced; /* the observers' own */
+    uint32_t grown_bytes;           /* by alloca: as much as any lane has asked for */
+    void *path, *observed, *traced; /* TRANSITIONAL */
+    void *observer_slots[SIM_MAX_OBSERVERS];
 } sim_frame;
 
 typedef enum sim_wait { SIM_READY, SIM_AT_COLLECTIVE, SIM_AT_BARRIER } sim_wait;
 
-/* Lanes that agree on their next instruction. One that waits is still at its instruction. */
+/* Lanes that agree on their next instruction. A group that waits is still at its instruction. */
 typedef struct sim_group {
     const sim_instruction *next;
     sim_frame *frame;
     uint32_t mask;
-    uint8_t wait;
+    uint8_t wait;     /* a sim_wait */
     bool has_yielded; /* it seemed to spin, so the others go first */
 } sim_group;
 
 struct sim_warp {
-    char *banks[2];
+    char *banks[2];                 /* the running frame's registers and constants */
     sim_frame *frame;               /* the running group's */
-    const sim_instruction *current; /* set by what may fault */
+    const sim_instruction *current; /* set by each instruction that may fault */
     struct sim_block *block;
-    const struct sim_observer *observer;
-    bool is_traced; /* an observer may clear it, and set it again: see observer.h */
-    uint32_t index, alive;
-    uint32_t carry;
-    int budget; /* instructions left in this turn, roughly */
+    union {                                    /* TRANSITIONAL: only the first of each stays */
+        const struct sim_observers *observers; /* the block's */
+        const struct sim_observers *observer;
+    };
+    union {
+        uint8_t traced_by; /* a bit for the slot of each observer that traces it */
+        bool is_traced;
+    };
+    uint32_t index; /* in its block */
+    uint32_t alive; /* the lanes that have not exited */
+    uint32_t carry; /* each lane's carry flag */
+    int budget;     /* instructions left in this turn, roughly */
 
-    /* Local memory, as rows of one word for each lane. */
+    /* Local memory, as rows of one word for each lane. `local_bytes` is for one lane. */
     uint32_t *local;
     uint32_t local_bytes;
 
-    /* What it has polled since it last looped, and the time before, as hashes. */
+    /* Hashes of what it has polled since it last looped, and of what it polled the time before. */
     uint64_t polled, polled_before;
     uint32_t fruitless_polls, unfair_turns;
     uint32_t spinning; /* the lanes that had yielded when no other could run */
 
-    uint16_t last_errors[SIM_LANES]; /* of the runtime's calls from the device */
+    uint16_t last_errors[SIM_LANES]; /* of each lane's calls of the device runtime */
     int group_count;
     sim_group groups[SIM_LANES];
-    sim_frame root;
+    sim_frame root; /* the kernel's own frame */
+    void *observer_slots[SIM_MAX_OBSERVERS];
 };
 
+/* One of a block's named barriers. */
 typedef struct sim_barrier {
-    uint32_t arrived, waiting; /* a bit for each warp */
-    uint32_t arrivals;
-    uint32_t expected;      /* warps, or 0 for all that are alive */
-    uint32_t threads, ones; /* for a reduction */
+    uint32_t arrived;       /* a bit for each warp that has come */
+    uint32_t waiting;       /* those that wait for it to open */
+    uint32_t arrivals;      /* a warp may arrive more than once */
+    uint32_t expected;      /* arrivals, or 0 for all the warps that are alive */
+    uint32_t threads, ones; /* of a reduction: how many took part, and how many gave true */
 } sim_barrier;
 
-/* Finds out whether a block keeps coming back to one state while no memory changes. */
+/* Whether a block keeps coming back to one state while no memory changes: see host/deadlock.c. */
 typedef struct sim_cycle {
-    uint64_t epoch, hash;
-    uint32_t slices, patience, quiet_slices;
-    double first_seen, last_seen; /* of the repeats; 0 if there is none */
+    uint64_t epoch;               /* the device's, for which the rest holds */
+    uint64_t hash;                /* of the state that was saved */
+    uint32_t slices;              /* since it was saved, or last seen */
+    uint32_t interval;            /* slices after which another is saved */
+    uint32_t quiet_slices;        /* in this epoch, up to a limit */
+    double first_seen, last_seen; /* when that state came back; 0 if it has not */
 } sim_cycle;
 
+/* The storage of a resident block. It serves blocks of one launch, one after another. */
 typedef struct sim_block {
     struct sim_launch *launch;
-    struct sim_worker *worker; /* while it runs */
-    uint64_t number;
+    struct sim_worker *worker;             /* while it runs */
+    const struct sim_observers *observers; /* the device's, or NULL if it has none */
+    uint64_t number;                       /* in the grid, with x changing fastest */
     uint32_t index[3];
     char *shared;
-    const sim_variable *slots;
+    const sim_variable *slots; /* the launch's */
     uint32_t slot_count;
     uint32_t warp_count;
     uint32_t alive, runnable; /* a bit for each warp */
     bool has_acted;           /* in this slice, on anything outside itself */
-    bool has_spun, polls_host;
-    int quiet_work;       /* since it last acted */
-    size_t stack_bytes;   /* of the host's memory, for its warps' frames and local memory */
-    size_t counted_bytes; /* its footprint, as the engine last saw it */
+    bool has_spun;            /* a warp has seemed to wait for memory, in this slice */
+    bool polls_host;          /* it has polled memory that the host can write */
+    int quiet_instructions;   /* since it last acted, up to a limit */
+    size_t stack_bytes;       /* of the host's memory, for its warps' frames and local memory */
+    size_t counted_bytes;     /* its footprint, as the engine last saw it */
     sim_barrier barriers[SIM_BARRIERS];
     sim_cycle cycle;
-    struct sim_block *next, *next_resident;
-    void *observed, *counted, *traced; /* the observers' own */
+    struct sim_block *next_ready, *next_resident;
+    void *observed, *counted, *traced; /* TRANSITIONAL */
+    void *observer_slots[SIM_MAX_OBSERVERS];
     sim_warp warps[];
 } sim_block;
 
-typedef struct sim_launch {
-    gsim_kernel *kernel;
-    gsim_config config; /* without its values */
-    uint32_t thread_count;
-    uint64_t block_count, id;
-    char *parameters;
-    sim_variable *slots;
-    uint32_t (*thread_index)[SIM_BLOCK_THREADS]; /* x, y and z, while it runs */
-    sim_allocation *workspace;                   /* of a cooperative launch, for its barrier */
-    gsim_reach *reach;
-    struct sim_op *op;
-    void *observed, *counted, *traced; /* the observers' own */
+enum { SIM_CACHE_LINE = 64 };
 
-    /* Every thread writes this one, so it has a cache line to itself. */
-    char before[64];
+typedef struct sim_launch {
+    gsim_device *device;
+    gsim_kernel *kernel;
+    gsim_config config;    /* without its `values` */
+    uint32_t thread_count; /* of each block */
+    uint64_t block_count;
+    uint64_t id; /* among the device's launches, from 1; 0 until it begins */
+    char *parameters;
+    sim_variable *slots; /* the kernel's shared variables, with the dynamic one's size filled in */
+    uint32_t (*thread_index)[SIM_BLOCK_THREADS]; /* x, y and z of each thread, once it has begun */
+    sim_allocation *workspace;                   /* of a cooperative launch, for its barrier */
+    gsim_reach *reach;                           /* see gsim_launch_on_host */
+    struct sim_command *command;
+    void *observed, *counted, *traced; /* TRANSITIONAL */
+    void *observer_slots[SIM_MAX_OBSERVERS];
+
+    /* How many blocks have started. Every worker writes it, so it has a cache line to itself. */
+    char padding_before[SIM_CACHE_LINE];
     _Atomic uint64_t started;
-    char after[64];
+    char padding_after[SIM_CACHE_LINE];
 
     atomic_bool is_stopped;
-    _Atomic uint64_t work; /* in slices that ended no block, if there is a limit on that */
-    uint64_t finished;
-    int resident, most_resident;
+    _Atomic uint64_t instructions; /* run in slices that ended no block, if there is a limit */
+    uint64_t finished;             /* blocks */
+    int resident, max_resident;    /* blocks */
 
     /* Of a launch in reverse order: see host/block_order.h. */
     uint64_t held_up_slices;      /* in which blocks only waited, since one last ended */
     uint64_t started_before_turn; /* 0 until it turns */
     bool waits_for_unstarted;     /* it has turned, and only the blocks that this starts can help */
 
-    double began;
+    double began; /* on gs_now's clock */
     struct sim_launch *next;
 } sim_launch;
 
-/* Memory that lies together. That of the local space has no `bytes`. */
+static inline bool sim_has_unstarted_blocks(const sim_launch *launch) {
+    return launch->started < launch->block_count;
+}
+
+static inline gsim_device *sim_device_of(const sim_warp *w) {
+    return w->block->launch->device;
+}
+
+/* One variable or allocation, in any space. */
 typedef struct sim_region {
-    uint64_t start, size; /* the first is a generic address */
-    char *bytes;
+    uint64_t start; /* a generic address */
+    uint64_t size;
+    char *bytes; /* NULL in local memory, whose bytes are interleaved by lane */
     ptx_space space;
     const char *name;
     sim_allocation *allocation;
     const ptx_declared *declared; /* of a shared or local variable, if -G describes it */
 } sim_region;
 
+/* The region has no reference of its own. */
+static inline sim_region sim_region_of(sim_allocation *allocation) {
+    return (sim_region){.start = allocation->address,
+                        .size = allocation->size,
+                        .bytes = allocation->bytes,
+                        .space = allocation->is_constant ? PTX_CONST : PTX_GLOBAL,
+                        .name = allocation->name,
+                        .allocation = allocation};
+}
+
 enum { SIM_CACHED_REGIONS = 8 };
 
 /* What a thread of the host keeps while it runs blocks. */
 typedef struct sim_worker {
-    sim_region regions[SIM_CACHED_REGIONS]; /* each holds a reference to its allocation */
-    sim_allocation *evicted[2 * SIM_LANES]; /* the current access may still use the latest */
+    /* A cache of global regions, so that most accesses take no lock. Each holds a reference to its
+     * allocation. An evicted one is kept for a while, since the current access may still use it. */
+    sim_region regions[SIM_CACHED_REGIONS];
+    sim_allocation *evicted[2 * SIM_LANES];
     unsigned evicted_count, next_region;
-    uint64_t free_count, launch_id; /* what they hold for */
-    uint64_t random, clock, slices;
+    uint64_t free_count, launch_id; /* for which the cache holds */
 
-    /* A collective's lanes, the first source of each, and the lanes that each has named. */
-    uint32_t taking_part, members[SIM_LANES];
-    uint32_t unnamed; /* the lanes that left themselves out, which `members` makes good */
-    uint64_t exchange[SIM_LANES];
+    uint64_t random; /* the state of a seeded schedule's generator */
+    uint64_t clock;  /* what %clock reads */
+    uint64_t slices; /* in which a block worked and did not end */
 
+    /* The collective that is running. */
+    uint32_t taking_part;         /* its lanes */
+    uint32_t members[SIM_LANES];  /* the lanes that each has named, and itself */
+    uint32_t unnamed;             /* the lanes that left themselves out of their member mask */
+    uint64_t exchange[SIM_LANES]; /* each lane's first source */
+
+    /* A fault jumps to `escape`, and leaves its code and message here. */
     jmp_buf escape;
     int fault;
-    bool forgives;  /* the fault ends its launch, and nothing else */
-    gs_arena arena; /* for the fault's message */
+    bool is_fault_contained; /* it ends its launch, and nothing else */
+    gs_arena arena;          /* for the message */
     const char *message;
 } sim_worker;
 
+/* The row of a register or a constant, in the running frame. */
 SIM_INLINE void *sim_row(const sim_warp *w, sim_operand operand) {
     return w->banks[operand.bank] + operand.offset;
 }
 
+/* The lanes in which a predicate operand is true. */
 SIM_INLINE uint32_t sim_predicate(const sim_warp *w, sim_operand operand) {
-    return *(const uint32_t *)sim_row(w, operand) ^ (0 - (uint32_t)operand.is_negated);
+    const uint32_t negation = 0 - (uint32_t)operand.is_negated;
+    return *(const uint32_t *)sim_row(w, operand) ^ negation;
 }
 
+/* Sets a predicate to `bits`, in the lanes of `mask`. */
 SIM_INLINE void sim_set_predicate(const sim_warp *w, sim_operand to, uint32_t bits, uint32_t mask) {
     uint32_t *word = sim_row(w, to);
     *word = (*word & ~mask) | (bits & mask);
 }
 
+/* Makes it the running frame, whose registers the operands name. */
 SIM_INLINE void sim_enter(sim_warp *w, sim_frame *frame) {
     w->frame = frame;
     w->banks[SIM_FRAME] = frame->registers;
     w->banks[SIM_CONSTANTS] = frame->code->constants;
 }
 
+/* The first local address after the frame. */
 static inline uint32_t sim_stack_top(const sim_frame *frame) {
     return frame->local_base + frame->code->local_bytes + frame->grown_bytes;
 }
 
+/* One lane's byte of local memory. Only the rest of its 4-byte word follows it. */
 SIM_INLINE char *sim_local(const sim_warp *w, uint32_t address, uint32_t lane) {
-    return (char *)&w->local[(size_t)((address & SIM_UNTAGGED) / 4) * SIM_LANES + lane] +
-           address % 4;
+    const size_t word = (address & SIM_UNTAGGED) / 4;
+    return (char *)&w->local[word * SIM_LANES + lane] + address % 4;
 }
 
-/* Field by field, since copying a whole one just after it is made stalls the host. */
+/* It fills the region field by field, since copying a struct just after it is made stalls the host.
+ */
 SIM_INLINE void sim_shared_region(const sim_block *block, const sim_variable *v,
                                   sim_region *region) {
     region->start = SIM_SHARED_WINDOW + v->address;
@@ -208,57 +273,67 @@ SIM_INLINE void sim_shared_region(const sim_block *block, const sim_variable *v,
     region->declared = v->declared;
 }
 
-/* The low bytes of `x`, extended by the type's sign. */
+/* The type's low bytes of `x`, sign-extended if the type is signed. */
 SIM_INLINE uint64_t sim_extend(uint64_t x, ptx_type type) {
-    int shift = ptx_types[type].size < 8 ? 64 - 8 * ptx_types[type].size : 0;
+    const int shift = ptx_types[type].size < 8 ? 64 - 8 * ptx_types[type].size : 0;
     return ptx_types[type].kind == 's' ? (uint64_t)((int64_t)(x << shift) >> shift)
                                        : x << shift >> shift;
 }
 
+/* 2^64 divided by the golden ratio. */
+#define SIM_GOLDEN_RATIO 0x9E3779B97F4A7C15
+
+/* Adds a value to a hash. */
 SIM_INLINE uint64_t sim_mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+    hash = (hash ^ value) * SIM_GOLDEN_RATIO;
     return hash ^ hash >> 29;
 }
 
-/* Notes something that a warp might be waiting to see change. */
+/* Notes a value that the warp might be waiting to see change. `polled` is then never 0. */
 SIM_INLINE void sim_poll(sim_warp *w, uint64_t seen) {
     w->polled = sim_mix(w->polled, seen) | 1;
 }
 
-/* operand.c: rows of any width, as values that are extended by the operand's type. */
+/* ---- Operands of any width (run/operand.c). Values are extended by the operand's type. ---- */
+
 void sim_get(const sim_warp *w, sim_operand from, uint64_t values[SIM_LANES]);
 uint64_t sim_get_lane(const sim_warp *w, sim_operand from, uint32_t lane);
+
+/* Writes only the lanes of the mask. */
 void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES], uint32_t mask);
 
-/* isa/collective.c: the lane that each lane of a shuffle reads. Returns those that are in range. */
+/* Finds the lane that each lane of a shuffle reads. Returns the lanes whose source is in range. */
 uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources);
 
-/* region.c. False if no variable or allocation holds the generic address. */
+/* ---- Regions (run/region.c) ---- */
+
+/* Finds the variable or allocation that holds a generic address. False if none does. */
 bool sim_find_region(sim_warp *w, uint64_t address, sim_region *region);
 
-/* The local variable that a pointer was derived from, even if it now points outside. */
+/* Finds the local variable that a pointer was derived from, even if it now points outside. */
 bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region);
+
+/* Empties the worker's cache of regions. */
 void sim_forget_regions(sim_worker *worker);
 
-/* fault.c. A fault ends the launch; the text goes on from "thread (x,y,z) of block (x,y,z) ". */
+/* ---- Faults (run/fault.c) ---- */
+
+/* Ends the launch with a fault. The text goes on from "thread (x,y,z) of block (x,y,z) ". */
 _Noreturn void sim_raise(sim_warp *w, uint32_t lane, int code, const char *format, ...)
     GS_PRINTF(4, 5);
 
-/* The lines that led to an instruction, innermost first, through inlining and calls. */
-size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i, const sim_place **places,
-                      size_t most);
+/* Leaves a fault with the block's worker that says where each of the block's threads is. */
+void sim_report_block(const sim_block *block, int code, const char *what);
 
-/* Whether a file is the user's own, and not the toolkit's or the system's. */
-bool sim_is_users_file(const char *path);
+/* Finds the source locations that led to an instruction, innermost first, through inlining and
+ * calls. Returns how many it has found, at most `capacity`. */
+size_t sim_call_stack(const sim_frame *frame, const sim_instruction *i,
+                      const sim_location **locations, size_t capacity);
 
-/* nvcc may have been given a link in a file's place. */
-const char *sim_true_path(gs_arena *arena, const char *path);
-
-/* "file:line" of the innermost line that is the user's own. */
+/* "file:line" of the innermost of those that is in the user's own code. */
 const char *sim_where(gs_arena *arena, const sim_frame *frame, const sim_instruction *i);
 
-/* Leaves a fault with the block's worker that says where each of its threads is. */
-void sim_report_block(const sim_block *block, int code, const char *what);
+/* The lane's threadIdx. */
 void sim_thread_index(const sim_warp *w, uint32_t lane, uint32_t index[3]);
 
 #endif

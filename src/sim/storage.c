@@ -1,8 +1,12 @@
-/* A checker protects the host's view of managed and pinned memory, while kernels go on using it. So
- * for a checker those bytes lie in a file in memory, which is mapped twice. */
+/* The bytes behind allocations.
+ *
+ * Most come from calloc or mmap. But a checker protects the host's view of managed and pinned
+ * memory, while kernels go on using it. So for a checker those bytes lie in a file in memory, which
+ * is mapped twice: once for the host, and once for the device. */
 #include "sim/storage.h"
 
 #include "base/integer.h"
+#include "sim/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,18 +17,12 @@ enum {
     READ_WRITE = PROT_READ | PROT_WRITE,
     HUGE_BYTES = 4 << 20,
     POISON_FILE_BYTES = 16 << 20,
-    MOST_POISON_WRITTEN = 4 * POISON_FILE_BYTES,
-    MOST_MAPPED_TWICE = 4096 /* each takes about four of the usual 65,530 mappings */
+    MAX_POISON_WRITTEN = 4 * POISON_FILE_BYTES,
+    MAX_MAPPED_TWICE = 4096 /* each takes about four of the usual 65,530 mappings */
 };
 
 /* Repeated, it is a NaN in every floating-point type of 16 bits or more, and a negative integer. */
 static const uint16_t POISON = 0xFFF5;
-
-static struct {
-    _Atomic size_t mapped_twice;
-    char *packed_bytes; /* the device's view of all that is packed */
-    pid_t packer;       /* the child of a fork shares that file, and must leave it alone */
-} views;
 
 static size_t padded_size(const sim_allocation *a) {
     return a->size + SIM_HOST_PADDING;
@@ -66,27 +64,34 @@ static bool map_poison(char *bytes, size_t size) {
     return is_mapped;
 }
 
+static void map_once(sim_allocation *a) {
+    char *bytes = mmap(NULL, padded_size(a), READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    if (a->size >= HUGE_BYTES)
+        madvise(bytes, a->size, MADV_HUGEPAGE);
+    a->bytes = bytes;
+    a->storage = SIM_MAPPED;
+}
+
 bool sim_storage_take(sim_allocation *a, bool poisons) {
-    if (sim_is_hosts(a) || a->size >= HUGE_BYTES) {
-        char *bytes = mmap(NULL, padded_size(a), READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (bytes == MAP_FAILED)
-            return false;
-        if (a->size >= HUGE_BYTES)
-            madvise(bytes, a->size, MADV_HUGEPAGE);
-        a->bytes = bytes;
-        a->storage = SIM_MAPPED;
+    if (sim_is_host_visible(a) || a->size >= HUGE_BYTES) {
+        map_once(a);
     } else {
         a->bytes = calloc(1, a->size);
         a->storage = SIM_ON_HEAP;
     }
-    if (a->bytes && poisons && a->size > MOST_POISON_WRITTEN)
+    if (!a->bytes)
+        return false;
+    if (poisons && a->size > MAX_POISON_WRITTEN)
         return map_poison(a->bytes, a->size);
-    if (a->bytes && poisons)
+    if (poisons)
         write_poison(a->bytes, a->size);
-    return a->bytes != NULL;
+    return true;
 }
 
-/* Maps a new file at the host's address, and anywhere for the device. Gives the latter, or NULL. */
+/* Maps a new file at `address` for the host, and again for the device. Returns the device's view,
+ * or NULL. */
 static char *map_views(uint64_t address, uint64_t size) {
     int file = make_file(size);
     if (file < 0)
@@ -101,8 +106,8 @@ static char *map_views(uint64_t address, uint64_t size) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-bool sim_storage_has_room_to_map(void) {
-    return views.mapped_twice < MOST_MAPPED_TWICE;
+bool sim_storage_has_room_to_map(const sim_memory *memory) {
+    return memory->views.mapped_twice < MAX_MAPPED_TWICE;
 }
 
 bool sim_storage_map_twice(sim_allocation *a) {
@@ -110,40 +115,54 @@ bool sim_storage_map_twice(sim_allocation *a) {
     if (!a->bytes)
         return false;
     a->storage = SIM_MAPPED_TWICE;
-    views.mapped_twice++;
+    a->device->memory.views.mapped_twice++;
     return true;
 }
 
-bool sim_storage_pack(sim_allocation *a, uint64_t start, uint64_t size) {
-    if (!views.packed_bytes) {
-        views.packed_bytes = map_views(start, size);
-        views.packer = getpid();
-        /* A core dump would read every page of both, and so give each page memory. */
-        madvise((void *)start, size, MADV_DONTDUMP);
-        if (views.packed_bytes)
-            madvise(views.packed_bytes, size, MADV_DONTDUMP);
-    }
-    if (!views.packed_bytes || views.packer != getpid())
+static void map_packed_zone(sim_memory *memory) {
+    const sim_zone *zone = &memory->packed_zone;
+    const uint64_t size = zone->end - zone->start;
+    sim_views *views = &memory->views;
+    views->packed_bytes = map_views(zone->start, size);
+    views->packed_by = getpid();
+    /* A core dump would read every page of both views, and so give each page memory. */
+    madvise((void *)zone->start, size, MADV_DONTDUMP);
+    if (views->packed_bytes)
+        madvise(views->packed_bytes, size, MADV_DONTDUMP);
+}
+
+bool sim_storage_pack(sim_allocation *a) {
+    sim_memory *memory = &a->device->memory;
+    if (!memory->views.packed_bytes)
+        map_packed_zone(memory);
+    if (!memory->views.packed_bytes || memory->views.packed_by != getpid())
         return false;
-    a->bytes = views.packed_bytes + (a->address - start);
+    a->bytes = memory->views.packed_bytes + (a->address - memory->packed_zone.start);
     a->storage = SIM_PACKED;
     return true;
 }
 
 void sim_storage_release(sim_allocation *a) {
+    sim_views *views = &a->device->memory.views;
     switch (a->storage) {
     case SIM_BORROWED: break;
     case SIM_ON_HEAP: free(a->bytes); break;
     case SIM_MAPPED: munmap(a->bytes, padded_size(a)); break;
     case SIM_MAPPED_TWICE:
+        /* The host's view goes back to being reserved addresses. */
         (void)mmap((void *)a->address, padded_size(a), PROT_NONE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
         munmap(a->bytes, padded_size(a));
-        views.mapped_twice--;
+        views->mapped_twice--;
         break;
     case SIM_PACKED:
-        if (views.packer == getpid())
+        if (views->packed_by == getpid())
             madvise(a->bytes, padded_size(a), MADV_REMOVE);
         break;
     }
+}
+
+void sim_storage_destroy(sim_memory *memory) {
+    if (memory->views.packed_bytes)
+        munmap(memory->views.packed_bytes, memory->packed_zone.end - memory->packed_zone.start);
 }

@@ -36,7 +36,7 @@ typedef struct properties {
 
 static int attribute(int which) {
     int value = 0;
-    gsim_attribute(which, &value);
+    gsim_attribute(gsim_process_device(), which, &value);
     return value;
 }
 
@@ -82,14 +82,14 @@ GS_API int cudaGetDeviceProperties(properties *p, int device) {
         .registers_host = attribute(99),
         .pools = attribute(115),
     };
-    gsim_memory_info(&(size_t){0}, &p->memory);
+    gsim_memory_info(gsim_process_device(), &(size_t){0}, &p->memory);
     return GSIM_OK;
 }
 
 GS_API int cudaDeviceGetAttribute(int *value, int which, int device) {
     RT_NEED(value);
     RT_TRY(rt_check_device(device));
-    return rt_result(gsim_attribute(which, value));
+    return rt_result(gsim_attribute(gsim_process_device(), which, value));
 }
 
 static int give(int *place, int value) {
@@ -156,12 +156,12 @@ GS_API int cudaRuntimeGetVersion(int *version) {
 GS_API int cudaDeviceGetLimit(size_t *value, int which) {
     RT_NEED(value);
     RT_TRY(rt_enter());
-    return rt_result(gsim_limit(which, value, false));
+    return rt_result(gsim_get_limit(gsim_process_device(), which, value));
 }
 
 GS_API int cudaDeviceSetLimit(int which, size_t value) {
     RT_TRY(rt_enter());
-    return rt_result(gsim_limit(which, &value, true));
+    return rt_result(gsim_set_limit(gsim_process_device(), which, value));
 }
 
 /* Caches, and so the preferences for them, change nothing but speed. */

@@ -77,7 +77,7 @@ int rt_launch(const void *function, gsim_config config, const void *handle) {
     gsim_kernel *kernel;
     gsim_stream *stream;
     RT_TRY(find(function, &kernel));
-    RT_TRY(gsim_stream_find(handle, &stream));
+    RT_TRY(gsim_stream_find(gsim_process_device(), handle, &stream));
     int code = gsim_launch(stream, kernel, &config);
     if (code == GSIM_NOT_SUPPORTED || code == GSIM_INVALID_PTX || code == GSIM_OUT_OF_RESOURCES)
         rt_refuse(code, "%s", gsim_explain());

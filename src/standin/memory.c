@@ -14,7 +14,8 @@ int rt_allocate(void **data, size_t size, gsim_memory memory, unsigned flags) {
     RT_NEED(data);
     RT_TRY(rt_enter());
     *data = NULL;
-    return size ? rt_result(gsim_allocate(data, size, memory, flags)) : GSIM_OK;
+    return size ? rt_result(gsim_allocate(gsim_process_device(), data, size, memory, flags))
+                : GSIM_OK;
 }
 
 GS_API int cudaMalloc(void **data, size_t size) {
@@ -52,7 +53,7 @@ GS_API int cudaMalloc3D(rt_pitched *made, rt_extent extent) {
 
 static int release(void *data, unsigned kinds) {
     RT_TRY(rt_enter());
-    return data ? rt_result(gsim_free(data, kinds, NULL)) : GSIM_OK;
+    return data ? rt_result(gsim_free(gsim_process_device(), data, kinds, NULL)) : GSIM_OK;
 }
 
 GS_API int cudaFree(void *data) {
@@ -66,17 +67,17 @@ GS_API int cudaFreeHost(void *data) {
 GS_API int cudaHostRegister(void *data, size_t size, unsigned flags) {
     RT_NEED(data && !(flags & ~REGISTER_FLAGS));
     RT_TRY(rt_enter());
-    return rt_result(gsim_allocate(&data, size, GSIM_REGISTERED, flags));
+    return rt_result(gsim_allocate(gsim_process_device(), &data, size, GSIM_REGISTERED, flags));
 }
 
 GS_API int cudaHostUnregister(void *data) {
     RT_NEED(data);
-    RT_TRY(gsim_find(data, &(gsim_span){0}) ? GSIM_OK : GSIM_NOT_REGISTERED);
+    RT_TRY(gsim_find(gsim_process_device(), data, &(gsim_span){0}) ? GSIM_OK : GSIM_NOT_REGISTERED);
     return release(data, 1 << GSIM_REGISTERED);
 }
 
 static bool is_pinned(const void *data, gsim_span *span) {
-    return gsim_find(data, span) &&
+    return gsim_find(gsim_process_device(), data, span) &&
            (span->memory == GSIM_PINNED || span->memory == GSIM_REGISTERED);
 }
 
@@ -99,7 +100,7 @@ GS_API int cudaPointerGetAttributes(pointer_attributes *found, const void *data)
     gsim_span span;
     RT_NEED(found);
     RT_TRY(rt_enter());
-    if (!gsim_find(data, &span))
+    if (!gsim_find(gsim_process_device(), data, &span))
         *found = (pointer_attributes){UNREGISTERED, NO_DEVICE, NULL, data};
     else if (span.memory == GSIM_MANAGED || is_pinned(data, &span))
         *found =
@@ -112,13 +113,14 @@ GS_API int cudaPointerGetAttributes(pointer_attributes *found, const void *data)
 GS_API int cudaMemGetInfo(size_t *unused, size_t *total) {
     size_t ignored;
     RT_TRY(rt_enter());
-    gsim_memory_info(unused ? unused : &ignored, total ? total : &(size_t){0});
+    gsim_memory_info(gsim_process_device(), unused ? unused : &ignored,
+                     total ? total : &(size_t){0});
     return GSIM_OK;
 }
 
 int rt_check_managed(const void *data, size_t size) {
     gsim_span span;
-    bool fits = gsim_find(data, &span) && span.memory == GSIM_MANAGED &&
+    bool fits = gsim_find(gsim_process_device(), data, &span) && span.memory == GSIM_MANAGED &&
                 size <= span.size - (size_t)((const char *)data - (const char *)span.start);
     return fits ? GSIM_OK : GSIM_INVALID_VALUE;
 }

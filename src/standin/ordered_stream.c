@@ -16,18 +16,18 @@ typedef struct callback {
 
 GS_API int RT_ORDERED(cudaStreamSynchronize)(void *handle) {
     ENTER(handle);
-    return rt_result(gsim_stream_wait(stream, true));
+    return rt_result(gsim_stream_synchronize(stream));
 }
 
 GS_API int RT_ORDERED(cudaStreamQuery)(void *handle) {
     ENTER(handle);
-    return rt_result(gsim_stream_wait(stream, false));
+    return rt_result(gsim_stream_query(stream));
 }
 
 GS_API int RT_ORDERED(cudaStreamWaitEvent)(void *handle, gsim_event *event, unsigned flags) {
     ENTER(handle);
     RT_NEED(!flags);
-    return rt_result(gsim_stream_follow(stream, event));
+    return rt_result(gsim_stream_wait_event(stream, event));
 }
 
 GS_API int RT_ORDERED(cudaEventRecordWithFlags)(gsim_event *event, void *handle, unsigned flags) {
@@ -137,5 +137,6 @@ GS_API int RT_ORDERED(cudaMallocFromPoolAsync)(void **data, size_t size, void *p
 
 GS_API int RT_ORDERED(cudaFreeAsync)(void *data, void *handle) {
     ENTER(handle);
-    return data ? rt_result(gsim_free(data, 1 << GSIM_DEVICE, stream)) : GSIM_OK;
+    return data ? rt_result(gsim_free(gsim_process_device(), data, 1 << GSIM_DEVICE, stream))
+                : GSIM_OK;
 }

@@ -89,7 +89,7 @@ GS_API void __cudaRegisterFunction(void **handle, const char *host, char *unused
                                    const char *name) {
     (void)unused;
     add(host, (entity){(object *)handle, name, true});
-    gsim_tell_kernel(name, NULL);
+    gsim_tell_kernel(gsim_process_device(), name, NULL);
 }
 
 GS_API void __cudaRegisterVar(void **handle, char *host, char *unused, const char *name) {
@@ -141,7 +141,8 @@ static int load(object *first) {
             gs_strings_add(&texts, text_of(each->record));
         }
     }
-    int code = gsim_program_load(&program, need(texts.items), texts.count, GSIM_TEXTS_STAY);
+    int code = gsim_program_load(gsim_process_device(), &program, need(texts.items), texts.count,
+                                 GSIM_TEXTS_STAY);
     for (object *each = objects; each; each = each->next) {
         if (!links_with(first, each))
             continue;
@@ -190,8 +191,9 @@ int rt_find_kernel(const void *function, gsim_kernel **kernel) {
     const entity *e;
     int code = find(function, true, GSIM_INVALID_HANDLE, &e);
     if (code && e && e->is_kernel)
-        gsim_tell_kernel(e->name, e->owner->record ? "its PTX cannot be loaded"
-                                                   : "the real nvcc compiled it");
+        gsim_tell_kernel(gsim_process_device(), e->name,
+                         e->owner->record ? "its PTX cannot be loaded"
+                                          : "the real nvcc compiled it");
     if (code)
         return code;
     code = gsim_program_kernel(e->owner->program, e->owner->module, e->name, kernel);

@@ -36,10 +36,10 @@ int rt_refuse(int code, const char *format, ...) {
 }
 
 int rt_result(int code) {
-    if (code && gsim_fault() == code)
+    if (code && gsim_fault(gsim_process_device()) == code)
         say_once(gsim_explain());
     else if (code)
-        gsim_tell_failure(code, gs_error_cause());
+        gsim_tell_failure(gsim_process_device(), code, gs_error_cause());
     if (code)
         gs_error_set("%s", "");
     if (code && code != GSIM_NOT_READY)
@@ -48,7 +48,7 @@ int rt_result(int code) {
 }
 
 int rt_refuse_call(const char *name, const char *feature) {
-    gsim_note_caller();
+    gsim_tell_call(gsim_process_device());
     return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "%s is not supported by the simulator%s%s", name,
                                *feature ? ", which has no " : "", feature));
 }
@@ -63,14 +63,14 @@ static void show_progress(const char *kernel, uint64_t done, uint64_t blocks) {
 
 /* A kernel that nobody waited for still prints, and still has its fault told. */
 static void finish(void) {
-    gsim_drain();
-    rt_result(gsim_fault());
+    gsim_drain(gsim_process_device());
+    rt_result(gsim_fault(gsim_process_device()));
 }
 
 static void begin(void) {
     if (isatty(STDERR_FILENO))
-        gsim_show_progress(show_progress);
-    gsim_show_notices(say_once);
+        gsim_show_progress(gsim_process_device(), show_progress);
+    gsim_show_notices(gsim_process_device(), say_once);
     atexit(finish);
 }
 
@@ -81,23 +81,23 @@ void rt_prefer_capability(int capability) {
 
 int rt_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int code = gsim_start(preferred_capability);
+    int code = gsim_start(gsim_process_device(), preferred_capability);
     if (code)
         return rt_refuse(code, "%s", gsim_explain());
     pthread_once(&once, begin);
     rt_claim_thread();
-    gsim_note_caller();
+    gsim_tell_call(gsim_process_device());
     return GSIM_OK;
 }
 
 int rt_enter(void) {
     int code = rt_start();
-    return code ? code : gsim_fault();
+    return code ? code : gsim_fault(gsim_process_device());
 }
 
 int rt_enter_stream(const void *handle, gsim_stream **stream) {
     int code = rt_enter();
-    return code ? code : gsim_stream_find(handle, stream);
+    return code ? code : gsim_stream_find(gsim_process_device(), handle, stream);
 }
 
 int rt_check_device(int device) {
@@ -124,13 +124,13 @@ GS_API const char *cudaGetErrorString(int code) {
 
 GS_API int cudaDeviceReset(void) {
     RT_TRY(rt_start());
-    rt_result(gsim_device_wait(GSIM_CALL_WAIT_ALL));
-    gsim_reset();
+    rt_result(gsim_device_wait(gsim_process_device(), GSIM_CALL_WAIT_ALL));
+    gsim_reset(gsim_process_device());
     rt_reset_device_flags();
     return last_error = GSIM_OK;
 }
 
 GS_API int cudaDeviceSynchronize(void) {
     RT_TRY(rt_start());
-    return rt_result(gsim_device_wait(GSIM_CALL_WAIT_ALL));
+    return rt_result(gsim_device_wait(gsim_process_device(), GSIM_CALL_WAIT_ALL));
 }

@@ -6,7 +6,7 @@ enum { NO_TIMING = 2, INTERPROCESS = 4, EVENT_FLAGS = 7 };
 GS_API int cudaStreamCreateWithFlags(gsim_stream **stream, unsigned flags) {
     RT_NEED(stream);
     RT_TRY(rt_enter());
-    return rt_result(gsim_stream_create(stream, flags));
+    return rt_result(gsim_stream_create(gsim_process_device(), stream, flags));
 }
 
 /* A priority out of the device's range becomes the nearest in it. */
@@ -21,7 +21,7 @@ GS_API int cudaStreamCreate(gsim_stream **stream) {
 
 GS_API int cudaStreamDestroy(gsim_stream *stream) {
     RT_TRY(rt_enter());
-    return rt_result(gsim_stream_destroy(stream));
+    return rt_result(gsim_stream_destroy(gsim_process_device(), stream));
 }
 
 GS_API int cudaEventCreateWithFlags(gsim_event **event, unsigned flags) {
@@ -30,7 +30,7 @@ GS_API int cudaEventCreateWithFlags(gsim_event **event, unsigned flags) {
     if (flags & INTERPROCESS)
         return rt_result(rt_refuse(GSIM_NOT_SUPPORTED,
                                    "cudaEventInterprocess is not supported by the simulator"));
-    return rt_result(gsim_event_create(event, !(flags & NO_TIMING)));
+    return rt_result(gsim_event_create(gsim_process_device(), event, !(flags & NO_TIMING)));
 }
 
 GS_API int cudaEventCreate(gsim_event **event) {
@@ -39,21 +39,21 @@ GS_API int cudaEventCreate(gsim_event **event) {
 
 GS_API int cudaEventDestroy(gsim_event *event) {
     RT_TRY(rt_enter());
-    return rt_result(gsim_event_destroy(event));
+    return rt_result(gsim_event_destroy(gsim_process_device(), event));
 }
 
 GS_API int cudaEventQuery(gsim_event *event) {
     RT_TRY(rt_enter());
-    return rt_result(gsim_event_wait(event, false));
+    return rt_result(gsim_event_query(gsim_process_device(), event));
 }
 
 GS_API int cudaEventSynchronize(gsim_event *event) {
     RT_TRY(rt_enter());
-    return rt_result(gsim_event_wait(event, true));
+    return rt_result(gsim_event_synchronize(gsim_process_device(), event));
 }
 
 GS_API int cudaEventElapsedTime(float *milliseconds, gsim_event *first, gsim_event *last) {
     RT_NEED(milliseconds);
     RT_TRY(rt_enter());
-    return rt_result(gsim_event_elapsed(first, last, milliseconds));
+    return rt_result(gsim_event_elapsed(gsim_process_device(), first, last, milliseconds));
 }

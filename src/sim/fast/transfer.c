@@ -347,7 +347,7 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
         way(w, i, mask, size);                                                                     \
     }                                                                                              \
     static void way##_direct_##size(sim_warp *w, const sim_instruction *i, uint32_t mask) {        \
-        w->is_traced ? way##_##size(w, i, mask) : way##_direct(w, i, mask, size);                  \
+        w->traced_by ? way##_##size(w, i, mask) : way##_direct(w, i, mask, size);                  \
     }                                                                                              \
     static void way##_shared_##size(sim_warp *w, const sim_instruction *i, uint32_t mask) {        \
         if (!way##_shared(w, i, mask, size))                                                       \

@@ -3,55 +3,67 @@
  * A copy's rule says how long its call waits. But the caller may reuse a pageable source as soon as
  * the call returns. So if such a copy cannot start at once, its source is staged: copied aside, as
  * a GPU's driver does. */
+#include "sim/host/copy.h"
+
 #include "base/hash.h"
-#include "sim/host/queue.h"
-#include "sim/run/builtin.h"
+#include "sim/device.h"
+#include "sim/host/wait.h"
 
 #include <stdlib.h>
 
 /* While this much is staged, a call waits for its turn instead. */
 enum { MAX_STAGED_BYTES = 256 << 20 };
 
-static sim_device *const device = &sim_the_device;
+/* Whether that many bytes at an address that is in no allocation may be the host's own memory. */
+static bool may_be_pageable(const gsim_device *device, uint64_t address, __uint128_t extent) {
+    return address && !sim_is_device_address(device, address) && address < SIM_SHARED_WINDOW &&
+           extent < SIM_SHARED_WINDOW;
+}
 
-/* Finds the bytes of one side, and the allocation that holds them unless they are the host's own.
- */
-static int resolve(const gsim_copy *copy, const gsim_side *side, const char *role, char **bytes,
-                   sim_allocation **held) {
-    uint64_t address = (uintptr_t)side->data;
-    __uint128_t extent = (__uint128_t)(copy->slices - 1) * side->slice_pitch +
-                         (__uint128_t)(copy->rows - 1) * side->row_pitch + copy->width;
-    sim_allocation *found = *held = sim_allocation_at(address);
-    if (found && extent > found->address + found->size - address) {
+/* Finds the bytes of one side. `role` is "source" or "destination". */
+static int resolve(sim_command *command, const gsim_side *side, const char *role,
+                   sim_copy_side *resolved) {
+    const gsim_copy *copy = &command->copy;
+    const uint64_t address = (uintptr_t)side->data;
+    const __uint128_t extent = (__uint128_t)(copy->slices - 1) * side->slice_pitch +
+                               (__uint128_t)(copy->rows - 1) * side->row_pitch + copy->width;
+    sim_allocation *found = sim_allocation_at(command->device, address);
+    resolved->allocation = found;
+    if (found) {
+        const uint64_t bytes_left = found->address + found->size - address;
+        resolved->bytes = found->bytes + (address - found->address);
+        if (extent <= bytes_left)
+            return GSIM_OK;
         gs_error_set("the %s needs %zu bytes, but only %zu are left of its %zu-byte allocation",
-                     role, (size_t)extent, (size_t)(found->address + found->size - address),
-                     (size_t)found->size);
+                     role, (size_t)extent, (size_t)bytes_left, (size_t)found->size);
         return sim_with_help(GSIM_INVALID_VALUE,
                              "nothing was written. Compare the size with the allocation's; both "
                              "count bytes, not elements");
     }
-    *bytes = found ? found->bytes + (address - found->address) : (char *)side->data;
-    if (found || (address && !side->must_be_reachable && !sim_is_device_address(address) &&
-                  address < SIM_SHARED_WINDOW && extent < SIM_SHARED_WINDOW))
+    resolved->bytes = (char *)side->data;
+    if (!side->must_be_reachable && may_be_pageable(command->device, address, extent))
         return GSIM_OK;
     gs_arena arena = {0};
-    gs_error_set("the %s is %p, %s", role, side->data, sim_describe_address(&arena, address));
+    gs_error_set("the %s is %p, %s", role, side->data,
+                 sim_describe_address(&arena, command->device, address));
     gs_arena_free(&arena);
     return sim_with_help(GSIM_INVALID_VALUE,
                          "nothing was written. The destination comes first, a copy's direction "
                          "must match its pointers, and device memory must still be allocated");
 }
 
-int sim_copy_make(const gsim_copy *copy, sim_op **made) {
-    sim_op *op = *made = sim_op_make(SIM_COPY);
-    if (!op)
+int sim_copy_make(gsim_device *device, const gsim_copy *copy, sim_command **made) {
+    sim_command *command = sim_command_make(device, SIM_COPY);
+    if (!command)
         return sim_fail_memory();
-    op->copy = *copy;
-    int result = resolve(copy, &copy->to, "destination", &op->to, &op->held[0]);
+    command->copy = *copy;
+    int result = resolve(command, &copy->to, "destination", &command->to);
     if (!result && !copy->is_fill)
-        result = resolve(copy, &copy->from, "source", (char **)&op->from, &op->held[1]);
+        result = resolve(command, &copy->from, "source", &command->from);
     if (result)
-        sim_op_destroy(op);
+        sim_command_destroy(command);
+    else
+        *made = command;
     return result;
 }
 
@@ -59,28 +71,61 @@ static size_t row_count(const gsim_copy *copy) {
     return copy->slices * copy->rows;
 }
 
-static const char *source_row(const sim_op *op, size_t row) {
-    return op->from + gsim_row_offset(&op->copy, &op->copy.from, row);
+static const char *source_row(const sim_command *command, size_t row) {
+    return command->from.bytes + gsim_row_offset(&command->copy, &command->copy.from, row);
 }
 
-void sim_copy_run(const sim_op *op) {
-    const gsim_copy *copy = &op->copy;
-    SIM_ANNOUNCE(copy, sim_point_of(op), copy);
+static sim_range range_of(const gsim_side *side, sim_allocation *allocation) {
+    sim_range range = {.address = (uintptr_t)side->data,
+                       .row_pitch = side->row_pitch,
+                       .slice_pitch = side->slice_pitch};
+    if (allocation)
+        range.region = sim_region_of(allocation);
+    return range;
+}
+
+static void tell_copy(const sim_command *command) {
+    const gsim_copy *copy = &command->copy;
+    const sim_range read = range_of(&copy->from, command->from.allocation);
+    const sim_range written = range_of(&copy->to, command->to.allocation);
+    const sim_range_access access = {.agent = SIM_AGENT_ASYNC,
+                                     .proxy = SIM_PROXY_GENERIC,
+                                     .point = sim_point_of(command),
+                                     .width = copy->width,
+                                     .rows = copy->rows,
+                                     .slices = copy->slices,
+                                     .read = copy->is_fill ? NULL : &read,
+                                     .written = &written};
+    SIM_ANNOUNCE(command->device, range, &access);
+    SIM_ANNOUNCE(command->device, copy, access.point, copy); /* TRANSITIONAL */
+}
+
+static void fill_row(const gsim_copy *copy, char *to) {
+    if (copy->word_size <= 1) {
+        memset(to, copy->value, copy->width);
+        return;
+    }
+    for (size_t at = 0; at < copy->width; at += copy->word_size)
+        memcpy(to + at, &copy->word, copy->word_size);
+}
+
+void sim_copy_run(const sim_command *command) {
+    const gsim_copy *copy = &command->copy;
+    if (sim_is_observed(command->device))
+        tell_copy(command);
     for (size_t row = 0; row < row_count(copy); row++) {
-        char *to = op->to + gsim_row_offset(copy, &copy->to, row);
-        if (copy->word_size > 1)
-            for (size_t at = 0; at < copy->width; at += copy->word_size)
-                memcpy(to + at, &copy->word, copy->word_size);
-        else if (copy->is_fill)
-            memset(to, copy->value, copy->width);
-        else if (op->staged)
-            memcpy(to, op->staged + row * copy->width, copy->width);
+        char *to = command->to.bytes + gsim_row_offset(copy, &copy->to, row);
+        if (copy->is_fill)
+            fill_row(copy, to);
+        else if (command->staged)
+            memcpy(to, command->staged + row * copy->width, copy->width);
         else
-            memmove(to, source_row(op, row), copy->width);
+            memmove(to, source_row(command, row), copy->width);
     }
 }
 
-/* Tells an observer how much of the wait that the call has made is promised. */
+/* The call has waited for its copy, which is command number `count`. This tells observers how much
+ * of that wait CUDA promises. */
 static void tell_wait(gsim_stream *stream, uint64_t count, const sim_wait_rule *rule) {
     sim_host_stack stack;
     if (rule->promised == SIM_WAITS_FOR_STREAM)
@@ -88,40 +133,45 @@ static void tell_wait(gsim_stream *stream, uint64_t count, const sim_wait_rule *
     else if (rule->promised == SIM_WAITS_FOR_EARLIER)
         sim_tell_awaited(stream, count - 1);
     else if (rule->usual == SIM_WAITS_FOR_STREAM)
-        SIM_ANNOUNCE(unpromised, sim_point_in(stream, count), rule, sim_capture_host(&stack));
+        SIM_ANNOUNCE(stream->device, unpromised, sim_point_in(stream, count), rule,
+                     sim_capture_host(&stack));
 }
 
-/* Waits for the copy's turn, and does it on the calling thread. The lock is held. */
-static int copy_now(gsim_stream *stream, sim_op *op) {
-    const sim_wait_rule *rule = op->rule;
-    op->is_callers = true;
-    SIM_TRY(sim_enqueue(stream, op));
-    uint64_t count = stream->submitted;
+/* Waits for the copy's turn, and does it on the calling thread. It needs the device's lock. */
+static int copy_on_caller(gsim_stream *stream, sim_command *command) {
+    gsim_device *device = stream->device;
+    const sim_wait_rule *rule = command->rule;
+    command->runs_on_caller = true;
+    SIM_TRY(sim_enqueue(stream, command));
+    const uint64_t count = stream->submitted;
     stream->references++;
-    int result = sim_await_start(op);
+    const int result = sim_await_start(command);
     if (!result) {
-        sim_unlock();
-        sim_copy_run(op);
-        sim_lock();
+        sim_unlock(device);
+        sim_copy_run(command);
+        sim_lock(device);
     }
-    sim_complete(op);
+    sim_complete(command);
     tell_wait(stream, count, rule);
     sim_stream_release(stream);
-    sim_flush_output();
+    sim_flush_output(&device->output);
     return result;
 }
 
-static bool stage(sim_op *op) {
-    const gsim_copy *copy = &op->copy;
-    if (device->staged_bytes >= MAX_STAGED_BYTES && !sim_is_device_thread)
+/* Copies the source aside. False if there is no room. A callback cannot wait for its turn instead,
+ * so the limit does not hold for it. */
+static bool stage(sim_command *command) {
+    const gsim_copy *copy = &command->copy;
+    sim_queues *queues = &command->device->queues;
+    if (queues->staged_bytes >= MAX_STAGED_BYTES && !sim_this_thread.is_devices)
         return false;
-    op->staged_bytes = row_count(copy) * copy->width;
-    op->staged = malloc(op->staged_bytes);
-    if (!op->staged)
+    command->staged_bytes = row_count(copy) * copy->width;
+    command->staged = malloc(command->staged_bytes);
+    if (!command->staged)
         return false;
-    device->staged_bytes += op->staged_bytes;
+    queues->staged_bytes += command->staged_bytes;
     for (size_t row = 0; row < row_count(copy); row++)
-        memcpy(op->staged + row * copy->width, source_row(op, row), copy->width);
+        memcpy(command->staged + row * copy->width, source_row(command, row), copy->width);
     return true;
 }
 
@@ -138,51 +188,59 @@ static gs_digest digest_source(const gsim_copy *copy) {
 static void watch_source(gsim_stream *stream, const gsim_copy *copy) {
     const uint64_t count = stream->submitted;
     const gs_digest staged = digest_source(copy);
-    while (stream->completed < count && sim_run_callback(SIM_PATIENTLY)) {
+    while (stream->completed < count && sim_run_callback(stream->device, SIM_PATIENTLY)) {
         if (!gs_digest_equal(staged, digest_source(copy))) {
-            SIM_ANNOUNCE(late_source, sim_point_in(stream, count));
+            SIM_ANNOUNCE(stream->device, late_source, sim_point_in(stream, count));
             return;
         }
     }
 }
 
-/* An asynchronous copy from pageable memory. The lock is held. */
-static int upload(gsim_stream *stream, sim_op *op, const gsim_copy *copy) {
-    int result = sim_follow_implicitly(stream);
+/* An asynchronous copy from pageable memory. It needs the device's lock. `copy` is the caller's,
+ * which outlasts the command. */
+static int upload(gsim_stream *stream, sim_command *command, const gsim_copy *copy) {
+    gsim_device *device = stream->device;
+    const int result = sim_add_implicit_dependencies(stream);
     if (result) {
-        sim_op_destroy(op);
+        sim_command_destroy(command);
         return result;
     }
-    if (!stream->first || !stage(op))
-        return copy_now(stream, op);
-    SIM_TRY(sim_enqueue(stream, op));
-    if (sim_gives_only_promises())
+    if (!stream->first || !stage(command))
+        return copy_on_caller(stream, command);
+    SIM_TRY(sim_enqueue(stream, command));
+    if (sim_gives_only_promises(device))
         watch_source(stream, copy);
-    if (sim_is_serial() && !sim_is_device_thread)
-        sim_settle();
+    if (sim_is_serial(device) && !sim_this_thread.is_devices)
+        sim_settle(device);
     return GSIM_OK;
 }
 
+/* A copy whose call waits for something. It needs the device's lock. */
+static int copy_and_wait(gsim_stream *stream, sim_command *command) {
+    int result = sim_check_may_wait();
+    if (!result && command->rule->usual == SIM_WAITS_FOR_DEVICE)
+        result = sim_await_all(stream->device, command->rule);
+    if (!result)
+        return copy_on_caller(stream, command);
+    sim_command_destroy(command);
+    return result;
+}
+
 int gsim_transfer(gsim_stream *stream, const gsim_copy *copy) {
-    sim_op *op;
+    gsim_device *device = stream->device;
     if (!copy->width || !copy->rows || !copy->slices)
         return GSIM_OK;
-    SIM_TRY(sim_copy_make(copy, &op));
-    const sim_memory_class from = copy->is_fill ? SIM_NO_MEMORY : sim_class_of(op->held[1]);
-    const sim_wait_rule *rule = sim_find_wait_rule(copy->call, from, sim_class_of(op->held[0]));
-    op->rule = rule;
-    if (rule->usual == SIM_WAITS_FOR_NOTHING && from != SIM_PAGEABLE)
-        return sim_submit(stream, op);
-    sim_lock();
-    int result = rule->usual == SIM_WAITS_FOR_NOTHING ? GSIM_OK : sim_check_may_wait();
-    if (!result && rule->usual == SIM_WAITS_FOR_DEVICE)
-        result = sim_await_all(rule);
-    if (result)
-        sim_op_destroy(op);
-    else if (rule->usual == SIM_WAITS_FOR_NOTHING)
-        result = upload(stream, op, copy);
-    else
-        result = copy_now(stream, op);
-    sim_unlock();
+    sim_command *command;
+    SIM_TRY(sim_copy_make(device, copy, &command));
+    const sim_memory_class from =
+        copy->is_fill ? SIM_NO_MEMORY : sim_class_of(command->from.allocation);
+    command->rule = sim_find_wait_rule(copy->call, from, sim_class_of(command->to.allocation));
+    const bool is_asynchronous = command->rule->usual == SIM_WAITS_FOR_NOTHING;
+    if (is_asynchronous && from != SIM_PAGEABLE)
+        return sim_submit(stream, command);
+    sim_lock(device);
+    const int result =
+        is_asynchronous ? upload(stream, command, copy) : copy_and_wait(stream, command);
+    sim_unlock(device);
     return result;
 }

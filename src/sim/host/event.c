@@ -1,24 +1,29 @@
-#include "sim/host/queue.h"
+/* CUDA's events. An event stands for a point in a stream: the end of its latest record. One that
+ * was never recorded stands for no commands, so waiting for it ends at once. */
+#include "sim/host/event.h"
+
+#include "sim/device.h"
+#include "sim/host/query.h"
+#include "sim/host/wait.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 struct gsim_event {
+    gsim_device *device;
     int references; /* the user's, and one for each record that is still queued */
     bool is_timed;
-    gsim_stream *stream; /* of the latest record, which is its op number `count` */
+    gsim_stream *stream; /* of the latest record, which is its command number `count` */
     uint64_t count;
-    double time;
+    double time; /* at which a record was last reached */
     sim_refusals refusals;
-    unsigned failed_timings; /* since the latest record */
+    unsigned failed_timings; /* calls of gsim_event_elapsed since the latest record */
 };
 
-static void *handles;
-
-static int check(const gsim_event *event) {
-    if (tfind(event, &handles, sim_by_address))
+static int check_handle(gsim_device *device, const gsim_event *event) {
+    if (tfind(event, &device->streams.events, sim_compare_pointers))
         return GSIM_OK;
-    gs_error_set("%p is no event, or was destroyed", (const void *)event);
+    gs_error_set("%p is not an event, or was destroyed", (const void *)event);
     return sim_with_help(GSIM_INVALID_HANDLE,
                          "use an event only between cudaEventCreate and cudaEventDestroy. "
                          "cudaDeviceReset destroys every event too");
@@ -29,16 +34,16 @@ static void release(gsim_event *event) {
         return;
     if (event->stream)
         sim_stream_release(event->stream);
-    sim_discard_handle(event);
+    sim_discard_handle(event->device, event);
 }
 
-static void release_handle(void *event) {
+static void release_tree_entry(void *event) {
     release(event);
 }
 
-void sim_destroy_events(void) {
-    tdestroy(handles, release_handle);
-    handles = NULL;
+void sim_destroy_events(gsim_device *device) {
+    tdestroy(device->streams.events, release_tree_entry);
+    device->streams.events = NULL;
 }
 
 void sim_event_reach(gsim_event *event) {
@@ -46,39 +51,41 @@ void sim_event_reach(gsim_event *event) {
     release(event);
 }
 
-int gsim_event_create(gsim_event **event, bool is_timed) {
+int gsim_event_create(gsim_device *device, gsim_event **event, bool is_timed) {
     gsim_event *made = malloc(sizeof *made);
-    sim_lock();
-    bool is_listed = made && tsearch(made, &handles, sim_by_address);
-    sim_unlock();
+    if (!made)
+        return sim_fail_memory();
+    *made = (gsim_event){.device = device, .references = 1, .is_timed = is_timed};
+    sim_lock(device);
+    const bool is_listed = tsearch(made, &device->streams.events, sim_compare_pointers);
+    sim_unlock(device);
     if (!is_listed) {
         free(made);
         return sim_fail_memory();
     }
-    *made = (gsim_event){1, is_timed};
     *event = made;
     return GSIM_OK;
 }
 
-int gsim_event_destroy(gsim_event *event) {
-    sim_lock();
-    int result = check(event);
+int gsim_event_destroy(gsim_device *device, gsim_event *event) {
+    sim_lock(device);
+    const int result = check_handle(device, event);
     if (!result) {
-        tdelete(event, &handles, sim_by_address);
+        tdelete(event, &device->streams.events, sim_compare_pointers);
         release(event);
     }
-    sim_unlock();
+    sim_unlock(device);
     return result;
 }
 
 static int record(gsim_event *event, gsim_stream *stream) {
-    SIM_TRY(check(event));
-    sim_op *op = sim_op_make(SIM_MARK);
-    if (!op)
+    SIM_TRY(check_handle(stream->device, event));
+    sim_command *command = sim_command_make(stream->device, SIM_MARK);
+    if (!command)
         return sim_fail_memory();
-    op->event = event;
+    command->event = event;
     event->references++;
-    SIM_TRY(sim_enqueue(stream, op));
+    SIM_TRY(sim_enqueue(stream, command));
     stream->references++;
     if (event->stream)
         sim_stream_release(event->stream);
@@ -89,65 +96,72 @@ static int record(gsim_event *event, gsim_stream *stream) {
 }
 
 int gsim_event_record(gsim_event *event, gsim_stream *stream) {
-    sim_lock();
-    int result = record(event, stream);
-    sim_unlock();
+    gsim_device *device = stream->device;
+    sim_lock(device);
+    const int result = record(event, stream);
+    sim_unlock(device);
     return result;
 }
 
-/* An event that was never recorded stands for no work. */
-static int follow(gsim_stream *stream, const gsim_event *event) {
-    SIM_TRY(check(event));
+static int make_stream_wait(gsim_stream *stream, const gsim_event *event) {
+    SIM_TRY(check_handle(stream->device, event));
     if (!event->stream)
         return GSIM_OK;
-    if (stream == sim_the_device.default_stream)
-        SIM_TRY(sim_follow_implicitly(stream));
-    return sim_follow(stream, event->stream, event->count);
+    if (stream == stream->device->streams.default_stream)
+        SIM_TRY(sim_add_implicit_dependencies(stream));
+    return sim_add_dependency(stream, event->stream, event->count);
 }
 
-int gsim_stream_follow(gsim_stream *stream, gsim_event *event) {
-    sim_lock();
-    int result = follow(stream, event);
-    sim_unlock();
+int gsim_stream_wait_event(gsim_stream *stream, gsim_event *event) {
+    gsim_device *device = stream->device;
+    sim_lock(device);
+    const int result = make_stream_wait(stream, event);
+    sim_unlock(device);
     return result;
 }
 
 static bool is_unready(gsim_event *event) {
-    return sim_is_unready(event->stream, event->count, &event->refusals);
+    return event->stream && sim_is_unready(event->stream, event->count, &event->refusals);
 }
 
 static int await(gsim_event *event) {
+    if (!event->stream)
+        return GSIM_OK;
     event->refusals = (sim_refusals){0};
     return sim_await(event->stream, event->count);
 }
 
-static int wait_for(gsim_event *event, bool block) {
-    SIM_TRY(check(event));
-    if (!event->stream)
-        return GSIM_OK;
-    if (!block && is_unready(event))
-        return sim_fail(GSIM_NOT_READY, "the event has not been reached");
-    return await(event);
-}
-
-int gsim_event_wait(gsim_event *event, bool block) {
-    sim_lock();
-    int result = wait_for(event, block);
-    sim_unlock();
+int gsim_event_synchronize(gsim_device *device, gsim_event *event) {
+    sim_lock(device);
+    int result = check_handle(device, event);
+    if (!result)
+        result = await(event);
+    sim_unlock(device);
     return result;
 }
 
-static int measure(gsim_event *first, gsim_event *last, float *milliseconds) {
-    SIM_TRY(check(first));
-    SIM_TRY(check(last));
+int gsim_event_query(gsim_device *device, gsim_event *event) {
+    sim_lock(device);
+    int result = check_handle(device, event);
+    if (!result && is_unready(event))
+        result = sim_fail(GSIM_NOT_READY, "the event has not been reached");
+    if (!result)
+        result = await(event);
+    sim_unlock(device);
+    return result;
+}
+
+static int measure(gsim_device *device, gsim_event *first, gsim_event *last, float *milliseconds) {
+    SIM_TRY(check_handle(device, first));
+    SIM_TRY(check_handle(device, last));
     if (!first->stream || !last->stream || !first->is_timed || !last->is_timed) {
         gs_error_set("both events must have been recorded, with timing on");
         return sim_with_help(GSIM_INVALID_HANDLE,
                              "call cudaEventRecord on both, and create them without "
                              "cudaEventDisableTiming");
     }
-    bool is_first_unready = is_unready(first);
-    bool is_last_unready = is_unready(last);
+    const bool is_first_unready = is_unready(first);
+    const bool is_last_unready = is_unready(last);
     if (is_first_unready || is_last_unready) {
         last->failed_timings++;
         gs_error_set("the %s event may not have been reached yet",
@@ -156,7 +170,7 @@ static int measure(gsim_event *first, gsim_event *last, float *milliseconds) {
     }
     sim_host_stack stack;
     if (last->failed_timings)
-        SIM_ANNOUNCE(polled, last->failed_timings, sim_capture_host(&stack));
+        SIM_ANNOUNCE(device, polled, last->failed_timings, sim_capture_host(&stack));
     last->failed_timings = 0;
     SIM_TRY(await(first));
     SIM_TRY(await(last));
@@ -164,9 +178,10 @@ static int measure(gsim_event *first, gsim_event *last, float *milliseconds) {
     return GSIM_OK;
 }
 
-int gsim_event_elapsed(gsim_event *first, gsim_event *last, float *milliseconds) {
-    sim_lock();
-    int result = measure(first, last, milliseconds);
-    sim_unlock();
+int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,
+                       float *milliseconds) {
+    sim_lock(device);
+    const int result = measure(device, first, last, milliseconds);
+    sim_unlock(device);
     return result;
 }

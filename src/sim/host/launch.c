@@ -1,71 +1,86 @@
-/* Making launches. */
-#include "sim/host/queue.h"
+/* Making launches. A queued launch holds only its arguments, since a program may queue thousands.
+ * It gets the rest when it begins. */
+#include "sim/host/launch.h"
+
+#include "sim/device.h"
+#include "sim/host/wait.h"
 
 #include <stdlib.h>
 
 enum { WORKSPACE_BYTES = 64 };
 
-static int make_workspace(sim_launch *launch) {
-    if (!launch->config.is_cooperative)
-        return GSIM_OK;
-    if (launch->block_count > (uint64_t)launch->most_resident) {
+/* A cooperative launch needs all its blocks resident, and some memory for its grid's barrier. */
+static int make_cooperative(sim_launch *launch) {
+    if (launch->block_count > (uint64_t)launch->max_resident) {
         gs_error_set("a cooperative launch of %s can have %d such blocks, not %zu",
-                     launch->kernel->name, launch->most_resident, (size_t)launch->block_count);
+                     launch->kernel->name, launch->max_resident, (size_t)launch->block_count);
         return sim_with_help(GSIM_COOPERATIVE_TOO_LARGE,
                              "all its blocks must run at once, and how many can depends on the "
                              "device. Size the grid as multiProcessorCount times the result of "
                              "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
     }
-    return sim_allocate(&(sim_allocation){.size = WORKSPACE_BYTES, .memory = GSIM_INTERNAL},
-                        &launch->workspace);
+    const sim_allocation wanted = {.size = WORKSPACE_BYTES, .memory = GSIM_INTERNAL};
+    return sim_allocate(launch->device, &wanted, &launch->workspace);
 }
 
-static int pack(sim_launch *launch, void **values, const char *packed) {
+static int copy_arguments(sim_launch *launch, void **values, const char *packed) {
     const gsim_kernel_info *info = &launch->kernel->info;
+    /* One byte more, since calloc may give NULL for none. */
     launch->parameters = calloc(1, info->parameter_bytes + 1);
     if (!launch->parameters)
         return sim_fail_memory();
-    if (packed)
+    if (packed) {
         memcpy(launch->parameters, packed, info->parameter_bytes);
-    for (uint32_t k = 0; !packed && k < info->parameter_count; k++) {
+        return GSIM_OK;
+    }
+    for (uint32_t k = 0; k < info->parameter_count; k++) {
         if (!values || !values[k]) {
             gs_error_set("argument %u of %s is missing", k + 1, launch->kernel->name);
             return sim_with_help(GSIM_INVALID_VALUE, "pass the address of every argument");
         }
-        memcpy(launch->parameters + info->parameters[k].offset, values[k],
-               info->parameters[k].size);
+        const gsim_parameter *parameter = &info->parameters[k];
+        memcpy(launch->parameters + parameter->offset, values[k], parameter->size);
     }
     return GSIM_OK;
 }
 
 int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
-                    sim_op **made) {
+                    sim_command **made) {
     SIM_TRY(sim_kernel_check(kernel, config));
-    sim_op *op = *made = sim_op_make(SIM_LAUNCH);
-    sim_launch *launch = op ? malloc(sizeof *launch) : NULL;
+    sim_command *command = sim_command_make(kernel->program->device, SIM_LAUNCH);
+    sim_launch *launch = command ? malloc(sizeof *launch) : NULL;
     if (!launch) {
-        free(op);
+        free(command);
         return sim_fail_memory();
     }
     const uint32_t *grid = config->grid;
-    const uint32_t *block = config->block;
-    *launch = (sim_launch){kernel, *config, block[0] * block[1] * block[2],
-                           (uint64_t)grid[0] * grid[1] * grid[2], .op = op};
+    const uint32_t threads = config->block[0] * config->block[1] * config->block[2];
+    /* Only a cooperative launch must know exactly how many blocks fit, so only it pays for ptxas.
+     */
+    const int blocks_per_processor =
+        sim_kernel_occupancy(kernel, (int)threads, config->shared_bytes, config->is_cooperative);
+    *launch = (sim_launch){.device = command->device,
+                           .kernel = kernel,
+                           .config = *config,
+                           .thread_count = threads,
+                           .block_count = (uint64_t)grid[0] * grid[1] * grid[2],
+                           .command = command,
+                           .max_resident = SIM_PROCESSORS * blocks_per_processor};
     launch->config.values = NULL;
-    launch->most_resident =
-        SIM_PROCESSORS * sim_kernel_occupancy(kernel, (int)launch->thread_count,
-                                              config->shared_bytes, config->is_cooperative);
-    op->launch = launch;
-    int result = pack(launch, config->values, packed);
-    if (!result)
-        result = make_workspace(launch);
+    command->launch = launch;
+
+    int result = copy_arguments(launch, config->values, packed);
+    if (!result && config->is_cooperative)
+        result = make_cooperative(launch);
     if (result)
-        sim_op_destroy(op);
+        sim_command_destroy(command);
+    else
+        *made = command;
     return result;
 }
 
 bool sim_launch_begin(sim_launch *launch) {
-    static uint64_t begun;
+    gsim_device *device = launch->device;
     const sim_kernel_code *code = &launch->kernel->code;
     const uint32_t *block = launch->config.block;
     launch->slots = malloc(code->slot_count * sizeof *launch->slots);
@@ -74,20 +89,22 @@ bool sim_launch_begin(sim_launch *launch) {
         return false;
     memcpy(launch->slots, code->shared, code->slot_count * sizeof *launch->slots);
     launch->slots[SIM_DYNAMIC_SLOT].size = (uint32_t)launch->config.shared_bytes;
-    for (uint32_t k = 0; k < launch->thread_count; k++) {
-        launch->thread_index[0][k] = k % block[0];
-        launch->thread_index[1][k] = k / block[0] % block[1];
-        launch->thread_index[2][k] = k / block[0] / block[1];
+    for (uint32_t thread = 0; thread < launch->thread_count; thread++) {
+        launch->thread_index[0][thread] = thread % block[0];
+        launch->thread_index[1][thread] = thread / block[0] % block[1];
+        launch->thread_index[2][thread] = thread / block[0] / block[1];
     }
-    launch->id = ++begun;
+    device->queues.latest_launch_id++;
+    launch->id = device->queues.latest_launch_id;
     launch->began = gs_now();
-    SIM_ANNOUNCE(launch_begin, sim_point_of(launch->op), launch);
+    SIM_ANNOUNCE(device, launch_begin, sim_point_of(launch->command), launch);
     return true;
 }
 
 void sim_launch_destroy(sim_launch *launch) {
-    if (launch->id)
-        SIM_ANNOUNCE(launch_end, launch);
+    const bool has_begun = launch->id != 0;
+    if (has_begun)
+        SIM_ANNOUNCE(launch->device, launch_end, launch);
     if (launch->workspace)
         sim_free(launch->workspace);
     free(launch->parameters);
@@ -97,25 +114,29 @@ void sim_launch_destroy(sim_launch *launch) {
 }
 
 int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *config) {
-    sim_op *op;
-    SIM_TRY(sim_launch_make(kernel, config, NULL, &op));
-    return sim_submit(stream, op);
+    if (kernel->program->device != stream->device)
+        return sim_fail(GSIM_INVALID_HANDLE, "the kernel and the stream are on different devices");
+    sim_command *command;
+    SIM_TRY(sim_launch_make(kernel, config, NULL, &command));
+    return sim_submit(stream, command);
 }
 
+/* It runs in a stream of its own, whose failure is not the device's. */
 int gsim_launch_on_host(gsim_kernel *kernel, const gsim_config *config, gsim_reach *reach) {
+    gsim_device *device = kernel->program->device;
     sim_failure failure = {0};
-    sim_op *op;
-    SIM_TRY(sim_launch_make(kernel, config, NULL, &op));
-    op->launch->reach = reach;
-    sim_lock();
-    gsim_stream *stream = sim_stream_make(SIM_NON_BLOCKING, &failure);
-    int result = stream ? sim_enqueue(stream, op) : sim_fail_memory();
+    sim_command *command;
+    SIM_TRY(sim_launch_make(kernel, config, NULL, &command));
+    command->launch->reach = reach;
+    sim_lock(device);
+    gsim_stream *stream = sim_stream_make(device, CUDA_STREAM_NON_BLOCKING, &failure);
+    int result = stream ? sim_enqueue(stream, command) : sim_fail_memory();
     if (!result)
         result = sim_await(stream, stream->submitted);
     if (stream)
         sim_stream_release(stream);
     else
-        sim_op_destroy(op);
-    sim_unlock();
+        sim_command_destroy(command);
+    sim_unlock(device);
     return result;
 }

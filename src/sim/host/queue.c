@@ -1,165 +1,204 @@
-/* The order in which work starts. */
-#include "sim/host/queue.h"
+/* The order in which commands start.
+ *
+ * A stream whose first command may be able to start is put on the list SIM_WOKEN. A command that
+ * turns out to have to wait is parked with whatever it waits for, which wakes its stream again. So
+ * the cost of a command does not grow with the number of streams.
+ *
+ * Launches, copies and callbacks are handed to the device's threads, which call sim_complete. The
+ * other commands have nothing to run, and end as soon as they start. */
+#include "sim/device.h"
+#include "sim/host/deadlock.h"
+#include "sim/host/event.h"
+#include "sim/host/launch.h"
+#include "sim/host/wait.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
     MAX_CHILDREN = 1 << 17,
-    MAX_QUEUED = 1 << 14,
-    MAX_LAUNCHES = 128 /* that run at once, as on a GPU */
+    MAX_QUEUED = 1 << 14, /* in one stream; a full queue holds the host back, as a GPU's does */
+    MAX_LAUNCHES = 128    /* that run at once, as on a GPU */
 };
 
-#define EMPTY_LIST(list) [list] = TAILQ_HEAD_INITIALIZER(sim_the_device.lists[list])
-
-sim_device sim_the_device = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                             .has_work = PTHREAD_COND_INITIALIZER,
-                             .has_calls = PTHREAD_COND_INITIALIZER,
-                             .has_changed = PTHREAD_COND_INITIALIZER,
-                             .is_unobserved = PTHREAD_COND_INITIALIZER,
-                             .lists = {EMPTY_LIST(SIM_BUSY), EMPTY_LIST(SIM_WOKEN),
-                                       EMPTY_LIST(SIM_UNWAITED), EMPTY_LIST(SIM_UNFOLLOWED)}};
-static sim_device *const device = &sim_the_device;
-
-sim_op *sim_op_make(sim_op_kind kind) {
-    sim_op *op = calloc(1, sizeof *op);
-    if (op)
-        op->kind = kind;
-    return op;
-}
-
-void sim_op_destroy(sim_op *op) {
-    if (op->launch)
-        sim_launch_destroy(op->launch);
-    if (op->other)
-        sim_stream_release(op->other);
-    if (op->event)
-        sim_event_reach(op->event);
-    if (op->kind == SIM_FREE)
-        sim_free(op->held[0]);
-    sim_allocation_release(op->held[0]);
-    sim_allocation_release(op->held[1]);
-    if (op->staged)
-        device->staged_bytes -= op->staged_bytes;
-    free(op->staged);
-    free(op);
-}
-
-static void add_ready(sim_ops *list, sim_op *op) {
-    *(list->first ? &list->last->next_ready : &list->first) = op;
-    list->last = op;
-}
-
-sim_op *sim_ops_take(sim_ops *ready) {
-    sim_op *op = ready->first;
-    if (op) {
-        ready->first = op->next_ready;
-        op->next_ready = NULL;
+sim_command *sim_command_make(gsim_device *device, sim_command_kind kind) {
+    sim_command *command = calloc(1, sizeof *command);
+    if (command) {
+        command->device = device;
+        command->kind = kind;
     }
-    return op;
+    return command;
 }
 
-/* What a launch has queued comes right after it, and the last of that stands for it. */
-static void adopt(sim_op *parent) {
-    sim_op *before = parent;
-    sim_op *child;
-    while ((child = sim_ops_take(&parent->children)) || (child = sim_ops_take(&parent->tails))) {
-        child->stream = parent->stream;
+void sim_command_destroy(sim_command *command) {
+    if (command->launch)
+        sim_launch_destroy(command->launch);
+    if (command->awaited)
+        sim_stream_release(command->awaited);
+    if (command->event)
+        sim_event_reach(command->event);
+    if (command->kind == SIM_FREE)
+        sim_free(command->allocation);
+    sim_allocation_release(command->allocation);
+    sim_allocation_release(command->to.allocation);
+    sim_allocation_release(command->from.allocation);
+    if (command->staged)
+        command->device->queues.staged_bytes -= command->staged_bytes;
+    free(command->staged);
+    free(command);
+}
+
+static void add_command(sim_command_list *list, sim_command *command) {
+    if (list->first)
+        list->last->next_in_list = command;
+    else
+        list->first = command;
+    list->last = command;
+}
+
+sim_command *sim_take_command(sim_command_list *list) {
+    sim_command *command = list->first;
+    if (command) {
+        list->first = command->next_in_list;
+        command->next_in_list = NULL;
+    }
+    return command;
+}
+
+/* Moves the list into the stream, right after `before`, and returns the last that it moved. The
+ * host's command is complete only when that one is, so that one is counted in its stead. */
+static sim_command *insert_children(sim_command *before, sim_command_list *children) {
+    while (children->first) {
+        sim_command *child = sim_take_command(children);
+        child->stream = before->stream;
         child->next = before->next;
         child->is_counted = before->is_counted;
         before->is_counted = false;
-        before = before->next = child;
+        before->next = child;
+        if (before->stream->last == before)
+            before->stream->last = child;
+        before = child;
     }
-    if (parent->stream->last == parent)
-        parent->stream->last = before;
+    return before;
 }
 
-/* Has the op's stream try again to start it. */
-static void unpark(sim_op *op) {
-    op->is_parked = false;
-    sim_list_add(SIM_WOKEN, op->stream);
+/* Has the command's stream try again to start it. */
+static void unpark(sim_command *command) {
+    command->is_parked = false;
+    sim_list_add(SIM_WOKEN, command->stream);
 }
 
-static void retire(sim_op *op) {
-    gsim_stream *stream = op->stream;
-    adopt(op);
-    stream->first = op->next;
-    stream->completed += op->is_counted;
-    device->children -= op->is_child;
-    sim_op_destroy(op);
-    while (stream->followers.first && stream->completed >= stream->least_needed)
-        unpark(sim_ops_take(&stream->followers));
+/* Takes a command that has ended off the front of its stream. */
+static void retire(sim_command *command) {
+    gsim_stream *stream = command->stream;
+    gsim_device *device = stream->device;
+    sim_command *last_child = insert_children(command, &command->children);
+    insert_children(last_child, &command->tail_launches);
+    stream->first = command->next;
+    if (command->is_counted)
+        stream->completed++;
+    if (command->is_child)
+        device->queues.children--;
+    sim_command_destroy(command);
+
+    while (stream->dependants.first && stream->completed >= stream->least_needed)
+        unpark(sim_take_command(&stream->dependants));
     if (stream->first) {
         sim_list_add(SIM_WOKEN, stream);
         return;
     }
-    /* Only an observer cares what waits for work that is done. */
-    if (!sim_observing) {
+    /* Only an observer cares what waits for commands that are done. */
+    if (!sim_is_observed(device)) {
         sim_list_remove(SIM_UNWAITED, stream);
-        sim_list_remove(SIM_UNFOLLOWED, stream);
+        sim_list_remove(SIM_UNJOINED, stream);
     }
     sim_list_remove(SIM_BUSY, stream);
 }
 
-/* If the op cannot start yet, puts it where it will be found when it can. */
-static bool park(sim_op *op) {
-    gsim_stream *other = op->other;
-    if (other && other->completed < op->count) {
-        if (!other->followers.first || op->count < other->least_needed)
-            other->least_needed = op->count;
-        add_ready(&other->followers, op);
-        op->is_parked = true;
-    } else if (op->kind == SIM_LAUNCH && device->launch_count == MAX_LAUNCHES) {
-        add_ready(&device->late_launches, op);
-        op->is_parked = true;
+/* If the command cannot start yet, puts it where it will be found when it can, and returns true. */
+static bool park(sim_command *command) {
+    sim_queues *queues = &command->device->queues;
+    gsim_stream *awaited = command->awaited;
+    if (awaited && awaited->completed < command->awaited_count) {
+        if (!awaited->dependants.first || command->awaited_count < awaited->least_needed)
+            awaited->least_needed = command->awaited_count;
+        add_command(&awaited->dependants, command);
+        command->is_parked = true;
+    } else if (command->kind == SIM_LAUNCH && queues->launch_count == MAX_LAUNCHES) {
+        add_command(&queues->late_launches, command);
+        command->is_parked = true;
     }
-    return op->is_parked;
+    return command->is_parked;
 }
 
-/* Starts the op, unless it has to wait. True if that is all there is to it. */
-static bool start(sim_op *op) {
-    if (op->is_started || op->is_parked || park(op))
+/* False if there is nothing to run, because the stream has failed. */
+static bool start_launch(sim_command *command) {
+    gsim_device *device = command->device;
+    sim_failure *failure = command->stream->failure;
+    if (!failure->code && !sim_launch_begin(command->launch))
+        sim_set_failure(device, failure, GSIM_OUT_OF_MEMORY, "out of host memory for a launch");
+    if (failure->code)
         return false;
-    if (op->kind == SIM_LAUNCH && !op->stream->failure->code && !sim_launch_begin(op->launch))
-        sim_set_failure(op->stream->failure, GSIM_OUT_OF_MEMORY, "out of host memory for a launch");
-    op->is_started = true;
-    if (op->kind == SIM_HOST_CALL) {
-        device->chores++;
-        add_ready(&device->callbacks.ready, op);
-        pthread_cond_signal(&device->has_calls);
-        return false;
-    }
-    if (!op->is_callers &&
-        (op->stream->failure->code || (op->kind != SIM_LAUNCH && op->kind != SIM_COPY)))
-        return true;
-    if (op->kind == SIM_LAUNCH) {
-        sim_launch **link = &device->launches;
-        while (*link)
-            link = &(*link)->next;
-        *link = op->launch;
-        device->launch_count++;
-        device->waiting_slices = 0;
-    } else {
-        device->chores++;
-        if (op->is_callers)
-            return false;
-        add_ready(&device->copies, op);
-    }
-    pthread_cond_signal(&device->has_work);
-    return false;
+    sim_launch **link = &device->queues.launches;
+    while (*link)
+        link = &(*link)->next;
+    *link = command->launch;
+    device->queues.launch_count++;
+    device->engine.waiting_slices = 0;
+    pthread_cond_signal(&device->engine.has_work);
+    return true;
 }
 
-/* Starts all that can start. */
-static void pump(void) {
+/* False if there is nothing to run. A caller that waits for its copy's turn always completes it. */
+static bool start_copy(sim_command *command) {
+    gsim_device *device = command->device;
+    if (!command->runs_on_caller && command->stream->failure->code)
+        return false;
+    device->queues.copies_and_callbacks++;
+    if (!command->runs_on_caller) {
+        add_command(&device->queues.copies, command);
+        pthread_cond_signal(&device->engine.has_work);
+    }
+    return true;
+}
+
+/* A callback runs even if its stream has failed. */
+static void start_callback(sim_command *command) {
+    gsim_device *device = command->device;
+    device->queues.copies_and_callbacks++;
+    add_command(&device->callbacks.ready, command);
+    pthread_cond_signal(&device->callbacks.has_changed);
+}
+
+/* Starts the first command of a stream, unless it has started or has to wait. */
+static void try_to_start(sim_command *command) {
+    if (command->is_started || command->is_parked || park(command))
+        return;
+    command->is_started = true;
+    bool is_running = false;
+    if (command->kind == SIM_LAUNCH) {
+        is_running = start_launch(command);
+    } else if (command->kind == SIM_COPY) {
+        is_running = start_copy(command);
+    } else if (command->kind == SIM_CALLBACK) {
+        start_callback(command);
+        is_running = true;
+    }
+    if (!is_running)
+        retire(command);
+}
+
+static void start_ready_commands(gsim_device *device) {
+    sim_queues *queues = &device->queues;
     for (;;) {
-        gsim_stream *stream = TAILQ_FIRST(&device->lists[SIM_WOKEN]);
+        gsim_stream *stream = TAILQ_FIRST(&device->streams.lists[SIM_WOKEN]);
         if (stream) {
-            sim_op *op = stream->first;
+            sim_command *command = stream->first;
             sim_list_remove(SIM_WOKEN, stream);
-            if (op && start(op))
-                retire(op);
-        } else if (device->late_launches.first && device->launch_count < MAX_LAUNCHES) {
-            unpark(sim_ops_take(&device->late_launches));
+            if (command)
+                try_to_start(command);
+        } else if (queues->late_launches.first && queues->launch_count < MAX_LAUNCHES) {
+            unpark(sim_take_command(&queues->late_launches));
         } else {
             break;
         }
@@ -167,164 +206,181 @@ static void pump(void) {
     pthread_cond_broadcast(&device->has_changed);
 }
 
-void sim_complete(sim_op *op) {
-    if (op->kind == SIM_LAUNCH)
-        device->launch_count--;
+void sim_complete(sim_command *command) {
+    gsim_device *device = command->device;
+    if (command->kind == SIM_LAUNCH)
+        device->queues.launch_count--;
     else
-        device->chores--;
-    sim_watch_progress();
-    retire(op);
-    pump();
+        device->queues.copies_and_callbacks--;
+    sim_note_progress(device);
+    retire(command);
+    start_ready_commands(device);
 }
 
-void sim_set_failure(sim_failure *failure, int code, const char *message) {
+void sim_set_failure(gsim_device *device, sim_failure *failure, int code, const char *message) {
     if (failure->code)
         return;
     snprintf(failure->message, sizeof failure->message, "%s", message);
     failure->code = code;
-    for (sim_launch *launch = device->launches; launch; launch = launch->next)
-        if (launch->op->stream->failure == failure)
+    for (sim_launch *launch = device->queues.launches; launch; launch = launch->next)
+        if (launch->command->stream->failure == failure)
             launch->is_stopped = true;
-    pthread_cond_broadcast(&device->has_work);
+    pthread_cond_broadcast(&device->engine.has_work);
 }
 
-static void note_new_work(gsim_stream *stream) {
+static bool is_blocking(const gsim_stream *stream) {
+    return !(stream->info.flags & CUDA_STREAM_NON_BLOCKING);
+}
+
+static void append(gsim_stream *stream, sim_command *command) {
+    gsim_device *device = stream->device;
+    command->stream = stream;
+    command->is_counted = true;
+    if (stream->first)
+        stream->last->next = command;
+    else
+        stream->first = command;
+    stream->last = command;
     stream->submitted++;
-    if (stream->failure == &device->failure)
-        sim_list_add(SIM_UNWAITED, stream);
-    if (stream != device->default_stream && !(stream->info.flags & SIM_NON_BLOCKING))
-        sim_list_add(SIM_UNFOLLOWED, stream);
-}
-
-static void append(gsim_stream *stream, sim_op *op) {
-    op->stream = stream;
-    op->is_counted = true;
-    *(stream->first ? &stream->last->next : &stream->first) = op;
-    stream->last = op;
     sim_list_add(SIM_BUSY, stream);
     sim_list_add(SIM_WOKEN, stream);
-    note_new_work(stream);
+    if (stream->failure == &device->failure)
+        sim_list_add(SIM_UNWAITED, stream);
+    if (stream != device->streams.default_stream && is_blocking(stream))
+        sim_list_add(SIM_UNJOINED, stream);
 }
 
-static int append_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
-    sim_op *op = sim_op_make(SIM_FOLLOW);
-    if (!op)
+static int append_dependency(gsim_stream *stream, gsim_stream *other, uint64_t count) {
+    sim_command *command = sim_command_make(stream->device, SIM_DEPENDENCY);
+    if (!command)
         return sim_fail_memory();
-    op->other = other;
-    op->count = count;
+    command->awaited = other;
+    command->awaited_count = count;
     other->references++;
-    append(stream, op);
+    append(stream, command);
     return GSIM_OK;
 }
 
-/* It counts as a piece of work even if there is nothing to wait for. */
-int sim_follow(gsim_stream *stream, gsim_stream *other, uint64_t count) {
-    SIM_TRY(append_follow(stream, other, count));
-    SIM_ANNOUNCE(order, sim_point_in(stream, stream->submitted), sim_point_in(other, count));
-    pump();
+/* It counts as a command even if there is nothing to wait for. */
+int sim_add_dependency(gsim_stream *stream, gsim_stream *other, uint64_t count) {
+    SIM_TRY(append_dependency(stream, other, count));
+    SIM_ANNOUNCE(stream->device, order, sim_point_in(stream, stream->submitted),
+                 sim_point_in(other, count));
+    start_ready_commands(stream->device);
     return GSIM_OK;
 }
 
-int sim_follow_implicitly(gsim_stream *stream) {
-    gsim_stream *legacy = device->default_stream;
-    if (stream->info.flags & SIM_NON_BLOCKING || !legacy)
+static int join_blocking_streams(sim_streams *streams) {
+    while (!TAILQ_EMPTY(&streams->lists[SIM_UNJOINED])) {
+        gsim_stream *blocking = TAILQ_FIRST(&streams->lists[SIM_UNJOINED]);
+        SIM_TRY(sim_add_dependency(streams->default_stream, blocking, blocking->submitted));
+        sim_list_remove(SIM_UNJOINED, blocking);
+    }
+    return GSIM_OK;
+}
+
+int sim_add_implicit_dependencies(gsim_stream *stream) {
+    gsim_stream *legacy = stream->device->streams.default_stream;
+    if (!legacy || !is_blocking(stream))
         return GSIM_OK;
-    if (stream != legacy && stream->default_followed < legacy->submitted) {
-        stream->default_followed = legacy->submitted;
-        return sim_follow(stream, legacy, legacy->submitted);
-    }
-    while (stream == legacy && !TAILQ_EMPTY(&device->lists[SIM_UNFOLLOWED])) {
-        gsim_stream *blocking = TAILQ_FIRST(&device->lists[SIM_UNFOLLOWED]);
-        SIM_TRY(sim_follow(legacy, blocking, blocking->submitted));
-        sim_list_remove(SIM_UNFOLLOWED, blocking);
-    }
-    return GSIM_OK;
+    if (stream == legacy)
+        return join_blocking_streams(&stream->device->streams);
+    if (stream->default_awaited >= legacy->submitted)
+        return GSIM_OK;
+    stream->default_awaited = legacy->submitted;
+    return sim_add_dependency(stream, legacy, legacy->submitted);
 }
 
-int sim_follow_unobserved(gsim_stream *stream) {
+int sim_add_hidden_dependencies(gsim_stream *stream) {
     gsim_stream *busy;
-    TAILQ_FOREACH(busy, &device->lists[SIM_BUSY], links[SIM_BUSY]) {
+    TAILQ_FOREACH(busy, &stream->device->streams.lists[SIM_BUSY], links[SIM_BUSY]) {
         if (busy != stream && busy->failure == stream->failure)
-            SIM_TRY(append_follow(stream, busy, busy->submitted));
+            SIM_TRY(append_dependency(stream, busy, busy->submitted));
     }
     return GSIM_OK;
 }
 
-static void announce(const sim_op *op) {
+static void tell_submission(const sim_command *command) {
+    const sim_submission submission = {
+        .launch = command->launch,
+        .copy = command->kind == SIM_COPY ? &command->copy : NULL,
+        .allocated = command->kind == SIM_ALLOCATE ? command->allocation : NULL,
+        .freed = command->kind == SIM_FREE ? command->allocation : NULL,
+        .rule = command->rule};
+    const sim_point point = sim_point_in(command->stream, command->stream->submitted);
     sim_host_stack stack;
-    sim_work work = {.launch = op->launch,
-                     .copy = op->kind == SIM_COPY ? &op->copy : NULL,
-                     .allocated = op->kind == SIM_ALLOCATE ? op->held[0] : NULL,
-                     .freed = op->kind == SIM_FREE ? op->held[0] : NULL,
-                     .rule = op->rule};
-    SIM_ANNOUNCE(submit, sim_point_in(op->stream, op->stream->submitted), &work,
-                 sim_capture_host(&stack));
+    SIM_ANNOUNCE(command->device, submit, point, &submission, sim_capture_host(&stack));
 }
 
-int sim_enqueue(gsim_stream *stream, sim_op *op) {
-    bool needs_thread = op->kind == SIM_LAUNCH || op->kind == SIM_HOST_CALL ||
-                        (op->kind == SIM_COPY && !op->is_callers);
-    int result = sim_failed(stream->failure);
-    if (!result && needs_thread)
-        result = sim_hire(op->kind == SIM_HOST_CALL);
+/* All that can fail when a command is queued. */
+static int prepare_to_enqueue(gsim_stream *stream, const sim_command *command) {
+    SIM_TRY(sim_stream_failure(stream));
+    if (command->kind == SIM_CALLBACK)
+        SIM_TRY(sim_start_callback_thread(stream->device));
+    if (command->kind == SIM_LAUNCH || (command->kind == SIM_COPY && !command->runs_on_caller))
+        SIM_TRY(sim_start_workers(stream->device));
     /* On a GPU, an allocation in the default stream does not order the blocking streams. */
-    if (!result && op->kind != SIM_ALLOCATE)
-        result = sim_follow_implicitly(stream);
+    if (command->kind == SIM_ALLOCATE)
+        return GSIM_OK;
+    return sim_add_implicit_dependencies(stream);
+}
+
+int sim_enqueue(gsim_stream *stream, sim_command *command) {
+    const int result = prepare_to_enqueue(stream, command);
     if (result) {
-        sim_op_destroy(op);
+        sim_command_destroy(command);
         return result;
     }
-    append(stream, op);
-    announce(op);
-    pump();
+    append(stream, command);
+    tell_submission(command);
+    start_ready_commands(stream->device);
     return GSIM_OK;
 }
 
-int sim_submit(gsim_stream *stream, sim_op *op) {
-    sim_lock();
-    /* A full queue holds the host back, as a GPU's does. */
-    bool is_full = stream->submitted - stream->completed > MAX_QUEUED;
-    bool is_urgent = sim_must_run_at_once(op);
-    int result = sim_enqueue(stream, op);
-    if (!result && (sim_is_serial() || is_full) && !sim_is_device_thread)
-        sim_settle();
-    while (!result && is_urgent && stream->first && sim_run_callback(SIM_BRIEFLY))
+int sim_submit(gsim_stream *stream, sim_command *command) {
+    gsim_device *device = stream->device;
+    sim_lock(device);
+    const bool is_full = stream->submitted - stream->completed > MAX_QUEUED;
+    const bool is_urgent = sim_must_run_at_once(command);
+    const int result = sim_enqueue(stream, command);
+    if (!result && (sim_is_serial(device) || is_full) && !sim_this_thread.is_devices)
+        sim_settle(device);
+    while (!result && is_urgent && stream->first && sim_run_callback(device, SIM_BRIEFLY))
         continue;
-    sim_unlock();
+    sim_unlock(device);
     return result;
 }
 
-int sim_submit_child(sim_launch *parent, sim_op *op, bool is_tail) {
-    if (sim_observing)
-        sim_release_events();
-    sim_lock();
-    bool has_room = device->children < MAX_CHILDREN;
-    op->is_child = true;
-    device->children += has_room;
-    if (has_room)
-        add_ready(is_tail ? &parent->op->tails : &parent->op->children, op);
-    else
-        sim_op_destroy(op);
-    sim_unlock();
-    if (sim_observing)
-        sim_hold_events();
+int sim_submit_child(sim_launch *parent, sim_command *command, bool is_tail_launch) {
+    gsim_device *device = parent->device;
+    /* A thread that runs an observed block holds the observers' lock, which must come second. */
+    const bool is_observed = sim_is_observed(device);
+    if (is_observed)
+        sim_release_events(device);
+    sim_lock(device);
+    const bool has_room = device->queues.children < MAX_CHILDREN;
+    if (has_room) {
+        command->is_child = true;
+        device->queues.children++;
+        add_command(is_tail_launch ? &parent->command->tail_launches : &parent->command->children,
+                    command);
+    } else {
+        sim_command_destroy(command);
+    }
+    sim_unlock(device);
+    if (is_observed)
+        sim_hold_events(device);
     return has_room ? GSIM_OK : GSIM_PENDING_LAUNCHES;
 }
 
-void sim_drop_queues(void) {
-    device->callbacks = (sim_callbacks){0};
-    device->copies = (sim_ops){0};
-    device->late_launches = (sim_ops){0};
-    device->launches = NULL;
-    device->launch_count = 0;
-    device->chores = 0;
-    device->copying = 0;
-    while (!TAILQ_EMPTY(&device->lists[SIM_BUSY])) {
-        gsim_stream *stream = TAILQ_FIRST(&device->lists[SIM_BUSY]);
-        sim_set_failure(stream->failure, GSIM_INITIALIZATION,
+void sim_drop_queues(gsim_device *device) {
+    device->queues = (sim_queues){.latest_launch_id = device->queues.latest_launch_id};
+    while (!TAILQ_EMPTY(&device->streams.lists[SIM_BUSY])) {
+        gsim_stream *stream = TAILQ_FIRST(&device->streams.lists[SIM_BUSY]);
+        sim_set_failure(device, stream->failure, GSIM_INITIALIZATION,
                         "the process forked while the device was at work");
         stream->first = NULL;
-        stream->followers = (sim_ops){0};
+        stream->dependants = (sim_command_list){0};
         stream->completed = stream->submitted;
         sim_list_remove(SIM_BUSY, stream);
     }

@@ -2,6 +2,7 @@
  * These functions of Python's stable ABI are looked up in the process, so we never link to it. */
 #include "base/library.h"
 #include "sim/observer.h"
+#include "source/path.h"
 
 #include <dlfcn.h>
 
@@ -49,7 +50,7 @@ static const char *keep_path(const char *path) {
     const char *known = gs_dict_get(&kept, path);
     if (!known) {
         const char *copy = gs_format(&arena, "%s", path);
-        gs_dict_set(&kept, copy, strlen(copy), 0, known = sim_is_users_file(path) ? copy : "");
+        gs_dict_set(&kept, copy, strlen(copy), 0, known = source_is_users_file(path) ? copy : "");
     }
     return *known ? known : NULL;
 }
@@ -73,11 +74,9 @@ static void find_line(void) {
     py.release(frame);
 }
 
-void gsim_note_caller(void) {
+void sim_note_script_line(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     void *type, *value, *trace;
-    if (!sim_observing)
-        return;
     pthread_once(&once, look_for_python);
     latest = (sim_script_line){has_python ? "(Python)" : NULL};
     if (!has_python || !py.is_running() || !py.own_state())

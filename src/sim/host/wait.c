@@ -1,74 +1,93 @@
-/* The host's waits for the device. */
-#include "sim/host/queue.h"
-#include "sim/run/builtin.h"
+/* The host's waits for the device. All of them go through wait_until, which also lets delayed
+ * callbacks run and shows the progress of a long launch. */
+#include "sim/host/wait.h"
+
+#include "sim/device.h"
 
 #include <stdlib.h>
 #include <time.h>
 
-enum { NANOSECONDS = 1000000000, QUIET_SECONDS = 2 };
+enum { NANOSECONDS = 1000000000, SECONDS_BEFORE_PROGRESS = 2 };
 static const double TICK_SECONDS = 0.25;
 
-static sim_device *const device = &sim_the_device;
-
-int sim_failed(const sim_failure *failure) {
-    int code = failure->code;
-    if (code)
-        sim_flush_output();
-    return code ? sim_fail(code, "%s", failure->message) : GSIM_OK;
+static int failure_code(gsim_device *device, const sim_failure *failure) {
+    const int code = failure->code;
+    if (!code)
+        return GSIM_OK;
+    sim_flush_output(&device->output);
+    return sim_fail(code, "%s", failure->message);
 }
 
-int gsim_fault(void) {
-    return sim_failed(&device->failure);
+int sim_stream_failure(const gsim_stream *stream) {
+    return failure_code(stream->device, stream->failure);
 }
 
-void gsim_show_progress(gsim_progress *show) {
-    sim_lock();
+int gsim_fault(gsim_device *device) {
+    return failure_code(device, &device->failure);
+}
+
+void gsim_show_progress(gsim_device *device, gsim_progress *show) {
+    sim_lock(device);
     device->show_progress = show;
-    sim_unlock();
+    sim_unlock(device);
 }
 
 int sim_check_may_wait(void) {
-    return sim_is_device_thread
-               ? sim_fail(GSIM_NOT_PERMITTED, "a stream's callback may not wait for the device")
-               : GSIM_OK;
+    if (sim_this_thread.is_devices)
+        return sim_fail(GSIM_NOT_PERMITTED, "a stream's callback may not wait for the device");
+    return GSIM_OK;
 }
 
-bool sim_sleep_on(pthread_cond_t *condition, double seconds) {
+bool sim_sleep_on(gsim_device *device, pthread_cond_t *condition, double seconds) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
-    int64_t nanoseconds = until.tv_nsec + (int64_t)(seconds > 0 ? seconds * NANOSECONDS : 0);
+    const int64_t nanoseconds = until.tv_nsec + (int64_t)(seconds > 0 ? seconds * NANOSECONDS : 0);
     until.tv_sec += nanoseconds / NANOSECONDS;
     until.tv_nsec = nanoseconds % NANOSECONDS;
     return pthread_cond_timedwait(condition, &device->lock, &until) == 0;
 }
 
-bool sim_is_settled(void) {
-    if (device->launches)
-        return device->waiting_slices >= SIM_STALLED_SLICES;
-    return !device->copies.first && !device->copying;
+bool sim_is_settled(const gsim_device *device) {
+    if (device->queues.launches)
+        return device->engine.waiting_slices >= SIM_STALLED_SLICES;
+    return !device->queues.copies.first && !device->queues.copying;
 }
 
-/* Waits until `is_over`. The device knows that it is waited for only if `is_final`. */
-static void wait_until(bool (*is_over)(const void *), const void *what, bool is_final) {
-    bool has_shown = false;
-    if (is_final && !device->waiters++)
-        device->waited_since = gs_now();
-    while (!is_over(what)) {
-        if (is_final && sim_is_settled())
-            sim_release_callback();
-        bool is_tick = !sim_sleep_on(&device->has_changed, TICK_SECONDS);
-        const sim_launch *launch = device->launches;
-        if (is_tick && launch && device->show_progress &&
-            gs_now() - launch->began > QUIET_SECONDS) {
-            device->show_progress(launch->kernel->name, launch->finished, launch->block_count);
-            has_shown = true;
-        }
+/* Returns whether there was any to show. */
+static bool show_progress(const gsim_device *device) {
+    const sim_launch *launch = device->queues.launches;
+    if (!launch || !device->show_progress || gs_now() - launch->began <= SECONDS_BEFORE_PROGRESS)
+        return false;
+    device->show_progress(launch->kernel->name, launch->finished, launch->block_count);
+    return true;
+}
+
+typedef enum wait_kind {
+    FOR_COMMAND, /* the host can do nothing until it is over, so kernels cannot be waiting for it */
+    FOR_SETTLING /* the host goes on if kernels stall */
+} wait_kind;
+
+static void wait_until(gsim_device *device, bool (*is_over)(const void *), const void *what,
+                       wait_kind kind) {
+    bool has_shown_progress = false;
+    if (kind == FOR_COMMAND) {
+        if (!device->waiters)
+            device->waited_since = gs_now();
+        device->waiters++;
     }
-    device->waiters -= is_final;
-    if (has_shown)
+    while (!is_over(what)) {
+        if (kind == FOR_COMMAND && sim_is_settled(device))
+            sim_release_callback(device);
+        if (!sim_sleep_on(device, &device->has_changed, TICK_SECONDS))
+            has_shown_progress |= show_progress(device);
+    }
+    if (kind == FOR_COMMAND)
+        device->waiters--;
+    if (has_shown_progress)
         device->show_progress(NULL, 0, 0);
 }
 
+/* The first `count` commands of a stream. */
 typedef struct goal {
     gsim_stream *stream;
     uint64_t count;
@@ -80,110 +99,106 @@ static bool is_reached(const void *what) {
 }
 
 void sim_tell_awaited(gsim_stream *stream, uint64_t count) {
-    SIM_ANNOUNCE(order, (sim_point){0}, sim_point_in(stream, count));
+    const sim_point host = {.stream = 0};
+    SIM_ANNOUNCE(stream->device, order, host, sim_point_in(stream, count));
     if (count < stream->submitted)
         return;
     stream->refusals = (sim_refusals){0};
-    sim_list_remove(SIM_UNFOLLOWED, stream);
+    sim_list_remove(SIM_UNJOINED, stream);
     sim_list_remove(SIM_UNWAITED, stream);
 }
 
 int sim_await(gsim_stream *stream, uint64_t count) {
     SIM_TRY(sim_check_may_wait());
     stream->references++;
-    wait_until(is_reached, &(goal){stream, count}, true);
+    wait_until(stream->device, is_reached, &(goal){.stream = stream, .count = count}, FOR_COMMAND);
     sim_tell_awaited(stream, count);
-    sim_flush_output();
-    int result = sim_failed(stream->failure);
+    sim_flush_output(&stream->device->output);
+    const int result = sim_stream_failure(stream);
     sim_stream_release(stream);
     return result;
 }
 
-static bool has_started(const void *op) {
-    return ((const sim_op *)op)->is_started;
+static bool has_started(const void *command) {
+    return ((const sim_command *)command)->is_started;
 }
 
-int sim_await_start(const sim_op *op) {
-    wait_until(has_started, op, true);
-    return sim_failed(op->stream->failure);
+int sim_await_start(const sim_command *command) {
+    wait_until(command->device, has_started, command, FOR_COMMAND);
+    return sim_stream_failure(command->stream);
 }
 
-/* The work that the list's streams have now, with a reference to each. Other threads may add more
- * during a wait. */
-static goal *list_goals(sim_stream_list list, size_t *count) {
+/* The commands that the list's streams have now, since other threads may add more during a wait.
+ * Each goal has a reference to its stream. NULL if memory has run out. */
+static goal *list_goals(gsim_device *device, sim_stream_list list, size_t *count) {
     gsim_stream *stream;
     size_t length = 0;
-    TAILQ_FOREACH(stream, &device->lists[list], links[list]) {
+    TAILQ_FOREACH(stream, &device->streams.lists[list], links[list]) {
         length++;
     }
     goal *goals = malloc((length + 1) * sizeof *goals);
+    if (!goals)
+        return NULL;
     *count = 0;
-    TAILQ_FOREACH(stream, &device->lists[list], links[list]) {
-        if (goals && stream->failure == &device->failure) {
-            stream->references++;
-            goals[(*count)++] = (goal){stream, stream->submitted};
-        }
+    TAILQ_FOREACH(stream, &device->streams.lists[list], links[list]) {
+        /* The stream of gsim_launch_on_host has a failure of its own, and stands apart. */
+        if (stream->failure != &device->failure)
+            continue;
+        stream->references++;
+        goals[(*count)++] = (goal){.stream = stream, .count = stream->submitted};
     }
     return goals;
 }
 
-int sim_await_all(const sim_wait_rule *rule) {
+int sim_await_all(gsim_device *device, const sim_wait_rule *rule) {
     SIM_TRY(sim_check_may_wait());
-    bool is_promised = rule->promised == SIM_WAITS_FOR_DEVICE;
+    const bool is_promised = rule->promised == SIM_WAITS_FOR_DEVICE;
     size_t count;
-    goal *goals = list_goals(is_promised ? SIM_UNWAITED : SIM_BUSY, &count);
+    goal *goals = list_goals(device, is_promised ? SIM_UNWAITED : SIM_BUSY, &count);
     if (!goals)
         return sim_fail_memory();
     for (const goal *g = goals; g < goals + count; g++)
-        wait_until(is_reached, g, true);
-    /* Not before, or a callback that ran meanwhile would seem to come after the other streams. */
+        wait_until(device, is_reached, g, FOR_COMMAND);
+
+    /* Observers are told only now. Otherwise a callback that ran during the wait would seem to come
+     * after the streams that were waited for first. */
     for (const goal *g = goals; g < goals + count; g++) {
         if (is_promised)
             sim_tell_awaited(g->stream, g->count);
         sim_stream_release(g->stream);
     }
     free(goals);
-    sim_host_stack stack;
-    if (!is_promised && !TAILQ_EMPTY(&device->lists[SIM_UNWAITED]))
-        SIM_ANNOUNCE(unpromised, (sim_point){0}, rule, sim_capture_host(&stack));
-    sim_flush_output();
-    return gsim_fault();
+    if (!is_promised && !TAILQ_EMPTY(&device->streams.lists[SIM_UNWAITED])) {
+        const sim_point all_commands = {.stream = 0};
+        sim_host_stack stack;
+        SIM_ANNOUNCE(device, unpromised, all_commands, rule, sim_capture_host(&stack));
+    }
+    sim_flush_output(&device->output);
+    return gsim_fault(device);
 }
 
-int gsim_device_wait(gsim_call call) {
-    sim_lock();
-    int result = sim_await_all(sim_find_wait_rule(call, SIM_NO_MEMORY, SIM_NO_MEMORY));
-    sim_unlock();
+int gsim_device_wait(gsim_device *device, gsim_call call) {
+    sim_lock(device);
+    const int result =
+        sim_await_all(device, sim_find_wait_rule(call, SIM_NO_MEMORY, SIM_NO_MEMORY));
+    sim_unlock(device);
     return result;
 }
 
-static bool is_settled(const void *unused) {
-    (void)unused;
-    return sim_is_settled();
+static bool has_settled(const void *device) {
+    return sim_is_settled(device);
 }
 
-void sim_settle(void) {
-    wait_until(is_settled, NULL, false);
+void sim_settle(gsim_device *device) {
+    wait_until(device, has_settled, device, FOR_SETTLING);
 }
 
-void gsim_drain(void) {
-    sim_lock();
-    if (!sim_is_device_thread)
-        sim_settle();
-    while (sim_gives_only_promises() && sim_run_callback(SIM_PATIENTLY))
+void gsim_drain(gsim_device *device) {
+    sim_lock(device);
+    if (!sim_this_thread.is_devices)
+        sim_settle(device);
+    while (sim_gives_only_promises(device) && sim_run_callback(device, SIM_PATIENTLY))
         continue;
-    sim_unlock();
-    sim_flush_output();
-}
-
-void gsim_reset(void) {
-    gsim_device_wait(GSIM_CALL_WAIT_ALL);
-    sim_lock();
-    device->failure.code = GSIM_OK;
-    sim_destroy_events();
-    sim_destroy_streams();
-    sim_unlock();
-    sim_free_all();
-    sim_programs_restore();
-    sim_restore_limits();
+    sim_unlock(device);
+    sim_flush_output(&device->output);
 }

@@ -180,7 +180,7 @@ void sim_select(sim_instruction *i) {
     sim_handler *(*pick)(const sim_instruction *) =
         is_transfer ? sim_fast_transfer_base : sim_fast_arithmetic_base;
 #ifdef __x86_64__
-    if (sim.has_wide_code)
+    if (sim_settings_of(gsim_process_device())->has_wide_code)
         pick = is_transfer ? sim_fast_transfer_v3 : sim_fast_arithmetic_v3;
 #endif
     sim_handler *fast = is_transfer || i->form->lane ? pick(i) : NULL;

@@ -99,7 +99,7 @@ static uint64_t is_in_space(const sim_instruction *i, const uint64_t *x) {
         return window != SIM_SHARED_WINDOW && window != SIM_LOCAL_WINDOW;
     if (i->space != PTX_CONST)
         return window == sim_window(i->space);
-    sim_allocation *found = sim_allocation_at(x[0]);
+    sim_allocation *found = sim_allocation_at(gsim_process_device(), x[0]);
     bool is_constant = found && found->is_constant;
     sim_allocation_release(found);
     return is_constant;

@@ -1,7 +1,7 @@
 /* The special registers. */
+#include "sim/device.h"
 #include "sim/fast/rows.h"
 #include "sim/isa/form.h"
-#include "sim/observer.h"
 
 enum { CYCLES_PER_READ = 256 };
 
@@ -33,7 +33,7 @@ uint8_t sim_special_named(const char *name) {
 static uint64_t read_clock(sim_warp *w) {
     sim_poll(w, CLOCK);
     w->block->has_acted = true;
-    if (sim_is_serial())
+    if (sim_is_serial(sim_device_of(w)))
         return w->block->worker->clock += CYCLES_PER_READ;
     return (uint64_t)(gs_now() * 1e9);
 }

@@ -1,24 +1,39 @@
-/* A block's storage, and taking its warps in turn. */
+/* A block's storage, and taking its warps in turn.
+ *
+ * One allocation holds the sim_block with its warps, then its shared memory, and then each warp's
+ * registers for the kernel's own frame. */
 #include "base/hash.h"
 #include "base/integer.h"
+#include "sim/device.h"
 #include "sim/run/run.h"
 
 #include <stdlib.h>
 
 enum {
     ALIGNMENT = 128,
-    TURN = 16384,
-    KEPT_LOCAL = 4096,
+    TURN_INSTRUCTIONS = 16384,
+    KEPT_LOCAL_BYTES = 4096, /* for each lane; a warp that has exited frees any more than this */
+
     /* A seeded schedule goes back to the plain order in a block that has been quiet this long, so
      * that if it is stuck, its states repeat. */
-    SHUFFLED_QUIET_WORK = 1 << 18
+    SHUFFLED_QUIET_INSTRUCTIONS = 1 << 18,
+
+    /* A shuffled turn is at most 4, 8, ... or 512 instructions long, each as likely. */
+    SHORTEST_TURN_LIMIT = 4,
+    TURN_LIMITS = 8,
+    ROUNDS_PER_SHUFFLED_SLICE = 4 /* on average */
 };
+
+/* A mask of the first `count` lanes or warps, from 1 to 32. */
+static uint32_t first_bits(uint32_t count) {
+    return SIM_ALL_LANES >> (SIM_LANES - count);
+}
 
 static uint32_t warp_count(const sim_launch *launch) {
     return (launch->thread_count + SIM_LANES - 1) / SIM_LANES;
 }
 
-static size_t head_bytes(const sim_launch *launch) {
+static size_t header_bytes(const sim_launch *launch) {
     return gs_round_up(sizeof(sim_block) + warp_count(launch) * sizeof(sim_warp), ALIGNMENT);
 }
 
@@ -27,37 +42,42 @@ static size_t shared_bytes(const sim_launch *launch) {
     return gs_round_up(last->storage + last->size, ALIGNMENT);
 }
 
-static size_t own_bytes(const sim_launch *launch) {
-    size_t registers = (size_t)warp_count(launch) * launch->kernel->code.entry->register_bytes;
-    return head_bytes(launch) + shared_bytes(launch) + gs_round_up(registers + 1, ALIGNMENT);
+/* There is always some room after the shared memory, since a vector load may read past its end. */
+static size_t storage_bytes(const sim_launch *launch) {
+    const size_t registers =
+        (size_t)warp_count(launch) * launch->kernel->code.entry->register_bytes;
+    return header_bytes(launch) + shared_bytes(launch) + gs_round_up(registers + 1, ALIGNMENT);
 }
 
 /* A warp gets its local memory only at its first turn, but that counts from the start. */
 size_t sim_block_footprint(const sim_block *block) {
     const sim_launch *launch = block->launch;
-    size_t least = (size_t)block->warp_count * SIM_LANES * launch->kernel->code.entry->local_bytes;
-    return own_bytes(launch) + (block->stack_bytes > least ? block->stack_bytes : least);
+    const size_t least =
+        (size_t)block->warp_count * SIM_LANES * launch->kernel->code.entry->local_bytes;
+    return storage_bytes(launch) + (block->stack_bytes > least ? block->stack_bytes : least);
 }
 
 sim_block *sim_block_create(sim_launch *launch) {
     const sim_code *code = launch->kernel->code.entry;
-    sim_block *block = aligned_alloc(ALIGNMENT, own_bytes(launch));
+    sim_block *block = aligned_alloc(ALIGNMENT, storage_bytes(launch));
     if (!block)
         return NULL;
-    memset(block, 0, own_bytes(launch));
+    memset(block, 0, storage_bytes(launch));
     block->launch = launch;
-    block->shared = (char *)block + head_bytes(launch);
+    block->observers = sim_is_observed(launch->device) ? &launch->device->observers : NULL;
+    block->shared = (char *)block + header_bytes(launch);
     block->slots = launch->slots;
     block->slot_count = launch->kernel->code.slot_count;
     block->warp_count = warp_count(launch);
+    char *registers = block->shared + shared_bytes(launch);
     for (uint32_t k = 0; k < block->warp_count; k++) {
         sim_warp *w = &block->warps[k];
         w->block = block;
         w->index = k;
-        w->observer = sim_observing;
-        w->root =
-            (sim_frame){code, .register_bytes = code->register_bytes / SIM_LANES,
-                        block->shared + shared_bytes(launch) + (size_t)k * code->register_bytes};
+        w->observers = block->observers;
+        w->root = (sim_frame){.code = code,
+                              .register_bytes = code->register_bytes / SIM_LANES,
+                              .registers = registers + (size_t)k * code->register_bytes};
     }
     return block;
 }
@@ -66,49 +86,55 @@ void sim_block_destroy(sim_block *block) {
     for (sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
         sim_drop_frames(w);
         if (w->alive)
-            SIM_TELL(w->observer, leave, w, &w->root, w->alive);
+            SIM_TELL(w->observers, leave, w, &w->root, w->alive);
         free(w->local);
     }
     if (block->alive)
-        SIM_TELL(block->warps[0].observer, block_end, block);
+        SIM_TELL(block->observers, block_end, block);
     free(block);
 }
 
+static void begin_warp(sim_warp *w) {
+    const uint32_t threads_left = w->block->launch->thread_count - w->index * SIM_LANES;
+    w->alive = first_bits((uint32_t)gs_smaller(threads_left, SIM_LANES));
+    w->root.lanes = w->alive;
+    w->root.grown_bytes = 0;
+    w->frame = &w->root;
+    w->current = w->root.code->instructions;
+    w->groups[0] = (sim_group){.next = w->current, .frame = &w->root, .mask = w->alive};
+    w->group_count = 1;
+    w->polled = 0;
+    w->polled_before = 0;
+    memset(w->last_errors, 0, sizeof w->last_errors);
+    w->traced_by = w->observers ? w->observers->tracing_all : 0;
+    SIM_TELL(w->observers, call, w, &w->root, w->alive);
+}
+
 void sim_block_begin(sim_block *block, uint64_t number) {
-    const sim_launch *launch = block->launch;
-    const uint32_t *grid = launch->config.grid;
+    const uint32_t *grid = block->launch->config.grid;
     block->number = number;
     block->index[0] = (uint32_t)(number % grid[0]);
     block->index[1] = (uint32_t)(number / grid[0] % grid[1]);
     block->index[2] = (uint32_t)(number / grid[0] / grid[1]);
-    block->alive = block->runnable = SIM_ALL_LANES >> (SIM_LANES - block->warp_count);
-    block->quiet_work = 0;
+    block->alive = first_bits(block->warp_count);
+    block->runnable = block->alive;
+    block->quiet_instructions = 0;
     memset(block->barriers, 0, sizeof block->barriers);
-    memset(block->shared, 0, shared_bytes(launch));
-    SIM_TELL(block->warps[0].observer, block_begin, block);
-    for (sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
-        int64_t lanes = gs_smaller(launch->thread_count - w->index * SIM_LANES, SIM_LANES);
-        w->root.lanes = w->alive = SIM_ALL_LANES >> (SIM_LANES - lanes);
-        w->groups[0] = (sim_group){w->root.code->instructions, &w->root, w->alive};
-        w->group_count = 1;
-        w->root.grown_bytes = 0;
-        w->polled = w->polled_before = 0;
-        memset(w->last_errors, 0, sizeof w->last_errors);
-        w->frame = &w->root;
-        w->current = w->root.code->instructions;
-        w->is_traced = w->observer && w->observer->traces_all;
-        SIM_TELL(w->observer, call, w, &w->root, w->alive);
-    }
+    memset(block->shared, 0, shared_bytes(block->launch));
+    SIM_TELL(block->observers, block_begin, block);
+    for (uint32_t k = 0; k < block->warp_count; k++)
+        begin_warp(&block->warps[k]);
 }
 
+/* Runs a warp for about `length` instructions, and takes what it has run from the budget. */
 static sim_outcome take_turn(sim_warp *w, int length, int *budget) {
     if (w->local_bytes < w->root.code->local_bytes)
         sim_reserve_local(w, 0, w->root.code->local_bytes);
     w->budget = length;
-    sim_outcome outcome = sim_warp_run(w, length < TURN);
+    const sim_outcome outcome = sim_warp_run(w, length < TURN_INSTRUCTIONS);
     *budget -= length - w->budget + 1;
     w->block->has_spun |= outcome == SIM_SPUN;
-    if (!w->alive && w->local_bytes > KEPT_LOCAL) {
+    if (!w->alive && w->local_bytes > KEPT_LOCAL_BYTES) {
         w->block->stack_bytes -= (size_t)w->local_bytes * SIM_LANES;
         free(w->local);
         w->local = NULL;
@@ -117,40 +143,55 @@ static sim_outcome take_turn(sim_warp *w, int length, int *budget) {
     return outcome;
 }
 
-static uint32_t choose_warp(sim_block *block) {
-    uint32_t chosen = sim_choose(block->worker, block->warp_count);
-    return sim.is_reversed ? block->warp_count - 1 - chosen : chosen;
+static bool is_runnable(const sim_block *block, uint32_t warp) {
+    return block->runnable >> warp & 1;
 }
 
-/* Each runnable warp has a turn, or if `shuffles`, as many turns go to warps at random. Returns
- * whether they all only spun. */
+static uint32_t choose_warp(sim_block *block, bool is_reversed) {
+    const uint32_t chosen = sim_choose(block->worker, block->warp_count);
+    return is_reversed ? block->warp_count - 1 - chosen : chosen;
+}
+
+static int choose_turn_length(sim_worker *worker) {
+    const uint32_t limit = (uint32_t)SHORTEST_TURN_LIMIT << sim_choose(worker, TURN_LIMITS);
+    return 1 + (int)sim_choose(worker, limit);
+}
+
+/* Each runnable warp has a turn. If `shuffles`, each of those turns is short, and goes to a warp
+ * that is chosen at random if that one can run. Returns whether the warps all only spun. */
 static bool run_round(sim_block *block, bool shuffles, int *budget) {
+    const bool is_reversed = block->launch->device->settings.is_reversed;
     bool only_spun = true;
-    for (uint32_t rest = block->runnable; rest;) {
-        uint32_t next =
-            (uint32_t)(sim.is_reversed ? SIM_LANES - 1 - __builtin_clz(rest) : __builtin_ctz(rest));
-        rest &= ~(1U << next);
-        uint32_t index = shuffles ? choose_warp(block) : next;
-        int length = shuffles
-                         ? 1 + (int)sim_choose(block->worker, 4U << sim_choose(block->worker, 8))
-                         : TURN;
-        index = block->runnable >> index & 1 ? index : next;
-        if (block->runnable >> index & 1)
-            only_spun &= take_turn(&block->warps[index], length, budget) == SIM_SPUN;
+    uint32_t rest = block->runnable;
+    while (rest) {
+        uint32_t warp = is_reversed ? SIM_LANES - 1 - __builtin_clz(rest) : __builtin_ctz(rest);
+        int length = TURN_INSTRUCTIONS;
+        rest &= ~(1U << warp);
+        if (shuffles) {
+            const uint32_t chosen = choose_warp(block, is_reversed);
+            length = choose_turn_length(block->worker);
+            if (is_runnable(block, chosen))
+                warp = chosen;
+        }
+        if (is_runnable(block, warp))
+            only_spun &= take_turn(&block->warps[warp], length, budget) == SIM_SPUN;
     }
     return only_spun;
 }
 
-static sim_outcome run_slice(sim_block *block, int *budget) {
-    bool shuffles = sim.seed && block->quiet_work < SHUFFLED_QUIET_WORK;
+static sim_outcome run_rounds(sim_block *block, int *budget) {
+    const bool shuffles = block->launch->device->settings.seed &&
+                          block->quiet_instructions < SHUFFLED_QUIET_INSTRUCTIONS;
     while (block->runnable) {
         if (run_round(block, shuffles, budget))
             return SIM_SPUN;
-        if (block->runnable && (*budget <= 0 || (shuffles && !sim_choose(block->worker, 4))))
+        if (!block->runnable)
+            break;
+        if (*budget <= 0 || (shuffles && sim_choose(block->worker, ROUNDS_PER_SHUFFLED_SLICE) == 0))
             return SIM_SPENT;
     }
     if (!block->alive) {
-        SIM_TELL(block->warps[0].observer, block_end, block);
+        SIM_TELL(block->observers, block_end, block);
         return SIM_ENDED;
     }
     sim_report_block(block, GSIM_LAUNCH_FAILED,
@@ -159,40 +200,41 @@ static sim_outcome run_slice(sim_block *block, int *budget) {
 }
 
 sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget) {
-    int before = *budget;
+    const int budget_before = *budget;
     block->worker = worker;
-    block->has_acted = block->has_spun = false;
+    block->has_acted = false;
+    block->has_spun = false;
     if (_setjmp(worker->escape))
         return SIM_FAULTED;
-    sim_outcome outcome = run_slice(block, budget);
-    block->quiet_work = block->has_acted ? 0
-                                         : (int)gs_smaller(block->quiet_work + before - *budget,
-                                                           SHUFFLED_QUIET_WORK);
+    const sim_outcome outcome = run_rounds(block, budget);
+    const int quiet = block->has_acted ? 0 : block->quiet_instructions + budget_before - *budget;
+    block->quiet_instructions = (int)gs_smaller(quiet, SHUFFLED_QUIET_INSTRUCTIONS);
     return outcome;
 }
 
 static uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed) {
-    gs_digest digest = {seed};
+    gs_digest digest = {.low = seed};
     gs_digest_bytes(&digest, bytes, size);
     return digest.low;
 }
 
-/* Sums, since neither the order of the groups nor the frames' addresses are part of the state. */
+/* The groups' hashes are added up, since their order is no part of the state. Nor are the frames'
+ * addresses. */
 static uint64_t hash_warp(const sim_warp *w) {
     uint64_t hash = w->local ? hash_bytes(w->local, (size_t)w->local_bytes * SIM_LANES, 0) : 0;
     for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
-        uint64_t each = sim_mix(sim_mix((uintptr_t)g->next, g->mask), g->wait);
+        uint64_t of_group = sim_mix(sim_mix((uintptr_t)g->next, g->mask), g->wait);
         for (const sim_frame *frame = g->frame; frame; frame = frame->parent)
-            each = hash_bytes(frame->registers, frame->code->register_bytes,
-                              each + (uintptr_t)frame->call);
-        hash += each;
+            of_group = hash_bytes(frame->registers, frame->code->register_bytes,
+                                  of_group + (uintptr_t)frame->call);
+        hash += of_group;
     }
     return hash + w->carry;
 }
 
 uint64_t sim_block_hash(const sim_block *block) {
     uint64_t hash = hash_bytes(block->shared, shared_bytes(block->launch), 0);
-    SIM_EACH_LANE(index, block->alive)
-        hash = sim_mix(hash + index, hash_warp(&block->warps[index]));
+    SIM_EACH_LANE(warp, block->alive)
+        hash = sim_mix(hash + warp, hash_warp(&block->warps[warp]));
     return hash | 1;
 }

@@ -1,21 +1,24 @@
+/* Finding built-in functions by name, and a kernel's malloc and free. */
 #include "sim/run/builtin.h"
 
 #include <inttypes.h>
 
 uint64_t sim_heap_allocate(const sim_request *r, uint64_t size, gsim_memory memory) {
+    const sim_allocation wanted = {.size = size ? size : 1, .memory = memory};
     sim_allocation *made;
     r->warp->block->has_acted = true;
-    return sim_allocate(&(sim_allocation){.size = size + !size, .memory = memory}, &made)
-               ? 0
-               : made->address;
+    if (sim_allocate(sim_device_of(r->warp), &wanted, &made) != GSIM_OK)
+        return 0;
+    return made->address;
 }
 
 void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory) {
-    sim_allocation *found = sim_allocation_at(address);
-    bool is_own = found && found->address == address && found->memory == memory &&
-                  !atomic_exchange(&found->is_doomed, true);
+    sim_allocation *found = sim_allocation_at(sim_device_of(r->warp), address);
+    const bool is_claimed = found && found->address == address && found->memory == memory &&
+                            !atomic_exchange(&found->is_being_freed, true);
+    /* Once it is claimed, nothing else drops the device's reference. */
     sim_allocation_release(found);
-    if (!is_own)
+    if (!is_claimed)
         sim_raise(r->warp, r->lane, GSIM_LAUNCH_FAILED,
                   "freed %#" PRIx64
                   ", which is not the start of a block that a kernel has allocated "
@@ -26,26 +29,31 @@ void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory) {
     r->warp->block->has_acted = true;
 }
 
-static uint64_t allocate(const sim_request *r) {
+static uint64_t kernel_malloc(const sim_request *r) {
     return sim_heap_allocate(r, r->arguments[0].bits, GSIM_HEAP);
 }
 
-static uint64_t release(const sim_request *r) {
+static uint64_t kernel_free(const sim_request *r) {
     if (r->arguments[0].bits)
         sim_heap_free(r, r->arguments[0].bits, GSIM_HEAP);
     return 0;
 }
 
-static const sim_builtin basics[] = {
-    {"vprintf", sim_print}, {"__assertfail", sim_fail_assertion},
-    {"malloc", allocate},   {"__nv_aligned_device_malloc", allocate},
-    {"free", release},      {0}};
+static const sim_builtin c_library[] = {
+    {.name = "vprintf", .run = sim_print},
+    {.name = "__assertfail", .run = sim_fail_assertion},
+    {.name = "malloc", .run = kernel_malloc},
+    {.name = "__nv_aligned_device_malloc", .run = kernel_malloc},
+    {.name = "free", .run = kernel_free},
+    {.name = NULL}};
 
-static const sim_builtin *find(const sim_builtin *row, const char *name) {
-    for (; row->name; row++) {
-        size_t length = strlen(row->name);
-        if (strncmp(name, row->name, length) == 0 &&
-            (!name[length] || !strcmp(name + length, "_ptsz")))
+/* The suffix _ptsz is for programs with per-thread default streams, and changes nothing here. */
+static const sim_builtin *find_in(const sim_builtin *table, const char *name) {
+    for (const sim_builtin *row = table; row->name; row++) {
+        const size_t length = strlen(row->name);
+        if (strncmp(name, row->name, length) != 0)
+            continue;
+        if (!name[length] || strcmp(name + length, "_ptsz") == 0)
             return row;
     }
     return NULL;
@@ -53,10 +61,10 @@ static const sim_builtin *find(const sim_builtin *row, const char *name) {
 
 const sim_builtin *sim_builtin_named(const char *name) {
     static const char prefix[] = "__cudaCDP2";
-    if (strncmp(name, prefix, sizeof prefix - 1) == 0)
-        return find(sim_runtime_builtins, name + sizeof prefix - 1);
+    if (strncmp(name, prefix, strlen(prefix)) == 0)
+        return find_in(sim_runtime_builtins, name + strlen(prefix));
     /* Hand-written code launches by the names that the guide to PTX gives. */
-    if (!strcmp(name, "cudaGetParameterBufferV2") || !strcmp(name, "cudaLaunchDeviceV2"))
-        return find(sim_runtime_builtins, name + strlen("cuda"));
-    return find(basics, name);
+    if (strcmp(name, "cudaGetParameterBufferV2") == 0 || strcmp(name, "cudaLaunchDeviceV2") == 0)
+        return find_in(sim_runtime_builtins, name + strlen("cuda"));
+    return find_in(c_library, name);
 }

@@ -1,8 +1,13 @@
-/* Finding the variable or allocation that holds an address. */
+/* Finding the variable or allocation that holds an address.
+ *
+ * The address's window says which space it is in. A shared address has its variable's number in its
+ * high bits. A pointer to a local variable has that variable's tag there, if -G has described the
+ * variable. A global address is looked up in the worker's cache, and then in the device's memory.
+ */
 #include "sim/state.h"
 
 static bool find_shared(const sim_block *block, uint32_t address, sim_region *region) {
-    uint32_t slot = address >> SIM_SLOT_BITS;
+    const uint32_t slot = address >> SIM_SLOT_BITS;
     if (slot >= block->slot_count)
         return false;
     const sim_variable *v = &block->slots[slot];
@@ -10,30 +15,34 @@ static bool find_shared(const sim_block *block, uint32_t address, sim_region *re
     return address - v->address < v->size;
 }
 
-/* A function that recurses has the tag in several frames, so the nearest is taken. */
+static sim_region local_region(uint32_t start, uint32_t size, const char *name) {
+    return (sim_region){
+        .start = SIM_LOCAL_WINDOW + start, .size = size, .space = PTX_LOCAL, .name = name};
+}
+
+/* Tags go round, and a function that recurses has its tags in several frames. So of the variables
+ * with the pointer's tag, the nearest is taken. */
 bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region) {
-    uint32_t tag = (address + (SIM_UNTAGGED + 1) / 4) >> SIM_TAG_SHIFT;
-    uint32_t least = UINT32_MAX;
-    for (; frame && least; frame = frame->parent) {
-        const sim_object *first = frame->code->objects;
-        uint32_t count = frame->code->object_count;
-        for (uint32_t k = count ? (tag + SIM_TAGS - first->tag) % SIM_TAGS : 0; k < count;
-             k += SIM_TAGS) {
-            const sim_object *v = first + k;
-            uint32_t start = (tag << SIM_TAG_SHIFT) + frame->local_base + v->address;
-            uint32_t distance = (uint32_t)sim_distance(address, start, v->size);
-            if (v->tag != tag || distance >= least)
+    /* A negative offset borrows from the tag, and this undoes that. */
+    const uint32_t tag = (address + (SIM_UNTAGGED + 1) / 4) >> SIM_TAG_SHIFT;
+    uint32_t least_distance = UINT32_MAX;
+    for (; frame && least_distance; frame = frame->parent) {
+        const sim_object *objects = frame->code->objects;
+        const uint32_t count = frame->code->object_count;
+        /* A function's objects have consecutive tags. */
+        const uint32_t first = count ? (tag + SIM_TAGS - objects[0].tag) % SIM_TAGS : 0;
+        for (uint32_t k = first; k < count; k += SIM_TAGS) {
+            const sim_object *v = &objects[k];
+            const uint32_t start = (tag << SIM_TAG_SHIFT) + frame->local_base + v->address;
+            const uint32_t distance = (uint32_t)sim_distance(address, start, v->size);
+            if (v->tag != tag || distance >= least_distance)
                 continue;
-            least = distance;
-            *region = (sim_region){SIM_LOCAL_WINDOW + start,
-                                   v->size,
-                                   NULL,
-                                   PTX_LOCAL,
-                                   v->declared ? v->declared->name : NULL,
-                                   .declared = v->declared};
+            least_distance = distance;
+            *region = local_region(start, v->size, v->declared ? v->declared->name : NULL);
+            region->declared = v->declared;
         }
     }
-    return least != UINT32_MAX;
+    return least_distance != UINT32_MAX;
 }
 
 static bool find_local(const sim_frame *frame, uint32_t address, sim_region *region) {
@@ -42,31 +51,43 @@ static bool find_local(const sim_frame *frame, uint32_t address, sim_region *reg
                SIM_LOCAL_WINDOW + address - region->start < region->size;
     while (address < frame->local_base)
         frame = frame->parent;
-    for (uint32_t k = frame->code->variable_count; k--;) {
-        const sim_variable *v = &frame->code->variables[k];
-        uint32_t start = frame->local_base + v->address;
+    for (uint32_t k = frame->code->variable_count; k > 0; k--) {
+        const sim_variable *v = &frame->code->variables[k - 1];
+        const uint32_t start = frame->local_base + v->address;
         if (address - start < v->size) {
-            *region = (sim_region){SIM_LOCAL_WINDOW + start, v->size, NULL, PTX_LOCAL, v->name};
+            *region = local_region(start, v->size, v->name);
             return true;
         }
     }
-    uint32_t grown = sim_stack_top(frame) - frame->grown_bytes;
-    *region = (sim_region){SIM_LOCAL_WINDOW + grown, frame->grown_bytes, NULL, PTX_LOCAL, "alloca"};
-    return address - grown < frame->grown_bytes;
+    const uint32_t grown_start = sim_stack_top(frame) - frame->grown_bytes;
+    *region = local_region(grown_start, frame->grown_bytes, "alloca");
+    return address - grown_start < frame->grown_bytes;
 }
 
-static bool look_up(const sim_launch *launch, uint64_t address, sim_region *region) {
-    sim_allocation *found = sim_allocation_at(address);
+/* The region has a new reference to its allocation, if it has one. */
+static bool look_up_global(const sim_launch *launch, uint64_t address, sim_region *region) {
+    sim_allocation *found = sim_allocation_at(launch->device, address);
+    if (found) {
+        *region = sim_region_of(found);
+        return true;
+    }
     gsim_span span;
-    if (found)
-        *region = (sim_region){found->address, found->size,
-                               found->bytes,   found->is_constant ? PTX_CONST : PTX_GLOBAL,
-                               found->name,    found};
-    else if (launch->reach && launch->reach((void *)address, &span))
-        *region = (sim_region){(uintptr_t)span.start, span.size, span.start, PTX_GLOBAL};
-    else
+    if (!launch->reach || !launch->reach((void *)address, &span))
         return false;
+    *region = (sim_region){.start = (uintptr_t)span.start,
+                           .size = span.size,
+                           .bytes = span.start,
+                           .space = PTX_GLOBAL};
     return true;
+}
+
+static void cache_region(sim_worker *worker, const sim_region *region) {
+    sim_region *replaced = &worker->regions[worker->next_region++ % SIM_CACHED_REGIONS];
+    sim_allocation **oldest =
+        &worker->evicted[worker->evicted_count++ % GS_LENGTH(worker->evicted)];
+    sim_allocation_release(*oldest);
+    *oldest = replaced->allocation;
+    *replaced = *region;
 }
 
 static bool find_global(const sim_block *block, uint64_t address, sim_region *region) {
@@ -77,29 +98,29 @@ static bool find_global(const sim_block *block, uint64_t address, sim_region *re
             return true;
         }
     }
-    if (!look_up(block->launch, address, region))
+    if (!look_up_global(block->launch, address, region))
         return false;
-    sim_region *replaced = &worker->regions[worker->next_region++ % SIM_CACHED_REGIONS];
-    sim_allocation **oldest =
-        &worker->evicted[worker->evicted_count++ % GS_LENGTH(worker->evicted)];
-    sim_allocation_release(*oldest);
-    *oldest = replaced->allocation;
-    *replaced = *region;
+    cache_region(worker, region);
     return true;
 }
 
+static bool find_parameters(const sim_launch *launch, uint32_t address, sim_region *region) {
+    *region = (sim_region){.start = SIM_PARAM_WINDOW,
+                           .size = launch->kernel->info.parameter_bytes,
+                           .bytes = launch->parameters,
+                           .space = PTX_PARAM};
+    return address < region->size;
+}
+
 bool sim_find_region(sim_warp *w, uint64_t address, sim_region *region) {
-    uint64_t window = address >> 32 << 32;
+    const uint64_t window = sim_window_of(address);
     if (window == SIM_LOCAL_WINDOW)
         return find_local(w->frame, (uint32_t)address, region);
     if (window == SIM_SHARED_WINDOW)
         return find_shared(w->block, (uint32_t)address, region);
-    if (window != SIM_PARAM_WINDOW)
-        return find_global(w->block, address, region);
-    const sim_launch *launch = w->block->launch;
-    *region =
-        (sim_region){window, launch->kernel->info.parameter_bytes, launch->parameters, PTX_PARAM};
-    return address - window < region->size;
+    if (window == SIM_PARAM_WINDOW)
+        return find_parameters(w->block->launch, (uint32_t)address, region);
+    return find_global(w->block, address, region);
 }
 
 void sim_forget_regions(sim_worker *worker) {

@@ -4,16 +4,24 @@
 
 #include "sim/observer.h"
 
+/* Why a block or a warp has stopped running. */
 typedef enum sim_outcome {
-    SIM_ENDED, /* for a warp, also that it waits at a barrier */
+    SIM_ENDED, /* or for a warp, it waits at a barrier */
     SIM_SPUN,  /* all that can run seems to wait for memory to change */
-    SIM_SPENT, /* its budget */
+    SIM_SPENT, /* its budget of instructions has run out */
     SIM_FAULTED
 } sim_outcome;
 
-/* block.c. A block's storage can serve the launch's blocks one after another. */
+/* ---- Blocks (block.c) ---- */
+
+/* Makes storage that can serve the launch's blocks one after another. NULL if memory has run out.
+ */
 sim_block *sim_block_create(sim_launch *launch);
+
+/* If a block was still running, observers are told that it ends. */
 void sim_block_destroy(sim_block *block);
+
+/* Starts the block with that number in the storage. */
 void sim_block_begin(sim_block *block, uint64_t number);
 
 /* The host's memory that it takes, which grows and shrinks with its threads' stacks. */
@@ -23,33 +31,52 @@ size_t sim_block_footprint(const sim_block *block);
  */
 sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget);
 
-/* Of everything that decides what the block does next, global memory apart. */
+/* A hash of all that decides what the block does next, apart from global memory. It is never 0. */
 uint64_t sim_block_hash(const sim_block *block);
 
 /* A seeded schedule's next choice, below `count`. */
 static inline uint32_t sim_choose(sim_worker *worker, uint32_t count) {
-    worker->random += 0x9E3779B97F4A7C15;
+    worker->random += SIM_GOLDEN_RATIO;
     return (uint32_t)(sim_mix(sim_mix(worker->random, 0), 0) >> 32) % count;
 }
 
-/* warp.c. If `is_brief`, the turn may end at any instruction. */
+/* ---- Warps (warp.c) ---- */
+
+/* Runs the warp for about its `budget`. If `is_brief`, the turn may end at any instruction, and
+ * otherwise only at a branch. */
 sim_outcome sim_warp_run(sim_warp *w, bool is_brief);
 
-/* Lanes join the group that is at the same place, or make one. */
+/* Adds the lanes to the group that is at the same instruction in the same state, or makes one. */
 sim_group *sim_group_add(sim_warp *w, const sim_instruction *next, sim_frame *frame, uint32_t mask,
                          sim_wait wait);
 
-/* sync.c */
+/* ---- Collectives, in which lanes wait for lanes (rendezvous.c) ---- */
+
+/* Runs a collective if these lanes name only each other. False if they must wait. */
 bool sim_collect_at_once(sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+/* Runs every collective at which all the lanes that it needs are waiting. */
 void sim_collect_waiting(sim_warp *w);
+
+/* ---- Barriers, in which warps wait for warps (barrier.c) ---- */
+
+/* No lane of the warp can run. If they all wait at one barrier, the warp arrives there. */
 void sim_arrive(sim_warp *w);
+
+/* All lanes of the warp have exited, so no barrier waits for it. */
 void sim_retire_warp(sim_warp *w);
 
-/* call.c. Each leaves the lanes in the groups where they go on. */
+/* ---- Calls and the stack (call.c) ---- */
+
+/* Gives each lane at least that much local memory, or faults in `lane`. */
 void sim_reserve_local(sim_warp *w, uint32_t lane, uint32_t bytes);
+
+/* call, ret and exit. Each leaves the lanes in the groups where they go on. */
 void sim_call_function(sim_warp *w, const sim_instruction *i, uint32_t mask);
 void sim_return(sim_warp *w, uint32_t mask);
 void sim_exit(sim_warp *w, uint32_t mask);
+
+/* Frees every frame but the kernel's own. */
 void sim_drop_frames(sim_warp *w);
 
 /* alloca, stacksave and stackrestore. */

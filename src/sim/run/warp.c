@@ -110,8 +110,8 @@ SIM_INLINE void run_group(sim_warp *w, sim_group g, bool is_brief, bool is_obser
     sim_enter(w, g.frame);
     while (i != stop) {
         uint32_t mask = i->guard.width ? g.mask & sim_predicate(w, i->guard) : g.mask;
-        if (is_observed && w->is_traced)
-            SIM_TELL(w->observer, instruction, w, i, g.mask, mask);
+        if (is_observed && w->traced_by)
+            sim_tell_instruction(w, i, g.mask, mask);
         if (__builtin_expect(i->flow == SIM_PLAIN && mask, true)) {
             i->run(w, i, mask);
             i++;

@@ -57,13 +57,13 @@ DRV_FIRST_NAME(cuDeviceGetUuid);
 GS_API int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     RT_TRY(drv_check_device(device));
     RT_NEED(bytes);
-    gsim_memory_info(&(size_t){0}, bytes);
+    gsim_memory_info(gsim_process_device(), &(size_t){0}, bytes);
     return GSIM_OK;
 }
 
 GS_API int cuDeviceGetAttribute(int *value, int which, int device) {
     DRV_PASS(value ? drv_check_device(device) : GSIM_INVALID_VALUE);
-    return gsim_attribute(which, value);
+    return gsim_attribute(gsim_process_device(), which, value);
 }
 
 GS_API int cuDeviceComputeCapability(int *major, int *minor, int device) {

@@ -147,7 +147,7 @@ GS_API int cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const drv_fun
     int best = 0;
     RT_NEED(grid && block && limit >= 0);
     DRV_PASS(cuFuncGetAttribute(&most, 0, function));
-    RT_TRY(gsim_attribute(PROCESSORS, &processors));
+    RT_TRY(gsim_attribute(gsim_process_device(), PROCESSORS, &processors));
     *grid = *block = 0;
     for (int threads = limit && limit < most ? limit : most, blocks; threads > 0;
          threads = (threads - 1) / WARP * WARP) {

@@ -18,7 +18,7 @@ static physical *mappings;
 
 static int check_range(const char *start, size_t size) {
     gsim_span span;
-    return size && size % GRANULE == 0 && gsim_find(start, &span) &&
+    return size && size % GRANULE == 0 && gsim_find(gsim_process_device(), start, &span) &&
                    size <= span.size - (size_t)(start - (char *)span.start)
                ? drv_start()
                : GSIM_INVALID_VALUE;
@@ -30,10 +30,10 @@ static int copy(void *to, const void *from, size_t size) {
     const gsim_copy whole = {
         .to = {to}, .from = {from}, .width = size, .rows = 1, .slices = 1, .call = GSIM_CALL_REMAP};
     gsim_stream *stream;
-    RT_TRY(gsim_stream_create(&stream, NON_BLOCKING));
+    RT_TRY(gsim_stream_create(gsim_process_device(), &stream, NON_BLOCKING));
     int code = gsim_transfer(stream, &whole);
-    code = code ? code : gsim_stream_wait(stream, true);
-    gsim_stream_destroy(stream);
+    code = code ? code : gsim_stream_synchronize(stream);
+    gsim_stream_destroy(gsim_process_device(), stream);
     return rt_result(code);
 }
 

@@ -75,7 +75,7 @@ GS_API int cuMemAdvise(const void *data, size_t size, int advice, int device) {
 GS_API int cuMemGetAddressRange_v2(void **start, size_t *size, const void *data) {
     gsim_span span;
     DRV_PASS(drv_enter());
-    DRV_PASS(gsim_find(data, &span) ? GSIM_OK : GSIM_NOT_FOUND);
+    DRV_PASS(gsim_find(gsim_process_device(), data, &span) ? GSIM_OK : GSIM_NOT_FOUND);
     if (start)
         *start = span.start;
     if (size)
@@ -113,14 +113,15 @@ static int describe(void *value, int which, const void *data, const gsim_span *s
 GS_API int cuPointerGetAttribute(void *value, int which, const void *data) {
     gsim_span span;
     DRV_PASS(drv_start());
-    return gsim_find(data, &span) ? describe(value, which, data, &span) : GSIM_INVALID_VALUE;
+    return gsim_find(gsim_process_device(), data, &span) ? describe(value, which, data, &span)
+                                                         : GSIM_INVALID_VALUE;
 }
 
 GS_API int cuPointerGetAttributes(unsigned count, const int *which, void **values,
                                   const void *data) {
     gsim_span span;
     DRV_PASS(which && values ? drv_start() : GSIM_INVALID_VALUE);
-    if (!gsim_find(data, &span))
+    if (!gsim_find(gsim_process_device(), data, &span))
         span = (gsim_span){0};
     for (unsigned k = 0; k < count; k++)
         DRV_PASS(describe(values[k], which[k], data, &span));

@@ -24,7 +24,7 @@ int drv_check_image(const void *image, const char *name) {
         !strncmp(image, "\xb1\x43\x62\x46", 4) || !strncmp(image, "!<arch>", 7);
     if (!is_compiled)
         return rt_refuse(DRV_INVALID_IMAGE, "%s is not PTX, which starts with .version", name);
-    gsim_tell_kernel(name, "it is machine code");
+    gsim_tell_kernel(gsim_process_device(), name, "it is machine code");
     return rt_refuse(GSIM_NO_IMAGE,
                      "%s is machine code, and the simulator reads only PTX. Rebuild it from clean "
                      "under `gridstride run`, or ask its compiler for PTX",
@@ -78,9 +78,9 @@ static int link_parts(drv_module *module, const char *image, int max_registers) 
     if (strstr(image, "cudaCGGetIntrinsicHandle"))
         gs_strings_add(&parts, gs_embedded_text("gs_grid_sync.ptx"));
     module->parts = parts.count;
-    const int code = arena.failed
-                         ? GSIM_OUT_OF_MEMORY
-                         : gsim_program_load(&module->program, parts.items, parts.count, 0);
+    const int code = arena.failed ? GSIM_OUT_OF_MEMORY
+                                  : gsim_program_load(gsim_process_device(), &module->program,
+                                                      parts.items, parts.count, 0);
     gs_arena_free(&arena);
     return code ? rt_refuse(code, "a module cannot be loaded: %s", gsim_explain()) : GSIM_OK;
 }
@@ -146,7 +146,7 @@ static int check_module(const drv_module *module) {
 
 GS_API int cuModuleUnload(drv_module *module) {
     DRV_PASS(check_module(module));
-    gsim_device_wait(GSIM_CALL_UNLOAD);
+    gsim_device_wait(gsim_process_device(), GSIM_CALL_UNLOAD);
     drv_handle_end(module);
     gsim_program_unload(module->program);
     gs_arena_free(&module->arena);

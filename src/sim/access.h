@@ -1,0 +1,78 @@
+/* How observers see accesses to memory.
+ *
+ * An access is either an address for each lane of a warp, or a strided range of bytes. Both kinds
+ * say who makes the access and by which proxy, since that decides what orders it. */
+#ifndef GS_SIM_ACCESS_H
+#define GS_SIM_ACCESS_H
+
+#include "sim/state.h"
+
+/* The first `count` commands in a stream, which is known by its id. */
+typedef struct sim_point {
+    uint64_t stream, count;
+} sim_point;
+
+typedef enum sim_agent {
+    SIM_AGENT_LANES, /* threads of a kernel, each in its program order */
+    SIM_AGENT_ASYNC  /* an operation that runs apart from every thread, such as a stream's copy */
+} sim_agent;
+
+/* PTX's name for a way of reaching memory. Only a proxy fence orders accesses by different ones. */
+typedef enum sim_proxy {
+    SIM_PROXY_GENERIC, /* ordinary loads, stores and atomics, and a stream's copies */
+    SIM_PROXY_ASYNC    /* bulk copies and wgmma */
+} sim_proxy;
+
+/* The lanes of an access that fall within one variable or allocation. */
+typedef struct sim_piece {
+    sim_region region;
+    uint32_t mask;
+} sim_piece;
+
+typedef enum sim_shape {
+    SIM_SCATTERED,
+    SIM_UNIFORM,    /* all lanes have one address */
+    SIM_CONSECUTIVE /* each lane's bytes follow those of the lane before */
+} sim_shape;
+
+/* One warp's access. Its size, memory order and scope are the instruction's. */
+typedef struct sim_access {
+    const sim_instruction *instruction;
+    uint32_t mask;
+    uint32_t stray; /* the lanes that are in no piece: out of bounds, misaligned or read-only */
+    sim_shape shape;
+    int piece_count;
+    sim_agent agent;
+    sim_proxy proxy;
+    uint64_t addresses[SIM_LANES]; /* generic */
+    sim_piece pieces[SIM_LANES];
+} sim_access;
+
+/* Where the bytes of a range access lie. */
+typedef struct sim_range {
+    uint64_t address; /* generic */
+    size_t row_pitch, slice_pitch;
+    sim_region region; /* what holds all of it; zeros for a copy's pageable memory */
+} sim_range;
+
+/* An access to `slices` times `rows` rows, each of `width` bytes. If it both reads and writes, it
+ * is a copy, and each byte that is written is the corresponding byte that is read. */
+typedef struct sim_range_access {
+    sim_agent agent;
+    sim_proxy proxy;
+    sim_warp *warp; /* whose lane makes the access at `warp->current`, or NULL */
+    uint32_t lane;
+    sim_point point; /* with no warp: the stream's command that makes it */
+    size_t width, rows, slices;
+    const sim_range *read;    /* or NULL */
+    const sim_range *written; /* or NULL */
+} sim_range_access;
+
+/* The address at which a row starts. Rows are counted through all the slices. */
+static inline uint64_t sim_row_address(const sim_range_access *access, const sim_range *range,
+                                       size_t row) {
+    const size_t slice = row / access->rows;
+    return range->address + slice * range->slice_pitch + row % access->rows * range->row_pitch;
+}
+
+#endif

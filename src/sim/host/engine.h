@@ -1,0 +1,42 @@
+/* The engine: a device's threads, and the blocks that they share.
+ *
+ * Every function here needs the device's lock, unless it says otherwise. */
+#ifndef GS_SIM_HOST_ENGINE_H
+#define GS_SIM_HOST_ENGINE_H
+
+#include "sim/state.h"
+
+/* After this many slices in a row in which blocks only waited, the device counts as stalled. */
+enum { SIM_STALLED_SLICES = 2048 };
+
+typedef struct sim_engine {
+    pthread_t *threads; /* the workers, and the thread that runs callbacks */
+    int thread_count;
+    bool has_workers;
+    bool has_first_worker; /* which alone runs blocks while the device is observed */
+    bool is_stopping;
+    pthread_cond_t has_work;
+    pthread_cond_t is_unobserved; /* the other workers wait on it */
+
+    sim_block *residents;  /* all blocks that have storage, linked by `next_resident` */
+    size_t resident_bytes; /* of the host's memory, for those */
+
+    /* The ready queue: the resident blocks that no worker is running, linked by `next_ready`. */
+    sim_block *first_ready, *last_ready;
+    int ready_count;
+
+    unsigned launch_turn;    /* which launch starts the next block */
+    uint64_t waiting_slices; /* in a row, in which blocks only waited for memory to change */
+    _Atomic uint64_t epoch;  /* see deadlock.c */
+} sim_engine;
+
+/* Starts the threads that run blocks and copies, unless they have started. */
+int sim_start_workers(gsim_device *device);
+
+/* Starts a thread of the device's, which calls `run` with the device. */
+int sim_start_thread(gsim_device *device, void *(*run)(void *device));
+
+/* Ends all the threads of an idle device, and waits for them. It takes the lock itself. */
+void sim_stop_threads(gsim_device *device);
+
+#endif

@@ -1,0 +1,180 @@
+/* One slice: running blocks for a while, and then judging how far they got.
+ *
+ * Between slices the engine learns whether a block only waits. That is how it knows to start more
+ * blocks, to let the host go on, or to report a deadlock. */
+#include "sim/host/slice.h"
+
+#include "sim/device.h"
+#include "sim/host/block_order.h"
+#include "sim/host/deadlock.h"
+#include "sim/run/run.h"
+
+enum { SLICE_INSTRUCTIONS = 1 << 18 };
+
+bool sim_can_add_block(const sim_launch *launch) {
+    const int room = sim_may_turn(launch) ? launch->max_resident - 1 : launch->max_resident;
+    return !launch->is_stopped && sim_has_unstarted_blocks(launch) && launch->resident < room;
+}
+
+/* False if the launch has no block left to start. */
+static bool begin_next_block(sim_block *block) {
+    const uint64_t started = block->launch->started++;
+    if (started >= block->launch->block_count)
+        return false;
+    sim_block_begin(block, sim_block_to_start(block->launch, started));
+    return true;
+}
+
+/* The worker's cache of regions holds only for one launch, and until something is freed. */
+static void check_cached_regions(sim_worker *worker, const sim_launch *launch) {
+    const uint64_t free_count = launch->device->memory.free_count;
+    if (worker->free_count == free_count && worker->launch_id == launch->id)
+        return;
+    worker->free_count = free_count;
+    worker->launch_id = launch->id;
+    sim_forget_regions(worker);
+}
+
+/* Adds the blocks that end to *finished. */
+static sim_outcome run_blocks(sim_worker *worker, sim_block *block, uint64_t *finished) {
+    sim_launch *launch = block->launch;
+    const sim_settings *settings = &launch->device->settings;
+    check_cached_regions(worker, launch);
+    int budget = SLICE_INSTRUCTIONS;
+    while (budget > 0 && !launch->is_stopped) {
+        /* A seeded schedule chooses afresh after each block. */
+        if (settings->seed && *finished)
+            break;
+        if (!block->alive && !begin_next_block(block))
+            break;
+        const sim_outcome outcome = sim_block_run(block, worker, &budget);
+        if (outcome != SIM_ENDED) {
+            if (settings->max_instructions)
+                launch->instructions += (uint64_t)(SLICE_INSTRUCTIONS - budget);
+            return outcome;
+        }
+        (*finished)++;
+    }
+    return SIM_ENDED;
+}
+
+static bool is_past_deadline(const gsim_device *device) {
+    return device->settings.deadline && gs_now() > device->settings.deadline;
+}
+
+static bool could_start_any_block(const gsim_device *device) {
+    for (const sim_launch *launch = device->queues.launches; launch; launch = launch->next)
+        if (sim_can_add_block(launch) || sim_may_turn(launch))
+            return true;
+    return false;
+}
+
+static void report_deadlock(const sim_block *block) {
+    const sim_launch *launch = block->launch;
+    const char *what = "deadlock: all threads wait, and none is left to change what they wait for";
+    if (sim_has_unstarted_blocks(launch)) {
+        const bool is_reversed = launch->device->settings.is_reversed;
+        what = gs_format(&block->worker->arena,
+                         "%s; the device holds only %d of the %zu blocks at once%s", what,
+                         launch->max_resident, (size_t)launch->block_count,
+                         is_reversed ? ", and they were started in reverse order" : "");
+    }
+    sim_report_block(block, GSIM_LAUNCH_FAILED, what);
+}
+
+/* If a block that has not ended must be given up, leaves a fault with its worker and says so. */
+static bool report_if_hopeless(const sim_block *block, bool has_repeated) {
+    const gsim_device *device = block->launch->device;
+    const uint64_t max_instructions = device->settings.max_instructions;
+    if (is_past_deadline(device))
+        sim_report_block(block, GSIM_TIMEOUT, "the time allowed has run out");
+    else if (max_instructions && block->launch->instructions > max_instructions)
+        sim_report_block(block, GSIM_TIMEOUT, "the work allowed has run out");
+    else if (has_repeated && sim_is_deadlocked(device) && !could_start_any_block(device))
+        report_deadlock(block);
+    else
+        return false;
+    return true;
+}
+
+static void fail_launch(sim_launch *launch, int code, const char *message) {
+    sim_set_failure(launch->device, launch->command->stream->failure, code, message);
+}
+
+/* Each block may be short, and the launch as a whole too long. */
+static void fail_if_late(sim_worker *worker, sim_launch *launch) {
+    if (!is_past_deadline(launch->device))
+        return;
+    fail_launch(launch, GSIM_TIMEOUT,
+                gs_format(&worker->arena,
+                          "the time allowed has run out in kernel %s, with %zu of %zu blocks done",
+                          launch->kernel->name, (size_t)launch->finished,
+                          (size_t)launch->block_count));
+}
+
+/* Counts the slices in a row in which blocks only waited, and wakes the host if they have stalled.
+ */
+static void note_waiting(sim_launch *launch, bool waits, uint64_t finished, bool has_repeated) {
+    gsim_device *device = launch->device;
+    /* The host is not told of a wait that a turn may still end. */
+    if (waits && !finished && !sim_may_turn(launch))
+        device->engine.waiting_slices++;
+    else
+        device->engine.waiting_slices = 0;
+    if (waits && device->settings.is_reversed)
+        sim_turn_if_held_up(launch, has_repeated);
+    if (device->engine.waiting_slices == SIM_STALLED_SLICES)
+        pthread_cond_broadcast(&device->has_changed);
+}
+
+static void update_footprint(sim_block *block) {
+    sim_engine *engine = &block->launch->device->engine;
+    engine->resident_bytes -= block->counted_bytes;
+    block->counted_bytes = sim_block_footprint(block);
+    engine->resident_bytes += block->counted_bytes;
+}
+
+sim_progress sim_run_slice(sim_worker *worker, sim_block *block) {
+    sim_launch *launch = block->launch;
+    gsim_device *device = launch->device;
+    uint64_t finished = 0;
+    block->worker = worker;
+    worker->is_fault_contained = false;
+
+    sim_unlock(device);
+    if (block->observers)
+        sim_hold_events(device);
+    const sim_outcome outcome = run_blocks(worker, block, &finished);
+    if (block->observers)
+        sim_release_events(device);
+    const bool goes_on = outcome == SIM_SPUN || outcome == SIM_SPENT;
+    const uint64_t hash = goes_on ? sim_hash_if_quiet(block, outcome == SIM_SPUN) : 0;
+    sim_lock(device);
+
+    update_footprint(block);
+    launch->finished += finished;
+    if (finished)
+        launch->held_up_slices = 0;
+    if (finished || block->has_acted)
+        sim_note_progress(device);
+    const bool has_repeated = goes_on && sim_has_repeated(block, hash);
+    const bool waits = goes_on && (block->has_spun || has_repeated);
+    note_waiting(launch, waits, finished, has_repeated);
+
+    const bool fails =
+        outcome == SIM_FAULTED || (goes_on && report_if_hopeless(block, has_repeated));
+    if (fails && worker->is_fault_contained)
+        launch->is_stopped = true;
+    else if (fails)
+        fail_launch(launch, worker->fault, worker->message);
+    else if (!goes_on)
+        fail_if_late(worker, launch);
+    gs_arena_free(&worker->arena);
+
+    if (!goes_on || launch->is_stopped)
+        return SIM_IS_OVER;
+    const bool has_stalled = device->engine.waiting_slices > SIM_STALLED_SLICES;
+    if (outcome == SIM_SPUN && has_stalled && !block->has_acted)
+        return SIM_IDLES;
+    return waits ? SIM_WAITS : SIM_WORKS;
+}

@@ -1,0 +1,83 @@
+/* Starting a device, which is reading its settings from the environment. */
+#include "base/integer.h"
+#include "base/library.h"
+#include "sim/device.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+
+enum { OLDEST_CAPABILITY = 75, NEWEST_CAPABILITY = 199, MAX_THREADS = 1024 };
+
+/* Leaves *value as it is if the variable is not set. */
+static int read_setting(const char *name, uint64_t least, uint64_t most, uint64_t *value) {
+    const char *text = gs_environment(name);
+    if (!text)
+        return GSIM_OK;
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    if (errno || *end || *text < '0' || *value < least || *value > most)
+        return sim_fail(GSIM_INITIALIZATION,
+                        "%s is '%s', but must be a whole number from %zu to %zu", name, text,
+                        (size_t)least, (size_t)most);
+    return GSIM_OK;
+}
+
+static bool has_wide_code(void) {
+#ifdef __x86_64__
+    const char *wanted = gs_environment("GRIDSTRIDE_CPU_ISA");
+    if (wanted && strcmp(wanted, "x86-64") == 0)
+        return false;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return false;
+#endif
+}
+
+static uint64_t usable_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return (uint64_t)CPU_COUNT(&cores);
+}
+
+static int read_settings(sim_settings *settings, int preferred_capability) {
+    uint64_t capability = (uint64_t)gs_larger(preferred_capability, OLDEST_CAPABILITY);
+    uint64_t threads = usable_cores();
+    uint64_t seed = 0;
+    uint64_t deadline_milliseconds = 0;
+    uint64_t max_instructions = 0;
+    uint64_t is_reversed = 0;
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_ARCH", OLDEST_CAPABILITY, NEWEST_CAPABILITY, &capability));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_THREADS", 1, MAX_THREADS, &threads));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_SEED", 0, UINT64_MAX, &seed));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_DEADLINE", 0, UINT64_MAX, &deadline_milliseconds));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_WORK", 0, UINT64_MAX, &max_instructions));
+    SIM_TRY(read_setting("GRIDSTRIDE_SIM_REVERSE", 0, 1, &is_reversed));
+    const bool is_serial = is_reversed || gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
+    *settings = (sim_settings){.capability = (int)capability,
+                               .threads = is_serial ? 1 : (int)threads,
+                               .is_serial = is_serial,
+                               .seed = seed,
+                               .deadline = (double)deadline_milliseconds * 1e-3,
+                               .has_wide_code = has_wide_code(),
+                               .max_instructions = max_instructions,
+                               .is_reversed = is_reversed};
+    return GSIM_OK;
+}
+
+int gsim_start(gsim_device *device, int capability) {
+    if (device->has_started)
+        return GSIM_OK;
+    sim_lock(device);
+    const int result = device->has_started ? GSIM_OK : read_settings(&device->settings, capability);
+    device->has_started = result == GSIM_OK;
+    sim_unlock(device);
+    return result;
+}
+
+sim_settings *sim_settings_of(gsim_device *device) {
+    return &device->settings;
+}

@@ -1,0 +1,13 @@
+/* The source files that debug information names, and which of them the user wrote. */
+#ifndef GS_SOURCE_PATH_H
+#define GS_SOURCE_PATH_H
+
+#include "base/arena.h"
+
+/* Whether the file is the user's own, and not part of a toolkit, a package or the system. */
+bool source_is_users_file(const char *path);
+
+/* The path to show for a file. The command may have given nvcc a symbolic link in its place. */
+const char *source_true_path(gs_arena *arena, const char *path);
+
+#endif
