@@ -36,7 +36,7 @@ def page():
     runtime = calls_of("libgridstride-cudart.so", "standin", "cuda")
     driver = calls_of("gridstride-files/libgridstride-cuda.so", "standin/driver", "cu")
     from_kernels = found("sim/run/builtin.c", r'\{\.name = "(\w+)", ') + found(
-        "sim/run/device_runtime.c", r'\{\.name = "(\w+)", ', "cuda"
+        "sim/run/device_runtime.c", r'\{\.name = "(\w+)",', "cuda"
     )
     return f"""# What the simulator supports
 
