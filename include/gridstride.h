@@ -2,17 +2,21 @@
  *
  * These rules hold for every function unless its own comment says otherwise.
  *
- * Errors     A function returns GS_OK (0) or a status, and gs_last_error() names the cause. A call
- *            refused for its arguments has changed nothing, and handles it would return are NULL.
- * Blocking   Work is queued on the stream and may finish later. A failure on the device is returned
- *            by the next call that waits for the stream. The `cpu` device finishes its work
- *            inside the call.
- * Ownership  A handle returned through a pointer is yours to release; releasing NULL is fine, and
- *            so is releasing what queued work still uses. Strings, options and argument lists are
- *            only read during the call.
+ * Errors     A function returns GS_OK (0) or an error status, and gs_last_error() then names the
+ *            cause. A call that is refused because of its arguments has changed nothing, and sets
+ *            the handles that it would have returned to NULL. Any call can fail with
+ *            GS_ERROR_INVALID for a NULL or malformed argument, or for an array that the stream's
+ *            device cannot reach; with GS_ERROR_MEMORY; and with GS_ERROR_DEVICE. Each function's
+ *            comment lists its other errors.
+ * Blocking   A function that "queues" work may return before the work has run. If the work then
+ *            fails on the device, the next call that waits for the stream returns the failure. The
+ *            "cpu" device has no queue: it finishes its work inside the call.
+ * Ownership  A handle that is returned through a pointer is yours to release. You may release NULL,
+ *            and you may release a handle that queued work still uses. Strings, options and
+ *            argument lists are read only during the call.
  * Aliasing   A destination may overlap the inputs: the result is as if they had been copied first.
  * Empty      Arrays with no elements are valid everywhere.
- * Threads    One thread at a time may use a stream or a plan. All else may be shared.
+ * Threads    One thread at a time may use a stream or a plan. Everything else may be shared.
  */
 #ifndef GRIDSTRIDE_H
 #define GRIDSTRIDE_H

@@ -21,7 +21,7 @@ typedef enum gs_status {
     GS_ERROR_COMPILE = 4,     /* the user's code is wrong; the message has the compiler's log */
     GS_ERROR_MEMORY = 5,      /* no memory left, on the host or the device */
     GS_ERROR_IO = 6,          /* a file cannot be read or written */
-    GS_ERROR_FORMAT = 7,      /* a file is not what it should be */
+    GS_ERROR_FORMAT = 7,      /* a file is damaged, or in a format that is not supported */
     GS_ERROR_UNAVAILABLE = 8, /* no such device, driver or compiler here */
     GS_ERROR_UNSUPPORTED = 9, /* this device cannot do that */
     GS_ERROR_DEVICE = 10      /* the driver or a kernel failed */
@@ -46,26 +46,32 @@ typedef enum gs_dtype {
     GS_STRUCT = 16 /* described by a gs_struct */
 } gs_dtype;
 
-/* Option structs begin with their own size and take zero as each field's default; NULL stands for
- * all defaults. In C, GS_OPTIONS(gs_reduce_options, .axes = GS_AXIS(0)) points to a filled one. */
+/* An option struct begins with its own size, and zero is the default of every other field. Passing
+ * NULL for the whole struct takes all the defaults. This macro, in C only, makes a pointer to a
+ * filled struct: GS_OPTIONS(gs_reduce_options, .axes = GS_AXIS(0)). */
 #define GS_OPTIONS(type, ...) (&(type){.size = sizeof(type), __VA_ARGS__})
 
-/* The version of the library in use, as in GS_VERSION. */
+/* Returns the version of the library in use, in the form of GS_VERSION. The string is static. */
 GS_API const char *gs_version(void);
 
-/* Why this thread's latest failed call failed. Valid until its next call into the library. */
+/* Returns a message that says why this thread's latest failed call failed. The library owns the
+ * string, which is valid until this thread's next call into the library. */
 GS_API const char *gs_last_error(void);
 
-/* The name of the constant, such as "GS_ERROR_SHAPE". */
+/* Returns the name of a status, such as "GS_ERROR_SHAPE". The string is static, and is never
+ * NULL. */
 GS_API const char *gs_status_name(gs_status status);
 
-/* "bool", "i32", "f32", "c64" and so on, or NULL for a number that is no dtype. */
+/* Returns the name of a type, such as "bool", "i32", "f32" or "c64". The string is static. Returns
+ * NULL for a number that is not a gs_dtype. */
 GS_API const char *gs_dtype_name(gs_dtype dtype);
 
-/* Bytes in one element; 0 for GS_STRUCT and for a number that is no dtype. */
+/* Returns the size of one element in bytes. Returns 0 for GS_STRUCT, and for a number that is not a
+ * gs_dtype. */
 GS_API size_t gs_dtype_size(gs_dtype dtype);
 
-/* Reads our name for a type or NumPy's: "f32" or "float32". */
+/* Finds a type by our name for it or by NumPy's: "f32" or "float32". Fails with GS_ERROR_TYPE if no
+ * numeric type has that name. */
 GS_API gs_status gs_dtype_parse(gs_dtype *dtype, const char *name);
 
 #endif

@@ -1,19 +1,25 @@
-/* Checking kernels for races, bad accesses and the like, as `gridstride check` does. */
+/* Checks kernels for races, bad accesses and other bugs, as `gridstride check` does.
+ *
+ * The structs that a report hands out may gain fields at their ends in later releases. None of
+ * their strings is NULL, and the report owns them all. */
 #ifndef GRIDSTRIDE_CHECK_H
 #define GRIDSTRIDE_CHECK_H
 
 #include "base.h"
 
-/* The structs that a report hands out may grow at their ends, and none of their strings is NULL. */
+/* A source location that a finding points to. */
 typedef struct gs_location {
     const char *file;
-    int32_t line, column; /* from 1; 0 if not known */
-    const char *message;  /* who did what there */
-    const char *text;     /* of that line, or empty */
-    const char *role;     /* "side", "caller" of the side before it, or "note" */
+    int32_t line, column; /* counted from 1; 0 if not known */
+    const char *message;  /* which thread did what there */
+    const char *text;     /* the source text of that line, or empty */
+    /* "side" for an access or call that takes part in the finding, such as one side of a race;
+     * "caller" for a call that led to the side before it; or "note". */
+    const char *role;
     const struct gs_location *next;
 } gs_location;
 
+/* One problem that the checker found. */
 typedef struct gs_finding {
     /* "race", "out-of-bounds", "misaligned", "use-after-free", "uninitialized", "barrier",
      * "deadlock", "leak" or "api". Later releases may add others. */
@@ -21,35 +27,40 @@ typedef struct gs_finding {
     const char *severity; /* "error" or "warning" */
     const char *message, *hint;
     const char *kernel, *variable; /* each may be empty */
-    uint64_t count;                /* of the times that it happened; the rest describes the first */
+    uint64_t count;                /* how often it happened; the other fields describe the first */
     const gs_location *locations;
     const struct gs_finding *next;
 } gs_finding;
 
+/* The result of a check. */
 typedef struct gs_report {
     const gs_finding *findings; /* errors first; NULL if there is none */
     uint64_t errors, warnings;
-    uint64_t hidden, suppressed; /* findings that are left out */
+    uint64_t hidden, suppressed; /* numbers of findings that are left out of the list */
     uint64_t kernels_checked, kernels_refused;
-    const char *text; /* all of it, as the command prints it */
+    const char *text; /* the whole report, as the command prints it */
 } gs_report;
 
 typedef struct gs_check_options {
     uint64_t size;
-    const char *suppressions; /* the path of a file of them */
-    int32_t strict;           /* reports what is otherwise tolerated; warnings are errors */
-    int32_t show_headers;     /* reports what lies wholly inside the toolkit's headers */
-    int32_t optimize;         /* does not add -G to the modules that are compiled meanwhile */
-    int32_t leaks;            /* reports what is allocated meanwhile and not yet freed at the end */
+    const char *suppressions; /* the path of a suppression file */
+    int32_t strict;           /* 1 reports what is otherwise tolerated, and makes warnings errors */
+    int32_t show_headers;     /* 1 reports findings that lie wholly in the toolkit's headers */
+    int32_t optimize;         /* 1 does not add -G to modules that are compiled during the check */
+    int32_t leaks;            /* 1 reports memory that is allocated during the check, not freed */
 } gs_check_options;
 
-/* Checks all that the simulator runs from now on, for every thread: all work on `sim`, and your own
- * kernels on `cpu`. Work on a GPU is not checked. A bad access then gives a finding, not an error.
- * It waits for the simulator to be idle, and fails if a check has begun and not ended. */
+/* Starts checking everything that the simulator runs, for every thread: all work on "sim", and your
+ * own kernels on "cpu". Work on a GPU is not checked. During a check, a bad access gives a finding
+ * instead of an error. Blocks until the simulator is idle. Fails if a check is already running, or
+ * if the suppression file cannot be read. */
 GS_API gs_status gs_check_begin(const gs_check_options *options);
 
-/* Waits for the simulator, ends the check, and gives what it found. Findings are no failure. */
+/* Blocks until the simulator is idle, ends the check, and gives what it found. `*report` is yours
+ * to release. Findings do not make the call fail; it fails if no check is running. */
 GS_API gs_status gs_check_end(gs_report **report);
+
+/* Frees a report with all of its findings and strings. `report` may be NULL. */
 GS_API void gs_report_release(gs_report *report);
 
 #endif

@@ -1,7 +1,9 @@
 /* Algorithms that slide a window of one to three dimensions over the last axes of `src`. Any axes
- * before those are a batch. Along each of the window's axes, where it has k elements and `src` has
- * n, result i covers the elements from i * stride - origin on. `dst` has the batch's axes, and
- * then:
+ * before those are a batch. No function takes ownership of an array.
+ *
+ * Take one axis of the window, along which the window has k elements and `src` has n. Result i
+ * covers the k elements that start at i * stride - origin. `dst` has the batch's axes, followed by
+ * this many results along each of the window's axes:
  *
  *   with GS_BOUNDARY_VALID   (n - k) / stride + 1 results; a window larger than `src` is an error
  *   with another boundary    n / stride, rounded up
@@ -13,7 +15,7 @@
 
 #include "algorithm.h"
 
-/* What lies beyond the ends of a b c d. */
+/* What a window sees beyond the ends of an array, shown for the array a b c d. */
 typedef enum gs_boundary {
     GS_BOUNDARY_VALID = 0,     /* nothing: only windows that fit have a result */
     GS_BOUNDARY_ZERO = 1,      /* 0 0 | a b c d | 0 0 */
@@ -23,11 +25,12 @@ typedef enum gs_boundary {
     GS_BOUNDARY_WRAP = 5       /* c d | a b c d | a b */
 } gs_boundary;
 
-/* An origin that centres the window as NumPy's mode "same" does: k / 2 elements come before. */
+/* An origin that centres the window as NumPy's mode "same" does, so that k / 2 of its elements come
+ * before the result's position. */
 #define GS_CENTER INT64_MIN
 
-/* The arrays have an entry for each of the window's axes, in order. With GS_BOUNDARY_VALID or
- * `full` there is no choice of origin, and it must be 0. */
+/* `origin` and `stride` have an entry for each of the window's axes, in order. With
+ * GS_BOUNDARY_VALID or `full` the origin is implied, and `origin` must be left 0. */
 typedef struct gs_window_options {
     uint32_t size;
     gs_boundary boundary;
@@ -36,13 +39,19 @@ typedef struct gs_window_options {
     uint64_t full;     /* 1 takes every window that touches `src`; the boundary defaults to zero */
 } gs_window_options;
 
-/* dst[i] = the sum of conj(filter[j]) * src[i + j - origin], in the type that gs_dot would use. The
- * filter is the window, and may have any size but 0. */
+/* Queues dst[i] = the sum over j of conj(filter[j]) * src[i + j - origin], computed in the type
+ * that gs_dot would use. The window has the shape of `filter`. `dst` may overlap the inputs, and
+ * nothing runs if it is empty.
+ *
+ * Fails with GS_ERROR_SHAPE if `dst` has the wrong shape or the window does not suit `src`, with
+ * GS_ERROR_INVALID for an empty filter or a bad stride or origin, and with GS_ERROR_TYPE for
+ * structs. */
 GS_API gs_status gs_correlate(gs_stream *stream, gs_array *dst, const gs_array *src,
                               const gs_array *filter, const gs_window_options *options);
 
-/* dst[i] = the sum of filter[j] * src[i - j + origin]: the window is the filter reversed, so an
- * origin of 0 looks back. */
+/* Queues dst[i] = the sum over j of filter[j] * src[i - j + origin]. The window is the reversed
+ * filter, so with an origin of 0 each result depends on earlier elements. The type, overlap, empty
+ * input and the errors are as in gs_correlate. */
 GS_API gs_status gs_convolve(gs_stream *stream, gs_array *dst, const gs_array *src,
                              const gs_array *filter, const gs_window_options *options);
 
@@ -53,10 +62,14 @@ typedef enum gs_pool_kind {
     GS_POOL_MAX = 4
 } gs_pool_kind;
 
-/* Folds each window, in the type that gs_reduce would use:
- * gs_pool(s, dst, src, GS_POOL_MAX, GS_SHAPE(2, 2), GS_OPTIONS(gs_window_options, .stride = {2,
- * 2})).
- */
+/* Queues folding each window of `src`, in the type that gs_reduce would use. For example:
+ *
+ *   gs_pool(s, dst, src, GS_POOL_MAX, GS_SHAPE(2, 2),
+ *           GS_OPTIONS(gs_window_options, .stride = {2, 2}));
+ *
+ * `dst` may overlap `src`, and nothing runs if it is empty. Fails with GS_ERROR_SHAPE if `dst` has
+ * the wrong shape or the window does not suit `src`, with GS_ERROR_INVALID for an empty window or a
+ * bad stride or origin, and with GS_ERROR_TYPE for structs. */
 GS_API gs_status gs_pool(gs_stream *stream, gs_array *dst, const gs_array *src, gs_pool_kind kind,
                          int ndim, const int64_t *window, const gs_window_options *options);
 
@@ -66,10 +79,14 @@ typedef struct gs_stencil_options {
     const gs_code_options *code;
 } gs_stencil_options;
 
-/* A gs_map in which x(0) is the element of `src`, and x(-1) or x(0, 1) or x(1, 0, 0) a neighbour,
- * by its offsets along the last axes: "x(-1) - 2 * x(0) + x(1)". Other arrays must broadcast to the
- * shape of `dst`, and none may be written. With GS_BOUNDARY_VALID the offsets must be written as
- * numbers, and the window is the smallest that holds them and 0; otherwise they may be computed. */
+/* Queues a gs_map whose code can read neighbours: "x(-1) - 2 * x(0) + x(1)". x(0) is the element of
+ * `src`, and x(-1), x(0, 1) or x(1, 0, 0) is the neighbour at those offsets along the last axes.
+ * With GS_BOUNDARY_VALID the offsets must be written as numbers, and the window is the smallest
+ * that contains them and 0. With another boundary they may be computed.
+ *
+ * `dst` may overlap the inputs, and nothing runs if it is empty. Fails with GS_ERROR_COMPILE if the
+ * code is wrong, with GS_ERROR_INVALID if it writes an array, and with GS_ERROR_SHAPE if `dst` has
+ * the wrong shape or the other arrays do not broadcast to it. */
 GS_API gs_status gs_stencil(gs_stream *stream, gs_array *dst, const gs_array *src, const char *code,
                             const gs_arg *args, size_t arg_count,
                             const gs_stencil_options *options);
