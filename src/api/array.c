@@ -1,10 +1,12 @@
-/* Making arrays, and their properties. */
+/* Creates arrays, wraps the user's memory in them, and reads their properties. */
 #include "api/internal.h"
 #include "base/integer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* What the user's `gs_array *` points to. The array comes first, so that the two pointers
+ * convert. */
 typedef struct handle {
     gs_array array;
     atomic_int references;
@@ -14,7 +16,7 @@ gs_status gs_array_publish(gs_array **array, const gs_array *view) {
     handle *made = malloc(sizeof *made);
     if (!made)
         return gs_fail_memory();
-    *made = (handle){*view, 1};
+    *made = (handle){.array = *view, .references = 1};
     gs_buffer_retain(view->buffer);
     gs_struct_retain(view->type.record);
     *array = &made->array;
@@ -35,6 +37,7 @@ void gs_array_release(gs_array *array) {
     free(array);
 }
 
+/* Checks a type and a shape, and makes a packed view of them that has no memory yet. */
 static gs_status describe(gs_array *view, gs_type type, int ndim, const int64_t *extents) {
     gs_shape shape;
     GS_TRY(gs_type_check(type));
@@ -43,7 +46,8 @@ static gs_status describe(gs_array *view, gs_type type, int ndim, const int64_t 
     return GS_OK;
 }
 
-/* Gives the view a new buffer of `bytes` and a handle. With none it keeps its own address. */
+/* Gives the view a new buffer of `bytes`, and makes a handle for it. If `bytes` is 0 the buffer
+ * owns no memory, and the view keeps its own address. */
 static gs_status attach(gs_stream *stream, gs_array **array, gs_array *view, gs_memory memory,
                         int64_t bytes) {
     GS_NEED(stream);
@@ -62,7 +66,7 @@ static gs_status create(gs_stream *stream, gs_array **array, gs_dtype dtype, int
     GS_NEED(array);
     *array = NULL;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
-    GS_TRY(describe(&view, (gs_type){dtype, chosen.type}, ndim, shape));
+    GS_TRY(describe(&view, (gs_type){.dtype = dtype, .record = chosen.type}, ndim, shape));
     return attach(stream, array, &view, chosen.memory, gs_array_bytes(&view));
 }
 
@@ -74,7 +78,8 @@ gs_status gs_array_create(gs_stream *stream, gs_array **array, gs_dtype dtype, i
 static gs_status from_host(gs_stream *stream, gs_array **array, const void *host, gs_dtype dtype,
                            int ndim, const int64_t *shape, const gs_array_options *options) {
     GS_TRY(create(stream, array, dtype, ndim, shape, options));
-    /* Filling a new array is part of making it, and so no part of a plan. */
+    /* Filling a new array is part of making it, so it happens at once, even while a plan is being
+     * recorded. */
     gs_plan *recording = stream->recording;
     stream->recording = NULL;
     gs_status status = gs_array_write(stream, *array, host, (size_t)gs_array_bytes(*array));
@@ -91,16 +96,21 @@ gs_status gs_array_from_host(gs_stream *stream, gs_array **array, const void *ho
     return GS_PUBLIC(from_host(stream, array, host, dtype, ndim, shape, options));
 }
 
+/* Replaces the view's packed strides by the user's, if there are any. An axis with at most one
+ * element keeps its packed stride, since that is never used. */
 static gs_status set_strides(gs_array *view, const int64_t *strides) {
     int alignment = gs_type_alignment(view->type);
     for (int d = 0; strides && d < view->shape.ndim; d++) {
         int64_t extent = view->shape.extent[d];
-        int64_t most = GS_MAX_BYTES / 8 / gs_larger(extent, 1);
-        if (extent > 1 && (strides[d] % alignment || strides[d] > most || strides[d] < -most))
+        if (extent <= 1)
+            continue;
+        int64_t largest = GS_MAX_BYTES / GS_MAX_DIMS / extent;
+        if (strides[d] % alignment || strides[d] > largest || strides[d] < -largest)
             return gs_fail(GS_ERROR_INVALID,
-                           "the stride %" PRId64 " of axis %d is too large, or no multiple of %d",
+                           "the stride %" PRId64
+                           " of axis %d is too large, or is not a multiple of %d",
                            strides[d], d, alignment);
-        view->strides[d] = extent > 1 ? strides[d] : view->strides[d];
+        view->strides[d] = strides[d];
     }
     return GS_OK;
 }
@@ -113,7 +123,7 @@ static gs_status wrap(gs_stream *stream, gs_array **array, void *data, gs_dtype 
     *array = NULL;
     GS_NEED(stream);
     GS_TRY(GS_READ_OPTIONS(chosen, options));
-    GS_TRY(describe(&view, (gs_type){dtype, chosen.type}, ndim, shape));
+    GS_TRY(describe(&view, (gs_type){.dtype = dtype, .record = chosen.type}, ndim, shape));
     GS_TRY(set_strides(&view, chosen.strides));
     if (gs_array_count(&view)) {
         GS_NEED(data);
@@ -128,7 +138,7 @@ static gs_status wrap(gs_stream *stream, gs_array **array, void *data, gs_dtype 
     (*array)->buffer->owner = chosen.owner;
     size_t bytes;
     char *lowest = gs_array_extent(&view, &bytes);
-    gs_buffer_show((*array)->buffer, lowest, bytes);
+    gs_buffer_expose((*array)->buffer, lowest, bytes);
     return GS_OK;
 }
 

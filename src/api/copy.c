@@ -1,10 +1,17 @@
-/* Copies: between arrays, between devices, and to and from host memory. */
+/* Copies between arrays, between devices, and to and from host memory.
+ *
+ * A copy between packed arrays of one type and shape is a plain copy of bytes. Any other is a map.
+ * A driver moves only plain bytes to and from the host, so a transfer of any other view goes
+ * through a packed copy in scratch memory. */
 #include "api/stage.h"
 
 #include <gridstride/stream.h>
 #include <inttypes.h>
 
-static bool same_bytes(const gs_array *a, const gs_array *b) {
+typedef enum direction { TO_DEVICE, TO_HOST } direction;
+
+/* Whether copying the bytes of one array gives the other. */
+static bool have_same_layout(const gs_array *a, const gs_array *b) {
     return gs_type_equal(a->type, b->type) && gs_shape_equal(&a->shape, &b->shape) &&
            gs_array_is_contiguous(a) && gs_array_is_contiguous(b);
 }
@@ -15,13 +22,15 @@ static gs_status copy_bytes(gs_call *call, void *dst, const void *src, int64_t b
 
 gs_status gs_call_copy(gs_call *call, const gs_array *dst, const gs_array *src) {
     GS_TRY(gs_conversion_check(dst, "dst", src, "src"));
-    if (same_bytes(dst, src) && !gs_arrays_may_overlap(dst, src))
+    if (have_same_layout(dst, src) && !gs_arrays_may_overlap(dst, src))
         return copy_bytes(call, dst->data, src->data, gs_array_bytes(dst));
     gs_array to = *dst;
     gs_array from = *src;
     /* With nothing to convert, one kernel serves all types of a width. */
-    if (to.type.dtype == from.type.dtype && gs_kind_of(to.type.dtype) <= GS_KIND_REAL)
-        to.type.dtype = from.type.dtype = gs_dtype_unsigned(gs_type_size(to.type));
+    if (to.type.dtype == from.type.dtype && gs_kind_of(to.type.dtype) <= GS_KIND_REAL) {
+        to.type.dtype = gs_dtype_unsigned(gs_type_size(to.type));
+        from.type.dtype = to.type.dtype;
+    }
     return gs_call_map(call, &to, "src", GS_ARGS(gs_arg_array("src", &from)), NULL,
                        GS_BUILTIN_COPY);
 }
@@ -35,15 +44,16 @@ gs_status gs_call_detach(gs_call *call, gs_array *array) {
 /* Adds a copy from `host`, a packed array in host memory. */
 static gs_status upload(gs_call *call, const gs_array *dst, const gs_array *host) {
     gs_array staged = *dst;
-    if (!same_bytes(dst, host))
+    if (!have_same_layout(dst, host))
         GS_TRY(gs_call_temporary(call, host->type, &host->shape, &staged));
     GS_TRY(copy_bytes(call, staged.data, host->data, gs_array_bytes(host)));
-    return same_bytes(dst, host) ? GS_OK : gs_call_copy(call, dst, &staged);
+    return have_same_layout(dst, host) ? GS_OK : gs_call_copy(call, dst, &staged);
 }
 
+/* Adds a copy to `host`, a packed array in host memory. */
 static gs_status download(gs_call *call, const gs_array *host, const gs_array *src) {
     gs_array staged = *src;
-    if (!same_bytes(host, src)) {
+    if (!have_same_layout(host, src)) {
         GS_TRY(gs_call_temporary(call, host->type, &host->shape, &staged));
         GS_TRY(gs_call_copy(call, &staged, src));
     }
@@ -51,8 +61,8 @@ static gs_status download(gs_call *call, const gs_array *host, const gs_array *s
 }
 
 static gs_status add_transfer(gs_call *call, const gs_array *array, const void *host, size_t bytes,
-                              bool reading) {
-    GS_TRY(gs_call_use(call, array, reading ? "src" : "dst"));
+                              direction way) {
+    GS_TRY(gs_call_use(call, array, way == TO_HOST ? "src" : "dst"));
     if (bytes != (size_t)gs_array_bytes(array))
         return gs_fail(GS_ERROR_SHAPE, "the host buffer has %zu bytes, but %s of %s has %" PRId64,
                        bytes, gs_shape_text(&array->shape).text, gs_type_name(array->type),
@@ -60,44 +70,48 @@ static gs_status add_transfer(gs_call *call, const gs_array *array, const void *
     if (bytes)
         GS_NEED(host);
     gs_array packed = gs_array_packed((void *)host, array->type, &array->shape);
-    return reading ? download(call, &packed, array) : upload(call, array, &packed);
+    return way == TO_HOST ? download(call, &packed, array) : upload(call, array, &packed);
 }
 
 static gs_status transfer(gs_call call, const gs_array *array, const void *host, size_t bytes,
-                          bool reading) {
-    return gs_call_finish(&call, add_transfer(&call, array, host, bytes, reading));
+                          direction way) {
+    return gs_call_finish(&call, add_transfer(&call, array, host, bytes, way));
 }
 
 gs_status gs_array_write(gs_stream *stream, gs_array *dst, const void *host, size_t bytes) {
-    return GS_PUBLIC(transfer((gs_call){stream, .blocks = true}, dst, host, bytes, false));
+    return GS_PUBLIC(
+        transfer((gs_call){.stream = stream, .blocks = true}, dst, host, bytes, TO_DEVICE));
 }
 
 gs_status gs_array_read(gs_stream *stream, void *host, size_t bytes, const gs_array *src) {
-    return GS_PUBLIC(transfer((gs_call){stream, .blocks = true}, src, host, bytes, true));
+    return GS_PUBLIC(
+        transfer((gs_call){.stream = stream, .blocks = true}, src, host, bytes, TO_HOST));
 }
 
 gs_status gs_array_write_async(gs_stream *stream, gs_array *dst, const void *host, size_t bytes) {
-    return GS_PUBLIC(transfer((gs_call){stream}, dst, host, bytes, false));
+    return GS_PUBLIC(transfer((gs_call){.stream = stream}, dst, host, bytes, TO_DEVICE));
 }
 
 gs_status gs_array_read_async(gs_stream *stream, void *host, size_t bytes, const gs_array *src) {
-    return GS_PUBLIC(transfer((gs_call){stream}, src, host, bytes, true));
+    return GS_PUBLIC(transfer((gs_call){.stream = stream}, src, host, bytes, TO_HOST));
 }
 
-/* Copies between a GPU and `host`, a packed array on the cpu. */
-static gs_status cross(gs_stream *stream, const gs_array *far, const gs_array *host, bool reading) {
-    gs_call call = {stream, .blocks = true};
-    gs_status status = gs_call_use(&call, far, reading ? "src" : "dst");
+/* Copies between an array on a GPU and `host`, a packed array on the cpu, and blocks. */
+static gs_status copy_across(gs_stream *stream, const gs_array *on_gpu, const gs_array *host,
+                             direction way) {
+    gs_call call = {.stream = stream, .blocks = true};
+    gs_status status = gs_call_use(&call, on_gpu, way == TO_HOST ? "src" : "dst");
     if (status == GS_OK)
-        status = reading ? download(&call, host, far) : upload(&call, far, host);
+        status = way == TO_HOST ? download(&call, host, on_gpu) : upload(&call, on_gpu, host);
     return gs_call_finish(&call, status);
 }
 
-/* The same for any view on the cpu, by way of a packed copy there. */
-static gs_status cross_packing(gs_stream *stream, const gs_array *far, gs_array *view,
-                               bool reading) {
+/* Copies between an array on a GPU and any view on the cpu, and blocks. A view that is not packed
+ * goes through a packed array on the cpu. */
+static gs_status copy_view_across(gs_stream *stream, const gs_array *on_gpu, gs_array *view,
+                                  direction way) {
     if (gs_array_is_contiguous(view))
-        return cross(stream, far, view, reading);
+        return copy_across(stream, on_gpu, view, way);
     gs_stream *cpu = NULL;
     gs_array *packed = NULL;
     gs_status status = gs_stream_create(&cpu, "cpu", NULL);
@@ -105,11 +119,11 @@ static gs_status cross_packing(gs_stream *stream, const gs_array *far, gs_array 
         status =
             gs_array_create(cpu, &packed, view->type.dtype, view->shape.ndim, view->shape.extent,
                             GS_OPTIONS(gs_array_options, .type = view->type.record));
-    if (status == GS_OK && !reading)
+    if (status == GS_OK && way == TO_DEVICE)
         status = gs_copy(cpu, packed, view);
     if (status == GS_OK)
-        status = cross(stream, far, packed, reading);
-    if (status == GS_OK && reading)
+        status = copy_across(stream, on_gpu, packed, way);
+    if (status == GS_OK && way == TO_HOST)
         status = gs_copy(cpu, view, packed);
     gs_array_release(packed);
     gs_stream_release(cpu);
@@ -129,14 +143,16 @@ static gs_status copy(gs_stream *stream, gs_array *dst, const gs_array *src) {
     GS_NEED(dst);
     GS_NEED(src);
     if (is_host_memory(dst, stream))
-        return cross_packing(stream, src, dst, true);
+        return copy_view_across(stream, src, dst, TO_HOST);
     if (is_host_memory(src, stream))
-        return cross_packing(stream, dst, (gs_array *)src, false);
-    gs_call call = {stream};
+        return copy_view_across(stream, dst, (gs_array *)src, TO_DEVICE);
+    gs_call call = {.stream = stream};
     gs_status status = gs_call_use(&call, dst, "dst");
     if (status == GS_OK)
         status = gs_call_use(&call, src, "src");
-    return gs_call_finish(&call, status ? status : gs_call_copy(&call, dst, src));
+    if (status == GS_OK)
+        status = gs_call_copy(&call, dst, src);
+    return gs_call_finish(&call, status);
 }
 
 gs_status gs_copy(gs_stream *stream, gs_array *dst, const gs_array *src) {

@@ -1,4 +1,4 @@
-/* Devices by name, and streams on them. */
+/* Finds devices by name, describes them, and makes streams on them. */
 #include "api/internal.h"
 #include "base/library.h"
 #include "core/outcome.h"
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CPU_THREADS = 1024 };
+enum { MAX_CPU_THREADS = 1024, MAX_ORDINAL_DIGITS = 6 };
 
 static const gs_backend *const backends[] = {&gs_cuda_backend, &gs_cpu_backend, &gs_sim_backend};
 
@@ -15,9 +15,12 @@ static const char *default_name(void) {
     const char *compiler;
     if (gs_environment("GRIDSTRIDE_DEVICE"))
         return gs_environment("GRIDSTRIDE_DEVICE");
-    return gs_cuda_backend.open(0, &device) || gs_cuda_backend.compiler(&compiler) ? "cpu" : "cuda";
+    bool gpu_works =
+        gs_cuda_backend.open(0, &device) == GS_OK && gs_cuda_backend.compiler(&compiler) == GS_OK;
+    return gpu_works ? "cuda" : "cpu";
 }
 
+/* Splits a name such as "cuda" or "cuda:1". NULL stands for the default device. */
 static gs_status parse_name(const char *given, const gs_backend **backend, int *ordinal) {
     const char *name = given ? given : default_name();
     for (size_t k = 0; k < GS_LENGTH(backends); k++) {
@@ -26,7 +29,7 @@ static gs_status parse_name(const char *given, const gs_backend **backend, int *
             continue;
         const char *rest = name + length;
         size_t digits = *rest == ':' ? strspn(rest + 1, "0123456789") : 0;
-        if (*rest && (digits == 0 || digits > 6 || rest[1 + digits]))
+        if (*rest && (digits == 0 || digits > MAX_ORDINAL_DIGITS || rest[1 + digits]))
             break;
         *backend = backends[k];
         *ordinal = digits ? (int)strtol(rest + 1, NULL, 10) : 0;
@@ -46,18 +49,23 @@ static gs_status open_device(const char *name, gs_device **device) {
 const char *gs_device_name(int index) {
     for (size_t k = 0; k < GS_LENGTH(backends); k++) {
         gs_device *device;
-        for (int ordinal = 0; ordinal < backends[k]->count(); ordinal++)
-            if (backends[k]->open(ordinal, &device) == GS_OK && index-- == 0)
+        for (int ordinal = 0; ordinal < backends[k]->count(); ordinal++) {
+            if (backends[k]->open(ordinal, &device) != GS_OK)
+                continue;
+            if (index == 0)
                 return device->info.name;
+            index--;
+        }
     }
     return NULL;
 }
 
+/* Fills in as much of the struct as the caller's release of it has. */
 static gs_status query_device(const char *name, gs_device_info *info) {
     gs_device *device;
     GS_NEED(info);
     uint64_t size = info->size;
-    if (size < sizeof size || size > 4096)
+    if (size < sizeof size || size > GS_MAX_OPTIONS_BYTES)
         return gs_fail(GS_ERROR_INVALID, "set info->size to the struct's sizeof");
     GS_TRY(open_device(name, &device));
     memset(info, 0, size);
@@ -102,8 +110,9 @@ gs_status gs_compiler_query(const char *device, const char **description) {
     return GS_PUBLIC(query_compiler(device, description));
 }
 
+/* `wrapped` points to the user's cudaStream_t, or is NULL to make a stream of our own. */
 static gs_status make_stream(gs_stream **stream, const char *name, const gs_stream_options *options,
-                             void *const *foreign) {
+                             void *const *wrapped) {
     gs_stream_options chosen;
     gs_device *device;
     GS_NEED(stream);
@@ -113,15 +122,15 @@ static gs_status make_stream(gs_stream **stream, const char *name, const gs_stre
         return gs_fail(GS_ERROR_INVALID, "cpu_threads is %d; the limit is %d", chosen.cpu_threads,
                        MAX_CPU_THREADS);
     GS_TRY(open_device(name, &device));
-    if (foreign && device->is_host)
+    if (wrapped && device->is_host)
         return gs_fail(GS_ERROR_UNSUPPORTED, "the cpu has no CUDA streams to wrap");
     gs_stream *made = malloc(sizeof *made);
     if (!made)
         return gs_fail_memory();
     *made = (gs_stream){.references = 1,
                         .device = device,
-                        .native = foreign ? *foreign : NULL,
-                        .owns_native = !foreign,
+                        .native = wrapped ? *wrapped : NULL,
+                        .owns_native = !wrapped,
                         .threads = chosen.cpu_threads};
     gs_status status = device->backend->stream_create(made);
     if (status == GS_OK)

@@ -1,3 +1,5 @@
+/* Turns the user's code and arguments into a job. The first half of this file decides what each
+ * argument is to the code, and the second half builds the job. element.h lists the steps. */
 #include "api/element.h"
 
 #include "api/span.h"
@@ -11,6 +13,7 @@ const char *gs_index_name(int axis) {
     return axis == GS_FLAT_INDEX ? "i" : names[axis];
 }
 
+/* Whether one of the first `count` variables has this name. */
 static bool has_name(const gs_element *element, size_t count, const char *name) {
     for (size_t k = 0; k < count; k++)
         if (strcmp(element->variables[k].name, name) == 0)
@@ -18,6 +21,8 @@ static bool has_name(const gs_element *element, size_t count, const char *name) 
     return false;
 }
 
+/* Reports that argument k does not broadcast. The message names the last earlier argument that
+ * conflicts with it, or else the destination. */
 static gs_status fail_broadcast(const gs_element *element, size_t k) {
     const gs_shape *shape = &element->arrays[k].shape;
     const gs_shape *other = &element->shape;
@@ -35,6 +40,7 @@ static gs_status fail_broadcast(const gs_element *element, size_t k) {
                    gs_shape_text(shape).text);
 }
 
+/* Checks argument k, and sets up its variable. An array that broadcasts widens the shape. */
 static gs_status declare(gs_element *element, size_t k) {
     const gs_arg *arg = &element->args[k];
     gs_variable *variable = &element->variables[k];
@@ -43,14 +49,17 @@ static gs_status declare(gs_element *element, size_t k) {
                        k + 1, arg->name ? arg->name : "(NULL)");
     if (has_name(element, k, arg->name))
         return gs_fail(GS_ERROR_INVALID, "two arguments are named '%s'", arg->name);
-    *variable = (gs_variable){arg->name, GS_VARIABLE_SCALAR, .weak = gs_arg_is_weak(arg)};
-    if (arg->kind != GS_ARG_ARRAY)
-        return gs_arg_type(arg, &variable->type)
-                   ? gs_fail(GS_ERROR_TYPE, "argument '%s': %s", arg->name, gs_error_cause())
-                   : GS_OK;
+    *variable =
+        (gs_variable){.name = arg->name, .kind = GS_VARIABLE_SCALAR, .weak = gs_arg_is_weak(arg)};
+    if (arg->kind != GS_ARG_ARRAY) {
+        if (gs_arg_type(arg, &variable->type) != GS_OK)
+            return gs_fail(GS_ERROR_TYPE, "argument '%s': %s", arg->name, gs_error_cause());
+        return GS_OK;
+    }
     if (!arg->pointer)
         return gs_fail(GS_ERROR_INVALID, "the array '%s' is NULL", arg->name);
-    const gs_array *array = memcpy(&element->arrays[k], arg->pointer, sizeof *array);
+    element->arrays[k] = *(const gs_array *)arg->pointer;
+    const gs_array *array = &element->arrays[k];
     bool is_0d = array->shape.ndim == 0;
     variable->type = array->type;
     if (element->is_stencil && k == element->arg_count - 1) {
@@ -66,24 +75,31 @@ static gs_status declare(gs_element *element, size_t k) {
     return gs_shape_broadcast(&element->shape, &array->shape) ? GS_OK : fail_broadcast(element, k);
 }
 
-/* Whether the shape is left to the subscripts: there are whole arrays, and no other has an axis. */
-static bool is_spanned(const gs_element *element) {
+/* Whether only the subscripts can give the shape: there is a whole array, and there is no
+ * destination and no broadcast array with a dimension. See span.c. */
+static bool takes_shape_from_subscripts(const gs_element *element) {
     bool has_whole = false;
     for (size_t k = 0; k < element->arg_count; k++)
         has_whole |= element->variables[k].kind == GS_VARIABLE_POINTER;
     return has_whole && element->has_no_shape && element->shape.ndim == 0;
 }
 
-/* Adds the indices after the arguments, and gives the number of all the variables. */
+/* Adds the index variables after the arguments, and returns the number of all variables. An
+ * argument hides an index of the same name. So does a definition in the header, if the shape so far
+ * lacks that index's axis. */
 static int declare_indices(gs_element *element, const gs_unit *unit) {
     int count = (int)element->arg_count;
-    int axes = element->is_loop ? 0 : is_spanned(element) ? GS_MAX_DIMS : element->shape.ndim;
+    int axes = element->shape.ndim;
+    if (element->is_loop)
+        axes = 0;
+    else if (takes_shape_from_subscripts(element))
+        axes = GS_MAX_DIMS;
     for (int axis = GS_FLAT_INDEX; axis < axes; axis++) {
         const char *name = gs_index_name(axis);
-        bool is_headers = axis >= element->shape.ndim && gs_unit_defines(unit, name);
-        if (!has_name(element, element->arg_count, name) && !is_headers)
+        bool header_has_name = axis >= element->shape.ndim && gs_unit_defines(unit, name);
+        if (!has_name(element, element->arg_count, name) && !header_has_name)
             element->variables[count++] =
-                (gs_variable){.name = name, .kind = GS_VARIABLE_INPUT, .type = {GS_I64, NULL}};
+                (gs_variable){.name = name, .kind = GS_VARIABLE_INPUT, .type = {.dtype = GS_I64}};
     }
     return count;
 }
@@ -98,13 +114,14 @@ gs_status gs_element_parse(gs_element *element, const gs_code_options *options) 
     GS_TRY(gs_args_check(element->args, element->arg_count));
     GS_TRY(gs_unit_create(arena, &chosen, &unit));
     if (element->result)
-        gs_unit_spell(unit, (gs_type){GS_STRUCT, element->result});
+        gs_unit_spell(unit, (gs_type){.dtype = GS_STRUCT, .record = element->result});
     size_t count = element->arg_count;
     element->variables = gs_arena_alloc(arena, (count + 1 + GS_MAX_DIMS) * sizeof(gs_variable));
     element->arrays = gs_arena_alloc(arena, count * sizeof(gs_array));
     GS_TRY(gs_arena_status(arena));
     for (size_t k = 0; k < count; k++)
         GS_TRY(declare(element, k));
+    /* Broadcasting may have made the shape too large. */
     GS_TRY(gs_shape_make(&(gs_shape){0}, element->shape.ndim, element->shape.extent, 1));
     element->translation = (gs_translation){.unit = unit,
                                             .label = label,
@@ -113,13 +130,16 @@ gs_status gs_element_parse(gs_element *element, const gs_code_options *options) 
                                             .variable_count = declare_indices(element, unit),
                                             .wants_value = element->wants_value};
     GS_TRY(gs_translate(&element->translation));
-    return is_spanned(element) ? gs_element_span(element) : GS_OK;
+    return takes_shape_from_subscripts(element) ? gs_element_span(element) : GS_OK;
 }
 
-/* What only the compiler could tell is taken to be the arrays' common type. */
+/* The type of the code's value. If that comes from the user's header, only the compiler knows it,
+ * and it is taken to be the common type of the arguments. */
 static gs_dtype result_type(const gs_element *element) {
-    gs_dtype dtype = element->translation.type.dtype;
-    for (size_t k = 0; !element->translation.type.dtype && k < element->arg_count; k++) {
+    if (element->translation.type.dtype)
+        return element->translation.type.dtype;
+    gs_dtype dtype = 0;
+    for (size_t k = 0; k < element->arg_count; k++) {
         gs_dtype each = element->variables[k].type.dtype;
         if (!element->variables[k].weak && gs_dtype_is_number(each))
             dtype = dtype ? gs_dtype_promote(dtype, each) : each;
@@ -150,6 +170,8 @@ gs_status gs_element_use(gs_element *element) {
 
 gs_status gs_element_forbid_writes(gs_element *element, const char *what) {
     for (size_t k = 0; k < element->arg_count; k++) {
+        /* An array whose address escapes becomes const, so the compiler refuses a write through
+         * it. */
         element->variables[k].escapes = false;
         if (element->variables[k].written)
             return gs_fail(GS_ERROR_INVALID, "%s cannot write '%s'", what,
@@ -189,13 +211,29 @@ gs_status gs_element_protect(gs_element *element, const gs_array *output, bool i
     return GS_OK;
 }
 
-/* The pieces of a job's text. */
+/* ---- Building the job */
+
+/* A stencil's code gets a position along each axis of the window, and a flat position. */
+enum { STENCIL_OPERANDS = GS_WINDOW_DIMS + 1 };
+
+static const gs_type index_type = {.dtype = GS_I64};
+
+/* A job under construction, and the pieces of its text. */
 typedef struct builder {
     gs_element *element;
     gs_job *job;
-    gs_text types, members, parameters;
+    gs_text types;      /* the typedefs of gs_t0, gs_t1 and so on */
+    gs_text members;    /* of the struct gs_scalars */
+    gs_text parameters; /* of the function gs_element */
 } builder;
 
+/* An index operand that is 0 everywhere until it is given strides. */
+static gs_operand index_operand(void) {
+    return (gs_operand){
+        .dtype = GS_I64, .size = sizeof(int64_t), .alignment = sizeof(int64_t), .role = GS_INDEX};
+}
+
+/* Adds an operand, and its parameter of gs_element. Without a name it is the output, gs_out. */
 static void add_operand(builder *b, gs_operand operand, gs_type type, const char *name) {
     int n = b->job->operand_count++;
     b->job->operands[n] = operand;
@@ -206,9 +244,10 @@ static void add_operand(builder *b, gs_operand operand, gs_type type, const char
 }
 
 static void add_index(builder *b, const gs_variable *variable) {
-    gs_operand operand = {NULL, GS_I64, 8, 8, GS_INDEX, {0}};
-    if (variable->name[1]) {
-        operand.strides[variable->name[1] - '0'] = 1;
+    gs_operand operand = index_operand();
+    int axis = gs_index_axis(variable);
+    if (axis != GS_FLAT_INDEX) {
+        operand.strides[axis] = 1;
     } else {
         for (int d = 0; d < b->job->ndim; d++)
             operand.strides[d] = gs_job_count(b->job, d + 1, b->job->ndim);
@@ -216,15 +255,17 @@ static void add_index(builder *b, const gs_variable *variable) {
     add_operand(b, operand, variable->type, variable->name);
 }
 
+/* Adds a member to gs_scalars, and returns the address for its value. `declarator` is "*" for a
+ * pointer, and otherwise "". */
 static char *add_member(builder *b, const gs_variable *variable, const char *declarator, int size) {
     bool is_const = *declarator && !variable->written && !variable->escapes;
     gs_text_format(&b->members, "GS_ALIGNAS(%d) %s%s %s" GS_USER_PREFIX "%s;\n",
                    GS_SCALAR_ALIGNMENT, is_const ? "const " : "",
                    gs_unit_spell(b->element->translation.unit, variable->type), declarator,
                    variable->name);
-    char *place = b->job->scalars + b->job->scalars_size;
+    char *address = b->job->scalars + b->job->scalars_size;
     b->job->scalars_size += (int)gs_round_up(size, GS_SCALAR_ALIGNMENT);
-    return place;
+    return address;
 }
 
 static gs_status add_scalar(builder *b, const gs_variable *variable, const gs_arg *arg) {
@@ -236,44 +277,62 @@ static gs_status add_scalar(builder *b, const gs_variable *variable, const gs_ar
                     .least = variable->weak ? variable->least : info->least,
                     .most = variable->weak ? variable->most : info->most,
                     .bounded_by = variable->weak ? variable->bounded_by : variable->type.dtype};
-    slot.place = add_member(b, variable, "", slot.size);
+    slot.address = add_member(b, variable, "", slot.size);
     b->job->scalar_dtype = variable->type.dtype;
     return gs_call_scalar(call, slot, arg);
 }
 
-/* What common/neighbour.h needs to know of `src`, which is packed. Where the job is the smaller,
- * its first point lies as far in as the code reaches back. */
-static void add_point(builder *b, const gs_array *src) {
+/* Adds a 64-bit member that holds an extent. */
+static void add_extent(builder *b, const char *name, int64_t extent) {
+    const gs_variable variable = {.name = name, .type = index_type};
+    memcpy(add_member(b, &variable, "", sizeof extent), &extent, sizeof extent);
+}
+
+/* Adds what common/neighbour.h needs to find neighbours in a stencil's packed source: the extents
+ * of its last three axes, the point's position along each, and its flat position. Along an axis
+ * where the job is shorter than `src`, only windows that fit are computed, so the positions start
+ * as far in as the code reaches back. */
+static void add_stencil_position(builder *b, const gs_array *src) {
     static const char *const positions[] = {"gs_at0", "gs_at1", "gs_at2"};
     static const char *const extents[] = {"gs_extent0", "gs_extent1", "gs_extent2"};
-    const gs_type type = {GS_I64, NULL};
-    gs_array numbers = gs_array_packed(NULL, (gs_type){GS_U8, NULL}, &src->shape);
-    gs_operand number = {NULL, GS_I64, 8, 8, GS_INDEX, {0}};
-    memcpy(number.strides, numbers.strides, sizeof numbers.strides);
-    for (int k = 0; k < 3; k++) {
-        int d = src->shape.ndim - 3 + k;
+    /* The strides of a packed array of bytes count elements. */
+    gs_array numbering = gs_array_packed(NULL, (gs_type){.dtype = GS_U8}, &src->shape);
+    gs_operand flat = index_operand();
+    memcpy(flat.strides, numbering.strides, sizeof numbering.strides);
+    for (int k = 0; k < GS_WINDOW_DIMS; k++) {
+        int d = src->shape.ndim - GS_WINDOW_DIMS + k;
         int64_t extent = d < 0 ? 1 : src->shape.extent[d];
-        gs_operand position = {NULL, GS_I64, 8, 8, GS_INDEX, {0}};
+        gs_operand position = index_operand();
         if (d >= 0) {
             int64_t first = b->job->shape[d] < extent ? -b->element->translation.reach.least[k] : 0;
             position.strides[d] = 1;
             position.data = (char *)first;
-            number.data = (char *)((intptr_t)number.data + first * number.strides[d]);
+            flat.data = (char *)((intptr_t)flat.data + first * flat.strides[d]);
         }
-        add_operand(b, position, type, positions[k]);
-        memcpy(add_member(b, &(gs_variable){extents[k], .type = type}, "", 8), &extent, 8);
+        add_operand(b, position, index_type, positions[k]);
+        add_extent(b, extents[k], extent);
     }
-    add_operand(b, number, type, "gs_number");
+    add_operand(b, flat, index_type, "gs_number");
 }
 
-/* For M[j, k]. The first extent is never needed. */
+/* Adds the extents that turn M[j, k] into a flat index. The first extent is never needed. */
 static void add_extents(builder *b, const gs_variable *variable, const gs_shape *shape) {
-    for (int axis = 1; axis < shape->ndim; axis++) {
-        const gs_variable extent = {
-            .name = gs_format(&b->element->call->arena, GS_EXTENT_NAME, axis, variable->name),
-            .type = {GS_I64, NULL}};
-        memcpy(add_member(b, &extent, "", sizeof(int64_t)), &shape->extent[axis], sizeof(int64_t));
-    }
+    gs_arena *arena = &b->element->call->arena;
+    for (int axis = 1; axis < shape->ndim; axis++)
+        add_extent(b, gs_format(arena, GS_EXTENT_NAME, axis, variable->name), shape->extent[axis]);
+}
+
+/* Passes all of an array, as a pointer among the scalars. The code needs it packed. */
+static gs_status add_whole_array(builder *b, const gs_variable *variable, gs_array *array) {
+    if (!gs_array_is_contiguous(array))
+        GS_TRY(gs_call_detach(b->element->call, array));
+    memcpy(add_member(b, variable, "*", sizeof array->data), &array->data, sizeof array->data);
+    b->job->has_effects |= variable->written || variable->escapes;
+    if (variable->needs_extents)
+        add_extents(b, variable, &array->shape);
+    if (variable->kind == GS_VARIABLE_NEIGHBOURS)
+        add_stencil_position(b, array);
+    return GS_OK;
 }
 
 static gs_status add_variable(builder *b, size_t k) {
@@ -287,36 +346,40 @@ static gs_status add_variable(builder *b, size_t k) {
         add_index(b, variable);
     } else if (variable->kind == GS_VARIABLE_ELEMENT) {
         gs_array view = gs_array_broadcast(&element->arrays[k], &element->shape);
-        unsigned role = (variable->defined ? 0 : GS_READ) | (variable->written ? GS_WRITE : 0);
+        unsigned role =
+            (variable->assigned_first ? 0 : GS_READ) | (variable->written ? GS_WRITE : 0);
         add_operand(b, gs_operand_of(&view, role), variable->type, variable->name);
     } else {
-        if (!gs_array_is_contiguous(&element->arrays[k]))
-            GS_TRY(gs_call_detach(element->call, &element->arrays[k]));
-        memcpy(add_member(b, variable, "*", sizeof(char *)), &element->arrays[k].data,
-               sizeof(char *));
-        b->job->has_effects |= variable->written || variable->escapes;
-        if (variable->needs_extents)
-            add_extents(b, variable, &element->arrays[k].shape);
-        if (variable->kind == GS_VARIABLE_NEIGHBOURS)
-            add_point(b, &element->arrays[k]);
+        return add_whole_array(b, variable, &element->arrays[k]);
     }
     return GS_OK;
 }
 
+/* Starts the job, with room for all the operands and scalars that it can get. */
 static gs_status start_job(gs_element *element, gs_job *job) {
     enum { MAX_SCALAR_BYTES = 16384 };
     gs_arena *arena = &element->call->arena;
-    int64_t bytes = (element->is_stencil ? 4 : 1) * GS_SCALAR_ALIGNMENT;
-    size_t operands = element->is_stencil ? 5 : 1;
+    /* Besides those of the variables, there is an output, and perhaps the placeholder for no
+     * scalars. */
+    int64_t bytes = GS_SCALAR_ALIGNMENT;
+    size_t operands = 1;
+    if (element->is_stencil) {
+        bytes += GS_WINDOW_DIMS * GS_SCALAR_ALIGNMENT;
+        operands += STENCIL_OPERANDS;
+    }
     for (int k = 0; k < element->translation.variable_count; k++) {
         const gs_variable *variable = &element->variables[k];
-        int size = variable->kind == GS_VARIABLE_SCALAR ? gs_type_size(variable->type) : 1;
-        bytes += (size_t)k < element->arg_count ? gs_round_up(size, GS_SCALAR_ALIGNMENT) : 0;
-        bytes += variable->needs_extents ? (variable->ndim - 1) * GS_SCALAR_ALIGNMENT : 0;
-        operands += variable->used;
+        if (variable->kind == GS_VARIABLE_SCALAR)
+            bytes += gs_round_up(gs_type_size(variable->type), GS_SCALAR_ALIGNMENT);
+        else if ((size_t)k < element->arg_count)
+            bytes += GS_SCALAR_ALIGNMENT;
+        if (variable->needs_extents)
+            bytes += (variable->ndim - 1) * GS_SCALAR_ALIGNMENT;
+        if (variable->used)
+            operands++;
     }
     if (bytes > MAX_SCALAR_BYTES)
-        return gs_fail(GS_ERROR_INVALID, "the scalars are past the limit of 16 KiB in all");
+        return gs_fail(GS_ERROR_INVALID, "together, the scalars are past the limit of 16 KiB");
     *job = (gs_job){.ndim = element->shape.ndim,
                     .operands = gs_arena_alloc(arena, operands * sizeof(gs_operand)),
                     .scalars = gs_arena_alloc(arena, (size_t)bytes),
@@ -329,7 +392,11 @@ static gs_status start_job(gs_element *element, gs_job *job) {
 
 gs_status gs_element_build(gs_element *element, gs_job *job, const gs_array *dst, gs_type value) {
     gs_arena *arena = &element->call->arena;
-    builder b = {element, job, {arena}, {arena}, {arena}};
+    builder b = {.element = element,
+                 .job = job,
+                 .types = {.arena = arena},
+                 .members = {.arena = arena},
+                 .parameters = {.arena = arena}};
     const char *body;
     GS_TRY(gs_translation_body(&element->translation, "*gs_out =", value, &body));
     GS_TRY(start_job(element, job));
@@ -337,12 +404,11 @@ gs_status gs_element_build(gs_element *element, gs_job *job, const gs_array *dst
         add_operand(&b, gs_operand_of(dst, GS_WRITE), value, NULL);
     for (int k = 0; k < element->translation.variable_count; k++)
         GS_TRY(add_variable(&b, (size_t)k));
-    /* C has no empty struct, and the back ends' lists of operands are never empty either. */
+    /* Add placeholders: C has no empty struct, and the back ends need at least one operand. */
     if (!job->scalars_size)
-        add_member(&b, &(gs_variable){"", .type = {GS_U8, NULL}}, "", 1);
+        add_member(&b, &(gs_variable){.name = "", .type = {.dtype = GS_U8}}, "", 1);
     if (!job->operand_count)
-        add_operand(&b, (gs_operand){NULL, GS_I64, 8, 8, GS_INDEX, {0}}, (gs_type){GS_I64, NULL},
-                    NULL);
+        add_operand(&b, index_operand(), index_type, NULL);
     job->element = gs_format(arena,
                              "%stypedef struct {\n%s} gs_scalars;\n"
                              "GS_FN void gs_element(const gs_scalars *gs_s%s) {%s}\n",
@@ -352,7 +418,7 @@ gs_status gs_element_build(gs_element *element, gs_job *job, const gs_array *dst
 }
 
 gs_status gs_element_build_value(gs_element *element, gs_job *job, gs_dtype value) {
-    const gs_array none = {.type = {value, NULL}, .shape = element->shape};
+    const gs_array none = {.type = {.dtype = value}, .shape = element->shape};
     GS_TRY(gs_element_build(element, job, &none, none.type));
     job->declarations = gs_unit_declarations(element->translation.unit);
     job->closing = gs_unit_closing(element->translation.unit);

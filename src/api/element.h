@@ -1,61 +1,82 @@
-/* From the user's code and arguments to a job: the step that map, parallel_for and folds share. */
+/* Turns the user's code and arguments into a job. Every algorithm that applies code to elements
+ * goes through these steps, in this order:
+ *
+ *   gs_element_parse     checks the arguments, finds the shape, and translates the code
+ *   gs_element_use       checks that the stream can reach the arrays
+ *   gs_element_protect   copies inputs that an output would overwrite
+ *   gs_element_build     lays out the operands and scalars, and writes the element function
+ *
+ * An array reaches the code in one of two ways. Usually it broadcasts, and the code sees one
+ * element of it. If the code subscripts it, as in x[j], it is a "whole array": the code sees a
+ * pointer to all of it, and it takes no part in broadcasting. */
 #ifndef GS_API_ELEMENT_H
 #define GS_API_ELEMENT_H
 
 #include "api/internal.h"
 #include "dialect/translate.h"
 
+/* An element function on its way from the user's text to a job. */
 typedef struct gs_element {
     /* Set by the caller. */
     gs_call *call;
     const char *code;
     const gs_arg *args;
     size_t arg_count;
-    gs_builtin builtin;
-    bool is_loop;    /* a parallel_for's body, to which all arrays are whole */
-    bool is_stencil; /* the last argument is a stencil's source */
-    bool wants_value;
-    bool has_no_shape;       /* no destination or source gives one, so subscripts may */
+    gs_builtin builtin; /* what the code does, if it is the library's own */
+    bool is_loop;       /* it is a parallel_for's body, in which every array is a whole array */
+    bool is_stencil;    /* the last argument is a stencil's source */
+    bool wants_value;   /* the code ends in an expression */
+    bool has_no_shape;  /* no destination or source gives a shape, so subscripts may */
     const gs_struct *result; /* the destination's struct type, which the code may name */
     gs_shape shape;          /* starts as the destination's; parsing widens it to the arrays' */
 
-    /* One variable and one array for each argument; the variables of the indices follow. */
+    /* Set by gs_element_parse. There is a variable and an array for each argument. After those
+     * variables come the indices: i, i0, i1 and so on. */
     gs_variable *variables;
     gs_array *arrays;
     gs_translation translation;
 } gs_element;
 
-/* "i0" for axis 0 and so on; "i" for GS_FLAT_INDEX. */
+/* The name of an index: "i0" for axis 0 and so on, or "i" for GS_FLAT_INDEX. */
 const char *gs_index_name(int axis);
+
+/* The axis of the index variable `i0` to `i7`, or GS_FLAT_INDEX for `i`. */
+static inline int gs_index_axis(const gs_variable *index) {
+    return index->name[1] ? index->name[1] - '0' : GS_FLAT_INDEX;
+}
 
 /* Checks the arguments and translates the code. It needs no stream. */
 gs_status gs_element_parse(gs_element *element, const gs_code_options *options);
 
-/* Parses code that has a value and no destination, and gives what gs_map_result does. */
+/* Parses code that has a value but no destination, and gives the type and shape of that value. */
 gs_status gs_element_describe(gs_element *element, const gs_code_options *options, gs_dtype *dtype,
                               int *ndim, int64_t *shape);
 
-/* Checks that the stream can reach every array. */
+/* Checks that the stream can reach every array, and keeps the arrays alive for the call. */
 gs_status gs_element_use(gs_element *element);
 
-/* An error if the code, which messages call `what`, writes an array. */
+/* Fails if the code writes an array. `what` names the code in the message. */
 gs_status gs_element_forbid_writes(gs_element *element, const char *what);
 
-/* Replaces the arguments by a copy, in the call's arena, that has `arg` at its end. */
+/* Adds `arg` after the other arguments. The list is copied to the call's arena for that. */
 gs_status gs_element_append(gs_element *element, gs_arg arg);
 
-/* Makes copies of the inputs that writing `output` would disturb. With `in_step`, an input that
- * lies exactly on it is safe, since each element is read before it is written. */
+/* Replaces each input that overlaps `output` by a copy. Set `in_step` if each element of the output
+ * is written only after the same element of the inputs has been read. An input that coincides with
+ * the output then needs no copy. */
 gs_status gs_element_protect(gs_element *element, const gs_array *output, bool in_step);
 
-/* Fills in the job, but for its declarations, and does not simplify it. If the code has a value, it
- * is converted to `value` and operand 0 is `dst`. Adds copies for whole arrays that are not packed;
- * gs_element_write_back adds those that go after the job. */
+/* Fills in the job, except for its declarations and closing text, and does not simplify it. If the
+ * code has a value, that is converted to the type `value`, and operand 0 is `dst`. Each whole array
+ * that is not packed is replaced by a packed copy. */
 gs_status gs_element_build(gs_element *element, gs_job *job, const gs_array *dst, gs_type value);
+
+/* Call this after the job has been added. Adds a copy back to each whole array that was replaced by
+ * a packed copy which the code may have written. */
 gs_status gs_element_write_back(gs_element *element);
 
-/* The same for a job whose value a back end takes as it comes, so that operand 0 is no memory. This
- * one has its declarations. */
+/* Builds a job whose values the back end consumes directly, so that operand 0 has no memory. Unlike
+ * gs_element_build, it also sets the declarations and the closing text. */
 gs_status gs_element_build_value(gs_element *element, gs_job *job, gs_dtype value);
 
 static inline bool gs_variable_is_array(const gs_variable *variable) {

@@ -1,19 +1,24 @@
-/* Reductions and scans. */
+/* Reductions, scans and dot products.
+ *
+ * Each is a fold of the values of an expression: gs_reduce and gs_scan use the expression "src",
+ * and gs_dot uses "x * y". So all of them go through add_fold(), which builds one job that computes
+ * the values and folds them. operator.c chooses the types and writes the operator's text. */
 #include "api/element.h"
 #include "api/operator.h"
 #include "api/stage.h"
 
-/* A fold's arguments, whichever function they came through. */
+/* The arguments of a fold, in one form for all the public functions. */
 typedef struct request {
     gs_element element;
     const gs_array *dst;
     gs_op op;
-    gs_scan_options options;
+    gs_scan_options options; /* a reduction's options are a subset of these */
     bool is_scan;
     gs_array staged; /* stands in for a dst that overlaps the source */
 } request;
 
-/* Sees `dst` under the source's shape, so that it stands still along what is reduced. */
+/* Checks the shape of `dst`, and makes a view of it that has the source's shape. In a reduction,
+ * the view has a stride of 0 along each axis in the mask `folded`. */
 static gs_status align_destination(const request *r, unsigned folded, gs_array *aligned) {
     const gs_shape *shape = &r->element.shape;
     gs_shape with_ones = *shape;
@@ -26,8 +31,11 @@ static gs_status align_destination(const request *r, unsigned folded, gs_array *
     }
     const gs_shape *given = &r->dst->shape;
     const gs_shape *full = r->is_scan ? shape : &with_ones;
-    bool flat = without.ndim == 0 && given->ndim == 1 && given->extent[0] == gs_shape_count(full);
-    if (!flat && !gs_shape_equal(given, full) && (r->is_scan || !gs_shape_equal(given, &without)))
+    bool is_flat =
+        without.ndim == 0 && given->ndim == 1 && given->extent[0] == gs_shape_count(full);
+    bool fits =
+        is_flat || gs_shape_equal(given, full) || (!r->is_scan && gs_shape_equal(given, &without));
+    if (!fits)
         return gs_fail(GS_ERROR_SHAPE, "dst is %s, but the result for %s is %s",
                        gs_shape_text(given).text, gs_shape_text(shape).text,
                        gs_shape_text(r->is_scan ? shape : &without).text);
@@ -37,6 +45,7 @@ static gs_status align_destination(const request *r, unsigned folded, gs_array *
     return GS_OK;
 }
 
+/* Checks that the operator can fold `length` elements into one result. */
 static gs_status check_length(const request *r, int64_t length) {
     if (!length && !r->is_scan && r->op.kind >= GS_OP_MIN && r->op.kind <= GS_OP_ARGMAX)
         return gs_fail(GS_ERROR_SHAPE, "there is no %s of no elements: the shape %s is empty",
@@ -44,15 +53,16 @@ static gs_status check_length(const request *r, int64_t length) {
     return gs_op_finds_place(r->op.kind) ? gs_positions_check(r->dst, "dst", length) : GS_OK;
 }
 
+/* Fills `dst` with the operator's identity, which is the result of reducing no elements. */
 static gs_status fill_identity(const request *r, const gs_array *dst) {
     gs_call *call = r->element.call;
     if (r->op.kind == GS_OP_CUSTOM)
         return gs_call_map(call, dst, r->op.identity, NULL, 0, r->options.code, GS_BUILTIN_NONE);
-    return gs_call_fill(call, dst,
-                        gs_arg_int(NULL, r->op.kind == GS_OP_PROD || r->op.kind == GS_OP_ALL));
+    bool is_one = r->op.kind == GS_OP_PROD || r->op.kind == GS_OP_ALL;
+    return gs_call_fill(call, dst, gs_arg_int(NULL, is_one ? 1 : 0));
 }
 
-static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
+static gs_status build_job(request *r, gs_fold *fold, const gs_array *aligned) {
     gs_translation *translation = &r->element.translation;
     gs_type source = translation->type;
     gs_type value;
@@ -67,8 +77,9 @@ static gs_status add_job(request *r, gs_fold *fold, const gs_array *aligned) {
     return GS_OK;
 }
 
-/* A reduction's result is the smaller thing to copy, and a scan's input the simpler. */
-static gs_status separate(request *r, unsigned folded, gs_array *aligned) {
+/* Deals with a `dst` that overlaps an input. A scan copies that input. A reduction's result is
+ * usually the smaller array, so it goes to scratch memory, and add_fold() copies it to `dst`. */
+static gs_status resolve_overlap(request *r, unsigned folded, gs_array *aligned) {
     gs_element *element = &r->element;
     if (r->is_scan)
         return gs_element_protect(element, aligned, true);
@@ -101,14 +112,15 @@ static gs_status add_fold(request *r, const gs_op *op) {
     GS_TRY(align_destination(r, folded, &aligned));
     int64_t length = 1;
     for (int d = 0; d < element->shape.ndim; d++)
-        length *= folded >> d & 1 ? element->shape.extent[d] : 1;
+        if (folded >> d & 1)
+            length *= element->shape.extent[d];
     GS_TRY(check_length(r, length));
-    GS_TRY(separate(r, folded, &aligned));
+    GS_TRY(resolve_overlap(r, folded, &aligned));
 
     gs_fold *fold = gs_arena_alloc(&call->arena, sizeof *fold);
     if (!fold)
         return gs_fail_memory();
-    GS_TRY(add_job(r, fold, &aligned));
+    GS_TRY(build_job(r, fold, &aligned));
     if (gs_array_count(dst) == 0)
         return GS_OK;
     if (length == 0)
@@ -123,32 +135,36 @@ static gs_status reduce(gs_element element, const gs_array *dst, const gs_op *op
                         const gs_reduce_options *options) {
     gs_reduce_options chosen;
     gs_status status = GS_READ_OPTIONS(chosen, options);
-    request r = {element, dst, .options = {.axes = chosen.axes, .code = chosen.code}};
+    request r = {
+        .element = element, .dst = dst, .options = {.axes = chosen.axes, .code = chosen.code}};
     return gs_call_finish(element.call, status ? status : add_fold(&r, op));
 }
 
 static gs_status scan(gs_element element, const gs_array *dst, const gs_op *op,
                       const gs_scan_options *options) {
-    request r = {element, dst, .is_scan = true};
+    request r = {.element = element, .dst = dst, .is_scan = true};
     gs_status status = GS_READ_OPTIONS(r.options, options);
     return gs_call_finish(element.call, status ? status : add_fold(&r, op));
 }
 
 gs_status gs_reduce(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_op *op,
                     const gs_reduce_options *options) {
-    gs_element element = {&(gs_call){stream}, "src", GS_ARGS(gs_arg_array("src", src)),
-                          GS_BUILTIN_COPY};
+    gs_element element = {.call = &(gs_call){.stream = stream},
+                          .code = "src",
+                          .args = GS_ARGS(gs_arg_array("src", src)),
+                          .builtin = GS_BUILTIN_COPY};
     return GS_PUBLIC(reduce(element, dst, op, options));
 }
 
 gs_status gs_map_reduce(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
                         size_t arg_count, const gs_op *op, const gs_reduce_options *options) {
-    gs_element element = {&(gs_call){stream}, code, args, arg_count};
+    gs_element element = {
+        .call = &(gs_call){.stream = stream}, .code = code, .args = args, .arg_count = arg_count};
     return GS_PUBLIC(reduce(element, dst, op, options));
 }
 
-/* A fold takes the values as C computes them, so 8- and 16-bit integers have become `int`. An
- * operator of the user's works in the destination's type, and has no need of that width. */
+/* A fold takes the values as C computes them, so 8- and 16-bit integers have become `int`. A custom
+ * operator works in the destination's type, so it does not need that wider type. */
 static gs_status describe_fold(gs_element *element, const gs_op *op, const gs_code_options *options,
                                gs_dtype *dtype, int *ndim, int64_t *shape) {
     gs_op chosen;
@@ -173,14 +189,17 @@ gs_status gs_map_fold_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DI
 
 gs_status gs_scan(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_op *op,
                   const gs_scan_options *options) {
-    gs_element element = {&(gs_call){stream}, "src", GS_ARGS(gs_arg_array("src", src)),
-                          GS_BUILTIN_COPY};
+    gs_element element = {.call = &(gs_call){.stream = stream},
+                          .code = "src",
+                          .args = GS_ARGS(gs_arg_array("src", src)),
+                          .builtin = GS_BUILTIN_COPY};
     return GS_PUBLIC(scan(element, dst, op, options));
 }
 
 gs_status gs_map_scan(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
                       size_t arg_count, const gs_op *op, const gs_scan_options *options) {
-    gs_element element = {&(gs_call){stream}, code, args, arg_count};
+    gs_element element = {
+        .call = &(gs_call){.stream = stream}, .code = code, .args = args, .arg_count = arg_count};
     return GS_PUBLIC(scan(element, dst, op, options));
 }
 
@@ -198,9 +217,11 @@ gs_status gs_call_dot(gs_call *call, const gs_array *dst, const gs_array *x, con
         [GS_U64] = "(uint64_t)x * (uint64_t)y", [GS_F32] = "(float)x * (float)y",
         [GS_F64] = "(double)x * (double)y",     [GS_C64] = "(gs_c64)x * (gs_c64)y",
         [GS_C128] = "(gs_c128)x * (gs_c128)y"};
-    gs_element element = {call, products[working],
-                          GS_ARGS(gs_arg_array("x", x), gs_arg_array("y", y)), GS_BUILTIN_PRODUCT};
-    return add_fold(&(request){element, dst, .options = {.axes = axes}}, GS_SUM);
+    gs_element element = {.call = call,
+                          .code = products[working],
+                          .args = GS_ARGS(gs_arg_array("x", x), gs_arg_array("y", y)),
+                          .builtin = GS_BUILTIN_PRODUCT};
+    return add_fold(&(request){.element = element, .dst = dst, .options = {.axes = axes}}, GS_SUM);
 }
 
 static gs_status add_dot(gs_call *call, gs_array *dst, const gs_array *x, const gs_array *y,
@@ -216,7 +237,7 @@ static gs_status add_dot(gs_call *call, gs_array *dst, const gs_array *x, const 
     if (x->type.record || y->type.record)
         return gs_fail(GS_ERROR_TYPE, "x is %s and y is %s; both must be numbers",
                        gs_type_name(x->type), gs_type_name(y->type));
-    gs_type product = {gs_dtype_promote(x->type.dtype, y->type.dtype), NULL};
+    gs_type product = {.dtype = gs_dtype_promote(x->type.dtype, y->type.dtype)};
     gs_type value;
     GS_TRY(gs_fold_value_type(&(gs_fold){0}, GS_SUM, product, dst->type, &value));
     return gs_call_dot(call, dst, x, y, value.dtype, chosen.axes);
@@ -224,6 +245,6 @@ static gs_status add_dot(gs_call *call, gs_array *dst, const gs_array *x, const 
 
 gs_status gs_dot(gs_stream *stream, gs_array *dst, const gs_array *x, const gs_array *y,
                  const gs_reduce_options *options) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return GS_PUBLIC(gs_call_finish(&call, add_dot(&call, dst, x, y, options)));
 }

@@ -1,9 +1,18 @@
-/* The user's own modules, and launches of their kernels. */
+/* Compiles the user's own modules, and launches their kernels. src/cuda/module.c does the work on
+ * the device; this file checks the arguments of a launch against the kernel's parameters. */
 #include "api/internal.h"
 #include "base/integer.h"
 #include "cuda/module.h"
 
 #include <inttypes.h>
+
+/* The values of gs_parameter's `kind`. */
+enum {
+    PARAMETER_FLOAT = 'f',
+    PARAMETER_INTEGER = 'i', /* or a pointer */
+    PARAMETER_BITS = 'b',    /* an integer or a float: the compiled code does not say */
+    PARAMETER_STRUCT = 's'
+};
 
 static gs_status compile(gs_stream *stream, gs_module **module, const char *source,
                          const gs_module_options *options) {
@@ -62,8 +71,9 @@ static gs_status find_variable(gs_stream *stream, gs_module *module, gs_array **
     GS_TRY(check_device(stream, module));
     GS_TRY(gs_cuda_module_variable(module, name, &data, &bytes));
     if (!size || bytes % size)
-        return gs_fail(GS_ERROR_TYPE, "'%s' has %zu bytes, which is no whole number of that dtype",
-                       name, bytes);
+        return gs_fail(GS_ERROR_TYPE,
+                       "'%s' has %zu bytes, which is not a multiple of the dtype's size", name,
+                       bytes);
     GS_TRY(gs_array_wrap(stream, array, data, dtype, GS_SHAPE((int64_t)(bytes / size)),
                          GS_OPTIONS(gs_wrap_options, .release = release_module, .owner = module)));
     module->references++;
@@ -75,18 +85,26 @@ gs_status gs_module_variable(gs_stream *stream, gs_module *module, gs_array **ar
     return GS_PUBLIC(find_variable(stream, module, array, name, dtype));
 }
 
-/* The type that a number with none of its own takes from a parameter. */
+/* The type that a weak scalar takes from the kernel's parameter, or 0 if there is none. */
 static gs_dtype parameter_type(gs_parameter parameter, const gs_arg *arg) {
-    if (parameter.kind == 's')
-        return arg->kind != GS_ARG_COMPLEX ? 0
-               : parameter.size == 8       ? GS_C64
-               : parameter.size == 16      ? GS_C128
-                                           : 0;
-    if (parameter.kind == 'f' || (parameter.kind == 'b' && arg->kind != GS_ARG_INT))
-        return parameter.size == 4 ? GS_F32 : parameter.size == 8 ? GS_F64 : 0;
-    return parameter.size <= 8 ? GS_I8 + gs_log2_ceil(parameter.size) : 0;
+    if (parameter.kind == PARAMETER_STRUCT) {
+        if (arg->kind != GS_ARG_COMPLEX)
+            return 0;
+        if (parameter.size == gs_dtypes[GS_C64].size)
+            return GS_C64;
+        return parameter.size == gs_dtypes[GS_C128].size ? GS_C128 : 0;
+    }
+    if (parameter.kind == PARAMETER_FLOAT ||
+        (parameter.kind == PARAMETER_BITS && arg->kind != GS_ARG_INT)) {
+        if (parameter.size == sizeof(float))
+            return GS_F32;
+        return parameter.size == sizeof(double) ? GS_F64 : 0;
+    }
+    /* GS_I8 to GS_I64 are consecutive. */
+    return parameter.size <= (int)sizeof(int64_t) ? GS_I8 + gs_log2_ceil(parameter.size) : 0;
 }
 
+/* Stores a scalar argument, or raw bytes, in a parameter's slot. */
 static gs_status pass_value(gs_call *call, gs_slot slot, gs_parameter parameter,
                             const gs_arg *arg) {
     if (gs_arg_is_weak(arg))
@@ -94,12 +112,14 @@ static gs_status pass_value(gs_call *call, gs_slot slot, gs_parameter parameter,
     else if (arg->kind != GS_ARG_BYTES)
         GS_TRY(gs_arg_type(arg, &slot.type));
     gs_kind kind = gs_kind_of(slot.type.dtype);
-    if ((kind <= GS_KIND_INTEGER && parameter.kind == 'f') ||
-        (kind == GS_KIND_REAL && parameter.kind == 'i' && parameter.size > 2))
+    /* A 16-bit float may be compiled as a 16-bit integer. */
+    if ((kind <= GS_KIND_INTEGER && parameter.kind == PARAMETER_FLOAT) ||
+        (kind == GS_KIND_REAL && parameter.kind == PARAMETER_INTEGER && parameter.size > 2))
         return gs_fail(GS_ERROR_TYPE, "%s takes %s, but was given %s", slot.what,
-                       parameter.kind == 'f' ? "a real number" : "an integer or a pointer",
+                       parameter.kind == PARAMETER_FLOAT ? "a real number"
+                                                         : "an integer or a pointer",
                        gs_type_name(slot.type));
-    /* The compiled form does not say whether an integer is signed. */
+    /* The compiled code does not say whether an integer is signed, so both ranges are accepted. */
     if (kind <= GS_KIND_INTEGER) {
         slot.bounded_by = slot.type.dtype;
         slot.least = gs_dtypes[slot.type.dtype].least;
@@ -112,12 +132,15 @@ static bool is_host_buffer(const gs_arg *arg) {
     return arg->kind >= GS_ARG_HOST_IN && arg->kind <= GS_ARG_HOST_INOUT;
 }
 
+/* Stores the address of an array in a parameter's slot. For a host buffer, it stores the address of
+ * scratch memory, and adds the copy to it. */
 static gs_status pass_pointer(gs_call *call, gs_slot slot, gs_parameter parameter,
                               const gs_arg *arg) {
-    char **pointer = (char **)slot.place;
-    if (parameter.size != sizeof(void *) || parameter.kind == 'f')
+    char **pointer = (char **)slot.address;
+    if (parameter.size != sizeof(void *) || parameter.kind == PARAMETER_FLOAT)
         return gs_fail(GS_ERROR_TYPE, "%s is %s of %d bytes, not a pointer, but was given an array",
-                       slot.what, parameter.kind == 's' ? "a struct" : "a number", parameter.size);
+                       slot.what, parameter.kind == PARAMETER_STRUCT ? "a struct" : "a number",
+                       parameter.size);
     if (arg->kind == GS_ARG_ARRAY) {
         const gs_array *array = arg->pointer;
         GS_TRY(gs_call_use(call, array, slot.what));
@@ -147,28 +170,32 @@ static gs_status add_launch(gs_call *call, gs_kernel *kernel, const gs_launch_co
     GS_TRY(GS_READ_OPTIONS(chosen, config));
     GS_TRY(gs_args_check(args, arg_count));
     if (arg_count != (size_t)kernel->parameter_count)
-        return gs_fail(GS_ERROR_INVALID, "%s takes %d arguments, but was given %zu", kernel->name,
-                       kernel->parameter_count, arg_count);
-    for (int d = 1; d < 3; d++) {
-        chosen.grid[d] += chosen.grid[d] == 0;
-        chosen.block[d] += chosen.block[d] == 0;
+        return gs_fail(GS_ERROR_INVALID, "%s takes %d argument%s, but was given %zu", kernel->name,
+                       kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s", arg_count);
+    for (size_t d = 1; d < GS_LENGTH(chosen.grid); d++) {
+        if (chosen.grid[d] == 0)
+            chosen.grid[d] = 1;
+        if (chosen.block[d] == 0)
+            chosen.block[d] = 1;
     }
     kernel->module->references++;
     GS_TRY(gs_call_hold(call, release_module, kernel->module));
 
     void **values = gs_arena_alloc(&call->arena, arg_count * sizeof *values);
-    for (size_t k = 0; values && k < arg_count; k++) {
-        gs_parameter parameter = kernel->parameters[k];
-        gs_slot slot = {.what = gs_format(&call->arena, "argument %zu of %s", k + 1, kernel->name),
-                        .place = values[k] = gs_arena_alloc(&call->arena, (size_t)parameter.size),
-                        .size = parameter.size};
-        GS_TRY(gs_arena_status(&call->arena));
-        GS_TRY(args[k].kind == GS_ARG_ARRAY || is_host_buffer(&args[k])
-                   ? pass_pointer(call, slot, parameter, &args[k])
-                   : pass_value(call, slot, parameter, &args[k]));
-    }
     if (!values)
         return gs_fail_memory();
+    for (size_t k = 0; k < arg_count; k++) {
+        gs_parameter parameter = kernel->parameters[k];
+        values[k] = gs_arena_alloc(&call->arena, (size_t)parameter.size);
+        gs_slot slot = {.what = gs_format(&call->arena, "argument %zu of %s", k + 1, kernel->name),
+                        .address = values[k],
+                        .size = parameter.size};
+        GS_TRY(gs_arena_status(&call->arena));
+        if (args[k].kind == GS_ARG_ARRAY || is_host_buffer(&args[k]))
+            GS_TRY(pass_pointer(call, slot, parameter, &args[k]));
+        else
+            GS_TRY(pass_value(call, slot, parameter, &args[k]));
+    }
     const gs_backend *backend = call->stream->device->backend;
     GS_TRY(gs_cuda_launch(call, kernel, &chosen, values));
     for (size_t k = 0; k < arg_count; k++)
@@ -180,6 +207,6 @@ static gs_status add_launch(gs_call *call, gs_kernel *kernel, const gs_launch_co
 
 gs_status gs_launch(gs_stream *stream, gs_kernel *kernel, const gs_launch_config *config,
                     const gs_arg *args, size_t arg_count) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return GS_PUBLIC(gs_call_finish(&call, add_launch(&call, kernel, config, args, arg_count)));
 }

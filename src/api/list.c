@@ -1,3 +1,4 @@
+/* Results whose length depends on the data. list.h describes each function. */
 #include "api/list.h"
 
 gs_status gs_length_open(gs_call *call, gs_length *length) {
@@ -12,7 +13,7 @@ gs_status gs_length_open(gs_call *call, gs_length *length) {
 }
 
 gs_status gs_length_set(gs_call *call, int64_t *data, int64_t value) {
-    const gs_array array = {.data = (char *)data, .type = {GS_I64, NULL}};
+    const gs_array array = {.data = (char *)data, .type = {.dtype = GS_I64}};
     return gs_call_fill(call, &array, gs_arg_int(NULL, value));
 }
 
@@ -20,30 +21,36 @@ gs_status gs_length_close(gs_call *call, const gs_length *length) {
     const gs_backend *backend = gs_backend_of(call);
     if (length->array)
         GS_TRY(backend->copy_bytes(call, length->array->data, length->data, sizeof(int64_t)));
-    call->blocks = length->host;
-    return length->host ? backend->copy_bytes(call, length->host, length->data, sizeof(int64_t))
-                        : GS_OK;
+    call->blocks = length->host != NULL;
+    if (!length->host)
+        return GS_OK;
+    return backend->copy_bytes(call, length->host, length->data, sizeof(int64_t));
 }
 
 gs_status gs_list_open(gs_call *call, const gs_array *dst, int64_t *count, gs_array *view,
                        gs_list *list) {
     GS_TRY(gs_stage_flat(call, dst, dst->type, GS_STAGE_FILLED, view));
-    *list = (gs_list){view->data, view->strides[0], view->shape.extent[0], count};
+    *list = (gs_list){.data = view->data,
+                      .stride = view->strides[0],
+                      .room = view->shape.extent[0],
+                      .count = count};
     return GS_OK;
 }
 
-gs_status gs_selection_build(gs_element *element, const gs_shape *shape, int keeps,
+gs_status gs_selection_build(gs_element *element, const gs_shape *shape, gs_keep keeps,
                              gs_selection **made) {
-    gs_selection *selection = *made = gs_arena_alloc(&element->call->arena, sizeof *selection);
+    gs_selection *selection = gs_arena_alloc(&element->call->arena, sizeof *selection);
+    *made = selection;
     if (!selection)
         return gs_fail_memory();
     if (!gs_shape_equal(&element->shape, shape))
         return gs_fail(GS_ERROR_SHAPE, "src is %s, but the test's arrays broadcast to %s",
                        gs_shape_text(shape).text, gs_shape_text(&element->shape).text);
     selection->keeps = keeps;
+    /* The broadcast arrays that are used become operands 1, 2 and so on. The source is the last. */
     for (size_t k = 0; k < element->arg_count; k++)
-        selection->source +=
-            element->variables[k].used && element->variables[k].kind == GS_VARIABLE_ELEMENT;
+        if (element->variables[k].used && element->variables[k].kind == GS_VARIABLE_ELEMENT)
+            selection->source++;
     GS_TRY(gs_element_build_value(element, &selection->job, GS_BOOL));
     if (gs_shape_count(shape))
         gs_job_simplify(&selection->job, false);

@@ -1,14 +1,17 @@
-/* Map and parallel_for, and fill and iota, which are maps of ours. */
+/* gs_map and gs_parallel_for. Also gs_fill and gs_iota, which are maps of the library's own
+ * code. */
 #include "api/element.h"
 
 #include <inttypes.h>
 
+/* The arrays that a map writes one element at a time, with their names for messages. */
 typedef struct outputs {
     int count;
     const gs_array *arrays[GS_MAX_ARGS + 1];
     const char *names[GS_MAX_ARGS + 1];
 } outputs;
 
+/* Adds an array to the list, or fails if it cannot be an output. */
 static gs_status add_output(outputs *list, const gs_element *element, const gs_array *array,
                             const char *name) {
     if (gs_array_count(array) != gs_shape_count(&element->shape))
@@ -24,7 +27,8 @@ static gs_status add_output(outputs *list, const gs_element *element, const gs_a
     return GS_OK;
 }
 
-/* An array whose element goes to a function by address is an output if it can be one. If not, the
+/* Lists the arrays that the code assigns to. The code may also pass an element's address to a
+ * function, which might write it. Such an array becomes an output if it can be one. Otherwise the
  * element is const, and the compiler refuses code that would write it. */
 static gs_status find_outputs(outputs *list, gs_element *element) {
     for (size_t k = 0; k < element->arg_count; k++)
@@ -33,11 +37,14 @@ static gs_status find_outputs(outputs *list, gs_element *element) {
     for (size_t k = 0; k < element->arg_count; k++) {
         gs_variable *variable = &element->variables[k];
         if (variable->kind == GS_VARIABLE_ELEMENT && variable->escapes && !variable->written)
-            variable->written = !add_output(list, element, &element->arrays[k], variable->name);
+            variable->written =
+                add_output(list, element, &element->arrays[k], variable->name) == GS_OK;
     }
     return GS_OK;
 }
 
+/* Checks the outputs, and copies the inputs that overlap them. Fails if the code can have no
+ * effect. */
 static gs_status protect_inputs(gs_element *element, const gs_array *dst) {
     outputs list;
     list.count = 0;
@@ -59,8 +66,8 @@ static gs_status protect_inputs(gs_element *element, const gs_array *dst) {
     return GS_OK;
 }
 
-static gs_status add_element(gs_element *element, const gs_array *dst,
-                             const gs_code_options *options) {
+/* Adds the job of a map or a parallel_for. `dst` may be NULL. */
+static gs_status add_map(gs_element *element, const gs_array *dst, const gs_code_options *options) {
     gs_call *call = element->call;
     GS_NEED(call->stream);
     if (dst)
@@ -84,35 +91,47 @@ static gs_status add_element(gs_element *element, const gs_array *dst,
 
 gs_status gs_call_map(gs_call *call, const gs_array *dst, const char *code, const gs_arg *args,
                       size_t arg_count, const gs_code_options *options, gs_builtin builtin) {
-    gs_element element = {
-        call, code, args, arg_count, builtin, .wants_value = dst != NULL, .has_no_shape = !dst};
+    gs_element element = {.call = call,
+                          .code = code,
+                          .args = args,
+                          .arg_count = arg_count,
+                          .builtin = builtin,
+                          .wants_value = dst != NULL,
+                          .has_no_shape = !dst};
     if (dst) {
         element.shape = dst->shape;
         element.result = dst->type.record;
     }
-    return add_element(&element, dst, options);
+    return add_map(&element, dst, options);
 }
 
 gs_status gs_map(gs_stream *stream, gs_array *dst, const char *code, const gs_arg *args,
                  size_t arg_count, const gs_code_options *options) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     gs_status status = gs_call_map(&call, dst, code, args, arg_count, options, GS_BUILTIN_NONE);
     return GS_PUBLIC(gs_call_finish(&call, status));
 }
 
 gs_status gs_parallel_for(gs_stream *stream, int64_t count, const char *body, const gs_arg *args,
                           size_t arg_count, const gs_code_options *options) {
-    gs_call call = {stream};
-    gs_element element = {&call, body, args, arg_count, .is_loop = true, .shape = {1, {count}}};
-    gs_status status = count < 0 ? gs_fail(GS_ERROR_INVALID, "the count is %" PRId64, count)
-                                 : add_element(&element, NULL, options);
+    gs_call call = {.stream = stream};
+    gs_element element = {.call = &call,
+                          .code = body,
+                          .args = args,
+                          .arg_count = arg_count,
+                          .is_loop = true,
+                          .shape = {.ndim = 1, .extent = {count}}};
+    gs_status status =
+        count < 0
+            ? gs_fail(GS_ERROR_INVALID, "the count is %" PRId64 ", but cannot be negative", count)
+            : add_map(&element, NULL, options);
     return GS_PUBLIC(gs_call_finish(&call, status));
 }
 
 gs_status gs_map_result(gs_dtype *dtype, int *ndim, int64_t shape[GS_MAX_DIMS], const char *code,
                         const gs_arg *args, size_t arg_count, const gs_code_options *options) {
-    gs_call call = {NULL};
-    gs_element element = {&call, code, args, arg_count};
+    gs_call call = {.stream = NULL};
+    gs_element element = {.call = &call, .code = code, .args = args, .arg_count = arg_count};
     gs_status status = gs_element_describe(&element, options, dtype, ndim, shape);
     gs_call_free(&call);
     return GS_PUBLIC(status);
@@ -125,6 +144,8 @@ gs_status gs_call_fill(gs_call *call, const gs_array *dst, gs_arg value) {
     if ((type.record || dst->type.record) && !gs_type_equal(type, dst->type))
         return gs_fail(GS_ERROR_TYPE, "the value is %s and dst is %s", gs_type_name(type),
                        gs_type_name(dst->type));
+    /* The code knows the scalar as "value". If a plan records a slot for it, that slot gets the
+     * user's name for it, or is dropped if there is none. */
     const char *name = value.name;
     gs_slot *others = call->slots;
     value.name = "value";
@@ -137,7 +158,7 @@ gs_status gs_call_fill(gs_call *call, const gs_array *dst, gs_arg value) {
 }
 
 gs_status gs_fill(gs_stream *stream, gs_array *dst, gs_arg value) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return GS_PUBLIC(gs_call_finish(&call, gs_call_fill(&call, dst, value)));
 }
 
@@ -148,18 +169,19 @@ static gs_status add_iota(gs_call *call, const gs_array *dst, gs_arg start, gs_a
     if ((start.kind != GS_ARG_INT && start.kind != GS_ARG_REAL) ||
         (step.kind != GS_ARG_INT && step.kind != GS_ARG_REAL))
         return gs_fail(GS_ERROR_TYPE, "start and step must come from gs_arg_int or gs_arg_real");
-    gs_arg args[] = {start, step};
-    for (int k = 0; k < 2; k++) {
-        if (start.kind != step.kind && args[k].kind == GS_ARG_INT)
-            args[k] = gs_arg_real(NULL, (double)args[k].integer);
-        args[k].name = k ? "step" : "start";
-    }
-    GS_TRY(gs_call_map(call, dst, "start + i * step", args, 2, NULL, GS_BUILTIN_IOTA));
-    call->slots = NULL;
+    /* If either is real, both must be. */
+    if (start.kind == GS_ARG_INT && step.kind == GS_ARG_REAL)
+        start = gs_arg_real(NULL, (double)start.integer);
+    if (step.kind == GS_ARG_INT && start.kind == GS_ARG_REAL)
+        step = gs_arg_real(NULL, (double)step.integer);
+    start.name = "start";
+    step.name = "step";
+    GS_TRY(gs_call_map(call, dst, "start + i * step", GS_ARGS(start, step), NULL, GS_BUILTIN_IOTA));
+    call->slots = NULL; /* those two names are not the user's, so gs_plan_set must not find them */
     return GS_OK;
 }
 
 gs_status gs_iota(gs_stream *stream, gs_array *dst, gs_arg start, gs_arg step) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return GS_PUBLIC(gs_call_finish(&call, add_iota(&call, dst, start, step)));
 }

@@ -1,6 +1,10 @@
+/* Reads and checks the kinds of argument that many public functions take. See internal.h. */
 #include "api/internal.h"
 
 #include <string.h>
+
+/* An option struct has no padding, and its size is a multiple of this. */
+enum { OPTIONS_ALIGNMENT = 8 };
 
 gs_status gs_options_read(void *ours, size_t size, const void *theirs, const char *name) {
     memset(ours, 0, size);
@@ -8,7 +12,7 @@ gs_status gs_options_read(void *ours, size_t size, const void *theirs, const cha
         return GS_OK;
     uint32_t given;
     memcpy(&given, theirs, sizeof given);
-    if (given < 8 || given > 4096 || given % 8)
+    if (given < OPTIONS_ALIGNMENT || given > GS_MAX_OPTIONS_BYTES || given % OPTIONS_ALIGNMENT)
         return gs_fail(GS_ERROR_INVALID, "%s->size is %u; set it to the struct's sizeof", name,
                        given);
     memcpy(ours, theirs, given < size ? given : size);
@@ -39,7 +43,7 @@ gs_status gs_axes_read(uint32_t axes, const gs_shape *shape, unsigned *folded) {
         *folded |= 1u << (k < 0 ? k + shape->ndim : k);
         axes &= ~GS_AXIS(k);
     }
-    if (axes >> 31)
+    if (axes & GS_AXIS(GS_MAX_DIMS)) /* the bit for all axes that no array can have */
         return gs_fail(GS_ERROR_SHAPE, "the shape %s has no such axis", gs_shape_text(shape).text);
     return axes ? gs_fail(GS_ERROR_INVALID, "make `axes` with GS_AXIS, as in GS_AXIS(0)") : GS_OK;
 }

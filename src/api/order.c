@@ -1,7 +1,10 @@
+/* Describes the order of keys for the back ends. See order.h. */
 #include "api/order.h"
 
 #include "api/element.h"
 
+/* The bit patterns with which common/order.h turns a number into an unsigned integer of the same
+ * order. */
 static gs_order_rule rule_of(gs_dtype dtype) {
     static const uint64_t infinities[GS_STRUCT] = {[GS_F16] = 0x7c00,
                                                    [GS_BF16] = 0x7f80,
@@ -9,10 +12,13 @@ static gs_order_rule rule_of(gs_dtype dtype) {
                                                    [GS_F64] = 0x7ff0000000000000};
     gs_dtype part = gs_dtype_part(dtype);
     bool is_signed = infinities[part] || gs_dtypes[part].least < 0;
-    return (gs_order_rule){(uint64_t)is_signed << (8 * gs_dtypes[part].size - 1), infinities[part]};
+    uint64_t top_bit = (uint64_t)1 << (8 * gs_dtypes[part].size - 1);
+    return (gs_order_rule){.sign = is_signed ? top_bit : 0, .infinity = infinities[part]};
 }
 
-/* The two sides come last, as 0-d arrays that nothing reads. */
+/* Builds the job of a comparison. `a` and `b` are appended to the user's arguments as 0-d arrays
+ * with no memory. That makes them the job's only input operands, for which a back end passes the
+ * two keys. */
 static gs_status compile(gs_element *element, gs_type type, const gs_code_options *code,
                          const gs_array *const outputs[2], gs_job *job) {
     const gs_array side = {.type = type};
@@ -23,13 +29,15 @@ static gs_status compile(gs_element *element, gs_type type, const gs_code_option
     GS_TRY(gs_element_forbid_writes(element, "a comparison"));
     for (int k = 0; k < element->translation.variable_count; k++) {
         gs_variable *variable = &element->variables[k];
-        bool is_side = (size_t)k + 2 - element->arg_count < 2;
-        bool is_operand = variable->kind <= GS_VARIABLE_INPUT;
-        if (is_side ? !is_operand : is_operand && variable->used)
-            return gs_fail(GS_ERROR_INVALID,
-                           "a comparison has a and b, scalars, and arrays that it subscripts; it "
-                           "cannot use '%s' like this",
-                           variable->name);
+        bool is_side = (size_t)k >= element->arg_count - 2 && (size_t)k < element->arg_count;
+        bool is_operand =
+            variable->kind == GS_VARIABLE_ELEMENT || variable->kind == GS_VARIABLE_INPUT;
+        if ((is_side && !is_operand) || (!is_side && is_operand && variable->used))
+            return gs_fail(
+                GS_ERROR_INVALID,
+                "a comparison can use only a and b, scalars, and arrays that it subscripts; it "
+                "cannot use '%s' like this",
+                variable->name);
         variable->used |= is_side;
     }
     for (int k = 0; k < 2; k++)
@@ -41,14 +49,18 @@ static gs_status compile(gs_element *element, gs_type type, const gs_code_option
 
 gs_status gs_order_read(gs_call *call, gs_order *order, gs_type type, bool descending,
                         const gs_comparison *comparison, const gs_array *const outputs[2]) {
-    *order = (gs_order){type.dtype, gs_type_size(type), gs_type_alignment(type)};
+    *order = (gs_order){
+        .dtype = type.dtype, .size = gs_type_size(type), .alignment = gs_type_alignment(type)};
     if (comparison) {
         gs_comparison chosen;
         gs_job *job = gs_arena_alloc(&call->arena, sizeof *job);
         if (!job)
             return gs_fail_memory();
         GS_TRY(GS_READ_OPTIONS(chosen, comparison));
-        gs_element element = {call, chosen.before, chosen.args, chosen.arg_count,
+        gs_element element = {.call = call,
+                              .code = chosen.before,
+                              .args = chosen.args,
+                              .arg_count = chosen.arg_count,
                               .wants_value = true};
         GS_TRY(compile(&element, type, chosen.code, outputs, job));
         order->comparison = job;

@@ -1,3 +1,6 @@
+/* Plans. While a stream is recording, gs_call_finish keeps each prepared call in the plan instead
+ * of running it. So all that is left here is to run that list of calls, and to change its
+ * scalars. */
 #include "api/plan_draws.h"
 
 #include <stdlib.h>
@@ -37,9 +40,11 @@ gs_status gs_plan_end(gs_stream *stream, gs_plan **plan) {
 void gs_plan_release(gs_plan *plan) {
     if (!plan)
         return;
-    for (gs_call *call = plan->first, *next; call; call = next) {
-        next = call->next;
+    gs_call *call = plan->first;
+    while (call) {
+        gs_call *next = call->next; /* the call lives in its own arena */
         gs_call_free(call);
+        call = next;
     }
     gs_stream_drop(plan->stream);
     free(plan);
@@ -63,6 +68,7 @@ gs_status gs_plan_run(gs_stream *stream, gs_plan *plan) {
     return GS_PUBLIC(run(stream, plan));
 }
 
+/* Checks the value against every slot of its name. With `commit`, also stores it in them. */
 static gs_status store_all(const gs_plan *plan, const gs_arg *value, bool commit, bool *found) {
     *found = false;
     for (const gs_call *call = plan->first; call; call = call->next) {
@@ -80,6 +86,7 @@ static gs_status set(gs_plan *plan, gs_arg value) {
     bool found;
     GS_NEED(plan);
     GS_NEED(value.name);
+    /* Check all the slots before changing any. */
     GS_TRY(store_all(plan, &value, false, &found));
     if (found)
         return store_all(plan, &value, true, &found);

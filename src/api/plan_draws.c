@@ -1,18 +1,21 @@
-/* The draws of one seed in a plan cover a stretch of its sequence, from their least offset to the
- * end of the furthest. Each run moves them all on by that stretch's length, so no run repeats a
- * number of another, and draws that were recorded apart stay apart. For the same reason a new seed
- * or offset moves all the plan's draws together, and keeps their differences. */
+/* Gives each run of a plan new random numbers.
+ *
+ * The draws that a plan makes with one seed cover a range of that seed's sequence, from their
+ * smallest offset to their furthest end. Each run advances all of them by the length of that range.
+ * So no run repeats a number of another, and draws that did not overlap when they were recorded
+ * never do. For the same reason, a new seed or offset moves all of the plan's draws together and
+ * keeps the differences between them. */
 #include "api/plan_draws.h"
 
 #include <string.h>
 
 struct gs_plan_draw {
-    gs_sequence *sequence; /* what the back end reads at each run */
-    uint64_t count;
-    uint64_t first; /* the offset in the first run */
-    uint64_t next;  /* and in the next */
-    uint64_t step;
-    struct gs_plan_draw *later; /* in the plan */
+    gs_sequence *sequence;      /* what the back end reads at each run */
+    uint64_t count;             /* of elements */
+    uint64_t first;             /* the offset in the first run */
+    uint64_t next;              /* the offset in the next run */
+    uint64_t step;              /* what each run adds to the offset */
+    struct gs_plan_draw *later; /* the next draw in the plan */
 };
 
 typedef struct gs_plan_draw draw;
@@ -31,14 +34,16 @@ gs_status gs_call_draws(gs_call *call, gs_sequence *sequence, int64_t count) {
 }
 
 /* Sets the step of `leader`, and of the later draws that have its seed. */
-static void measure_stretch(draw *leader) {
+static void measure_step(draw *leader) {
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;
     for (const draw *each = leader; each; each = each->later) {
         if (each->sequence->seed != leader->sequence->seed)
             continue;
-        start = each->first < start ? each->first : start;
-        end = each->first + each->count > end ? each->first + each->count : end;
+        if (each->first < start)
+            start = each->first;
+        if (each->first + each->count > end)
+            end = each->first + each->count;
     }
     for (draw *each = leader; each; each = each->later)
         if (each->sequence->seed == leader->sequence->seed)
@@ -55,7 +60,7 @@ void gs_draws_prepare(gs_plan *plan) {
     }
     for (draw *each = plan->draws; each; each = each->later)
         if (!each->step)
-            measure_stretch(each);
+            measure_step(each);
 }
 
 gs_status gs_draws_advance(gs_plan *plan) {
@@ -71,7 +76,7 @@ gs_status gs_draws_advance(gs_plan *plan) {
     return GS_OK;
 }
 
-/* "random.seed" is "seed" under a name that no expression's scalar can have. */
+/* "random.seed" means the same as "seed", but no scalar of an expression can have that name. */
 static const char *without_prefix(const char *name) {
     static const char prefix[] = "random.";
     return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
@@ -82,6 +87,7 @@ bool gs_draws_take(const gs_plan *plan, const char *name) {
     return plan->draws && (strcmp(name, "seed") == 0 || strcmp(name, "offset") == 0);
 }
 
+/* Reads a weak integer, or a scalar of any integer type, that is not negative. */
 static gs_status read_unsigned(const gs_arg *value, uint64_t *number) {
     const gs_dtype_info *info = NULL;
     *number = (uint64_t)value->integer;
@@ -93,6 +99,7 @@ static gs_status read_unsigned(const gs_arg *value, uint64_t *number) {
         *number = 0;
         memcpy(number, value->pointer, (size_t)info->size); /* little-endian */
     }
+    /* Read as unsigned, a negative value is larger than its type's maximum. */
     if (*number > (info ? info->most : INT64_MAX))
         return gs_fail(GS_ERROR_INVALID, "'%s' cannot be negative", value->name);
     return GS_OK;
@@ -109,7 +116,8 @@ static gs_status move_offsets(gs_plan *plan, uint64_t offset) {
     if (offset > GS_MAX_RANDOM_OFFSET)
         return gs_fail(GS_ERROR_INVALID, "the offset is past the limit of 2^62");
     for (const draw *each = plan->draws; each; each = each->later)
-        least = each->first < least ? each->first : least;
+        if (each->first < least)
+            least = each->first;
     for (draw *each = plan->draws; each; each = each->later)
         each->first = each->first - least + offset;
     return GS_OK;

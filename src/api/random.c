@@ -1,3 +1,5 @@
+/* Random fills. This file checks a distribution's parameters and describes the sequence to draw
+ * from. The generator itself is in common/random.h, which all devices share. */
 #include "api/plan_draws.h"
 #include "dialect/translate.h"
 
@@ -5,16 +7,17 @@
 #include <inttypes.h>
 
 typedef struct float_format {
-    int digits, least_exponent;
-    double most;
+    int digits;         /* bits of the significand */
+    int least_exponent; /* of a normal number */
+    double most;        /* the largest finite value */
 } float_format;
 
 static float_format format_of(gs_dtype part) {
     switch (part) {
-    case GS_F16: return (float_format){11, -14, 65504};
-    case GS_BF16: return (float_format){8, -126, 0x1.fep127};
-    case GS_F32: return (float_format){24, -126, FLT_MAX};
-    default: return (float_format){53, -1022, DBL_MAX};
+    case GS_F16: return (float_format){.digits = 11, .least_exponent = -14, .most = 65504};
+    case GS_BF16: return (float_format){.digits = 8, .least_exponent = -126, .most = 0x1.fep127};
+    case GS_F32: return (float_format){.digits = 24, .least_exponent = -126, .most = FLT_MAX};
+    default: return (float_format){.digits = 53, .least_exponent = -1022, .most = DBL_MAX};
     }
 }
 
@@ -25,6 +28,7 @@ static double round_down(float_format format, double x) {
     return floor(x / quantum) * quantum;
 }
 
+/* Writes the job's gs_element, which converts the k-th element of a block of draws to `type`. */
 static const char *draw_text(const gs_random *random, gs_unit *unit, gs_type type) {
     gs_dtype drawn = gs_random_type(random);
     gs_dtype part = gs_dtype_part(drawn);
@@ -55,10 +59,12 @@ static gs_status add_random(gs_call *call, const gs_array *dst, gs_draw draw, gs
     GS_TRY(gs_unit_create(&call->arena, &(gs_code_options){0}, &unit));
     sequence.offset = chosen.offset;
     *operand = gs_operand_of(dst, GS_WRITE);
-    *random = (gs_random){
-        {dst->shape.ndim, .operand_count = 1, .operands = operand, .source = &unit->source},
-        draw,
-        sequence};
+    *random = (gs_random){.job = {.ndim = dst->shape.ndim,
+                                  .operand_count = 1,
+                                  .operands = operand,
+                                  .source = &unit->source},
+                          .draw = draw,
+                          .sequence = sequence};
     GS_TRY(gs_call_draws(call, &random->sequence, gs_array_count(dst)));
     if (gs_array_count(dst) == 0)
         return GS_OK;
@@ -72,10 +78,11 @@ static gs_status add_random(gs_call *call, const gs_array *dst, gs_draw draw, gs
 
 static gs_status draw(gs_stream *stream, const gs_array *dst, gs_draw kind, gs_sequence sequence,
                       const gs_random_options *options) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return gs_call_finish(&call, add_random(&call, dst, kind, sequence, options));
 }
 
+/* Gives the real type of `dst`, or of its parts if it is complex. Fails for any other type. */
 static gs_status floating_part(const gs_array *dst, gs_dtype *part) {
     GS_NEED(dst);
     *part = gs_dtype_part(dst->type.dtype);
@@ -94,7 +101,9 @@ static gs_status uniform(gs_stream *stream, gs_array *dst, uint64_t seed, double
           high - low <= format_of(gs_dtypes[part].computed).most))
         return gs_fail(GS_ERROR_INVALID, "[%g, %g) is not a finite range of %s", low, high,
                        gs_dtypes[part].name);
-    gs_sequence sequence = {seed, .shift = low, .scale = high - low};
+    gs_sequence sequence = {.seed = seed, .shift = low, .scale = high - low};
+    /* Rounding must not take a draw out of [low, high), so draws are clamped to the first and last
+     * values of the type in that range. Subtracting from 0 avoids a -0.0. */
     sequence.least = 0 - round_down(format, -low);
     sequence.most = round_down(format, nextafter(high, -INFINITY));
     if (sequence.least > sequence.most)
@@ -116,11 +125,11 @@ static gs_status normal(gs_stream *stream, gs_array *dst, uint64_t seed, double 
     if (!isfinite(mean) || !isfinite(deviation) || deviation < 0)
         return gs_fail(
             GS_ERROR_INVALID,
-            "the mean is %g and the deviation %g; both must be finite, and the deviation "
+            "the mean is %g and the deviation is %g; both must be finite, and the deviation "
             "not negative",
             mean, deviation);
     return draw(stream, dst, part == GS_F64 ? GS_DRAW_NORMAL64 : GS_DRAW_NORMAL32,
-                (gs_sequence){seed, .shift = mean, .scale = deviation}, options);
+                (gs_sequence){.seed = seed, .shift = mean, .scale = deviation}, options);
 }
 
 gs_status gs_random_normal(gs_stream *stream, gs_array *dst, uint64_t seed, double mean,
@@ -135,13 +144,15 @@ static gs_status integers(gs_stream *stream, gs_array *dst, uint64_t seed, int64
     if (info->kind > GS_KIND_INTEGER)
         return gs_fail(GS_ERROR_TYPE, "dst is %s, not an integer type; see gs_random_uniform",
                        gs_type_name(dst->type));
-    if (dst->type.dtype == GS_U64 ? (uint64_t)low > (uint64_t)high
-                                  : low > high || low < info->least || high > (int64_t)info->most)
+    bool is_range = low <= high && low >= info->least && high <= (int64_t)info->most;
+    if (dst->type.dtype == GS_U64)
+        is_range = (uint64_t)low <= (uint64_t)high;
+    if (!is_range)
         return gs_fail(GS_ERROR_INVALID, "[%" PRId64 ", %" PRId64 "] is not a range of %s", low,
                        high, info->name);
     uint64_t width = (uint64_t)high - (uint64_t)low;
     return draw(stream, dst, width <= UINT32_MAX ? GS_DRAW_SMALL : GS_DRAW_LARGE,
-                (gs_sequence){seed, .low = (uint64_t)low, .range = width + 1}, options);
+                (gs_sequence){.seed = seed, .low = (uint64_t)low, .range = width + 1}, options);
 }
 
 gs_status gs_random_integers(gs_stream *stream, gs_array *dst, uint64_t seed, int64_t low,

@@ -1,11 +1,14 @@
-/* Unique and reduce by key. Each marks the head of every run of equal keys, and then selects or
- * folds by those marks. */
+/* Unique and reduce-by-key. A run is a sequence of equal neighbouring keys, and its head is its
+ * first element. Each algorithm first marks the heads in an array of bools. It then selects the
+ * marked elements, or folds the values from each mark to the next. gs_unique sorts its keys before
+ * that. */
 #include "api/list.h"
 #include "api/operator.h"
 
 #include <gridstride/select.h>
 
-/* `keys` is flat, and not empty. */
+/* Makes `heads`, which is true for the first key and for each key that differs from the one before
+ * it. `keys` is flat and not empty. `test` is GS_BUILTIN_UNEQUAL or GS_BUILTIN_DISTINCT. */
 static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test, gs_array *heads) {
     GS_TRY(gs_call_vector(call, GS_BOOL, keys->shape.extent[0], heads));
     gs_array first = *heads;
@@ -17,10 +20,12 @@ static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test
         a.type.dtype = gs_dtype_unsigned(gs_type_size(a.type));
         test = GS_BUILTIN_UNEQUAL;
     }
+    /* Compare keys[:-1] with keys[1:], into heads[1:]. */
     first.shape.extent[0] = 1;
-    rest.shape.extent[0] = --a.shape.extent[0];
+    a.shape.extent[0]--;
     gs_array b = a;
     b.data += b.strides[0];
+    rest.shape.extent[0]--;
     rest.data++;
     GS_TRY(gs_call_fill(call, &first, gs_arg_int(NULL, 1)));
     return gs_call_map(call, &rest,
@@ -28,19 +33,23 @@ static gs_status mark_heads(gs_call *call, const gs_array *keys, gs_builtin test
                        GS_ARGS(gs_arg_array("a", &a), gs_arg_array("b", &b)), NULL, test);
 }
 
-/* Keeps the elements of `src`, or with no `src` their positions, that are at heads. */
+/* Stores in `dst` the elements of `src` that are at heads. If `src` is NULL, stores the positions
+ * of the heads instead. */
 static gs_status select_heads(gs_call *call, const gs_array *dst, int64_t *count,
                               const gs_array *heads, const gs_array *src) {
     gs_array source = src ? *src : *heads;
     gs_array view;
     if (src)
         GS_TRY(gs_stage_flat(call, src, dst->type, GS_STAGE_FILLED, &source));
-    gs_element element = {call, "heads",
-                          GS_ARGS(gs_arg_array("heads", heads), gs_arg_array("src", &source)),
-                          GS_BUILTIN_COPY, .wants_value = true};
+    gs_element element = {.call = call,
+                          .code = "heads",
+                          .args =
+                              GS_ARGS(gs_arg_array("heads", heads), gs_arg_array("src", &source)),
+                          .builtin = GS_BUILTIN_COPY,
+                          .wants_value = true};
     gs_selection *selection;
     GS_TRY(gs_element_parse(&element, NULL));
-    element.variables[1].used = src;
+    element.variables[1].used = src != NULL; /* the code does not mention "src" */
     GS_TRY(gs_selection_build(&element, &heads->shape, src ? GS_KEEP_ELEMENTS : GS_KEEP_POSITIONS,
                               &selection));
     GS_TRY(gs_list_open(call, dst, count, &view, &selection->list));
@@ -49,7 +58,8 @@ static gs_status select_heads(gs_call *call, const gs_array *dst, int64_t *count
     return gs_stage_finish(call, dst, &view);
 }
 
-/* With no heads, there are no values, and only the types and the operator are checked. */
+/* Folds the values of each run into `dst`. For empty input `heads` is NULL, and only the types and
+ * the operator are checked. */
 static gs_status fold_runs(gs_call *call, const gs_array *dst, int64_t *count,
                            const gs_array *heads, const gs_array *values, const gs_op *op,
                            const gs_code_options *code) {
@@ -61,7 +71,10 @@ static gs_status fold_runs(gs_call *call, const gs_array *dst, int64_t *count,
     gs_array packed, view;
     GS_TRY(gs_fold_value_type(fold, op, values->type, dst->type, &value));
     GS_TRY(gs_stage_packed(call, values, value, &packed));
-    gs_element element = {call, "src", GS_ARGS(gs_arg_array("src", &packed)), GS_BUILTIN_COPY,
+    gs_element element = {.call = call,
+                          .code = "src",
+                          .args = GS_ARGS(gs_arg_array("src", &packed)),
+                          .builtin = GS_BUILTIN_COPY,
                           .wants_value = true};
     GS_TRY(gs_element_parse(&element, code));
     GS_TRY(gs_element_build(&element, &fold->job,
@@ -88,7 +101,7 @@ static gs_status check_keys(gs_call *call, const gs_array *keys, const char *nam
 gs_status gs_call_reduce_by_key(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
                                 int64_t *count, const gs_array *keys, const gs_array *values,
                                 const gs_op *op, const gs_code_options *code) {
-    gs_array flat, heads, each;
+    gs_array flat, heads, broadcast_values;
     gs_op chosen;
     GS_TRY(check_keys(call, keys, "keys"));
     GS_TRY(gs_call_use(call, values, "values"));
@@ -98,22 +111,22 @@ gs_status gs_call_reduce_by_key(gs_call *call, const gs_array *dst_keys, const g
         GS_TRY(gs_conversion_check(dst_keys, "dst_keys", keys, "keys"));
     }
     GS_TRY(gs_outputs_check(dst_keys, "dst_keys", dst_values, "dst_values"));
-    GS_TRY(gs_broadcast_check(values, "values", &keys->shape, &each));
+    GS_TRY(gs_broadcast_check(values, "values", &keys->shape, &broadcast_values));
     GS_TRY(gs_op_read(&chosen, op));
     if (gs_op_finds_place(chosen.kind))
         GS_TRY(gs_positions_check(dst_values, "dst_values", gs_array_count(keys)));
     if (!gs_array_count(keys)) {
-        GS_TRY(fold_runs(call, dst_values, count, NULL, &each, &chosen, code));
+        GS_TRY(fold_runs(call, dst_values, count, NULL, &broadcast_values, &chosen, code));
         return gs_length_set(call, count, 0);
     }
     GS_TRY(gs_stage_flat(call, keys, keys->type, GS_STAGE_FILLED, &flat));
     GS_TRY(gs_stage_apart(call, &flat, dst_keys));
-    GS_TRY(gs_stage_apart(call, &each, dst_keys));
-    GS_TRY(gs_stage_apart(call, &each, dst_values));
+    GS_TRY(gs_stage_apart(call, &broadcast_values, dst_keys));
+    GS_TRY(gs_stage_apart(call, &broadcast_values, dst_values));
     GS_TRY(mark_heads(call, &flat, GS_BUILTIN_UNEQUAL, &heads));
     if (dst_keys)
         GS_TRY(select_heads(call, dst_keys, NULL, &heads, &flat));
-    return fold_runs(call, dst_values, count, &heads, &each, &chosen, code);
+    return fold_runs(call, dst_values, count, &heads, &broadcast_values, &chosen, code);
 }
 
 static gs_status add_reduce_by_key(gs_call *call, const gs_array *dst_keys,
@@ -133,9 +146,9 @@ static gs_status add_reduce_by_key(gs_call *call, const gs_array *dst_keys,
 gs_status gs_reduce_by_key(gs_stream *stream, gs_array *dst_keys, gs_array *dst_values,
                            int64_t *count, const gs_array *keys, const gs_array *values,
                            const gs_op *op, const gs_select_options *options) {
-    gs_call call = {stream};
-    gs_status status = add_reduce_by_key(&call, dst_keys, dst_values, (gs_length){count}, keys,
-                                         values, op, options);
+    gs_call call = {.stream = stream};
+    gs_status status = add_reduce_by_key(&call, dst_keys, dst_values, (gs_length){.host = count},
+                                         keys, values, op, options);
     return GS_PUBLIC(gs_call_finish(&call, status));
 }
 
@@ -159,6 +172,7 @@ static gs_status check_unique(gs_call *call, const gs_array *dst, const gs_array
     return gs_outputs_check(indices, "options->indices", repeats, "options->repeats");
 }
 
+/* The length of a run is the sum of a 1 for each of its elements. */
 static gs_status count_repeats(gs_call *call, const gs_array *repeats, const gs_array *heads) {
     gs_array one;
     GS_TRY(gs_call_vector(call, GS_I64, 1, &one));
@@ -167,6 +181,7 @@ static gs_status count_repeats(gs_call *call, const gs_array *repeats, const gs_
     return fold_runs(call, repeats, NULL, heads, &ones, GS_SUM, NULL);
 }
 
+/* `sorts` is true for gs_unique, and false for gs_unique_consecutive. */
 static gs_status add_unique(gs_call *call, const gs_array *dst, gs_length length,
                             const gs_array *src, const gs_unique_options *options, bool sorts) {
     gs_unique_options chosen;
@@ -200,14 +215,14 @@ static gs_status add_unique(gs_call *call, const gs_array *dst, gs_length length
 
 gs_status gs_unique(gs_stream *stream, gs_array *dst, int64_t *count, const gs_array *src,
                     const gs_unique_options *options) {
-    gs_call call = {stream};
-    gs_status status = add_unique(&call, dst, (gs_length){count}, src, options, true);
+    gs_call call = {.stream = stream};
+    gs_status status = add_unique(&call, dst, (gs_length){.host = count}, src, options, true);
     return GS_PUBLIC(gs_call_finish(&call, status));
 }
 
 gs_status gs_unique_consecutive(gs_stream *stream, gs_array *dst, int64_t *count,
                                 const gs_array *src, const gs_unique_options *options) {
-    gs_call call = {stream};
-    gs_status status = add_unique(&call, dst, (gs_length){count}, src, options, false);
+    gs_call call = {.stream = stream};
+    gs_status status = add_unique(&call, dst, (gs_length){.host = count}, src, options, false);
     return GS_PUBLIC(gs_call_finish(&call, status));
 }

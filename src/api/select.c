@@ -1,4 +1,6 @@
-/* Filter, partition, count and find. */
+/* Filter, partition, count and find. Each builds one selection from the user's test, and they
+ * differ only in what they keep. A partition is two filters: the second has the test negated, and
+ * starts where the first ended. */
 #include "api/list.h"
 
 #include <gridstride/select.h>
@@ -23,7 +25,10 @@ static gs_status check_destination(const request *r) {
     return gs_conversion_check(r->dst, "dst", r->src, "src");
 }
 
-/* The last argument becomes the source as it is kept. That is `x` if it can be, to load it once. */
+/* Adds `src` to the test's arguments as `x`, unless the user has an argument of that name. A
+ * selection keeps the elements of its last argument. That is `x` itself where possible, so that
+ * each element is loaded once. If `x` is hidden, is subscripted, or needs converting, one more
+ * argument is added to be the source. */
 static gs_status add_source(request *r, bool keeps_elements, gs_array *converted) {
     gs_element *element = &r->element;
     bool is_hidden = false;
@@ -43,6 +48,7 @@ static gs_status add_source(request *r, bool keeps_elements, gs_array *converted
     return GS_OK;
 }
 
+/* Adds the back end's passes over the data. */
 static gs_status add_passes(const request *r, gs_selection *selection) {
     gs_call *call = r->element.call;
     const gs_backend *backend = gs_backend_of(call);
@@ -71,18 +77,25 @@ static gs_status add_passes(const request *r, gs_selection *selection) {
     return gs_stage_finish(call, r->dst, &view);
 }
 
+static gs_keep what_is_kept(purpose what) {
+    switch (what) {
+    case FILTER:
+    case PARTITION: return GS_KEEP_ELEMENTS;
+    case INDICES: return GS_KEEP_POSITIONS;
+    default: return GS_KEEP_NOTHING;
+    }
+}
+
 static gs_status add_selection(request *r, const gs_select_options *options) {
     gs_element *element = &r->element;
     gs_call *call = element->call;
     gs_select_options chosen;
     gs_selection *selection;
     gs_array converted;
-    int keeps = r->purpose >= COUNT     ? GS_KEEP_NOTHING
-                : r->purpose == INDICES ? GS_KEEP_POSITIONS
-                                        : GS_KEEP_ELEMENTS;
+    gs_keep keeps = what_is_kept(r->purpose);
     GS_TRY(GS_READ_OPTIONS(chosen, options));
     GS_TRY(gs_call_use(call, r->src, "src"));
-    if (keeps)
+    if (keeps != GS_KEEP_NOTHING)
         GS_TRY(check_destination(r));
     r->length.array = chosen.count;
     GS_TRY(gs_length_open(call, &r->length));
@@ -91,8 +104,9 @@ static gs_status add_selection(request *r, const gs_select_options *options) {
     GS_TRY(gs_element_parse(element, chosen.code));
     GS_TRY(gs_element_use(element));
     GS_TRY(gs_element_forbid_writes(element, "a test"));
-    element->variables[element->arg_count - 1].used |= keeps == GS_KEEP_ELEMENTS;
-    if (keeps)
+    if (keeps == GS_KEEP_ELEMENTS)
+        element->variables[element->arg_count - 1].used = true;
+    if (keeps != GS_KEEP_NOTHING)
         GS_TRY(gs_element_protect(element, r->dst, false));
     GS_TRY(gs_selection_build(element, &r->src->shape, keeps, &selection));
     GS_TRY(add_passes(r, selection));
@@ -102,8 +116,12 @@ static gs_status add_selection(request *r, const gs_select_options *options) {
 static gs_status run(gs_stream *stream, purpose what, const gs_array *dst, int64_t *count,
                      const gs_array *src, const char *test, const gs_arg *args, size_t arg_count,
                      const gs_select_options *options) {
-    gs_call call = {stream};
-    request r = {what, dst, src, {count}, {&call, test, args, arg_count}};
+    gs_call call = {.stream = stream};
+    request r = {.purpose = what,
+                 .dst = dst,
+                 .src = src,
+                 .length = {.host = count},
+                 .element = {.call = &call, .code = test, .args = args, .arg_count = arg_count}};
     return gs_call_finish(&call, add_selection(&r, options));
 }
 

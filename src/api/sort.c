@@ -1,26 +1,31 @@
-/* Sorts and binary search. The back ends sort packed rows, so other layouts are copied. */
+/* Sorts and binary search.
+ *
+ * The back ends sort only packed rows. So the sorted axes are moved last, and an array that is not
+ * then packed is copied. Small values travel through the sort beside their keys. For other values
+ * the sort carries the keys' positions, and a gather then moves the values. */
 #include "api/order.h"
 
 /* Keys or values on their way through a sort. */
 typedef struct column {
     const gs_array *given_src, *given_dst; /* either may be NULL */
-    gs_array dst;                          /* with the sorted axes last */
-    gs_array in, out;                      /* packed */
+    gs_array dst;                          /* `given_dst` with the sorted axes last */
+    gs_array in, out; /* the packed arrays that the back end reads and writes */
 } column;
 
+/* A view of the array in which the axes in the mask `axes` come after the others. */
 static gs_array sorted_axes_last(const gs_array *array, unsigned axes) {
     gs_array view = *array;
-    for (int last = 0, next = 0; last < 2; last++) {
-        for (int d = 0; d < array->shape.ndim; d++) {
-            if ((int)(axes >> d & 1) == last) {
-                view.shape.extent[next] = array->shape.extent[d];
-                view.strides[next++] = array->strides[d];
-            }
-        }
+    int next_other = 0;
+    int next_sorted = array->shape.ndim - __builtin_popcount(axes);
+    for (int d = 0; d < array->shape.ndim; d++) {
+        int to = axes >> d & 1 ? next_sorted++ : next_other++;
+        view.shape.extent[to] = array->shape.extent[d];
+        view.strides[to] = array->strides[d];
     }
     return view;
 }
 
+/* Checks a column's arrays against the keys' shape, and sets its `in` and `dst`. */
 static gs_status check_column(gs_call *call, column *c, const char *dst_name, const char *src_name,
                               const gs_shape *shape, unsigned axes) {
     const gs_array *dst = c->given_dst;
@@ -33,27 +38,32 @@ static gs_status check_column(gs_call *call, column *c, const char *dst_name, co
     if (!dst)
         return GS_OK;
     GS_TRY(gs_call_write(call, dst, dst_name));
-    if (axes + 1 != 1u << shape->ndim || dst->shape.ndim != 1 ||
-        dst->shape.extent[0] != gs_shape_count(shape))
+    bool sorts_all_axes = axes == (1u << shape->ndim) - 1;
+    bool is_flat = dst->shape.ndim == 1 && dst->shape.extent[0] == gs_shape_count(shape);
+    if (!sorts_all_axes || !is_flat)
         GS_TRY(gs_result_check(dst, dst_name, shape));
     gs_array_reshaped(&view, dst, shape);
     c->dst = sorted_axes_last(&view, axes);
     return c->given_src ? gs_conversion_check(dst, dst_name, c->given_src, src_name) : GS_OK;
 }
 
+/* Whether the back end can write the column's destination directly. */
 static bool is_direct(const column *c, gs_type type) {
     return c->given_dst && gs_type_equal(type, c->dst.type) && gs_array_is_contiguous(&c->dst);
 }
 
-/* Sorts straight into the destination if it can, or else in place in a copy. */
+/* Makes the column's `in` packed, and chooses its `out`. That is the destination itself if
+ * possible. Otherwise it is `in`, if that is already a copy, or else new scratch memory. `in` and
+ * `out` may be the same array only with `may_coincide`. */
 static gs_status stage(gs_call *call, column *c, const column *other, bool may_coincide) {
     const gs_type type = c->in.type;
     GS_TRY(gs_stage_packed(call, &c->in, type, &c->in));
     GS_TRY(gs_stage_apart(call, &c->in, other->given_dst));
     if (is_direct(c, type)) {
         GS_TRY(gs_stage_flat(call, &c->dst, type, 0, &c->out));
-        return may_coincide && c->in.data == c->out.data ? GS_OK
-                                                         : gs_stage_apart(call, &c->in, &c->out);
+        if (may_coincide && c->in.data == c->out.data)
+            return GS_OK;
+        return gs_stage_apart(call, &c->in, &c->out);
     }
     c->out = c->in;
     if (may_coincide && c->in.data != c->given_src->data)
@@ -61,14 +71,16 @@ static gs_status stage(gs_call *call, column *c, const column *other, bool may_c
     return gs_call_temporary(call, type, &c->in.shape, &c->out);
 }
 
-/* Whether the back ends can move it beside the keys. */
+/* Whether the back ends can move these values beside the keys: their size is a power of two up to
+ * 16, and they are aligned to it. */
 static bool is_word(const column *c) {
     int size = gs_type_size(c->in.type);
     return size <= GS_MAX_ALIGNMENT && (size & (size - 1)) == 0 &&
            ((uintptr_t)c->in.data | (uintptr_t)c->dst.data) % (uintptr_t)size == 0;
 }
 
-/* Positions go through the sort in 32 bits if they can. */
+/* Chooses the array that receives the sorted positions. They have 32 bits if that is enough. An
+ * argsort's own destination serves, if its type is no wider. */
 static gs_status stage_positions(gs_call *call, const column *c, const gs_rows *rows,
                                  gs_array *positions) {
     gs_dtype dtype = rows->length <= INT32_MAX ? GS_I32 : GS_I64;
@@ -77,19 +89,21 @@ static gs_status stage_positions(gs_call *call, const column *c, const gs_rows *
     return gs_call_vector(call, dtype, rows->count * rows->length, positions);
 }
 
+/* Gathers the values by the sorted positions of their keys. */
 static gs_status permute(gs_call *call, const column *values, const gs_rows *rows,
                          const gs_array *positions) {
-    const gs_shape shape = {2, {rows->count, rows->length}};
+    const gs_shape shape = {.ndim = 2, .extent = {rows->count, rows->length}};
     const gs_array dst = gs_array_packed(values->out.data, values->out.type, &shape);
     const gs_array src = gs_array_packed(values->in.data, values->in.type, &shape);
     const gs_array order = gs_array_packed(positions->data, positions->type, &shape);
     return gs_call_permute_rows(call, &dst, &src, &order);
 }
 
+/* Adds the sort itself, with the copies before and after it. */
 static gs_status add_rows(gs_call *call, gs_sorting *sorting, column *keys, column *values) {
     gs_rows *rows = &sorting->rows;
     bool moves_values = values->given_src && is_word(values);
-    gs_array moved = {0};
+    gs_array moved = {0}; /* what travels beside the keys: values, positions or nothing */
     GS_TRY(gs_stage_bools(call, &keys->in));
     GS_TRY(stage(call, keys, values, true));
     if (values->given_src)
@@ -98,9 +112,12 @@ static gs_status add_rows(gs_call *call, gs_sorting *sorting, column *keys, colu
         moved = values->out;
     else if (values->given_dst)
         GS_TRY(stage_positions(call, values, rows, &moved));
-    *rows = (gs_rows){rows->count,    rows->length,
-                      keys->in.data,  moves_values ? values->in.data : NULL,
-                      keys->out.data, moved.data};
+    *rows = (gs_rows){.count = rows->count,
+                      .length = rows->length,
+                      .keys = keys->in.data,
+                      .values = moves_values ? values->in.data : NULL,
+                      .sorted_keys = keys->out.data,
+                      .sorted_values = moved.data};
     sorting->value_size = moved.data ? gs_type_size(moved.type) : 0;
     GS_TRY(gs_backend_of(call)->sort(call, sorting));
     if (values->given_src && !moves_values)
@@ -115,8 +132,8 @@ static gs_status add_rows(gs_call *call, gs_sorting *sorting, column *keys, colu
 gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
                        const gs_array *keys, const gs_array *values,
                        const gs_sort_options *options) {
-    column key_column = {keys, dst_keys};
-    column value_column = {values, dst_values};
+    column key_column = {.given_src = keys, .given_dst = dst_keys};
+    column value_column = {.given_src = values, .given_dst = dst_values};
     const char *key_name = values ? "keys" : "src";
     gs_sort_options chosen;
     unsigned axes;
@@ -132,9 +149,13 @@ gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *
     gs_sorting *sorting = gs_arena_alloc(&call->arena, sizeof *sorting);
     if (!sorting)
         return gs_fail_memory();
-    sorting->rows = (gs_rows){1, 1};
-    for (int d = 0; d < keys->shape.ndim; d++)
-        *(axes >> d & 1 ? &sorting->rows.length : &sorting->rows.count) *= keys->shape.extent[d];
+    sorting->rows = (gs_rows){.count = 1, .length = 1};
+    for (int d = 0; d < keys->shape.ndim; d++) {
+        if (axes >> d & 1)
+            sorting->rows.length *= keys->shape.extent[d];
+        else
+            sorting->rows.count *= keys->shape.extent[d];
+    }
     if (dst_values && !values)
         GS_TRY(gs_positions_check(dst_values, "dst", sorting->rows.length));
     GS_TRY(gs_order_read(call, &sorting->order, keys->type, chosen.descending, chosen.comparison,
@@ -144,10 +165,11 @@ gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *
 
 static gs_status sort(gs_stream *stream, const gs_array *dst, const gs_array *src,
                       const gs_sort_options *options, bool gives_positions) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     GS_NEED(dst);
-    return gs_call_finish(&call, gs_call_sort(&call, gives_positions ? NULL : dst,
-                                              gives_positions ? dst : NULL, src, NULL, options));
+    const gs_array *dst_keys = gives_positions ? NULL : dst;
+    const gs_array *dst_positions = gives_positions ? dst : NULL;
+    return gs_call_finish(&call, gs_call_sort(&call, dst_keys, dst_positions, src, NULL, options));
 }
 
 gs_status gs_sort(gs_stream *stream, gs_array *dst, const gs_array *src,
@@ -163,7 +185,7 @@ gs_status gs_argsort(gs_stream *stream, gs_array *dst, const gs_array *src,
 static gs_status sort_pairs(gs_stream *stream, const gs_array *dst_keys, const gs_array *dst_values,
                             const gs_array *keys, const gs_array *values,
                             const gs_sort_options *options) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     GS_NEED(dst_values);
     GS_NEED(values);
     return gs_call_finish(&call, gs_call_sort(&call, dst_keys, dst_values, keys, values, options));
@@ -175,7 +197,8 @@ gs_status gs_sort_pairs(gs_stream *stream, gs_array *dst_keys, gs_array *dst_val
     return GS_PUBLIC(sort_pairs(stream, dst_keys, dst_values, keys, values, options));
 }
 
-/* A type that holds both where there is one, and otherwise NumPy's choice. */
+/* The type in which a search compares the two. It holds the values of both if any type does, and is
+ * otherwise the one that NumPy chooses. */
 static gs_type common_type(gs_type a, gs_type b) {
     gs_kind kind =
         gs_kind_of(a.dtype) > gs_kind_of(b.dtype) ? gs_kind_of(a.dtype) : gs_kind_of(b.dtype);
@@ -184,14 +207,14 @@ static gs_type common_type(gs_type a, gs_type b) {
     if (a.dtype == b.dtype)
         return a;
     if (kind <= GS_KIND_INTEGER && !(has_u64 && has_sign))
-        return (gs_type){has_u64 ? GS_U64 : GS_I64, NULL};
-    return (gs_type){kind == GS_KIND_COMPLEX ? GS_C128 : GS_F64, NULL};
+        return (gs_type){.dtype = has_u64 ? GS_U64 : GS_I64};
+    return (gs_type){.dtype = kind == GS_KIND_COMPLEX ? GS_C128 : GS_F64};
 }
 
 static gs_status add_search(gs_call *call, const gs_array *dst, const gs_array *sorted,
                             const gs_array *values, const gs_search_options *options) {
     gs_search_options chosen;
-    gs_array table, queries, places;
+    gs_array table, queries, positions;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
     GS_TRY(gs_call_write(call, dst, "dst"));
     GS_TRY(gs_call_use(call, sorted, "sorted"));
@@ -216,17 +239,20 @@ static gs_status add_search(gs_call *call, const gs_array *dst, const gs_array *
     GS_TRY(gs_stage_bools(call, &queries));
     GS_TRY(gs_stage_apart(call, &table, dst));
     GS_TRY(gs_stage_apart(call, &queries, dst));
-    GS_TRY(gs_stage_flat(call, dst, dst->type, GS_STAGE_PACKED, &places));
-    searching->queries = (gs_queries){table.data,          queries.data,
-                                      places.data,         gs_array_count(sorted),
-                                      gs_array_count(dst), gs_type_size(dst->type)};
+    GS_TRY(gs_stage_flat(call, dst, dst->type, GS_STAGE_PACKED, &positions));
+    searching->queries = (gs_queries){.sorted = table.data,
+                                      .values = queries.data,
+                                      .places = positions.data,
+                                      .length = gs_array_count(sorted),
+                                      .count = gs_array_count(dst),
+                                      .size = gs_type_size(dst->type)};
     searching->right = chosen.right;
     GS_TRY(gs_backend_of(call)->search(call, searching));
-    return gs_stage_finish(call, dst, &places);
+    return gs_stage_finish(call, dst, &positions);
 }
 
 gs_status gs_search_sorted(gs_stream *stream, gs_array *dst, const gs_array *sorted,
                            const gs_array *values, const gs_search_options *options) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     return GS_PUBLIC(gs_call_finish(&call, add_search(&call, dst, sorted, values, options)));
 }

@@ -1,14 +1,15 @@
 /* An array that is subscripted takes no part in broadcasting. So if a call has no other array and
  * no destination, only its subscripts can say how far `i` runs: over all of `x` in x[i], and over
- * the rows of `M` in M[i, 1]. `i0` to `i7` each get one extent in the same way. Where that leaves
- * doubt the call is refused, since any guess would be a wrong result or a read out of bounds. */
+ * the rows of `M` in M[i, 1]. Each of `i0` to `i7` gets one extent in the same way. If the
+ * subscripts leave any doubt the call is refused, because a wrong guess would give a wrong result
+ * or read out of bounds. */
 #include "api/span.h"
 
 #include <inttypes.h>
 
 #define ADVICE "give a destination, or pass one more array of the wanted shape"
 
-/* What a subscript runs over. */
+/* The shape that a subscript selects from: the whole array's, or that of one axis. */
 static gs_shape range_of(const gs_element *element, const gs_subscript *subscript) {
     const gs_shape *shape = &element->arrays[subscript->array - element->variables].shape;
     if (subscript->axis == GS_FLAT_INDEX)
@@ -21,7 +22,8 @@ static int64_t length_of(const gs_element *element, const gs_subscript *subscrip
     return gs_shape_count(&range);
 }
 
-/* Finds the first subscript that is the index alone, if there is one. All such must agree. */
+/* Finds the first subscript that consists of `index` alone, if there is one. Fails unless all such
+ * subscripts select from the same number of elements. */
 static gs_status find_range(const gs_element *element, const gs_variable *index,
                             const gs_subscript **first) {
     *first = NULL;
@@ -47,18 +49,14 @@ static gs_status fail_unknown(const char *index) {
                    index, index);
 }
 
-/* The axis of `i0` to `i7`, or GS_FLAT_INDEX for `i`. */
-static int axis_of(const gs_variable *index) {
-    return index->name[1] ? index->name[1] - '0' : GS_FLAT_INDEX;
-}
-
-/* With no condition to guard it, x[i + 1] is sure to leave an `x` that `i` runs over. */
+/* Refuses a subscript such as x[i + 1] when `i` runs over all of `x`. Unless the code has a
+ * condition that might prevent the access, it is certain to go out of bounds. */
 static gs_status check_offsets(const gs_element *element) {
     const gs_shape *shape = &element->shape;
     if (gs_code_branches(element->code) || !gs_shape_count(shape))
         return GS_OK;
     for (const gs_subscript *each = element->translation.subscripts; each; each = each->next) {
-        int axis = axis_of(each->index);
+        int axis = gs_index_axis(each->index);
         int64_t count = axis == GS_FLAT_INDEX ? gs_shape_count(shape) : shape->extent[axis];
         if (each->offset < 0 || each->offset > length_of(element, each) - count)
             return gs_fail(GS_ERROR_SHAPE,
@@ -71,13 +69,13 @@ static gs_status check_offsets(const gs_element *element) {
 }
 
 gs_status gs_element_span(gs_element *element) {
-    const gs_subscript *flat = NULL;
-    const gs_subscript *along[GS_MAX_DIMS] = {NULL};
+    const gs_subscript *flat = NULL;                 /* the subscript that gives the range of `i` */
+    const gs_subscript *along[GS_MAX_DIMS] = {NULL}; /* and those for `i0` to `i7` */
     bool uses_flat = false;
     int ndim = 0;
     for (int k = (int)element->arg_count; k < element->translation.variable_count; k++) {
         const gs_variable *index = &element->variables[k];
-        int axis = axis_of(index);
+        int axis = gs_index_axis(index);
         if (!index->used)
             continue;
         GS_TRY(find_range(element, index, axis == GS_FLAT_INDEX ? &flat : &along[axis]));
@@ -86,12 +84,12 @@ gs_status gs_element_span(gs_element *element) {
     }
 
     gs_shape shape = {.ndim = ndim};
-    int unknown = 0;
+    int unknown = 0; /* becomes the first axis whose extent no subscript gives */
     while (unknown < ndim && along[unknown]) {
         shape.extent[unknown] = length_of(element, along[unknown]);
         unknown++;
     }
-    /* In "M[i] * i1" the array that `i` runs over says it all. */
+    /* In "M[i] * i1", the array that `i` runs over gives the extents of all the axes. */
     if (flat && (ndim == 0 || unknown < ndim))
         shape = range_of(element, flat);
     else if (unknown < ndim)
@@ -102,6 +100,7 @@ gs_status gs_element_span(gs_element *element) {
         return fail_unknown(gs_index_name(ndim - 1));
     GS_TRY(gs_shape_make(&element->shape, shape.ndim, shape.extent, 1));
 
+    /* Every subscript that gave a range must agree with the final shape. */
     for (int axis = GS_FLAT_INDEX; axis < ndim; axis++) {
         const gs_subscript *each = axis == GS_FLAT_INDEX ? flat : along[axis];
         int64_t count = axis == GS_FLAT_INDEX ? gs_shape_count(&shape) : shape.extent[axis];

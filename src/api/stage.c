@@ -1,3 +1,5 @@
+/* Checks on an algorithm's arrays, and copies of them in scratch memory. stage.h describes each
+ * function. */
 #include "api/stage.h"
 
 #include <inttypes.h>
@@ -20,7 +22,8 @@ gs_status gs_conversion_check(const gs_array *dst, const char *dst_name, const g
 gs_status gs_positions_check(const gs_array *dst, const char *name, int64_t count) {
     const gs_dtype_info *type = &gs_dtypes[dst->type.dtype];
     if (type->kind != GS_KIND_INTEGER || (count && (uint64_t)count - 1 > type->most))
-        return gs_fail(GS_ERROR_TYPE, "%s is %s, which cannot hold positions among %" PRId64, name,
+        return gs_fail(GS_ERROR_TYPE,
+                       "%s is %s, which cannot hold positions among %" PRId64 " elements", name,
                        gs_type_name(dst->type), count);
     return GS_OK;
 }
@@ -56,10 +59,9 @@ gs_status gs_stage_apart(gs_call *call, gs_array *input, const gs_array *output)
 gs_status gs_stage_flat(gs_call *call, const gs_array *array, gs_type type, unsigned flags,
                         gs_array *view) {
     const gs_array given = *array;
-    const gs_shape flat = {1, {gs_array_count(&given)}};
-    if (gs_type_equal(type, given.type) &&
-        (!(flags & GS_STAGE_PACKED) || gs_array_is_contiguous(&given)) &&
-        gs_array_reshaped(view, &given, &flat))
+    const gs_shape flat = {.ndim = 1, .extent = {gs_array_count(&given)}};
+    bool layout_suits = !(flags & GS_STAGE_PACKED) || gs_array_is_contiguous(&given);
+    if (gs_type_equal(type, given.type) && layout_suits && gs_array_reshaped(view, &given, &flat))
         return GS_OK;
     gs_array copy;
     GS_TRY(gs_call_temporary(call, type, &given.shape, &copy));
@@ -71,13 +73,15 @@ gs_status gs_stage_bools(gs_call *call, gs_array *array) {
     if (array->type.dtype != GS_BOOL)
         return GS_OK;
     gs_array bytes;
-    GS_TRY(gs_call_temporary(call, (gs_type){GS_U8, NULL}, &array->shape, &bytes));
+    GS_TRY(gs_call_temporary(call, (gs_type){.dtype = GS_U8}, &array->shape, &bytes));
     GS_TRY(gs_call_copy(call, &bytes, array));
     *array = gs_array_packed(bytes.data, array->type, &bytes.shape);
     return GS_OK;
 }
 
 gs_status gs_stage_finish(gs_call *call, const gs_array *dst, const gs_array *view) {
+    if (view->data == dst->data || !gs_array_count(dst))
+        return GS_OK;
     gs_array copy = gs_array_packed(view->data, view->type, &dst->shape);
-    return view->data == dst->data || !gs_array_count(dst) ? GS_OK : gs_call_copy(call, dst, &copy);
+    return gs_call_copy(call, dst, &copy);
 }

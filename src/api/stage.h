@@ -1,28 +1,34 @@
-/* Checks on an algorithm's arrays, and copies of those that its back end cannot take as they are.
- */
+/* Checks on an algorithm's arrays, and staging. To stage an array is to replace it by a copy in
+ * scratch memory if its back end cannot take it as it is, because of its type, its strides or an
+ * overlap. The `name` parameters say what messages call the arrays. */
 #ifndef GS_API_STAGE_H
 #define GS_API_STAGE_H
 
 #include "api/internal.h"
 
-/* gs_call_use for an output. */
+/* Does what gs_call_use does, and also fails if `dst` cannot be written because it overlaps
+ * itself. */
 gs_status gs_call_write(gs_call *call, const gs_array *dst, const char *name);
 
-/* Each of these is an error that names the arrays, unless: the one converts to the other's type; */
+/* Fails unless `src` converts to the type of `dst`. */
 gs_status gs_conversion_check(const gs_array *dst, const char *dst_name, const gs_array *src,
                               const char *src_name);
-/* `dst` can hold every position among `count`; */
+
+/* Fails unless `dst` has an integer type that can hold 0 to count - 1. */
 gs_status gs_positions_check(const gs_array *dst, const char *name, int64_t count);
-/* `dst` has this shape; */
+
+/* Fails unless `dst` has this shape. */
 gs_status gs_result_check(const gs_array *dst, const char *name, const gs_shape *shape);
-/* `array` broadcasts to this shape, and `view` is then that; */
+
+/* Fails unless `array` broadcasts to this shape. Otherwise sets `view` to the broadcast array. */
 gs_status gs_broadcast_check(const gs_array *array, const char *name, const gs_shape *shape,
                              gs_array *view);
-/* two outputs, either of which may be NULL, do not overlap. */
+
+/* Fails if two outputs overlap. Either may be NULL. */
 gs_status gs_outputs_check(const gs_array *a, const char *a_name, const gs_array *b,
                            const char *b_name);
 
-/* Replaces `input` by a copy if writing `output`, which may be NULL, would disturb it. */
+/* Replaces `input` by a copy if it overlaps `output`, which may be NULL. */
 gs_status gs_stage_apart(gs_call *call, gs_array *input, const gs_array *output);
 
 enum {
@@ -30,30 +36,33 @@ enum {
     GS_STAGE_FILLED = 2  /* a copy must start with the array's elements */
 };
 
-/* Sees `array` with this type, and as one dimension in C order: itself if it can be, or else
- * scratch memory. For an output, gs_stage_finish adds the copy back if one is needed. */
+/* Gives `array` as a one-dimensional view of this type, in C order. The view is of the array itself
+ * if possible, and otherwise of scratch memory. For an output, call gs_stage_finish afterwards. */
 gs_status gs_stage_flat(gs_call *call, const gs_array *array, gs_type type, unsigned flags,
                         gs_array *view);
+
+/* Adds the copy from a staged output back to `dst`, unless `view` is `dst` itself. */
 gs_status gs_stage_finish(gs_call *call, const gs_array *dst, const gs_array *view);
 
-/* The same for an input that must be packed. */
+/* Does what gs_stage_flat does, for an input that must be packed. */
 static inline gs_status gs_stage_packed(gs_call *call, const gs_array *array, gs_type type,
                                         gs_array *view) {
     return gs_stage_flat(call, array, type, GS_STAGE_PACKED | GS_STAGE_FILLED, view);
 }
 
-/* Scratch memory for `count` numbers. */
+/* Makes a one-dimensional array of `count` numbers in scratch memory. */
 static inline gs_status gs_call_vector(gs_call *call, gs_dtype dtype, int64_t count,
                                        gs_array *array) {
-    return gs_call_temporary(call, (gs_type){dtype, NULL}, &(gs_shape){1, {count}}, array);
+    return gs_call_temporary(call, (gs_type){.dtype = dtype},
+                             &(gs_shape){.ndim = 1, .extent = {count}}, array);
 }
 
 static inline const gs_backend *gs_backend_of(const gs_call *call) {
     return call->stream->device->backend;
 }
 
-/* Any byte but 0 is true, so bools cannot be compared as bytes until this has replaced them by a
- * packed copy that holds only 0 and 1. It leaves other types as they are. */
+/* Replaces an array of bools by a packed copy that holds only 0 and 1, and leaves other types
+ * alone. Any byte but 0 is true, so bools cannot be compared as bytes without this. */
 gs_status gs_stage_bools(gs_call *call, gs_array *array);
 
 #endif

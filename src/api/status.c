@@ -1,3 +1,4 @@
+/* The library's version, the names of statuses, and the latest error message. */
 #include "base/error.h"
 
 const char *gs_last_error(void) {

@@ -1,9 +1,13 @@
-/* A stencil is a map whose code can reach its neighbours. Where the offsets are known, a large
- * array is done as an inside that needs no checks, and the slabs around it. */
+/* A stencil is a map whose code can read its element's neighbours.
+ *
+ * Near the edges each read needs a check against the boundary. If the offsets are literals and the
+ * array is large, the map is split into the interior, which needs no checks, and the thin slabs
+ * around it. */
 #include "api/element.h"
 #include "api/stage.h"
 #include "base/integer.h"
 
+/* With fewer interior elements than this, the extra jobs are not worth their cost. */
 enum { LEAST_INSIDE = 1 << 16 };
 
 /* A part of a job: from `first` up to `end` along each dimension. */
@@ -11,6 +15,7 @@ typedef struct region {
     int64_t first[GS_MAX_DIMS], end[GS_MAX_DIMS];
 } region;
 
+/* Adds a map over one region of the whole job, unless the region is empty. */
 static gs_status add_region(gs_call *call, const gs_job *whole, const region *part, int boundary) {
     size_t bytes = (size_t)whole->operand_count * sizeof(gs_operand);
     gs_job *job = gs_arena_alloc(&call->arena, sizeof *job);
@@ -30,12 +35,14 @@ static gs_status add_region(gs_call *call, const gs_job *whole, const region *pa
     return gs_backend_of(call)->map(call, job);
 }
 
+/* Adds the job, either whole or split into its interior and slabs. */
 static gs_status add_regions(gs_call *call, const gs_job *job, const gs_reach *reach,
                              int boundary) {
-    region rest = {{0}};
-    region inside = {{0}};
+    region rest = {.first = {0}};
+    region inside = {.first = {0}};
     int64_t count = 1;
-    for (int d = 0, k = 3 - job->ndim; d < job->ndim; d++, k++) {
+    for (int d = 0; d < job->ndim; d++) {
+        int k = d + GS_WINDOW_DIMS - job->ndim; /* the window's axis; negative for the batch */
         rest.end[d] = job->shape[d];
         inside.first[d] = k < 0 ? 0 : -reach->least[k];
         inside.end[d] = job->shape[d] - (k < 0 ? 0 : reach->most[k]);
@@ -43,17 +50,22 @@ static gs_status add_regions(gs_call *call, const gs_job *job, const gs_reach *r
     }
     if (boundary == GS_BOUNDARY_VALID || reach->is_computed || count < LEAST_INSIDE)
         return add_region(call, job, &rest, boundary);
+    /* Along each dimension in turn, cut off the slabs before and after the interior. */
     for (int d = 0; d < job->ndim; d++) {
         region before = rest;
         region after = rest;
-        before.end[d] = rest.first[d] = inside.first[d];
-        after.first[d] = rest.end[d] = inside.end[d];
+        before.end[d] = inside.first[d];
+        after.first[d] = inside.end[d];
+        rest.first[d] = inside.first[d];
+        rest.end[d] = inside.end[d];
         GS_TRY(add_region(call, job, &before, boundary));
         GS_TRY(add_region(call, job, &after, boundary));
     }
     return add_region(call, job, &inside, GS_BOUNDARY_VALID);
 }
 
+/* Checks `dst` and the other arrays against the shape of the result. `is_valid` stands for
+ * GS_BOUNDARY_VALID, with which the result is smaller than `src`. */
 static gs_status check_shapes(const gs_element *element, const gs_array *dst, const gs_array *src,
                               bool is_valid) {
     const gs_reach *reach = &element->translation.reach;
@@ -65,8 +77,8 @@ static gs_status check_shapes(const gs_element *element, const gs_array *dst, co
         return gs_fail(GS_ERROR_INVALID,
                        "with GS_BOUNDARY_VALID each offset must be written as a number; give a "
                        "boundary to compute them");
-    for (int k = 3 - reach->rank; is_valid && k < 3; k++) {
-        int64_t *extent = &shape.extent[shape.ndim - 3 + k];
+    for (int k = GS_WINDOW_DIMS - reach->rank; is_valid && k < GS_WINDOW_DIMS; k++) {
+        int64_t *extent = &shape.extent[shape.ndim - GS_WINDOW_DIMS + k];
         *extent -= reach->most[k] - reach->least[k];
         if (*extent < 1)
             return gs_fail(GS_ERROR_SHAPE, "the stencil does not fit in src, which is %s",
@@ -109,7 +121,12 @@ static gs_status add_stencil(gs_element *element, const gs_array *dst, const gs_
 
 gs_status gs_stencil(gs_stream *stream, gs_array *dst, const gs_array *src, const char *code,
                      const gs_arg *args, size_t arg_count, const gs_stencil_options *options) {
-    gs_call call = {stream};
-    gs_element element = {&call, code, args, arg_count, .is_stencil = true, .wants_value = true};
+    gs_call call = {.stream = stream};
+    gs_element element = {.call = &call,
+                          .code = code,
+                          .args = args,
+                          .arg_count = arg_count,
+                          .is_stencil = true,
+                          .wants_value = true};
     return GS_PUBLIC(gs_call_finish(&call, add_stencil(&element, dst, src, options)));
 }

@@ -1,9 +1,11 @@
-/* Views: other ways to see an array's memory. */
+/* Views: slices, reshapes, transposes and fields. Each is a new handle with another shape, strides
+ * or type over the same buffer. */
 #include "api/internal.h"
 #include "base/integer.h"
 
 #include <inttypes.h>
 
+/* The checks that every view starts with. */
 static gs_status start(gs_array **view, const gs_array *array) {
     GS_NEED(view);
     *view = NULL;
@@ -11,24 +13,31 @@ static gs_status start(gs_array **view, const gs_array *array) {
     return GS_OK;
 }
 
+/* Checks an axis, and turns a negative one into its number from the start. */
 static gs_status check_axis(const gs_array *array, int *axis) {
     int ndim = array->shape.ndim;
     if (*axis < -ndim || *axis >= ndim)
         return gs_fail(GS_ERROR_SHAPE, "the shape %s has no axis %d",
                        gs_shape_text(&array->shape).text, *axis);
-    *axis += *axis < 0 ? ndim : 0;
+    if (*axis < 0)
+        *axis += ndim;
     return GS_OK;
 }
 
-/* An empty view keeps its address, which may be NULL. */
+/* Makes a handle for `made`, moved by `offset` bytes. An empty view keeps its address, which may be
+ * NULL. */
 static gs_status publish_at(gs_array **view, gs_array *made, int64_t offset) {
     if (gs_array_count(made))
         made->data += offset;
     return gs_array_publish(view, made);
 }
 
+/* Resolves a bound of a slice as Python does. Going backward, -1 is the position before the first
+ * element. */
 static int64_t clip(int64_t bound, int64_t extent, bool backward) {
-    return gs_clamp(bound < 0 ? bound + extent : bound, -backward, extent - backward);
+    if (bound < 0)
+        bound += extent;
+    return backward ? gs_clamp(bound, -1, extent - 1) : gs_clamp(bound, 0, extent);
 }
 
 static gs_status slice(gs_array **view, const gs_array *array, int axis, int64_t first,
@@ -38,14 +47,23 @@ static gs_status slice(gs_array **view, const gs_array *array, int axis, int64_t
     if (step == 0)
         return gs_fail(GS_ERROR_INVALID, "the step is 0");
     int64_t extent = array->shape.extent[axis];
-    step = step == GS_NONE ? 1 : gs_clamp(step, -gs_larger(extent, 1), gs_larger(extent, 1));
+    /* Any step longer than the axis gives the same view, and clamping it prevents overflow. */
+    int64_t longest_step = gs_larger(extent, 1);
+    step = step == GS_NONE ? 1 : gs_clamp(step, -longest_step, longest_step);
     bool backward = step < 0;
-    first = first == GS_NONE ? (backward ? extent - 1 : 0) : clip(first, extent, backward);
-    stop = stop == GS_NONE ? (backward ? -1 : extent) : clip(stop, extent, backward);
+    if (first == GS_NONE)
+        first = backward ? extent - 1 : 0;
+    else
+        first = clip(first, extent, backward);
+    if (stop == GS_NONE)
+        stop = backward ? -1 : extent;
+    else
+        stop = clip(stop, extent, backward);
+    int64_t distance = gs_larger(backward ? first - stop : stop - first, 0);
     gs_array made = *array;
-    made.shape.extent[axis] =
-        gs_ceil_div(gs_larger(backward ? first - stop : stop - first, 0), gs_magnitude(step));
-    made.strides[axis] *= made.shape.extent[axis] > 1 ? step : 1;
+    made.shape.extent[axis] = gs_ceil_div(distance, gs_magnitude(step));
+    if (made.shape.extent[axis] > 1)
+        made.strides[axis] *= step;
     return publish_at(view, &made, first * array->strides[axis]);
 }
 
@@ -78,17 +96,18 @@ static gs_status reshape(gs_array **view, const gs_array *array, int ndim, const
     GS_TRY(start(view, array));
     int64_t known[GS_MAX_DIMS];
     int64_t count = gs_array_count(array);
-    int open = -1;
+    int inferred = -1; /* the axis whose extent is given as -1, if there is one */
     for (int d = 0; extents && d < ndim && d < GS_MAX_DIMS; d++) {
-        open = extents[d] == -1 && open < 0 ? d : open;
-        known[d] = d == open ? 1 : extents[d];
+        if (extents[d] == -1 && inferred < 0)
+            inferred = d;
+        known[d] = d == inferred ? 1 : extents[d];
     }
     gs_shape shape;
     GS_TRY(gs_shape_make(&shape, ndim, extents ? known : NULL, gs_type_size(array->type)));
-    int64_t rest = gs_shape_count(&shape);
-    bool fits = open < 0 ? rest == count : rest && count % rest == 0;
-    if (open >= 0)
-        shape.extent[open] = fits ? count / rest : -1;
+    int64_t known_count = gs_shape_count(&shape);
+    bool fits = inferred < 0 ? known_count == count : known_count && count % known_count == 0;
+    if (inferred >= 0)
+        shape.extent[inferred] = fits ? count / known_count : -1;
     if (!fits)
         return gs_fail(GS_ERROR_SHAPE, "the %" PRId64 " elements of %s cannot take the shape %s",
                        count, gs_shape_text(&array->shape).text, gs_shape_text(&shape).text);
@@ -137,7 +156,7 @@ static gs_status member(gs_array **view, const gs_array *array, const char *name
     if (!field)
         return gs_fail(GS_ERROR_TYPE, "%s has no field '%s'", gs_type_name(array->type), name);
     gs_array made = *array;
-    made.type = (gs_type){field->dtype, NULL};
+    made.type = (gs_type){.dtype = field->dtype};
     if (field->count && made.shape.ndim == GS_MAX_DIMS)
         return gs_fail(GS_ERROR_SHAPE, "a view of '%s' would have more than %d dimensions", name,
                        GS_MAX_DIMS);

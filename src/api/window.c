@@ -1,4 +1,6 @@
-/* Correlation, convolution and pooling. */
+/* Correlation, convolution and pooling. All three are a fold over a sliding window, with or without
+ * weights, and become the back ends' `window` primitive. A convolution is a correlation with the
+ * filter reversed. */
 #include "api/element.h"
 #include "api/operator.h"
 #include "api/stage.h"
@@ -6,8 +8,7 @@
 
 #include <inttypes.h>
 
-#define FARTHEST ((int64_t)1 << 40)
-
+/* The arguments of any of the three. */
 typedef struct request {
     const gs_array *dst, *src;
     gs_shape window;
@@ -16,6 +17,20 @@ typedef struct request {
     gs_pool_kind kind;
 } request;
 
+/* How many of the window's elements come before the position of its result, along axis k. */
+static int64_t origin_of(const request *r, const gs_window_options *options, int k, int64_t taps) {
+    int64_t origin = options->origin[k];
+    if (options->boundary == GS_BOUNDARY_VALID)
+        return 0;
+    if (options->full)
+        return taps - 1;
+    if (origin == GS_CENTER)
+        return taps / 2;
+    return r->convolves ? taps - 1 - origin : origin;
+}
+
+/* Checks the options for the window's axis k, and completes `axis`, whose extent and taps are
+ * set. */
 static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_options *options,
                            int k) {
     int64_t n = axis->extent;
@@ -23,37 +38,36 @@ static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_opti
     int64_t origin = options->origin[k];
     bool is_valid = options->boundary == GS_BOUNDARY_VALID;
     axis->step = options->stride[k] ? options->stride[k] : 1;
-    if (taps < 1 || taps > FARTHEST)
+    if (taps < 1 || taps > GS_MAX_WINDOW_REACH)
         return gs_fail(GS_ERROR_INVALID, "the window is %s; each extent must be from 1 to 2^40",
                        gs_shape_text(&r->window).text);
-    if (axis->step < 1 || axis->step > FARTHEST)
+    if (axis->step < 1 || axis->step > GS_MAX_WINDOW_REACH)
         return gs_fail(GS_ERROR_INVALID, "a stride of %" PRId64 " is not from 1 to 2^40",
                        axis->step);
     if (origin && (is_valid || options->full))
         return gs_fail(GS_ERROR_INVALID, "%s leaves no choice of origin%s",
                        is_valid ? "GS_BOUNDARY_VALID" : "`full`",
                        is_valid ? "; give a boundary" : "");
-    if (origin != GS_CENTER && gs_magnitude(origin) > FARTHEST)
+    if (origin != GS_CENTER && gs_magnitude(origin) > GS_MAX_WINDOW_REACH)
         return gs_fail(GS_ERROR_INVALID, "an origin of %" PRId64 " is past the limit of 2^40",
                        origin);
     if (is_valid && taps > n)
         return gs_fail(GS_ERROR_SHAPE, "the window %s does not fit in src, which is %s",
                        gs_shape_text(&r->window).text, gs_shape_text(&r->src->shape).text);
-    axis->origin = is_valid              ? 0
-                   : options->full       ? taps - 1
-                   : origin == GS_CENTER ? taps / 2
-                   : r->convolves        ? taps - 1 - origin
-                                         : origin;
-    axis->results = gs_ceil_div(is_valid             ? n - taps + 1
-                                : options->full && n ? n + taps - 1
-                                                     : n,
-                                axis->step);
-    /* A stride that is never taken need not stand in the way of tiles, or overflow. */
+    axis->origin = origin_of(r, options, k, taps);
+    int64_t positions = n; /* that the window can take, with a stride of 1 */
+    if (is_valid)
+        positions = n - taps + 1;
+    else if (options->full && n)
+        positions = n + taps - 1;
+    axis->results = gs_ceil_div(positions, axis->step);
+    /* With one result the stride is never used. A large one could prevent tiling, or overflow. */
     if (axis->results == 1)
         axis->step = 1;
     return GS_OK;
 }
 
+/* Sets the boundary and all the axes of `windowing`, and checks the shape of `dst`. */
 static gs_status read_axes(gs_windowing *windowing, const request *r,
                            const gs_window_options *options) {
     gs_window_options chosen;
@@ -69,21 +83,21 @@ static gs_status read_axes(gs_windowing *windowing, const request *r,
     if (chosen.full && chosen.boundary == GS_BOUNDARY_VALID)
         chosen.boundary = GS_BOUNDARY_ZERO;
     windowing->boundary = (int)chosen.boundary;
-    for (int k = rank; k < 3; k++) {
-        windowing->axes[k - rank] = (gs_axis){1, 1, 1, 1};
+    for (int k = rank; k < GS_WINDOW_DIMS; k++) {
+        windowing->axes[k - rank] = (gs_axis){.extent = 1, .results = 1, .taps = 1, .step = 1};
         if (chosen.origin[k] || chosen.stride[k])
             return gs_fail(GS_ERROR_INVALID,
                            "the window %s has no axis %d for an origin or a stride",
                            gs_shape_text(&r->window).text, k);
     }
     for (int k = 0; k < rank; k++) {
-        gs_axis *axis = &windowing->axes[3 - rank + k];
-        *axis = (gs_axis){shape.extent[batch + k], .taps = r->window.extent[k]};
+        gs_axis *axis = &windowing->axes[GS_WINDOW_DIMS - rank + k];
+        *axis = (gs_axis){.extent = shape.extent[batch + k], .taps = r->window.extent[k]};
         GS_TRY(read_axis(axis, r, &chosen, k));
         shape.extent[batch + k] = axis->results;
         taps *= (double)axis->taps;
     }
-    if (taps > (double)FARTHEST)
+    if (taps > (double)GS_MAX_WINDOW_REACH)
         return gs_fail(GS_ERROR_INVALID, "the window %s is past the limit of 2^40 elements",
                        gs_shape_text(&r->window).text);
     return gs_result_check(r->dst, "dst", &shape);
@@ -93,13 +107,14 @@ static gs_status check_arrays(gs_call *call, const request *r) {
     GS_TRY(gs_call_write(call, r->dst, "dst"));
     GS_TRY(gs_call_use(call, r->src, "src"));
     const gs_array *const arrays[] = {r->dst, r->src, r->filter};
-    for (int k = 0; k < 3; k++)
+    for (size_t k = 0; k < GS_LENGTH(arrays); k++)
         if (arrays[k] && arrays[k]->type.record)
-            return gs_fail(GS_ERROR_TYPE, "struct %s is no number; use a field, or gs_stencil",
+            return gs_fail(GS_ERROR_TYPE, "struct %s is not a number; use a field, or gs_stencil",
                            gs_type_name(arrays[k]->type));
     return GS_OK;
 }
 
+/* Gives the back end the filter, packed and in the fold's value type. */
 static gs_status add_weights(gs_call *call, gs_windowing *windowing, const request *r,
                              gs_type type) {
     gs_array view = gs_array_reversed(r->filter, r->convolves ? ~0u : 0);
@@ -120,7 +135,11 @@ static gs_status add_window(gs_call *call, const request *r, const gs_window_opt
     if (!gs_array_count(r->dst))
         return GS_OK;
     gs_fold *fold = &windowing->fold;
-    const gs_op *op = r->kind == GS_POOL_MIN ? GS_MIN : r->kind == GS_POOL_MAX ? GS_MAX : GS_SUM;
+    const gs_op *op = GS_SUM;
+    if (r->kind == GS_POOL_MIN)
+        op = GS_MIN;
+    else if (r->kind == GS_POOL_MAX)
+        op = GS_MAX;
     gs_type source = r->src->type;
     gs_type value;
     windowing->is_mean = r->kind == GS_POOL_MEAN;
@@ -135,11 +154,18 @@ static gs_status add_window(gs_call *call, const request *r, const gs_window_opt
     gs_array src = *r->src;
     gs_array dst = *r->dst;
     GS_TRY(gs_stage_apart(call, &src, &dst));
-    for (int k = 2; k >= 3 - r->window.ndim; k--) {
-        windowing->axes[k].src_stride = src.strides[--src.shape.ndim];
-        windowing->axes[k].dst_stride = dst.strides[--dst.shape.ndim];
+    /* Take the window's axes off both arrays. What remains is the batch, which the job runs
+     * over. */
+    for (int k = GS_WINDOW_DIMS - 1; k >= GS_WINDOW_DIMS - r->window.ndim; k--) {
+        src.shape.ndim--;
+        dst.shape.ndim--;
+        windowing->axes[k].src_stride = src.strides[src.shape.ndim];
+        windowing->axes[k].dst_stride = dst.strides[dst.shape.ndim];
     }
-    gs_element element = {call, "src", GS_ARGS(gs_arg_array("src", &src)), GS_BUILTIN_COPY,
+    gs_element element = {.call = call,
+                          .code = "src",
+                          .args = GS_ARGS(gs_arg_array("src", &src)),
+                          .builtin = GS_BUILTIN_COPY,
                           .wants_value = true};
     GS_TRY(gs_element_parse(&element, NULL));
     GS_TRY(gs_element_build(&element, &fold->job, &dst, value));
@@ -150,7 +176,7 @@ static gs_status add_window(gs_call *call, const request *r, const gs_window_opt
 }
 
 static gs_status check_rank(int ndim) {
-    if (ndim < 1 || ndim > 3)
+    if (ndim < 1 || ndim > GS_WINDOW_DIMS)
         return gs_fail(GS_ERROR_SHAPE, "a window has 1 to 3 dimensions, not %d", ndim);
     return GS_OK;
 }
@@ -164,15 +190,15 @@ static gs_status add_filter(gs_call *call, request r, const gs_window_options *o
 
 gs_status gs_correlate(gs_stream *stream, gs_array *dst, const gs_array *src,
                        const gs_array *filter, const gs_window_options *options) {
-    gs_call call = {stream};
-    request r = {dst, src, .filter = filter};
+    gs_call call = {.stream = stream};
+    request r = {.dst = dst, .src = src, .filter = filter};
     return GS_PUBLIC(gs_call_finish(&call, add_filter(&call, r, options)));
 }
 
 gs_status gs_convolve(gs_stream *stream, gs_array *dst, const gs_array *src, const gs_array *filter,
                       const gs_window_options *options) {
-    gs_call call = {stream};
-    request r = {dst, src, .filter = filter, .convolves = true};
+    gs_call call = {.stream = stream};
+    request r = {.dst = dst, .src = src, .filter = filter, .convolves = true};
     return GS_PUBLIC(gs_call_finish(&call, add_filter(&call, r, options)));
 }
 
@@ -188,7 +214,7 @@ static gs_status add_pool(gs_call *call, request r, const int64_t *window,
 
 gs_status gs_pool(gs_stream *stream, gs_array *dst, const gs_array *src, gs_pool_kind kind,
                   int ndim, const int64_t *window, const gs_window_options *options) {
-    gs_call call = {stream};
-    request r = {dst, src, {ndim}, .kind = kind};
+    gs_call call = {.stream = stream};
+    request r = {.dst = dst, .src = src, .window = {.ndim = ndim}, .kind = kind};
     return GS_PUBLIC(gs_call_finish(&call, add_pool(&call, r, window, options)));
 }

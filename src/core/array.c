@@ -1,3 +1,4 @@
+/* The arithmetic of shapes and strides. array.h describes each function. */
 #include "core/array.h"
 
 #include "base/integer.h"
@@ -53,7 +54,7 @@ bool gs_shape_broadcast(gs_shape *shape, const gs_shape *other) {
 }
 
 gs_shape_string gs_shape_text(const gs_shape *shape) {
-    gs_shape_string string = {"("};
+    gs_shape_string string = {.text = "("};
     size_t used = 1;
     for (int d = 0; d < shape->ndim; d++)
         used += (size_t)snprintf(string.text + used, sizeof string.text - used, "%s%" PRId64,
@@ -73,7 +74,8 @@ gs_array gs_array_packed(void *data, gs_type type, const gs_shape *shape) {
 }
 
 gs_array gs_array_broadcast(const gs_array *array, const gs_shape *shape) {
-    gs_array view = {array->buffer, array->data, array->type, *shape, {0}};
+    gs_array view = {
+        .buffer = array->buffer, .data = array->data, .type = array->type, .shape = *shape};
     int added = shape->ndim - array->shape.ndim;
     for (int d = added > 0 ? added : 0; d < shape->ndim; d++)
         view.strides[d] = array->shape.extent[d - added] == 1 ? 0 : array->strides[d - added];
@@ -96,8 +98,10 @@ bool gs_array_reshaped(gs_array *view, const gs_array *array, const gs_shape *sh
     view->buffer = array->buffer;
     if (gs_array_is_contiguous(array))
         return true;
-    /* From the last axis back, deal out a run of evenly spaced elements, and lengthen it with the
-     * next old axis when a new extent does not divide it. */
+    /* Work from the last axis to the first. `run` counts the elements, evenly spaced by `stride`,
+     * that the old axes have supplied and the new axes have not yet used. When a new extent does
+     * not divide the run, the next old axis must lengthen it, which it can do only if it continues
+     * the same spacing. */
     int64_t run = 1;
     int64_t stride = 0;
     int old = array->shape.ndim;
@@ -137,13 +141,15 @@ int64_t gs_array_bytes(const gs_array *array) {
     return gs_array_count(array) * gs_type_size(array->type);
 }
 
-typedef struct span {
+typedef struct byte_range {
     int64_t start, length;
-} span;
+} byte_range;
 
-/* The bytes that an array covers, leaving out axes whose stride is a multiple of `period`. */
-static span covered(const gs_array *array, int64_t period) {
-    span bytes = {(int64_t)(intptr_t)array->data, gs_type_size(array->type)};
+/* The range of bytes that an array covers. Unless `period` is 0, axes whose stride is a multiple of
+ * `period` are left out, which gives the range that it covers modulo `period`. */
+static byte_range covered(const gs_array *array, int64_t period) {
+    byte_range bytes = {.start = (int64_t)(intptr_t)array->data,
+                        .length = gs_type_size(array->type)};
     for (int d = 0; d < array->shape.ndim; d++) {
         int64_t reach = array->strides[d] * (array->shape.extent[d] - 1);
         if (period && array->strides[d] % period == 0)
@@ -155,28 +161,33 @@ static span covered(const gs_array *array, int64_t period) {
 }
 
 char *gs_array_extent(const gs_array *array, size_t *bytes) {
-    span whole = covered(array, 0);
+    byte_range whole = covered(array, 0);
     *bytes = gs_array_count(array) ? (size_t)whole.length : 0;
     return (char *)whole.start;
 }
 
-/* Whether the two keep to different parts of every `period` bytes, as fields and columns do. */
-static bool interleaved(const gs_array *a, const gs_array *b, int64_t period) {
+/* Whether the arrays use different parts of every `period` bytes, as two fields of a struct or two
+ * columns of a matrix do. */
+static bool are_interleaved(const gs_array *a, const gs_array *b, int64_t period) {
     if (period == 0)
         return false;
-    span x = covered(a, period);
-    span y = covered(b, period);
+    byte_range x = covered(a, period);
+    byte_range y = covered(b, period);
     int64_t gap = ((y.start - x.start) % period + period) % period;
     return gap >= x.length && period - gap >= y.length;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b ? common_divisor(b, a % b) : a;
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b ? greatest_common_divisor(b, a % b) : a;
 }
 
+/* An exact test is an integer programming problem, so this tries the cases that occur in practice.
+ * The arrays are apart if their ranges of bytes are, or if they are interleaved with some period.
+ * The periods tried are each stride of either array, and the greatest common divisor of all of
+ * them. */
 bool gs_arrays_may_overlap(const gs_array *a, const gs_array *b) {
-    span x = covered(a, 0);
-    span y = covered(b, 0);
+    byte_range x = covered(a, 0);
+    byte_range y = covered(b, 0);
     if (x.start >= y.start + y.length || y.start >= x.start + x.length || !gs_array_count(a) ||
         !gs_array_count(b))
         return false;
@@ -185,12 +196,12 @@ bool gs_arrays_may_overlap(const gs_array *a, const gs_array *b) {
     for (int k = 0; k < 2; k++) {
         for (int d = 0; d < both[k]->shape.ndim; d++) {
             int64_t period = both[k]->shape.extent[d] > 1 ? gs_magnitude(both[k]->strides[d]) : 0;
-            if (interleaved(a, b, period))
+            if (are_interleaved(a, b, period))
                 return false;
-            divisor = common_divisor(period, divisor);
+            divisor = greatest_common_divisor(period, divisor);
         }
     }
-    return !interleaved(a, b, divisor);
+    return !are_interleaved(a, b, divisor);
 }
 
 bool gs_arrays_coincide(const gs_array *a, const gs_array *b) {

@@ -1,4 +1,5 @@
-/* What a kind of device must do. Arguments have been checked by the time they get here. */
+/* The table of functions that each kind of device provides. The entry points in src/api check all
+ * arguments before they call one of these. */
 #ifndef GS_CORE_BACKEND_H
 #define GS_CORE_BACKEND_H
 
@@ -8,35 +9,41 @@
 typedef struct gs_backend {
     const char *name;
 
-    /* Opening a device that is not there gives an error that says what to install. */
+    /* The number of devices of this kind. */
     int (*count)(void);
+    /* Gives a device. If it is not there, the error says what to install. */
     gs_status (*open)(int ordinal, gs_device **device);
+    /* Describes the run-time compiler, or fails if there is none. */
     gs_status (*compiler)(const char **description);
-
-    /* Whether one of its devices has this memory, and which. It may be NULL. */
+    /* Whether one of the devices has this memory, and which one. This member may be NULL. */
     bool (*owns)(const void *pointer, int *ordinal);
 
-    /* Makes the native stream if the stream owns it, and otherwise checks it. */
+    /* Makes the native stream if `owns_native` is set, and otherwise checks the wrapped one. */
     gs_status (*stream_create)(gs_stream *stream);
     void (*stream_destroy)(gs_stream *stream);
+    /* Blocks until the stream's work is done. */
     gs_status (*stream_wait)(gs_stream *stream);
+    /* Makes later work on the stream wait for the event. */
     gs_status (*stream_follow)(gs_stream *stream, void *event);
 
-    /* Makes the event if *event is NULL. */
+    /* Records the event, after making it if `*event` is NULL. */
     gs_status (*event_record)(gs_stream *stream, void **event);
     void (*event_destroy)(gs_device *device, void *event);
+    /* Tells whether the event has been reached. With `block`, waits for it first. */
     gs_status (*event_wait)(gs_device *device, void *event, bool block, int *reached);
     gs_status (*event_elapsed)(gs_device *device, void *start, void *end, double *seconds);
 
-    /* In stream order, and aligned to at least 64. */
+    /* Allocates in stream order. The memory is aligned to at least 64 bytes. */
     gs_status (*allocate)(gs_stream *stream, gs_memory memory, size_t bytes, void **data);
+    /* Frees in stream order. */
     void (*free)(gs_stream *stream, gs_memory memory, void *data);
+    /* Returns to the device the freed memory that was kept for reuse. */
     gs_status (*trim)(gs_stream *stream);
-
-    /* An error if foreign memory is known not to be usable on the stream's device. */
+    /* Fails if memory that the user wraps is known to be unusable on the stream's device. */
     gs_status (*check_pointer)(gs_stream *stream, const void *data);
 
-    /* These add tasks to the call. Jobs live in the call's arena. */
+    /* The primitives. Each adds tasks to the call and runs nothing. Its description (see job.h and
+     * work.h) lives in the call's arena, so the tasks may point to it. */
     gs_status (*copy_bytes)(gs_call *call, void *dst, const void *src, size_t bytes);
     gs_status (*map)(gs_call *call, const gs_job *job);
     gs_status (*reduce)(gs_call *call, const gs_fold *fold);
@@ -51,9 +58,12 @@ typedef struct gs_backend {
     gs_status (*histogram)(gs_call *call, const gs_binning *binning);
     gs_status (*window)(gs_call *call, const gs_windowing *windowing);
     gs_status (*multiply)(gs_call *call, const gs_product *product);
-    /* Whether that does this product with a vector faster than a fold would. It may be NULL. */
+
+    /* Whether this is a product with a vector that `multiply` computes faster than a reduction
+     * would. This member may be NULL. */
     bool (*suits_vector)(const gs_stream *stream, const gs_product *product);
-    /* As `multiply`, with a @ b given: packed sums of the working type if `parts` is 1, or 0. */
+    /* Adds tasks for c = alpha * (a @ b) + beta * c, where a @ b is already known. If `parts` is 1,
+     * `sums` holds it, packed and in the working type. If `parts` is 0, it is zero. */
     gs_status (*blend)(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 } gs_backend;
 

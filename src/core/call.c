@@ -1,7 +1,9 @@
+/* Prepares, runs and records calls. call.h describes the life of a call. */
 #include "core/call.h"
 
 #include "core/outcome.h"
 
+/* A reference that a call holds. */
 struct gs_held {
     void (*release)(void *);
     void *object;
@@ -21,7 +23,10 @@ void *gs_call_task(gs_call *call, size_t size, gs_status (*run)(const gs_task *,
     if (gs_arena_status(&call->arena) != GS_OK)
         return NULL;
     task->run = run;
-    *(call->last ? &call->last->next : &call->first) = task;
+    if (call->last)
+        call->last->next = task;
+    else
+        call->first = task;
     call->last = task;
     return task;
 }
@@ -32,11 +37,12 @@ gs_status gs_call_hold(gs_call *call, void (*release)(void *), void *object) {
         release(object);
         return gs_fail_memory();
     }
-    *held = (struct gs_held){release, object, call->held};
+    *held = (struct gs_held){.release = release, .object = object, .next = call->held};
     call->held = held;
     return GS_OK;
 }
 
+/* Fails with advice on the copy that would bring the array to `device`. */
 static gs_status fail_unreachable(const gs_buffer *buffer, const gs_device *device,
                                   const char *name) {
     const gs_device *home = buffer->home->device;
@@ -89,6 +95,7 @@ gs_status gs_call_scalar(gs_call *call, gs_slot slot, const gs_arg *arg) {
 }
 
 gs_status gs_call_run(const gs_call *call, gs_stream *stream) {
+    /* Preparation ordered the buffers only with the stream that recorded the call. */
     if (stream != call->stream)
         for (const struct gs_held *held = call->held; held; held = held->next)
             if (held->release == release_buffer)
@@ -106,13 +113,17 @@ void gs_call_free(gs_call *call) {
     gs_arena_free(&call->arena);
 }
 
+/* Moves the call, with its arena and references, to the end of the plan being recorded. */
 static gs_status record(gs_call *call) {
     gs_call *kept = gs_arena_alloc(&call->arena, sizeof *kept);
     if (!kept)
         return gs_fail_memory();
     gs_plan *plan = call->stream->recording;
     *kept = *call;
-    *(plan->last ? &plan->last->next : &plan->first) = kept;
+    if (plan->last)
+        plan->last->next = kept;
+    else
+        plan->first = kept;
     plan->last = kept;
     *call = (gs_call){0};
     return GS_OK;

@@ -1,3 +1,4 @@
+/* Allocates, reads and clears a stream's record of failures. See outcome.h. */
 #include "core/outcome.h"
 
 #include "core/backend.h"
@@ -12,7 +13,7 @@ gs_outcome **gs_call_outcome(gs_call *call) {
 
 /* Queues a copy at once, even while a plan is being recorded. */
 static gs_status copy(gs_stream *stream, gs_outcome *dst, const gs_outcome *src) {
-    gs_call call = {stream};
+    gs_call call = {.stream = stream};
     gs_status status = stream->device->backend->copy_bytes(&call, dst, src, sizeof *dst);
     if (status == GS_OK)
         status = call.first->run(call.first, stream);
@@ -44,6 +45,7 @@ void gs_outcome_close(gs_stream *stream) {
     stream->outcome = NULL;
 }
 
+/* Turns a recorded failure into a status and a message. */
 static gs_status describe(gs_outcome outcome) {
     if (outcome.failure == GS_FAILED_ROOM)
         return gs_fail(GS_ERROR_SHAPE,
@@ -55,11 +57,11 @@ static gs_status describe(gs_outcome outcome) {
                        "edge %" PRId64 " of a histogram is NaN, or less than the one before it",
                        outcome.value);
     bool is_negative = outcome.failure == GS_FAILED_INDEX && outcome.value < 0;
-    return gs_fail(
-        GS_ERROR_INVALID,
-        "the index %s%" PRIu64 " of a gather or scatter is out of range for %" PRId64 " places",
-        is_negative ? "-" : "", is_negative ? 0 - (uint64_t)outcome.value : (uint64_t)outcome.value,
-        outcome.limit);
+    uint64_t magnitude = is_negative ? 0 - (uint64_t)outcome.value : (uint64_t)outcome.value;
+    return gs_fail(GS_ERROR_INVALID,
+                   "the index %s%" PRIu64 " of a gather or scatter is out of range for %" PRId64
+                   " places",
+                   is_negative ? "-" : "", magnitude, outcome.limit);
 }
 
 gs_status gs_stream_finish(gs_stream *stream) {

@@ -1,30 +1,32 @@
+/* The lifetimes of streams and buffers.
+ *
+ * A buffer is allocated and freed in the order of its home stream, but any stream of the device may
+ * use it. So the buffer lists the other streams that have. Each of them waits for the allocation
+ * when it first uses the buffer, and the home stream waits for each of them before the free.
+ *
+ * This file also keeps the list of exposed host memory, which is how the simulator tells a valid
+ * address from a stray one when it runs a user's kernel for the cpu. */
 #include "core/stream.h"
 
+#include "base/fork.h"
 #include "core/backend.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-struct gs_guest {
+struct gs_other_stream {
     gs_stream *stream;
-    struct gs_guest *next;
+    struct gs_other_stream *next;
 };
 
-static pthread_mutex_t guests_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t shown_lock = PTHREAD_MUTEX_INITIALIZER;
-static gs_buffer *shown;
+static pthread_mutex_t other_streams_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t exposed_lock = PTHREAD_MUTEX_INITIALIZER;
+static gs_buffer *exposed;
 
-static void lock_shown(void) {
-    pthread_mutex_lock(&shown_lock);
-}
-
-static void unlock_shown(void) {
-    pthread_mutex_unlock(&shown_lock);
-}
-
-/* Every array on the cpu takes this lock, so a child must not inherit it from another thread. */
+/* Every array on the cpu takes this lock, so a forked child must not inherit it locked. */
 __attribute__((constructor)) static void survive_fork(void) {
-    pthread_atfork(lock_shown, unlock_shown, unlock_shown);
+    static gs_fork_lock fork_lock = {.mutex = &exposed_lock};
+    gs_hold_across_fork(&fork_lock);
 }
 
 gs_stream *gs_stream_retain(gs_stream *stream) {
@@ -43,8 +45,9 @@ void gs_stream_drop(gs_stream *stream) {
     free(stream);
 }
 
-/* Makes what is queued on `later` from now on wait for what `earlier` holds now. */
-static gs_status order(gs_stream *later, gs_stream *earlier) {
+/* Makes the work that is queued on `later` from now on wait for the work already queued on
+ * `earlier`. */
+static gs_status order_streams(gs_stream *later, gs_stream *earlier) {
     const gs_backend *backend = earlier->device->backend;
     void *event = NULL;
     gs_status status = backend->event_record(earlier, &event);
@@ -55,6 +58,7 @@ static gs_status order(gs_stream *later, gs_stream *earlier) {
     return status;
 }
 
+/* Adds to the device's bytes in use, and raises its peak to match. */
 static void count_bytes(gs_device *device, uint64_t bytes) {
     uint64_t now = atomic_fetch_add(&device->bytes, bytes) + bytes;
     uint64_t peak = device->peak_bytes;
@@ -62,38 +66,38 @@ static void count_bytes(gs_device *device, uint64_t bytes) {
         continue;
 }
 
-void gs_buffer_show(gs_buffer *buffer, char *start, size_t bytes) {
+void gs_buffer_expose(gs_buffer *buffer, char *start, size_t bytes) {
     if (!bytes || (!buffer->home->device->is_host && buffer->memory == GS_MEMORY_DEVICE))
         return;
-    pthread_mutex_lock(&shown_lock);
-    buffer->shown = start;
-    buffer->shown_bytes = bytes;
-    buffer->next_shown = shown;
-    buffer->link = &shown;
-    if (shown)
-        shown->link = &buffer->next_shown;
-    shown = buffer;
-    pthread_mutex_unlock(&shown_lock);
+    pthread_mutex_lock(&exposed_lock);
+    buffer->exposed = start;
+    buffer->exposed_bytes = bytes;
+    buffer->next_exposed = exposed;
+    buffer->link = &exposed;
+    if (exposed)
+        exposed->link = &buffer->next_exposed;
+    exposed = buffer;
+    pthread_mutex_unlock(&exposed_lock);
 }
 
-static void hide(gs_buffer *buffer) {
-    pthread_mutex_lock(&shown_lock);
-    *buffer->link = buffer->next_shown;
-    if (buffer->next_shown)
-        buffer->next_shown->link = buffer->link;
-    pthread_mutex_unlock(&shown_lock);
+static void unexpose(gs_buffer *buffer) {
+    pthread_mutex_lock(&exposed_lock);
+    *buffer->link = buffer->next_exposed;
+    if (buffer->next_exposed)
+        buffer->next_exposed->link = buffer->link;
+    pthread_mutex_unlock(&exposed_lock);
 }
 
 bool gs_buffer_find(const void *address, void **start, size_t *bytes) {
     *bytes = 0;
-    pthread_mutex_lock(&shown_lock);
-    for (const gs_buffer *each = shown; each; each = each->next_shown)
-        if ((uintptr_t)address - (uintptr_t)each->shown < each->shown_bytes &&
-            each->shown_bytes > *bytes) {
-            *start = each->shown;
-            *bytes = each->shown_bytes;
+    pthread_mutex_lock(&exposed_lock);
+    for (const gs_buffer *each = exposed; each; each = each->next_exposed)
+        if ((uintptr_t)address - (uintptr_t)each->exposed < each->exposed_bytes &&
+            each->exposed_bytes > *bytes) {
+            *start = each->exposed;
+            *bytes = each->exposed_bytes;
         }
-    pthread_mutex_unlock(&shown_lock);
+    pthread_mutex_unlock(&exposed_lock);
     return *bytes != 0;
 }
 
@@ -111,8 +115,12 @@ gs_status gs_buffer_create(gs_stream *stream, gs_memory memory, size_t bytes, gs
         return status;
     }
     count_bytes(stream->device, bytes);
-    *made = (gs_buffer){1, gs_stream_retain(stream), NULL, data, bytes, memory, NULL, NULL};
-    gs_buffer_show(made, data, bytes);
+    *made = (gs_buffer){.references = 1,
+                        .home = gs_stream_retain(stream),
+                        .data = data,
+                        .bytes = bytes,
+                        .memory = memory};
+    gs_buffer_expose(made, data, bytes);
     *buffer = made;
     return GS_OK;
 }
@@ -122,13 +130,14 @@ gs_buffer *gs_buffer_retain(gs_buffer *buffer) {
     return buffer;
 }
 
-/* A failure here means that the device has failed, which the next wait reports. */
-static void dismiss(gs_buffer *buffer, struct gs_guest **link) {
-    struct gs_guest *guest = *link;
-    *link = guest->next;
-    order(buffer->home, guest->stream);
-    gs_stream_drop(guest->stream);
-    free(guest);
+/* Makes the home stream wait for the stream at `*link`, and takes that off the buffer's list. If
+ * the ordering fails the device has failed, which the next wait reports. */
+static void remove_other_stream(gs_buffer *buffer, struct gs_other_stream **link) {
+    struct gs_other_stream *other = *link;
+    *link = other->next;
+    order_streams(buffer->home, other->stream);
+    gs_stream_drop(other->stream);
+    free(other);
 }
 
 void gs_buffer_release(gs_buffer *buffer) {
@@ -137,10 +146,10 @@ void gs_buffer_release(gs_buffer *buffer) {
     gs_kept_error error;
     gs_error_keep(&error);
     gs_device *device = buffer->home->device;
-    if (buffer->shown)
-        hide(buffer);
-    while (buffer->guests)
-        dismiss(buffer, &buffer->guests);
+    if (buffer->exposed)
+        unexpose(buffer);
+    while (buffer->other_streams)
+        remove_other_stream(buffer, &buffer->other_streams);
     if (buffer->bytes)
         device->backend->free(buffer->home, buffer->memory, buffer->data);
     device->bytes -= buffer->bytes;
@@ -162,22 +171,25 @@ bool gs_buffer_reachable(const gs_buffer *buffer, const gs_stream *stream) {
            (stream->device->is_host || stream->device->backend == home->backend);
 }
 
-static gs_status admit(gs_buffer *buffer, gs_stream *stream) {
-    for (struct gs_guest **link = &buffer->guests; *link;) {
+/* Puts the stream on the buffer's list unless it is there already. On the way it removes streams
+ * that the user has released, so that the list of a long-lived buffer stays short. */
+static gs_status add_other_stream(gs_buffer *buffer, gs_stream *stream) {
+    for (struct gs_other_stream **link = &buffer->other_streams; *link;) {
         if ((*link)->stream == stream)
             return GS_OK;
         if ((*link)->stream->closed)
-            dismiss(buffer, link);
+            remove_other_stream(buffer, link);
         else
             link = &(*link)->next;
     }
     if (buffer->bytes && buffer->memory == GS_MEMORY_DEVICE)
-        GS_TRY(order(stream, buffer->home));
-    struct gs_guest *guest = malloc(sizeof *guest);
-    if (!guest)
+        GS_TRY(order_streams(stream, buffer->home));
+    struct gs_other_stream *other = malloc(sizeof *other);
+    if (!other)
         return gs_fail_memory();
-    *guest = (struct gs_guest){gs_stream_retain(stream), buffer->guests};
-    buffer->guests = guest;
+    *other =
+        (struct gs_other_stream){.stream = gs_stream_retain(stream), .next = buffer->other_streams};
+    buffer->other_streams = other;
     return GS_OK;
 }
 
@@ -185,8 +197,8 @@ gs_status gs_buffer_use(gs_buffer *buffer, gs_stream *stream) {
     if (stream == buffer->home || stream->device->is_host || buffer->home->device->is_host ||
         (!buffer->bytes && !buffer->release))
         return GS_OK;
-    pthread_mutex_lock(&guests_lock);
-    gs_status status = admit(buffer, stream);
-    pthread_mutex_unlock(&guests_lock);
+    pthread_mutex_lock(&other_streams_lock);
+    gs_status status = add_other_stream(buffer, stream);
+    pthread_mutex_unlock(&other_streams_lock);
     return status;
 }

@@ -1,4 +1,5 @@
-/* The user's struct types. */
+/* The user's struct types: checks a description of one, and keeps a reference-counted copy of
+ * it. */
 #include "base/token.h"
 #include "core/type.h"
 
@@ -11,6 +12,7 @@ static int by_offset(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+/* Checks the fields, which must already be sorted by offset. */
 static gs_status check_fields(const gs_struct *type) {
     uint64_t end = 0;
     for (size_t k = 0; k < type->field_count; k++) {
@@ -23,16 +25,17 @@ static gs_status check_fields(const gs_struct *type) {
                            info->alignment);
         if (field->offset < end)
             return gs_fail(GS_ERROR_INVALID, "field '%s' overlaps the one before it", field->name);
-        end = field->offset + (uint64_t)info->size * (field->count ? field->count : 1);
+        end = field->offset + gs_field_bytes(field);
         if (end > (uint64_t)type->size || end < field->offset)
             return gs_fail(GS_ERROR_INVALID, "field '%s' ends past the struct's %d bytes",
                            field->name, type->size);
-        if (gs_type_field((gs_type){GS_STRUCT, type}, field->name) != field)
+        if (gs_type_field((gs_type){.dtype = GS_STRUCT, .record = type}, field->name) != field)
             return gs_fail(GS_ERROR_INVALID, "two fields are named '%s'", field->name);
     }
     return GS_OK;
 }
 
+/* Copies the name and the fields into the type's own arena, and checks them. */
 static gs_status describe(gs_struct *type, const char *name, const gs_field *fields) {
     type->name = gs_format(&type->arena, "%s", name);
     type->fields = gs_arena_alloc(&type->arena, type->field_count * sizeof *fields);
@@ -55,8 +58,9 @@ static gs_status create(gs_struct **type, const char *name, size_t size, size_t 
     GS_NEED(name);
     if (field_count)
         GS_NEED(fields);
-    if (strncmp(name, "struct ", 7) == 0)
-        name += 7;
+    static const char keyword[] = "struct ";
+    if (strncmp(name, keyword, strlen(keyword)) == 0)
+        name += strlen(keyword);
     if (!gs_is_identifier(name))
         return gs_fail(GS_ERROR_INVALID, "the name '%s' is not a C identifier", name);
     if (size == 0 || size > GS_MAX_STRUCT_BYTES || field_count > size)
@@ -70,7 +74,10 @@ static gs_status create(gs_struct **type, const char *name, size_t size, size_t 
     gs_struct *made = malloc(sizeof *made);
     if (!made)
         return gs_fail_memory();
-    *made = (gs_struct){1, {0}, NULL, (int)size, (int)alignment, NULL, field_count};
+    *made = (gs_struct){.references = 1,
+                        .size = (int)size,
+                        .alignment = (int)alignment,
+                        .field_count = field_count};
     gs_status status = describe(made, name, fields);
     if (status == GS_OK)
         *type = made;

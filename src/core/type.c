@@ -1,8 +1,10 @@
+/* The table of element types, and the rules for comparing and promoting them. */
 #include "core/type.h"
 
 #include <string.h>
 
 const gs_dtype_info gs_dtypes[GS_STRUCT + 1] = {
+    /* name, numpy_name, npy, size, alignment, kind, computed, least, most */
     [0] = {"unknown", "", "", 0, 1, GS_KIND_OTHER, 0, 0, 0},
     [GS_BOOL] = {"bool", "bool", "b1", 1, 1, GS_KIND_BOOL, GS_I32, 0, 1},
     [GS_I8] = {"i8", "int8", "i1", 1, 1, GS_KIND_INTEGER, GS_I32, INT8_MIN, INT8_MAX},
@@ -86,17 +88,21 @@ bool gs_type_equal(gs_type a, gs_type b) {
     return true;
 }
 
+/* `narrow` is no wider than `wide`. */
 static gs_dtype promote_integers(gs_dtype narrow, gs_dtype wide) {
     const gs_dtype_info *a = &gs_dtypes[narrow];
     const gs_dtype_info *b = &gs_dtypes[wide];
+    /* C's rule: the wider type wins, and at equal widths the unsigned one. */
     if (b->size >= 4)
         return a->size == b->size && a->least == 0 ? narrow : wide;
+    /* NumPy's rule: the smallest type that holds the values of both. */
     if (a->least >= b->least && a->most <= b->most)
         return wide;
     return b->size == 1 ? GS_I16 : GS_I32;
 }
 
 gs_dtype gs_dtype_promote(gs_dtype a, gs_dtype b) {
+    /* Put the higher kind, or within one kind the wider type, in `b`. */
     if (gs_kind_of(a) > gs_kind_of(b) ||
         (gs_kind_of(a) == gs_kind_of(b) && gs_dtypes[a].size > gs_dtypes[b].size)) {
         gs_dtype lower = b;
@@ -109,24 +115,41 @@ gs_dtype gs_dtype_promote(gs_dtype a, gs_dtype b) {
         return promote_integers(a, b);
     if (gs_kind_of(b) == GS_KIND_COMPLEX)
         return a == GS_F64 ? GS_C128 : b;
+    /* A 16-bit float holds every 8-bit integer. With anything else it becomes f32. */
     return gs_dtypes[a].size == 1 ? b : gs_dtypes[b].computed;
 }
 
 gs_dtype gs_dtype_part(gs_dtype dtype) {
-    return dtype == GS_C64 ? GS_F32 : dtype == GS_C128 ? GS_F64 : dtype;
+    switch (dtype) {
+    case GS_C64: return GS_F32;
+    case GS_C128: return GS_F64;
+    default: return dtype;
+    }
 }
 
 gs_dtype gs_dtype_unsigned(int size) {
-    return size == 1 ? GS_U8 : size == 2 ? GS_U16 : size == 4 ? GS_U32 : GS_U64;
+    switch (size) {
+    case 1: return GS_U8;
+    case 2: return GS_U16;
+    case 4: return GS_U32;
+    default: return GS_U64;
+    }
 }
 
 const gs_field *gs_type_field(gs_type type, const char *name) {
-    static const gs_field parts[2][2] = {{{"re", GS_F32, 0, 0}, {"im", GS_F32, 0, 4}},
-                                         {{"re", GS_F64, 0, 0}, {"im", GS_F64, 0, 8}}};
-    const gs_field *fields = type.record ? type.record->fields : parts[type.dtype == GS_C128];
-    size_t count = type.record                                 ? type.record->field_count
-                   : gs_kind_of(type.dtype) == GS_KIND_COMPLEX ? 2
-                                                               : 0;
+    static const gs_field c64_parts[] = {{.name = "re", .dtype = GS_F32},
+                                         {.name = "im", .dtype = GS_F32, .offset = sizeof(float)}};
+    static const gs_field c128_parts[] = {
+        {.name = "re", .dtype = GS_F64}, {.name = "im", .dtype = GS_F64, .offset = sizeof(double)}};
+    const gs_field *fields = NULL;
+    size_t count = 0;
+    if (type.record) {
+        fields = type.record->fields;
+        count = type.record->field_count;
+    } else if (gs_kind_of(type.dtype) == GS_KIND_COMPLEX) {
+        fields = type.dtype == GS_C128 ? c128_parts : c64_parts;
+        count = GS_LENGTH(c64_parts);
+    }
     for (size_t k = 0; k < count; k++)
         if (strcmp(fields[k].name, name) == 0)
             return &fields[k];

@@ -1,5 +1,6 @@
-/* The algorithms beyond map and fold, as the back ends get them. The entry points have made packed
- * copies where one is asked for here, and no input overlaps an output unless it says so. */
+/* The primitives other than map and fold, as the back ends receive them. Where a description asks
+ * for a packed array, the entry point has already made a packed copy if one was needed. No input
+ * overlaps an output unless the description allows it. */
 #ifndef GS_CORE_WORK_H
 #define GS_CORE_WORK_H
 
@@ -12,67 +13,68 @@
 
 #include <gridstride/matmul.h>
 
-/* The points, in C order, at which a job's value is true. As in a fold, gs_t0 is that value and
- * operand 0 is not written. A find has only a count in its list, which starts as -1. */
+/* Selects the points, in C order, at which a job's value is true. As in a fold, gs_t0 is the type
+ * of that value and operand 0 is not written. A find uses only `list.count`, which starts as -1 and
+ * receives the first such position. */
 typedef struct gs_selection {
     gs_job job;
-    bool negated;
-    enum { GS_KEEP_NOTHING, GS_KEEP_ELEMENTS, GS_KEEP_POSITIONS } keeps;
+    bool negated; /* selects the points at which the value is false */
+    gs_keep keeps;
     int source; /* the operand whose elements are kept */
-    int size;   /* of what is kept */
+    int size;   /* of one kept element or position, in bytes */
     gs_list list;
 } gs_selection;
 
-/* A fold of each run of values, which starts wherever `heads` is 1. The job has one dimension, and
- * its operand 1 is packed and has the fold's value type. Operand 0 gives only the result's type. */
+/* Folds each run of values into one result. A run starts wherever `heads` is 1. The job has one
+ * dimension, and its operand 1 is packed and has the fold's value type. Operand 0 gives only the
+ * type of the results, which go to `list`. */
 typedef struct gs_run_fold {
     gs_fold fold;
     const char *heads;
     gs_list list;
 } gs_run_fold;
 
-typedef enum gs_index_mode {
-    GS_GATHER,
-    GS_SCATTER,
-    GS_SCATTER_ADD, /* unless the indices are distinct, only for integers of 32 and 64 bits */
-    GS_LOCATE       /* each element gets its place's offset, or its type's largest value */
-} gs_index_mode;
-
-/* Operand 0 is the array that is walked, and operand 1 the indices, which are i32 or 64-bit.
- * Operand 2 is the indexed array at index 0, and operand 3 numbers the indices. The job is in C
- * order. */
+/* A gather or a scatter. The job runs in C order, and has four operands:
+ *
+ *   0   the array that is not indexed: a gather's destination, or a scatter's source
+ *   1   the indices, which are i32 or have 64 bits
+ *   2   the indexed array, positioned at index 0
+ *   3   a GS_INDEX operand that numbers the indices
+ */
 typedef struct gs_indexing {
     gs_job job;
     gs_index_mode mode;
-    bool distinct;
-    int64_t places, stride;
-    const int64_t *count; /* on the device: how many indices there are, in one dimension; or NULL */
+    bool distinct;          /* no two indices name the same element */
+    int64_t places, stride; /* the extent of the indexed axis, and its stride in bytes */
+    /* NULL, or the number of valid indices, on the device. The job then has one dimension. */
+    const int64_t *count;
 } gs_indexing;
 
-/* With a comparison, the job has no shape, and its gs_element(scalars, &result, &a, &b) compares.
- */
+/* How keys are ordered: as numbers, by `rule`, or by the user's comparison. The comparison is a job
+ * with no shape, whose gs_element(scalars, &result, &a, &b) tells whether a comes before b. */
 typedef struct gs_order {
     gs_dtype dtype;
     int size, alignment;
-    gs_order_rule rule; /* a comparison has only the flip */
-    const gs_job *comparison;
+    gs_order_rule rule;       /* with a comparison, only its `flip` is set */
+    const gs_job *comparison; /* or NULL */
 } gs_order;
 
-/* Values have 1, 2, 4, 8 or 16 bytes, and are aligned to that; or 0 if there are none. */
+/* Sorts each of a set of packed rows. */
 typedef struct gs_sorting {
     gs_order order;
     gs_rows rows;
-    int value_size;
+    int value_size; /* 1, 2, 4, 8 or 16, which is also their alignment; 0 if there are no values */
 } gs_sorting;
 
+/* A binary search for each of a list of values. */
 typedef struct gs_searching {
     gs_order order;
     gs_queries queries;
-    bool right;
+    bool right; /* gives the position after any equal elements */
 } gs_searching;
 
-/* Counts a job's values, which are f32 or f64, into packed integers of 4 or 8 bytes. As in a fold,
- * gs_t0 is the value. The job may be empty. */
+/* A histogram: counts a job's values, which are f32 or f64, into packed integers of 4 or 8 bytes.
+ * As in a fold, gs_t0 is the type of the values. Unlike other jobs, this one may be empty. */
 typedef struct gs_binning {
     gs_job job;
     gs_dtype value_dtype;
@@ -81,28 +83,31 @@ typedef struct gs_binning {
     int count_size;
 } gs_binning;
 
-/* The fold's job runs over the batch, from the first result and the first element of each. Axes
- * that the window lacks come first, with extents of 1. */
+/* A correlation, a convolution or a pooling. The fold's job runs over the batch, and at each point
+ * its operands address the first result and the first source element. A window of fewer than three
+ * dimensions is padded at the front with axes of extent 1. */
 typedef struct gs_windowing {
     gs_fold fold;
-    gs_axis axes[3];
+    gs_axis axes[GS_WINDOW_DIMS];
     int boundary;
     const char *weights; /* packed, of the fold's value type; or NULL */
-    bool conjugates;     /* the weights */
+    bool conjugates;     /* the weights are conjugated before use */
     bool is_mean;
 } gs_windowing;
 
-/* c = alpha * a @ b + beta * c, for `count` matrices; m and n are not 0. It works in i32, i64, f32,
- * f64 or a complex type. The operands have that type, or may be 16-bit floats if it is f32. */
+/* c = alpha * a @ b + beta * c, for `count` matrices whose m and n are not 0. The working type is
+ * i32, i64, f32, f64 or complex. The operands have that type, but if it is f32 they may also be
+ * 16-bit floats. */
 typedef struct gs_product {
     gs_product_layout layout;
     gs_factors factors;
     int64_t count;
-    gs_dtype working, dtypes[3];
+    gs_dtype working;
+    gs_dtype dtypes[3]; /* of a, b and c */
     gs_matmul_mode mode;
 } gs_product;
 
-/* For a number's parts. */
+/* The code that makes gs_add_to add numbers of this type, or the parts of complex ones. */
 static inline gs_adder gs_adder_of(gs_dtype dtype) {
     static const gs_adder others[GS_STRUCT] = {[GS_BOOL] = GS_ADD_BOOL,
                                                [GS_F16] = GS_ADD_F16,
@@ -113,10 +118,12 @@ static inline gs_adder gs_adder_of(gs_dtype dtype) {
                                                 : others[gs_dtype_part(dtype)];
 }
 
+/* The number of elements in the window. */
 static inline int64_t gs_window_taps(const gs_windowing *window) {
     return window->axes[0].taps * window->axes[1].taps * window->axes[2].taps;
 }
 
+/* Whether a radix sort can produce this order. */
 static inline bool gs_order_has_radix(const gs_order *order) {
     return !order->comparison && gs_kind_of(order->dtype) <= GS_KIND_REAL;
 }

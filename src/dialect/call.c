@@ -1,15 +1,18 @@
-/* What each function call means. */
+/* Translates function calls. gs_apply_call() tries these in order: the functions of the user's
+ * header; abs, min and max; the constructors of complex numbers; the math library (names.c); the
+ * atomics; and the functions of complex numbers. */
 #include "dialect/names.h"
 #include "dialect/parser.h"
 
 #include <string.h>
 
+/* A call whose arguments have been translated. */
 typedef struct call {
     gs_parser *p;
     const char *name;
     gs_value *args;
     int count;
-    gs_value whole; /* where the call starts, and its tallest argument's height */
+    gs_value whole; /* only `at`, where the call starts, and `height`, of its tallest argument */
 } call;
 
 static void need_count(const call *c, int count) {
@@ -23,12 +26,13 @@ static _Noreturn void refuse(const call *c, int k) {
                   gs_value_describe(c->p, c->args[k]));
 }
 
-/* The type that the arguments meet in, or an unknown one. `letters` picks some by signature. */
-static gs_value common_type(const call *c, const char *letters) {
+/* The common type of the arguments, as a value with no code. It is unknown if an argument's is,
+ * unless another is complex. With a `function`, only its GS_SIGNATURE_REAL parameters count. */
+static gs_value common_type(const call *c, const gs_function *function) {
     gs_value type = {0};
     bool unknown = false;
     for (int k = 0; k < c->count; k++) {
-        if (letters && letters[k] != 'r')
+        if (function && function->parameters[k] != GS_SIGNATURE_REAL)
             continue;
         if (gs_value_is_unknown(c->args[k]))
             unknown = true;
@@ -40,9 +44,10 @@ static gs_value common_type(const call *c, const char *letters) {
     return unknown && gs_value_kind(type) != GS_KIND_COMPLEX ? (gs_value){0} : type;
 }
 
-/* The arguments as `dtype`, or as they are if that is 0. */
+/* The code of the arguments, with commas between them. They are converted for arithmetic in
+ * `dtype`, or left as they are if that is 0. */
 static const char *argument_list(const call *c, gs_dtype dtype) {
-    gs_text list = {c->p->arena};
+    gs_text list = {.arena = c->p->arena};
     for (int k = 0; k < c->count; k++) {
         gs_text_add(&list, k ? ", " : "");
         gs_text_add(&list, dtype ? gs_value_operand(c->p, c->args[k], dtype)
@@ -51,60 +56,97 @@ static const char *argument_list(const call *c, gs_dtype dtype) {
     return gs_text_string(&list);
 }
 
+/* The value of the call. It is weak if `type`, the common type of the arguments, is. */
 static gs_value result(const call *c, gs_value type, gs_dtype dtype, const char *code) {
     gs_value made = gs_value_make(c->p, dtype, c->whole, c->whole, "%s", code);
     made.weak = type.weak && gs_kind_of(dtype) >= GS_KIND_INTEGER;
-    made.varies = made.weak && type.varies;
+    made.from_argument = made.weak && type.from_argument;
     return made;
 }
 
-/* A call to the helper of that name in kernels/common. */
+/* A call of the helper in kernels/common that has this name and suits `type`. If the type is
+ * unknown, a macro leaves the choice to the compiler. */
 static gs_value helper(const call *c, const char *name, gs_value type, gs_dtype yields) {
     gs_arena *arena = c->p->arena;
     gs_dtype dtype = type.type.dtype;
     const char *list = argument_list(c, dtype);
-    return result(c, type, yields,
-                  dtype ? gs_format(arena, "gs_%s_%s(%s)",
-                                    gs_dtypes[gs_dtypes[dtype].computed].name, name, list)
-                        : gs_format(arena, "GS_ANY%d(%s, %s)", c->count, name, list));
+    if (!dtype)
+        return result(c, type, yields, gs_format(arena, "GS_ANY%d(%s, %s)", c->count, name, list));
+    const char *computed = gs_dtypes[gs_dtypes[dtype].computed].name;
+    return result(c, type, yields, gs_format(arena, "gs_%s_%s(%s)", computed, name, list));
 }
 
+/* Integers become double, as they do for C's math functions. */
 static gs_dtype floating(gs_dtype dtype) {
     return dtype && gs_kind_of(dtype) <= GS_KIND_INTEGER ? GS_F64 : dtype;
 }
 
-/* real, imag, conj, arg, and C's names for complex functions: csqrt, cabsf and the like. */
-static bool call_complex(const call *c, gs_value *made) {
-    static const char *const names[] = {"real", "imag", "arg",  "abs", "conj", "exp",
-                                        "log",  "sin",  "sqrt", "cos", "pow"};
-    enum { YIELD_PARTS = 4, BARE = 5 };
-    for (size_t k = 0; k < GS_LENGTH(names); k++) {
-        size_t length = strlen(names[k]);
-        bool prefixed = c->name[0] == 'c' && strncmp(c->name + 1, names[k], length) == 0;
-        const char *rest = c->name + prefixed;
-        if ((!prefixed && k >= BARE) || strncmp(rest, names[k], length) != 0 ||
-            (rest[length] && strcmp(rest + length, "f") != 0))
+/* ---- Complex numbers */
+
+typedef struct complex_function {
+    const char *name;
+    int parameter_count;
+    bool yields_real;
+    bool needs_prefix; /* without C's prefix "c", the name is that of a real function */
+} complex_function;
+
+static const complex_function complex_functions[] = {
+    {.name = "real", .parameter_count = 1, .yields_real = true},
+    {.name = "imag", .parameter_count = 1, .yields_real = true},
+    {.name = "arg", .parameter_count = 1, .yields_real = true},
+    {.name = "abs", .parameter_count = 1, .yields_real = true},
+    {.name = "conj", .parameter_count = 1},
+    {.name = "exp", .parameter_count = 1, .needs_prefix = true},
+    {.name = "log", .parameter_count = 1, .needs_prefix = true},
+    {.name = "sin", .parameter_count = 1, .needs_prefix = true},
+    {.name = "sqrt", .parameter_count = 1, .needs_prefix = true},
+    {.name = "cos", .parameter_count = 1, .needs_prefix = true},
+    {.name = "pow", .parameter_count = 2, .needs_prefix = true},
+};
+
+/* Finds a function such as real, creal or csqrtf, or returns NULL. The suffix "f" sets
+ * `*single`. */
+static const complex_function *find_complex_function(const char *name, bool *single) {
+    for (size_t k = 0; k < GS_LENGTH(complex_functions); k++) {
+        const complex_function *function = &complex_functions[k];
+        size_t length = strlen(function->name);
+        const char *suffix;
+        if (name[0] == 'c' && strncmp(name + 1, function->name, length) == 0)
+            suffix = name + 1 + length;
+        else if (!function->needs_prefix && strncmp(name, function->name, length) == 0)
+            suffix = name + length;
+        else
             continue;
-        need_count(c, strcmp(names[k], "pow") == 0 ? 2 : 1);
-        gs_value type = common_type(c, NULL);
-        gs_dtype dtype = type.type.dtype ? floating(type.type.dtype) : GS_F64;
-        type.type.dtype = rest[length] ? GS_C64 : gs_dtype_promote(dtype, GS_C64);
-        type.weak &= !rest[length];
-        *made = helper(c, names[k], type,
-                       k < YIELD_PARTS ? gs_dtype_part(type.type.dtype) : type.type.dtype);
-        return true;
+        *single = strcmp(suffix, "f") == 0;
+        if (*single || !*suffix)
+            return function;
     }
-    return false;
+    return NULL;
 }
 
+static gs_value call_complex(const call *c, const complex_function *function, bool single) {
+    need_count(c, function->parameter_count);
+    gs_value type = common_type(c, NULL);
+    if (single) {
+        type.type.dtype = GS_C64;
+        type.weak = false;
+    } else {
+        gs_dtype dtype = type.type.dtype ? floating(type.type.dtype) : GS_F64;
+        type.type.dtype = gs_dtype_promote(dtype, GS_C64);
+    }
+    gs_dtype yields = function->yields_real ? gs_dtype_part(type.type.dtype) : type.type.dtype;
+    return helper(c, function->name, type, yields);
+}
+
+/* complex(re, im) has the precision of its arguments. C's CMPLX and CMPLXF have fixed ones. */
 static gs_value make_complex(const call *c) {
     need_count(c, 2);
     gs_value type = common_type(c, NULL);
     gs_dtype part = type.type.dtype ? gs_dtypes[floating(type.type.dtype)].computed : GS_F64;
     if (gs_kind_of(part) == GS_KIND_COMPLEX)
-        refuse(c, gs_value_kind(c->args[0]) != GS_KIND_COMPLEX);
-    if (c->name[0] == 'C') {
-        part = c->name[5] ? GS_F32 : GS_F64;
+        refuse(c, gs_value_kind(c->args[0]) == GS_KIND_COMPLEX ? 0 : 1);
+    if (strcmp(c->name, "complex") != 0) {
+        part = strcmp(c->name, "CMPLXF") == 0 ? GS_F32 : GS_F64;
         type.weak = false;
     }
     gs_dtype dtype = gs_dtype_promote(part, GS_C64);
@@ -113,29 +155,34 @@ static gs_value make_complex(const call *c) {
         gs_format(c->p->arena, "gs_%s_make(%s)", gs_dtypes[dtype].name, argument_list(c, part)));
 }
 
-static gs_dtype letter_type(char letter, gs_dtype real) {
-    static const char letters[] = "fdiulqb";
-    static const gs_dtype types[] = {GS_F32, GS_F64, GS_I32, GS_U32, GS_I64, GS_U64, GS_BOOL};
-    const char *found = strchr(letters, letter | 0x20);
-    return found ? types[found - letters] : letter == 'v' ? 0 : real;
+/* ---- The math library */
+
+/* The dtype of a type in a signature, or of what it points to. `real` is the floating type of this
+ * call. */
+static gs_dtype signature_dtype(int type, gs_dtype real) {
+    type &= ~GS_SIGNATURE_POINTER;
+    return type == GS_SIGNATURE_REAL ? real : (gs_dtype)type;
 }
 
-static const char *library_arguments(const call *c, const char *letters, gs_dtype real) {
-    gs_text list = {c->p->arena};
+/* The code of the arguments, each converted to its parameter's type. */
+static const char *library_arguments(const call *c, const gs_function *function, gs_dtype real) {
+    gs_text list = {.arena = c->p->arena};
     for (int k = 0; k < c->count; k++) {
-        gs_value type = {.type = {gs_dtypes[letter_type(letters[k], real)].computed, NULL},
-                         .pointers = letters[k] < 'a'};
+        int parameter = function->parameters[k];
+        gs_value type = {.type = {.dtype = gs_dtypes[signature_dtype(parameter, real)].computed},
+                         .pointers = parameter & GS_SIGNATURE_POINTER ? 1 : 0};
         if (gs_value_kind(c->args[k]) == GS_KIND_COMPLEX)
             refuse(c, k);
         gs_text_add(&list, k ? ", " : "");
         gs_text_add(&list, gs_value_convert(c->p, c->args[k], type));
-        /* What these functions take by address, they write. */
+        /* These functions write whatever they take by address. */
         if (type.pointers && c->args[k].variable)
             c->args[k].variable->written = true;
     }
     return gs_text_string(&list);
 }
 
+/* How generated code spells the function. `suffix` is "f" for the float version, or "". */
 static const char *library_name(const call *c, const gs_function *function, const char *suffix) {
     if (!(function->flags & GS_FUNCTION_GENERIC))
         return function->name;
@@ -143,45 +190,65 @@ static const char *library_name(const call *c, const gs_function *function, cons
                      function->name, suffix);
 }
 
+/* `single` says that the user wrote the float version's name, such as sinf. */
 static gs_value call_library(const call *c, const gs_function *function, bool single) {
     gs_arena *arena = c->p->arena;
-    const char *letters = function->signature + 1;
-    char yields = function->signature[0];
-    need_count(c, (int)strlen(letters));
-    gs_value type = single ? (gs_value){.type = {GS_F32, NULL}} : common_type(c, letters);
+    need_count(c, gs_function_parameter_count(function));
+    gs_value type = single ? (gs_value){.type = {.dtype = GS_F32}} : common_type(c, function);
     if (gs_value_kind(type) == GS_KIND_COMPLEX && (function->flags & GS_FUNCTION_COMPLEX))
         return helper(c, function->name, type, type.type.dtype);
     if (gs_value_kind(type) == GS_KIND_COMPLEX && strcmp(function->name, "isnan") == 0)
         return helper(c, "is_nan", type, GS_BOOL);
 
-    bool all_real = !letters[strspn(letters, "r")];
-    gs_dtype real = type.type.dtype ? floating(type.type.dtype) : all_real ? 0 : GS_F64;
-    const char *list = library_arguments(c, letters, real);
+    /* The floating type of the call. If it is unknown, the compiler chooses where all the
+     * parameters are real, and otherwise it is double. */
+    gs_dtype real = floating(type.type.dtype);
+    if (!real && !gs_function_takes_only_reals(function))
+        real = GS_F64;
+    const char *list = library_arguments(c, function, real);
     const char *code;
     if (!real && (function->flags & GS_FUNCTION_GENERIC))
         code = gs_format(arena, "GS_MATH(%s, %s, %s)", library_name(c, function, "f"),
                          library_name(c, function, ""), list);
-    else if (yields == 'b')
+    else if (function->result == GS_BOOL)
         code = gs_format(arena, "(%s(%s%s) != 0)", function->name, real ? "" : "(double)", list);
     else
         code = gs_format(arena, "%s(%s)",
                          library_name(c, function, gs_dtypes[real].computed == GS_F32 ? "f" : ""),
                          list);
-    type.weak &= yields == 'r';
-    gs_value made = result(c, type, letter_type(yields, real), code);
-    made.is_void = yields == 'v';
+    if (function->result != GS_SIGNATURE_REAL)
+        type.weak = false;
+    gs_value made = result(c, type, signature_dtype(function->result, real), code);
+    made.is_void = function->result == GS_SIGNATURE_VOID;
     return made;
 }
 
+/* ---- Atomics */
+
 typedef struct atomic_info {
-    const char *name, *macro;
+    const char *name;
+    const char *macro; /* the generated code calls gs_atomic_<macro> */
     bool takes_reals;
 } atomic_info;
+
+/* atomicSub is an addition of the negated value. */
+static const atomic_info atomics[] = {
+    {.name = "atomicAdd", .macro = "add", .takes_reals = true},
+    {.name = "atomicSub", .macro = "add", .takes_reals = true},
+    {.name = "atomicMin", .macro = "min", .takes_reals = true},
+    {.name = "atomicMax", .macro = "max", .takes_reals = true},
+    {.name = "atomicExch", .macro = "exchange", .takes_reals = true},
+    {.name = "atomicAnd", .macro = "and"},
+    {.name = "atomicOr", .macro = "or"},
+    {.name = "atomicXor", .macro = "xor"},
+    {.name = "atomicCAS", .macro = "cas"},
+};
 
 static gs_value call_atomic(const call *c, const atomic_info *atomic) {
     gs_parser *p = c->p;
     need_count(c, strcmp(atomic->macro, "cas") == 0 ? 3 : 2);
     gs_value target = c->args[0];
+    /* A 0-d array may be given without its &. */
     if (!target.pointers && target.variable && target.variable->kind == GS_VARIABLE_REFERENCE)
         target = gs_apply_address(p, target);
     gs_dtype dtype = target.type.dtype;
@@ -191,14 +258,15 @@ static gs_value call_atomic(const call *c, const atomic_info *atomic) {
         gs_parse_fail(p, target.at, "%s needs a pointer to a 32- or 64-bit integer%s, not %s",
                       c->name, atomic->takes_reals ? " or float" : "",
                       gs_value_describe(p, target));
-    if (target.local)
+    if (target.is_private)
         gs_parse_fail(p, target.at, "%s needs memory that threads share, such as &counts[k]",
                       c->name);
     if (target.variable)
         target.variable->written = true;
-    p->job->has_calls = true;
+    p->translation->has_calls = true;
 
-    call values = {p, c->name, c->args + 1, c->count - 1, c->whole};
+    call values = {
+        .p = p, .name = c->name, .args = c->args + 1, .count = c->count - 1, .whole = c->whole};
     const char *type = gs_dtypes[dtype].name;
     const char *list = argument_list(&values, dtype);
     if (strcmp(c->name, "atomicSub") == 0)
@@ -208,30 +276,39 @@ static gs_value call_atomic(const call *c, const atomic_info *atomic) {
                             atomic->macro, type, target.code, list));
 }
 
+/* ---- Choosing among them */
+
+/* A call of a function that only the compiler knows. Its type is unknown, and it may have
+ * effects. */
 static gs_value call_as_written(const call *c) {
-    c->p->job->has_calls = true;
+    c->p->translation->has_calls = true;
     return result(c, (gs_value){0}, 0,
                   gs_format(c->p->arena, "%s(%s)", c->name, argument_list(c, 0)));
 }
 
 gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
-    static const atomic_info atomics[] = {
-        {"atomicAdd", "add", true},       {"atomicSub", "add", true},  {"atomicMin", "min", true},
-        {"atomicMax", "max", true},       {"atomicAnd", "and", false}, {"atomicOr", "or", false},
-        {"atomicExch", "exchange", true}, {"atomicXor", "xor", false}, {"atomicCAS", "cas", false}};
-    call c = {p, gs_token_text(p, name), args, count, {.at = name.start}};
+    call c = {.p = p,
+              .name = gs_token_text(p, name),
+              .args = args,
+              .count = count,
+              .whole = {.at = name.start}};
     for (int k = 0; k < count; k++)
-        c.whole.height = args[k].height > c.whole.height ? args[k].height : c.whole.height;
+        if (args[k].height > c.whole.height)
+            c.whole.height = args[k].height;
 
     if (gs_unit_defines(p->unit, c.name))
         return call_as_written(&c);
     bool is_abs =
         gs_token_is(name, "abs") || gs_token_is(name, "labs") || gs_token_is(name, "llabs");
-    if (is_abs || gs_token_is(name, "min") || gs_token_is(name, "max")) {
-        need_count(&c, is_abs ? 1 : 2);
+    if (is_abs) {
+        need_count(&c, 1);
         gs_value type = common_type(&c, NULL);
-        return helper(&c, is_abs ? "abs" : c.name, type,
-                      is_abs ? gs_dtype_part(type.type.dtype) : type.type.dtype);
+        return helper(&c, "abs", type, gs_dtype_part(type.type.dtype));
+    }
+    if (gs_token_is(name, "min") || gs_token_is(name, "max")) {
+        need_count(&c, 2);
+        gs_value type = common_type(&c, NULL);
+        return helper(&c, c.name, type, type.type.dtype);
     }
     if (gs_token_is(name, "complex") || gs_token_is(name, "CMPLX") || gs_token_is(name, "CMPLXF"))
         return make_complex(&c);
@@ -242,11 +319,12 @@ gs_value gs_apply_call(gs_parser *p, gs_token name, gs_value *args, int count) {
     for (size_t k = 0; k < GS_LENGTH(atomics); k++)
         if (gs_token_is(name, atomics[k].name))
             return call_atomic(&c, &atomics[k]);
-    gs_value made;
-    if (call_complex(&c, &made))
-        return made;
+    const complex_function *on_complex = find_complex_function(c.name, &single);
+    if (on_complex)
+        return call_complex(&c, on_complex, single);
     if (!p->unit->header && !gs_token_is(name, "printf"))
         gs_parse_fail(p, name.start, "there is no function '%s'%s", c.name,
-                      *gs_python_hint(name) ? gs_python_hint(name) : "; your own go in the header");
+                      *gs_python_hint(name) ? gs_python_hint(name)
+                                            : "; define your own in the header");
     return call_as_written(&c);
 }

@@ -1,4 +1,6 @@
-/* C's grammar of expressions. */
+/* Parses C's expressions by recursive descent, from literals and names at the top of this file to
+ * the comma operator at the bottom. This file knows the grammar; operator.c and call.c know what
+ * each construct means. */
 #include "dialect/names.h"
 #include "dialect/parser.h"
 
@@ -6,32 +8,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CALL_ARGUMENTS = 64 };
+enum { MAX_CALL_ARGUMENTS = 64, MAX_INTEGER_SUFFIX = sizeof "ull" - 1 };
 
 static gs_value parse_unary(gs_parser *p);
+
+/* ---- Literals and names */
+
+/* Whether `c` is this lower-case letter, in either case. */
+static bool is_letter(char c, char letter) {
+    return c == letter || c == letter - 'a' + 'A';
+}
 
 static const char *skip_digits(const char *c, bool hex) {
     return c + strspn(c, hex ? "0123456789abcdefABCDEF" : "0123456789");
 }
 
-/* Only the form is checked, since strtod would follow the host program's locale. */
+/* Checks the floating literal in `value.code`, and gives it its type. Only its form is checked,
+ * because strtod would follow the host program's locale. */
 static gs_value real_literal(gs_parser *p, gs_value value, bool hex) {
     const char *start = value.code + (hex ? 2 : 0);
     const char *c = skip_digits(start, hex);
     if (*c == '.')
         c = skip_digits(c + 1, hex);
-    bool valid = c - start > (*start == '.');
-    bool has_exponent = (*c | 0x20) == (hex ? 'p' : 'e');
+    bool valid = c - start > (*start == '.' ? 1 : 0); /* there is a digit */
+    bool has_exponent = is_letter(*c, hex ? 'p' : 'e');
     if (has_exponent) {
-        start = c + 1 + (c[1] == '+' || c[1] == '-');
+        start = c + 1;
+        if (*start == '+' || *start == '-')
+            start++;
         c = skip_digits(start, false);
         valid &= c > start;
     }
-    bool single = (*c | 0x20) == 'f';
-    bool has_suffix = single || (*c | 0x20) == 'l';
-    if (!valid || c[has_suffix] || (hex && !has_exponent))
+    bool single = is_letter(*c, 'f');
+    bool has_suffix = single || is_letter(*c, 'l');
+    const char *end = has_suffix ? c + 1 : c;
+    if (!valid || *end || (hex && !has_exponent))
         gs_parse_fail(p, value.at, "'%s' is not a number", value.code);
-    /* A GPU has no long double. */
+    /* Drop an L, because a GPU has no long double. */
     if (!single)
         value.code = gs_substring(p->arena, value.code, (size_t)(c - value.code));
     value.type.dtype = single ? GS_F32 : GS_F64;
@@ -39,10 +52,12 @@ static gs_value real_literal(gs_parser *p, gs_value value, bool hex) {
     return value;
 }
 
-static gs_value number(gs_parser *p, gs_value value) {
+/* Checks the numeric literal in `value.code`, and gives it the type that C would. One with no
+ * suffix is weak. */
+static gs_value number_value(gs_parser *p, gs_value value) {
     const char *text = value.code;
-    bool hex = text[0] == '0' && (text[1] | 0x20) == 'x';
-    bool binary = text[0] == '0' && (text[1] | 0x20) == 'b';
+    bool hex = text[0] == '0' && is_letter(text[1], 'x');
+    bool binary = text[0] == '0' && is_letter(text[1], 'b');
     if (strpbrk(text, hex ? ".pP" : ".eE"))
         return real_literal(p, value, hex);
     char *suffix;
@@ -50,22 +65,27 @@ static gs_value number(gs_parser *p, gs_value value) {
     unsigned long long n = strtoull(text + (binary ? 2 : 0), &suffix, binary ? 2 : 0);
     if (errno)
         gs_parse_fail(p, value.at, "%s does not fit in 64 bits", text);
-    if (suffix[strspn(suffix, "uUlL")] || strlen(suffix) > 3)
+    if (suffix[strspn(suffix, "uUlL")] || strlen(suffix) > MAX_INTEGER_SUFFIX)
         gs_parse_fail(p, value.at, "'%s' is not a number", text);
     bool is_unsigned = strpbrk(suffix, "uU");
     bool is_long = strpbrk(suffix, "lL");
-    if (!is_long && n <= (is_unsigned || text[0] == '0' ? UINT32_MAX : INT32_MAX))
+    /* A literal that is not decimal may become unsigned before it becomes long. */
+    bool may_be_unsigned = is_unsigned || text[0] == '0';
+    if (!is_long && n <= (may_be_unsigned ? UINT32_MAX : INT32_MAX))
         value.type.dtype = is_unsigned || n > INT32_MAX ? GS_U32 : GS_I32;
     else
         value.type.dtype = is_unsigned || n > INT64_MAX ? GS_U64 : GS_I64;
     if (n > INT64_MAX && !is_unsigned)
         value.code = gs_format(p->arena, "%sU", text);
-    value.weak = value.literal = !*suffix && n <= INT64_MAX;
+    value.literal = !*suffix && n <= INT64_MAX;
+    value.weak = value.literal;
     value.is_regular = true;
     value.integer = value.literal ? (int64_t)n : 0;
     return value;
 }
 
+/* The value of an argument or an index. `forms` has the start of the code that reaches each
+ * kind. */
 static gs_value variable_value(gs_parser *p, gs_variable *variable, const char *at) {
     static const char *const forms[] = {[GS_VARIABLE_ELEMENT] = "(*",
                                         [GS_VARIABLE_INPUT] = "(*",
@@ -76,15 +96,15 @@ static gs_value variable_value(gs_parser *p, gs_variable *variable, const char *
     variable->used = true;
     p->unit->uses_complex |= gs_kind_of(variable->type.dtype) == GS_KIND_COMPLEX;
     return (gs_value){
-        gs_format(p->arena, "%s" GS_USER_PREFIX "%s)", forms[kind], variable->name),
-        at,
-        variable->type,
+        .code = gs_format(p->arena, "%s" GS_USER_PREFIX "%s)", forms[kind], variable->name),
+        .at = at,
+        .type = variable->type,
         .pointers = kind == GS_VARIABLE_POINTER,
         .stored = true,
-        .place = kind != GS_VARIABLE_POINTER,
-        .local = kind != GS_VARIABLE_POINTER && kind != GS_VARIABLE_REFERENCE,
+        .is_lvalue = kind != GS_VARIABLE_POINTER,
+        .is_private = kind != GS_VARIABLE_POINTER && kind != GS_VARIABLE_REFERENCE,
         .weak = variable->weak,
-        .varies = variable->weak,
+        .from_argument = variable->weak,
         .variable = variable,
         .is_regular = (kind == GS_VARIABLE_INPUT || kind == GS_VARIABLE_SCALAR) &&
                       gs_kind_of(variable->type.dtype) == GS_KIND_INTEGER,
@@ -92,17 +112,20 @@ static gs_value variable_value(gs_parser *p, gs_variable *variable, const char *
     };
 }
 
-static _Noreturn void fail_unknown(gs_parser *p, const char *name, const char *at) {
-    gs_text known = {p->arena};
+static _Noreturn void fail_undefined(gs_parser *p, const char *name, const char *at) {
+    gs_text known = {.arena = p->arena};
     const char *hint = gs_python_hint(gs_token_first(at));
     if (*hint)
         gs_parse_fail(p, at, "'%s' is not defined%s", name, hint);
-    for (int k = 0; k < p->job->variable_count; k++)
-        gs_text_format(&known, "%s%s", k ? ", " : "; there are ", p->job->variables[k].name);
+    for (int k = 0; k < p->translation->variable_count; k++)
+        gs_text_format(&known, "%s%s", k ? ", " : "; there are ",
+                       p->translation->variables[k].name);
     gs_parse_fail(p, at, "'%s' is not defined%s", name, gs_text_string(&known));
 }
 
-static gs_value named(gs_parser *p, gs_value value) {
+/* The value of the name in `value.code`: a local variable, an argument, a built-in constant, or
+ * else something from the header. */
+static gs_value name_value(gs_parser *p, gs_value value) {
     const gs_local *local = gs_parse_local(p, value.code);
     gs_variable *variable = gs_parse_variable(p, value.code);
     if (p->in_constant && (local ? !local->number : variable != NULL))
@@ -111,7 +134,8 @@ static gs_value named(gs_parser *p, gs_value value) {
         const char *at = value.at;
         value = local->value;
         value.at = at;
-        value.code = p->in_constant ? local->number : value.code;
+        if (p->in_constant)
+            value.code = local->number;
         return value;
     }
     if (variable && variable->kind == GS_VARIABLE_NEIGHBOURS)
@@ -125,26 +149,29 @@ static gs_value named(gs_parser *p, gs_value value) {
     }
     value.type.dtype = gs_constant_type(value.code);
     if (!value.type.dtype && !p->unit->header)
-        fail_unknown(p, value.code, value.at);
-    value.place = !value.type.dtype;
+        fail_undefined(p, value.code, value.at);
+    value.is_lvalue = !value.type.dtype;
+    /* Constants such as M_PI and NAN are weak, like literals. DBL_MAX and its like are doubles. */
     value.weak = value.type.dtype == GS_F64 && strncmp(value.code, "DBL_", 4) != 0;
     if (value.weak)
         value.code = gs_format(p->arena, "((double)%s)", value.code);
     return value;
 }
 
+/* Parses a call's arguments, starting after the opening parenthesis. */
 static gs_value parse_call(gs_parser *p, gs_token name) {
+    enum { GROWTH = 4 }; /* of the list of arguments, each time that it is full */
     gs_value *args = NULL;
     int count = 0;
     if (!gs_token_is(p->token, ")")) {
         do {
             if (count == MAX_CALL_ARGUMENTS)
                 gs_parse_fail(p, name.start, "a call has at most %d arguments", MAX_CALL_ARGUMENTS);
-            if (count % 4 == 0) {
-                gs_value *more = gs_arena_alloc(p->arena, (size_t)(count + 4) * sizeof *more);
-                if (!more)
-                    longjmp(p->failed, 1);
-                args = count ? memcpy(more, args, (size_t)count * sizeof *more) : more;
+            if (count % GROWTH == 0) {
+                gs_value *longer = gs_parse_alloc(p, (size_t)(count + GROWTH) * sizeof *longer);
+                if (count)
+                    memcpy(longer, args, (size_t)count * sizeof *longer);
+                args = longer;
             }
             args[count++] = gs_parse_assignment(p);
         } while (gs_parse_accept(p, ","));
@@ -157,9 +184,11 @@ static gs_value parse_call(gs_parser *p, gs_token name) {
     return gs_apply_call(p, name, args, count);
 }
 
+/* ---- Operators, from those that bind most tightly */
+
 static gs_value parse_primary(gs_parser *p) {
     gs_token token = p->token;
-    gs_value value = {gs_token_text(p, token), token.start};
+    gs_value value = {.code = gs_token_text(p, token), .at = token.start};
     if (gs_parse_accept(p, "(")) {
         value = gs_parse_expression(p);
         gs_parse_expect(p, ")");
@@ -167,21 +196,26 @@ static gs_value parse_primary(gs_parser *p) {
         value.compares_literals = false;
         return value;
     }
-    if (token.kind < GS_TOKEN_NAME || token.kind > GS_TOKEN_CHARACTER)
+    if (token.kind != GS_TOKEN_NAME && token.kind != GS_TOKEN_NUMBER &&
+        token.kind != GS_TOKEN_STRING && token.kind != GS_TOKEN_CHARACTER)
         gs_parse_unexpected(p, "an expression");
     gs_parse_advance(p);
     if (token.kind == GS_TOKEN_NUMBER)
-        return number(p, value);
+        return number_value(p, value);
     if (token.kind == GS_TOKEN_NAME)
-        return gs_parse_accept(p, "(") ? parse_call(p, token) : named(p, value);
-    value.pointers = token.kind == GS_TOKEN_STRING;
-    value.type.dtype = value.pointers ? 0 : GS_I32;
+        return gs_parse_accept(p, "(") ? parse_call(p, token) : name_value(p, value);
+    if (token.kind == GS_TOKEN_STRING)
+        value.pointers = 1;
+    else
+        value.type.dtype = GS_I32;
     return value;
 }
 
+/* *pointer is translated as pointer[0]. */
 static gs_value dereference(gs_parser *p, gs_value pointer) {
-    return gs_apply_subscript(p, pointer,
-                              (gs_value){"0", pointer.at, {GS_I32, NULL}, .is_regular = true});
+    return gs_apply_subscript(
+        p, pointer,
+        (gs_value){.code = "0", .at = pointer.at, .type = {.dtype = GS_I32}, .is_regular = true});
 }
 
 static gs_value parse_postfix(gs_parser *p, gs_value value) {
@@ -192,7 +226,9 @@ static gs_value parse_postfix(gs_parser *p, gs_value value) {
         } else if (gs_parse_accept(p, ".") || gs_parse_accept(p, "->")) {
             const char *at = p->token.start;
             const char *name = gs_parse_name(p, "a member's name");
-            value = gs_apply_member(p, op.length == 2 ? dereference(p, value) : value, name, at);
+            if (gs_token_is(op, "->"))
+                value = dereference(p, value);
+            value = gs_apply_member(p, value, name, at);
         } else if (gs_parse_accept(p, "++") || gs_parse_accept(p, "--")) {
             value = gs_apply_step(p, op, value, true);
         } else {
@@ -214,12 +250,13 @@ static gs_value parse_type_in_brackets(gs_parser *p) {
     return type;
 }
 
+/* Parses a cast, or a compound literal such as (point){1, 2}. */
 static gs_value parse_cast(gs_parser *p) {
     gs_value type = parse_type_in_brackets(p);
     gs_value made;
     const char *spelling = gs_value_spell(p, type);
-    bool is_literal = gs_token_is(p->token, "{");
-    if (is_literal) {
+    bool is_compound_literal = gs_token_is(p->token, "{");
+    if (is_compound_literal) {
         made = gs_value_make(p, 0, type, type, "GS_MAKE(%s, %s)", spelling,
                              gs_parse_braces(p, type, 0));
     } else {
@@ -229,21 +266,21 @@ static gs_value parse_cast(gs_parser *p) {
                                  a.is_void ? a.code : gs_value_load(p, a));
         else
             made = gs_value_make(p, 0, type, a, "%s", gs_value_convert(p, a, type));
-        made.local = a.local;
+        made.is_private = a.is_private;
         made.variable = type.pointers ? a.variable : NULL;
     }
     made.type = type.type;
     made.pointers = type.pointers;
     made.is_void = type.is_void && !type.pointers;
     made.stored = true;
-    return is_literal ? parse_postfix(p, made) : made;
+    return is_compound_literal ? parse_postfix(p, made) : made;
 }
 
 static gs_value parse_sizeof(gs_parser *p, const char *at) {
     gs_value a = opens_type(p) ? parse_type_in_brackets(p) : parse_unary(p);
-    /* A scalar with no type of its own has the arrays'. */
-    if (a.varies && gs_value_kind(a) == GS_KIND_REAL)
-        a = (gs_value){.type = {p->array_real, NULL}};
+    /* A weak real scalar is measured as the arrays' floating type. */
+    if (a.from_argument && gs_value_kind(a) == GS_KIND_REAL)
+        a = (gs_value){.type = {.dtype = p->array_real}};
     bool by_type = !a.code || gs_value_is_number(a);
     return gs_value_make(p, GS_U64, (gs_value){.at = at}, a, "sizeof(%s)",
                          by_type ? gs_value_spell(p, a) : a.code);
@@ -272,7 +309,8 @@ static gs_value parse_unary(gs_parser *p) {
     return value;
 }
 
-/* Higher binds tighter; 0 is no binary operator. */
+/* The precedence of a binary operator; a higher one binds more tightly. It is 0 for any other
+ * token. */
 static int precedence(gs_token token) {
     static const char *const levels[][4] = {{"||"},
                                             {"&&"},
@@ -284,19 +322,21 @@ static int precedence(gs_token token) {
                                             {"<<", ">>"},
                                             {"+", "-"},
                                             {"*", "/", "%"}};
+    /* The commonest tokens after an operand are ruled out before the search. */
     if (token.kind != GS_TOKEN_PUNCTUATION || strchr("),;", token.start[0]))
         return 0;
     for (size_t level = 0; level < GS_LENGTH(levels); level++)
-        for (size_t k = 0; k < 4 && levels[level][k]; k++)
+        for (size_t k = 0; k < GS_LENGTH(levels[level]) && levels[level][k]; k++)
             if (gs_token_is(token, levels[level][k]))
                 return (int)level + 1;
     return 0;
 }
 
+/* Parses operands joined by binary operators whose precedence is at least `least`. */
 static gs_value parse_binary(gs_parser *p, int least) {
     gs_value a = parse_unary(p);
     gs_refuse_floor_division(p);
-    for (int level; (level = precedence(p->token)) >= least;) {
+    for (int level = precedence(p->token); level >= least; level = precedence(p->token)) {
         gs_token op = p->token;
         if (op.start[0] == '*' && op.start[1] == '*' && gs_value_is_number(a))
             gs_parse_fail(p, op.start, "C has no '**'; for a power, use pow(x, y)");
@@ -330,9 +370,10 @@ bool gs_is_assignment(gs_token token) {
            !precedence(token);
 }
 
-/* The array that `name = ...` is about to give its first value, so that it need not be loaded. */
+/* If the parser is at `name = ...`, which every element runs, and nothing has used `name` before,
+ * returns that variable. Its old value then need not be loaded, unless the right side uses it. */
 static gs_variable *first_assigned(gs_parser *p) {
-    if (p->token.start != p->certain || !gs_token_is(gs_token_next(p->token), "="))
+    if (p->token.start != p->unconditional || !gs_token_is(gs_token_next(p->token), "="))
         return NULL;
     const char *name = gs_token_text(p, p->token);
     gs_variable *variable = gs_parse_local(p, name) ? NULL : gs_parse_variable(p, name);
@@ -340,30 +381,32 @@ static gs_variable *first_assigned(gs_parser *p) {
 }
 
 gs_value gs_parse_assignment(gs_parser *p) {
-    gs_variable *fresh = first_assigned(p);
+    gs_variable *unread = first_assigned(p);
     gs_value place = parse_conditional(p);
     gs_token op = p->token;
     if (!gs_is_assignment(op))
         return place;
     gs_parse_advance(p);
     gs_parse_enter(p);
-    if (fresh)
-        fresh->used = false;
+    /* Clear `used`, to see whether the right side sets it. */
+    if (unread)
+        unread->used = false;
     gs_value value = gs_parse_assignment(p);
-    if (fresh) {
-        fresh->defined = !fresh->used;
-        fresh->used = true;
+    if (unread) {
+        unread->assigned_first = !unread->used;
+        unread->used = true;
     }
     p->depth--;
     return gs_apply_assign(p, op, place, value);
 }
 
 gs_value gs_parse_expression(gs_parser *p) {
-    bool certain = p->token.start == p->certain;
+    bool unconditional = p->token.start == p->unconditional;
     gs_value value = gs_parse_assignment(p);
     while (gs_parse_accept(p, ",")) {
-        if (certain)
-            p->certain = p->token.start;
+        /* What follows a comma runs whenever what precedes it does. */
+        if (unconditional)
+            p->unconditional = p->token.start;
         value = gs_apply_comma(p, value, gs_parse_assignment(p));
     }
     return value;

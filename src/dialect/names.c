@@ -1,49 +1,140 @@
+/* The tables of the dialect's built-in functions, constants and type names. */
 #include "dialect/names.h"
 
 #include <string.h>
 
+/* Short names for the table. */
 enum { GENERIC = GS_FUNCTION_GENERIC, EXTRA = GS_FUNCTION_EXTRA, COMPLEX = GS_FUNCTION_COMPLEX };
+enum { VOID = GS_SIGNATURE_VOID, REAL = GS_SIGNATURE_REAL, POINTER = GS_SIGNATURE_POINTER };
 
-/* clang-format off */
 static const gs_function functions[] = {
-    {"sin", "rr", GENERIC | COMPLEX}, {"cos", "rr", GENERIC | COMPLEX},
-    {"exp", "rr", GENERIC | COMPLEX}, {"log", "rr", GENERIC | COMPLEX},
-    {"sqrt", "rr", GENERIC | COMPLEX}, {"pow", "rrr", GENERIC | COMPLEX}, {"tan", "rr", GENERIC},
-    {"asin", "rr", GENERIC}, {"acos", "rr", GENERIC}, {"atan", "rr", GENERIC},
-    {"sinh", "rr", GENERIC}, {"cosh", "rr", GENERIC}, {"tanh", "rr", GENERIC},
-    {"asinh", "rr", GENERIC}, {"acosh", "rr", GENERIC}, {"atanh", "rr", GENERIC},
-    {"exp2", "rr", GENERIC}, {"exp10", "rr", GENERIC}, {"expm1", "rr", GENERIC},
-    {"log2", "rr", GENERIC}, {"log10", "rr", GENERIC}, {"log1p", "rr", GENERIC},
-    {"logb", "rr", GENERIC}, {"cbrt", "rr", GENERIC}, {"erf", "rr", GENERIC},
-    {"erfc", "rr", GENERIC}, {"tgamma", "rr", GENERIC}, {"lgamma", "rr", GENERIC},
-    {"ceil", "rr", GENERIC}, {"floor", "rr", GENERIC}, {"trunc", "rr", GENERIC},
-    {"round", "rr", GENERIC}, {"rint", "rr", GENERIC}, {"nearbyint", "rr", GENERIC},
-    {"fabs", "rr", GENERIC}, {"j0", "rr", GENERIC}, {"j1", "rr", GENERIC}, {"y0", "rr", GENERIC},
-    {"y1", "rr", GENERIC}, {"atan2", "rrr", GENERIC}, {"hypot", "rrr", GENERIC},
-    {"fmod", "rrr", GENERIC}, {"remainder", "rrr", GENERIC}, {"fmin", "rrr", GENERIC},
-    {"fmax", "rrr", GENERIC}, {"fdim", "rrr", GENERIC}, {"copysign", "rrr", GENERIC},
-    {"nextafter", "rrr", GENERIC}, {"fma", "rrrr", GENERIC}, {"ldexp", "rri", GENERIC},
-    {"scalbn", "rri", GENERIC}, {"ilogb", "ir", GENERIC}, {"lrint", "lr", GENERIC},
-    {"llrint", "lr", GENERIC}, {"lround", "lr", GENERIC}, {"llround", "lr", GENERIC},
-    {"frexp", "rrI", GENERIC}, {"modf", "rrR", GENERIC}, {"sincos", "vrRR", GENERIC},
-    {"isnan", "br", 0}, {"isinf", "br", 0}, {"isfinite", "br", 0}, {"signbit", "br", 0},
-    {"rsqrt", "rr", GENERIC | EXTRA}, {"rcbrt", "rr", GENERIC | EXTRA},
-    {"sinpi", "rr", GENERIC | EXTRA}, {"cospi", "rr", GENERIC | EXTRA},
-    {"erfinv", "rr", GENERIC | EXTRA}, {"erfcinv", "rr", GENERIC | EXTRA},
-    {"erfcx", "rr", GENERIC | EXTRA}, {"normcdf", "rr", GENERIC | EXTRA},
-    {"normcdfinv", "rr", GENERIC | EXTRA}, {"rhypot", "rrr", GENERIC | EXTRA},
-    {"norm3d", "rrrr", GENERIC | EXTRA}, {"rnorm3d", "rrrr", GENERIC | EXTRA},
-    {"sincospi", "vrRR", GENERIC | EXTRA}, {"__expf", "ff", 0}, {"__exp10f", "ff", 0},
-    {"__logf", "ff", 0}, {"__log2f", "ff", 0}, {"__log10f", "ff", 0}, {"__sinf", "ff", 0},
-    {"__cosf", "ff", 0}, {"__tanf", "ff", 0}, {"__saturatef", "ff", 0}, {"__powf", "fff", 0},
-    {"fdividef", "fff", 0}, {"__fdividef", "fff", 0}, {"__popc", "iu", 0}, {"__ffs", "iu", 0},
-    {"__clz", "iu", 0}, {"__popcll", "iq", 0}, {"__ffsll", "iq", 0}, {"__clzll", "iq", 0},
-    {"__brev", "uu", 0}, {"__brevll", "qq", 0}, {"__mulhi", "iii", 0}, {"__umulhi", "uuu", 0},
-    {"__umul64hi", "qqq", 0}, {"__float_as_int", "if", 0}, {"__float_as_uint", "uf", 0},
-    {"__int_as_float", "fi", 0}, {"__uint_as_float", "fu", 0}, {"__double_as_longlong", "ld", 0},
-    {"__longlong_as_double", "dl", 0},
+    /* name, result, parameters, flags */
+
+    /* C's math library */
+    {"sin", REAL, {REAL}, GENERIC | COMPLEX},
+    {"cos", REAL, {REAL}, GENERIC | COMPLEX},
+    {"exp", REAL, {REAL}, GENERIC | COMPLEX},
+    {"log", REAL, {REAL}, GENERIC | COMPLEX},
+    {"sqrt", REAL, {REAL}, GENERIC | COMPLEX},
+    {"pow", REAL, {REAL, REAL}, GENERIC | COMPLEX},
+    {"tan", REAL, {REAL}, GENERIC},
+    {"asin", REAL, {REAL}, GENERIC},
+    {"acos", REAL, {REAL}, GENERIC},
+    {"atan", REAL, {REAL}, GENERIC},
+    {"sinh", REAL, {REAL}, GENERIC},
+    {"cosh", REAL, {REAL}, GENERIC},
+    {"tanh", REAL, {REAL}, GENERIC},
+    {"asinh", REAL, {REAL}, GENERIC},
+    {"acosh", REAL, {REAL}, GENERIC},
+    {"atanh", REAL, {REAL}, GENERIC},
+    {"exp2", REAL, {REAL}, GENERIC},
+    {"exp10", REAL, {REAL}, GENERIC},
+    {"expm1", REAL, {REAL}, GENERIC},
+    {"log2", REAL, {REAL}, GENERIC},
+    {"log10", REAL, {REAL}, GENERIC},
+    {"log1p", REAL, {REAL}, GENERIC},
+    {"logb", REAL, {REAL}, GENERIC},
+    {"cbrt", REAL, {REAL}, GENERIC},
+    {"erf", REAL, {REAL}, GENERIC},
+    {"erfc", REAL, {REAL}, GENERIC},
+    {"tgamma", REAL, {REAL}, GENERIC},
+    {"lgamma", REAL, {REAL}, GENERIC},
+    {"ceil", REAL, {REAL}, GENERIC},
+    {"floor", REAL, {REAL}, GENERIC},
+    {"trunc", REAL, {REAL}, GENERIC},
+    {"round", REAL, {REAL}, GENERIC},
+    {"rint", REAL, {REAL}, GENERIC},
+    {"nearbyint", REAL, {REAL}, GENERIC},
+    {"fabs", REAL, {REAL}, GENERIC},
+    {"j0", REAL, {REAL}, GENERIC},
+    {"j1", REAL, {REAL}, GENERIC},
+    {"y0", REAL, {REAL}, GENERIC},
+    {"y1", REAL, {REAL}, GENERIC},
+    {"atan2", REAL, {REAL, REAL}, GENERIC},
+    {"hypot", REAL, {REAL, REAL}, GENERIC},
+    {"fmod", REAL, {REAL, REAL}, GENERIC},
+    {"remainder", REAL, {REAL, REAL}, GENERIC},
+    {"fmin", REAL, {REAL, REAL}, GENERIC},
+    {"fmax", REAL, {REAL, REAL}, GENERIC},
+    {"fdim", REAL, {REAL, REAL}, GENERIC},
+    {"copysign", REAL, {REAL, REAL}, GENERIC},
+    {"nextafter", REAL, {REAL, REAL}, GENERIC},
+    {"fma", REAL, {REAL, REAL, REAL}, GENERIC},
+    {"ldexp", REAL, {REAL, GS_I32}, GENERIC},
+    {"scalbn", REAL, {REAL, GS_I32}, GENERIC},
+    {"ilogb", GS_I32, {REAL}, GENERIC},
+    {"lrint", GS_I64, {REAL}, GENERIC},
+    {"llrint", GS_I64, {REAL}, GENERIC},
+    {"lround", GS_I64, {REAL}, GENERIC},
+    {"llround", GS_I64, {REAL}, GENERIC},
+    {"frexp", REAL, {REAL, GS_I32 | POINTER}, GENERIC},
+    {"modf", REAL, {REAL, REAL | POINTER}, GENERIC},
+    {"sincos", VOID, {REAL, REAL | POINTER, REAL | POINTER}, GENERIC},
+    {"isnan", GS_BOOL, {REAL}, 0},
+    {"isinf", GS_BOOL, {REAL}, 0},
+    {"isfinite", GS_BOOL, {REAL}, 0},
+    {"signbit", GS_BOOL, {REAL}, 0},
+
+    /* CUDA's additions to it */
+    {"rsqrt", REAL, {REAL}, GENERIC | EXTRA},
+    {"rcbrt", REAL, {REAL}, GENERIC | EXTRA},
+    {"sinpi", REAL, {REAL}, GENERIC | EXTRA},
+    {"cospi", REAL, {REAL}, GENERIC | EXTRA},
+    {"erfinv", REAL, {REAL}, GENERIC | EXTRA},
+    {"erfcinv", REAL, {REAL}, GENERIC | EXTRA},
+    {"erfcx", REAL, {REAL}, GENERIC | EXTRA},
+    {"normcdf", REAL, {REAL}, GENERIC | EXTRA},
+    {"normcdfinv", REAL, {REAL}, GENERIC | EXTRA},
+    {"rhypot", REAL, {REAL, REAL}, GENERIC | EXTRA},
+    {"norm3d", REAL, {REAL, REAL, REAL}, GENERIC | EXTRA},
+    {"rnorm3d", REAL, {REAL, REAL, REAL}, GENERIC | EXTRA},
+    {"sincospi", VOID, {REAL, REAL | POINTER, REAL | POINTER}, GENERIC | EXTRA},
+
+    /* CUDA's intrinsics */
+    {"__expf", GS_F32, {GS_F32}, 0},
+    {"__exp10f", GS_F32, {GS_F32}, 0},
+    {"__logf", GS_F32, {GS_F32}, 0},
+    {"__log2f", GS_F32, {GS_F32}, 0},
+    {"__log10f", GS_F32, {GS_F32}, 0},
+    {"__sinf", GS_F32, {GS_F32}, 0},
+    {"__cosf", GS_F32, {GS_F32}, 0},
+    {"__tanf", GS_F32, {GS_F32}, 0},
+    {"__saturatef", GS_F32, {GS_F32}, 0},
+    {"__powf", GS_F32, {GS_F32, GS_F32}, 0},
+    {"fdividef", GS_F32, {GS_F32, GS_F32}, 0},
+    {"__fdividef", GS_F32, {GS_F32, GS_F32}, 0},
+    {"__popc", GS_I32, {GS_U32}, 0},
+    {"__ffs", GS_I32, {GS_U32}, 0},
+    {"__clz", GS_I32, {GS_U32}, 0},
+    {"__popcll", GS_I32, {GS_U64}, 0},
+    {"__ffsll", GS_I32, {GS_U64}, 0},
+    {"__clzll", GS_I32, {GS_U64}, 0},
+    {"__brev", GS_U32, {GS_U32}, 0},
+    {"__brevll", GS_U64, {GS_U64}, 0},
+    {"__mulhi", GS_I32, {GS_I32, GS_I32}, 0},
+    {"__umulhi", GS_U32, {GS_U32, GS_U32}, 0},
+    {"__umul64hi", GS_U64, {GS_U64, GS_U64}, 0},
+    {"__float_as_int", GS_I32, {GS_F32}, 0},
+    {"__float_as_uint", GS_U32, {GS_F32}, 0},
+    {"__int_as_float", GS_F32, {GS_I32}, 0},
+    {"__uint_as_float", GS_F32, {GS_U32}, 0},
+    {"__double_as_longlong", GS_I64, {GS_F64}, 0},
+    {"__longlong_as_double", GS_F64, {GS_I64}, 0},
 };
-/* clang-format on */
+
+int gs_function_parameter_count(const gs_function *function) {
+    int count = 0;
+    while (count < GS_MAX_FUNCTION_PARAMETERS && function->parameters[count] != VOID)
+        count++;
+    return count;
+}
+
+bool gs_function_takes_only_reals(const gs_function *function) {
+    for (int k = 0; k < gs_function_parameter_count(function); k++)
+        if (function->parameters[k] != REAL)
+            return false;
+    return true;
+}
 
 const gs_function *gs_function_find(const char *name, bool *single) {
     for (size_t k = 0; k < GS_LENGTH(functions); k++) {
@@ -60,8 +151,7 @@ const gs_function *gs_function_find(const char *name, bool *single) {
 void gs_function_macros(gs_text *out) {
     for (size_t k = 0; k < GS_LENGTH(functions); k++) {
         const char *name = functions[k].name;
-        const char *signature = functions[k].signature;
-        bool all_real = !signature[1 + strspn(signature + 1, "r")];
+        bool all_real = gs_function_takes_only_reals(&functions[k]);
         if (functions[k].flags & EXTRA) {
             gs_text_format(out, "#define %sf(...) GS_EXTRA(%sf)(__VA_ARGS__)\n", name, name);
             if (all_real)
@@ -80,50 +170,49 @@ void gs_function_macros(gs_text *out) {
                      "#define max(x, y) GS_ANY2(max, x, y)\n");
 }
 
-typedef struct name_group {
+typedef struct typed_name {
+    const char *name;
     gs_dtype dtype;
-    const char *names; /* each between spaces */
-} name_group;
+} typed_name;
 
-static gs_dtype find(const name_group *groups, size_t count, const char *name) {
-    size_t length = strlen(name);
-    for (size_t k = 0; k < count && length; k++)
-        for (const char *at = groups[k].names; (at = strstr(at, name)); at++)
-            if (at[-1] == ' ' && at[length] == ' ')
-                return groups[k].dtype;
+static const typed_name constants[] = {
+    {"true", GS_BOOL},      {"false", GS_BOOL},      {"CHAR_BIT", GS_I32},
+    {"INT8_MIN", GS_I32},   {"INT8_MAX", GS_I32},    {"INT16_MIN", GS_I32},
+    {"INT16_MAX", GS_I32},  {"INT32_MIN", GS_I32},   {"INT32_MAX", GS_I32},
+    {"UINT8_MAX", GS_I32},  {"UINT16_MAX", GS_I32},  {"INT_MIN", GS_I32},
+    {"INT_MAX", GS_I32},    {"UINT32_MAX", GS_U32},  {"UINT_MAX", GS_U32},
+    {"INT64_MIN", GS_I64},  {"INT64_MAX", GS_I64},   {"LONG_MIN", GS_I64},
+    {"LONG_MAX", GS_I64},   {"LLONG_MIN", GS_I64},   {"LLONG_MAX", GS_I64},
+    {"UINT64_MAX", GS_U64}, {"ULONG_MAX", GS_U64},   {"ULLONG_MAX", GS_U64},
+    {"SIZE_MAX", GS_U64},   {"FLT_EPSILON", GS_F32}, {"FLT_MIN", GS_F32},
+    {"FLT_MAX", GS_F32},    {"DBL_EPSILON", GS_F64}, {"DBL_MIN", GS_F64},
+    {"DBL_MAX", GS_F64},    {"INFINITY", GS_F64},    {"HUGE_VAL", GS_F64},
+    {"HUGE_VALF", GS_F64},  {"NAN", GS_F64},         {"M_E", GS_F64},
+    {"M_LOG2E", GS_F64},    {"M_LOG10E", GS_F64},    {"M_LN2", GS_F64},
+    {"M_LN10", GS_F64},     {"M_PI", GS_F64},        {"M_PI_2", GS_F64},
+    {"M_PI_4", GS_F64},     {"M_1_PI", GS_F64},      {"M_2_PI", GS_F64},
+    {"M_2_SQRTPI", GS_F64}, {"M_SQRT2", GS_F64},     {"M_SQRT1_2", GS_F64},
+};
+
+static const typed_name typedefs[] = {
+    {"bool", GS_BOOL},   {"_Bool", GS_BOOL},    {"int8_t", GS_I8},     {"int16_t", GS_I16},
+    {"int32_t", GS_I32}, {"int64_t", GS_I64},   {"ptrdiff_t", GS_I64}, {"intptr_t", GS_I64},
+    {"uint8_t", GS_U8},  {"uint16_t", GS_U16},  {"uint32_t", GS_U32},  {"uint64_t", GS_U64},
+    {"size_t", GS_U64},  {"uintptr_t", GS_U64}, {"half", GS_F16},      {"bfloat16", GS_BF16},
+    {"gs_c64", GS_C64},  {"gs_c128", GS_C128},
+};
+
+static gs_dtype find(const typed_name *table, size_t count, const char *name) {
+    for (size_t k = 0; k < count; k++)
+        if (table[k].name[0] == name[0] && strcmp(table[k].name, name) == 0)
+            return table[k].dtype;
     return 0;
 }
 
 gs_dtype gs_constant_type(const char *name) {
-    static const name_group groups[] = {
-        {GS_BOOL, " true false "},
-        {GS_I32, " CHAR_BIT INT8_MIN INT8_MAX INT16_MIN INT16_MAX INT32_MIN INT32_MAX UINT8_MAX"
-                 " UINT16_MAX INT_MIN INT_MAX "},
-        {GS_U32, " UINT32_MAX UINT_MAX "},
-        {GS_I64, " INT64_MIN INT64_MAX LONG_MIN LONG_MAX LLONG_MIN LLONG_MAX "},
-        {GS_U64, " UINT64_MAX ULONG_MAX ULLONG_MAX SIZE_MAX "},
-        {GS_F32, " FLT_EPSILON FLT_MIN FLT_MAX "},
-        {GS_F64, " DBL_EPSILON DBL_MIN DBL_MAX INFINITY HUGE_VAL HUGE_VALF NAN M_E M_LOG2E M_LOG10E"
-                 " M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2 "},
-    };
-    return find(groups, GS_LENGTH(groups), name);
+    return find(constants, GS_LENGTH(constants), name);
 }
 
 gs_dtype gs_typedef_type(const char *name) {
-    static const name_group groups[] = {
-        {GS_BOOL, " bool _Bool "},
-        {GS_I8, " int8_t "},
-        {GS_I16, " int16_t "},
-        {GS_I32, " int32_t "},
-        {GS_I64, " int64_t ptrdiff_t intptr_t "},
-        {GS_U8, " uint8_t "},
-        {GS_U16, " uint16_t "},
-        {GS_U32, " uint32_t "},
-        {GS_U64, " uint64_t size_t uintptr_t "},
-        {GS_F16, " half "},
-        {GS_BF16, " bfloat16 "},
-        {GS_C64, " gs_c64 "},
-        {GS_C128, " gs_c128 "},
-    };
-    return find(groups, GS_LENGTH(groups), name);
+    return find(typedefs, GS_LENGTH(typedefs), name);
 }

@@ -1,8 +1,8 @@
-/* Help for those who write Python where the dialect wants C.
+/* Help for users who write Python where the dialect wants C.
  *
- * Most such slips are syntax errors, and need only a hint. A few are valid C with another meaning,
- * and would give a wrong result in silence: `0 < x < 3`, `k // 2` and `k & 1 == 0`. Those are
- * refused where nobody could have meant what C reads. */
+ * Most such mistakes are syntax errors, and need only a hint. A few are valid C with another
+ * meaning, and would silently give a wrong result: `0 < x < 3`, `k // 2` and `k & 1 == 0`. Those
+ * are refused wherever nobody could have meant what C reads. */
 #include "dialect/names.h"
 #include "dialect/parser.h"
 
@@ -50,14 +50,16 @@ static bool is_fractional(gs_value value) {
     return gs_value_is_number(value) && gs_value_kind(value) >= GS_KIND_REAL;
 }
 
-/* C asks whether a comparison's 0 or 1 equals an integer, as in `x > 0 == flag` or `x == y == 0`,
- * and that stays allowed. What is left of the chains of equalities is `x == y == z`. */
+/* Whether `a op b` is a chain of comparisons in Python's sense. A C programmer may well compare a
+ * comparison's 0 or 1 for equality with an integer, as in `x > 0 == flag` or `x == y == 0`, so
+ * those are allowed. Refused are `a < b < c`, `x == y == z` with an integer variable z, and a
+ * comparison that is compared with a real or complex number. */
 static bool is_chain(gs_token op, gs_value a, gs_value b) {
     if (is_ordering(op))
         return is_ordering(a.comparison);
     if (!is_equality(op))
         return false;
-    if (is_equality(a.comparison) && b.place && gs_value_kind(b) == GS_KIND_INTEGER)
+    if (is_equality(a.comparison) && b.is_lvalue && gs_value_kind(b) == GS_KIND_INTEGER)
         return true;
     return (gs_is_comparison(a.comparison) && is_fractional(b)) ||
            (gs_is_comparison(b.comparison) && is_fractional(a));
@@ -77,6 +79,7 @@ void gs_refuse_python_operator(gs_parser *p, gs_token op, gs_value a, gs_value b
 
 /* ---- Floor division */
 
+/* Whether a numeric token is a number of C's, and not a word of prose such as "2nd". */
 static bool is_number(gs_token token) {
     const char *c = token.start;
     if (c[0] == '0' && (c[1] == 'x' || c[1] == 'X'))
@@ -89,6 +92,7 @@ static bool is_number(gs_token token) {
     return c + strspn(c, "uUlLfF") >= token.start + token.length;
 }
 
+/* Whether the name is a variable or a constant, or a function that is being called. */
 static bool is_known_name(gs_parser *p, gs_token token) {
     const char *name = gs_token_text(p, token);
     if (gs_parse_local(p, name) || gs_parse_variable(p, name) || gs_constant_type(name) ||
@@ -99,13 +103,21 @@ static bool is_known_name(gs_parser *p, gs_token token) {
     return is_function && gs_token_is(gs_token_next(token), "(");
 }
 
+/* Whether the token is punctuation that starts with one of the characters. */
 static bool is_one_of(gs_token token, const char *characters) {
     return token.kind == GS_TOKEN_PUNCTUATION && strchr(characters, token.start[0]);
 }
 
-/* Whether the text, up to a semicolon or the end of its line, could go on from an operator:
- * operands that the code knows and operators, by turns. Prose fails this at its first word or two.
- */
+/* Whether the token can come between two operands, inside `depth` brackets. */
+static bool is_operator(gs_token token, int depth) {
+    if (gs_token_is(token, ","))
+        return depth > 0;
+    return is_one_of(token, "+-*/%&|^<>=!~?:.") && !gs_token_is(token, "=");
+}
+
+/* Whether the text of a comment, up to a semicolon or the end of its line, could be the right side
+ * of a division. It could if it alternates between operators and operands that the code knows.
+ * Prose fails this test at its first or second word. */
 static bool reads_as_operand(gs_parser *p, const char *text) {
     const char *line_end = text + strcspn(text, "\n");
     bool wants_operand = true;
@@ -130,12 +142,11 @@ static bool reads_as_operand(gs_parser *p, const char *text) {
                 return false;
             wants_operand = false;
         } else if (is_one_of(token, ")]")) {
-            /* What follows may be the body of an `if`, so a bracket of the code's settles it. */
+            /* It closes a bracket that the code opened, so it is code. Do not read on: the body of
+             * an `if` may follow. */
             if (--depth < p->open_brackets)
                 return true;
-        } else if (gs_token_is(token, ",")
-                       ? depth > 0
-                       : is_one_of(token, "+-*/%&|^<>=!~?:.") && !gs_token_is(token, "=")) {
+        } else if (is_operator(token, depth)) {
             wants_operand = true;
         } else {
             return false;
@@ -146,11 +157,14 @@ static bool reads_as_operand(gs_parser *p, const char *text) {
 }
 
 void gs_refuse_floor_division(gs_parser *p) {
-    /* People set a comment further off than they do an operator. */
-    const char *slashes = p->previous_end + (*p->previous_end == ' ');
+    /* People put at most one space before an operator, and usually more before a comment. */
+    const char *slashes = p->previous_end;
+    if (*slashes == ' ')
+        slashes++;
     if (slashes[0] != '/' || slashes[1] != '/' || gs_token_is(p->token, "}"))
         return;
-    if (reads_as_operand(p, slashes + 2 + (slashes[2] == '=')))
+    const char *right_side = slashes[2] == '=' ? slashes + 3 : slashes + 2;
+    if (reads_as_operand(p, right_side))
         gs_parse_fail(
             p, slashes,
             "in C '//' starts a comment. Integers divide with '/', toward zero; to round "

@@ -1,8 +1,10 @@
-/* C's grammar of statements. The last semicolon of the text may be left out. */
+/* Parses C's statements. Two things differ from C: the last semicolon of the text may be left out,
+ * and if a value is wanted, the last statement is an expression that gives it. */
 #include "dialect/parser.h"
 
 static void parse_statement(gs_parser *p, gs_text *out);
 
+/* Consumes the semicolon that ends a statement, unless the text ends here. */
 static void parse_end(gs_parser *p) {
     if (p->token.kind != GS_TOKEN_END && !gs_parse_accept(p, ";"))
         gs_parse_unexpected(p, "an operator or ';'");
@@ -15,6 +17,7 @@ static const char *parse_condition(gs_parser *p) {
     return code;
 }
 
+/* Parses a block or a single statement, and writes it in braces either way. */
 static void parse_block(gs_parser *p, gs_text *out) {
     gs_local *outer = p->locals;
     gs_text_add(out, "{");
@@ -32,7 +35,7 @@ static void parse_block(gs_parser *p, gs_text *out) {
 }
 
 static void parse_loop_body(gs_parser *p, gs_text *out) {
-    p->job->has_loops = true;
+    p->translation->has_loops = true;
     p->loops++;
     parse_block(p, out);
     p->loops--;
@@ -41,9 +44,11 @@ static void parse_loop_body(gs_parser *p, gs_text *out) {
 static void parse_for(gs_parser *p, gs_text *out) {
     gs_local *outer = p->locals;
     gs_parse_expect(p, "(");
-    const char *first = gs_token_is(p->token, ";")          ? ""
-                        : gs_parse_starts_type(p, p->token) ? gs_parse_declaration(p)
-                                                            : gs_parse_expression(p).code;
+    const char *first = "";
+    if (gs_parse_starts_type(p, p->token))
+        first = gs_parse_declaration(p);
+    else if (!gs_token_is(p->token, ";"))
+        first = gs_parse_expression(p).code;
     for (gs_local *counter = p->locals; counter != outer; counter = counter->next)
         counter->value.is_regular = gs_value_kind(counter->value) == GS_KIND_INTEGER;
     gs_parse_expect(p, ";");
@@ -57,7 +62,8 @@ static void parse_for(gs_parser *p, gs_text *out) {
     p->locals = outer;
 }
 
-/* False if the statement does not start with a keyword that steers control. */
+/* Parses a statement that starts with a keyword of control flow. For any other statement, consumes
+ * nothing and returns false. */
 static bool parse_control(gs_parser *p, gs_text *out) {
     gs_token word = p->token;
     if (gs_parse_accept(p, "if")) {
@@ -85,11 +91,11 @@ static bool parse_control(gs_parser *p, gs_text *out) {
     } else if (gs_parse_accept(p, "break") || gs_parse_accept(p, "continue")) {
         if (!p->loops)
             gs_parse_fail(p, word.start,
-                          "this is outside any loop; 'return' ends an element's work");
+                          "this is outside any loop; use 'return' to finish with this element");
         gs_text_format(out, "%s;", gs_token_text(p, word));
         parse_end(p);
     } else if (gs_parse_accept(p, "return")) {
-        if (p->job->wants_value)
+        if (p->translation->wants_value)
             gs_parse_fail(p, word.start,
                           "code with a value has no 'return': end with the expression");
         p->has_return = true;
@@ -101,6 +107,7 @@ static bool parse_control(gs_parser *p, gs_text *out) {
     return true;
 }
 
+/* Parses a declaration or an expression statement. */
 static void parse_simple(gs_parser *p, gs_text *out) {
     bool outermost = p->depth == 1;
     if (gs_parse_starts_type(p, p->token)) {
@@ -108,10 +115,10 @@ static void parse_simple(gs_parser *p, gs_text *out) {
         parse_end(p);
         return;
     }
-    p->certain = outermost && !p->has_return ? p->token.start : NULL;
+    p->unconditional = outermost && !p->has_return ? p->token.start : NULL;
     gs_value value = gs_parse_expression(p);
     parse_end(p);
-    if (outermost && p->job->wants_value && p->token.kind == GS_TOKEN_END)
+    if (outermost && p->translation->wants_value && p->token.kind == GS_TOKEN_END)
         p->result = value;
     else
         gs_text_format(out, "%s;", value.code);
@@ -128,10 +135,10 @@ static void parse_statement(gs_parser *p, gs_text *out) {
 }
 
 const char *gs_parse_program(gs_parser *p) {
-    gs_text out = {p->arena};
+    gs_text out = {.arena = p->arena};
     while (p->token.kind != GS_TOKEN_END)
         parse_statement(p, &out);
-    if (p->job->wants_value && !p->result.code)
+    if (p->translation->wants_value && !p->result.code)
         gs_parse_unexpected(p, "an expression for the result");
     return gs_text_string(&out);
 }

@@ -1,17 +1,20 @@
-/* What stands between square brackets: one index, as in C, or one for each axis of an array.
+/* Parses what stands between square brackets: one index, as in C, or one for each axis of an array.
  *
- * A whole array reaches the code as a pointer to its elements in C order, so M[j, k] becomes
- * M[j * columns + k]. The extents travel with the scalars, and one kernel serves every shape. */
+ * A whole array reaches the code as a pointer to its elements in C order, so M[j, k] becomes M[j *
+ * columns + k]. The extents are passed with the scalars, so one kernel serves every shape.
+ * Subscripts of the form `i + 1` are also listed, for api/span.c to infer a shape from. */
 #include "dialect/parser.h"
 
 #include <stdlib.h>
 
-/* The array, if the value is its name alone. A pointer into it, or a field, has no axes. */
+/* The whole array, if the value is just its name. Otherwise NULL: a pointer into an array, or a
+ * field of one, has no axes. */
 static gs_variable *whole_array(gs_value value) {
     return value.is_whole ? value.variable : NULL;
 }
 
-/* Whether the next index is exactly `i`, `i + 1`, `i0 - 2` or the like. */
+/* Whether the next index is exactly `i`, `i + 1`, `i0 - 2` or the like. If so, sets the index and
+ * the offset in `found`. Consumes nothing. */
 static bool peek_position(gs_parser *p, gs_subscript *found) {
     if (p->token.kind != GS_TOKEN_NAME)
         return false;
@@ -32,12 +35,14 @@ static bool peek_position(gs_parser *p, gs_subscript *found) {
     return gs_token_is(next, "]") || gs_token_is(next, ",");
 }
 
+/* Appends a subscript to the translation's list. */
 static void note_position(gs_parser *p, gs_subscript position) {
-    gs_subscript *kept = gs_arena_alloc(p->arena, sizeof *kept);
-    if (!kept)
-        longjmp(p->failed, 1);
+    gs_subscript *kept = gs_parse_alloc(p, sizeof *kept);
     *kept = position;
-    *(p->last_subscript ? &p->last_subscript->next : &p->job->subscripts) = kept;
+    if (p->last_subscript)
+        p->last_subscript->next = kept;
+    else
+        p->translation->subscripts = kept;
     p->last_subscript = kept;
 }
 
@@ -55,14 +60,15 @@ static _Noreturn void fail_count(gs_parser *p, gs_value pointer, int count) {
     const gs_variable *array = whole_array(pointer);
     if (!array)
         gs_parse_fail(p, pointer.at,
-                      "only an array that is an argument takes several indices; for an array of "
-                      "C's, write a[j][k]");
+                      "only an array that is an argument takes several indices; for a C array, "
+                      "write a[j][k]");
     gs_parse_fail(p, pointer.at,
                   "'%s' has %d dimension%s, but %d indices; give one for each, or one flat index",
                   array->name, array->ndim, array->ndim == 1 ? "" : "s", count);
 }
 
-/* The position in C order that the indices so far, and the next one, come to. */
+/* Extends `flat`, the flat index over the axes before `axis`, with `next`, the index along
+ * `axis`. */
 static gs_value add_axis(gs_parser *p, gs_variable *array, int axis, gs_value flat, gs_value next) {
     array->needs_extents = true;
     return gs_value_make(p, GS_I64, flat, next,
@@ -75,7 +81,7 @@ gs_value gs_parse_subscript(gs_parser *p, gs_value pointer) {
     gs_value indices[GS_MAX_DIMS];
     gs_subscript positions[GS_MAX_DIMS];
     int count = 0;
-    int assignments = 0;
+    int assignments = 0; /* the indices that assign something and are followed by a comma */
     do {
         if (count == GS_MAX_DIMS)
             gs_parse_fail(p, p->token.start, "an array has at most %d dimensions", GS_MAX_DIMS);
@@ -84,12 +90,13 @@ gs_value gs_parse_subscript(gs_parser *p, gs_value pointer) {
             positions[count].index = NULL;
         int before = p->assignments;
         indices[count++] = parse_index(p, array);
-        assignments += p->assignments > before && gs_token_is(p->token, ",");
+        if (p->assignments > before && gs_token_is(p->token, ","))
+            assignments++;
     } while (gs_parse_accept(p, ","));
     gs_parse_expect(p, "]");
 
     bool has_axes = array && count > 1 && count == array->ndim;
-    /* Where each comma follows an assignment, it is C's operator: x[k = f(i), k + 1]. */
+    /* If every comma follows an assignment, they are C's comma operator: x[k = f(i), k + 1]. */
     if (!has_axes && assignments != count - 1)
         fail_count(p, pointer, count);
     gs_value flat = indices[0];

@@ -1,4 +1,5 @@
-/* The types of values, and conversions between them. */
+/* The types of values, the rules for their common type, and the code that converts between types.
+ * parser.h explains the words computed, weak and unknown. */
 #include "dialect/parser.h"
 
 gs_kind gs_value_kind(gs_value value) {
@@ -31,7 +32,8 @@ gs_value gs_value_make(gs_parser *p, gs_dtype dtype, gs_value a, gs_value b, con
                        ...) {
     va_list list;
     va_start(list, format);
-    gs_value made = {gs_vformat(p->arena, format, list), a.at, {dtype, NULL}};
+    gs_value made = {
+        .code = gs_vformat(p->arena, format, list), .at = a.at, .type = {.dtype = dtype}};
     va_end(list);
     p->unit->uses_complex |= gs_kind_of(dtype) == GS_KIND_COMPLEX;
     made.is_regular = a.is_regular && b.is_regular && gs_kind_of(dtype) == GS_KIND_INTEGER;
@@ -41,6 +43,8 @@ gs_value gs_value_make(gs_parser *p, gs_dtype dtype, gs_value a, gs_value b, con
     return made;
 }
 
+/* Code that reads an object of type `stored` in its computed type. C itself widens small
+ * integers. */
 static const char *load(gs_arena *arena, const char *code, gs_dtype stored) {
     if (stored == GS_F16 || stored == GS_BF16)
         return gs_format(arena, "gs_%s_to_f32(%s)", gs_dtypes[stored].name, code);
@@ -56,7 +60,8 @@ const char *gs_value_load(gs_parser *p, gs_value value) {
                                            : value.code;
 }
 
-/* `from` is a type that arithmetic is done in, or 0 for a real number of unknown type. */
+/* Code that converts `code` to `to`. `from` is a computed type, or 0 for an unknown type that is
+ * not complex. */
 static const char *convert(gs_unit *unit, const char *code, gs_dtype from, gs_dtype to) {
     gs_arena *arena = unit->arena;
     const char *source = gs_dtypes[from].name;
@@ -128,7 +133,7 @@ const char *gs_value_index(gs_parser *p, gs_value value) {
 
 const char *gs_value_operand(gs_parser *p, gs_value value, gs_dtype dtype) {
     gs_value_bound(value, dtype);
-    return gs_value_convert(p, value, (gs_value){.type = {gs_dtypes[dtype].computed, NULL}});
+    return gs_value_convert(p, value, (gs_value){.type = {.dtype = gs_dtypes[dtype].computed}});
 }
 
 void gs_value_bound(gs_value value, gs_dtype dtype) {
@@ -137,22 +142,26 @@ void gs_value_bound(gs_value value, gs_dtype dtype) {
     if (!value.weak || !scalar || info->kind != GS_KIND_INTEGER ||
         (info->least <= scalar->least && info->most >= scalar->most))
         return;
-    scalar->least = info->least > scalar->least ? info->least : scalar->least;
-    scalar->most = info->most < scalar->most ? info->most : scalar->most;
+    if (info->least > scalar->least)
+        scalar->least = info->least;
+    if (info->most < scalar->most)
+        scalar->most = info->most;
     scalar->bounded_by = dtype;
 }
 
-/* Whether a weak integer can take an integer type without changing what C would do. */
+/* Whether a weak integer can take an integer type without changing what C would compute. A scalar
+ * argument can, because its value is checked against the type when it is stored. */
 static bool fits(gs_value weak, gs_dtype dtype) {
     const gs_dtype_info *info = &gs_dtypes[dtype];
     if (weak.literal)
         return weak.integer >= info->least &&
                (weak.integer < 0 || (uint64_t)weak.integer <= info->most);
-    return weak.varies || weak.type.dtype == GS_I32;
+    return weak.from_argument || weak.type.dtype == GS_I32;
 }
 
-/* NumPy 2's rule: the weak side decides the kind if its own is higher, and never the width. */
-static gs_dtype meet_weak(gs_value weak, gs_dtype strong) {
+/* The common type of a weak value and one that is not. By NumPy 2's rule, the weak side decides the
+ * kind if its own is higher, but never the width. */
+static gs_dtype common_with_weak(gs_value weak, gs_dtype strong) {
     gs_kind own = gs_value_kind(weak);
     gs_kind other = gs_kind_of(strong);
     if (own == GS_KIND_COMPLEX && other == GS_KIND_REAL)
@@ -165,10 +174,16 @@ static gs_dtype meet_weak(gs_value weak, gs_dtype strong) {
 }
 
 gs_value gs_value_common(gs_value a, gs_value b) {
-    gs_dtype dtype = a.weak == b.weak ? gs_dtype_promote(a.type.dtype, b.type.dtype)
-                     : a.weak         ? meet_weak(a, b.type.dtype)
-                                      : meet_weak(b, a.type.dtype);
+    gs_dtype dtype;
+    if (a.weak == b.weak)
+        dtype = gs_dtype_promote(a.type.dtype, b.type.dtype);
+    else if (a.weak)
+        dtype = common_with_weak(a, b.type.dtype);
+    else
+        dtype = common_with_weak(b, a.type.dtype);
     bool weak = a.weak && b.weak;
-    return (gs_value){
-        .at = a.at, .type = {dtype, NULL}, .weak = weak, .varies = weak && (a.varies || b.varies)};
+    return (gs_value){.at = a.at,
+                      .type = {.dtype = dtype},
+                      .weak = weak,
+                      .from_argument = weak && (a.from_argument || b.from_argument)};
 }

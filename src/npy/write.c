@@ -1,6 +1,6 @@
+/* Writes the header of a .npy file. header.h describes the format. */
 #include "npy/header.h"
 
-#include "base/integer.h"
 #include "npy/literal.h"
 
 #include <inttypes.h>
@@ -9,6 +9,7 @@ static void add_dtype(gs_text *out, gs_dtype dtype) {
     gs_text_format(out, "'%c%s'", gs_dtypes[dtype].size == 1 ? '|' : '<', gs_dtypes[dtype].npy);
 }
 
+/* NumPy describes padding as a field of raw bytes with no name. */
 static void add_padding(gs_text *out, uint64_t bytes) {
     if (bytes)
         gs_text_format(out, "('', '|V%" PRIu64 "'), ", bytes);
@@ -26,15 +27,25 @@ static void add_fields(gs_text *out, const gs_struct *type) {
         if (field->count)
             gs_text_format(out, ", (%u,)", field->count);
         gs_text_add(out, "), ");
-        at = field->offset + (uint64_t)(gs_dtypes[field->dtype].size * gs_larger(field->count, 1));
+        at = field->offset + gs_field_bytes(field);
     }
     add_padding(out, (uint64_t)type->size - at);
     gs_text_add(out, "]");
 }
 
+/* The items start on a multiple of this many bytes. */
+enum { ALIGNMENT = 64 };
+
+/* The oldest version of the format that can hold the text, with its padding. */
+static char version_for(const gs_text *text) {
+    for (size_t k = 0; k < text->length; k++)
+        if (text->data[k] & 0x80) /* not ASCII */
+            return 3;
+    return text->length > UINT16_MAX - ALIGNMENT ? 2 : 1;
+}
+
 void gs_npy_write_header(gs_text *out, gs_type type, const gs_shape *shape) {
-    enum { MAGIC = 8, ALIGNMENT = 64 };
-    gs_text text = {out->arena};
+    gs_text text = {.arena = out->arena};
     gs_text_add(&text, "{'descr': ");
     if (type.record)
         add_fields(&text, type.record);
@@ -42,15 +53,12 @@ void gs_npy_write_header(gs_text *out, gs_type type, const gs_shape *shape) {
         add_dtype(&text, type.dtype);
     gs_text_format(&text, ", 'fortran_order': False, 'shape': %s, }", gs_shape_text(shape).text);
 
-    /* The oldest version that can hold it. */
-    char version = text.length > UINT16_MAX - ALIGNMENT ? 2 : 1;
-    for (size_t k = 0; k < text.length; k++)
-        version = text.data[k] & 0x80 ? 3 : version;
-    size_t length_size = version == 1 ? 2 : 4;
-    while ((MAGIC + length_size + text.length + 1) % ALIGNMENT && !out->arena->failed)
+    char version = version_for(&text);
+    size_t length_size = version == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
+    while ((GS_NPY_PREFIX_BYTES + length_size + text.length + 1) % ALIGNMENT && !out->arena->failed)
         gs_text_add(&text, " ");
     gs_text_add(&text, "\n");
-    gs_text_add(out, "\x93NUMPY");
+    gs_text_add(out, GS_NPY_MAGIC);
     gs_text_bytes(out, (char[]){version, 0}, 2);
     gs_text_bytes(out, &(uint32_t){(uint32_t)text.length}, length_size);
     gs_text_add(out, gs_text_string(&text));
