@@ -1,24 +1,29 @@
-/* The algorithms. Calls of one form share a function, whose first argument picks among them. */
+/* The algorithms as Python functions. Each parses its arguments and calls the C API with the GIL
+ * released. C functions that have the same parameters share one Python function, whose first
+ * argument chooses among them. */
 #include "core.h"
 
-/* Each is for the format "O&". */
+/* The two arguments that PARSE needs for one "O&". */
 #define STREAM to_stream, &stream
 #define DST(array) to_destination, &(array)
 #define SRC(array) to_source, &(array)
 
-/* An expression: its text, its options and its arguments. The format is "sO&O&". */
+/* An expression: its text, its options and its arguments. */
 typedef struct expression {
     const char *text;
     code_options code;
     arguments args;
 } expression;
 
+/* The arguments that PARSE needs for an expression, whose format is "sO&O&". */
 #define EXPRESSION(e) &(e).text, to_code_options, &(e).code, to_arguments, &(e).args
+
+/* The parameters `code, args, arg_count` of the C API. */
 #define TEXT_AND_ARGS(e) (e).text, (e).args.each, (e).args.count
 
-/* A gs_op_kind, or (combine, identity, commutative). */
+/* Converts the number of a gs_op_kind, or the tuple (combine, identity, commutative). */
 static int to_operator(PyObject *object, gs_op *op) {
-    *op = (gs_op){sizeof *op};
+    *op = (gs_op){.size = sizeof *op};
     if (PyTuple_CheckExact(object))
         return PyArg_ParseTuple(object, "ssK", &op->combine, &op->identity, &op->commutative);
     op->kind = (gs_op_kind)PyLong_AsLong(object);
@@ -56,12 +61,13 @@ FUNCTION(random_reals) {
     gs_stream *stream;
     gs_array *dst;
     uint64_t seed;
-    double a, b;
-    gs_random_options options = {sizeof options};
+    double a, b; /* the mean and the deviation, or the two bounds */
+    gs_random_options options = {.size = sizeof options};
     PARSE("pO&O&O&ddO&", &is_normal, STREAM, DST(dst), to_unsigned, &seed, &a, &b, to_unsigned,
           &options.offset);
-    return RUN(
-        (is_normal ? gs_random_normal : gs_random_uniform)(stream, dst, seed, a, b, &options));
+    if (is_normal)
+        return RUN(gs_random_normal(stream, dst, seed, a, b, &options));
+    return RUN(gs_random_uniform(stream, dst, seed, a, b, &options));
 }
 
 FUNCTION(random_integers) {
@@ -69,7 +75,7 @@ FUNCTION(random_integers) {
     gs_array *dst;
     uint64_t seed;
     unsigned long long low, high; /* modulo 2^64 */
-    gs_random_options options = {sizeof options};
+    gs_random_options options = {.size = sizeof options};
     PARSE("O&O&O&KKO&", STREAM, DST(dst), to_unsigned, &seed, &low, &high, to_unsigned,
           &options.offset);
     return RUN(gs_random_integers(stream, dst, seed, (int64_t)low, (int64_t)high, &options));
@@ -89,7 +95,7 @@ FUNCTION(map_result) {
     expression e;
     gs_dtype dtype;
     extents shape;
-    gs_op op = {.size = 0};
+    gs_op op = {.size = 0}; /* the size stays 0 if no operator is given */
     PARSE("sO&O&|O&", EXPRESSION(e), to_operator, &op);
     if (!describe_map(&dtype, &shape, e.text, &e.args, op.size ? &op : NULL, &e.code.options))
         return NULL;
@@ -119,7 +125,7 @@ FUNCTION(reduce) {
     const gs_array *src;
     gs_op op;
     code_options code;
-    gs_reduce_options options = {sizeof options, .code = &code.options};
+    gs_reduce_options options = {.size = sizeof options, .code = &code.options};
     PARSE("O&O&O&O&IO&", STREAM, DST(dst), SRC(src), to_operator, &op, &options.axes,
           to_code_options, &code);
     return RUN(gs_reduce(stream, dst, src, &op, &options));
@@ -130,7 +136,7 @@ FUNCTION(map_reduce) {
     gs_array *dst;
     expression e;
     gs_op op;
-    gs_reduce_options options = {sizeof options, .code = &e.code.options};
+    gs_reduce_options options = {.size = sizeof options, .code = &e.code.options};
     PARSE("O&O&sO&O&O&I", STREAM, DST(dst), EXPRESSION(e), to_operator, &op, &options.axes);
     return RUN(gs_map_reduce(stream, dst, TEXT_AND_ARGS(e), &op, &options));
 }
@@ -141,7 +147,7 @@ FUNCTION(scan) {
     const gs_array *src;
     gs_op op;
     code_options code;
-    gs_scan_options options = {sizeof options, .code = &code.options};
+    gs_scan_options options = {.size = sizeof options, .code = &code.options};
     PARSE("O&O&O&O&IO&K", STREAM, DST(dst), SRC(src), to_operator, &op, &options.axes,
           to_code_options, &code, &options.exclusive);
     return RUN(gs_scan(stream, dst, src, &op, &options));
@@ -152,7 +158,7 @@ FUNCTION(map_scan) {
     gs_array *dst;
     expression e;
     gs_op op;
-    gs_scan_options options = {sizeof options, .code = &e.code.options};
+    gs_scan_options options = {.size = sizeof options, .code = &e.code.options};
     PARSE("O&O&sO&O&O&IK", STREAM, DST(dst), EXPRESSION(e), to_operator, &op, &options.axes,
           &options.exclusive);
     return RUN(gs_map_scan(stream, dst, TEXT_AND_ARGS(e), &op, &options));
@@ -162,7 +168,7 @@ FUNCTION(dot) {
     gs_stream *stream;
     gs_array *dst;
     const gs_array *x, *y;
-    gs_reduce_options options = {sizeof options};
+    gs_reduce_options options = {.size = sizeof options};
     PARSE("O&O&O&O&I", STREAM, DST(dst), SRC(x), SRC(y), &options.axes);
     return RUN(gs_dot(stream, dst, x, y, &options));
 }
@@ -171,7 +177,7 @@ FUNCTION(matmul) {
     gs_stream *stream;
     gs_array *dst;
     const gs_array *a, *b;
-    gs_matmul_options options = {sizeof options};
+    gs_matmul_options options = {.size = sizeof options};
     PARSE("O&O&O&O&i|O&O&", STREAM, DST(dst), SRC(a), SRC(b), &options.mode, to_argument,
           &options.alpha, to_argument, &options.beta);
     return RUN(gs_matmul(stream, dst, a, b, &options));
@@ -187,24 +193,30 @@ FUNCTION(matmul_result) {
     return Py_BuildValue("iN", dtype, from_extents(shape.count, shape.each));
 }
 
-/* ---- Results whose length depends on the data. Each returns that length, or 0 if it is given an
- * array for it. */
+/* ---- Results whose length depends on the data
+ *
+ * Each function returns that length. If it is given an array to receive the length instead, it does
+ * not wait, and returns 0. */
 
+/* The `count` parameter of the C API. */
 #define COUNT_OR_NULL(options) ((options).count ? NULL : &count)
 
 FUNCTION(select) {
-    enum { FILTER, FILTER_INDICES, PARTITION } which;
+    enum { FILTER, FILTER_INDICES, PARTITION } which; /* as in _select.py */
     gs_stream *stream;
     gs_array *dst;
     const gs_array *src;
     expression e;
     int64_t count = 0;
-    gs_select_options options = {sizeof options, &e.code.options};
+    gs_select_options options = {.size = sizeof options, .code = &e.code.options};
     PARSE("iO&O&O&O&sO&O&", &which, STREAM, DST(dst), DST(options.count), SRC(src), EXPRESSION(e));
-    bool is_done = UNLOCKED((which == FILTER           ? gs_filter
-                             : which == FILTER_INDICES ? gs_filter_indices
-                                                       : gs_partition)(
-        stream, dst, COUNT_OR_NULL(options), src, TEXT_AND_ARGS(e), &options));
+    __typeof__(gs_filter) *algorithm = gs_partition;
+    if (which == FILTER)
+        algorithm = gs_filter;
+    else if (which == FILTER_INDICES)
+        algorithm = gs_filter_indices;
+    bool is_done =
+        UNLOCKED(algorithm(stream, dst, COUNT_OR_NULL(options), src, TEXT_AND_ARGS(e), &options));
     return is_done ? PyLong_FromLongLong(count) : NULL;
 }
 
@@ -214,10 +226,11 @@ FUNCTION(count) {
     const gs_array *src;
     expression e;
     int64_t count = 0;
-    gs_select_options options = {sizeof options, &e.code.options};
+    gs_select_options options = {.size = sizeof options, .code = &e.code.options};
     PARSE("pO&O&O&sO&O&", &finds, STREAM, DST(options.count), SRC(src), EXPRESSION(e));
-    bool is_done = UNLOCKED((finds ? gs_find : gs_count)(stream, COUNT_OR_NULL(options), src,
-                                                         TEXT_AND_ARGS(e), &options));
+    __typeof__(gs_count) *algorithm = finds ? gs_find : gs_count;
+    bool is_done =
+        UNLOCKED(algorithm(stream, COUNT_OR_NULL(options), src, TEXT_AND_ARGS(e), &options));
     return is_done ? PyLong_FromLongLong(count) : NULL;
 }
 
@@ -227,11 +240,11 @@ FUNCTION(unique) {
     gs_array *dst;
     const gs_array *src;
     int64_t count = 0;
-    gs_unique_options options = {sizeof options};
+    gs_unique_options options = {.size = sizeof options};
     PARSE("pO&O&O&O&O&O&", &is_consecutive, STREAM, DST(dst), DST(options.count), SRC(src),
           DST(options.indices), DST(options.repeats));
-    bool is_done = UNLOCKED((is_consecutive ? gs_unique_consecutive : gs_unique)(
-        stream, dst, COUNT_OR_NULL(options), src, &options));
+    __typeof__(gs_unique) *algorithm = is_consecutive ? gs_unique_consecutive : gs_unique;
+    bool is_done = UNLOCKED(algorithm(stream, dst, COUNT_OR_NULL(options), src, &options));
     return is_done ? PyLong_FromLongLong(count) : NULL;
 }
 
@@ -242,7 +255,7 @@ FUNCTION(reduce_by_key) {
     gs_op op;
     code_options code;
     int64_t count = 0;
-    gs_select_options options = {sizeof options, &code.options};
+    gs_select_options options = {.size = sizeof options, .code = &code.options};
     PARSE("O&O&O&O&O&O&O&O&", STREAM, DST(dst_keys), DST(dst_values), DST(options.count), SRC(keys),
           SRC(values), to_operator, &op, to_code_options, &code);
     bool is_done = UNLOCKED(gs_reduce_by_key(stream, dst_keys, dst_values, COUNT_OR_NULL(options),
@@ -250,7 +263,7 @@ FUNCTION(reduce_by_key) {
     return is_done ? PyLong_FromLongLong(count) : NULL;
 }
 
-/* ---- Order */
+/* ---- Sorts, searches and histograms */
 
 typedef struct order {
     const gs_comparison *chosen; /* NULL for the natural order */
@@ -258,30 +271,35 @@ typedef struct order {
     expression before;
 } order;
 
-/* None, or an expression's three parts. */
+/* Converts None, or the tuple (text, options, arguments) of a comparison. */
 static int to_order(PyObject *object, order *o) {
     o->chosen = NULL;
     if (object == Py_None)
         return 1;
     if (!PyArg_ParseTuple(object, "sO&O&", EXPRESSION(o->before)))
         return 0;
-    o->comparison =
-        (gs_comparison){sizeof o->comparison, TEXT_AND_ARGS(o->before), &o->before.code.options};
+    o->comparison = (gs_comparison){.size = sizeof o->comparison,
+                                    .before = o->before.text,
+                                    .args = o->before.args.each,
+                                    .arg_count = o->before.args.count,
+                                    .code = &o->before.code.options};
     o->chosen = &o->comparison;
     return 1;
 }
 
 FUNCTION(sort) {
-    int gives_places;
+    int gives_positions;
     gs_stream *stream;
     gs_array *dst;
     const gs_array *src;
     order o;
-    gs_sort_options options = {sizeof options};
-    PARSE("pO&O&O&IKO&", &gives_places, STREAM, DST(dst), SRC(src), &options.axes,
+    gs_sort_options options = {.size = sizeof options};
+    PARSE("pO&O&O&IKO&", &gives_positions, STREAM, DST(dst), SRC(src), &options.axes,
           &options.descending, to_order, &o);
     options.comparison = o.chosen;
-    return RUN((gives_places ? gs_argsort : gs_sort)(stream, dst, src, &options));
+    if (gives_positions)
+        return RUN(gs_argsort(stream, dst, src, &options));
+    return RUN(gs_sort(stream, dst, src, &options));
 }
 
 FUNCTION(sort_pairs) {
@@ -289,7 +307,7 @@ FUNCTION(sort_pairs) {
     gs_array *dst_keys, *dst_values;
     const gs_array *keys, *values;
     order o;
-    gs_sort_options options = {sizeof options};
+    gs_sort_options options = {.size = sizeof options};
     PARSE("O&O&O&O&O&IKO&", STREAM, DST(dst_keys), DST(dst_values), SRC(keys), SRC(values),
           &options.axes, &options.descending, to_order, &o);
     options.comparison = o.chosen;
@@ -301,7 +319,7 @@ FUNCTION(search_sorted) {
     gs_array *dst;
     const gs_array *sorted, *values;
     order o;
-    gs_search_options options = {sizeof options};
+    gs_search_options options = {.size = sizeof options};
     PARSE("O&O&O&O&IKO&", STREAM, DST(dst), SRC(sorted), SRC(values), &options.right,
           &options.descending, to_order, &o);
     options.comparison = o.chosen;
@@ -337,22 +355,25 @@ FUNCTION(reverse) {
 }
 
 FUNCTION(index) {
-    enum { GATHER, SCATTER, SCATTER_ADD } which;
+    enum { GATHER, SCATTER, SCATTER_ADD } which; /* as in _move.py */
     gs_stream *stream;
     gs_array *dst;
     const gs_array *src, *indices;
-    gs_index_options options = {sizeof options};
+    gs_index_options options = {.size = sizeof options};
     PARSE("iO&O&O&O&IK", &which, STREAM, DST(dst), SRC(src), SRC(indices), &options.axes,
           &options.distinct);
-    return RUN((which == GATHER    ? gs_gather
-                : which == SCATTER ? gs_scatter
-                                   : gs_scatter_add)(stream, dst, src, indices, &options));
+    if (which == GATHER)
+        return RUN(gs_gather(stream, dst, src, indices, &options));
+    if (which == SCATTER)
+        return RUN(gs_scatter(stream, dst, src, indices, &options));
+    return RUN(gs_scatter_add(stream, dst, src, indices, &options));
 }
 
 /* ---- Windows */
 
+/* Converts the tuple (boundary, origins, strides, full). */
 static int to_window_options(PyObject *tuple, gs_window_options *o) {
-    *o = (gs_window_options){sizeof *o};
+    *o = (gs_window_options){.size = sizeof *o};
     return PyArg_ParseTuple(tuple, "i(LLL)(LLL)K", &o->boundary, &o->origin[0], &o->origin[1],
                             &o->origin[2], &o->stride[0], &o->stride[1], &o->stride[2], &o->full);
 }
@@ -365,7 +386,9 @@ FUNCTION(correlate) {
     gs_window_options options;
     PARSE("pO&O&O&O&O&", &convolves, STREAM, DST(dst), SRC(src), SRC(filter), to_window_options,
           &options);
-    return RUN((convolves ? gs_convolve : gs_correlate)(stream, dst, src, filter, &options));
+    if (convolves)
+        return RUN(gs_convolve(stream, dst, src, filter, &options));
+    return RUN(gs_correlate(stream, dst, src, filter, &options));
 }
 
 FUNCTION(pool) {
@@ -385,7 +408,7 @@ FUNCTION(stencil) {
     gs_array *dst;
     const gs_array *src;
     expression e;
-    gs_stencil_options options = {sizeof options, .code = &e.code.options};
+    gs_stencil_options options = {.size = sizeof options, .code = &e.code.options};
     PARSE("O&O&O&sO&O&i", STREAM, DST(dst), SRC(src), EXPRESSION(e), &options.boundary);
     return RUN(gs_stencil(stream, dst, src, TEXT_AND_ARGS(e), &options));
 }

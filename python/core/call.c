@@ -1,86 +1,112 @@
-/* The base of _call.py's Call: what it does for each operand in the usual case, which would be most
- * of a call's time in Python. Anything else goes to that class's methods, or to the Library's. */
+/* CallBase, the base class of _call.py's Call.
+ *
+ * Every algorithm must find each operand's library and device, choose a stream, make a View of each
+ * array, and allocate the result. Written in Python, that would be most of the time of a small
+ * call. So the usual cases are done here. Every other case, and every error message, is handed to a
+ * method of Call or of the operand's Library (_libraries.py). */
 #include "core.h"
 
 #include <structmember.h>
 
-enum { MOST_KEPT = 8, DLPACK_MANAGED = 13 };
+enum { MOST_KEPT = 8 };
 
 typedef struct call {
-    PyObject_HEAD PyObject *s, *stream, *library, *others;
-    char borrows;
+    PyObject ob_base;
+    PyObject *s;       /* the capsule of the stream that the call runs on */
+    PyObject *stream;  /* the same stream, as a Stream */
+    PyObject *library; /* the Library that makes the results */
+    PyObject *others;  /* a list of the other streams to order with this one, or NULL */
+    char borrows;      /* the views last only for this call; see foreign_memory */
+
+    /* Finding an operand's device already exports it. The first few exports are kept for
+     * view_of(). */
     int kept_count;
     struct {
         PyObject *operand, *exported;
     } kept[MOST_KEPT];
 } call;
 
-static PyObject *libraries, *interface_library, *namer, *thread; /* from _call.py, by call_setup */
+/* Objects of the package, which call_setup() receives from _call.py. */
+static PyObject *libraries;          /* LIBRARIES: the Library of each type of array */
+static PyObject *interface_library;  /* INTERFACE: the Library for the CUDA array interface */
+static PyObject *dlpack_device_name; /* _dlpack.device_name */
+static PyObject *thread;             /* the state of the current thread, from _streams.py */
 
+/* The attributes that this file looks up. Each gets an interned string, `<name>_name`. */
 /* clang-format off */
 #define NAMES(X)                                                                                   \
-    X(export) X(doubts) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)        \
+    X(export) X(slow_tests) X(device) X(view) X(empty) X(_arrange) X(_rejoin) X(_refuse_device)    \
     X(_convert) X(_refuse_destination) X(_other_argument) X(_typed_result) X(_check_unwritten)     \
     X(entered) X(address) X(stream) X(_handle) X(_check_shared) X(_follow) X(__cuda_array_interface__)
 /* clang-format on */
 #define DECLARE(name) static PyObject *name##_name;
 NAMES(DECLARE)
-#define SEND(object, name, ...)                                                                    \
+
+/* Calls object.name(...). */
+#define CALL_METHOD(object, name, ...)                                                             \
     PyObject_CallMethodObjArgs((PyObject *)(object), name##_name, __VA_ARGS__, NULL)
 
-/* As in _libraries.py: the operand's Library, or None. It is borrowed, since the table forgets
- * nothing. */
+/* The operand's Library, or None if it is not an array, as library_of in _libraries.py gives. The
+ * reference is borrowed, which is safe because the table never drops an entry. */
 static PyObject *library_of(PyObject *operand) {
     PyObject *kind = (PyObject *)Py_TYPE(operand);
     PyObject *library = PyDict_GetItem(libraries, kind);
-    if (!library && (library = PyObject_GetItem(libraries, kind)))
-        Py_DECREF(library);
+    if (!library) {
+        library = PyObject_GetItem(libraries, kind); /* which calls __missing__ to add the type */
+        Py_XDECREF(library);
+    }
     bool is_usual = operand == Py_None || PyFloat_CheckExact(operand) || PyLong_CheckExact(operand);
     if (library == Py_None && !is_usual && PyObject_HasAttr(operand, __cuda_array_interface___name))
         return interface_library;
     return library;
 }
 
-static bool is_in_doubt(PyObject *library, PyObject *operand) {
-    PyObject *doubts = PyObject_GetAttr(library, doubts_name);
-    bool found = !doubts;
-    for (Py_ssize_t k = 0; !found && k < PyTuple_Size(doubts); k++) {
-        PyObject *answer = PyObject_CallFunctionObjArgs(PyTuple_GetItem(doubts, k), operand, NULL);
+/* Whether one of the Library's `slow_tests` holds for the operand, or raises. */
+static bool needs_slow_path(PyObject *library, PyObject *operand) {
+    PyObject *tests = PyObject_GetAttr(library, slow_tests_name);
+    bool found = !tests;
+    for (Py_ssize_t k = 0; !found && k < PyTuple_Size(tests); k++) {
+        PyObject *answer = PyObject_CallFunctionObjArgs(PyTuple_GetItem(tests, k), operand, NULL);
         found = answer != Py_False;
         Py_XDECREF(answer);
     }
-    Py_XDECREF(doubts);
+    Py_XDECREF(tests);
     return found;
 }
 
-/* A capsule or a view; or None, where the Library's methods must do the work or name the fault. */
+/* Tries the Library's fast `export`, which gives a DLPack capsule or a View. If that is not
+ * possible it returns None, and the Library's methods must then do the work or report the problem.
+ * It returns NULL only for an error such as KeyboardInterrupt. */
 static PyObject *try_export(PyObject *library, PyObject *operand) {
     PyObject *exported = NULL;
-    PyObject *export = NULL;
-    if (!is_in_doubt(library, operand) && (export = PyObject_GetAttr(library, export_name)) &&
-        export != Py_None)
-        exported = PyObject_CallFunctionObjArgs(export, operand, NULL);
-    Py_XDECREF(export);
+    if (!needs_slow_path(library, operand)) {
+        PyObject *export = PyObject_GetAttr(library, export_name);
+        if (export && export != Py_None)
+            exported = PyObject_CallFunctionObjArgs(export, operand, NULL);
+        Py_XDECREF(export);
+    }
     if (exported || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
         return exported;
     PyErr_Clear();
     return Py_NewRef(Py_None);
 }
 
+/* The name of the operand's device. `exported` is what try_export() gave. The name for the latest
+ * DLPack device is remembered. */
 static PyObject *device_of(PyObject *library, PyObject *operand, PyObject *exported) {
     static int last_kind, last_index;
     static PyObject *last_name;
     int kind, index;
     if (exported == Py_None)
-        return SEND(library, device, operand);
+        return CALL_METHOD(library, device, operand);
     if (Py_TYPE(exported) == view_type)
         return PyUnicode_FromString(gs_array_device(((view *)exported)->array));
     if (!dlpack_device(exported, &kind, &index))
         return NULL;
-    if (kind == DLPACK_MANAGED) /* which NumPy may hold as well */
-        return SEND(library, device, operand);
+    if (kind == DLPACK_MANAGED) /* NumPy can hold managed memory too, so ask the Library */
+        return CALL_METHOD(library, device, operand);
     if (!last_name || kind != last_kind || index != last_index) {
-        PyObject *name = PyObject_CallFunction(namer, "ii", kind, index);
+        PyObject *name = PyObject_CallFunction(dlpack_device_name, "ii", kind, index);
         Py_XDECREF(last_name);
         last_name = name;
         last_kind = kind;
@@ -89,40 +115,44 @@ static PyObject *device_of(PyObject *library, PyObject *operand, PyObject *expor
     return Py_XNewRef(last_name);
 }
 
-/* Adds the operand's library to `found`, and sets or checks *device. */
-static bool survey(call *self, PyObject *operand, PyObject *found, PyObject **device) {
+/* If the operand is an array, adds its Library to the list `found`. Sets `*device` to its device if
+ * that is still None, and otherwise checks that they agree. Returns false after an error. */
+static bool add_operand(call *self, PyObject *operand, PyObject *found, PyObject **device) {
     PyObject *library = library_of(operand);
     if (!library || library == Py_None)
-        return library;
+        return library != NULL;
     PyObject *exported = try_export(library, operand);
-    PyObject *where = exported ? device_of(library, operand, exported) : NULL;
-    if (where && self->kept_count < MOST_KEPT) {
+    PyObject *its_device = exported ? device_of(library, operand, exported) : NULL;
+    if (its_device && self->kept_count < MOST_KEPT) {
         self->kept[self->kept_count].operand = Py_NewRef(operand);
         self->kept[self->kept_count++].exported = Py_NewRef(exported);
     }
-    if (where && *device == Py_None) {
+    if (its_device && *device == Py_None) {
         Py_DECREF(Py_None);
-        *device = Py_NewRef(where);
-    } else if (where && PyObject_RichCompareBool(where, *device, Py_EQ) == 0) {
-        Py_DecRef(SEND(self, _refuse_device, where, *device));
+        *device = Py_NewRef(its_device);
+    } else if (its_device && PyObject_RichCompareBool(its_device, *device, Py_EQ) == 0) {
+        Py_DecRef(CALL_METHOD(self, _refuse_device, its_device, *device));
     }
     Py_XDECREF(exported);
-    Py_XDECREF(where);
-    return !PyErr_Occurred() &&
-           (PySequence_Contains(found, library) || !PyList_Append(found, library));
+    Py_XDECREF(its_device);
+    if (PyErr_Occurred())
+        return false;
+    return PySequence_Contains(found, library) || PyList_Append(found, library) == 0;
 }
 
-/* The usual case of _arrange: one library, which has streams, and no `with`. Gives None otherwise.
- */
+/* The usual case of Call._arrange: all arrays are on a GPU and come from one library that has
+ * streams, and no `with stream:` is active. The call then runs on that library's current stream. In
+ * any other case this returns None. */
 static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device) {
     if (PyList_Size(found) != 1 || PyUnicode_CompareWithASCIIString(device, "cpu") == 0)
         return Py_NewRef(Py_None);
     PyObject *library = PyList_GetItem(found, 0);
     PyObject *entered = PyObject_GetAttr(thread, entered_name);
-    PyObject *stream = !entered               ? NULL
-                       : PyDict_Size(entered) ? Py_NewRef(Py_None)
-                                              : SEND(library, stream, device);
-    Py_XDECREF(entered);
+    if (!entered)
+        return NULL;
+    PyObject *stream =
+        PyDict_Size(entered) ? Py_NewRef(Py_None) : CALL_METHOD(library, stream, device);
+    Py_DECREF(entered);
     if (!stream || stream == Py_None)
         return stream;
     self->stream = stream;
@@ -132,6 +162,19 @@ static PyObject *take_their_stream(call *self, PyObject *found, PyObject *device
     return Py_XNewRef(self->s);
 }
 
+/* Chooses the call's stream. Returns false after an error. */
+static bool choose_stream(call *self, PyObject *found, PyObject *device, PyObject *keep) {
+    PyObject *done = keep == Py_False ? take_their_stream(self, found, device) : Py_NewRef(Py_None);
+    if (done == Py_None) {
+        Py_DECREF(done);
+        done = CALL_METHOD(self, _arrange, found, device, keep);
+    }
+    bool is_chosen = done != NULL;
+    Py_XDECREF(done);
+    return is_chosen;
+}
+
+/* __init__(operands, device=None, keep=False) */
 static int call_start(call *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"operands", "device", "keep", NULL};
     PyObject *given;
@@ -143,22 +186,15 @@ static int call_start(call *self, PyObject *args, PyObject *keywords) {
         return -1;
     PyObject *operands = PySequence_Tuple(given);
     PyObject *found = operands ? PyList_New(0) : NULL;
-    bool is_well = found;
+    bool ok = found != NULL;
     Py_INCREF(device);
-    for (Py_ssize_t k = 0; is_well && k < PyTuple_Size(operands); k++)
-        is_well = survey(self, PyTuple_GetItem(operands, k), found, &device);
-    PyObject *done = !is_well           ? NULL
-                     : keep == Py_False ? take_their_stream(self, found, device)
-                                        : Py_NewRef(Py_None);
-    if (done == Py_None) {
-        Py_DECREF(done);
-        done = SEND(self, _arrange, found, device, keep);
-    }
+    for (Py_ssize_t k = 0; ok && k < PyTuple_Size(operands); k++)
+        ok = add_operand(self, PyTuple_GetItem(operands, k), found, &device);
+    ok = ok && choose_stream(self, found, device, keep);
     Py_DECREF(device);
     Py_XDECREF(operands);
     Py_XDECREF(found);
-    Py_XDECREF(done);
-    return done ? 0 : -1;
+    return ok ? 0 : -1;
 }
 
 static void call_free(call *self) {
@@ -175,6 +211,7 @@ static void call_free(call *self) {
     Py_DECREF(type);
 }
 
+/* Makes a View of an array, from its kept export if there is one. */
 static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     gs_stream *stream;
     PyObject **kept = NULL;
@@ -186,10 +223,11 @@ static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     if (!exported || Py_TYPE(exported) == view_type)
         return exported;
     if (exported == Py_None)
-        made = SEND(library, view, operand, self->stream, self->borrows ? Py_True : Py_False);
+        made =
+            CALL_METHOD(library, view, operand, self->stream, self->borrows ? Py_True : Py_False);
     else if (to_stream(self->s, &stream))
         made = dlpack_view(stream, exported, self->borrows);
-    /* A capsule serves once, so an operand that comes again gets the same view. */
+    /* A capsule can be consumed only once, so an operand that comes again gets the same view. */
     if (made && kept) {
         Py_DECREF(*kept);
         *kept = Py_NewRef(made);
@@ -198,9 +236,15 @@ static PyObject *view_of(call *self, PyObject *library, PyObject *operand) {
     return made;
 }
 
+/* ---- The methods, which _core.pyi describes */
+
 #define METHOD(name)                                                                               \
     static PyObject *call_##name(call *self, PyObject *const *args UNUSED, Py_ssize_t count UNUSED)
+
+/* Argument k, or None if it was not given. */
 #define OPTIONAL(k) (count > (k) ? args[k] : Py_None)
+
+/* Returns with a TypeError unless there are at least this many arguments. */
 #define NEED(least)                                                                                \
     do {                                                                                           \
         if (count < (least))                                                                       \
@@ -212,21 +256,21 @@ METHOD(__enter__) {
 }
 
 METHOD(__exit__) {
-    return self->others ? SEND(self, _rejoin, self->others) : Py_NewRef(Py_None);
+    return self->others ? CALL_METHOD(self, _rejoin, self->others) : Py_NewRef(Py_None);
 }
 
 METHOD(source) {
     NEED(1);
     PyObject *library = library_of(args[0]);
     if (library == Py_None)
-        return SEND(self, _convert, args[0], OPTIONAL(1));
+        return CALL_METHOD(self, _convert, args[0], OPTIONAL(1));
     return library ? view_of(self, library, args[0]) : NULL;
 }
 
 static PyObject *destination(call *self, PyObject *out) {
     PyObject *library = library_of(out);
     if (library == Py_None)
-        return SEND(self, _refuse_destination, out);
+        return CALL_METHOD(self, _refuse_destination, out);
     return library ? view_of(self, library, out) : NULL;
 }
 
@@ -243,21 +287,23 @@ METHOD(argument) {
     PyObject *made = library && library != Py_None ? view_of(self, library, args[1]) : NULL;
     if (made || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)))
         return made;
-    PyErr_Clear(); /* it comes again, with the argument's name */
-    return SEND(self, _other_argument, args[0], args[1]);
+    PyErr_Clear(); /* _other_argument raises it again, with the argument's name */
+    return CALL_METHOD(self, _other_argument, args[0], args[1]);
 }
 
 METHOD(named) {
     NEED(2);
     PyObject *named = PyDict_New();
-    PyObject *pair[2];
-    for (Py_ssize_t place = 0; named && PyDict_Next(args[1], &place, &pair[0], &pair[1]);) {
+    PyObject *pair[2]; /* a name and its value */
+    Py_ssize_t position = 0;
+    while (named && PyDict_Next(args[1], &position, &pair[0], &pair[1])) {
         PyObject *value = call_argument(self, pair, 2);
         bool is_array = value && Py_TYPE(value) == view_type;
+        /* The code must not write to a read-only array, or to a temporary copy of a list. */
         if (is_array && ((view *)value)->is_read_only)
-            Py_DecRef(SEND(self, _check_unwritten, args[0], pair[0]));
+            Py_DecRef(CALL_METHOD(self, _check_unwritten, args[0], pair[0]));
         else if (is_array && library_of(pair[1]) == Py_None)
-            Py_DecRef(SEND(self, _check_shared, args[0], pair[0], pair[1]));
+            Py_DecRef(CALL_METHOD(self, _check_shared, args[0], pair[0], pair[1]));
         if (PyErr_Occurred() || PyDict_SetItem(named, pair[0], value))
             Py_CLEAR(named);
         Py_XDECREF(value);
@@ -265,7 +311,8 @@ METHOD(named) {
     return named;
 }
 
-/* Its layout is known, so a library need only say where it is. */
+/* Makes a View of a result that the Library has just allocated. Its layout is known, so only its
+ * address is needed, if the Library has a fast way to get that. */
 static PyObject *view_of_new(call *self, PyObject *made, PyObject *shape, PyObject *type) {
     gs_stream *stream;
     foreign_memory m = {.owner = made, .is_borrowed = self->borrows};
@@ -288,21 +335,23 @@ METHOD(result) {
     PyObject *out = OPTIONAL(2);
     PyObject *dtype = OPTIONAL(3);
     if (dtype != Py_None)
-        return SEND(self, _typed_result, args[0], out, dtype);
-    PyObject *made = out == Py_None ? SEND(self->library, empty, args[0], args[1], self->stream)
-                                    : Py_NewRef(out);
-    /* Their allocation may be queued on their stream, which ours has followed only up to the call.
-     */
+        return CALL_METHOD(self, _typed_result, args[0], out, dtype);
+    PyObject *made = out == Py_None
+                         ? CALL_METHOD(self->library, empty, args[0], args[1], self->stream)
+                         : Py_NewRef(out);
+    /* The library may have queued the allocation on its own stream, which ours has followed only up
+     * to the start of the call. */
     if (made && out == Py_None && self->others) {
-        Py_DecRef(SEND(self, _follow, self->others));
+        Py_DecRef(CALL_METHOD(self, _follow, self->others));
         if (PyErr_Occurred())
             Py_CLEAR(made);
     }
-    PyObject *dst = !made            ? NULL
-                    : out == Py_None ? view_of_new(self, made, args[0], args[1])
-                                     : destination(self, out);
+    if (!made)
+        return NULL;
+    PyObject *dst =
+        out == Py_None ? view_of_new(self, made, args[0], args[1]) : destination(self, out);
     PyObject *both = dst ? PyTuple_Pack(2, made, dst) : NULL;
-    Py_XDECREF(made);
+    Py_DECREF(made);
     Py_XDECREF(dst);
     return both;
 }
@@ -320,22 +369,26 @@ static PyMemberDef members[] = {{"s", T_OBJECT_EX, offsetof(call, s)},
                                 {"_borrow", T_BOOL, offsetof(call, borrows)},
                                 {0}};
 
-PyType_Spec call_spec = {"gridstride._core.CallBase", sizeof(call), 0,
-                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                         (PyType_Slot[]){{Py_tp_init, (void *)call_start},
-                                         {Py_tp_dealloc, (void *)call_free},
-                                         {Py_tp_methods, methods},
-                                         {Py_tp_members, members},
-                                         {0}}};
+static PyType_Slot slots[] = {{Py_tp_init, (void *)call_start},
+                              {Py_tp_dealloc, (void *)call_free},
+                              {Py_tp_methods, methods},
+                              {Py_tp_members, members},
+                              {0}};
+
+PyType_Spec call_spec = {.name = "gridstride._core.CallBase",
+                         .basicsize = sizeof(call),
+                         .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                         .slots = slots};
 
 FUNCTION(call_setup) {
-    PARSE("O!OOO", &PyDict_Type, &libraries, &interface_library, &namer, &thread);
+    PARSE("O!OOO", &PyDict_Type, &libraries, &interface_library, &dlpack_device_name, &thread);
     Py_INCREF(interface_library);
     Py_INCREF(thread);
     Py_INCREF(libraries);
-    Py_INCREF(namer);
+    Py_INCREF(dlpack_device_name);
 #define INTERN(name)                                                                               \
-    if (!(name##_name = PyUnicode_InternFromString(#name)))                                        \
+    name##_name = PyUnicode_InternFromString(#name);                                               \
+    if (!name##_name)                                                                              \
         return NULL;
     NAMES(INTERN)
     return Py_NewRef(Py_None);

@@ -1,6 +1,7 @@
-/* Python's objects as the C API's arguments. */
+/* Converts Python objects to arguments of the C API. core.h says what each converter takes. */
 #include "core.h"
 
+/* Raises a ValueError, and returns a converter's result for failure. */
 static int refuse(const char *message) {
     PyErr_SetString(PyExc_ValueError, message);
     return 0;
@@ -39,7 +40,7 @@ int to_destination(PyObject *object, gs_array **array) {
 }
 
 int to_type(PyObject *object, element_type *type) {
-    *type = (element_type){GS_STRUCT, NULL, object};
+    *type = (element_type){.dtype = GS_STRUCT, .object = object};
     if (PyLong_CheckExact(object)) {
         type->dtype = (gs_dtype)PyLong_AsLong(object);
         return !PyErr_Occurred();
@@ -102,7 +103,7 @@ int to_strings(PyObject *tuple, strings *result) {
 
 int to_code_options(PyObject *object, code_options *result) {
     gs_code_options *options = &result->options;
-    *options = (gs_code_options){sizeof *options};
+    *options = (gs_code_options){.size = sizeof *options};
     if (object == Py_None)
         return 1;
     options->include_dirs = result->include_dirs.each;
@@ -110,7 +111,7 @@ int to_code_options(PyObject *object, code_options *result) {
                             &options->fast_math);
 }
 
-/* (type, bytes) is a value of that type. */
+/* Converts the tuple (type, bytes), which is one value of that type. */
 static int to_typed_value(PyObject *tuple, gs_arg *arg) {
     element_type type;
     const char *value;
@@ -122,7 +123,8 @@ static int to_typed_value(PyObject *tuple, gs_arg *arg) {
     return 1;
 }
 
-/* (view,) is host memory to copy in, and out again unless it is read-only. */
+/* Converts the tuple (view,), which is host memory for a kernel. It is copied to the device, and
+ * back again unless it is read-only. */
 static int to_host_buffer(PyObject *tuple, gs_arg *arg) {
     view *host;
     if (!PyArg_ParseTuple(tuple, "O&", to_view, &host))
@@ -130,9 +132,9 @@ static int to_host_buffer(PyObject *tuple, gs_arg *arg) {
     void *data = gs_array_data(host->array);
     size_t bytes = (size_t)gs_array_count(host->array) * gs_array_itemsize(host->array);
     *arg = host->is_read_only ? gs_arg_in(data, bytes) : gs_arg_inout(data, bytes);
-    return gs_array_is_contiguous(host->array)
-               ? 1
-               : refuse("a kernel's arrays must be contiguous in C order");
+    if (!gs_array_is_contiguous(host->array))
+        return refuse("a kernel's arrays must be contiguous in C order");
+    return 1;
 }
 
 int to_argument(PyObject *object, gs_arg *arg) {
@@ -154,19 +156,25 @@ int to_argument(PyObject *object, gs_arg *arg) {
 
 int to_arguments(PyObject *dict_or_tuple, arguments *result) {
     bool are_named = PyDict_CheckExact(dict_or_tuple);
-    Py_ssize_t count = (are_named ? PyDict_Size : PyTuple_Size)(dict_or_tuple);
-    Py_ssize_t place = 0;
+    Py_ssize_t count = are_named ? PyDict_Size(dict_or_tuple) : PyTuple_Size(dict_or_tuple);
+    Py_ssize_t position = 0;
     if (count > GS_MAX_ARGS)
         return refuse("a call takes at most 128 arguments");
     result->count = (size_t)count;
     for (Py_ssize_t k = 0; k < count; k++) {
         PyObject *name = NULL;
-        PyObject *value = are_named ? NULL : PyTuple_GetItem(dict_or_tuple, k);
+        PyObject *value = NULL;
         if (are_named)
-            PyDict_Next(dict_or_tuple, &place, &name, &value);
-        if (!to_argument(value, &result->each[k]) ||
-            (name && !(result->each[k].name = PyUnicode_AsUTF8AndSize(name, NULL))))
+            PyDict_Next(dict_or_tuple, &position, &name, &value);
+        else
+            value = PyTuple_GetItem(dict_or_tuple, k);
+        if (!to_argument(value, &result->each[k]))
             return 0;
+        if (name) {
+            result->each[k].name = PyUnicode_AsUTF8AndSize(name, NULL);
+            if (!result->each[k].name)
+                return 0;
+        }
     }
     return count >= 0;
 }

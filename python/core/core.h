@@ -1,6 +1,8 @@
 /* gridstride._core: the C API as Python functions, with their arguments in the same order.
  *
- * It is private to the package, which chooses streams, shapes and types. _core.pyi describes it. */
+ * The module is private to the package, whose Python code chooses the streams, shapes and types.
+ * _core.pyi lists its functions. It uses only CPython's limited API, so one binary serves every
+ * Python from 3.10 on. */
 #ifndef GS_PYTHON_CORE_H
 #define GS_PYTHON_CORE_H
 
@@ -12,11 +14,15 @@
 #include <stdbool.h>
 
 #define UNUSED __attribute__((unused))
+
+/* Starts the definition of a function of the module. */
 #define FUNCTION(name) static PyObject *py_##name(PyObject *module UNUSED, PyObject *args)
+
+/* That function's row in a table of PyMethodDef. */
 #define ENTRY(name)                                                                                \
     { #name, py_##name, METH_VARARGS }
 
-/* Returns from a FUNCTION unless its arguments fit the format of PyArg_ParseTuple. */
+/* Parses a FUNCTION's arguments with PyArg_ParseTuple, and returns from it if they do not fit. */
 #define PARSE(...)                                                                                 \
     do {                                                                                           \
         if (!PyArg_ParseTuple(args, __VA_ARGS__))                                                  \
@@ -28,18 +34,23 @@ extern PyMethodDef algorithm_functions[], call_functions[], dlpack_functions[], 
 
 /* ---- Calls */
 
-/* Tells whether the status is GS_OK, and otherwise raises the library's error. */
+/* Returns true if the status is GS_OK. Otherwise raises the library's error and returns false. */
 bool succeeded(gs_status status);
 
-/* Raises one of the classes in _errors.py. The format is PyErr_Format's. */
+/* Raises the class of _errors.py that `kind` names. The format is that of PyErr_Format. */
 void raise_error(const char *kind, const char *format, ...);
 
-/* As succeeded(), for a call that is made with the GIL released. It must touch no Python object. */
-#define UNLOCKED(call) (unlock(), succeeded(relock(call)))
+/* Releases the GIL. */
 void unlock(void);
+
+/* Takes the GIL back after unlock(), and returns `status` unchanged. */
 gs_status relock(gs_status status);
 
-/* The same, as the result of a FUNCTION that gives None. */
+/* Makes a call into the library with the GIL released, and passes its status to succeeded(). The
+ * call must touch no Python object. */
+#define UNLOCKED(call) (unlock(), succeeded(relock(call)))
+
+/* Does what UNLOCKED does, and gives the result for a FUNCTION: None, or NULL after a failure. */
 #define RUN(call) (UNLOCKED(call) ? Py_NewRef(Py_None) : NULL)
 
 /* ---- Views: the Python objects that hold a gs_array */
@@ -47,16 +58,17 @@ gs_status relock(gs_status status);
 typedef struct view {
     PyObject_HEAD gs_array *array;
     PyObject *type;   /* a gs_dtype, or for a struct a tuple that starts with its capsule */
-    PyObject *lender; /* keeps borrowed memory alive, where the array itself does not */
+    PyObject *lender; /* the owner of borrowed memory, which the view keeps alive; or NULL */
     bool is_read_only;
 } view;
 
 extern PyTypeObject *view_type;
 extern PyType_Spec view_spec, call_spec;
 
-/* Takes over `array`, on failure too. */
+/* Makes a View that takes over the reference to `array`, even on failure. */
 PyObject *view_new(gs_array *array, PyObject *type, PyObject *lender, bool is_read_only);
 
+/* A shape, or a list of strides or of axes. */
 typedef struct extents {
     int count;
     int64_t each[GS_MAX_DIMS];
@@ -65,27 +77,37 @@ typedef struct extents {
 typedef struct element_type {
     gs_dtype dtype;
     const gs_struct *record;
-    PyObject *object;
+    PyObject *object; /* the same type as Python code passes it */
 } element_type;
 
+/* Memory that belongs to another library's array. */
 typedef struct foreign_memory {
     void *data;
     element_type type;
-    extents shape, strides; /* with no strides it is in C order */
-    PyObject *owner;
+    extents shape, strides; /* with no strides, it is in C order */
+    PyObject *owner;        /* the object that keeps the memory alive */
     int is_read_only;
-    /* Borrowed memory is let go with the view, at once. Otherwise it is held until the library has
-     * dropped the array and its work is done. */
+    /* If set, `owner` is released together with the view, without waiting. Otherwise it is kept
+     * until the library has dropped the array and finished its work on it. */
     int is_borrowed;
 } foreign_memory;
 
+/* Makes a View of that memory, without copying it. */
 PyObject *view_wrap(gs_stream *stream, const foreign_memory *memory);
 
-/* Of a capsule that a producer gave, which it consumes. */
+/* DLPack's device type for CUDA's managed memory. */
+enum { DLPACK_MANAGED = 13 };
+
+/* Makes a View from a producer's DLPack capsule, and consumes the capsule. */
 PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed);
+
+/* Gives the device type and number of a DLPack capsule, without consuming it. */
 bool dlpack_device(PyObject *capsule, int *kind, int *index);
 
-/* ---- Converters, for "O&". What they give is borrowed from the Python object. */
+/* ---- Converters for the format "O&"
+ *
+ * Each returns 1, or raises an error and returns 0. Any pointer that it gives is borrowed from the
+ * Python object. */
 
 enum { MAX_STRINGS = 256 };
 
@@ -103,24 +125,49 @@ typedef struct arguments {
     gs_arg each[GS_MAX_ARGS];
 } arguments;
 
+/* From a stream's capsule. */
 int to_stream(PyObject *capsule, gs_stream **stream);
+
+/* From a View. */
 int to_view(PyObject *object, view **result);
+
+/* From a View that will be read. */
 int to_source(PyObject *object, const gs_array **array);
-int to_destination(PyObject *object, gs_array **array); /* None gives NULL */
+
+/* From a View that is not read-only, or from None, which gives NULL. */
+int to_destination(PyObject *object, gs_array **array);
+
+/* From the number of a gs_dtype, or a tuple that starts with a struct's capsule. */
 int to_type(PyObject *object, element_type *type);
+
+/* From an int. */
 int to_address(PyObject *number, void **address);
+
+/* From any integer from 0 to 2^64 - 1. */
 int to_unsigned(PyObject *number, uint64_t *value);
+
+/* From a tuple of at most GS_MAX_DIMS ints. */
 int to_extents(PyObject *tuple, extents *result);
+
+/* From a tuple of bytes objects. The list that it gives ends with NULL. */
 int to_strings(PyObject *tuple, strings *result);
+
+/* From None, or (header, include_dirs, fast_math). */
 int to_code_options(PyObject *object, code_options *result);
+
+/* From one of the forms that `Argument` in _core.pyi lists. The argument gets no name. */
 int to_argument(PyObject *object, gs_arg *arg);
+
+/* From a dict of named arguments, or a tuple of unnamed ones. */
 int to_arguments(PyObject *dict_or_tuple, arguments *result);
 
+/* Makes a tuple of ints. */
 PyObject *from_extents(int count, const int64_t *each);
 
-/* ---- gs_map_result, with its latest answers remembered */
+/* ---- The type and shape of an expression (describe.c) */
 
-/* With an operator it is gs_map_fold_result. */
+/* Does what gs_map_result does, or gs_map_fold_result if `op` is not NULL, but remembers the latest
+ * answers. On failure it raises an error and returns false. */
 bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const arguments *args,
                   const gs_op *op, const gs_code_options *options);
 

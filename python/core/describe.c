@@ -1,65 +1,84 @@
-/* A call with no `out` would parse its expression twice: once for the result's type and shape, and
- * once to run it. So the first answer is remembered. The GIL guards the table. */
+/* A cache of the types and shapes of expressions.
+ *
+ * A call with no `out` would parse its expression twice: once to find the result's type and shape,
+ * and once to run it. So the latest answers to the first question are remembered. The GIL protects
+ * the cache. */
 #include "core.h"
 
-enum { ANSWERS = 32, QUESTION_BYTES = 512, NO_OPERATOR = -1 };
+enum { CACHE_ENTRIES = 32, KEY_BYTES = 512, NO_OPERATOR = -1 };
 
-typedef struct question {
-    size_t length; /* more than there is room for, if it is not to be remembered */
-    char bytes[QUESTION_BYTES];
-} question;
+typedef struct cache_key {
+    size_t length; /* more than KEY_BYTES if the key did not fit */
+    char bytes[KEY_BYTES];
+} cache_key;
 
-static struct answer {
-    question asked;
+typedef struct cache_entry {
+    cache_key key;
     gs_dtype dtype;
     extents shape;
-} answers[ANSWERS];
+} cache_entry;
 
-static void add(question *q, const void *bytes, size_t length) {
-    if (q->length + length <= QUESTION_BYTES)
-        memcpy(q->bytes + q->length, bytes, length);
-    q->length += length;
+static cache_entry cache[CACHE_ENTRIES];
+
+static void append(cache_key *key, const void *bytes, size_t length) {
+    if (key->length + length <= KEY_BYTES)
+        memcpy(key->bytes + key->length, bytes, length);
+    key->length += length;
 }
 
-/* All that the answer can depend on; false if that takes in a header or a struct, or is long. */
-static bool ask(question *q, const char *text, const arguments *args, const gs_op *op,
-                const gs_code_options *options) {
-    q->length = 0;
-    add(q, &(int){op ? (int)op->kind : NO_OPERATOR}, sizeof(int));
-    add(q, text, strlen(text) + 1);
+/* Makes a key of everything that the answer can depend on. Returns false if the answer cannot be
+ * cached, because it involves a header or a struct, or the key is too long. */
+static bool make_key(cache_key *key, const char *text, const arguments *args, const gs_op *op,
+                     const gs_code_options *options) {
+    const int op_kind = op ? (int)op->kind : NO_OPERATOR;
+    key->length = 0;
+    append(key, &op_kind, sizeof op_kind);
+    append(key, text, strlen(text) + 1);
     for (const gs_arg *arg = args->each; arg < args->each + args->count; arg++) {
         const gs_array *array = arg->kind == GS_ARG_ARRAY ? arg->pointer : NULL;
-        const int64_t facts[] = {arg->kind, array ? gs_array_dtype(array) : arg->dtype,
-                                 array ? gs_array_ndim(array) : arg->integer};
-        if (arg->type || facts[1] == GS_STRUCT)
+        const gs_dtype dtype = array ? gs_array_dtype(array) : arg->dtype;
+        const int64_t ndim_or_value = array ? gs_array_ndim(array) : arg->integer;
+        if (arg->type || dtype == GS_STRUCT)
             return false;
-        add(q, arg->name, strlen(arg->name) + 1);
-        add(q, facts, sizeof facts);
+        const int64_t facts[] = {arg->kind, dtype, ndim_or_value};
+        append(key, arg->name, strlen(arg->name) + 1);
+        append(key, facts, sizeof facts);
         if (array)
-            add(q, gs_array_shape(array), (size_t)facts[2] * sizeof(int64_t));
+            append(key, gs_array_shape(array), (size_t)ndim_or_value * sizeof(int64_t));
     }
-    return !options->header && q->length <= QUESTION_BYTES;
+    return !options->header && key->length <= KEY_BYTES;
+}
+
+static const cache_entry *look_up(const cache_key *key) {
+    for (const cache_entry *entry = cache; entry < cache + CACHE_ENTRIES; entry++)
+        if (entry->key.length == key->length &&
+            memcmp(entry->key.bytes, key->bytes, key->length) == 0)
+            return entry;
+    return NULL;
 }
 
 bool describe_map(gs_dtype *dtype, extents *shape, const char *text, const arguments *args,
                   const gs_op *op, const gs_code_options *options) {
     static unsigned oldest;
-    question q;
-    const bool is_plain = ask(&q, text, args, op, options);
-    for (const struct answer *each = answers; is_plain && each < answers + ANSWERS; each++) {
-        if (each->asked.length == q.length && memcmp(each->asked.bytes, q.bytes, q.length) == 0) {
-            *dtype = each->dtype;
-            *shape = each->shape;
-            return true;
-        }
+    cache_key key;
+    const bool is_cacheable = make_key(&key, text, args, op, options);
+    const cache_entry *known = is_cacheable ? look_up(&key) : NULL;
+    if (known) {
+        *dtype = known->dtype;
+        *shape = known->shape;
+        return true;
     }
-    gs_status status = op ? gs_map_fold_result(dtype, &shape->count, shape->each, text, args->each,
-                                               args->count, op, options)
-                          : gs_map_result(dtype, &shape->count, shape->each, text, args->each,
-                                          args->count, options);
+    gs_status status;
+    if (op)
+        status = gs_map_fold_result(dtype, &shape->count, shape->each, text, args->each,
+                                    args->count, op, options);
+    else
+        status = gs_map_result(dtype, &shape->count, shape->each, text, args->each, args->count,
+                               options);
     if (!succeeded(status))
         return false;
-    if (is_plain)
-        answers[oldest++ % ANSWERS] = (struct answer){q, *dtype, *shape};
+    if (is_cacheable)
+        cache[oldest++ % CACHE_ENTRIES] =
+            (cache_entry){.key = key, .dtype = *dtype, .shape = *shape};
     return true;
 }

@@ -1,4 +1,8 @@
-/* DLPack: taking a view from a capsule, and giving one as a capsule. */
+/* Exchanges arrays with other libraries through DLPack, without copying.
+ *
+ * A producer describes its array in a tensor struct, and passes that in a capsule. The consumer
+ * renames the capsule to mark it as used, and calls the tensor's deleter when it no longer needs
+ * the memory. There are two forms of the struct: a plain one, and one with a version and flags. */
 #include "core.h"
 
 /* ---- The layouts of DLPack 1 */
@@ -6,6 +10,7 @@
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
 enum { DL_READ_ONLY = 1, DL_IS_COPY = 2 };
 
+/* The names of capsules. */
 #define PLAIN "dltensor"
 #define VERSIONED "dltensor_versioned"
 #define USED(name) "used_" name
@@ -35,16 +40,20 @@ typedef struct dl_versioned {
 } dl_versioned;
 
 static uint8_t kind_of(gs_dtype dtype) {
-    return dtype == GS_BOOL   ? DL_BOOL
-           : dtype <= GS_I64  ? DL_INT
-           : dtype <= GS_U64  ? DL_UINT
-           : dtype == GS_BF16 ? DL_BFLOAT
-           : dtype <= GS_F64  ? DL_FLOAT
-                              : DL_COMPLEX;
+    if (dtype == GS_BOOL)
+        return DL_BOOL;
+    if (dtype <= GS_I64)
+        return DL_INT;
+    if (dtype <= GS_U64)
+        return DL_UINT;
+    if (dtype == GS_BF16)
+        return DL_BFLOAT;
+    return dtype <= GS_F64 ? DL_FLOAT : DL_COMPLEX;
 }
 
-/* Calls the deleter of a capsule that nobody has consumed: a consumer renames the capsule, and then
- * calls the deleter itself. A producer's deleter may run Python, even while an error is raised. */
+/* The destructor of a capsule. It calls the tensor's deleter, unless a consumer has renamed the
+ * capsule and so taken on that duty. A deleter may run Python code, so any pending error is set
+ * aside meanwhile. */
 static void release_unconsumed(PyObject *capsule) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
@@ -60,15 +69,24 @@ static void release_unconsumed(PyObject *capsule) {
     PyErr_Restore(type, value, traceback);
 }
 
-/* ---- Taking. The tensor moves from the producer's capsule to one of ours, which is the memory's
- * owner. If it cannot be viewed it stays where it is, and is the producer's to delete. */
+/* ---- Importing
+ *
+ * The tensor moves from the producer's capsule to a capsule of ours, which then owns the memory. If
+ * no view can be made, the tensor stays in the producer's capsule. */
 
+/* The dtype of a tensor's elements, or 0 if Gridstride has none like it. */
+static gs_dtype dtype_of(const dl_tensor *t) {
+    for (gs_dtype dtype = GS_BOOL; dtype < GS_STRUCT && t->lanes == 1; dtype++)
+        if (kind_of(dtype) == t->kind && gs_dtype_size(dtype) * CHAR_BIT == t->bits)
+            return dtype;
+    return 0;
+}
+
+/* Sets the type, address, shape and strides of `m`. Raises an error and returns false if it
+ * cannot. */
 static bool describe(const dl_tensor *t, foreign_memory *m) {
-    m->type = (element_type){GS_BOOL};
-    while (m->type.dtype < GS_STRUCT &&
-           (kind_of(m->type.dtype) != t->kind || gs_dtype_size(m->type.dtype) * 8 != t->bits))
-        m->type.dtype++;
-    if (m->type.dtype == GS_STRUCT || t->lanes != 1) {
+    m->type = (element_type){.dtype = dtype_of(t)};
+    if (!m->type.dtype) {
         raise_error("ExchangeTypeError", "Gridstride has no type like DLPack's %d, of %d x %d bits",
                     t->kind, t->lanes, t->bits);
         return false;
@@ -83,11 +101,14 @@ static bool describe(const dl_tensor *t, foreign_memory *m) {
     m->strides.count = t->strides ? t->ndim : 0;
     for (int d = 0; d < t->ndim; d++) {
         m->shape.each[d] = t->shape[d];
-        m->strides.each[d] = t->strides && t->shape[d] > 1 ? t->strides[d] * (t->bits / 8) : 0;
+        m->strides.each[d] =
+            t->strides && t->shape[d] > 1 ? t->strides[d] * (t->bits / CHAR_BIT) : 0;
     }
     return true;
 }
 
+/* The tensor in an unused capsule of either form. Raises an error and returns NULL for anything
+ * else. */
 static const dl_tensor *open_capsule(PyObject *capsule, uint64_t *flags) {
     *flags = 0;
     if (PyCapsule_IsValid(capsule, PLAIN))
@@ -108,11 +129,11 @@ static const dl_tensor *open_capsule(PyObject *capsule, uint64_t *flags) {
 
 bool dlpack_device(PyObject *capsule, int *kind, int *index) {
     const dl_tensor *tensor = open_capsule(capsule, &(uint64_t){0});
-    if (tensor) {
-        *kind = tensor->device_type;
-        *index = tensor->device_id;
-    }
-    return tensor;
+    if (!tensor)
+        return false;
+    *kind = tensor->device_type;
+    *index = tensor->device_id;
+    return true;
 }
 
 PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed) {
@@ -127,7 +148,7 @@ PyObject *dlpack_view(gs_stream *stream, PyObject *capsule, bool is_borrowed) {
     m.owner = PyCapsule_New(PyCapsule_GetPointer(capsule, name), name, NULL);
     if (!m.owner)
         return NULL;
-    m.type.object = PyLong_FromLong(m.type.dtype); /* so small that it cannot fail */
+    m.type.object = PyLong_FromLong(m.type.dtype); /* small ints are cached, so this cannot fail */
     PyObject *made = view_wrap(stream, &m);
     if (made) {
         PyCapsule_SetName(capsule, is_plain ? USED(PLAIN) : USED(VERSIONED));
@@ -146,29 +167,31 @@ FUNCTION(from_dlpack) {
     return dlpack_view(stream, capsule, is_borrowed);
 }
 
-/* ---- Giving. The deleters need no GIL, and may be called on any thread. */
+/* ---- Exporting. The deleters do not need the GIL, and may be called on any thread. */
 
-typedef struct gift {
+/* What a capsule of ours points into. Only one of the two forms is handed out. */
+typedef struct exported_array {
     dl_plain plain;
     dl_versioned versioned;
     gs_array *array;
     int64_t shape[GS_MAX_DIMS], strides[GS_MAX_DIMS];
-} gift;
+} exported_array;
 
-static void free_gift(gift *self) {
+static void free_exported(exported_array *self) {
     gs_array_release(self->array);
     free(self);
 }
 
 static void delete_plain(dl_plain *self) {
-    free_gift(self->context);
+    free_exported(self->context);
 }
 
 static void delete_versioned(dl_versioned *self) {
-    free_gift(self->context);
+    free_exported(self->context);
 }
 
-static const char *obstacle(const view *from, bool is_versioned) {
+/* The reason that DLPack cannot describe the view, or NULL if it can. */
+static const char *why_not_exportable(const view *from, bool is_versioned) {
     const gs_array *array = from->array;
     if (gs_array_dtype(array) == GS_STRUCT)
         return "DLPack has no structs; export a field";
@@ -187,17 +210,19 @@ FUNCTION(to_dlpack) {
     dl_tensor tensor = {.lanes = 1};
     PARSE("O&(ii)pp", to_view, &from, &tensor.device_type, &tensor.device_id, &is_versioned,
           &is_copy);
-    if (obstacle(from, is_versioned))
-        return PyErr_Format(PyExc_BufferError, "%s", obstacle(from, is_versioned));
-    gift *made = malloc(sizeof *made);
+    const char *reason = why_not_exportable(from, is_versioned);
+    if (reason)
+        return PyErr_Format(PyExc_BufferError, "%s", reason);
+    exported_array *made = malloc(sizeof *made);
     if (!made)
         return PyErr_NoMemory();
-    gs_array *array = made->array = gs_array_retain(from->array);
+    gs_array *array = gs_array_retain(from->array);
+    made->array = array;
     int64_t size = (int64_t)gs_array_itemsize(array);
     tensor.data = gs_array_data(array);
     tensor.ndim = gs_array_ndim(array);
     tensor.kind = kind_of(gs_array_dtype(array));
-    tensor.bits = (uint8_t)(8 * size);
+    tensor.bits = (uint8_t)(CHAR_BIT * size);
     tensor.shape = made->shape;
     tensor.strides = made->strides;
     for (int d = 0; d < tensor.ndim; d++) {
@@ -205,13 +230,18 @@ FUNCTION(to_dlpack) {
         made->strides[d] = gs_array_strides(array)[d] / size;
     }
     uint64_t flags = (from->is_read_only ? DL_READ_ONLY : 0) | (is_copy ? DL_IS_COPY : 0);
-    made->plain = (dl_plain){tensor, made, delete_plain};
-    made->versioned = (dl_versioned){1, 0, made, delete_versioned, flags, tensor};
+    made->plain = (dl_plain){.tensor = tensor, .context = made, .deleter = delete_plain};
+    made->versioned = (dl_versioned){.major = 1,
+                                     .minor = 0,
+                                     .context = made,
+                                     .deleter = delete_versioned,
+                                     .flags = flags,
+                                     .tensor = tensor};
     PyObject *capsule = is_versioned
                             ? PyCapsule_New(&made->versioned, VERSIONED, release_unconsumed)
                             : PyCapsule_New(&made->plain, PLAIN, release_unconsumed);
     if (!capsule)
-        free_gift(made);
+        free_exported(made);
     return capsule;
 }
 

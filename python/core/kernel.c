@@ -1,4 +1,4 @@
-/* The user's own kernels, and checks of them. */
+/* Compiles and launches the user's own kernels, and runs the checker on them. */
 #include "core.h"
 
 static int to_module(PyObject *capsule, gs_module **compiled) {
@@ -18,8 +18,10 @@ FUNCTION(module_compile) {
     gs_module *compiled;
     const char *source;
     strings flags, include_dirs, instances;
-    gs_module_options options = {sizeof options, NULL, flags.each, include_dirs.each,
-                                 instances.each};
+    gs_module_options options = {.size = sizeof options,
+                                 .flags = flags.each,
+                                 .include_dirs = include_dirs.each,
+                                 .instances = instances.each};
     PARSE("O&szO&O&O&", to_stream, &stream, &source, &options.name, to_strings, &flags, to_strings,
           &include_dirs, to_strings, &instances);
     if (!UNLOCKED(gs_module_compile(stream, &compiled, source, &options)))
@@ -49,7 +51,8 @@ FUNCTION(module_variable) {
     return view_new(array, type.object, NULL, false);
 }
 
-/* The C API takes an extent of 0 to mean 1, which here would hide a mistake. */
+/* Converts a grid or a block. The C API takes an extent of 0 to mean 1, but from Python that would
+ * hide a mistake, so it is refused. */
 static int to_dimensions(PyObject *tuple, uint32_t *dimensions) {
     extents given;
     if (!to_extents(tuple, &given))
@@ -70,11 +73,12 @@ FUNCTION(launch) {
     PyObject *capsule;
     arguments a;
     int shared_bytes;
-    gs_launch_config config = {sizeof config};
+    gs_launch_config config = {.size = sizeof config};
     PARSE("O&OO&O&iO&", to_stream, &stream, &capsule, to_dimensions, config.grid, to_dimensions,
           config.block, &shared_bytes, to_arguments, &a);
     if (shared_bytes < 0)
-        return PyErr_Format(PyExc_ValueError, "shared_bytes is %d", shared_bytes);
+        return PyErr_Format(PyExc_ValueError, "shared_bytes is %d, but cannot be negative",
+                            shared_bytes);
     config.shared_bytes = (uint32_t)shared_bytes;
     gs_kernel *kernel = PyCapsule_GetPointer(capsule, "gs_kernel");
     return kernel ? RUN(gs_launch(stream, kernel, &config, a.each, a.count)) : NULL;
@@ -83,17 +87,19 @@ FUNCTION(launch) {
 /* ---- Checks */
 
 FUNCTION(check_begin) {
-    gs_check_options o = {sizeof o};
-    PARSE("zpppp", &o.suppressions, &o.strict, &o.show_headers, &o.optimize, &o.leaks);
-    return RUN(gs_check_begin(&o));
+    gs_check_options options = {.size = sizeof options};
+    PARSE("zpppp", &options.suppressions, &options.strict, &options.show_headers, &options.optimize,
+          &options.leaks);
+    return RUN(gs_check_begin(&options));
 }
 
-/* Paths and lines of source need not be UTF-8. */
+/* Makes a str. Paths and lines of source need not be valid UTF-8, so bad bytes are replaced. */
 static PyObject *text(const char *bytes) {
     return PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)strlen(bytes), "replace");
 }
 
-/* Takes over `item`, and on failure gives up the list. */
+/* Appends `item` and drops the reference to it. On failure, or if `item` is NULL, it drops the list
+ * too and returns NULL. */
 static PyObject *appended(PyObject *list, PyObject *item) {
     if (!item || PyList_Append(list, item))
         Py_CLEAR(list);
@@ -101,20 +107,22 @@ static PyObject *appended(PyObject *list, PyObject *item) {
     return list;
 }
 
-static PyObject *from_locations(const gs_location *l) {
+static PyObject *from_locations(const gs_location *location) {
     PyObject *list = PyList_New(0);
-    for (; list && l; l = l->next)
-        list = appended(list, Py_BuildValue("NiiNNs", text(l->file), l->line, l->column,
-                                            text(l->message), text(l->text), l->role));
+    for (; list && location; location = location->next)
+        list = appended(list, Py_BuildValue("NiiNNs", text(location->file), location->line,
+                                            location->column, text(location->message),
+                                            text(location->text), location->role));
     return list;
 }
 
-static PyObject *from_findings(const gs_finding *f) {
+static PyObject *from_findings(const gs_finding *finding) {
     PyObject *list = PyList_New(0);
-    for (; list && f; f = f->next)
-        list = appended(list, Py_BuildValue("(ssNNNNK)N", f->kind, f->severity, text(f->message),
-                                            text(f->hint), text(f->kernel), text(f->variable),
-                                            f->count, from_locations(f->locations)));
+    for (; list && finding; finding = finding->next)
+        list = appended(list, Py_BuildValue("(ssNNNNK)N", finding->kind, finding->severity,
+                                            text(finding->message), text(finding->hint),
+                                            text(finding->kernel), text(finding->variable),
+                                            finding->count, from_locations(finding->locations)));
     return list;
 }
 

@@ -1,4 +1,4 @@
-/* The module itself, its errors, and what needs no stream. */
+/* The module's initialisation, its errors, and the functions that need no stream. */
 #include "core.h"
 
 #include <dlfcn.h>
@@ -45,6 +45,7 @@ void raise_error(const char *kind, const char *format, ...) {
 FUNCTION(library_path) {
     Dl_info library;
     PARSE("");
+    /* The string of the version lies in the library, so its address tells which file that is. */
     if (!dladdr(gs_version(), &library))
         return PyErr_Format(PyExc_OSError, "cannot tell where libgridstride is");
     return PyUnicode_DecodeFSDefault(library.dli_fname);
@@ -61,13 +62,14 @@ FUNCTION(device_name) {
 
 FUNCTION(device_query) {
     const char *device;
-    gs_device_info d = {.size = sizeof d};
+    gs_device_info info = {.size = sizeof info};
     PARSE("z", &device);
-    if (!UNLOCKED(gs_device_query(device, &d)))
+    if (!UNLOCKED(gs_device_query(device, &info)))
         return NULL;
-    return Py_BuildValue("sssKKKiiiii", d.name, d.model, d.instructions, d.memory_bytes,
-                         d.cache_bytes, d.max_shared_bytes, d.processors, d.max_block_threads,
-                         d.warp_size, d.capability, d.driver_version);
+    return Py_BuildValue("sssKKKiiiii", info.name, info.model, info.instructions, info.memory_bytes,
+                         info.cache_bytes, info.max_shared_bytes, info.processors,
+                         info.max_block_threads, info.warp_size, info.capability,
+                         info.driver_version);
 }
 
 FUNCTION(pointer_device) {
@@ -80,21 +82,32 @@ FUNCTION(pointer_device) {
 static PyMethodDef functions[] = {
     ENTRY(library_path), ENTRY(device_name), ENTRY(device_query), ENTRY(pointer_device), {0}};
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gridstride._core", NULL, -1, functions};
+static PyModuleDef definition = {.m_base = PyModuleDef_HEAD_INIT,
+                                 .m_name = "gridstride._core",
+                                 .m_size = -1,
+                                 .m_methods = functions};
+
+/* Adds the types, the version, and the other files' functions. Returns false after an error. */
+static bool fill_module(PyObject *module) {
+    PyMethodDef *const tables[] = {algorithm_functions, call_functions,   dlpack_functions,
+                                   kernel_functions,    stream_functions, view_functions};
+    for (size_t k = 0; k < sizeof tables / sizeof tables[0]; k++)
+        if (PyModule_AddFunctions(module, tables[k]) != 0)
+            return false;
+    if (PyModule_AddStringConstant(module, "VERSION", gs_version()) != 0)
+        return false;
+    view_type = (PyTypeObject *)PyType_FromSpec(&view_spec);
+    if (!view_type || PyModule_AddType(module, view_type) != 0)
+        return false;
+    PyTypeObject *call_type = (PyTypeObject *)PyType_FromSpec(&call_spec);
+    bool is_added = call_type && PyModule_AddType(module, call_type) == 0;
+    Py_XDECREF((PyObject *)call_type);
+    return is_added;
+}
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    view_type = module ? (PyTypeObject *)PyType_FromSpec(&view_spec) : NULL;
-    PyTypeObject *call_type = view_type ? (PyTypeObject *)PyType_FromSpec(&call_spec) : NULL;
-    if (!call_type || PyModule_AddType(module, view_type) || PyModule_AddType(module, call_type) ||
-        PyModule_AddFunctions(module, call_functions) ||
-        PyModule_AddStringConstant(module, "VERSION", gs_version()) ||
-        PyModule_AddFunctions(module, algorithm_functions) ||
-        PyModule_AddFunctions(module, dlpack_functions) ||
-        PyModule_AddFunctions(module, kernel_functions) ||
-        PyModule_AddFunctions(module, stream_functions) ||
-        PyModule_AddFunctions(module, view_functions))
+    if (module && !fill_module(module))
         Py_CLEAR(module);
-    Py_XDECREF((PyObject *)call_type);
     return module;
 }

@@ -1,4 +1,6 @@
-/* Streams, events and plans. Each is held by a capsule that is named after its type. */
+/* Streams, events and plans. Python holds each in a capsule that is named after its C type, and
+ * whose destructor releases it. Releasing a stream or a plan may wait for the device, so it is done
+ * without the GIL. */
 #include "core.h"
 
 static void release_stream(PyObject *capsule) {
@@ -8,6 +10,7 @@ static void release_stream(PyObject *capsule) {
     PyEval_RestoreThread(thread);
 }
 
+/* Makes the tuple (capsule, device name, cudaStream_t), which takes over the stream. */
 static PyObject *from_stream(gs_stream *stream) {
     return Py_BuildValue("NsN", PyCapsule_New(stream, "gs_stream", release_stream),
                          gs_stream_device(stream), PyLong_FromVoidPtr(gs_stream_native(stream)));
@@ -16,7 +19,7 @@ static PyObject *from_stream(gs_stream *stream) {
 FUNCTION(stream_create) {
     gs_stream *stream;
     const char *device;
-    gs_stream_options options = {sizeof options};
+    gs_stream_options options = {.size = sizeof options};
     PARSE("zi", &device, &options.cpu_threads);
     return UNLOCKED(gs_stream_create(&stream, device, &options)) ? from_stream(stream) : NULL;
 }
@@ -35,6 +38,8 @@ FUNCTION(stream_wait) {
     return RUN(gs_stream_wait(stream));
 }
 
+/* Makes the work that is queued on `later` from now on wait for the work already queued on
+ * `earlier`. */
 static gs_status follow(gs_stream *later, gs_stream *earlier) {
     gs_event *event = NULL;
     gs_status status = gs_event_record(earlier, &event);

@@ -1,4 +1,5 @@
-/* The type that holds a gs_array, and the ways to make one. */
+/* View, the Python type that holds a gs_array, and the functions that make views and struct
+ * types. */
 #include "core.h"
 
 PyTypeObject *view_type;
@@ -17,6 +18,8 @@ PyObject *view_new(gs_array *array, PyObject *type, PyObject *lender, bool is_re
 }
 
 static void view_free(view *self) {
+    /* Releasing memory that is not borrowed may wait for a GPU, so other threads may run
+     * meanwhile. */
     bool may_wait = !self->lender && strcmp(gs_array_device(self->array), "cpu") != 0;
     PyThreadState *thread = may_wait ? PyEval_SaveThread() : NULL;
     gs_array_release(self->array);
@@ -55,12 +58,14 @@ static PyGetSetDef properties[] = {{"type", get_type},
                                    {"is_contiguous", get_is_contiguous},
                                    {0}};
 
-PyType_Spec view_spec = {
-    "gridstride._core.View", sizeof(view), 0,
-    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    (PyType_Slot[]){{Py_tp_dealloc, (void *)view_free}, {Py_tp_getset, properties}, {0}}};
+static PyType_Slot slots[] = {{Py_tp_dealloc, (void *)view_free}, {Py_tp_getset, properties}, {0}};
 
-/* The library calls this with or without the GIL. */
+PyType_Spec view_spec = {.name = "gridstride._core.View",
+                         .basicsize = sizeof(view),
+                         .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                         .slots = slots};
+
+/* The `release` function of wrapped memory. The library may call it with or without the GIL. */
 static void release_owner(void *owner) {
     if (!Py_IsInitialized())
         return;
@@ -71,9 +76,11 @@ static void release_owner(void *owner) {
 
 PyObject *view_wrap(gs_stream *stream, const foreign_memory *m) {
     gs_array *array;
-    gs_wrap_options options = {sizeof options, .type = m->type.record,
+    gs_wrap_options options = {.size = sizeof options,
+                               .type = m->type.record,
                                .strides = m->strides.count ? m->strides.each : NULL,
-                               .release = m->is_borrowed ? NULL : release_owner, .owner = m->owner};
+                               .release = m->is_borrowed ? NULL : release_owner,
+                               .owner = m->owner};
     if (!succeeded(gs_array_wrap(stream, &array, m->data, m->type.dtype, m->shape.count,
                                  m->shape.each, &options)))
         return NULL;
@@ -95,7 +102,7 @@ FUNCTION(array_create) {
     gs_array *array;
     element_type type;
     extents shape;
-    gs_array_options options = {sizeof options};
+    gs_array_options options = {.size = sizeof options};
     PARSE("O&O&O&|i", to_stream, &stream, to_type, &type, to_extents, &shape, &options.memory);
     options.type = type.record;
     if (!UNLOCKED(gs_array_create(stream, &array, type.dtype, shape.count, shape.each, &options)))
@@ -103,6 +110,7 @@ FUNCTION(array_create) {
     return view_new(array, type.object, NULL, false);
 }
 
+/* Makes a View of `array`, which is a view of the same elements as `from`. */
 static PyObject *derived(const view *from, gs_array *array) {
     return view_new(array, from->type, from->lender, from->is_read_only);
 }
@@ -155,7 +163,7 @@ FUNCTION(array_field) {
     PARSE("O&s", to_view, &from, &name);
     if (!succeeded(gs_array_field(&array, from->array, name)))
         return NULL;
-    PyObject *type = PyLong_FromLong(gs_array_dtype(array)); /* so small that it cannot fail */
+    PyObject *type = PyLong_FromLong(gs_array_dtype(array)); /* a cached small int: cannot fail */
     PyObject *field = view_new(array, type, from->lender, from->is_read_only);
     Py_DECREF(type);
     return field;

@@ -1,8 +1,9 @@
 """Gridstride: arrays, algorithms and CUDA kernels, on a GPU, on its simulator or on the CPU.
 
-The functions take NumPy, PyTorch and CuPy arrays, and any other that has DLPack or the CUDA array
-interface, with no copy. They run where the arrays are, and give the kind of array that they were
-given.
+The functions take NumPy, PyTorch and CuPy arrays without copying them, and any other array that
+supports DLPack or the CUDA array interface. They run on the device where the arrays are, and return
+the kind of array that they were given. Most also take `dtype`, the type of the result, and `out`,
+an existing array to store the result in.
 """
 
 from . import _core, puzzle, random

@@ -1,4 +1,4 @@
-"""Gridstride's own arrays."""
+"""Gridstride's own array class, with its views, copies and exchange with other libraries."""
 
 from __future__ import annotations
 
@@ -11,24 +11,27 @@ import numpy as np
 
 from . import _core, _cuda_interface, _dlpack, _types
 from ._errors import DTypeError, ShapeError, exchanging
-from ._shapes import Shape, ShapeLike, as_shape, places
+from ._shapes import Shape, ShapeLike, as_shape, normalized_axes
 from ._streams import current_stream, device_name
 
 if TYPE_CHECKING:
     from ._core import Type, View
 
-MEMORIES = {"device": 0, "pinned": 1, "managed": 2}
+MEMORIES = {"device": 0, "pinned": 1, "managed": 2}  # the values of gs_memory
+_NO_BOUND = -(2**63)  # GS_NONE: a bound of a slice that is left out
 
 
 class Array:
-    """A type, a shape and strides over memory on one device. It has views and conversions; for
-    arithmetic there is `gridstride.map`."""
+    """An element type, a shape and strides over memory on one device.
+
+    An Array has views and conversions, but no arithmetic operators: use `gridstride.map`.
+    """
 
     __slots__ = ("_view", "__weakref__")
     _view: View
 
     def __init__(self) -> None:
-        raise TypeError("make an Array with gridstride.asarray, empty, zeros and their like")
+        raise TypeError("make an Array with a function such as gridstride.asarray, empty or zeros")
 
     @staticmethod
     def _of(view: View) -> Array:
@@ -38,56 +41,65 @@ class Array:
 
     @property
     def shape(self) -> Shape:
+        """The extent of each axis."""
         return self._view.shape
 
     @property
     def strides(self) -> Shape:
-        """In bytes."""
+        """The stride of each axis, in bytes."""
         return self._view.strides
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self._view.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._view.size
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type of the elements, as NumPy names it."""
         return _types.to_numpy(self._view.type)
 
     @property
     def device(self) -> str:
+        """The full name of the device, such as "cpu" or "cuda:0"."""
         return self._view.device
 
     @property
     def address(self) -> int:
-        """Of the first element."""
+        """The address of the first element."""
         return self._view.address
 
     # ---- Views
 
     def reshape(self, *shape: Any) -> Array:
-        """It is an error, never a copy, if the strides cannot express the new shape."""
+        """A view with another shape. It never copies, and raises ShapeError if the strides cannot
+        express the shape."""
         return Array._of(_core.array_reshape(self._view, _extents(shape)))
 
     def transpose(self, *axes: Any) -> Array:
+        """A view with the axes in the given order, or by default reversed."""
         is_default = not axes or axes[0] is None
         return Array._of(transposed(self._view, None if is_default else _extents(axes)))
 
     @property
     def T(self) -> Array:
+        """A view with the axes reversed."""
         return self.transpose()
 
     def __getitem__(self, key: Any) -> Array:
-        """NumPy's basic indexing, or a field's name. Complex arrays have "re" and "im"."""
+        """A view by NumPy's basic indexing, or of a struct's field by its name. Complex arrays have
+        the fields "re" and "im"."""
         if isinstance(key, str):
             return Array._of(_core.array_field(self._view, key))
         return Array._of(_indexed(self._view, key if isinstance(key, tuple) else (key,)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        from ._create import copyto  # which is built on this class
+        from ._create import copyto  # imported here, because _create imports this module
 
         copyto(self[key], value)
 
@@ -102,6 +114,7 @@ class Array:
     # ---- Copies
 
     def copy(self) -> Array:
+        """A copy in C order, on the same device."""
         return Array._of(copied(self._view, self._view.type, self.device))
 
     def __copy__(self) -> Array:
@@ -111,6 +124,7 @@ class Array:
         return self.copy()
 
     def astype(self, dtype: Any) -> Array:
+        """A copy that is converted to another type."""
         return Array._of(copied(self._view, _types.parse(dtype), self.device))
 
     def to(self, device: str) -> Array:
@@ -121,8 +135,8 @@ class Array:
         return Array._of(copied(self._view, self._view.type, device))
 
     def numpy(self) -> np.ndarray[Any, Any]:
-        """Waits for the current stream. The result shares memory with an array that is on the cpu,
-        pinned or managed, and is a copy of any other."""
+        """Waits for the current stream, and returns a NumPy array. It shares memory with an array
+        that is on the cpu, pinned or managed. Any other array is copied."""
         if not self._host_reaches():
             return self.to("cpu").numpy()
         current_stream(self.device).synchronize()
@@ -132,12 +146,13 @@ class Array:
         return self.device == "cpu" or self._view.memory != MEMORIES["device"]
 
     def item(self) -> Any:
-        """The one element, as a Python number."""
+        """The array's only element, as a Python number. Waits for the current stream."""
         if self.size != 1:
             raise ShapeError(f"an array of the shape {self.shape} is not one element")
         return self._readable().item()
 
     def _readable(self) -> np.ndarray[Any, Any]:
+        """As numpy(), but with bfloat16 widened, since NumPy alone has no such type."""
         return (self.astype("float32") if self._view.type == _types.BF16 else self).numpy()
 
     def __bool__(self) -> bool:
@@ -198,28 +213,33 @@ class Array:
 
 
 def copied(view: View, type: Type, device: str, memory: int = 0) -> View:
-    """A packed copy, made on the current streams."""
+    """A packed copy of this type on this device, made on the current streams. A copy between two
+    devices of which neither is the cpu goes by way of the cpu."""
     if view.device not in ("cpu", device) and device != "cpu":
         view = copied(view, view.type, "cpu")
     made = _core.array_create(current_stream(device)._handle, type, view.shape, memory)
-    _core.copy(current_stream(view.device if device == "cpu" else device)._handle, made, view)
+    copier = view.device if device == "cpu" else device  # the cpu cannot reach a GPU's memory
+    _core.copy(current_stream(copier)._handle, made, view)
     return made
 
 
 def transposed(view: View, axes: ShapeLike | None) -> View:
+    """A view with the axes in the given order, or reversed if that is None."""
     shape = view.shape
-    order = tuple(reversed(range(len(shape)))) if axes is None else places(shape, axes)
+    order = tuple(reversed(range(len(shape)))) if axes is None else normalized_axes(shape, axes)
     if len(order) != len(shape):
         raise ShapeError(f"{axes} does not name each axis of the shape {shape}")
     return _core.array_transpose(view, order)
 
 
 def _extents(given: tuple[Any, ...]) -> Shape:
-    """From f(2, 3) or f((2, 3))."""
+    """The numbers that a method was given, either as f(2, 3) or as f((2, 3))."""
     return as_shape(given[0] if len(given) == 1 else given)
 
 
 def _indexed(view: View, keys: tuple[Any, ...]) -> View:
+    """Applies the keys of a[k0, k1, ...], one axis at a time."""
+    # The number of axes that `...` stands for.
     skipped = len(view.shape) - sum(key is not None and key is not ... for key in keys)
     if skipped < 0 or sum(key is ... for key in keys) > 1:
         raise IndexError(f"there are too many indices for the shape {view.shape}")
@@ -239,19 +259,20 @@ def _indexed(view: View, keys: tuple[Any, ...]) -> View:
         elif -shape[axis] <= key < shape[axis]:
             view = _core.array_index(view, axis, operator.index(key))
         else:
-            raise IndexError(f"the index {key} is outside an axis of {shape[axis]}")
+            raise IndexError(f"the index {key} is outside an axis of {shape[axis]} elements")
     return view
 
 
 def _sliced(view: View, axis: int, chosen: range) -> View:
     if len(chosen) < 2:
         return _core.array_slice(view, axis, chosen.start, chosen.start + len(chosen), 1)
-    past_the_front = -(2**63)
-    stop = chosen.stop if chosen.stop >= 0 else past_the_front
+    # A backward range may stop at -1, which as a bound would mean the last element.
+    stop = chosen.stop if chosen.stop >= 0 else _NO_BOUND
     return _core.array_slice(view, axis, chosen.start, stop, chosen.step)
 
 
 def _numpy_view(view: View) -> np.ndarray[Any, Any]:
+    """A NumPy array over memory that the host can reach. It keeps the view alive."""
     dtype = _types.to_numpy(view.type)
     if view.size == 0:
         return np.empty(view.shape, dtype)

@@ -1,4 +1,9 @@
-"""What every algorithm does around its call: pick the stream, view the arrays, make the result."""
+"""What every algorithm does around its call into the library: it chooses the stream, makes views of
+the arrays, and allocates the result.
+
+The usual cases are written in C for speed, in the base class (core/call.c). That class calls the
+private methods here for everything else.
+"""
 
 from __future__ import annotations
 
@@ -21,19 +26,24 @@ _core.call_setup(LIBRARIES, INTERFACE, _dlpack.device_name, thread)
 
 
 class Call(_core.CallBase):
-    """One call on some operands, of which those that are no arrays are passed over.
+    """One call of an algorithm, used as `with Call(operands) as call:`. Operands that are not
+    arrays are ignored.
 
-    It runs on the stream of an enclosing `with`; else on the current stream of the arrays' library,
-    if they have one library and that has streams; else on our default stream. Every other stream
-    that the arrays belong to is ordered before the call, and after it when the `with` ends.
+    The call runs on the stream of an enclosing `with stream:`, if there is one. Otherwise, if all
+    arrays come from one library that has streams, it runs on that library's current stream.
+    Otherwise it runs on our default stream. The call waits for every other stream that its arrays
+    belong to, and when the `with` ends those streams wait for the call.
     """
 
     __slots__ = ()
 
     def _arrange(self, libraries: list[Library], device: str | None, keep: bool) -> None:
+        """Chooses the stream, and makes it wait for the others. With `keep`, the views will outlive
+        the call."""
         device = device or device_name(None)
         stream = thread.entered.get(device)
         if stream is not None and stream._recording is not None:
+            # A plan orders its streams at each run instead.
             stream._recording.update(libraries)
             keep = True
         else:
@@ -45,14 +55,18 @@ class Call(_core.CallBase):
                 self._others = others
                 for other in others:
                     _core.stream_follow(stream._handle, other._handle)
-        self.s, self.stream, self._borrow = stream._handle, stream, not keep
+        self.s = stream._handle
+        self.stream = stream
+        self._borrow = not keep
         self.library = libraries[0] if libraries else OWN
 
     def _follow(self, others: list[Stream]) -> None:
+        """Makes the call's stream wait for the others."""
         for other in others:
             _core.stream_follow(self.s, other._handle)
 
     def _rejoin(self, others: list[Stream]) -> None:
+        """Makes the other streams wait for the call's."""
         for other in others:
             _core.stream_follow(other._handle, self.s)
 
@@ -66,6 +80,7 @@ class Call(_core.CallBase):
         raise DTypeError(f"a destination must be an array, not {type(out).__name__}")
 
     def _convert(self, operand: Any, number_type: Type | None) -> View:
+        """Makes an array on the call's device from a number or a list."""
         number = _types.scalar(operand)
         if number is not None:
             made = _core.array_create(self.s, number_type or _types.type_of(operand), ())
@@ -79,6 +94,8 @@ class Call(_core.CallBase):
         return made
 
     def _other_argument(self, name: str, value: Any) -> Argument:
+        """Converts an argument that is neither a float nor a usable array, or raises an error that
+        names it."""
         if library_of(value) is None and (number := _types.scalar(value)) is not None:
             return number
         try:
@@ -91,7 +108,9 @@ class Call(_core.CallBase):
             raise InvalidError(f"{name} is read-only, but the code writes to it")
 
     def _check_shared(self, text: str, name: str, operand: Any) -> None:
-        """For what became an array through NumPy, which may share its memory or copy it."""
+        """Refuses code that writes to an operand, such as a list, of which it has only a copy.
+        NumPy converted the operand, and converting it twice shows whether NumPy shares its
+        memory."""
         if not assigns(text, name):
             return
         first, second = np.asarray(operand), np.asarray(operand)
@@ -111,17 +130,20 @@ class Call(_core.CallBase):
         return made, view
 
     def folded(self, made: Any, out: Any) -> Any:
-        """Where NumPy would give a scalar, so do we, unless a plan has yet to compute it."""
+        """The result of a reduction, as the user gets it. A 0-d NumPy result becomes a scalar, as
+        it would in NumPy, unless a plan has yet to compute it."""
         if self.library is NUMPY and out is None and self._borrow and not made.ndim:
             return made[()]
         return made
 
 
 def streams_of(libraries: Iterable[Library], device: str) -> list[Stream]:
+    """The current streams on a device of those libraries that have streams."""
     return [stream for each in libraries if (stream := each.stream(device)) is not None]
 
 
 def from_list(given: Any) -> np.ndarray[Any, Any]:
+    """Converts a number or a nested list with NumPy. Refuses strings and other objects."""
     array = np.asarray(given)
     if array.dtype.kind in "OSU":
         raise DTypeError(f"expected an array, a number or a list of numbers, not {given!r:.60}")
@@ -129,6 +151,7 @@ def from_list(given: Any) -> np.ndarray[Any, Any]:
 
 
 def pair(out: tuple[Any, Any]) -> tuple[Any, Any]:
+    """Checks the `out` of an algorithm that has two results."""
     if not isinstance(out, tuple) or len(out) != 2:
         raise DTypeError("there are two results, so out must be a tuple of two arrays or None")
     return out

@@ -1,4 +1,4 @@
-"""Checking kernels for races, bad accesses and the like, as `gridstride check` does."""
+"""Checks kernels for races, bad accesses and other bugs, as `gridstride check` does."""
 
 from __future__ import annotations
 
@@ -12,7 +12,11 @@ from . import _core
 
 @dataclasses.dataclass(frozen=True)
 class Location:
-    """A place in the source. Its `role` is "side", "caller" or "note"."""
+    """A source location that a finding points to.
+
+    Its `role` is "side" for an access or call that takes part in the finding, "caller" for a call
+    that led to the side before it, or "note".
+    """
 
     file: str
     line: int
@@ -24,7 +28,7 @@ class Location:
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    """Something that happened `count` times. The rest describes the first time."""
+    """A problem that happened `count` times. The other fields describe the first time."""
 
     kind: str
     severity: str
@@ -38,7 +42,8 @@ class Finding:
 
 @dataclasses.dataclass
 class Report:
-    """What a check found, errors first. `text` is all of it, as the command prints it."""
+    """What a check found, with errors first. `text` is the whole report, as the command prints
+    it."""
 
     findings: tuple[Finding, ...] = ()
     errors: int = 0
@@ -64,8 +69,14 @@ def check(
     leaks: bool = False,
     suppressions: str | os.PathLike[str] | None = None,
 ) -> Iterator[Report]:
-    """Checks all that the simulator runs, for any thread, inside `with check() as report:`. The
-    report is filled when the block ends. Modules that are compiled inside it get -G."""
+    """Checks everything that the simulator runs, for any thread, inside `with check() as report:`.
+
+    The report is filled in when the block ends. Modules that are compiled inside the block get -G,
+    unless `optimize` is set. `strict` reports what is otherwise tolerated, and makes warnings
+    errors. `show_headers` reports findings that lie wholly in the toolkit's headers. `leaks`
+    reports memory that is allocated in the block and not freed. `suppressions` is the path of a
+    suppression file.
+    """
     path = None if suppressions is None else os.fspath(suppressions)
     _core.check_begin(path, strict, show_headers, optimize, leaks)
     report = Report()

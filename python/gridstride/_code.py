@@ -1,4 +1,4 @@
-"""The user's expressions and operators."""
+"""The user's expressions and operators, and their conversion to what the extension takes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,11 @@ Paths = Sequence[str | os.PathLike[str]]
 
 @dataclasses.dataclass(frozen=True)
 class Code:
-    """An expression with options for its compiler. It may stand wherever the plain text may."""
+    """An expression with options for its compiler. It is accepted wherever plain text is.
+
+    `header` is C text to compile first, `include_dirs` are searched for the files that it includes,
+    and `fast_math` trades accuracy for speed.
+    """
 
     text: str
     _: dataclasses.KW_ONLY
@@ -33,8 +37,12 @@ class Code:
 
 @dataclasses.dataclass(frozen=True)
 class Operator:
-    """An associative expression of `a` and the later `b`, and one that changes nothing on either
-    side. It works in the result's type."""
+    """A custom operator for reductions and scans, which works in the result's type.
+
+    `combine` is an associative expression of `a` and `b`, where `a` comes first. `identity` is an
+    expression whose value, combined with any x, gives x. `commutative` promises that `a` and `b`
+    may be swapped, which can be faster.
+    """
 
     combine: str | Code
     identity: str
@@ -42,19 +50,19 @@ class Operator:
     commutative: bool = False
 
 
-OPERATORS = {
-    name: kind
-    for kind, name in enumerate("sum prod min max argmin argmax any all".split(), start=1)
-}
+# The values of gs_op_kind.
+OPERATORS = {"sum": 1, "prod": 2, "min": 3, "max": 4, "argmin": 5, "argmax": 6, "any": 7, "all": 8}
 
 
 def encoded(what: str, strings: Iterable[str | os.PathLike[str]]) -> tuple[bytes, ...]:
+    """Encodes a list of paths or flags. `what` names the list in the message."""
     if isinstance(strings, str | os.PathLike):
         raise DTypeError(f"{what} must be a list, even of one entry")
     return tuple(os.fsencode(each) for each in strings)
 
 
 def unpack(code: str | Code) -> tuple[str, CodeOptions]:
+    """Splits an expression into its text and its options."""
     if isinstance(code, str):
         return code, None
     if not isinstance(code, Code):
@@ -63,17 +71,21 @@ def unpack(code: str | Code) -> tuple[str, CodeOptions]:
 
 
 def unpack_operator(op: str | Operator, others: CodeOptions = None) -> tuple[Op, CodeOptions]:
-    """It is compiled with the expression that it folds, so it shares that one's options."""
+    """Converts an operator for the extension. It is compiled together with the expression that it
+    folds, so its options are merged with that expression's, which are `others`."""
     if not isinstance(op, Operator):
         return OPERATORS.get(op) or choose("op", op, OPERATORS), others
     combine, own = unpack(op.combine)
     if own and others:
-        headers = dict.fromkeys(each for each in (others[0], own[0]) if each)
-        own = "\n".join(headers), others[1] + own[1], others[2] or own[2]
+        first_header, first_dirs, first_fast = others
+        own_header, own_dirs, own_fast = own
+        headers = dict.fromkeys(each for each in (first_header, own_header) if each)
+        own = "\n".join(headers), first_dirs + own_dirs, first_fast or own_fast
     return (combine, op.identity, bool(op.commutative)), own or others
 
 
 def fold_type(op: Op, source: Type) -> Type:
+    """The type of a fold of values of the type `source`."""
     result = _core.op_result(op, _types.code_of(source))
     return result if result and result != _types.STRUCT else source
 
@@ -87,10 +99,14 @@ def bind(call: Call, code: str | Code, args: dict[str, Any]) -> tuple[str, CodeO
 def describe(
     text: str, options: CodeOptions, named: Named, dtype: Any, op: Op | None = None
 ) -> tuple[Type, Shape]:
-    """The type and shape of an expression's value; with `op`, the type is that of their fold. A
-    struct is taken to be the result's `dtype`, or else the first argument's."""
+    """The type and shape of an expression's values. With `op`, the type is that of their fold.
+
+    The library says only that a value is a struct, not which. It is taken to be `dtype`, or else
+    the first struct among the arguments.
+    """
     if dtype is not None and not isinstance(wanted := _types.parse(dtype), int):
-        named = {"a_result_": (wanted, bytes(wanted[1].itemsize)), **named}  # so that it is known
+        # An unused argument of the struct's type lets the code name that type.
+        named = {"a_result_": (wanted, bytes(wanted[1].itemsize)), **named}
     if op is None:
         code, shape = _core.map_result(text, options, named)
     else:
@@ -104,20 +120,30 @@ def describe(
 
 
 def without_comments(text: str) -> str:
+    """Replaces each C comment by a space."""
     return re.sub(r"//[^\n]*|/\*.*?\*/", " ", text, flags=re.S)
 
 
 @functools.lru_cache(maxsize=256)
 def assigns(text: str, name: str) -> bool:
     """Whether the code writes to an array by its name. Writes through a pointer are not seen."""
-    text, subscripts, subscripted = without_comments(text), 1, f"{name}["
-    parts = [text]
-    while subscripts:  # from the inside out, each becomes a piece of code of its own
-        parts += re.findall(r"\[([^][]*)]", text)
-        text, subscripts = re.subn(r"\[[^][]*]", ".element", text)
+    text = without_comments(text)
+    is_subscripted = f"{name}[" in text
+
+    # Take out the subscripts, from the inside out, so that a[b[i]++] = 1 becomes the three
+    # statements a.element = 1; i; b.element++.
+    indices: list[str] = []
+    while innermost := re.findall(r"\[([^][]*)]", text):
+        indices += innermost
+        text = re.sub(r"\[[^][]*]", ".element", text)
+
+    # The array, or a member of it, is written by an operator before it or after it, or by an
+    # atomic. Passing an element's address to a function counts too, unless the array is
+    # subscripted.
     target = rf"(?<![\w.])(?<!->){re.escape(name)}\b(\s*\.\s*\w+)*"
-    before = r"\+\+|--|\batomic\w+\s*\(\s*&?" + ("" if subscripted in parts[0] else r"|[(,]\s*&")
+    before = r"\+\+|--|\batomic\w+\s*\(\s*&?"
+    if not is_subscripted:
+        before += r"|[(,]\s*&"
     after = r"\+\+|--|([-+*/%&|^]|<<|>>)?=(?!=)"
-    return bool(
-        re.search(rf"({before})\s*{target}|{target}\s*({after})", ";".join([text, *parts[1:]]))
-    )
+    statements = ";".join([text, *indices])
+    return bool(re.search(rf"({before})\s*{target}|{target}\s*({after})", statements))

@@ -1,4 +1,5 @@
-"""The extension in ../core, which has the C API's calls with their arguments in the same order."""
+"""The C extension, whose source is in ../core. It has the C API's calls, with their arguments in
+the same order. `s` is always the capsule of a stream."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Final, TypeAlias, TypeVar, final
@@ -8,14 +9,20 @@ from numpy import dtype
 from ._libraries import Library
 from ._streams import Stream
 
-Handle: TypeAlias = object
+Handle: TypeAlias = object  # a capsule
 Shape: TypeAlias = tuple[int, ...]
-Type: TypeAlias = int | tuple[Handle, dtype[Any]]  # a gs_dtype, or a gs_struct with NumPy's like
+# The number of a gs_dtype, or a gs_struct with the matching NumPy dtype.
+Type: TypeAlias = int | tuple[Handle, dtype[Any]]
+# An array, a number with no type of its own, raw bytes, a typed value, or a kernel's host buffer.
 Argument: TypeAlias = View | int | float | complex | bytes | tuple[Type, bytes] | tuple[View]
 Named: TypeAlias = dict[str, Argument]
+# (header, include_dirs, fast_math)
 CodeOptions: TypeAlias = tuple[str | None, tuple[bytes, ...], bool] | None
+# The number of a gs_op_kind, or (combine, identity, commutative).
 Op: TypeAlias = int | tuple[str, str, bool]
+# A comparison's text, options and arguments, or None for the order of numbers.
 Order: TypeAlias = tuple[str, CodeOptions, Named] | None
+# (boundary, origins, strides, full)
 Window: TypeAlias = tuple[int, Shape, Shape, bool]
 _Call = TypeVar("_Call")
 
@@ -40,18 +47,23 @@ class CallBase:
     _others: list[Stream]
     _borrow: bool
     def __init__(self, operands: Iterable[Any], device: str | None = None, keep: bool = False):
-        """`keep` is for views that will outlive the call."""
+        """Set `keep` if the views will outlive the call."""
     def __enter__(self: _Call) -> _Call: ...
     def __exit__(self, *exception: object) -> None: ...
     def source(self, operand: Any, number_type: Type | None = None, /) -> View:
-        """A list or a number is copied to the device; a number becomes `number_type` if given."""
-    def destination(self, out: Any, /) -> View: ...
-    def argument(self, name: str, value: Any, /) -> Argument: ...
-    def named(self, text: str, args: dict[str, Any], /) -> Named: ...
+        """A view of an input. A list or a number is copied to the device, and a number gets
+        `number_type` if that is given."""
+    def destination(self, out: Any, /) -> View:
+        """A view of an output, which must be an array."""
+    def argument(self, name: str, value: Any, /) -> Argument:
+        """An argument of an expression or a kernel. `name` is for messages."""
+    def named(self, text: str, args: dict[str, Any], /) -> Named:
+        """The arguments of the code `text`, which may not write to a read-only array or a copy."""
     def result(
         self, shape: Shape, type: Type, out: Any = None, dtype: Any = None, /
     ) -> tuple[Any, View]:
-        """`out`, or else a new array of the first operand's kind, and a view of it."""
+        """Returns the result and a view of it. The result is `out`, or else a new array from the
+        first operand's library, with the type `dtype` if that is given."""
 
 def call_setup(
     libraries: dict[type, Library | None],
@@ -218,7 +230,7 @@ def reduce_by_key(
     /,
 ) -> int: ...
 def sort(
-    gives_places: bool,
+    gives_positions: bool,
     s: Handle,
     dst: View,
     src: View,

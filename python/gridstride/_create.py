@@ -19,12 +19,16 @@ Memory: TypeAlias = Literal["device", "pinned", "managed"]
 def asarray(
     x: Any, dtype: Any = None, *, device: str | None = None, copy: bool | None = None
 ) -> Array:
-    """An Array that shares the memory of `x`, unless `dtype`, `device` or `copy=True` calls for a
-    copy; `copy=False` makes that an error. A list goes to the current device."""
+    """Returns an Array that shares the memory of `x`, if it can.
+
+    It is a copy if `copy` is true, or if `dtype` or `device` differs from that of `x`. With
+    `copy=False`, needing a copy raises InvalidError. A list goes to the current device.
+    """
     if library_of(x) is None:
         if copy is False:
             raise InvalidError(f"a {type(x).__name__} cannot become an array without a copy")
-        x, device = from_list(x), device_name(device)
+        x = from_list(x)
+        device = device_name(device)
     with Call((x,), keep=True) as call:
         view = call.source(x)
         wanted = (
@@ -39,7 +43,8 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
-    """`asarray`, under the array API's name. What it cannot take is also a BufferError."""
+    """`asarray`, under the array API's name. An error for an array that cannot be taken is also a
+    BufferError."""
     with exchanging():
         return asarray(x, device=device, copy=copy)
 
@@ -51,7 +56,8 @@ def empty(
     device: str | None = None,
     memory: Memory = "device",
 ) -> Array:
-    """An array that is not initialised. The host can reach pinned and managed memory too."""
+    """An array that is not initialised. With `memory` "pinned" or "managed", the host can reach it
+    too."""
     layout = _types.parse(dtype), as_shape(shape), choose("memory", memory, MEMORIES)
     return Array._of(_core.array_create(current_stream(device)._handle, *layout))
 
@@ -80,7 +86,7 @@ def zeros(
     device: str | None = None,
     memory: Memory = "device",
 ) -> Array:
-    """An array of zeros, which for a struct are in every byte."""
+    """An array of zeros. For a struct, every byte is zero."""
     made = empty(shape, dtype, device=device, memory=memory)
     type = made._view.type
     zero = 0 if isinstance(type, int) else (type, bytes(made.dtype.itemsize))
@@ -107,22 +113,24 @@ def arange(
     *,
     device: str | None = None,
 ) -> Array:
-    """As NumPy's. Element i is start + i * step."""
+    """Evenly spaced numbers, as in NumPy's `arange`. Element i is start + i * step."""
     if stop is None:
         start, stop = 0, start
     if step == 0 or not all(math.isfinite(each) for each in (start, stop, step)):
         raise InvalidError(f"there is no range from {start} to {stop} in steps of {step}")
     if all(hasattr(each, "__index__") for each in (start, stop, step)):
-        count, natural = -((int(start) - int(stop)) // int(step)), "int64"
+        count = -((int(start) - int(stop)) // int(step))  # the exact quotient, rounded up
+        default_dtype = "int64"
     else:
-        count, natural = math.ceil((stop - start) / step), "float64"
-    made = empty(max(count, 0), natural if dtype is None else dtype, device=device)
+        count = math.ceil((stop - start) / step)
+        default_dtype = "float64"
+    made = empty(max(count, 0), default_dtype if dtype is None else dtype, device=device)
     iota(made, start, step)
     return made
 
 
 def iota(dst: Any, start: float = 0, step: float = 1) -> None:
-    """Element i of `dst`, in C order, becomes start + i * step."""
+    """Sets element i of `dst`, counted in C order, to start + i * step."""
     numbers = _types.need_scalar("start", start), _types.need_scalar("step", step)
     with Call((dst,)) as call:
         _core.iota(call.s, call.destination(dst), *numbers)
@@ -142,8 +150,10 @@ def copyto(dst: Any, src: Any) -> None:
         with Call((dst, src)) as call:
             _core.copy(call.s, call.destination(dst), call.source(src))
         return
-    with Call((dst,)) as to, Call((src,)) as source:
-        _core.copy((source if _is_on_host(dst) else to).s, to.destination(dst), source.source(src))
+    # The copy runs on the stream of the side that is not on the cpu.
+    with Call((dst,)) as dst_call, Call((src,)) as src_call:
+        copier = src_call if _is_on_host(dst) else dst_call
+        _core.copy(copier.s, dst_call.destination(dst), src_call.source(src))
 
 
 def _is_on_host(operand: Any) -> bool:

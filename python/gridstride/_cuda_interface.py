@@ -1,4 +1,5 @@
-"""The CUDA array interface, version 3: the dictionary that `__cuda_array_interface__` gives."""
+"""Exports and imports arrays through version 3 of the CUDA array interface, which is the dictionary
+that `__cuda_array_interface__` gives."""
 
 from __future__ import annotations
 
@@ -26,14 +27,18 @@ def _has_gpu() -> bool:
     return any(name.startswith("cuda") for name in devices())
 
 
-# ---- Giving
+# ---- Exporting
 
 
 def describe(view: View) -> dict[str, Any]:
-    """Also makes CUDA's default stream wait for the array's work, and names that stream. It is
-    never destroyed, and consumers that ignore the name, as PyTorch does, work on it."""
+    """The interface of one of our arrays.
+
+    It names CUDA's default stream, and makes that stream wait for the array's work. That stream is
+    never destroyed, and it is the one used by consumers that ignore the name, as PyTorch does.
+    """
     device = view.device
-    # Beside a real GPU, a consumer would hand the simulator's address to NVIDIA's driver.
+    # On a machine with a real GPU, a consumer would hand the simulator's address to NVIDIA's
+    # driver.
     if device == "cpu" or (device == "sim" and _has_gpu()):
         raise AttributeError(f"an array on {device} has no __cuda_array_interface__")
     _dlpack.hand_over(view, current_stream(device), None)
@@ -50,10 +55,11 @@ def describe(view: View) -> dict[str, Any]:
     return interface
 
 
-# ---- Taking
+# ---- Importing
 
 
 def read(array: Any) -> Mapping[str, Any]:
+    """Gets an array's interface, and checks that Gridstride can use it."""
     interface: Mapping[str, Any] = array.__cuda_array_interface__
     for key in ("shape", "typestr", "data"):
         if not isinstance(interface, Mapping) or key not in interface:
@@ -69,7 +75,8 @@ def read(array: Any) -> Mapping[str, Any]:
 
 
 def device_of(interface: Mapping[str, Any]) -> str:
-    """The interface does not say, so the driver is asked. An empty array has no address."""
+    """The array's device. The interface does not say, so the driver is asked about the address. An
+    empty array has no address, and is taken to be on the current GPU or the simulator."""
     if 0 not in interface["shape"]:
         return _core.pointer_device(interface["data"][0] or 0)
     current = device_name(None)
@@ -79,8 +86,8 @@ def device_of(interface: Mapping[str, Any]) -> str:
 
 
 def stream_of(interface: Mapping[str, Any], device: str, owner: Any) -> Stream:
-    """The stream that has the array's pending work. Numba names none for its default stream even
-    while a kernel runs there, so with none it is CUDA's default."""
+    """The stream that has the array's pending work. If the interface names none, it is taken to be
+    CUDA's default stream, because Numba names none even while a kernel runs there."""
     native = interface.get("stream")
     if native is None or native == _dlpack.LEGACY_STREAM:
         return foreign_stream(device, _dlpack.LEGACY_STREAM, None)
@@ -93,6 +100,7 @@ def stream_of(interface: Mapping[str, Any], device: str, owner: Any) -> Stream:
 
 
 def _type_of(interface: Mapping[str, Any], array: Any) -> Type:
+    """The element type. The kind "V", raw bytes, stands for a struct or for bfloat16."""
     typestr = interface["typestr"]
     if np.dtype(typestr).kind != "V":
         return _types.parse(typestr)
@@ -106,7 +114,7 @@ def _type_of(interface: Mapping[str, Any], array: Any) -> Type:
 
 
 def wrap(interface: Mapping[str, Any], array: Any, stream: Stream) -> View:
-    """A view that keeps the array alive. Letting go of it waits for our work."""
+    """A view that keeps the array alive. Releasing the view waits for our work on it."""
     address, is_read_only = interface["data"]
     shape = as_shape(interface["shape"])
     strides = interface.get("strides")

@@ -1,4 +1,4 @@
-"""An exception for each of the library's statuses."""
+"""The package's exceptions. Each status of the C library maps to one of them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class OutOfMemoryError(Error, MemoryError):
 
 
 class FileError(Error, OSError):
-    """A file cannot be read or written, or is not what it should be."""
+    """A file cannot be read or written, is damaged, or is in a format that is not supported."""
 
 
 class UnavailableError(Error):
@@ -37,15 +37,15 @@ class UnavailableError(Error):
 
 
 class UnsupportedError(Error):
-    """This device cannot do that."""
+    """The device does not support the operation."""
 
 
 class DeviceError(Error):
     """The driver or a kernel failed."""
 
 
-# DLPack wants a BufferError for whatever cannot be exchanged. Each is also the error that the same
-# fault is anywhere else.
+# DLPack requires a BufferError for anything that cannot be exchanged. Each of these classes also
+# derives from the error that the same problem raises elsewhere.
 
 
 class ExchangeTypeError(DTypeError, BufferError):
@@ -53,7 +53,7 @@ class ExchangeTypeError(DTypeError, BufferError):
 
 
 class ExchangeValueError(InvalidError, ShapeError, BufferError):
-    """An array's layout cannot be exchanged, or not without a copy that was forbidden."""
+    """An array's layout cannot be exchanged, or needs a copy that was forbidden."""
 
 
 class ExchangeDeviceError(UnsupportedError, UnavailableError, BufferError):
@@ -62,7 +62,7 @@ class ExchangeDeviceError(UnsupportedError, UnavailableError, BufferError):
 
 @contextlib.contextmanager
 def exchanging() -> Iterator[None]:
-    """Makes the library's refusals BufferErrors too."""
+    """Within this block, errors about types, layouts and devices are also BufferErrors."""
     try:
         yield
     except BufferError:
@@ -75,6 +75,7 @@ def exchanging() -> Iterator[None]:
         raise ExchangeDeviceError(*error.args) from None
 
 
+# By the value of gs_status.
 _BY_STATUS: dict[int, type[Error]] = {
     1: InvalidError,
     2: ShapeError,
@@ -90,5 +91,5 @@ _BY_STATUS: dict[int, type[Error]] = {
 
 
 def of_status(status: int) -> type[Error]:
-    """The extension calls this."""
+    """The exception class for a gs_status. The extension calls this."""
     return _BY_STATUS.get(status, Error)

@@ -1,4 +1,4 @@
-"""Reductions, scans and products."""
+"""Reductions and scans, which together are called folds; dot products; and matrix products."""
 
 from __future__ import annotations
 
@@ -29,8 +29,11 @@ def reduce(
     keepdims: bool = False,
     out: Any = None,
 ) -> Any:
-    """Folds along the axes with an Operator, or with "sum", "prod", "min", "max", "argmin",
-    "argmax", "any" or "all"."""
+    """Reduces `x` along the axes, or by default over all elements.
+
+    `op` is an Operator, or one of "sum", "prod", "min", "max", "argmin", "argmax", "any" and "all".
+    With `keepdims`, each reduced axis stays, with an extent of 1.
+    """
     kind, options = unpack_operator(op)
     with Call((x, out)) as call:
         src = call.source(x)
@@ -41,7 +44,8 @@ def reduce(
 
 
 def _struct_of(out: Any, dtype: Any) -> Any:
-    """What may be a struct that the expression makes. Only NumPy's arrays and ours have those."""
+    """The result's dtype, for `describe` to use if it is a struct. Only NumPy's arrays and ours can
+    hold structs, so any other `out` is not asked."""
     is_ours = isinstance(out, Array) and not isinstance(out._view.type, int)
     return out.dtype if is_ours or isinstance(out, np.ndarray) else dtype
 
@@ -57,9 +61,10 @@ def map_reduce(
     out: Any = None,
     **args: Any,
 ) -> Any:
-    """Folds an expression's values without storing them: `map_reduce("x * x", x=x)`.
+    """Reduces an expression's values without storing them: `map_reduce("x * x", x=x)`.
 
-    They are C's values, so arithmetic on 8- and 16-bit integers gives int32 and does not wrap.
+    The values have C's types, so arithmetic on 8- and 16-bit integers gives int32 and does not
+    wrap.
     """
     with Call((*args.values(), out)) as call:
         text, options, named = bind(call, code, args)
@@ -72,6 +77,7 @@ def map_reduce(
 
 
 def _scanned(shape: Shape, axis: Axes) -> tuple[int, Shape]:
+    """The library's set of axes for a scan, and the shape of its result."""
     return along(shape, axis)[0], (math.prod(shape),) if axis is None else shape
 
 
@@ -84,8 +90,11 @@ def scan(
     dtype: Any = None,
     out: Any = None,
 ) -> Any:
-    """Running folds, which are flat if there is no axis. `exclusive` leaves each element out of its
-    own result."""
+    """The running folds of `x` along the axes, with an operator as in `reduce`.
+
+    With no axis, all elements are scanned and the result has one dimension. `exclusive` leaves each
+    element out of its own result, so the first is the identity.
+    """
     kind, options = unpack_operator(op)
     with Call((x, out)) as call:
         src = call.source(x)
@@ -132,22 +141,22 @@ def prod(
 
 
 def min(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
-    """The least element along the axes. NaN wins."""
+    """The smallest element along the axes. It is NaN if any of them is."""
     return reduce(x, "min", axis, keepdims=keepdims, out=out)
 
 
 def max(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
-    """The greatest element along the axes. NaN wins."""
+    """The largest element along the axes. It is NaN if any of them is."""
     return reduce(x, "max", axis, keepdims=keepdims, out=out)
 
 
 def argmin(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
-    """The position, in C order among the folded elements, of the first least one."""
+    """The position of the first minimum, counted in C order among the reduced elements."""
     return reduce(x, "argmin", axis, keepdims=keepdims, out=out)
 
 
 def argmax(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -> Any:
-    """The position, in C order among the folded elements, of the first greatest one."""
+    """The position of the first maximum, counted in C order among the reduced elements."""
     return reduce(x, "argmax", axis, keepdims=keepdims, out=out)
 
 
@@ -162,12 +171,12 @@ def all(x: Any, axis: Axes = None, *, keepdims: bool = False, out: Any = None) -
 
 
 def cumsum(x: Any, axis: Axes = None, *, dtype: Any = None, out: Any = None) -> Any:
-    """Running sums, which are flat if there is no axis."""
+    """The running sums along the axes. With no axis, the result has one dimension."""
     return scan(x, "sum", axis, dtype=dtype, out=out)
 
 
 def cumprod(x: Any, axis: Axes = None, *, dtype: Any = None, out: Any = None) -> Any:
-    """Running products, which are flat if there is no axis."""
+    """The running products along the axes. With no axis, the result has one dimension."""
     return scan(x, "prod", axis, dtype=dtype, out=out)
 
 
@@ -200,16 +209,17 @@ def matmul(
 
     The mode "plain" uses no tensor cores, and "tf32" may round f32 inputs to 11 bits.
     """
-    way = 0 if mode == "auto" else choose("mode", mode, _MATMUL_MODES)
+    mode_code = 0 if mode == "auto" else choose("mode", mode, _MATMUL_MODES)
     factors: tuple[Argument, ...] = ()
     if not (type(alpha) is type(beta) is int and (alpha, beta) == (1, 0)):
         given = _types.need_scalar("alpha", alpha), _types.need_scalar("beta", beta)
-        factors = () if given == (1, 0) else given  # so 1.0 and 0.0 suit integers too
+        # 1.0 and 0.0 count as the defaults, so that they suit a product of integers too.
+        factors = () if given == (1, 0) else given
     if beta and out is None:
         raise InvalidError("beta multiplies what out holds, so it needs out")
     with Call((a, b, out)) as call:
         left, right = call.source(a), call.source(b)
         _, shape = _core.matmul_result(left, right)
         made, dst = call.result(shape, _types.promote(left.type, right.type), out, dtype)
-        _core.matmul(call.s, dst, left, right, way, *factors)
+        _core.matmul(call.s, dst, left, right, mode_code, *factors)
     return call.folded(made, out)

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class Module:
     """CUDA C++, or PTX, compiled for one device. On "sim" and "cpu" its kernels are simulated.
 
-    `flags` are NVRTC's, `instances` are template kernels to compile now, and `name` is the file's
-    in messages.
+    `flags` are passed to NVRTC. `instances` lists template kernels to compile now, such as
+    "scale<float>". `name` is the file name that the compiler's messages use.
     """
 
     def __init__(
@@ -49,10 +49,11 @@ class Module:
 
     @property
     def device(self) -> str:
+        """The full name of the device that it was compiled for."""
         return self._device
 
     def kernel(self, name: str) -> Kernel:
-        """By its name in the source: "add", "ns::add" or "scale<float>"."""
+        """Finds a kernel by its name in the source: "add", "ns::add" or "scale<float>"."""
         return Kernel(self, name)
 
     def variable(self, name: str, dtype: Any) -> Array:
@@ -62,7 +63,7 @@ class Module:
 
 
 class Kernel:
-    """From `Module.kernel`."""
+    """A kernel of a Module, which `Module.kernel` gives. Call it to launch it."""
 
     def __init__(self, module: Module, name: str) -> None:
         self._module, self._name = module, name
@@ -71,9 +72,12 @@ class Kernel:
     def __call__(
         self, *args: Any, grid: ShapeLike, block: ShapeLike, shared_bytes: int = 0
     ) -> None:
-        """Launches it. A contiguous array is a pointer, a Python number takes its parameter's type,
-        and a NumPy scalar or `bytes` is passed as it is. Away from the cpu a NumPy array is copied
-        there and back, and the call waits."""
+        """Launches the kernel.
+
+        An array, which must be contiguous, is passed as a pointer. A Python number takes its
+        parameter's type. A NumPy scalar or `bytes` is passed as it is. On any device but the cpu, a
+        NumPy array is copied to the device and back, and the call then waits.
+        """
         device = self._module._device
         with Call([each for each in args if not isinstance(each, np.ndarray)], device) as call:
             values = tuple([_argument(call, k, each) for k, each in enumerate(args, start=1)])
@@ -86,6 +90,7 @@ class Kernel:
 
 
 def _argument(call: Call, position: int, value: Any) -> Argument:
+    """Converts one argument of a launch. `position` counts from 1, and is for messages."""
     if type(value) is bytes:
         return value
     if isinstance(value, list | tuple):

@@ -1,4 +1,8 @@
-"""The libraries whose arrays are taken and given. None but NumPy is imported from here."""
+"""Adapters for the libraries whose arrays Gridstride takes and returns.
+
+This module imports no such library but NumPy. An adapter for PyTorch or CuPy is made only when one
+of its arrays is first seen.
+"""
 
 from __future__ import annotations
 
@@ -21,26 +25,29 @@ if TYPE_CHECKING:
 
 
 class Library:
-    """What a call must know about a kind of array.
+    """What a call must know about one kind of array.
 
-    `export` is the quick way to its DLPack capsule or view, and orders no streams. `device` and
-    `view` are asked instead if there is none, if it fails, or if one of the `doubts` holds.
-    `address` is quicker still, for an array from `empty`.
+    `export` is the fast way to get an array's DLPack capsule or view; it orders no streams. The
+    methods `device` and `view` are used instead if `export` is None or fails, or if one of the
+    `slow_tests` is true of the array. `address` is faster still, and serves only for an array that
+    `empty` has just made.
     """
 
     export: Callable[[Any], object] | None = None
-    doubts: tuple[Callable[[Any], bool], ...] = ()
+    slow_tests: tuple[Callable[[Any], bool], ...] = ()
     address: Callable[[Any], int] | None = None
 
     def device(self, array: Any) -> str:
+        """The full name of the array's device."""
         raise NotImplementedError
 
     def stream(self, device: str) -> Stream | None:
-        """The stream that the library would now use on a GPU, if it is not our current one."""
+        """The library's current stream on a GPU, or None if it has no streams of its own."""
         return None
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:
-        """With `borrow` the view is for one call, whose stream the library's own will follow."""
+        """A view of the array's memory. With `borrow`, the view lasts for one call, and the
+        library's own stream will wait for that call."""
         raise NotImplementedError
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
@@ -49,6 +56,8 @@ class Library:
 
 
 class Own(Library):
+    """Gridstride's own Array."""
+
     export = operator.attrgetter("_view")
 
     def device(self, array: Array) -> str:
@@ -62,7 +71,7 @@ class NumPy(Library):
         return "cpu"
 
     def view(self, array: Any, stream: Stream, borrow: bool) -> View:
-        """DLPack cannot describe them all."""
+        """For the arrays that DLPack cannot describe, such as those of structs."""
         layout = array.ctypes.data, _types.parse(array.dtype), array.shape, array.strides
         return _core.array_wrap(stream._handle, *layout, array, not array.flags.writeable, borrow)
 
@@ -72,7 +81,7 @@ class NumPy(Library):
 
 @functools.lru_cache(maxsize=256)
 def _packed_strides(shape: Shape) -> Shape:
-    """In elements, as PyTorch has them."""
+    """The strides of an array in C order, counted in elements as PyTorch counts them."""
     return tuple(math.prod(max(n, 1) for n in shape[d + 1 :]) for d in range(len(shape)))
 
 
@@ -81,14 +90,16 @@ class Torch(Library):
         self._torch = torch
         self.export = torch.utils.dlpack.to_dlpack
         tensor = torch.Tensor
-        self.doubts = operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg
+        self.slow_tests = operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg
         self.address = tensor.data_ptr
-        self._devices = functools.cache(torch.device)  # which it parses faster than a name
-        # The public way makes an object, which takes several microseconds.
+        self._devices = functools.cache(torch.device)  # an object is faster to pass than a name
+        # The public function for the current stream makes an object, which takes several
+        # microseconds.
         self._current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
             lambda index: torch.cuda.current_stream(index).cuda_stream
         )
-        # What its compiler's code allocates with, on the current GPU. It parses no options.
+        # The allocator that code from torch.compile uses. It is fast because it parses no options,
+        # and it allocates on the current GPU.
         guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
         self._allocate = getattr(guards, "_empty_strided_cuda", None)
         self._current_gpu = getattr(torch._C, "_cuda_getDevice", lambda: None)
@@ -108,7 +119,10 @@ class Torch(Library):
         if array.requires_grad:
             raise InvalidError("Gridstride computes no gradients; pass tensor.detach()")
         if array.is_conj() or array.is_neg():
-            raise InvalidError("the tensor is lazy; pass tensor.resolve_conj().resolve_neg()")
+            raise InvalidError(
+                "the tensor is lazy, with a pending conjugation or negation; "
+                "pass tensor.resolve_conj().resolve_neg()"
+            )
         return _core.from_dlpack(stream._handle, self._torch.utils.dlpack.to_dlpack(array), borrow)
 
     def empty(self, shape: Shape, type: Type, stream: Stream) -> Any:
@@ -125,7 +139,8 @@ class CuPy(Library):
     address = operator.attrgetter("data.ptr")
 
     def __init__(self, cupy: Any) -> None:
-        self._cupy, self._current_gpu = cupy, cupy.cuda.runtime.getDevice
+        self._cupy = cupy
+        self._current_gpu = cupy.cuda.runtime.getDevice
         self._current_stream = cupy.cuda.get_current_stream
 
     def device(self, array: Any) -> str:
@@ -147,8 +162,8 @@ class CuPy(Library):
 
 
 class Producer(Library):
-    """Any other array that has DLPack. Its stream is not known, so its memory is never borrowed:
-    letting go of it waits for our work."""
+    """Any other array that supports DLPack. Its stream is not known, so its memory is never
+    borrowed, and releasing a view of it waits for our work."""
 
     def device(self, array: Any) -> str:
         return _dlpack.device_name(*array.__dlpack_device__())
@@ -166,8 +181,9 @@ class Producer(Library):
 
 
 class Interface(Producer):
-    """An array that has only the CUDA array interface, as Numba's does. Each names its own stream,
-    which ours is made to follow. As with any Producer, letting go of it waits for our work."""
+    """An array that has only the CUDA array interface, as Numba's does. Each array names its own
+    stream, which ours is made to wait for. As with any Producer, releasing a view of it waits for
+    our work."""
 
     def device(self, array: Any) -> str:
         return _cuda_interface.device_of(_cuda_interface.read(array))
@@ -184,7 +200,8 @@ class Interface(Producer):
 
 
 class _OneStream(Library):
-    """Stands in a plan for the arrays of a stream, which each run is ordered with."""
+    """Represents a fixed stream in a plan's set of libraries, so that each run of the plan is
+    ordered with that stream."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
@@ -200,7 +217,7 @@ class _OneStream(Library):
 
 
 class _Libraries(dict[type, "Library | None"]):
-    """The library of each type that has been met, or None if it is no array."""
+    """The Library of each type that has been seen, or None if the type is not an array."""
 
     def __missing__(self, kind: type) -> Library | None:
         if kind.__module__.startswith("numpy.ma") and issubclass(kind, np.ndarray):
@@ -223,7 +240,8 @@ LIBRARIES = _Libraries({Array: OWN, np.ndarray: NUMPY})
 
 
 def library_of(operand: Any) -> Library | None:
-    """None if it is no array. The CUDA array interface may be the object's own, not its type's."""
+    """The operand's Library, or None if it is not an array. The CUDA array interface may be an
+    attribute of the object instead of its type, so the table alone cannot tell."""
     library = LIBRARIES[type(operand)]
     if library is None and hasattr(operand, "__cuda_array_interface__"):
         return INTERFACE

@@ -1,4 +1,4 @@
-"""Expressions at each element. Their arguments are given by name."""
+"""Runs an expression or statements at each element. Their arguments are passed by name."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def for_each(code: str | Code, /, **args: Any) -> None:
 
 
 def parallel_for(count: int, body: str | Code, /, **args: Any) -> None:
-    """Runs statements for each `i` below `count`. An array is a pointer, and a 0-d array is a
-    variable. Indices are not checked."""
+    """Runs statements in parallel for each `i` in range(count). In the body, an array is a pointer
+    to its elements, and a 0-d array is a variable. Indices are not checked."""
     with Call(args.values()) as call:
         _core.parallel_for(call.s, count, *bind(call, body, args))

@@ -1,7 +1,7 @@
-"""Algorithms that move elements to other places. Unlike NumPy's, they never give a view.
+"""Algorithms that rearrange elements. Unlike NumPy's, they never return a view.
 
-An index outside [-n, n) moves nothing. It raises InvalidError: at once on the cpu, and elsewhere
-from the next call that waits.
+An index into n elements lies in [-n, n). One outside that range moves nothing, and raises
+InvalidError: at once on the cpu, and elsewhere from the next call that waits.
 """
 
 from __future__ import annotations
@@ -12,9 +12,9 @@ from . import _core, _types
 from ._array import transposed
 from ._call import Call
 from ._errors import ShapeError
-from ._shapes import Axes, ShapeLike, along, place
+from ._shapes import Axes, ShapeLike, along, normalized_axis
 
-_GATHER, _SCATTER, _SCATTER_ADD = range(3)
+_GATHER, _SCATTER, _SCATTER_ADD = range(3)  # as in core/algorithms.c
 
 
 def transpose(x: Any, axes: ShapeLike | None = None, *, out: Any = None) -> Any:
@@ -44,15 +44,17 @@ def _indices(call: Call, given: Any) -> _core.View:
 
 
 def take(x: Any, indices: Any, axis: int | None = None, *, out: Any = None) -> Any:
-    """The elements at flat indices, or the slices at indices along an axis."""
+    """The elements of `x` at flat indices or, with `axis`, its slices at indices along that
+    axis."""
     with Call((x, indices, out)) as call:
-        src, places = call.source(x), _indices(call, indices)
-        shape, axes = places.shape, 0
+        src, positions = call.source(x), _indices(call, indices)
+        shape, axes = positions.shape, 0
         if axis is not None:
-            k = place(src.shape, axis)
-            shape, axes = (*src.shape[:k], *shape, *src.shape[k + 1 :]), along(src.shape, k)[0]
+            k = normalized_axis(src.shape, axis)
+            shape = (*src.shape[:k], *shape, *src.shape[k + 1 :])
+            axes = along(src.shape, k)[0]
         made, dst = call.result(shape, src.type, out)
-        _core.index(_GATHER, call.s, dst, src, places, axes, False)
+        _core.index(_GATHER, call.s, dst, src, positions, axes, False)
     return call.folded(made, out)
 
 
@@ -62,20 +64,24 @@ def _scatter(
     with Call((x, indices, values)) as call:
         dst = call.destination(x)
         axes = 0 if axis is None else along(dst.shape, axis)[0]
-        src, places = call.source(values, dst.type), _indices(call, indices)
-        _core.index(which, call.s, dst, src, places, axes, bool(distinct))
+        src, positions = call.source(values, dst.type), _indices(call, indices)
+        _core.index(which, call.s, dst, src, positions, axes, bool(distinct))
 
 
 def put(
     x: Any, indices: Any, values: Any, axis: int | None = None, *, distinct: bool = False
 ) -> None:
-    """Stores values, which broadcast, where `take` would read. Of several for one place, the last
-    wins. `distinct` promises that there are no such, which is faster."""
+    """Stores `values`, which broadcast, in the elements of `x` that `take` would read.
+
+    If several indices name the same element, the last one wins. `distinct` promises that none do,
+    which is faster.
+    """
     _scatter(_SCATTER, x, indices, values, axis, distinct)
 
 
 def add_at(
     x: Any, indices: Any, values: Any, axis: int | None = None, *, distinct: bool = False
 ) -> None:
-    """NumPy's `add.at`, with the places of `put`. Every run gives the same bits."""
+    """Adds `values` to the elements of `x` that `put` would write, as NumPy's `add.at` does. Every
+    run gives the same bits."""
     _scatter(_SCATTER_ADD, x, indices, values, axis, distinct)

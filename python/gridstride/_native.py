@@ -12,6 +12,7 @@ _FOLDER = Path(_core.library_path()).resolve().parent
 
 
 def command() -> Path:
+    """The path of the `gridstride` command."""
     return _FOLDER / "gridstride"
 
 
@@ -21,7 +22,7 @@ def files() -> Path:
 
 
 def main() -> NoReturn:
-    """Becomes the command."""
+    """Replaces this process by the command, with the same arguments."""
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

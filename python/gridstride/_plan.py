@@ -13,8 +13,11 @@ from ._streams import Stream, current_stream, device_name
 
 
 class Plan:
-    """Inside `with Plan() as plan:`, this thread's calls on the device are checked, compiled and
-    recorded, but not run. Calls that would wait are errors. The plan keeps its arrays alive."""
+    """A sequence of calls that is prepared once and run many times.
+
+    Inside `with Plan() as plan:`, this thread's calls on the device are checked, compiled and
+    recorded, but not run. A call that would wait is an error. The plan keeps its arrays alive.
+    """
 
     def __init__(self, device: str | None = None) -> None:
         self._device = device_name(device)
@@ -40,10 +43,11 @@ class Plan:
         self._handle = recorded if kind is None else None
 
     def run(self, /, **scalars: Any) -> None:
-        """Queues the calls on the current stream. Scalars that the expressions name can be given
-        new values, which later runs keep.
+        """Queues the recorded calls on the current stream.
 
-        Random draws are fresh on each run. Giving `seed` or `offset` starts them again from there.
+        A keyword argument gives a new value to the expressions' scalars of that name, and later
+        runs keep it. Each run takes new random draws; passing `seed` or `offset` restarts them from
+        there.
         """
         if self._handle is None:
             raise InvalidError("the plan has not been recorded to its end")

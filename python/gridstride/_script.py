@@ -1,4 +1,6 @@
-"""Writes a function of a notebook out as a script, with what it refers to."""
+"""Turns a function from a notebook into a script that `gridstride puzzle` can run in another
+process. The script has the function's source, and the modules, constants and functions that it
+uses."""
 
 import ast
 import inspect
@@ -11,11 +13,13 @@ from ._errors import InvalidError
 
 
 def _globals_in(table: symtable.SymbolTable) -> set[str]:
+    """The global names that a scope, or any scope inside it, refers to."""
     own = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global()}
     return own.union(*map(_globals_in, table.get_children()))
 
 
 def _is_literal(value: object) -> bool:
+    """Whether the value's repr is a literal that gives the value back."""
     try:
         return bool(ast.literal_eval(repr(value)) == value)
     except (ValueError, SyntaxError):
@@ -23,7 +27,8 @@ def _is_literal(value: object) -> bool:
 
 
 def _importing(name: str, value: Any) -> str | None:
-    """For a module, or for what Numba, NumPy or math has under some name."""
+    """The import statement that binds `name` to the value. It is None unless the value is a module,
+    or belongs to Numba, NumPy or math."""
     if inspect.ismodule(value):
         return f"import {value.__name__} as {name}"
     for module in ("numba", "numba.cuda", "numpy", "math"):
@@ -34,13 +39,16 @@ def _importing(name: str, value: Any) -> str | None:
 
 
 class _Script:
+    """The pieces of a script, in an order in which each comes after what it uses."""
+
     def __init__(self) -> None:
         self.known: set[str] = set()
         self.values: list[str] = []
         self.functions: list[str] = []
 
     def add(self, name: str, value: Any) -> None:
-        function = getattr(value, "py_func", value)  # of what Numba has compiled
+        """Defines a global name that a function uses, unless it is already defined."""
+        function = getattr(value, "py_func", value)  # the original of a function that Numba wraps
         if name in self.known:
             return
         self.known.add(name)
@@ -59,6 +67,7 @@ class _Script:
             )
 
     def add_function(self, function: Any) -> None:
+        """Adds a function's source, after everything that it uses."""
         try:
             source = textwrap.dedent(inspect.getsource(function))
         except OSError as error:
@@ -73,7 +82,7 @@ class _Script:
 
 
 def script_of(solution: Any) -> str:
-    """`solution` is a function that takes `cuda`, or a kernel that Numba has been given."""
+    """The text of the script. `solution` is a function that takes `cuda`, or a Numba kernel."""
     function = getattr(solution, "py_func", solution)
     if not inspect.isfunction(function) or not function.__name__.isidentifier():
         raise InvalidError("a solution is a file, CUDA source, or a function made by def")

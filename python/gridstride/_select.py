@@ -1,7 +1,8 @@
-"""Algorithms whose result has a length that depends on the data. All read in C order.
+"""Algorithms whose result has a length that depends on the data. All read their input in C order.
 
-Each waits for that length, unless it is given `length`: an int64 array of one element that gets it
-on the device. Its results are then whole, and only their first `length` elements count.
+Each waits for that length and returns a result of that length, unless it is given `length`, an
+int64 array of one element. The length is then stored there on the device, without waiting. The
+results keep their full size, and only their first `length` elements are meaningful.
 """
 
 from __future__ import annotations
@@ -18,19 +19,21 @@ from ._libraries import Producer, library_of
 if TYPE_CHECKING:
     from ._core import Type, View
 
-_FILTER, _FILTER_INDICES, _PARTITION = range(3)
+_FILTER, _FILTER_INDICES, _PARTITION = range(3)  # as in core/algorithms.c
 
 
 class _Row:
     """A result with room for as many elements as the source has."""
 
     def __init__(self, call: Call, src: View, type: Type, out: Any = None, dtype: Any = None):
-        self._call, self._is_given = call, out is not None
+        self._call = call
+        self._is_given = out is not None
         self.whole, self.view = call.result((src.size,), type, out, dtype)
         if len(self.view.shape) != 1:
             raise ShapeError(f"out is {self.view.shape}, but must have one dimension")
 
     def first(self, count: int | None) -> Any:
+        """The first `count` elements, or the whole result if the count is not known."""
         if count is None:
             return self.whole
         used = _core.array_slice(self.view, 0, 0, count, 1)
@@ -38,7 +41,8 @@ class _Row:
             return Array._of(used)
         if self._is_given or 2 * count >= self.view.size:
             return self.whole[:count]
-        made, dst = self._call.result((count,), used.type)  # so that the room is given back
+        # Less than half of it is used, so copy that part and let the rest be freed.
+        made, dst = self._call.result((count,), used.type)
         _core.copy(self._call.s, dst, used)
         return made
 
@@ -61,21 +65,23 @@ def _select(
 
 
 def filter(test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any) -> Any:
-    """The elements that pass a test, which knows each as `x`: `filter("x > low", a, low=3)`."""
+    """The elements that pass a test, as a flat array. In the test, `x` is the element: `filter("x >
+    low", a, low=3)`."""
     return _select(_FILTER, test, x, out, length, args)
 
 
 def filter_indices(
     test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any
 ) -> Any:
-    """The flat positions of the elements that pass."""
+    """The flat positions of the elements that pass a test, in which `x` is the element."""
     return _select(_FILTER_INDICES, test, x, out, length, args)
 
 
 def stable_partition(
     test: str | Code, x: Any, /, *, out: Any = None, length: Any = None, **args: Any
 ) -> tuple[Any, Any]:
-    """The elements that pass and then the others, and how many pass."""
+    """Returns the elements that pass a test followed by the others, and the number that pass. In
+    the test, `x` is the element."""
     whole, passing = _select(_PARTITION, test, x, out, length, args)
     return whole, passing
 
@@ -88,12 +94,15 @@ def _count(finds: bool, test: str | Code, x: Any, out: Any, args: dict[str, Any]
 
 
 def count(test: str | Code, x: Any, /, *, out: Any = None, **args: Any) -> Any:
-    """How many elements pass, as an int; or with no waiting, in `out`, one int64."""
+    """The number of elements that pass a test, in which `x` is the element. With `out`, an int64
+    array of one element, the number is stored there without waiting."""
     return _count(False, test, x, out, args)
 
 
 def find(test: str | Code, x: Any, /, *, out: Any = None, **args: Any) -> Any:
-    """The flat position of the first element that passes, or -1. It is given as a count is."""
+    """The flat position of the first element that passes a test, or -1. In the test, `x` is the
+    element. With `out`, an int64 array of one element, the position is stored there without
+    waiting."""
     return _count(True, test, x, out, args)
 
 
@@ -117,7 +126,8 @@ def unique(
     out: Any = None,
     length: Any = None,
 ) -> Any:
-    """The distinct values, in ascending order; also where each first occurs, and how often."""
+    """The distinct values, in ascending order. `return_index` adds the position where each first
+    occurs, and `return_counts` how often it occurs."""
     return _unique(False, x, (return_index, return_counts), out, length)
 
 
@@ -129,7 +139,8 @@ def unique_consecutive(
     out: Any = None,
     length: Any = None,
 ) -> Any:
-    """The first of each run of equal elements; also where the run starts, and its length."""
+    """The first element of each run of equal elements. `return_index` adds the position where each
+    run starts, and `return_counts` its length."""
     return _unique(True, x, (return_index, return_counts), out, length)
 
 
@@ -142,7 +153,8 @@ def reduce_by_key(
     out: tuple[Any, Any] = (None, None),
     length: Any = None,
 ) -> tuple[Any, Any]:
-    """The key of each run of equal keys, and a fold of the values beside it."""
+    """For each run of equal neighbouring keys, returns the key and the reduction of the values at
+    the same positions."""
     kind, options = unpack_operator(op)
     with Call((keys, values, *pair(out), length)) as call:
         by, src = call.source(keys), call.source(values)

@@ -12,22 +12,26 @@ ShapeLike: TypeAlias = int | Sequence[int]
 Axes: TypeAlias = int | tuple[int, ...] | None
 T = TypeVar("T")
 
+_AXIS_ZERO_BIT = 16  # GS_AXIS(k) is bit k + 16
+
 
 def as_shape(given: ShapeLike) -> Shape:
+    """One integer or a sequence of them, as a tuple of ints."""
     if type(given) is int or not isinstance(given, Iterable):
         return (operator.index(given),)
     return tuple([operator.index(each) for each in given])
 
 
-def place(shape: Shape, axis: int) -> int:
-    """The axis, counted from the front."""
+def normalized_axis(shape: Shape, axis: int) -> int:
+    """Checks an axis, and turns a negative one into its number from the start."""
     if not -len(shape) <= operator.index(axis) < len(shape):
         raise ShapeError(f"the shape {shape} has no axis {axis}")
     return operator.index(axis) % len(shape)
 
 
-def places(shape: Shape, axes: ShapeLike) -> Shape:
-    found = tuple(place(shape, axis) for axis in as_shape(axes))
+def normalized_axes(shape: Shape, axes: ShapeLike) -> Shape:
+    """Normalises each of the axes, and checks that none is repeated."""
+    found = tuple(normalized_axis(shape, axis) for axis in as_shape(axes))
     if len(set(found)) < len(found):
         raise ShapeError(f"{axes} names an axis twice")
     return found
@@ -35,15 +39,17 @@ def places(shape: Shape, axes: ShapeLike) -> Shape:
 
 @functools.lru_cache(maxsize=1024, typed=True)
 def along(shape: Shape, axes: Axes, keepdims: bool = False) -> tuple[int, Shape]:
-    """The axes as the library's set of them, and the shape that a reduction leaves."""
+    """Returns the axes as the library's set of bits, and the shape that a reduction along them
+    leaves. None stands for all axes."""
     if axes == ():
         raise ShapeError("axis=() names no axis")
-    chosen = range(len(shape)) if axes is None else places(shape, axes)
+    chosen = range(len(shape)) if axes is None else normalized_axes(shape, axes)
     left = [1 if k in chosen else n for k, n in enumerate(shape) if keepdims or k not in chosen]
-    return sum(1 << (16 + k) for k in chosen), tuple(left)
+    return sum(1 << (_AXIS_ZERO_BIT + k) for k in chosen), tuple(left)
 
 
 def choose(what: str, given: str, choices: Mapping[str, T]) -> T:
+    """Looks up the value of the option `what`, or raises an error that lists the choices."""
     if given not in choices:
         raise InvalidError(f"{what} is {given!r}, but must be one of {', '.join(choices)}")
     return choices[given]

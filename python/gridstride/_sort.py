@@ -1,7 +1,8 @@
-"""Sorting, searching what is sorted, and counting into bins.
+"""Sorting, searching a sorted array, and histograms.
 
-Every sort is stable, and puts NaN last. `before` is an order of your own, which structs need: an
-expression that says whether `a` must come before `b`. Its other arguments are given by name.
+Every sort is stable, and puts NaN last. `before` gives an order of your own, which structs need. It
+is an expression that is true if `a` must come before `b`, and its other arguments are passed by
+name.
 """
 
 from __future__ import annotations
@@ -21,6 +22,8 @@ from ._streams import thread
 if TYPE_CHECKING:
     from ._core import Order, Shape, View
 
+_MAX_BINS = 2**30
+
 
 def _order(call: Call, before: str | Code | None, args: dict[str, Any]) -> Order:
     if before is None and args:
@@ -29,12 +32,13 @@ def _order(call: Call, before: str | Code | None, args: dict[str, Any]) -> Order
 
 
 def _lines(src: View, axis: Axes) -> tuple[int, Shape]:
+    """The library's set of axes for a sort, and the shape of its result."""
     shape = src.shape
     return along(shape, axis)[0], (src.size,) if axis is None else shape
 
 
 def _sort(
-    gives_places: bool,
+    gives_positions: bool,
     x: Any,
     axis: Axes,
     descending: bool,
@@ -45,9 +49,9 @@ def _sort(
     with Call((x, *args.values(), out)) as call:
         src = call.source(x)
         axes, shape = _lines(src, axis)
-        made, dst = call.result(shape, _types.I64 if gives_places else src.type, out)
+        made, dst = call.result(shape, _types.I64 if gives_positions else src.type, out)
         order = _order(call, before, args)
-        _core.sort(gives_places, call.s, dst, src, axes, bool(descending), order)
+        _core.sort(gives_positions, call.s, dst, src, axes, bool(descending), order)
     return made
 
 
@@ -61,7 +65,8 @@ def sort(
     out: Any = None,
     **args: Any,
 ) -> Any:
-    """Each line along the axis in order, or with `axis=None` all elements. `out` may be `x`."""
+    """Sorts each line along the axis or, with `axis=None`, all elements into one line. `out` may be
+    `x` itself."""
     return _sort(False, x, axis, descending, before, out, args)
 
 
@@ -112,7 +117,8 @@ def searchsorted(
     out: Any = None,
     **args: Any,
 ) -> Any:
-    """For each of the values, where it would go in the sorted vector `x`."""
+    """For each of `values`, the position at which it would be inserted into the sorted vector `x`.
+    `side` chooses the position before or after any equal elements."""
     right = choose("side", side, {"left": False, "right": True})
     with Call((x, values, *args.values(), out)) as call:
         ordered, sought = call.source(x), call.source(values)
@@ -125,8 +131,11 @@ def searchsorted(
 def histogram(
     x: Any, bins: Any = 10, range: tuple[float, float] | None = None, *, out: Any = None
 ) -> tuple[Any, Any]:
-    """The counts and the edges, as NumPy's. `bins` is a number of even bins, or the edges. With
-    neither edges nor a range, it waits for the least and the greatest element."""
+    """Returns the counts and the edges of the bins, as NumPy's `histogram` does.
+
+    `bins` is a number of evenly spaced bins, or an array of their edges. Given neither edges nor a
+    `range`, the call waits to find the smallest and the largest element.
+    """
     with Call((x, bins, out)) as call:
         src = call.source(x)
         if _types.scalar(bins) is None:
@@ -137,9 +146,9 @@ def histogram(
             _core.copy(call.s, copy, given)
             return counts, edges
         count = operator.index(bins)
-        if not 1 <= count <= 2**30 or (out is not None and call.destination(out).size != count):
+        if not 1 <= count <= _MAX_BINS or (out is not None and call.destination(out).size != count):
             raise InvalidError(
-                f"bins is {bins}, but must be from 1 to 2^30, and the size of any out"
+                f"bins is {bins}, but must be from 1 to 2^30, and equal the size of out if given"
             )
         low, high = _extremes(call, src) if range is None else (float(range[0]), float(range[1]))
         if low == high:
@@ -154,6 +163,8 @@ def histogram(
 
 
 def _extremes(call: Call, src: View) -> tuple[float, float]:
+    """The smallest and the largest element, for which it waits. For no elements it gives (0, 1), as
+    NumPy does."""
     if src.size == 0:
         return 0.0, 1.0
     both = _core.array_create(call.s, _types.F64, (2,))

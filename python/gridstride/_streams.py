@@ -1,4 +1,4 @@
-"""Devices, streams and events."""
+"""Devices, streams and events, and each thread's record of which streams are current."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class DeviceInfo:
-    """A device's properties. What does not apply is 0."""
+    """A device's properties. One that does not apply to the device is 0."""
 
     name: str
     model: str
@@ -39,6 +39,7 @@ def devices() -> list[str]:
 
 @functools.cache
 def index_of(device: str) -> int:
+    """The N of "cuda:N", or 0 for a name without one."""
     return int(device.partition(":")[2] or 0)
 
 
@@ -56,21 +57,24 @@ class Event:
         self._handle = handle
 
     def synchronize(self) -> None:
-        """Blocks until it is reached."""
+        """Blocks until the stream has reached the event."""
         _core.event_wait(self._handle)
 
     def query(self) -> bool:
-        """Whether it has been reached."""
+        """Whether the stream has reached the event. It does not block."""
         return _core.event_query(self._handle)
 
     def seconds_since(self, start: Event) -> float:
-        """Blocks until both are reached, and gives the time between them."""
+        """Blocks until both events are reached, and returns the time from `start` to this one."""
         return _core.event_elapsed(start._handle, self._handle)
 
 
 class Stream:
-    """A queue of work on a device. Inside `with stream:`, this thread's work on that device goes to
-    it, and new arrays are made there. Another thread that uses it waits until the block ends."""
+    """A queue of work on a device.
+
+    Inside `with stream:`, this thread's work on that device goes to the stream, and new arrays are
+    made on that device. Another thread that uses the stream waits until the block ends.
+    """
 
     __slots__ = ("_handle", "_device", "_index", "_native", "_lock", "_owner", "_recording")
 
@@ -79,17 +83,21 @@ class Stream:
 
     @classmethod
     def wrap(cls, native: int, device: str | None = None) -> Stream:
-        """Queues on someone else's cudaStream_t, which must outlive the arrays used on it."""
+        """Makes a Stream that queues its work on an existing cudaStream_t. That must outlive the
+        arrays that are used on it."""
         return wrap_stream(native, device_name(device), None)
 
     def _adopt(self, made: tuple[object, str, int], owner: object) -> None:
         self._handle, self._device, self._native = made
         self._index = index_of(self._device)
-        self._lock, self._owner = threading.RLock(), owner
-        self._recording: set[Library] | None = None  # the libraries whose arrays a plan has met
+        self._lock = threading.RLock()
+        self._owner = owner  # keeps a wrapped stream alive
+        # While a plan is being recorded, the libraries whose arrays it has used.
+        self._recording: set[Library] | None = None
 
     @property
     def device(self) -> str:
+        """The full name of its device."""
         return self._device
 
     @property
@@ -115,7 +123,8 @@ class Stream:
     def __enter__(self) -> Stream:
         self._lock.acquire()
         thread.outer.append((thread.entered, thread.device))
-        thread.entered, thread.device = {**thread.entered, self._device: self}, self._device
+        thread.entered = {**thread.entered, self._device: self}
+        thread.device = self._device
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -127,16 +136,18 @@ class Stream:
 
 
 def wrap_stream(native: int, device: str, owner: object) -> Stream:
+    """A Stream over a cudaStream_t, which `owner` keeps alive."""
     stream = Stream.__new__(Stream)
     stream._adopt(_core.stream_wrap(device, native), owner)
     return stream
 
 
-_shared: dict[str, Stream] = {}
+_shared: dict[str, Stream] = {}  # each GPU's default queue, which all threads share
 
 
 class _Defaults(dict[str, Stream]):
-    """A handle serves one thread, so each thread has its own for a GPU's one default queue."""
+    """One thread's default stream for each device. The C library lets only one thread use a handle,
+    so each thread wraps a GPU's shared default queue in a handle of its own."""
 
     def __missing__(self, device: str) -> Stream:
         if device == "cpu":
@@ -148,11 +159,15 @@ class _Defaults(dict[str, Stream]):
 
 
 class _Thread(threading.local):
+    """The streams that one thread is using."""
+
     def __init__(self) -> None:
         self.defaults = _Defaults()
-        self.entered: dict[str, Stream] = {}
-        self.device: str | None = None  # of the stream that was entered last
+        self.entered: dict[str, Stream] = {}  # for each device, that of the innermost `with`
+        self.device: str | None = None  # of the innermost `with`
+        # The `entered` and `device` to restore when each `with` ends.
         self.outer: list[tuple[dict[str, Stream], str | None]] = []
+        # Handles for other libraries' streams, by device and cudaStream_t, oldest first.
         self.foreign: dict[tuple[str, int], Stream] = {}
 
 
@@ -161,13 +176,15 @@ _MAX_FOREIGN = 64
 
 
 def foreign_stream(device: str, native: int, owner: Any) -> Stream:
-    """A handle for another library's stream, which `owner` keeps alive while it is remembered."""
+    """A handle for another library's stream. The latest handles are cached, and `owner` keeps the
+    stream alive while its handle is."""
     known = thread.foreign
     stream = known.get((device, native))
     if stream is None:
         if len(known) == _MAX_FOREIGN:
             del known[next(iter(known))]
-        stream = known[device, native] = wrap_stream(native, device, owner)
+        stream = wrap_stream(native, device, owner)
+        known[device, native] = stream
     return stream
 
 
@@ -177,7 +194,8 @@ def _full_name(device: str | None) -> str:
 
 
 def device_name(device: str | None) -> str:
-    """The full name. None is the device of the innermost `with`, or else the library's default."""
+    """A device's full name. None stands for the device of the innermost `with stream:`, or else for
+    the library's default."""
     return _full_name(thread.device if device is None else device)
 
 
@@ -189,7 +207,7 @@ def current_stream(device: str | None = None) -> Stream:
 
 def synchronize(device: str | None = None) -> None:
     """Waits for the current stream, and for other libraries' streams that this thread has queued
-    on. Raises what their work found, such as an index out of range."""
+    work on. Raises any failure of that work, such as an index out of range."""
     current = current_stream(device)
     for stream in [current, *thread.foreign.values()]:
         if stream.device == current.device:
@@ -197,10 +215,12 @@ def synchronize(device: str | None = None) -> None:
 
 
 def memory_held(device: str | None = None) -> tuple[int, int]:
-    """Bytes that the library holds on a device: now, and at most since the previous call."""
+    """The bytes that the library holds on a device: at present, and the most since the previous
+    call."""
     return _core.memory_query(current_stream(device)._handle)
 
 
 def memory_trim(device: str | None = None) -> None:
-    """Waits, and gives the device back the released memory that was kept for reuse."""
+    """Waits for the current stream. Then returns to the device the released memory that the library
+    had kept for reuse."""
     _core.memory_trim(current_stream(device)._handle)

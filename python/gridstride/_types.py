@@ -1,4 +1,4 @@
-"""Element types and scalars, between NumPy's terms and the library's."""
+"""Converts element types and scalars between NumPy's forms and the library's."""
 
 from __future__ import annotations
 
@@ -16,13 +16,33 @@ from ._errors import DTypeError, InvalidError, UnavailableError
 if TYPE_CHECKING:
     from ._core import Argument, Type
 
-_IN_ORDER = (
-    "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
-    "float16 bfloat16 float32 float64 complex64 complex128"
-)
-NAMES = dict(enumerate(_IN_ORDER.split(), start=1))
-CODES = {name: code for code, name in NAMES.items()}
-BOOL, I64, U64, F16, BF16, F32, F64, STRUCT = 1, 5, 9, 10, 11, 12, 13, 16
+# The values of gs_dtype.
+CODES = {
+    "bool": 1,
+    "int8": 2,
+    "int16": 3,
+    "int32": 4,
+    "int64": 5,
+    "uint8": 6,
+    "uint16": 7,
+    "uint32": 8,
+    "uint64": 9,
+    "float16": 10,
+    "bfloat16": 11,
+    "float32": 12,
+    "float64": 13,
+    "complex64": 14,
+    "complex128": 15,
+}
+NAMES = {code: name for name, code in CODES.items()}
+BOOL = CODES["bool"]
+I64 = CODES["int64"]
+U64 = CODES["uint64"]
+F16 = CODES["float16"]
+BF16 = CODES["bfloat16"]
+F32 = CODES["float32"]
+F64 = CODES["float64"]
+STRUCT = 16
 
 _NUMPY = {code: np.dtype(name) for code, name in NAMES.items() if code != BF16}
 _FROM_NUMPY = {dtype: code for code, dtype in _NUMPY.items()}
@@ -38,6 +58,7 @@ def _struct_name(dtype: np.dtype[Any]) -> str | None:
 
 
 def to_numpy(type: Type) -> np.dtype[Any]:
+    """NumPy's dtype for a type. bfloat16 needs the package ml_dtypes."""
     if not isinstance(type, int):
         return type[1]
     if type != BF16:
@@ -50,17 +71,20 @@ def to_numpy(type: Type) -> np.dtype[Any]:
 
 
 def name_of(type: Type) -> str:
+    """The type's name for messages."""
     if isinstance(type, int):
         return NAMES[type]
     return f"struct {_struct_name(type[1]) or type[1]}"
 
 
 def code_of(type: Type) -> int:
+    """The type's gs_dtype."""
     return type if isinstance(type, int) else STRUCT
 
 
 def parse(given: Any) -> Type:
-    """Takes what NumPy takes for a dtype, PyTorch's dtypes, and "bfloat16"."""
+    """The library's type for anything that NumPy takes as a dtype, for a PyTorch dtype, or for
+    "bfloat16"."""
     if isinstance(given, str) or type(given).__module__ == "torch":
         if code := CODES.get(str(given).removeprefix("torch.")):
             return code
@@ -71,16 +95,20 @@ def parse(given: Any) -> Type:
 
 
 def _number_type(dtype: np.dtype[Any]) -> int:
-    if code := _FROM_NUMPY.get(dtype) or (dtype.name == "bfloat16" and BF16):
+    if code := _FROM_NUMPY.get(dtype):
         return code
+    if dtype.name == "bfloat16":
+        return BF16
     advice = "" if dtype.isnative else "; convert it to this machine's byte order"
     raise DTypeError(f"Gridstride has no type like {dtype}{advice}")
 
 
 @functools.cache
 def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
-    fields, alignment = [], 1
-    by_name: Mapping[str, Any] = dtype.fields or {}  # and by title too
+    """Makes a gs_struct for a structured dtype. One without a name gets one from its layout."""
+    fields = []
+    alignment = 1
+    by_name: Mapping[str, Any] = dtype.fields or {}  # also has titles, so go by dtype.names
     for field_name in dtype.names or ():
         kind, offset = by_name[field_name][:2]
         count = kind.itemsize // kind.base.itemsize if kind.shape else 0
@@ -93,7 +121,7 @@ def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
 
 
 def promote(a: Type, b: Type) -> Type:
-    """NumPy's common type, where bfloat16 with another type counts as float32."""
+    """NumPy's common type of the two. Combined with another type, bfloat16 counts as float32."""
     if a == b or not isinstance(a, int) or not isinstance(b, int):
         return a
     x, y = (_NUMPY[F32 if each == BF16 else each] for each in (a, b))
@@ -101,7 +129,8 @@ def promote(a: Type, b: Type) -> Type:
 
 
 def scalar(value: Any) -> Argument | None:
-    """Python's numbers have no type of their own, and NumPy's keep theirs. Else it gives None."""
+    """Converts a scalar to an argument, or returns None if the value is not a scalar. A Python
+    number has no type of its own, and a NumPy scalar keeps its type."""
     kind = type(value)
     if kind is float or kind is complex or (kind is int and -(2**63) <= value < 2**63):
         return value  # type: ignore[no-any-return]
@@ -113,11 +142,13 @@ def scalar(value: Any) -> Argument | None:
         if not 0 <= value < 2**64:
             raise InvalidError(f"{value} does not fit in 64 bits")
         return scalar(np.uint64(value))
+    # A subclass of a Python number, such as an IntEnum.
     bases = [base for base in (int, float, complex) if issubclass(kind, base)]
     return scalar(bases[0](value)) if bases else None
 
 
 def need_scalar(name: str, value: Any) -> Argument:
+    """Converts a scalar to an argument, or raises an error that calls it `name`."""
     argument = scalar(value)
     if argument is None:
         raise DTypeError(f"{name} must be a number, not {type(value).__name__}")
@@ -125,5 +156,5 @@ def need_scalar(name: str, value: Any) -> Argument:
 
 
 def type_of(number: Any) -> Type:
-    """The type that NumPy would store it in."""
+    """The type that NumPy would store the number in."""
     return parse(np.asarray(number).dtype)

@@ -1,4 +1,4 @@
-"""`gridstride puzzle`, for a notebook: what these functions return shows itself in the cell."""
+"""`gridstride puzzle` for a notebook. What these functions return displays itself in the cell."""
 
 import html
 import json
@@ -29,11 +29,11 @@ class Text(str):
 
 @dataclass(frozen=True, repr=False)
 class Score:
-    """How a solution did. It is true if that passed."""
+    """How a solution did. As a condition, it is true if the solution passed."""
 
     passed: bool
     text: str
-    """As the terminal shows it."""
+    """The score as the terminal shows it."""
     page: str | None
     """The picture of the run, as a whole HTML page; None if no kernel ran."""
     details: dict[str, Any]
@@ -61,7 +61,8 @@ class Score:
 
 
 def _run(*words: object, cwd: str | None = None) -> subprocess.CompletedProcess[str]:
-    """The command finds Numba through the python3 on the PATH, which should be this one."""
+    """Runs `gridstride puzzle`. The command finds Numba through the python3 on the PATH, so this
+    interpreter's folder is put first."""
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
     environment = {**os.environ, "PATH": path}
     if environment.get("GRIDSTRIDE_PUZZLES"):
@@ -78,11 +79,12 @@ def _run(*words: object, cwd: str | None = None) -> subprocess.CompletedProcess[
 
 
 def _failure(done: subprocess.CompletedProcess[str]) -> InvalidError:
+    """The command's error as an exception, without the prefix and the advice about usage."""
     return InvalidError(done.stderr.removeprefix("gridstride: ").partition("\nTry '")[0].strip())
 
 
 def _text(*words: object, python: bool = False) -> Text:
-    done = _run(*words, *["--python"] * python)
+    done = _run(*words, "--python") if python else _run(*words)
     if done.returncode:
         raise _failure(done)
     return Text(done.stdout.rstrip())
@@ -94,17 +96,17 @@ def list() -> Text:
 
 
 def lesson(puzzle: int | str, *, python: bool = False) -> Text:
-    """A puzzle's lesson and its task, for CUDA C or for Numba."""
+    """A puzzle's lesson and its task: for CUDA C or, with `python`, for Numba."""
     return _text("lesson", puzzle, python=python)
 
 
 def hint(puzzle: int | str, number: int = 1, *, python: bool = False) -> Text:
-    """One of a puzzle's hints, from 1."""
+    """One of a puzzle's hints, which are numbered from 1."""
     return _text("hint", puzzle, number, python=python)
 
 
 def solution(puzzle: int | str, *, python: bool = False) -> Text:
-    """The source of a solution."""
+    """The source of a solution: in CUDA C or, with `python`, for Numba."""
     return _text("solution", puzzle, python=python)
 
 
@@ -114,12 +116,18 @@ def check(
     *,
     seed: int | None = None,
 ) -> Score:
-    """Checks a .cu or .py file, CUDA source, a Numba kernel, or a function that takes `cuda` and
-    returns the kernel. A solution that fails gives a false score; only a check that could not be
-    made raises."""
+    """Checks a solution to a puzzle.
+
+    The solution is the path of a .cu or .py file, a string of CUDA source, a Numba kernel, or a
+    function that takes `cuda` and returns the kernel. A solution that fails gives a Score that is
+    false. An exception means that the check could not be made.
+    """
     with tempfile.TemporaryDirectory() as folder:
         page, details = Path(folder, "page.html"), Path(folder, "score.json")
-        options = ["-o", page, "--json", details, *([] if seed is None else ["--seed", seed])]
+        options: tuple[object, ...] = ("-o", page, "--json", details)
+        if seed is not None:
+            options += ("--seed", seed)
+        # A string is CUDA source if it has a brace, and otherwise a path.
         if isinstance(solution, os.PathLike) or (isinstance(solution, str) and "{" not in solution):
             done = _run("check", *options, "--", puzzle, os.fspath(solution))
         else:
@@ -129,6 +137,7 @@ def check(
             done = _run("check", *options, "--", puzzle, name, cwd=folder)
         if not details.exists():
             raise _failure(done)
+        # The temporary folder is about to go, so the score does not mention it or the page in it.
         lines = done.stdout.replace(f"{folder}/cell.", "cell.").splitlines()
         found: dict[str, Any] = {**json.loads(details.read_text("utf-8")), "page": None}
         return Score(

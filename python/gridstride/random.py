@@ -1,8 +1,8 @@
-"""Seeded draws, with the same bits on every device and in every release.
+"""Seeded random numbers, with the same bits on every device and in every release.
 
-Element i, in C order, is draw number `offset + i` of the sequence that `seed` picks. Each function
-makes a gridstride.Array of the shape `size`, or fills `out`. In a Plan, each run goes on in the
-sequence from where the last one ended.
+Element i, counted in C order, is draw number `offset + i` of the sequence that `seed` picks. Each
+function makes a gridstride.Array of the shape `size`, or fills `out`. In a Plan, each run continues
+in the sequence where the previous one ended.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ __all__ = ["integers", "normal", "uniform"]
 
 
 def _call(size: ShapeLike | None, out: Any, device: str | None, seed: int, offset: int) -> Call:
+    """Checks the arguments that all the functions share, and starts the call."""
     if (size is None) == (out is None):
         raise InvalidError("give either size or out")
     for name, value in (("seed", seed), ("offset", offset)):
@@ -45,7 +46,7 @@ def uniform(
     device: str | None = None,
     out: Any = None,
 ) -> Any:
-    """Floats in [low, high)."""
+    """Uniformly distributed floats in [low, high)."""
     with _call(size, out, device, seed, offset) as call:
         made, dst = call.result(_shape(size), _types.F64, out, dtype)
         _core.random_reals(False, call.s, dst, seed, low, high, offset)
@@ -63,7 +64,7 @@ def normal(
     device: str | None = None,
     out: Any = None,
 ) -> Any:
-    """Floats with the mean `loc` and the standard deviation `scale`."""
+    """Normally distributed floats, with the mean `loc` and the standard deviation `scale`."""
     with _call(size, out, device, seed, offset) as call:
         made, dst = call.result(_shape(size), _types.F64, out, dtype)
         _core.random_reals(True, call.s, dst, seed, loc, scale, offset)
@@ -82,9 +83,12 @@ def integers(
     device: str | None = None,
     out: Any = None,
 ) -> Any:
-    """Integers in [low, high), or in [0, low) if there is no `high`. `endpoint` includes it."""
+    """Uniformly distributed integers in [low, high), or in [0, low) if `high` is None. With
+    `endpoint`, the upper bound is included."""
     first, last = (0, low) if high is None else (low, high)
-    first, last = operator.index(first), operator.index(last) - (not endpoint)
+    first, last = operator.index(first), operator.index(last)
+    if not endpoint:
+        last -= 1
     with _call(size, out, device, seed, offset) as call:
         made, dst = call.result(_shape(size), _types.I64, out, dtype)
         limits = np.iinfo("uint64" if dst.type == _types.U64 else "int64")
