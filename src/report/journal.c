@@ -1,3 +1,7 @@
+/* Writing and reading journals. See journal.h.
+ *
+ * A journal is a run of fields, each of which ends with a NUL. The field REPORT_RECORD_END closes
+ * each record, so a record that a crash has cut short is ignored. */
 #include "report/journal.h"
 
 #include "base/file.h"
@@ -8,28 +12,31 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A field ends with a NUL, and a record with this field, which no other can be. */
-static const char record_end[] = "\n", suffix[] = ".journal";
+#define SUFFIX ".journal"
 
-static char folder_path[PATH_MAX], own_name[64];
-static bool is_open, is_broken;
-static pid_t owner;
+/* This process's journal. */
+static struct {
+    char folder[PATH_MAX];
+    char name[64];
+    pid_t owner; /* the process that `name` is for; the child of a fork needs another */
+    bool is_open;
+    bool is_broken; /* it may end with part of a record, so nothing more is added */
+} journal;
 
 void report_journal_open(void) {
     const char *folder = gs_environment(REPORT_FOLDER_VARIABLE);
-    snprintf(folder_path, sizeof folder_path, "%s", folder ? folder : "");
-    is_open = true;
+    snprintf(journal.folder, sizeof journal.folder, "%s", folder ? folder : "");
+    journal.is_open = true;
 }
 
 const char *report_journal_path(gs_arena *arena, const char *name) {
-    return gs_format(arena, "%s/%s", folder_path, name);
+    return gs_format(arena, "%s/%s", journal.folder, name);
 }
 
 /* Returns 0 or an errno. A write past the limit on a file's size would end the program with
@@ -41,7 +48,7 @@ static int write_whole(int file, const char *data, size_t length) {
         fstat(file, &info) == 0 && (rlim_t)info.st_size + length > limit.rlim_cur)
         return EFBIG;
     while (length) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(file, data, length));
+        const ssize_t written = TEMP_FAILURE_RETRY(write(file, data, length));
         if (written <= 0)
             return written ? errno : ENOSPC;
         report_ledger_count_bytes((size_t)written);
@@ -51,80 +58,90 @@ static int write_whole(int file, const char *data, size_t length) {
     return 0;
 }
 
-/* Returns 0 or an errno. The file is opened each time, since a program may close what it did not
- * open. */
-static int write_record(gs_arena *arena, const gs_text *record) {
-    const char *path = report_journal_path(arena, own_name);
+/* Returns 0 or an errno. The file is opened each time, since a program may close descriptors that
+ * it did not open. */
+static int append(gs_arena *arena, const report_record *record) {
+    gs_text bytes = {.arena = arena};
+    gs_text_bytes(&bytes, record->next, (size_t)(record->end - record->next));
+    gs_text_bytes(&bytes, REPORT_RECORD_END, sizeof REPORT_RECORD_END);
+    const char *path = report_journal_path(arena, journal.name);
     if (arena->failed)
         return ENOMEM;
-    if (!*folder_path)
+    if (!*journal.folder)
         return EACCES;
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (file < 0)
         return errno;
-    int error = write_whole(file, record->data, record->length);
+    int error = write_whole(file, bytes.data, bytes.length);
     if (close(file) != 0 && !error)
         error = errno;
     return error;
 }
 
-/* After a failure the file may end with part of a record, so nothing more is added to it. */
-static void append(gs_arena *arena, const gs_text *record) {
-    if (owner != getpid()) {
-        owner = getpid();
-        is_broken = false;
-        snprintf(own_name, sizeof own_name, "%020.6f-%d%s", gs_now(), (int)owner, suffix);
+static void add_record(void *self, report_record *record) {
+    (void)self;
+    if (!journal.is_open)
+        return;
+    if (journal.owner != getpid()) {
+        /* The name starts with the time, so that the journals sort in the order that they began. */
+        journal.owner = getpid();
+        journal.is_broken = false;
+        snprintf(journal.name, sizeof journal.name, "%020.6f-%d" SUFFIX, gs_now(),
+                 (int)journal.owner);
     }
-    int error = is_broken ? 0 : write_record(arena, record);
+    if (journal.is_broken)
+        return;
+    gs_arena arena = {0};
+    const int error = record ? append(&arena, record) : ENOMEM;
+    gs_arena_free(&arena);
     if (error) {
-        is_broken = true;
+        journal.is_broken = true;
         report_ledger_note(REPORT_ENTRY_LOST, error);
     }
 }
 
-void report_journal_add(const char *kinds, ...) {
+/* If this fails, the command finds that the file is missing, and says so. */
+static void add_file(void *self, const char *name, const char *text) {
+    (void)self;
     gs_arena arena = {0};
-    gs_text record = {&arena};
-    int error = errno;
-    va_list list;
-    if (!is_open)
+    const char *path = report_journal_path(&arena, name);
+    if (journal.is_open && access(path, F_OK) != 0)
+        (void)gs_file_write(path, text, strlen(text));
+    gs_arena_free(&arena);
+}
+
+report_sink report_journal_sink(void) {
+    return (report_sink){.add_record = add_record, .add_file = add_file};
+}
+
+void report_journal_add(const char *kinds, ...) {
+    if (!journal.is_open)
         return;
+    const report_sink sink = report_journal_sink();
+    report_draft draft;
+    va_list list;
     va_start(list, kinds);
-    for (; *kinds; kinds++) {
-        const char *field = *kinds == 's' ? va_arg(list, const char *)
-                                          : gs_format(&arena, "%" PRIu64, va_arg(list, uint64_t));
-        field = field && strcmp(field, record_end) != 0 ? field : "";
-        gs_text_bytes(&record, field, strlen(field) + 1);
+    report_begin(&draft, va_arg(list, const char *));
+    for (const char *kind = kinds + 1; *kind; kind++) {
+        if (*kind == 's')
+            report_put(&draft, va_arg(list, const char *));
+        else
+            report_put_number(&draft, va_arg(list, uint64_t));
     }
     va_end(list);
-    gs_text_bytes(&record, record_end, sizeof record_end);
-    append(&arena, &record);
-    gs_arena_free(&arena);
-    errno = error;
-}
-
-const char *report_take(report_record *record) {
-    const char *field = record->next;
-    if (field == record->end)
-        return "";
-    record->next += strlen(field) + 1;
-    return field;
-}
-
-uint64_t report_take_number(report_record *record) {
-    return strtoull(report_take(record), NULL, 10);
+    report_send(&draft, &sink);
 }
 
 static int is_journal(const struct dirent *entry) {
-    return strstr(entry->d_name, suffix) != NULL;
+    return strstr(entry->d_name, SUFFIX) != NULL;
 }
 
 uint64_t report_journal_bytes(const char *folder) {
     DIR *listing = opendir(folder);
-    uint64_t bytes = 0;
     if (!listing)
         return 0;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    uint64_t bytes = 0;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         struct stat info;
         if (is_journal(entry) && fstatat(dirfd(listing), entry->d_name, &info, 0) == 0)
             bytes += (uint64_t)info.st_size;
@@ -133,26 +150,37 @@ uint64_t report_journal_bytes(const char *folder) {
     return bytes;
 }
 
+/* False if the file cannot be read. */
+static bool read_journal(gs_arena *arena, const char *path, uint64_t process,
+                         void (*read)(void *data, report_record *record), void *data) {
+    char *text = NULL;
+    size_t size = 0;
+    if (gs_file_read(arena, path, SIZE_MAX / 2, &text, &size) != GS_OK)
+        return false;
+    const char *first_field = text;
+    for (const char *field = text; field < text + size; field += strlen(field) + 1) {
+        if (strcmp(field, REPORT_RECORD_END) == 0) {
+            report_record record = {.process = process, .next = first_field, .end = field};
+            read(data, &record);
+            first_field = field + sizeof REPORT_RECORD_END;
+        }
+    }
+    return true;
+}
+
 gs_status report_journal_read(gs_arena *arena, const char *folder,
                               void (*read)(void *data, report_record *record), void *data) {
     struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_journal, alphasort);
-    bool is_whole = count >= 0;
+    const int count = scandir(folder, &entries, is_journal, alphasort);
+    bool has_read_all = count >= 0;
     for (int k = 0; k < count; k++) {
-        char *text = NULL;
-        size_t size = 0;
         const char *path = gs_format(arena, "%s/%s", folder, entries[k]->d_name);
-        bool is_read = gs_file_read(arena, path, SIZE_MAX / 2, &text, &size) == GS_OK;
-        is_whole &= is_read;
-        for (const char *first = text, *c = text; is_read && c < text + size; c += strlen(c) + 1) {
-            if (strcmp(c, record_end) == 0) {
-                read(data, &(report_record){(uint64_t)k, first, c});
-                first = c + sizeof record_end;
-            }
-        }
+        if (!read_journal(arena, path, (uint64_t)k, read, data))
+            has_read_all = false;
         free(entries[k]);
     }
     free(entries);
-    return is_whole ? gs_arena_status(arena)
-                    : gs_fail(GS_ERROR_IO, "a process could not leave its results in %s", folder);
+    if (!has_read_all)
+        return gs_fail(GS_ERROR_IO, "a process could not leave its results in %s", folder);
+    return gs_arena_status(arena);
 }

@@ -1,36 +1,37 @@
-/* How the processes under `gridstride check` or `profile` hand over what they see.
+/* How the processes under `gridstride check`, `profile` or `view` hand their results over.
  *
- * Each appends records to a file of its own in one folder, as soon as it has them, so that a crash
- * loses none. A record is a list of strings. The files live only as long as the command. */
+ * Each process appends records to a file of its own, its journal, in a folder that the command has
+ * made. It writes each record at once, so that a crash loses none. The command reads the journals
+ * when the processes have ended, and then deletes them. */
 #ifndef GS_REPORT_JOURNAL_H
 #define GS_REPORT_JOURNAL_H
 
-#include "base/arena.h"
+#include "report/record.h"
 
-/* The folder, and what to do: "profile", or "check" with any of "strict", "optimize", "profile" and
- * "trace". */
+/* The environment variable that names the folder. */
 #define REPORT_FOLDER_VARIABLE "GRIDSTRIDE_JOURNAL"
+
+/* The one that says what to do: "profile", or "check" with any of "strict", "optimize", "profile"
+ * and "trace". */
 #define REPORT_MODE_VARIABLE "GRIDSTRIDE_JOURNAL_MODE"
 
-/* Until this is called, records are dropped. After it, one that cannot be written is noted in the
- * ledger. */
+/* ---- In a process that is observed ---- */
+
+/* Until this is called, records are dropped. After it, a record that cannot be written is noted in
+ * the ledger. */
 void report_journal_open(void);
+
+/* The sink that writes to this process's journal, and saves files beside it. */
+report_sink report_journal_sink(void);
 
 /* The path of a file beside the journals. */
 const char *report_journal_path(gs_arena *arena, const char *name);
 
-/* Each letter of `kinds` is a field: 's' for a string and 'n' for a uint64_t. */
+/* Writes a record in one call. Each letter of `kinds` is a field: 's' for a string and 'n' for a
+ * uint64_t. The first must be 's', for the record's type. */
 void report_journal_add(const char *kinds, ...);
 
-typedef struct report_record {
-    uint64_t process; /* the same for the records of one file */
-    const char *next;
-    const char *end;
-} report_record;
-
-/* These give "" and 0 after the last field. */
-const char *report_take(report_record *record);
-uint64_t report_take_number(report_record *record);
+/* ---- In the command ---- */
 
 /* The size of all the journals in the folder. */
 uint64_t report_journal_bytes(const char *folder);

@@ -1,0 +1,106 @@
+/* A model of how a GPU serves one warp's request.
+ *
+ * Global memory moves in aligned sectors of 32 bytes, so a request costs as many sectors as its
+ * lanes touch. Shared memory has 32 banks, with consecutive 4-byte words in consecutive banks. In
+ * one pass each bank serves one word, to any number of lanes. tests/counters_h100.json has what a
+ * GPU's own counters give for such requests. */
+#include "analysis/shared/request.h"
+
+#include "report/profile.h"
+
+enum { BANKS = 32, BANK_BYTES = 4 };
+
+/* Puts the different addresses in order, and returns how many there are. An insertion sort suits,
+ * since the lanes' addresses are usually in order already. */
+static unsigned sort_distinct(const uint64_t *addresses, uint32_t mask, uint64_t *sorted) {
+    unsigned count = 0;
+    SIM_EACH_LANE(lane, mask) {
+        unsigned position = count;
+        while (position && sorted[position - 1] > addresses[lane])
+            position--;
+        if (position && sorted[position - 1] == addresses[lane])
+            continue;
+        for (unsigned k = count; k > position; k--)
+            sorted[k] = sorted[k - 1];
+        sorted[position] = addresses[lane];
+        count++;
+    }
+    return count;
+}
+
+unsigned ana_distinct_addresses(const uint64_t *addresses, uint32_t mask) {
+    uint64_t sorted[SIM_LANES];
+    return sort_distinct(addresses, mask, sorted);
+}
+
+/* An access is aligned to its size, so no lane's bytes cross into a second sector. */
+ana_traffic ana_global_traffic(const uint64_t *addresses, uint32_t mask, unsigned size) {
+    uint64_t sorted[SIM_LANES];
+    const unsigned count = sort_distinct(addresses, mask, sorted);
+    ana_traffic traffic = {.used_bytes = (uint64_t)count * size};
+    for (unsigned k = 0; k < count; k++)
+        if (k == 0 || sorted[k] / REPORT_SECTOR_BYTES != sorted[k - 1] / REPORT_SECTOR_BYTES)
+            traffic.sectors++;
+    return traffic;
+}
+
+/* The lanes need as many passes as the busiest bank has different words. This is one fewer. */
+static unsigned extra_passes(const uint64_t *addresses, uint32_t mask) {
+    uint64_t words[BANKS][SIM_LANES];
+    unsigned word_counts[BANKS] = {0};
+    unsigned passes = 1;
+    SIM_EACH_LANE(lane, mask) {
+        const uint64_t word = addresses[lane] / BANK_BYTES;
+        const uint64_t bank = word % BANKS;
+        unsigned k = 0;
+        while (k < word_counts[bank] && words[bank][k] != word)
+            k++;
+        if (k < word_counts[bank])
+            continue;
+        words[bank][k] = word;
+        word_counts[bank]++;
+        if (word_counts[bank] > passes)
+            passes = word_counts[bank];
+    }
+    return passes - 1;
+}
+
+/* Whether every lane has the same address as the lane whose number differs in that bit. */
+static bool pairs_up(const uint64_t *addresses, uint32_t mask, uint32_t bit) {
+    SIM_EACH_LANE(lane, mask) {
+        const uint32_t partner = lane ^ bit;
+        if ((mask >> partner & 1) && addresses[lane] != addresses[partner])
+            return false;
+    }
+    return true;
+}
+
+/* A wide request is split into groups of lanes that move 128 bytes each, and only the lanes of one
+ * group can conflict. A load's groups are twice as large if its lanes come in equal pairs. */
+uint64_t ana_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned size, bool is_load) {
+    unsigned group_lanes = size <= BANK_BYTES ? SIM_LANES : BANKS * BANK_BYTES / size;
+    if (is_load && group_lanes < SIM_LANES &&
+        (pairs_up(addresses, mask, 1) || pairs_up(addresses, mask, 2)))
+        group_lanes *= 2;
+    const uint32_t first_group = SIM_ALL_LANES >> (SIM_LANES - group_lanes);
+    uint64_t conflicts = 0;
+    for (unsigned first = 0; first < SIM_LANES; first += group_lanes)
+        conflicts += extra_passes(addresses, mask & (first_group << first));
+    return conflicts;
+}
+
+uint64_t ana_stride(const uint64_t *addresses, uint32_t mask) {
+    const uint32_t has_next = mask & (mask >> 1); /* the lanes whose next lane takes part too */
+    if (!has_next)
+        return 0;
+    const uint32_t first = sim_first_lane(has_next);
+    const uint64_t stride = addresses[first + 1] - addresses[first];
+    int agreeing = 0;
+    SIM_EACH_LANE(lane, has_next) {
+        if (addresses[lane + 1] - addresses[lane] == stride)
+            agreeing++;
+    }
+    if (4 * agreeing <= 3 * __builtin_popcount(has_next))
+        return 0;
+    return (int64_t)stride < 0 ? 0 - stride : stride;
+}
