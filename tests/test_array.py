@@ -164,7 +164,7 @@ def cast(values, dtype):
 
 @pytest.mark.parametrize("source", DTYPES, ids=str)
 def test_casts(s, rng, source):
-    full_only_if(s.device.startswith("sim") and DTYPES.index(source) % 2)
+    full_only_if(s.device.startswith("sim") and source not in ("i1", "u8", "f2", "f8", "c8"))
     values = hard_values(rng, source)
     for target in DTYPES:
         assert_same(
@@ -186,6 +186,7 @@ def test_every_16_bit_float_survives_widening(s, dtype):
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "u1", "i8", "f2", "f4", "c8"), ids=str)
 def test_fill_and_iota(s, dtype):
+    full_only_if(s.device.startswith("sim") and dtype not in ("u1", "f2", "c8"))
     for shape, layout in [((), LAYOUTS[0]), ((0, 3), LAYOUTS[0])] + [((9, 12), x) for x in LAYOUTS]:
         dst = s.empty(shape, dtype, layout)
         call("fill", s, dst, make_arg(None, 7))
@@ -209,7 +210,7 @@ def test_fill_refuses_an_integer_that_does_not_fit(s):
 
 
 def test_host_buffer_of_the_wrong_size(s):
-    with pytest.raises(Error, match=r"host buffer has 8 bytes, but \(3,\) of f32 has 12"):
+    with pytest.raises(Error, match=r"host buffer has 8 bytes, but an array \(3,\) of f32 has 12"):
         call("array_read", s, address(np.empty(3, "f4")), U64(8), s.create((3,), "f4"))
 
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from binding import INTEGERS, ROOT, Error, bf16, struct_dtype
-from cases import FULL, assert_same, assert_within, epsilon, sample, some, wide
+from cases import FULL, assert_same, assert_within, epsilon, full_only_if, sample, some, wide
 
 F4 = np.array([-2.5, 0.1, 3, 1e8], "f4")
 I4 = np.array([-(2**31), -7, 0, 2**31 - 1], "i4")
@@ -158,6 +158,7 @@ FUNCTIONS = {
 @pytest.mark.parametrize("dtype, suffix", [("f4", ""), ("f4", "f"), ("f8", "")])
 @pytest.mark.parametrize("through_header", [False, True])
 def test_math_library(s, rng, dtype, suffix, through_header):
+    full_only_if(s.device.startswith("sim") and through_header != (dtype == "f4" and not suffix))
     x = (rng.integers(1, 1024, 203) / 1024).astype(dtype)
     kind = "float" if dtype == "f4" else "double"
     header = "".join(f"{kind} my_{f}({kind} x) {{ return {f}{suffix}(x); }}\n" for f in FUNCTIONS)

@@ -366,7 +366,7 @@ REFUSALS = [
     (lambda: gs.dot(X, X), gs.ShapeError, "use matmul"),
     (lambda: gs.matmul(X, X.T, mode="fast"), gs.InvalidError, "one of auto, plain, tf32"),
     (lambda: gs.matmul(X, X.T, beta=1), gs.InvalidError, "needs out"),
-    (lambda: gs.sort(X, kind="stable"), gs.DTypeError, "'kind' is no option"),
+    (lambda: gs.sort(X, kind="stable"), gs.DTypeError, "'kind' is not an option"),
     (lambda: gs.sort_pairs(X, X, out=X), gs.DTypeError, "tuple of two"),
     (lambda: gs.take(X, [6]), gs.InvalidError, "6"),
     (lambda: gs.transpose(X, [0]), gs.ShapeError, "each axis"),

@@ -87,8 +87,9 @@ static gs_dtype dtype_of(const dl_tensor *t) {
 static bool describe(const dl_tensor *t, foreign_memory *m) {
     m->type = (element_type){.dtype = dtype_of(t)};
     if (!m->type.dtype) {
-        raise_error("ExchangeTypeError", "Gridstride has no type like DLPack's %d, of %d x %d bits",
-                    t->kind, t->lanes, t->bits);
+        raise_error("ExchangeTypeError",
+                    "Gridstride has no type like DLPack's type code %d with %d x %d bits", t->kind,
+                    t->lanes, t->bits);
         return false;
     }
     if (t->ndim < 0 || t->ndim > GS_MAX_DIMS) {
@@ -196,7 +197,7 @@ static const char *why_not_exportable(const view *from, bool is_versioned) {
     if (gs_array_dtype(array) == GS_STRUCT)
         return "DLPack has no structs; export a field";
     if (from->is_read_only && !is_versioned)
-        return "the array is read-only, which DLPack can say only from version 1.0 on";
+        return "the array is read-only, which DLPack can express only from version 1.0 on";
     for (int d = 0; d < gs_array_ndim(array); d++)
         if (gs_array_shape(array)[d] > 1 &&
             gs_array_strides(array)[d] % (int64_t)gs_array_itemsize(array))

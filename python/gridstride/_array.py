@@ -148,7 +148,9 @@ class Array:
     def item(self) -> Any:
         """The array's only element, as a Python number. Waits for the current stream."""
         if self.size != 1:
-            raise ShapeError(f"an array of the shape {self.shape} is not one element")
+            raise ShapeError(
+                f"an array of the shape {self.shape} does not have exactly one element"
+            )
         return self._readable().item()
 
     def _readable(self) -> np.ndarray[Any, Any]:

@@ -57,7 +57,7 @@ OPERATORS = {"sum": 1, "prod": 2, "min": 3, "max": 4, "argmin": 5, "argmax": 6, 
 def encoded(what: str, strings: Iterable[str | os.PathLike[str]]) -> tuple[bytes, ...]:
     """Encodes a list of paths or flags. `what` names the list in the message."""
     if isinstance(strings, str | os.PathLike):
-        raise DTypeError(f"{what} must be a list, even of one entry")
+        raise DTypeError(f"{what} must be a list, even if it has only one entry")
     return tuple(os.fsencode(each) for each in strings)
 
 

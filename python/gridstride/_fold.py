@@ -216,7 +216,7 @@ def matmul(
         # 1.0 and 0.0 count as the defaults, so that they suit a product of integers too.
         factors = () if given == (1, 0) else given
     if beta and out is None:
-        raise InvalidError("beta multiplies what out holds, so it needs out")
+        raise InvalidError("beta multiplies the old contents of out, so it needs out")
     with Call((a, b, out)) as call:
         left, right = call.source(a), call.source(b)
         _, shape = _core.matmul_result(left, right)

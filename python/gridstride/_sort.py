@@ -27,7 +27,9 @@ _MAX_BINS = 2**30
 
 def _order(call: Call, before: str | Code | None, args: dict[str, Any]) -> Order:
     if before is None and args:
-        raise DTypeError(f"'{next(iter(args))}' is no option, and there is no `before` to take it")
+        raise DTypeError(
+            f"'{next(iter(args))}' is not an option, and there is no `before` to use it"
+        )
     return None if before is None else bind(call, before, args)
 
 

@@ -113,7 +113,9 @@ def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
         kind, offset = by_name[field_name][:2]
         count = kind.itemsize // kind.base.itemsize if kind.shape else 0
         if len(kind.shape) > 1 or kind.base.names or kind.itemsize == 0:
-            raise DTypeError(f"the field '{field_name}' is neither a number nor a row of them")
+            raise DTypeError(
+                f"the field '{field_name}' is neither a number nor a 1-D array of numbers"
+            )
         fields.append((field_name, _number_type(kind.base), count, offset))
         alignment = max(alignment, kind.base.alignment)
     name = name or f"record_{zlib.crc32(repr((fields, dtype.itemsize)).encode()):08x}"

@@ -38,7 +38,9 @@ def _per_axis(what: str, given: ShapeLike, window: Shape) -> Shape:
     """Expands one number to one for each of the window's axes."""
     each = as_shape(given)
     if len(each) not in (1, len(window)):
-        raise ShapeError(f"{what} is {given}, but the window is {window}")
+        raise ShapeError(
+            f"{what} is {given}, but the window is {window}; give one number, or one for each axis"
+        )
     return each * (len(window) // len(each))
 
 

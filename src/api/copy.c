@@ -64,8 +64,9 @@ static gs_status add_transfer(gs_call *call, const gs_array *array, const void *
                               direction way) {
     GS_TRY(gs_call_use(call, array, way == TO_HOST ? "src" : "dst"));
     if (bytes != (size_t)gs_array_bytes(array))
-        return gs_fail(GS_ERROR_SHAPE, "the host buffer has %zu bytes, but %s of %s has %" PRId64,
-                       bytes, gs_shape_text(&array->shape).text, gs_type_name(array->type),
+        return gs_fail(GS_ERROR_SHAPE,
+                       "the host buffer has %zu bytes, but an array %s of %s has %" PRId64, bytes,
+                       gs_shape_text(&array->shape).text, gs_type_name(array->type),
                        gs_array_bytes(array));
     if (bytes)
         GS_NEED(host);

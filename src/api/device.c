@@ -119,8 +119,9 @@ static gs_status make_stream(gs_stream **stream, const char *name, const gs_stre
     *stream = NULL;
     GS_TRY(GS_READ_OPTIONS(chosen, options));
     if (chosen.cpu_threads < 0 || chosen.cpu_threads > MAX_CPU_THREADS)
-        return gs_fail(GS_ERROR_INVALID, "cpu_threads is %d; the limit is %d", chosen.cpu_threads,
-                       MAX_CPU_THREADS);
+        return gs_fail(GS_ERROR_INVALID,
+                       "cpu_threads is %d; it cannot be negative, and the limit is %d",
+                       chosen.cpu_threads, MAX_CPU_THREADS);
     GS_TRY(open_device(name, &device));
     if (wrapped && device->is_host)
         return gs_fail(GS_ERROR_UNSUPPORTED, "the cpu has no CUDA streams to wrap");

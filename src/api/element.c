@@ -359,8 +359,7 @@ static gs_status add_variable(builder *b, size_t k) {
 static gs_status start_job(gs_element *element, gs_job *job) {
     enum { MAX_SCALAR_BYTES = 16384 };
     gs_arena *arena = &element->call->arena;
-    /* Besides those of the variables, there is an output, and perhaps the placeholder for no
-     * scalars. */
+    /* Start with room for the output, and for the placeholder in a job that has no scalars. */
     int64_t bytes = GS_SCALAR_ALIGNMENT;
     size_t operands = 1;
     if (element->is_stencil) {

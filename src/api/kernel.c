@@ -2,6 +2,7 @@
  * the device; this file checks the arguments of a launch against the kernel's parameters. */
 #include "api/internal.h"
 #include "base/integer.h"
+#include "base/string.h"
 #include "cuda/module.h"
 
 #include <inttypes.h>
@@ -171,7 +172,7 @@ static gs_status add_launch(gs_call *call, gs_kernel *kernel, const gs_launch_co
     GS_TRY(gs_args_check(args, arg_count));
     if (arg_count != (size_t)kernel->parameter_count)
         return gs_fail(GS_ERROR_INVALID, "%s takes %d argument%s, but was given %zu", kernel->name,
-                       kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s", arg_count);
+                       kernel->parameter_count, gs_plural(kernel->parameter_count), arg_count);
     for (size_t d = 1; d < GS_LENGTH(chosen.grid); d++) {
         if (chosen.grid[d] == 0)
             chosen.grid[d] = 1;

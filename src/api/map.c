@@ -142,8 +142,9 @@ gs_status gs_call_fill(gs_call *call, const gs_array *dst, gs_arg value) {
     GS_NEED(dst);
     GS_TRY(gs_arg_type(&value, &type));
     if ((type.record || dst->type.record) && !gs_type_equal(type, dst->type))
-        return gs_fail(GS_ERROR_TYPE, "the value is %s and dst is %s", gs_type_name(type),
-                       gs_type_name(dst->type));
+        return gs_fail(GS_ERROR_TYPE,
+                       "the value is %s and dst is %s; a struct converts to no other type",
+                       gs_type_name(type), gs_type_name(dst->type));
     /* The code knows the scalar as "value". If a plan records a slot for it, that slot gets the
      * user's name for it, or is dropped if there is none. */
     const char *name = value.name;

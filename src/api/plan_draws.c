@@ -7,6 +7,8 @@
  * keeps the differences between them. */
 #include "api/plan_draws.h"
 
+#include "base/string.h"
+
 #include <string.h>
 
 struct gs_plan_draw {
@@ -79,7 +81,7 @@ gs_status gs_draws_advance(gs_plan *plan) {
 /* "random.seed" means the same as "seed", but no scalar of an expression can have that name. */
 static const char *without_prefix(const char *name) {
     static const char prefix[] = "random.";
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    return gs_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
 bool gs_draws_take(const gs_plan *plan, const char *name) {

@@ -34,7 +34,7 @@ static gs_status find_range(const gs_element *element, const gs_variable *index,
             *first = each;
         if (length_of(element, each) != length_of(element, *first))
             return gs_fail(GS_ERROR_SHAPE,
-                           "%s runs over %" PRId64 " places of %s, but over %" PRId64
+                           "%s runs over %" PRId64 " elements of %s, but over %" PRId64
                            " of %s; " ADVICE,
                            index->name, length_of(element, *first), (*first)->array->name,
                            length_of(element, each), each->array->name);
@@ -44,8 +44,8 @@ static gs_status find_range(const gs_element *element, const gs_variable *index,
 
 static gs_status fail_unknown(const char *index) {
     return gs_fail(GS_ERROR_SHAPE,
-                   "nothing says how far %s runs, since every array is subscripted and none by %s "
-                   "alone; " ADVICE,
+                   "nothing says how far %s runs, because every array is subscripted and no "
+                   "subscript is just %s; " ADVICE,
                    index, index);
 }
 
@@ -59,11 +59,11 @@ static gs_status check_offsets(const gs_element *element) {
         int axis = gs_index_axis(each->index);
         int64_t count = axis == GS_FLAT_INDEX ? gs_shape_count(shape) : shape->extent[axis];
         if (each->offset < 0 || each->offset > length_of(element, each) - count)
-            return gs_fail(GS_ERROR_SHAPE,
-                           "%s runs over %" PRId64 " places, so the index %s%+" PRId64
-                           " leaves %s; guard it with ?:, pass shifted views, or use a stencil",
-                           each->index->name, count, each->index->name, each->offset,
-                           each->array->name);
+            return gs_fail(
+                GS_ERROR_SHAPE,
+                "%s runs over %" PRId64 " elements, so the index %s%+" PRId64
+                " goes outside %s; test the index with ?:, pass shifted views, or use a stencil",
+                each->index->name, count, each->index->name, each->offset, each->array->name);
     }
     return GS_OK;
 }
@@ -107,7 +107,7 @@ gs_status gs_element_span(gs_element *element) {
         if (each && length_of(element, each) != count)
             return gs_fail(GS_ERROR_SHAPE,
                            "the indices run over the shape %s, but %s subscripts %" PRId64
-                           " places of %s; " ADVICE,
+                           " elements of %s; " ADVICE,
                            gs_shape_text(&shape).text, each->index->name, length_of(element, each),
                            each->array->name);
     }

@@ -45,7 +45,7 @@ static gs_status slice(gs_array **view, const gs_array *array, int axis, int64_t
     GS_TRY(start(view, array));
     GS_TRY(check_axis(array, &axis));
     if (step == 0)
-        return gs_fail(GS_ERROR_INVALID, "the step is 0");
+        return gs_fail(GS_ERROR_INVALID, "the step is 0, which a slice cannot have");
     int64_t extent = array->shape.extent[axis];
     /* Any step longer than the axis gives the same view, and clamping it prevents overflow. */
     int64_t longest_step = gs_larger(extent, 1);

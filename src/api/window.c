@@ -45,9 +45,9 @@ static gs_status read_axis(gs_axis *axis, const request *r, const gs_window_opti
         return gs_fail(GS_ERROR_INVALID, "a stride of %" PRId64 " is not from 1 to 2^40",
                        axis->step);
     if (origin && (is_valid || options->full))
-        return gs_fail(GS_ERROR_INVALID, "%s leaves no choice of origin%s",
+        return gs_fail(GS_ERROR_INVALID, "%s leaves no choice of origin, so the origin must be 0%s",
                        is_valid ? "GS_BOUNDARY_VALID" : "`full`",
-                       is_valid ? "; give a boundary" : "");
+                       is_valid ? "; to set one, give a boundary" : "");
     if (origin != GS_CENTER && gs_magnitude(origin) > GS_MAX_WINDOW_REACH)
         return gs_fail(GS_ERROR_INVALID, "an origin of %" PRId64 " is past the limit of 2^40",
                        origin);

@@ -1,5 +1,6 @@
 /* The user's struct types: checks a description of one, and keeps a reference-counted copy of
  * it. */
+#include "base/string.h"
 #include "base/token.h"
 #include "core/type.h"
 
@@ -59,12 +60,14 @@ static gs_status create(gs_struct **type, const char *name, size_t size, size_t 
     if (field_count)
         GS_NEED(fields);
     static const char keyword[] = "struct ";
-    if (strncmp(name, keyword, strlen(keyword)) == 0)
+    if (gs_starts_with(name, keyword))
         name += strlen(keyword);
     if (!gs_is_identifier(name))
         return gs_fail(GS_ERROR_INVALID, "the name '%s' is not a C identifier", name);
     if (size == 0 || size > GS_MAX_STRUCT_BYTES || field_count > size)
-        return gs_fail(GS_ERROR_INVALID, "a struct has 1 to %d bytes, not %zu in %zu fields",
+        return gs_fail(GS_ERROR_INVALID,
+                       "a struct has 1 to %d bytes, and at least one for each field; this one has "
+                       "a size of %zu and a field count of %zu",
                        GS_MAX_STRUCT_BYTES, size, field_count);
     if (!alignment || alignment > GS_MAX_ALIGNMENT || (alignment & (alignment - 1)) ||
         size % alignment)

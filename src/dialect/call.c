@@ -1,6 +1,7 @@
 /* Translates function calls. gs_apply_call() tries these in order: the functions of the user's
  * header; abs, min and max; the constructors of complex numbers; the math library (names.c); the
  * atomics; and the functions of complex numbers. */
+#include "base/string.h"
 #include "dialect/names.h"
 #include "dialect/parser.h"
 
@@ -18,7 +19,7 @@ typedef struct call {
 static void need_count(const call *c, int count) {
     if (c->count != count)
         gs_parse_fail(c->p, c->whole.at, "%s takes %d argument%s, not %d", c->name, count,
-                      count == 1 ? "" : "s", c->count);
+                      gs_plural(count), c->count);
 }
 
 static _Noreturn void refuse(const call *c, int k) {
@@ -111,9 +112,9 @@ static const complex_function *find_complex_function(const char *name, bool *sin
         const complex_function *function = &complex_functions[k];
         size_t length = strlen(function->name);
         const char *suffix;
-        if (name[0] == 'c' && strncmp(name + 1, function->name, length) == 0)
+        if (name[0] == 'c' && gs_starts_with(name + 1, function->name))
             suffix = name + 1 + length;
-        else if (!function->needs_prefix && strncmp(name, function->name, length) == 0)
+        else if (!function->needs_prefix && gs_starts_with(name, function->name))
             suffix = name + length;
         else
             continue;

@@ -1,6 +1,7 @@
 /* Parses C's expressions by recursive descent, from literals and names at the top of this file to
  * the comma operator at the bottom. This file knows the grammar; operator.c and call.c know what
  * each construct means. */
+#include "base/string.h"
 #include "dialect/names.h"
 #include "dialect/parser.h"
 
@@ -152,7 +153,7 @@ static gs_value name_value(gs_parser *p, gs_value value) {
         fail_undefined(p, value.code, value.at);
     value.is_lvalue = !value.type.dtype;
     /* Constants such as M_PI and NAN are weak, like literals. DBL_MAX and its like are doubles. */
-    value.weak = value.type.dtype == GS_F64 && strncmp(value.code, "DBL_", 4) != 0;
+    value.weak = value.type.dtype == GS_F64 && !gs_starts_with(value.code, "DBL_");
     if (value.weak)
         value.code = gs_format(p->arena, "((double)%s)", value.code);
     return value;
@@ -382,10 +383,10 @@ static gs_variable *first_assigned(gs_parser *p) {
 
 gs_value gs_parse_assignment(gs_parser *p) {
     gs_variable *unread = first_assigned(p);
-    gs_value place = parse_conditional(p);
+    gs_value target = parse_conditional(p);
     gs_token op = p->token;
     if (!gs_is_assignment(op))
-        return place;
+        return target;
     gs_parse_advance(p);
     gs_parse_enter(p);
     /* Clear `used`, to see whether the right side sets it. */
@@ -397,7 +398,7 @@ gs_value gs_parse_assignment(gs_parser *p) {
         unread->used = true;
     }
     p->depth--;
-    return gs_apply_assign(p, op, place, value);
+    return gs_apply_assign(p, op, target, value);
 }
 
 gs_value gs_parse_expression(gs_parser *p) {

@@ -4,6 +4,7 @@
  *
  * All code made here is parenthesised or is a call, so it can be put anywhere without regard to
  * precedence. */
+#include "base/string.h"
 #include "dialect/parser.h"
 
 #include <string.h>
@@ -340,8 +341,8 @@ gs_value gs_apply_member(gs_parser *p, gs_value whole, const char *name, const c
     const gs_field *field = whole.pointers ? NULL : gs_type_field(whole.type, name);
     /* A struct that the library defines has only its fields, under prefixed names. One from the
      * header may have other members too, which are left to the compiler. */
-    bool is_ours = whole.type.record && strncmp(gs_unit_spell(p->unit, whole.type), GS_USER_PREFIX,
-                                                strlen(GS_USER_PREFIX)) == 0;
+    bool is_ours =
+        whole.type.record && gs_starts_with(gs_unit_spell(p->unit, whole.type), GS_USER_PREFIX);
     bool may_have_others =
         gs_value_is_unknown(whole) || (!whole.pointers && whole.type.record && !is_ours);
     if (!field && !may_have_others)

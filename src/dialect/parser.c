@@ -2,6 +2,8 @@
  * points. */
 #include "dialect/parser.h"
 
+#include "base/string.h"
+
 #include <string.h>
 
 /* Moves `line` and `line_start` to the line that holds `at`. */
@@ -131,7 +133,7 @@ gs_status gs_code_check(const char *label, const char *text) {
 /* Whether the token is a name such as atomicAdd. */
 static bool names_an_atomic(gs_token token) {
     static const char prefix[] = "atomic";
-    return token.length > (int)strlen(prefix) && strncmp(token.start, prefix, strlen(prefix)) == 0;
+    return token.length > (int)strlen(prefix) && gs_starts_with(token.start, prefix);
 }
 
 bool gs_code_indexes(const char *text, const char *name, bool is_0d) {

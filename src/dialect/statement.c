@@ -97,7 +97,8 @@ static bool parse_control(gs_parser *p, gs_text *out) {
     } else if (gs_parse_accept(p, "return")) {
         if (p->translation->wants_value)
             gs_parse_fail(p, word.start,
-                          "code with a value has no 'return': end with the expression");
+                          "code with a value has no 'return'; end it with the expression that "
+                          "gives the value");
         p->has_return = true;
         gs_text_add(out, "return;");
         parse_end(p);

@@ -3,6 +3,7 @@
  * A whole array reaches the code as a pointer to its elements in C order, so M[j, k] becomes M[j *
  * columns + k]. The extents are passed with the scalars, so one kernel serves every shape.
  * Subscripts of the form `i + 1` are also listed, for api/span.c to infer a shape from. */
+#include "base/string.h"
 #include "dialect/parser.h"
 
 #include <stdlib.h>
@@ -64,7 +65,7 @@ static _Noreturn void fail_count(gs_parser *p, gs_value pointer, int count) {
                       "write a[j][k]");
     gs_parse_fail(p, pointer.at,
                   "'%s' has %d dimension%s, but %d indices; give one for each, or one flat index",
-                  array->name, array->ndim, array->ndim == 1 ? "" : "s", count);
+                  array->name, array->ndim, gs_plural(array->ndim), count);
 }
 
 /* Extends `flat`, the flat index over the axes before `axis`, with `next`, the index along

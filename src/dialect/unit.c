@@ -5,6 +5,7 @@
  * declaration from an expression, and to let the header's names hide the built-in ones. */
 #include "dialect/unit.h"
 
+#include "base/string.h"
 #include "base/token.h"
 #include "dialect/names.h"
 
@@ -45,7 +46,8 @@ static void find_typedefs(gs_unit *unit, const char *text) {
 static bool defines_function(gs_token before, gs_token name) {
     static const char *const keywords[] = {"if", "for", "while", "switch", "return"};
     gs_token token = gs_token_next(name);
-    if (name.kind != GS_TOKEN_NAME || !gs_token_is(token, "(") || !strncmp(name.start, "__", 2) ||
+    if (name.kind != GS_TOKEN_NAME || !gs_token_is(token, "(") ||
+        gs_starts_with(name.start, "__") ||
         (before.kind != GS_TOKEN_NAME && !gs_token_is(before, "*")))
         return false;
     for (size_t k = 0; k < GS_LENGTH(keywords); k++)

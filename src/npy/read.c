@@ -4,6 +4,7 @@
 #include "npy/header.h"
 
 #include "base/integer.h"
+#include "base/string.h"
 #include "npy/literal.h"
 
 #include <errno.h>
@@ -24,7 +25,7 @@ static void skip_spaces(reader *r) {
 /* Skips white space, and then `text` if that comes next. Returns whether it did. */
 static bool accept(reader *r, const char *text) {
     skip_spaces(r);
-    if (strncmp(r->at, text, strlen(text)) != 0)
+    if (!gs_starts_with(r->at, text))
         return false;
     r->at += strlen(text);
     return true;
@@ -161,7 +162,7 @@ static gs_status read_field(reader *r, gs_field *fields) {
         GS_TRY(read_shape(r, &shape));
     GS_TRY(expect(r, ")"));
     int64_t size;
-    if (!*field.name && strncmp(descriptor, "|V", 2) == 0) {
+    if (!*field.name && gs_starts_with(descriptor, "|V")) {
         size = strtol(descriptor + 2, NULL, 10);
     } else {
         GS_TRY(find_dtype(descriptor, &field.dtype, &swapped));
