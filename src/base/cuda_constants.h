@@ -1,9 +1,67 @@
-/* Numbers that CUDA's interface fixes, under names close to CUDA's own.
+/* Numbers that CUDA's interface fixes.
  *
- * The project builds without NVIDIA's headers, so it declares those that it uses here. The back
- * end, the simulator and the stand-ins all read this one list. */
+ * The project builds without NVIDIA's headers, so it declares the numbers that it uses here. The
+ * back end, the simulator, the driver core and the stand-ins all read this one list.
+ *
+ * Each name is the driver's, with CUDA_ in place of CU_ or CU_DEVICE_ATTRIBUTE_. A number that only
+ * the runtime has takes the runtime's name in capitals: cudaMemcpyDefault is CUDA_MEMCPY_DEFAULT.
+ * tests/test_constants.py finds NVIDIA's name by that rule, and compares the values. */
 #ifndef GS_BASE_CUDA_CONSTANTS_H
 #define GS_BASE_CUDA_CONSTANTS_H
+
+/* ---- Errors ---- */
+
+/* CUresult. The runtime's cudaError_t has the same numbers, some under other names. */
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_INVALID_VALUE = 1,
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_NOT_INITIALIZED = 3,
+    CUDA_ERROR_DEINITIALIZED = 4,
+    CUDA_ERROR_STUB_LIBRARY = 34,
+    CUDA_ERROR_NO_DEVICE = 100,
+    CUDA_ERROR_INVALID_DEVICE = 101,
+    CUDA_ERROR_INVALID_IMAGE = 200,
+    CUDA_ERROR_INVALID_CONTEXT = 201,
+    CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
+    CUDA_ERROR_UNSUPPORTED_LIMIT = 215,
+    CUDA_ERROR_PEER_ACCESS_UNSUPPORTED = 217,
+    CUDA_ERROR_INVALID_PTX = 218,
+    CUDA_ERROR_FILE_NOT_FOUND = 301,
+    CUDA_ERROR_INVALID_HANDLE = 400,
+    CUDA_ERROR_NOT_FOUND = 500,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+    CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES = 701,
+    CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+    CUDA_ERROR_PEER_ACCESS_NOT_ENABLED = 705,
+    CUDA_ERROR_ASSERT = 710,
+    CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712,
+    CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED = 713,
+    CUDA_ERROR_HARDWARE_STACK_ERROR = 714,
+    CUDA_ERROR_ILLEGAL_INSTRUCTION = 715,
+    CUDA_ERROR_MISALIGNED_ADDRESS = 716,
+    CUDA_ERROR_INVALID_ADDRESS_SPACE = 717,
+    CUDA_ERROR_INVALID_PC = 718,
+    CUDA_ERROR_LAUNCH_FAILED = 719,
+    CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    CUDA_ERROR_NOT_PERMITTED = 800,
+    CUDA_ERROR_NOT_SUPPORTED = 801,
+    CUDA_ERROR_UNKNOWN = 999
+};
+
+/* The errors that only the runtime has. */
+enum {
+    CUDA_ERROR_INVALID_CONFIGURATION = 9,
+    CUDA_ERROR_INVALID_PITCH_VALUE = 12,
+    CUDA_ERROR_INVALID_SYMBOL = 13,
+    CUDA_ERROR_INVALID_MEMCPY_DIRECTION = 21,
+    CUDA_ERROR_MISSING_CONFIGURATION = 52,
+    CUDA_ERROR_LAUNCH_PENDING_COUNT_EXCEEDED = 69,
+    CUDA_ERROR_INVALID_DEVICE_FUNCTION = 98
+};
+
+/* ---- Devices and contexts ---- */
 
 /* CUdevice_attribute and cudaDeviceAttr, which agree. */
 typedef enum cuda_attribute {
@@ -41,6 +99,7 @@ typedef enum cuda_attribute {
     CUDA_MANAGED_MEMORY = 83,
     CUDA_HOST_NATIVE_ATOMIC_SUPPORTED = 86,
     CUDA_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO = 87,
+    CUDA_PAGEABLE_MEMORY_ACCESS = 88,
     CUDA_CONCURRENT_MANAGED_ACCESS = 89,
     CUDA_COMPUTE_PREEMPTION_SUPPORTED = 90,
     CUDA_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM = 91,
@@ -66,10 +125,194 @@ typedef enum cuda_limit {
     CUDA_LIMIT_COUNT
 } cuda_limit;
 
+/* The ordinal that stands for no device. */
+enum { CUDA_DEVICE_INVALID = -2 };
+
+/* CUctx_flags. The runtime calls them a device's flags, and lacks the two for core dumps. */
+enum {
+    CUDA_CTX_SCHED_MASK = 0x07,
+    CUDA_CTX_MAP_HOST = 0x08,
+    CUDA_CTX_LMEM_RESIZE_TO_MAX = 0x10,
+    CUDA_CTX_SYNC_MEMOPS = 0x80,
+    CUDA_CTX_FLAGS_MASK = 0xFF
+};
+
+/* The first and the last of CUfunc_cache. */
+enum { CUDA_FUNC_CACHE_PREFER_NONE = 0, CUDA_FUNC_CACHE_PREFER_EQUAL = 3 };
+
+/* CUsharedconfig. */
+enum {
+    CUDA_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE = 0,
+    CUDA_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE = 1,
+    CUDA_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2
+};
+
+/* The flag of cuGetProcAddress, and what it says of its search. */
+enum { CUDA_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2 };
+enum { CUDA_GET_PROC_ADDRESS_SUCCESS = 0, CUDA_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1 };
+
+/* ---- Memory ---- */
+
+/* Flags for allocating pinned memory. */
+enum {
+    CUDA_MEMHOSTALLOC_PORTABLE = 1,
+    CUDA_MEMHOSTALLOC_DEVICEMAP = 2,
+    CUDA_MEMHOSTALLOC_WRITECOMBINED = 4
+};
+
+/* Flags for registering the host's own memory. */
+enum {
+    CUDA_MEMHOSTREGISTER_PORTABLE = 1,
+    CUDA_MEMHOSTREGISTER_DEVICEMAP = 2,
+    CUDA_MEMHOSTREGISTER_IOMEMORY = 4,
+    CUDA_MEMHOSTREGISTER_READ_ONLY = 8
+};
+
+/* CUmemAttach_flags, for managed memory. */
+enum { CUDA_MEM_ATTACH_GLOBAL = 1, CUDA_MEM_ATTACH_HOST = 2, CUDA_MEM_ATTACH_SINGLE = 4 };
+
+/* The first and the last of CUmem_advise. */
+enum { CUDA_MEM_ADVISE_SET_READ_MOSTLY = 1, CUDA_MEM_ADVISE_UNSET_ACCESSED_BY = 6 };
+
+/* CUmemLocationType. */
+enum { CUDA_MEM_LOCATION_TYPE_DEVICE = 1, CUDA_MEM_LOCATION_TYPE_HOST = 2 };
+
+/* CUmemAllocationType and CUmemAllocationHandleType, in a pool's properties. */
+enum { CUDA_MEM_ALLOCATION_TYPE_PINNED = 1 };
+enum { CUDA_MEM_HANDLE_TYPE_NONE = 0 };
+
+/* The settings among CUmemPool_attribute. The attributes after them are statistics. */
+enum {
+    CUDA_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1,
+    CUDA_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2,
+    CUDA_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3,
+    CUDA_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4
+};
+
+/* The driver's CUmemorytype. */
+enum { CUDA_MEMORYTYPE_HOST = 1, CUDA_MEMORYTYPE_DEVICE = 2, CUDA_MEMORYTYPE_ARRAY = 3 };
+
+/* The runtime's cudaMemoryType. */
+enum {
+    CUDA_MEMORY_TYPE_UNREGISTERED = 0,
+    CUDA_MEMORY_TYPE_HOST = 1,
+    CUDA_MEMORY_TYPE_DEVICE = 2,
+    CUDA_MEMORY_TYPE_MANAGED = 3
+};
+
+/* CUpointer_attribute. */
+enum {
+    CUDA_POINTER_ATTRIBUTE_CONTEXT = 1,
+    CUDA_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    CUDA_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CUDA_POINTER_ATTRIBUTE_HOST_POINTER = 4,
+    CUDA_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6,
+    CUDA_POINTER_ATTRIBUTE_BUFFER_ID = 7,
+    CUDA_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+    CUDA_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+    CUDA_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE = 10,
+    CUDA_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
+    CUDA_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
+    CUDA_POINTER_ATTRIBUTE_MAPPED = 13,
+    CUDA_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17
+};
+
+/* cudaMemcpyKind. */
+enum {
+    CUDA_MEMCPY_HOST_TO_HOST = 0,
+    CUDA_MEMCPY_HOST_TO_DEVICE = 1,
+    CUDA_MEMCPY_DEVICE_TO_HOST = 2,
+    CUDA_MEMCPY_DEVICE_TO_DEVICE = 3,
+    CUDA_MEMCPY_DEFAULT = 4
+};
+
+/* Settings of a tensor map. */
+enum { CUDA_TENSOR_MAP_DATA_TYPE_UINT16 = 1, CUDA_TENSOR_MAP_DATA_TYPE_UINT32 = 2 };
+enum { CUDA_TENSOR_MAP_INTERLEAVE_NONE = 0 };
+enum { CUDA_TENSOR_MAP_SWIZZLE_128B = 3 };
+enum { CUDA_TENSOR_MAP_L2_PROMOTION_L2_256B = 3 };
+enum { CUDA_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0 };
+
+/* ---- Streams and events ---- */
+
 /* Stream handles that name no created stream. The last is for launches from a kernel. */
 enum { CUDA_STREAM_LEGACY = 1, CUDA_STREAM_PER_THREAD = 2, CUDA_STREAM_TAIL_LAUNCH = 3 };
 
 /* The flag of a stream that does not synchronise with the legacy default stream. */
 enum { CUDA_STREAM_NON_BLOCKING = 1 };
+
+/* CUstreamCaptureStatus, and the first and the last of CUstreamCaptureMode. */
+enum { CUDA_STREAM_CAPTURE_STATUS_NONE = 0 };
+enum { CUDA_STREAM_CAPTURE_MODE_GLOBAL = 0, CUDA_STREAM_CAPTURE_MODE_RELAXED = 2 };
+
+/* CUevent_flags. */
+enum { CUDA_EVENT_BLOCKING_SYNC = 1, CUDA_EVENT_DISABLE_TIMING = 2, CUDA_EVENT_INTERPROCESS = 4 };
+
+/* ---- Modules, functions and launches ---- */
+
+/* CUmoduleLoadingMode. */
+enum { CUDA_MODULE_LAZY_LOADING = 2 };
+
+/* CUjit_option. */
+enum {
+    CUDA_JIT_MAX_REGISTERS = 0,
+    CUDA_JIT_INFO_LOG_BUFFER = 3,
+    CUDA_JIT_INFO_LOG_BUFFER_SIZE_BYTES = 4,
+    CUDA_JIT_ERROR_LOG_BUFFER = 5,
+    CUDA_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6
+};
+
+/* CUjitInputType. */
+enum { CUDA_JIT_INPUT_OBJECT = 3, CUDA_JIT_INPUT_LIBRARY = 4 };
+
+/* CUfunction_attribute. Those after the carve-out are all about clusters. */
+enum {
+    CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CUDA_FUNC_ATTRIBUTE_CONST_SIZE_BYTES = 2,
+    CUDA_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    CUDA_FUNC_ATTRIBUTE_NUM_REGS = 4,
+    CUDA_FUNC_ATTRIBUTE_PTX_VERSION = 5,
+    CUDA_FUNC_ATTRIBUTE_BINARY_VERSION = 6,
+    CUDA_FUNC_ATTRIBUTE_CACHE_MODE_CA = 7,
+    CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9,
+    CUDA_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 15
+};
+
+/* The ends of the range of a preferred carve-out, which is a percentage. */
+enum { CUDA_SHAREDMEM_CARVEOUT_DEFAULT = -1, CUDA_SHAREDMEM_CARVEOUT_MAX_SHARED = 100 };
+
+/* The one flag of the occupancy calls. */
+enum { CUDA_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1 };
+
+/* The keys in the `extra` parameter of cuLaunchKernel. */
+enum { CUDA_LAUNCH_PARAM_BUFFER_POINTER = 1, CUDA_LAUNCH_PARAM_BUFFER_SIZE = 2 };
+
+/* CUlaunchAttributeID. */
+enum {
+    CUDA_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
+    CUDA_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+    CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
+    CUDA_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12,
+    CUDA_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13
+};
+
+/* ---- NVRTC and nvJitLink, under their own names ---- */
+
+/* nvrtcResult. */
+enum { NVRTC_SUCCESS = 0, NVRTC_ERROR_OUT_OF_MEMORY = 1, NVRTC_ERROR_INTERNAL_ERROR = 11 };
+
+/* nvJitLinkResult. */
+enum {
+    NVJITLINK_SUCCESS = 0,
+    NVJITLINK_ERROR_INVALID_INPUT = 3,
+    NVJITLINK_ERROR_INTERNAL = 6,
+    NVJITLINK_ERROR_NULL_INPUT = 10
+};
+
+/* nvJitLinkInputType. */
+enum { NVJITLINK_INPUT_OBJECT = 5, NVJITLINK_INPUT_LIBRARY = 6 };
 
 #endif

@@ -1,25 +1,19 @@
-/* GPUs, streams and events. All work is in each GPU's primary context, which CUDA's runtime, and so
- * PyTorch and the like, also use. */
+/* The cuda and sim devices, with their streams and events. Both are the same back end, on different
+ * tables of driver functions.
+ *
+ * Everything runs in each GPU's primary context. CUDA's runtime uses that context too, so memory
+ * and streams can be shared with PyTorch and the like. */
+#include "base/string.h"
 #include "cuda/cuda.h"
 #include "jit/nvrtc.h"
 
 #include <stdio.h>
 
-enum { MAX_GPUS = 64, OLDEST_CAPABILITY = 75, STREAM_NON_BLOCKING = 1 };
+enum { MAX_GPUS = 64, OLDEST_CAPABILITY = 75 };
 
-enum {
-    ATTRIBUTE_BLOCK_THREADS = 1,
-    ATTRIBUTE_WARP_SIZE = 10,
-    ATTRIBUTE_PROCESSORS = 16,
-    ATTRIBUTE_L2_BYTES = 38,
-    ATTRIBUTE_MAJOR = 75,
-    ATTRIBUTE_MINOR = 76,
-    ATTRIBUTE_REACHES_HOST = 88,
-    ATTRIBUTE_SHARED_BYTES = 97,
-    ATTRIBUTE_POOLS = 115
-};
-
-static gs_gpu gpus[MAX_GPUS], simulated, simulated_for_host;
+static gs_gpu gpus[MAX_GPUS];
+static gs_gpu simulated;
+static gs_gpu simulated_for_host; /* runs the user's kernels for the cpu device */
 static pthread_mutex_t gpus_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void *gs_gpu_enter(const gs_gpu *gpu) {
@@ -28,7 +22,9 @@ void *gs_gpu_enter(const gs_gpu *gpu) {
     if (previous != gpu->context)
         gpu->driver->CtxSetCurrent(gpu->context);
     /* A thread with no context may keep the first GPU's, which the runtime would give it anyway. */
-    return !previous && gpu == gpus ? gpu->context : previous;
+    if (!previous && gpu == &gpus[0])
+        return gpu->context;
+    return previous;
 }
 
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, int result, const char *doing) {
@@ -37,7 +33,9 @@ gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, int result, const char
     return gs_driver_check(gpu->driver, result, doing);
 }
 
-static int count(void) {
+/* ---- Finding and describing devices ---- */
+
+static int count_gpus(void) {
     const gs_driver *driver;
     int found = 0;
     if (gs_driver_load(&driver) != GS_OK || driver->DeviceGetCount(&found) != 0)
@@ -51,13 +49,15 @@ static int attribute(const gs_gpu *gpu, int which) {
     return value;
 }
 
+/* Fills in `gpu` from what the driver says. Its back end is set last, to mark it as described. */
 static gs_status describe(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
     size_t bytes = 0;
     *gpu = (gs_gpu){.driver = driver, .functions = GS_TABLE_INIT};
     GS_TRY(gs_driver_check(driver, driver->DeviceGet(&gpu->handle, ordinal), "opening the GPU"));
     driver->DeviceGetName(gpu->model, sizeof gpu->model - 1, gpu->handle);
     driver->DeviceTotalMem(&bytes, gpu->handle);
-    int capability = 10 * attribute(gpu, ATTRIBUTE_MAJOR) + attribute(gpu, ATTRIBUTE_MINOR);
+    int capability = 10 * attribute(gpu, CUDA_COMPUTE_CAPABILITY_MAJOR) +
+                     attribute(gpu, CUDA_COMPUTE_CAPABILITY_MINOR);
     if (capability < OLDEST_CAPABILITY)
         return gs_fail(GS_ERROR_UNAVAILABLE, "%s has compute capability %d.%d; CUDA 13 needs 7.5",
                        gpu->model, capability / 10, capability % 10);
@@ -66,18 +66,18 @@ static gs_status describe(gs_gpu *gpu, const gs_driver *driver, int ordinal) {
     else
         snprintf(gpu->name, sizeof gpu->name, "cuda:%d", ordinal % MAX_GPUS);
     snprintf(gpu->architecture, sizeof gpu->architecture, "sm_%d", capability);
-    gpu->has_pools = attribute(gpu, ATTRIBUTE_POOLS);
-    gpu->reaches_host = attribute(gpu, ATTRIBUTE_REACHES_HOST);
+    gpu->has_pools = attribute(gpu, CUDA_MEMORY_POOLS_SUPPORTED);
+    gpu->reaches_host = attribute(gpu, CUDA_PAGEABLE_MEMORY_ACCESS);
     gpu->device.info = (gs_device_info){
         .name = gpu->name,
         .model = gpu->model,
         .instructions = gpu->architecture,
         .memory_bytes = bytes,
-        .cache_bytes = (uint64_t)attribute(gpu, ATTRIBUTE_L2_BYTES),
-        .max_shared_bytes = (uint64_t)attribute(gpu, ATTRIBUTE_SHARED_BYTES),
-        .processors = attribute(gpu, ATTRIBUTE_PROCESSORS),
-        .max_block_threads = attribute(gpu, ATTRIBUTE_BLOCK_THREADS),
-        .warp_size = attribute(gpu, ATTRIBUTE_WARP_SIZE),
+        .cache_bytes = (uint64_t)attribute(gpu, CUDA_L2_CACHE_SIZE),
+        .max_shared_bytes = (uint64_t)attribute(gpu, CUDA_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        .processors = attribute(gpu, CUDA_MULTIPROCESSOR_COUNT),
+        .max_block_threads = attribute(gpu, CUDA_MAX_THREADS_PER_BLOCK),
+        .warp_size = attribute(gpu, CUDA_WARP_SIZE),
         .capability = capability,
         .driver_version = driver->version,
     };
@@ -92,19 +92,21 @@ static gs_status describe_once(gs_gpu *gpu, const gs_driver *driver, int ordinal
     return status;
 }
 
-static gs_status open_device(int ordinal, gs_device **device) {
+static gs_status open_gpu(int ordinal, gs_device **device) {
     const gs_driver *driver;
     GS_TRY(gs_driver_load(&driver));
-    if (ordinal >= count())
-        return gs_fail(GS_ERROR_UNAVAILABLE, "there is no cuda:%d; the driver finds %d GPU(s)",
-                       ordinal, count());
+    const int count = count_gpus();
+    if (ordinal >= count)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "there is no cuda:%d; the driver finds %d GPU%s",
+                       ordinal, count, gs_plural(count));
     *device = &gpus[ordinal].device;
     return describe_once(&gpus[ordinal], driver, ordinal);
 }
 
-/* The simulator needs nothing, but has no kernels to run without their compiler. */
+/* The simulator itself always works, but without NVRTC it has no kernels to run. */
 static int count_simulated(void) {
-    return gs_nvrtc_describe(&(const char *){NULL}) == GS_OK;
+    const char *compiler;
+    return gs_nvrtc_describe(&compiler) == GS_OK ? 1 : 0;
 }
 
 static gs_status open_simulated(int ordinal, gs_device **device) {
@@ -118,18 +120,22 @@ static gs_status open_simulated(int ordinal, gs_device **device) {
 
 gs_status gs_gpu_for_kernels(gs_device *device, gs_gpu **gpu) {
     const gs_driver *driver;
-    *gpu = device->is_host ? &simulated_for_host : (gs_gpu *)device;
-    if (!device->is_host)
+    if (!device->is_host) {
+        *gpu = (gs_gpu *)device;
         return GS_OK;
+    }
+    *gpu = &simulated_for_host;
     GS_TRY(gs_simulator_load_for_host(&driver));
     return describe_once(*gpu, driver, 0);
 }
 
-static bool owns(const void *pointer, int *ordinal) {
+/* Whether the pointer is to memory that a GPU can reach, and if so, which GPU it belongs to. */
+static bool gpu_owns(const void *pointer, int *ordinal) {
     const gs_driver *driver;
     *ordinal = 0;
     return gs_driver_load(&driver) == GS_OK &&
-           driver->PointerGetAttribute(ordinal, POINTER_DEVICE_ORDINAL, pointer) == 0;
+           driver->PointerGetAttribute(ordinal, CUDA_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer) ==
+               0;
 }
 
 static bool simulator_owns(const void *pointer, int *ordinal) {
@@ -137,9 +143,13 @@ static bool simulator_owns(const void *pointer, int *ordinal) {
     void *address;
     *ordinal = 0;
     return gs_simulator_load(&driver) == GS_OK &&
-           driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, pointer) == 0;
+           driver->PointerGetAttribute(&address, CUDA_POINTER_ATTRIBUTE_DEVICE_POINTER, pointer) ==
+               0;
 }
 
+/* ---- Streams and events ---- */
+
+/* Gives the GPU its context and its memory pool, unless it has them. */
 static gs_status start(gs_gpu *gpu) {
     if (!gpu->context)
         GS_TRY(gs_driver_check(gpu->driver,
@@ -149,6 +159,7 @@ static gs_status start(gs_gpu *gpu) {
     return gs_gpu_leave(gpu, previous, gs_cuda_make_pool(gpu), "making a memory pool");
 }
 
+/* Makes a CUDA stream, or checks that the caller's own is in the right context. */
 static gs_status stream_create(gs_stream *stream) {
     gs_gpu *gpu = gs_gpu_of(stream);
     pthread_mutex_lock(&gpus_lock);
@@ -158,7 +169,7 @@ static gs_status stream_create(gs_stream *stream) {
     void *previous = gs_gpu_enter(gpu);
     void *context = gpu->context;
     int result = stream->owns_native
-                     ? gpu->driver->StreamCreate(&stream->native, STREAM_NON_BLOCKING)
+                     ? gpu->driver->StreamCreate(&stream->native, CUDA_STREAM_NON_BLOCKING)
                      : gpu->driver->StreamGetCtx(stream->native, &context);
     GS_TRY(gs_gpu_leave(gpu, previous, result, "opening the stream"));
     if (context != gpu->context)
@@ -171,7 +182,7 @@ static void stream_destroy(gs_stream *stream) {
     gs_gpu *gpu = gs_gpu_of(stream);
     void *previous = gs_gpu_enter(gpu);
     gpu->driver->StreamDestroy(stream->native);
-    gs_gpu_leave(gpu, previous, 0, "");
+    gs_gpu_leave(gpu, previous, CUDA_SUCCESS, "");
 }
 
 static gs_status stream_wait(gs_stream *stream) {
@@ -188,10 +199,13 @@ static gs_status stream_follow(gs_stream *stream, void *event) {
                         "ordering the stream");
 }
 
+/* The first record creates the event. */
 static gs_status event_record(gs_stream *stream, void **event) {
     gs_gpu *gpu = gs_gpu_of(stream);
     void *previous = gs_gpu_enter(gpu);
-    int result = *event ? 0 : gpu->driver->EventCreate(event, 0);
+    int result = CUDA_SUCCESS;
+    if (!*event)
+        result = gpu->driver->EventCreate(event, 0);
     if (!result)
         result = gpu->driver->EventRecord(*event, stream->native);
     return gs_gpu_leave(gpu, previous, result, "recording an event");
@@ -203,7 +217,7 @@ static void event_destroy(gs_device *device, void *event) {
     gs_error_keep(&error);
     void *previous = gs_gpu_enter(gpu);
     gpu->driver->EventDestroy(event);
-    gs_gpu_leave(gpu, previous, 0, "");
+    gs_gpu_leave(gpu, previous, CUDA_SUCCESS, "");
     gs_error_restore(&error);
 }
 
@@ -211,8 +225,10 @@ static gs_status event_wait(gs_device *device, void *event, bool block, int *rea
     gs_gpu *gpu = (gs_gpu *)device;
     void *previous = gs_gpu_enter(gpu);
     int result = block ? gpu->driver->EventSynchronize(event) : gpu->driver->EventQuery(event);
-    *reached = result == 0;
-    return gs_gpu_leave(gpu, previous, result == CU_NOT_READY ? 0 : result, "queued work");
+    *reached = result == CUDA_SUCCESS;
+    if (result == CUDA_ERROR_NOT_READY)
+        result = CUDA_SUCCESS;
+    return gs_gpu_leave(gpu, previous, result, "queued work");
 }
 
 static gs_status event_elapsed(gs_device *device, void *first, void *last, double *seconds) {
@@ -224,6 +240,7 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     return gs_gpu_leave(gpu, previous, result, "timing the events");
 }
 
+/* What the two back ends have in common. */
 #define OPERATIONS                                                                                 \
     .compiler = gs_nvrtc_describe, .stream_create = stream_create,                                 \
     .stream_destroy = stream_destroy, .stream_wait = stream_wait, .stream_follow = stream_follow,  \
@@ -237,6 +254,11 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     .window = gs_cuda_window, .multiply = gs_cuda_multiply, .suits_vector = gs_cuda_suits_vector,  \
     .blend = gs_cuda_blend
 
-const gs_backend gs_cuda_backend = {"cuda", count, open_device, .owns = owns, OPERATIONS};
-const gs_backend gs_sim_backend = {"sim", count_simulated, open_simulated, .owns = simulator_owns,
+const gs_backend gs_cuda_backend = {
+    .name = "cuda", .count = count_gpus, .open = open_gpu, .owns = gpu_owns, OPERATIONS};
+
+const gs_backend gs_sim_backend = {.name = "sim",
+                                   .count = count_simulated,
+                                   .open = open_simulated,
+                                   .owns = simulator_owns,
                                    OPERATIONS};

@@ -1,36 +1,38 @@
-/* The part of CUDA's driver API that we use, as a table, so that it can be filled from NVIDIA's
- * library or from the simulator. Handles and device addresses are void *. */
+/* The part of CUDA's driver API that the back end uses, as a table of functions.
+ *
+ * The table is filled either from NVIDIA's library (driver.c) or from the simulator's driver core
+ * (simulated.c), so the same planners run on both. Handles and device addresses are void *. */
 #ifndef GS_CUDA_DRIVER_H
 #define GS_CUDA_DRIVER_H
 
+#include "base/cuda_constants.h"
 #include "base/error.h"
 
 #include <stdbool.h>
 
+/* TRANSITIONAL: use the names of base/cuda_constants.h. */
 enum {
-    CU_OUT_OF_MEMORY = 2,
-    CU_STUB_LIBRARY = 34,
-    CU_NO_DEVICE = 100,
-    CU_INVALID_PTX = 218,
-    CU_NOT_FOUND = 500,
-    CU_NOT_READY = 600,
-    CU_NOT_SUPPORTED = 801
+    CU_OUT_OF_MEMORY = CUDA_ERROR_OUT_OF_MEMORY,
+    CU_NOT_FOUND = CUDA_ERROR_NOT_FOUND,
+    POINTER_DEVICE_ADDRESS = CUDA_POINTER_ATTRIBUTE_DEVICE_POINTER,
+    FUNCTION_THREADS = CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+    FUNCTION_STATIC_SHARED = CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+    FUNCTION_DYNAMIC_SHARED = CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 };
 
-enum { POINTER_DEVICE_ADDRESS = 3, POINTER_DEVICE_ORDINAL = 9 };
-enum { FUNCTION_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_DYNAMIC_SHARED = 8 };
-
+/* CUmemPoolProps. */
 typedef struct gs_pool_properties {
     int allocation_type, handle_types, location_type, ordinal;
     char rest[72];
 } gs_pool_properties;
 
-/* A CUlaunchAttribute whose value is an int, and a CUlaunchConfig. */
+/* A CUlaunchAttribute whose value is an int. */
 typedef struct gs_launch_attribute {
     int64_t id;
     int value, rest[15];
 } gs_launch_attribute;
 
+/* CUlaunchConfig. */
 typedef struct gs_extended_launch {
     unsigned grid[3], block[3], shared_bytes;
     void *stream;
@@ -38,7 +40,7 @@ typedef struct gs_extended_launch {
     unsigned attribute_count;
 } gs_extended_launch;
 
-/* X(name, the suffix of its current symbol, parameters) */
+/* Each row is X(name, suffix, parameters). NVIDIA's symbol is "cu", the name and the suffix. */
 #define GS_DRIVER_FUNCTIONS(X)                                                                     \
     X(Init, "", (unsigned flags))                                                                  \
     X(GetErrorName, "", (int result, const char **name))                                           \
@@ -98,22 +100,31 @@ typedef struct gs_driver {
 #define GS_MEMBER(name, suffix, parameters) int(*name) parameters;
     GS_DRIVER_FUNCTIONS(GS_MEMBER)
 #undef GS_MEMBER
-    int version;
-    /* It takes only PTX, lacks the calls for Hopper, and leaves the cause of a failure as the
-     * error. */
+    int version; /* of CUDA, such as 13000 for 13.0 */
+
+    /* The simulator takes only PTX, and lacks Init and the two calls that only Hopper's kernel
+     * needs. When one of its calls fails, gs_error_cause says why. */
     bool is_simulated;
-    void (*note_source)(void *module, const char *name,
-                        const char *text); /* for reports, or NULL */
+
+    /* Gives reports the source of a module that is in no file. NULL for NVIDIA's driver. */
+    void (*note_source)(void *module, const char *name, const char *text);
+
+    /* Whether a checker wants the user's kernels compiled with -G. NULL for NVIDIA's driver. */
+    bool (*wants_debug_code)(void);
 } gs_driver;
 
 /* Loads and starts NVIDIA's driver, once. The error says what to install. */
 gs_status gs_driver_load(const gs_driver **driver);
 
-/* The simulator; and the same for the cpu, where a launch runs at once, on the host's arrays. */
+/* Starts the simulator, and gives its table. */
 gs_status gs_simulator_load(const gs_driver **driver);
+
+/* Starts the simulator, and gives the table that runs the user's kernels for the cpu device. Its
+ * launches run at once, on the host's own arrays. */
 gs_status gs_simulator_load_for_host(const gs_driver **driver);
 
-/* GS_OK for a result of 0, and otherwise an error that says it came from `doing`. */
+/* Turns the result of a driver's call into a status. A failure's message is "`doing` failed: ...".
+ */
 gs_status gs_driver_check(const gs_driver *driver, int result, const char *doing);
 
 #endif

@@ -261,6 +261,10 @@ static int launch_for_host(void *function, unsigned grid_x, unsigned grid_y, uns
     return gsim_launch_on_host(function, &config, reach_array);
 }
 
+static bool wants_debug_code(void) {
+    return gsim_wants_debug_code(gsim_process_device());
+}
+
 static int nothing_is_queued(void) {
     return 0;
 }
@@ -312,6 +316,7 @@ static const gs_driver simulator = {
     .version = VERSION,
     .is_simulated = true,
     .note_source = note_source,
+    .wants_debug_code = wants_debug_code,
 };
 
 static gs_driver for_host;
