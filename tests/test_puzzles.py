@@ -1,6 +1,7 @@
 """`gridstride puzzle`: the puzzles themselves, the judge, a student's folder and a teacher's."""
 
 import html
+import itertools
 import json
 import os
 import re
@@ -226,7 +227,7 @@ def test_printing_is_shown_by_case_and_cut_short(check):
 def test_the_bonus_does_not_decide(check):
     done = check(14, edited(14, "start < size;", "start < 9;"))
     assert done.score["passed"] and faults(done.score["bonus"]) == {"wrong"}
-    assert "Solved. The bonus is still open" in done.stdout
+    assert "Solved. The bonus does not pass yet" in done.stdout
 
 
 def test_like_files_in_two_folders_are_each_cited(tmp_path):
@@ -296,16 +297,16 @@ def test_python_that_cannot_run_the_puzzle_or_never_ends(check, tmp_path):
     [
         ("solve 1", 2, "there is no action 'solve'"),
         ("check 99 mine.cu", 2, "there is no puzzle '99'"),
-        ("check", 2, "it is 'gridstride puzzle check N [FILE]'"),
+        ("check", 2, "the usage is 'gridstride puzzle check N [FILE]'"),
         ("check 1", 2, "there is no 01-map.cu here"),
         ("check 1 mine.cu --seed -1", 2, "--seed needs a whole number"),
-        ("list --seed 1", 2, "list takes no option but"),
+        ("list --seed 1", 2, "list takes only the options"),
         ("check 1 absent.cu", 1, "cannot open absent.cu"),
         ("check 1 mine.c", 1, "neither CUDA C (.cu) nor Python (.py)"),
         ("check 1 mine.cu -o mine.cu", 1, "would replace mine.cu"),
         ("check 1 mine.cu --json ./mine.cu", 1, "would replace ./mine.cu"),
         ("hint 1 3", 1, "puzzle 1 has 2 hints"),
-        ("watch", 1, ". has no puzzles"),
+        ("watch", 1, "there are no puzzles in this folder"),
         ("init mine.cu", 1, "cannot create mine.cu/"),
     ],
 )
@@ -371,7 +372,7 @@ def test_watch_checks_each_save_and_moves_on(tmp_path):
 
         def until_it_waits():
             text = ""
-            while "Ctrl-C stops" not in text and (line := watch.stdout.readline()):
+            while "Ctrl-C to stop" not in text and (line := watch.stdout.readline()):
                 text += line
             return text
 
@@ -393,6 +394,32 @@ def test_watch_checks_each_save_and_moves_on(tmp_path):
     assert puzzle("watch", tmp_path).stdout == "\nAll 3 solved. Well done!\n"
     second.write_text("// changed")
     assert puzzle("list", cwd=tmp_path).stdout.count("(solved)") == 2
+
+
+def watch_until_it_waits(folder, *launcher):
+    command = *launcher, BUILD / "gridstride", "puzzle", "watch", folder
+    environment = without_preload(os.environ)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as watch:
+        text = "".join(itertools.takewhile(lambda line: "Ctrl-C" not in line, watch.stdout))
+        watch.kill()
+    return text
+
+
+def test_a_folder_from_an_earlier_release(tmp_path):
+    """Its record still holds, and a file that has only an older lesson counts as not yet begun."""
+    shutil.copy(PUZZLES[1] / "solution.cu", tmp_path / "01-map.cu")
+    (tmp_path / ".solved").write_text("aa08cee38fcc5db3 01-map\n")
+    starter = (PUZZLES[2] / "starter.cu").read_text()
+    (tmp_path / "02-zip.cu").write_text(f"// Puzzle 2: Zip\n//\n// Older words.\n\n{starter}")
+    assert puzzle("list", tmp_path).stdout.count("(solved)") == 1
+    text = watch_until_it_waits(tmp_path)
+    assert "Task: set `out[i]` to `a[i] + b[i]`" in text and "Not yet" not in text
+
+
+def test_watch_under_a_parent_that_ignores_sigchld(tmp_path):
+    shutil.copy(PUZZLES[1] / "solution.cu", tmp_path / "01-map.cu")
+    text = watch_until_it_waits(tmp_path, "bash", "-c", 'trap "" CHLD; exec "$@"', "-")
+    assert text.endswith("The puzzle is solved. Well done!\n")
 
 
 # ---- A teacher's folder
@@ -434,7 +461,7 @@ def test_a_teacher_adds_a_puzzle_and_replaces_one(check, own, tmp_path):
     assert "have the same number" in puzzle("list", "--puzzles", folder).stderr
     assert "has no puzzle" in puzzle("list", "--puzzles", folder / "01-again").stderr
     own("0 Odd")
-    assert "is not named as a puzzle is" in puzzle("list", "--puzzles", folder).stderr
+    assert "is not a valid name for a puzzle" in puzzle("list", "--puzzles", folder).stderr
 
 
 @pytest.mark.parametrize(
@@ -460,7 +487,7 @@ def test_formulas(check, own, formula, value):
     [
         ({"format": 2}, "it needs a later Gridstride"),
         ({"title": None}, "'title' is missing"),
-        ({"budget": {}}, "there is no key 'budget'"),
+        ({"budget": {}}, "'budget' is not a known key"),
         ({"kernel": "my kernel"}, "'kernel' must be a name"),
         ({"sizes": {"size": [8, 1]}}, "sizes: 'size' must be a range"),
         (
@@ -468,7 +495,7 @@ def test_formulas(check, own, formula, value):
             "item 1 of 'cases': 'size' must be a whole number from 1 to 32",
         ),
         ({"cases": [{"size": 1}] * 17}, "'cases' must be a list of 1 to 16 items"),
-        ({"block": [32, 33]}, "block: 1056 in all is more than 1024"),
+        ({"block": [32, 33]}, "block: the extents multiply to 1056, which is more than 1024"),
         ({"grid": ["size / 3"]}, "with size 8: grid: 2.66667 is not a whole number"),
         ({"grid": ["random(1, 2)"]}, "only an argument's value can be random"),
         ({"at_most": {"reads": 1}}, "'reads' is not one of the profiler's counters"),
@@ -476,13 +503,13 @@ def test_formulas(check, own, formula, value):
         ({"at_least": {"max_global_reads_per_thread": 1}}, "can only be in 'at_most'"),
         ({"out": {"type": "double"}}, "argument 1: 'type' must be"),
         ({"out": {"name": "a"}}, "argument 2: the name 'a' is taken"),
-        ({"out": {"shape": [200, 200]}}, "40000 in all is more than 16384"),
-        ({"out": {"type": "int", "expect": "0.5"}}, "0.5 is no int"),
+        ({"out": {"shape": [200, 200]}}, "40000, which is more than 16384"),
+        ({"out": {"type": "int", "expect": "0.5"}}, "0.5 is not an int"),
         ({"out": {"expect": "b[i]"}}, "out: expect: the name 'b' is not known"),
         ({"out": {"expect": "a[i"}}, "expected ']', but the formula ends"),
         ({"out": {"expect": "a[i] // 2"}}, "write floor(x / y)"),
         ({"out": {"expect": "a[size]"}}, "in an index of a, 8 is not a whole number from 0 to 7"),
-        ({"out": {"expect": "1 / 0"}}, "inf is no finite float"),
+        ({"out": {"expect": "1 / 0"}}, "inf is not a finite float"),
         ({"out": {"expect": "(" * 99 + "1" + ")" * 99}}, "nested more than 64 deep"),
         *few([({"out": {"expect": "sum(n, 0, 2e9, n)"}}, "more than 100000000 steps")]),
     ],

@@ -21,8 +21,8 @@ struct float4 {
     float x, y, z, w;
 };
 
-extern const __device__ uint3 threadIdx; // This thread's place in its block.
-extern const __device__ uint3 blockIdx;  // This block's place in the grid.
+extern const __device__ uint3 threadIdx; // This thread's index in its block.
+extern const __device__ uint3 blockIdx;  // This block's index in the grid.
 extern const __device__ dim3 blockDim;   // How many threads a block has.
 extern const __device__ dim3 gridDim;    // How many blocks the grid has.
 constexpr int warpSize = 32;

@@ -44,6 +44,14 @@ gs_status gs_file_read(gs_arena *arena, const char *path, size_t limit, char **d
     return status;
 }
 
+gs_status gs_file_append(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "abe");
+    if (!file)
+        return fail_io("write", path);
+    bool is_written = fwrite(data, 1, size, file) == size;
+    return fclose(file) == 0 && is_written ? GS_OK : fail_io("write", path);
+}
+
 gs_status gs_directory_make(const char *path) {
     char prefix[PATH_MAX];
     size_t length = strnlen(path, sizeof prefix - 1);

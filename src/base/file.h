@@ -16,6 +16,9 @@ gs_status gs_file_write(const char *path, const void *data, size_t size);
 /* Like gs_file_write, for a string and the file `folder`/`name`. */
 gs_status gs_file_write_in(gs_arena *arena, const char *folder, const char *name, const char *text);
 
+/* Adds bytes to the end of a file, which is created if it does not exist. This is not atomic. */
+gs_status gs_file_append(const char *path, const void *data, size_t size);
+
 /* Makes a directory and any missing parents, all private to the user. It may exist already. */
 gs_status gs_directory_make(const char *path);
 

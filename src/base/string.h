@@ -35,6 +35,11 @@ static inline const char *gs_next_line(const char *text) {
     return *text ? text + 1 : text;
 }
 
+/* Whether the byte is the second or a later one of a UTF-8 character. */
+static inline bool gs_is_utf8_continuation(unsigned char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
 /* Returns the ending for a regular English noun that follows this count: "" or "s". */
 static inline const char *gs_plural(long long count) {
     return count == 1 ? "" : "s";

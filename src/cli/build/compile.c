@@ -14,10 +14,8 @@
 #include "ptx/notes.h"
 #include "ptx/ptx.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A file of PTX, and a file of the notes (ptx/notes.h) that are embedded after it. */
 typedef struct ptx_files {
@@ -206,14 +204,6 @@ gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, co
     return GS_OK;
 }
 
-static gs_status append_to(const char *path, const gs_text *text) {
-    FILE *file = fopen(path, "ae");
-    const bool is_written = file && fwrite(text->data, text->length, 1, file) == 1;
-    if (!file || fclose(file) != 0 || !is_written)
-        return gs_fail(GS_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
-    return GS_OK;
-}
-
 /* If the code is -G only for the checker's sake, the optimised code goes with it as a note, so that
  * registers are counted as they would be on a GPU. */
 gs_status cli_compile_device_code(cli_builder *b, const cli_job *job, const char *source,
@@ -232,5 +222,7 @@ gs_status cli_compile_device_code(cli_builder *b, const cli_job *job, const char
     gs_strings_add(&command, cli_debug_option(job));
     gs_strings_add(&command, "-ptx");
     GS_TRY(cli_nvcc_run(b, &command, output));
-    return notes.length && !cli_is_special(output) ? append_to(output, &notes) : GS_OK;
+    if (!notes.length || cli_is_special(output))
+        return GS_OK;
+    return gs_file_append(output, notes.data, notes.length);
 }

@@ -4,6 +4,7 @@
  * its path is therefore given to nvcc as a link or a copy with a plain name. An output is written
  * under a scratch name, and moved afterwards. */
 #include "base/library.h"
+#include "base/string.h"
 #include "base/token.h"
 #include "cli/build/internal.h"
 #include "jit/cache.h"
@@ -86,22 +87,18 @@ gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain) {
     return cli_link_to(&b->arena, cli_parent_of(&b->arena, *plain), cli_base_name(*plain), real);
 }
 
-static bool is_continuation_byte(unsigned char byte) {
-    return (byte & 0xC0) == 0x80;
-}
-
 /* Whether the bytes have the shape of UTF-8, in which the leading 1 bits of a character's first
  * byte count its bytes. */
 static bool is_utf8(const char *text) {
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c < 0x80)
             continue;
-        if (is_continuation_byte(*c))
+        if (gs_is_utf8_continuation(*c))
             return false;
         int length = __builtin_clz(~((unsigned)*c << 24));
         for (int k = 1; k < length; k++) {
             c++;
-            if (!is_continuation_byte(*c))
+            if (!gs_is_utf8_continuation(*c))
                 return false;
         }
     }

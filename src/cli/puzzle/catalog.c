@@ -1,4 +1,5 @@
-/* Finding the puzzles' folders, and their files. */
+/* Finding the puzzles. Each is a folder with a name like 01-map, inside the built-in folder of
+ * puzzles or inside a teacher's. */
 #include "base/token.h"
 #include "cli/build/build.h"
 #include "cli/puzzle/puzzle.h"
@@ -12,47 +13,61 @@
 enum { MAX_DIGITS = 3 };
 
 static const char digits[] = "0123456789";
+static const char name_characters[] = "abcdefghijklmnopqrstuvwxyz0123456789-";
 
 static int starts_with_digit(const struct dirent *entry) {
     return strspn(entry->d_name, digits) > 0;
 }
 
+/* Fills in what the name of a puzzle's folder says. */
+static gs_status read_stem(puzzle *p) {
+    size_t digit_count = strspn(p->stem, digits);
+    if (digit_count <= MAX_DIGITS && p->stem[digit_count] == '-') {
+        p->number = (int)strtol(p->stem, NULL, 10);
+        p->name = p->stem + digit_count + 1;
+        if (p->number && *p->name && !p->name[strspn(p->name, name_characters)])
+            return GS_OK;
+    }
+    return gs_fail(GS_ERROR_FORMAT,
+                   "%s is not a valid name for a puzzle; it must be a number from 1 to 999, a "
+                   "dash, and then lowercase letters, digits and dashes, as in 30-reverse",
+                   p->folder);
+}
+
+/* Adds the puzzle `folder`/`stem`. It replaces one of the same number from another folder. */
 static gs_status add(puzzle_catalog *c, const char *folder, const char *stem) {
-    size_t length = strspn(stem, digits);
-    size_t k = 0;
-    const char *name = stem + length + (stem[length] == '-');
-    puzzle p = {length <= MAX_DIGITS ? (int)strtol(stem, NULL, 10) : 0,
-                gs_format(c->arena, "%s/%s", folder, stem), stem, name};
-    if (!p.number || stem[length] != '-' || !*name ||
-        name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
-        return gs_fail(GS_ERROR_FORMAT,
-                       "%s is not named as a puzzle is: a number from 1 to 999, a dash, and small "
-                       "letters, digits and dashes, as in 30-reverse",
-                       p.folder);
-    while (k < c->count && c->puzzles[k].number != p.number)
-        k++;
-    if (k < c->count &&
-        strcmp(c->puzzles[k].folder, gs_format(c->arena, "%s/%s", folder, c->puzzles[k].stem)) ==
-            0 &&
-        strcmp(c->puzzles[k].stem, stem) != 0)
-        return gs_fail(GS_ERROR_FORMAT, "%s and %s have the same number", c->puzzles[k].folder,
-                       p.folder);
-    if (k == c->count && !(c->puzzles = gs_grow(c->arena, c->puzzles, c->count++, sizeof p)))
+    puzzle added = {.folder = gs_format(c->arena, "%s/%s", folder, stem), .stem = stem};
+    GS_TRY(read_stem(&added));
+    for (size_t k = 0; k < c->count; k++) {
+        puzzle *p = &c->puzzles[k];
+        if (p->number != added.number)
+            continue;
+        bool is_in_same_folder =
+            strcmp(p->folder, gs_format(c->arena, "%s/%s", folder, p->stem)) == 0;
+        if (is_in_same_folder && strcmp(p->stem, stem) != 0)
+            return gs_fail(GS_ERROR_FORMAT, "%s and %s have the same number", p->folder,
+                           added.folder);
+        *p = added;
+        return GS_OK;
+    }
+    c->puzzles = gs_grow(c->arena, c->puzzles, c->count, sizeof added);
+    if (!c->puzzles)
         return gs_fail_memory();
-    c->puzzles[k] = p;
+    c->puzzles[c->count++] = added;
     return GS_OK;
 }
 
 static gs_status add_all(puzzle_catalog *c, const char *folder) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, starts_with_digit, alphasort);
-    gs_status status =
-        count < 0
-            ? gs_fail(GS_ERROR_IO, "cannot read the puzzles in %s: %s", folder, strerror(errno))
-        : !count ? gs_fail(GS_ERROR_FORMAT,
-                           "%s has no puzzle; each is a folder in it, with a name like 30-reverse",
-                           folder)
-                 : GS_OK;
+    if (count < 0)
+        return gs_fail(GS_ERROR_IO, "cannot read the puzzles in %s: %s", folder, strerror(errno));
+    gs_status status = GS_OK;
+    if (count == 0)
+        status = gs_fail(
+            GS_ERROR_FORMAT,
+            "%s has no puzzles; each puzzle is a folder inside it, with a name like 30-reverse",
+            folder);
     for (int k = 0; k < count; k++) {
         if (status == GS_OK)
             status = add(c, folder, gs_format(c->arena, "%s", entries[k]->d_name));
@@ -67,21 +82,26 @@ static int by_number(const void *a, const void *b) {
 }
 
 gs_status puzzle_catalog_open(puzzle_catalog *c, const char *own) {
-    const char *self, *beside;
-    GS_TRY(cli_own_paths(c->arena, &self, &beside));
-    c->built_in = gs_format(c->arena, "%s/" CLI_FILES "/puzzles", beside);
+    const char *self;
+    const char *library_folder;
+    GS_TRY(cli_own_paths(c->arena, &self, &library_folder));
+    c->built_in = gs_format(c->arena, "%s/" CLI_FILES "/puzzles", library_folder);
     GS_TRY(add_all(c, c->built_in));
-    GS_TRY(own ? add_all(c, own) : GS_OK);
+    if (own)
+        GS_TRY(add_all(c, own));
     qsort(c->puzzles, c->count, sizeof *c->puzzles, by_number);
     return gs_arena_status(c->arena);
 }
 
 gs_status puzzle_find(const puzzle_catalog *c, const char *word, puzzle **found) {
-    long number = word[strspn(word, digits)] ? 0 : strtol(word, NULL, 10);
-    for (*found = c->puzzles; *found < c->puzzles + c->count; ++*found)
-        if ((*found)->number == number || !strcmp((*found)->name, word) ||
-            !strcmp((*found)->stem, word))
+    bool is_number = !word[strspn(word, digits)];
+    long number = is_number ? strtol(word, NULL, 10) : 0;
+    for (puzzle *p = c->puzzles; p < c->puzzles + c->count; p++) {
+        if (p->number == number || strcmp(p->name, word) == 0 || strcmp(p->stem, word) == 0) {
+            *found = p;
             return GS_OK;
+        }
+    }
     return gs_fail(
         GS_ERROR_INVALID,
         "there is no puzzle '%s'; 'gridstride puzzle list' gives their numbers and names", word);
@@ -99,6 +119,6 @@ gs_status puzzle_read_file(gs_arena *arena, const puzzle *p, const char *name, c
     return GS_OK;
 }
 
-bool puzzle_speaks(gs_arena *arena, const puzzle *p, puzzle_language language) {
+bool puzzle_has_language(gs_arena *arena, const puzzle *p, puzzle_language language) {
     return access(gs_format(arena, "%s/starter%s", p->folder, puzzle_suffix(language)), F_OK) == 0;
 }

@@ -13,34 +13,41 @@
 static const char help[] =
     "Usage: gridstride puzzle ACTION [ARGUMENTS] [OPTIONS]\n"
     "\n"
-    "Teaches CUDA by small kernels that you write, in CUDA C or with Numba, with no GPU. One "
-    "passes\n"
-    "if it is right on random inputs at several sizes, has no race or other finding, and keeps "
-    "the\n"
-    "puzzle's budget. N is a puzzle's number or name, and DIR is the working directory if it is "
-    "left\n"
-    "out. The first fourteen follow Sasha Rush's GPU-Puzzles.\n"
+    "Teaches CUDA through small kernels that you write, in CUDA C or in Python with Numba. No\n"
+    "GPU is needed. A kernel passes if it gives the right answers for random inputs of several\n"
+    "sizes, has no race or other bug that the checker finds, and stays within the puzzle's\n"
+    "budget. The first fourteen puzzles follow Sasha Rush's GPU-Puzzles.\n"
     "\n"
-    "  init DIR                 write a file to start from for each puzzle; it replaces nothing\n"
-    "  watch [DIR]              check each file as it is saved, and move on when it passes\n"
-    "  check N [FILE]           check one, with exit status 0 only if it passes\n"
-    "  list [DIR]               list the puzzles, and mark those that are solved\n"
-    "  lesson N                 print a puzzle's lesson and its task\n"
-    "  hint N [K]               print its first hint, or hint K\n"
-    "  solution N               print a solution\n"
+    "N is a puzzle's number or name. If DIR is left out, it is the current folder.\n"
     "\n"
-    "  --python                 use Numba, not CUDA C\n"
-    "  --puzzles DIR            add the puzzles in this folder, as GRIDSTRIDE_PUZZLES does\n"
-    "  --seed N                 check and watch: use the inputs of the run that printed this seed\n"
-    "  -o, --output FILE        check and watch: write the page there, not to the checked file's\n"
-    "                           name with .html added\n"
-    "  --no-page                check and watch: write no page\n"
-    "  --json FILE              check and watch: also write the score as JSON\n"
-    "  --timeout SECONDS        check and watch: give up after that long, not after 120\n"
+    "  init DIR            write a starting file for each puzzle; existing files are kept\n"
+    "  watch [DIR]         check each file when it is saved, and move on when it passes\n"
+    "  check N [FILE]      check one solution; the exit status is 0 only if it passes\n"
+    "  list [DIR]          list the puzzles, and mark those that are solved\n"
+    "  lesson N            print a puzzle's lesson and its task\n"
+    "  hint N [K]          print a puzzle's first hint, or its hint number K\n"
+    "  solution N          print a puzzle's solution\n"
+    "\n"
+    "These options apply to every action:\n"
+    "\n"
+    "  --python            use Python with Numba, not CUDA C\n"
+    "  --puzzles DIR       add the puzzles in this folder (default: GRIDSTRIDE_PUZZLES)\n"
+    "\n"
+    "These apply only to check and watch:\n"
+    "\n"
+    "  --seed N            use the same inputs as the run that printed this seed\n"
+    "  -o, --output FILE   write the web page that shows the run to FILE (default: the\n"
+    "                      solution's file name with .html added)\n"
+    "  --no-page           do not write that page\n"
+    "  --json FILE         also write the score to FILE as JSON\n"
+    "  --timeout SECONDS   stop a solution after this long (default: 120)\n"
     "\n"
     "Example: gridstride puzzle init mine && gridstride puzzle watch mine\n";
 
-enum { A_WORD = 1, PYTHON = 256, PUZZLES, SEED, NO_PAGE, JSON, TIMEOUT, DEFAULT_TIMEOUT = 120 };
+enum { DEFAULT_TIMEOUT_SECONDS = 120, SEED_BITS = 32 };
+
+/* The values that getopt_long gives. */
+enum { NOT_AN_OPTION = 1, PYTHON = 256, PUZZLES, SEED, NO_PAGE, JSON, TIMEOUT };
 
 static const struct option options[] = {{"help", no_argument, NULL, 'h'},
                                         {"python", no_argument, NULL, PYTHON},
@@ -54,12 +61,13 @@ static const struct option options[] = {{"help", no_argument, NULL, 'h'},
 
 typedef struct command {
     gs_arena arena;
-    gs_strings words;
+    gs_strings words; /* the action and its arguments */
     const char *own_puzzles;
-    bool wants_python, has_settings;
+    bool wants_python;
+    bool has_settings; /* an option was given that applies only to checks */
     puzzle_settings settings;
     puzzle_catalog catalog;
-    puzzle *puzzle;    /* that was named */
+    puzzle *puzzle;    /* the one that was named, or NULL */
     const char *extra; /* the word after the action and the puzzle, or NULL */
 } command;
 
@@ -71,18 +79,17 @@ static puzzle_language language_in(const command *c, const char *folder) {
     return puzzle_language_in(&c->catalog, folder, c->wants_python);
 }
 
+/* Prints the text, or the error if making it failed. Returns the exit status. */
 static int print(gs_status status, const gs_text *text) {
     if (status != GS_OK)
-        return puzzle_complain();
+        return puzzle_print_error();
     fputs(gs_text_string(text), stdout);
     return 0;
 }
 
 static int init(command *c) {
-    return puzzle_init(&c->catalog, c->extra, c->wants_python ? PUZZLE_PYTHON : PUZZLE_CUDA) ==
-                   GS_OK
-               ? 0
-               : puzzle_complain();
+    puzzle_language language = c->wants_python ? PUZZLE_PYTHON : PUZZLE_CUDA;
+    return puzzle_init(&c->catalog, c->extra, language) == GS_OK ? 0 : puzzle_print_error();
 }
 
 static int watch(command *c) {
@@ -92,16 +99,20 @@ static int watch(command *c) {
 static int check(command *c) {
     const char *usual = puzzle_path_in(&c->arena, ".", c->puzzle, language_in(c, "."));
     if (!c->extra && access(usual, F_OK) != 0)
-        return cli_usage_error("puzzle", "there is no %s here; name the file to check", usual);
-    return puzzle_check_and_note(c->puzzle, c->extra ? c->extra : usual, c->settings);
+        return cli_usage_error("puzzle",
+                               "there is no %s here; name the file to check, or run 'gridstride "
+                               "puzzle init .' to write it",
+                               usual);
+    return puzzle_check_and_record(c->puzzle, c->extra ? c->extra : usual, c->settings);
 }
 
 static int list(command *c) {
-    gs_text out = {&c->arena};
+    gs_text out = {.arena = &c->arena};
     puzzle_language language = language_in(c, folder_of(c));
-    if (access(folder_of(c), F_OK) != 0)
-        return print(gs_fail(GS_ERROR_IO, "cannot open %s: %s", folder_of(c), strerror(errno)),
-                     &out);
+    if (access(folder_of(c), F_OK) != 0) {
+        gs_error_set("cannot open %s: %s", folder_of(c), strerror(errno));
+        return puzzle_print_error();
+    }
     for (const puzzle *p = c->catalog.puzzles; p < c->catalog.puzzles + c->catalog.count; p++) {
         bool is_solved =
             puzzle_is_solved(&c->arena, p, puzzle_path_in(&c->arena, folder_of(c), p, language));
@@ -114,7 +125,7 @@ static int list(command *c) {
 }
 
 static int lesson(command *c) {
-    gs_text out = {&c->arena};
+    gs_text out = {.arena = &c->arena};
     puzzle_language language = language_in(c, ".");
     gs_status status = puzzle_lesson(&out, c->puzzle, language, "");
     gs_text_format(&out, "Kernel  %s\n", puzzle_signature(&c->arena, c->puzzle, language));
@@ -122,91 +133,100 @@ static int lesson(command *c) {
 }
 
 static int hint(command *c) {
-    gs_text out = {&c->arena};
+    gs_text out = {.arena = &c->arena};
     char *end;
     long number = strtol(c->extra ? c->extra : "1", &end, 10);
     if (*end)
-        return cli_usage_error("puzzle", "a hint has a number, not '%s'", c->extra);
+        return cli_usage_error("puzzle", "a hint is chosen by its number, not by '%s'", c->extra);
     return print(puzzle_hint(&out, c->puzzle, language_in(c, "."), number), &out);
 }
 
 static int solution(command *c) {
-    gs_text out = {&c->arena};
+    gs_text out = {.arena = &c->arena};
     const char *name = gs_format(&c->arena, "solution%s", puzzle_suffix(language_in(c, ".")));
     const char *text;
     gs_status status = puzzle_read_file(&c->arena, c->puzzle, name, &text);
     if (status == GS_OK)
-        puzzle_add_lines(&out, text, "", INT32_MAX);
+        puzzle_add_lines(&out, text, "", PUZZLE_ALL_LINES);
     return print(status, &out);
 }
 
 static const struct action {
-    const char *name, *takes;
+    const char *name;
     int (*run)(command *c);
-    size_t least, most; /* words */
-    bool names_puzzle, checks;
-} actions[] = {{"init", "DIR", init, 1, 1},
-               {"watch", "[DIR]", watch, 0, 1, false, true},
-               {"check", "N [FILE]", check, 1, 2, true, true},
-               {"list", "[DIR]", list, 0, 1},
-               {"lesson", "N", lesson, 1, 1, true},
-               {"hint", "N [K]", hint, 1, 2, true},
-               {"solution", "N", solution, 1, 1, true}};
+    const char *usage;  /* its arguments, as the help shows them */
+    size_t least, most; /* how many arguments it takes */
+    bool names_puzzle;  /* the first argument is a puzzle */
+    bool checks;        /* it takes the options of a check */
+} actions[] = {
+    {"init", init, .usage = "DIR", .least = 1, .most = 1},
+    {"watch", watch, .usage = "[DIR]", .most = 1, .checks = true},
+    {"check", check, .usage = "N [FILE]", .least = 1, .most = 2, .names_puzzle = true,
+     .checks = true},
+    {"list", list, .usage = "[DIR]", .most = 1},
+    {"lesson", lesson, .usage = "N", .least = 1, .most = 1, .names_puzzle = true},
+    {"hint", hint, .usage = "N [K]", .least = 1, .most = 2, .names_puzzle = true},
+    {"solution", solution, .usage = "N", .least = 1, .most = 1, .names_puzzle = true},
+};
+
+static gs_status read_setting(puzzle_settings *s, int option, const char *value) {
+    switch (option) {
+    case 'o': s->page = value; break;
+    case NO_PAGE: s->has_no_page = true; break;
+    case JSON: s->json = value; break;
+    case TIMEOUT: return cli_read_timeout(value, &s->timeout);
+    case SEED: s->has_seed = true; return cli_read_seed(value, SEED_BITS, &s->seed);
+    }
+    return GS_OK;
+}
 
 static gs_status read_option(command *c, int option, const char *value) {
-    puzzle_settings *s = &c->settings;
-    char *end;
-    c->has_settings |= option != A_WORD && option != PYTHON && option != PUZZLES;
     switch (option) {
-    case A_WORD: gs_strings_add(&c->words, value); return GS_OK;
+    case NOT_AN_OPTION: gs_strings_add(&c->words, value); return GS_OK;
     case PYTHON: c->wants_python = true; return GS_OK;
     case PUZZLES: c->own_puzzles = value; return GS_OK;
-    case NO_PAGE: s->has_no_page = true; return GS_OK;
-    case SEED:
-        s->has_seed = true;
-        s->seed = strtoull(value, &end, 10);
-        return *end || *value < '0' || s->seed > UINT32_MAX
-                   ? gs_fail(GS_ERROR_INVALID, "--seed needs a whole number below 2^32, not '%s'",
-                             value)
-                   : GS_OK;
-    case TIMEOUT: return cli_read_timeout(value, &s->timeout);
-    default: *(option == JSON ? &s->json : &s->page) = value; return GS_OK;
+    default: c->has_settings = true; return read_setting(&c->settings, option, value);
     }
 }
 
+/* Checks the action's arguments, loads the puzzle that it names or else all of them, and runs it.
+ */
 static int act(command *c, const struct action *action) {
     size_t count = c->words.count - 1;
-    size_t extra = 1 + action->names_puzzle;
+    size_t extra = action->names_puzzle ? 2 : 1;
     c->extra = count >= extra ? c->words.items[extra] : NULL;
     if (count < action->least || count > action->most || (c->extra && !*c->extra))
-        return cli_usage_error("puzzle", "it is 'gridstride puzzle %s %s'", action->name,
-                               action->takes);
+        return cli_usage_error("puzzle", "the usage is 'gridstride puzzle %s %s'", action->name,
+                               action->usage);
     if (c->has_settings && !action->checks)
-        return cli_usage_error("puzzle", "%s takes no option but --python and --puzzles",
+        return cli_usage_error("puzzle", "%s takes only the options --python and --puzzles",
                                action->name);
     if (c->settings.page && c->settings.has_no_page)
-        return cli_usage_error("puzzle", "--output and --no-page do not go together");
+        return cli_usage_error("puzzle", "--output and --no-page cannot be used together");
     if (puzzle_catalog_open(&c->catalog, c->own_puzzles) != GS_OK)
-        return puzzle_complain();
+        return puzzle_print_error();
     if (action->names_puzzle && puzzle_find(&c->catalog, c->words.items[1], &c->puzzle) != GS_OK)
         return cli_usage_error("puzzle", "%s", gs_error_cause());
     for (puzzle *p = c->catalog.puzzles; p < c->catalog.puzzles + c->catalog.count; p++)
         if ((!c->puzzle || p == c->puzzle) && puzzle_load(&c->arena, p) != GS_OK)
-            return puzzle_complain();
+            return puzzle_print_error();
     return action->run(c);
 }
 
 static int run(command *c, int argc, char **argv) {
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, "-:ho:", options, NULL)) != -1;) {
+    for (;;) {
+        int option = getopt_long(argc, argv, "-:ho:", options, NULL);
+        if (option == -1)
+            break;
         if (option == 'h') {
             fputs(help, stdout);
             return 0;
         }
-        if (option == '?' || option == ':')
-            return cli_usage_error("puzzle",
-                                   option == ':' ? "%s needs a value" : "there is no option %s",
-                                   argv[optind - 1]);
+        if (option == ':')
+            return cli_usage_error("puzzle", "%s needs a value", argv[optind - 1]);
+        if (option == '?')
+            return cli_usage_error("puzzle", "there is no option %s", argv[optind - 1]);
         if (read_option(c, option, optarg) != GS_OK)
             return cli_usage_error("puzzle", "%s", gs_error_cause());
     }
@@ -224,11 +244,11 @@ static int run(command *c, int argc, char **argv) {
 }
 
 int cli_puzzle(int argc, char **argv) {
-    command c = {.words = {&c.arena},
+    command c = {.words = {.arena = &c.arena},
                  .own_puzzles = gs_environment("GRIDSTRIDE_PUZZLES"),
                  .settings = {.has_colour = isatty(STDOUT_FILENO) && !gs_environment("NO_COLOR"),
-                              .timeout = DEFAULT_TIMEOUT},
-                 .catalog = {&c.arena}};
+                              .timeout = DEFAULT_TIMEOUT_SECONDS},
+                 .catalog = {.arena = &c.arena}};
     int status = run(&c, argc, argv);
     gs_arena_free(&c.arena);
     return status;

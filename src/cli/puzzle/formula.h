@@ -1,4 +1,6 @@
-/* The arithmetic in which a puzzle gives its shapes, inputs, answers and budgets. */
+/* Formulas: the small language in which a puzzle gives its shapes, inputs, answers and budgets, as
+ * in "sum(n, 0, size, a[n] * b[n])". A formula is read once into a tree, and evaluated many times.
+ */
 #ifndef GS_CLI_PUZZLE_FORMULA_H
 #define GS_CLI_PUZZLE_FORMULA_H
 
@@ -8,7 +10,7 @@ enum { FORMULA_MAX_RANK = 3, FORMULA_MAX_NAMES = 48 };
 
 typedef struct formula formula;
 
-/* A number, or an array in C order. */
+/* A name and its value: a number if the rank is 0, and otherwise an array in C order. */
 typedef struct formula_name {
     const char *name;
     int rank;
@@ -17,24 +19,27 @@ typedef struct formula_name {
     const double *cells;
 } formula_name;
 
-/* Starts zeroed. A formula is evaluated in a scope that has the names that it was read in, in the
- * same order. */
+/* The names that a formula can use. It starts zeroed. A formula refers to a name by its position
+ * here, so it must be evaluated in a scope with the same names, in the same order, as it was read
+ * in. */
 typedef struct formula_scope {
     formula_name names[FORMULA_MAX_NAMES];
     int count;
-    uint64_t random, steps;
+    uint64_t random; /* the state of random() */
+    uint64_t steps;  /* how many nodes have been evaluated, of which there is a limit */
 } formula_scope;
 
-/* Fails if the name is taken, or is none. */
+/* Adds a name. Fails if it is taken, or is not an identifier. */
 gs_status formula_declare(formula_scope *scope, formula_name name);
 
-/* Only the names and their ranks matter here. */
+/* Parses a formula. Only the scope's names and their ranks matter here, not their values. */
 gs_status formula_read(gs_arena *arena, const char *text, const formula_scope *scope,
                        bool may_be_random, const formula **read);
 
+/* Gives the formula's value. Fails on an index outside its array, or after too many steps. */
 gs_status formula_evaluate(const formula *f, formula_scope *scope, double *value);
 
-/* Fails unless the value is a whole number in that range. */
+/* Like formula_evaluate, but it also fails unless the value is a whole number in that range. */
 gs_status formula_count(const formula *f, formula_scope *scope, int64_t least, int64_t most,
                         int64_t *count);
 

@@ -14,13 +14,18 @@ typedef enum formula_kind {
 } formula_kind;
 // clang-format on
 
-/* The operands of a name are its indices. Those of a sum are its bounds and its term, and those of
- * a fold its bounds, its step and its start. */
+/* Which operand is which, in a sum, a fold or a random number. */
+enum { OPERAND_FROM, OPERAND_TO, OPERAND_BODY, OPERAND_START, MAX_OPERANDS };
+
+/* A node of the tree. The operands of an array's name are its indices. */
 struct formula {
     formula_kind kind;
     double number;
-    int slot; /* of the name; or of a loop's index, which a fold's total follows */
-    const formula *operands[4];
+
+    /* The position in the scope of a name, or of a loop's index. A fold's total has the next one.
+     */
+    int position;
+    const formula *operands[MAX_OPERANDS];
 };
 
 #endif

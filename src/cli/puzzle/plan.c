@@ -1,8 +1,16 @@
-/* The files that pass between the judge and a runner, which never sees the answers.
+/* The files that pass between the judge and a runner, all in one temporary folder. The runner never
+ * sees the answers. C is the index of a case, and A that of an argument.
  *
- * The judge writes `plan.json`, `source` with the path of the student's file, and `C-A.before` with
- * the bytes of argument A in case C. The runner sends what is printed to `loading` and then to
- * `C.printed`, leaves `C-A.after` for each array, and says in `problem` why it stopped early. */
+ *     From the judge
+ *     plan.json     the kernel's name, and each case's launch shape and arguments
+ *     source        the path of the student's file
+ *     C-A.before    an argument's bytes
+ *
+ *     From the runner
+ *     loading       what was printed before the first launch
+ *     C.printed     what a case printed; it exists once that has been launched
+ *     C-A.after     an array's bytes after the launch
+ *     problem       why the runner stopped early, if it did */
 #include "cli/puzzle/attempt.h"
 
 #include <jansson.h>
@@ -17,28 +25,28 @@ static json_t *list_of(const int64_t *extents, int count) {
     return list;
 }
 
-static json_t *describe(const puzzle *p, const puzzle_trial *t) {
+static json_t *describe(const puzzle *p, const puzzle_case *c) {
     json_t *arguments = json_array();
-    for (const puzzle_array *a = t->arrays; a < t->arrays + p->argument_count; a++)
+    for (const puzzle_array *a = c->arrays; a < c->arrays + p->argument_count; a++)
         json_array_append_new(arguments, json_pack("{sb so}", "is_int", a->argument->is_int,
                                                    "shape", list_of(a->shape, a->argument->rank)));
-    return json_pack("{so so so}", "grid", list_of(t->grid, 3), "block", list_of(t->block, 3),
+    return json_pack("{so so so}", "grid", list_of(c->grid, 3), "block", list_of(c->block, 3),
                      "arguments", arguments);
 }
 
 gs_status puzzle_write_plan(puzzle_attempt *a, const puzzle_round *r, const char *folder) {
     const puzzle *p = a->puzzle;
     GS_TRY(gs_file_write_in(&a->arena, folder, "source", a->file));
-    for (int c = 0; c < r->count; c++) {
+    for (int index = 0; index < r->count; index++) {
         for (int k = 0; k < p->argument_count; k++) {
-            const puzzle_array *array = &r->trials[c].arrays[k];
-            GS_TRY(gs_file_write(gs_format(&a->arena, "%s/%d-%d.before", folder, c, k),
+            const puzzle_array *array = &r->cases[index].arrays[k];
+            GS_TRY(gs_file_write(gs_format(&a->arena, "%s/%d-%d.before", folder, index, k),
                                  array->before, (size_t)array->count * sizeof *array->before));
         }
     }
     json_t *cases = json_array();
-    for (int c = 0; c < r->count; c++)
-        json_array_append_new(cases, describe(p, &r->trials[c]));
+    for (int index = 0; index < r->count; index++)
+        json_array_append_new(cases, describe(p, &r->cases[index]));
     json_t *plan = json_pack("{ss ss so}", "kernel", p->kernel, "signature",
                              puzzle_signature(&a->arena, p, a->language), "cases", cases);
     int failed = json_dump_file(plan, gs_format(&a->arena, "%s/plan.json", folder), 0);
@@ -46,7 +54,7 @@ gs_status puzzle_write_plan(puzzle_attempt *a, const puzzle_round *r, const char
     return failed ? gs_fail(GS_ERROR_IO, "cannot write in %s", folder) : GS_OK;
 }
 
-/* Leaves it NULL if there is no such file. */
+/* Reads a file as text, with "?" for each NUL. It leaves `*text` alone if there is no such file. */
 static gs_status read_text(gs_arena *arena, const char *folder, const char *name,
                            const char **text) {
     const char *path = gs_format(arena, "%s/%s", folder, name);
@@ -56,7 +64,8 @@ static gs_status read_text(gs_arena *arena, const char *folder, const char *name
         return GS_OK;
     GS_TRY(gs_file_read(arena, path, MAX_PRINTED_BYTES, &data, &size));
     for (size_t k = 0; k < size; k++)
-        data[k] = (char)(data[k] ? data[k] : '?');
+        if (!data[k])
+            data[k] = '?';
     *text = data;
     return GS_OK;
 }
@@ -75,14 +84,15 @@ gs_status puzzle_read_results(puzzle_attempt *a, puzzle_round *r, const char *fo
     gs_arena *arena = &a->arena;
     GS_TRY(read_text(arena, folder, "loading", &r->loading));
     GS_TRY(read_text(arena, folder, "problem", &r->problem));
-    for (int c = 0; c < r->count; c++) {
-        puzzle_trial *t = &r->trials[c];
-        GS_TRY(read_text(arena, folder, gs_format(arena, "%d.printed", c), &t->printed));
-        t->has_ended = t->printed != NULL;
-        for (int k = 0; t->has_ended && k < a->puzzle->argument_count; k++)
-            t->has_ended =
-                !t->arrays[k].argument->rank ||
-                read_after(arena, gs_format(arena, "%s/%d-%d.after", folder, c, k), &t->arrays[k]);
+    for (int index = 0; index < r->count; index++) {
+        puzzle_case *c = &r->cases[index];
+        GS_TRY(read_text(arena, folder, gs_format(arena, "%d.printed", index), &c->printed));
+        /* A case has ended if it was launched and every array has come back. */
+        c->has_ended = c->printed != NULL;
+        for (int k = 0; c->has_ended && k < a->puzzle->argument_count; k++)
+            if (c->arrays[k].argument->rank)
+                c->has_ended = read_after(
+                    arena, gs_format(arena, "%s/%d-%d.after", folder, index, k), &c->arrays[k]);
     }
     return gs_arena_status(arena);
 }

@@ -1,4 +1,7 @@
-/* `gridstride puzzle watch`. It polls, which works on every file system and with every editor. */
+/* `gridstride puzzle watch`: shows a puzzle's lesson, checks any file that is saved, and moves on
+ * to the next puzzle when one passes. It polls the files, which works on every file system and with
+ * every editor. */
+#include "base/command.h"
 #include "cli/cli.h"
 #include "cli/puzzle/workspace.h"
 
@@ -6,103 +9,97 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MICROSECONDS = 100000, VERSION_BYTES = 17 };
+enum { POLL_MICROSECONDS = 100000, DIGEST_BYTES = PUZZLE_DIGEST_DIGITS + 1 };
 
-typedef struct watched {
+typedef struct watched_file {
     const puzzle *puzzle;
     const char *file;
-    char seen[VERSION_BYTES], checked[VERSION_BYTES];
+    char seen[DIGEST_BYTES];    /* its digest at the latest poll, or "" if it could not be read */
+    char checked[DIGEST_BYTES]; /* its digest when it was last checked */
     bool is_solved;
-} watched;
+} watched_file;
 
 typedef struct watcher {
     gs_arena scratch;
     puzzle_language language;
     puzzle_settings settings;
-    watched *files;
+    watched_file *files;
     size_t count;
 } watcher;
 
-static void say(watcher *w, const char *words) {
-    gs_text out = {&w->scratch};
-    puzzle_add_lines(&out, words, "", INT32_MAX);
-    fputs(gs_text_string(&out), stdout);
-    fflush(stdout);
+static void print_separator(watcher *w) {
+    puzzle_print(
+        &w->scratch,
+        "\n----------------------------------------------------------------------------\n\n");
 }
 
-static void add_rule(watcher *w) {
-    say(w, "\n----------------------------------------------------------------------------\n\n");
-}
-
-/* In a process of its own, because a check changes its environment. */
-static gs_status check(watcher *w, watched *f) {
-    int status;
-    add_rule(w);
+/* A check changes its process's environment, so it runs in a child. */
+static gs_status check(watcher *w, watched_file *f) {
+    print_separator(w);
     memcpy(f->checked, f->seen, sizeof f->seen);
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        status = puzzle_check_and_note(f->puzzle, f->file, w->settings);
+    gs_child child = {.id = gs_child_fork(SIGTERM), .state = GS_CHILD_RUNNING};
+    if (child.id < 0)
+        return gs_fail(GS_ERROR_UNAVAILABLE, "cannot start a process: %s", strerror(errno));
+    if (child.id == 0) {
+        int status = puzzle_check_and_record(f->puzzle, f->file, w->settings);
         fflush(stdout);
         _exit(status);
     }
-    /* Ctrl-C reaches the child too, which tidies up first. */
-    void (*before)(int) = signal(SIGINT, SIG_IGN);
-    bool has_run = child > 0 && waitpid(child, &status, 0) == child;
-    signal(SIGINT, before);
-    if (has_run && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
+    /* Ctrl-C reaches the child too. This process waits for it to clean up, and ends after it. */
+    void (*handler_before)(int) = signal(SIGINT, SIG_IGN);
+    gs_child_wait(&child, NULL);
+    signal(SIGINT, handler_before);
+    if (child.signal == SIGINT)
         raise(SIGINT);
-    if (!has_run)
-        return gs_fail(GS_ERROR_UNAVAILABLE, "cannot start a process: %s", strerror(errno));
-    f->is_solved = status == 0;
+    f->is_solved = child.state == GS_CHILD_EXITED && child.exit_status == 0;
     return GS_OK;
 }
 
-/* True once a new text has stayed for two polls, so that half a save is not checked. */
-static bool was_saved(watcher *w, watched *f) {
-    char before[VERSION_BYTES];
+/* Polls the file. Returns true once a new text has stayed the same for two polls, so that a file is
+ * not checked while an editor is still writing it. */
+static bool was_saved(watcher *w, watched_file *f) {
+    char before[DIGEST_BYTES];
     memcpy(before, f->seen, sizeof before);
-    snprintf(f->seen, sizeof f->seen, "%s", puzzle_version(&w->scratch, f->puzzle, f->file));
-    return *f->seen && !strcmp(f->seen, before) && strcmp(f->seen, f->checked) != 0;
+    snprintf(f->seen, sizeof f->seen, "%s", puzzle_record_line(&w->scratch, f->puzzle, f->file));
+    return *f->seen && strcmp(f->seen, before) == 0 && strcmp(f->seen, f->checked) != 0;
 }
 
-static bool is_untouched(watcher *w, const watched *f) {
-    const char *starter;
-    char *text;
-    return puzzle_starter(&w->scratch, f->puzzle, w->language, &starter) == GS_OK &&
-           gs_file_read(&w->scratch, f->file, PUZZLE_MAX_BYTES, &text, &(size_t){0}) == GS_OK &&
-           strcmp(text, starter) == 0;
-}
-
-static void say_waiting(watcher *w, const watched *f) {
+static void print_prompt(watcher *w, const watched_file *f) {
     size_t solved = 0;
     for (size_t k = 0; k < w->count; k++)
-        solved += w->files[k].is_solved;
-    say(w, gs_format(&w->scratch, "\n%zu of %zu solved. Edit %s and save it. Ctrl-C stops.", solved,
-                     w->count, f->file));
+        if (w->files[k].is_solved)
+            solved++;
+    puzzle_print(&w->scratch,
+                 gs_format(&w->scratch,
+                           "\n%zu of %zu solved. Edit %s and save it, or press Ctrl-C to stop.",
+                           solved, w->count, f->file));
 }
 
-static gs_status introduce(watcher *w, const watched *f) {
-    gs_text lesson = {&w->scratch};
+static gs_status print_lesson(watcher *w, const watched_file *f) {
+    gs_text lesson = {.arena = &w->scratch};
     GS_TRY(puzzle_lesson(&lesson, f->puzzle, w->language, ""));
-    add_rule(w);
+    print_separator(w);
     fputs(gs_text_string(&lesson), stdout);
     return GS_OK;
 }
 
-/* Goes to the first unsolved puzzle from `first` on, or else before it. Work that was done on one
- * is checked. Gives NULL if all are solved. */
-static gs_status move_on(watcher *w, size_t first, const watched **current) {
+/* Makes the next unsolved puzzle the current one, looking from `first` on and then from the start.
+ * If the student has already worked on it, that is checked, and may pass. Gives NULL if all are
+ * solved. */
+static gs_status move_on(watcher *w, size_t first, const watched_file **current) {
     for (size_t k = 0; k < w->count; k++) {
-        watched *f = &w->files[(first + k) % w->count];
-        if (!f->is_solved)
-            GS_TRY(is_untouched(w, f) ? introduce(w, f) : check(w, f));
+        watched_file *f = &w->files[(first + k) % w->count];
+        if (f->is_solved)
+            continue;
+        if (puzzle_is_untouched(&w->scratch, f->puzzle, w->language, f->file))
+            GS_TRY(print_lesson(w, f));
+        else
+            GS_TRY(check(w, f));
         if (!f->is_solved) {
-            say_waiting(w, *current = f);
+            *current = f;
+            print_prompt(w, f);
             return GS_OK;
         }
     }
@@ -110,34 +107,42 @@ static gs_status move_on(watcher *w, size_t first, const watched **current) {
     return GS_OK;
 }
 
-static gs_status follow(watcher *w) {
-    const watched *current;
-    GS_TRY(move_on(w, 0, &current));
-    while (current) {
-        gs_arena_free(&w->scratch);
-        w->scratch = (gs_arena){0};
-        usleep(POLL_MICROSECONDS);
-        for (watched *f = w->files; current && f < w->files + w->count; f++) {
-            bool was_solved = f->is_solved;
-            if (!was_saved(w, f))
-                continue;
-            GS_TRY(check(w, f));
-            if (f->is_solved && !was_solved)
-                GS_TRY(move_on(w, (size_t)(f - w->files), &current));
-            else
-                say_waiting(w, current = f->is_solved ? current : f);
-        }
-    }
-    say(w, gs_format(&w->scratch, "\nAll %zu solved. Well done!", w->count));
+/* Checks a file that has been saved, which need not be the current puzzle's. */
+static gs_status on_save(watcher *w, watched_file *f, const watched_file **current) {
+    bool was_solved = f->is_solved;
+    GS_TRY(check(w, f));
+    if (f->is_solved && !was_solved)
+        return move_on(w, (size_t)(f - w->files), current);
+    if (!f->is_solved)
+        *current = f;
+    print_prompt(w, *current);
     return GS_OK;
 }
 
-static gs_status gather(watcher *w, const puzzle_catalog *c, const char *folder) {
-    if (!(w->files = gs_arena_alloc(c->arena, c->count * sizeof *w->files)))
+static gs_status watch_until_solved(watcher *w) {
+    const watched_file *current;
+    GS_TRY(move_on(w, 0, &current));
+    while (current) {
+        gs_arena_free(&w->scratch);
+        usleep(POLL_MICROSECONDS);
+        for (watched_file *f = w->files; current && f < w->files + w->count; f++)
+            if (was_saved(w, f))
+                GS_TRY(on_save(w, f, &current));
+    }
+    puzzle_print(&w->scratch,
+                 w->count == 1 ? "\nThe puzzle is solved. Well done!"
+                               : gs_format(&w->scratch, "\nAll %zu solved. Well done!", w->count));
+    return GS_OK;
+}
+
+/* Starts watching each puzzle that has a file in the folder. */
+static gs_status find_files(watcher *w, const puzzle_catalog *c, const char *folder) {
+    w->files = gs_arena_alloc(c->arena, c->count * sizeof *w->files);
+    if (!w->files)
         return gs_fail_memory();
     for (const puzzle *p = c->puzzles; p < c->puzzles + c->count; p++) {
-        watched *f = &w->files[w->count];
-        *f = (watched){p, puzzle_path_in(c->arena, folder, p, w->language)};
+        watched_file *f = &w->files[w->count];
+        *f = (watched_file){.puzzle = p, .file = puzzle_path_in(c->arena, folder, p, w->language)};
         if (access(f->file, F_OK) != 0)
             continue;
         was_saved(w, f);
@@ -145,16 +150,22 @@ static gs_status gather(watcher *w, const puzzle_catalog *c, const char *folder)
         f->is_solved = puzzle_is_solved(&w->scratch, p, f->file);
         w->count++;
     }
-    return w->count ? GS_OK
-                    : gs_fail(GS_ERROR_INVALID,
-                              "%s has no puzzles; 'gridstride puzzle init %s%s' writes them",
-                              folder, folder, w->language == PUZZLE_PYTHON ? " --python" : "");
+    if (!w->count)
+        return gs_fail(
+            GS_ERROR_INVALID,
+            "there are no puzzles in %s; run 'gridstride puzzle init %s%s' to write them",
+            strcmp(folder, ".") == 0 ? "this folder" : folder, folder,
+            w->language == PUZZLE_PYTHON ? " --python" : "");
+    return GS_OK;
 }
 
 int puzzle_watch(const puzzle_catalog *c, const char *folder, puzzle_language language,
                  puzzle_settings settings) {
-    watcher w = {.language = language, settings};
-    int status = gather(&w, c, folder) == GS_OK && follow(&w) == GS_OK ? 0 : puzzle_complain();
+    watcher w = {.language = language, .settings = settings};
+    signal(SIGCHLD, SIG_DFL); /* while it is ignored, children leave no exit status */
+    int status = 0;
+    if (find_files(&w, c, folder) != GS_OK || watch_until_solved(&w) != GS_OK)
+        status = puzzle_print_error();
     gs_arena_free(&w.scratch);
     return status;
 }

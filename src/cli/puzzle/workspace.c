@@ -1,4 +1,9 @@
-/* Where a student's files are, and which of them have passed. */
+/* Where a student's files are, and which of them have passed.
+ *
+ * The record has a line for each pass, with a digest of the student's file and of the text of the
+ * puzzle's puzzle.json. Students keep these records. So changing the digest, or any byte of a
+ * built-in puzzle.json, makes their solved puzzles count as unsolved. Lessons and hints can change
+ * freely. */
 #include "cli/puzzle/workspace.h"
 
 #include "cli/build/build.h"
@@ -7,14 +12,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_PROGRESS_BYTES = 64 << 20 };
+enum { MAX_RECORD_BYTES = 64 << 20 };
 
 const char *puzzle_path_in(gs_arena *arena, const char *folder, const puzzle *p,
                            puzzle_language language) {
     const char *name = gs_format(arena, "%s%s", p->stem, puzzle_suffix(language));
+    if (strcmp(folder, ".") == 0)
+        return name;
     bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
-    return strcmp(folder, ".") ? gs_format(arena, "%s%s%s", folder, has_slash ? "" : "/", name)
-                               : name;
+    return gs_format(arena, "%s%s%s", folder, has_slash ? "" : "/", name);
 }
 
 static bool has_any(const puzzle_catalog *c, const char *folder, puzzle_language language) {
@@ -25,12 +31,12 @@ static bool has_any(const puzzle_catalog *c, const char *folder, puzzle_language
 }
 
 puzzle_language puzzle_language_in(const puzzle_catalog *c, const char *folder, bool wants_python) {
-    return wants_python || (has_any(c, folder, PUZZLE_PYTHON) && !has_any(c, folder, PUZZLE_CUDA))
-               ? PUZZLE_PYTHON
-               : PUZZLE_CUDA;
+    if (wants_python || (has_any(c, folder, PUZZLE_PYTHON) && !has_any(c, folder, PUZZLE_CUDA)))
+        return PUZZLE_PYTHON;
+    return PUZZLE_CUDA;
 }
 
-const char *puzzle_version(gs_arena *arena, const puzzle *p, const char *file) {
+const char *puzzle_record_line(gs_arena *arena, const puzzle *p, const char *file) {
     gs_digest digest = {0};
     char *text;
     size_t size;
@@ -41,33 +47,29 @@ const char *puzzle_version(gs_arena *arena, const puzzle *p, const char *file) {
     return gs_format(arena, "%016" PRIx64 " %s\n", digest.low, p->stem);
 }
 
-static const char *progress_beside(gs_arena *arena, const char *file) {
-    return gs_format(arena, "%.*s" PUZZLE_PROGRESS, (int)(cli_base_name(file) - file), file);
+static const char *record_beside(gs_arena *arena, const char *file) {
+    return gs_format(arena, "%.*s" PUZZLE_SOLVED_FILE, (int)(cli_base_name(file) - file), file);
 }
 
 bool puzzle_is_solved(gs_arena *arena, const puzzle *p, const char *file) {
-    const char *version = puzzle_version(arena, p, file);
-    char *progress;
-    return *version &&
-           gs_file_read(arena, progress_beside(arena, file), MAX_PROGRESS_BYTES, &progress,
-                        &(size_t){0}) == GS_OK &&
-           strstr(progress, version);
+    const char *line = puzzle_record_line(arena, p, file);
+    const char *path = record_beside(arena, file);
+    char *record;
+    return *line && gs_file_read(arena, path, MAX_RECORD_BYTES, &record, &(size_t){0}) == GS_OK &&
+           strstr(record, line);
 }
 
-int puzzle_check_and_note(const puzzle *p, const char *file, puzzle_settings settings) {
+int puzzle_check_and_record(const puzzle *p, const char *file, puzzle_settings settings) {
     gs_arena arena = {0};
-    const char *version = puzzle_version(&arena, p, file);
-    const char *path = progress_beside(&arena, file);
+    const char *line = puzzle_record_line(&arena, p, file);
+    const char *path = record_beside(&arena, file);
     int status = puzzle_check(p, file, settings);
-    /* A file that was saved meanwhile may not be the one that passed. */
-    bool is_news = !status && !access(path, F_OK) && !puzzle_is_solved(&arena, p, file) &&
-                   strcmp(version, puzzle_version(&arena, p, file)) == 0;
-    FILE *progress = is_news ? fopen(path, "ae") : NULL;
-    if (progress)
-        fputs(version, progress);
-    if (is_news && (!progress || fclose(progress) != 0)) {
-        gs_error_set("cannot note in %s that it passed", path);
-        puzzle_complain();
+    bool is_new_pass = status == 0 && access(path, F_OK) == 0 && !puzzle_is_solved(&arena, p, file);
+    /* If the file was saved during the check, it may not be the one that passed. */
+    if (is_new_pass && strcmp(line, puzzle_record_line(&arena, p, file)) == 0 &&
+        gs_file_append(path, line, strlen(line)) != GS_OK) {
+        gs_error_set("the puzzle passed, but that could not be recorded: %s", gs_error_cause());
+        puzzle_print_error();
     }
     gs_arena_free(&arena);
     return status;
