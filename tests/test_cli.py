@@ -196,6 +196,26 @@ def test_a_failure_leaves_the_output_as_it_was(apply, tmp_path, words, status, m
     assert (tmp_path / "out.npy").read_text() == "precious" and sorted(os.listdir()) == before
 
 
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        ("run --debug=1 a.cu", "--debug takes no value"),
+        ("run a.cu -Gx", "there is no option -x; put the program's own options after --"),
+        ("check --s a.cu", "--s is ambiguous: it could be --seed or --strict"),
+        ("profile a.cu --gpu", "--gpu needs a value"),
+        ("puzzle list -xy", "there is no option -x\n"),
+        ("puzzle list --pyth=1", "--python takes no value"),
+        ("apply sum --all=1", "--all takes no value"),
+        ("apply histogram", "histogram takes 1 or 2 files, but was given 0"),
+        ("apply sum a b", "sum takes 1 file, but was given 2"),
+        ("--strict check", "a command must come before the option --strict"),
+    ],
+)
+def test_a_mistake_on_the_command_line_is_named(words, message):
+    done = gridstride(*words.split())
+    assert done.returncode == 2 and message in done.stderr, done.stderr
+
+
 def test_a_write_that_fails_halfway(apply, tmp_path):
     (tmp_path / "out.npy").write_text("precious")
     assert apply("scan", "long.npy").returncode == 0

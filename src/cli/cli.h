@@ -2,6 +2,7 @@
 #ifndef GS_CLI_CLI_H
 #define GS_CLI_CLI_H
 
+#include <getopt.h>
 #include <gridstride.h>
 #include <stdbool.h>
 
@@ -24,6 +25,11 @@ bool cli_is_help(const char *argument);
 /* Prints a mistake on a subcommand's command line, and where to find help. Returns EXIT_USAGE. */
 int cli_usage_error(const char *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Explains why getopt_long returned `result`, which is '?' or ':', for the argument `word`. If
+ * there is no such option at all, `advice` is added to the message. Returns EXIT_USAGE. */
+int cli_option_error(const char *command, int result, const char *word,
+                     const struct option *options, const char *advice);
 
 /* There are two error messages in this process. The public functions are in the shared library,
  * which has its own. The command has a private copy of the library's inner parts, whose gs_fail and

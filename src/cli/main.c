@@ -42,6 +42,30 @@ int cli_usage_error(const char *command, const char *format, ...) {
     return EXIT_USAGE;
 }
 
+int cli_option_error(const char *command, int result, const char *word,
+                     const struct option *options, const char *advice) {
+    if (result == ':')
+        return cli_usage_error(command, "%s needs a value", word);
+    if (!gs_starts_with(word, "--"))
+        return cli_usage_error(command, "there is no option -%c%s", optopt, advice);
+
+    /* A long option may be shortened, as long as no other starts in the same way. */
+    const char *name = word + strlen("--");
+    const size_t length = strcspn(name, "=");
+    const struct option *match = NULL;
+    for (const struct option *each = options; length && each->name; each++) {
+        if (strncmp(each->name, name, length) != 0)
+            continue;
+        if (match)
+            return cli_usage_error(command, "--%.*s is ambiguous: it could be --%s or --%s",
+                                   (int)length, name, match->name, each->name);
+        match = each;
+    }
+    if (match)
+        return cli_usage_error(command, "--%s takes no value", match->name);
+    return cli_usage_error(command, "there is no option %s%s", word, advice);
+}
+
 const char *cli_cause(void) {
     const char *message = gs_last_error();
     const char *colon = strstr(message, ": ");
@@ -80,6 +104,8 @@ static int dispatch(int argc, char **argv) {
         print_help(stdout);
     else if (strcmp(argv[1], "--version") == 0)
         printf("gridstride %s\n", gs_version());
+    else if (argv[1][0] == '-')
+        return cli_usage_error("", "a command must come before the option %s", argv[1]);
     else
         return cli_usage_error("", "there is no command '%s'", argv[1]);
     return 0;

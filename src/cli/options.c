@@ -17,7 +17,7 @@ static const char help[] =
     "  -I DIR, -D NAME[=VALUE]  add a folder of headers, or define a macro, as with nvcc\n"
     "  --nvcc-flags 'FLAGS'     pass more flags to nvcc; quotes in FLAGS work as in a shell\n"
     "  -G, --debug              run unoptimised device code, as nvcc -G compiles it\n"
-    "  --device D               run on this device: sim, cuda or cuda:N\n"
+    "  --device D               use this device: sim, or for `run` also cuda or cuda:N\n"
     "  --arch N                 simulate this compute capability, such as 9.0 (default: 7.5)\n"
     "  --seed N                 simulate on one core, in an order that repeats: 0 runs blocks\n"
     "                           and warps in order, and any other number shuffles them\n"
@@ -32,16 +32,7 @@ static const char help[] =
 enum { NOT_AN_OPTION = 1 };
 
 /* Options with no letter get values past those of all characters. */
-enum {
-    FIRST_LONG_OPTION = 256,
-    NVCC_FLAGS = FIRST_LONG_OPTION,
-    DEVICE,
-    ARCH,
-    SEED,
-    REVERSE,
-    TIMEOUT,
-    ONE_PTX
-};
+enum { NVCC_FLAGS = 256, DEVICE, ARCH, SEED, REVERSE, TIMEOUT, ONE_PTX };
 
 enum { MAX_EXTRAS = 16 };
 
@@ -144,16 +135,6 @@ static gs_status read_option(cli_target *t, int option, const char *value) {
     return GS_OK;
 }
 
-/* Complains of the option that getopt_long has just refused. */
-static int refuse_option(gs_arena *arena, char **argv) {
-    bool is_letter = optopt && optopt < FIRST_LONG_OPTION;
-    const char *name = is_letter ? gs_format(arena, "-%c", optopt) : argv[optind - 1];
-    return cli_usage_error(
-        argv[0],
-        "there is no option %s; put the program's own options after --, and nvcc's in --nvcc-flags",
-        name);
-}
-
 int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extras) {
     struct option all[GS_LENGTH(options) + MAX_EXTRAS + 1] = {{0}};
     const char *command = argv[0];
@@ -169,6 +150,7 @@ int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extr
     const char *letters = has_output ? "-:hI:D:Go:" : "-:hI:D:G";
     opterr = 0;
     for (;;) {
+        const char *word = argv[optind];
         int option = getopt_long(argc, argv, letters, all, NULL);
         if (option == -1)
             break;
@@ -176,10 +158,10 @@ int cli_target_read(cli_target *t, int argc, char **argv, const cli_extras *extr
             printf(help, command, command, command, extras->help, command, extras->example);
             return 0;
         }
-        if (option == ':')
-            return cli_usage_error(command, "%s needs a value", argv[optind - 1]);
-        if (option == '?')
-            return refuse_option(t->files.arena, argv);
+        if (option == '?' || option == ':')
+            return cli_option_error(
+                command, option, word, all,
+                "; put the program's own options after --, and nvcc's in --nvcc-flags");
         bool is_extra = option >= CLI_OWN_OPTIONS || option == 'o';
         gs_status status =
             is_extra ? extras->read(extras->data, option, optarg) : read_option(t, option, optarg);

@@ -301,10 +301,8 @@ static int read_arguments(command *c, int argc, char **argv) {
             optind++;
         } else {
             int option = getopt_long(argc, argv, "+:o:h", options, NULL);
-            if (option == ':')
-                return USAGE("%s needs a value", word);
-            if (option == '?')
-                return USAGE("there is no option %s", word);
+            if (option == '?' || option == ':')
+                return cli_option_error("apply", option, word, options, "");
             int status = read_option(c, option, optarg);
             if (status)
                 return status;

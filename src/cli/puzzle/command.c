@@ -216,6 +216,7 @@ static int act(command *c, const struct action *action) {
 static int run(command *c, int argc, char **argv) {
     opterr = 0;
     for (;;) {
+        const char *word = argv[optind];
         int option = getopt_long(argc, argv, "-:ho:", options, NULL);
         if (option == -1)
             break;
@@ -223,10 +224,8 @@ static int run(command *c, int argc, char **argv) {
             fputs(help, stdout);
             return 0;
         }
-        if (option == ':')
-            return cli_usage_error("puzzle", "%s needs a value", argv[optind - 1]);
-        if (option == '?')
-            return cli_usage_error("puzzle", "there is no option %s", argv[optind - 1]);
+        if (option == '?' || option == ':')
+            return cli_option_error("puzzle", option, word, options, "");
         if (read_option(c, option, optarg) != GS_OK)
             return cli_usage_error("puzzle", "%s", gs_error_cause());
     }

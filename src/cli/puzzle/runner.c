@@ -75,10 +75,10 @@ static gs_status compile(runner *r) {
     const char *include_dirs[] = {
         gs_substring(&r->arena, path, (size_t)(cli_base_name(path) - path)), NULL};
     GS_TRY(from_library(gs_stream_create(&r->stream, "sim", NULL)));
-    gs_status status = gs_module_compile(
-        r->stream, &r->module, text,
-        GS_OPTIONS(gs_module_options, .name = path, .include_dirs = include_dirs,
-                   .flags = (const char *[]){"-G", "-std=c++20", "-w", NULL}));
+    gs_status status =
+        gs_module_compile(r->stream, &r->module, text,
+                          GS_OPTIONS(gs_module_options, .name = path, .include_dirs = include_dirs,
+                                     .flags = (const char *[]){"-G", "-std=c++20", "-w", NULL}));
     if (status == GS_ERROR_COMPILE && strchr(cli_cause(), '\n'))
         return fail_to_compile(r, path, file);
     GS_TRY(from_library(status));
