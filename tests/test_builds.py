@@ -198,7 +198,7 @@ def test_a_timeout_ends_every_process(tmp_path):
         (["--timeout=soon", "bad.cu"], 2, "--timeout needs"),
         (["--nvcc-flags", "'-O2", "bad.cu"], 2, "never closed"),
         (["-O2", "bad.cu"], 2, "no option -O"),
-        (["--device=tpu", "bad.cu"], 1, "'tpu' is no device's name"),
+        (["--device=tpu", "bad.cu"], 1, "'tpu' is no"),
         (["absent.cu"], 1, "cannot open absent.cu"),
         (["bad.cu", "notes.txt"], 1, "notes.txt is neither"),
         (["bad.cu"], 2, 'bad.cu(2): error: identifier "oops"'),

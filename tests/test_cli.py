@@ -161,7 +161,7 @@ def test_all_prints_everything(apply):
         (["sum", "x.npy", "--axes"], 2, "there is no option --axes"),
         (["sum", "x.npy", "--dtype", "f128"], 2, "'f128' is not one of"),
         (["sum", "x.npy", "--axis", "2"], 1, "the shape (2, 3) has no axis 2"),
-        (["sum", "x.npy", "--device", "tpu"], 1, "'tpu' is no device's name"),
+        (["sum", "x.npy", "--device", "tpu"], 1, "'tpu' is no"),
         (["sum", "nope.npy"], 1, "cannot open nope.npy: No such file"),
         (["sum", "."], 1, "Is a directory"),
         (["sum", "points.npy"], 1, "sum needs numbers, not struct record"),

@@ -3,8 +3,12 @@
 The sources are C and C++, which build in a fraction of CUDA's time and are kept in the same way.
 """
 
+import os
+import shutil
+
 import pytest
-from cases import full_only_if, gridstride
+from binding import BUILD
+from cases import full_only_if, gridstride, run
 
 OLD, NEW = "#define VALUE 1\n", "#define VALUE 2\n"
 OPTIONAL = "#if %s\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n"
@@ -79,3 +83,23 @@ def test_other_kinds_of_source_and_files_that_hide_nothing(tmp_path, source):
     assert run_it() == (11, False)
     write(tmp_path, {"a,b/v.h" if "," in source else "a/v.h": NEW})
     assert run_it() == (12, True)
+
+
+def test_a_program_is_kept_while_the_command_has_the_same_bytes(tmp_path):
+    for name in ("gridstride", "libgridstride.so.0", "libgridstride-cudart.so"):
+        shutil.copy(BUILD / name, tmp_path)
+    (tmp_path / "gridstride-files").symlink_to(BUILD / "gridstride-files")
+    write(tmp_path, {"main.c": "#warning built\nint main(void) { return 7; }"})
+    command = tmp_path / "gridstride"
+    nvcc = gridstride("run", "--device=sim", "--", "printenv", "GRIDSTRIDE_NVCC").stdout.strip()
+
+    def builds():
+        done = run(command, "run", "--device=sim", "main.c", cwd=tmp_path, GRIDSTRIDE_NVCC=nvcc)
+        assert done.returncode == 7, done.stderr
+        return "built" in done.stderr
+
+    assert builds()
+    os.utime(command, (0, 0))
+    assert not builds()
+    command.write_bytes(command.read_bytes() + b"\0")
+    assert builds()

@@ -29,7 +29,7 @@ typedef struct cli_toolkit {
     const char *root, *headers, *libraries; /* NVIDIA's folders */
     const char *shim;                       /* the shim toolkit's root; see shim_toolkit.c */
     const char *runtime_directory;          /* holds our library and the runtime's stand-in */
-    gs_digest identity;                     /* changes when this command or nvcc is replaced */
+    gs_digest identity;                     /* changes when this command or nvcc does */
 } cli_toolkit;
 
 typedef struct cli_builder {

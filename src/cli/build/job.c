@@ -220,7 +220,7 @@ static gs_status pass_on(cli_builder *b, cli_job *job, option o) {
 }
 
 static gs_status apply_option(cli_builder *b, cli_job *job, option o) {
-    if (is_option(o, "-dc") || (is_option(o, "-rdc") && strcmp(o.value, "true") == 0))
+    if (is_option(o, "-dc"))
         job->is_relocatable = true;
     if (is_option(o, "-frandom-seed"))
         job->has_seed = true;
@@ -247,8 +247,11 @@ static gs_status apply_option(cli_builder *b, cli_job *job, option o) {
     case ROLE_OUTPUT_DIRECTORY: job->output_directory = o.value; break;
     case ROLE_LANGUAGE: job->language = o.value; break;
     case ROLE_DEBUG: job->is_debug = true; break;
-    case ROLE_LINE_INFO: break;   /* all code that is not -G gets it anyway */
-    case ROLE_RELOCATABLE: break; /* noted above */
+    case ROLE_LINE_INFO: break; /* all code that is not -G gets it anyway */
+    case ROLE_RELOCATABLE:
+        if (strcmp(o.value, "true") == 0)
+            job->is_relocatable = true;
+        break;
     case ROLE_SIMULATED_ARCHITECTURE: return cli_read_capability(o.value, &b->capability);
     case ROLE_ONE_PTX: b->wants_both = false; break;
     }

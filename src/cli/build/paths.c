@@ -84,7 +84,8 @@ gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain) {
     if (cli_is_plain(path) || !realpath(path, real))
         return GS_OK;
     GS_TRY(plain_substitute(b, real, "link", plain));
-    return cli_link_to(&b->arena, cli_parent_of(&b->arena, *plain), cli_base_name(*plain), real);
+    const char *name = cli_base_name(*plain);
+    return cli_link_to(&b->arena, cli_parent_of(&b->arena, *plain), name, real);
 }
 
 /* Whether the bytes have the shape of UTF-8, in which the leading 1 bits of a character's first

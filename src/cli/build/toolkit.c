@@ -13,6 +13,21 @@
 static const char *const packages[] = {"nvidia_cuda_nvcc", "nvidia_cuda_crt", "nvidia_cuda_runtime",
                                        "nvidia_nvvm"};
 
+/* The command counts by its contents, not its date. So cached programs survive a rebuild or a new
+ * installation that leaves it the same. */
+static void digest_command(gs_digest *digest, const char *path) {
+    gs_arena scratch = {0};
+    char *data;
+    size_t size;
+    if (gs_file_read(&scratch, path, CLI_MAX_FILE_BYTES, &data, &size) == GS_OK) {
+        gs_digest_string(digest, path);
+        gs_digest_bytes(digest, data, size);
+    } else {
+        gs_digest_file_identity(digest, path); /* it may be executable without being readable */
+    }
+    gs_arena_free(&scratch);
+}
+
 gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *t) {
     char nvcc[PATH_MAX];
     const char *self;
@@ -30,7 +45,7 @@ gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *t) {
                        "Gridstride's source folder, or set GRIDSTRIDE_NVCC to another nvcc",
                        nvcc);
     t->identity = (gs_digest){0};
-    gs_digest_file_identity(&t->identity, self);
+    digest_command(&t->identity, self);
     gs_digest_file_identity(&t->identity, nvcc);
     return gs_arena_status(arena);
 }
