@@ -140,6 +140,13 @@ def test_built_in_operations_need_no_compiler_on_the_cpu(tmp_path):
         assert done.stdout == printed + "\n", done.stderr
 
 
+def test_compiling_in_a_process_that_ignores_sigchld():
+    """The library gets no exit status from the compiler there."""
+    command = "bash", "-c", 'trap "" CHLD; exec "$@"', "-", BUILD / "gridstride"
+    done = run(*command, "apply", "map", "6 * 7", "--device=cpu", GRIDSTRIDE_CACHE="off")
+    assert (done.stdout, done.returncode) == ("42\n", 0), done.stderr
+
+
 def test_a_header(apply, tmp_path):
     (tmp_path / "my file.h").write_text("float cube(float x) { return x * x * x; }")
     assert apply("map", "cube(x)", "x.npy", "--header", "my file.h", "-o", "y.npy").returncode == 0

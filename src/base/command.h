@@ -69,7 +69,8 @@ bool gs_child_poll(gs_child *child);
 /* Sets the child's state from a status that waitpid gave. */
 void gs_child_set_status(gs_child *child, int wait_status);
 
-/* Starts a program without waiting for it. `log` is as in gs_command. */
+/* TRANSITIONAL: only analysis/host_call.c calls this. It starts a program without waiting for it.
+ */
 gs_status gs_command_start(const char *const *words, const char *log, pid_t *child);
 
 #endif
