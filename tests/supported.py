@@ -4,16 +4,21 @@ import ctypes as c
 import re
 import subprocess
 import textwrap
-from itertools import count, takewhile
+from itertools import count, groupby, takewhile
 
 from binding import BUILD, ROOT, lib
 
 
 def instructions():
+    """The table's rows. Neighbours that differ only in their mnemonics are joined."""
     describe, row = lib.gs_private_describe_instruction, c.create_string_buffer(1000)
     describe.restype = c.c_char_p
     rows = takewhile(bool, (describe(k, row, c.c_size_t(len(row))) for k in count()))
-    return "\n".join(each.decode() for each in rows)
+    forms = [re.fullmatch(r"\| `(\w+)` (.*)", each.decode()).groups() for each in rows]
+    return "\n".join(
+        f"| `{' '.join(mnemonic for mnemonic, _ in alike)}` {rest}"
+        for rest, alike in groupby(forms, key=lambda form: form[1])
+    )
 
 
 def found(path, pattern, prefix=""):
@@ -53,6 +58,8 @@ most one from each `[...]`.
 {instructions()}
 
 ## Special registers
+
+The first four are vectors, with the elements `.x`, `.y`, `.z` and `.w`.
 
 {listed(found("sim/isa/special.c", r'"(%[a-z_0-9.]+)"'))}
 

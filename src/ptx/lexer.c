@@ -1,18 +1,9 @@
+/* Cuts PTX text into tokens, one at a time, and reports errors in it. */
 #include "ptx/parser.h"
 
 #include <stdio.h>
 
-#define TYPE_ROW(name, spelling, bytes, kind) {spelling, bytes, kind},
-const ptx_type_info ptx_types[PTX_TYPE_COUNT] = {{""}, PTX_TYPES(TYPE_ROW)};
-
-ptx_type ptx_type_named(const char *name, size_t length) {
-    for (int type = 1; type < PTX_TYPE_COUNT; type++) {
-        const char *each = ptx_types[type].name;
-        if (*each == *name && strncmp(each, name, length) == 0 && !each[length])
-            return type;
-    }
-    return PTX_NO_TYPE;
-}
+enum { LONGEST_QUOTE = 60 }; /* of a token, in a message */
 
 void ptx_fail(const ptx_parser *p, const char *format, ...) {
     char cause[512];
@@ -29,7 +20,8 @@ void ptx_expected(const ptx_parser *p, const char *what) {
         ptx_fail(p, "expected %s, but the text ends", what);
     if (*p->start < ' ' || *p->start > '~')
         ptx_fail(p, "expected %s, not the byte 0x%02x", what, (unsigned char)*p->start);
-    ptx_fail(p, "expected %s, not '%.*s'", what, p->length < 60 ? (int)p->length : 60, p->start);
+    const int shown = p->length < LONGEST_QUOTE ? (int)p->length : LONGEST_QUOTE;
+    ptx_fail(p, "expected %s, not '%.*s'", what, shown, p->start);
 }
 
 void *ptx_need(const ptx_parser *p, const void *allocated) {
@@ -39,81 +31,101 @@ void *ptx_need(const ptx_parser *p, const void *allocated) {
 }
 
 void ptx_deepen(ptx_parser *p) {
-    if (++p->depth > PTX_MAX_NESTING)
+    p->depth++;
+    if (p->depth > PTX_MAX_NESTING)
         ptx_fail(p, "brackets nest deeper than the limit of %d", PTX_MAX_NESTING);
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
+/* Whether a name may start with the character. */
 static bool is_letter(char c) {
-    return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || c == '$';
+    return (ptx_lower(c) >= 'a' && ptx_lower(c) <= 'z') || c == '_' || c == '$';
 }
 
-static const char *skip_space(ptx_parser *p, const char *c) {
-    for (;; c++) {
-        if (c[0] == '/' && c[1] == '/') {
-            c += strcspn(c, "\n") - 1;
+static bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+void ptx_count_lines(ptx_parser *p, const char *start, const char *end) {
+    for (const char *c = start; c < end; c++)
+        if (*c == '\n')
+            p->line++;
+}
+
+/* Each of the functions below returns the end of what starts at `c`. */
+
+static const char *skip_space_and_comments(ptx_parser *p, const char *c) {
+    for (;;) {
+        if (is_space(*c)) {
+            ptx_count_lines(p, c, c + 1);
+            c++;
+        } else if (c[0] == '/' && c[1] == '/') {
+            c += strcspn(c, "\n");
         } else if (c[0] == '/' && c[1] == '*') {
             const char *end = strstr(c + 2, "*/");
             if (!end)
                 ptx_fail(p, "a comment does not end");
-            for (; c <= end; c++)
-                p->line += *c == '\n';
-        } else if (*c == ' ' || (*c >= '\t' && *c <= '\r')) {
-            p->line += *c == '\n';
+            ptx_count_lines(p, c, end);
+            c = end + 2;
         } else {
             return c;
         }
     }
 }
 
+/* A word may have `::` in it, as in shared::cta. */
 static const char *skip_word(const char *c, bool takes_dots) {
-    for (;; c++) {
-        if (c[0] == ':' && c[1] == ':')
+    for (;;) {
+        if (is_letter(*c) || ptx_is_digit(*c) || (takes_dots && *c == '.'))
             c++;
-        else if (!is_letter(*c) && !is_digit(*c) && !(takes_dots && *c == '.'))
+        else if (c[0] == ':' && c[1] == ':')
+            c += 2;
+        else
             return c;
     }
 }
 
-static const char *skip_number(const char *start) {
-    const char *c = skip_word(start, true);
-    bool is_hexadecimal = start[0] == '0' && is_letter(start[1]);
-    if (!is_hexadecimal && (c[-1] | 32) == 'e' && (*c == '-' || *c == '+'))
-        return skip_word(c + 1, false);
-    return c;
+/* The exponent of a decimal number may have a sign, as in 1e-3. */
+static const char *skip_number(const char *c) {
+    const bool is_hexadecimal = c[0] == '0' && is_letter(c[1]);
+    const char *end = skip_word(c, true);
+    if (!is_hexadecimal && ptx_lower(end[-1]) == 'e' && (*end == '-' || *end == '+'))
+        return skip_word(end + 1, false);
+    return end;
 }
 
-static const char *skip_string(ptx_parser *p, const char *c) {
-    for (c++; *c != '"'; c += 1 + (c[0] == '\\' && c[1]))
+static const char *skip_string(const ptx_parser *p, const char *c) {
+    for (c++; *c != '"'; c++) {
         if (!*c || *c == '\n')
             ptx_fail(p, "a string does not end");
+        if (c[0] == '\\' && c[1])
+            c++;
+    }
     return c + 1;
 }
 
 void ptx_advance(ptx_parser *p) {
-    const char *c = p->start = skip_space(p, p->start + p->length);
-    const char *end = c + 1;
+    const char *c = skip_space_and_comments(p, p->start + p->length);
+    const char *end;
+    p->start = c;
     if (!*c) {
         p->kind = PTX_END;
         end = c;
-    } else if (is_letter(*c) || (*c == '%' && (is_letter(c[1]) || is_digit(c[1])))) {
+    } else if (is_letter(*c) || (*c == '%' && (is_letter(c[1]) || ptx_is_digit(c[1])))) {
         p->kind = PTX_WORD;
-        end = skip_word(end, true);
-    } else if (is_digit(*c) || (*c == '.' && is_digit(c[1]))) {
+        end = skip_word(c + 1, true);
+    } else if (ptx_is_digit(*c) || (*c == '.' && ptx_is_digit(c[1]))) {
         p->kind = PTX_NUMBER;
         end = skip_number(c);
     } else if (*c == '.' && is_letter(c[1])) {
         p->kind = PTX_DIRECTIVE;
-        end = skip_word(end, false);
+        end = skip_word(c + 1, false);
     } else if (*c == '"') {
         p->kind = PTX_STRING;
         end = skip_string(p, c);
     } else {
+        const bool is_shift = (*c == '<' || *c == '>') && c[1] == *c;
         p->kind = PTX_MARK;
-        end += (*c == '<' || *c == '>') && c[1] == *c;
+        end = is_shift ? c + 2 : c + 1;
     }
     p->length = (size_t)(end - c);
 }
@@ -131,20 +143,33 @@ const char *ptx_word(ptx_parser *p) {
     return word;
 }
 
+/* A backslash comes before up to three octal digits, or before a character that stands for itself.
+ */
 const char *ptx_string(ptx_parser *p) {
     if (p->kind != PTX_STRING)
         ptx_expected(p, "a string");
     char *text = ptx_need(p, gs_arena_alloc(p->arena, p->length));
+    const char *closing_quote = p->start + p->length - 1;
     char *out = text;
-    for (const char *c = p->start + 1; c < p->start + p->length - 1; out++) {
-        bool is_escape = *c == '\\';
-        c += is_escape;
-        if (!is_escape || !is_digit(*c))
+    for (const char *c = p->start + 1; c < closing_quote; out++) {
+        const bool is_escape = *c == '\\';
+        if (is_escape)
+            c++;
+        if (!is_escape || !ptx_is_digit(*c)) {
             *out = *c++;
-        else
-            for (int k = 0; k < 3 && is_digit(*c); k++)
-                *out = (char)(*out * 8 + *c++ - '0');
+            continue;
+        }
+        for (int k = 0; k < 3 && ptx_is_digit(*c); k++)
+            *out = (char)(*out * 8 + *c++ - '0');
     }
     ptx_advance(p);
     return text;
+}
+
+void ptx_skip_statement(ptx_parser *p) {
+    while (!ptx_accept(p, ";")) {
+        if (p->kind == PTX_END)
+            ptx_expected(p, "';'");
+        ptx_advance(p);
+    }
 }

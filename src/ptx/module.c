@@ -1,4 +1,5 @@
-/* What stands outside the functions' bodies. */
+/* A module: its header, its variables, its functions' headings, and its directives for debugging.
+ */
 #include "base/dict.h"
 #include "base/integer.h"
 #include "base/token.h"
@@ -6,12 +7,14 @@
 
 #include <stdlib.h>
 
+enum { TARGET_DIGITS = 1000, MOST_TUNING_COUNT = 1 << 20 };
+
 typedef struct reader {
     ptx_parser p;
     ptx_module *module;
     gs_arena scratch; /* for one body at a time */
-    ptx_variable **last_variable;
-    ptx_function **last_function;
+    ptx_variable **variables_end;
+    ptx_function **functions_end;
     bool checks_bodies;
 } reader;
 
@@ -31,11 +34,12 @@ static void read_header(ptx_parser *p, ptx_module *module) {
         const char *word = ptx_word(p);
         module->is_debug |= strcmp(word, "debug") == 0;
         if (strncmp(word, "sm_", 3) == 0 || strncmp(word, "compute_", 8) == 0)
-            module->target = (int)(strtoul(strchr(word, '_') + 1, NULL, 10) % 1000);
+            module->target = (int)(strtoul(strchr(word, '_') + 1, NULL, 10) % TARGET_DIGITS);
     } while (ptx_accept(p, ","));
     if (!module->target)
         ptx_fail(p, ".target names no architecture");
-    if (module->version < 2.3 && !ptx_at(p, ".address_size")) /* it had none, and took the host's */
+    /* Before PTX 2.3 there was no such directive, and addresses had the host's size. */
+    if (module->version < 2.3 && !ptx_at(p, ".address_size"))
         return;
     ptx_expect(p, ".address_size");
     if (!ptx_at(p, "64"))
@@ -43,6 +47,7 @@ static void read_header(ptx_parser *p, ptx_module *module) {
     ptx_advance(p);
 }
 
+/* A .file directive. A time and a size may follow the name. */
 static void read_file(ptx_parser *p, ptx_module *module) {
     size_t number = ptx_read_count(p, PTX_MAX_FILES, "the file's number");
     for (; module->file_count <= number; module->file_count++)
@@ -53,25 +58,28 @@ static void read_file(ptx_parser *p, ptx_module *module) {
         ptx_read_constant(p);
 }
 
-/* Debugging data, which has no braces inside and may be most of the text. */
+/* A section of debugging data has no braces inside, and may be most of the text. So it is not cut
+ * into tokens here: debug.c reads two of the sections when they are needed. */
 static void skip_section(ptx_parser *p, ptx_module *module) {
-    const char **kept = ptx_at(p, ".debug_info")     ? &module->debug_info
-                        : ptx_at(p, ".debug_abbrev") ? &module->debug_abbreviations
-                                                     : NULL;
+    const bool is_info = ptx_at(p, ".debug_info");
+    const bool is_abbreviations = ptx_at(p, ".debug_abbrev");
     ptx_advance(p);
     if (!ptx_at(p, "{"))
         ptx_expected(p, "'{'");
-    if (kept)
-        *kept = p->start;
+    if (is_info)
+        module->debug_info = p->start;
+    if (is_abbreviations)
+        module->debug_abbreviations = p->start;
     const char *end = strchr(p->start, '}');
     if (!end)
         ptx_fail(p, "the section does not end");
-    for (; p->start < end; p->start++)
-        p->line += *p->start == '\n';
+    ptx_count_lines(p, p->start, end);
+    p->start = end;
     ptx_advance(p);
 }
 
-/* Directives that tune the machine code, such as .maxnreg 32; two also limit the block. */
+/* A directive that tunes the machine code, such as `.maxnreg 32`. Only .maxntid and .reqntid matter
+ * here, because they limit the size of a block. */
 static void read_tuning(ptx_parser *p, ptx_function *f) {
     bool is_most = ptx_at(p, ".maxntid");
     bool is_exact = ptx_at(p, ".reqntid");
@@ -79,31 +87,37 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
     if (p->kind != PTX_DIRECTIVE)
         ptx_expected(p, "'{' or ';'");
     ptx_advance(p);
-    for (int d = 0; d < 3 && p->kind == PTX_NUMBER; d++, ptx_accept(p, ","))
-        sizes[d] = (uint32_t)ptx_read_count(p, 1 << 20, "the count");
+    for (int d = 0; d < 3 && p->kind == PTX_NUMBER; d++) {
+        sizes[d] = (uint32_t)ptx_read_count(p, MOST_TUNING_COUNT, "the count");
+        ptx_accept(p, ",");
+    }
     if (is_most || is_exact)
         f->max_threads = (uint32_t)gs_smaller((int64_t)sizes[0] * sizes[1] * sizes[2], INT32_MAX);
     if (is_exact)
         memcpy(f->required_threads, sizes, sizeof sizes);
 }
 
-static void skip_brackets(ptx_parser *p, const char *opener, const char *closer) {
+static void skip_braces(ptx_parser *p) {
     size_t depth = 0;
     do {
         if (p->kind == PTX_END)
-            ptx_expect(p, closer);
-        depth += ptx_at(p, opener) - ptx_at(p, closer);
+            ptx_expect(p, "}");
+        if (ptx_at(p, "{"))
+            depth++;
+        else if (ptx_at(p, "}"))
+            depth--;
         ptx_advance(p);
     } while (depth);
 }
 
-static void check_body(reader *r, ptx_function *f) {
+/* Notes where the body is, and moves past it. */
+static void pass_body(reader *r, ptx_function *f) {
     gs_arena *kept = r->p.arena;
     ptx_body body;
     f->body = r->p.start;
     f->body_line = r->p.line;
     if (!r->checks_bodies) {
-        skip_brackets(&r->p, "{", "}");
+        skip_braces(&r->p);
         return;
     }
     r->p.arena = &r->scratch;
@@ -120,6 +134,9 @@ static void read_function(reader *r, ptx_linkage linkage) {
     f->results = f->is_entry ? NULL : ptx_read_parameters(p);
     f->name = ptx_word(p);
     f->parameters = ptx_read_parameters(p);
+    for (const ptx_variable *v = f->parameters; v && f->is_entry; v = v->next)
+        if (v->space != PTX_PARAM)
+            ptx_fail(p, "%s is a kernel's parameter, so it must be .param", v->name);
     while (!ptx_at(p, "{") && !ptx_at(p, ";")) {
         if (ptx_at(p, ".pragma"))
             ptx_skip_statement(p);
@@ -127,25 +144,33 @@ static void read_function(reader *r, ptx_linkage linkage) {
             read_tuning(p, f);
     }
     if (!ptx_accept(p, ";"))
-        check_body(r, f);
-    *r->last_function = f;
-    r->last_function = &f->next;
+        pass_body(r, f);
+    *r->functions_end = f;
+    r->functions_end = &f->next;
+}
+
+static ptx_linkage read_linkage(ptx_parser *p) {
+    if (ptx_accept(p, ".visible"))
+        return PTX_VISIBLE;
+    if (ptx_accept(p, ".extern"))
+        return PTX_EXTERN;
+    if (ptx_accept(p, ".weak") || ptx_accept(p, ".common"))
+        return PTX_WEAK;
+    return PTX_INTERNAL;
 }
 
 static void read_definition(reader *r) {
     ptx_parser *p = &r->p;
-    ptx_linkage linkage = ptx_accept(p, ".visible")                            ? PTX_VISIBLE
-                          : ptx_accept(p, ".extern")                           ? PTX_EXTERN
-                          : ptx_accept(p, ".weak") || ptx_accept(p, ".common") ? PTX_WEAK
-                                                                               : PTX_INTERNAL;
+    const ptx_linkage linkage = read_linkage(p);
     if (ptx_at(p, ".entry") || ptx_at(p, ".func")) {
         read_function(r, linkage);
         return;
     }
     if (!ptx_at(p, ".global") && !ptx_at(p, ".const") && !ptx_at(p, ".shared"))
         ptx_expected(p, "a function or a variable");
-    for (*r->last_variable = ptx_read_declaration(p, linkage); *r->last_variable;)
-        r->last_variable = &(*r->last_variable)->next;
+    *r->variables_end = ptx_read_declaration(p, linkage);
+    while (*r->variables_end)
+        r->variables_end = &(*r->variables_end)->next;
 }
 
 static gs_status read_module(reader *r) {
@@ -169,12 +194,11 @@ static gs_status read_module(reader *r) {
 
 gs_status ptx_parse(gs_arena *arena, const char *text, bool checks_bodies, ptx_module *module) {
     jmp_buf escape;
-    reader r = {{arena, .start = gs_skip_bom(text), .line = 1, .escape = &escape},
-                module,
-                {0},
-                &module->variables,
-                &module->functions,
-                checks_bodies};
+    reader r = {.p = {.arena = arena, .escape = &escape, .start = gs_skip_bom(text), .line = 1},
+                .module = module,
+                .variables_end = &module->variables,
+                .functions_end = &module->functions,
+                .checks_bodies = checks_bodies};
     *module = (ptx_module){0};
     if (strnlen(text, PTX_MAX_BYTES + 1) > PTX_MAX_BYTES)
         return gs_fail(GS_ERROR_COMPILE, "the PTX is larger than the limit of %d MiB",

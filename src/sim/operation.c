@@ -9,17 +9,8 @@
 
 const sim_traits sim_operation_traits[OP_COUNT] = {SIM_OPERATIONS(TRAITS)};
 
-static bool has_permutation_mode(const sim_instruction *i) {
-    for (sim_modifier mode = MOD_f4e; mode <= MOD_rc16; mode++)
-        if (sim_has(i, mode))
-            return true;
-    return false;
-}
-
 sim_propagation sim_propagation_of(const sim_instruction *i) {
     const sim_propagation usual = sim_traits_of(i)->propagation;
-    if (usual == SIM_PERMUTES && has_permutation_mode(i))
-        return SIM_MIXES;
     if (usual != SIM_CARRIES_UP && usual != SIM_KEEPS_FIRST)
         return usual;
     /* Rounding, saturating and taking a product's upper half all let a byte affect lower ones. */

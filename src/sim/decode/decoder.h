@@ -1,89 +1,158 @@
-/* Decoding one function. Its steps are: read the instructions, lay them out, fuse products into
- * sums, and compact the registers. */
+/* Decoding: from the syntax tree of a kernel, and of the functions that it may call, to code that
+ * the scheduler can run. It happens when the kernel is first needed.
+ *
+ * link.c finds the functions, and function.c takes each one through these steps:
+ *
+ *   1. frame.c lays out its stack frame. debug.c and objects.c add what is known of its inlined
+ *      calls and its local variables.
+ *   2. Each instruction is read: its opcode by opcode.c, its operands by operands.c, and a call by
+ *      call.c. No other code looks at how an instruction is spelled.
+ *   3. layout.c orders its basic blocks, and graph.c records them.
+ *   4. fusion.c fuses products into sums, as ptxas would.
+ *   5. registers.c gives its registers their rows.
+ *   6. Each instruction gets its handler.
+ *
+ * An instruction that cannot run does not stop the decoding. It becomes an OP_REFUSED, which says
+ * why. A lack of memory jumps out of all the steps. */
 #ifndef GS_SIM_DECODE_DECODER_H
 #define GS_SIM_DECODE_DECODER_H
 
-#include "sim/isa/form.h"
+#include "sim/decode/opcode.h"
 
 /* What a kernel's functions share while they are decoded. */
 typedef struct sim_linker {
     gsim_kernel *kernel;
     gs_arena scratch;
-    gs_dict forms;  /* by opcode */
-    gs_dict shared; /* a slot for each variable, by name and module */
-    const sim_symbol **pending;
-    size_t pending_count;
+    gs_dict opcodes;            /* a sim_opcode for each spelling that has been met */
+    gs_dict shared_slots;       /* of the shared variables, by name and owner */
+    const sim_symbol **reached; /* the functions to decode, in the order that they were met */
+    size_t reached_count;
     uint32_t object_count;
     bool calls_pointers;
-    bool is_direct; /* the kernel reaches the function at hand by name */
+    bool is_reached_by_name; /* the function at hand is, and not only through a pointer */
     jmp_buf out_of_memory;
 } sim_linker;
 
+/* The state of one function's decoding. */
 struct sim_decoder {
     sim_linker *linker;
     const sim_symbol *symbol;
     sim_code *code;
     gs_arena scratch;
     ptx_body body;
-    uint32_t *addresses; /* of the body's variables */
-    gs_dict places, constants;
-    gs_text constant_bytes;
+    uint32_t *addresses;    /* of the body's variables, by index */
+    uint32_t passing_area;  /* where in the frame the registers that a call passes are put */
+    gs_dict locations;      /* a sim_location for each ptx_location */
+    gs_dict constants;      /* where each constant's row ends in `constant_bytes` */
+    gs_text constant_bytes; /* the rows of the bank of constants */
 
-    /* Until the layout, a target is an index into the body's instructions, and `firsts` gives the
-     * first of these that came from each. */
+    /* The instructions so far. One of the body's may become several, and `firsts` has the index of
+     * the first of those. Until the layout, a jump's target is an index into the body's. */
     sim_instruction *list;
-    uint32_t count, *firsts;
+    uint32_t count;
+    uint32_t *firsts;
     uint32_t register_count;
 
-    const ptx_instruction *text; /* the one being read */
-    ptx_type types[3];
+    /* The instruction that is being read. */
+    const ptx_instruction *text;
+    sim_instruction *followers; /* implied instructions that go after it */
+    uint32_t follower_count;
     const char *refusal;
     jmp_buf refused;
 };
 
 /* link.c */
+
+/* Returns `allocated`, unless it is NULL: then the decoding ends for lack of memory. */
 void *sim_need(sim_linker *linker, const void *allocated);
+
+/* Zeroed memory that lasts as long as the kernel. */
 void *sim_keep(sim_decoder *d, size_t bytes);
+
+/* Zeroed memory that lasts until the function is decoded. */
 void *sim_borrow(sim_decoder *d, size_t bytes);
+
+/* The code of a function that the kernel may call, which will be decoded in its turn. It is NULL if
+ * neither the program nor the device defines the function. */
 const sim_code *sim_reach_function(sim_linker *linker, const sim_symbol *function);
+
+/* The address of a shared variable, which gets a slot when it is first named. `owner` tells apart
+ * variables of one name. */
 uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *variable, const void *owner);
 
-/* function.c. A refusal makes the instruction one that cannot run; it goes on from its opcode. */
+/* function.c */
+
+/* Takes the function through all the steps, and fills its code. */
 void sim_decode_function(sim_decoder *d);
+
+/* Gives up on the instruction that is being read. The text is a clause that follows its opcode, as
+ * in "'bra' needs one label". */
 _Noreturn void sim_refuse(sim_decoder *d, const char *format, ...) GS_PRINTF(2, 3);
-void sim_emit(sim_decoder *d, const sim_instruction *i);
+
+/* An instruction without operands, for the decoder to add where the PTX has none. */
 sim_instruction sim_implied(sim_decoder *d, const char *opcode);
 
+/* Adds an instruction to the function. If one is being read, this goes before it. */
+void sim_emit(sim_decoder *d, const sim_instruction *i);
+
+/* Adds an instruction after the one that is being read. */
+void sim_emit_after(sim_decoder *d, const sim_instruction *i);
+
 /* operands.c */
-sim_operand sim_decode_source(sim_decoder *d, const ptx_operand *text, ptx_type type);
-sim_operand sim_decode_result(sim_decoder *d, const ptx_operand *text, ptx_type type);
+
+/* Adds an operand to the end of the instruction's results or sources. */
+void sim_append(sim_decoder *d, sim_instruction *i, sim_operand operand, sim_side side);
+
+/* An operand that has that value in every lane. */
 sim_operand sim_constant(sim_decoder *d, uint64_t value, ptx_type type);
-void sim_decode_operands(sim_decoder *d, sim_instruction *i, const char *pattern);
-void sim_add_operands(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
-                      bool is_result);
+
+/* A register that nothing else uses. */
+sim_operand sim_new_register(sim_decoder *d, ptx_type type);
+
+/* Reads the predicate after the `@` of the instruction that is being read, if it has one. */
+void sim_decode_guard(sim_decoder *d, sim_instruction *i);
+
+/* Reads all the operands of the instruction that is being read, by its opcode's rules. */
+void sim_decode_operands(sim_decoder *d, sim_instruction *i, const sim_opcode *opcode);
+
+/* Reads one scalar operand, and appends it. A b128 becomes two b64. */
+void sim_decode_operand(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
+                        sim_side side);
+
+/* Reads a vector that must have `length` elements of that type, and appends them. A scalar counts
+ * as a vector of one. */
+void sim_decode_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
+                       uint32_t length, sim_side side);
+
+/* The module's variable or function that the operand names, or NULL. */
 const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text);
 
-/* These two amend the body, before its instructions are read. */
+/* call.c */
+
+/* The `decode` of call's form. */
+void sim_decode_call(sim_decoder *d, sim_instruction *i, const ptx_instruction *text);
+
+/* The `decode` of ret's form. It stores the results that the function keeps in registers. */
+void sim_decode_return(sim_decoder *d, sim_instruction *i, const ptx_instruction *text);
+
+/* Loads the parameters that the function takes in registers. It goes before the body. */
+void sim_load_parameters(sim_decoder *d);
+
+/* graph.c */
+
+/* Divides the instructions into basic blocks. For each instruction, sets the number of its block,
+ * and whether a jump leads to it. Returns the count of blocks. */
+uint32_t sim_number_blocks(const sim_decoder *d, uint32_t *block_of, bool *is_target);
+
+/* The other steps, each of which its file explains. */
+
+void sim_lay_out_frame(sim_decoder *d);
 void sim_find_inlined_calls(sim_decoder *d);
 void sim_find_objects(sim_decoder *d);
-
 void sim_lay_out(sim_decoder *d);
 void sim_build_graph(sim_decoder *d);
-void sim_contract(sim_decoder *d);
+void sim_fuse_products(sim_decoder *d);
 void sim_compact_registers(sim_decoder *d);
-
-/* The places that an instruction may jump to. */
-static inline uint32_t *sim_targets(sim_instruction *i, uint32_t *count) {
-    *count = i->flow == SIM_SWITCH ? i->target_count : i->flow == SIM_BRANCH;
-    return i->flow == SIM_SWITCH ? i->targets : &i->target;
-}
-
-/* The guard, the sources and then the results, or NULL after the last. */
-static inline sim_operand *sim_operand_at(sim_instruction *i, int k) {
-    if (k <= i->source_count)
-        return k ? &i->sources[k - 1] : &i->guard;
-    return k - 1 - i->source_count < i->result_count ? &i->results[k - 1 - i->source_count] : NULL;
-}
 
 static inline bool sim_is_register(sim_operand operand) {
     return operand.width && operand.bank == SIM_FRAME;

@@ -1,14 +1,9 @@
-/* Reading a function's variables and instructions. */
-#include "base/integer.h"
+/* Takes one function through the steps of decoding, which decoder.h lists, and reads its
+ * instructions. */
 #include "sim/decode/decoder.h"
+#include "sim/device.h"
 
-enum { LOCAL_GAP = 64, ROW_ALIGNMENT = 64, MAX_INLINING = 256 };
-
-typedef struct known_opcode {
-    sim_instruction instruction;
-    ptx_type types[3];
-    bool is_supported;
-} known_opcode;
+enum { MOST_INLINING = 256 };
 
 void sim_refuse(sim_decoder *d, const char *format, ...) {
     va_list list;
@@ -18,97 +13,41 @@ void sim_refuse(sim_decoder *d, const char *format, ...) {
     longjmp(d->refused, 1);
 }
 
-/* Sizes stop growing past the stack's, so that the function is refused when it is entered. */
-static uint32_t reserve(uint32_t *end, const ptx_variable *v) {
-    int64_t gap = v->space == PTX_LOCAL ? LOCAL_GAP : 0;
-    int64_t start = gs_round_up(*end + gap, gs_larger(v->alignment, 4));
-    *end =
-        (uint32_t)gs_smaller(gs_round_up(start + (int64_t)v->size + gap, 4), 2 * SIM_STACK_BYTES);
-    return (uint32_t)start;
-}
-
-static uint32_t count_variables(const ptx_variable *list) {
-    uint32_t count = 0;
-    for (; list; list = list->next)
-        count += list->space != PTX_REG;
-    return count;
-}
-
-static bool is_on_stack(const sim_decoder *d, const ptx_variable *v) {
-    bool is_kernel_parameter = d->symbol->function->is_entry && v->scope == 0;
-    return v->space == PTX_LOCAL || (v->space == PTX_PARAM && !is_kernel_parameter);
-}
-
-/* Local variables come first. The arguments of calls follow, and those in sibling scopes overlap.
- */
-static void place_variables(sim_decoder *d) {
-    const ptx_function *function = d->symbol->function;
-    sim_code *code = d->code;
-    uint32_t *ends = sim_borrow(d, d->body.scope_count * sizeof *ends);
-    uint32_t *starts = sim_borrow(d, d->body.scope_count * sizeof *starts);
-    d->addresses = sim_borrow(d, d->body.variable_count * sizeof *d->addresses);
-    code->local_alignment = 16;
-    for (const ptx_variable *v = d->body.variables; v; v = v->next) {
-        if (is_on_stack(d, v)) {
-            d->addresses[v->index] = reserve(&ends[v->space == PTX_LOCAL ? 0 : v->scope], v);
-            code->local_alignment = (uint32_t)gs_larger(code->local_alignment, v->alignment);
-        } else if (v->space == PTX_PARAM) {
-            d->addresses[v->index] = d->linker->kernel->info.parameters[v->index].offset;
-        }
-    }
-    for (uint32_t scope = 0; scope < d->body.scope_count; scope++) {
-        starts[scope] = scope ? ends[d->body.parents[scope]] : 0;
-        ends[scope] = (uint32_t)gs_round_up(starts[scope] + ends[scope], 16);
-        code->local_bytes = (uint32_t)gs_larger(code->local_bytes, ends[scope]);
-    }
-    if (!function->is_entry) {
-        code->result_count = count_variables(function->results);
-        code->parameter_count = count_variables(function->parameters);
-    }
-    for (const ptx_variable *v = d->body.variables; v; v = v->next) {
-        if (v->space == PTX_PARAM && v->scope)
-            d->addresses[v->index] += starts[v->scope];
-        if (!is_on_stack(d, v) || (v->space == PTX_PARAM && v->scope))
-            continue;
-        gs_arena *kept = &d->linker->kernel->arena;
-        code->variables = sim_need(
-            d->linker, gs_grow(kept, code->variables, code->variable_count, sizeof(sim_variable)));
-        code->variables[code->variable_count++] =
-            (sim_variable){gs_format(kept, "%s", v->name), d->addresses[v->index],
-                           (uint32_t)gs_smaller((int64_t)v->size, UINT32_MAX)};
-    }
-}
-
-static const sim_place *place_of(sim_decoder *d, const ptx_location *location, int depth) {
+/* The lasting copy of a source location, or NULL if the module does not name its file. */
+static const sim_location *keep_location(sim_decoder *d, const ptx_location *location, int depth) {
     const ptx_module *module = &d->symbol->module->ptx;
-    if (!location || depth == MAX_INLINING || location->file >= module->file_count ||
+    if (!location || depth == MOST_INLINING || location->file >= module->file_count ||
         !module->files[location->file])
         return NULL;
-    sim_place *place = gs_dict_find(&d->places, "", 0, (uintptr_t)location);
-    if (place)
-        return place;
-    place = sim_keep(d, sizeof *place);
-    *place = (sim_place){module->files[location->file], location->line, location->column,
-                         place_of(d, location->inlined_at, depth + 1)};
-    gs_dict_set(&d->places, "", 0, (uintptr_t)location, place);
-    return place;
+    sim_location *kept = gs_dict_find(&d->locations, "", 0, (uintptr_t)location);
+    if (kept)
+        return kept;
+    kept = sim_keep(d, sizeof *kept);
+    *kept = (sim_location){.file = module->files[location->file],
+                           .line = location->line,
+                           .column = location->column,
+                           .inlined_at = keep_location(d, location->inlined_at, depth + 1)};
+    gs_dict_set(&d->locations, "", 0, (uintptr_t)location, kept);
+    return kept;
 }
 
-static const known_opcode *look_up(sim_decoder *d, const char *opcode) {
+/* If no form matches the spelling, the result's `blank` has none. */
+static const sim_opcode *look_up(sim_decoder *d, const char *spelling) {
     sim_linker *linker = d->linker;
-    known_opcode *known = gs_dict_get(&linker->forms, opcode);
-    if (known)
-        return known;
-    known = sim_need(linker, gs_arena_alloc(&linker->scratch, sizeof *known));
-    opcode = known->instruction.opcode = gs_format(&linker->kernel->arena, "%s", opcode);
-    known->is_supported = sim_match(opcode, &known->instruction, known->types);
-    gs_dict_set(&linker->forms, opcode, strlen(opcode), 0, known);
-    return known;
+    gs_arena *kept = &linker->kernel->arena;
+    sim_opcode *opcode = gs_dict_get(&linker->opcodes, spelling);
+    if (opcode)
+        return opcode;
+    opcode = sim_need(linker, gs_arena_alloc(&linker->scratch, sizeof *opcode));
+    spelling = gs_format(kept, "%s", spelling);
+    sim_read_opcode(kept, spelling, opcode);
+    sim_need(linker, kept->failed ? NULL : opcode);
+    gs_dict_set(&linker->opcodes, spelling, strlen(spelling), 0, opcode);
+    return opcode;
 }
 
 sim_instruction sim_implied(sim_decoder *d, const char *opcode) {
-    sim_instruction i = look_up(d, opcode)->instruction;
-    i.is_implied = true;
+    sim_instruction i = look_up(d, opcode)->blank;
     sim_give(&i, MOD_IMPLIED);
     return i;
 }
@@ -117,106 +56,134 @@ void sim_emit(sim_decoder *d, const sim_instruction *i) {
     d->list = sim_need(d->linker, gs_grow(&d->scratch, d->list, d->count, sizeof *i));
     sim_instruction *added = &d->list[d->count++];
     *added = *i;
-    /* Line 0 marks code that the compiler could give to no line, which belongs near the last. */
-    added->place = d->text ? place_of(d, d->text->location, 0) : NULL;
-    if (added->place && !added->place->line && d->count > 1)
-        added->place = added[-1].place;
     added->ptx_line = d->text ? d->text->line : d->symbol->function->line;
+    added->location = d->text ? keep_location(d, d->text->location, 0) : NULL;
+    /* Line 0 marks code that the compiler could give to no line. It belongs near the last one. */
+    if (added->location && !added->location->line && d->count > 1)
+        added->location = added[-1].location;
 }
 
-static void refuse_now(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    w->current = i;
-    sim_raise(w, (uint32_t)__builtin_ctz(mask), GSIM_ILLEGAL_INSTRUCTION, "came to '%s', which %s",
-              i->opcode, i->refusal);
+void sim_emit_after(sim_decoder *d, const sim_instruction *i) {
+    d->followers =
+        sim_need(d->linker, gs_grow(&d->scratch, d->followers, d->follower_count, sizeof *i));
+    d->followers[d->follower_count++] = *i;
 }
 
-static const char *why_unsupported(const char *opcode) {
-    static const char *const families[][2] = {
-        {" tex tld4 txq suld sust sured suq istypep ", "textures or surfaces"},
-        {" wmma mma wgmma ldmatrix stmatrix movmatrix tcgen05 ", "tensor cores"},
-        {" cp mbarrier ", "asynchronous copies or barriers"},
-        {" mapa getctarank ", "clusters"}};
-    size_t length = strcspn(opcode, ".");
-    for (size_t k = 0; k < GS_LENGTH(families); k++)
-        for (const char *c = families[k][0]; c[1]; c = strchr(c + 1, ' '))
-            if (strncmp(c + 1, opcode, length) == 0 && c[length + 1] == ' ')
-                return families[k][1];
-    return NULL;
-}
-
-static void read_supported(sim_decoder *d, const known_opcode *known) {
-    sim_instruction i = known->instruction;
-    const char *feature = known->is_supported ? NULL : why_unsupported(i.opcode);
-    if (!known->is_supported)
-        sim_refuse(d, "is not supported%s%s",
-                   feature ? ": the simulator has no " : " by the simulator",
-                   feature ? feature : "");
-    memcpy(d->types, known->types, sizeof d->types);
-    if (d->text->guard)
-        i.guard = sim_decode_source(d, d->text->guard, PTX_PRED);
+static void read_supported(sim_decoder *d, const sim_opcode *opcode) {
+    sim_instruction i = opcode->blank;
+    if (!i.form) {
+        const char *feature = sim_missing_feature(i.opcode);
+        if (feature)
+            sim_refuse(d, "is not supported: the simulator has no %s", feature);
+        sim_refuse(d, "is not supported by the simulator");
+    }
+    d->follower_count = 0;
+    sim_decode_guard(d, &i);
     if (i.form->operands)
-        sim_decode_operands(d, &i, i.form->operands);
+        sim_decode_operands(d, &i, opcode);
     if (i.form->decode)
         i.form->decode(d, &i, d->text);
     sim_emit(d, &i);
+    for (uint32_t k = 0; k < d->follower_count; k++)
+        sim_emit(d, &d->followers[k]);
 }
 
-/* Before PTX 3.2, this one needed to name no rounding. */
-static const char *modern_opcode(const sim_decoder *d) {
+/* Before PTX 3.2, mad.f32 did not have to name its rounding. */
+static const char *modern_spelling(const sim_decoder *d) {
     const bool is_old = d->symbol->module->ptx.version < 3.2;
     return is_old && strcmp(d->text->opcode, "mad.f32") == 0 ? "mad.rn.f32" : d->text->opcode;
 }
 
+static void raise_refusal(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    w->current = i;
+    sim_raise(w, sim_first_lane(mask), GSIM_ILLEGAL_INSTRUCTION, "came to '%s', which %s",
+              i->opcode, i->refusal);
+}
+
 static void read_instruction(sim_decoder *d) {
-    const known_opcode *known = look_up(d, modern_opcode(d));
+    const sim_opcode *opcode = look_up(d, modern_spelling(d));
     if (setjmp(d->refused)) {
-        sim_emit(d, &(sim_instruction){refuse_now, .op = OP_REFUSED, .refusal = d->refusal,
-                                       .opcode = known->instruction.opcode});
+        sim_emit(d, &(sim_instruction){.run = raise_refusal,
+                                       .op = OP_REFUSED,
+                                       .refusal = d->refusal,
+                                       .opcode = opcode->blank.opcode});
         return;
     }
-    read_supported(d, known);
+    read_supported(d, opcode);
 }
 
-static void finish(sim_decoder *d) {
-    sim_code *code = d->code;
-    sim_kernel_code *kernel = &d->linker->kernel->code;
-    code->instruction_count = d->count;
-    code->instructions = sim_keep(d, d->count * sizeof *d->list);
-    memcpy(code->instructions, d->list, d->count * sizeof *d->list);
-    for (sim_instruction *i = code->instructions; i < code->instructions + d->count; i++) {
-        if (i->form)
-            sim_select(i);
-        else if (d->linker->is_direct && !kernel->refused)
-            kernel->refused = i;
-    }
-    char *rows = sim_keep(d, d->constant_bytes.length + ROW_ALIGNMENT);
-    code->constants = rows + (-(uintptr_t)rows & (ROW_ALIGNMENT - 1));
-    memcpy(code->constants, gs_text_string(&d->constant_bytes), d->constant_bytes.length);
-}
-
-void sim_decode_function(sim_decoder *d) {
-    const ptx_function *function = d->symbol->function;
-    /* The module's load found the body sound. */
-    sim_need(d->linker, ptx_parse_body(&d->scratch, function, &d->body) == GS_OK ? d : NULL);
-    d->places.arena = d->constants.arena = d->constant_bytes.arena = &d->scratch;
-    d->register_count = d->body.register_count;
-    d->firsts = sim_borrow(d, (d->body.instruction_count + 1) * sizeof *d->firsts);
-    place_variables(d);
-    sim_find_inlined_calls(d);
-    sim_find_objects(d);
-    for (uint32_t k = 0; k < d->body.instruction_count; k++) {
-        d->text = &d->body.instructions[k];
+/* A function that runs off its end returns. */
+static void read_body(sim_decoder *d) {
+    const ptx_body *body = &d->body;
+    d->firsts = sim_borrow(d, (body->instruction_count + 1) * sizeof *d->firsts);
+    sim_load_parameters(d);
+    for (uint32_t k = 0; k < body->instruction_count; k++) {
+        d->text = &body->instructions[k];
         d->firsts[k] = d->count;
         read_instruction(d);
     }
-    d->firsts[d->body.instruction_count] = d->count;
+    d->firsts[body->instruction_count] = d->count;
     sim_instruction end = sim_implied(d, "ret");
+    sim_decode_return(d, &end, NULL);
     sim_emit(d, &end);
+}
+
+/* Copies a list of operands to `*next`, which it moves past them and one empty operand. */
+static sim_operand *keep_operands(sim_operand **next, const sim_operand *operands, size_t count) {
+    sim_operand *kept = *next;
+    if (count)
+        memcpy(kept, operands, count * sizeof *kept);
+    *next += count + 1;
+    return kept;
+}
+
+/* Moves the instructions out of the scratch memory, and gives them their handlers. */
+static void keep_instructions(sim_decoder *d) {
+    gsim_kernel *kernel = d->linker->kernel;
+    const bool has_wide_code = sim_settings_of(kernel->program->device)->has_wide_code;
+    size_t operand_count = 0;
+    for (uint32_t k = 0; k < d->count; k++)
+        operand_count += d->list[k].result_count + 1U + d->list[k].source_count + 1U;
+    sim_operand *operands = sim_keep(d, operand_count * sizeof *operands);
+    d->code->instructions = sim_keep(d, d->count * sizeof *d->list);
+    d->code->instruction_count = d->count;
+    for (uint32_t k = 0; k < d->count; k++) {
+        sim_instruction *i = &d->code->instructions[k];
+        *i = d->list[k];
+        i->results = keep_operands(&operands, i->results, i->result_count);
+        i->sources = keep_operands(&operands, i->sources, i->source_count);
+        i->is_implied = sim_has(i, MOD_IMPLIED);
+        sim_choose_handler(i, has_wide_code);
+        if (i->op == OP_REFUSED && d->linker->is_reached_by_name && !kernel->code.refused)
+            kernel->code.refused = i;
+    }
+}
+
+static void keep_constants(sim_decoder *d) {
+    const gs_text *bytes = &d->constant_bytes;
+    d->code->constants = sim_align_rows(sim_keep(d, bytes->length + SIM_ROW_ALIGNMENT));
+    memcpy(d->code->constants, gs_text_string(bytes), bytes->length);
+}
+
+void sim_decode_function(sim_decoder *d) {
+    /* The body was found sound when the module was loaded, so only memory can be lacking. */
+    const gs_status parsed = ptx_parse_body(&d->scratch, d->symbol->function, &d->body);
+    sim_need(d->linker, parsed == GS_OK ? d : NULL);
+    d->locations.arena = &d->scratch;
+    d->constants.arena = &d->scratch;
+    d->constant_bytes.arena = &d->scratch;
+    d->register_count = d->body.register_count;
+
+    sim_lay_out_frame(d);
+    sim_find_inlined_calls(d);
+    sim_find_objects(d);
+    read_body(d);
     sim_lay_out(d);
     sim_build_graph(d);
     if (!d->symbol->module->ptx.is_debug)
-        sim_contract(d);
+        sim_fuse_products(d);
     sim_compact_registers(d);
     sim_need(d->linker, d->scratch.failed ? NULL : d);
-    finish(d);
+    keep_instructions(d);
+    keep_constants(d);
 }

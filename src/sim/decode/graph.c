@@ -19,23 +19,26 @@ static void add_successors(sim_decoder *d, sim_basic_block *block, const uint32_
     block->may_leave = sim_leaves_function(last);
 }
 
-void sim_build_graph(sim_decoder *d) {
-    bool *is_target = sim_borrow(d, d->count);
+uint32_t sim_number_blocks(const sim_decoder *d, uint32_t *block_of, bool *is_target) {
     for (uint32_t k = 0; k < d->count; k++) {
         uint32_t jump_count;
         const uint32_t *jumps = sim_jumps_of(&d->list[k], &jump_count);
         for (uint32_t j = 0; j < jump_count; j++)
             is_target[jumps[j]] = true;
     }
-
-    uint32_t *block_of = sim_keep(d, d->count * sizeof *block_of);
     uint32_t block_count = 0;
     for (uint32_t k = 0; k < d->count; k++) {
         if (k == 0 || is_target[k] || ends_block(&d->list[k - 1]))
             block_count++;
         block_of[k] = block_count - 1;
     }
+    return block_count;
+}
 
+void sim_build_graph(sim_decoder *d) {
+    bool *is_target = sim_borrow(d, d->count);
+    uint32_t *block_of = sim_keep(d, d->count * sizeof *block_of);
+    const uint32_t block_count = sim_number_blocks(d, block_of, is_target);
     sim_basic_block *blocks = sim_keep(d, block_count * sizeof *blocks);
     for (uint32_t k = 0; k < d->count; k++) {
         sim_basic_block *block = &blocks[block_of[k]];

@@ -1,24 +1,28 @@
-/* Telling a function's local variables apart, which the compiler joins into one "depot".
+/* Tells a function's local variables apart.
  *
- * It takes each one's address as `add.u64 r, %SP, offset`, and never folds an index into that. Each
- * such address gets a tag in its high bits, which then says what a pointer was derived from. */
+ * The compiler joins them all into one PTX variable, the "depot", so an overrun from one into the
+ * next would go unseen. But it takes each one's address as `add.u64 r, %SP, offset`, and never folds
+ * an index into that offset. So each distinct offset starts an *object*. This step adds the object's
+ * tag to the high bits of the offset, and any pointer that is derived from it keeps the tag. */
 #include "sim/decode/decoder.h"
 
 #include <stdlib.h>
 
+/* The offset, if the instruction takes the address of a local variable; otherwise NULL. */
 static ptx_operand *offset_taken(const ptx_instruction *text) {
-    ptx_operand *x = text->operands;
-    bool takes = text->operand_count == 3 && strcmp(text->opcode, "add.u64") == 0 &&
-                 x[1].kind == PTX_REGISTER && x[2].kind == PTX_INTEGER &&
-                 (strcmp(x[1].name, "%SP") == 0 || strcmp(x[1].name, "%SPL") == 0);
-    return takes ? &x[2] : NULL;
+    ptx_operand *operands = text->operands;
+    if (text->operand_count != 3 || strcmp(text->opcode, "add.u64") != 0 ||
+        operands[1].kind != PTX_REGISTER || operands[2].kind != PTX_INTEGER)
+        return NULL;
+    const char *base = operands[1].name;
+    return strcmp(base, "%SP") == 0 || strcmp(base, "%SPL") == 0 ? &operands[2] : NULL;
 }
 
 static const ptx_variable *find_depot(const ptx_body *body) {
-    const ptx_variable *v = body->variables;
-    while (v && !(v->space == PTX_LOCAL && sim_is_depot(v->name)))
-        v = v->next;
-    return v && v->size <= SIM_STACK_BYTES ? v : NULL;
+    for (const ptx_variable *v = body->variables; v; v = v->next)
+        if (v->space == PTX_LOCAL && sim_is_depot(v->name))
+            return v->size <= SIM_STACK_BYTES ? v : NULL;
+    return NULL;
 }
 
 static int by_value(const void *a, const void *b) {
@@ -27,18 +31,20 @@ static int by_value(const void *a, const void *b) {
     return (x->value > y->value) - (x->value < y->value);
 }
 
-/* It reaches to the next one, unless -G gave its size. Variables that never live together may share
- * a place. */
-static sim_object describe(const ptx_declared *list, uint64_t offset, uint64_t next) {
+/* The object at that offset in the depot. It fills the room up to the next one, unless -G declares
+ * exactly one variable there. There may be several, if they are never live together. */
+static sim_object describe(const ptx_declared *declared, uint64_t offset, uint64_t room) {
     const ptx_declared *largest = NULL;
-    int sharers = 0;
-    for (; list; list = list->next) {
-        if (list->offset == offset && list->size && list->size <= next - offset) {
-            largest = largest && largest->size >= list->size ? largest : list;
-            sharers++;
-        }
+    int count = 0;
+    for (const ptx_declared *v = declared; v; v = v->next) {
+        if (v->offset != offset || !v->size || v->size > room)
+            continue;
+        if (!largest || v->size > largest->size)
+            largest = v;
+        count++;
     }
-    return (sim_object){(uint32_t)offset, (uint32_t)(sharers == 1 ? largest->size : next - offset),
+    return (sim_object){.address = (uint32_t)offset,
+                        .size = (uint32_t)(count == 1 ? largest->size : room),
                         .declared = largest};
 }
 
@@ -46,25 +52,30 @@ void sim_find_objects(sim_decoder *d) {
     const ptx_variable *depot = find_depot(&d->body);
     if (!depot)
         return;
-    const ptx_debug *debug = sim_debug_of(d->linker->kernel->program, d->symbol->module);
-    ptx_operand **taken = sim_borrow(d, (d->body.instruction_count + 1) * sizeof *taken);
-    sim_code *code = d->code;
+    ptx_operand **offsets = sim_borrow(d, (d->body.instruction_count + 1) * sizeof *offsets);
     size_t count = 0;
-    for (uint32_t k = 0; k < d->body.instruction_count; k++)
-        if ((taken[count] = offset_taken(&d->body.instructions[k])))
-            count += taken[count]->value < depot->size;
-    qsort(taken, count, sizeof *taken, by_value);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        uint64_t offset = taken[first]->value;
-        uint32_t tag = d->linker->object_count++ % SIM_TAGS + 1;
-        for (; end < count && taken[end]->value == offset; end++)
-            taken[end]->value += (uint64_t)tag << SIM_TAG_SHIFT;
-        code->objects = sim_need(d->linker, gs_grow(&d->linker->kernel->arena, code->objects,
-                                                    code->object_count, sizeof *code->objects));
-        sim_object *added = &code->objects[code->object_count++];
-        *added = describe(gs_dict_get(&debug->declared, depot->name), offset,
-                          end < count ? taken[end]->value : depot->size);
-        added->address += d->addresses[depot->index];
-        added->tag = tag;
+    for (uint32_t k = 0; k < d->body.instruction_count; k++) {
+        ptx_operand *offset = offset_taken(&d->body.instructions[k]);
+        if (offset && offset->value < depot->size)
+            offsets[count++] = offset;
+    }
+    qsort(offsets, count, sizeof *offsets, by_value);
+
+    gsim_kernel *kernel = d->linker->kernel;
+    const ptx_debug *debug = sim_debug_of(kernel->program, d->symbol->module);
+    const ptx_declared *declared = gs_dict_get(&debug->declared, depot->name);
+    sim_code *code = d->code;
+    for (size_t next = 0; next < count;) {
+        const uint64_t offset = offsets[next]->value;
+        const uint32_t tag = d->linker->object_count++ % SIM_TAGS + 1;
+        for (; next < count && offsets[next]->value == offset; next++)
+            offsets[next]->value += (uint64_t)tag << SIM_TAG_SHIFT;
+        const uint64_t end = next < count ? offsets[next]->value : depot->size;
+        sim_object object = describe(declared, offset, end - offset);
+        object.address += d->addresses[depot->index];
+        object.tag = tag;
+        code->objects = sim_need(
+            d->linker, gs_grow(&kernel->arena, code->objects, code->object_count, sizeof object));
+        code->objects[code->object_count++] = object;
     }
 }

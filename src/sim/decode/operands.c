@@ -1,238 +1,342 @@
-/* Turning the operands of the text into rows. */
+/* Reading operands.
+ *
+ * A handler sees every operand as a row with a value for each lane. A register is one already. A
+ * number, or an address that is known now, gets a row in the function's bank of constants. For
+ * anything else, such as %tid.x, `%r1+4` or the address of a local variable, an implied instruction
+ * goes first and computes the value into a new register. */
 #include "sim/decode/decoder.h"
-#include "sim/isa/real.h"
+#include "sim/isa/format.h"
+#include "sim/isa/special.h"
 
-enum { SMALLEST_ROW = 64 };
-
-static uint8_t width_of(ptx_type type) {
-    return type == PTX_PRED ? SIM_PREDICATE_WIDTH : ptx_types[type].size > 4 ? 8 : 4;
+void sim_append(sim_decoder *d, sim_instruction *i, sim_operand operand, sim_side side) {
+    sim_operand **list = side == SIM_RESULT ? &i->results : &i->sources;
+    uint16_t *count = side == SIM_RESULT ? &i->result_count : &i->source_count;
+    if (*count == UINT16_MAX)
+        sim_refuse(d, "has more operands than the limit of %d", UINT16_MAX);
+    *list = sim_need(d->linker, gs_grow(&d->scratch, *list, *count, sizeof operand));
+    (*list)[(*count)++] = operand;
 }
 
+/* Constants whose rows have the same width and bits share one row. */
 sim_operand sim_constant(sim_decoder *d, uint64_t value, ptx_type type) {
-    sim_operand operand = {0, SIM_CONSTANTS, width_of(type), type};
-    const char *kind = operand.width == 8 ? "8" : operand.width == 4 ? "4" : "p";
-    value = type == PTX_PRED     ? (value ? UINT32_MAX : 0)
-            : operand.width == 4 ? (uint32_t)value
-                                 : value;
-    uintptr_t end = (uintptr_t)gs_dict_find(&d->constants, kind, 1, value);
-    size_t bytes = type == PTX_PRED ? SMALLEST_ROW : (size_t)operand.width * SIM_LANES;
+    const uint8_t width = sim_width_of(type);
+    const char *row_kind = width == 8 ? "wide" : "narrow";
+    size_t row_bytes = (size_t)width * SIM_LANES;
+    if (type == PTX_PRED) {
+        row_kind = "predicate";
+        row_bytes = SIM_ROW_ALIGNMENT;
+        value = value ? SIM_ALL_LANES : 0;
+    }
+    if (width != 8)
+        value = value << 32 | (uint32_t)value;
+    uintptr_t end = (uintptr_t)gs_dict_find(&d->constants, row_kind, strlen(row_kind), value);
     if (!end) {
         uint64_t row[SIM_LANES];
         for (int lane = 0; lane < SIM_LANES; lane++)
-            row[lane] = operand.width == 8 ? value : value << 32 | value;
-        gs_text_bytes(&d->constant_bytes, row, bytes);
+            row[lane] = value;
+        gs_text_bytes(&d->constant_bytes, row, row_bytes);
         end = d->constant_bytes.length;
-        gs_dict_set(&d->constants, kind, 1, value, (void *)end);
+        gs_dict_set(&d->constants, row_kind, strlen(row_kind), value, (void *)end);
     }
-    operand.offset = (uint32_t)(end - bytes);
-    return operand;
+    return (sim_operand){
+        .offset = (uint32_t)(end - row_bytes), .bank = SIM_CONSTANTS, .width = width, .type = type};
 }
 
-static sim_operand literal(sim_decoder *d, const ptx_operand *text, ptx_type type) {
+/* A number keeps its bits, unless the operand is an f32 or an f64 and the number is not. A decimal
+ * fraction, which is read as a double, also becomes an f32 for a b32. */
+static sim_operand decode_number(sim_decoder *d, const ptx_operand *text, ptx_type type) {
     uint64_t bits = text->value;
-    double real = text->kind == PTX_SINGLE   ? sim_float(bits)
-                  : text->kind == PTX_DOUBLE ? sim_double(bits)
-                                             : (double)(int64_t)bits;
+    double real = (double)(int64_t)bits;
+    if (text->kind == PTX_SINGLE)
+        real = sim_float(bits);
+    else if (text->kind == PTX_DOUBLE)
+        real = sim_double(bits);
     if (type == PTX_F64 && text->kind != PTX_DOUBLE)
         bits = sim_double_bits(real);
-    else if (type == PTX_F32 ? text->kind != PTX_SINGLE
-                             : type == PTX_B32 && text->kind == PTX_DOUBLE)
+    else if ((type == PTX_F32 && text->kind != PTX_SINGLE) ||
+             (type == PTX_B32 && text->kind == PTX_DOUBLE))
         bits = sim_float_bits((float)real);
     return sim_constant(d, bits, type);
 }
 
-static sim_operand new_register(sim_decoder *d, ptx_type type) {
-    return (sim_operand){d->register_count++, SIM_FRAME, width_of(type), type};
+sim_operand sim_new_register(sim_decoder *d, ptx_type type) {
+    return (sim_operand){.offset = d->register_count++,
+                         .bank = SIM_FRAME,
+                         .width = sim_width_of(type),
+                         .type = type};
 }
 
-static sim_operand declared_register(sim_decoder *d, const ptx_operand *text, ptx_type type) {
-    if ((text->type == PTX_PRED) != (type == PTX_PRED) || width_of(text->type) < width_of(type) ||
-        (text->is_negated && type != PTX_PRED))
-        sim_refuse(d, "needs a .%s where it has %s, a .%s", ptx_types[type].name, text->name,
-                   ptx_types[text->type].name);
-    return (sim_operand){(uint32_t)text->value, SIM_FRAME, width_of(text->type), type,
-                         text->is_negated};
+/* A register may be wider than the type that the instruction takes it for. */
+static sim_operand decode_register(sim_decoder *d, const ptx_operand *text, ptx_type type) {
+    if ((text->type == PTX_PRED) != (type == PTX_PRED) ||
+        sim_width_of(text->type) < sim_width_of(type))
+        sim_refuse(d, "needs a .%s where it has %s, which is a .%s", ptx_types[type].name,
+                   text->name, ptx_types[text->type].name);
+    if (text->is_negated && type != PTX_PRED)
+        sim_refuse(d, "negates %s, which is not a predicate", text->name);
+    return (sim_operand){.offset = (uint32_t)text->value,
+                         .bank = SIM_FRAME,
+                         .width = sim_width_of(text->type),
+                         .type = type,
+                         .is_negated = text->is_negated};
 }
 
-/* Special registers are read into a register by an instruction of their own. */
-static sim_operand special(sim_decoder *d, uint8_t which, uint64_t addend, ptx_type type) {
-    sim_instruction i = {sim_read_special,   .op = OP_READ_SPECIAL, .result_count = 1,
-                         .is_implied = true, .special = which,      .offset = addend,
+static bool is_integer(ptx_type type) {
+    return type != PTX_PRED && !sim_is_real(type);
+}
+
+/* `register + constant`. The addition has the instruction's guard, so that it computes with no
+ * value that the instruction would not. ptxas also takes floating-point and predicate operands in
+ * this way, but gives them no meaning, and mostly crashes on them. */
+static sim_operand decode_sum(sim_decoder *d, const sim_instruction *user, const ptx_operand *text,
+                              ptx_type type) {
+    if (!is_integer(type) || !is_integer(text->type))
+        sim_refuse(d, "adds a constant to %s, which it does not take as an integer", text->name);
+    const ptx_type sum_type = sim_width_of(type) == 8 ? PTX_U64 : PTX_U32;
+    sim_operand base = decode_register(d, text, type);
+    base.type = sum_type;
+    sim_operand sum = sim_new_register(d, sum_type);
+    sim_instruction add = sim_implied(d, sum_type == PTX_U64 ? "add.u64" : "add.u32");
+    add.guard = user->guard;
+    sim_append(d, &add, sum, SIM_RESULT);
+    sim_append(d, &add, base, SIM_SOURCE);
+    sim_append(d, &add, sim_constant(d, text->offset, sum_type), SIM_SOURCE);
+    sim_emit(d, &add);
+    sum.type = type;
+    return sum;
+}
+
+/* A new register that holds a special register plus the addend. */
+static sim_operand read_special(sim_decoder *d, sim_special which, uint64_t addend, ptx_type type) {
+    const sim_operand value = sim_new_register(d, type);
+    sim_instruction i = {.run = sim_read_special,
+                         .op = OP_READ_SPECIAL,
+                         .special = which,
+                         .offset = addend,
                          .opcode = "mov"};
-    static const sim_form form = {"mov"};
-    i.form = &form;
     sim_give(&i, MOD_IMPLIED);
-    i.results[0] = new_register(d, type);
+    sim_append(d, &i, value, SIM_RESULT);
     sim_emit(d, &i);
-    return i.results[0];
+    return value;
 }
 
 const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text) {
     return text->kind == PTX_NAME ? gs_dict_get(&d->symbol->module->symbols, text->name) : NULL;
 }
 
-/* A variable's or a function's address in its own space. A local one's is from the frame's start.
- */
-static uint64_t address_of(sim_decoder *d, const ptx_operand *text, ptx_space *space) {
-    const sim_symbol *symbol = sim_symbol_named(d, text);
-    if (text->kind == PTX_NAME && !symbol)
-        sim_refuse(d, "names %s, which is %s", text->name,
-                   *text->name == '%' ? "no register that the simulator knows" : "not declared");
-    const ptx_variable *v = symbol ? symbol->variable : text->variable;
-    *space = v ? v->space : PTX_GLOBAL;
-    if (!v)
-        return sim_function_address(d->linker->kernel->program, symbol);
+/* An address within a space. One in the local space is from the start of the frame. */
+typedef struct named_address {
+    ptx_space space;
+    uint64_t address;
+} named_address;
+
+/* Of one of the function's own variables. */
+static named_address find_own(sim_decoder *d, const ptx_variable *v) {
     if (v->space == PTX_SHARED)
-        return sim_shared_address(d, v, symbol ? symbol : d->symbol) + text->offset;
-    if (symbol && !v->type)
-        sim_refuse(d, "names %s, but the simulator has no textures or surfaces", v->name);
-    if (symbol && !symbol->allocation)
-        sim_refuse(d, "names %s, which no module of the program defines", v->name);
-    if (symbol)
-        return symbol->allocation->address + text->offset;
+        return (named_address){.space = PTX_SHARED, .address = sim_shared_address(d, v, d->symbol)};
     if (v->space != PTX_LOCAL && v->space != PTX_PARAM)
-        sim_refuse(d, "names %s, which the simulator takes only outside functions", v->name);
-    if (v->scope || !d->symbol->function->is_entry)
-        *space = PTX_LOCAL;
-    return d->addresses[text->variable->index] + text->offset;
+        sim_refuse(d, "names %s, which the simulator allows only outside functions", v->name);
+    const bool is_in_frame = v->scope || !d->symbol->function->is_entry;
+    return (named_address){.space = is_in_frame ? PTX_LOCAL : v->space,
+                           .address = d->addresses[v->index]};
 }
 
-sim_operand sim_decode_source(sim_decoder *d, const ptx_operand *text, ptx_type type) {
-    if (text->kind == PTX_REGISTER && !text->offset)
-        return declared_register(d, text, type);
-    if (text->kind == PTX_INTEGER || text->kind == PTX_SINGLE || text->kind == PTX_DOUBLE)
-        return literal(d, text, type);
-    if (text->kind != PTX_NAME && text->kind != PTX_VARIABLE)
-        sim_refuse(d, "has a source that is no register, number or variable");
-    if (text->kind == PTX_NAME && sim_special_named(text->name))
-        return special(d, sim_special_named(text->name), text->offset, type);
-    /* From 8.0 on, cooperative groups keep their scratch in shared memory that the device reserves.
-     */
-    static const ptx_variable reserved = {"reserved", .size = 1024, .alignment = 16};
+/* Of a variable or a function of the module. */
+static named_address find_in_module(sim_decoder *d, const ptx_operand *text) {
+    const sim_symbol *symbol = sim_symbol_named(d, text);
+    if (!symbol && *text->name == '%')
+        sim_refuse(d, "names %s, which is not a register that the simulator knows", text->name);
+    if (!symbol)
+        sim_refuse(d, "names %s, which is not declared", text->name);
+    const ptx_variable *v = symbol->variable;
+    if (!v)
+        return (named_address){.space = PTX_GLOBAL,
+                               .address = sim_function_address(d->linker->kernel->program, symbol)};
+    if (v->space == PTX_SHARED)
+        return (named_address){.space = PTX_SHARED, .address = sim_shared_address(d, v, symbol)};
+    if (!v->type)
+        sim_refuse(d, "names %s, but the simulator has no textures or surfaces", v->name);
+    if (!symbol->allocation)
+        sim_refuse(d, "names %s, which no module of the program defines", v->name);
+    return (named_address){.space = v->space, .address = symbol->allocation->address};
+}
+
+/* The address that `name` or `name+offset` stands for. */
+static named_address find_named(sim_decoder *d, const ptx_operand *text) {
+    named_address found =
+        text->kind == PTX_VARIABLE ? find_own(d, text->variable) : find_in_module(d, text);
+    found.address += text->offset;
+    return found;
+}
+
+static sim_operand decode_name(sim_decoder *d, const ptx_operand *text, ptx_type type) {
+    /* From compute capability 8.0, the device reserves shared memory for cooperative groups. */
+    static const ptx_variable reserved = {.name = "reserved", .size = 1024, .alignment = 16};
     if (text->kind == PTX_NAME && strcmp(text->name, "%reserved_smem_offset_1") == 0)
         return sim_constant(d, sim_shared_address(d, &reserved, &reserved), type);
-    ptx_space space;
-    uint64_t address = address_of(d, text, &space);
-    return space == PTX_LOCAL ? special(d, SIM_FRAME_START, address, type)
-                              : sim_constant(d, address, type);
+    const sim_special special = text->kind == PTX_NAME ? sim_special_named(text->name) : 0;
+    if (special)
+        return read_special(d, special, text->offset, type);
+    const named_address found = find_named(d, text);
+    if (found.space == PTX_LOCAL)
+        return read_special(d, SIM_FRAME_START, found.address, type);
+    return sim_constant(d, found.address, type);
 }
 
-sim_operand sim_decode_result(sim_decoder *d, const ptx_operand *text, ptx_type type) {
+static sim_operand decode_source(sim_decoder *d, const sim_instruction *i, const ptx_operand *text,
+                                 ptx_type type) {
+    if (text->kind == PTX_LIST && text->count == 1 && ptx_is_number(&text->items[0]))
+        text = &text->items[0];
+    switch (text->kind) {
+    case PTX_REGISTER:
+        return text->offset ? decode_sum(d, i, text, type) : decode_register(d, text, type);
+    case PTX_INTEGER:
+    case PTX_SINGLE:
+    case PTX_DOUBLE: return decode_number(d, text, type);
+    case PTX_NAME:
+    case PTX_VARIABLE: return decode_name(d, text, type);
+    case PTX_VECTOR: sim_refuse(d, "has a vector where it needs a single value");
+    default: sim_refuse(d, "has a source that is not a register, a number or a variable");
+    }
+}
+
+static sim_operand decode_result(sim_decoder *d, const ptx_operand *text, ptx_type type) {
     if (text->kind == PTX_SINK)
-        return new_register(d, type);
+        return sim_new_register(d, type);
     if (text->kind == PTX_NAME)
-        sim_refuse(d, "writes to %s, which is no declared register", text->name);
+        sim_refuse(d, "writes to %s, which is not a declared register", text->name);
+    if (text->kind == PTX_VECTOR)
+        sim_refuse(d, "has a vector where it needs a single register");
     if (text->kind != PTX_REGISTER || text->is_negated || text->offset)
-        sim_refuse(d, "has a result that is no register");
-    return declared_register(d, text, type);
+        sim_refuse(d, "has a result that is not a register");
+    return decode_register(d, text, type);
 }
 
-static void add_one(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
-                    bool is_result) {
-    if (is_result ? i->result_count == SIM_MAX_RESULTS : i->source_count == SIM_MAX_SOURCES)
-        sim_refuse(d, "has too many operands");
-    if (is_result)
-        i->results[i->result_count++] = sim_decode_result(d, text, type);
-    else
-        i->sources[i->source_count++] = sim_decode_source(d, text, type);
+void sim_decode_guard(sim_decoder *d, sim_instruction *i) {
+    if (d->text->guard)
+        i->guard = decode_source(d, i, d->text->guard, PTX_PRED);
 }
 
-/* A b128 counts as two b64. */
-void sim_add_operands(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
-                      bool is_result) {
-    bool is_double = type == PTX_B128 && text->kind == PTX_REGISTER && text->type == PTX_B128;
-    if (type == PTX_B128 && !is_double)
-        sim_refuse(d, "needs a .b128 register");
-    ptx_operand half = *text;
-    add_one(d, i, text, is_double ? PTX_B64 : type, is_result);
-    half.value++;
-    if (is_double)
-        add_one(d, i, &half, PTX_B64, is_result);
-}
-
-static int vector_length(const sim_instruction *i) {
-    return sim_has(i, MOD_v4) ? 4 : sim_has(i, MOD_v2) ? 2 : 1;
-}
-
-static void add_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
-                       bool is_result) {
-    bool is_vector = text->kind == PTX_VECTOR;
-    if ((is_vector ? (int)text->count : 1) != vector_length(i))
-        sim_refuse(d, "needs a vector of %d", vector_length(i));
-    for (int k = 0; k < vector_length(i); k++)
-        sim_add_operands(d, i, is_vector ? &text->items[k] : text, i->type, is_result);
-}
-
-/* An access straight to a variable on the stack or among the kernel's parameters has no address
- * operand, provided that it stays within the variable. Observers may miss such an access, so one to
- * the source's own local variables is never made so. */
-static bool is_direct(const sim_instruction *i, const ptx_operand *base, ptx_space space) {
-    if (base->kind != PTX_VARIABLE || (space != PTX_LOCAL && space != PTX_PARAM) ||
-        sim_is_depot(base->variable->name))
-        return false;
-    uint64_t size = base->variable->size;
-    return (i->access == SIM_READS || i->access == SIM_WRITES) &&
-           !(space == PTX_PARAM && i->access != SIM_READS) && i->size <= size &&
-           base->offset <= size - i->size && i->offset % ptx_types[i->type].size == 0;
-}
-
-static void add_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text) {
-    if (text->kind != PTX_ADDRESS || text->count != 1)
-        sim_refuse(d, "needs an address in square brackets");
-    ptx_operand base = text->items[0];
-    sim_operand *address = &i->sources[i->source_count++];
-    i->size = (uint8_t)(ptx_types[i->type].size * vector_length(i));
-    if (base.kind != PTX_NAME && base.kind != PTX_VARIABLE) {
-        i->offset = base.offset;
-        base.offset = 0;
-        bool is_narrow = base.kind == PTX_REGISTER && ptx_types[base.type].size < 8;
-        *address = sim_decode_source(d, &base, is_narrow ? PTX_U32 : PTX_U64);
-        if (i->space == PTX_PARAM && !d->symbol->function->is_entry)
-            i->space = PTX_LOCAL;
+void sim_decode_operand(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
+                        sim_side side) {
+    if (type != PTX_B128) {
+        const sim_operand operand =
+            side == SIM_RESULT ? decode_result(d, text, type) : decode_source(d, i, text, type);
+        sim_append(d, i, operand, side);
         return;
     }
-    ptx_space space;
-    i->offset = address_of(d, &base, &space);
-    if (i->space && i->space != space && !(i->space == PTX_PARAM && space == PTX_LOCAL))
-        sim_refuse(d, "names %s, which is in another space", base.name);
-    i->space = space;
-    if (!is_direct(i, &base, space))
-        *address = space == PTX_LOCAL ? special(d, SIM_FRAME_START, 0, PTX_U32)
-                                      : sim_constant(d, 0, PTX_U64);
+    if (text->kind != PTX_REGISTER || text->type != PTX_B128 || text->offset)
+        sim_refuse(d, "needs a .b128 register");
+    ptx_operand upper_half = *text;
+    upper_half.value++;
+    sim_decode_operand(d, i, text, PTX_B64, side);
+    sim_decode_operand(d, i, &upper_half, PTX_B64, side);
 }
 
-static ptx_type type_for(const sim_decoder *d, char letter) {
-    static const char letters[] = "TSRWULP";
-    ptx_type types[] = {d->types[0], d->types[1], d->types[2], d->types[0] + 1,
-                        PTX_U32,     PTX_U64,     PTX_PRED};
-    return types[strchr(letters, letter) - letters];
+/* Whether the operand names one of the special registers that are vectors of four, like %tid. */
+static bool is_special_vector(sim_decoder *d, const ptx_operand *text) {
+    return text->kind == PTX_NAME && sim_special_named(gs_format(&d->scratch, "%s.w", text->name));
 }
 
-void sim_decode_operands(sim_decoder *d, sim_instruction *i, const char *pattern) {
-    const ptx_operand *text = d->text->operands;
-    uint32_t left = d->text->operand_count;
-    bool is_result = true;
-    bool is_optional = false;
-    for (const char *c = pattern; *c; c++) {
-        is_result &= *c != '=';
-        is_optional |= *c == '?';
-        if (strchr("=?|", *c) || (!left && is_optional))
-            continue;
-        if (!left)
-            sim_refuse(d, "has too few operands");
-        if (*c == 'A') {
-            add_address(d, i, text);
-        } else if (*c == 'V') {
-            add_vector(d, i, text, is_result);
-        } else if (c[1] == '|' && text->kind == PTX_PAIR) {
-            add_one(d, i, &text->items[0], type_for(d, *c), true);
-            add_one(d, i, &text->items[1], PTX_PRED, true);
-        } else {
-            add_one(d, i, text, type_for(d, *c), is_result);
-        }
-        text++;
-        left--;
+void sim_decode_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
+                       uint32_t length, sim_side side) {
+    if (length == 1 && text->kind != PTX_VECTOR) {
+        sim_decode_operand(d, i, text, type, side);
+        return;
     }
-    if (left)
+    if (text->offset)
+        sim_refuse(d, "adds a constant to %s, where it needs a vector", text->name);
+    if (length == 4 && is_special_vector(d, text)) {
+        for (const char *element = "xyzw"; *element; element++) {
+            const char *name = gs_format(&d->scratch, "%s.%c", text->name, *element);
+            sim_decode_operand(d, i, &(ptx_operand){.kind = PTX_NAME, .name = name}, type, side);
+        }
+        return;
+    }
+    if (text->kind != PTX_VECTOR || text->count != length)
+        sim_refuse(d, "needs a vector of %u", length);
+    for (uint32_t k = 0; k < length; k++)
+        sim_decode_operand(d, i, &text->items[k], type, side);
+}
+
+/* Whether a load or a store can go straight to a variable in the frame, or to a kernel's parameter,
+ * with no check as it runs. It must be aligned and stay within the variable. Observers may miss
+ * such an access, so one to the local variables of the source code is never direct. */
+static bool can_be_direct(const sim_instruction *i, const ptx_operand *base) {
+    if (base->kind != PTX_VARIABLE || sim_is_depot(base->variable->name))
+        return false;
+    const bool is_allowed = i->access == SIM_READS
+                                ? i->space == PTX_LOCAL || i->space == PTX_PARAM
+                                : i->access == SIM_WRITES && i->space == PTX_LOCAL;
+    const uint64_t size = base->variable->size;
+    return is_allowed && i->size <= size && base->offset <= size - i->size &&
+           i->offset % ptx_types[i->type].size == 0;
+}
+
+/* [name+offset]. The name says which space is meant. Returns the source to add the offset to. */
+static sim_operand decode_named_base(sim_decoder *d, sim_instruction *i, const ptx_operand *base) {
+    const named_address found = find_named(d, base);
+    const bool is_parameter_in_frame = i->space == PTX_PARAM && found.space == PTX_LOCAL;
+    if (i->space != PTX_GENERIC && i->space != found.space && !is_parameter_in_frame)
+        sim_refuse(d, "names %s, which is in another space", base->name);
+    i->space = found.space;
+    i->offset = found.address;
+    if (can_be_direct(i, base))
+        return (sim_operand){0};
+    return found.space == PTX_LOCAL ? read_special(d, SIM_FRAME_START, 0, PTX_U32)
+                                    : sim_constant(d, 0, PTX_U64);
+}
+
+/* [register+offset] or [number]. Returns the source to add the offset to. */
+static sim_operand decode_computed_base(sim_decoder *d, sim_instruction *i, ptx_operand base) {
+    const bool is_narrow = base.kind == PTX_REGISTER && ptx_types[base.type].size < 8;
+    i->offset = base.offset;
+    base.offset = 0;
+    if (i->space == PTX_PARAM && !d->symbol->function->is_entry)
+        i->space = PTX_LOCAL;
+    return decode_source(d, i, &base, is_narrow ? PTX_U32 : PTX_U64);
+}
+
+static void decode_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text) {
+    if (text->kind != PTX_ADDRESS || text->count != 1)
+        sim_refuse(d, "needs an address in square brackets");
+    const ptx_operand *base = &text->items[0];
+    const bool is_named = base->kind == PTX_NAME || base->kind == PTX_VARIABLE;
+    i->size = (uint8_t)(ptx_types[i->type].size * sim_vector_length(i));
+    const sim_operand source =
+        is_named ? decode_named_base(d, i, base) : decode_computed_base(d, i, *base);
+    sim_append(d, i, source, SIM_SOURCE);
+}
+
+static void decode_by_rule(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
+                           const sim_operand_rule *rule) {
+    if (rule->is_address) {
+        decode_address(d, i, text);
+    } else if (rule->length) {
+        sim_decode_vector(d, i, text, rule->type, rule->length, rule->side);
+    } else if (rule->takes_predicate && text->kind == PTX_PAIR) {
+        sim_decode_operand(d, i, &text->items[0], rule->type, SIM_RESULT);
+        sim_decode_operand(d, i, &text->items[1], PTX_PRED, SIM_RESULT);
+    } else {
+        sim_decode_operand(d, i, text, rule->type, rule->side);
+    }
+}
+
+/* The operands beyond those that are required go to the first of the optional rules. */
+void sim_decode_operands(sim_decoder *d, sim_instruction *i, const sim_opcode *opcode) {
+    const uint32_t count = d->text->operand_count;
+    if (count < opcode->required_count)
+        sim_refuse(d, "has too few operands");
+    if (count > opcode->rule_count)
         sim_refuse(d, "has too many operands");
+    const ptx_operand *next = d->text->operands;
+    uint32_t optional_left = count - opcode->required_count;
+    for (uint32_t k = 0; k < opcode->rule_count; k++) {
+        const sim_operand_rule *rule = &opcode->rules[k];
+        if (rule->is_optional && !optional_left)
+            continue;
+        if (rule->is_optional)
+            optional_left--;
+        decode_by_rule(d, i, next++, rule);
+    }
 }

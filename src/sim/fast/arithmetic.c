@@ -1,312 +1,357 @@
-/* Handlers that do a whole warp at once, for the commonest forms. Each agrees with its form's
- * function for one lane, which runs whatever is not listed here. */
+/* Handlers that do a whole warp at once, for the commonest arithmetic.
+ *
+ * Nothing here says what an instruction computes. Each handler is a loop over all 32 lanes around
+ * the definition from isa/, for one *variant*: an operation with fixed types and modifiers. Since
+ * those are constants, the compiler drops the definition's other cases and turns the loop into
+ * vector code. An instruction that is no variant's is run by sim_each_lane.
+ *
+ * To make an instruction fast, move its definition to its family's header and add a row to
+ * VARIANTS. tests/test_handlers.c then compares the new handler with sim_each_lane. */
+#include "sim/fast/handlers.h"
 #include "sim/fast/rows.h"
+#include "sim/isa/approximate.h"
+#include "sim/isa/compare.h"
+#include "sim/isa/convert.h"
+#include "sim/isa/integer.h"
+#include "sim/isa/move.h"
 #include "sim/isa/real.h"
 
-typedef uint32_t u32;
-typedef uint64_t u64;
-typedef int32_t s32;
-typedef int64_t s64;
-typedef float f32;
-typedef double f64;
+typedef struct variant {
+    sim_operation op;
+    ptx_type result;
+    ptx_type sources[SIM_FIRST_SOURCES];
+    sim_modifier with[2];  /* an instruction must have these */
+    sim_modifier may_have; /* it makes no difference to this variant */
+    sim_rounding rounding;
 
-SIM_INLINE u32 truncated(f32 x) {
-    u32 inside = (u32)(s32)(x > -0x1p31F && x < 0x1p31F ? x : 0);
-    return x >= 0x1p31F ? INT32_MAX : x <= -0x1p31F ? (u32)INT32_MIN : inside;
-}
+    /* The low bits of the result depend only on the low bits of the sources, so it serves every
+     * type whose rows are as wide. */
+    bool is_for_any_type;
+} variant;
 
-SIM_INLINE f32 signed_as(const sim_instruction *i, sim_modifier negation, f32 x) {
-    return sim_float(sim_float_bits(x) ^ (u32)sim_has(i, negation) << 31);
-}
+/* Shorthands for a variant's operands, from the result on. */
+#define TYPES(d, a, b, c) .result = PTX_##d, .sources = {PTX_##a, PTX_##b, PTX_##c}
+#define FROM(d, a) TYPES(d, a, NO_TYPE, NO_TYPE)
+#define UNARY(type) FROM(type, type)
+#define BINARY(type) TYPES(type, type, type, NO_TYPE)
+#define TERNARY(type) TYPES(type, type, type, type)
+#define SHIFT(type) TYPES(type, type, U32, NO_TYPE)
+#define COMPARE(type) TYPES(PRED, type, type, NO_TYPE)
+#define ANY_TYPE .is_for_any_type = true
+#define WITH(...) .with = {__VA_ARGS__}
+#define TRUNCATING WITH(MOD_rzi), .rounding = SIM_TO_ZERO
 
-SIM_INLINE f64 signed_wide_as(const sim_instruction *i, sim_modifier negation, f64 x) {
-    return sim_double(sim_double_bits(x) ^ (u64)sim_has(i, negation) << 63);
-}
-
-SIM_INLINE void finish_u32(sim_warp *w, const sim_instruction *i, u32 mask, const u32 *values) {
-    sim_write_32(sim_row(w, i->results[0]), values, mask);
-}
-
-SIM_INLINE void finish_u64(sim_warp *w, const sim_instruction *i, u32 mask, const u64 *values) {
-    sim_write_64(sim_row(w, i->results[0]), values, mask);
-}
-
-SIM_INLINE u32 is_tiny(u32 bits) {
-    return (bits & INT32_MAX) - 1 < sim_float_bits(0x1p-126F);
-}
-
-/* .ftz makes a difference only at the least normal number and below, which is left to the exact
- * handler. Every source of these forms is an f32. */
-SIM_INLINE void finish_f32(sim_warp *w, const sim_instruction *i, u32 mask, const f32 *values) {
-    u32 bits[SIM_LANES];
-    u32 tiny = 0;
-    SIM_ALL(lane)
-        bits[lane] = values[lane] != values[lane] ? INT32_MAX : sim_float_bits(values[lane]);
-    for (int k = 0; sim_has(i, MOD_ftz) && k <= i->source_count; k++) {
-        const u32 *row = k ? sim_row(w, i->sources[k - 1]) : bits;
-        SIM_ALL(lane)
-            tiny |= (0 - is_tiny(row[lane])) & sim_lane_bits[lane];
-    }
-    if (tiny & mask)
-        sim_each_lane(w, i, mask);
-    else
-        finish_u32(w, i, mask, bits);
-}
-
-SIM_INLINE f32 extreme(f32 a, f32 b, bool takes_least) {
-    u32 x = sim_float_bits(a);
-    u32 y = sim_float_bits(b);
-    u32 tie = takes_least ? x | y : x & y;
-    return a == b ? sim_float(tie) : b != b || (takes_least ? a < b : a > b) ? a : b;
-}
-
-/* Rounds down, given that a product of f32 is exact as an f64, and the error of the sum. */
-SIM_INLINE f32 fuse_down(f32 a, f32 b, f32 c) {
-    f64 product = (f64)a * b;
-    f64 sum = -(-product - c);
-    f64 part = sum - product;
-    f64 error = (product - (sum - part)) + (c - part);
-    f32 nearest = (f32)sum;
-    u32 bits = sim_float_bits(nearest);
-    bool is_above = nearest > sum || (nearest == sum && error < 0);
-    return sim_float(is_above ? (bits >> 31 ? bits + 1 : bits - 1) : bits);
-}
-
-SIM_INLINE u32 permuted(u32 a, u32 b, u32 selector) {
-    u32 result = 0;
-    for (int k = 0; k < 4; k++, selector >>= 4) {
-        u32 byte = (selector & 4 ? b : a) >> 8 * (selector & 3) & 0xFF;
-        result |= (selector & 8 ? (byte >> 7) * 0xFF : byte) << 8 * k;
-    }
-    return result;
-}
-
-/* Which NaN comes out is left to the exact handler. */
-SIM_INLINE void finish_f64(sim_warp *w, const sim_instruction *i, u32 mask, const f64 *values) {
-    u64 bits[SIM_LANES];
-    u64 nans = 0;
-    SIM_ALL(lane) {
-        bits[lane] = sim_double_bits(values[lane]);
-        nans |= values[lane] != values[lane] ? (u64)sim_lane_bits[lane] : 0;
-    }
-    if (nans & mask)
-        sim_each_lane(w, i, mask);
-    else
-        finish_u64(w, i, mask, bits);
-}
-
-/* X(name, opcodes, the type of the result, of a and b, and of c, the result). With 16-bit types,
- * only what the bits above cannot disturb. */
+/* X(the handler's name, the operation, its definition, the rest of the variant) */
 // clang-format off
-#define WORD(op) op ".s32 " op ".u32 " op ".s16 " op ".u16 "
-#define LONG(op) op ".s64 " op ".u64 "
-#define BITS(op) op ".b32 " op ".b16 "
-#define SINGLE(op) op ".f32 " op ".ftz.f32 "
-#define ROUNDED(op) SINGLE(op) SINGLE(op ".rn")
-#define DOUBLE(op) op ".f64 " op ".rn.f64 "
-#define WINDOW(space) "cvta." space ".u64 cvta.to." space ".u64 "
-#define OPERATIONS(X) \
-    X(move, WORD("mov") BITS("mov") "mov.f32 cvt.u16.u32 cvt.u32.u32 ", u32, u32, u32, a)          \
-    X(move_64, LONG("mov") "mov.b64 mov.f64 ", u64, u64, u64, a)                                   \
-    X(add, WORD("add"), u32, u32, u32, a + b)                                                      \
-    X(add_64, LONG("add") WINDOW("global") WINDOW("local") WINDOW("shared"), u64, u64, u64, a + b) \
-    X(subtract, WORD("sub"), u32, u32, u32, a - b)                                                 \
-    X(subtract_64, LONG("sub"), u64, u64, u64, a - b)                                              \
-    X(negate, WORD("neg"), u32, u32, u32, 0 - a)                                                   \
-    X(magnitude, "abs.s32 ", u32, u32, u32, a >> 31 ? 0 - a : a)                                   \
-    X(multiply, WORD("mul.lo"), u32, u32, u32, a * b)                                              \
-    X(multiply_64, LONG("mul.lo"), u64, u64, u64, a * b)                                           \
-    X(multiply_add, WORD("mad.lo"), u32, u32, u32, a * b + c)                                      \
-    X(multiply_add_64, LONG("mad.lo"), u64, u64, u64, a * b + c)                                   \
-    X(multiply_24, "mul24.lo.u32 ", u32, u32, u32, (a & 0xFFFFFF) * (b & 0xFFFFFF))                \
-    X(high, "mul.hi.u32 ", u32, u32, u32, (u32)((u64)a * b >> 32))                                 \
-    X(high_signed, "mul.hi.s32 ", u32, s32, u32, (u32)((s64)a * b >> 32))                          \
-    X(wide, "mul.wide.u32 ", u64, u32, u32, (u64)a * b)                                            \
-    X(wide_signed, "mul.wide.s32 ", u64, s32, u32, (u64)((s64)a * b))                              \
-    X(wide_16, "mul.wide.u16 ", u32, u32, u32, (a & 0xFFFF) * (b & 0xFFFF))                        \
-    X(wide_add, "mad.wide.u32 ", u64, u32, u64, (u64)a * b + c)                                    \
-    X(wide_add_signed, "mad.wide.s32 ", u64, s32, u64, (u64)((s64)a * b) + c)                      \
-    X(divide, "div.u32 ", u32, u32, u32, b ? a / b : UINT32_MAX)                                   \
-    X(modulo, "rem.u32 ", u32, u32, u32, b ? a % b : UINT32_MAX)                                   \
-    X(divide_signed, "div.s32 ", u32, s32, u32, (u32)(b ? (s64)a / b : -1))                        \
-    X(modulo_signed, "rem.s32 ", u32, s32, u32, (u32)(b ? (s64)a % b : -1))                        \
-    X(least, "min.u32 ", u32, u32, u32, a < b ? a : b)                                             \
-    X(most, "max.u32 ", u32, u32, u32, a > b ? a : b)                                              \
-    X(least_signed, "min.s32 ", u32, s32, u32, (u32)(a < b ? a : b))                               \
-    X(most_signed, "max.s32 ", u32, s32, u32, (u32)(a > b ? a : b))                                \
-    X(both, BITS("and"), u32, u32, u32, a & b)                                                     \
-    X(both_64, "and.b64 ", u64, u64, u64, a & b)                                                   \
-    X(either, BITS("or"), u32, u32, u32, a | b)                                                    \
-    X(either_64, "or.b64 ", u64, u64, u64, a | b)                                                  \
-    X(differ, BITS("xor"), u32, u32, u32, a ^ b)                                                   \
-    X(differ_64, "xor.b64 ", u64, u64, u64, a ^ b)                                                 \
-    X(invert, BITS("not"), u32, u32, u32, ~a)                                                      \
-    X(count_ones, "popc.b32 ", u32, u32, u32, (u32)__builtin_popcount(a))                          \
-    X(leading_zeros, "clz.b32 ", u32, u32, u32, a ? (u32)__builtin_clz(a) : 32)                    \
-    X(permute, "prmt.b32 ", u32, u32, u32, permuted(a, b, c))                                      \
-    X(left, BITS("shl"), u32, u32, u32, a << (b & 31) & (0 - (u32)(b < 32)))                       \
-    X(right, "shr.u32 shr.b32 ", u32, u32, u32, a >> (b & 31) & (0 - (u32)(b < 32)))               \
-    X(right_signed, "shr.s32 ", u32, u32, u32, (u32)((s32)a >> (b < 31 ? b : 31)))                 \
-    X(left_64, "shl.b64 ", u64, u64, u32, a << (u64)(c & 63) & (0 - (u64)(c < 64)))                \
-    X(right_64, "shr.u64 shr.b64 ", u64, u64, u32, a >> (u64)(c & 63) & (0 - (u64)(c < 64)))       \
-    X(right_signed_64, "shr.s64 ", u64, s64, u32, (u64)(a >> (c < 63 ? c : 63)))                   \
-    X(funnel_left, "shf.l.wrap.b32 ", u32, u32, u32, b << (c & 31) | a >> 1 >> (~c & 31))          \
-    X(funnel_right, "shf.r.wrap.b32 ", u32, u32, u32, a >> (c & 31) | b << 1 << (~c & 31))         \
-    X(widen, "cvt.u64.u32 cvt.s64.u32 ", u64, u32, u32, a)                                         \
-    X(widen_signed, "cvt.s64.s32 cvt.u64.s32 ", u64, s32, u32, (u64)(s64)a)                        \
-    X(widen_16, "cvt.u32.u16 ", u32, u32, u32, a & 0xFFFF)                                         \
-    X(widen_8, "cvt.u32.u8 ", u32, u32, u32, a & 0xFF)                                             \
-    X(cut, "cvt.u32.u64 cvt.s32.s64 ", u32, u64, u32, (u32)a)                                      \
-    X(to_real, "cvt.rn.f32.s32 ", u32, s32, u32, sim_float_bits((f32)a))                           \
-    X(to_real_unsigned, "cvt.rn.f32.u32 ", u32, u32, u32, sim_float_bits((f32)a))                  \
-    X(to_whole, "cvt.rzi.s32.f32 cvt.rzi.ftz.s32.f32 ", u32, f32, u32, truncated(a))               \
-    X(to_nearest, "cvt.rni.s32.f32 cvt.rni.ftz.s32.f32 ", u32, f32, u32, truncated(rintf(a)))      \
-    X(to_natural, "cvt.rzi.u32.f32 ", u32, f32, u32,                                               \
-      a >= 0x1p31F ? truncated(a - 0x1p31F) + (1U << 31) : a > 0 ? truncated(a) : 0)               \
-    X(to_double, "cvt.f64.f32 ", f64, f32, u32, a)                                                 \
-    X(whole_to_double, "cvt.rn.f64.s32 ", f64, s32, u32, a)                                        \
-    X(round_real, "cvt.rni.f32.f32 cvt.rni.ftz.f32.f32 ", f32, f32, f32, rintf(a))                 \
-    X(saturate, "cvt.sat.f32.f32 cvt.ftz.sat.f32.f32 ", f32, f32, f32, a > 1 ? 1 : a > 0 ? a : 0)  \
-    X(add_real, ROUNDED("add"), f32, f32, f32, a + b)                                              \
-    X(subtract_real, ROUNDED("sub"), f32, f32, f32, a - b)                                         \
-    X(multiply_real, ROUNDED("mul"), f32, f32, f32, a * b)                                         \
-    X(divide_real, SINGLE("div.rn") SINGLE("div.full"), f32, f32, f32, a / b)                      \
-    X(divide_roughly, SINGLE("div.approx"), f32, f32, f32,                                         \
-      fabsf(b) > 0x1p126F ? a * copysignf(0, b) : a / b)                                           \
-    X(reciprocal, SINGLE("rcp.rn") SINGLE("rcp.approx"), f32, f32, f32, 1 / a)                     \
-    X(root, SINGLE("sqrt.rn") SINGLE("sqrt.approx"), f32, f32, f32, sqrtf(a))                      \
-    X(inverse_root, SINGLE("rsqrt.approx"), f32, f32, f32, (f32)(1 / sqrt((f64)a)))                \
-    X(power, SINGLE("ex2.approx"), f32, f32, f32, (f32)sim_exp2(a))                                \
-    X(logarithm, SINGLE("lg2.approx"), f32, f32, f32, (f32)sim_log2(a))                            \
-    X(negate_real, SINGLE("neg"), f32, f32, f32, -a)                                               \
-    X(magnitude_real, SINGLE("abs"), f32, f32, f32, fabsf(a))                                      \
-    X(least_real, SINGLE("min"), f32, f32, f32, extreme(a, b, true))                               \
-    X(most_real, SINGLE("max"), f32, f32, f32, extreme(a, b, false))                               \
-    X(fuse, SINGLE("fma.rn"), f32, f32, f32,                                                       \
-      fmaf(signed_as(i, MOD_NEGATE_PRODUCT, a), b, signed_as(i, MOD_NEGATE_ADDEND, c)))            \
-    X(fuse_downwards, "fma.rm.f32 ", f32, f32, f32, fuse_down(a, b, c))                            \
-    X(add_double, DOUBLE("add"), f64, f64, f64, a + b)                                             \
-    X(subtract_double, DOUBLE("sub"), f64, f64, f64, a - b)                                        \
-    X(multiply_double, DOUBLE("mul"), f64, f64, f64, a * b)                                        \
-    X(divide_double, "div.rn.f64 ", f64, f64, f64, a / b)                                          \
-    X(root_double, "sqrt.rn.f64 ", f64, f64, f64, sqrt(a))                                         \
-    X(negate_double, "neg.f64 ", f64, f64, f64, -a)                                                \
-    X(magnitude_double, "abs.f64 ", f64, f64, f64, fabs(a))                                        \
-    X(fuse_double, "fma.rn.f64 ", f64, f64, f64,                                                   \
-      fma(signed_wide_as(i, MOD_NEGATE_PRODUCT, a), b, signed_wide_as(i, MOD_NEGATE_ADDEND, c)))
+#define VARIANTS(X)                                                                                \
+    X(mov_32,          MOV,   sim_copy_source,   UNARY(U32), ANY_TYPE)                             \
+    X(mov_64,          MOV,   sim_copy_source,   UNARY(U64), ANY_TYPE)                             \
+    X(cvta_64,         CVTA,  sim_add,           BINARY(U64))                                      \
+    X(selp_32,         SELP,  sim_select,        TYPES(U32, U32, U32, PRED), ANY_TYPE)             \
+    X(selp_64,         SELP,  sim_select,        TYPES(U64, U64, U64, PRED), ANY_TYPE)             \
+                                                                                                   \
+    X(add_f32,         ADD,   sim_add_reals,          BINARY(F32))                                 \
+    X(sub_f32,         SUB,   sim_subtract_reals,     BINARY(F32))                                 \
+    X(mul_f32,         MUL,   sim_multiply_reals,     BINARY(F32))                                 \
+    X(div_f32,         DIV,   sim_divide_reals,       BINARY(F32), .may_have = MOD_full)           \
+    X(div_approx_f32,  DIV,   sim_divide_roughly,     BINARY(F32), WITH(MOD_approx))               \
+    X(rcp_f32,         RCP,   sim_reciprocal,         UNARY(F32), .may_have = MOD_approx)          \
+    X(sqrt_f32,        SQRT,  sim_square_root,        UNARY(F32), .may_have = MOD_approx)          \
+    X(rsqrt_f32,       RSQRT, sim_inverse_root,       UNARY(F32), WITH(MOD_approx))                \
+    X(ex2_f32,         EX2,   sim_power_of_two,       UNARY(F32), WITH(MOD_approx))                \
+    X(lg2_f32,         LG2,   sim_logarithm,          UNARY(F32), WITH(MOD_approx))                \
+    X(neg_f32,         NEG,   sim_negate_real,        UNARY(F32))                                  \
+    X(abs_f32,         ABS,   sim_real_magnitude,     UNARY(F32))                                  \
+    X(min_f32,         MIN,   sim_real_extreme,       BINARY(F32))                                 \
+    X(max_f32,         MAX,   sim_real_extreme,       BINARY(F32))                                 \
+    X(fma_f32,         FMA,   sim_fused_multiply_add, TERNARY(F32))                                \
+    X(fms_f32,         FMA,   sim_fused_multiply_add, TERNARY(F32), WITH(MOD_NEGATE_ADDEND))       \
+    X(fnma_f32,        FMA,   sim_fused_multiply_add, TERNARY(F32), WITH(MOD_NEGATE_PRODUCT))      \
+    X(fnms_f32,        FMA,   sim_fused_multiply_add, TERNARY(F32),                                \
+                                                      WITH(MOD_NEGATE_PRODUCT, MOD_NEGATE_ADDEND)) \
+    X(fma_rm_f32,      FMA,   sim_fused_multiply_add, TERNARY(F32), WITH(MOD_rm),                  \
+                                                      .rounding = SIM_DOWN)                        \
+    X(add_f64,         ADD,   sim_add_reals,          BINARY(F64))                                 \
+    X(sub_f64,         SUB,   sim_subtract_reals,     BINARY(F64))                                 \
+    X(mul_f64,         MUL,   sim_multiply_reals,     BINARY(F64))                                 \
+    X(div_f64,         DIV,   sim_divide_reals,       BINARY(F64))                                 \
+    X(sqrt_f64,        SQRT,  sim_square_root,        UNARY(F64))                                  \
+    X(neg_f64,         NEG,   sim_negate_real,        UNARY(F64))                                  \
+    X(abs_f64,         ABS,   sim_real_magnitude,     UNARY(F64))                                  \
+    X(fma_f64,         FMA,   sim_fused_multiply_add, TERNARY(F64))                                \
+    X(fms_f64,         FMA,   sim_fused_multiply_add, TERNARY(F64), WITH(MOD_NEGATE_ADDEND))       \
+    X(fnma_f64,        FMA,   sim_fused_multiply_add, TERNARY(F64), WITH(MOD_NEGATE_PRODUCT))      \
+    X(fnms_f64,        FMA,   sim_fused_multiply_add, TERNARY(F64),                                \
+                                                      WITH(MOD_NEGATE_PRODUCT, MOD_NEGATE_ADDEND)) \
+                                                                                                   \
+    X(add_32,          ADD,   sim_add,           BINARY(U32), ANY_TYPE)                            \
+    X(add_64,          ADD,   sim_add,           BINARY(U64), ANY_TYPE)                            \
+    X(sub_32,          SUB,   sim_subtract,      BINARY(U32), ANY_TYPE)                            \
+    X(sub_64,          SUB,   sim_subtract,      BINARY(U64), ANY_TYPE)                            \
+    X(neg_32,          NEG,   sim_negate,        UNARY(U32), ANY_TYPE)                             \
+    X(abs_s32,         ABS,   sim_magnitude,     UNARY(S32))                                       \
+    X(mul_lo_32,       MUL,   sim_multiply,      BINARY(U32), WITH(MOD_lo), ANY_TYPE)              \
+    X(mul_lo_64,       MUL,   sim_multiply,      BINARY(U64), WITH(MOD_lo), ANY_TYPE)              \
+    X(mad_lo_32,       MAD,   sim_multiply,      TERNARY(U32), WITH(MOD_lo), ANY_TYPE)             \
+    X(mad_lo_64,       MAD,   sim_multiply,      TERNARY(U64), WITH(MOD_lo), ANY_TYPE)             \
+    X(mul24_lo_u32,    MUL24, sim_multiply_24,   BINARY(U32), WITH(MOD_lo))                        \
+    X(mul_hi_u32,      MUL,   sim_multiply,      BINARY(U32), WITH(MOD_hi))                        \
+    X(mul_hi_s32,      MUL,   sim_multiply,      BINARY(S32), WITH(MOD_hi))                        \
+    X(mul_wide_u16,    MUL,   sim_multiply,      TYPES(U32, U16, U16, NO_TYPE))                    \
+    X(mul_wide_u32,    MUL,   sim_multiply,      TYPES(U64, U32, U32, NO_TYPE))                    \
+    X(mul_wide_s32,    MUL,   sim_multiply,      TYPES(S64, S32, S32, NO_TYPE))                    \
+    X(mad_wide_u32,    MAD,   sim_multiply,      TYPES(U64, U32, U32, U64))                        \
+    X(mad_wide_s32,    MAD,   sim_multiply,      TYPES(S64, S32, S32, S64))                        \
+    X(div_u32,         DIV,   sim_divide,        BINARY(U32))                                      \
+    X(div_s32,         DIV,   sim_divide,        BINARY(S32))                                      \
+    X(rem_u32,         REM,   sim_remainder,     BINARY(U32))                                      \
+    X(rem_s32,         REM,   sim_remainder,     BINARY(S32))                                      \
+    X(min_u32,         MIN,   sim_minimum,       BINARY(U32))                                      \
+    X(min_s32,         MIN,   sim_minimum,       BINARY(S32))                                      \
+    X(max_u32,         MAX,   sim_maximum,       BINARY(U32))                                      \
+    X(max_s32,         MAX,   sim_maximum,       BINARY(S32))                                      \
+                                                                                                   \
+    X(and_32,          AND,   sim_and,           BINARY(U32), ANY_TYPE)                            \
+    X(and_64,          AND,   sim_and,           BINARY(U64))                                      \
+    X(or_32,           OR,    sim_or,            BINARY(U32), ANY_TYPE)                            \
+    X(or_64,           OR,    sim_or,            BINARY(U64))                                      \
+    X(xor_32,          XOR,   sim_xor,           BINARY(U32), ANY_TYPE)                            \
+    X(xor_64,          XOR,   sim_xor,           BINARY(U64))                                      \
+    X(not_32,          NOT,   sim_not,           UNARY(U32), ANY_TYPE)                             \
+    X(popc_32,         POPC,  sim_count_ones,    UNARY(U32))                                       \
+    X(clz_32,          CLZ,   sim_leading_zeros, UNARY(U32))                                       \
+    X(prmt_32,         PRMT,  sim_permute,       TERNARY(U32))                                     \
+    X(shl_32,          SHL,   sim_shift_left,    SHIFT(U32), ANY_TYPE)                             \
+    X(shl_64,          SHL,   sim_shift_left,    SHIFT(U64))                                       \
+    X(shr_u32,         SHR,   sim_shift_right,   SHIFT(U32))                                       \
+    X(shr_s32,         SHR,   sim_shift_right,   SHIFT(S32))                                       \
+    X(shr_u64,         SHR,   sim_shift_right,   SHIFT(U64))                                       \
+    X(shr_s64,         SHR,   sim_shift_right,   SHIFT(S64))                                       \
+    X(shf_l_wrap,      SHF,   sim_funnel_shift,  TERNARY(U32), WITH(MOD_l))                        \
+    X(shf_r_wrap,      SHF,   sim_funnel_shift,  TERNARY(U32))                                     \
+                                                                                                   \
+    X(setp_s16,        SETP,  sim_compare,       COMPARE(S16))                                     \
+    X(setp_u16,        SETP,  sim_compare,       COMPARE(U16))                                     \
+    X(setp_s32,        SETP,  sim_compare,       COMPARE(S32))                                     \
+    X(setp_u32,        SETP,  sim_compare,       COMPARE(U32))                                     \
+    X(setp_s64,        SETP,  sim_compare,       COMPARE(S64))                                     \
+    X(setp_u64,        SETP,  sim_compare,       COMPARE(U64))                                     \
+    X(setp_f32,        SETP,  sim_compare,       COMPARE(F32))                                     \
+    X(setp_f64,        SETP,  sim_compare,       COMPARE(F64))                                     \
+                                                                                                   \
+    X(cvt_u16_u32,     CVT,   sim_integer_to_integer, FROM(U16, U32))                              \
+    X(cvt_u32_u8,      CVT,   sim_integer_to_integer, FROM(U32, U8))                               \
+    X(cvt_u32_u16,     CVT,   sim_integer_to_integer, FROM(U32, U16))                              \
+    X(cvt_u32_u32,     CVT,   sim_integer_to_integer, FROM(U32, U32))                              \
+    X(cvt_u32_u64,     CVT,   sim_integer_to_integer, FROM(U32, U64))                              \
+    X(cvt_s32_s64,     CVT,   sim_integer_to_integer, FROM(S32, S64))                              \
+    X(cvt_u64_u32,     CVT,   sim_integer_to_integer, FROM(U64, U32))                              \
+    X(cvt_u64_s32,     CVT,   sim_integer_to_integer, FROM(U64, S32))                              \
+    X(cvt_s64_u32,     CVT,   sim_integer_to_integer, FROM(S64, U32))                              \
+    X(cvt_s64_s32,     CVT,   sim_integer_to_integer, FROM(S64, S32))                              \
+    X(cvt_f32_s32,     CVT,   sim_integer_to_real,    FROM(F32, S32))                              \
+    X(cvt_f32_u32,     CVT,   sim_integer_to_real,    FROM(F32, U32))                              \
+    X(cvt_f64_s32,     CVT,   sim_integer_to_real,    FROM(F64, S32))                              \
+    X(cvt_rzi_s32_f32, CVT,   sim_real_to_integer,    FROM(S32, F32), TRUNCATING,                  \
+                                                      .may_have = MOD_ftz)                         \
+    X(cvt_rzi_u32_f32, CVT,   sim_real_to_integer,    FROM(U32, F32), TRUNCATING)                  \
+    X(cvt_rni_s32_f32, CVT,   sim_real_to_integer,    FROM(S32, F32), WITH(MOD_rni),               \
+                                                      .may_have = MOD_ftz)                         \
+    X(cvt_f64_f32,     CVT,   sim_real_to_real,       FROM(F64, F32))                              \
+    X(cvt_rni_f32_f32, CVT,   sim_real_to_real,       UNARY(F32), WITH(MOD_rni))                   \
+    X(cvt_sat_f32_f32, CVT,   sim_real_to_real,       UNARY(F32), WITH(MOD_sat))
 // clang-format on
 
-/* `c` is the last source, whichever that is. What a result does not use is never read. */
-#define HANDLER(name, opcodes, result_type, type, last_type, result)                               \
-    SIM_INLINE result_type name##_of(const sim_instruction *i, const type *as, const type *bs,     \
-                                     const last_type *cs, int lane) {                              \
-        (void)i, (void)as, (void)bs, (void)cs;                                                     \
-        return result;                                                                             \
-    }                                                                                              \
-    static void name(sim_warp *w, const sim_instruction *i, u32 mask) {                            \
-        const void *as = sim_row(w, i->sources[0]), *bs = sim_row(w, i->sources[1]);               \
-        const void *cs = sim_row(w, i->sources[i->source_count - 1]);                              \
-        result_type values[SIM_LANES];                                                             \
-        SIM_ALL(lane)                                                                              \
-            values[lane] = name##_of(i, as, bs, cs, lane);                                         \
-        finish_##result_type(w, i, mask, values);                                                  \
-    }
-#define a as[lane]
-#define b bs[lane]
-#define c cs[lane]
-OPERATIONS(HANDLER)
-#undef a
-#undef b
-#undef c
-
-SIM_INLINE u32 all_if(bool condition) {
-    return 0 - (u32)condition;
+/* The instruction as the definition is to see it. All but the comparison is known when compiling.
+ */
+SIM_INLINE void describe(sim_instruction *known, const variant *v, const sim_instruction *i) {
+    known->op = v->op;
+    known->type = v->op == OP_CVT ? v->result : v->sources[0];
+    known->other_type = v->op == OP_CVT ? v->sources[0] : PTX_NO_TYPE;
+    known->rounding = v->rounding;
+    known->comparison = i->comparison;
+    sim_give(known, v->with[0]);
+    sim_give(known, v->with[1]);
 }
 
-SIM_INLINE u32 outcome(const sim_instruction *i, bool less, bool equal, bool greater, int lane) {
-    u32 ordered = all_if(less) | all_if(equal) | all_if(greater);
-    return sim_lane_bits[lane] & ((all_if(less) & all_if(i->comparison & SIM_LESS)) |
-                                  (all_if(equal) & all_if(i->comparison & SIM_EQUAL)) |
-                                  (all_if(greater) & all_if(i->comparison & SIM_GREATER)) |
-                                  (~ordered & all_if(i->comparison & SIM_UNORDERED)));
+/* How the host must round for the variant. A conversion to a whole number does its own rounding. */
+SIM_INLINE sim_rounding host_rounding(const variant *v) {
+    return sim_is_real(v->result) ? v->rounding : SIM_NEAREST;
 }
 
-/* X(its ptx_type, the type of its row, the type that is compared) */
-// clang-format off
-#define COMPARISONS(X)                                                                             \
-    X(S16, u32, int16_t) X(U16, u32, uint16_t) X(S32, s32, s32) X(U32, u32, u32) X(B32, u32, u32)  \
-    X(S64, s64, s64) X(U64, u64, u64) X(F32, f32, f32) X(F64, f64, f64)
-// clang-format on
+/* Where a source's lanes are. */
+typedef struct source {
+    const void *row;
+    uint32_t predicate;
+} source;
 
-#define COMPARISON(name, row_type, type)                                                           \
-    static void compare_##name(sim_warp *w, const sim_instruction *i, u32 mask) {                  \
-        const row_type *a = sim_row(w, i->sources[0]), *b = sim_row(w, i->sources[1]);             \
-        u32 bits = 0;                                                                              \
-        SIM_ALL(l)                                                                                 \
-            bits |= outcome(                                                                       \
-                i, (type)a[l]<(type)b[l], (type)a[l] == (type)b[l], (type)a[l]>(type) b[l], l);    \
-        sim_set_predicate(w, i->results[0], bits, mask);                                           \
+SIM_INLINE source find_source(const sim_warp *w, const sim_instruction *i, const variant *v, int k) {
+    if (v->sources[k] == PTX_PRED)
+        return (source){.predicate = sim_predicate(w, i->first_sources[k])};
+    return (source){.row = sim_row(w, i->first_sources[k])};
+}
+
+/* One lane of a source, extended by its type. */
+SIM_INLINE uint64_t read_lane(source from, ptx_type type, int lane) {
+    const uint32_t *words = from.row;
+    switch (type) {
+    case PTX_NO_TYPE: return 0;
+    case PTX_PRED: return (from.predicate & sim_lane_bits[lane]) != 0;
+    case PTX_U8: return words[lane] & 0xFF;
+    case PTX_U16: return words[lane] & 0xFFFF;
+    case PTX_S16: return (uint64_t)((int32_t)(words[lane] << 16) >> 16);
+    case PTX_S32: return (uint64_t)(int32_t)words[lane];
+    case PTX_U32:
+    case PTX_F32: return words[lane];
+    default: return ((const uint64_t *)from.row)[lane];
     }
-COMPARISONS(COMPARISON)
+}
 
-static void choose(sim_warp *w, const sim_instruction *i, u32 mask) {
-    const u32 *a = sim_row(w, i->sources[0]);
-    const u32 *b = sim_row(w, i->sources[1]);
-    u32 values[SIM_LANES];
-    u32 first = sim_predicate(w, i->sources[2]);
+/* Keeps one lane's result. Returns the lane's bit if that is a true predicate or an f64's NaN. */
+SIM_INLINE uint64_t keep_lane(sim_values *values, ptx_type type, int lane, uint64_t result) {
+    if (type == PTX_PRED)
+        return sim_all_if(result) & sim_lane_bits[lane];
+    if (sim_bits(type) == 64)
+        values->wide[lane] = result;
+    else
+        values->narrow[lane] = (uint32_t)(type == PTX_U16 ? result & 0xFFFF : result);
+    return type == PTX_F64 && sim_double(result) != sim_double(result) ? sim_lane_bits[lane] : 0;
+}
+
+/* Whether the variant takes instructions with .ftz, and looks for the values that it affects. */
+SIM_INLINE bool watches_for_tiny(const variant *v) {
+    return v->result == PTX_F32 && v->sources[0] == PTX_F32;
+}
+
+/* The lanes whose f32 is not zero, but at most the least normal number in size. */
+SIM_INLINE uint32_t find_tiny(const uint32_t *row) {
+    uint32_t lanes = 0;
     SIM_ALL(lane)
-        values[lane] = b[lane] ^ ((a[lane] ^ b[lane]) & sim_lane_in(first, lane));
-    finish_u32(w, i, mask, values);
+        lanes |= sim_all_if((row[lane] & INT32_MAX) - 1 < sim_float_bits(0x1p-126F)) &
+                 sim_lane_bits[lane];
+    return lanes;
 }
 
-static void choose_64(sim_warp *w, const sim_instruction *i, u32 mask) {
-    u64 values[SIM_LANES];
-    sim_copy_row(values, sim_row(w, i->sources[1]), sizeof values);
-    sim_write_64(values, sim_row(w, i->sources[0]), sim_predicate(w, i->sources[2]));
-    finish_u64(w, i, mask, values);
+/* The lanes in which .ftz may make a difference. */
+static uint32_t find_flushed(const sim_warp *w, const sim_instruction *i, const uint32_t *results) {
+    uint32_t lanes = find_tiny(results);
+    for (int k = 0; k < i->source_count; k++)
+        lanes |= find_tiny(sim_row(w, i->sources[k]));
+    return lanes;
 }
 
-/* A form for predicates does the same to every bit. */
-static void predicates(sim_warp *w, const sim_instruction *i, u32 mask) {
-    u64 x[] = {sim_predicate(w, i->sources[0]), sim_predicate(w, i->sources[i->source_count - 1])};
-    sim_set_predicate(w, i->results[0], (u32)i->form->lane(i, x), mask);
+/* Writes the results. Two rare cases are done again by sim_each_lane instead: values that .ftz may
+ * flush, and an f64 that is a NaN, whose bits depend on the sources. */
+SIM_INLINE void write_results(sim_warp *w, const sim_instruction *i, const variant *v,
+                              const sim_values *values, uint32_t flagged, uint32_t mask) {
+    if (watches_for_tiny(v) && sim_has(i, MOD_ftz))
+        flagged = find_flushed(w, i, values->narrow);
+    if (v->result == PTX_PRED)
+        sim_set_predicate(w, i->first_result, flagged, mask);
+    else if (flagged & mask)
+        sim_each_lane(w, i, mask);
+    else if (sim_bits(v->result) == 64)
+        sim_write_64(sim_row(w, i->first_result), values->wide, mask);
+    else
+        sim_write_32(sim_row(w, i->first_result), values->narrow, mask);
 }
 
-static bool is_natural(sim_operand operand) {
-    return operand.width != 8 || ptx_types[operand.type].size == 8;
+/* This is a macro so that the definition is called by name, which makes sure that it is inlined. */
+#define DEFINE_HANDLER(name, operation, definition, ...)                                           \
+    static const variant name##_variant = {.op = OP_##operation, __VA_ARGS__};                     \
+    static void name(sim_warp *w, const sim_instruction *i, uint32_t mask) {                       \
+        const variant *v = &name##_variant;                                                        \
+        const source a = find_source(w, i, v, 0);                                                  \
+        const source b = find_source(w, i, v, 1);                                                  \
+        const source c = find_source(w, i, v, 2);                                                  \
+        sim_instruction known = {0};                                                               \
+        sim_values values;                                                                         \
+        uint32_t flagged = 0;                                                                      \
+        describe(&known, v, i);                                                                    \
+        sim_begin_rounding(host_rounding(v));                                                      \
+        SIM_ALL(lane) {                                                                            \
+            const uint64_t x[] = {read_lane(a, v->sources[0], lane),                               \
+                                  read_lane(b, v->sources[1], lane),                               \
+                                  read_lane(c, v->sources[2], lane)};                              \
+            flagged |= (uint32_t)keep_lane(&values, v->result, lane, definition(&known, x));       \
+        }                                                                                          \
+        write_results(w, i, v, &values, flagged, mask);                                            \
+        sim_end_rounding(host_rounding(v));                                                        \
+    }
+VARIANTS(DEFINE_HANDLER)
+
+#define HANDLER_ROW(name, ...) {.variant = &name##_variant, .run = name},
+static const struct {
+    const variant *variant;
+    sim_handler *run;
+} handlers[] = {VARIANTS(HANDLER_ROW)};
+
+/* Logic and moves on predicates treat all bits alike, and a predicate has a bit for each lane. So
+ * one call of the definition does the whole warp. */
+static void on_predicates(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint64_t x[SIM_FIRST_SOURCES] = {sim_predicate(w, i->first_sources[0]),
+                                           sim_predicate(w, i->first_sources[i->source_count - 1])};
+    sim_set_predicate(w, i->first_result, (uint32_t)i->form->lane(i, x), mask);
 }
 
-static bool is_listed(const char *opcode, const char *list) {
-    size_t length = strlen(opcode);
-    for (; *list; list = strchr(list, ' ') + 1)
-        if (*list == *opcode && strncmp(list, opcode, length) == 0 && list[length] == ' ')
-            return true;
-    return false;
+static bool is_bitwise(sim_operation op) {
+    return op == OP_AND || op == OP_OR || op == OP_XOR || op == OP_NOT || op == OP_MOV;
+}
+
+/* Whether a handler that reads or writes the type `wanted` can take the operand. */
+static bool fits_operand(const variant *v, ptx_type wanted, sim_operand operand) {
+    const ptx_type type = operand.type;
+    if (!wanted || !type)
+        return wanted == type;
+    if (operand.width != sim_width_of(wanted) || operand.width != sim_width_of(type))
+        return false;
+    if (type == wanted)
+        return true;
+    if (sim_half_of(type) != type)
+        return false;
+    if (v->is_for_any_type)
+        return !sim_is_real(type) || sim_operation_traits[v->op].category == SIM_AS_MOVE;
+    return ptx_types[type].kind == PTX_KIND_BITS &&
+           wanted == ptx_type_of(PTX_KIND_UNSIGNED, ptx_types[type].size);
+}
+
+/* Whether the variant's handler is right whether or not an instruction has the modifier. */
+static bool allows(const variant *v, sim_modifier modifier) {
+    if (modifier == v->may_have || modifier == MOD_rn || modifier == MOD_IMPLIED)
+        return true;
+    if (v->op == OP_CVTA) /* the space and the direction are in its second source */
+        return true;
+    if (v->op == OP_SETP) /* the others are in its `comparison` */
+        return modifier != MOD_ftz && modifier != MOD_and && modifier != MOD_or;
+    return modifier == MOD_ftz && watches_for_tiny(v) && v->rounding == SIM_NEAREST;
+}
+
+static bool fits(const variant *v, const sim_instruction *i) {
+    if (v->op != i->op || !fits_operand(v, v->result, i->first_result))
+        return false;
+    for (int k = 0; k < SIM_FIRST_SOURCES; k++)
+        if (!fits_operand(v, v->sources[k], i->first_sources[k]))
+            return false;
+    for (size_t k = 0; k < GS_LENGTH(v->with); k++)
+        if (v->with[k] && !sim_has(i, v->with[k]))
+            return false;
+    for (sim_modifier m = sim_next_modifier(i, MOD_NONE); m; m = sim_next_modifier(i, m))
+        if (m != v->with[0] && m != v->with[1] && !allows(v, m))
+            return false;
+    return true;
+}
+
+sim_handler *SIM_FOR_ISA(sim_fast_arithmetic_at, GS_ISA)(size_t index) {
+    return index < GS_LENGTH(handlers) ? handlers[index].run : NULL;
 }
 
 sim_handler *SIM_FOR_ISA(sim_fast_arithmetic, GS_ISA)(const sim_instruction *i) {
-#define OPERATION_ROW(name, opcodes, ...) {opcodes, name},
-#define COMPARISON_ROW(name, ...) [PTX_##name] = compare_##name,
-    static const struct {
-        const char *opcodes;
-        sim_handler *run;
-    } operations[] = {OPERATIONS(OPERATION_ROW)};
-    static sim_handler *const comparisons[PTX_TYPE_COUNT] = {COMPARISONS(COMPARISON_ROW)};
-    /* A sum that has been fused keeps modifiers that its new opcode does not show. */
-    bool fits = i->result_count == 1 && is_natural(i->results[0]) &&
-                !(sim_has(i, MOD_sat) && i->source_count == 3);
-    for (int k = 0; k < i->source_count; k++)
-        fits &= is_natural(i->sources[k]);
-    if (!fits)
+    if (i->result_count != 1 || i->source_count > SIM_FIRST_SOURCES)
         return NULL;
-    if (i->type == PTX_PRED)
-        return predicates;
-    if (strncmp(i->opcode, "setp.", 5) == 0)
-        return i->source_count == 2 && !sim_has(i, MOD_ftz) ? comparisons[i->type] : NULL;
-    if (strncmp(i->opcode, "selp.", 5) == 0)
-        return i->results[0].width == 8 ? choose_64 : choose;
-    for (size_t k = 0; k < GS_LENGTH(operations); k++)
-        if (is_listed(i->opcode, operations[k].opcodes))
-            return operations[k].run;
+    if (i->type == PTX_PRED && is_bitwise(i->op))
+        return on_predicates;
+    for (size_t k = 0; k < GS_LENGTH(handlers); k++)
+        if (fits(handlers[k].variant, i))
+            return handlers[k].run;
     return NULL;
 }

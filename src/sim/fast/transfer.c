@@ -1,4 +1,16 @@
-/* Loads and stores. */
+/* Loads and stores, for a whole warp at once.
+ *
+ * There is a handler for each size of element, and for each of three ways to find the bytes:
+ *
+ *   - The general way asks the gateway (run/gateway.h). If all lanes fall in one region, as they
+ *     nearly always do, it moves the row by the access's shape. Otherwise it leaves the access to
+ *     sim_transfer_by_lanes, which is the definition.
+ *   - A *direct* access names a parameter or a variable of the frame, and needs no check.
+ *   - A scalar access to shared memory finds its variable from the address's slot. If that does not
+ *     settle it, it takes the general way.
+ *
+ * `size` is always a constant here, so each function is compiled for one size. */
+#include "sim/fast/handlers.h"
 #include "sim/fast/rows.h"
 #include "sim/isa/form.h"
 #include "sim/run/gateway.h"
@@ -7,44 +19,9 @@
 #include <immintrin.h>
 #endif
 
-/* Values of up to 4 bytes are zero-extended in `narrow`. */
-typedef union row {
-    uint32_t narrow[SIM_LANES];
-    uint64_t wide[SIM_LANES];
-} row;
+/* ---- Moving a row of elements, which are zero-extended if they are smaller than a word ---- */
 
-/* Any access at all, a lane at a time. */
-static void transfer_slowly(sim_warp *w, const sim_instruction *i, const sim_access *a) {
-    bool is_write = i->access == SIM_WRITES;
-    int count = is_write ? i->source_count - 1 : i->result_count;
-    int size = i->size / count;
-    uint64_t values[SIM_MAX_RESULTS][SIM_LANES] = {{0}};
-    for (int k = 0; is_write && k < count; k++)
-        sim_get(w, i->sources[k + 1], values[k]);
-    for (const sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++) {
-        SIM_EACH_LANE(lane, piece->mask) {
-            char bytes[32] = {0};
-            for (int k = 0; is_write && k < count; k++)
-                memcpy(bytes + k * size, &values[k][lane], sizeof(uint64_t));
-            sim_move(w, &piece->region, lane, a->addresses[lane], bytes, i->size, is_write);
-            for (int k = 0; !is_write && k < count; k++) {
-                memcpy(&values[k][lane], bytes + k * size, sizeof(uint64_t));
-                if (i->order)
-                    sim_note_poll(w, &piece->region, a->addresses[lane] + values[k][lane]);
-            }
-        }
-    }
-    for (int k = 0; !is_write && k < count; k++)
-        sim_put(w, i->results[k], values[k], a->mask);
-}
-
-/* A strong vector must move as one, for programs keep a flag beside its value. */
-SIM_INLINE bool is_simple(const sim_instruction *i, const sim_access *a, int size) {
-    return a->piece_count == 1 && !a->stray && !(i->order && i->size != size) &&
-           (a->pieces[0].region.space != PTX_LOCAL || a->shape == SIM_UNIFORM);
-}
-
-SIM_INLINE void read_lane(row *to, int lane, const char *from, int size) {
+SIM_INLINE void read_lane(sim_values *to, int lane, const char *from, int size) {
     uint64_t value = 0;
     memcpy(&value, from, (size_t)size);
     if (size == 8)
@@ -53,11 +30,12 @@ SIM_INLINE void read_lane(row *to, int lane, const char *from, int size) {
         to->narrow[lane] = (uint32_t)value;
 }
 
-SIM_INLINE void write_lane(char *to, const row *from, int lane, int size) {
+SIM_INLINE void write_lane(char *to, const sim_values *from, int lane, int size) {
     memcpy(to, size == 8 ? (const void *)&from->wide[lane] : &from->narrow[lane], (size_t)size);
 }
 
-SIM_INLINE void broadcast(row *to, const char *from, int size) {
+/* Gives every lane the one element. */
+SIM_INLINE void broadcast(sim_values *to, const char *from, int size) {
     uint64_t value = 0;
     memcpy(&value, from, (size_t)size);
     if (size == 8)
@@ -68,10 +46,10 @@ SIM_INLINE void broadcast(row *to, const char *from, int size) {
             to->narrow[lane] = (uint32_t)value;
 }
 
-/* The warps that follow will most likely read on from here. */
-SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
-    enum { WARPS_AHEAD = 3, LINE = 64 };
-    for (int at = 0; at < SIM_LANES * size; at += LINE)
+/* The warps that follow will most likely read on from here, so their bytes are prefetched. */
+SIM_INLINE void read_consecutive(sim_values *to, const char *from, int size) {
+    enum { WARPS_AHEAD = 3, CACHE_LINE = 64 };
+    for (int at = 0; at < SIM_LANES * size; at += CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)from + WARPS_AHEAD * SIM_LANES * size + at));
     if (size >= 4)
         sim_copy_row(to, from, SIM_LANES * size);
@@ -80,22 +58,24 @@ SIM_INLINE void read_consecutive(row *to, const char *from, int size) {
             read_lane(to, lane, from + lane * size, size);
 }
 
-SIM_INLINE void gather(row *to, uintptr_t base, const uint64_t *addresses, int size) {
+/* `base` is what turns a generic address into the host's. */
+SIM_INLINE void gather(sim_values *to, uintptr_t base, const uint64_t *addresses, int size) {
     SIM_ALL(lane)
         read_lane(to, lane, (const char *)(base + addresses[lane]), size);
 }
 
-SIM_INLINE void read_local(const sim_warp *w, uint32_t address, row *to, int size) {
+/* Local memory has the lanes' words at one address side by side, like a register's row. */
+SIM_INLINE void read_local(const sim_warp *w, uint32_t address, sim_values *to, int size) {
     const uint32_t *words = (const uint32_t *)sim_local(w, address & ~3U, 0);
     if (size == 8)
         SIM_ALL(lane)
             to->wide[lane] = words[lane] | (uint64_t)words[lane + SIM_LANES] << 32;
     else
         SIM_ALL(lane)
-            to->narrow[lane] = words[lane] >> address % 4 * 8 & UINT32_MAX >> (32 - 8 * size);
+            to->narrow[lane] = words[lane] >> 8 * (address % 4) & (uint32_t)sim_ones(8 * size);
 }
 
-SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const row *from, int size,
+SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const sim_values *from, int size,
                             uint32_t mask) {
     uint32_t *words = (uint32_t *)sim_local(w, address & ~3U, 0);
     uint32_t merged[SIM_LANES];
@@ -106,15 +86,16 @@ SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const row *from
         SIM_ALL(lane)
             merged[lane] = (uint32_t)from->wide[lane];
     } else {
-        uint32_t shift = address % 4 * 8;
-        uint32_t field = UINT32_MAX >> (32 - 8 * size) << shift;
+        const uint32_t shift = 8 * (address % 4);
+        const uint32_t field = (uint32_t)sim_ones(8 * size) << shift;
         SIM_ALL(lane)
             merged[lane] = (words[lane] & ~field) | (from->narrow[lane] << shift & field);
     }
     sim_write_32(words, merged, mask);
 }
 
-SIM_INLINE void put(const sim_warp *w, sim_operand to, row *values, int size, uint32_t mask) {
+/* Writes loaded elements to a register, extended by their type if the register is wider. */
+SIM_INLINE void put_result(const sim_warp *w, sim_operand to, sim_values *values, int size, uint32_t mask) {
     if (size == 8) {
         sim_write_64(sim_row(w, to), values->wide, mask);
         return;
@@ -136,8 +117,9 @@ SIM_INLINE void put(const sim_warp *w, sim_operand to, row *values, int size, ui
     sim_write_32(sim_row(w, to), values->narrow, mask);
 }
 
-SIM_INLINE const row *get(const sim_warp *w, sim_operand from, row *spare, int size) {
-    const row *whole = sim_row(w, from);
+/* The elements that a register holds for a store. They are cut into `spare` if it is too wide. */
+SIM_INLINE const sim_values *get_source(const sim_warp *w, sim_operand from, sim_values *spare, int size) {
+    const sim_values *whole = sim_row(w, from);
     if (size == 8 || from.width == 4)
         return whole;
     SIM_ALL(lane)
@@ -145,142 +127,174 @@ SIM_INLINE const row *get(const sim_warp *w, sim_operand from, row *spare, int s
     return spare;
 }
 
-SIM_INLINE void note_poll(sim_warp *w, const sim_access *a, const row *values, int size) {
+/* ---- The general way ---- */
+
+/* Whether the access can be done an element's row at a time. A vector that is volatile or stronger
+ * cannot: it must move as one, because programs keep a flag beside its value in one. */
+SIM_INLINE bool is_simple(const sim_instruction *i, const sim_access *a, int size) {
+    const bool is_strong_vector = i->order != SIM_WEAK && i->size != size;
+    return a->piece_count == 1 && !a->stray && !is_strong_vector &&
+           (a->pieces[0].region.space != PTX_LOCAL || a->shape == SIM_UNIFORM);
+}
+
+/* A load that is volatile or stronger may be waiting for another thread's store. */
+SIM_INLINE void note_poll(sim_warp *w, const sim_access *a, const sim_values *values, int size) {
     uint64_t seen = 0;
     SIM_ALL(lane)
         seen += a->addresses[lane] + (size == 8 ? values->wide[lane] : values->narrow[lane]);
     sim_note_poll(w, &a->pieces[0].region, seen);
 }
 
-SIM_INLINE void load(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
-    sim_access a;
-    row values;
-    sim_locate(w, i, mask, &a);
-    const sim_region *region = &a.pieces[0].region;
-    bool simple = is_simple(i, &a, size);
-    if (!simple)
-        transfer_slowly(w, i, &a);
-    for (int k = 0; simple && k < i->result_count; k++) {
-        uintptr_t base = (uintptr_t)region->bytes - region->start + k * size;
-        const char *first = (const char *)(base + a.addresses[0]);
+SIM_INLINE void load_rows(sim_warp *w, const sim_instruction *i, const sim_access *a, uint32_t mask,
+                          int size) {
+    const sim_region *region = &a->pieces[0].region;
+    sim_values values;
+    for (int k = 0; k < i->result_count; k++) {
+        const uintptr_t base = (uintptr_t)region->bytes - region->start + k * size;
+        const char *first = (const char *)(base + a->addresses[0]);
         if (region->space == PTX_LOCAL)
-            read_local(w, (uint32_t)a.addresses[0] + k * size, &values, size);
-        else if (a.shape == SIM_UNIFORM)
+            read_local(w, (uint32_t)a->addresses[0] + k * size, &values, size);
+        else if (a->shape == SIM_UNIFORM)
             broadcast(&values, first, size);
-        else if (a.shape == SIM_CONSECUTIVE && i->result_count == 1)
+        else if (a->shape == SIM_CONSECUTIVE && i->result_count == 1)
             read_consecutive(&values, first, size);
         else
-            gather(&values, base, a.addresses, size);
-        if (i->order && region->space != PTX_LOCAL)
-            note_poll(w, &a, &values, size);
-        put(w, i->results[k], &values, size, mask);
+            gather(&values, base, a->addresses, size);
+        if (i->order != SIM_WEAK && region->space != PTX_LOCAL)
+            note_poll(w, a, &values, size);
+        put_result(w, i->results[k], &values, size, mask);
     }
-    if (i->order)
+}
+
+SIM_INLINE void store_rows(sim_warp *w, const sim_instruction *i, const sim_access *a,
+                           uint32_t mask, int size) {
+    const sim_region *region = &a->pieces[0].region;
+    const int count = i->source_count - 1;
+    sim_values spare;
+    w->block->has_acted |= region->space == PTX_GLOBAL;
+    for (int k = 0; k < count; k++) {
+        const sim_values *values = get_source(w, i->sources[k + 1], &spare, size);
+        const uintptr_t base = (uintptr_t)region->bytes - region->start + k * size;
+        char *restrict first = (char *)(base + a->addresses[0]);
+        if (region->space == PTX_LOCAL)
+            write_local(w, (uint32_t)a->addresses[0] + k * size, values, size, mask);
+        else if (a->shape == SIM_CONSECUTIVE && count == 1 && size >= 4)
+            sim_copy_row(first, values, SIM_LANES * size);
+        else if (mask == SIM_ALL_LANES)
+            SIM_ALL(lane)
+                write_lane((char *)(base + a->addresses[lane]), values, lane, size);
+        else
+            SIM_EACH_LANE(lane, mask)
+                write_lane((char *)(base + a->addresses[lane]), values, lane, size);
+    }
+}
+
+/* Blocks run on several of the host's threads, so the host must order strong accesses too. */
+SIM_INLINE void load(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
+    sim_access a;
+    sim_locate(w, i, mask, &a);
+    if (is_simple(i, &a, size))
+        load_rows(w, i, &a, mask, size);
+    else
+        sim_transfer_by_lanes(w, &a);
+    if (i->order != SIM_WEAK)
         atomic_thread_fence(memory_order_acquire);
 }
 
 SIM_INLINE void store(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
     sim_access a;
-    row spare;
     sim_locate(w, i, mask, &a);
-    const sim_region *region = &a.pieces[0].region;
-    if (i->order)
+    if (i->order != SIM_WEAK)
         atomic_thread_fence(memory_order_release);
-    if (!is_simple(i, &a, size)) {
-        transfer_slowly(w, i, &a);
-        return;
-    }
-    w->block->has_acted |= region->space == PTX_GLOBAL;
-    for (int k = 0; k < i->source_count - 1; k++) {
-        const row *values = get(w, i->sources[k + 1], &spare, size);
-        uintptr_t base = (uintptr_t)region->bytes - region->start + k * size;
-        char *restrict first = (char *)(base + a.addresses[0]);
-        if (region->space == PTX_LOCAL)
-            write_local(w, (uint32_t)a.addresses[0] + k * size, values, size, mask);
-        else if (a.shape == SIM_CONSECUTIVE && i->source_count == 2 && size >= 4)
-            sim_copy_row(first, values, SIM_LANES * size);
-        else if (mask == SIM_ALL_LANES)
-            SIM_ALL(lane)
-                write_lane((char *)(base + a.addresses[lane]), values, lane, size);
-        else
-            SIM_EACH_LANE(lane, mask)
-                write_lane((char *)(base + a.addresses[lane]), values, lane, size);
-    }
+    if (is_simple(i, &a, size))
+        store_rows(w, i, &a, mask, size);
+    else
+        sim_transfer_by_lanes(w, &a);
 }
 
-/* The commonest accesses take short cuts past the gateway. */
+/* ---- Direct accesses ---- */
 
 SIM_INLINE void load_direct(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
-    row values;
+    sim_values values;
     for (int k = 0; k < i->result_count; k++) {
         uint32_t offset = (uint32_t)i->offset + k * size;
         if (i->space == PTX_LOCAL)
             read_local(w, w->frame->local_base + offset, &values, size);
         else
             broadcast(&values, w->block->launch->parameters + offset, size);
-        put(w, i->results[k], &values, size, mask);
+        put_result(w, i->results[k], &values, size, mask);
     }
 }
 
 SIM_INLINE void store_direct(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
-    row spare;
+    sim_values spare;
     for (int k = 0; k < i->source_count - 1; k++)
         write_local(w, w->frame->local_base + (uint32_t)i->offset + k * size,
-                    get(w, i->sources[k + 1], &spare, size), size, mask);
+                    get_source(w, i->sources[k + 1], &spare, size), size, mask);
 }
 
+/* ---- Shared memory ---- */
+
+/* Shows the observers the access, as the gateway would have. */
 SIM_INLINE void show_shared(sim_warp *w, const sim_instruction *i, uint32_t mask,
                             const sim_variable *v, const uint32_t *offsets, uint32_t size) {
     sim_access a;
-    uint64_t start = SIM_SHARED_WINDOW + v->address;
-    uint32_t differs = 0;
-    uint32_t skips = 0;
+    const uint64_t start = SIM_SHARED_WINDOW + v->address;
+    uint32_t differs = 0; /* from the first lane's offset */
+    uint32_t skips = 0;   /* from the consecutive offset */
     SIM_ALL(lane) {
         a.addresses[lane] = start + offsets[lane];
         differs |= offsets[lane] ^ offsets[0];
         skips |= offsets[lane] - offsets[0] - lane * size;
     }
-    w->current = a.instruction = i;
-    a.mask = a.pieces[0].mask = mask;
+    w->current = i;
+    a.instruction = i;
+    a.mask = mask;
     a.stray = 0;
     a.piece_count = 1;
-    a.shape = !differs                          ? SIM_UNIFORM
-              : !skips && mask == SIM_ALL_LANES ? SIM_CONSECUTIVE
-                                                : SIM_SCATTERED;
+    a.pieces[0].mask = mask;
+    if (!differs)
+        a.shape = SIM_UNIFORM;
+    else
+        a.shape = !skips && mask == SIM_ALL_LANES ? SIM_CONSECUTIVE : SIM_SCATTERED;
     sim_shared_region(w->block, v, &a.pieces[0].region);
     sim_admit(w, &a);
 }
 
-/* The bytes of the shared variable that all lanes are within, with their offsets, or NULL. */
+/* If all active lanes are aligned and within one shared variable, returns its bytes and sets their
+ * offsets in it. An idle lane's offset is 0. Otherwise returns NULL. */
 SIM_INLINE char *find_shared(sim_warp *w, const sim_instruction *i, uint32_t mask,
                              uint32_t *restrict offsets, uint32_t size) {
+    const uint32_t sign_bit = 1U << 31;
     const sim_block *block = w->block;
-    const uint32_t *addresses = sim_row(w, i->sources[0]);
-    uint32_t slot = (addresses[__builtin_ctz(mask)] + (uint32_t)i->offset) >> SIM_SLOT_BITS;
+    const uint32_t *addresses = sim_row(w, i->first_sources[0]);
+    const uint32_t slot = (addresses[sim_first_lane(mask)] + (uint32_t)i->offset) >> SIM_SLOT_BITS;
     if (slot >= block->slot_count)
         return NULL;
     const sim_variable *v = &block->slots[slot];
-    uint32_t shift = (uint32_t)i->offset - v->address;
-    uint32_t last = (v->size & -size) - size;
-    uint32_t wrong = 0;
+    const uint32_t to_offset = (uint32_t)i->offset - v->address;
+    const uint32_t last_offset = (v->size & -size) - size;
     if (mask == SIM_ALL_LANES)
         SIM_ALL(lane)
-            offsets[lane] = addresses[lane] + shift;
+            offsets[lane] = addresses[lane] + to_offset;
     else
         SIM_ALL(lane)
-            offsets[lane] = (addresses[lane] + shift) & sim_lane_in(mask, lane);
+            offsets[lane] = (addresses[lane] + to_offset) & sim_lane_in(mask, lane);
+    /* An offset outside the variable sets the sign bit here, and a misaligned one a low bit. */
+    uint32_t all_bits = 0;
     SIM_ALL(lane)
-        wrong |= offsets[lane] | (last - offsets[lane]);
-    if ((wrong | v->address) & (1U << 31 | (size - 1)))
+        all_bits |= offsets[lane] | (last_offset - offsets[lane]);
+    if ((all_bits | v->address) & (sign_bit | (size - 1)))
         return NULL;
-    if (w->observer)
+    if (w->observers)
         show_shared(w, i, mask, v, offsets, size);
     return block->shared + v->storage;
 }
 
-/* Eight lanes mostly read the same word or neighbouring ones, which one load and a shuffle give.
- * That may read past the variable, but not past the block's storage. */
-SIM_INLINE void gather_shared(row *to, const char *bytes, const uint32_t *offsets, int size) {
+/* Eight lanes mostly read the same word or neighbouring ones, and then one load and a permutation
+ * are faster than a gather. The load may read past the variable, but not past the block's storage.
+ */
+SIM_INLINE void gather_shared(sim_values *to, const char *bytes, const uint32_t *offsets, int size) {
 #ifdef __AVX2__
     for (int lane = 0; size == 4 && lane < SIM_LANES; lane += 8) {
         __m256i each = _mm256_loadu_si256((const __m256i *)&offsets[lane]);
@@ -302,31 +316,31 @@ SIM_INLINE void gather_shared(row *to, const char *bytes, const uint32_t *offset
 SIM_INLINE bool load_shared(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
     uint32_t offsets[SIM_LANES];
     const char *bytes = find_shared(w, i, mask, offsets, size);
-    row values;
+    sim_values values;
     if (!bytes)
         return false;
     gather_shared(&values, bytes, offsets, size);
-    if (i->order) {
+    if (i->order != SIM_WEAK) {
         uint32_t seen = 0;
         SIM_ALL(lane)
             seen += offsets[lane] + (size == 8 ? (uint32_t)values.wide[lane] : values.narrow[lane]);
         sim_poll(w, seen);
     }
-    put(w, i->results[0], &values, size, mask);
+    put_result(w, i->first_result, &values, size, mask);
     return true;
 }
 
 SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mask, int size) {
     uint32_t offsets[SIM_LANES];
     char *bytes = find_shared(w, i, mask, offsets, size);
-    row spare;
+    sim_values spare;
     if (!bytes)
         return false;
-    const row *values = get(w, i->sources[1], &spare, size);
-    uint32_t skips = size < 4 || mask != SIM_ALL_LANES;
+    const sim_values *values = get_source(w, i->first_sources[1], &spare, size);
+    uint32_t skips = 0; /* from the consecutive offset */
     SIM_ALL(lane)
         skips |= offsets[lane] - offsets[0] - lane * size;
-    if (!skips)
+    if (!skips && size >= 4 && mask == SIM_ALL_LANES)
         sim_copy_row(bytes + offsets[0], values, SIM_LANES * size);
     else if (mask == SIM_ALL_LANES)
         SIM_ALL(lane)
@@ -337,29 +351,47 @@ SIM_INLINE bool store_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
     return true;
 }
 
-/* X(which way, bytes in an element) */
-#define KINDS(X)                                                                                   \
-    X(load, 1) X(load, 2) X(load, 4) X(load, 8) X(store, 1) X(store, 2) X(store, 4) X(store, 8)
+/* ---- The handlers ---- */
 
-#define HANDLERS(way, size)                                                                        \
+/* Defines the three for `load` or `store` and one size. The general one is not inlined, so that
+ * the others do not pay for its large stack frame. An observer that follows the warp's instructions
+ * sees its direct accesses too. */
+#define DEFINE_HANDLERS(way, size)                                                                 \
     __attribute__((noinline)) static void way##_##size(sim_warp *w, const sim_instruction *i,      \
                                                        uint32_t mask) {                            \
         way(w, i, mask, size);                                                                     \
     }                                                                                              \
     static void way##_direct_##size(sim_warp *w, const sim_instruction *i, uint32_t mask) {        \
-        w->traced_by ? way##_##size(w, i, mask) : way##_direct(w, i, mask, size);                  \
+        if (w->traced_by)                                                                          \
+            way##_##size(w, i, mask);                                                              \
+        else                                                                                       \
+            way##_direct(w, i, mask, size);                                                        \
     }                                                                                              \
     static void way##_shared_##size(sim_warp *w, const sim_instruction *i, uint32_t mask) {        \
         if (!way##_shared(w, i, mask, size))                                                       \
             way##_##size(w, i, mask);                                                              \
     }
-KINDS(HANDLERS)
+
+#define EACH_SIZE(X, way) X(way, 1) X(way, 2) X(way, 4) X(way, 8)
+EACH_SIZE(DEFINE_HANDLERS, load)
+EACH_SIZE(DEFINE_HANDLERS, store)
+
+typedef struct handlers {
+    sim_handler *general, *direct, *shared;
+} handlers;
+
+#define HANDLERS_ROW(way, size)                                                                    \
+    [size] = {.general = way##_##size, .direct = way##_direct_##size, .shared = way##_shared_##size},
 
 sim_handler *SIM_FOR_ISA(sim_fast_transfer, GS_ISA)(const sim_instruction *i) {
-#define ROW(way, size) {way##_##size, way##_direct_##size, way##_shared_##size},
-    static sim_handler *const handlers[][3] = {KINDS(ROW)};
-    bool is_store = i->access == SIM_WRITES;
-    int size = ptx_types[is_store ? i->sources[1].type : i->results[0].type].size;
-    bool is_shared = i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size;
-    return handlers[4 * is_store + __builtin_ctz(size)][!i->sources[0].width ? 1 : 2 * is_shared];
+    static const handlers loads[] = {EACH_SIZE(HANDLERS_ROW, load)};
+    static const handlers stores[] = {EACH_SIZE(HANDLERS_ROW, store)};
+    const bool is_store = i->access == SIM_WRITES;
+    const int size = ptx_types[is_store ? i->sources[1].type : i->results[0].type].size;
+    const handlers *of_size = is_store ? &stores[size] : &loads[size];
+    if (sim_is_direct(i))
+        return of_size->direct;
+    if (i->space == PTX_SHARED && i->sources[0].width == 4 && i->size == size)
+        return of_size->shared;
+    return of_size->general;
 }

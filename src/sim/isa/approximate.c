@@ -1,44 +1,43 @@
-/* The approximate instructions. Their results are closer to the true value than the hardware's. */
-#include "sim/isa/real.h"
+/* The approximate instructions. Their results are closer to the true values than the hardware's
+ * are. The commonest definitions are in approximate.h. */
+#include "sim/isa/approximate.h"
 
-static uint64_t function_of(const sim_instruction *i, const uint64_t *x, ptx_type type) {
-    double a = sim_input(i, x[0], type);
-    double result;
-    switch (i->opcode[0]) {
-    case 'r': result = 1 / sqrt(a); break;
-    case 's': result = sin(sim_value(sim_flush(x[0], type), type)); break;
-    case 'c': result = cos(a); break;
-    case 'l': result = sim_log2((float)a); break;
-    case 'e': result = sim_exp2((float)a); break;
-    default: result = tanh(a);
-    }
-    return type == PTX_F64 && isnan(a) ? x[0] | SIM_QUIET_BIT : sim_output(i, result, type);
+/* The hardware flushes a subnormal angle even without .ftz. */
+static uint64_t sine(const sim_instruction *i, const uint64_t *x) {
+    return sim_output(i, sin(sim_value(sim_flush(x[0], i->type), i->type)), i->type);
 }
 
-static uint64_t function(const sim_instruction *i, const uint64_t *x) {
-    return sim_each_half(i, x, function_of);
+static uint64_t cosine(const sim_instruction *i, const uint64_t *x) {
+    return sim_output(i, cos(sim_input(i, x[0], i->type)), i->type);
 }
 
-/* A product with the reciprocal, which is zero for a divisor above 2^126. */
-static uint64_t divide(const sim_instruction *i, const uint64_t *x) {
-    double a = sim_input(i, x[0], PTX_F32);
-    double b = sim_input(i, x[1], PTX_F32);
-    return sim_output(i, fabs(b) > 0x1p126 ? a * copysign(0, b) : a / b, PTX_F32);
+static uint64_t hyperbolic_tangent(const sim_instruction *i, const uint64_t *x) {
+    return sim_output(i, tanh(sim_input(i, x[0], i->type)), i->type);
 }
 
-/* Seeds for Newton's method, which read and write only the upper word of an f64. */
-static uint64_t seed(const sim_instruction *i, const uint64_t *x) {
-    const uint64_t upper = (uint64_t)UINT32_MAX << 32;
-    double a = sim_double(sim_flush(x[0] & upper, PTX_F64));
-    double result = 1 / (i->opcode[1] == 's' ? sqrt(a) : a);
-    return isnan(result) ? INT64_MAX & upper : sim_flush(sim_double_bits(result), PTX_F64) & upper;
+/* rcp and rsqrt with .approx.ftz.f64 give a first guess for Newton's method. They read and write
+ * only the upper word of the f64. */
+static uint64_t first_guess(const sim_instruction *i, const uint64_t *x) {
+    const uint64_t upper_word = (uint64_t)UINT32_MAX << 32;
+    const double a = sim_double(sim_flush(x[0] & upper_word, PTX_F64));
+    const double result = 1 / (i->op == OP_RSQRT ? sqrt(a) : a);
+    if (isnan(result))
+        return sim_nan(PTX_F64) & upper_word;
+    return sim_flush(sim_double_bits(result), PTX_F64) & upper_word;
 }
+
+#define APPROX "(approx) [ftz]"
 
 const sim_form sim_approximate_forms[] = {
-    {"rsqrt sin cos lg2", "f32", "(approx) [ftz]", "T=T", function},
-    {"ex2", "f32 " SIM_HALVES, "(approx) [ftz]", "T=T", function},
-    {"tanh", "f32 " SIM_HALVES, "(approx)", "T=T", function},
-    {"rsqrt", "f64", "(approx)", "T=T", function},
-    {"rcp rsqrt", "f64", "(approx) (ftz)", "T=T", seed},
-    {"div", "f32", "(approx) [ftz]", "T=TT", divide},
+    SIM_FORM(OP_RSQRT, "rsqrt", "f32", APPROX, "T = T", .element = sim_inverse_root),
+    SIM_FORM(OP_OTHER, "sin", "f32", APPROX, "T = T", .element = sine),
+    SIM_FORM(OP_OTHER, "cos", "f32", APPROX, "T = T", .element = cosine),
+    SIM_FORM(OP_LG2, "lg2", "f32", APPROX, "T = T", .element = sim_logarithm),
+    SIM_FORM(OP_EX2, "ex2", "f32 " SIM_HALVES, APPROX, "T = T", .element = sim_power_of_two),
+    SIM_FORM(OP_OTHER, "tanh", "f32 " SIM_HALVES, "(approx)", "T = T",
+             .element = hyperbolic_tangent),
+    SIM_FORM(OP_RSQRT, "rsqrt", "f64", "(approx)", "T = T", .element = sim_inverse_root),
+    SIM_FORM(OP_RCP, "rcp", "f64", "(approx) (ftz)", "T = T", .lane = first_guess),
+    SIM_FORM(OP_RSQRT, "rsqrt", "f64", "(approx) (ftz)", "T = T", .lane = first_guess),
+    SIM_FORM(OP_DIV, "div", "f32", APPROX, "T = T T", .element = sim_divide_roughly),
     {0}};

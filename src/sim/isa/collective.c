@@ -1,67 +1,93 @@
-/* Shuffles, votes and their like. The scheduler gathers the lanes, and leaves what they offer with
- * the worker. */
+/* Shuffles, votes and the other instructions that the lanes of a warp carry out together.
+ *
+ * Before a handler here runs, the scheduler (run/sync.c) has gathered the lanes, which may be at
+ * different instructions. It leaves with the worker each lane's first source, in `exchange`, and
+ * the lanes that each has named in its last source, in `members`. */
 #include "sim/isa/form.h"
 
-static uint32_t members(const sim_worker *worker, uint32_t lane) {
+/* The lanes that this one has named and that take part. */
+static uint32_t members_of(const sim_worker *worker, uint32_t lane) {
     return worker->members[lane] & worker->taking_part;
 }
 
-static void put_both(sim_warp *w, const sim_instruction *i, const uint64_t *values, uint32_t flags,
-                     uint32_t mask) {
+/* Writes the result, and the predicate after it if the instruction has one. */
+static void put_with_predicate(sim_warp *w, const sim_instruction *i, const uint64_t *values,
+                               uint32_t predicate, uint32_t mask) {
     sim_put(w, i->results[0], values, mask);
     if (i->result_count == 2)
-        sim_set_predicate(w, i->results[1], flags, mask);
+        sim_set_predicate(w, i->results[1], predicate, mask);
 }
 
+/* Source b is a distance, a pattern to flip or a lane. Bits 8 to 12 of source c are the bits of a
+ * lane's number that say which segment of the warp it is in. Bits 0 to 4 of c give the furthest lane
+ * of the segment that may be read. A lane that would read past it reads its own value. */
 uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources) {
-    uint64_t b[SIM_LANES], c[SIM_LANES];
-    bool is_up = sim_has(i, MOD_up);
-    bool is_down = sim_has(i, MOD_down);
-    bool is_xor = sim_has(i, MOD_bfly);
+    enum { LANE_BITS = SIM_LANES - 1, SEGMENT_SHIFT = 8 };
+    const bool is_up = sim_has(i, MOD_up);
+    const bool is_down = sim_has(i, MOD_down);
+    const bool is_butterfly = sim_has(i, MOD_bfly);
+    uint64_t b[SIM_LANES];
+    uint64_t c[SIM_LANES];
     uint32_t in_range = 0;
     sim_get(w, i->sources[1], b);
     sim_get(w, i->sources[2], c);
     for (int lane = 0; lane < SIM_LANES; lane++) {
-        int step = b[lane] & 31;
-        int segment = c[lane] >> 8 & 31;
-        int bound = (lane & segment) | (c[lane] & 31 & ~segment);
-        int from = is_up     ? lane - step
-                   : is_down ? lane + step
-                   : is_xor  ? lane ^ step
-                             : (lane & segment) | (step & ~segment);
-        bool is_valid = is_up ? from >= bound : from <= bound;
+        const int step = b[lane] & LANE_BITS;
+        const int segment_bits = c[lane] >> SEGMENT_SHIFT & LANE_BITS;
+        const int segment_start = lane & segment_bits;
+        const int bound = segment_start | (c[lane] & LANE_BITS & ~segment_bits);
+        int from;
+        if (is_up)
+            from = lane - step;
+        else if (is_down)
+            from = lane + step;
+        else if (is_butterfly)
+            from = lane ^ step;
+        else
+            from = segment_start | (step & ~segment_bits);
+        const bool is_valid = is_up ? from >= bound : from <= bound;
         sources[lane] = (uint32_t)(is_valid ? from : lane);
         in_range |= (uint32_t)is_valid << lane;
     }
     return in_range;
 }
 
+/* A lane that reads one that does not take part gets 0. */
 static void shuffle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES];
     uint32_t from[SIM_LANES];
-    uint32_t in_range = sim_shuffle_sources(w, i, from);
+    const uint32_t in_range = sim_shuffle_sources(w, i, from);
     for (int lane = 0; lane < SIM_LANES; lane++)
         values[lane] = worker->taking_part >> from[lane] & 1 ? worker->exchange[from[lane]] : 0;
-    put_both(w, i, values, in_range, mask);
+    put_with_predicate(w, i, values, in_range, mask);
+}
+
+static uint32_t count_votes(const sim_instruction *i, uint32_t voters, uint32_t in_favour) {
+    if (sim_has(i, MOD_ballot))
+        return in_favour;
+    if (sim_has(i, MOD_any))
+        return in_favour != 0;
+    if (sim_has(i, MOD_uni))
+        return in_favour == voters || in_favour == 0;
+    return in_favour == voters;
 }
 
 static void vote(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES];
-    uint32_t ayes = 0;
+    uint32_t in_favour = 0;
     for (int lane = 0; lane < SIM_LANES; lane++)
-        ayes |= (uint32_t)(worker->exchange[lane] & 1) << lane;
+        in_favour |= (uint32_t)(worker->exchange[lane] & 1) << lane;
     for (uint32_t lane = 0; lane < SIM_LANES; lane++) {
-        uint32_t all = members(worker, lane);
-        uint32_t some = ayes & all;
-        values[lane] = sim_has(i, MOD_ballot) ? some
-                       : sim_has(i, MOD_any)  ? some != 0
-                                              : some == all || (sim_has(i, MOD_uni) && !some);
+        const uint32_t voters = members_of(worker, lane);
+        values[lane] = count_votes(i, voters, in_favour & voters);
     }
     sim_put(w, i->results[0], values, mask);
 }
 
+/* match.any gives the members whose value is the lane's own. match.all gives them only if they are
+ * all the members, and otherwise 0. */
 static void match(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES] = {0};
@@ -70,23 +96,27 @@ static void match(sim_warp *w, const sim_instruction *i, uint32_t mask) {
         uint32_t same = 0;
         for (int other = 0; other < SIM_LANES; other++)
             same |= (uint32_t)(worker->exchange[other] == worker->exchange[lane]) << other;
-        same &= members(worker, lane);
-        unanimous |= (uint32_t)(same == members(worker, lane)) << lane;
-        values[lane] = sim_has(i, MOD_any) || unanimous >> lane & 1 ? same : 0;
+        same &= members_of(worker, lane);
+        const bool is_unanimous = same == members_of(worker, lane);
+        if (is_unanimous)
+            unanimous |= 1U << lane;
+        if (is_unanimous || sim_has(i, MOD_any))
+            values[lane] = same;
     }
-    put_both(w, i, values, unanimous, mask);
+    put_with_predicate(w, i, values, unanimous, mask);
 }
 
+/* redux. Neighbouring lanes mostly name the same members, and then share one total. */
 static void reduce(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_worker *worker = w->block->worker;
     uint64_t values[SIM_LANES] = {0};
     uint64_t total = 0;
-    uint32_t reduced = 0;
+    uint32_t lanes_in_total = 0;
     SIM_EACH_LANE(lane, mask) {
-        if (members(worker, lane) != reduced) {
-            reduced = members(worker, lane);
+        if (members_of(worker, lane) != lanes_in_total) {
+            lanes_in_total = members_of(worker, lane);
             total = worker->exchange[lane];
-            SIM_EACH_LANE(other, reduced & ~(1U << lane))
+            SIM_EACH_LANE(other, lanes_in_total & ~(1U << lane))
                 total = sim_combine(i, total, worker->exchange[other], 0, PTX_GENERIC);
         }
         values[lane] = total;
@@ -94,13 +124,7 @@ static void reduce(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_put(w, i->results[0], values, mask);
 }
 
-static void meet(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    (void)w;
-    (void)i;
-    (void)mask;
-}
-
-static void read_active(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+static void read_active_mask(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t values[SIM_LANES];
     for (int lane = 0; lane < SIM_LANES; lane++)
         values[lane] = mask;
@@ -108,12 +132,13 @@ static void read_active(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 }
 
 const sim_form sim_collective_forms[] = {
-    {"shfl", "b32", "(sync) (up down bfly idx)", "T|=TUUU", NULL, shuffle, SIM_COLLECTIVE},
-    {"vote", "pred", "(sync) (all any uni)", "P=PU", NULL, vote, SIM_COLLECTIVE},
-    {"vote", "b32", "(sync) (ballot)", "T=PU", NULL, vote, SIM_COLLECTIVE},
-    {"match", "b32 b64", "(sync) (all any)", "U|=TU", NULL, match, SIM_COLLECTIVE},
-    {"redux", "s32 u32 b32", "(sync) (add min max and or xor)", "T=TU", NULL, reduce,
-     SIM_COLLECTIVE},
-    {"bar", "", "(warp) (sync)", "=U", NULL, meet, SIM_COLLECTIVE},
-    {"activemask", "b32", "", "T=", NULL, read_active},
+    SIM_FORM(OP_SHFL, "shfl", "b32", "(sync) (up down bfly idx)", "T|pred = T u32 u32 u32",
+             .run = shuffle),
+    SIM_FORM(OP_VOTE, "vote", "pred", "(sync) (all any uni)", "pred = pred u32", .run = vote),
+    SIM_FORM(OP_VOTE, "vote", "b32", "(sync) (ballot)", "T = pred u32", .run = vote),
+    SIM_FORM(OP_MATCH, "match", "b32 b64", "(sync) (all any)", "u32|pred = T u32", .run = match),
+    SIM_FORM(OP_REDUX, "redux", "s32 u32 b32", "(sync) (add min max and or xor)", "T = T u32",
+             .run = reduce),
+    SIM_FORM(OP_BAR_WARP, "bar", "", "(warp) (sync)", "= u32", .run = sim_do_nothing),
+    SIM_FORM(OP_ACTIVEMASK, "activemask", "b32", "", "T =", .run = read_active_mask),
     {0}};

@@ -1,58 +1,59 @@
-/* Comparisons and selections. */
-#include "sim/isa/real.h"
+/* Comparisons and selections. The commonest definitions are in compare.h. */
+#include "sim/isa/compare.h"
 
-static bool holds(const sim_instruction *i, uint64_t a, uint64_t b, ptx_type type) {
-    int outcome;
-    if (ptx_types[type].kind == 'f') {
-        double x = sim_input(i, a, type);
-        double y = sim_input(i, b, type);
-        outcome = x < y ? SIM_LESS : x > y ? SIM_GREATER : x == y ? SIM_EQUAL : SIM_UNORDERED;
+/* Joins a comparison's answer with the predicate c. If the instruction names no way to do so, it
+ * has no c either, and an exclusive or with 0 changes nothing. */
+static uint64_t join(const sim_instruction *i, bool answer, bool c) {
+    if (sim_has(i, MOD_and))
+        return answer && c;
+    if (sim_has(i, MOD_or))
+        return answer || c;
+    return answer != c;
+}
+
+/* setp. Bit 0 is the answer, and bit 1 is its opposite. For packed pairs, they are the answers for
+ * the lower and the upper halves. */
+static uint64_t set_predicates(const sim_instruction *i, const uint64_t *x) {
+    const ptx_type type = i->sources[0].type;
+    const ptx_type half = sim_half_of(type);
+    bool first;
+    bool second;
+    if (half == type) {
+        first = sim_holds(i, x[0], x[1], type);
+        second = !first;
     } else {
-        outcome = a == b                                    ? SIM_EQUAL
-                  : sim_widen(a, type) < sim_widen(b, type) ? SIM_LESS
-                                                            : SIM_GREATER;
+        first = sim_holds(i, x[0] & 0xFFFF, x[1] & 0xFFFF, half);
+        second = sim_holds(i, x[0] >> 16, x[1] >> 16, half);
     }
-    return i->comparison & outcome;
+    return join(i, first, x[2]) | join(i, second, x[2]) << 1;
 }
 
-static uint64_t combine(const sim_instruction *i, bool a, bool b) {
-    return sim_has(i, MOD_and) ? a & b : sim_has(i, MOD_or) ? a | b : a ^ b;
-}
-
-/* Bit 0 is the answer. Bit 1 is the answer for the upper halves of a pair, or else the opposite. */
-static uint64_t answers(const sim_instruction *i, const uint64_t *x) {
-    ptx_type type = i->sources[0].type;
-    ptx_type half = sim_half_of(type);
-    uint64_t kept = half == type ? UINT64_MAX : 0xFFFF;
-    bool first = holds(i, x[0] & kept, x[1] & kept, half);
-    bool second = half == type ? !first : holds(i, x[0] >> 16, x[1] >> 16, half);
-    return combine(i, first, x[2]) | combine(i, second, x[2]) << 1;
-}
-
-static uint64_t set(const sim_instruction *i, const uint64_t *x) {
-    uint64_t bits = answers(i, x);
-    uint64_t yes =
-        ptx_types[i->type].kind == 'f' ? sim_round(1, sim_half_of(i->type), 0) : UINT32_MAX;
+/* set gives the answer as a value: 0 for false, and 1.0 or all ones for true. */
+static uint64_t set_value(const sim_instruction *i, const uint64_t *x) {
+    const uint64_t answers = set_predicates(i, x);
+    const uint64_t truth = sim_is_real(i->type) ? sim_one(sim_half_of(i->type)) : UINT32_MAX;
     if (sim_half_of(i->other_type) == i->other_type)
-        return (bits & 1) * yes;
-    return ((bits & 1) | (bits & 2) << 15) * (yes & 0xFFFF);
+        return answers & 1 ? truth : 0;
+    const uint64_t lower = answers & 1 ? truth & 0xFFFF : 0;
+    const uint64_t upper = answers & 2 ? truth & 0xFFFF : 0;
+    return upper << 16 | lower;
 }
 
-static uint64_t select_by_predicate(const sim_instruction *i, const uint64_t *x) {
-    (void)i;
-    return x[!x[2]];
-}
-
+/* slct: a if c is at least 0, and otherwise b. */
 static uint64_t select_by_sign(const sim_instruction *i, const uint64_t *x) {
-    return x[i->other_type == PTX_S32 ? (int64_t)x[2] < 0 : !(sim_input(i, x[2], PTX_F32) >= 0)];
+    if (i->other_type == PTX_S32)
+        return (int64_t)x[2] >= 0 ? x[0] : x[1];
+    return sim_input(i, x[2], PTX_F32) >= 0 ? x[0] : x[1];
 }
 
 #define ANY SIM_BITS " " SIM_INTS " f32 f64"
 #define TESTS "(eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan) [and or xor] [ftz]"
 
 const sim_form sim_compare_forms[] = {
-    {"setp", ANY " " SIM_HALVES, TESTS, "P|=TT?P", answers},
-    {"set", "u16 s16 u32 s32 f32 " SIM_HALVES ", " ANY " " SIM_HALVES, TESTS, "T=SS?P", set},
-    {"selp", ANY, "", "T=TTP", select_by_predicate},
-    {"slct", ANY ", s32 f32", "[ftz]", "T=TTS", select_by_sign},
+    SIM_FORM(OP_SETP, "setp", ANY " " SIM_HALVES, TESTS, "pred|pred = T T [pred]",
+             .lane = set_predicates),
+    SIM_FORM(OP_OTHER, "set", "u16 s16 u32 s32 f32 " SIM_HALVES ", " ANY " " SIM_HALVES, TESTS,
+             "T = T2 T2 [pred]", .lane = set_value),
+    SIM_FORM(OP_SELP, "selp", ANY, "", "T = T T pred", .lane = sim_select),
+    SIM_FORM(OP_OTHER, "slct", ANY ", s32 f32", "[ftz]", "T = T T T2", .lane = select_by_sign),
     {0}};

@@ -1,172 +1,99 @@
-/* Finding an opcode's form, and running the forms that are written for one lane. */
-#include "sim/isa/form.h"
+/* Joins the families' tables, and runs the forms that are defined for one lane. */
+#include "sim/fast/handlers.h"
+#include "sim/isa/format.h"
 
-#include <fenv.h>
 #include <stdio.h>
 
-enum { MAX_WORDS = 16 };
+/* A definition may read this many sources, whether the instruction has them or not. */
+enum { LEAST_SOURCES = 3 };
 
 static const sim_form *const families[] = {
     sim_integer_forms,     sim_bit_forms,        sim_video_forms,   sim_real_forms,
     sim_approximate_forms, sim_compare_forms,    sim_convert_forms, sim_move_forms,
     sim_access_forms,      sim_collective_forms, sim_control_forms};
 
-#define SPELLING(name) #name,
-static const char *const spellings[] = {SIM_MODIFIERS(SPELLING)};
-
-typedef struct word {
-    const char *start;
-    size_t length;
-} word;
-
-static bool is_among(word w, const char *list, size_t list_length) {
-    for (const char *end = list + list_length; list < end; list++) {
-        size_t length = strcspn(list, " ,)]");
-        if (length == w.length && memcmp(list, w.start, length) == 0)
-            return true;
-        list += length;
-    }
-    return false;
-}
-
-static bool types_fit(const char *list, const word *types, int count) {
-    for (int k = 0; k < count; k++) {
-        size_t length = strcspn(list, ",");
-        if (!is_among(types[k], list, length))
-            return false;
-        list += length + (list[length] == ',');
-    }
-    return !*list;
-}
-
-static bool modifiers_fit(const char *pattern, const word *words, int count) {
-    uint32_t used = 0;
-    for (const char *group = pattern; (group = strpbrk(group, "([")); group++) {
-        int k = 0;
-        while (k < count &&
-               (used >> k & 1 || !is_among(words[k], group + 1, strcspn(group + 1, ")]"))))
-            k++;
-        if (k < count)
-            used |= 1U << k;
-        else if (*group == '(')
-            return false;
-    }
-    return used == (1U << count) - 1;
-}
-
-/* 1 + the place of the first that it has among `count` modifiers from `first`, or 0. */
-static uint8_t which(const sim_instruction *i, sim_modifier first, int count) {
-    for (int k = 0; k < count; k++)
-        if (sim_has(i, first + k))
-            return (uint8_t)(k + 1);
-    return 0;
-}
-
-static uint8_t comparison_of(const sim_instruction *i) {
-    enum { L = SIM_LESS, E = SIM_EQUAL, G = SIM_GREATER, U = SIM_UNORDERED };
-    static const uint8_t outcomes[] = {0,         E,     L | G,     L,         L | E,     G,
-                                       G | E,     L | E, G | E,     E | U,     L | G | U, L | U,
-                                       L | E | U, G | U, G | E | U, L | E | G, U};
-    return sim_has(i, MOD_lo) ? L : sim_has(i, MOD_hi) ? G : outcomes[which(i, MOD_eq, 16)];
-}
-
-static void read_modifiers(sim_instruction *i, const word *words, int count) {
-    static const uint8_t scopes[] = {SIM_NO_SCOPE,  SIM_BLOCK_SCOPE, SIM_BLOCK_SCOPE,
-                                     SIM_GPU_SCOPE, SIM_GPU_SCOPE,   SIM_SYSTEM_SCOPE};
-    for (int k = 0; k < count; k++) {
-        word stem = {words[k].start, strcspn(words[k].start, ".:")}; /* of shared::cta */
-        for (int m = 0; m < MOD_SPELLED; m++)
-            if (is_among(stem, spellings[m], 1))
-                sim_give(i, m);
-    }
-    i->rounding = which(i, MOD_rn, 8) ? (which(i, MOD_rn, 8) - 1) % 4 : SIM_NEAREST;
-    i->comparison = comparison_of(i);
-    i->space = which(i, MOD_global, 5);
-    i->order = which(i, MOD_volatile, 6);
-    i->scope = scopes[which(i, MOD_cta, 5)];
-}
-
-static sim_operation operation_of(word mnemonic, const sim_form *form) {
-#define NAME(name, ...) #name,
-    static const char *const names[] = {SIM_OPERATIONS(NAME)};
-    if (form->flow == SIM_BARRIER)
-        return OP_BAR;
-    if (is_among(mnemonic, "bar", 3))
-        return OP_BAR_WARP;
-    if (is_among(mnemonic, "membar", 6))
-        return OP_FENCE;
-    for (int op = 0; op < OP_COUNT; op++)
-        if (strncasecmp(names[op], mnemonic.start, mnemonic.length) == 0 &&
-            !names[op][mnemonic.length])
-            return op;
-    return OP_OTHER;
-}
-
-bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]) {
-    word mnemonic = {opcode, strcspn(opcode, ".")};
-    word modifiers[MAX_WORDS];
-    word named[3];
-    int modifier_count = 0;
-    int type_count = 0;
-    types[0] = types[1] = types[2] = PTX_NO_TYPE;
-    for (const char *c = opcode + mnemonic.length; *c; c += strcspn(c + 1, ".") + 1) {
-        word w = {c + 1, strcspn(c + 1, ".")};
-        ptx_type type = ptx_type_named(w.start, w.length);
-        if (!w.length || (type ? type_count == 3 : modifier_count == MAX_WORDS))
-            return false;
-        if (type) {
-            types[type_count] = type;
-            named[type_count++] = w;
-        } else
-            modifiers[modifier_count++] = w;
-    }
-    for (size_t k = 0; k < GS_LENGTH(families); k++) {
-        for (const sim_form *form = families[k]; form->mnemonic; form++) {
-            if (!is_among(mnemonic, form->mnemonic, strlen(form->mnemonic)) ||
-                !types_fit(form->types, named, type_count) ||
-                !modifiers_fit(form->modifiers, modifiers, modifier_count))
-                continue;
-            *i = (sim_instruction){
-                form->run, operation_of(mnemonic, form), form->flow,   .type = types[0],
-                types[1],  .access = form->access,       .form = form, opcode};
-            read_modifiers(i, modifiers, modifier_count);
-            return true;
-        }
-    }
-    return false;
-}
-
-const char *gsim_describe_instruction(int index, char *row, size_t size) {
-    for (size_t k = 0; k < GS_LENGTH(families); k++) {
-        for (const sim_form *form = families[k]; form->mnemonic; form++) {
-            if (index-- != 0)
-                continue;
-            const char *tick = *form->modifiers ? "`" : "";
-            snprintf(row, size, "| `%s` | %s | %s%s%s |", form->mnemonic, form->types, tick,
-                     form->modifiers, tick);
-            return row;
-        }
-    }
+const sim_form *sim_next_form(const sim_form *form) {
+    if (!form)
+        return families[0];
+    if (form[1].mnemonic)
+        return form + 1;
+    for (size_t k = 0; k + 1 < GS_LENGTH(families); k++)
+        for (const sim_form *each = families[k]; each->mnemonic; each++)
+            if (each == form)
+                return families[k + 1];
     return NULL;
 }
 
-void sim_each_lane(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    static const int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    uint64_t sources[SIM_MAX_SOURCES][SIM_LANES];
-    uint64_t results[SIM_LANES] = {0};
-    uint64_t x[SIM_MAX_SOURCES] = {0};
-    int count = i->source_count;
+const char *gsim_describe_instruction(int index, char *row, size_t size) {
+    const sim_form *form = sim_next_form(NULL);
+    for (int k = 0; form && k < index; k++)
+        form = sim_next_form(form);
+    if (!form)
+        return NULL;
+    const char *tick = *form->modifiers ? "`" : "";
+    snprintf(row, size, "| `%s` | %s | %s%s%s |", form->mnemonic, form->types, tick,
+             form->modifiers, tick);
+    return row;
+}
+
+/* The NaN that f64 arithmetic gives: that of a source if one is a NaN, and otherwise the default.
+ * Among several, the hardware prefers b, then c, then a, except that a division prefers a. */
+static uint64_t choose_nan(const sim_instruction *i, const uint64_t *x) {
+    static const int usual_order[LEAST_SOURCES] = {1, 2, 0};
+    for (int k = 0; k < LEAST_SOURCES; k++) {
+        const uint64_t source = x[i->op == OP_DIV ? k : usual_order[k]];
+        if (sim_is_nan(source, PTX_F64))
+            return source | SIM_QUIET_BIT;
+    }
+    return SIM_DOUBLE_NAN;
+}
+
+static uint64_t compute_double(const sim_instruction *i, const uint64_t *x) {
+    const uint64_t result = i->form->element(i, x);
+    return sim_is_nan(result, PTX_F64) ? choose_nan(i, x) : result;
+}
+
+/* `half` is the instruction with the type of one half. */
+static uint64_t compute_pair(const sim_instruction *half, const uint64_t *x) {
+    uint64_t result = 0;
+    for (int shift = 0; shift < 32; shift += 16) {
+        uint64_t halves[LEAST_SOURCES];
+        for (int k = 0; k < LEAST_SOURCES; k++)
+            halves[k] = sim_extend(x[k] >> shift, half->type);
+        result |= (half->form->element(half, halves) & 0xFFFF) << shift;
+    }
+    return result;
+}
+
+static void compute_lanes(const sim_warp *w, const sim_instruction *i, sim_lane *definition,
+                          uint32_t mask, uint64_t results[SIM_LANES]) {
+    const int count = i->source_count;
+    const int room = count > LEAST_SOURCES ? count : LEAST_SOURCES;
+    uint64_t sources[room][SIM_LANES];
+    uint64_t x[room];
+    memset(x, 0, LEAST_SOURCES * sizeof *x);
     for (int k = 0; k < count; k++)
         sim_get(w, i->sources[k], sources[k]);
-    if (i->rounding)
-        fesetround(host_modes[i->rounding]);
+    sim_begin_rounding(i->rounding);
     SIM_EACH_LANE(lane, mask) {
         for (int k = 0; k < count; k++)
             x[k] = sources[k][lane];
-        results[lane] = i->form->lane(i, x);
+        results[lane] = definition(i, x);
     }
-    if (i->rounding)
-        fesetround(FE_TONEAREST);
+    sim_end_rounding(i->rounding);
+}
+
+void sim_each_lane(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    uint64_t results[SIM_LANES] = {0};
+    if (i->form->lane) {
+        compute_lanes(w, i, i->form->lane, mask, results);
+    } else if (sim_half_of(i->type) == i->type) {
+        compute_lanes(w, i, i->type == PTX_F64 ? compute_double : i->form->element, mask, results);
+    } else {
+        sim_instruction half = *i;
+        half.type = sim_half_of(i->type);
+        compute_lanes(w, &half, compute_pair, mask, results);
+    }
     sim_put(w, i->results[0], results, mask);
     if (i->result_count == 1)
         return;
@@ -175,14 +102,14 @@ void sim_each_lane(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_put(w, i->results[1], results, mask);
 }
 
-void sim_select(sim_instruction *i) {
-    bool is_transfer = i->access == SIM_READS || i->access == SIM_WRITES;
-    sim_handler *(*pick)(const sim_instruction *) =
-        is_transfer ? sim_fast_transfer_base : sim_fast_arithmetic_base;
-#ifdef __x86_64__
-    if (sim_settings_of(gsim_process_device())->has_wide_code)
-        pick = is_transfer ? sim_fast_transfer_v3 : sim_fast_arithmetic_v3;
-#endif
-    sim_handler *fast = is_transfer || i->form->lane ? pick(i) : NULL;
-    i->run = fast ? fast : i->form->lane ? sim_each_lane : i->run;
+void sim_choose_handler(sim_instruction *i, bool has_wide_code) {
+    i->first_result = i->results[0];
+    for (int k = 0; k < SIM_FIRST_SOURCES && k < i->source_count; k++)
+        i->first_sources[k] = i->sources[k];
+    if (i->access == SIM_READS || i->access == SIM_WRITES) {
+        i->run = SIM_FAST(sim_fast_transfer, has_wide_code)(i);
+    } else if (!i->run && i->flow == SIM_PLAIN) {
+        sim_handler *for_warp = SIM_FAST(sim_fast_arithmetic, has_wide_code)(i);
+        i->run = for_warp ? for_warp : sim_each_lane;
+    }
 }

@@ -1,4 +1,9 @@
-/* The table of instructions: a row for each form, in the file of its family. */
+/* The table of instructions.
+ *
+ * A *form* is one row of the table: the spellings of an opcode that share their operands and their
+ * definition. Each family of instructions has a file here with its rows and their definitions, so a
+ * new instruction is a function and a row in that one file. The definitions that fast/ also makes
+ * handlers for a whole warp from are in the family's header. */
 #ifndef GS_SIM_ISA_FORM_H
 #define GS_SIM_ISA_FORM_H
 
@@ -6,77 +11,141 @@
 
 typedef struct sim_decoder sim_decoder;
 
-/* One lane's result, from its sources, each extended by its type. With two predicates for results,
- * they are bits 0 and 1. The host rounds as the instruction says while it runs. */
+/* An instruction's definition: one lane's result, from its sources `x`. Each source is extended to
+ * 64 bits by its type, and x[0] to x[2] are 0 where there is no such source. Bits of the result
+ * above its type are ignored. If the results are two predicates, they are bits 0 and 1. While a
+ * definition runs, the host rounds as the instruction says. */
 typedef uint64_t sim_lane(const sim_instruction *i, const uint64_t *x);
 
-/* `types`: the types that the opcode may name, with a comma before each further place.
- * `modifiers`: one word from each (...), and at most one from each [...], in any order.
- * `operands`: a letter for each result, '=', and a letter for each source; those after '?' may be
- * left out. T, S and R are of the first, second and third type, W of twice the first, U and L have
- * 32 and 64 bits, and P is a predicate. V is a T, or a vector of them; A is an address; and '|' is
- * a predicate that may come with the result before it. With none, `decode` reads them. */
+/* Three columns of a form are written much as in the PTX manual.
+ *
+ * `types` has a list for each type that the opcode names, with commas between the lists. So
+ * "f16 bf16, f32" matches cvt.f16.f32 and cvt.bf16.f32.
+ *
+ * `modifiers` needs one word from each (...), and allows one from each [...], in any order.
+ *
+ * `operands` has a word for each result, then "=", then a word for each source:
+ *
+ *     T, T2, T3...   a value of the opcode's first, second, third... type
+ *     wide           a value twice as wide as the first type
+ *     u32, pred...   a value of that type
+ *     T2*4           that many values, in braces
+ *     vector         a T, or as many in braces as .v2 or .v4 says
+ *     address        an address, in square brackets
+ *     T|pred         a result that a predicate may follow, as in `d|p`
+ *     [pred]         an operand that may be left out
+ *
+ * If `operands` is NULL, `decode` reads them. */
 typedef struct sim_form {
-    const char *mnemonic, *types, *modifiers, *operands;
+    sim_operation op;
+    const char *mnemonic;
+    const char *types;
+    const char *modifiers;
+    const char *operands;
+
+    /* A form that the scheduler does not carry out has one of these three. */
     sim_lane *lane;
-    sim_handler *run; /* if it has no `lane` */
-    sim_flow flow;
-    uint8_t access;
+    sim_lane *element; /* for arithmetic: see sim_each_lane */
+    sim_handler *run;  /* for what is more than a function of one lane's sources */
+
+    int parameter; /* tells apart forms that share a definition */
+
+    /* Finishes the instruction once its operands are read. It may be NULL. */
     void (*decode)(sim_decoder *d, sim_instruction *i, const ptx_instruction *text);
 } sim_form;
 
-/* Each ends with an empty row. */
-extern const sim_form sim_integer_forms[], sim_bit_forms[], sim_video_forms[], sim_real_forms[],
-    sim_approximate_forms[], sim_compare_forms[], sim_convert_forms[], sim_move_forms[],
-    sim_access_forms[], sim_collective_forms[], sim_control_forms[];
+/* A row of a family's table. The other fields follow the five columns, by name. */
+#define SIM_FORM(its_op, its_mnemonic, its_types, its_modifiers, its_operands, ...)                \
+    {                                                                                              \
+        .op = its_op, .mnemonic = its_mnemonic, .types = its_types, .modifiers = its_modifiers,    \
+        .operands = its_operands, __VA_ARGS__                                                      \
+    }
 
 #define SIM_INTS "s16 u16 s32 u32 s64 u64"
 #define SIM_BITS "b16 b32 b64"
 #define SIM_HALVES "f16 f16x2 bf16 bf16x2"
 
-/* Sets all that the opcode says of an instruction. False if no form matches. */
-bool sim_match(const char *opcode, sim_instruction *i, ptx_type types[3]);
+/* The families' tables. Each ends with an empty row. */
+extern const sim_form sim_integer_forms[], sim_bit_forms[], sim_video_forms[], sim_real_forms[],
+    sim_approximate_forms[], sim_compare_forms[], sim_convert_forms[], sim_move_forms[],
+    sim_access_forms[], sim_collective_forms[], sim_control_forms[];
 
-/* Runs the form's `lane` for each lane. */
+/* Goes through all the families' rows. Returns the first if `form` is NULL, and NULL after the
+ * last. */
+const sim_form *sim_next_form(const sim_form *form);
+
+/* The handler that runs a form's `lane` or `element` for each lane in turn.
+ *
+ * An `element` is given each half of a packed pair, such as an f16x2, by itself, with the half's
+ * type as the instruction's. It need not say which NaN an f64 result is either, since that follows
+ * from the sources in the same way for all arithmetic. */
 sim_handler sim_each_lane;
 
-/* Sets the handler once the operands are known: a fast one if there is one. */
-void sim_select(sim_instruction *i);
+/* The handler of a hint, or of an instruction whose only effect is to wait. */
+sim_handler sim_do_nothing;
 
-static inline int sim_bits(ptx_type type) {
+/* Sets the handler of an instruction whose operands are final. It takes one from fast/ if there is
+ * one, and the one that is built for AVX2 if `has_wide_code`. */
+void sim_choose_handler(sim_instruction *i, bool has_wide_code);
+
+SIM_INLINE int sim_bits(ptx_type type) {
     return 8 * ptx_types[type].size;
 }
 
-static inline bool sim_is_signed(ptx_type type) {
-    return ptx_types[type].kind == 's';
+SIM_INLINE bool sim_is_signed(ptx_type type) {
+    return ptx_types[type].kind == PTX_KIND_SIGNED;
 }
 
-/* The nearest value that the integer type holds. */
-static inline uint64_t sim_saturate(__int128_t x, ptx_type type) {
-    __int128_t most = ((__int128_t)1 << (sim_bits(type) - sim_is_signed(type))) - 1;
-    __int128_t least = sim_is_signed(type) ? -most - 1 : 0;
-    return (uint64_t)(x < least ? least : x > most ? most : x);
+SIM_INLINE bool sim_is_real(ptx_type type) {
+    return ptx_types[type].kind == PTX_KIND_REAL;
 }
 
-static inline __int128_t sim_widen(uint64_t x, ptx_type type) {
+/* The type of each half of a packed pair. Any other type is returned as it is. */
+SIM_INLINE ptx_type sim_half_of(ptx_type type) {
+    switch (type) {
+    case PTX_S16X2: return PTX_S16;
+    case PTX_U16X2: return PTX_U16;
+    case PTX_F16X2: return PTX_F16;
+    case PTX_BF16X2: return PTX_BF16;
+    default: return type;
+    }
+}
+
+/* A value with its low `count` bits set. */
+SIM_INLINE uint64_t sim_ones(uint64_t count) {
+    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+/* The number that a source of an integer type stands for. */
+SIM_INLINE __int128_t sim_widen(uint64_t x, ptx_type type) {
     return sim_is_signed(type) ? (__int128_t)(int64_t)x : (__int128_t)x;
 }
 
-/* access.c: what an atomic operation or a reduction makes of `old`. */
+/* Whether a < b, for sources of an integer type. */
+SIM_INLINE bool sim_is_less(uint64_t a, uint64_t b, ptx_type type) {
+    return sim_is_signed(type) ? (int64_t)a < (int64_t)b : a < b;
+}
+
+/* The nearest value to x that an integer of so many bits holds. */
+SIM_INLINE uint64_t sim_clamp(__int128_t x, int bits, bool is_signed) {
+    const __int128_t most = sim_ones(is_signed ? bits - 1 : bits);
+    const __int128_t least = is_signed ? -most - 1 : 0;
+    if (x < least)
+        return (uint64_t)least;
+    return (uint64_t)(x > most ? most : x);
+}
+
+/* The nearest value to x that the integer type holds. */
+SIM_INLINE uint64_t sim_saturate(__int128_t x, ptx_type type) {
+    return sim_clamp(x, sim_bits(type), sim_is_signed(type));
+}
+
+/* access.c: what an atomic operation or a reduction makes of `old`, given its operands b and c. */
 uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
                      ptx_space space);
 
-/* special.c. The first is 0 if there is no such register. */
-enum { SIM_FRAME_START = 1 };
-uint8_t sim_special_named(const char *name);
-sim_handler sim_read_special;
-
-/* The handlers for whole warps, in fast/, are built for each instruction set of the host. */
-#define SIM_JOIN(a, b) a##_##b
-#define SIM_FOR_ISA(name, isa) SIM_JOIN(name, isa)
-sim_handler *sim_fast_arithmetic_base(const sim_instruction *i);
-sim_handler *sim_fast_arithmetic_v3(const sim_instruction *i);
-sim_handler *sim_fast_transfer_base(const sim_instruction *i);
-sim_handler *sim_fast_transfer_v3(const sim_instruction *i);
+/* access.c: carries out any load or store, a lane at a time, once its bytes have been found. */
+struct sim_access;
+void sim_transfer_by_lanes(sim_warp *w, const struct sim_access *a);
 
 #endif

@@ -1,78 +1,67 @@
-/* Reading and rounding the floating-point formats. */
-#include "sim/isa/real.h"
+/* Reading and rounding the 16-bit floating-point formats, for which the host has no arithmetic. */
+#include "sim/isa/format.h"
 
-#include <float.h>
+enum {
+    DOUBLE_FRACTION_BITS = 52,
+    DOUBLE_BIAS = 1023,
+    F16_BIAS = 15,
+    BF16_BIAS = 127,
+    HALF_SIGN = 0x8000,
+    LONGEST_CUT = 60 /* of a double's digits; cutting more would round in the same way */
+};
 
-double sim_value(uint64_t bits, ptx_type type) {
-    if (type == PTX_F64)
-        return sim_double(bits);
-    if (type != PTX_F16)
-        return sim_float(type == PTX_BF16 ? bits << 16 : bits);
-    uint64_t sign = (bits & 0x8000) << 48;
-    uint64_t rest = (bits & 0x7FFF) << 42;
-    if ((bits & 0x7C00) == 0x7C00)
-        return sim_double(sign | rest | sim_infinity(PTX_F64));
-    if (bits & 0x7C00)
-        return sim_double(sign | (rest + ((uint64_t)(1023 - 15) << 52)));
-    return sim_double(sign | sim_double_bits((double)(bits & 0x3FF) * 0x1p-24));
+double sim_f16_value(uint64_t bits) {
+    const uint64_t sign = bits & HALF_SIGN ? sim_sign_bit(PTX_F64) : 0;
+    const uint64_t magnitude = bits & (HALF_SIGN - 1);
+    const uint64_t exponent = bits & sim_infinity(PTX_F16);
+    const uint64_t aligned = magnitude << (DOUBLE_FRACTION_BITS - sim_fraction_bits(PTX_F16));
+    if (exponent == sim_infinity(PTX_F16))
+        return sim_double(sign | aligned | sim_infinity(PTX_F64));
+    if (exponent == 0)
+        return sim_double(sign | sim_double_bits((double)(int)magnitude * 0x1p-24));
+    const uint64_t rebias = (uint64_t)(DOUBLE_BIAS - F16_BIAS) << DOUBLE_FRACTION_BITS;
+    return sim_double(sign | (aligned + rebias));
 }
 
-double sim_input(const sim_instruction *i, uint64_t bits, ptx_type type) {
-    return sim_value(sim_has(i, MOD_ftz) && type != PTX_F64 ? sim_flush(bits, type) : bits, type);
-}
-
-static uint64_t round_to_half(double x, ptx_type type, sim_rounding rounding) {
-    int fraction = sim_fraction_bits(type);
-    int least = type == PTX_F16 ? -14 : -126;
-    uint64_t bits = sim_double_bits(x);
-    uint64_t sign = bits >> 63 << 15;
-    uint64_t infinity = sim_infinity(type);
-    if (isinf(x) || x == 0)
-        return sign | (x == 0 ? 0 : infinity);
-    int exponent = (int)(bits >> 52 & 0x7FF) - 1023;
-    int scale = exponent > least ? exponent : least;
-    int cut = 52 - fraction + scale - exponent;
-    cut = cut < 60 ? cut : 60;
-    uint64_t digits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1 << 52;
-    uint64_t kept = digits >> cut;
-    uint64_t rest = digits - (kept << cut);
-    uint64_t half = (uint64_t)1 << (cut - 1);
-    bool is_outward = rounding == (sign ? SIM_DOWN : SIM_UP);
-    kept += rounding == SIM_NEAREST ? rest + (kept & 1) > half : is_outward && rest;
-    kept += (uint64_t)(scale - least) << fraction;
-    return sign | (kept < infinity ? kept : infinity - (rounding != SIM_NEAREST && !is_outward));
-}
-
-uint64_t sim_round(double x, ptx_type type, sim_rounding rounding) {
+/* Cuts the double's digits down to those that the type has at that magnitude, and rounds by what
+ * was cut. The exponent is then added to the digits, so that a carry out of them raises it. */
+uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding) {
+    const uint64_t bits = sim_double_bits(x);
+    const uint64_t sign = signbit(x) ? HALF_SIGN : 0;
+    const uint64_t infinity = sim_infinity(type);
     if (isnan(x))
-        return type == PTX_F64 ? SIM_DOUBLE_NAN : sim_sign_bit(type) - 1;
-    if (type == PTX_F64)
-        return sim_double_bits(x);
-    return type == PTX_F32 ? sim_float_bits((float)x) : round_to_half(x, type, rounding);
+        return sim_nan(type);
+    if (isinf(x))
+        return sign | infinity;
+    if (x == 0)
+        return sign;
+
+    const int least_exponent = 1 - (type == PTX_F16 ? F16_BIAS : BF16_BIAS);
+    const int exponent =
+        (int)((bits & sim_infinity(PTX_F64)) >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS;
+    const int new_exponent = exponent > least_exponent ? exponent : least_exponent;
+    int cut = DOUBLE_FRACTION_BITS - sim_fraction_bits(type) + new_exponent - exponent;
+    if (cut > LONGEST_CUT)
+        cut = LONGEST_CUT;
+
+    const uint64_t leading_one = (uint64_t)1 << DOUBLE_FRACTION_BITS;
+    const uint64_t digits = leading_one | (bits & (leading_one - 1));
+    const uint64_t dropped = digits & sim_ones(cut);
+    const uint64_t halfway = (uint64_t)1 << (cut - 1);
+    const bool is_away_from_zero = rounding == (sign ? SIM_DOWN : SIM_UP);
+    uint64_t magnitude = digits >> cut;
+    if (rounding == SIM_NEAREST ? dropped + (magnitude & 1) > halfway : is_away_from_zero && dropped)
+        magnitude++;
+    magnitude += (uint64_t)(new_exponent - least_exponent) << sim_fraction_bits(type);
+    if (magnitude < infinity)
+        return sign | magnitude;
+    return sign | (rounding == SIM_NEAREST || is_away_from_zero ? infinity : infinity - 1);
 }
 
-/* A result is flushed if it would be subnormal when rounded to full precision. */
-static bool is_tiny(const sim_instruction *i, double x, ptx_type type) {
-    double least = sim_value((uint64_t)1 << sim_fraction_bits(type), type);
-    return fabs(x) < least &&
-           fabs(sim_value(sim_round(4 * x, type, i->rounding), type)) < 4 * least;
-}
-
-uint64_t sim_output(const sim_instruction *i, double x, ptx_type type) {
-    if (sim_has(i, MOD_ftz) && type != PTX_F64 && is_tiny(i, x, type))
-        x = copysign(0, x);
-    if (sim_has(i, MOD_sat))
-        x = x > 1 ? 1 : x > 0 ? x : 0;
-    if (sim_has(i, MOD_relu) && x <= 0)
-        x = 0;
-    return sim_round(x, type, i->rounding);
-}
-
-uint64_t sim_each_half(const sim_instruction *i, const uint64_t *x, sim_real_lane *lane) {
-    ptx_type half = sim_half_of(i->type);
-    if (half == i->type)
-        return lane(i, x, half);
-    uint64_t low[] = {x[0] & 0xFFFF, x[1] & 0xFFFF, x[2] & 0xFFFF};
-    uint64_t high[] = {x[0] >> 16, x[1] >> 16, x[2] >> 16};
-    return lane(i, low, half) | lane(i, high, half) << 16;
+/* .ftz flushes a result that is still below the least normal number after it is rounded to the
+ * type's full precision. Four times the result is normal there, so it has that precision. */
+bool sim_is_tiny(double x, ptx_type type, sim_rounding rounding) {
+    const double least_normal = sim_value((uint64_t)1 << sim_fraction_bits(type), type);
+    return fabs(x) < least_normal &&
+           fabs(sim_value(sim_round(4 * x, type, rounding), type)) < 4 * least_normal;
 }

@@ -1,99 +1,139 @@
-/* The special registers. */
+/* The special registers: their names and their values. */
+#include "sim/isa/special.h"
 #include "sim/device.h"
 #include "sim/fast/rows.h"
-#include "sim/isa/form.h"
 
-enum { CYCLES_PER_READ = 256 };
+enum { CYCLES_PER_READ = 256, DIMENSIONS = 3 };
 
+/* X(constant, name). The first four are vectors, and take a number for each dimension. */
 // clang-format off
+#define VECTORS(X) X(TID, "%tid") X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid")
+#define SCALARS(X)                                                                                 \
+    X(LANEID, "%laneid") X(LANES_EQ, "%lanemask_eq") X(LANES_LT, "%lanemask_lt")                   \
+    X(LANES_LE, "%lanemask_le") X(LANES_GT, "%lanemask_gt") X(LANES_GE, "%lanemask_ge")            \
+    X(WARPID, "%warpid") X(NWARPID, "%nwarpid") X(SMID, "%smid") X(NSMID, "%nsmid")                \
+    X(GRIDID, "%gridid") X(CLOCK, "%clock") X(CLOCK64, "%clock64") X(CLOCK_HI, "%clock_hi")        \
+    X(TIMER, "%globaltimer") X(TIMER_LO, "%globaltimer_lo") X(TIMER_HI, "%globaltimer_hi")         \
+    X(WORKSPACE_HI, "%envreg1") X(WORKSPACE_LO, "%envreg2")                                        \
+    X(DYNAMIC_SHARED, "%dynamic_smem_size") X(TOTAL_SHARED, "%total_smem_size")
+
+#define VECTOR_NUMBERS(constant, name) constant##_X, constant##_Y, constant##_Z,
+#define SCALAR_NUMBER(constant, name) constant,
 enum {
-    TID = SIM_FRAME_START + 1, NTID = TID + 3, CTAID = NTID + 3, NCTAID = CTAID + 3,
-    LANEID = NCTAID + 3, LANES_EQ, LANES_LT, LANES_LE, LANES_GT, LANES_GE, WARPID, NWARPID, SMID,
-    NSMID, GRIDID, CLOCK, CLOCK64, CLOCK_HI, TIMER, TIMER_LO, TIMER_HI, WORKSPACE_HI, WORKSPACE_LO,
-    DYNAMIC_SHARED, TOTAL_SHARED, SPECIAL_END
+    FOURTH_ELEMENT = SIM_FRAME_START + 1, /* of any of the vectors; it is always 0 */
+    VECTORS(VECTOR_NUMBERS)
+    SCALARS(SCALAR_NUMBER)
+    SPECIAL_COUNT
 };
 
-static const char *const names[SPECIAL_END] = {
-    [TID] = "%tid.x", "%tid.y", "%tid.z", "%ntid.x", "%ntid.y", "%ntid.z", "%ctaid.x", "%ctaid.y",
-    "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid", "%lanemask_eq", "%lanemask_lt",
-    "%lanemask_le", "%lanemask_gt", "%lanemask_ge", "%warpid", "%nwarpid", "%smid", "%nsmid",
-    "%gridid", "%clock", "%clock64", "%clock_hi", "%globaltimer", "%globaltimer_lo",
-    "%globaltimer_hi", "%envreg1", "%envreg2", "%dynamic_smem_size", "%total_smem_size"};
+#define VECTOR_NAME(constant, name) [constant##_X] = name,
+#define SCALAR_NAME(constant, name) [constant] = name,
+static const char *const names[SPECIAL_COUNT] = {VECTORS(VECTOR_NAME) SCALARS(SCALAR_NAME)};
 // clang-format on
 
-uint8_t sim_special_named(const char *name) {
-    for (int k = TID; *name == '%' && k < SPECIAL_END; k++)
-        if (strcmp(name, names[k]) == 0)
-            return (uint8_t)k;
+sim_special sim_special_named(const char *name) {
+    const size_t length = strcspn(name, ".");
+    for (int which = TID_X; *name == '%' && which < SPECIAL_COUNT; which++) {
+        if (!names[which] || strncmp(name, names[which], length) != 0 || names[which][length])
+            continue;
+        if (which > NCTAID_Z)
+            return name[length] ? 0 : (sim_special)which;
+        const int element = ptx_element_named(name + length);
+        if (element < 0)
+            return 0;
+        return (sim_special)(element < DIMENSIONS ? which + element : FOURTH_ELEMENT);
+    }
     return 0;
 }
 
-/* A cycle is a nanosecond of the host's time, or in a serial schedule, a share of a reading. A warp
- * that reads the clock may be waiting, but is never stuck. */
+/* A cycle is a nanosecond of the host's time. A serial schedule must repeat, so there each reading
+ * moves the clock on by a fixed step. A warp that reads the clock may be waiting, but is never
+ * stuck. */
 static uint64_t read_clock(sim_warp *w) {
     sim_poll(w, CLOCK);
     w->block->has_acted = true;
-    if (sim_is_serial(sim_device_of(w)))
-        return w->block->worker->clock += CYCLES_PER_READ;
-    return (uint64_t)(gs_now() * 1e9);
+    if (!sim_is_serial(sim_device_of(w)))
+        return (uint64_t)(gs_now() * 1e9);
+    w->block->worker->clock += CYCLES_PER_READ;
+    return w->block->worker->clock;
 }
 
-static uint64_t read_common(sim_warp *w, int which) {
+/* Cooperative groups find a cooperative launch's workspace through two of the %envreg registers. */
+static uint64_t workspace_address(const sim_launch *launch) {
+    return launch->workspace ? launch->workspace->address : 0;
+}
+
+/* The value of a register that is the same in all lanes. */
+static uint64_t read_uniform(sim_warp *w, sim_special which) {
     const sim_launch *launch = w->block->launch;
     switch (which) {
     case SIM_FRAME_START: return w->frame->local_base;
+    case FOURTH_ELEMENT: return 0;
+    case NTID_X:
+    case NTID_Y:
+    case NTID_Z: return launch->config.block[which - NTID_X];
+    case CTAID_X:
+    case CTAID_Y:
+    case CTAID_Z: return w->block->index[which - CTAID_X];
+    case NCTAID_X:
+    case NCTAID_Y:
+    case NCTAID_Z: return launch->config.grid[which - NCTAID_X];
     case WARPID: return w->index;
     case NWARPID: return SIM_PROCESSOR_THREADS / SIM_LANES;
     case SMID: return w->block->number % SIM_PROCESSORS;
     case NSMID: return SIM_PROCESSORS;
     case GRIDID: return launch->id;
-    case CLOCK_HI:
-    case TIMER_HI: return read_clock(w) >> 32;
-    case WORKSPACE_HI:
-    case WORKSPACE_LO:
-        return launch->workspace ? launch->workspace->address >> (which == WORKSPACE_HI ? 32 : 0)
-                                 : 0;
+    case WORKSPACE_HI: return workspace_address(launch) >> 32;
+    case WORKSPACE_LO: return workspace_address(launch);
     case DYNAMIC_SHARED: return launch->config.shared_bytes;
     case TOTAL_SHARED: return launch->config.shared_bytes + launch->kernel->code.shared_bytes;
-    default:
-        return which >= CLOCK    ? read_clock(w)
-               : which >= NCTAID ? launch->config.grid[which - NCTAID]
-               : which >= CTAID  ? w->block->index[which - CTAID]
-                                 : launch->config.block[which - NTID];
+    case CLOCK_HI:
+    case TIMER_HI: return read_clock(w) >> 32;
+    default: return read_clock(w);
     }
 }
 
-static uint32_t read_own(const sim_warp *w, int which, uint32_t lane) {
-    uint32_t own = 1U << lane;
-    uint32_t below = own - 1;
-    const uint32_t by_lane[] = {lane, own, below, below | own, ~(below | own), ~below};
-    return which >= LANEID
-               ? by_lane[which - LANEID]
-               : w->block->launch->thread_index[which - TID][w->index * SIM_LANES + lane];
+/* One dimension of the index of each of the warp's threads. */
+static const uint32_t *thread_indices(const sim_warp *w, sim_special which) {
+    return &w->block->launch->thread_index[which - TID_X][w->index * SIM_LANES];
 }
 
+/* The value of a register that differs between lanes. */
+static uint32_t read_lane(const sim_warp *w, sim_special which, uint32_t lane) {
+    const uint32_t own = 1U << lane;
+    const uint32_t below = own - 1;
+    switch (which) {
+    case LANEID: return lane;
+    case LANES_EQ: return own;
+    case LANES_LT: return below;
+    case LANES_LE: return below | own;
+    case LANES_GT: return ~(below | own);
+    case LANES_GE: return ~below;
+    default: return thread_indices(w, which)[lane];
+    }
+}
+
+/* The first three cases are short cuts for the last. */
 void sim_read_special(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    sim_operand to = i->results[0];
-    int which = i->special;
-    bool is_index = which >= TID && which < NTID;
-    bool varies = is_index || (which >= LANEID && which <= LANES_GE);
-    uint64_t values[SIM_LANES];
-    uint64_t common = i->offset + (varies ? 0 : read_common(w, which));
-    uint32_t words[SIM_LANES];
-    if (to.width == 4 && is_index && !common) {
-        sim_write_32(sim_row(w, to),
-                     &w->block->launch->thread_index[which - TID][w->index * SIM_LANES], mask);
-    } else if (to.width == 4 && !varies) {
+    const sim_operand to = i->first_result;
+    const sim_special which = i->special;
+    const bool is_thread_index = which >= TID_X && which <= TID_Z;
+    const bool is_uniform = !is_thread_index && (which < LANEID || which > LANES_GE);
+    const uint64_t common = i->offset + (is_uniform ? read_uniform(w, which) : 0);
+    sim_values values;
+    if (to.width == 4 && is_thread_index && !common) {
+        sim_write_32(sim_row(w, to), thread_indices(w, which), mask);
+    } else if (to.width == 4 && is_uniform) {
         SIM_ALL(lane)
-            words[lane] = (uint32_t)common;
-        sim_write_32(sim_row(w, to), words, mask);
-    } else if (to.width == 8 && !varies) {
+            values.narrow[lane] = (uint32_t)common;
+        sim_write_32(sim_row(w, to), values.narrow, mask);
+    } else if (to.width == 8 && is_uniform) {
         SIM_ALL(lane)
-            values[lane] = common;
-        sim_write_64(sim_row(w, to), values, mask);
+            values.wide[lane] = common;
+        sim_write_64(sim_row(w, to), values.wide, mask);
     } else {
         SIM_ALL(lane)
-            values[lane] = common + (varies ? read_own(w, which, lane) : 0);
-        sim_put(w, to, values, mask);
+            values.wide[lane] = common + (is_uniform ? 0 : read_lane(w, which, lane));
+        sim_put(w, to, values.wide, mask);
     }
 }

@@ -120,7 +120,7 @@ static void call_builtin(sim_warp *w, const sim_instruction *i, const sim_builti
                          uint32_t mask) {
     const sim_region stack = {.space = PTX_LOCAL};
     const sim_call *call = i->call;
-    SIM_TELL(w->observer, builtin, w);
+    SIM_TELL(w->observers, builtin, w);
     SIM_EACH_LANE(lane, mask) {
         sim_request r = {w, lane, mask >> lane == 1};
         for (uint32_t k = 0; k < call->argument_count && k < SIM_MAX_ARGUMENTS; k++)
@@ -147,7 +147,7 @@ static void call_code(sim_warp *w, const sim_instruction *i, const sim_code *cod
     if (code->parameter_count)
         copy_variables(w, frame, code->variables + code->result_count, w->frame, i->call->arguments,
                        gs_smaller(code->parameter_count, i->call->argument_count), mask);
-    SIM_TELL(w->observer, call, w, frame, mask);
+    SIM_TELL(w->observers, call, w, frame, mask);
     sim_group_add(w, code->instructions, frame, mask, SIM_READY);
 }
 
@@ -178,7 +178,7 @@ void sim_call_function(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 static sim_frame *leave(sim_warp *w, sim_frame *frame, uint32_t mask) {
     sim_frame *parent = frame->parent;
     sim_frame **link = &parent->children;
-    SIM_TELL(w->observer, leave, w, frame, mask);
+    SIM_TELL(w->observers, leave, w, frame, mask);
     frame->lanes &= ~mask;
     if (frame->lanes)
         return parent;
@@ -205,7 +205,7 @@ void sim_return(sim_warp *w, uint32_t mask) {
 void sim_exit(sim_warp *w, uint32_t mask) {
     while (w->frame->parent)
         sim_enter(w, leave(w, w->frame, mask));
-    SIM_TELL(w->observer, leave, w, &w->root, mask);
+    SIM_TELL(w->observers, leave, w, &w->root, mask);
     w->root.lanes = w->alive &= ~mask;
     sim_collect_waiting(w);
 }
@@ -214,7 +214,7 @@ static void drop_children(sim_warp *w, sim_frame *parent) {
     for (sim_frame *frame = parent->children, *next; frame; frame = next) {
         next = frame->sibling;
         drop_children(w, frame);
-        SIM_TELL(w->observer, leave, w, frame, frame->lanes);
+        SIM_TELL(w->observers, leave, w, frame, frame->lanes);
         free_frame(w, frame);
     }
     parent->children = NULL;

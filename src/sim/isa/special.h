@@ -1,0 +1,19 @@
+/* The special registers, such as %tid.x. An OP_READ_SPECIAL copies one to an ordinary register. */
+#ifndef GS_SIM_ISA_SPECIAL_H
+#define GS_SIM_ISA_SPECIAL_H
+
+#include "sim/code.h"
+
+/* The number of a special register. 0 is none, and special.c has the rest. */
+typedef uint8_t sim_special;
+
+/* One that only the decoder names: the local address at which the function's frame starts. */
+enum { SIM_FRAME_START = 1 };
+
+/* The special register of that name, or 0. */
+sim_special sim_special_named(const char *name);
+
+/* Writes the instruction's `special`, plus its `offset`, to its result. */
+sim_handler sim_read_special;
+
+#endif
