@@ -1,10 +1,19 @@
-/* The widths of indices and of accesses. For every kernel the planner defines:
+/* The integer types of indices, and vectorised loads and stores.
  *
- *   GS_THREADS       in a block
- *   GS_INDEX_BITS    32 if every count and offset fits in 31 bits, else 64
- */
+ * Every kernel is specialised by macros that its planner, in src/cuda, puts before the source.
+ * The comment at the top of each file lists the macros that the file needs. All kernels get
+ * these:
+ *
+ *   GS_THREADS      the threads in a block
+ *   GS_INDEX_BITS   32 if every count and offset fits in 31 bits, else 64
+ *
+ * A kernel whose __launch_bounds__ name GS_MIN_BLOCKS is compiled so that this many blocks fit
+ * on a multiprocessor. */
 #pragma once
+#include "parameters.h"
 
+/* gs_index counts elements, gs_offset is a signed distance, and gs_index_high gives the high
+ * word of a product of two gs_index. */
 #if GS_INDEX_BITS == 32
 typedef uint32_t gs_index;
 typedef int32_t gs_offset;
@@ -15,6 +24,7 @@ typedef int64_t gs_offset;
 #define gs_index_high __umul64hi
 #endif
 
+/* gs_access<BYTES>::word is a type that one load or store of that size moves. */
 template <int BYTES>
 struct gs_access;
 /* clang-format off */
@@ -29,7 +39,9 @@ template <int BYTES> struct gs_counter { typedef unsigned type; };
 template <> struct gs_counter<8> { typedef unsigned long long type; };
 /* clang-format on */
 
-/* N neighbouring elements, moved in accesses of ALIGNMENT bytes. Only the first `valid` exist. */
+/* A pack: N neighbouring elements in registers. A full pack is moved in accesses of ALIGNMENT
+ * bytes. At the end of an array only the first `valid` elements exist, and they are moved one at
+ * a time. */
 template <class T, int N, int ALIGNMENT>
 struct gs_pack {
     typedef typename gs_access<ALIGNMENT>::word word;

@@ -1,6 +1,16 @@
-/* Keys and their order. With GS_COMPARED that is the job's gs_element, and otherwise the order of
- * numbers of GS_PARTS parts of GS_PART_BITS bits, with GS_SIGN_BIT and GS_INFINITY as in order.h.
- * GS_DESCENDING turns either round. */
+/* The keys of sorts and searches, and their order. The planner defines:
+ *
+ *   GS_COMPARED     1 if the job's gs_element is the comparison, and 0 if the keys are numbers
+ *   GS_DESCENDING   1 to reverse the order
+ *   GS_VALUE_SIZE   the size of the value that moves with each key, or 0 if there is none
+ *
+ * For numbers, which order.h compares by their bits, it also defines:
+ *
+ *   GS_PARTS        2 for complex numbers, else 1
+ *   GS_PART_BITS    the width of a part
+ *   GS_SIGN_BIT     1 if a part has a sign bit
+ *   GS_INFINITY     the bits of infinity, or 0 for integers
+ */
 #pragma once
 #include "access.cuh"
 #include "work.h"
@@ -8,6 +18,7 @@
 #if GS_COMPARED
 typedef gs_t1 gs_key;
 
+/* Whether `a` must come before `b`. */
 GS_FN bool gs_before(const gs_scalars &scalars, const gs_key &a, const gs_key &b) {
     gs_t0 result;
     gs_element(&scalars, &result, GS_DESCENDING ? &b : &a, GS_DESCENDING ? &a : &b);
@@ -24,7 +35,9 @@ typedef gs_number_item gs_key;
 typedef char gs_scalars;
 
 GS_FN gs_order_rule gs_rule() {
-    return {(uint64_t)GS_SIGN_BIT << (GS_PART_BITS - 1), GS_INFINITY, 0 - (uint64_t)GS_DESCENDING};
+    return {.sign = (uint64_t)GS_SIGN_BIT << (GS_PART_BITS - 1),
+            .infinity = GS_INFINITY,
+            .flip = 0 - (uint64_t)GS_DESCENDING};
 }
 
 GS_FN bool gs_before(const gs_scalars &, const gs_key &a, const gs_key &b) {
@@ -33,9 +46,10 @@ GS_FN bool gs_before(const gs_scalars &, const gs_key &a, const gs_key &b) {
 }
 #endif
 
-/* What moves beside a key: GS_VALUE_SIZE bytes, or nothing if that is 0. */
+/* The value that moves with a key. If there is none, this is a byte that is never used. */
 typedef gs_access<GS_VALUE_SIZE ? GS_VALUE_SIZE : 1>::word gs_payload;
 
+/* Returns a key's position as its payload, which is what argsort moves. */
 GS_FN gs_payload gs_position_payload(gs_index position) {
     const uint64_t wide[2] = {position, 0};
     gs_payload payload;

@@ -1,39 +1,51 @@
-/* How a block's threads share a fold; the same for reduce and scan. Beyond operands.cuh:
+/* How the threads of a block share a reduction or a scan.
  *
- *   GS_KEPT        the dimensions before this one are kept
- *   GS_ACROSS      whether a pack's elements go to different results, or all to one
- *   GS_X, GS_Y     thread (x, y, z) is number x + GS_X * (y + GS_Y * z). The GS_Y threads of a team
- *                  share results; x and z choose which. Both are powers of two, and GS_X <= 32.
- *   GS_UNROLL      packs that a thread loads at once
- *   GS_LIFTED      whether the values are accumulators already, from an earlier pass
- *   GS_RESULT_ALIGNMENT
+ * A fold has `results` independent results, each made from `length` values. The GS_Y threads
+ * that work on the same results are a team. Thread (x, y, z) is number x + GS_X * (y + GS_Y * z)
+ * in its block: y is its rank in its team, and x and z choose the team. When neighbours in
+ * memory belong to different results, as in the column sums of a matrix, x runs along them.
  *
- * A warp covers a stretch of GS_UNROLL * GS_LANES packs along the folded direction, so that each of
- * its loads is coalesced: lane y has packs y, y + GS_LANES, and so on. */
+ * A warp works on one stretch of the folded direction at a time, which is GS_UNROLL * GS_LANES
+ * packs. Lane y takes packs y, y + GS_LANES and so on, so that each of the warp's loads is
+ * coalesced.
+ *
+ * Besides the macros of operands.cuh, the planner defines:
+ *
+ *   GS_KEPT               the dimensions before this one are kept, and the rest are folded
+ *   GS_ACROSS             1 if a pack's elements go to different results, 0 if all go to one
+ *   GS_X, GS_Y            powers of two, with GS_X at most 32
+ *   GS_UNROLL             the packs that a thread loads at once
+ *   GS_LIFTED             1 if the values are already accumulators, from an earlier pass
+ *   GS_RESULT_ALIGNMENT   the size of the accesses that store a pack of results
+ */
 #pragma once
 #include "fold.cuh"
 #include "operands.cuh"
 #include "row.cuh"
 
-constexpr int GS_WIDTH = GS_ACROSS ? GS_PACK : 1;             /* results in a pack */
-constexpr int GS_DEPTH = GS_ACROSS ? 1 : GS_PACK;             /* and values for each */
-constexpr int GS_LANES = GS_Y < 32 / GS_X ? GS_Y : 32 / GS_X; /* of a team, in one warp */
-constexpr int GS_WARPS = GS_Y / GS_LANES;                     /* in a team */
+/* A pack has values for GS_WIDTH results, and GS_DEPTH values for each. One of the two is 1. */
+constexpr int GS_WIDTH = GS_ACROSS ? GS_PACK : 1;
+constexpr int GS_DEPTH = GS_ACROSS ? 1 : GS_PACK;
+
+/* A team has GS_LANES lanes in each of GS_WARPS warps. */
+constexpr int GS_LANES = GS_Y < GS_WARP / GS_X ? GS_Y : GS_WARP / GS_X;
+constexpr int GS_WARPS = GS_Y / GS_LANES;
+
+/* The length of a stretch, in values. */
 constexpr int GS_STRETCH = GS_UNROLL * GS_LANES * GS_DEPTH;
+
 typedef gs_row<GS_WIDTH> gs_accs;
 
-struct gs_extent {
-    uint64_t results, length;
-    uint64_t groups, chunks; /* blocks across the results, and along the folded direction */
-};
-
+/* The part of the fold that one thread has. */
 struct gs_thread {
-    unsigned x, lane, warp; /* the last two within the team */
-    unsigned group, chunk;
-    gs_index result, length; /* with no result, the length is 0 */
-    gs_place start;
+    unsigned x;
+    unsigned lane, warp;   /* within its team */
+    unsigned group, chunk; /* its block's position across the results and along the values */
+    gs_index result;       /* the first of its GS_WIDTH results */
+    gs_index length;       /* of the fold; 0 if the thread is past the last result */
+    gs_offsets start;      /* of that result's first value */
 
-    __forceinline__ gs_thread(const gs_geometry &geometry, const gs_extent &extent,
+    __forceinline__ gs_thread(const gs_geometry &geometry, const gs_fold_extent &extent,
                               unsigned block) {
         x = threadIdx.x % GS_X;
         lane = threadIdx.x / GS_X % GS_LANES;
@@ -48,22 +60,23 @@ struct gs_thread {
         start = gs_advance<0, GS_KEPT>({}, geometry, result);
     }
 
-    /* Where along the folded direction this thread's pack `u` of a stretch is. */
+    /* Returns the position, along the folded direction, of this thread's pack `u` of a stretch. */
     __forceinline__ gs_index position(gs_index stretch, int u) const {
         return stretch * GS_STRETCH + (u * GS_LANES + lane) * GS_DEPTH;
     }
 
+    /* Returns how many elements of the pack at `position` exist. */
     __forceinline__ int valid(gs_index position) const {
         return GS_ACROSS ? (position < length ? GS_PACK : 0) : gs_valid(position, length);
     }
 
-    __forceinline__ gs_place place(const gs_geometry &geometry, gs_index position) const {
+    __forceinline__ gs_offsets offsets(const gs_geometry &geometry, gs_index position) const {
         return gs_advance<GS_KEPT, GS_NDIM>(start, geometry, position);
     }
 };
 
-/* A stretch as accumulators: at[u][k] is step k of pack u. What lies past the end is the identity.
- */
+/* A thread's part of one stretch, loaded and turned into accumulators. at[u][k] is value k of
+ * pack u. Values past the end are the identity. All loads are issued before the first is used. */
 struct gs_stretch {
     gs_accs at[GS_UNROLL][GS_DEPTH];
 
@@ -73,7 +86,7 @@ struct gs_stretch {
 #pragma unroll
         for (int u = 0; u < GS_UNROLL; u++) {
             gs_index position = thread.position(number, u);
-            packs[u].load(geometry, thread.place(geometry, position), thread.valid(position));
+            packs[u].load(geometry, thread.offsets(geometry, position), thread.valid(position));
         }
 #pragma unroll
         for (int u = 0; u < GS_UNROLL; u++) {

@@ -1,22 +1,20 @@
-/* What the two kernels for windows share. The geometry is the batch's. The planner defines:
+/* What window_tiled.cu and window_direct.cu share. Both slide a window over up to three axes,
+ * for correlation and pooling. A tap is one position within the window. The job's geometry runs
+ * over the batch, with the destination as operand 0 and the source as operand 1. The planner
+ * defines:
  *
- *   GS_BOUNDARY     a gs_boundary
- *   GS_WEIGHTED     whether this is a correlation, and not a pooling
- *   GS_CONJUGATES   whether its weights are
- *   GS_MEAN         whether a sum is divided by the window's size
- *   GS_PARTS        2 if the values are complex
+ *   GS_BOUNDARY     what lies beyond the source's ends, as in boundary.h
+ *   GS_WEIGHTED     1 for a correlation, 0 for a pooling
+ *   GS_CONJUGATES   1 if the weights are to be conjugated
+ *   GS_MEAN         1 if each sum is divided by the number of taps
+ *   GS_PARTS        2 if the values are complex, else 1
  */
 #pragma once
 #include "boundary.h"
 #include "geometry.cuh"
-#include "work.h"
 
-struct gs_window {
-    gs_axis axes[3];
-    const gs_value *weights;
-};
-
-/* The byte offset of a position along an axis, or false where the boundary gives zero. */
+/* Sets `offset` to the byte offset of the source's element at position `at` along an axis, which
+ * may be beyond its ends. Returns false if the boundary puts a zero there. */
 GS_FN bool gs_locate(const gs_axis &axis, gs_offset at, gs_offset &offset) {
     const bool is_inside = (gs_index)at < (gs_index)axis.extent;
     if constexpr (GS_BOUNDARY == GS_CLAMPED)
@@ -27,6 +25,7 @@ GS_FN bool gs_locate(const gs_axis &axis, gs_offset at, gs_offset &offset) {
     return GS_BOUNDARY >= GS_CLAMPED || is_inside;
 }
 
+/* Loads an element of the source, and converts it to gs_value. */
 GS_FN gs_value gs_load(const char *address) {
     gs_value value;
     gs_element(nullptr, &value, (const gs_t1 *)address);
@@ -34,13 +33,14 @@ GS_FN gs_value gs_load(const char *address) {
 }
 
 GS_FN gs_value gs_weight(const gs_window &window, gs_index number) {
-    gs_value weight = window.weights[number];
+    gs_value weight = ((const gs_value *)window.weights)[number];
 #if GS_CONJUGATES
     weight.im = -weight.im;
 #endif
     return weight;
 }
 
+/* Returns a * b + sum. Floats are rounded once, and integers wrap. */
 template <class T>
 GS_FN T gs_multiply_add(T a, T b, T sum) {
     if constexpr (gs_is<T, float>)
@@ -54,7 +54,8 @@ GS_FN T gs_multiply_add(T a, T b, T sum) {
         return (T)((uint64_t)a * (uint64_t)b + (uint64_t)sum);
 }
 
-GS_FN gs_value gs_take(gs_value acc, gs_value value, gs_value weight) {
+/* Adds one tap to an accumulator. */
+GS_FN gs_value gs_accumulate(gs_value acc, gs_value value, gs_value weight) {
 #if GS_WEIGHTED
     return gs_multiply_add(weight, value, acc);
 #else
@@ -62,6 +63,7 @@ GS_FN gs_value gs_take(gs_value acc, gs_value value, gs_value weight) {
 #endif
 }
 
+/* Turns the accumulator of a whole window into its result. */
 GS_FN gs_result gs_finish(const gs_window &window, gs_value acc) {
 #if GS_MEAN
     const int64_t taps = window.axes[0].taps * window.axes[1].taps * window.axes[2].taps;

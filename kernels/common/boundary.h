@@ -1,18 +1,24 @@
-/* What lies beyond the ends of an array. */
+/* The boundary rules of windows and stencils, which say what lies beyond the ends of an array. */
 #ifndef GS_COMMON_BOUNDARY_H
 #define GS_COMMON_BOUNDARY_H
 
 #include "types.h"
 
-/* The numbers of gs_boundary, which kernels cannot see. Less than these is zero. */
-enum { GS_CLAMPED = 2, GS_REFLECTED, GS_SYMMETRIC, GS_WRAPPED };
+/* The values of the public gs_boundary, whose header kernels cannot include. src/cuda/window.c
+ * asserts that they agree. */
+enum { GS_ALL_INSIDE, GS_ZEROED, GS_CLAMPED, GS_REFLECTED, GS_SYMMETRIC, GS_WRAPPED };
 
-/* The element that position `at` stands for among `count`, or -1 for zero. */
+/* Returns which of `count` elements position `at` stands for, or -1 if it stands for a zero. */
 GS_FN int64_t gs_fold_back(int boundary, int64_t at, int64_t count) {
     if ((uint64_t)at < (uint64_t)count)
         return at;
-    if (boundary <= GS_CLAMPED)
-        return boundary < GS_CLAMPED ? -1 : at < 0 ? 0 : count - 1;
+    if (boundary < GS_CLAMPED)
+        return -1;
+    if (boundary == GS_CLAMPED)
+        return at < 0 ? 0 : count - 1;
+
+    /* The other rules are periodic. A mirrored period is the array and then its reverse, in
+     * which the two end elements are repeated or not. */
     const int64_t repeated = boundary == GS_SYMMETRIC;
     int64_t period = boundary == GS_WRAPPED ? count : 2 * (count - 1 + repeated);
     period += !period;
@@ -22,12 +28,14 @@ GS_FN int64_t gs_fold_back(int boundary, int64_t at, int64_t count) {
     return at < count ? at : period - repeated - at;
 }
 
-/* An element of a packed array: its number, and its position along the last three axes. */
+/* An element of a packed array: its number, its position along the last three axes, and their
+ * extents. */
 typedef struct gs_point {
     int64_t number, at[3], extent[3];
 } gs_point;
 
-/* The number of a neighbour, or -1 for zero. A boundary of 0 promises that it is inside. */
+/* Returns the number of the element at offset (z, y, x) from `point`, or -1 if that stands for a
+ * zero. With GS_ALL_INSIDE the caller promises that it is inside the array. */
 GS_FN int64_t gs_neighbour_number(int boundary, gs_point point, int64_t z, int64_t y, int64_t x) {
     const int64_t offsets[3] = {z, y, x};
     int64_t distance = 0;

@@ -1,5 +1,6 @@
-/* Helpers for GS_COMPLEX, whose parts are GS_T; included by real.h. NVRTC has no _Complex, so every
- * device uses these. */
+/* Complex arithmetic for the type GS_COMPLEX, whose parts have the type GS_T. real.h includes
+ * this once for each such type. NVRTC has no _Complex, so every device uses these functions, and
+ * gets the same results. */
 
 #define GS_Z(name) GS_OF(GS_COMPLEX, name)
 

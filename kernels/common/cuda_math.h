@@ -1,24 +1,45 @@
-/* For the host: the functions that CUDA adds to C's math library, and glibc's vector versions.
- * Ours have a prefix, because newer C libraries declare some of the same names. */
+/* CUDA's extra math functions and intrinsics, written in C, so that an expression which uses
+ * them also runs on the cpu. Ours have a prefix, because newer C libraries declare some of the
+ * same names. This file also tells gcc which functions glibc has vector versions of, so that it
+ * can vectorise loops that call them. */
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define GS_VECTOR(name, ...)                                                                       \
     __attribute__((simd("notinbranch"))) __typeof__(name) name;                                    \
-    __attribute__((simd("notinbranch"))) __typeof__(name##f) name##f;
-/* clang-format off */
-GS_VECTOR(sin) GS_VECTOR(cos) GS_VECTOR(exp) GS_VECTOR(log) GS_VECTOR(pow)
+    __attribute__((simd("notinbranch"))) __typeof__(name##f) name##f
+GS_VECTOR(sin);
+GS_VECTOR(cos);
+GS_VECTOR(exp);
+GS_VECTOR(log);
+GS_VECTOR(pow);
 #if __GLIBC_PREREQ(2, 35)
-GS_VECTOR(tan) GS_VECTOR(asin) GS_VECTOR(acos) GS_VECTOR(atan) GS_VECTOR(atan2) GS_VECTOR(sinh)
-GS_VECTOR(cosh) GS_VECTOR(tanh) GS_VECTOR(asinh) GS_VECTOR(acosh) GS_VECTOR(atanh) GS_VECTOR(exp2)
-GS_VECTOR(exp10) GS_VECTOR(expm1) GS_VECTOR(log2) GS_VECTOR(log10) GS_VECTOR(log1p) GS_VECTOR(cbrt)
-GS_VECTOR(hypot) GS_VECTOR(erf) GS_VECTOR(erfc)
+GS_VECTOR(tan);
+GS_VECTOR(asin);
+GS_VECTOR(acos);
+GS_VECTOR(atan);
+GS_VECTOR(atan2);
+GS_VECTOR(sinh);
+GS_VECTOR(cosh);
+GS_VECTOR(tanh);
+GS_VECTOR(asinh);
+GS_VECTOR(acosh);
+GS_VECTOR(atanh);
+GS_VECTOR(exp2);
+GS_VECTOR(exp10);
+GS_VECTOR(expm1);
+GS_VECTOR(log2);
+GS_VECTOR(log10);
+GS_VECTOR(log1p);
+GS_VECTOR(cbrt);
+GS_VECTOR(hypot);
+GS_VECTOR(erf);
+GS_VECTOR(erfc);
 #endif
-/* clang-format on */
 #endif
 
-    /* x - 2n is exact, and so is folding it into [-1/2, 1/2]: whole and half turns come out exact.
-     */
-    GS_FN double gs_sinpi(double x) {
+/* sin(pi x). Subtracting an even integer is exact, and so is folding the rest into [-1/2, 1/2], so
+ * multiples of a half give exact results. */
+GS_FN double gs_sinpi(double x) {
     double turn = x - 2 * rint(x / 2);
     double near = fabs(turn) > 0.5 ? copysign(1, turn) - turn : turn;
     return near == 0 ? copysign(0, x) : sin(M_PI * near);
@@ -28,6 +49,7 @@ GS_FN double gs_cospi(double x) {
     return sin(M_PI * (0.5 - fabs(x - 2 * rint(x / 2))));
 }
 
+/* exp(x^2) erfc(x). Where erfc would underflow, it uses the asymptotic series. */
 GS_FN double gs_erfcx(double x) {
     if (x < 26)
         return x < -27 ? INFINITY : exp(x * x) * erfc(x) * (1 + fma(x, x, -(x * x)));
@@ -37,7 +59,8 @@ GS_FN double gs_erfcx(double x) {
     return sum / x * (M_2_SQRTPI / 2);
 }
 
-/* Newton's method on log(erfc(x)), which is concave, so it closes in from any start. */
+/* erfcinv(y) for small y, by Newton's method on log(erfc(x)). That is concave, so the method
+ * converges from any start. */
 GS_FN double gs_erfcinv_tail(double y) {
     double x = sqrt(-log(y));
     for (int step = 0; step < 7; step++)
@@ -114,11 +137,17 @@ GS_FN float gs_rnorm3df(float x, float y, float z) {
 
 /* clang-format off */
 #define GS_SINGLE(name) GS_FN float gs_##name##f(float x) { return (float)gs_##name(x); }
-GS_SINGLE(sinpi) GS_SINGLE(cospi) GS_SINGLE(erfcx) GS_SINGLE(erfinv) GS_SINGLE(erfcinv)
-GS_SINGLE(rcbrt) GS_SINGLE(normcdf) GS_SINGLE(normcdfinv)
-    /* clang-format on */
+GS_SINGLE(sinpi)
+GS_SINGLE(cospi)
+GS_SINGLE(erfcx)
+GS_SINGLE(erfinv)
+GS_SINGLE(erfcinv)
+GS_SINGLE(rcbrt)
+GS_SINGLE(normcdf)
+GS_SINGLE(normcdfinv)
+/* clang-format on */
 
-    GS_FN uint64_t gs_reverse_bits(uint64_t x) {
+GS_FN uint64_t gs_reverse_bits(uint64_t x) {
     x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
     x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
     return __builtin_bswap64((x & 0x0f0f0f0f0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f0f0f0f0f));

@@ -1,4 +1,5 @@
-/* The dialect under NVRTC; see dialect.h. */
+/* The macros of dialect.h for NVRTC, which compiles expressions as C++. Generic lambdas stand in
+ * for the statement expressions and _Generic that dialect_host.h uses. */
 
 /* What a C header expects of its language. */
 #define restrict __restrict__
@@ -29,7 +30,7 @@ constexpr bool gs_is<A, A> = true;
 template <class T>
 constexpr bool gs_is_signed = gs_is<T, int> || gs_is<T, long> || gs_is<T, long long>;
 
-/* The one of six functions that is for T. */
+/* Returns the one of its six arguments that is meant for the type T. */
 template <class T>
 GS_FN auto gs_pick(auto i32, auto u32, auto i64, auto u64, auto f32, auto f64) {
     if constexpr (gs_is<T, float>)

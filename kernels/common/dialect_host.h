@@ -1,4 +1,5 @@
-/* The dialect under the system C compiler; see dialect.h. */
+/* The macros of dialect.h for the system's C compiler. They use GNU C's statement expressions,
+ * and choose by type with _Generic. */
 #include <float.h>
 #include <limits.h>
 #include <stddef.h>

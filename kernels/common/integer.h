@@ -1,5 +1,7 @@
-/* Helpers for the integer type GS_T; included once for each. GS_WRAPPING is an unsigned type, at
- * least as wide as both GS_T and int, in which overflow is defined. */
+/* The arithmetic of expressions for the integer type GS_T, as functions such as gs_i32_div.
+ * Unlike C's operators, they are defined for all operands. types.h includes this once for each
+ * type. It also defines GS_SIGNED, and GS_WRAPPING, an unsigned type at least as wide as both
+ * GS_T and int, in which overflow wraps. */
 
 GS_FN GS_T GS_OF(GS_T, highest)(void) {
     return (GS_T)(~(uint64_t)0 >> (64 - 8 * sizeof(GS_T) + GS_SIGNED));
@@ -9,7 +11,8 @@ GS_FN GS_T GS_OF(GS_T, lowest)(void) {
     return (GS_T)~GS_OF(GS_T, highest)();
 }
 
-/* Toward zero, saturating, with NaN as 0. */
+/* Converts toward zero, and saturates. NaN becomes 0. The conditions form one expression, which
+ * compilers turn into selects. */
 GS_FN GS_T GS_OF(GS_T, from_f32)(float x) {
     GS_T low = GS_OF(GS_T, lowest)();
     GS_T high = GS_OF(GS_T, highest)();
@@ -38,8 +41,11 @@ GS_FN GS_T GS_OF(GS_T, neg)(GS_T a) {
     return GS_OF(GS_T, sub)(0, a);
 }
 
+/* Division by 0 gives 0, and the lowest value divided by -1 wraps. */
 GS_FN GS_T GS_OF(GS_T, div)(GS_T a, GS_T b) {
-    return b == 0 ? 0 : GS_SIGNED && b == (GS_T)-1 ? GS_OF(GS_T, neg)(a) : (GS_T)(a / b);
+    if (b == 0)
+        return 0;
+    return GS_SIGNED && b == (GS_T)-1 ? GS_OF(GS_T, neg)(a) : (GS_T)(a / b);
 }
 
 GS_FN GS_T GS_OF(GS_T, rem)(GS_T a, GS_T b) {

@@ -1,10 +1,12 @@
-/* What a stencil's x(...) becomes, for elements of type gs_cell and the boundary GS_BOUNDARY. It
- * follows boundary.h, and the user's macros are in force. src/api/element.c supplies the names. */
+/* A stencil's x(...) is translated to GS_NEIGHBOUR(z, y, x), which reads the element at that
+ * offset. The generated code includes boundary.h first, and defines the element type gs_cell and
+ * GS_BOUNDARY. src/api/element.c supplies the gsu_ names. The user's macros are in force here,
+ * so even local names have a prefix. */
 
 GS_FN gs_cell gs_cell_at(const gs_cell *gs_cells, int64_t gs_number) {
     gs_cell gs_zero;
     memset(&gs_zero, 0, sizeof gs_zero);
-    return GS_BOUNDARY == 1 && gs_number < 0 ? gs_zero : gs_cells[gs_number];
+    return GS_BOUNDARY == GS_ZEROED && gs_number < 0 ? gs_zero : gs_cells[gs_number];
 }
 
 #define GS_POINT                                                                                   \

@@ -1,14 +1,16 @@
-/* A built-in operator over GS_VALUE, picked by GS_OP; included once for each pair. It defines,
- * under the names that GS_NAME makes:
+/* A built-in operator of reductions and scans. The includer defines GS_OP, the operator;
+ * GS_VALUE, the type of its values; and GS_NAME(name), which makes the names of what this file
+ * defines:
  *
- *   acc                 what is folded: the value, or for argmin and argmax the value and its place
- *   identity()          the acc that changes nothing
- *   lift(value, place)  an element as an acc
- *   combine(a, b)       with `a` the earlier
+ *   acc                     the accumulator: a value, and for argmin and argmax also its position
+ *   identity()              the accumulator that changes nothing
+ *   lift(value, position)   turns an element into an accumulator
+ *   combine(a, b)           combines two accumulators, of which `a` is the earlier
  */
 
 #ifndef GS_FOLD_SUM
-/* The numbers of gs_op_kind, which the preprocessor cannot see. */
+/* The values of the public gs_op_kind, as macros that #if can test. src/cuda/fold.c asserts that
+ * they agree. */
 #define GS_FOLD_SUM 1
 #define GS_FOLD_PROD 2
 #define GS_FOLD_MIN 3
@@ -19,15 +21,17 @@
 #define GS_FOLD_ALL 8
 #endif
 
-#if GS_OP == GS_FOLD_ARGMIN || GS_OP == GS_FOLD_ARGMAX
+#ifndef GS_OP
+/* The includer wants only those values. */
+#elif GS_OP == GS_FOLD_ARGMIN || GS_OP == GS_FOLD_ARGMAX
 
 typedef struct {
     int64_t place;
     GS_VALUE value;
 } GS_NAME(acc);
 
-GS_FN GS_NAME(acc) GS_NAME(lift)(GS_VALUE value, int64_t place) {
-    GS_NAME(acc) acc = {place, value};
+GS_FN GS_NAME(acc) GS_NAME(lift)(GS_VALUE value, int64_t position) {
+    GS_NAME(acc) acc = {.place = position, .value = value};
     return acc;
 }
 
@@ -37,6 +41,7 @@ GS_FN GS_NAME(acc) GS_NAME(identity)(void) {
     return GS_NAME(lift)(worst, -1);
 }
 
+/* Whether `a` is strictly better than `b`. NaN beats every number, as in NumPy. */
 GS_FN bool GS_NAME(beats)(GS_VALUE a, GS_VALUE b) {
     bool better =
         GS_OP == GS_FOLD_ARGMIN ? GS_OF(GS_VALUE, less)(a, b) : GS_OF(GS_VALUE, less)(b, a);
@@ -45,7 +50,7 @@ GS_FN bool GS_NAME(beats)(GS_VALUE a, GS_VALUE b) {
     return better | (a_nan & !b_nan);
 }
 
-/* Ties go to the lower place, read as unsigned so that the identity's -1 always loses. */
+/* Ties go to the lower position, read as unsigned so that the identity's -1 always loses. */
 GS_FN GS_NAME(acc) GS_NAME(combine)(GS_NAME(acc) a, GS_NAME(acc) b) {
     bool earlier = (uint64_t)b.place < (uint64_t)a.place;
     bool wins = GS_NAME(beats)(b.value, a.value);
@@ -57,8 +62,8 @@ GS_FN GS_NAME(acc) GS_NAME(combine)(GS_NAME(acc) a, GS_NAME(acc) b) {
 
 typedef GS_VALUE GS_NAME(acc);
 
-GS_FN GS_VALUE GS_NAME(lift)(GS_VALUE value, int64_t place) {
-    (void)place;
+GS_FN GS_VALUE GS_NAME(lift)(GS_VALUE value, int64_t position) {
+    (void)position;
     return value;
 }
 

@@ -1,9 +1,14 @@
-/* The order of numbers, by their bits. Included once for each GS_BITS, an unsigned type, and
- * GS_PARTS, which is 2 for complex numbers. It defines, under the names that GS_NAME makes:
+/* The order in which numbers are sorted, computed from their bits, so that one piece of code
+ * serves every type of a given width. Both zeros are equal, and NaN comes last in either
+ * direction.
+ *
+ * Included by itself, this file defines only gs_order_rule. The includer may also define
+ * GS_BITS, the unsigned type of that width; GS_PARTS, which is 2 for complex numbers and else 1;
+ * and GS_NAME(name), which makes the names of:
  *
  *   item                 a number
- *   rank(rule, bits)     an unsigned integer in the same order as one part
- *   before(rule, a, b)
+ *   rank(rule, bits)     an unsigned integer that sorts as one part of a number should
+ *   before(rule, a, b)   whether `a` must come before `b`
  */
 #ifndef GS_COMMON_ORDER_H
 #define GS_COMMON_ORDER_H
@@ -26,10 +31,13 @@ GS_FN GS_BITS GS_NAME(rank)(const gs_order_rule *rule, GS_BITS bits) {
     const GS_BITS flipped = bits ^ (GS_BITS)rule->flip;
     if (!rule->infinity)
         return flipped ^ sign;
-    const GS_BITS size = bits & (sign - 1);
+
+    /* A float's rank is the middle of the range, plus or minus its magnitude. `negative` and
+     * `is_nan` are masks of all ones or all zeros, so that there is no branch. */
+    const GS_BITS magnitude = bits & (sign - 1);
     const GS_BITS negative = (GS_BITS)0 - (GS_BITS)(flipped >= sign);
-    const GS_BITS is_nan = (GS_BITS)0 - (GS_BITS)(size > (GS_BITS)rule->infinity);
-    return (GS_BITS)(sign + (size ^ negative) - negative) | is_nan;
+    const GS_BITS is_nan = (GS_BITS)0 - (GS_BITS)(magnitude > (GS_BITS)rule->infinity);
+    return (GS_BITS)(sign + (magnitude ^ negative) - negative) | is_nan;
 }
 
 /* Complex numbers with NaN come last: in the imaginary part, then the real part, then both. */
@@ -42,6 +50,8 @@ GS_FN bool GS_NAME(before)(const gs_order_rule *rule, const GS_NAME(item) * a,
 #else
     const GS_BITS u = GS_NAME(rank)(rule, a->part[1]);
     const GS_BITS v = GS_NAME(rank)(rule, b->part[1]);
+    /* Compare the NaNs, then the real parts, then the imaginary ones. Only NaN's rank is all ones.
+     */
     const int a_nans = 2 * !~x + !~u;
     const int b_nans = 2 * !~y + !~v;
     return a_nans != b_nans ? a_nans < b_nans : x != y ? x < y : u < v;

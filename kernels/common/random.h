@@ -1,7 +1,7 @@
 /* Counter-based random numbers: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011).
  *
  * Block n of a sequence is Philox of the counter (n, 0) under the key `seed`, and its 128 bits make
- * one, two or four draws. Only correctly rounded operations are used, with contraction off, so all
+ * one, two or four draws. Only correctly rounded operations are used, without FMA fusion, so all
  * devices agree to the bit. Users rely on these sequences: no result here may ever change. */
 #ifndef GS_COMMON_RANDOM_H
 #define GS_COMMON_RANDOM_H
@@ -34,6 +34,12 @@ typedef union gs_draws {
     uint64_t u64[2];
 } gs_draws;
 
+#define GS_PHILOX_MULTIPLIER_0 0xd2511f53u
+#define GS_PHILOX_MULTIPLIER_1 0xcd9e8d57u
+#define GS_PHILOX_KEY_STEP_0 0x9e3779b9u
+#define GS_PHILOX_KEY_STEP_1 0xbb67ae85u
+
+/* Returns the 128 bits of block `counter` of the sequence with this seed. */
 GS_FN gs_random_bits gs_philox(uint64_t seed, uint64_t counter) {
     uint32_t a = (uint32_t)counter;
     uint32_t b = (uint32_t)(counter >> 32);
@@ -43,13 +49,14 @@ GS_FN gs_random_bits gs_philox(uint64_t seed, uint64_t counter) {
     uint32_t key1 = (uint32_t)(seed >> 32);
     GS_UNROLLED
     for (int round = 0; round < 10; round++) {
-        uint64_t first = (uint64_t)a * 0xd2511f53u, second = (uint64_t)c * 0xcd9e8d57u;
+        uint64_t first = (uint64_t)a * GS_PHILOX_MULTIPLIER_0;
+        uint64_t second = (uint64_t)c * GS_PHILOX_MULTIPLIER_1;
         a = (uint32_t)(second >> 32) ^ b ^ key0;
         b = (uint32_t)second;
         c = (uint32_t)(first >> 32) ^ d ^ key1;
         d = (uint32_t)first;
-        key0 += 0x9e3779b9u;
-        key1 += 0xbb67ae85u;
+        key0 += GS_PHILOX_KEY_STEP_0;
+        key1 += GS_PHILOX_KEY_STEP_1;
     }
     gs_random_bits bits = {{a, b, c, d}};
     return bits;
@@ -67,7 +74,7 @@ GS_FN uint64_t gs_multiply_high(uint64_t a, uint64_t b) {
 #endif
 }
 
-/* Series lengths that leave an error below the type's last place. */
+/* The series have enough terms to leave an error below one unit in the last place. */
 #define GS_T gs_f32
 #define GS_WORD uint32_t
 #define GS_DIGITS 24
@@ -83,6 +90,7 @@ GS_FN uint64_t gs_multiply_high(uint64_t a, uint64_t b) {
 #define GS_LIBM(name) name
 #include "random_real.h"
 
+/* Turns the bits of one block into its draws. */
 GS_FN gs_draws gs_random_block(gs_draw draw, const gs_sequence *sequence, gs_random_bits bits) {
     gs_draws out;
     uint64_t first = gs_random_half(bits, 0);
@@ -107,7 +115,8 @@ GS_FN gs_draws gs_random_block(gs_draw draw, const gs_sequence *sequence, gs_ran
         uint64_t middle = second * sequence->range;
         bool carry = middle + gs_multiply_high(first, sequence->range) < middle;
         uint64_t scaled = gs_multiply_high(second, sequence->range) + carry;
-        out.u64[0] = out.u64[1] = sequence->low + (sequence->range ? scaled : second);
+        out.u64[0] = sequence->low + (sequence->range ? scaled : second);
+        out.u64[1] = out.u64[0];
     }
     return out;
 }

@@ -1,7 +1,10 @@
-/* Uniform and normal draws of type GS_T from words of its size; included by random.h. */
+/* Uniform and normal draws of the floating type GS_T, from random words of the same size.
+ * random.h includes this once for each type. The logarithm, sine and cosine are series of our
+ * own, because the devices' math libraries round differently. */
 
 enum { GS_OF(GS_T, spare) = 8 * sizeof(GS_WORD) - GS_DIGITS };
 
+/* Returns a value in [0, 1), from the word's top GS_DIGITS bits. */
 GS_FN GS_T GS_OF(GS_T, unit)(GS_WORD word) {
     return (GS_T)(word >> GS_OF(GS_T, spare)) / (GS_T)((GS_WORD)1 << GS_DIGITS);
 }
@@ -29,8 +32,9 @@ GS_FN GS_T GS_OF(GS_T, series_log)(GS_T x) {
     return t * sum + (GS_T)e * (GS_T)0.693147180559945309417;
 }
 
-/* Box and Muller's pair. The angle's two low bits pick a quarter turn, and its high bits a place
- * within an eighth of a turn either side, where the Taylor series converge fast. */
+/* Makes two normal draws by the Box-Muller transform. The two low bits of `angle` pick a quarter
+ * turn, and its high bits an angle within an eighth of a turn of that, where the Taylor series
+ * converge fast. */
 GS_FN void GS_OF(GS_T, normal)(const gs_sequence *sequence, GS_WORD size, GS_WORD angle,
                                GS_T *first, GS_T *second) {
     GS_T radius = GS_LIBM(sqrt)(-2 * GS_OF(GS_T, series_log)(1 - GS_OF(GS_T, unit)(size)));

@@ -1,4 +1,6 @@
-/* Helpers for the floating type GS_T and its complex type GS_COMPLEX; included once for each. */
+/* The arithmetic of expressions for the floating type GS_T, as functions such as gs_f32_add.
+ * types.h includes this once for each type. It also defines GS_COMPLEX, the matching complex
+ * type, and GS_LIBM(name), the C library's function of that name for GS_T. */
 
 GS_FN GS_T GS_OF(GS_T, highest)(void) {
     return INFINITY;

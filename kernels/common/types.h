@@ -75,7 +75,8 @@ GS_FN double gs_f64_from_bits(uint64_t bits) {
     return x;
 }
 
-/* Rounds to odd, so that rounding again to 16 bits gives what one rounding would have. */
+/* Converts to f32 by rounding to odd, so that rounding again to 16 bits gives what a single
+ * rounding would have. */
 GS_FN float gs_f64_narrow(double x) {
     float nearest = (float)x;
     uint32_t toward_zero = gs_f32_bits(nearest) - (fabs((double)nearest) > fabs(x));
@@ -88,10 +89,12 @@ GS_FN float gs_f16_to_f32(gs_f16 x) {
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
     return wide;
 #else
-    uint32_t size = x.bits & 0x7fffu;
-    uint32_t normal = (size << 13) + (size >= 0x7c00 ? 224u << 23 : 112u << 23);
-    uint32_t tiny = gs_f32_bits((float)(int32_t)size * 0x1p-24f);
-    return gs_f32_from_bits((size < 0x400 ? tiny : normal) | (x.bits & 0x8000u) << 16);
+    /* A normal number's exponent gains the difference of the biases, 112, and that of an
+     * infinity or NaN gains twice as much. A subnormal number is a count of 2^-24. */
+    uint32_t magnitude = x.bits & 0x7fffu;
+    uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224u << 23 : 112u << 23);
+    uint32_t tiny = gs_f32_bits((float)(int32_t)magnitude * 0x1p-24f);
+    return gs_f32_from_bits((magnitude < 0x400 ? tiny : normal) | (x.bits & 0x8000u) << 16);
 #endif
 }
 
@@ -100,13 +103,15 @@ GS_FN gs_f16 gs_f16_from_f32(float x) {
 #ifdef __CUDACC_RTC__
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(x));
 #else
-    uint32_t size = gs_f32_bits(x) & 0x7fffffff;
+    /* `normal` has its exponent lowered by the difference of the biases, and its 13 extra bits
+     * rounded to nearest even. 0x7c00 is f16's infinity. */
+    uint32_t magnitude = gs_f32_bits(x) & 0x7fffffff;
     uint32_t sign = gs_f32_bits(x) >> 16 & 0x8000;
-    uint32_t normal = (size - (112u << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+    uint32_t normal = (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     /* The last place of 0.5f is that of a subnormal half, so the sum does the rounding. */
     uint32_t tiny = gs_f32_bits(fabsf(x) + 0.5f) - gs_f32_bits(0.5f);
-    uint32_t rounded = size < 113u << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
-    result.bits = (uint16_t)(size > 0x7f800000 ? 0x7fff : rounded | sign);
+    uint32_t rounded = magnitude < 113u << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
+    result.bits = (uint16_t)(magnitude > 0x7f800000 ? 0x7fff : rounded | sign);
 #endif
     return result;
 }
@@ -115,6 +120,7 @@ GS_FN float gs_bf16_to_f32(gs_bf16 x) {
     return gs_f32_from_bits((uint32_t)x.bits << 16);
 }
 
+/* Rounds to nearest even. A bf16 is the top half of an f32. */
 GS_FN gs_bf16 gs_bf16_from_f32(float x) {
     uint32_t bits = gs_f32_bits(x);
     gs_bf16 result = {(uint16_t)(x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};

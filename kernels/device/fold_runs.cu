@@ -1,13 +1,19 @@
-/* Reduce by key, as a scan that starts again at each head and stores only the last of each run. A
- * thread has GS_ITEMS values in a row. */
+/* Reduce by key: folds each run of values that have equal keys. `heads` is 1 at the first value
+ * of each run, and 0 elsewhere.
+ *
+ * This is a segmented scan in one pass. The scan starts again at each head, and also counts the
+ * heads. At the last value of a run it therefore holds the run's result and the run's number,
+ * which says where in `list` to store it. The carry between tiles comes from lookback.cuh.
+ *
+ * The planner defines GS_ITEMS, the consecutive values that a thread takes. */
 #include "geometry.cuh"
 #include "lookback.cuh"
 #include "work.h"
 
-/* The heads in a stretch, and the fold from the last of them on. */
+/* What the scan knows of a range of values. */
 struct gs_runs {
-    gs_op_acc acc;
-    gs_words<gs_index> heads; /* as words, which need no padding beside a small acc */
+    gs_op_acc acc;            /* the fold from its last head on, or of all of it if it has none */
+    gs_words<gs_index> heads; /* how many it has; as words, which need no padding after `acc` */
 
     GS_FN gs_runs identity() {
         return {gs_op_identity(), {}};
@@ -36,14 +42,18 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
             own[k] = {gs_op_lift(values[first + k], first + k),
                       gs_to_words((gs_index)heads[first + k])};
     }
+
+    /* Scan within the thread, then within the warp, and then across warps and tiles. */
 #pragma unroll
     for (int k = 1; k < GS_ITEMS; k++)
         own[k] = gs_combine(own[k - 1], own[k]);
-    const gs_runs through = gs_warp_scan<32, 1>(own[GS_ITEMS - 1]);
-    const gs_runs neighbour = gs_shuffle(through, gs_lane() - 1);
-    gs_runs before = gs_block_carry(nodes, tile, gs_shuffle(through, 31));
+    const gs_runs inclusive = gs_warp_scan<GS_WARP, 1>(own[GS_ITEMS - 1]);
+    const gs_runs neighbour = gs_shuffle(inclusive, gs_lane() - 1);
+    gs_runs before = gs_block_carry(nodes, tile, gs_shuffle(inclusive, GS_LAST_LANE));
     if (gs_lane() > 0)
         before = gs_combine(before, neighbour);
+
+        /* Store the result of each run that ends among this thread's values. */
 #pragma unroll
     for (int k = 0; k < GS_ITEMS; k++) {
         const gs_index next = first + k + 1;

@@ -1,9 +1,13 @@
-/* Counts a job's values into the slots of bins.h. Beyond values.cuh:
+/* A histogram of a job's values. bins.h defines thresholds and slots.
  *
- *   GS_SLOTS        room in shared memory for thresholds and counters, or 0 to count in the result
- *   GS_COPIES       of each such counter, in different banks, for different lanes
- *   GS_GUESS        whether the nearest edge can be computed, and need not be searched for
- *   GS_COUNT_SIZE   of the result's integers, which start zeroed
+ * Each block counts into its own counters in shared memory, and adds them to the result at the
+ * end. If there are too many bins for that, threads add to the result directly. Besides the
+ * macros of values.cuh, the planner defines:
+ *
+ *   GS_SLOTS        the thresholds that shared memory has room for, or 0 to use none of it
+ *   GS_COPIES       copies of each counter, in different banks, so that lanes collide less often
+ *   GS_GUESS        1 if the nearest edge can be computed, and need not be searched for
+ *   GS_COUNT_SIZE   the size of the result's integers, which start zeroed
  */
 #include "bins.h"
 #include "failure.h"
@@ -15,20 +19,23 @@ GS_FN gs_t0 gs_threshold(const gs_bins &bins, int k) {
     return sizeof(gs_t0) == 4 ? gs_f32_threshold(&bins, k) : gs_f64_threshold(&bins, k);
 }
 
+/* Returns how many thresholds x has reached. threshold(k) gives the one at edge k. Even if the
+ * nearest edge is computed, a comparison with its exact threshold decides the side. */
 GS_FN int gs_slot(const gs_bins &bins, gs_t0 x, auto threshold) {
     if constexpr (GS_GUESS) {
-        const gs_t0 place = (x - (gs_t0)bins.start) * (gs_t0)bins.scale;
-        const int nearest = sizeof place == 4 ? __float2int_rn(place) : __double2int_rn(place);
+        const gs_t0 position = (x - (gs_t0)bins.start) * (gs_t0)bins.scale;
+        const int nearest =
+            sizeof position == 4 ? __float2int_rn(position) : __double2int_rn(position);
         const int edge = min(max(nearest, 0), (int)bins.count);
         return edge + (x >= threshold(edge));
     }
     int low = 0;
-    for (int left = (int)bins.count + 1; left > 1; left -= left / 2)
-        low += x >= threshold(low + left / 2) ? left / 2 : 0;
+    for (int remaining = (int)bins.count + 1; remaining > 1; remaining -= remaining / 2)
+        low += x >= threshold(low + remaining / 2) ? remaining / 2 : 0;
     return low + (x >= threshold(low));
 }
 
-extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_histogram(const __grid_constant__ gs_geometry geometry,
                  const __grid_constant__ gs_scalars scalars, const uint64_t count,
                  const __grid_constant__ gs_bins bins, gs_total *totals, gs_outcome *outcome) {
@@ -37,9 +44,14 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     const gs_index threads = (gs_index)gridDim.x * GS_THREADS;
     const int bin_count = (int)bins.count;
+
+    /* Edges that the user gave are on the device, so this is where their order is checked. */
     for (gs_index k = thread; bins.edges && k <= bin_count; k += threads)
         if (gs_edge_is_bad(&bins, k))
             gs_outcome_set(outcome, GS_FAILED_EDGE, k, 0);
+    /*         __syncthreads();
+     * Add up the copies of each counter. Threads start at different copies, to avoid bank
+     * conflicts. */
     if constexpr (GS_SLOTS) {
         for (int k = threadIdx.x; k <= bin_count; k += GS_THREADS)
             thresholds[k] = gs_threshold(bins, k);
@@ -63,8 +75,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
         }
     };
 #pragma unroll 1
-    for (gs_index first = thread / 32 * GS_STRETCH; first < count;
-         first += threads / 32 * GS_STRETCH)
+    for (gs_index first = thread / GS_WARP * GS_STRETCH; first < count;
+         first += threads / GS_WARP * GS_STRETCH)
         gs_for_stretch(geometry, scalars, first, (gs_index)count, add);
 
     if constexpr (GS_SLOTS) {

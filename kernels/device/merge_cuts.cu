@@ -1,4 +1,6 @@
-/* A thread finds what one tile of the next merge pass takes from each of its two runs. */
+/* The first half of a pass of the merge sort in merge.cuh. For each of the `tiles` output tiles,
+ * one thread finds which elements of its two input runs it takes. A run is `run` tiles long.
+ * merge_runs.cu then does the merging. */
 #include "merge.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)

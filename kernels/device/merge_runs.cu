@@ -1,4 +1,6 @@
-/* A later pass of a merge sort: a block merges the part that merge_cuts.cu found for it. */
+/* The second half of a pass of the merge sort in merge.cuh. A block takes the part that
+ * merge_cuts.cu found for its output tile. Its threads merge the numbers of those elements in
+ * shared memory, and then copy the keys and values out in that order, with coalesced stores. */
 #include "merge.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -11,6 +13,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     const unsigned a_count = part.a_end - part.a;
     const unsigned count = a_count + (part.b_end - part.b);
     const gs_key *keys = (const gs_key *)rows.keys;
+    /* Where the part's element k is in the input. */
     auto source = [&](unsigned k) {
         return runs.start + (k < a_count ? part.a + k : runs.a_count + part.b + (k - a_count));
     };
@@ -19,9 +22,11 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     };
     if constexpr (GS_STAGED) {
 #pragma unroll
-        for (int n = 0; n < GS_ITEMS; n++)
-            if (const unsigned k = n * GS_THREADS + threadIdx.x; k < count)
+        for (int n = 0; n < GS_ITEMS; n++) {
+            const unsigned k = n * GS_THREADS + threadIdx.x;
+            if (k < count)
                 staged[k] = keys[source(k)];
+        }
         __syncthreads();
     }
     gs_merge_part(

@@ -1,5 +1,9 @@
-/* A merge sort's first pass: a block sorts one tile of a long row, or several short rows. `team`
- * threads, a power of two, share a row. Keys stay where they are while their numbers are sorted. */
+/* The first pass of the merge sort in merge.cuh. A block sorts one tile of a long row, or
+ * several whole short rows. `team` threads, a power of two, share a row.
+ *
+ * Each thread sorts its own GS_ITEMS keys by insertion, and the team then merges those runs in
+ * pairs until one is left. Only the keys' numbers are sorted; the keys and values move once, at
+ * the end. */
 #include "merge.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -9,9 +13,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     __shared__ uint16_t orders[2][GS_TILE];
     const gs_index tiles = ((gs_index)rows.length + GS_TILE - 1) / GS_TILE;
     const gs_index row = blockIdx.x / tiles * (GS_THREADS / team);
-    const gs_index passed = blockIdx.x % tiles * GS_TILE;
-    const gs_index first = row * (gs_index)rows.length + passed;
-    const unsigned length = min((gs_index)rows.length - passed, (gs_index)GS_TILE);
+    const gs_index tile_start = blockIdx.x % tiles * GS_TILE;
+    const gs_index first = row * (gs_index)rows.length + tile_start;
+    const unsigned length = min((gs_index)rows.length - tile_start, (gs_index)GS_TILE);
     const unsigned count = min((gs_index)rows.count - row, (gs_index)(GS_THREADS / team)) * length;
     const gs_key *keys = (const gs_key *)rows.keys + first;
     auto key = [&](unsigned k) -> const gs_key & { return GS_STAGED ? staged[k] : keys[k]; };
@@ -27,14 +31,18 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     const unsigned own = start + member * GS_ITEMS;
     uint16_t *order = orders[0];
     uint16_t *merged = orders[1];
+
+    /* The insertion sort. */
 #pragma unroll 1
     for (unsigned k = own; k < min(own + GS_ITEMS, end); k++) {
-        unsigned place = k;
+        unsigned hole = k;
 #pragma unroll 1
-        for (; place > own && gs_before(scalars, key(k), key(order[place - 1])); place--)
-            order[place] = order[place - 1];
-        order[place] = k;
+        for (; hole > own && gs_before(scalars, key(k), key(order[hole - 1])); hole--)
+            order[hole] = order[hole - 1];
+        order[hole] = k;
     }
+
+    /* Merge runs that are `width` threads long, from one array of numbers to the other. */
     for (unsigned width = 1;; width *= 2) {
         __syncthreads();
         if (width == team)
@@ -45,9 +53,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
             scalars, merged + base, min(end - base, width * GS_ITEMS),
             min(end - base, 2 * width * GS_ITEMS), part, 2 * width,
             [&](unsigned k) { return order[base + k]; }, key);
-        uint16_t *const spent = order;
+        uint16_t *const previous = order;
         order = merged;
-        merged = spent;
+        merged = previous;
     }
 
     for (unsigned k = threadIdx.x; k < count; k += GS_THREADS) {
@@ -56,6 +64,6 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         if constexpr (GS_VALUE_SIZE)
             ((gs_payload *)rows.sorted_values)[first + k] =
                 rows.values ? ((const gs_payload *)rows.values)[first + from]
-                            : gs_position_payload(passed + from % length);
+                            : gs_position_payload(tile_start + from % length);
     }
 }

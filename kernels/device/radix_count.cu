@@ -1,11 +1,16 @@
-/* Counts the digits of every pass of a radix sort at once. A block takes `share` keys of one row.
- * Each counter has GS_COPIES copies, in different banks, for different lanes. */
+/* The first kernel of a radix sort: one read of the keys gives the histograms of all their
+ * digits. It also notes in which digits the keys of a row differ at all, so that the other
+ * passes can be skipped.
+ *
+ * A block counts `share` keys of one row in shared memory, and adds its counts to state.totals.
+ * The planner defines GS_COPIES, the copies of each counter. They lie in different banks, and
+ * different lanes use different ones, so that atomics collide less often. */
 #include "radix.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_radix_count(const gs_rows rows, const gs_radix_state state, const uint64_t share) {
     constexpr int UNROLL = 16;
-    constexpr int COUNTERS = GS_PASSES * GS_DIGITS;
+    constexpr int COUNTERS = GS_PASSES * GS_RADIX_DIGITS;
     extern __shared__ unsigned counters[];
     const unsigned blocks = (unsigned)((rows.length + share - 1) / share);
     const unsigned row = blockIdx.x / blocks;
@@ -20,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     auto add = [own = counters + threadIdx.x % GS_COPIES](GS_BITS key) {
 #pragma unroll
         for (int pass = 0; pass < GS_PASSES; pass++)
-            atomicAdd(own + (pass * GS_DIGITS + gs_digit(key, pass)) * GS_COPIES, 1);
+            atomicAdd(own + (pass * GS_RADIX_DIGITS + gs_digit(key, pass)) * GS_COPIES, 1);
     };
     unsigned next = threadIdx.x;
     for (; next + (UNROLL - 1) * GS_THREADS < count; next += UNROLL * GS_THREADS) {
@@ -37,16 +42,18 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         add(keys[next]);
     __syncthreads();
 
+    /* Add up the copies of each counter. A digit varies if some key's differs from the first
+     * key's. */
     for (int k = threadIdx.x; k < COUNTERS; k += GS_THREADS) {
-        const unsigned pass = k / GS_DIGITS;
+        const unsigned pass = k / GS_RADIX_DIGITS;
         unsigned total = 0;
 #pragma unroll
         for (int copy = 0; copy < GS_COPIES; copy++)
             total += counters[k * GS_COPIES + (k + copy) % GS_COPIES];
         if (total)
-            atomicAdd(state.totals + (gs_index)row * COUNTERS + k, total);
-        const bool varies = total && k % GS_DIGITS != gs_digit(first_key, pass);
-        if (__any_sync(~0u, varies) && gs_lane() == 0)
+            atomicAdd((gs_count *)state.totals + (gs_index)row * COUNTERS + k, total);
+        const bool varies = total && k % GS_RADIX_DIGITS != gs_digit(first_key, pass);
+        if (__any_sync(GS_ALL_LANES, varies) && gs_lane() == 0)
             atomicOr(state.varying, 1u << pass);
     }
 }

@@ -1,7 +1,13 @@
-/* A thread makes one block of the sequence, which is GS_PER_BLOCK elements. With GS_ALIGNMENT the
- * destination is packed and aligned to that many bytes, so a block goes in one store if the offset
- * falls between blocks. Otherwise each element is placed on its own. A plan changes the offset from
- * run to run, so that choice is made here. */
+/* Fills an array from a random sequence of random.h. A thread computes one block of the sequence
+ * (one Philox counter, not a CUDA block) at a time. The planner defines:
+ *
+ *   GS_DRAW        the gs_draw
+ *   GS_PER_BLOCK   the elements that one block of the sequence yields
+ *   GS_ALIGNMENT   the alignment of a packed destination, or 0 if it is not packed
+ *
+ * A block goes out in one store if the destination is packed and the sequence's offset is a
+ * whole number of blocks. Otherwise each element is stored alone. A recorded plan changes the
+ * offset from run to run, so the kernel makes that choice, and not the planner. */
 #include "geometry.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -26,7 +32,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
             continue;
         }
 #endif
-        /* Before the first element, the index wraps round to beyond the last. */
+        /* For draws before the array's first element, first + k wraps round to beyond its last. */
 #pragma unroll
         for (int k = 0; k < GS_PER_BLOCK; k++)
             if (first + k < count)

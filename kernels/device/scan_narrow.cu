@@ -1,15 +1,26 @@
-/* A scan of a packed matrix with GS_COLUMNS columns, too few or too odd for wide accesses. The job
- * is flat. A warp reads its share in order into shared memory; each lane scans GS_RUN elements
- * there, which are whole rows; and the warp writes the share back. With GS_DOWN the columns are
- * scanned, and otherwise each row. */
+/* A scan of a packed matrix whose rows are too short, or of too odd a length, for scan.cu to use
+ * wide accesses.
+ *
+ * The job has one dimension, which runs through the whole matrix. A warp reads its share of it
+ * in order into shared memory, so that its loads are coalesced. Each lane then scans a run of
+ * whole rows there, and the warp writes the share back. Besides the macros of values.cuh and
+ * lookback.cuh, the planner defines:
+ *
+ *   GS_COLUMNS     the columns of the matrix
+ *   GS_RUN         the elements in a lane's run, a multiple of GS_COLUMNS
+ *   GS_DOWN        1 to scan each column, 0 to scan each row
+ *   GS_EXCLUSIVE   1 if a result leaves out its own value
+ */
 #include "lookback.cuh"
 #include "row.cuh"
 #include "values.cuh"
 
-constexpr int GS_SHARE = 32 * GS_RUN, GS_PITCH = GS_RUN | 1;
+constexpr int GS_SHARE = GS_WARP * GS_RUN;
+constexpr int GS_PITCH = GS_RUN | 1; /* odd, so that the lanes' runs start in different banks */
 typedef gs_row<GS_DOWN ? GS_COLUMNS : 1> gs_accs;
 
-/* Folds the lane's run into `accs`; with STORE, each element is replaced by its result. */
+/* Folds the first `count` elements of a lane's run, and returns the total of each column. With
+ * STORE it also replaces each element by its result. */
 template <bool STORE>
 GS_FN gs_accs gs_fold_run(gs_op_acc *run, int count, const gs_accs &carry) {
     gs_accs accs = gs_accs::identity();
@@ -25,36 +36,38 @@ GS_FN gs_accs gs_fold_run(gs_op_acc *run, int count, const gs_accs &carry) {
     return accs;
 }
 
-extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_scan_narrow(const __grid_constant__ gs_geometry geometry,
                    const __grid_constant__ gs_scalars scalars, const uint64_t total,
                    gs_node<gs_accs> *nodes, unsigned *tickets) {
-    __shared__ gs_op_acc shares[GS_THREADS / 32][32 * GS_PITCH];
-    gs_op_acc *share = shares[threadIdx.x / 32];
+    __shared__ gs_op_acc shares[GS_THREADS / GS_WARP][GS_WARP * GS_PITCH];
+    gs_op_acc *share = shares[threadIdx.x / GS_WARP];
     const unsigned tile = gs_take_tile(tickets);
-    const gs_index first = ((gs_index)tile * GS_THREADS + threadIdx.x) / 32 * GS_SHARE;
+    const gs_index first = ((gs_index)tile * GS_THREADS + threadIdx.x) / GS_WARP * GS_SHARE;
     const int count = first < total ? (int)min((gs_index)total - first, (gs_index)GS_SHARE) : 0;
     auto cell = [&](unsigned k) -> gs_op_acc & {
         return share[k + (GS_PITCH - GS_RUN) * (k / GS_RUN)];
     };
-    auto keep = [&](gs_index position, gs_operands &pack, int valid) {
+    auto stage = [&](gs_index position, gs_operands &pack, int valid) {
         if (valid)
             cell(position - first) = gs_op_lift(
                 *pack.operand0.element(0), GS_DOWN ? position / GS_COLUMNS : position % GS_COLUMNS);
     };
+
+    /* The share is loaded as two stretches, to halve the registers that loads need. */
     gs_prefetch_share<GS_SHARE>(geometry, first, (gs_index)total);
-    gs_for_stretch(geometry, scalars, first, (gs_index)total, keep);
+    gs_for_stretch(geometry, scalars, first, (gs_index)total, stage);
     gs_for_stretch<GS_RUN - GS_UNROLL>(geometry, scalars, first + GS_STRETCH, (gs_index)total,
-                                       keep);
+                                       stage);
     __syncwarp();
 
     gs_op_acc *run = share + gs_lane() * GS_PITCH;
     const int own = count - (int)gs_lane() * GS_RUN;
     gs_accs carry = gs_accs::identity();
     if constexpr (GS_DOWN) {
-        const gs_accs through = gs_warp_scan<32, 1>(gs_fold_run<false>(run, own, carry));
-        const gs_accs neighbour = gs_shuffle(through, gs_lane() - 1);
-        carry = gs_block_carry(nodes, tile, gs_shuffle(through, 31));
+        const gs_accs inclusive = gs_warp_scan<GS_WARP, 1>(gs_fold_run<false>(run, own, carry));
+        const gs_accs neighbour = gs_shuffle(inclusive, gs_lane() - 1);
+        carry = gs_block_carry(nodes, tile, gs_shuffle(inclusive, GS_LAST_LANE));
         if (gs_lane() > 0)
             carry = gs_combine(carry, neighbour);
     }
@@ -64,7 +77,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     const int64_t stride = geometry.operands[0].strides[0];
     char *out = geometry.operands[0].data + (first + gs_lane()) * stride;
 #pragma unroll
-    for (int k = 0; k < GS_SHARE; k += 32, out += 32 * stride)
+    for (int k = 0; k < GS_SHARE; k += GS_WARP, out += GS_WARP * stride)
         if (k + gs_lane() < count)
             *(gs_result *)out = gs_op_finish(cell(k + gs_lane()));
 }

@@ -1,4 +1,6 @@
-/* Binary search, a thread for each value. GS_RIGHT goes past the elements that equal it. */
+/* Searches a sorted array for many values, with one thread and one binary search for each. Each
+ * result is the first position at which the value could be inserted; or with GS_RIGHT, the last.
+ * key.cuh defines the order. */
 #include "key.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -12,8 +14,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_index high = (gs_index)queries.length;
     while (low < high) {
         const gs_index middle = low + (high - low) / 2;
-        if (GS_RIGHT ? !gs_before(scalars, value, sorted[middle])
-                     : gs_before(scalars, sorted[middle], value))
+        const bool is_further = GS_RIGHT ? !gs_before(scalars, value, sorted[middle])
+                                         : gs_before(scalars, sorted[middle], value);
+        if (is_further)
             low = middle + 1;
         else
             high = middle;

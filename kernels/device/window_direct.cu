@@ -1,5 +1,6 @@
-/* A window for each thread, straight from memory: for results that share few elements, or that
- * would leave most of a tile empty. */
+/* A sliding window without shared memory: each thread computes one of the `count` results
+ * straight from global memory. The planner chooses it when neighbouring windows share few
+ * elements, or when the results would leave most of a tile of window_tiled.cu empty. */
 #include "window.cuh"
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
@@ -8,6 +9,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_index rest = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (rest >= count)
         return;
+
+    /* Find the result's offset, and where its window starts along each axis. */
     gs_offset first[3];
     gs_offset out = 0;
 #pragma unroll
@@ -18,8 +21,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
         first[d] = at * (gs_offset)axis.step - (gs_offset)axis.origin;
         out += at * (gs_offset)axis.dst_stride;
     }
-    const gs_place start = gs_advance<0, GS_NDIM>({}, geometry, rest);
+    const gs_offsets start = gs_advance<0, GS_NDIM>({}, geometry, rest);
     const char *src = geometry.operands[1].data + start.of[1];
+
+    /* Each row of the window is folded by itself, and then added to the total. */
     gs_value total = gs_op_identity();
     gs_index tap = 0;
     gs_offset plane, row, col;
@@ -31,8 +36,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
 #pragma unroll 4
             for (gs_offset x = 0; x < (gs_offset)window.axes[2].taps; x++, tap++) {
                 const bool exists = gs_locate(window.axes[2], first[2] + x, col) && has_row;
-                acc = gs_take(acc, exists ? gs_load(src + plane + row + col) : gs_value{},
-                              GS_WEIGHTED ? gs_weight(window, tap) : gs_value{});
+                acc = gs_accumulate(acc, exists ? gs_load(src + plane + row + col) : gs_value{},
+                                    GS_WEIGHTED ? gs_weight(window, tap) : gs_value{});
             }
             total = gs_op_combine(total, acc);
         }

@@ -1,30 +1,43 @@
-/* A tile of results from a tile of elements in shared memory. Beyond window.cuh:
+/* A sliding window through shared memory. A block loads the elements that a tile of results
+ * needs, including the halo around it, and each thread computes several results from them.
  *
- *   GS_ACROSS             threads side by side
- *   GS_ROWS, GS_RUN       a thread's results: a column of them, or an odd number in a row, so that
- *                         its neighbours read other banks. It reads each element once for them all.
- *   GS_STEP_Y, GS_STEP_X  the window's strides
- *   GS_TAPS_Y, GS_TAPS_X  the window; or with GS_PIECES a piece of it, for which the tile is
- * reloaded
- *   GS_LAST_Y, GS_LAST_X  the taps of the last piece
+ * The loops over the taps are fully unrolled, so a thread reads each element once for all of its
+ * results. A window that is too large for that is cut into pieces, and the tile is loaded again
+ * for each piece.
+ *
+ * Besides the macros of window.cuh, the planner defines:
+ *
+ *   GS_ACROSS              the threads side by side
+ *   GS_ROWS, GS_RUN        a thread's results: GS_ROWS in a column, or GS_RUN in a row. GS_RUN is
+ *                          odd, so that neighbouring threads read different banks.
+ *   GS_STEP_Y, GS_STEP_X   the window's strides
+ *   GS_PIECES              1 if the window is cut into pieces
+ *   GS_TAPS_Y, GS_TAPS_X   the size of the window, or of a piece
+ *   GS_LAST_Y, GS_LAST_X   the size of the last piece along each axis
  */
 #include "shuffle.cuh"
 #include "window.cuh"
 
-constexpr int GS_HEIGHT = GS_THREADS / GS_ACROSS * GS_ROWS, GS_WIDTH = GS_ACROSS * GS_RUN;
+/* The size of a tile of results. */
+constexpr int GS_HEIGHT = GS_THREADS / GS_ACROSS * GS_ROWS;
+constexpr int GS_WIDTH = GS_ACROSS * GS_RUN;
+
+/* The elements that it needs are GS_LINES by GS_PITCH. */
 constexpr int GS_LINES = (GS_HEIGHT - 1) * GS_STEP_Y + GS_TAPS_Y;
 constexpr int GS_PITCH = (GS_WIDTH - 1) * GS_STEP_X + GS_TAPS_X;
-constexpr int GS_CELLS = GS_LINES * GS_PITCH, GS_TAPS = GS_TAPS_Y * GS_TAPS_X;
+constexpr int GS_CELLS = GS_LINES * GS_PITCH;
 
-struct gs_tiling {
-    uint64_t down, across;
-};
+constexpr int GS_TAPS = GS_TAPS_Y * GS_TAPS_X;
 
+/* Loads the elements from (top, left) of the plane at `src` into `tile`. Without `has_plane`,
+ * the whole plane lies in the boundary's zeros. */
 GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src, bool has_plane,
                         gs_offset top, gs_offset left) {
     constexpr int LOADS = (GS_CELLS + GS_THREADS - 1) / GS_THREADS;
     const gs_axis &down = window.axes[1];
     const gs_axis &across = window.axes[2];
+
+    /* A tile that lies wholly inside the source needs no test of the boundary. */
     if (has_plane && top >= 0 && left >= 0 && top + GS_LINES <= (gs_offset)down.extent &&
         left + GS_PITCH <= (gs_offset)across.extent) {
         gs_value loaded[LOADS];
@@ -39,11 +52,15 @@ GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src
                            (gs_offset)(k - line * GS_PITCH) * (gs_offset)across.src_stride));
         }
 #pragma unroll
-        for (int n = 0; n < LOADS; n++)
-            if (const unsigned k = n * GS_THREADS + threadIdx.x; n + 1 < LOADS || k < GS_CELLS)
+        for (int n = 0; n < LOADS; n++) {
+            const unsigned k = n * GS_THREADS + threadIdx.x;
+            if (n + 1 < LOADS || k < GS_CELLS)
                 tile[k] = loaded[n];
+        }
         return;
     }
+
+    /* A tile at an edge goes a few loads at a time, so that this rarer path needs few registers. */
     constexpr int BATCH = LOADS < 6 ? LOADS : 6;
 #pragma unroll 1
     for (unsigned first = threadIdx.x; first < GS_CELLS; first += BATCH * GS_THREADS) {
@@ -59,12 +76,15 @@ GS_FN void gs_load_tile(gs_value *tile, const gs_window &window, const char *src
                 exists && has_plane && k < GS_CELLS ? gs_load(src + (row + col)) : gs_value{};
         }
 #pragma unroll
-        for (int n = 0; n < BATCH; n++)
-            if (const unsigned k = first + n * GS_THREADS; k < GS_CELLS)
+        for (int n = 0; n < BATCH; n++) {
+            const unsigned k = first + n * GS_THREADS;
+            if (k < GS_CELLS)
                 tile[k] = loaded[n];
+        }
     }
 }
 
+/* A thread's accumulators. */
 struct gs_results {
     gs_value at[GS_ROWS][GS_RUN];
 
@@ -74,8 +94,9 @@ struct gs_results {
             at[k / GS_RUN][k % GS_RUN] = gs_op_identity();
     }
 
+    /* Adds TAPS_Y by TAPS_X taps to each. The weights are stored column by column. */
     template <int TAPS_Y, int TAPS_X>
-    __forceinline__ void take(const gs_value *tile, const gs_value *weights) {
+    __forceinline__ void add_taps(const gs_value *tile, const gs_value *weights) {
         tile += threadIdx.x / GS_ACROSS * GS_ROWS * GS_STEP_Y * GS_PITCH +
                 threadIdx.x % GS_ACROSS * GS_RUN * GS_STEP_X;
 #pragma unroll
@@ -87,7 +108,7 @@ struct gs_results {
                 for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
                     const int row = k / GS_RUN;
                     const int col = k % GS_RUN;
-                    at[row][col] = gs_take(
+                    at[row][col] = gs_accumulate(
                         at[row][col], tile[(row * GS_STEP_Y + y) * GS_PITCH + col * GS_STEP_X + x],
                         weight);
                 }
@@ -95,18 +116,19 @@ struct gs_results {
         }
     }
 
-    /* The last piece along an axis may be short, and then has a size of its own. */
-    __forceinline__ void take_piece(const gs_value *tile, const gs_value *weights, bool is_low,
-                                    bool is_narrow) {
+    /* Adds one piece of the window. The last piece along an axis may be smaller, and has its own
+     * unrolled code. */
+    __forceinline__ void add_piece(const gs_value *tile, const gs_value *weights, bool is_short,
+                                   bool is_narrow) {
         gs_results piece;
-        if (is_low && is_narrow)
-            piece.take<GS_LAST_Y, GS_LAST_X>(tile, weights);
-        else if (is_low)
-            piece.take<GS_LAST_Y, GS_TAPS_X>(tile, weights);
+        if (is_short && is_narrow)
+            piece.add_taps<GS_LAST_Y, GS_LAST_X>(tile, weights);
+        else if (is_short)
+            piece.add_taps<GS_LAST_Y, GS_TAPS_X>(tile, weights);
         else if (is_narrow)
-            piece.take<GS_TAPS_Y, GS_LAST_X>(tile, weights);
+            piece.add_taps<GS_TAPS_Y, GS_LAST_X>(tile, weights);
         else
-            piece.take<GS_TAPS_Y, GS_TAPS_X>(tile, weights);
+            piece.add_taps<GS_TAPS_Y, GS_TAPS_X>(tile, weights);
 #pragma unroll
         for (int k = 0; k < GS_ROWS * GS_RUN; k++) {
             gs_value &own = at[k / GS_RUN][k % GS_RUN];
@@ -116,6 +138,7 @@ struct gs_results {
     }
 };
 
+/* Stores the tile of results that starts at (top, left) of the plane at `dst`. */
 GS_FN void gs_store_tile(const gs_results &results, const gs_window &window, char *dst,
                          gs_offset top, gs_offset left) {
     const gs_axis &down = window.axes[1];
@@ -134,26 +157,26 @@ GS_FN void gs_store_tile(const gs_results &results, const gs_window &window, cha
         for (int k = 0; k < GS_ROWS; k++)
             store(threadIdx.x / GS_ACROSS * GS_ROWS + k, threadIdx.x % GS_ACROSS, results.at[k][0]);
     } else {
-        /* The warp trades results, so that its stores are coalesced. */
-        __shared__ gs_value traded[GS_THREADS * GS_RUN];
+        /* The lanes exchange results through shared memory, so that their stores are coalesced. */
+        __shared__ gs_value exchanged[GS_THREADS * GS_RUN];
 #pragma unroll
         for (int k = 0; k < GS_RUN; k++)
-            traded[threadIdx.x * GS_RUN + k] = results.at[0][k];
+            exchanged[threadIdx.x * GS_RUN + k] = results.at[0][k];
         __syncwarp();
 #pragma unroll
         for (int k = 0; k < GS_RUN; k++) {
-            const unsigned number = (threadIdx.x / 32 * GS_RUN + k) * 32 + gs_lane();
+            const unsigned number = (threadIdx.x / GS_WARP * GS_RUN + k) * GS_WARP + gs_lane();
             const unsigned row = GS_HEIGHT > 1 ? number / GS_WIDTH : 0;
-            store(row, number - row * GS_WIDTH, traded[number]);
+            store(row, number - row * GS_WIDTH, exchanged[number]);
         }
     }
 }
 
-extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
+extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_window_tiled(const __grid_constant__ gs_geometry geometry,
-                    const __grid_constant__ gs_window window, const gs_tiling tiling) {
+                    const __grid_constant__ gs_window window, const gs_window_tiling tiling) {
     __shared__ gs_value tile[GS_CELLS];
-    __shared__ __align__(16) gs_value weights[GS_TAPS + 3]; /* they are read four at a time */
+    __shared__ __align__(16) gs_value weights[GS_TAPS + GS_WEIGHT_PADDING];
     const gs_axis &deep = window.axes[0];
     const gs_axis &down = window.axes[1];
     const gs_axis &across = window.axes[2];
@@ -162,12 +185,13 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
     const gs_offset left = (gs_offset)(blockIdx.x % (unsigned)tiling.across) * GS_WIDTH;
     const gs_offset top = (gs_offset)(line % (unsigned)tiling.down) * GS_HEIGHT;
     const gs_offset front = layer % (unsigned)deep.results;
-    const gs_place start = gs_advance<0, GS_NDIM>({}, geometry, layer / (unsigned)deep.results);
+    const gs_offsets start = gs_advance<0, GS_NDIM>({}, geometry, layer / (unsigned)deep.results);
     const gs_offset taps_z = GS_PIECES ? deep.taps : 1;
     const gs_offset taps_y = GS_PIECES ? down.taps : GS_TAPS_Y;
     const gs_offset taps_x = GS_PIECES ? across.taps : GS_TAPS_X;
 
     gs_results results;
+    /* Go through the pieces of the window. A piece is one plane deep. */
     for (gs_offset z = 0; z < taps_z; z++) {
         gs_offset plane;
         const bool has_plane =
@@ -187,8 +211,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_BLOCKS)
                 if (GS_WEIGHTED && threadIdx.x < GS_TAPS)
                     weights[threadIdx.x] = weight;
                 __syncthreads();
-                results.take_piece(tile, weights, GS_LAST_Y < GS_TAPS_Y && piece_y < GS_TAPS_Y,
-                                   GS_LAST_X < GS_TAPS_X && piece_x < GS_TAPS_X);
+                results.add_piece(tile, weights, GS_LAST_Y < GS_TAPS_Y && piece_y < GS_TAPS_Y,
+                                  GS_LAST_X < GS_TAPS_X && piece_x < GS_TAPS_X);
                 if constexpr (GS_PIECES) {
                     __syncthreads();
                 }

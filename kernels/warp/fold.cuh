@@ -1,9 +1,12 @@
-/* Folds within a thread and within a warp, in order, so that the operator need not commute.
- * What is folded has a static identity(), and a gs_combine(earlier, later). */
+/* Reductions and scans within a thread and within a warp. They keep their operands in order, so
+ * the operator need not commute.
+ *
+ * The type that is folded must have a static identity(), and an overload of gs_combine(earlier,
+ * later). */
 #pragma once
 #include "shuffle.cuh"
 
-/* get(FIRST) to get(FIRST + COUNT - 1), as a balanced tree. */
+/* Combines get(FIRST) to get(FIRST + COUNT - 1) as a balanced tree. */
 template <int COUNT, int FIRST = 0>
 GS_FN auto gs_tree(auto get) {
     if constexpr (COUNT == 1) {
@@ -14,8 +17,8 @@ GS_FN auto gs_tree(auto get) {
     }
 }
 
-/* These two work on teams of COUNT lanes that are STRIDE apart. The team's first lane gets the
- * total from one, and each lane the fold up to itself from the other. */
+/* Reduces within teams of COUNT lanes that are STRIDE apart. The first lane of each team gets
+ * the total. The other lanes combine in a different order, so their results must not be used. */
 template <int COUNT, int STRIDE, class Row>
 GS_FN Row gs_warp_reduce(Row row) {
 #pragma unroll
@@ -24,6 +27,7 @@ GS_FN Row gs_warp_reduce(Row row) {
     return row;
 }
 
+/* An inclusive scan within teams of COUNT lanes that are STRIDE apart. */
 template <int COUNT, int STRIDE, class Row>
 GS_FN Row gs_warp_scan(Row row) {
 #pragma unroll

@@ -1,6 +1,8 @@
+/* Several accumulators of the job's operator as one value. A thread that folds neighbouring
+ * results side by side passes them through fold.cuh and lookback.cuh in this form. */
 #pragma once
 
-/* Accumulators for N neighbouring results, which are folded side by side. */
+/* Accumulators for N neighbouring results. */
 template <int N>
 struct gs_row {
     gs_op_acc at[N];

@@ -1,3 +1,4 @@
+/* Calls OpenBLAS through its CBLAS interface; see blas.h. */
 #include "cpu/blas.h"
 
 #include "base/integer.h"
@@ -6,12 +7,15 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+/* CBLAS's CblasRowMajor, CblasNoTrans and CblasTrans. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 
-/* Below this many multiply-adds each, a batch is better shared out among our own threads. */
-enum { LEAST_BATCHED_WORK = 1 << 24 };
+/* If each product of a batch has fewer multiply-adds, it is better to share the batch among our
+ * own threads. */
+enum { LEAST_MULTIPLY_ADDS = 1 << 24 };
 
-/* With fewer results it has little to share among threads, where a fold splits each sum. */
+/* With fewer results than this, OpenBLAS has little to share among threads, whereas our
+ * reduction also splits each sum. */
 enum { LEAST_RESULTS = 64 };
 
 #define GEMM(scalar)                                                                               \
@@ -38,60 +42,70 @@ static bool is_loaded, uses_openmp;
 
 static void load(void) {
     static const gs_symbol symbols[] = {
-        {"cblas_sgemv", offsetof(functions, sgemv)},
-        {"cblas_dgemv", offsetof(functions, dgemv)},
-        {"cblas_sgemm", offsetof(functions, sgemm)},
-        {"cblas_dgemm", offsetof(functions, dgemm)},
-        {"cblas_cgemm", offsetof(functions, cgemm)},
-        {"cblas_zgemm", offsetof(functions, zgemm)},
-        {"openblas_get_corename", offsetof(functions, core)},
-        {"openblas_get_config", offsetof(functions, configuration)}};
+        {.name = "cblas_sgemv", .offset = offsetof(functions, sgemv)},
+        {.name = "cblas_dgemv", .offset = offsetof(functions, dgemv)},
+        {.name = "cblas_sgemm", .offset = offsetof(functions, sgemm)},
+        {.name = "cblas_dgemm", .offset = offsetof(functions, dgemm)},
+        {.name = "cblas_cgemm", .offset = offsetof(functions, cgemm)},
+        {.name = "cblas_zgemm", .offset = offsetof(functions, zgemm)},
+        {.name = "openblas_get_corename", .offset = offsetof(functions, core)},
+        {.name = "openblas_get_config", .offset = offsetof(functions, configuration)}};
     void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     is_loaded = library && !gs_library_bind(library, symbols, GS_LENGTH(symbols), &blas) &&
                 !strstr(blas.configuration(), "USE64BITINT");
     uses_openmp = is_loaded && strstr(blas.configuration(), "USE_OPENMP");
-    /* On a processor that is newer than itself it falls back on SSE3, at a fraction of our rate. */
+    /* On a processor that it does not know, OpenBLAS falls back on SSE3, which is far slower
+     * than our own loops. */
     if (is_loaded && strcmp(blas.core(), "Prescott") == 0 && *gs_cpu_isa()->flag)
         is_loaded = false;
 }
 
+/* How to describe a matrix to BLAS. */
 typedef struct form {
-    int order, pitch; /* the order is 0 if BLAS has none for the strides */
+    int order; /* AS_IT_IS or TRANSPOSED; or 0 if BLAS cannot take its strides */
+    int pitch; /* its leading dimension, in elements */
 } form;
 
-static form form_of(const gs_matrices *matrices, int64_t rows, int64_t cols, int size) {
-    const int64_t strides[] = {matrices->col_stride, matrices->row_stride};
-    const int64_t extents[] = {cols, rows};
-    for (int k = 0; k < 2; k++) {
-        const int64_t pitch = extents[!k] > 1 ? strides[!k] / size : extents[k];
-        if ((strides[k] == size || extents[k] == 1) && strides[!k] % size == 0 &&
-            pitch >= extents[k] && gs_larger(pitch, extents[!k]) <= INT32_MAX)
-            return (form){k ? TRANSPOSED : AS_IT_IS, (int)pitch};
-    }
-    return (form){0};
+/* Returns the pitch of a matrix whose neighbours in memory lie along the `inner` dimension, or 0
+ * if they do not, or if BLAS cannot take it. */
+static int pitch_of(int64_t inner, int64_t inner_stride, int64_t outer, int64_t outer_stride,
+                    int size) {
+    const int64_t pitch = outer > 1 ? outer_stride / size : inner;
+    const bool suits = (inner_stride == size || inner == 1) && outer_stride % size == 0 &&
+                       pitch >= inner && gs_larger(pitch, outer) <= INT32_MAX;
+    return suits ? (int)pitch : 0;
 }
 
-static void read_forms(form forms[3], const gs_product *product) {
+static form form_of(const gs_matrices *matrices, int64_t rows, int64_t cols, int size) {
+    int pitch = pitch_of(cols, matrices->col_stride, rows, matrices->row_stride, size);
+    if (pitch)
+        return (form){.order = AS_IT_IS, .pitch = pitch};
+    pitch = pitch_of(rows, matrices->row_stride, cols, matrices->col_stride, size);
+    return (form){.order = pitch ? TRANSPOSED : 0, .pitch = pitch};
+}
+
+static void read_forms(form forms[GS_MATRICES], const gs_product *product) {
     const gs_product_layout *layout = &product->layout;
     const int size = gs_dtypes[product->working].size;
-    forms[0] = form_of(&layout->a, layout->m, layout->k, size);
-    forms[1] = form_of(&layout->b, layout->k, layout->n, size);
-    forms[2] = form_of(&layout->c, layout->m, layout->n, size);
+    forms[GS_MATRIX_A] = form_of(&layout->a, layout->m, layout->k, size);
+    forms[GS_MATRIX_B] = form_of(&layout->b, layout->k, layout->n, size);
+    forms[GS_MATRIX_C] = form_of(&layout->c, layout->m, layout->n, size);
 }
 
 bool gs_blas_suits(const gs_stream *stream, const gs_product *product) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const gs_product_layout *layout = &product->layout;
     const char *setting = gs_environment("GRIDSTRIDE_OPENBLAS");
-    form forms[3];
+    form forms[GS_MATRICES];
     read_forms(forms, product);
-    for (int k = 0; k < 3; k++)
+    for (int k = 0; k < GS_MATRICES; k++)
         if (product->dtypes[k] != product->working || !forms[k].order)
             return false;
-    /* Its number of threads is the whole process's, so it cannot keep to a stream's. */
+    /* OpenBLAS has one number of threads for the whole process, so it cannot keep to a stream's
+     * limit. */
     if (stream->threads || gs_kind_of(product->working) == GS_KIND_INTEGER ||
-        forms[2].order != AS_IT_IS || (setting && strcmp(setting, "off") == 0) ||
-        (product->count > 1 && layout->m * layout->n < LEAST_BATCHED_WORK / layout->k))
+        forms[GS_MATRIX_C].order != AS_IT_IS || (setting && strcmp(setting, "off") == 0) ||
+        (product->count > 1 && layout->m * layout->n < LEAST_MULTIPLY_ADDS / layout->k))
         return false;
     pthread_once(&once, load);
     return is_loaded && !(uses_openmp && gs_cpu_has_lost_team());
@@ -107,13 +121,13 @@ bool gs_blas_suits_vector(const gs_stream *stream, const gs_product *product) {
            gs_blas_suits(stream, product);
 }
 
-/* A row times a matrix is the matrix's transpose times a column. */
-static void multiply_vector(const gs_product *product, const form forms[3], const char *a,
+/* Calls gemv. A row times a matrix is done as the matrix's transpose times a column. */
+static void multiply_vector(const gs_product *product, const form forms[GS_MATRICES], const char *a,
                             const char *b, char *c) {
     const gs_product_layout *layout = &product->layout;
     const bool is_column = layout->n == 1;
-    const form matrix = forms[!is_column];
-    const form vector = forms[is_column];
+    const form matrix = forms[is_column ? GS_MATRIX_A : GS_MATRIX_B];
+    const form vector = forms[is_column ? GS_MATRIX_B : GS_MATRIX_A];
     const bool has_rows = (matrix.order == AS_IT_IS) == is_column;
     const int results = (int)(layout->m * layout->n);
     const int k = (int)layout->k;
@@ -121,7 +135,7 @@ static void multiply_vector(const gs_product *product, const form forms[3], cons
     const int cols = has_rows ? k : results;
     const int order = has_rows ? AS_IT_IS : TRANSPOSED;
     const int x_step = (vector.order == AS_IT_IS) == is_column ? vector.pitch : 1;
-    const int y_step = is_column ? forms[2].pitch : 1;
+    const int y_step = is_column ? forms[GS_MATRIX_C].pitch : 1;
     const void *alpha = product->factors.alpha;
     const void *beta = product->factors.beta;
     const char *entries = is_column ? a : b;
@@ -144,13 +158,14 @@ static gs_status run_blas(const gs_task *task, gs_stream *stream) {
     const gs_product_layout *layout = &product->layout;
     const void *alpha = product->factors.alpha;
     const void *beta = product->factors.beta;
-    const bool is_unused = gs_cpu_isa()->products[gs_dtype_part(product->working)]->is_zero(
+    const bool alpha_is_zero = gs_cpu_isa()->products[gs_dtype_part(product->working)]->is_zero(
         alpha, gs_kind_of(product->working) == GS_KIND_COMPLEX);
-    /* Its routines for small matrices would multiply a NaN by an alpha of 0. */
+
     const int m = (int)layout->m;
     const int n = (int)layout->n;
-    const int k = is_unused ? 0 : (int)layout->k;
-    form forms[3];
+    /* With an alpha of 0, OpenBLAS's routines for small matrices would still let a NaN through. */
+    const int k = alpha_is_zero ? 0 : (int)layout->k;
+    form forms[GS_MATRICES];
     (void)stream;
     read_forms(forms, product);
     for (int64_t number = 0; number < product->count; number++) {
@@ -161,23 +176,27 @@ static gs_status run_blas(const gs_task *task, gs_stream *stream) {
         if (k && has_real_vector(product))
             multiply_vector(product, forms, a, b, c);
         else if (product->working == GS_F32)
-            blas.sgemm(ROW_MAJOR, forms[0].order, forms[1].order, m, n, k, *(const float *)alpha, a,
-                       forms[0].pitch, b, forms[1].pitch, *(const float *)beta, c, forms[2].pitch);
+            blas.sgemm(ROW_MAJOR, forms[GS_MATRIX_A].order, forms[GS_MATRIX_B].order, m, n, k,
+                       *(const float *)alpha, a, forms[GS_MATRIX_A].pitch, b,
+                       forms[GS_MATRIX_B].pitch, *(const float *)beta, c, forms[GS_MATRIX_C].pitch);
         else if (product->working == GS_F64)
-            blas.dgemm(ROW_MAJOR, forms[0].order, forms[1].order, m, n, k, *(const double *)alpha,
-                       a, forms[0].pitch, b, forms[1].pitch, *(const double *)beta, c,
-                       forms[2].pitch);
+            blas.dgemm(ROW_MAJOR, forms[GS_MATRIX_A].order, forms[GS_MATRIX_B].order, m, n, k,
+                       *(const double *)alpha, a, forms[GS_MATRIX_A].pitch, b,
+                       forms[GS_MATRIX_B].pitch, *(const double *)beta, c,
+                       forms[GS_MATRIX_C].pitch);
         else
             (product->working == GS_C64 ? blas.cgemm : blas.zgemm)(
-                ROW_MAJOR, forms[0].order, forms[1].order, m, n, k, alpha, a, forms[0].pitch, b,
-                forms[1].pitch, beta, c, forms[2].pitch);
+                ROW_MAJOR, forms[GS_MATRIX_A].order, forms[GS_MATRIX_B].order, m, n, k, alpha, a,
+                forms[GS_MATRIX_A].pitch, b, forms[GS_MATRIX_B].pitch, beta, c,
+                forms[GS_MATRIX_C].pitch);
     }
     return GS_OK;
 }
 
 gs_status gs_blas_multiply(gs_call *call, const gs_product *product) {
     blas_task *task = gs_call_task(call, sizeof *task, run_blas);
-    if (task)
-        task->product = product;
-    return task ? GS_OK : GS_ERROR_MEMORY;
+    if (!task)
+        return GS_ERROR_MEMORY;
+    task->product = product;
+    return GS_OK;
 }

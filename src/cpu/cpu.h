@@ -1,31 +1,39 @@
-/* The CPU back end's parts. */
+/* The cpu back end. Each algorithm has an untyped driver in this folder, which cuts the job into
+ * tiles, shares them among OpenMP threads, and walks through bytes. The typed inner loops that
+ * the drivers call are the "leaves", in leaves/. */
 #ifndef GS_CPU_CPU_H
 #define GS_CPU_CPU_H
 
 #include "core/backend.h"
 #include "cpu/leaves/table.h"
 
-enum { GS_LINE = 64 }; /* of the cache, in bytes */
+enum { GS_CPU_LINE = 64 }; /* the bytes in a cache line */
 
+/* Under dynamic scheduling, a thread takes its share in about this many batches. */
+enum { GS_CPU_BATCHES = 64 };
+
+/* An instruction set, and the leaves that were compiled for it. */
 typedef struct gs_isa {
-    const char *name, *flag;
-    const gs_typed_leaves *typed;
+    const char *name;
+    const char *flag;             /* that selects it in the C compiler, or "" */
+    const gs_typed_leaves *typed; /* indexed by gs_dtype */
     const gs_element_leaves *elements;
-    const gs_product_leaves *const *products;
+    const gs_product_leaves *const *products; /* indexed by gs_dtype */
 } gs_isa;
 
-/* The instruction set in use, once the device is open. */
+/* Returns the instruction set in use. The device must have been opened. */
 const gs_isa *gs_cpu_isa(void);
 
-/* How many threads to give to `tasks` pieces of work. */
+/* Returns how many threads to use for `tasks` independent pieces. */
 int gs_cpu_threads(const gs_stream *stream, int64_t tasks);
 
 /* Whether this thread came through a fork, and so must keep out of OpenMP's parallel regions. */
 bool gs_cpu_has_lost_team(void);
 
-/* Spins, and then yields, until another thread has stored `own` in `turn`. */
+/* Waits until another thread has stored `own` in `turn`. It spins at first, and then yields. */
 void gs_cpu_await(_Atomic int64_t *turn, int64_t own);
 
+/* These are the members of gs_backend with the same names. Each adds its tasks to the call. */
 gs_status gs_cpu_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
 gs_status gs_cpu_map(gs_call *call, const gs_job *job);
 gs_status gs_cpu_reduce(gs_call *call, const gs_fold *fold);
@@ -42,7 +50,8 @@ gs_status gs_cpu_window(gs_call *call, const gs_windowing *window);
 gs_status gs_cpu_multiply(gs_call *call, const gs_product *product);
 gs_status gs_cpu_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 
-/* For a map that gs_job_transposes has split. */
+/* Adds a map that gs_job_transposes has split. `first_col` is the first dimension of the
+ * columns. */
 gs_status gs_cpu_transpose(gs_call *call, const gs_job *split, int first_col);
 
 #endif

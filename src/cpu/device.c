@@ -1,4 +1,5 @@
-/* The CPU as a device. Work is done inside each call, so streams and events have little to do. */
+/* The CPU as a device: its instruction set, its threads and its memory. Every call finishes
+ * before it returns, so streams and events have almost nothing to do. */
 #include "base/integer.h"
 #include "base/library.h"
 #include "cpu/blas.h"
@@ -16,16 +17,30 @@
 #include <sys/single_threaded.h>
 #endif
 
-/* From the oldest; each runs wherever a later one does. */
+/* The instruction sets, oldest first. A processor that has one has all those before it. */
 static const gs_isa isas[] = {
 #ifdef __x86_64__
-    {"x86-64", "", gs_typed_leaves_base, &gs_element_leaves_base, gs_product_leaves_base},
-    {"x86-64-v3", "-march=x86-64-v3", gs_typed_leaves_v3, &gs_element_leaves_v3,
-     gs_product_leaves_v3},
-    {"x86-64-v4", "-march=x86-64-v4", gs_typed_leaves_v4, &gs_element_leaves_v4,
-     gs_product_leaves_v4},
+    {.name = "x86-64",
+     .flag = "",
+     .typed = gs_typed_leaves_base,
+     .elements = &gs_element_leaves_base,
+     .products = gs_product_leaves_base},
+    {.name = "x86-64-v3",
+     .flag = "-march=x86-64-v3",
+     .typed = gs_typed_leaves_v3,
+     .elements = &gs_element_leaves_v3,
+     .products = gs_product_leaves_v3},
+    {.name = "x86-64-v4",
+     .flag = "-march=x86-64-v4",
+     .typed = gs_typed_leaves_v4,
+     .elements = &gs_element_leaves_v4,
+     .products = gs_product_leaves_v4},
 #else
-    {"baseline", "", gs_typed_leaves_base, &gs_element_leaves_base, gs_product_leaves_base},
+    {.name = "baseline",
+     .flag = "",
+     .typed = gs_typed_leaves_base,
+     .elements = &gs_element_leaves_base,
+     .products = gs_product_leaves_base},
 #endif
 };
 
@@ -33,14 +48,15 @@ static gs_device device;
 static const gs_isa *isa;
 static char model[128] = "CPU";
 
+/* Returns how many of `isas` this processor has. */
 static size_t usable_isas(void) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd")
-                   ? 3
-                   : 2;
+    const bool has_v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                        __builtin_cpu_supports("bmi2");
+    const bool has_v4 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd");
+    if (has_v3)
+        return has_v4 ? 3 : 2;
 #endif
     return 1;
 }
@@ -97,10 +113,10 @@ const gs_isa *gs_cpu_isa(void) {
     return isa;
 }
 
-/* OpenMP keeps a team of threads for each thread that has used it, whether for us or for the
- * program. A fork copies the thread that calls it but not its team, and that thread would wait for
- * the team for ever. So in the child it works alone. Threads that the child starts get new teams.
- */
+/* OpenMP keeps a team of worker threads for each thread that has used it, whether for us or for
+ * the program. A fork copies the calling thread but not its team, so in the child that thread
+ * would wait for its team for ever. It therefore works alone there. Threads that the child
+ * starts get new teams. */
 static _Thread_local bool may_have_team, has_lost_team;
 
 static void before_fork(void) {
@@ -130,10 +146,14 @@ int gs_cpu_threads(const gs_stream *stream, int64_t tasks) {
 }
 
 void gs_cpu_await(_Atomic int64_t *turn, int64_t own) {
-    for (int spins = 0; atomic_load_explicit(turn, memory_order_acquire) != own;
-         spins += spins < 1000)
-        if (spins == 1000)
+    enum { SPINS = 1000 };
+    int spins = 0;
+    while (atomic_load_explicit(turn, memory_order_acquire) != own) {
+        if (spins < SPINS)
+            spins++;
+        else
             sched_yield();
+    }
 }
 
 static gs_status nothing_to_do(gs_stream *stream) {
@@ -151,9 +171,11 @@ static gs_status stream_follow(gs_stream *stream, void *event) {
     return GS_OK;
 }
 
+/* An event is the time at which it was recorded. */
 static gs_status event_record(gs_stream *stream, void **event) {
     (void)stream;
-    *event = *event ? *event : malloc(sizeof(struct timespec));
+    if (!*event)
+        *event = malloc(sizeof(struct timespec));
     if (!*event)
         return gs_fail_memory();
     clock_gettime(CLOCK_MONOTONIC, *event);
@@ -186,7 +208,7 @@ static gs_status allocate(gs_stream *stream, gs_memory memory, size_t bytes, voi
     bool is_large = bytes >= 2 * (size_t)HUGE_PAGE;
     (void)stream;
     (void)memory;
-    if (posix_memalign(data, is_large ? HUGE_PAGE : GS_LINE, bytes) != 0)
+    if (posix_memalign(data, is_large ? HUGE_PAGE : GS_CPU_LINE, bytes) != 0)
         return gs_fail(GS_ERROR_MEMORY, "out of memory on cpu: cannot allocate %zu bytes", bytes);
     if (is_large)
         madvise(*data, bytes, MADV_HUGEPAGE);

@@ -1,11 +1,14 @@
+/* Divides a fold into strips and tiles, and fetches their values; see fold.h. */
 #include "cpu/fold.h"
 
 #include "base/integer.h"
 #include "jit/host.h"
 
-/* A tile's values, and for a scan its results, share a 512 KiB L2 with room to spare. A strip of
- * columns reads a page from each row. */
-enum { TILE_BYTES = 64 << 10, STRIP_BYTES = 4096 };
+enum {
+    TILE_BYTES = 64 << 10,  /* so that values and a scan's results fit easily in a 512 KiB L2 */
+    STRIP_BYTES = 4096,     /* so that a strip of columns reads a whole page of each row */
+    THREAD_VALUES = 1 << 15 /* fewer than this are not worth waking a thread for */
+};
 
 gs_status gs_fold_find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_leaves **leaves) {
     if (fold->op != GS_OP_CUSTOM) {
@@ -26,7 +29,8 @@ gs_status gs_fold_find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_
 gs_status gs_fold_task_add(gs_call *call, const gs_fold *fold, size_t size,
                            gs_status (*run)(const gs_task *, gs_stream *), gs_fold_task **made) {
     const gs_job *job = &fold->job;
-    gs_fold_task *task = *made = gs_call_task(call, size, run);
+    gs_fold_task *task = gs_call_task(call, size, run);
+    *made = task;
     if (!task)
         return GS_ERROR_MEMORY;
     int64_t results = gs_job_count(job, 0, fold->kept);
@@ -45,17 +49,17 @@ gs_status gs_fold_task_add(gs_call *call, const gs_fold *fold, size_t size,
     }
     task->strips = results / task->run * gs_ceil_div(task->run, task->width);
     task->tiles = gs_ceil_div(task->length, task->depth);
-    task->row_bytes = gs_round_up(task->width * fold->acc_size, 64);
+    task->row_bytes = gs_round_up(task->width * fold->acc_size, GS_CPU_LINE);
     task->tree_bytes = task->row_bytes * gs_log2_ceil(task->tiles + 1);
-    task->values_bytes = gs_round_up(task->width * task->depth * fold->value_size, 64);
+    task->values_bytes = gs_round_up(task->width * task->depth * fold->value_size, GS_CPU_LINE);
     GS_TRY(gs_fold_find_leaves(call, fold, &task->leaves));
     return gs_mapper_prepare(&task->mapper, call, job,
                              task->across ? fold->kept - 1 : job->ndim - 1, fold);
 }
 
 gs_status gs_fold_task_reserve(gs_call *call, gs_fold_task *task, int64_t tasks, int64_t extra) {
-    /* Waking a thread costs about as much as a few tiles do. */
-    int64_t worthwhile = gs_job_count(&task->fold->job, 0, task->fold->job.ndim) / (1 << 15);
+
+    int64_t worthwhile = gs_job_count(&task->fold->job, 0, task->fold->job.ndim) / THREAD_VALUES;
     task->threads = gs_cpu_threads(
         call->stream, task->fold->job.is_costly ? tasks : gs_smaller(tasks, worthwhile));
     task->thread_bytes = task->values_bytes + task->tree_bytes + extra;
@@ -65,10 +69,11 @@ gs_status gs_fold_task_reserve(gs_call *call, gs_fold_task *task, int64_t tasks,
 gs_fold_tile gs_fold_strip(const gs_fold_task *task, int64_t strip) {
     int64_t per_run = gs_ceil_div(task->run, task->width);
     int64_t within = strip % per_run * task->width;
-    return (gs_fold_tile){strip / per_run * task->run + within,
-                          gs_smaller(task->width, task->run - within)};
+    return (gs_fold_tile){.result = strip / per_run * task->run + within,
+                          .width = gs_smaller(task->width, task->run - within)};
 }
 
+/* Whether the fold's values are its source's elements as they are. */
 static bool is_plain(const gs_fold *fold) {
     return fold->job.builtin == GS_BUILTIN_COPY && fold->job.operands[1].dtype == fold->value_dtype;
 }
@@ -80,21 +85,21 @@ static void fetch_columns(const gs_fold_task *task, gs_fold_tile *at, char *buff
     tile.rows = at->depth;
     for (int k = 0; k < fold->job.operand_count; k++) {
         tile.planes[k].row_stride = fold->job.operands[k].strides[fold->kept];
-        tile.planes[k] = gs_plane_at(tile.planes[k], at->place, 0);
+        tile.planes[k] = gs_plane_at(tile.planes[k], at->position, 0);
     }
     at->dst = tile.planes[0];
     if (is_plain(fold) && tile.planes[1].col_stride == fold->value_size) {
         at->values = tile.planes[1];
         return;
     }
-    at->values = tile.planes[0] =
-        (gs_plane){buffer, at->width * fold->value_size, fold->value_size};
+    at->values = gs_packed_plane(buffer, at->width, fold->value_size);
+    tile.planes[0] = at->values;
     gs_mapper_run(&task->mapper, &tile);
 }
 
 static void fetch_rows(const gs_fold_task *task, gs_fold_tile *at, char *buffer) {
     const gs_fold *fold = task->fold;
-    int64_t first = at->result * task->length + at->place;
+    int64_t first = at->result * task->length + at->position;
     int64_t count = at->width * at->depth;
     gs_tile tile;
     at->values.data = buffer;
@@ -109,25 +114,29 @@ static void fetch_rows(const gs_fold_task *task, gs_fold_tile *at, char *buffer)
             at->values = tile.planes[1];
             return;
         }
-        tile.planes[0] = (gs_plane){buffer + done * fold->value_size, tile.cols * fold->value_size,
-                                    fold->value_size};
+        tile.planes[0] =
+            gs_packed_plane(buffer + done * fold->value_size, tile.cols, fold->value_size);
         gs_mapper_run(&task->mapper, &tile);
     }
 }
 
 gs_fold_tile gs_fold_fetch(const gs_fold_task *task, int64_t strip, int64_t tile, char *buffer) {
     gs_fold_tile at = gs_fold_strip(task, strip);
-    at.place = tile * task->depth;
-    at.depth = gs_smaller(task->depth, task->length - at.place);
-    (task->across ? fetch_columns : fetch_rows)(task, &at, buffer);
+    at.position = tile * task->depth;
+    at.depth = gs_smaller(task->depth, task->length - at.position);
+    if (task->across)
+        fetch_columns(task, &at, buffer);
+    else
+        fetch_rows(task, &at, buffer);
     return at;
 }
 
 void gs_fold_total(const gs_fold_task *task, const gs_fold_tile *tile, void *accs) {
     if (task->across)
-        task->leaves->reduce_columns(accs, tile->values, tile->depth, tile->width, tile->place);
+        task->leaves->reduce_columns(accs, tile->values, tile->depth, tile->width, tile->position);
     else
-        task->leaves->reduce_rows(accs, tile->values.data, tile->width, tile->depth, tile->place);
+        task->leaves->reduce_rows(accs, tile->values.data, tile->width, tile->depth,
+                                  tile->position);
 }
 
 void gs_tree_push(const gs_fold_task *task, char *tree, int64_t count, char *accs, int64_t width) {

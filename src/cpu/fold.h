@@ -1,9 +1,10 @@
-/* What the CPU's reduce and scan share.
+/* What the cpu's reductions and scans share.
  *
- * The results are cut into strips, and each strip along the folded direction into tiles that fit in
- * L2. A strip is a run of columns if neighbours in memory go to different results, and otherwise a
- * few short rows or one long one. Tiles' totals are folded as a binary tree. None of this depends
- * on the number of threads, so neither do the results. */
+ * The results are divided into strips, and each strip is divided along the folded direction into
+ * tiles that fit in L2. If neighbours in memory go to different results, a strip is a run of
+ * columns. Otherwise it is a few short rows, or one long row. The totals of a strip's tiles are
+ * combined as a binary tree. None of this depends on the number of threads, so neither do the
+ * results. */
 #ifndef GS_CPU_FOLD_H
 #define GS_CPU_FOLD_H
 
@@ -14,46 +15,58 @@ typedef struct gs_fold_task {
     const gs_fold *fold;
     const gs_fold_leaves *leaves;
     gs_mapper mapper;
-    bool across;
-    int64_t length;        /* of the folded direction */
-    int64_t run;           /* results that strips may be cut from without a break */
-    int64_t width, depth;  /* of a whole tile: results, and values for each */
-    int64_t strips, tiles; /* in all, and in a strip */
+    bool across;          /* strips are runs of columns */
+    int64_t length;       /* of the folded direction */
+    int64_t run;          /* consecutive results that a strip may take; no strip crosses runs */
+    int64_t width, depth; /* of a whole tile: its results, and its values for each */
+    int64_t strips;
+    int64_t tiles; /* in each strip */
     int threads;
-    int64_t row_bytes; /* of an acc for each of a strip's results */
-    int64_t tree_bytes, values_bytes, thread_bytes;
+    int64_t row_bytes; /* of one accumulator for each result of a strip */
+
+    /* Each thread has `thread_bytes` of the scratch: a tile's values, a tree, and the caller's
+     * extra. */
+    int64_t values_bytes, tree_bytes, thread_bytes;
     char *scratch;
 } gs_fold_task;
 
-/* Those of a built-in operator, or compiled for the user's. */
+/* Gets the leaves of a built-in operator, or compiles those of the user's. */
 gs_status gs_fold_find_leaves(gs_call *call, const gs_fold *fold, const gs_fold_leaves **leaves);
 
-/* Appends a task of `size` bytes that starts with a gs_fold_task, and cuts up its work. */
+/* Adds a task of `size` bytes that starts with a gs_fold_task, and divides the fold into tiles. */
 gs_status gs_fold_task_add(gs_call *call, const gs_fold *fold, size_t size,
                            gs_status (*run)(const gs_task *, gs_stream *), gs_fold_task **task);
 
-/* Gives each of `threads` a buffer for a tile's values, a tree, and `extra` bytes after those. */
+/* Chooses the number of threads for `tasks` independent pieces. Gives each a buffer for a tile's
+ * values, then a tree, and then `extra` bytes. */
 gs_status gs_fold_task_reserve(gs_call *call, gs_fold_task *task, int64_t tasks, int64_t extra);
 
 typedef struct gs_fold_tile {
-    int64_t result, width; /* the first of the strip's results, and how many */
-    int64_t place, depth;
-    gs_plane values; /* rows are results, unless the task is across */
-    gs_plane dst;    /* where a scan can write its results as they lie in `values`, or no data */
+    int64_t result, width;   /* the first of the strip's results, and how many it has */
+    int64_t position, depth; /* the same along the folded direction */
+    gs_plane values; /* each row is one result's, or if the task is across, each column is */
+    gs_plane dst;    /* where a scan can write its results directly; `data` is NULL if nowhere */
 } gs_fold_tile;
 
+/* Returns a tile in which only `result` and `width` are set. */
 gs_fold_tile gs_fold_strip(const gs_fold_task *task, int64_t strip);
 
-/* Finds a tile's values in the source, or computes them into `buffer`. */
+/* Returns a tile with its values. They are the source's own, or are computed into `buffer`. */
 gs_fold_tile gs_fold_fetch(const gs_fold_task *task, int64_t strip, int64_t tile, char *buffer);
+
+/* Reduces a tile to one accumulator for each of its results. */
 void gs_fold_total(const gs_fold_task *task, const gs_fold_tile *tile, void *accs);
 
-/* A binary counter of totals: level k holds the fold of 2^k tiles if bit k of `count` is set. */
+/* Adds the total of one more tile, `accs`, to a tree that has `count` already. It overwrites
+ * `accs`. The tree works like a binary counter: if bit k of the count is set, level k holds the
+ * fold of 2^k tiles, and a push carries upwards. */
 void gs_tree_push(const gs_fold_task *task, char *tree, int64_t count, char *accs, int64_t width);
+
+/* Sets `accs` to the fold of the `count` totals in a tree. */
 void gs_tree_total(const gs_fold_task *task, const char *tree, int64_t count, char *accs,
                    int64_t width);
 
-/* The type of an acc's leading part, which is the result. */
+/* Returns the type of the result, which is the first member of an accumulator. */
 static inline gs_dtype gs_fold_result_dtype(const gs_fold *fold) {
     return gs_op_finds_place(fold->op) ? GS_I64 : fold->value_dtype;
 }

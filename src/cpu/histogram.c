@@ -1,4 +1,5 @@
-/* Histograms. Each thread has counters of its own, which are summed at the end. */
+/* Histograms. Each thread counts into its own counters, and those are summed at the end.
+ * kernels/common/bins.h defines thresholds and slots. */
 #include "base/integer.h"
 #include "core/outcome.h"
 #include "cpu/streaming.h"
@@ -6,8 +7,12 @@
 
 #include <omp.h>
 
-/* Few counters get several copies, so that equal neighbours need not wait for each other. */
-enum { FEW_BINS = 1024, THREAD_VALUES = 1 << 15 };
+/* With few bins, each thread has several copies of the counters, so that an increment need not
+ * wait for that of an equal neighbour. */
+enum { FEW_BINS = 1024 };
+
+/* Threads take this many values at a time. */
+enum { THREAD_VALUES = 1 << 15 };
 
 typedef struct histogram_task {
     gs_task task;
@@ -16,7 +21,8 @@ typedef struct histogram_task {
     gs_outcome **outcome;
     char *thresholds;
     int64_t *counters;
-    int64_t copies, slots; /* for each thread, and in each copy */
+    int64_t copies; /* of the counters, for each thread */
+    int64_t slots;  /* in each copy, padded to whole cache lines */
     int threads;
 } histogram_task;
 
@@ -86,7 +92,8 @@ gs_status gs_cpu_histogram(gs_call *call, const gs_binning *binning) {
     task->binning = binning;
     task->outcome = gs_call_outcome(call);
     task->copies = binning->bins.count <= FEW_BINS ? GS_BIN_COPIES : 1;
-    task->slots = gs_round_up(slots, 8);
+    task->slots = gs_round_up(slots, GS_CPU_LINE / (int)sizeof(int64_t));
+    /* A thread must have enough values to repay zeroing and summing its counters. */
     task->threads = gs_cpu_threads(call->stream, count / gs_larger(THREAD_VALUES, 4 * slots));
     GS_TRY(gs_call_scratch(call, slots * (int64_t)sizeof(double), &task->thresholds));
     GS_TRY(gs_call_scratch(call,

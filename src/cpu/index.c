@@ -1,6 +1,8 @@
-/* Gather and scatter. Where two indices may name one place, one thread goes through them in order.
- */
+/* Gather, scatter and scatter-add. Each point moves data between the "walked" array, which is
+ * visited in order, and the "indexed" array. If two indices may name the same position of a
+ * destination, a single thread goes through them in order. */
 #include "base/integer.h"
+#include "common/parameters.h"
 #include "core/outcome.h"
 #include "cpu/tile.h"
 
@@ -12,41 +14,44 @@ typedef struct index_task {
     gs_outcome **outcome;
 } index_task;
 
-/* Each point of a row moves `size` bytes. */
+/* Does one row of `count` points, each of which moves `size` bytes. It is inlined with constant
+ * sizes. */
 GS_FN void index_sized(const index_task *task, const gs_plane planes[3], int64_t count,
                        int64_t size) {
-    const gs_indexing x = *task->indexing;
-    const gs_dtype index_type = x.job.operands[1].dtype;
-    const gs_dtype dtype = x.job.operands[0].dtype;
-    const gs_plane walked = planes[0];
-    const gs_plane indices = planes[1];
-    const gs_plane indexed = planes[2];
-    const int adder = x.mode == GS_SCATTER_ADD ? (int)gs_adder_of(dtype) : 0;
+    const gs_indexing indexing = *task->indexing;
+    const gs_dtype index_type = indexing.job.operands[GS_INDICES_OPERAND].dtype;
+    const gs_dtype dtype = indexing.job.operands[GS_WALKED_OPERAND].dtype;
+    const gs_plane walked = planes[GS_WALKED_OPERAND];
+    const gs_plane indices = planes[GS_INDICES_OPERAND];
+    const gs_plane indexed = planes[GS_INDEXED_OPERAND];
+    const int adder = indexing.mode == GS_SCATTER_ADD ? (int)gs_adder_of(dtype) : 0;
     const int part = gs_dtypes[gs_dtype_part(dtype)].size;
     for (int64_t k = 0; k < count; k++) {
         const char *index = indices.data + k * indices.col_stride;
         int64_t at =
             gs_index_check(index_type == GS_I32 ? *(const int32_t *)index : *(const int64_t *)index,
-                           index_type == GS_U64, x.places, *task->outcome);
+                           index_type == GS_U64, indexing.places, *task->outcome);
         char *own = walked.data + k * walked.col_stride;
-        intptr_t place = (intptr_t)indexed.data + k * indexed.col_stride + at * x.stride;
-        if (x.mode == GS_LOCATE)
-            gs_store_integer(own, (int)size, at >= 0 ? place : size == 4 ? INT32_MAX : INT64_MAX);
-        else if (at >= 0 && x.mode == GS_GATHER)
-            memcpy(own, (char *)place, (size_t)size);
-        else if (at >= 0 && x.mode == GS_SCATTER)
-            memcpy((char *)place, own, (size_t)size);
-        else
-            for (int64_t byte = 0; at >= 0 && byte < size; byte += part)
-                gs_add_to(adder, (char *)place + byte, own + byte);
+        intptr_t address = (intptr_t)indexed.data + k * indexed.col_stride + at * indexing.stride;
+        if (indexing.mode == GS_LOCATE) {
+            const int64_t nowhere = size == 4 ? INT32_MAX : INT64_MAX;
+            gs_store_integer(own, (int)size, at >= 0 ? address : nowhere);
+        } else if (at >= 0 && indexing.mode == GS_GATHER) {
+            memcpy(own, (char *)address, (size_t)size);
+        } else if (at >= 0 && indexing.mode == GS_SCATTER) {
+            memcpy((char *)address, own, (size_t)size);
+        } else if (at >= 0) {
+            for (int64_t byte = 0; byte < size; byte += part)
+                gs_add_to(adder, (char *)address + byte, own + byte);
+        }
     }
 }
 
 static void index_row(const index_task *task, const gs_plane planes[3], int64_t count) {
-    int64_t size = task->indexing->job.operands[0].size;
-    /* One index for a whole packed row. */
-    if (!planes[1].col_stride && planes[0].col_stride == size && planes[2].col_stride == size &&
-        task->indexing->mode != GS_LOCATE) {
+    int64_t size = task->indexing->job.operands[GS_WALKED_OPERAND].size;
+    /* If one index serves a whole packed row, the row moves as one element. */
+    if (!planes[GS_INDICES_OPERAND].col_stride && planes[GS_WALKED_OPERAND].col_stride == size &&
+        planes[GS_INDEXED_OPERAND].col_stride == size && task->indexing->mode != GS_LOCATE) {
         size *= count;
         count = 1;
     }
@@ -70,14 +75,15 @@ static gs_status run_index(const gs_task *base, gs_stream *stream) {
     gs_cpu_threads(stream, in_any_order(indexing) ? count / CHUNK : 1))
     for (int64_t start = 0; start < count; start += CHUNK) {
         gs_tile tile;
-        for (int64_t first = start, end = gs_smaller(start + CHUNK, count); first < end;) {
+        const int64_t end = gs_smaller(start + CHUNK, count);
+        for (int64_t first = start; first < end; first += tile.rows * tile.cols) {
             gs_tile_at(&tile, job, job->ndim, first, end - first);
-            for (int64_t r = 0; r < tile.rows; r++, first += tile.cols)
-                index_row(task,
-                          (gs_plane[]){gs_plane_at(tile.planes[0], r, 0),
-                                       gs_plane_at(tile.planes[1], r, 0),
-                                       gs_plane_at(tile.planes[2], r, 0)},
-                          tile.cols);
+            for (int64_t r = 0; r < tile.rows; r++) {
+                const gs_plane row[] = {gs_plane_at(tile.planes[GS_WALKED_OPERAND], r, 0),
+                                        gs_plane_at(tile.planes[GS_INDICES_OPERAND], r, 0),
+                                        gs_plane_at(tile.planes[GS_INDEXED_OPERAND], r, 0)};
+                index_row(task, row, tile.cols);
+            }
         }
     }
     return GS_OK;

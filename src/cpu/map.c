@@ -1,9 +1,11 @@
-/* Maps, plain copies and random numbers: work that is shared out in chunks with no result. */
+/* Maps, copies of bytes and random numbers. In all three, threads take chunks that do not depend
+ * on each other. */
 #include "base/integer.h"
 #include "cpu/streaming.h"
 #include "cpu/tile.h"
 #include "jit/host.h"
 
+/* The buffer that results pass through on their way to streaming stores. */
 enum { STREAM_BYTES = 2048 };
 
 /* Less than this is not worth waking a thread for. */
@@ -11,16 +13,18 @@ enum { CHUNK_ELEMENTS = 1 << 15, CHUNK_BYTES = 1 << 20 };
 
 gs_status gs_mapper_prepare(gs_mapper *mapper, gs_call *call, const gs_job *job, int col_dim,
                             const gs_fold *fold) {
-    *mapper = (gs_mapper){job, NULL, fold ? fold->value_dtype : job->operands[0].dtype,
-                          fold ? fold->value_size : job->operands[0].size};
+    *mapper = (gs_mapper){.job = job,
+                          .dtype = fold ? fold->value_dtype : job->operands[0].dtype,
+                          .size = fold ? fold->value_size : job->operands[0].size};
     if (job->builtin)
         return GS_OK;
-    gs_text text = {&call->arena};
+    gs_text text = {.arena = &call->arena};
     gs_text_format(&text, "%s%s%s%s#define GS_HAS_EFFECTS %d\n#define GS_OPERANDS(X)",
                    job->declarations, fold ? fold->operator_text : "", job->element, job->closing,
                    job->has_effects || job->is_costly);
     for (int k = 0; k < job->operand_count; k++) {
         const gs_operand *operand = &job->operands[k];
+        /* A usual step becomes a constant in the leaf, which lets its loop be vectorised. */
         int64_t step = fold && k == 0 ? mapper->size : operand->strides[col_dim];
         bool is_usual = step == 0 || step == (operand->role == GS_INDEX ? 1 : operand->size);
         gs_text_format(&text, " X(%d, %d, %d)", k, (int)operand->role,
@@ -41,34 +45,41 @@ gs_status gs_mapper_prepare_values(gs_mapper *mapper, gs_call *call, const gs_jo
     return gs_mapper_prepare(mapper, call, job, job->ndim - 1, &fold);
 }
 
+/* A job whose elements may each take long is cut into about this many chunks, if it has the
+ * points. */
+enum { COSTLY_CHUNKS = 512 };
+
 typedef struct map_task {
     gs_task task;
     gs_mapper mapper;
     bool streams;
 } map_task;
 
+/* Whether the job's output is large, packed, and not read, so that streaming stores pay. */
 static bool should_stream(const gs_job *job, const gs_device *device) {
     const gs_operand *out = &job->operands[0];
     int last = job->ndim - 1;
     for (int k = 1; k < job->operand_count; k++)
         if (job->operands[k].data == out->data)
             return false;
-    return out->role == GS_WRITE && GS_LINE % out->size == 0 &&
+    return out->role == GS_WRITE && GS_CPU_LINE % out->size == 0 &&
            (uintptr_t)out->data % out->size == 0 && out->strides[last] == out->size &&
            job->shape[last] * out->size >= 4 * (int64_t)STREAM_BYTES &&
            gs_should_stream(device, gs_job_count(job, 0, job->ndim) * out->size);
 }
 
-/* Runs the tile's first row only, a buffer at a time. */
+/* Runs only the first row of the tile, through a buffer, and writes it with streaming stores. It
+ * leaves the tile one row high. The first piece ends on a cache line, so that the others are
+ * aligned. */
 static void stream_row(const gs_mapper *mapper, gs_tile *tile) {
-    _Alignas(GS_LINE) char buffer[STREAM_BYTES];
+    _Alignas(GS_CPU_LINE) char buffer[STREAM_BYTES];
     const int64_t cols = tile->cols;
     char *dst = tile->planes[0].data;
     tile->rows = 1;
     tile->planes[0].data = buffer;
     for (int64_t done = 0; done < cols; done += tile->cols) {
         char *to = dst + done * mapper->size;
-        int64_t to_line = -(intptr_t)to & (GS_LINE - 1);
+        int64_t to_line = -(intptr_t)to & (GS_CPU_LINE - 1);
         tile->cols = gs_clamp((to_line ? to_line : STREAM_BYTES) / mapper->size, 1, cols - done);
         gs_mapper_run(mapper, tile);
         gs_stream_bytes(to, buffer, tile->cols * mapper->size);
@@ -100,7 +111,7 @@ static gs_status run_map(const gs_task *base, gs_stream *stream) {
     int64_t count = gs_job_count(mapper->job, 0, mapper->job->ndim);
     int64_t chunk = CHUNK_ELEMENTS;
     if (mapper->job->is_costly)
-        chunk = gs_smaller(gs_pow2_floor(count / 512), chunk);
+        chunk = gs_smaller(gs_pow2_floor(count / COSTLY_CHUNKS), chunk);
     int64_t chunks = gs_ceil_div(count, chunk);
     int threads = gs_cpu_threads(stream, chunks);
     if (threads == 1) {
@@ -108,7 +119,8 @@ static gs_status run_map(const gs_task *base, gs_stream *stream) {
             map_range(task, first, gs_smaller(first + chunk, count));
         return GS_OK;
     }
-#pragma omp parallel for num_threads(threads) schedule(dynamic, gs_larger(chunks / threads / 64, 1))
+#pragma omp parallel for num_threads(threads)                                                      \
+    schedule(dynamic, gs_larger(chunks / threads / GS_CPU_BATCHES, 1))
     for (int64_t k = 0; k < chunks; k++)
         map_range(task, k * chunk, gs_smaller((k + 1) * chunk, count));
     return GS_OK;
@@ -141,7 +153,7 @@ static gs_status run_copy(const gs_task *task, gs_stream *stream) {
         memmove(copy->dst, copy->src, (size_t)copy->bytes);
         return GS_OK;
     }
-    int64_t share = gs_round_up(gs_ceil_div(copy->bytes, threads), 64);
+    int64_t share = gs_round_up(gs_ceil_div(copy->bytes, threads), GS_CPU_LINE);
 #pragma omp parallel for num_threads(threads)
     for (int64_t first = 0; first < copy->bytes; first += share)
         memcpy(copy->dst + first, copy->src + first,
@@ -153,7 +165,7 @@ gs_status gs_cpu_copy_bytes(gs_call *call, void *dst, const void *src, size_t by
     copy_task *task = gs_call_task(call, sizeof *task, run_copy);
     if (!task)
         return GS_ERROR_MEMORY;
-    *task = (copy_task){task->task, dst, src, (int64_t)bytes};
+    *task = (copy_task){.task = task->task, .dst = dst, .src = src, .bytes = (int64_t)bytes};
     return GS_OK;
 }
 
@@ -162,15 +174,16 @@ typedef struct random_task {
     const gs_random *random;
 } random_task;
 
+/* A block here is one Philox counter of the sequence. The array may start and end within one. */
 static gs_status run_random(const gs_task *task, gs_stream *stream) {
-    enum { BLOCKS = 512 };
+    enum { BLOCKS = 512, THREAD_ELEMENTS = CHUNK_ELEMENTS / 8 };
     const gs_random *random = ((const random_task *)task)->random;
     int64_t per_block = gs_random_per_block(random);
     int64_t stride = (int64_t)sizeof(gs_draws) / per_block;
     int64_t start = (int64_t)random->sequence.offset;
     int64_t end = start + gs_job_count(&random->job, 0, random->job.ndim);
     int64_t end_block = gs_ceil_div(end, per_block);
-#pragma omp parallel for num_threads(gs_cpu_threads(stream, (end - start) / (CHUNK_ELEMENTS / 8)))
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, (end - start) / THREAD_ELEMENTS))
     for (int64_t block = start / per_block; block < end_block; block += BLOCKS) {
         gs_draws draws[BLOCKS];
         gs_cpu_isa()->elements->draw(draws, gs_smaller(BLOCKS, end_block - block), (uint64_t)block,

@@ -1,5 +1,7 @@
-/* The radix sort: a pass for each byte in which the keys differ, from the lowest. Each thread of a
- * team counts the digits in its share of the row, and then deals its keys out. */
+/* A least-significant-digit radix sort, with a pass for each byte in which the keys differ. In a
+ * pass, each thread of a team counts the digits in its share of the row. From all the counts it
+ * learns where its keys of each digit go, and it then scatters them. A few long rows are each
+ * sorted by all threads together; otherwise each thread sorts whole rows alone. */
 #include "base/integer.h"
 #include "cpu/sort.h"
 
@@ -10,21 +12,24 @@
 #define GS_NAME(name) wide_##name
 #include "common/order.h"
 
-/* Keys wait in buffers of BATCH for each digit. Writing them straight out would keep 256 lines
- * open, which evict each other when they are a power of two apart. */
-enum { DIGITS = 256, BATCH = 32, THREAD_KEYS = 1 << 15, LEAST_BATCHED = 1 << 15 };
+enum { DIGITS = 256, THREAD_KEYS = 1 << 15 };
 
-typedef struct tally {
-    _Alignas(64) int64_t counts[DIGITS];
-    uint64_t varying;
-} tally;
+/* In a share of at least LEAST_BATCHED keys, they wait in a buffer of BATCH for each digit.
+ * Writing them straight out would keep 256 cache lines open, which evict each other when they
+ * are a power of two apart. */
+enum { BATCH = 32, LEAST_BATCHED = 1 << 15 };
+
+typedef struct histogram {
+    _Alignas(GS_CPU_LINE) int64_t counts[DIGITS];
+    uint64_t varying; /* the bits in which some key's rank differs from the row's first */
+} histogram;
 
 typedef struct radix_task {
     gs_task task;
     const gs_sorting *sorting;
     gs_items spare;
     int threads;
-    char *scratch; /* a tally for each thread, and then buffers for each */
+    char *scratch; /* a histogram for each thread, and then buffers for each */
     int64_t buffer_bytes;
 } radix_task;
 
@@ -34,8 +39,8 @@ typedef struct share {
     int64_t first, end;
     gs_order_rule rule;
     int shift;
-    tally *tally;
-    int64_t places[DIGITS];
+    histogram *histogram;
+    int64_t next[DIGITS]; /* where its next key of each digit goes */
     char *buffers;
 } share;
 
@@ -45,7 +50,8 @@ GS_FN uint64_t rank_at(const gs_order_rule *rule, const char *keys, int64_t k, i
     return wide_rank(rule, bits);
 }
 
-/* Two sets of counters halve the wait when neighbours share a digit. */
+/* Fills in the share's histogram. Two sets of counters halve the wait when neighbours have the
+ * same digit. */
 GS_FN void count_digits(share *s, int size) {
     const gs_order_rule rule = s->rule;
     const char *keys = s->from.keys;
@@ -59,116 +65,125 @@ GS_FN void count_digits(share *s, int size) {
         varying |= rank ^ reference;
     }
     for (int digit = 0; digit < DIGITS; digit++)
-        s->tally->counts[digit] = counts[0][digit] + counts[1][digit];
-    s->tally->varying = varying;
+        s->histogram->counts[digit] = counts[0][digit] + counts[1][digit];
+    s->histogram->varying = varying;
 }
 
-GS_FN void put(gs_items to, int64_t place, gs_items from, int64_t k, int64_t count, int size,
-               int value_size) {
-    memcpy(to.keys + place * size, from.keys + k * size, (size_t)(count * size));
+GS_FN void copy_items(gs_items to, int64_t position, gs_items from, int64_t k, int64_t count,
+                      int size, int value_size) {
+    memcpy(to.keys + position * size, from.keys + k * size, (size_t)(count * size));
     if (value_size)
-        memcpy(to.values + place * value_size, from.values + k * value_size,
+        memcpy(to.values + position * value_size, from.values + k * value_size,
                (size_t)(count * value_size));
 }
 
-GS_FN void deal(share *s, int size, int value_size) {
+GS_FN void scatter(share *s, int size, int value_size) {
     const gs_order_rule rule = s->rule;
     const gs_items from = s->from;
     const gs_items to = s->to;
-    const gs_items waiting = {s->buffers, s->buffers + DIGITS * BATCH * size};
+    const gs_items waiting = {.keys = s->buffers, .values = s->buffers + DIGITS * BATCH * size};
     const int64_t end = s->end;
     const int shift = s->shift;
     uint32_t filled[DIGITS] = {0};
     if (end - s->first < LEAST_BATCHED) {
-        for (int64_t k = s->first; k < end; k++)
-            put(to, s->places[rank_at(&rule, from.keys, k, size) >> shift & (DIGITS - 1)]++, from,
-                k, 1, size, value_size);
+        for (int64_t k = s->first; k < end; k++) {
+            int64_t digit = rank_at(&rule, from.keys, k, size) >> shift & (DIGITS - 1);
+            int64_t position = s->next[digit]++;
+            copy_items(to, position, from, k, 1, size, value_size);
+        }
         return;
     }
     for (int64_t k = s->first; k < end; k++) {
         int64_t digit = rank_at(&rule, from.keys, k, size) >> shift & (DIGITS - 1);
         uint32_t before = filled[digit];
         filled[digit] = (before + 1) % BATCH;
-        put(waiting, digit * BATCH + before, from, k, 1, size, value_size);
+        copy_items(waiting, digit * BATCH + before, from, k, 1, size, value_size);
         if (before == BATCH - 1) {
-            put(to, s->places[digit], waiting, digit * BATCH, BATCH, size, value_size);
-            s->places[digit] += BATCH;
+            copy_items(to, s->next[digit], waiting, digit * BATCH, BATCH, size, value_size);
+            s->next[digit] += BATCH;
         }
     }
     for (int64_t digit = 0; digit < DIGITS; digit++)
-        put(to, s->places[digit], waiting, digit * BATCH, filled[digit], size, value_size);
+        copy_items(to, s->next[digit], waiting, digit * BATCH, filled[digit], size, value_size);
 }
 
+/* As a `value_size`, this asks for counting instead of scattering. */
 enum { ONLY_COUNT = -1 };
 
-GS_FN void step_sized(share *s, int size, int value_size) {
+GS_FN void count_or_scatter_sized(share *s, int size, int value_size) {
     switch (value_size) {
     case ONLY_COUNT: count_digits(s, size); break;
-    case 0: deal(s, size, 0); break;
-    case 4: deal(s, size, 4); break;
-    case 8: deal(s, size, 8); break;
-    default: deal(s, size, value_size);
+    case 0: scatter(s, size, 0); break;
+    case 4: scatter(s, size, 4); break;
+    case 8: scatter(s, size, 8); break;
+    default: scatter(s, size, value_size);
     }
 }
 
-/* With constant sizes, each memcpy becomes a move. */
-static void step(share *s, int size, int value_size) {
+/* Dispatches on the sizes, so that each memcpy has a constant size and becomes a move. */
+static void count_or_scatter(share *s, int size, int value_size) {
     switch (size) {
-    case 1: step_sized(s, 1, value_size); break;
-    case 2: step_sized(s, 2, value_size); break;
-    case 4: step_sized(s, 4, value_size); break;
-    default: step_sized(s, 8, value_size);
+    case 1: count_or_scatter_sized(s, 1, value_size); break;
+    case 2: count_or_scatter_sized(s, 2, value_size); break;
+    case 4: count_or_scatter_sized(s, 4, value_size); break;
+    default: count_or_scatter_sized(s, 8, value_size);
     }
 }
 
-static void meet(int members) {
+static void barrier(int members) {
     if (members > 1) {
 #pragma omp barrier
     }
 }
 
-static void find_places(share *s, const tally *team, int members) {
-    int64_t next = 0;
+/* An exclusive scan of the team's counts, by digit and then by member. */
+static void find_positions(share *s, const histogram *team, int members) {
+    int64_t position = 0;
     for (int digit = 0; digit < DIGITS; digit++) {
-        for (const tally *each = team; each < team + members; each++) {
-            if (each == s->tally)
-                s->places[digit] = next;
-            next += each->counts[digit];
+        for (const histogram *each = team; each < team + members; each++) {
+            if (each == s->histogram)
+                s->next[digit] = position;
+            position += each->counts[digit];
         }
     }
 }
 
-/* A bit for each pass that has something to do. */
-static unsigned find_passes(const tally *team, int members, int size) {
+/* Returns a bit for each digit in which keys differ. */
+static unsigned find_passes(const histogram *team, int members, int size) {
     unsigned passes = 0;
     for (int m = 0; m < members; m++)
         for (int pass = 0; pass < size; pass++)
-            passes |= (unsigned)((team[m].varying >> 8 * pass & (DIGITS - 1)) != 0) << pass;
+            if (team[m].varying >> 8 * pass & (DIGITS - 1))
+                passes |= 1u << pass;
     return passes;
 }
 
-/* Called by all `members` of a team, which are all the threads or just this one. */
+/* Sorts one row. All `members` of the team call it; the team is all the threads, or this one
+ * alone. */
 static void sort_row(const radix_task *task, int64_t row, int thread, int members) {
     const gs_sorting *sorting = task->sorting;
     const int size = sorting->order.size;
     const int member = members > 1 ? thread : 0;
     const int64_t length = sorting->rows.length;
     const int64_t each = gs_ceil_div(length, members);
-    tally *own = (tally *)task->scratch + thread;
-    tally *team = own - member;
+    histogram *own = (histogram *)task->scratch + thread;
+    histogram *team = own - member;
     share s = {.first = gs_smaller(member * each, length),
                .end = gs_smaller((member + 1) * each, length),
                .rule = sorting->order.rule,
-               .tally = own,
-               .buffers =
-                   (char *)((tally *)task->scratch + task->threads) + thread * task->buffer_bytes};
+               .histogram = own,
+               .buffers = (char *)((histogram *)task->scratch + task->threads) +
+                          thread * task->buffer_bytes};
     s.rule.flip >>= 64 - 8 * size;
     s.from = gs_unsorted_row(sorting, row, s.first, s.end);
-    step(&s, size, ONLY_COUNT);
-    meet(members);
+    count_or_scatter(&s, size, ONLY_COUNT);
+    barrier(members);
     const unsigned passes = find_passes(team, members, size);
     const gs_items dst = gs_sorted_row(sorting, row);
     const gs_items spare = gs_items_at(sorting, task->spare, row * length);
+
+    /* Passes alternate between the buffers, so that the last writes the destination. In a sort
+     * in place the first must write the spare one, and the result may have to be copied back. */
     bool in_place = s.from.keys == dst.keys || (dst.values && s.from.values == dst.values);
     bool to_spare = in_place || __builtin_popcount(passes) % 2 == 0;
     for (int pass = 0; pass < size; pass++) {
@@ -176,17 +191,17 @@ static void sort_row(const radix_task *task, int64_t row, int thread, int member
             continue;
         s.shift = 8 * pass;
         if (pass > 0) {
-            meet(members);
-            step(&s, size, ONLY_COUNT);
-            meet(members);
+            barrier(members);
+            count_or_scatter(&s, size, ONLY_COUNT);
+            barrier(members);
         }
-        find_places(&s, team, members);
+        find_positions(&s, team, members);
         s.to = to_spare ? spare : dst;
-        step(&s, size, sorting->value_size);
+        count_or_scatter(&s, size, sorting->value_size);
         s.from = s.to;
         to_spare = !to_spare;
     }
-    meet(members);
+    barrier(members);
     gs_items_copy(sorting, gs_items_at(sorting, dst, s.first),
                   gs_items_at(sorting, s.from, s.first), s.end - s.first);
 }
@@ -216,6 +231,6 @@ gs_status gs_cpu_radix_sort(gs_call *call, const gs_sorting *sorting, gs_items s
         gs_cpu_threads(call->stream, sorting->rows.count * sorting->rows.length / THREAD_KEYS);
     if (sorting->rows.length >= LEAST_BATCHED)
         task->buffer_bytes = DIGITS * BATCH * (sorting->order.size + sorting->value_size);
-    return gs_call_scratch(call, task->threads * ((int64_t)sizeof(tally) + task->buffer_bytes),
+    return gs_call_scratch(call, task->threads * ((int64_t)sizeof(histogram) + task->buffer_bytes),
                            &task->scratch);
 }

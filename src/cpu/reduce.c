@@ -1,4 +1,5 @@
-/* Threads take chunks of a strip's tiles. If a strip has several, their totals meet afterwards. */
+/* Reductions, in the strips and tiles of fold.h. A thread takes a chunk of a strip's tiles at a
+ * time. If a strip has several chunks, their partial results are combined at the end. */
 #include "base/integer.h"
 #include "cpu/fold.h"
 
@@ -6,8 +7,9 @@
 
 typedef struct reduce_task {
     gs_fold_task fold;
-    int64_t chunk_tiles, chunks; /* in a strip */
-    char *partials;
+    int64_t chunk_tiles; /* the tiles in a chunk */
+    int64_t chunks;      /* in a strip */
+    char *partials;      /* a row of accumulators for each chunk, or NULL if strips have only one */
 } reduce_task;
 
 static void store(const gs_fold_task *task, gs_fold_tile strip, char *accs) {
@@ -16,6 +18,7 @@ static void store(const gs_fold_task *task, gs_fold_tile strip, char *accs) {
                     gs_fold_result_dtype(fold));
 }
 
+/* Reduces chunk number `item`, counted through all strips. `values` is the thread's scratch. */
 static void reduce_chunk(const reduce_task *reduce, int64_t item, char *values) {
     const gs_fold_task *task = &reduce->fold;
     char *tree = values + task->values_bytes;
@@ -61,7 +64,7 @@ static gs_status run_reduce(const gs_task *base, gs_stream *stream) {
 #pragma omp parallel num_threads(threads)
     {
         char *values = task->scratch + omp_get_thread_num() * task->thread_bytes;
-#pragma omp for schedule(dynamic, gs_larger(items / threads / 64, 1))
+#pragma omp for schedule(dynamic, gs_larger(items / threads / GS_CPU_BATCHES, 1))
         for (int64_t item = 0; item < items; item++)
             reduce_chunk(reduce, item, values);
         if (reduce->partials) {
@@ -77,9 +80,11 @@ gs_status gs_cpu_reduce(gs_call *call, const gs_fold *fold) {
     gs_fold_task *task;
     GS_TRY(gs_fold_task_add(call, fold, sizeof(reduce_task), run_reduce, &task));
     reduce_task *reduce = (reduce_task *)task;
-    /* Enough values go into each partial that all of them are a small part of the input. */
-    reduce->chunk_tiles = gs_larger(gs_pow2_ceil(128 * fold->acc_size / task->depth),
-                                    gs_pow2_floor(task->strips * task->tiles / 1024));
+    /* Each partial result stands for so many values that all of them are a small part of the input.
+     */
+    enum { VALUES_FOR_A_BYTE = 128, ENOUGH_CHUNKS = 1024 };
+    reduce->chunk_tiles = gs_larger(gs_pow2_ceil(VALUES_FOR_A_BYTE * fold->acc_size / task->depth),
+                                    gs_pow2_floor(task->strips * task->tiles / ENOUGH_CHUNKS));
     reduce->chunks = gs_ceil_div(task->tiles, reduce->chunk_tiles);
     int64_t items = task->strips * reduce->chunks;
     if (reduce->chunks > 1)

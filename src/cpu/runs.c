@@ -1,4 +1,6 @@
-/* Reduce by key. A thread folds the runs that start in its chunk, each to its end. */
+/* Reduce by key. `heads` marks the first value of each run of equal keys. A first pass counts
+ * the heads in each chunk, which tells where the chunk's results go. Then a thread folds every
+ * run that starts in its chunk, even if it ends in a later one. */
 #include "base/integer.h"
 #include "core/outcome.h"
 #include "cpu/fold.h"
@@ -13,6 +15,7 @@ typedef struct runs_task {
     int64_t *before; /* the heads before each chunk */
 } runs_task;
 
+/* Returns the first head from `from` on, or `end` if there is none. */
 static int64_t next_head(const char *heads, int64_t from, int64_t end) {
     if (from < end && heads[from])
         return from;
@@ -27,11 +30,13 @@ static void fold_chunk(const runs_task *task, int64_t chunk) {
     const gs_dtype dtype = gs_fold_result_dtype(fold);
     const int64_t count = fold->job.shape[0];
     const int64_t end = gs_smaller(task->before[chunk + 1], list->room);
-    _Alignas(64) char accs[BATCH_BYTES];
-    int64_t first = -1;
-    for (int64_t number = task->before[chunk], batch; number < end; number += batch) {
-        batch = gs_smaller(BATCH_BYTES / fold->acc_size, end - number);
-        first = first < 0 ? next_head(task->runs->heads, chunk * CHUNK, count) : first;
+    _Alignas(GS_CPU_LINE) char accs[BATCH_BYTES];
+    if (task->before[chunk] >= end)
+        return;
+    int64_t first = next_head(task->runs->heads, chunk * CHUNK, count);
+    const int64_t most = BATCH_BYTES / fold->acc_size;
+    for (int64_t number = task->before[chunk]; number < end; number += most) {
+        const int64_t batch = gs_smaller(most, end - number);
         for (int64_t k = 0; k < batch; k++) {
             int64_t next = next_head(task->runs->heads, first + 1, count);
             task->leaves->reduce_rows(accs + k * fold->acc_size,
@@ -39,10 +44,9 @@ static void fold_chunk(const runs_task *task, int64_t chunk) {
                                       next - first, first);
             first = next;
         }
-        gs_tile_convert(
-            (gs_typed_plane){
-                {list->data + number * list->stride, 0, list->stride}, dst->dtype, dst->size},
-            (gs_typed_plane){{accs, 0, fold->acc_size}, dtype, gs_dtypes[dtype].size}, 1, batch);
+        const gs_plane to = gs_row_plane(list->data + number * list->stride, list->stride);
+        const gs_plane from = gs_row_plane(accs, fold->acc_size);
+        gs_tile_convert(gs_plane_like(to, dst), gs_plane_of_dtype(from, dtype), 1, batch);
     }
 }
 

@@ -1,5 +1,6 @@
-/* Filter and find. A thread tests a chunk, and packs what passes into a buffer; when the chunk's
- * turn comes it learns where that goes. */
+/* Filter and find. For a filter, a thread tests a chunk and compacts what passes into a buffer.
+ * When the chunk's turn comes, it learns how much was kept before it, and copies the buffer out.
+ * For a find, threads take chunks in order until one lies past the best match so far. */
 #include "base/integer.h"
 #include "core/outcome.h"
 #include "cpu/tile.h"
@@ -18,7 +19,8 @@ typedef struct select_task {
     char *scratch;
 } select_task;
 
-/* Every element is stored, and only those that pass are stepped over, so there is no branch. */
+/* Compacts a row, and returns how many elements it kept. It stores every element, but advances
+ * only past those that pass, so there is no branch. */
 GS_FN int64_t pack_sized(char *out, const uint8_t *passes, const char *src, int64_t stride,
                          int64_t count, int size) {
     int64_t kept = 0;
@@ -48,8 +50,10 @@ static int64_t pack(const gs_selection *selection, char *out, const uint8_t *pas
         for (int64_t k = 0; k < count; k++)
             kept += passes[k];
     } else if (selection->keeps == GS_KEEP_POSITIONS) {
-        for (int64_t k = 0; k < count; kept += passes[k++])
+        for (int64_t k = 0; k < count; k++) {
             gs_store_integer(out + kept * selection->size, selection->size, first + k);
+            kept += passes[k];
+        }
     } else {
         for (int64_t done = 0; done < count;) {
             gs_tile_at(&tile, &selection->job, selection->job.ndim, first + done, count - done);
@@ -62,7 +66,8 @@ static int64_t pack(const gs_selection *selection, char *out, const uint8_t *pas
     return kept;
 }
 
-/* Gives the chunk's length. */
+/* Sets `passes` to 1 or 0 for each point of the chunk that starts at `first`. Returns the
+ * chunk's length. */
 static int64_t test_chunk(const select_task *task, int64_t first, uint8_t *passes) {
     int64_t count = gs_smaller(task->chunk, task->count - first);
     gs_mapper_fill(&task->mapper, first, count, (char *)passes);
@@ -80,9 +85,9 @@ static gs_status run_select(const gs_task *base, gs_stream *stream) {
     _Atomic int64_t turn = 0;
     int64_t total = list->start ? *list->start : 0;
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
-    for (int64_t number; (number = next++) * task->chunk < task->count;) {
+    for (int64_t number = next++; number * task->chunk < task->count; number = next++) {
         uint8_t *passes = (uint8_t *)task->scratch + omp_get_thread_num() * task->thread_bytes;
-        char *packed = (char *)passes + gs_round_up(task->chunk, 64);
+        char *packed = (char *)passes + gs_round_up(task->chunk, GS_CPU_LINE);
         int64_t first = number * task->chunk;
         int64_t kept = pack(selection, packed, passes, first, test_chunk(task, first, passes));
         gs_cpu_await(&turn, number);
@@ -90,8 +95,8 @@ static gs_status run_select(const gs_task *base, gs_stream *stream) {
         total += kept;
         atomic_store_explicit(&turn, number + 1, memory_order_release);
         if (kept && before < list->room)
-            gs_tile_move((gs_plane){list->data + before * list->stride, 0, list->stride},
-                         (gs_plane){packed, 0, size}, 1, gs_smaller(kept, list->room - before),
+            gs_tile_move(gs_row_plane(list->data + before * list->stride, list->stride),
+                         gs_row_plane(packed, size), 1, gs_smaller(kept, list->room - before),
                          size);
     }
     gs_list_end(list, selection->keeps ? *task->outcome : NULL, total);
@@ -103,7 +108,8 @@ static gs_status run_find(const gs_task *base, gs_stream *stream) {
     _Atomic int64_t next = 0;
     _Atomic int64_t found = task->count;
 #pragma omp parallel num_threads(gs_cpu_threads(stream, task->threads))
-    for (int64_t first; (first = next++ * task->chunk) < found;) {
+    for (int64_t number = next++; number * task->chunk < found; number = next++) {
+        const int64_t first = number * task->chunk;
         uint8_t *passes = (uint8_t *)task->scratch + omp_get_thread_num() * task->thread_bytes;
         const uint8_t *hit = memchr(passes, 1, (size_t)test_chunk(task, first, passes));
         int64_t own = hit ? first + (hit - passes) : task->count;
@@ -127,7 +133,7 @@ static gs_status add_task(gs_call *call, const gs_selection *selection,
     task->chunk = gs_smaller(CHUNK_BYTES / gs_larger(selection->size, 4),
                              job->is_costly ? COSTLY_CHUNK : task->count);
     task->threads = gs_cpu_threads(call->stream, task->count / task->chunk / 2);
-    task->thread_bytes = gs_round_up(task->chunk, 64) * (1 + selection->size);
+    task->thread_bytes = gs_round_up(task->chunk, GS_CPU_LINE) * (1 + selection->size);
     GS_TRY(gs_call_scratch(call, task->threads * task->thread_bytes, &task->scratch));
     return gs_mapper_prepare_values(&task->mapper, call, job, GS_BOOL);
 }

@@ -1,4 +1,5 @@
-/* The merge sort, and binary search. */
+/* Sorts and binary searches. Long rows of real numbers or integers go to radix.c. Everything
+ * else gets the stable merge sort here, whose large halves and merges run as OpenMP tasks. */
 #include "cpu/sort.h"
 #include "base/integer.h"
 #include "jit/host.h"
@@ -19,14 +20,19 @@
 #define GS_BITS gs_u64
 #include "cpu/leaves/number_order.h"
 
-/* Keys that insertion sorts; that are worth a task; and from which the radix sort is faster. */
-enum { SHORT_RUN = 12, TASK_KEYS = 1 << 14, LEAST_RADIX = 96 };
+enum {
+    SHORT_RUN = 12,      /* up to this many keys are sorted by insertion */
+    TASK_KEYS = 1 << 14, /* more than this are worth an OpenMP task */
+    LEAST_RADIX = 96,    /* from this length of row on, the radix sort is faster */
+    THREAD_SEARCHES = 1024
+};
 
 typedef struct comparer {
     const gs_order_leaves *leaves;
     const void *context;
 } comparer;
 
+/* The text that turns the user's comparison into leaves. */
 static const char user_order[] =
     "typedef gs_t1 gs_own_item;\n"
     "GS_FN bool gs_own_before(const void *scalars, const gs_t1 *a, const gs_t1 *b) {\n"
@@ -44,10 +50,13 @@ static gs_status find_comparer(gs_call *call, const gs_order *order, comparer *f
                                                    [8] = &gs_u64_1_leaves};
     const gs_job *job = order->comparison;
     if (!job) {
-        *found = (comparer){order->dtype == GS_C64    ? &gs_u32_2_leaves
-                            : order->dtype == GS_C128 ? &gs_u64_2_leaves
-                                                      : reals[order->size],
-                            &order->rule};
+        found->context = &order->rule;
+        if (order->dtype == GS_C64)
+            found->leaves = &gs_u32_2_leaves;
+        else if (order->dtype == GS_C128)
+            found->leaves = &gs_u64_2_leaves;
+        else
+            found->leaves = reals[order->size];
         return GS_OK;
     }
     const char *text =
@@ -65,8 +74,9 @@ typedef struct sort_task {
     gs_items spare;
 } sort_task;
 
-/* A long merge is cut at the middle of its longer run, so every element lands once whatever the
- * comparison says. */
+/* Merges two sorted runs into `out`. A long merge is cut in two at the middle of its longer run,
+ * and at the matching position of the other. Every element then lands exactly once, even if the
+ * comparison contradicts itself. */
 static void merge(const sort_task *task, gs_items out, gs_items a, int64_t a_count, gs_items b,
                   int64_t b_count) {
     const gs_sorting *s = task->sorting;
@@ -92,7 +102,8 @@ static void merge(const sort_task *task, gs_items out, gs_items a, int64_t a_cou
 #pragma omp taskwait
 }
 
-/* Sorts `items`, and leaves the result there or in `other`. */
+/* Sorts `items`, with `other` as the second buffer. The result is in `other` if `into_other`,
+ * and else in `items`. */
 static void sort(const sort_task *task, gs_items items, gs_items other, int64_t count,
                  bool into_other) {
     const gs_sorting *s = task->sorting;
@@ -155,12 +166,13 @@ static gs_status run_search(const gs_task *base, gs_stream *stream) {
     const search_task *task = (const search_task *)base;
     const gs_searching *s = task->searching;
     const gs_queries *q = &s->queries;
-#pragma omp parallel for num_threads(gs_cpu_threads(stream, q->count / 1024))
-    for (int64_t k = 0; k < q->count; k++)
-        gs_store_integer(q->places + k * q->size, (int)q->size,
-                         task->comparer.leaves->search(q->sorted, q->length,
-                                                       q->values + k * s->order.size, s->right,
-                                                       task->comparer.context));
+#pragma omp parallel for num_threads(gs_cpu_threads(stream, q->count / THREAD_SEARCHES))
+    for (int64_t k = 0; k < q->count; k++) {
+        const char *value = q->values + k * s->order.size;
+        int64_t position = task->comparer.leaves->search(q->sorted, q->length, value, s->right,
+                                                         task->comparer.context);
+        gs_store_integer(q->places + k * q->size, (int)q->size, position);
+    }
     return GS_OK;
 }
 

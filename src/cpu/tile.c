@@ -1,3 +1,5 @@
+/* The tiles of tile.h, and the built-in element functions, which need no compiler. Built-ins are
+ * assembled from casts and a few typed leaves, with small buffers in between. */
 #include "cpu/tile.h"
 
 #include "base/integer.h"
@@ -12,15 +14,17 @@ void gs_tile_at(gs_tile *tile, const gs_job *job, int ndim, int64_t first, int64
     int col = ndim - 1;
     int row = ndim > 1 ? col - 1 : col;
     tile->cols = gs_smaller(job->shape[col] - at[col], count);
-    tile->rows = ndim > 1 && tile->cols == job->shape[col]
-                     ? gs_smaller(job->shape[row] - at[row], count / tile->cols)
-                     : 1;
+    tile->rows = 1;
+    if (ndim > 1 && tile->cols == job->shape[col])
+        tile->rows = gs_smaller(job->shape[row] - at[row], count / tile->cols);
     for (int k = 0; k < job->operand_count; k++) {
         const gs_operand *operand = &job->operands[k];
         uintptr_t address = (uintptr_t)operand->data;
         for (int d = 0; d < ndim; d++)
             address += (uintptr_t)(at[d] * operand->strides[d]);
-        tile->planes[k] = (gs_plane){(char *)address, operand->strides[row], operand->strides[col]};
+        tile->planes[k] = (gs_plane){.data = (char *)address,
+                                     .row_stride = operand->strides[row],
+                                     .col_stride = operand->strides[col]};
     }
 }
 
@@ -42,7 +46,8 @@ GS_FN void move_items(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, si
 }
 
 void gs_tile_move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int size) {
-    if (dst.col_stride == size && src.col_stride == size && cols * size > 32) {
+    enum { SHORT_ROW_BYTES = 32 }; /* for which a call of memmove does not pay */
+    if (dst.col_stride == size && src.col_stride == size && cols * size > SHORT_ROW_BYTES) {
         for (int64_t r = 0; r < rows; r++)
             memmove(dst.data + r * dst.row_stride, src.data + r * src.row_stride,
                     (size_t)(cols * size));
@@ -62,18 +67,18 @@ void gs_tile_move(gs_plane dst, gs_plane src, int64_t rows, int64_t cols, int si
 enum { PIECE = 512 };
 
 typedef struct buffer {
-    _Alignas(64) char bytes[PIECE * sizeof(gs_c128)];
+    _Alignas(GS_CPU_LINE) char bytes[PIECE * sizeof(gs_c128)];
 } buffer;
 
 static gs_typed_plane packed(buffer *memory, gs_dtype dtype, int64_t cols) {
-    int size = gs_dtypes[dtype].size;
-    return (gs_typed_plane){{memory->bytes, cols * size, size}, dtype, size};
+    return gs_plane_of_dtype(gs_packed_plane(memory->bytes, cols, gs_dtypes[dtype].size), dtype);
 }
 
-/* What is done to one piece, whose planes start at the same place in each operand. */
+/* Does something to one piece, given the piece's plane in each operand. */
 typedef void piece_function(const void *context, const gs_typed_plane *planes, int64_t rows,
                             int64_t cols);
 
+/* Cuts `count` planes, at most three, into pieces, and calls `run` on each. */
 static void for_pieces(piece_function *run, const void *context, const gs_typed_plane *planes,
                        int count, int64_t rows, int64_t cols) {
     int64_t width = gs_smaller(cols, PIECE);
@@ -90,6 +95,8 @@ static void for_pieces(piece_function *run, const void *context, const gs_typed_
     }
 }
 
+/* The leaves convert between packed buffers that do not overlap, so other layouts go through a
+ * copy. */
 static void cast_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
                        int64_t cols) {
     gs_typed_plane dst = planes[0];
@@ -115,7 +122,7 @@ void gs_tile_convert(gs_typed_plane dst, gs_typed_plane src, int64_t rows, int64
 }
 
 static gs_typed_plane operand_plane(const gs_job *job, const gs_tile *tile, int k) {
-    return (gs_typed_plane){tile->planes[k], job->operands[k].dtype, job->operands[k].size};
+    return gs_plane_like(tile->planes[k], &job->operands[k]);
 }
 
 void gs_tile_scatter(const gs_job *job, int ndim, int64_t first, int64_t count, char *values,
@@ -123,8 +130,8 @@ void gs_tile_scatter(const gs_job *job, int ndim, int64_t first, int64_t count, 
     gs_tile tile;
     for (int64_t done = 0; done < count; done += tile.rows * tile.cols) {
         gs_tile_at(&tile, job, ndim, first + done, count - done);
-        gs_typed_plane src = {
-            {values + done * stride, tile.cols * stride, stride}, dtype, gs_dtypes[dtype].size};
+        gs_typed_plane src =
+            gs_plane_of_dtype(gs_packed_plane(values + done * stride, tile.cols, stride), dtype);
         gs_tile_convert(operand_plane(job, &tile, 0), src, tile.rows, tile.cols);
     }
 }
@@ -166,39 +173,51 @@ static void product_piece(const void *context, const gs_typed_plane *planes, int
                                         sides[1].plane.data, rows * cols);
 }
 
-/* Numbers keep their equality in the widest type of their kind. */
+/* Returns the widest type of a number's kind. Converting to it changes no comparison for
+ * equality. */
+static gs_dtype widest_of_kind(gs_dtype dtype) {
+    switch (gs_kind_of(dtype)) {
+    case GS_KIND_COMPLEX: return GS_C128;
+    case GS_KIND_REAL: return GS_F64;
+    default: return GS_I64;
+    }
+}
+
+/* GS_BUILTIN_UNEQUAL and GS_BUILTIN_DISTINCT. */
 static void compare_piece(const void *context, const gs_typed_plane *planes, int64_t rows,
                           int64_t cols) {
-    const bool joins_nans = ((const gs_job *)context)->builtin == GS_BUILTIN_DISTINCT;
-    const gs_kind kind = gs_kind_of(planes[1].dtype);
-    const gs_dtype dtype = kind == GS_KIND_COMPLEX ? GS_C128
-                           : kind == GS_KIND_REAL  ? GS_F64
-                                                   : GS_I64;
+    const bool nans_are_equal = ((const gs_job *)context)->builtin == GS_BUILTIN_DISTINCT;
+    const gs_dtype dtype = widest_of_kind(planes[1].dtype);
     buffer a, b, results;
     if (rows < 1 || cols < 1)
         return;
     gs_tile_convert(packed(&a, dtype, cols), planes[1], rows, cols);
     gs_tile_convert(packed(&b, dtype, cols), planes[2], rows, cols);
-    const int64_t *i = (const int64_t *)a.bytes;
-    const int64_t *j = (const int64_t *)b.bytes;
-    const double *x = (const double *)a.bytes;
-    const double *y = (const double *)b.bytes;
-    const gs_c128 *z = (const gs_c128 *)a.bytes;
-    const gs_c128 *w = (const gs_c128 *)b.bytes;
-    for (int64_t k = 0; dtype == GS_I64 && k < rows * cols; k++)
-        results.bytes[k] = (char)(i[k] != j[k]);
-    for (int64_t k = 0; dtype == GS_F64 && k < rows * cols; k++)
-        results.bytes[k] = (char)(x[k] != y[k] && !(joins_nans && isnan(x[k]) && isnan(y[k])));
-    for (int64_t k = 0; dtype == GS_C128 && k < rows * cols; k++)
-        results.bytes[k] = (char)(!gs_c128_equal(z[k], w[k]) &&
-                                  !(joins_nans && gs_c128_is_nan(z[k]) && gs_c128_is_nan(w[k])));
+    if (dtype == GS_I64) {
+        const int64_t *x = (const int64_t *)a.bytes;
+        const int64_t *y = (const int64_t *)b.bytes;
+        for (int64_t k = 0; k < rows * cols; k++)
+            results.bytes[k] = (char)(x[k] != y[k]);
+    } else if (dtype == GS_F64) {
+        const double *x = (const double *)a.bytes;
+        const double *y = (const double *)b.bytes;
+        for (int64_t k = 0; k < rows * cols; k++)
+            results.bytes[k] =
+                (char)(x[k] != y[k] && !(nans_are_equal && isnan(x[k]) && isnan(y[k])));
+    } else {
+        const gs_c128 *x = (const gs_c128 *)a.bytes;
+        const gs_c128 *y = (const gs_c128 *)b.bytes;
+        for (int64_t k = 0; k < rows * cols; k++)
+            results.bytes[k] =
+                (char)(!gs_c128_equal(x[k], y[k]) &&
+                       !(nans_are_equal && gs_c128_is_nan(x[k]) && gs_c128_is_nan(y[k])));
+    }
     gs_tile_convert(planes[0], packed(&results, GS_BOOL, cols), rows, cols);
 }
 
 static void fill(const gs_job *job, gs_typed_plane dst, int64_t rows, int64_t cols) {
     buffer memory;
-    gs_typed_plane value = {
-        {job->scalars, 0, 0}, job->scalar_dtype, gs_dtypes[job->scalar_dtype].size};
+    gs_typed_plane value = gs_plane_of_dtype(gs_row_plane(job->scalars, 0), job->scalar_dtype);
     if (value.dtype != dst.dtype) {
         gs_tile_convert(packed(&memory, dst.dtype, 1), value, 1, 1);
         value.plane.data = memory.bytes;
@@ -235,8 +254,7 @@ void gs_mapper_fill(const gs_mapper *mapper, int64_t first, int64_t count, char 
     gs_tile tile;
     for (int64_t done = 0; done < count; done += tile.rows * tile.cols) {
         gs_tile_at(&tile, mapper->job, mapper->job->ndim, first + done, count - done);
-        tile.planes[0] =
-            (gs_plane){values + done * mapper->size, tile.cols * mapper->size, mapper->size};
+        tile.planes[0] = gs_packed_plane(values + done * mapper->size, tile.cols, mapper->size);
         gs_mapper_run(mapper, &tile);
     }
 }

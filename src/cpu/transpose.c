@@ -1,5 +1,7 @@
-/* A map of one input whose neighbours are not the output's. Each tile is first copied along the
- * input into a buffer, whose lines do not evict each other as those of a large array do. */
+/* A tiled transpose: a map with one input, whose neighbours in memory lie along a different
+ * dimension than the output's. Each tile is first copied into a buffer, in the input's order.
+ * The buffer's pitch is an odd number of cache lines, so its lines do not evict each other as
+ * those of a large array do. */
 #include "base/integer.h"
 #include "cpu/tile.h"
 
@@ -22,17 +24,19 @@ static void run_tile(const transpose_task *task, int64_t number) {
     const int64_t top = number / across % down * task->height;
     const int64_t left = number % across * task->width;
     const int size = job->operands[1].size;
-    _Alignas(GS_LINE) char buffer[2 * TILE_BYTES];
+    _Alignas(GS_CPU_LINE) char buffer[2 * TILE_BYTES];
     gs_tile tile;
     gs_tile_at(&tile, job, job->ndim, (number / across / down * rows + top) * cols + left, 1);
     tile.rows = gs_smaller(task->height, rows - top);
     tile.cols = gs_smaller(task->width, cols - left);
     const gs_plane src = tile.planes[1];
-    if (tile.rows * size >= 2 * (int64_t)GS_LINE) {
-        tile.planes[1] = (gs_plane){buffer, size, gs_round_up(tile.rows * size, GS_LINE) | GS_LINE};
-        gs_tile_move((gs_plane){buffer, tile.planes[1].col_stride, size},
-                     (gs_plane){src.data, src.col_stride, src.row_stride}, tile.cols, tile.rows,
-                     size);
+    if (tile.rows * size >= 2 * (int64_t)GS_CPU_LINE) {
+        const int64_t pitch = gs_round_up(tile.rows * size, GS_CPU_LINE) | GS_CPU_LINE;
+        const gs_plane to = {.data = buffer, .row_stride = pitch, .col_stride = size};
+        const gs_plane from = {
+            .data = src.data, .row_stride = src.col_stride, .col_stride = src.row_stride};
+        gs_tile_move(to, from, tile.cols, tile.rows, size);
+        tile.planes[1] = (gs_plane){.data = buffer, .row_stride = size, .col_stride = pitch};
     }
     gs_mapper_run(&task->mapper, &tile);
 }
@@ -50,14 +54,17 @@ static gs_status run_transpose(const gs_task *base, gs_stream *stream) {
     return GS_OK;
 }
 
-/* Only the last dimension of each group is tiled, so the rows' goes next to the columns'. */
 gs_status gs_cpu_transpose(gs_call *call, const gs_job *split, int first_col) {
     transpose_task *task = gs_call_task(call, sizeof *task, run_transpose);
     if (!task)
         return GS_ERROR_MEMORY;
     gs_job *job = &task->job;
     *job = *split;
-    job->operands = memcpy(task->operands, split->operands, sizeof task->operands);
+    memcpy(task->operands, split->operands, sizeof task->operands);
+    job->operands = task->operands;
+
+    /* Only the last dimension of the rows and the last of the columns are tiled. Move the former
+     * next to the latter. */
     int last = job->ndim - 1;
     for (int d = first_col - 1; d < last; d++) {
         int from = d == last - 1 ? first_col - 1 : d + 1;

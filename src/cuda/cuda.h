@@ -1,4 +1,5 @@
-/* The CUDA back end's parts. */
+/* The CUDA back end, which serves both `cuda` and `sim`: they differ only in the driver table.
+ * This header declares its GPUs, its memory, and a planner for each request in core/backend.h. */
 #ifndef GS_CUDA_CUDA_H
 #define GS_CUDA_CUDA_H
 
@@ -21,25 +22,34 @@ static inline gs_gpu *gs_gpu_of(const gs_stream *stream) {
     return (gs_gpu *)stream->device;
 }
 
-/* The GPU that runs the user's kernels for a device. */
+/* Gets the GPU that runs the user's own kernels for a device. For the cpu it is a simulated one. */
 gs_status gs_gpu_for_kernels(gs_device *device, gs_gpu **gpu);
 
-/* Driver calls go between these two. The first makes the GPU's context current and returns what the
- * second needs to put the caller's back; the second also checks the calls' result. */
+/* Makes the GPU's context current, as driver calls need. Returns what gs_gpu_leave takes as
+ * `previous`. */
 void *gs_gpu_enter(const gs_gpu *gpu);
+
+/* Restores the caller's context, and turns `result`, from the driver calls in between, into a
+ * status. An error says that it came from `doing`. */
 gs_status gs_gpu_leave(const gs_gpu *gpu, void *previous, int result, const char *doing);
 
-/* memory.c */
+/* Makes the GPU's memory pool, if it can have one and has none. Returns the driver's result. */
 int gs_cuda_make_pool(gs_gpu *gpu);
+
+/* These are the members of gs_backend with the same names. */
 gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, void **data);
 void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data);
 gs_status gs_cuda_trim(gs_stream *stream);
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data);
 gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
+
+/* Adds a task that sets memory to zero. */
 gs_status gs_cuda_zero_bytes(gs_call *call, void *dst, size_t bytes);
+
+/* Takes scratch memory for the call, and adds a task that sets it to zero. */
 gs_status gs_cuda_zeroed_scratch(gs_call *call, int64_t bytes, char **data);
 
-/* The planners. */
+/* The planners, which are members of gs_backend too. Each adds its launches to the call. */
 gs_status gs_cuda_map(gs_call *call, const gs_job *job);
 gs_status gs_cuda_random(gs_call *call, const gs_random *random);
 gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
@@ -56,7 +66,8 @@ gs_status gs_cuda_multiply(gs_call *call, const gs_product *product);
 bool gs_cuda_suits_vector(const gs_stream *stream, const gs_product *product);
 gs_status gs_cuda_blend(gs_call *call, const gs_product *product, const char *sums, int64_t parts);
 
-/* launch.c. `values`, and what they point to, live in the call's arena. */
+/* Adds a task that launches a loaded kernel. `values`, and what they point to, must live in the
+ * call's arena. */
 gs_status gs_cuda_add_launch(gs_call *call, const gs_gpu *gpu, void *function,
                              const gs_launch_config *config, void **values);
 

@@ -1,12 +1,19 @@
-/* Plans kernels/device/map.cu, transpose.cu and random.cu. */
+/* Plans the kernels that write each element of an array once: kernels/device/map.cu,
+ * transpose.cu and random.cu. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
-/* Past this the grid strides. With one access in flight for each thread, that comes much sooner, so
- * that starting blocks is not most of the work. */
-enum { MAX_BLOCKS = 1 << 24, MAX_LIGHT_BLOCKS = 1 << 15, MAX_UNROLL = 8 };
+enum {
+    MAX_BLOCKS = 1 << 24, /* past this, blocks loop over several tiles */
+    /* The same for a kernel whose blocks do so little that starting them would be most of the
+     * time. */
+    MAX_LIGHT_BLOCKS = 1 << 15,
+    MAX_UNROLL = 8,
+    LEAST_CACHE_BYTES = 1 << 20
+};
 
-/* How many times the job goes through an input that is too long to stay in L2 in between. */
+/* Returns how many times the job reads through a broadcast input that is too long to stay in L2
+ * in between, or 1 if it has no such input. */
 static int64_t count_stripes(const gs_job *job, int64_t cache_bytes) {
     for (int d = job->ndim - 2; d >= 0; d--) {
         for (const gs_operand *each = job->operands; each < job->operands + job->operand_count;
@@ -21,28 +28,35 @@ static int64_t count_stripes(const gs_job *job, int64_t cache_bytes) {
     return 1;
 }
 
+/* `first_row` and `first_col` divide the dimensions as transpose.cu describes. */
 static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, int first_col) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
     int64_t rows = gs_job_count(job, first_row, first_col);
     int64_t cols = gs_job_count(job, first_col, job->ndim);
-    int64_t tile =
-        gs_pow2_floor(tuning->transpose_bytes /
-                      gs_larger(gs_larger(job->operands[0].size, job->operands[1].size), 4));
+    int64_t size = gs_larger(job->operands[0].size, job->operands[1].size);
+    int64_t tile = gs_pow2_floor(tuning->transpose_bytes / gs_larger(size, GS_REGISTER_BYTES));
+
+    /* A matrix with few rows gets wider tiles, and one with few columns gets taller ones. */
     int64_t width = gs_pow2_floor(tuning->transpose_cols);
     width = gs_smaller(gs_larger(width, tile / gs_pow2_ceil(rows)), gs_pow2_ceil(cols));
     int64_t height = gs_clamp(tile / gs_larger(width, 1), 1, gs_pow2_ceil(rows));
-    int64_t tiling[] = {rows, cols, gs_ceil_div(rows, height), gs_ceil_div(cols, width)};
+    int64_t down = gs_ceil_div(rows, height);
+    int64_t across = gs_ceil_div(cols, width);
+    const gs_transpose_tiling tiling = {.rows = (uint64_t)rows,
+                                        .cols = (uint64_t)cols,
+                                        .down = (uint64_t)down,
+                                        .across = (uint64_t)across};
 
     gs_launcher_define(&launcher, "FIRST_ROW", first_row);
     gs_launcher_define(&launcher, "FIRST_COL", first_col);
     gs_launcher_define(&launcher, "HEIGHT", height);
     gs_launcher_define(&launcher, "WIDTH", width);
     gs_launcher_pass_scalars(&launcher);
-    gs_launcher_pass(&launcher, tiling, sizeof tiling);
+    GS_PASS_COPY(&launcher, tiling);
     return gs_launcher_finish(&launcher, "transpose", "",
-                              gs_job_count(job, 0, first_row) * tiling[2] * tiling[3],
+                              gs_job_count(job, 0, first_row) * down * across,
                               (int)gs_smaller(tuning->transpose_threads, height * width));
 }
 
@@ -56,24 +70,28 @@ gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
     GS_TRY(gs_launcher_start(&launcher, call, job));
     int fast = job->ndim - 1;
     int threads = launcher.tuning.map_threads;
-    /* Long code is compiled once for each element that a thread has in hand. */
-    int pack = gs_pack_width(job, 0, fast, job->is_costly ? 4 : GS_MAX_ACCESS, job->ndim == 1);
+    int pack = gs_pack_width(job, 0, fast, job->is_costly ? GS_COSTLY_PACK : GS_MAX_ACCESS,
+                             job->ndim == 1);
     int64_t bytes = gs_larger(gs_pack_bytes(job, fast, pack, GS_READ),
                               gs_pack_bytes(job, fast, pack, GS_WRITE));
     int64_t unroll =
         bytes && !job->is_costly ? gs_pow2_floor(launcher.tuning.map_bytes / bytes) : 1;
     unroll = gs_smaller(unroll, MAX_UNROLL);
     int64_t count = gs_job_count(job, 0, job->ndim);
-    int64_t cache_bytes = gs_larger((int64_t)call->stream->device->info.cache_bytes, 1 << 20);
+    int64_t cache_bytes =
+        gs_larger((int64_t)call->stream->device->info.cache_bytes, LEAST_CACHE_BYTES);
     int64_t stripes = count_stripes(job, cache_bytes);
-    int64_t tiling[] = {count, stripes, gs_ceil_div(count, stripes * unroll * threads * pack)};
-    int64_t blocks = stripes * tiling[2];
+    int64_t stripe_tiles = gs_ceil_div(count, stripes * unroll * threads * pack);
+    int64_t blocks = stripes * stripe_tiles;
+    const gs_map_tiling tiling = {.count = (uint64_t)count,
+                                  .stripes = (uint64_t)stripes,
+                                  .stripe_tiles = (uint64_t)stripe_tiles};
 
     gs_launcher_operands(&launcher, fast, pack, false);
     gs_launcher_define(&launcher, "UNROLL", unroll);
     gs_launcher_define(&launcher, "STRIPED", stripes > 1);
     gs_launcher_pass_scalars(&launcher);
-    gs_launcher_pass(&launcher, tiling, sizeof tiling);
+    GS_PASS_COPY(&launcher, tiling);
     return gs_launcher_finish(&launcher, "map", "",
                               gs_smaller(blocks, bytes ? MAX_BLOCKS : MAX_LIGHT_BLOCKS), threads);
 }
@@ -92,8 +110,11 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
     gs_launcher_define(&launcher, "PER_BLOCK", per_block);
     gs_launcher_define(&launcher, "ALIGNMENT",
                        is_packed ? gs_pack_alignment(job, dst, 0, per_block) : 0);
-    gs_launcher_pass_in_place(&launcher, &random->sequence);
-    gs_launcher_pass(&launcher, &count, sizeof count);
+    gs_launcher_pass_in_place(&launcher, &random->sequence, sizeof random->sequence);
+    GS_PASS_COPY(&launcher, count);
+
+    /* The array may begin and end in the middle of a block of the sequence, so two more are
+     * allowed for. */
     int64_t blocks = gs_ceil_div(count / per_block + 2, threads);
     return gs_launcher_finish(&launcher, "random", "", gs_smaller(blocks, MAX_LIGHT_BLOCKS),
                               threads);

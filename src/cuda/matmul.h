@@ -1,4 +1,5 @@
-/* What the planners of matrix products share. */
+/* What the planners of matrix products share. kernels/common/tensor.h defines the words line,
+ * tile, strip and step. */
 #ifndef GS_CUDA_MATMUL_H
 #define GS_CUDA_MATMUL_H
 
@@ -6,16 +7,19 @@
 #include "common/tensor.h"
 #include "cuda/launch.h"
 
-/* Input 0 or 1 of a product, with its lines as the rows: those of `a`, or the columns of `b`. */
+/* An input of a product, seen so that its lines are rows: `a` as it is, or `b` transposed. */
 typedef struct gs_input {
     gs_matrices view;
-    int64_t lines, size;
+    int64_t lines;
+    int64_t size; /* of an element */
     bool along_k; /* neighbours in memory are in one line */
 } gs_input;
 
+/* `which` is GS_MATRIX_A or GS_MATRIX_B. */
 gs_input gs_input_of(const gs_product *product, int which);
 
-/* How many of its elements one access can move, with a limit for either direction. */
+/* Returns how many of the input's elements one access can move: at most `most_k` if they lie
+ * along k, and otherwise at most `most_lines`. */
 int64_t gs_input_pack(const gs_product *product, const gs_input *input, int64_t most_k,
                       int64_t most_lines);
 
@@ -26,37 +30,43 @@ static inline gs_matrices gs_matrices_transposed(gs_matrices matrices) {
     return matrices;
 }
 
-/* Names the product's types, and passes its layout and factors. */
+/* Starts a launcher for a kernel that includes product.cuh, and passes the layout and the
+ * factors. They are passed in place, because a recorded plan may change the factors. */
 gs_status gs_launcher_start_product(gs_launcher *launcher, gs_call *call, const gs_product *product,
                                     const gs_factors *factors);
 
-/* Shares out k among at most `most` parts, in whole steps. */
+/* Divides k into at most `most` parts, whose length is a multiple of `step`. */
 static inline gs_parts gs_parts_of(int64_t k, int64_t most, int64_t step) {
     const int64_t length = gs_round_up(gs_ceil_div(k, gs_larger(most, 1)), step);
-    return (gs_parts){gs_ceil_div(k, length), length};
+    return (gs_parts){.count = gs_ceil_div(k, length), .length = length};
 }
 
-/* Of the pieces; 0 with one part. */
+/* Returns the size of the partial sums, which is 0 if there is only one part. */
 static inline int64_t gs_parts_bytes(const gs_product *product, const gs_parts *parts) {
-    return parts->count == 1 ? 0
-                             : product->count * parts->count * product->layout.m *
-                                   product->layout.n * gs_dtypes[product->working].size;
+    if (parts->count == 1)
+        return 0;
+    return product->count * parts->count * product->layout.m * product->layout.n *
+           gs_dtypes[product->working].size;
 }
 
-/* matmul.c: adds plain arithmetic for the strips that tensor cores reject, in tiles of `width`. */
-gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_work *work,
+/* Adds a product in ordinary arithmetic for the strips that the tensor cores reject, in tiles
+ * that are `width` wide. */
+gs_status gs_cuda_redo_strips(gs_call *call, const gs_product *product, const gs_tensor_plan *plan,
                               int64_t width);
 
-/* matmul_vector.c: for a product that gs_cuda_suits_vector accepts. */
+/* Adds a product that gs_cuda_suits_vector accepts. */
 gs_status gs_cuda_multiply_vector(gs_call *call, const gs_product *product);
 
-/* matmul_tensor.c: adds the product if tensor cores suit it, and says whether they did. */
+/* Adds the product if tensor cores suit it, and sets `*did` to whether they do. */
 gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product,
                                            const gs_tuning *tuning, bool *did);
 
-/* matmul_pack.c. The first gives what the second would take, for the inputs that are `wanted`. The
- * second points `packed`, a copy of the product, at what the tensor cores are to read. */
+/* Returns the scratch memory that gs_cuda_pack would take. */
 int64_t gs_packing_bytes(const gs_product *product, gs_encoding encoding, const bool wanted[2]);
+
+/* Packs the inputs that are `wanted`. `packed` is a copy of the product, and is changed to point
+ * at what the tensor cores should read. With GS_AS_HALVES, `lines` receives each input's gs_line
+ * array. */
 gs_status gs_cuda_pack(gs_call *call, gs_product *packed, gs_encoding encoding,
                        const bool wanted[2], const gs_line *lines[2]);
 

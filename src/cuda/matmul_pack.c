@@ -1,20 +1,23 @@
-/* Plans kernels/device/matmul_pack.cu. */
+/* Plans kernels/device/matmul_pack.cu, which copies the inputs of a product into scratch memory
+ * in the form that the tensor cores read. */
 #include "cuda/matmul.h"
 
-enum { THREADS = 256, SHORTEST_RUN = 8, LONG_LINE = 16 * GS_STEP_BYTES };
+enum { THREADS = 256, LONG_LINE = 16 * GS_STEP_BYTES };
 
-/* With no memory yet. A matrix that the batch repeats is packed once. */
+/* Describes the packing of one input, which has no memory yet. A matrix that the batch repeats
+ * is packed once, and `matrices` receives how many that leaves. */
 static gs_packing describe(const gs_product *product, int which, gs_encoding encoding,
                            int64_t *matrices) {
     const gs_input input = gs_input_of(product, which);
-    gs_packing packing = {product->layout, .along_k = input.along_k};
+    gs_packing packing = {.layout = product->layout, .along_k = input.along_k};
     gs_product_layout *layout = &packing.layout;
-    /* Lines that start at a step's boundary are read faster, which is worth a few percent more. */
+    /* Lines that start on a step's boundary are read faster. For a long line that is worth the
+     * few percent of padding. */
     const bool in_steps = encoding == GS_AS_HALVES || layout->k * input.size >= LONG_LINE;
     layout->m = input.lines;
-    layout->n = gs_round_up(layout->k, in_steps ? GS_STEP_BYTES / input.size : SHORTEST_RUN);
+    layout->n = gs_round_up(layout->k, in_steps ? GS_STEP_BYTES / input.size : GS_PACKING_RUN);
     layout->a = input.view;
-    layout->c = (gs_matrices){NULL, layout->n * input.size, input.size};
+    layout->c = (gs_matrices){.row_stride = layout->n * input.size, .col_stride = input.size};
     *matrices = 1;
     for (int64_t d = layout->batch_ndim - 1; d >= 0; d--) {
         if (input.view.batch_strides[d])
@@ -33,7 +36,7 @@ static int64_t data_bytes(const gs_packing *packing, int64_t matrices) {
 }
 
 static int64_t count_lines(const gs_packing *packing, int64_t matrices, gs_encoding encoding) {
-    return encoding == GS_AS_HALVES ? matrices * GS_LINES_OF(packing->layout.m) : 0;
+    return encoding == GS_AS_HALVES ? matrices * GS_PADDED_LINES(packing->layout.m) : 0;
 }
 
 int64_t gs_packing_bytes(const gs_product *product, gs_encoding encoding, const bool wanted[2]) {
@@ -48,32 +51,32 @@ int64_t gs_packing_bytes(const gs_product *product, gs_encoding encoding, const 
     return bytes;
 }
 
-static gs_status add_pass(gs_call *call, const gs_packing packings[2], int64_t batch_ndim,
+static gs_status add_pass(gs_call *call, const gs_packings *packings, int64_t batch_ndim,
                           gs_encoding encoding, bool measures) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, NULL));
     gs_launcher_define(&launcher, "BATCH_NDIM", batch_ndim);
     gs_launcher_define(&launcher, "ENCODING", encoding);
     gs_launcher_define(&launcher, "MEASURE", measures);
-    gs_launcher_pass(&launcher, packings, 2 * sizeof *packings);
-    return gs_launcher_finish(&launcher, "matmul_pack", "", packings[0].blocks + packings[1].blocks,
-                              THREADS);
+    GS_PASS_COPY(&launcher, *packings);
+    return gs_launcher_finish(&launcher, "matmul_pack", "",
+                              packings->of[0].blocks + packings->of[1].blocks, THREADS);
 }
 
 gs_status gs_cuda_pack(gs_call *call, gs_product *packed, gs_encoding encoding,
                        const bool wanted[2], const gs_line *lines[2]) {
     gs_product_layout *layout = &packed->layout;
-    gs_packing packings[2] = {0};
+    gs_packings packings = {0};
     int64_t line_counts[2] = {0};
     int64_t matrices;
     for (int which = 0; which < 2; which++) {
         if (!wanted[which])
             continue;
-        packings[which] = describe(packed, which, encoding, &matrices);
-        line_counts[which] = count_lines(&packings[which], matrices, encoding);
-        gs_matrices *to = &packings[which].layout.c;
-        GS_TRY(gs_call_scratch(call, data_bytes(&packings[which], matrices), &to->data));
-        if (which)
+        packings.of[which] = describe(packed, which, encoding, &matrices);
+        line_counts[which] = count_lines(&packings.of[which], matrices, encoding);
+        gs_matrices *to = &packings.of[which].layout.c;
+        GS_TRY(gs_call_scratch(call, data_bytes(&packings.of[which], matrices), &to->data));
+        if (which == GS_MATRIX_B)
             layout->b = gs_matrices_transposed(*to);
         else
             layout->a = *to;
@@ -82,10 +85,12 @@ gs_status gs_cuda_pack(gs_call *call, gs_product *packed, gs_encoding encoding,
         char *zeroed;
         GS_TRY(gs_cuda_zeroed_scratch(
             call, (line_counts[0] + line_counts[1]) * (int64_t)sizeof(gs_line), &zeroed));
-        lines[0] = packings[0].lines = (gs_line *)zeroed;
-        lines[1] = packings[1].lines = (gs_line *)zeroed + line_counts[0];
-        GS_TRY(add_pass(call, packings, layout->batch_ndim, encoding, true));
+        packings.of[0].lines = (gs_line *)zeroed;
+        packings.of[1].lines = (gs_line *)zeroed + line_counts[0];
+        lines[0] = packings.of[0].lines;
+        lines[1] = packings.of[1].lines;
+        GS_TRY(add_pass(call, &packings, layout->batch_ndim, encoding, true));
     }
-    return wanted[0] || wanted[1] ? add_pass(call, packings, layout->batch_ndim, encoding, false)
+    return wanted[0] || wanted[1] ? add_pass(call, &packings, layout->batch_ndim, encoding, false)
                                   : GS_OK;
 }

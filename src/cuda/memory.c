@@ -1,5 +1,6 @@
-/* Memory. Each block is one allocation from a driver pool of our own, never a piece of a larger
- * one, so that a checker behind the driver sees every block's bounds and lifetime. */
+/* Device memory, and copies. Each buffer is a whole allocation from a driver pool of our own,
+ * and never a piece of a larger one. A checker behind the driver therefore sees the bounds and
+ * the lifetime of every buffer. */
 #include "cuda/cuda.h"
 
 enum {
@@ -13,12 +14,14 @@ enum {
 int gs_cuda_make_pool(gs_gpu *gpu) {
     if (gpu->pool || !gpu->has_pools)
         return 0;
-    gs_pool_properties properties = {POOL_PINNED, 0, POOL_ON_DEVICE, gpu->handle, {0}};
+    gs_pool_properties properties = {
+        .allocation_type = POOL_PINNED, .location_type = POOL_ON_DEVICE, .ordinal = gpu->handle};
     int result = gpu->driver->MemPoolCreate(&gpu->pool, &properties);
+    if (result)
+        return result;
     /* By default a pool empties at every wait, and refilling it takes milliseconds. */
-    return result ? result
-                  : gpu->driver->MemPoolSetAttribute(gpu->pool, POOL_RELEASE_THRESHOLD,
-                                                     &(uint64_t){UINT64_MAX});
+    uint64_t keep_everything = UINT64_MAX;
+    return gpu->driver->MemPoolSetAttribute(gpu->pool, POOL_RELEASE_THRESHOLD, &keep_everything);
 }
 
 static int allocate(const gs_gpu *gpu, void *stream, gs_memory memory, size_t bytes, void **data) {
@@ -38,7 +41,8 @@ gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, vo
     size_t total = 0;
     void *previous = gs_gpu_enter(gpu);
     int result = allocate(gpu, stream->native, memory, bytes, data);
-    /* Blocks that were released but are still in some stream's queue may make the room. */
+    /* Buffers that were released may still be waiting in some stream's queue. Wait for them, and
+     * try again. */
     if (result == CU_OUT_OF_MEMORY && gpu->pool && gpu->driver->CtxSynchronize() == 0 &&
         gpu->driver->MemPoolTrimTo(gpu->pool, 0) == 0)
         result = allocate(gpu, stream->native, memory, bytes, data);
@@ -59,7 +63,10 @@ void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data) {
         gpu->driver->MemFreeAsync(data, stream->native);
     } else {
         gpu->driver->StreamSynchronize(stream->native);
-        (memory == GS_MEMORY_PINNED ? gpu->driver->MemFreeHost : gpu->driver->MemFree)(data);
+        if (memory == GS_MEMORY_PINNED)
+            gpu->driver->MemFreeHost(data);
+        else
+            gpu->driver->MemFree(data);
     }
     gs_gpu_leave(gpu, previous, 0, "");
 }
@@ -67,8 +74,8 @@ void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data) {
 gs_status gs_cuda_trim(gs_stream *stream) {
     const gs_gpu *gpu = gs_gpu_of(stream);
     void *previous = gs_gpu_enter(gpu);
-    return gs_gpu_leave(gpu, previous, gpu->pool ? gpu->driver->MemPoolTrimTo(gpu->pool, 0) : 0,
-                        "trimming the pool");
+    int result = gpu->pool ? gpu->driver->MemPoolTrimTo(gpu->pool, 0) : 0;
+    return gs_gpu_leave(gpu, previous, result, "trimming the pool");
 }
 
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data) {
@@ -108,7 +115,7 @@ gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t b
     bytes_task *task = gs_call_task(call, sizeof *task, run_bytes);
     if (!task)
         return GS_ERROR_MEMORY;
-    *task = (bytes_task){task->task, dst, src, bytes};
+    *task = (bytes_task){.task = task->task, .dst = dst, .src = src, .bytes = bytes};
     return GS_OK;
 }
 

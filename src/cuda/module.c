@@ -1,5 +1,12 @@
+/* The modules of module.h.
+ *
+ * A module is compiled once when it is made. The compiler leaves out templates that nothing
+ * names, so asking for such a kernel later compiles the source again, and the module then has
+ * several images. Each image would have its own copy of the source's variables, so a module with
+ * variables must name its instances at the start. */
 #include "cuda/module.h"
 
+#include "base/string.h"
 #include "base/token.h"
 #include "cuda/cuda.h"
 #include "cuda/signature.h"
@@ -11,7 +18,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A loaded compilation: the first, or a later one for a template. */
+enum { MAX_BLOCK_Z = 64 };
+
+/* One loaded compilation of the source. The newest is first in the list. */
 typedef struct image {
     void *handle;
     struct image *next;
@@ -20,7 +29,8 @@ typedef struct image {
 typedef struct kernel {
     gs_kernel kernel;
     const char *symbol;
-    void *image, *function; /* the second once it has been asked for */
+    void *image;
+    void *function; /* NULL until the kernel is first asked for */
     int most_threads, most_shared;
     struct kernel *next;
 } kernel;
@@ -43,22 +53,50 @@ static void add_kernel(module *m, const char *name, const gs_signature *signatur
         link = &(*link)->next;
     *link = gs_arena_alloc(&m->arena, sizeof **link);
     if (*link)
-        **link = (kernel){{&m->module, name, signature->parameter_count, signature->parameters},
-                          signature->symbol,
-                          m->images->handle};
+        **link = (kernel){
+            .kernel = {.module = &m->module,
+                       .name = name,
+                       .parameter_count = signature->parameter_count,
+                       .parameters = signature->parameters},
+            .symbol = signature->symbol,
+            .image = m->images->handle,
+        };
 }
 
-/* The simulator gets PTX, which does not say what limit on registers it was compiled with. */
+/* Returns what to give the driver. The simulator gets PTX, which does not record the limit on
+ * registers that it was compiled with, so a note of that is added. */
 static const char *code_to_load(const module *m, gs_arena *scratch, const gs_nvrtc_output *output) {
     const int limit = ptx_max_registers_among(m->input.flags.items, m->input.flags.count);
     if (!m->input.is_simulated || !limit)
         return output->image.data;
-    gs_text noted = {scratch};
+    gs_text noted = {.arena = scratch};
     gs_text_add(&noted, output->ptx);
     ptx_write_max_registers(&noted, limit);
     return gs_text_string(&noted);
 }
 
+/* Adds the kernels of the newest image to the module. An instance of a template gets the name
+ * that it was asked for by; `symbols` has their symbols, one after another. Other kernels are
+ * taken only from the first image. */
+static void add_kernels(module *m, const gs_signature *signatures, gs_strings instances,
+                        const char *symbols) {
+    const bool is_first_image = !m->images->next;
+    for (const gs_signature *each = signatures; each; each = each->next) {
+        const char *symbol = symbols;
+        bool is_instance = false;
+        for (size_t k = 0; k < instances.count; k++) {
+            if (strcmp(symbol, each->symbol) == 0) {
+                add_kernel(m, gs_format(&m->arena, "%s", instances.items[k]), each);
+                is_instance = true;
+            }
+            symbol += strlen(symbol) + 1;
+        }
+        if (!is_instance && is_first_image)
+            add_kernel(m, gs_symbol_name(&m->arena, each->symbol), each);
+    }
+}
+
+/* Compiles the module's source with these instances of templates, and loads it as a new image. */
 static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) {
     gs_gpu *gpu = m->gpu;
     gs_nvrtc_output output;
@@ -66,12 +104,13 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     if (ptx_is_text(m->input.text) && instances.count)
         return gs_fail(GS_ERROR_INVALID, "PTX has no templates, so there can be no instances");
     if (ptx_is_text(m->input.text))
-        output = (gs_nvrtc_output){{m->input.text}, m->input.text, ""};
+        output = (gs_nvrtc_output){
+            .image = {.data = m->input.text}, .ptx = m->input.text, .symbols = ""};
     else
         GS_TRY(gs_nvrtc_compile(scratch, &m->input, &output));
     bool has_variables;
-    const gs_signature *each;
-    GS_TRY(gs_signatures_read(&m->arena, output.ptx, &each, &has_variables));
+    const gs_signature *signatures;
+    GS_TRY(gs_signatures_read(&m->arena, output.ptx, &signatures, &has_variables));
     image *loaded = gs_arena_alloc(&m->arena, sizeof *loaded);
     if (!loaded)
         return gs_fail_memory();
@@ -85,25 +124,16 @@ static gs_status load_image(module *m, gs_arena *scratch, gs_strings instances) 
     loaded->next = m->images;
     m->images = loaded;
 
-    m->has_variables |= has_variables && !loaded->next;
-    for (; each; each = each->next) {
-        const char *symbol = output.symbols;
-        bool is_named = false;
-        for (size_t k = 0; k < instances.count; k++, symbol += strlen(symbol) + 1) {
-            if (strcmp(symbol, each->symbol) == 0) {
-                add_kernel(m, gs_format(&m->arena, "%s", instances.items[k]), each);
-                is_named = true;
-            }
-        }
-        if (!is_named && !loaded->next)
-            add_kernel(m, gs_symbol_name(&m->arena, each->symbol), each);
-    }
+    if (!loaded->next)
+        m->has_variables = has_variables;
+    add_kernels(m, signatures, instances, output.symbols);
     return gs_arena_status(&m->arena);
 }
 
+/* The same for a NULL-terminated list of instances, which may repeat, or may itself be NULL. */
 static gs_status load(module *m, const char *const *names) {
     gs_arena scratch = {0};
-    gs_strings instances = {&scratch};
+    gs_strings instances = {.arena = &scratch};
     for (; names && *names; names++)
         if (!gs_strings_has(&instances, *names))
             gs_strings_add(&instances, *names);
@@ -112,19 +142,22 @@ static gs_status load(module *m, const char *const *names) {
     return status;
 }
 
-/* Directories that come as flags are searched too, so that their files are in the cache key. */
+/* Copies the user's flags. Include directories among them are noted too, so that the files found
+ * there become part of the cache key. */
 static void read_flags(module *m, const char *const *flags) {
-    for (const char *before = ""; flags && *flags; before = *flags++) {
+    const char *previous = "";
+    for (; flags && *flags; flags++) {
         const char *flag = gs_format(&m->arena, "%s", *flags);
         gs_strings_add(&m->input.flags, flag);
-        if (strcmp(before, "-I") == 0)
+        if (strcmp(previous, "-I") == 0)
             gs_strings_add(&m->source.directories, flag);
-        else if (strncmp(flag, "-I", 2) == 0 && flag[2])
-            gs_strings_add(&m->source.directories, flag + 2);
-        else if (strncmp(flag, "--include-path=", 15) == 0)
-            gs_strings_add(&m->source.directories, flag + 15);
+        else if (gs_starts_with(flag, "-I") && strcmp(flag, "-I") != 0)
+            gs_strings_add(&m->source.directories, flag + strlen("-I"));
+        else if (gs_starts_with(flag, "--include-path="))
+            gs_strings_add(&m->source.directories, flag + strlen("--include-path="));
         else if (strstr(flag, "-include"))
             m->source.uncacheable = true;
+        previous = *flags;
     }
 }
 
@@ -136,7 +169,7 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
         .capability = m->gpu->device.info.capability,
         .is_simulated = m->gpu->driver->is_simulated,
         .is_user_module = true,
-        .flags = {&m->arena},
+        .flags = {.arena = &m->arena},
     };
     read_flags(m, options->flags);
     if (m->input.is_simulated && gsim_wants_debug_code(gsim_process_device()) &&
@@ -157,7 +190,9 @@ gs_status gs_cuda_module_compile(gs_device *device, const char *source,
     module *m = malloc(sizeof *m);
     if (!m)
         return gs_fail_memory();
-    *m = (module){{1, device}, gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *m = (module){.module = {.references = 1, .device = device},
+                  .gpu = gpu,
+                  .lock = PTHREAD_MUTEX_INITIALIZER};
     gs_status status = compile(m, source, options);
     if (status == GS_OK)
         *made = &m->module;
@@ -182,7 +217,9 @@ void gs_cuda_module_destroy(gs_module *base) {
     free(m);
 }
 
-static gs_status prepare(const gs_gpu *gpu, kernel *k) {
+/* Gets a kernel's function from the driver, with its limits on threads and dynamic shared
+ * memory. */
+static gs_status load_function(const gs_gpu *gpu, kernel *k) {
     const gs_driver *driver = gpu->driver;
     int static_shared = 0;
     void *function = NULL;
@@ -200,6 +237,8 @@ static gs_status prepare(const gs_gpu *gpu, kernel *k) {
     return gs_gpu_leave(gpu, previous, result, "loading the kernel");
 }
 
+/* Sets `*found` to the kernel with this name or symbol, or to NULL. It fails if there are
+ * several. */
 static gs_status look_up(module *m, const char *name, kernel **found) {
     *found = NULL;
     for (kernel *k = m->kernels; k; k = k->next) {
@@ -215,7 +254,7 @@ static gs_status look_up(module *m, const char *name, kernel **found) {
 
 static gs_status fail_missing(module *m, const char *name) {
     gs_arena scratch = {0};
-    gs_text known = {&scratch};
+    gs_text known = {.arena = &scratch};
     for (const kernel *k = m->kernels; k; k = k->next)
         gs_text_format(&known, "%s%s", known.length ? ", " : "; it has ", k->kernel.name);
     gs_error_set("the module has no kernel '%s'%s. A template is named with its arguments, as in "
@@ -243,7 +282,7 @@ static gs_status find(module *m, const char *name, gs_kernel **result) {
     if (!found)
         return fail_missing(m, name);
     if (!found->function)
-        GS_TRY(prepare(m->gpu, found));
+        GS_TRY(load_function(m->gpu, found));
     *result = &found->kernel;
     return GS_OK;
 }
@@ -267,9 +306,9 @@ gs_status gs_cuda_module_variable(gs_module *base, const char *name, void **data
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->ModuleGetGlobal(data, bytes, first->handle, name);
     gs_status status = gs_gpu_leave(gpu, previous, result, "finding the variable");
-    return result == CU_NOT_FOUND
-               ? gs_fail(GS_ERROR_INVALID, "the module has no variable '%s'", name)
-               : status;
+    if (result == CU_NOT_FOUND)
+        return gs_fail(GS_ERROR_INVALID, "the module has no variable '%s'", name);
+    return status;
 }
 
 gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config *config,
@@ -281,7 +320,8 @@ gs_status gs_cuda_launch(gs_call *call, gs_kernel *base, const gs_launch_config 
         return gs_fail(GS_ERROR_INVALID,
                        "the grid is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z at most 65535",
                        grid[0], grid[1], grid[2]);
-    if (!block[0] || block[2] > 64 || (double)block[0] * block[1] * block[2] > k->most_threads)
+    if (!block[0] || block[2] > MAX_BLOCK_Z ||
+        (double)block[0] * block[1] * block[2] > k->most_threads)
         return gs_fail(GS_ERROR_INVALID,
                        "the block is %ux%ux%u; %s can have 1 to %d threads, with z at most 64",
                        block[0], block[1], block[2], base->name, k->most_threads);

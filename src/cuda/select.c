@@ -1,29 +1,32 @@
-/* Plans kernels/device/select.cu, find.cu, histogram.cu and fold_runs.cu: passes over a job's
- * values in C order. */
+/* Plans the kernels that make one pass over a job's values in C order: kernels/device/select.cu,
+ * find.cu, histogram.cu and fold_runs.cu. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
-enum { MAX_UNROLL = 32, MAX_SHARED_BYTES = 44 << 10 };
+enum { MAX_UNROLL = 32, MAX_PACK = 4 };
 
-/* Defines what values.cuh needs, and returns the length of a stretch. */
+/* Defines the macros of values.cuh, and passes the scalars and the number of points. Returns the
+ * length of a stretch, which is at most `most`. */
 static int64_t describe_values(gs_launcher *launcher, int64_t bytes_in_flight, int64_t most) {
     const gs_job *job = launcher->job;
     int fast = job->ndim - 1;
-    int pack = gs_pack_width(job, 1, fast, (int)gs_smaller(4, most / GS_WARP), job->ndim == 1);
-    int64_t bytes = gs_larger(gs_pack_bytes(job, fast, pack, GS_READ), 4);
+    int pack =
+        gs_pack_width(job, 1, fast, (int)gs_smaller(MAX_PACK, most / GS_WARP), job->ndim == 1);
+    int64_t bytes = gs_larger(gs_pack_bytes(job, fast, pack, GS_READ), GS_REGISTER_BYTES);
     int64_t unroll =
         gs_smaller(gs_smaller(bytes_in_flight / bytes, most / GS_WARP / pack), MAX_UNROLL);
     unroll = job->is_costly ? 1 : gs_pow2_floor(unroll);
     gs_launcher_operands(launcher, fast, pack, true);
     gs_launcher_define(launcher, "UNROLL", unroll);
     gs_launcher_pass_scalars(launcher);
-    gs_launcher_pass(launcher, &(int64_t){gs_job_count(job, 0, job->ndim)}, sizeof(int64_t));
+    int64_t count = gs_job_count(job, 0, job->ndim);
+    GS_PASS_COPY(launcher, count);
     return GS_WARP * pack * unroll;
 }
 
 static void pass_list(gs_launcher *launcher, const gs_list *list, bool can_overflow) {
     launcher->reach = gs_magnitude(list->stride) * list->room;
-    gs_launcher_pass(launcher, list, sizeof *list);
+    GS_PASS_COPY(launcher, *list);
     gs_launcher_pass_outcome(launcher, can_overflow);
 }
 
@@ -36,11 +39,13 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     int warps = threads / GS_WARP;
     bool is_staged = selection->keeps == GS_KEEP_ELEMENTS && selection->size <= GS_MAX_ACCESS;
     int64_t count = gs_job_count(job, 0, job->ndim);
-    int64_t nodes;
-    int64_t most = MAX_SHARED_BYTES / warps / (is_staged ? selection->size : 2);
+
+    /* A warp's share must fit in its part of shared memory, as elements or as 16-bit positions. */
+    int64_t most =
+        GS_MAX_STATIC_SHARED / warps / (is_staged ? selection->size : (int)sizeof(uint16_t));
     int64_t stretch = describe_values(&launcher, tuning->select_bytes, most);
     int64_t element_bytes = gs_larger(gs_pack_bytes(job, job->ndim - 1, 1, GS_READ), 1);
-    int64_t wanted = GS_WARP * tuning->select_bytes / gs_smaller(element_bytes, 4);
+    int64_t wanted = GS_WARP * tuning->select_bytes / gs_smaller(element_bytes, GS_REGISTER_BYTES);
     int64_t rounds = gs_larger(gs_smaller(wanted, most) / stretch, 1);
     int64_t tile = warps * stretch * rounds;
 
@@ -52,16 +57,20 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     gs_launcher_define(&launcher, "SIZE", gs_larger(selection->size, 1));
     gs_launcher_define(&launcher, "NEGATED", selection->negated);
     gs_launcher_prefetch(&launcher, tuning->select_ahead_kib, tile, element_bytes);
-    gs_launcher_define(&launcher, "BLOCKS",
-                       job->is_costly || element_bytes > 16 ? 1 : tuning->select_blocks);
+    gs_launcher_define(&launcher, "MIN_BLOCKS",
+                       job->is_costly || element_bytes > GS_MAX_ACCESS ? 1 : tuning->select_blocks);
     pass_list(&launcher, &selection->list, selection->keeps && selection->list.room < count);
     int64_t tiles = gs_ceil_div(count, tile);
-    GS_TRY(gs_launcher_pass_nodes(&launcher, tiles, 1, sizeof(int64_t), tuning->select_tickets,
-                                  &nodes));
+    const gs_look_back look_back = {.trees = 1,
+                                    .tiles = tiles,
+                                    .total_bytes = sizeof(int64_t),
+                                    .tickets = tuning->select_tickets};
+    GS_TRY(gs_launcher_look_back(&launcher, look_back));
     return gs_launcher_finish(&launcher, "select", "", tiles, threads);
 }
 
-/* Blocks for a grid that strides: as many as run at once, or as have `each` elements to do. */
+/* Returns the size of a grid whose blocks loop. It has a block for every `each` points, but at
+ * most `resident` for each multiprocessor. */
 static int64_t count_blocks(const gs_launcher *launcher, int64_t each, int resident) {
     int64_t count = gs_job_count(launcher->job, 0, launcher->job->ndim);
     return gs_clamp(gs_ceil_div(count, each), 1,
@@ -73,13 +82,15 @@ gs_status gs_cuda_find(gs_call *call, const gs_selection *selection) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &selection->job));
     int64_t stretch = describe_values(&launcher, BYTES_IN_FLIGHT, INT32_MAX);
-    gs_launcher_pass(&launcher, &selection->list.count, sizeof selection->list.count);
+    GS_PASS_COPY(&launcher, selection->list.count);
     return gs_launcher_finish(&launcher, "find", "",
                               count_blocks(&launcher, THREADS / GS_WARP * stretch, RESIDENT),
                               THREADS);
 }
 
+/* Adds a launch that counts the values of `job`, which is all or part of the binning's. */
 static gs_status add_counts(gs_call *call, const gs_binning *binning, const gs_job *job) {
+    enum { LEAST_BINS = 256, LEAST_ROUNDS = 4, BLOCK_VALUES = 1 << 30 };
     const gs_bins *bins = &binning->bins;
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
@@ -87,35 +98,35 @@ static gs_status add_counts(gs_call *call, const gs_binning *binning, const gs_j
     int threads = tuning->histogram_threads;
     int size = gs_dtypes[binning->value_dtype].size;
     int64_t stretch = describe_values(&launcher, tuning->histogram_bytes, INT32_MAX);
-    /* Rounding up lets one kernel serve many counts of bins. */
-    int64_t slots = gs_pow2_ceil(gs_larger(bins->count, 256)) + 1;
-    int64_t copies = (MAX_SHARED_BYTES / (slots + 1) - size) / 4;
-    int64_t blocks =
-        count_blocks(&launcher, 4 * (threads / GS_WARP) * stretch, tuning->histogram_blocks);
-    /* A block's own counters have 32 bits. */
-    blocks = gs_larger(blocks, gs_job_count(job, 0, job->ndim) >> 30);
+    /* Rounding up lets one compiled kernel serve many counts of bins. */
+    int64_t slots = gs_pow2_ceil(gs_larger(bins->count, LEAST_BINS)) + 1;
+    int64_t copies = (GS_MAX_STATIC_SHARED / (slots + 1) - size) / (int)sizeof(uint32_t);
+    int64_t blocks = count_blocks(&launcher, LEAST_ROUNDS * (threads / GS_WARP) * stretch,
+                                  tuning->histogram_blocks);
+    /* A block's own counters have 32 bits, so it must not get too many values. */
+    blocks = gs_larger(blocks, gs_job_count(job, 0, job->ndim) / BLOCK_VALUES);
 
     gs_launcher_define(&launcher, "SLOTS", copies > 0 ? slots : 0);
     gs_launcher_define(&launcher, "COPIES",
                        gs_pow2_floor(gs_smaller(copies, tuning->histogram_copies)));
-    gs_launcher_define(&launcher, "BLOCKS", tuning->histogram_resident);
+    gs_launcher_define(&launcher, "MIN_BLOCKS", tuning->histogram_resident);
     gs_launcher_define(&launcher, "GUESS", bins->scale != 0);
     gs_launcher_define(&launcher, "COUNT_SIZE", binning->count_size);
-    gs_launcher_pass(&launcher, bins, sizeof *bins);
-    gs_launcher_pass(&launcher, &binning->counts, sizeof binning->counts);
+    GS_PASS_COPY(&launcher, *bins);
+    GS_PASS_COPY(&launcher, binning->counts);
     gs_launcher_pass_outcome(&launcher, bins->edges);
     return gs_launcher_finish(&launcher, "histogram", "", blocks, threads);
 }
 
-/* The order does not matter, so the elements before a long row's first whole line go on their own,
- * and the rest get wide accesses. */
+/* The order of the values does not matter. So if a long row starts in the middle of a cache
+ * line, its head gets a launch of its own, and the rest can be read with wide accesses. */
 gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
-    enum { LINE = 128, LONG_ROW = 1 << 16 };
+    enum { LONG_ROW = 1 << 16 };
     gs_job job = binning->job;
     gs_operand operands[2] = {job.operands[0], job.operands[1]};
     gs_operand *src = &operands[1];
     int64_t count = job.shape[0];
-    int64_t head = (-(intptr_t)src->data & (LINE - 1)) / src->size;
+    int64_t head = (-(intptr_t)src->data & (GS_CACHE_LINE_BYTES - 1)) / src->size;
     job.operands = operands;
     GS_TRY(gs_cuda_zero_bytes(call, binning->counts,
                               (size_t)(binning->bins.count * binning->count_size)));
@@ -136,12 +147,15 @@ gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs) {
     int64_t count = fold->job.shape[0];
     int64_t items = gs_clamp(THREAD_BYTES / fold->acc_size, 1, MAX_ITEMS);
     int64_t tiles = gs_ceil_div(count, THREADS * items);
-    int64_t nodes;
     gs_launcher_define(&launcher, "ITEMS", items);
-    gs_launcher_pass(&launcher, &runs->heads, sizeof runs->heads);
+    GS_PASS_COPY(&launcher, runs->heads);
     pass_list(&launcher, &runs->list, runs->list.room < count);
-    GS_TRY(gs_launcher_pass_nodes(&launcher, tiles, 1,
-                                  gs_round_up(fold->acc_size + 8, GS_MAX_ALIGNMENT),
-                                  launcher.tuning.runs_tickets, &nodes));
+    /* The total is a gs_runs: an accumulator and an index. */
+    const gs_look_back look_back = {
+        .trees = 1,
+        .tiles = tiles,
+        .total_bytes = gs_round_up(fold->acc_size + (int)sizeof(int64_t), GS_MAX_ALIGNMENT),
+        .tickets = launcher.tuning.runs_tickets};
+    GS_TRY(gs_launcher_look_back(&launcher, look_back));
     return gs_launcher_finish(&launcher, "fold_runs", fold->operator_text, tiles, THREADS);
 }

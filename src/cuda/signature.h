@@ -11,11 +11,13 @@ typedef struct gs_signature {
     struct gs_signature *next;
 } gs_signature;
 
-/* The kernels, in order. `has_variables` tells whether the source declares any in device memory. */
+/* Sets `*first` to a list of the module's kernels, in order, which lives in the arena.
+ * `has_variables` tells whether the source declares any variable in device memory. */
 gs_status gs_signatures_read(gs_arena *arena, const char *ptx, const gs_signature **first,
                              bool *has_variables);
 
-/* A symbol's name as in the source, such as "ns::add". A template's ends with "<...>". */
+/* Returns a symbol's name as the source spells it, such as "ns::add". A template's ends with
+ * "<...>". */
 const char *gs_symbol_name(gs_arena *arena, const char *symbol);
 
 #endif

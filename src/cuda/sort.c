@@ -1,13 +1,19 @@
-/* Plans the radix sort, the merge sort and binary search. */
+/* Plans sorts and binary searches. Long rows of real numbers or integers get the radix sort of
+ * kernels/block/radix.cuh. Short rows, complex numbers and the user's own comparisons get the
+ * merge sort of kernels/block/merge.cuh.
+ *
+ * Both sorts make several passes, which alternate between the destination and a spare buffer in
+ * such a way that the last one writes the destination. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
 enum { MERGE_THREADS = 256, MERGE_ITEMS = 7, MERGE_TILE = MERGE_THREADS * MERGE_ITEMS };
-enum { DIGITS = 256, COUNT_THREADS = 1024 };
+enum { COUNT_THREADS = 1024 };
 
-/* Starts a kernel that includes key.cuh. */
-static gs_status start(gs_launcher *launcher, gs_call *call, const gs_order *order, int value_size,
-                       int64_t count) {
+/* Starts a launcher for a kernel that includes key.cuh. `count` is the largest index that it
+ * forms. */
+static gs_status start_with_keys(gs_launcher *launcher, gs_call *call, const gs_order *order,
+                                 int value_size, int64_t count) {
     int parts = gs_kind_of(order->dtype) == GS_KIND_COMPLEX ? 2 : 1;
     GS_TRY(gs_launcher_start(launcher, call, order->comparison));
     launcher->reach = count;
@@ -27,15 +33,17 @@ static int64_t count_of(const gs_sorting *sorting) {
     return sorting->rows.count * sorting->rows.length;
 }
 
+/* Points the destination of `spare` at new scratch memory. */
 static gs_status add_spare(gs_call *call, const gs_sorting *sorting, gs_rows *spare) {
     *spare = sorting->rows;
     GS_TRY(gs_call_scratch(call, count_of(sorting) * sorting->order.size, &spare->sorted_keys));
     return gs_call_scratch(call, count_of(sorting) * sorting->value_size, &spare->sorted_values);
 }
 
-/* For a first pass that would write what it reads: makes it read a copy in `spare`. */
-static gs_status step_aside(gs_call *call, const gs_sorting *sorting, gs_rows *rows,
-                            const gs_rows *spare) {
+/* The first pass must not write what it reads. If the sort is in place, this copies the source
+ * to `spare`, and makes `rows` read it there. */
+static gs_status copy_source_to_spare(gs_call *call, const gs_sorting *sorting, gs_rows *rows,
+                                      const gs_rows *spare) {
     size_t count = (size_t)count_of(sorting);
     if (rows->keys == rows->sorted_keys) {
         GS_TRY(gs_cuda_copy_bytes(call, spare->sorted_keys, rows->keys,
@@ -50,27 +58,30 @@ static gs_status step_aside(gs_call *call, const gs_sorting *sorting, gs_rows *r
     return GS_OK;
 }
 
-/* Gets a spare buffer unless there is one pass and it can go straight to the destination. */
-static gs_status prepare(gs_call *call, const gs_sorting *sorting, int passes, gs_rows *rows,
-                         gs_rows *spare) {
-    *rows = *spare = sorting->rows;
+/* Sets `rows` to the source and the destination, and `spare` to the other buffer. There is no
+ * need for one if a single pass can go straight to the destination. With an odd number of
+ * passes, the first writes the destination. */
+static gs_status choose_buffers(gs_call *call, const gs_sorting *sorting, int passes, gs_rows *rows,
+                                gs_rows *spare) {
+    *rows = sorting->rows;
+    *spare = sorting->rows;
     if (passes > 1 || rows->keys == rows->sorted_keys ||
         (rows->values && rows->values == rows->sorted_values))
         GS_TRY(add_spare(call, sorting, spare));
-    return passes % 2 ? step_aside(call, sorting, rows, spare) : GS_OK;
+    return passes % 2 ? copy_source_to_spare(call, sorting, rows, spare) : GS_OK;
 }
 
 static gs_status compile_merge(gs_launcher *launcher, gs_call *call, const gs_sorting *sorting,
                                const char *name, int value_size) {
     /* A part's number times its length can reach twice the row's. */
-    GS_TRY(start(launcher, call, &sorting->order, value_size, 2 * count_of(sorting)));
+    GS_TRY(start_with_keys(launcher, call, &sorting->order, value_size, 2 * count_of(sorting)));
     gs_launcher_define(launcher, "ITEMS", MERGE_ITEMS);
     return gs_launcher_compile(launcher, name, "", MERGE_THREADS);
 }
 
 static void pass_rows(gs_launcher *launcher, const gs_rows *rows) {
     gs_launcher_pass_scalars(launcher);
-    gs_launcher_pass(launcher, rows, sizeof *rows);
+    GS_PASS_COPY(launcher, *rows);
 }
 
 static gs_status add_merge_sort(gs_call *call, const gs_sorting *sorting) {
@@ -79,66 +90,69 @@ static gs_status add_merge_sort(gs_call *call, const gs_sorting *sorting) {
     uint32_t team = (uint32_t)gs_smaller(
         gs_pow2_ceil(gs_ceil_div(sorting->rows.length, MERGE_ITEMS)), MERGE_THREADS);
     int passes = 1 + gs_log2_ceil(per_row);
-    gs_rows ends[2], step;
-    gs_launcher first, cuts, runs;
-    char *parts;
-    GS_TRY(prepare(call, sorting, passes, &ends[1], &ends[0]));
-    step = ends[passes % 2];
-    step.keys = ends[1].keys;
-    step.values = ends[1].values;
+    gs_rows rows, spare;
+    GS_TRY(choose_buffers(call, sorting, passes, &rows, &spare));
+
+    /* The first pass sorts each tile. */
+    gs_rows step = passes % 2 ? rows : spare;
+    step.keys = rows.keys;
+    step.values = rows.values;
+    gs_launcher first;
     GS_TRY(compile_merge(&first, call, sorting, "merge_tiles", sorting->value_size));
     pass_rows(&first, &step);
-    gs_launcher_pass(&first, &team, sizeof team);
+    GS_PASS_COPY(&first, team);
     GS_TRY(gs_launcher_add(&first, gs_ceil_div(tiles, MERGE_THREADS / team)));
     if (passes == 1)
         return GS_OK;
 
-    GS_TRY(gs_call_scratch(call, tiles * 4 * (int64_t)sizeof(int64_t), &parts));
+    /* Each later pass doubles the length of the sorted runs. */
+    gs_launcher cuts, runs;
+    char *parts;
+    GS_TRY(gs_call_scratch(call, tiles * GS_MERGE_PART_BYTES, &parts));
     GS_TRY(compile_merge(&cuts, call, sorting, "merge_cuts", 0));
     GS_TRY(compile_merge(&runs, call, sorting, "merge_runs", sorting->value_size));
-    for (int64_t run = 1; --passes; run *= 2) {
-        const gs_rows *to = &ends[passes % 2];
-        step = (gs_rows){step.count,         step.length,     step.sorted_keys,
-                         step.sorted_values, to->sorted_keys, to->sorted_values};
+    for (int pass = 1; pass < passes; pass++) {
+        const int64_t run = (int64_t)1 << (pass - 1);
+        const gs_rows *to = (passes - pass) % 2 ? &rows : &spare;
+        step.keys = step.sorted_keys;
+        step.values = step.sorted_values;
+        step.sorted_keys = to->sorted_keys;
+        step.sorted_values = to->sorted_values;
         pass_rows(&cuts, &step);
-        gs_launcher_pass(&cuts, &run, sizeof run);
-        gs_launcher_pass(&cuts, &tiles, sizeof tiles);
-        gs_launcher_pass(&cuts, &parts, sizeof parts);
+        GS_PASS_COPY(&cuts, run);
+        GS_PASS_COPY(&cuts, tiles);
+        GS_PASS_COPY(&cuts, parts);
         GS_TRY(gs_launcher_add(&cuts, gs_ceil_div(tiles, MERGE_THREADS)));
         pass_rows(&runs, &step);
-        gs_launcher_pass(&runs, &run, sizeof run);
-        gs_launcher_pass(&runs, &parts, sizeof parts);
+        GS_PASS_COPY(&runs, run);
+        GS_PASS_COPY(&runs, parts);
         GS_TRY(gs_launcher_add(&runs, tiles));
     }
     return GS_OK;
 }
 
-/* radix.cuh's gs_radix_state. */
-typedef struct radix_state {
-    char *varying, *tickets, *totals, *tiles;
-} radix_state;
-
+/* Adds radix_count.cu, with about one block for each multiprocessor. */
 static gs_status add_counts(gs_call *call, const gs_sorting *sorting, const gs_rows *rows,
-                            const radix_state *state, int counter_size) {
-    enum { LEAST_SHARE = 8192, KEYS_FOR_A_COPY = 4096 };
+                            const gs_radix_state *state, int counter_size) {
+    enum { LEAST_SHARE = 8192, MAX_SHARE = 1 << 30, KEYS_FOR_A_COPY = 4096 };
     gs_launcher launcher;
-    GS_TRY(start(&launcher, call, &sorting->order, 0, count_of(sorting)));
+    GS_TRY(start_with_keys(&launcher, call, &sorting->order, 0, count_of(sorting)));
     const gs_device_info *device = gs_launcher_device(&launcher);
     int64_t blocks = gs_ceil_div(device->processors, rows->count);
-    int64_t share =
-        gs_round_up(gs_clamp(gs_ceil_div(rows->length, blocks), LEAST_SHARE, 1 << 30), 128);
-    int64_t bytes = 4 * DIGITS * sorting->order.size;
+    int64_t share = gs_round_up(gs_clamp(gs_ceil_div(rows->length, blocks), LEAST_SHARE, MAX_SHARE),
+                                GS_CACHE_LINE_BYTES);
+    int64_t bytes = (int)sizeof(uint32_t) * GS_RADIX_DIGITS * sorting->order.size;
     int64_t room =
         gs_smaller(launcher.tuning.radix_count_kib << 10, (int64_t)device->max_shared_bytes);
     /* Copies must be zeroed and summed, which only a long share repays. */
     int64_t copies =
-        share < 32 * KEYS_FOR_A_COPY ? 1 : gs_pow2_floor(gs_smaller(room / bytes, GS_WARP));
+        share < GS_WARP * KEYS_FOR_A_COPY ? 1 : gs_pow2_floor(gs_smaller(room / bytes, GS_WARP));
     launcher.shared_bytes = bytes * copies;
     gs_launcher_define(&launcher, "COUNTER_SIZE", counter_size);
     gs_launcher_define(&launcher, "COPIES", copies);
-    gs_launcher_pass(&launcher, rows, sizeof *rows);
-    gs_launcher_pass(&launcher, state, sizeof *state);
-    gs_launcher_pass(&launcher, &share, sizeof share);
+    GS_PASS_COPY(&launcher, *rows);
+    GS_PASS_COPY(&launcher, *state);
+    GS_PASS_COPY(&launcher, share);
     return gs_launcher_finish(&launcher, "radix_count", "",
                               rows->count * gs_ceil_div(rows->length, share), COUNT_THREADS);
 }
@@ -149,9 +163,14 @@ static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
     const gs_device_info *device = gs_launcher_device(launcher);
     int64_t threads = tuning->radix_warps * GS_WARP;
     int64_t bytes = sorting->order.size + sorting->value_size;
-    int64_t in_registers =
-        gs_round_up(sorting->order.size, 4) + gs_round_up(sorting->value_size, 4);
-    int64_t fixed = (tuning->radix_warps + 2) * DIGITS * 4 + 256;
+    int64_t in_registers = gs_round_up(sorting->order.size, GS_REGISTER_BYTES) +
+                           gs_round_up(sorting->value_size, GS_REGISTER_BYTES);
+    /* The members of gs_shared besides the tile: each warp's counters, the offsets, and a few small
+     * ones. The kernel asserts that GS_SHARED_BYTES is enough. */
+    enum { SMALL_MEMBERS = 256 };
+    int64_t fixed =
+        (tuning->radix_warps * (int)sizeof(uint32_t) + (int)sizeof(uint64_t)) * GS_RADIX_DIGITS +
+        SMALL_MEMBERS;
     int64_t items =
         (sorting->value_size ? tuning->radix_pair_bytes : tuning->radix_bytes) / in_registers;
     items = gs_clamp(items, 1, ((int64_t)device->max_shared_bytes - fixed) / (threads * bytes));
@@ -167,7 +186,7 @@ static int64_t describe_tile(gs_launcher *launcher, const gs_sorting *sorting) {
     gs_launcher_define(launcher, "ITEMS", items);
     gs_launcher_define(launcher, "SHARED_BYTES", launcher->shared_bytes);
     gs_launcher_define(
-        launcher, "BLOCKS",
+        launcher, "MIN_BLOCKS",
         gs_clamp((int64_t)device->max_shared_bytes / launcher->shared_bytes, 1, resident));
     gs_launcher_define(launcher, "LOOK_BACK", tuning->radix_look_back);
     return threads * items;
@@ -177,50 +196,59 @@ static gs_status add_radix_sort(gs_call *call, const gs_sorting *sorting) {
     uint32_t passes = (uint32_t)sorting->order.size;
     gs_rows rows, spare;
     gs_launcher launcher;
-    GS_TRY(prepare(call, sorting, (int)passes, &rows, &spare));
-    GS_TRY(start(&launcher, call, &sorting->order, sorting->value_size, count_of(sorting)));
+    GS_TRY(choose_buffers(call, sorting, (int)passes, &rows, &spare));
+    GS_TRY(
+        start_with_keys(&launcher, call, &sorting->order, sorting->value_size, count_of(sorting)));
     int64_t tile = describe_tile(&launcher, sorting);
     int64_t per_row = gs_ceil_div(rows.length, tile);
-    /* Two bits of a counter are flags. */
-    int counter_size = per_row * tile < 1 << 30 && launcher.tuning.index_bits == 32 ? 4 : 8;
-    int64_t row_bytes = DIGITS * counter_size;
-    radix_state state;
-    GS_TRY(gs_cuda_zeroed_scratch(call, row_bytes * (1 + rows.count * (passes + per_row)),
-                                  &state.varying));
-    state.tickets = state.varying + row_bytes / 2; /* in a cache line of their own */
-    state.totals = state.varying + row_bytes;
-    state.tiles = state.totals + row_bytes * rows.count * passes;
+    const bool fits_32_bits = per_row * tile < 1 << (32 - GS_RADIX_STATUS_BITS);
+    int counter_size = fits_32_bits && launcher.tuning.index_bits == 32 ? 4 : 8;
+
+    /* The state is made of tables with a counter for each digit: one for `varying` and
+     * `tickets`, which get separate cache lines, and then one for each pass and each tile of
+     * each row. */
+    int64_t table_bytes = GS_RADIX_DIGITS * counter_size;
+    char *zeroed;
+    GS_TRY(
+        gs_cuda_zeroed_scratch(call, table_bytes * (1 + rows.count * (passes + per_row)), &zeroed));
+    const gs_radix_state state = {
+        .varying = (unsigned *)zeroed,
+        .tickets = (unsigned *)(zeroed + table_bytes / 2),
+        .totals = zeroed + table_bytes,
+        .tiles = zeroed + table_bytes * (1 + rows.count * passes),
+    };
     GS_TRY(add_counts(call, sorting, &rows, &state, counter_size));
 
     gs_launcher_define(&launcher, "COUNTER_SIZE", counter_size);
     GS_TRY(gs_launcher_compile(&launcher, "radix_pass", "", launcher.tuning.radix_warps * GS_WARP));
+    const uint32_t tiles_in_row = (uint32_t)per_row;
     for (uint32_t pass = 0; pass < passes; pass++) {
-        gs_launcher_pass(&launcher, &rows, sizeof rows);
-        gs_launcher_pass(&launcher, &spare, sizeof spare);
-        gs_launcher_pass(&launcher, &state, sizeof state);
-        gs_launcher_pass(&launcher, &(uint32_t){(uint32_t)per_row}, sizeof(uint32_t));
-        gs_launcher_pass(&launcher, &pass, sizeof pass);
+        GS_PASS_COPY(&launcher, rows);
+        GS_PASS_COPY(&launcher, spare);
+        GS_PASS_COPY(&launcher, state);
+        GS_PASS_COPY(&launcher, tiles_in_row);
+        GS_PASS_COPY(&launcher, pass);
         GS_TRY(gs_launcher_add(&launcher, rows.count * per_row));
     }
     return GS_OK;
 }
 
-/* Short rows would leave most of a radix tile empty. */
 gs_status gs_cuda_sort(gs_call *call, const gs_sorting *sorting) {
-    return gs_order_has_radix(&sorting->order) && sorting->rows.length > 2 * MERGE_TILE
-               ? add_radix_sort(call, sorting)
-               : add_merge_sort(call, sorting);
+    /* A short row would leave most of a radix tile empty. */
+    if (gs_order_has_radix(&sorting->order) && sorting->rows.length > 2 * MERGE_TILE)
+        return add_radix_sort(call, sorting);
+    return add_merge_sort(call, sorting);
 }
 
 gs_status gs_cuda_search(gs_call *call, const gs_searching *searching) {
     enum { THREADS = 256 };
     const gs_queries *queries = &searching->queries;
     gs_launcher launcher;
-    GS_TRY(
-        start(&launcher, call, &searching->order, 0, gs_larger(queries->length, queries->count)));
+    GS_TRY(start_with_keys(&launcher, call, &searching->order, 0,
+                           gs_larger(queries->length, queries->count)));
     gs_launcher_define(&launcher, "RIGHT", searching->right);
     gs_launcher_pass_scalars(&launcher);
-    gs_launcher_pass(&launcher, queries, sizeof *queries);
+    GS_PASS_COPY(&launcher, *queries);
     return gs_launcher_finish(&launcher, "search", "", gs_ceil_div(queries->count, THREADS),
                               THREADS);
 }

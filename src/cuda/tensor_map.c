@@ -1,3 +1,5 @@
+/* Describes batches of matrices to the driver, as the tensor maps that Hopper's bulk copies
+ * need. */
 #include "cuda/tensor_map.h"
 
 #include "cuda/matmul.h"
@@ -25,22 +27,32 @@ gs_tensor gs_tensor_of(const gs_product_layout *layout, const gs_matrices *view,
 
 bool gs_suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *view,
                           const gs_tensor *t) {
+    const int64_t stride_limit = (int64_t)1 << 40; /* the driver's */
     for (int d = 0; d < layout->batch_ndim; d++)
         if (view->batch_strides[d] < 0)
             return false;
     return (view->row_stride == t->size || view->col_stride == t->size) &&
            t->strides[0] >= t->extents[0] * t->size && t->extents[2] < INT32_MAX &&
-           gs_larger(t->strides[0], t->strides[1]) < (int64_t)1 << 40 &&
+           gs_larger(t->strides[0], t->strides[1]) < stride_limit &&
            ((intptr_t)t->data | t->strides[0] | t->strides[1]) % GS_MAX_ACCESS == 0;
 }
 
 gs_status gs_tensor_encode(const gs_gpu *gpu, char *map, const gs_tensor *t, uint32_t rows) {
-    enum { AS_U16 = 1, AS_U32 = 2, SWIZZLE_128 = 3, FETCH_256 = 3 };
+    /* The values of CUDA's CU_TENSOR_MAP_ enumerations. */
+    enum {
+        DATA_TYPE_UINT16 = 1,
+        DATA_TYPE_UINT32 = 2,
+        INTERLEAVE_NONE = 0,
+        SWIZZLE_128B = 3,
+        L2_PROMOTION_256B = 3,
+        FILL_WITH_ZEROS = 0
+    };
     const uint32_t box[] = {(uint32_t)(GS_STEP_BYTES / t->size), rows, 1};
-    const uint32_t steps[] = {1, 1, 1};
+    const uint32_t element_strides[] = {1, 1, 1};
+    const int type = t->size == 2 ? DATA_TYPE_UINT16 : DATA_TYPE_UINT32;
     void *previous = gs_gpu_enter(gpu);
-    int result = gpu->driver->TensorMapEncodeTiled(map, t->size == 2 ? AS_U16 : AS_U32, 3, t->data,
-                                                   t->extents, t->strides, box, steps, 0,
-                                                   SWIZZLE_128, FETCH_256, 0);
+    int result = gpu->driver->TensorMapEncodeTiled(
+        map, type, GS_LENGTH(box), t->data, t->extents, t->strides, box, element_strides,
+        INTERLEAVE_NONE, SWIZZLE_128B, L2_PROMOTION_256B, FILL_WITH_ZEROS);
     return gs_gpu_leave(gpu, previous, result, "describing a matrix");
 }

@@ -4,21 +4,26 @@
 
 #include "cuda/cuda.h"
 
-/* A batch of matrices as a tensor of three dimensions, the first of which has no gaps. */
+/* A batch of matrices as a tensor of three dimensions. The first has no gaps, and the last runs
+ * through the batch. */
 typedef struct gs_tensor {
     char *data;
-    int64_t size, extents[3], strides[2];
+    int64_t size; /* of an element */
+    int64_t extents[3];
+    int64_t strides[2]; /* of the last two dimensions, in bytes */
 } gs_tensor;
 
-/* Any batch is one dimension, in steps that divide all of its strides. */
+/* Describes `view` as a tensor. All batch dimensions become one, whose stride is the greatest
+ * common divisor of theirs. */
 gs_tensor gs_tensor_of(const gs_product_layout *layout, const gs_matrices *view, int64_t size,
                        int64_t rows, int64_t cols);
 
-/* Whether that tensor is truly the view, and is aligned as the copies need. */
+/* Whether `t`, from gs_tensor_of, really has the elements of `view`, and is aligned as bulk
+ * copies need. */
 bool gs_suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *view,
                           const gs_tensor *t);
 
-/* Fills one of gs_tensor_maps, for copies of `rows` times 128 bytes. */
+/* Fills one of the maps of a gs_tensor_maps, for copies of `rows` rows of 128 bytes. */
 gs_status gs_tensor_encode(const gs_gpu *gpu, char *map, const gs_tensor *t, uint32_t rows);
 
 #endif

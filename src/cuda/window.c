@@ -1,15 +1,31 @@
-/* Plans kernels/device/window_tiled.cu and window_direct.cu. */
+/* Plans correlation and pooling: kernels/device/window_tiled.cu if a tile suits the window, and
+ * otherwise window_direct.cu. */
 #include "base/integer.h"
+#include "common/boundary.h"
 #include "cuda/launch.h"
 
-enum { MAX_SHARED_BYTES = 44 << 10, MAX_STEP = 4, DIRECT_THREADS = 256 };
+#include <gridstride/window.h>
 
-/* The most taps in a piece of a window, which is compiled as straight code. */
+_Static_assert(GS_ALL_INSIDE == (int)GS_BOUNDARY_VALID && GS_ZEROED == (int)GS_BOUNDARY_ZERO &&
+                   GS_CLAMPED == (int)GS_BOUNDARY_CLAMP &&
+                   GS_REFLECTED == (int)GS_BOUNDARY_REFLECT &&
+                   GS_SYMMETRIC == (int)GS_BOUNDARY_SYMMETRIC &&
+                   GS_WRAPPED == (int)GS_BOUNDARY_WRAP,
+               "common/boundary.h must have the values of gs_boundary");
+
+enum { DIRECT_THREADS = 256 };
+
+/* With a longer stride, neighbouring windows share too few elements for a tile to pay. */
+enum { MAX_STEP = 4 };
+
+/* The limits on a piece of a window, whose loops are fully unrolled. */
 enum { MAX_LINE_TAPS = 64, MAX_SQUARE_SIDE = 9 };
 
-/* With no more than this, a thread needs few enough registers for a full multiprocessor. */
+/* With at most this many taps, a thread needs so few registers that a multiprocessor can be
+ * full. */
 enum { LIGHT_TAPS = 32 };
 
+/* The macros of window_tiled.cu with these names. */
 typedef struct tiling {
     int64_t threads, across, rows, run, taps_y, taps_x, step_y, step_x;
 } tiling;
@@ -18,72 +34,103 @@ static int64_t height_of(const tiling *t) {
     return t->threads / t->across * t->rows;
 }
 
+/* Returns the values that the kernel keeps in shared memory. */
 static int64_t shared_cells(const tiling *t) {
-    return ((height_of(t) - 1) * t->step_y + t->taps_y) *
-               ((t->across * t->run - 1) * t->step_x + t->taps_x) +
-           t->taps_y * t->taps_x + 3 + (t->run > 1 ? t->threads * t->run : 0);
+    int64_t lines = (height_of(t) - 1) * t->step_y + t->taps_y;
+    int64_t pitch = (t->across * t->run - 1) * t->step_x + t->taps_x;
+    int64_t weights = t->taps_y * t->taps_x + GS_WEIGHT_PADDING;
+    int64_t exchanged = t->run > 1 ? t->threads * t->run : 0;
+    return lines * pitch + weights + exchanged;
 }
 
-/* Pieces are as equal as they can be. */
+/* Returns the length of the pieces that `taps` is cut into: at most `most`, and as even as
+ * possible. */
 static int64_t piece_of(int64_t taps, int64_t most) {
     return gs_ceil_div(taps, gs_ceil_div(taps, most));
 }
 
-/* False if no tile suits. A window of one line gives each thread a run, and any other a column. */
+/* Returns false if no tile suits the window. If the window is a single line, each thread gets a
+ * run of results along it. Otherwise each gets a column of them. */
 static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *tuning) {
     const gs_axis *down = &window->axes[1];
     const gs_axis *across = &window->axes[2];
-    int64_t size = gs_larger(window->fold.value_size, 4);
-    int64_t most = gs_smaller(MAX_LINE_TAPS * 4 / size, tuning->window_threads);
-    *t = (tiling){tuning->window_threads, 1, 1, 1, .step_y = down->step, .step_x = across->step};
+    const bool is_line = down->taps == 1;
+    int64_t size = gs_larger(window->fold.value_size, GS_REGISTER_BYTES);
+    *t = (tiling){.threads = tuning->window_threads,
+                  .across = 1,
+                  .rows = 1,
+                  .run = 1,
+                  .step_y = down->step,
+                  .step_x = across->step};
     if (down->step > MAX_STEP || across->step > MAX_STEP)
         return false;
-    t->taps_x = piece_of(across->taps, down->taps == 1 ? most : gs_smaller(MAX_SQUARE_SIDE, most));
-    t->taps_y =
-        piece_of(down->taps, gs_smaller(gs_larger(most / t->taps_x, size > 4 ? 1 : MAX_SQUARE_SIDE),
-                                        t->threads / t->taps_x));
-    int64_t *own = down->taps == 1 ? &t->run : &t->rows;
-    *own = (down->taps == 1 ? tuning->window_run : tuning->window_rows) * 4 / size /
-           (t->step_y * t->step_x);
-    for (;; *own -= 2) {
-        *own = gs_larger(*own, 1) | (down->taps == 1);
-        t->across =
-            gs_smaller(gs_pow2_ceil(gs_ceil_div(across->results, t->run)),
-                       down->taps == 1 ? t->threads : gs_smaller(tuning->window_width, t->threads));
-        /* One kernel serves all lengths of a single line. */
-        t->across = down->results == 1 ? t->threads : t->across;
-        if (shared_cells(t) * size <= MAX_SHARED_BYTES)
+
+    /* Each thread loads one weight of a piece, so a piece has no more taps than a block has
+     * threads. */
+    int64_t most_taps = gs_smaller(MAX_LINE_TAPS * GS_REGISTER_BYTES / size, t->threads);
+    t->taps_x =
+        piece_of(across->taps, is_line ? most_taps : gs_smaller(MAX_SQUARE_SIDE, most_taps));
+    int64_t most_y =
+        gs_larger(most_taps / t->taps_x, size > GS_REGISTER_BYTES ? 1 : MAX_SQUARE_SIDE);
+    t->taps_y = piece_of(down->taps, gs_smaller(most_y, t->threads / t->taps_x));
+
+    /* Give each thread fewer results until the tile fits in shared memory. */
+    int64_t most_across = is_line ? t->threads : gs_smaller(tuning->window_width, t->threads);
+    int64_t results = (is_line ? tuning->window_run : tuning->window_rows) * GS_REGISTER_BYTES /
+                      size / (t->step_y * t->step_x);
+    for (;; results -= 2) {
+        results = gs_larger(results, 1);
+        if (is_line) {
+            results |= 1;
+            t->run = results;
+        } else {
+            t->rows = results;
+        }
+        /* A single line of results gets the whole block, so that one kernel serves all lengths. */
+        if (down->results == 1)
+            t->across = t->threads;
+        else
+            t->across = gs_smaller(gs_pow2_ceil(gs_ceil_div(across->results, t->run)), most_across);
+        if (shared_cells(t) * size <= GS_MAX_STATIC_SHARED)
             break;
-        if (*own == 1)
+        if (results == 1)
             return false;
     }
+
+    /* At least a quarter of what the tiles cover must be real results. */
     int64_t covered =
         gs_round_up(down->results, height_of(t)) * gs_round_up(across->results, t->across * t->run);
     return covered / 4 <= down->results * across->results;
 }
 
-/* A single line for each member of the batch makes the batch's last dimension the lines. */
-static void fold_batch(gs_windowing *window, gs_operand operands[2]) {
+/* If each member of the batch is a single line, this makes the batch's last dimension into the
+ * axis that runs down, so that a tile can hold several members. The job gets `operands` as its
+ * own copy. */
+static void stack_lines(gs_windowing *window, gs_operand operands[2]) {
     gs_job *job = &window->fold.job;
     gs_axis *down = &window->axes[1];
     int last = job->ndim - 1;
-    job->operands = memcpy(operands, job->operands, 2 * sizeof *operands);
+    memcpy(operands, job->operands, 2 * sizeof *operands);
+    job->operands = operands;
     if (down->extent > 1 || down->results > 1 || down->taps > 1 || down->origin)
         return;
-    *down = (gs_axis){job->shape[last],          job->shape[last],         1, 1, 0,
-                      operands[1].strides[last], operands[0].strides[last]};
+    *down = (gs_axis){.extent = job->shape[last],
+                      .results = job->shape[last],
+                      .taps = 1,
+                      .step = 1,
+                      .src_stride = operands[1].strides[last],
+                      .dst_stride = operands[0].strides[last]};
     job->shape[last] = 1;
 }
 
+/* Defines the macros of window.cuh, and passes the gs_window. */
 static void describe(gs_launcher *launcher, const gs_windowing *window) {
-    struct {
-        gs_axis axes[3];
-        const char *weights;
-    } parameter = {.weights = window->weights};
+    gs_window parameter = {.weights = window->weights};
     int64_t src_bytes = 0;
     int64_t dst_bytes = 0;
     for (int d = 0; d < 3; d++) {
-        const gs_axis *axis = memcpy(&parameter.axes[d], &window->axes[d], sizeof *axis);
+        const gs_axis *axis = &window->axes[d];
+        parameter.axes[d] = *axis;
         src_bytes += gs_magnitude(axis->src_stride) * axis->extent;
         dst_bytes += gs_magnitude(axis->dst_stride) * axis->results;
         launcher->reach =
@@ -91,13 +138,13 @@ static void describe(gs_launcher *launcher, const gs_windowing *window) {
     }
     launcher->reach = gs_larger(gs_larger(launcher->reach, gs_window_taps(window)),
                                 gs_larger(src_bytes, dst_bytes));
-    gs_launcher_define(launcher, "BOUNDARY", gs_larger(window->boundary, 1));
+    gs_launcher_define(launcher, "BOUNDARY", gs_larger(window->boundary, GS_ZEROED));
     gs_launcher_define(launcher, "WEIGHTED", window->weights != NULL);
     gs_launcher_define(launcher, "CONJUGATES", window->conjugates);
     gs_launcher_define(launcher, "MEAN", window->is_mean);
     gs_launcher_define(launcher, "PARTS",
-                       1 + (gs_kind_of(window->fold.value_dtype) == GS_KIND_COMPLEX));
-    gs_launcher_pass(launcher, &parameter, sizeof parameter);
+                       gs_kind_of(window->fold.value_dtype) == GS_KIND_COMPLEX ? 2 : 1);
+    GS_PASS_COPY(launcher, parameter);
 }
 
 gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
@@ -109,19 +156,20 @@ gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
     const gs_axis *across = &window.axes[2];
     gs_launcher launcher;
     tiling t;
-    fold_batch(&window, operands);
+    stack_lines(&window, operands);
     GS_TRY(gs_launcher_start(&launcher, call, job));
     describe(&launcher, &window);
     int64_t layers = gs_job_count(job, 0, job->ndim) * deep->results;
     if (!choose_tile(&t, &window, &launcher.tuning)) {
         int64_t count = layers * down->results * across->results;
         launcher.reach = gs_larger(launcher.reach, count);
-        gs_launcher_pass(&launcher, &count, sizeof count);
+        GS_PASS_COPY(&launcher, count);
         return gs_launcher_finish(&launcher, "window_direct", window.fold.operator_text,
                                   gs_ceil_div(count, DIRECT_THREADS), DIRECT_THREADS);
     }
-    int64_t tiles[] = {gs_ceil_div(down->results, height_of(&t)),
-                       gs_ceil_div(across->results, t.across * t.run)};
+    int64_t tiles_down = gs_ceil_div(down->results, height_of(&t));
+    int64_t tiles_across = gs_ceil_div(across->results, t.across * t.run);
+    const gs_window_tiling tiles = {.down = (uint64_t)tiles_down, .across = (uint64_t)tiles_across};
     gs_launcher_define(&launcher, "ACROSS", t.across);
     gs_launcher_define(&launcher, "ROWS", t.rows);
     gs_launcher_define(&launcher, "RUN", t.run);
@@ -132,11 +180,11 @@ gs_status gs_cuda_window(gs_call *call, const gs_windowing *given) {
     gs_launcher_define(&launcher, "LAST_Y", (down->taps - 1) % t.taps_y + 1);
     gs_launcher_define(&launcher, "LAST_X", (across->taps - 1) % t.taps_x + 1);
     gs_launcher_define(&launcher, "PIECES", t.taps_y * t.taps_x < gs_window_taps(&window));
-    bool is_light =
-        gs_window_taps(&window) <= LIGHT_TAPS && window.fold.value_size <= 4 && deep->taps == 1;
-    gs_launcher_define(&launcher, "BLOCKS",
+    bool is_light = gs_window_taps(&window) <= LIGHT_TAPS &&
+                    window.fold.value_size <= GS_REGISTER_BYTES && deep->taps == 1;
+    gs_launcher_define(&launcher, "MIN_BLOCKS",
                        gs_ceil_div(launcher.tuning.window_blocks, is_light ? 1 : 3));
-    gs_launcher_pass(&launcher, tiles, sizeof tiles);
+    GS_PASS_COPY(&launcher, tiles);
     return gs_launcher_finish(&launcher, "window_tiled", window.fold.operator_text,
-                              layers * tiles[0] * tiles[1], (int)t.threads);
+                              layers * tiles_down * tiles_across, (int)t.threads);
 }

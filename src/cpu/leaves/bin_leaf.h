@@ -1,9 +1,11 @@
-/* A histogram's leaf for the type GS_T. */
+/* The inner loop of a histogram, for values of the type GS_T. It first finds the slots of a
+ * whole piece, in loops that vectorise, and then increments their counters. */
 
+/* Returns the number of the even edge that is nearest to x, from 0 to `last`. NaN gives 0. */
 GS_FN int32_t GS_OF(GS_T, nearest_edge)(GS_T x, GS_T start, GS_T scale, GS_T last) {
-    GS_T place = (x - start) * scale + (GS_T)0.5;
-    place = place > 0 ? place : 0;
-    return (int32_t)(place < last ? place : last);
+    GS_T position = (x - start) * scale + (GS_T)0.5;
+    position = position > 0 ? position : 0;
+    return (int32_t)(position < last ? position : last);
 }
 
 /* Counts at most GS_BIN_PIECE values of the type GS_T into the slots of common/bins.h. */
@@ -28,10 +30,13 @@ static void GS_OF(GS_T, count_slots)(int64_t *const copies[GS_BIN_COPIES], const
     } else {
         for (int64_t k = 0; k < count; k++)
             slots[k] = GS_OF(GS_T, nearest_edge)(x[k], start, scale, last);
-        /* With no guess, all start at edge 0, and take each step of their search together. */
-        for (int32_t left = (int32_t)bins->count + 1; scale == 0 && left > 1; left -= left / 2)
+        /* If the nearest edge cannot be computed, every value starts at edge 0, and all take
+         * each step of a branchless binary search together. */
+        for (int32_t remaining = (int32_t)bins->count + 1; scale == 0 && remaining > 1;
+             remaining -= remaining / 2)
             for (int64_t k = 0; k < count; k++)
-                slots[k] += -(int32_t)(x[k] >= thresholds[slots[k] + left / 2]) & left / 2;
+                slots[k] +=
+                    -(int32_t)(x[k] >= thresholds[slots[k] + remaining / 2]) & remaining / 2;
         for (int64_t k = 0; k < count; k++)
             slots[k] += x[k] >= thresholds[slots[k]];
     }

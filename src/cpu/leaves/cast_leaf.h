@@ -1,5 +1,7 @@
-/* Converts packed values of any type to GS_TO. The includer names the conversions, or none of them
- * for an integer type. Unless it says otherwise, a complex number gives its real part. */
+/* Defines a function that converts packed values of any type to the type GS_TO. The includer
+ * names the conversions from each kind of number: GS_FROM_INTEGER, GS_FROM_F32 and GS_FROM_F64,
+ * which an integer type may leave out, and GS_FROM_COMPLEX, which by default takes the real
+ * part. */
 #ifndef GS_FROM_INTEGER
 #define GS_FROM_INTEGER (GS_TO)
 #define GS_FROM_F32 GS_OF(GS_TO, from_f32)

@@ -1,8 +1,7 @@
-/* Conversions, iota, random numbers, bins and means for one instruction set; compiled once for
- * each. */
+/* The gs_element_leaves: conversions, iota, random numbers, histograms and means. This file is
+ * compiled once for each instruction set, whose name is GS_ISA. */
 #include "cpu/leaves/table.h"
 
-/* Conversions from integers, floats and doubles are named for each type below. */
 #define NONZERO(x) ((x) != 0)
 
 #define GS_TO gs_bool
@@ -80,7 +79,8 @@ static void count_integers(int64_t *out, int64_t count, int64_t index, int64_t s
         out[k] = gs_i64_add(first, gs_i64_mul(k, each));
 }
 
-/* Indices are far below 2^53, so these sums are exact, and only 32-bit ones convert in vectors. */
+/* Indices are far below 2^53, so their sums are exact as doubles. `k` has 32 bits because only
+ * such integers can be converted in vectors. */
 static void count_reals(double *restrict out, int64_t count, int64_t index, int64_t stride,
                         const double *start, const double *step) {
     for (int32_t k = 0; k < (int32_t)count; k++)
@@ -114,6 +114,7 @@ GS_FN void draw_blocks(gs_draws *restrict out, int64_t count, uint64_t first, gs
     }
 }
 
+/* Dispatches on the kind of draw, so that each gets its own vectorised loop. */
 static void draw_any(gs_draws *out, int64_t count, uint64_t first, gs_draw draw,
                      const gs_sequence *sequence) {
     switch (draw) {
@@ -126,24 +127,25 @@ static void draw_any(gs_draws *out, int64_t count, uint64_t first, gs_draw draw,
     }
 }
 
-const gs_element_leaves GS_OF(gs_element_leaves,
-                              GS_ISA) = {{[GS_BOOL] = gs_bool_cast,
-                                          [GS_I8] = gs_i8_cast,
-                                          [GS_I16] = gs_i16_cast,
-                                          [GS_I32] = gs_i32_cast,
-                                          [GS_I64] = gs_i64_cast,
-                                          [GS_U8] = gs_u8_cast,
-                                          [GS_U16] = gs_u16_cast,
-                                          [GS_U32] = gs_u32_cast,
-                                          [GS_U64] = gs_u64_cast,
-                                          [GS_F16] = gs_f16_cast,
-                                          [GS_BF16] = gs_bf16_cast,
-                                          [GS_F32] = gs_f32_cast,
-                                          [GS_F64] = gs_f64_cast,
-                                          [GS_C64] = gs_c64_cast,
-                                          [GS_C128] = gs_c128_cast},
-                                         count_integers,
-                                         count_reals,
-                                         draw_any,
-                                         {gs_f32_count_slots, gs_f64_count_slots},
-                                         {divide_floats, divide_doubles}};
+const gs_element_leaves GS_OF(gs_element_leaves, GS_ISA) = {
+    .cast = {[GS_BOOL] = gs_bool_cast,
+             [GS_I8] = gs_i8_cast,
+             [GS_I16] = gs_i16_cast,
+             [GS_I32] = gs_i32_cast,
+             [GS_I64] = gs_i64_cast,
+             [GS_U8] = gs_u8_cast,
+             [GS_U16] = gs_u16_cast,
+             [GS_U32] = gs_u32_cast,
+             [GS_U64] = gs_u64_cast,
+             [GS_F16] = gs_f16_cast,
+             [GS_BF16] = gs_bf16_cast,
+             [GS_F32] = gs_f32_cast,
+             [GS_F64] = gs_f64_cast,
+             [GS_C64] = gs_c64_cast,
+             [GS_C128] = gs_c128_cast},
+    .count_integers = count_integers,
+    .count_reals = count_reals,
+    .draw = draw_any,
+    .count_slots = {gs_f32_count_slots, gs_f64_count_slots},
+    .divide = {divide_floats, divide_doubles},
+};

@@ -1,6 +1,12 @@
-/* The gs_fold_leaves, named GS_NAME(leaves), of an operator that is defined as operator.h does,
- * over GS_VALUE. GS_COMMUTATIVE says whether values may be taken out of order. For argmin and
- * argmax, GS_EXTREME is the `run` of the same type's min or max. */
+/* The inner loops of reductions and scans for one operator. This file defines a gs_fold_leaves
+ * named GS_NAME(leaves). The includer defines:
+ *
+ *   GS_NAME(acc) and so on   the operator, as common/operator.h does
+ *   GS_VALUE                 the type of its values
+ *   GS_COMMUTATIVE           1 if values may be combined out of order
+ *   GS_EXTREME               only for argmin and argmax: the `run` function of the type's min or
+ * max
+ */
 #include "leaf.h"
 
 #define ACC GS_NAME(acc)
@@ -8,7 +14,8 @@
 #define COMBINE GS_NAME(combine)
 #define IDENTITY GS_NAME(identity)()
 
-/* Small accs have loops of their own for 2 to 4 columns, whose accs then stay in registers. */
+/* If accumulators are small, there are special loops for 2 to 4 columns, which keep them in
+ * registers. NARROW gives the number of columns if such a loop applies, and otherwise 0. */
 #define WIDEST_NARROW 4
 #define NARROW(cols) (sizeof(ACC) <= 8 && (cols) <= WIDEST_NARROW ? (cols) : 0)
 
@@ -29,7 +36,8 @@ GS_FN ACC GS_NAME(serial)(ACC acc, const GS_VALUE *values, int64_t count, int64_
 }
 
 #ifdef GS_EXTREME
-/* Two passes that vectorise beat one that does not. */
+/* Reduces a long run for argmin or argmax. It finds the extreme value, and then its first
+ * position: two passes that vectorise are faster than one that does not. */
 static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
     enum { GROUP = 64 };
     GS_VALUE best = GS_EXTREME(values, count, first);
@@ -46,14 +54,14 @@ static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
     return LIFT(values[start], first + start);
 }
 #else
-/* The number of lanes is fixed, not the vector width, so that all instruction sets agree. */
+/* Reduces a long run. It halves the run down to blocks, and folds a block in several lanes side
+ * by side. The number of lanes does not follow the vector width, so that all instruction sets
+ * give the same result. */
 static ACC GS_NAME(run)(const GS_VALUE *values, int64_t count, int64_t first) {
     enum {
         SIZE = sizeof(ACC),
-        LANES = !GS_COMMUTATIVE || SIZE > 16 ? 1
-                : SIZE > 8                   ? 8
-                : SIZE > 4                   ? 16
-                                             : 32,
+        PADDED_SIZE = SIZE <= 4 ? 4 : (SIZE + 7) / 8 * 8,
+        LANES = GS_COMMUTATIVE && SIZE <= 16 ? 128 / PADDED_SIZE : 1,
         BLOCK = LANES * (SIZE < 4 ? 256 : 32)
     };
     if (count > BLOCK) {
@@ -83,7 +91,8 @@ static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, i
     enum { SHORT = 64, TOGETHER = 4, PREFETCH_BYTES = 2048 };
     const GS_VALUE *row = values;
     ACC *out = accs;
-    /* Short rows go several at a time, which shares the loop and overlaps their chains. */
+    /* Short rows go several at a time, so that they share the loop and their chains of
+     * dependence overlap. */
     for (; cols < SHORT && rows >= TOGETHER; rows -= TOGETHER, row += TOGETHER * cols) {
         ACC totals[TOGETHER] = {IDENTITY, IDENTITY, IDENTITY, IDENTITY};
         for (size_t line = 0; line < TOGETHER * (size_t)cols * sizeof *row; line += 64)
@@ -99,6 +108,7 @@ static void GS_NAME(reduce_rows)(void *accs, const void *values, int64_t rows, i
                               : GS_NAME(run)(row, cols, first);
 }
 
+/* Reduces each column, four rows at a time. */
 GS_FN void GS_NAME(total_columns)(ACC *restrict out, gs_plane values, int64_t rows, int64_t cols,
                                   int64_t first) {
     for (int64_t c = 0; c < cols; c++)
@@ -124,7 +134,7 @@ static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, i
                                     int64_t first) {
     ACC *restrict out = accs;
     if (rows > GS_SERIAL_ROWS) {
-        /* Only a narrow tile is this tall, so these are small. */
+        /* Only a narrow tile is this tall, so this array is small. */
         ACC later[cols];
         int64_t half = (rows / GS_SERIAL_ROWS + 1) / 2 * GS_SERIAL_ROWS;
         GS_NAME(reduce_columns)(out, values, half, cols, first);
@@ -141,7 +151,8 @@ static void GS_NAME(reduce_columns)(void *accs, gs_plane values, int64_t rows, i
     }
 }
 
-/* A group's own running total waits for no other group's, so the processor overlaps them. */
+/* Scans a few values from the carry `base`, and returns their own total. That total depends on
+ * no other group, so the processor can overlap consecutive groups. */
 GS_FN ACC GS_NAME(scan_group)(ACC *out, const GS_VALUE *values, int64_t count, int64_t first,
                               ACC base, bool exclusive) {
     ACC total = LIFT(values[0], first);
@@ -168,6 +179,8 @@ GS_FN void GS_NAME(scan_narrow_rows)(ACC *out, const GS_VALUE *in, int64_t rows,
     }
 }
 
+/* Scans each row in three levels: values within a group, groups within a block, and blocks. That
+ * keeps the chains of additions, and so the rounding errors, short. */
 static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int64_t cols,
                                int64_t first, const void *carry, bool exclusive) {
     /* Speed matters little for large accs, and unrolling them is slow to compile. */
@@ -202,6 +215,7 @@ static void GS_NAME(scan_rows)(void *accs, const void *values, int64_t rows, int
     }
 }
 
+/* Scans down each column. Every GS_SERIAL_ROWS rows, the running totals move into the carries. */
 GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols,
                              int64_t first, ACC *restrict carry, ACC *restrict running,
                              bool exclusive) {
@@ -228,8 +242,10 @@ GS_FN void GS_NAME(run_down)(gs_plane accs, gs_plane values, int64_t rows, int64
 GS_FN void GS_NAME(run_down_narrow)(gs_plane accs, gs_plane values, int64_t rows, int cols,
                                     int64_t first, const ACC *carries) {
     ACC carry[WIDEST_NARROW], running[WIDEST_NARROW];
-    for (int c = 0; c < cols; c++)
-        carry[c] = running[c] = carries[c];
+    for (int c = 0; c < cols; c++) {
+        running[c] = carries[c];
+        carry[c] = running[c];
+    }
     GS_NAME(run_down)(accs, values, rows, cols, first, carry, running, false);
 }
 
@@ -245,9 +261,14 @@ static void GS_NAME(scan_columns)(gs_plane accs, gs_plane values, int64_t rows, 
     }
 }
 
-static const gs_fold_leaves GS_NAME(leaves) = {GS_NAME(fill_identity), GS_NAME(merge),
-                                               GS_NAME(reduce_rows),   GS_NAME(reduce_columns),
-                                               GS_NAME(scan_rows),     GS_NAME(scan_columns)};
+static const gs_fold_leaves GS_NAME(leaves) = {
+    .identity = GS_NAME(fill_identity),
+    .merge = GS_NAME(merge),
+    .reduce_rows = GS_NAME(reduce_rows),
+    .reduce_columns = GS_NAME(reduce_columns),
+    .scan_rows = GS_NAME(scan_rows),
+    .scan_columns = GS_NAME(scan_columns),
+};
 
 #undef WIDEST_NARROW
 #undef NARROW

@@ -1,5 +1,5 @@
-/* The built-in operators over GS_VALUE. Sums and products are done only in types that
- * GS_ARITHMETIC marks; narrower ones are widened first. */
+/* Defines the leaves of every built-in operator for the type GS_VALUE. Sums, products and
+ * correlations exist only if GS_ARITHMETIC is 1; narrower types are widened before those. */
 #if GS_ARITHMETIC
 #define GS_OP GS_FOLD_SUM
 #include "fold_operator.h"
@@ -23,8 +23,8 @@ GS_FN void GS_OF(GS_VALUE, sum_taps)(GS_VALUE *restrict accs, const GS_VALUE *va
     }
 }
 
-/* The compiler does not split the longer loops on `starts` by itself, and then fails to vectorise.
- */
+/* Makes `starts` a constant. The compiler does not unswitch the longer loops by itself, and then
+ * fails to vectorise them. */
 GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *accs, const GS_VALUE *values, int64_t count,
                                      const GS_VALUE *weights, int taps, bool starts) {
     if (starts)
@@ -33,7 +33,8 @@ GS_FN void GS_OF(GS_VALUE, add_taps)(GS_VALUE *accs, const GS_VALUE *values, int
         GS_OF(GS_VALUE, sum_taps)(accs, values, count, weights, taps, false);
 }
 
-/* Up to eight weights at a time stay in registers: 8, 4, or an odd number. */
+/* Adds the taps in groups, whose weights stay in registers. There are loops for groups of 8, of
+ * 4, and of each odd number below 8. */
 static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t count,
                                        const void *weights, int64_t taps, bool conjugates,
                                        bool starts) {
@@ -41,6 +42,8 @@ static void GS_OF(GS_VALUE, correlate)(void *accs, const void *values, int64_t c
     for (int64_t first = 0, group; first < taps; first += group, starts = false) {
         const GS_VALUE *from = (const GS_VALUE *)values + first;
         GS_VALUE own[8];
+        /* 8 if that many are left, 4 if exactly 4 are, and else the largest odd number that fits.
+         */
         group = taps - first >= 8   ? 8
                 : taps - first == 4 ? 4
                                     : taps - first - (taps - first + 1) % 2;

@@ -1,4 +1,5 @@
-/* The built-in folds for one instruction set; this file is compiled once for each. */
+/* The gs_typed_leaves: the built-in operators for every type. This file is compiled once for
+ * each instruction set, whose name is GS_ISA. */
 #include "common/types.h"
 #include "cpu/leaves/table.h"
 
@@ -52,15 +53,16 @@
 #define ORDERED(type)                                                                              \
     LEAVES(type, MIN), LEAVES(type, MAX), LEAVES(type, ARGMIN), LEAVES(type, ARGMAX)
 #define ARITHMETIC(type)                                                                           \
-    {ORDERED(type), LEAVES(type, SUM), LEAVES(type, PROD)}, type##_multiply, type##_correlate
+    .folds = {ORDERED(type), LEAVES(type, SUM), LEAVES(type, PROD)}, .multiply = type##_multiply,  \
+    .correlate = type##_correlate
 
 const gs_typed_leaves GS_OF(gs_typed_leaves, GS_ISA)[GS_STRUCT] = {
-    [GS_BOOL] = {{LEAVES(gs_bool, ANY), LEAVES(gs_bool, ALL)}},
-    [GS_I8] = {{ORDERED(gs_i8)}},
-    [GS_I16] = {{ORDERED(gs_i16)}},
-    [GS_U8] = {{ORDERED(gs_u8)}},
-    [GS_U16] = {{ORDERED(gs_u16)}},
-    [GS_U32] = {{ORDERED(gs_u32)}},
+    [GS_BOOL] = {.folds = {LEAVES(gs_bool, ANY), LEAVES(gs_bool, ALL)}},
+    [GS_I8] = {.folds = {ORDERED(gs_i8)}},
+    [GS_I16] = {.folds = {ORDERED(gs_i16)}},
+    [GS_U8] = {.folds = {ORDERED(gs_u8)}},
+    [GS_U16] = {.folds = {ORDERED(gs_u16)}},
+    [GS_U32] = {.folds = {ORDERED(gs_u32)}},
     [GS_I32] = {ARITHMETIC(gs_i32)},
     [GS_I64] = {ARITHMETIC(gs_i64)},
     [GS_U64] = {ARITHMETIC(gs_u64)},

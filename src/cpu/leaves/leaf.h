@@ -1,5 +1,7 @@
-/* The typed loops that the CPU's untyped drivers call. The same templates are built into the
- * library for the built-in operators, and compiled at run time for the user's. */
+/* The interfaces of the leaves, which are the typed inner loops that the cpu's untyped drivers
+ * call. A leaf's source is a template: a header that is included once for each type. The same
+ * templates are built into the library for the built-in operators, and compiled at run time for
+ * the user's code. */
 #ifndef GS_CPU_LEAF_H
 #define GS_CPU_LEAF_H
 
@@ -13,28 +15,38 @@ typedef struct gs_plane {
     int64_t row_stride, col_stride;
 } gs_plane;
 
+/* Runs a job's element function on a tile, given a plane for each operand. */
 typedef void gs_map_leaf(const gs_plane *planes, int64_t rows, int64_t cols, const void *scalars);
 
-/* Values are packed along each row. `first` is the place of the first along the folded direction.
- * Every fold is pairwise, in an order that depends on the counts alone. */
+/* The loops of one operator. Values are packed along each row, and `first` is the position of
+ * the first of them along the folded direction. Every fold is pairwise, in an order that depends
+ * only on the counts. */
 typedef struct gs_fold_leaves {
+    /* Sets each accumulator to the identity. */
     void (*identity)(void *accs, int64_t count);
-    /* into[k] = earlier[k] folded with later[k]; any of them may be the same. */
+
+    /* Sets into[k] to earlier[k] combined with later[k]. Any of the arrays may be the same. */
     void (*merge)(void *into, const void *earlier, const void *later, int64_t count);
 
-    /* An acc for each row; the rows are packed too. */
+    /* Makes an accumulator for each row. The rows follow each other without gaps. */
     void (*reduce_rows)(void *accs, const void *values, int64_t rows, int64_t cols, int64_t first);
+
+    /* Makes an accumulator for each column. */
     void (*reduce_columns)(void *accs, gs_plane values, int64_t rows, int64_t cols, int64_t first);
 
-    /* An acc for each value, which it may replace. Every row starts from the one carry. */
+    /* Makes an accumulator for each value, possibly in place. Every row starts from the one
+     * carry. */
     void (*scan_rows)(void *accs, const void *values, int64_t rows, int64_t cols, int64_t first,
                       const void *carry, bool exclusive);
-    /* Each column has a carry, and as many accs again follow them. All are overwritten. */
+
+    /* The same down the columns. `carries` has one for each column, and then room for as many
+     * accumulators again. All of it is overwritten. */
     void (*scan_columns)(gs_plane accs, gs_plane values, int64_t rows, int64_t cols, int64_t first,
                          void *carries, bool exclusive);
 } gs_fold_leaves;
 
-/* Packed keys, and values of 1, 2, 4, 8 or 16 bytes beside them; or of none. */
+/* Packed keys, and the packed values that move with them, if any. A value has 1, 2, 4, 8 or 16
+ * bytes. */
 typedef struct gs_items {
     char *keys, *values;
 } gs_items;
@@ -48,14 +60,17 @@ static inline void gs_move_value(char *dst, int64_t to, const char *src, int64_t
         memcpy(dst + to * size, src + from * size, (size_t)size);
 }
 
-/* All are stable. `context` is what the comparison needs. */
+/* The loops of one order. All are stable. `context` is passed to the comparison. */
 typedef struct gs_order_leaves {
+    /* An insertion sort. */
     void (*insert)(gs_items items, int64_t count, int value_size, const void *context);
-    /* Stops when either run is used up, and gives how much it took from each: from b as its result.
-     */
+
+    /* Merges until either run is used up. It sets `*a_count` to how many it took from `a`, and
+     * returns how many it took from `b`. */
     int64_t (*merge)(gs_items out, gs_items a, int64_t *a_count, gs_items b, int64_t b_count,
                      int value_size, const void *context);
-    /* How many keys come before `value`; or with `right`, do not come after it. */
+
+    /* Returns how many keys come before `value`; or with `right`, how many do not come after it. */
     int64_t (*search)(const char *sorted, int64_t count, const char *value, bool right,
                       const void *context);
 } gs_order_leaves;

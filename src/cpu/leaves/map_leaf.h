@@ -1,8 +1,9 @@
-/* A gs_map_leaf for a job's gs_element. GS_OPERANDS(X) lists X(number, role, step), where step is
- * the column stride if it is known to be one element or none, and -1 if not. */
+/* The gs_map_leaf of a job's gs_element, which is compiled at run time. The includer defines
+ * GS_HAS_EFFECTS, which is 1 if iterations must run in order, and GS_OPERANDS(X), which lists
+ * X(number, role, step) for each operand. `step` is the column stride if that is one element or
+ * zero, and otherwise -1. */
 #include "leaf.h"
-
-enum { GS_READ = 1, GS_WRITE = 2, GS_INDEX = 4 };
+#include "modes.h"
 
 #define GS_START(n, role, step)                                                                    \
     const int64_t gs_step##n = (step) < 0 ? planes[n].col_stride : (step);                         \

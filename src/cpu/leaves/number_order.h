@@ -1,5 +1,5 @@
-/* The leaves for numbers of GS_PARTS parts of the type GS_BITS, under names such as
- * gs_u32_1_leaves. Their context is a gs_order_rule. */
+/* Defines the gs_order_leaves for numbers that have GS_PARTS parts of the type GS_BITS, under a
+ * name such as gs_u32_1_leaves. Their context is a gs_order_rule. */
 #define GS_NAME(name) GS_OF(GS_OF(GS_BITS, GS_PARTS), name)
 #include "common/order.h"
 

@@ -1,5 +1,6 @@
-/* The gs_order_leaves, named GS_NAME(leaves), of keys of type GS_NAME(item) that
- * GS_NAME(before)(context, &a, &b) compares. */
+/* The inner loops of the merge sort and of binary search, as a gs_order_leaves named
+ * GS_NAME(leaves). The includer defines GS_NAME(item), the type of the keys, and
+ * GS_NAME(before)(context, &a, &b), which compares two. */
 #include "leaf.h"
 
 #define ITEM GS_NAME(item)
@@ -9,14 +10,14 @@ static void GS_NAME(insert)(gs_items items, int64_t count, int value_size, const
     for (int64_t k = 1; k < count; k++) {
         const ITEM key = keys[k];
         char value[16];
-        int64_t place = k;
+        int64_t hole = k;
         gs_move_value(value, 0, items.values, k, value_size);
-        for (; place > 0 && GS_NAME(before)(context, &key, &keys[place - 1]); place--) {
-            keys[place] = keys[place - 1];
-            gs_move_value(items.values, place, items.values, place - 1, value_size);
+        for (; hole > 0 && GS_NAME(before)(context, &key, &keys[hole - 1]); hole--) {
+            keys[hole] = keys[hole - 1];
+            gs_move_value(items.values, hole, items.values, hole - 1, value_size);
         }
-        keys[place] = key;
-        gs_move_value(items.values, place, value, 0, value_size);
+        keys[hole] = key;
+        gs_move_value(items.values, hole, value, 0, value_size);
     }
 }
 
@@ -27,13 +28,14 @@ static int64_t GS_NAME(merge)(gs_items out, gs_items a, int64_t *a_count, gs_ite
     const int64_t a_end = *a_count;
     int64_t i = 0;
     int64_t j = 0;
+    /* The loop has no branch on the comparison, which the processor could not predict. */
     while (i < a_end && j < b_count) {
-        const bool overtakes = GS_NAME(before)(context, &second[j], &first[i]);
-        ((ITEM *)out.keys)[i + j] = *(overtakes ? &second[j] : &first[i]);
-        gs_move_value(out.values, i + j, overtakes ? b.values : a.values, overtakes ? j : i,
+        const bool takes_b = GS_NAME(before)(context, &second[j], &first[i]);
+        ((ITEM *)out.keys)[i + j] = *(takes_b ? &second[j] : &first[i]);
+        gs_move_value(out.values, i + j, takes_b ? b.values : a.values, takes_b ? j : i,
                       value_size);
-        i += !overtakes;
-        j += overtakes;
+        i += !takes_b;
+        j += takes_b;
     }
     *a_count = i;
     return j;
@@ -53,6 +55,7 @@ static int64_t GS_NAME(search)(const char *sorted, int64_t count, const char *va
     return low;
 }
 
-static const gs_order_leaves GS_NAME(leaves) = {GS_NAME(insert), GS_NAME(merge), GS_NAME(search)};
+static const gs_order_leaves GS_NAME(leaves) = {
+    .insert = GS_NAME(insert), .merge = GS_NAME(merge), .search = GS_NAME(search)};
 
 #undef ITEM

@@ -1,9 +1,13 @@
-/* A matrix product's loops over the real or unsigned type GS_T. */
+/* The inner loops of a matrix product, as a gs_product_leaves. The includer defines GS_T, a real
+ * or unsigned type, and the shape of the microkernel: ROWS rows of VECTORS vectors of
+ * VECTOR_BYTES. */
 #define VECTOR GS_OF(GS_T, vector)
 #define LANES (VECTOR_BYTES / (int)sizeof(GS_T))
 
 typedef GS_T VECTOR __attribute__((vector_size(VECTOR_BYTES)));
 
+/* The microkernel. It keeps the whole tile of sums in vector registers, and adds one outer
+ * product for each k. */
 static void GS_OF(GS_T, multiply)(void *sums, const void *a, const void *b, int64_t depth,
                                   bool starts) {
     VECTOR own[ROWS][VECTORS];
@@ -25,7 +29,7 @@ static void GS_OF(GS_T, multiply)(void *sums, const void *a, const void *b, int6
         kept[k] = own[k / VECTORS][k % VECTORS];
 }
 
-/* A factor of 0 or 1 does no arithmetic, so that it makes no NaN of an infinity. */
+/* A factor of 0 or 1 does no arithmetic, so that it cannot turn an infinity into NaN. */
 static void GS_OF(GS_T, scale)(void *values, int64_t count, const void *factor, bool is_complex) {
     GS_T *x = values;
     GS_T re = ((const GS_T *)factor)[0];
@@ -62,13 +66,13 @@ static bool GS_OF(GS_T, is_zero)(const void *factor, bool is_complex) {
 }
 
 static const gs_product_leaves GS_OF(GS_T, leaves) = {
-    ROWS,
-    VECTORS *LANES,
-    GS_OF(GS_T, multiply),
-    GS_OF(GS_T, scale),
-    GS_OF(GS_T, accumulate),
-    GS_OF(GS_T, rotate),
-    GS_OF(GS_T, is_zero),
+    .rows = ROWS,
+    .cols = VECTORS * LANES,
+    .multiply = GS_OF(GS_T, multiply),
+    .scale = GS_OF(GS_T, scale),
+    .accumulate = GS_OF(GS_T, accumulate),
+    .rotate = GS_OF(GS_T, rotate),
+    .is_zero = GS_OF(GS_T, is_zero),
 };
 
 #undef VECTOR

@@ -1,5 +1,6 @@
-/* The matrix product's loops for one instruction set; this file is compiled once for each. Unlike
- * the rest of the library it may fuse products and sums, which doubles its speed. */
+/* The gs_product_leaves for every type. This file is compiled once for each instruction set,
+ * whose name is GS_ISA. Unlike the rest of the library it is compiled with FMA fusion, which
+ * doubles its speed. */
 #include "cpu/leaves/table.h"
 
 /* The sums fill three quarters of the vector registers. */

@@ -1,8 +1,10 @@
-/* matmul_hopper.cu in ordinary instructions, and with no regard for speed. It takes the same inputs
- * and ends in the same way, so that the simulator can check everything around the tensor cores. */
+/* An emulation of matmul_hopper.cu in ordinary instructions, with no regard for speed. It takes
+ * the same packed inputs, gives each lane the same sums, and has the same epilogue. The
+ * simulator has no tensor cores, so tests run this kernel instead, and thereby check everything
+ * around them. */
 #include "strip.cuh"
 
-/* Element k of a line, and its low half if it has one. */
+/* Returns element k of a line in x. With GS_AS_HALVES, x is its high half and y its low half. */
 GS_FN float2 gs_decode(const char *line, int64_t stride, int k) {
     if constexpr (GS_HALVES) {
         const gs_f16 *high = (const gs_f16 *)(line + (int64_t)(k / GS_STEP) * GS_STEP_BYTES);
@@ -12,22 +14,22 @@ GS_FN float2 gs_decode(const char *line, int64_t stride, int k) {
 }
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
-    gs_matmul_twin(const __grid_constant__ gs_product_layout layout,
-                   const __grid_constant__ gs_factors factors,
-                   const __grid_constant__ gs_tensor_work work) {
-    for (unsigned turn = blockIdx.x / GS_CLUSTER; turn < work.turns;
-         turn += gridDim.x / GS_CLUSTER) {
-        const gs_tile tile(layout, work, turn);
-        const gs_strip strip(tile, threadIdx.x / 32);
+    gs_matmul_emulated(const __grid_constant__ gs_product_layout layout,
+                       const __grid_constant__ gs_factors factors,
+                       const __grid_constant__ gs_tensor_plan plan) {
+    for (unsigned number = blockIdx.x / GS_CLUSTER; number < plan.cluster_tiles;
+         number += gridDim.x / GS_CLUSTER) {
+        const gs_tile tile(layout, plan, number);
+        const gs_strip strip(tile, threadIdx.x / GS_WARP);
         const int end = min(tile.begin + tile.steps * GS_STEP, (int)layout.k);
         float sums[GS_OWN] = {};
         float corrections[GS_OWN] = {};
 #pragma unroll 1
         for (int own = 0; own < GS_OWN; own++) {
-            const char *row = layout.a.data + tile.layer(0) * work.spacing[0] +
+            const char *row = layout.a.data + tile.layer(GS_MATRIX_A) * plan.spacing[GS_MATRIX_A] +
                               (strip.top + gs_own_row(own)) * layout.a.row_stride;
-            const char *col = layout.b.data + tile.layer(1) * work.spacing[1] +
-                              (tile.side + gs_own_col(own)) * layout.b.col_stride;
+            const char *col = layout.b.data + tile.layer(GS_MATRIX_B) * plan.spacing[GS_MATRIX_B] +
+                              (tile.left + gs_own_col(own)) * layout.b.col_stride;
             float sum = 0;
             float correction = 0;
             for (int k = tile.begin; k < end && strip.has(own); k++) {
@@ -39,9 +41,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
             sums[own] = sum;
             corrections[own] = correction;
         }
-        if (GS_HALVES && !strip.rejoin(sums, corrections))
+        if (GS_HALVES && !strip.join_halves(sums, corrections))
             continue;
-        strip.apply(sums, factors);
+        strip.apply_factors(sums, factors);
         strip.store(sums);
     }
 }

@@ -1,0 +1,130 @@
+/* Plans kernels/device/reduce.cu. If there are too few results to fill the device, the values of
+ * each are divided into chunks. One pass stores a partial result for each chunk, and another
+ * reduces those. No atomics are used, so results repeat from run to run. */
+#include "cuda/fold.h"
+
+enum {
+    ONE_BLOCK_BYTES = 256 << 10, /* a full block reads this in less time than a launch takes */
+    ONE_BLOCK_ACC_BYTES = 16,    /* the largest accumulator that such a block has registers for */
+    ONE_BLOCK_THREAD_BYTES = 64, /* what each of its threads has in flight */
+    SHORT_ROW_UNROLL = 8,
+    INPUT_FOR_A_PARTIAL = 128, /* bytes for each byte, which keeps partials under 1% of the input */
+    FEWEST_TILES_TO_SPLIT = 5
+};
+
+/* Completes the layout, and returns how many rounds a chunk has. `read_bytes` is what one pack
+ * reads. */
+static int64_t choose_chunks(gs_fold_layout *layout, const gs_tuning *tuning, int64_t read_bytes) {
+    const gs_fold *fold = layout->fold;
+    gs_fold_extent *extent = &layout->extent;
+    int64_t pack_bytes = gs_larger(read_bytes, (int64_t)layout->pack * fold->acc_size / 4);
+    int64_t value_bytes = gs_larger(read_bytes / layout->pack, 1);
+    bool one_block = extent->results == 1 && !fold->job.is_costly &&
+                     fold->acc_size <= ONE_BLOCK_ACC_BYTES &&
+                     extent->length <= ONE_BLOCK_BYTES / value_bytes;
+    int64_t thread_bytes = one_block ? ONE_BLOCK_THREAD_BYTES : tuning->reduce_bytes;
+    layout->threads = one_block ? GS_FULL_BLOCK : tuning->reduce_threads;
+    gs_fold_choose_team(layout, tuning, GS_WARP,
+                        thread_bytes / gs_larger(pack_bytes, GS_REGISTER_BYTES));
+
+    /* A row that fits in one sector goes to one thread, whose later loads hit in L1. */
+    if (!fold->across && extent->results > 1 && extent->length * value_bytes <= GS_SECTOR_BYTES) {
+        layout->unroll =
+            gs_pow2_ceil(gs_smaller(gs_ceil_div(extent->length, layout->depth), SHORT_ROW_UNROLL));
+        layout->y = 1;
+    }
+
+    /* While there are results enough to fill the device, smaller teams that loop are better,
+     * because they have less to exchange. */
+    while (layout->y > gs_fold_least_team(layout, tuning) &&
+           gs_fold_count_groups(layout, layout->y / 2) >= tuning->reduce_blocks &&
+           extent->length <= gs_fold_tile_length(layout) / 2 * tuning->reduce_team_rounds)
+        layout->y /= 2;
+    extent->groups = gs_fold_count_groups(layout, layout->y);
+
+    int64_t tile = gs_fold_tile_length(layout);
+    int64_t tiles = gs_ceil_div(extent->length, tile);
+    int64_t rounds =
+        gs_smaller(tiles * extent->groups / tuning->reduce_blocks, tuning->reduce_rounds);
+    rounds =
+        gs_larger(rounds, gs_ceil_div(INPUT_FOR_A_PARTIAL * fold->acc_size, value_bytes * tile));
+    /* Twice the rounds is better than a second pass. */
+    if (one_block || tiles <= 2 * rounds || tiles < FEWEST_TILES_TO_SPLIT)
+        rounds = tiles;
+    extent->chunks = gs_ceil_div(tiles, rounds);
+    return gs_ceil_div(tiles, extent->chunks);
+}
+
+/* The element function of a later pass, whose values are accumulators and which has no scalars. */
+static const char copy_element[] =
+    "typedef gs_op_acc gs_t0, gs_t1;\ntypedef char gs_scalars;\n"
+    "GS_FN void gs_element(const gs_scalars *, gs_t0 *out, const gs_t1 *in) { *out = *in; }\n";
+
+/* Makes two passes of `first`. It is changed to store a partial result for each chunk in scratch
+ * memory, and `second` is set up to fold those into the destination. */
+static gs_status split(gs_call *call, gs_fold *first, gs_fold *second, bool lifted, int64_t chunks,
+                       int64_t *chunk_stride) {
+    const gs_job *job = &first->job;
+    int kept = first->kept;
+    size_t operand_bytes = (size_t)job->operand_count * sizeof(gs_operand);
+    gs_operand *first_operands = gs_arena_alloc(&call->arena, operand_bytes);
+    gs_operand *second_operands = gs_arena_alloc(&call->arena, 2 * sizeof(gs_operand));
+    if (!first_operands || !second_operands)
+        return gs_fail_memory();
+
+    /* The partials keep the direction of the input, so that the second pass is coalesced too. */
+    gs_operand partials = {
+        .size = first->acc_size, .alignment = first->acc_alignment, .role = GS_READ};
+    int64_t bytes = first->acc_size * (first->across ? 1 : chunks);
+    for (int d = kept - 1; d >= 0; d--) {
+        partials.strides[d] = job->shape[d] > 1 ? bytes : 0;
+        bytes *= job->shape[d];
+    }
+    *chunk_stride = first->across ? bytes : first->acc_size;
+    GS_TRY(gs_call_scratch(call, first->across ? bytes * chunks : bytes, &partials.data));
+
+    *second = *first;
+    second->job.ndim = kept + 1;
+    second->job.shape[kept] = chunks;
+    second->job.operand_count = 2;
+    second->job.operands = second_operands;
+    second->job.scalars_size = 0;
+    second->job.is_costly = false;
+    second->job.element = "";
+    second->job.closing =
+        lifted ? job->closing : gs_format(&call->arena, "%s%s", job->closing, copy_element);
+    second_operands[0] = job->operands[0];
+    second_operands[1] = partials;
+    second_operands[1].strides[kept] = *chunk_stride;
+
+    memcpy(first_operands, job->operands, operand_bytes);
+    first_operands[0] = partials;
+    first->job.operands = first_operands;
+    return GS_OK;
+}
+
+/* Adds one pass, and then those that it needs after it. `lifted` says that the values are the
+ * partial results of an earlier pass. */
+static gs_status add_passes(gs_call *call, gs_fold fold, bool lifted) {
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, &fold.job));
+    gs_fold_layout layout = gs_fold_choose_pack(&fold);
+    int64_t read_bytes = gs_pack_bytes(&fold.job, layout.fast, layout.pack, GS_READ);
+    gs_chunking chunking = {.rounds =
+                                (uint64_t)choose_chunks(&layout, &launcher.tuning, read_bytes)};
+    bool is_partial = layout.extent.chunks > 1;
+    gs_fold next;
+    if (is_partial)
+        GS_TRY(split(call, &fold, &next, lifted, layout.extent.chunks, &chunking.chunk_stride));
+    gs_fold_define_layout(&launcher, &layout, lifted);
+    gs_launcher_define(&launcher, "COMMUTATIVE", fold.commutative);
+    gs_launcher_define(&launcher, "PARTIAL", is_partial);
+    GS_PASS_COPY(&launcher, chunking);
+    GS_TRY(gs_launcher_finish(&launcher, "reduce", fold.operator_text,
+                              layout.extent.groups * layout.extent.chunks, (int)layout.threads));
+    return is_partial ? add_passes(call, next, true) : GS_OK;
+}
+
+gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold) {
+    return add_passes(call, *fold, false);
+}
