@@ -1,12 +1,13 @@
-// Filter, reduce by key, sort, histogram, transpose and windows, beside CUB. An "odd" row has odd
-// extents, and its arrays start one element past an aligned address.
+// Times filter, reduce by key, sort, histogram, transpose and windows on a GPU, beside CUB. A row
+// marked "odd" has odd extents, and its arrays start one element past an aligned address: that is
+// what a `skip` of 1 means below. rows.cuh has the usage.
 #include "rows.cuh"
 
 #include <thrust/equal.h>
 
 static Array spare[3]; // for the peers' results, and for values
 
-static size_t room() {
+static size_t scratch_bytes() {
     return gs_array_count(scratch.get()) * sizeof(float);
 }
 
@@ -46,25 +47,29 @@ static Row filter_row(int skip) {
     Array dst = part(z, n, skip);
     Array count = make_array(s, {}, GS_I64);
     Work peer = [=] {
-        size_t bytes = room();
+        size_t bytes = scratch_bytes();
         cub::DeviceSelect::If(data(scratch), bytes, data(src), data(spare[0]) + skip,
                               data<int>(spare[1]), n, IsLarge{}, native);
     };
-    return {named("filter, half kept", skip),
-            6.0 * n,
-            4.0 * n,
+    return {
+        .name = named("filter, half kept", skip),
+        .bytes = 6.0 * n,
+        .input_bytes = 4.0 * n,
+        .ours =
             [=] {
-                const gs_select_options options = {sizeof options, nullptr, count.get()};
+                const gs_select_options options = {.size = sizeof options, .count = count.get()};
                 check(
                     gs_filter(s, dst.get(), nullptr, src.get(), "x > 1.5f", nullptr, 0, &options));
             },
+        .is_right =
             [=] {
                 peer();
                 const int kept = fetch(data<int>(spare[1]));
                 return fetch(data<int64_t>(count)) == kept &&
                        same_bits(data(dst), data(spare[0]) + skip, kept);
             },
-            {{"CUB", peer}}};
+        .peers = {{"CUB", peer}},
+    };
 }
 
 // The values are integers, so that the order of CUB's additions does not show.
@@ -74,29 +79,34 @@ static Row runs_row(const Array &keys, const Array &values, int run_length) {
     Array heads = part(spare[2], runs, 0, GS_I32);
     Array count = make_array(s, {}, GS_I64);
     Work peer = [=] {
-        size_t bytes = room();
+        size_t bytes = scratch_bytes();
         cub::DeviceReduce::ReduceByKey(data(scratch), bytes, data<int>(keys), data<int>(spare[1]),
                                        data<unsigned>(values), data<unsigned>(spare[0]),
                                        data<int>(spare[1]) + runs, cuda::std::plus<>{}, N, native);
     };
-    return {"reduce by key, runs of " + std::to_string(run_length),
-            8.0 * N + 8.0 * runs,
-            8.0 * N,
+    return {
+        .name = "reduce by key, runs of " + std::to_string(run_length),
+        .bytes = 8.0 * N + 8.0 * runs,
+        .input_bytes = 8.0 * N,
+        .ours =
             [=] {
-                const gs_select_options options = {sizeof options, nullptr, count.get()};
+                const gs_select_options options = {.size = sizeof options, .count = count.get()};
                 check(gs_reduce_by_key(s, heads.get(), sums.get(), nullptr, keys.get(),
                                        values.get(), GS_SUM, &options));
             },
+        .is_right =
             [=] {
                 peer();
                 return fetch(data<int64_t>(count)) == runs &&
                        same_bits(data(sums), data(spare[0]), runs) &&
                        same_bits(data(heads), data(spare[1]), runs);
             },
-            {{"CUB", peer}}};
+        .peers = {{"CUB", peer}},
+    };
 }
 
-// The rate counts one read and one write, so keys a second are an eighth of it, or a sixteenth.
+// The rate counts one read and one write of each key and value. So the keys per second are an
+// eighth of it, or a sixteenth for pairs.
 template <class Key>
 static Row sort_row(const std::string &name, const Array &keys, int log_count, bool pairs,
                     int skip) {
@@ -107,7 +117,7 @@ static Row sort_row(const std::string &name, const Array &keys, int log_count, b
     Array values = part(y, n, skip);
     Array moved = part(spare[2], n, skip);
     Work peer = [=] {
-        size_t bytes = room();
+        size_t bytes = scratch_bytes();
         if (pairs)
             cub::DeviceRadixSort::SortPairs(data(scratch), bytes, data<Key>(src),
                                             data<Key>(spare[0]) + skip, data(values),
@@ -117,20 +127,25 @@ static Row sort_row(const std::string &name, const Array &keys, int log_count, b
                                            data<Key>(spare[0]) + skip, n, 0, 32, native);
     };
     return {
-        named((pairs ? "sort pairs 2^" : "sort keys 2^") + std::to_string(log_count) + " " + name,
-              skip),
-        (pairs ? 16.0 : 8.0) * n,
-        (pairs ? 8.0 : 4.0) * n,
-        [=] {
-            check(pairs ? gs_sort_pairs(s, dst.get(), moved.get(), src.get(), values.get(), nullptr)
-                        : gs_sort(s, dst.get(), src.get(), nullptr));
-        },
-        [=] {
-            peer();
-            return same_bits(data(dst), data(spare[0]) + skip, n) &&
-                   (!pairs || same_bits(data(moved), data(spare[1]) + skip, n));
-        },
-        {{"CUB", peer}}};
+        .name = named((pairs ? "sort pairs 2^" : "sort keys 2^") + std::to_string(log_count) + " " +
+                          name,
+                      skip),
+        .bytes = (pairs ? 16.0 : 8.0) * n,
+        .input_bytes = (pairs ? 8.0 : 4.0) * n,
+        .ours =
+            [=] {
+                check(pairs ? gs_sort_pairs(s, dst.get(), moved.get(), src.get(), values.get(),
+                                            nullptr)
+                            : gs_sort(s, dst.get(), src.get(), nullptr));
+            },
+        .is_right =
+            [=] {
+                peer();
+                return same_bits(data(dst), data(spare[0]) + skip, n) &&
+                       (!pairs || same_bits(data(moved), data(spare[1]) + skip, n));
+            },
+        .peers = {{"CUB", peer}},
+    };
 }
 
 // The bins are 1 wide, so that CUB's rounding cannot move a value to another.
@@ -140,17 +155,24 @@ static Row histogram_row(const std::string &name, const Array &values, int skip)
     Array src = part(values, n, skip, gs_array_dtype(values.get()));
     Array counts = part(z, 256, 0, GS_I32);
     Work peer = [=] {
-        size_t bytes = room();
+        size_t bytes = scratch_bytes();
         cub::DeviceHistogram::HistogramEven(data(scratch), bytes, data<T>(src), data<int>(spare[0]),
                                             257, (T)0, (T)256, n, native);
     };
     return {
-        named("histogram " + name, skip),
-        4.0 * n,
-        4.0 * n,
-        [=, held = values] { check(gs_histogram(s, counts.get(), src.get(), 0, 256, nullptr)); },
-        [=] { return peer(), same_bits(data(counts), data(spare[0]), 256); },
-        {{"CUB", peer}}};
+        .name = named("histogram " + name, skip),
+        .bytes = 4.0 * n,
+        .input_bytes = 4.0 * n,
+        .ours = [=,
+                 held =
+                     values] { check(gs_histogram(s, counts.get(), src.get(), 0, 256, nullptr)); },
+        .is_right =
+            [=] {
+                peer();
+                return same_bits(data(counts), data(spare[0]), 256);
+            },
+        .peers = {{"CUB", peer}},
+    };
 }
 
 struct Transposed {
@@ -164,14 +186,20 @@ struct Transposed {
 static Row transpose_row(int rows, int cols, int skip) {
     Array src = view(x, {rows, cols}, skip);
     Array dst = view(z, {cols, rows}, skip);
-    return {named("transpose " + shape_name(rows, cols), skip), 8.0 * rows * cols,
-            4.0 * rows * cols, [=] { check(gs_transpose(s, dst.get(), src.get(), nullptr)); },
+    return {
+        .name = named("transpose " + shape_name(rows, cols), skip),
+        .bytes = 8.0 * rows * cols,
+        .input_bytes = 4.0 * rows * cols,
+        .ours = [=] { check(gs_transpose(s, dst.get(), src.get(), nullptr)); },
+        .is_right =
             [=] {
                 return all_near(rows * cols, 0, Transposed{data(src), rows, cols}, skip);
-            }};
+            },
+    };
 }
 
-// A centred window over zeros, or a valid one if it has a step. With no weights, they are 1.
+// The expected result of a window. It is centred, with zeros beyond the ends, unless it has a step;
+// then it stays inside. If `weights` is null, they are all 1.
 struct Window {
     int rows, cols, height, width, step;
     const float *in, *weights;
@@ -197,25 +225,31 @@ static Row window_row(const std::string &name, Method method, Window w, int skip
     Array filter = w.height > 1 ? view(y, {w.height, w.width}) : view(y, {w.width});
     w.in = data(src);
     w.weights = method == CORRELATE ? data(y) : nullptr;
-    gs_window_options options = {
-        sizeof options, GS_BOUNDARY_ZERO, {GS_CENTER, w.height > 1 ? GS_CENTER : 0}};
+    gs_window_options options = {.size = sizeof options,
+                                 .boundary = GS_BOUNDARY_ZERO,
+                                 .origin = {GS_CENTER, w.height > 1 ? GS_CENTER : 0}};
     if (w.step > 1)
-        options = {sizeof options, GS_BOUNDARY_VALID, {}, {w.step}};
-    return {named(name, skip), 4.0 * w.rows * w.cols + 4.0 * results, 4.0 * w.rows * w.cols,
+        options = {.size = sizeof options, .boundary = GS_BOUNDARY_VALID, .stride = {w.step}};
+    return {
+        .name = named(name, skip),
+        .bytes = 4.0 * w.rows * w.cols + 4.0 * results,
+        .input_bytes = 4.0 * w.rows * w.cols,
+        .ours =
             [=] {
                 const int64_t width = w.width;
-                const gs_stencil_options zero = {sizeof zero, GS_BOUNDARY_ZERO};
-                check(method == POOL
-                          ? gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 1, &width, &options)
-                      : method == CORRELATE
-                          ? gs_correlate(s, dst.get(), src.get(), filter.get(), &options)
-                          : gs_stencil(
-                                s, dst.get(), src.get(),
-                                "x(-1, -1) + x(-1, 0) + x(-1, 1) + x(0, -1) + x(0, 0) + x(0, 1) + "
-                                "x(1, -1) + x(1, 0) + x(1, 1)",
-                                nullptr, 0, &zero));
+                const gs_stencil_options zero = {.size = sizeof zero, .boundary = GS_BOUNDARY_ZERO};
+                const char *box =
+                    "x(-1, -1) + x(-1, 0) + x(-1, 1) + x(0, -1) + x(0, 0) + x(0, 1) + "
+                    "x(1, -1) + x(1, 0) + x(1, 1)";
+                if (method == POOL)
+                    check(gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 1, &width, &options));
+                else if (method == CORRELATE)
+                    check(gs_correlate(s, dst.get(), src.get(), filter.get(), &options));
+                else
+                    check(gs_stencil(s, dst.get(), src.get(), box, nullptr, 0, &zero));
             },
-            [=] { return all_near(results, 2e-6, w, skip); }};
+        .is_right = [=] { return all_near(results, 2e-6, w, skip); },
+    };
 }
 
 static Array made_by(const char *code, gs_dtype dtype) {
@@ -252,14 +286,23 @@ static std::vector<Row> make_rows() {
     for (int skip : {0, 1}) {
         const int n = N - 3 * skip;
         const int side = 16384 - skip;
-        rows.push_back(window_row("window: pool 3", POOL, {1, n, 1, 3, 1}, skip));
-        rows.push_back(window_row("window: pool 3, stride 3", POOL, {1, n, 1, 3, 3}, skip));
+        rows.push_back(window_row("window: pool 3", POOL,
+                                  {.rows = 1, .cols = n, .height = 1, .width = 3, .step = 1},
+                                  skip));
+        rows.push_back(window_row("window: pool 3, stride 3", POOL,
+                                  {.rows = 1, .cols = n, .height = 1, .width = 3, .step = 3},
+                                  skip));
         for (int taps : {4, 7, 31})
             rows.push_back(window_row("window: correlate " + std::to_string(taps), CORRELATE,
-                                      {1, n, 1, taps, 1}, skip));
-        rows.push_back(window_row("window: correlate 5x5", CORRELATE, {side, side, 5, 5, 1}, skip));
+                                      {.rows = 1, .cols = n, .height = 1, .width = taps, .step = 1},
+                                      skip));
+        rows.push_back(window_row("window: correlate 5x5", CORRELATE,
+                                  {.rows = side, .cols = side, .height = 5, .width = 5, .step = 1},
+                                  skip));
     }
-    rows.push_back(window_row("stencil 3x3", STENCIL, {16384, 16384, 3, 3, 1}, 0));
+    rows.push_back(window_row("stencil 3x3", STENCIL,
+                              {.rows = 16384, .cols = 16384, .height = 3, .width = 3, .step = 1},
+                              0));
     return rows;
 }
 

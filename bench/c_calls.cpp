@@ -1,5 +1,5 @@
-// The microseconds that calls of python_calls.py take from C: c_calls DEVICE. For each name that it
-// reads, it prints the time with a given destination, and then with a new one.
+// The C side of python_calls.py: c_calls DEVICE. It reads the names of calls from its input. For
+// each it prints two times in microseconds: with a given destination, and with a new one.
 #include "common.hpp"
 
 #include <iostream>
@@ -27,8 +27,8 @@ int main(int argc, char **argv) {
     Array y = make_array(s, {8, 8});
     check(gs_iota(s, x.get(), gs_arg_int(nullptr, 0), gs_arg_int(nullptr, 1)));
     check(gs_transpose(s, y.get(), x.get(), nullptr));
-    const gs_reduce_options reduce = {sizeof reduce, GS_AXIS(0)};
-    const gs_sort_options sort = {sizeof sort, GS_AXIS(0)};
+    const gs_reduce_options reduce = {.size = sizeof reduce, .axes = GS_AXIS(0)};
+    const gs_sort_options sort = {.size = sizeof sort, .axes = GS_AXIS(0)};
     const gs_arg args[] = {gs_arg_real("a", 2), arg("x", x), arg("y", y)};
     const std::map<std::string, std::function<gs_status(gs_array *)>> calls = {
         {"sum", [&](gs_array *z) { return gs_reduce(s, z, x.get(), GS_SUM, &reduce); }},

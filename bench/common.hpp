@@ -33,7 +33,7 @@ inline Array make_array(gs_stream *s, const std::vector<int64_t> &shape, gs_dtyp
     return {array, gs_array_release};
 }
 
-// The elements of a flat array from `skip` on, under a shape.
+// Returns a view of a flat array's elements from `skip` on, with the given shape.
 inline Array view(const Array &flat, const std::vector<int64_t> &shape, int64_t skip = 0) {
     gs_array *part, *made;
     int64_t count = 1;
@@ -64,7 +64,7 @@ inline void map(gs_stream *s, const Array &dst, const char *code,
 }
 
 inline void sum_axis(gs_stream *s, const Array &dst, const Array &src, int axis) {
-    const gs_reduce_options options = {sizeof options, GS_AXIS(axis), nullptr};
+    const gs_reduce_options options = {.size = sizeof options, .axes = GS_AXIS(axis)};
     check(gs_reduce(s, dst.get(), src.get(), GS_SUM, &options));
 }
 
@@ -78,7 +78,7 @@ inline double wall_seconds(const Work &work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// Of one call among several in a row, by the stream's events.
+// Returns the mean time of `calls` calls in a row, measured by the stream's events.
 inline double stream_seconds(gs_stream *s, int calls, const Work &work) {
     static gs_event *start, *end;
     check(gs_event_record(s, &start));
@@ -90,7 +90,8 @@ inline double stream_seconds(gs_stream *s, int calls, const Work &work) {
     return seconds / calls;
 }
 
-// The contenders take turns, so that a drifting clock treats them alike. Round 0 warms up.
+// Returns the median time of each contender. They take turns, so that a drifting clock treats them
+// alike. An extra first round warms up, and is not counted.
 inline std::vector<double> medians(const std::vector<Work> &works, int rounds,
                                    const std::function<double(const Work &)> &time) {
     std::vector<std::vector<double>> samples(works.size());

@@ -1,5 +1,5 @@
-// Whether the checker's time grows in step with the work, where every thread synchronises with
-// others. `make bench-check` runs it.
+// Shows whether the checker's time per thread stays level as the grid grows, for kernels in which
+// every thread synchronises with others. `make bench-check` runs it.
 #include <chrono>
 #include <cstdio>
 

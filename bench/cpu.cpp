@@ -1,5 +1,7 @@
-// The public API on 2^26 floats on the CPU, beside NumPy, Thrust's OpenMP system and a plain copy.
-// Each row is verified against double precision before it is timed: cpu PYTHON numpy_peer.py
+// Times maps, sums and scans of 2^26 floats on the cpu, beside NumPy, Thrust's OpenMP system and a
+// plain copy. Each row is verified against double precision before it is timed.
+//
+//   cpu PYTHON numpy_peer.py
 #include "numpy.hpp"
 
 #include <cmath>
@@ -16,9 +18,9 @@ struct Row {
     std::string name;
     double bytes;
     Work ours, thrust;
-    std::string numpy; // with no allocation of a large result, as for the others
+    std::string numpy; // a statement that, like the others, allocates no large result
     int64_t results;
-    std::function<double(int64_t)> expected; // called in order
+    std::function<double(int64_t)> expected; // called with 0, 1, 2... in order
 };
 
 static gs_stream *s;
@@ -46,9 +48,15 @@ static void add_axis_rows(std::vector<Row> &all, const Array &x, const Array &z,
         char numpy[128];
         std::snprintf(numpy, sizeof numpy, "x[:%ld].reshape(-1, %ld).sum(%d, out=z[:%ld])",
                       rows * cols, cols, axis, results);
-        all.push_back({"sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
-                       4.0 * (double)(rows * cols + results), [=] { sum_axis(s, sums, src, axis); },
-                       peer, numpy, results, [=](int64_t result) { return add(result, 0.0); }});
+        all.push_back({
+            .name = "sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+            .bytes = 4.0 * (double)(rows * cols + results),
+            .ours = [=] { sum_axis(s, sums, src, axis); },
+            .thrust = peer,
+            .numpy = numpy,
+            .results = results,
+            .expected = [=](int64_t result) { return add(result, 0.0); },
+        });
     }
 }
 
@@ -59,24 +67,50 @@ static std::vector<Row> make_rows(const Array &x, const Array &y, const Array &z
     const auto &omp = thrust::omp::par;
     auto running = [a, sum = 0.0](int64_t k) mutable { return sum += a[k]; };
     std::vector<Row> rows = {
-        {"map a * x + y", 12.0 * N,
-         [=] {
-             map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
-         },
-         [=] {
-             thrust::transform(omp, a, a + N, b, out,
-                               [](float p, float q) { return 0.5f * p + q; });
-         },
-         "np.multiply(x, 0.5, out=z); z += y", N, [=](int64_t k) { return 0.5 * a[k] + b[k]; }},
-        {"map sinf(x)", 8.0 * N, [=] { map(s, z, "sinf(x)", {arg("x", x)}); },
-         [=] { thrust::transform(omp, a, a + N, out, [](float p) { return std::sin(p); }); },
-         "np.sin(x, out=z)", N, [=](int64_t k) { return std::sin((double)a[k]); }},
-        {"sum", 4.0 * N,
-         [=] { check(gs_reduce_to_host(s, out, GS_F32, x.get(), GS_SUM, nullptr)); },
-         [=] { *out = thrust::reduce(omp, a, a + N); }, "x.sum()", 1,
-         [=](int64_t) { return thrust::reduce(omp, a, a + N, 0.0); }},
-        {"scan", 8.0 * N, [=] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
-         [=] { thrust::inclusive_scan(omp, a, a + N, out); }, "np.cumsum(x, out=z)", N, running},
+        {
+            .name = "map a * x + y",
+            .bytes = 12.0 * N,
+            .ours =
+                [=] {
+                    map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
+                },
+            .thrust =
+                [=] {
+                    thrust::transform(omp, a, a + N, b, out,
+                                      [](float p, float q) { return 0.5f * p + q; });
+                },
+            .numpy = "np.multiply(x, 0.5, out=z); z += y",
+            .results = N,
+            .expected = [=](int64_t k) { return 0.5 * a[k] + b[k]; },
+        },
+        {
+            .name = "map sinf(x)",
+            .bytes = 8.0 * N,
+            .ours = [=] { map(s, z, "sinf(x)", {arg("x", x)}); },
+            .thrust =
+                [=] { thrust::transform(omp, a, a + N, out, [](float p) { return std::sin(p); }); },
+            .numpy = "np.sin(x, out=z)",
+            .results = N,
+            .expected = [=](int64_t k) { return std::sin((double)a[k]); },
+        },
+        {
+            .name = "sum",
+            .bytes = 4.0 * N,
+            .ours = [=] { check(gs_reduce_to_host(s, out, GS_F32, x.get(), GS_SUM, nullptr)); },
+            .thrust = [=] { *out = thrust::reduce(omp, a, a + N); },
+            .numpy = "x.sum()",
+            .results = 1,
+            .expected = [=](int64_t) { return thrust::reduce(omp, a, a + N, 0.0); },
+        },
+        {
+            .name = "scan",
+            .bytes = 8.0 * N,
+            .ours = [=] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
+            .thrust = [=] { thrust::inclusive_scan(omp, a, a + N, out); },
+            .numpy = "np.cumsum(x, out=z)",
+            .results = N,
+            .expected = running,
+        },
     };
     for (auto [r, c] :
          {std::pair<int64_t, int64_t>{8192, 8192}, {N / 8, 8}, {8, N / 8}, {N / 100, 100}})
@@ -93,21 +127,22 @@ static void report(const Row &row, NumPy &numpy, const Array &x, const Array &z)
         if (!(std::fabs(out[k] - expected) <= 2e-6 * expected))
             require(false, row.name + " gave a wrong result");
     }
+    enum { COPY, OURS, THRUST, NUMPY };
     Work copy = [&] { check(gs_copy(s, z.get(), x.get())); };
     std::vector<double> seconds =
         medians({copy, row.ours, row.thrust, nullptr}, 9, [&](const Work &work) {
             return work ? wall_seconds(work) : numpy.seconds(row.numpy);
         });
     std::printf("%-28s %6.1f %6.1f %7.1f  %5.2fx (%5.1f)  %6.2fx (%5.1f)\n", row.name.c_str(),
-                row.bytes / seconds[1] * 1e-9, 8.0 * N / seconds[0] * 1e-9, seconds[1] * 1e3,
-                seconds[3] / seconds[1], seconds[3] * 1e3, seconds[2] / seconds[1],
-                seconds[2] * 1e3);
+                row.bytes / seconds[OURS] * 1e-9, 8.0 * N / seconds[COPY] * 1e-9,
+                seconds[OURS] * 1e3, seconds[NUMPY] / seconds[OURS], seconds[NUMPY] * 1e3,
+                seconds[THRUST] / seconds[OURS], seconds[THRUST] * 1e3);
 }
 
 int main(int argc, char **argv) {
     require(argc == 3, "usage: cpu PYTHON numpy_peer.py");
     NumPy numpy(argv[1], argv[2], N);
-    gs_device_info device = {sizeof device};
+    gs_device_info device = {.size = sizeof device};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_device_query("cpu", &device));
     Array x = make_array(s, {N});

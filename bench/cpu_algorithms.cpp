@@ -1,7 +1,9 @@
-// Filter, sort, scatter-add, histogram, transpose, windows and narrow scans on 2^24 floats on the
-// CPU, beside Thrust's OpenMP system and the best of the ways in which people call NumPy and SciPy.
-// So NumPy's sorts are its default ones, though ours are stable and those are not. Each row is
-// verified against Thrust's result before it is timed: cpu_algorithms PYTHON numpy_peer.py
+// Times filter, sort, scatter-add, histogram, transpose, windows and narrow scans of 2^24 floats on
+// the cpu. The peers are Thrust's OpenMP system, and the fastest of the usual ways to call NumPy
+// and SciPy. That includes NumPy's default sorts, which unlike ours are not stable. Each row is
+// verified against Thrust's result before it is timed.
+//
+//   cpu_algorithms PYTHON numpy_peer.py [WORD]
 #include "numpy.hpp"
 
 #include <cmath>
@@ -13,7 +15,10 @@
 #include <thrust/system/omp/execution_policy.h>
 #include <thrust/tabulate.h>
 
-constexpr int64_t N = 1 << 24, SIDE = 1 << 12, BINS = 256, PARTS = 64;
+constexpr int64_t N = 1 << 24;
+constexpr int64_t SIDE = 1 << 12;
+constexpr int64_t BINS = 256;
+constexpr int64_t PARTS = 64;
 
 struct Row {
     std::string name;
@@ -38,83 +43,107 @@ static void add_ordering_rows(std::vector<Row> &rows) {
     float *out = data(expected);
     Array dst = view(got, {N});
     Array moved = view(got, {N}, N);
-    rows.push_back(
-        {"filter, half kept",
-         [=] { check(gs_filter(s, dst.get(), nullptr, x.get(), "x > 1.5f", nullptr, 0, nullptr)); },
-         [=] { thrust::copy_if(omp, a, a + N, out, [](float v) { return v > 1.5f; }); },
-         {"x[x > 1.5]", "np.compress(x > 1.5, x)"},
-         0});
-    rows.push_back({"sort keys",
-                    [=] { check(gs_sort(s, dst.get(), x.get(), nullptr)); },
-                    [=] { thrust::sort(omp, out, thrust::copy(omp, a, a + N, out)); },
-                    {"np.sort(x)"},
-                    0});
+    rows.push_back({
+        .name = "filter, half kept",
+        .ours =
+            [=] {
+                check(gs_filter(s, dst.get(), nullptr, x.get(), "x > 1.5f", nullptr, 0, nullptr));
+            },
+        .thrust = [=] { thrust::copy_if(omp, a, a + N, out, [](float v) { return v > 1.5f; }); },
+        .python = {"x[x > 1.5]", "np.compress(x > 1.5, x)"},
+        .tolerance = 0,
+    });
+    rows.push_back({
+        .name = "sort keys",
+        .ours = [=] { check(gs_sort(s, dst.get(), x.get(), nullptr)); },
+        .thrust = [=] { thrust::sort(omp, out, thrust::copy(omp, a, a + N, out)); },
+        .python = {"np.sort(x)"},
+        .tolerance = 0,
+    });
     constexpr int64_t ROW = 200;
     constexpr int64_t ROWS = N / ROW;
-    rows.push_back(
-        {"sort rows of 200",
-         [=] {
-             const gs_sort_options options = {sizeof options, GS_AXIS(1)};
-             check(gs_sort(s, matrix(got, ROWS, ROW).get(), matrix(x, ROWS, ROW).get(), &options));
-         },
-         [=] {
-             for_each_index(ROWS, [=](int64_t row) {
-                 float *first = out + row * ROW;
-                 std::sort(first, std::copy_n(a + row * ROW, ROW, first));
-             });
-         },
-         {"np.sort(x[: len(x) // 200 * 200].reshape(-1, 200))"},
-         0});
-    rows.push_back(
-        {"sort pairs",
-         [=] { check(gs_sort_pairs(s, dst.get(), moved.get(), x.get(), y.get(), nullptr)); },
-         [=] {
-             thrust::copy(omp, b, b + N, out + N);
-             thrust::stable_sort_by_key(omp, out, thrust::copy(omp, a, a + N, out), out + N);
-         },
-         {"k = np.argsort(x); x[k], y[k]"},
-         0});
-    rows.push_back({"transpose 4096x4096",
-                    [] {
-                        check(gs_transpose(s, view(got, {SIDE, SIDE}).get(),
-                                           view(x, {SIDE, SIDE}).get(), nullptr));
-                    },
-                    [=] {
-                        thrust::tabulate(omp, out, out + N,
-                                         [=](int64_t k) { return a[k % SIDE * SIDE + k / SIDE]; });
-                    },
-                    {"np.copyto(z.reshape(4096, -1), x.reshape(4096, -1).T)"},
-                    0});
+    rows.push_back({
+        .name = "sort rows of 200",
+        .ours =
+            [=] {
+                const gs_sort_options options = {.size = sizeof options, .axes = GS_AXIS(1)};
+                check(
+                    gs_sort(s, matrix(got, ROWS, ROW).get(), matrix(x, ROWS, ROW).get(), &options));
+            },
+        .thrust =
+            [=] {
+                for_each_index(ROWS, [=](int64_t row) {
+                    float *first = out + row * ROW;
+                    std::sort(first, std::copy_n(a + row * ROW, ROW, first));
+                });
+            },
+        .python = {"np.sort(x[: len(x) // 200 * 200].reshape(-1, 200))"},
+        .tolerance = 0,
+    });
+    rows.push_back({
+        .name = "sort pairs",
+        .ours = [=] { check(gs_sort_pairs(s, dst.get(), moved.get(), x.get(), y.get(), nullptr)); },
+        .thrust =
+            [=] {
+                thrust::copy(omp, b, b + N, out + N);
+                thrust::stable_sort_by_key(omp, out, thrust::copy(omp, a, a + N, out), out + N);
+            },
+        .python = {"k = np.argsort(x); x[k], y[k]"},
+        .tolerance = 0,
+    });
+    rows.push_back({
+        .name = "transpose 4096x4096",
+        .ours =
+            [] {
+                check(gs_transpose(s, view(got, {SIDE, SIDE}).get(), view(x, {SIDE, SIDE}).get(),
+                                   nullptr));
+            },
+        .thrust =
+            [=] {
+                thrust::tabulate(omp, out, out + N,
+                                 [=](int64_t k) { return a[k % SIDE * SIDE + k / SIDE]; });
+            },
+        .python = {"np.copyto(z.reshape(4096, -1), x.reshape(4096, -1).T)"},
+        .tolerance = 0,
+    });
 }
 
 // Thrust has no scatter-add, so a serial loop stands in.
 static Row scatter_add_row(NumPy &numpy) {
-    constexpr int64_t PLACES = 1 << 20;
-    Array places = make_array(s, {N}, GS_I64);
-    Array sums = view(got, {PLACES});
-    check(gs_random_integers(s, places.get(), 3, 0, PLACES - 1, nullptr));
-    numpy.seconds("places = np.random.default_rng(3).integers(0, 2**20, len(x))");
-    return {"scatter-add into 2^20",
+    constexpr int64_t POSITIONS = 1 << 20;
+    Array indices = make_array(s, {N}, GS_I64);
+    Array sums = view(got, {POSITIONS});
+    check(gs_random_integers(s, indices.get(), 3, 0, POSITIONS - 1, nullptr));
+    numpy.seconds("indices = np.random.default_rng(3).integers(0, 2**20, len(x))");
+    return {
+        .name = "scatter-add into 2^20",
+        .ours =
             [=] {
                 check(gs_fill(s, sums.get(), gs_arg_real(nullptr, 0)));
-                check(gs_scatter_add(s, sums.get(), x.get(), places.get(), nullptr));
+                check(gs_scatter_add(s, sums.get(), x.get(), indices.get(), nullptr));
             },
+        .thrust =
             [=] {
                 float *out = data(expected);
                 const float *in = data(x);
-                const int64_t *place = data<int64_t>(places);
-                std::fill_n(out, PLACES, 0.0f);
+                const int64_t *index = data<int64_t>(indices);
+                std::fill_n(out, POSITIONS, 0.0f);
                 for (int64_t k = 0; k < N; k++)
-                    out[place[k]] += in[k];
+                    out[index[k]] += in[k];
             },
-            {"np.add.at(np.zeros(2**20, 'f4'), places, x)", "np.bincount(places, x, 2**20)"},
-            2e-6};
+        .python = {"np.add.at(np.zeros(2**20, 'f4'), indices, x)",
+                   "np.bincount(indices, x, 2**20)"},
+        .tolerance = 2e-6,
+    };
 }
 
 // Thrust has no histogram but by sorting; counters for each part of the array are far faster.
 static Row histogram_row(const std::string &name, const Array &values, const std::string &python) {
-    return {"histogram, " + name,
+    return {
+        .name = "histogram, " + name,
+        .ours =
             [=] { check(gs_histogram(s, view(got, {BINS}).get(), values.get(), 0, 4, nullptr)); },
+        .thrust =
             [=] {
                 std::vector<int> counts(PARTS * BINS);
                 for_each_index(PARTS, [in = data(values), own = counts.data()](int64_t part) {
@@ -126,19 +155,24 @@ static Row histogram_row(const std::string &name, const Array &values, const std
                 for (int64_t k = 0; k < PARTS * BINS; k++)
                     data(expected)[k % BINS] += (float)counts[k];
             },
-            {"np.histogram(" + python + ", 256, (0, 4))"},
-            0};
+        .python = {"np.histogram(" + python + ", 256, (0, 4))"},
+        .tolerance = 0,
+    };
 }
 
 // Valid windows, so that Thrust's loop has no checks to make.
 template <int HEIGHT, int WIDTH, bool POOLS, int64_t COUNT = N>
 static Row window_row(const std::string &name, const std::vector<std::string> &python) {
-    constexpr int64_t ROWS = HEIGHT > 1 ? SIDE : 1, COLS = COUNT / ROWS;
+    constexpr int64_t ROWS = HEIGHT > 1 ? SIDE : 1;
+    constexpr int64_t COLS = COUNT / ROWS;
     constexpr bool IS_LARGE = HEIGHT * WIDTH > 100;
-    constexpr int64_t DOWN = ROWS - HEIGHT + 1, ACROSS = COLS - WIDTH + 1;
-    Array src = view(x, {ROWS, COLS}), dst = view(got, {DOWN, ACROSS}),
-          filter = view(y, {HEIGHT, WIDTH});
-    const float *a = data(x), *weights = data(y);
+    constexpr int64_t DOWN = ROWS - HEIGHT + 1;
+    constexpr int64_t ACROSS = COLS - WIDTH + 1;
+    Array src = view(x, {ROWS, COLS});
+    Array dst = view(got, {DOWN, ACROSS});
+    Array filter = view(y, {HEIGHT, WIDTH});
+    const float *a = data(x);
+    const float *weights = data(y);
     auto window = [=](int64_t k) {
         float sum = 0;
         for (int r = 0; r < HEIGHT; r++)
@@ -147,16 +181,20 @@ static Row window_row(const std::string &name, const std::vector<std::string> &p
                        (POOLS ? 1 : weights[r * WIDTH + c]);
         return sum;
     };
-    return {name,
+    return {
+        .name = name,
+        .ours =
             [=] {
                 const int64_t window[] = {HEIGHT, WIDTH};
                 check(POOLS ? gs_pool(s, dst.get(), src.get(), GS_POOL_SUM, 2, window, nullptr)
                             : gs_correlate(s, dst.get(), src.get(), filter.get(), nullptr));
             },
+        .thrust =
             [=] { thrust::tabulate(omp, data(expected), data(expected) + DOWN * ACROSS, window); },
-            python,
-            IS_LARGE ? 2e-5 : 2e-6,
-            !IS_LARGE};
+        .python = python,
+        .tolerance = IS_LARGE ? 2e-5 : 2e-6,
+        .times_thrust = !IS_LARGE,
+    };
 }
 
 template <int TAPS>
@@ -174,23 +212,32 @@ static Row scan_row(int axis) {
     float *out = data(expected);
     Work down = [=] {
         double sums[2] = {};
-        for (int64_t k = 0; k < N; k += 2)
-            out[k] = (float)(sums[0] += a[k]), out[k + 1] = (float)(sums[1] += a[k + 1]);
+        for (int64_t k = 0; k < N; k += 2) {
+            sums[0] += a[k];
+            sums[1] += a[k + 1];
+            out[k] = (float)sums[0];
+            out[k + 1] = (float)sums[1];
+        }
     };
     Work along = [=] {
         for_each_index(N / 2, [=](int64_t k) {
-            out[2 * k] = a[2 * k], out[2 * k + 1] = a[2 * k] + a[2 * k + 1];
+            out[2 * k] = a[2 * k];
+            out[2 * k + 1] = a[2 * k] + a[2 * k + 1];
         });
     };
-    return {"scan axis " + std::to_string(axis) + " of 2^23x2",
+    return {
+        .name = "scan axis " + std::to_string(axis) + " of 2^23x2",
+        .ours =
             [=] {
-                const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
+                const gs_scan_options options = {.size = sizeof options, .axes = GS_AXIS(axis)};
                 check(gs_scan(s, view(got, {N / 2, 2}).get(), view(x, {N / 2, 2}).get(), GS_SUM,
                               &options));
             },
-            axis ? along : down,
-            {"np.cumsum(x.reshape(-1, 2), " + std::to_string(axis) + ", out=z.reshape(-1, 2))"},
-            2e-6};
+        .thrust = axis ? along : down,
+        .python = {"np.cumsum(x.reshape(-1, 2), " + std::to_string(axis) +
+                   ", out=z.reshape(-1, 2))"},
+        .tolerance = 2e-6,
+    };
 }
 
 static void report(const Row &row, NumPy &numpy) {
@@ -204,17 +251,22 @@ static void report(const Row &row, NumPy &numpy) {
             require(false, row.name + " gave a wrong result");
     std::string best;
     double least = INFINITY;
-    for (const std::string &statement : row.python)
-        if (double seconds = numpy.seconds(statement); seconds < least) {
+    for (const std::string &statement : row.python) {
+        const double seconds = numpy.seconds(statement);
+        if (seconds < least) {
             least = seconds;
             best = statement;
         }
+    }
     std::vector<Work> works = {row.ours, nullptr};
     if (row.times_thrust)
         works.push_back(row.thrust);
     std::vector<double> seconds = medians(works, least > 0.25 ? 3 : 7, [&](const Work &work) {
-        // Python's turn has let the threads fall asleep.
-        return work ? (work(), wall_seconds(work)) : numpy.seconds(best);
+        if (!work)
+            return numpy.seconds(best);
+        // Run it once untimed, because the threads fell asleep during Python's turn.
+        work();
+        return wall_seconds(work);
     });
     std::printf("%-24s %7.1f", row.name.c_str(), seconds[0] * 1e3);
     for (size_t peer = 1; peer < seconds.size(); peer++)
@@ -225,7 +277,7 @@ static void report(const Row &row, NumPy &numpy) {
 int main(int argc, char **argv) {
     require(argc >= 3, "usage: cpu_algorithms PYTHON numpy_peer.py [WORD]");
     NumPy numpy(argv[1], argv[2], N);
-    gs_device_info device = {sizeof device};
+    gs_device_info device = {.size = sizeof device};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_device_query("cpu", &device));
     x = make_array(s, {N});

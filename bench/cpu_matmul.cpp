@@ -1,5 +1,6 @@
-// Matrix products on the CPU, beside OpenBLAS called directly: as gs_matmul chooses to do them, and
-// by our own kernel. Each result is compared with OpenBLAS's first.
+// Times matrix products on the cpu in three ways: OpenBLAS called directly, gs_matmul as it chooses
+// to do them, and gs_matmul on a stream with its own thread count, which forces our own kernel.
+// Each result is compared with OpenBLAS's before it is timed.
 #include "common.hpp"
 
 #include <array>
@@ -9,7 +10,7 @@
 
 static gs_stream *s, *own;
 
-// The idle threads of OpenBLAS and of OpenMP spin for a while, which would slow the other's down.
+// The idle threads of OpenBLAS and of OpenMP spin for a while, which would slow each other down.
 static double seconds_each(const Work &work) {
     std::this_thread::sleep_for(std::chrono::milliseconds(150));
     const int calls = (int)std::ceil(0.05 / wall_seconds(work));
@@ -51,9 +52,9 @@ static void report(int m, int n, int k) {
 }
 
 int main() {
-    gs_device_info device = {sizeof device};
+    gs_device_info device = {.size = sizeof device};
     check(gs_device_query("cpu", &device));
-    const gs_stream_options threads = {sizeof threads, device.processors};
+    const gs_stream_options threads = {.size = sizeof threads, .cpu_threads = device.processors};
     check(gs_stream_create(&s, "cpu", nullptr));
     check(gs_stream_create(&own, "cpu", &threads));
     std::printf("%s, %d threads, f32; %s\n%-20s %9s %10s %10s\n", device.model, device.processors,

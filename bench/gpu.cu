@@ -1,5 +1,5 @@
-// Maps, sums and scans on 2^28 floats, beside CUB and cuBLAS, and verified against double
-// precision.
+// Times maps, sums and scans of 2^28 floats on a GPU, beside CUB and cuBLAS. Each row is verified
+// against double precision before it is timed. rows.cuh has the usage.
 #include "rows.cuh"
 
 #include <cublas_v2.h>
@@ -51,8 +51,9 @@ static bool is_axis_sum_right(int rows, int cols, int axis) {
     Array exact = make_array(s, {results}, GS_F64);
     double *sums = data<double>(exact);
     cudaMemsetAsync(sums, 0, results * sizeof *sums, native);
-    sum_slowly<<<results *((length + 1023) / 1024) / 256 + 1, 256, 0, native>>>(
-        sums, data(x), results, length, axis ? cols : 1, axis ? 1 : cols);
+    const int threads = results * ((length + 1023) / 1024);
+    sum_slowly<<<threads / 256 + 1, 256, 0, native>>>(sums, data(x), results, length,
+                                                      axis ? cols : 1, axis ? 1 : cols);
     return all_near(results, 2e-6, [=] __device__(int k) { return sums[k]; });
 }
 
@@ -83,65 +84,85 @@ struct Expected {
 };
 
 static std::vector<Row> flat_rows() {
-    const double B = 4.0 * N;
+    const double array_bytes = 4.0 * N;
     static const float half = 0.5f;
-    static size_t room = gs_array_count(scratch.get()) * sizeof(float);
+    static size_t scratch_bytes = gs_array_count(scratch.get()) * sizeof(float);
     Array one = matrix(z, 1, 1);
     Array first(nullptr, gs_array_release);
     gs_array *total;
     check(gs_array_reshape(&total, one.get(), 0, nullptr));
     first.reset(total, gs_array_release);
     return {
-        {"saxpy",
-         3 * B,
-         2 * B,
-         [] {
-             map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
-         },
-         [] {
-             return all_near(N, 1e-7, Expected{data(x), data(y)});
-         },
-         {{"CUB",
-           [] {
-               cub::DeviceTransform::Transform(cuda::std::make_tuple(data(x), data(y)), data(z), N,
-                                               Saxpy{}, native);
-           }},
-          {"cuBLAS", [] { cublasSaxpy(blas, N, &half, data(x), 1, data(z), 1); }}}},
-        {"sinf",
-         2 * B,
-         B,
-         [] { map(s, z, "sinf(x)", {arg("x", x)}); },
-         [] {
-             return all_near(N, 3e-7, Expected{data(x), nullptr});
-         },
-         {{"CUB", [] { cub::DeviceTransform::Transform(data(x), data(z), N, Sine{}, native); }}}},
-        {"sum",
-         B,
-         B,
-         [=] { check(gs_reduce(s, first.get(), x.get(), GS_SUM, nullptr)); },
-         [] { return is_total_right(data(x), nullptr); },
-         {{"CUB",
-           [] { cub::DeviceReduce::Sum(data(scratch), room, data(x), data(z), N, native); }}}},
-        {"dot",
-         2 * B,
-         2 * B,
-         [=] { check(gs_dot(s, first.get(), x.get(), y.get(), nullptr)); },
-         [] { return is_total_right(data(x), data(y)); },
-         {{"cuBLAS",
-           [] {
-               cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
-               cublasSdot(blas, N, data(x), 1, data(y), 1, data(z));
-               cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);
-           }}}},
-        {"scan",
-         2 * B,
-         B,
-         [] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
-         is_scan_right,
-         {{"CUB",
-           [] {
-               cub::DeviceScan::InclusiveSum(data(scratch), room, data(x), data(z), N, native);
-           }}}},
+        {
+            .name = "saxpy",
+            .bytes = 3 * array_bytes,
+            .input_bytes = 2 * array_bytes,
+            .ours =
+                [] {
+                    map(s, z, "a * x + y", {gs_arg_real("a", 0.5), arg("x", x), arg("y", y)});
+                },
+            .is_right =
+                [] {
+                    return all_near(N, 1e-7, Expected{data(x), data(y)});
+                },
+            .peers = {{"CUB",
+                       [] {
+                           cub::DeviceTransform::Transform(cuda::std::make_tuple(data(x), data(y)),
+                                                           data(z), N, Saxpy{}, native);
+                       }},
+                      {"cuBLAS", [] { cublasSaxpy(blas, N, &half, data(x), 1, data(z), 1); }}},
+        },
+        {
+            .name = "sinf",
+            .bytes = 2 * array_bytes,
+            .input_bytes = array_bytes,
+            .ours = [] { map(s, z, "sinf(x)", {arg("x", x)}); },
+            .is_right =
+                [] {
+                    return all_near(N, 3e-7, Expected{data(x), nullptr});
+                },
+            .peers = {{"CUB",
+                       [] {
+                           cub::DeviceTransform::Transform(data(x), data(z), N, Sine{}, native);
+                       }}},
+        },
+        {
+            .name = "sum",
+            .bytes = array_bytes,
+            .input_bytes = array_bytes,
+            .ours = [=] { check(gs_reduce(s, first.get(), x.get(), GS_SUM, nullptr)); },
+            .is_right = [] { return is_total_right(data(x), nullptr); },
+            .peers = {{"CUB",
+                       [] {
+                           cub::DeviceReduce::Sum(data(scratch), scratch_bytes, data(x), data(z), N,
+                                                  native);
+                       }}},
+        },
+        {
+            .name = "dot",
+            .bytes = 2 * array_bytes,
+            .input_bytes = 2 * array_bytes,
+            .ours = [=] { check(gs_dot(s, first.get(), x.get(), y.get(), nullptr)); },
+            .is_right = [] { return is_total_right(data(x), data(y)); },
+            .peers = {{"cuBLAS",
+                       [] {
+                           cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
+                           cublasSdot(blas, N, data(x), 1, data(y), 1, data(z));
+                           cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);
+                       }}},
+        },
+        {
+            .name = "scan",
+            .bytes = 2 * array_bytes,
+            .input_bytes = array_bytes,
+            .ours = [] { check(gs_scan(s, z.get(), x.get(), GS_SUM, nullptr)); },
+            .is_right = is_scan_right,
+            .peers = {{"CUB",
+                       [] {
+                           cub::DeviceScan::InclusiveSum(data(scratch), scratch_bytes, data(x),
+                                                         data(z), N, native);
+                       }}},
+        },
     };
 }
 
@@ -151,17 +172,25 @@ static void add_shape_rows(std::vector<Row> &all, int rows, int cols) {
     Array dst = matrix(z, rows, cols);
     Array column = matrix(x, rows, 1);
     Array row = matrix(y, 1, cols);
-    all.push_back({"broadcast " + shape_name(rows, cols), bytes + 4.0 * (rows + cols), bytes,
-                   [=] {
-                       map(s, dst, "c + r", {arg("c", column), arg("r", row)});
-                   },
-                   [=] { return is_broadcast_right(rows, cols); }});
+    all.push_back({
+        .name = "broadcast " + shape_name(rows, cols),
+        .bytes = bytes + 4.0 * (rows + cols),
+        .input_bytes = bytes,
+        .ours =
+            [=] {
+                map(s, dst, "c + r", {arg("c", column), arg("r", row)});
+            },
+        .is_right = [=] { return is_broadcast_right(rows, cols); },
+    });
     for (int axis = 0; axis < 2; axis++) {
         Array sums = axis ? matrix(z, rows, 1) : matrix(z, 1, cols);
-        all.push_back({"sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
-                       bytes + 4.0 * (axis ? rows : cols), bytes,
-                       [=] { sum_axis(s, sums, src, axis); },
-                       [=] { return is_axis_sum_right(rows, cols, axis); }});
+        all.push_back({
+            .name = "sum axis " + std::to_string(axis) + " of " + shape_name(rows, cols),
+            .bytes = bytes + 4.0 * (axis ? rows : cols),
+            .input_bytes = bytes,
+            .ours = [=] { sum_axis(s, sums, src, axis); },
+            .is_right = [=] { return is_axis_sum_right(rows, cols, axis); },
+        });
     }
 }
 
@@ -198,12 +227,15 @@ static void add_scan_rows(std::vector<Row> &all, int rows, int cols, int skip) {
     Array src = view(x, {rows, cols}, skip);
     Array dst = view(z, {rows, cols}, skip);
     for (int axis = 0; axis < 2; axis++) {
-        const gs_scan_options options = {sizeof options, GS_AXIS(axis)};
-        all.push_back({"cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols) +
-                           (skip ? ", unaligned" : ""),
-                       8.0 * rows * cols, 4.0 * rows * cols,
-                       [=] { check(gs_scan(s, dst.get(), src.get(), GS_SUM, &options)); },
-                       [=] { return is_axis_scan_right(rows, cols, axis, skip); }});
+        const gs_scan_options options = {.size = sizeof options, .axes = GS_AXIS(axis)};
+        all.push_back({
+            .name = "cumsum axis " + std::to_string(axis) + " of " + shape_name(rows, cols) +
+                    (skip ? ", unaligned" : ""),
+            .bytes = 8.0 * rows * cols,
+            .input_bytes = 4.0 * rows * cols,
+            .ours = [=] { check(gs_scan(s, dst.get(), src.get(), GS_SUM, &options)); },
+            .is_right = [=] { return is_axis_scan_right(rows, cols, axis, skip); },
+        });
     }
 }
 

@@ -1,5 +1,5 @@
-// Small work on a GPU, where the cost is the calls: a sum to the host beside Thrust, and a time
-// loop beside the same steps as raw launches of kernels written by hand.
+// Times small calls on a GPU, where the overhead of a call is most of the cost: a sum to the host
+// beside Thrust's, and a time loop beside raw launches of equivalent kernels written by hand.
 #include "common.hpp"
 
 #include <cmath>
@@ -7,7 +7,9 @@
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 
-constexpr int N = 16384, THREADS = 256, STEPS = 10000;
+constexpr int N = 16384;
+constexpr int THREADS = 256;
+constexpr int STEPS = 10000;
 
 static gs_stream *s;
 static cudaStream_t native;
@@ -55,6 +57,7 @@ __global__ void normalise(float *y, const float *norm) {
     y[blockIdx.x * THREADS + threadIdx.x] /= sqrtf(*norm);
 }
 
+// Compiles a kernel with nvcc, and also keeps its text for gs_module_compile.
 #define SHARED_SOURCE(...) __VA_ARGS__ static const char damp_source[] = #__VA_ARGS__;
 SHARED_SOURCE(__global__ void damp(float *y) { y[blockIdx.x * blockDim.x + threadIdx.x] *= 0.75f; })
 
@@ -71,7 +74,8 @@ static void time_loop(const Array &x) {
     check(gs_module_compile(s, &module, damp_source, nullptr));
     check(gs_module_kernel(module, &kernel, "damp"));
     auto four_steps = [&](float dt) {
-        const gs_launch_config config = {sizeof config, 0, {N / THREADS}, {THREADS}};
+        const gs_launch_config config = {
+            .size = sizeof config, .grid = {N / THREADS}, .block = {THREADS}};
         const gs_arg array = arg("y", y);
         map(s, y, "y + dt * x", {array, arg("x", x), gs_arg_real("dt", dt)});
         check(gs_dot(s, norm.get(), y.get(), y.get(), nullptr));

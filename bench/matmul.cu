@@ -1,11 +1,12 @@
-// Matrix products beside cuBLAS, on normal random data unless a row says otherwise. Every element
-// of ours is first held to the bound of docs/numerics.md, against cuBLAS in f64.
+// Times matrix products on a GPU beside cuBLAS, on normal random data unless a row says otherwise.
+// First, every element of our result is checked against cuBLAS in f64, within the bound of
+// docs/numerics.md.
 //
 //   matmul                    every row
-//   matmul WORD               the rows whose names start with WORD, or one like "f32 plain 9x8x7
-//   tn" matmul WORD SETTINGS...   the same under each GRIDSTRIDE_TUNING; as a plan, since reading
-//   the
-//                             settings takes as long as a small product
+//   matmul WORD               the rows whose names start with WORD. It may also describe a
+//                             product of its own, as in "f32 plain 9x8x7 tn".
+//   matmul WORD SETTINGS...   those rows under each value of GRIDSTRIDE_TUNING. They run as plans,
+//                             because reading the settings takes as long as a small product.
 #include "common.hpp"
 
 #include <cublas_v2.h>
@@ -66,7 +67,16 @@ static void fill(const Array &x, Data data, uint64_t seed) {
         map(s, x, "x * exp2(floor(abs(x) * 7919) % 60 - 30)", {arg("x", x)});
 }
 
-// cuBLAS goes by columns, so it is asked for the transposed product.
+static cudaDataType cuda_type_of(gs_dtype dtype) {
+    switch (dtype) {
+    case GS_F64: return CUDA_R_64F;
+    case GS_F32: return CUDA_R_32F;
+    case GS_F16: return CUDA_R_16F;
+    default: return CUDA_R_16BF;
+    }
+}
+
+// cuBLAS is column-major, so it is asked for the transposed product.
 static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
     const float single[] = {1, 0};
     const double wide[] = {1, 0};
@@ -76,13 +86,12 @@ static void cublas(const Row &row, gs_dtype dtype, const Matrices &x) {
     const void *one = is_wide ? (const void *)wide : single;
     const void *zero = is_wide ? (const void *)(wide + 1) : single + 1;
     const auto op = [](bool transposes) { return transposes ? CUBLAS_OP_T : CUBLAS_OP_N; };
-    const cudaDataType type = is_wide           ? CUDA_R_64F
-                              : dtype == GS_F32 ? CUDA_R_32F
-                              : dtype == GS_F16 ? CUDA_R_16F
-                                                : CUDA_R_16BF;
-    const cublasComputeType_t compute = is_wide                      ? CUBLAS_COMPUTE_64F
-                                        : row.mode == GS_MATMUL_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32
-                                                                     : CUBLAS_COMPUTE_32F;
+    const cudaDataType type = cuda_type_of(dtype);
+    cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+    if (is_wide)
+        compute = CUBLAS_COMPUTE_64F;
+    else if (row.mode == GS_MATMUL_TF32)
+        compute = CUBLAS_COMPUTE_32F_FAST_TF32;
     const int lda = ta ? row.m : row.k;
     const int ldb = tb ? row.k : row.n;
     const int64_t m = row.m;
@@ -110,7 +119,7 @@ static double total(const Array &like, F term) {
                                     cuda::std::plus<double>());
 }
 
-// The product in f64, and that of the magnitudes.
+// The product in f64 (`exact`), and the product of the inputs' magnitudes (`size`).
 struct Reference {
     Array exact, size, actual;
 
@@ -122,27 +131,35 @@ struct Reference {
         cublas(row, GS_F64, wide);
         map(s, wide.a, "abs(x)", {arg("x", wide.a)});
         map(s, wide.b, "abs(x)", {arg("x", wide.b)});
-        wide.c = size = make_array(s, {row.batch, row.m, row.n}, GS_F64);
+        size = make_array(s, {row.batch, row.m, row.n}, GS_F64);
+        wide.c = size;
         cublas(row, GS_F64, wide);
         actual = make_array(s, {row.batch, row.m, row.n}, GS_F64);
     }
 
-    // Relative, in the root mean square.
+    // Returns the relative root-mean-square error of `c`.
     double error(const Array &c) const {
         check(gs_copy(s, actual.get(), c.get()));
-        const double *x = data<double>(actual), *y = data<double>(exact);
+        const double *x = data<double>(actual);
+        const double *y = data<double>(exact);
         return sqrt(
             total(c,
                   [=] __device__(int64_t i) -> double { return (x[i] - y[i]) * (x[i] - y[i]); }) /
             total(c, [=] __device__(int64_t i) -> double { return y[i] * y[i]; }));
     }
 
-    // Of the array that `error` last saw.
+    // Whether the array that was last given to `error` is within the bound everywhere.
     bool is_within_bound(const Row &row) const {
-        const double *x = data<double>(actual), *y = data<double>(exact), *z = data<double>(size);
+        const double *x = data<double>(actual);
+        const double *y = data<double>(exact);
+        const double *z = data<double>(size);
         const double share = (row.k + 16) * (row.dtype == GS_F64 ? 0x1p-52 : 0x1p-24) +
                              (row.mode == GS_MATMUL_TF32 ? 0x1p-10 : 0);
-        const double rounding = row.dtype == GS_F16 ? 0x1p-11 : row.dtype == GS_BF16 ? 0x1p-8 : 0;
+        double rounding = 0;
+        if (row.dtype == GS_F16)
+            rounding = 0x1p-11;
+        else if (row.dtype == GS_BF16)
+            rounding = 0x1p-8;
         return !total(exact, [=] __device__(int64_t i) -> double {
             return !(fabs(x[i] - y[i]) <= share * z[i] + rounding * fabs(x[i]));
         });
@@ -155,7 +172,7 @@ static void report(const Row &row, char **settings) {
     fill(x.b, row.data, 2);
     const Array a = as_multiplied(x.a, row.order[0]);
     const Array b = as_multiplied(x.b, row.order[1]);
-    const gs_matmul_options options = {sizeof options, row.mode};
+    const gs_matmul_options options = {.size = sizeof options, .mode = row.mode};
     gs_plan *plan = nullptr;
     const Work call = [&] { check(gs_matmul(s, x.c.get(), a.get(), b.get(), &options)); };
     const Work ours = *settings ? [&] { check(gs_plan_run(s, plan)); } : call;
@@ -189,44 +206,45 @@ static void report(const Row &row, char **settings) {
                     *settings ? *settings : "");
         std::fflush(stdout);
         gs_plan_release(plan);
-    } while (*settings && *++settings);
+        if (*settings)
+            settings++;
+    } while (*settings);
 }
 
 static std::vector<Row> make_rows() {
-    constexpr gs_matmul_mode AUTO = GS_MATMUL_AUTO;
-    return {{GS_F32, 4096, 4096, 4096},
-            {GS_F32, 8192, 8192, 8192},
-            {GS_F32, 400, 400, 400},
-            {GS_F32, 640, 640, 640},
-            {GS_F32, 1024, 1024, 1024},
-            {GS_F32, 4097, 4097, 4097},
-            {GS_F32, 8192, 8192, 128},
-            {GS_F32, 64, 64, 65536},
-            {GS_F32, 8192, 1, 8192},
-            {GS_F32, 8192, 1, 8192, AUTO, "tn"},
-            {GS_F32, 2048, 1, 2048},
-            {GS_F32, 4097, 1, 4097},
-            {GS_F32, 8192, 128, 8192},
-            {GS_F32, 8192, 8, 8192},
-            {GS_F32, 8, 8192, 8192},
-            {GS_F32, 32, 32, 32, AUTO, "nn", 66000},
-            {GS_F32, 2048, 2048, 2048, AUTO, "nn", 1, POSITIVE},
-            {GS_F32, 2048, 2048, 2048, AUTO, "nn", 1, SPREAD},
-            {GS_F32, 4096, 4096, 4096, GS_MATMUL_PLAIN},
-            {GS_F32, 4097, 4097, 4097, GS_MATMUL_PLAIN},
-            {GS_F32, 4096, 4096, 4096, GS_MATMUL_TF32},
-            {GS_BF16, 4096, 4096, 4096},
-            {GS_BF16, 8192, 8192, 8192},
-            {GS_F16, 4096, 4096, 4096},
-            {GS_F16, 8192, 8192, 8192},
-            {GS_BF16, 4096, 4096, 4096, AUTO, "nt"},
-            {GS_BF16, 4096, 4096, 4096, AUTO, "tn"},
-            {GS_BF16, 1024, 1024, 1024},
-            {GS_BF16, 4097, 4097, 4097},
-            {GS_BF16, 64, 64, 65536},
-            {GS_BF16, 8, 8192, 8192, AUTO, "nt"},
-            {GS_BF16, 512, 512, 64, AUTO, "nt", 256},
-            {GS_F64, 4096, 4096, 4096}};
+    return {{.dtype = GS_F32, .m = 4096, .n = 4096, .k = 4096},
+            {.dtype = GS_F32, .m = 8192, .n = 8192, .k = 8192},
+            {.dtype = GS_F32, .m = 400, .n = 400, .k = 400},
+            {.dtype = GS_F32, .m = 640, .n = 640, .k = 640},
+            {.dtype = GS_F32, .m = 1024, .n = 1024, .k = 1024},
+            {.dtype = GS_F32, .m = 4097, .n = 4097, .k = 4097},
+            {.dtype = GS_F32, .m = 8192, .n = 8192, .k = 128},
+            {.dtype = GS_F32, .m = 64, .n = 64, .k = 65536},
+            {.dtype = GS_F32, .m = 8192, .n = 1, .k = 8192},
+            {.dtype = GS_F32, .m = 8192, .n = 1, .k = 8192, .order = "tn"},
+            {.dtype = GS_F32, .m = 2048, .n = 1, .k = 2048},
+            {.dtype = GS_F32, .m = 4097, .n = 1, .k = 4097},
+            {.dtype = GS_F32, .m = 8192, .n = 128, .k = 8192},
+            {.dtype = GS_F32, .m = 8192, .n = 8, .k = 8192},
+            {.dtype = GS_F32, .m = 8, .n = 8192, .k = 8192},
+            {.dtype = GS_F32, .m = 32, .n = 32, .k = 32, .batch = 66000},
+            {.dtype = GS_F32, .m = 2048, .n = 2048, .k = 2048, .data = POSITIVE},
+            {.dtype = GS_F32, .m = 2048, .n = 2048, .k = 2048, .data = SPREAD},
+            {.dtype = GS_F32, .m = 4096, .n = 4096, .k = 4096, .mode = GS_MATMUL_PLAIN},
+            {.dtype = GS_F32, .m = 4097, .n = 4097, .k = 4097, .mode = GS_MATMUL_PLAIN},
+            {.dtype = GS_F32, .m = 4096, .n = 4096, .k = 4096, .mode = GS_MATMUL_TF32},
+            {.dtype = GS_BF16, .m = 4096, .n = 4096, .k = 4096},
+            {.dtype = GS_BF16, .m = 8192, .n = 8192, .k = 8192},
+            {.dtype = GS_F16, .m = 4096, .n = 4096, .k = 4096},
+            {.dtype = GS_F16, .m = 8192, .n = 8192, .k = 8192},
+            {.dtype = GS_BF16, .m = 4096, .n = 4096, .k = 4096, .order = "nt"},
+            {.dtype = GS_BF16, .m = 4096, .n = 4096, .k = 4096, .order = "tn"},
+            {.dtype = GS_BF16, .m = 1024, .n = 1024, .k = 1024},
+            {.dtype = GS_BF16, .m = 4097, .n = 4097, .k = 4097},
+            {.dtype = GS_BF16, .m = 64, .n = 64, .k = 65536},
+            {.dtype = GS_BF16, .m = 8, .n = 8192, .k = 8192, .order = "nt"},
+            {.dtype = GS_BF16, .m = 512, .n = 512, .k = 64, .order = "nt", .batch = 256},
+            {.dtype = GS_F64, .m = 4096, .n = 4096, .k = 4096}};
 }
 
 static std::vector<Row> choose_rows(const std::string &word) {
@@ -235,10 +253,17 @@ static std::vector<Row> choose_rows(const std::string &word) {
     if (std::regex_match(word, part,
                          std::regex(R"((f16|bf16|f32|f64)( plain)?( tf32)? )"
                                     R"((\d{1,8})x(\d{1,8})x(\d{1,8})( [nt]{2})?)"))) {
-        Row row = {GS_F32, std::stoi(part[4]), std::stoi(part[5]), std::stoi(part[6])};
+        Row row = {.dtype = GS_F32,
+                   .m = std::stoi(part[4]),
+                   .n = std::stoi(part[5]),
+                   .k = std::stoi(part[6])};
         check(gs_dtype_parse(&row.dtype, part.str(1).c_str()));
-        row.mode = part[2].matched ? GS_MATMUL_PLAIN : part[3].matched ? GS_MATMUL_TF32 : row.mode;
-        row.order = part[7].matched ? part.str(7).substr(1) : row.order;
+        if (part[2].matched)
+            row.mode = GS_MATMUL_PLAIN;
+        else if (part[3].matched)
+            row.mode = GS_MATMUL_TF32;
+        if (part[7].matched)
+            row.order = part.str(7).substr(1);
         return {row};
     }
     for (const Row &row : make_rows())
@@ -248,7 +273,7 @@ static std::vector<Row> choose_rows(const std::string &word) {
 }
 
 int main(int argc, char **argv) {
-    gs_device_info device = {sizeof device};
+    gs_device_info device = {.size = sizeof device};
     check(gs_stream_create(&s, "cuda", nullptr));
     check(gs_device_query("cuda", &device));
     require(!cublasCreate(&blas) && !cublasSetStream(blas, (cudaStream_t)gs_stream_native(s)),

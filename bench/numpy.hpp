@@ -1,3 +1,4 @@
+// Runs numpy_peer.py, and asks it to time Python statements.
 #pragma once
 
 #include "common.hpp"
@@ -5,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// NumPy in a process of its own that stays up, so that it takes its turns with the others.
+// The process stays up, so that NumPy can take turns with the other contenders.
 class NumPy {
     FILE *answers;
 

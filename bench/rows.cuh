@@ -1,4 +1,5 @@
-// What the GPU's benchmarks share. A row is verified, and then timed beside its peers and a copy.
+// What gpu.cu and algorithms.cu share. Each row of their tables is verified, and then timed beside
+// its peers and a plain copy.
 //
 //   PROGRAM                    every row
 //   PROGRAM WORD               the rows whose names start with WORD
@@ -16,7 +17,8 @@ constexpr int N = 1 << 28;
 
 struct Row {
     std::string name;
-    double bytes, input_bytes;
+    double bytes;       // that it must read and write
+    double input_bytes; // which its scratch memory is compared with
     Work ours;
     std::function<bool()> is_right; // after `ours` has run once on a poisoned output
     std::vector<std::pair<std::string, Work>> peers;
@@ -97,10 +99,11 @@ static void sweep(const std::vector<Row> &rows, const char *word, char **setting
     std::printf("\n");
 }
 
-// `make_rows` finds the stream open, x and y uniform in [0, 3), and room for the peers in scratch.
+// The main function of a benchmark. When it calls `make_rows`, the stream is open, x and y are
+// uniform in [0, 3), and `scratch` has room for the peers.
 static void run_rows(int argc, char **argv, int64_t scratch_floats,
                      std::vector<Row> (*make_rows)()) {
-    gs_device_info device = {sizeof device};
+    gs_device_info device = {.size = sizeof device};
     check(gs_stream_create(&s, "cuda", nullptr));
     check(gs_device_query("cuda", &device));
     native = (cudaStream_t)gs_stream_native(s);
@@ -121,5 +124,6 @@ static void run_rows(int argc, char **argv, int64_t scratch_floats,
             if (row.name.find(argc > 1 ? argv[1] : "") == 0)
                 report(row);
     }
-    x = y = z = scratch = nullptr;
+    for (Array *each : {&x, &y, &z, &scratch})
+        each->reset();
 }

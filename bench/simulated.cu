@@ -1,5 +1,6 @@
-// The simulator beside PoCL, on four kinds of kernel. `make bench-sim` runs it. With an argument,
-// it runs only the matmul, at that size, which is for a peer as slow as Oclgrind.
+// Times the simulator beside PoCL, an OpenCL implementation for CPUs, on four kinds of kernel.
+// `make bench-sim` runs it. With an argument it runs only the matmul, at that size, which is for a
+// peer as slow as Oclgrind.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -30,10 +31,10 @@
 BOTH(
 KERNEL matmul(GLOBAL float *c, GLOBAL const float *a, int n) {
     LOCAL float s[16][16], t[16][16];
-    int x = IN_BLOCK(0); 
-int y = IN_BLOCK(1); 
-int column = IN_GRID(0); 
-int row = IN_GRID(1);
+    int x = IN_BLOCK(0);
+    int y = IN_BLOCK(1);
+    int column = IN_GRID(0);
+    int row = IN_GRID(1);
     float sum = 0;
     for (int k = 0; k < n; k += 16) {
         s[y][x] = a[row * n + k + x];
@@ -71,7 +72,7 @@ struct workload {
     const void *function;
     int n;
     size_t elements, grid[2], block[2];
-    double work;
+    double units; // of the label's kind, in one launch
 };
 
 struct result {
@@ -98,7 +99,7 @@ static double best_of_five(const std::function<void()> &run) {
 }
 
 static result simulate(workload w, const std::vector<float> &in) {
-    result r{0, std::vector<unsigned>(in.size())};
+    result r{.out = std::vector<unsigned>(in.size())};
     size_t bytes = in.size() * sizeof(float);
     void *out;
     void *x;
@@ -106,7 +107,8 @@ static result simulate(workload w, const std::vector<float> &in) {
     check(cudaMalloc(&out, bytes) | cudaMalloc(&x, bytes) | cudaMemset(out, 0, bytes),
           "allocating");
     check(cudaMemcpy(x, in.data(), bytes, cudaMemcpyHostToDevice), "copying");
-    dim3 block(w.block[0], w.block[1]), grid(w.grid[0] / block.x, w.grid[1] / block.y);
+    dim3 block(w.block[0], w.block[1]);
+    dim3 grid(w.grid[0] / block.x, w.grid[1] / block.y);
     r.seconds = best_of_five([&] {
         check(cudaLaunchKernel(w.function, grid, block, arguments), w.name);
         check(cudaDeviceSynchronize(), w.name);
@@ -119,7 +121,7 @@ static result simulate(workload w, const std::vector<float> &in) {
 
 static result run_opencl(cl_context context, cl_command_queue queue, cl_program program,
                          const workload &w, std::vector<float> &in) {
-    result r{0, std::vector<unsigned>(in.size())};
+    result r{.out = std::vector<unsigned>(in.size())};
     size_t bytes = in.size() * sizeof(float);
     cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, r.out.data(), nullptr);
     cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, in.data(), nullptr);
@@ -156,32 +158,46 @@ int main(int count, char **words) {
     const size_t few = 1 << 19;
     const size_t n = count > 1 ? std::atoi(words[1]) / 16 * 16 : 512;
     const std::string label = "Tiled matmul, n = " + std::to_string(n) + " (multiply-adds)";
-    const workload workloads[] = {
-        {label.c_str(), "matmul", (void *)matmul, (int)n, n * n, {n, n}, {16, 16}, 1.0 * n * n * n},
-        {"Streaming: SAXPY (elements)",
-         "stream",
-         (void *)stream,
-         big,
-         big,
-         {big, 1},
-         {256, 1},
-         big},
-        {"Divergent: Collatz (sequences)",
-         "collatz",
-         (void *)collatz,
-         few,
-         few,
-         {few, 1},
-         {256, 1},
-         few},
-        {"Atomics: 256 global bins (updates)",
-         "histogram",
-         (void *)histogram,
-         big,
-         big,
-         {big, 1},
-         {256, 1},
-         big}};
+    const workload workloads[] = {{
+                                      .label = label.c_str(),
+                                      .name = "matmul",
+                                      .function = (void *)matmul,
+                                      .n = (int)n,
+                                      .elements = n * n,
+                                      .grid = {n, n},
+                                      .block = {16, 16},
+                                      .units = 1.0 * n * n * n,
+                                  },
+                                  {
+                                      .label = "Streaming: SAXPY (elements)",
+                                      .name = "stream",
+                                      .function = (void *)stream,
+                                      .n = big,
+                                      .elements = big,
+                                      .grid = {big, 1},
+                                      .block = {256, 1},
+                                      .units = big,
+                                  },
+                                  {
+                                      .label = "Divergent: Collatz (sequences)",
+                                      .name = "collatz",
+                                      .function = (void *)collatz,
+                                      .n = few,
+                                      .elements = few,
+                                      .grid = {few, 1},
+                                      .block = {256, 1},
+                                      .units = few,
+                                  },
+                                  {
+                                      .label = "Atomics: 256 global bins (updates)",
+                                      .name = "histogram",
+                                      .function = (void *)histogram,
+                                      .n = big,
+                                      .elements = big,
+                                      .grid = {big, 1},
+                                      .block = {256, 1},
+                                      .units = big,
+                                  }};
     cl_device_id device = find_pocl();
     cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
@@ -196,8 +212,8 @@ int main(int count, char **words) {
         result ours = simulate(w, in);
         result theirs = run_opencl(context, queue, program, w, in);
         check(ours.out != theirs.out, "comparing the results");
-        std::printf("| %s | %.4g | %.4g | %.3g |\n", w.label, w.work / ours.seconds * 1e-6,
-                    w.work / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);
+        std::printf("| %s | %.4g | %.4g | %.3g |\n", w.label, w.units / ours.seconds * 1e-6,
+                    w.units / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);
         if (count > 1)
             break;
     }

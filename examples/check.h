@@ -1,4 +1,4 @@
-/* The examples' way with errors: say why, and stop. */
+/* How the examples handle an error: they print its cause, and exit. */
 #ifndef EXAMPLES_CHECK_H
 #define EXAMPLES_CHECK_H
 

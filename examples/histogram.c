@@ -1,4 +1,5 @@
-/* A parallel loop with atomics: how ten million throws of two dice add up, in thirty-sixths. */
+/* A parallel loop with atomics. It throws two dice ten million times, and prints how often each
+ * total from 2 to 12 came up, in thirty-sixths. */
 #include "check.h"
 
 int main(void) {

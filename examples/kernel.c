@@ -1,4 +1,5 @@
-/* A CUDA kernel of one's own, with a template, shared memory and a host buffer. */
+/* Compiles and launches your own CUDA kernel from C. This one is a template, uses dynamic shared
+ * memory, and works on a buffer of the host's, which the launch copies in and out. */
 #include "check.h"
 
 static const char source[] = "template <class T>\n"

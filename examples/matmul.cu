@@ -1,5 +1,5 @@
-// From the plainest matrix product to the library's. Each step moves less data for the same
-// arithmetic, which docs/profile.md reads off this:
+// Five matrix products, from the plainest kernel to the library's. Each step moves less data for
+// the same arithmetic. docs/profile.md shows that, with the output of this command:
 //
 //   gridstride profile examples/matmul.cu -Iinclude --nvcc-flags '-Lbuild -lgridstride'
 #include <gridstride.h>
@@ -7,21 +7,25 @@
 #include <cstdio>
 #include <cstdlib>
 
-constexpr int N = 256, TILE = 16, OWN = 4;
+constexpr int N = 256;
+constexpr int TILE = 16;
+constexpr int OWN = 4; // in step 4, each thread has OWN by OWN results
 
-// 1. A thread for each result. Neighbours in a warp have different rows, so each reads a sector of
-// `a` for one float.
+// 1. A thread for each result. Neighbouring lanes have different rows, so each fetches a whole
+// sector of `a` to use one float of it.
 __global__ void naive(const float *a, const float *b, float *c) {
-    int row = blockIdx.x * TILE + threadIdx.x, col = blockIdx.y * TILE + threadIdx.y;
+    int row = blockIdx.x * TILE + threadIdx.x;
+    int col = blockIdx.y * TILE + threadIdx.y;
     float sum = 0;
     for (int k = 0; k < N; k++)
         sum += a[row * N + k] * b[k * N + col];
     c[row * N + col] = sum;
 }
 
-// 2. Neighbours have neighbouring columns, so they share their sectors.
+// 2. Neighbouring lanes have neighbouring columns, so their loads are coalesced.
 __global__ void coalesced(const float *a, const float *b, float *c) {
-    int row = blockIdx.y * TILE + threadIdx.y, col = blockIdx.x * TILE + threadIdx.x;
+    int row = blockIdx.y * TILE + threadIdx.y;
+    int col = blockIdx.x * TILE + threadIdx.x;
     float sum = 0;
     for (int k = 0; k < N; k++)
         sum += a[row * N + k] * b[k * N + col];
@@ -32,30 +36,34 @@ __global__ void coalesced(const float *a, const float *b, float *c) {
 // a float that is read from there serves R products.
 template <int R>
 __global__ void tiled(const float *a, const float *b, float *c) {
-    __shared__ float left[TILE * R][TILE], right[TILE][TILE * R];
-    int x = threadIdx.x, y = threadIdx.y, top = blockIdx.y * TILE * R, side = blockIdx.x * TILE * R;
+    __shared__ float a_tile[TILE * R][TILE];
+    __shared__ float b_tile[TILE][TILE * R];
+    int x = threadIdx.x;
+    int y = threadIdx.y;
+    int top = blockIdx.y * TILE * R;
+    int left = blockIdx.x * TILE * R;
     float sums[R][R] = {};
     for (int first = 0; first < N; first += TILE) {
         for (int r = 0; r < R; r++) {
-            left[r * TILE + y][x] = a[(top + r * TILE + y) * N + first + x];
-            right[y][r * TILE + x] = b[(first + y) * N + side + r * TILE + x];
+            a_tile[r * TILE + y][x] = a[(top + r * TILE + y) * N + first + x];
+            b_tile[y][r * TILE + x] = b[(first + y) * N + left + r * TILE + x];
         }
         __syncthreads();
         for (int k = 0; k < TILE; k++)
             for (int i = 0; i < R; i++)
                 for (int j = 0; j < R; j++)
-                    sums[i][j] += left[i * TILE + y][k] * right[k][j * TILE + x];
+                    sums[i][j] += a_tile[i * TILE + y][k] * b_tile[k][j * TILE + x];
         __syncthreads();
     }
     for (int i = 0; i < R; i++)
         for (int j = 0; j < R; j++)
-            c[(top + i * TILE + y) * N + side + j * TILE + x] = sums[i][j];
+            c[(top + i * TILE + y) * N + left + j * TILE + x] = sums[i][j];
 }
 
-// 5. The library also moves 16 bytes at a time, and fetches a tile while it multiplies the last.
+// 5. The library also moves 16 bytes at a time, and fetches a tile while it multiplies another.
 static void library(float *a, float *b, float *c) {
     const int64_t shape[] = {N, N};
-    gs_wrap_options managed = {sizeof managed, GS_MEMORY_MANAGED};
+    gs_wrap_options managed = {.size = sizeof managed, .memory = GS_MEMORY_MANAGED};
     gs_stream *s;
     gs_array *x, *y, *z;
     if (gs_stream_create(&s, nullptr, nullptr) ||
@@ -66,7 +74,9 @@ static void library(float *a, float *b, float *c) {
         fprintf(stderr, "%s\n", gs_last_error());
         exit(1);
     }
-    gs_array_release(x), gs_array_release(y), gs_array_release(z);
+    gs_array_release(x);
+    gs_array_release(y);
+    gs_array_release(z);
     gs_stream_release(s);
 }
 
@@ -87,10 +97,13 @@ static bool is_right(const char *step, const float *a, const float *b, float *c)
 int main() {
     float *a;
     cudaMallocManaged(&a, 3 * N * N * sizeof *a);
-    float *b = a + N * N, *c = b + N * N;
+    float *b = a + N * N;
+    float *c = b + N * N;
     for (int at = 0; at < 2 * N * N; at++)
         a[at] = at % 7;
-    const dim3 grid(N / TILE, N / TILE), fewer(grid.x / OWN, grid.y / OWN), block(TILE, TILE);
+    const dim3 grid(N / TILE, N / TILE);
+    const dim3 fewer(grid.x / OWN, grid.y / OWN);
+    const dim3 block(TILE, TILE);
     naive<<<grid, block>>>(a, b, c);
     bool passed = is_right("naive", a, b, c);
     coalesced<<<grid, block>>>(a, b, c);

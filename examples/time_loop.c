@@ -1,5 +1,10 @@
-/* A plan: the power method on the 1-D Laplacian, whose largest eigenvalue is 2 + 2 cos(pi / (n +
- * 1)). Each step's norm goes to the next kernel without a trip to the host. */
+/* A plan: three calls are recorded once, and then run many times with little overhead. Each
+ * step's norm goes to the next kernel without a trip to the host.
+ *
+ * The loop is the power method on the 1-D Laplacian, whose largest eigenvalue is
+ *
+ *     2 + 2 cos(pi / (N + 1))
+ */
 #include "check.h"
 
 int main(void) {
@@ -7,6 +12,8 @@ int main(void) {
     gs_stream *s;
     gs_array *padded, *left, *v, *right, *w, *square;
     check(gs_stream_create(&s, NULL, NULL));
+
+    /* The vector has a zero at each end. `left` and `right` are views of it, shifted by one. */
     check(gs_array_from_host(s, &padded, (double[N + 2]){0, 1}, GS_F64, GS_SHAPE(N + 2), NULL));
     check(gs_array_slice(&left, padded, 0, 0, -2, 1));
     check(gs_array_slice(&v, padded, 0, 1, -1, 1));
