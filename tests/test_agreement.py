@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from binding import DTYPES, Stream
-from cases import FULL, LAYOUTS, assert_same, laid_out, sample
+from cases import FULL, LAYOUTS, assert_same, full_only_if, laid_out, sample
 from test_array import hard_values
 from test_fold import check_reduce, check_scan
 
@@ -55,6 +55,7 @@ def test_expressions_agree_between_compilers_and_devices(s, rng, batch):
 
 @pytest.mark.parametrize("batch", range(12 if FULL else 2))
 def test_folds_of_large_odd_shapes(s, rng, batch):
+    full_only_if(s.device == "sim" and batch > 0)
     for _ in range(5 if FULL else 2):
         shares = rng.dirichlet(np.ones(rng.integers(1, 4)))
         shape = tuple(int(n) * int(rng.choice([1, 1, 4])) for n in 400_000**shares)

@@ -29,6 +29,13 @@ AFFINE = struct_dtype("affine", [("m", "u4"), ("c", "u4")])
 COMPOSE = ("(affine){a.m * b.m, a.c * b.m + b.c}", "(affine){1, 0}")
 
 
+@pytest.fixture
+def variant(request):
+    """Which parameter `s` has, such as "sim-wide". Every kernel on sim takes a compilation, so
+    `make test` gives sim a sample of the cases that the cpu gets."""
+    return request.node.callspec.params["s"]
+
+
 def result_dtype(op, dtype):
     return DTYPES[lib.gs_op_result(c.byref(make_op(op)), dtype_code(np.dtype(dtype))) - 1]
 
@@ -94,10 +101,13 @@ def test_result_types_are_numpys(dtype):
 @pytest.mark.parametrize("op", OPS[1:])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_each_operator_on_each_type(s, rng, op, dtype):
-    """Each pair is six kernels to compile, so `make test` simulates one for each type."""
-    full_only_if(s.device.startswith("sim") and op != OPS[1:][DTYPES.index(dtype) % len(OPS[1:])])
+    """On sim, `make test` takes one operator and one axis for each type, in rotation."""
+    number, axes = DTYPES.index(dtype), [None, 0, 1]
+    if s.device == "sim":
+        full_only_if(op != OPS[1:][number % len(OPS[1:])])
+        axes = few(axes, axes[number % len(axes)])
     values = data_for(rng, op, (300, 48), dtype)
-    for axis in (None, 0, 1):
+    for axis in axes:
         check_reduce(s, op, values, axis)
         check_scan(s, op, values, axis)
 
@@ -105,7 +115,9 @@ def test_each_operator_on_each_type(s, rng, op, dtype):
 @pytest.mark.parametrize(
     "op, dtype", [("sum", "f4"), ("sum", "i4"), ("sum", "u1"), ("argmax", "i2")]
 )
-def test_tile_edges(s, rng, op, dtype):
+def test_tile_edges(s, variant, rng, op, dtype):
+    usual = {"sim": ["f4", "u1"], "sim-wide": ["i4"]}
+    full_only_if(variant in usual and dtype not in usual[variant])
     for n in EDGES:
         values = sample(rng, n, dtype)
         check_reduce(s, op, values)
@@ -116,7 +128,8 @@ def test_tile_edges(s, rng, op, dtype):
 @pytest.mark.parametrize(
     "dtype", some([np.dtype(t) for t in ("i4", "u1", "f4", "f8")], "i4"), ids=str
 )
-def test_each_axis_of_each_shape(s, rng, shape, dtype):
+def test_each_axis_of_each_shape(s, variant, rng, shape, dtype):
+    full_only_if(variant == "sim-wide" and SHAPES.index(shape) % 3 != 1)
     values = sample(rng, shape, dtype)
     for axis in {0, 1, len(shape) - 1}:
         check_reduce(s, "sum", values, axis)
@@ -151,6 +164,7 @@ def compose(maps, axis):
 
 @pytest.mark.parametrize("shape", [(1,), (33,), (4097,), (300_001,), *SHAPES[4:14]], ids=str)
 def test_an_operator_that_does_not_commute(s, rng, shape):
+    full_only_if(s.device == "sim" and shape not in [(33,), (300_001,), (65, 257), (9000, 3)])
     maps = np.empty(shape, AFFINE)
     maps["m"], maps["c"] = sample(rng, shape, "u4") | 1, sample(rng, shape, "u4")
     for axis in range(len(shape)):
@@ -216,6 +230,7 @@ def test_fused_maps(s, rng):
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "?", "i1", "u8", "f2", "f4", "c8"), ids=str)
 def test_dot(s, rng, dtype):
+    full_only_if(s.device == "sim" and dtype.name not in ("int8", "float16", "complex64"))
     for shape, axis in [
         ((0,), None),
         ((1,), None),
@@ -320,13 +335,18 @@ def test_destinations_that_overlap_the_source(s, rng):
 def test_float_sums_keep_a_pairwise_bound(s, shape, axis):
     """Adding 0.1 one at a time in f32 would be wrong in the second digit."""
     full_only_if(s.device.startswith("sim") and axis is not None)
-    values = np.full(shape, 0.1, "f4")
-    check_reduce(s, "sum", values, axis)
-    check_scan(s, "sum", values, axis)
+    tenth, along = np.float32(0.1), axis or 0
+    src = s.put(np.full(shape, tenth))
+    total = s.reduce(s.empty(shape[:along] + shape[along + 1 :], "f4"), src, "sum", axis).get()
+    scanned = s.scan(s.empty(shape, "f4"), src, "sum", axis).get()
+    exact = np.arange(1, shape[along] + 1) * float(tenth)
+    for actual, expected in [(total, exact[-1]), (np.moveaxis(scanned, along, -1), exact)]:
+        assert (abs(actual - expected) <= 41 * epsilon("f4") * expected).all()
 
 
 @pytest.mark.parametrize("shape, axis", [((3_000_001,), None), ((5000, 600), 0), ((4, 700_000), 1)])
 def test_the_same_bits_on_every_run_and_thread_count(s, rng, shape, axis):
+    full_only_if(s.device == "sim" and axis == 1)
     values = sample(rng, shape, "f4") * 2 ** rng.integers(0, 20, shape).astype("f4")
     src, results = s.put(values), set()
     total, scanned = s.create(values.sum(axis).shape, "f4"), s.create(shape, "f4")

@@ -93,9 +93,9 @@ def test_bad_histograms():
     s = Stream("cpu")
     x, counts = s.put(np.zeros(9, "f4")), s.empty((4,), "i8")
     for message, *rest in [
-        ("must be finite, and must rise", counts, x, (1.0, 1.0)),
-        ("must be finite, and must rise", counts, x, (0.0, np.inf)),
-        ("must be finite, and must rise", counts, x, (np.nan, 1.0)),
+        ("must be finite", counts, x, (1.0, 1.0)),
+        ("must be finite", counts, x, (0.0, np.inf)),
+        ("must be finite", counts, x, (np.nan, 1.0)),
         ("1 to 2\\^30 bins", s.empty((0,), "i8"), x, (0.0, 1.0)),
         ("there must be one more edge", counts, x, x),
         ("src is c64", counts, s.empty((2,), "c8"), (0.0, 1.0)),

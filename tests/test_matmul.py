@@ -16,6 +16,7 @@ from cases import (
     assert_within,
     epsilon,
     few,
+    full_only_if,
     is_floating,
     laid_out,
     packed,
@@ -66,7 +67,8 @@ def try_sizes(s, rng, m, n, k, dtype="f4"):
         *few([(400,) * 3, (4097, 33, 33), (33, 4097, 33), (1000, 1, 1000), (64, 64, 8192)]),
     ],
 )  # fmt: skip
-def test_sizes_at_the_edges(s, rng, m, n, k):
+def test_sizes_at_the_edges(s, request, rng, m, n, k):
+    full_only_if(request.node.callspec.params["s"] == "sim-wide" and m not in (65, 4097, 13))
     try_sizes(s, rng, m, n, k)
 
 
@@ -105,6 +107,7 @@ def test_large_matrices_on_a_gpu(real_gpu, rng, side, dtype):
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "?", "u1", "i4", "i8", "f2", bf16, "c8"), ids=str)
 def test_every_type(s, rng, dtype):
+    full_only_if(s.device == "sim" and dtype.name in ("uint8", "int32", "float16"))
     for m, n, k in few([(19, 36, 24), (40, 1, 33), (9, 7, 600)], (19, 36, 24)):
         a, b = sample(rng, (m, k), dtype), sample(rng, (k, n), dtype)
         a[rng.random(a.shape) < 0.8 * (dtype.kind == "b")] = 0
@@ -248,7 +251,8 @@ def test_our_cpu_kernel_on_each_instruction_set(isa):
     code = """if 1:
         from test_matmul import *
         from binding import devices
-        for dtype in DTYPES[3:5] + DTYPES[9:] if "cpu" in devices() else []:
+        dtypes = some(DTYPES[3:5] + DTYPES[9:], "i4", "f4", "c16")
+        for dtype in dtypes if "cpu" in devices() else []:
             try_sizes(Stream("cpu"), np.random.default_rng(1), 397, 270, 259, dtype)
         print("cpu" in devices())"""
     if python(code, GRIDSTRIDE_CPU_ISA=isa, GRIDSTRIDE_OPENBLAS="off") == "False\n":

@@ -1,5 +1,5 @@
 """Products on tensor cores, at sizes too small to get there unless the tuning forces it. Without a
-Hopper GPU the twin takes that kernel's place, between the same kernels before and after."""
+Hopper GPU the emulated kernel runs instead, between the same kernels before and after."""
 
 import ctypes as c
 import itertools
@@ -15,10 +15,10 @@ from test_matmul import KINDS, assert_product, exact, multiply
 TYPES = [np.dtype(each) for each in ("f4", "f2", bf16)]
 
 
-@pytest.fixture(params=["sim", *GPUS[:1], *["cuda-twin"] * bool(GPUS and FULL)])
+@pytest.fixture(params=["sim", *GPUS[:1], *["cuda-emulated"] * bool(GPUS and FULL)])
 def t(request, tune):
-    tune(matmul_tensor=2 if "twin" in request.param else 1)
-    yield from checked(Stream(request.param.removesuffix("-twin")), request.param)
+    tune(matmul_tensor=2 if "emulated" in request.param else 1)
+    yield from checked(Stream(request.param.removesuffix("-emulated")), request.param)
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def scratch_of(s, *arrays, **options):
 def test_tiles_at_their_edges(t, rng, tune, dtype, width):
     tune(tensor_widest=width, tensor_narrowest=width)
     sizes = [(128, 256, 64), (136, 264, 72), (257, 65, 161), (5, 7, 65), (24, 40, 4104)]
-    for m, n, k in few(sizes, (129, 40, 65), (8, 264, 72), (8, 8, 4104)):
+    usual = [(129, 40, 65), (8, 8, 4104)] if dtype == "f4" else [(8, 264, 72)]
+    for m, n, k in few(sizes, *usual):
         a, b = operands(rng, m, n, k, dtype)
         for result in {dtype, TYPES[0]}:
             assert_product(multiply(t, a, b, result), a, b)

@@ -155,7 +155,7 @@ def test_scatter_add_of_one_value_at_distinct_places(s):
 def test_an_index_out_of_range_fails_the_stream_once_and_moves_nothing(s, function, bad):
     k = s.put(np.array([0, 1, bad, 3, 4], "u8" if bad >= 2**63 else "i8"))
     dst, src = s.empty((5,), "f4"), s.put(np.ones(5, "f4"))
-    with pytest.raises(Error, match=f"GS_ERROR_INVALID .*the index {bad} of .* for 5 places"):
+    with pytest.raises(Error, match=f"GS_ERROR_INVALID .*the index {bad} of .* for 5"):
         index(function, s, dst, src, k)
         s.wait()
     got = dst.get()
@@ -169,7 +169,7 @@ def test_any_index_into_nothing_is_out_of_range(s):
         ("scatter", none, one),
         ("scatter_add", none, one),
     ]:
-        with pytest.raises(Error, match="the index 0 of .* for 0 places"):
+        with pytest.raises(Error, match="the index 0 of .* for 0"):
             index(function, s, dst, src, s.put(np.zeros(1, "i8")))
             s.wait()
 

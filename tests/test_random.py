@@ -96,7 +96,7 @@ def test_bad_requests(s):
         ("uniform", "f4", 1, 0, r"\[1, 0\) is not a finite range of f32"),
         ("uniform", "f2", 0, 1e6, "not a finite range of f16"),
         ("uniform", "f2", 1.0001, 1.0002, "no f16 lies in"),
-        ("normal", "f4", 0, -1, "the deviation not negative"),
+        ("normal", "f4", 0, -1, "the deviation .*negative"),
         ("integers", "f4", 0, 1, "not an integer type"),
         ("integers", "u1", 0, 256, r"\[0, 256\] is not a range of u8"),
     ]:

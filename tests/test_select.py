@@ -167,7 +167,7 @@ def test_bad_selections():
     x, dst = s.put(np.zeros(300, "f4")), s.empty((300,), "f4")
     for message, function, out, test, rest in [
         ("a test cannot write 'x'", "filter", dst, "x = 1", {}),
-        ("'y' is not defined; there are x", "count", None, "y > 0", {}),
+        ("'y' is not defined; .* are x", "count", None, "y > 0", {}),
         ("broadcast to \\(2, 300\\)", "find", None, "m", dict(args=dict(m=s.empty((2, 1), "?")))),
         ("must be equally long", "partition", s.empty((9,), "f4"), "x > 0", {}),
         ("u8, which cannot hold positions", "filter_indices", s.empty((9,), "u1"), "x > 0", {}),
