@@ -39,6 +39,27 @@ static uint64_t to_tf32(const sim_instruction *i, const uint64_t *x) {
     return (isfinite(sim_float(x[0])) ? x[0] + unit / 2 : x[0]) & ~(unit - 1);
 }
 
+/* cvt.pack saturates a and b to integers of so many bits, and puts a above b. What room is left
+ * above them is filled with the low bits of c. */
+static uint64_t pack(const uint64_t *x, int bits, bool is_signed) {
+    const uint64_t a = sim_clamp((int64_t)x[0], bits, is_signed) & sim_ones(bits);
+    const uint64_t b = sim_clamp((int64_t)x[1], bits, is_signed) & sim_ones(bits);
+    return x[2] << 2 * bits | a << bits | b;
+}
+
+static uint64_t pack_signed(const sim_instruction *i, const uint64_t *x) {
+    return pack(x, i->form->parameter, true);
+}
+
+static uint64_t pack_unsigned(const sim_instruction *i, const uint64_t *x) {
+    return pack(x, i->form->parameter, false);
+}
+
+/* Nothing else has integers of 2 or 4 bits, so those types are matched as modifiers. */
+#define PACK(types, modifiers, operands, definition, bits)                                         \
+    SIM_FORM(OP_OTHER, "cvt", types, "(pack) (sat)" modifiers, operands, .lane = definition,       \
+             .parameter = bits)
+
 #define INTEGERS "s8 u8 " SIM_INTS
 #define REALS "f16 bf16 f32 f64"
 
@@ -56,4 +77,12 @@ const sim_form sim_convert_forms[] = {
     SIM_FORM(OP_CVT, "cvt", "f16x2 bf16x2, f32", "(rn rz) [relu] [satfinite]", "T = T2 T2",
              .lane = to_pair),
     SIM_FORM(OP_CVT, "cvt", "tf32, f32", "(rna)", "T = T2", .lane = to_tf32),
+    PACK("s16, s32", "", "u32 = s32 s32", pack_signed, 16),
+    PACK("u16, s32", "", "u32 = s32 s32", pack_unsigned, 16),
+    PACK("s8, s32, b32", "", "u32 = s32 s32 b32", pack_signed, 8),
+    PACK("u8, s32, b32", "", "u32 = s32 s32 b32", pack_unsigned, 8),
+    PACK("s32, b32", " (s4)", "u32 = s32 s32 b32", pack_signed, 4),
+    PACK("s32, b32", " (u4)", "u32 = s32 s32 b32", pack_unsigned, 4),
+    PACK("s32, b32", " (s2)", "u32 = s32 s32 b32", pack_signed, 2),
+    PACK("s32, b32", " (u2)", "u32 = s32 s32 b32", pack_unsigned, 2),
     {0}};
