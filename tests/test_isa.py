@@ -5,6 +5,7 @@ import pytest
 from binding import Stream, bf16
 from cases import python
 from isa import harness
+from isa.references import REFERENCES
 
 RECORDED = harness.load()
 PARTS = 8
@@ -73,6 +74,25 @@ def test_recorded_values(part):
 def test_recorded_values_without_vector_instructions():
     code = "from test_isa import *; print(len([check_part(part) for part in range(PARTS)]))"
     assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == f"{PARTS}\n"
+
+
+def worked_out(form, count):
+    """What the form's function in references.py gives, laid out as a recording is."""
+    results, sources, _ = harness.parts(form)
+    rows = []
+    for given in harness.inputs(form, count)[:, : len(sources)].tolist():
+        answer = REFERENCES[form](*given)
+        answers = answer if isinstance(answer, tuple) else (answer,)
+        pairs = zip(answers, results, strict=True)
+        rows.append([int(x) % 2 ** harness.register_bits(kind) for x, kind in pairs])
+    return np.array(rows, np.uint64).T
+
+
+def test_forms_that_have_references():
+    count = 512
+    expected = {form: worked_out(form, count) for form in REFERENCES}
+    wrong = list(mismatches(harness.run(Stream("sim"), list(REFERENCES), count), expected))
+    assert not wrong, "\n".join(wrong)
 
 
 @pytest.mark.parametrize("part", range(PARTS))

@@ -2,9 +2,12 @@
 
 A form is one line: the types of its results d and q, those of its sources a, b, c and e, and the
 PTX. `n` is the type of a small count. `m` and `s` address a word of global and of shared memory.
+references.py has more forms, with what they must give.
 """
 
 from itertools import product
+
+from isa.references import REFERENCES
 
 INTS = "s16 u16 s32 u32 s64 u64".split()
 BITS = "b16 b32 b64".split()
@@ -17,15 +20,18 @@ UNORDERED = "equ neu ltu leu gtu geu num nan".split()
 
 
 def form(opcode, results, sources):
+    """One instruction, whose results and sources have those types."""
     names = ["|".join("dq"[: len(results.split())]), *"abce"[: len(sources.split())]]
     return f"{results} = {sources}: {opcode} {', '.join(names)};"
 
 
 def same(opcodes, types, count):
+    """Each opcode with each type, for its result and its `count` sources."""
     return [form(f"{o}.{t}", t, " ".join([t] * count)) for o in opcodes for t in types]
 
 
 def spell(*parts):
+    """Every way to join a word from each part."""
     return ["".join(p) for p in product(*(p.split() if isinstance(p, str) else p for p in parts))]
 
 
@@ -102,7 +108,7 @@ def reals():
         yield form(f"testp.{test}.{t}", "pred", t)
 
 
-def contractions():
+def fusions():
     """With no rounding named, ptxas may fuse a product into a sum."""
     for t in ("f32", "f64", "f16", "f16x2", "bf16", "f32.ftz"):
         o, t = ".".join(reversed(t.split("."))), t.split(".")[0]
@@ -191,5 +197,6 @@ def warps():
 
 
 def candidates():
-    families = integers, bits, video, reals, contractions, comparisons, conversions, atomics, warps
-    return list(dict.fromkeys(each for family in families for each in family()))
+    families = integers, bits, video, reals, fusions, comparisons, conversions, atomics, warps
+    spelled = [each for family in families for each in family()]
+    return list(dict.fromkeys([*spelled, *REFERENCES]))

@@ -13,6 +13,7 @@ BLOCK = 128
 
 
 def parts(form):
+    """The types of its results, those of its sources, and its PTX."""
     head, text = form.split(": ", 1)
     results, sources = head.split(" = ")
     return results.split(), sources.split(), text
@@ -23,9 +24,12 @@ def register_bits(kind):
 
 
 def kernel(name, form):
+    """A kernel that loads the form's sources, runs it and stores its results, all on one line."""
     results, sources, text = parts(form)
+    text, _, functions = text.replace("NAME", f"{name}_function").partition(" # ")
     registers = [*zip("dq", results, strict=False), *zip("abce", sources, strict=False)]
     lines = [
+        functions,
         f".entry {name}(.param .u64 in, .param .u64 out) {{",
         f".reg .b32 %i, %t, s; .reg .b64 %in, %out, m; .shared .b64 tile[{BLOCK}];",
         *(f".reg .{t if t == 'pred' else f'b{register_bits(t)}'} {r};" for r, t in registers),
@@ -51,6 +55,7 @@ def module_text(forms):
 
 
 def inputs(form, count):
+    """The bits of the sources, as an array of cases by sources."""
     sources, values = parts(form)[1], np.zeros((count, 4), np.uint64)
     for slot, kind in enumerate(sources):
         values[:, slot] = operands(kind, slot, count, len(sources) == 1)
@@ -71,6 +76,7 @@ def stored_type(kind):
 
 
 def save(path, results, count):
+    """A recording is a line of JSON that lists the forms, and then their results' bytes."""
     pieces = [json.dumps({"cases": count, "forms": list(results)}).encode() + b"\n"]
     for form, rows in results.items():
         for kind, row in zip(parts(form)[0], rows, strict=True):
