@@ -3,6 +3,7 @@
 #ifndef GS_CUDA_CUDA_H
 #define GS_CUDA_CUDA_H
 
+#include "base/cuda_constants.h"
 #include "core/backend.h"
 #include "cuda/driver.h"
 

@@ -32,9 +32,8 @@ static gs_status run_launch(const gs_task *task, gs_stream *stream) {
 
 /* A launch that may start before the previous kernel of its stream has ended. */
 static gs_status run_early_launch(const gs_task *task, gs_stream *stream) {
-    enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
-    static const gs_launch_attribute programmatic_order = {.id = PROGRAMMATIC_STREAM_SERIALIZATION,
-                                                           .value = 1};
+    static const gs_launch_attribute programmatic_order = {
+        .id = CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = 1};
     const launch_task *launch = (const launch_task *)task;
     const gs_launch_config *config = &launch->config;
     const gs_extended_launch extended = {.grid = {config->grid[0], 1, 1},
@@ -296,7 +295,8 @@ static gs_status load_kernel(gs_launcher *launcher, gs_arena *arena, const gs_nv
     if (!result)
         result = gpu->driver->ModuleGetFunction(&kernel->function, module, symbol);
     if (!result && launcher->shared_bytes)
-        result = gpu->driver->FuncSetAttribute(kernel->function, FUNCTION_DYNAMIC_SHARED,
+        result = gpu->driver->FuncSetAttribute(kernel->function,
+                                               CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                                (int)launcher->shared_bytes);
     return gs_gpu_leave(gpu, previous, result, "loading a kernel");
 }

@@ -3,34 +3,29 @@
  * the lifetime of every buffer. */
 #include "cuda/cuda.h"
 
-enum {
-    POOL_PINNED = 1,
-    POOL_ON_DEVICE = 1,
-    POOL_RELEASE_THRESHOLD = 4,
-    HOST_PORTABLE_AND_MAPPED = 3,
-    MANAGED_GLOBAL = 1
-};
-
 int gs_cuda_make_pool(gs_gpu *gpu) {
     if (gpu->pool || !gpu->has_pools)
         return 0;
-    gs_pool_properties properties = {
-        .allocation_type = POOL_PINNED, .location_type = POOL_ON_DEVICE, .ordinal = gpu->handle};
+    gs_pool_properties properties = {.allocation_type = CUDA_MEM_ALLOCATION_TYPE_PINNED,
+                                     .location_type = CUDA_MEM_LOCATION_TYPE_DEVICE,
+                                     .ordinal = gpu->handle};
     int result = gpu->driver->MemPoolCreate(&gpu->pool, &properties);
     if (result)
         return result;
     /* By default a pool empties at every wait, and refilling it takes milliseconds. */
     uint64_t keep_everything = UINT64_MAX;
-    return gpu->driver->MemPoolSetAttribute(gpu->pool, POOL_RELEASE_THRESHOLD, &keep_everything);
+    return gpu->driver->MemPoolSetAttribute(gpu->pool, CUDA_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                                            &keep_everything);
 }
 
 static int allocate(const gs_gpu *gpu, void *stream, gs_memory memory, size_t bytes, void **data) {
     if (memory == GS_MEMORY_PINNED)
-        return gpu->driver->MemHostAlloc(data, bytes, HOST_PORTABLE_AND_MAPPED);
+        return gpu->driver->MemHostAlloc(data, bytes,
+                                         CUDA_MEMHOSTALLOC_PORTABLE | CUDA_MEMHOSTALLOC_DEVICEMAP);
     if (memory == GS_MEMORY_MANAGED)
-        return gpu->driver->MemAllocManaged(data, bytes, MANAGED_GLOBAL);
+        return gpu->driver->MemAllocManaged(data, bytes, CUDA_MEM_ATTACH_GLOBAL);
     if (bytes > gpu->device.info.memory_bytes)
-        return CU_OUT_OF_MEMORY;
+        return CUDA_ERROR_OUT_OF_MEMORY;
     return gpu->pool ? gpu->driver->MemAllocFromPoolAsync(data, bytes, gpu->pool, stream)
                      : gpu->driver->MemAlloc(data, bytes);
 }
@@ -43,13 +38,13 @@ gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, vo
     int result = allocate(gpu, stream->native, memory, bytes, data);
     /* Buffers that were released may still be waiting in some stream's queue. Wait for them, and
      * try again. */
-    if (result == CU_OUT_OF_MEMORY && gpu->pool && gpu->driver->CtxSynchronize() == 0 &&
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && gpu->pool && gpu->driver->CtxSynchronize() == 0 &&
         gpu->driver->MemPoolTrimTo(gpu->pool, 0) == 0)
         result = allocate(gpu, stream->native, memory, bytes, data);
-    if (result == CU_OUT_OF_MEMORY)
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
         gpu->driver->MemGetInfo(&unused, &total);
     gs_status status = gs_gpu_leave(gpu, previous, result, "allocating memory");
-    if (result == CU_OUT_OF_MEMORY && memory != GS_MEMORY_PINNED)
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && memory != GS_MEMORY_PINNED)
         return gs_fail(GS_ERROR_MEMORY,
                        "out of memory on %s: cannot allocate %zu bytes with %zu of %zu free",
                        gpu->name, bytes, unused, total);
@@ -84,7 +79,8 @@ gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data) {
         return GS_OK;
     void *address = NULL;
     void *previous = gs_gpu_enter(gpu);
-    int result = gpu->driver->PointerGetAttribute(&address, POINTER_DEVICE_ADDRESS, data);
+    int result =
+        gpu->driver->PointerGetAttribute(&address, CUDA_POINTER_ATTRIBUTE_DEVICE_POINTER, data);
     gs_gpu_leave(gpu, previous, 0, "");
     if (result == 0)
         return GS_OK;

@@ -13,7 +13,6 @@
 #include "jit/nvrtc.h"
 #include "ptx/notes.h"
 #include "ptx/ptx.h"
-#include "sim/sim.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -172,9 +171,10 @@ static gs_status compile(module *m, const char *source, const gs_module_options 
         .flags = {.arena = &m->arena},
     };
     read_flags(m, options->flags);
-    if (m->input.is_simulated && gsim_wants_debug_code(gsim_process_device()) &&
-        !gs_strings_has(&m->input.flags, "-G") &&
-        !gs_strings_has(&m->input.flags, "--device-debug"))
+    const gs_driver *driver = m->gpu->driver;
+    const bool has_debug_flag =
+        gs_strings_has(&m->input.flags, "-G") || gs_strings_has(&m->input.flags, "--device-debug");
+    if (driver->wants_debug_code && driver->wants_debug_code() && !has_debug_flag)
         gs_strings_add(&m->input.flags, "-G");
     if (!ptx_is_text(source))
         GS_TRY(gs_source_follow(&m->source, &m->arena, source));
@@ -226,13 +226,16 @@ static gs_status load_function(const gs_gpu *gpu, kernel *k) {
     void *previous = gs_gpu_enter(gpu);
     int result = driver->ModuleGetFunction(&function, k->image, k->symbol);
     if (!result)
-        result = driver->FuncGetAttribute(&k->most_threads, FUNCTION_THREADS, function);
+        result = driver->FuncGetAttribute(&k->most_threads,
+                                          CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
     if (!result)
-        result = driver->FuncGetAttribute(&static_shared, FUNCTION_STATIC_SHARED, function);
+        result = driver->FuncGetAttribute(&static_shared, CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                          function);
     /* CUDA allows more than 48 KiB only to a kernel that has asked. */
     k->most_shared = (int)gpu->device.info.max_shared_bytes - static_shared;
     if (!result)
-        result = driver->FuncSetAttribute(function, FUNCTION_DYNAMIC_SHARED, k->most_shared);
+        result = driver->FuncSetAttribute(
+            function, CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, k->most_shared);
     k->function = result ? NULL : function;
     return gs_gpu_leave(gpu, previous, result, "loading the kernel");
 }
@@ -306,7 +309,7 @@ gs_status gs_cuda_module_variable(gs_module *base, const char *name, void **data
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->ModuleGetGlobal(data, bytes, first->handle, name);
     gs_status status = gs_gpu_leave(gpu, previous, result, "finding the variable");
-    if (result == CU_NOT_FOUND)
+    if (result == CUDA_ERROR_NOT_FOUND)
         return gs_fail(GS_ERROR_INVALID, "the module has no variable '%s'", name);
     return status;
 }

@@ -38,21 +38,14 @@ bool gs_suits_bulk_copies(const gs_product_layout *layout, const gs_matrices *vi
 }
 
 gs_status gs_tensor_encode(const gs_gpu *gpu, char *map, const gs_tensor *t, uint32_t rows) {
-    /* The values of CUDA's CU_TENSOR_MAP_ enumerations. */
-    enum {
-        DATA_TYPE_UINT16 = 1,
-        DATA_TYPE_UINT32 = 2,
-        INTERLEAVE_NONE = 0,
-        SWIZZLE_128B = 3,
-        L2_PROMOTION_256B = 3,
-        FILL_WITH_ZEROS = 0
-    };
     const uint32_t box[] = {(uint32_t)(GS_STEP_BYTES / t->size), rows, 1};
     const uint32_t element_strides[] = {1, 1, 1};
-    const int type = t->size == 2 ? DATA_TYPE_UINT16 : DATA_TYPE_UINT32;
+    const int type =
+        t->size == 2 ? CUDA_TENSOR_MAP_DATA_TYPE_UINT16 : CUDA_TENSOR_MAP_DATA_TYPE_UINT32;
     void *previous = gs_gpu_enter(gpu);
     int result = gpu->driver->TensorMapEncodeTiled(
         map, type, GS_LENGTH(box), t->data, t->extents, t->strides, box, element_strides,
-        INTERLEAVE_NONE, SWIZZLE_128B, L2_PROMOTION_256B, FILL_WITH_ZEROS);
+        CUDA_TENSOR_MAP_INTERLEAVE_NONE, CUDA_TENSOR_MAP_SWIZZLE_128B,
+        CUDA_TENSOR_MAP_L2_PROMOTION_L2_256B, CUDA_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return gs_gpu_leave(gpu, previous, result, "describing a matrix");
 }
