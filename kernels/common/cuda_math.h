@@ -4,7 +4,7 @@
  * can vectorise loops that call them. */
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define GS_VECTOR(name, ...)                                                                       \
+#define GS_VECTOR(name)                                                                            \
     __attribute__((simd("notinbranch"))) __typeof__(name) name;                                    \
     __attribute__((simd("notinbranch"))) __typeof__(name##f) name##f
 GS_VECTOR(sin);

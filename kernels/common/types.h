@@ -110,7 +110,8 @@ GS_FN gs_f16 gs_f16_from_f32(float x) {
     uint32_t normal = (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     /* The last place of 0.5f is that of a subnormal half, so the sum does the rounding. */
     uint32_t tiny = gs_f32_bits(fabsf(x) + 0.5f) - gs_f32_bits(0.5f);
-    uint32_t rounded = magnitude < 113u << 23 ? tiny : normal < 0x7c00 ? normal : 0x7c00;
+    uint32_t clamped = normal < 0x7c00 ? normal : 0x7c00;
+    uint32_t rounded = magnitude < 113u << 23 ? tiny : clamped;
     result.bits = (uint16_t)(magnitude > 0x7f800000 ? 0x7fff : rounded | sign);
 #endif
     return result;

@@ -75,7 +75,8 @@ struct gs_ring {
     }
 
     __forceinline__ void advance() {
-        if (++stage == GS_STAGES) {
+        stage++;
+        if (stage == GS_STAGES) {
             stage = 0;
             parity ^= 1;
         }

@@ -155,10 +155,11 @@ GS_FN void gs_scan_digits(gs_shared &shared, unsigned &in_tile, gs_count &in_row
     auto scan = [&](auto &count, int which) {
         auto inclusive = count;
 #pragma unroll
-        for (int step = 1; step < GS_WARP; step *= 2)
-            if (const auto earlier = __shfl_up_sync(GS_ALL_LANES, inclusive, step);
-                gs_lane() >= step)
+        for (int step = 1; step < GS_WARP; step *= 2) {
+            const auto earlier = __shfl_up_sync(GS_ALL_LANES, inclusive, step);
+            if (gs_lane() >= step)
                 inclusive += earlier;
+        }
         if (gs_lane() == GS_LAST_LANE)
             shared.sums[warp][which] = inclusive;
         count = inclusive - count;
@@ -236,8 +237,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     const gs_order_rule rule = gs_rule();
     unsigned *counters = shared.counters[threadIdx.x / GS_WARP];
 
-    /* Step 1. A short tile is filled up with a key of the highest rank, which sorts after the
-     * real ones. */
+    /* Step 1: load and count. A short tile is filled up with a key of the highest rank, which sorts
+     * after the real ones. */
     GS_BITS keys[GS_ITEMS];
     gs_load_items(keys, (const GS_BITS *)rows.keys + row_start + tile_start, count,
                   (GS_BITS) ~(GS_INFINITY ? 0 : rule.sign ^ rule.flip));
@@ -250,10 +251,13 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
         atomicAdd(counters + gs_digit(keys[k], pass), 1);
     __syncthreads();
 
-    /* Step 2. The first tile of a row starts from the row's histogram instead. */
-    const gs_digit_chain chain = {.own = (gs_count *)state.tiles +
-                                         (gs_index)number * GS_RADIX_DIGITS + digit,
-                                  .complete = gs_digit_chain::FIRST_COMPLETE + done % 2};
+    /* Step 2: publish the counts. The first tile of a row starts from the row's histogram instead.
+     */
+    const gs_count *row_totals = (const gs_count *)state.totals;
+    const gs_digit_chain chain = {
+        .own = (gs_count *)state.tiles + (gs_index)number * GS_RADIX_DIGITS + digit,
+        .complete = gs_digit_chain::FIRST_COMPLETE + done % 2,
+    };
     unsigned total = 0;
     gs_count in_row = 0;
     if (digit < GS_RADIX_DIGITS) {
@@ -261,14 +265,12 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
         for (int w = 0; w < GS_WARPS; w++)
             total += shared.counters[w][digit];
         if (tile == 0)
-            in_row =
-                ((const gs_count *)
-                     state.totals)[((gs_index)row * GS_PASSES + pass) * GS_RADIX_DIGITS + digit];
+            in_row = row_totals[((gs_index)row * GS_PASSES + pass) * GS_RADIX_DIGITS + digit];
         else
             chain.publish(gs_digit_chain::PARTIAL, total);
     }
 
-    /* Step 3. */
+    /* Step 3: turn each warp's counts into its first positions. */
     unsigned in_tile = total;
     gs_scan_digits(shared, in_tile, in_row, tile == 0);
     if (digit < GS_RADIX_DIGITS) {
@@ -295,7 +297,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     }
     __syncthreads();
 
-    /* Step 4. */
+    /* Step 4: sort the tile into shared memory. */
 #pragma unroll
     for (int k = 0; k < GS_ITEMS; k++) {
         /* This makes the compiler compute each digit again. Otherwise it would keep those of
@@ -307,7 +309,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
             shared.values[position] = values[k];
     }
 
-    /* Step 5. */
+    /* Step 5: look back. */
     if (digit < GS_RADIX_DIGITS) {
         if (tile > 0) {
             in_row = chain.look_back(tile);
@@ -317,6 +319,6 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     }
     __syncthreads();
 
-    /* Step 6. */
+    /* Step 6: copy out. */
     gs_copy_out(shared, (GS_BITS *)rows.sorted_keys, (gs_payload *)rows.sorted_values, count, pass);
 }
