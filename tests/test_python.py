@@ -387,7 +387,7 @@ REFUSALS = [
     (lambda: gs.dot(X[0], gs.empty(3, device="sim")), gs.InvalidError, "on sim, but.* on cpu"),
     (lambda: gs.empty(2**59, "u1"), MemoryError, "memory"),
     (lambda: gs.empty(-1), gs.ShapeError, "negative"),
-    (lambda: gs.empty(1, device="tpu"), gs.InvalidError, "'tpu' is no device"),
+    (lambda: gs.empty(1, device="tpu"), gs.InvalidError, "'tpu' is not a device"),
     (lambda: gs.empty(1, device="cuda:63"), gs.UnavailableError, "cuda|driver"),
     (lambda: gs.full(1, 300, "u1"), gs.Error, "300"),
     (lambda: gs.arange(0, 1, 0), gs.InvalidError, "steps of 0"),

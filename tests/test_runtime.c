@@ -73,7 +73,7 @@ static void devices_describe_themselves(void **state) {
     assert_string_equal(info.name, gs_stream_device(s));
     assert_true(info.processors > 0 && info.memory_bytes > 1 << 28 && *info.model);
     gs_stream *other = s;
-    assert_fails(gs_stream_create(&other, "gpu", NULL), GS_ERROR_INVALID, "'gpu' is no device's");
+    assert_fails(gs_stream_create(&other, "gpu", NULL), GS_ERROR_INVALID, "'gpu' is not a device");
     assert_null(other);
     assert_int_equal(gs_stream_create(&other, "cuda:99", NULL), GS_ERROR_UNAVAILABLE);
 }

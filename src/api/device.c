@@ -35,7 +35,7 @@ static gs_status parse_name(const char *given, const gs_backend **backend, int *
         *ordinal = digits ? (int)strtol(rest + 1, NULL, 10) : 0;
         return GS_OK;
     }
-    return gs_fail(GS_ERROR_INVALID, "%s'%s' is no device's name; use cpu, sim, cuda or cuda:N",
+    return gs_fail(GS_ERROR_INVALID, "%s'%s' is not a device name; use cpu, sim, cuda or cuda:N",
                    given ? "" : "GRIDSTRIDE_DEVICE=", name);
 }
 

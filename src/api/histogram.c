@@ -27,7 +27,7 @@ static gs_status check_real(const gs_array *array, const char *name) {
 
 static gs_status read_even(gs_bins *bins, gs_dtype source, gs_dtype working) {
     if (!(bins->low < bins->high) || !isfinite(bins->high - bins->low))
-        return gs_fail(GS_ERROR_INVALID, "the range from %g to %g must be finite, and must rise",
+        return gs_fail(GS_ERROR_INVALID, "the range from %g to %g must be finite, with low < high",
                        bins->low, bins->high);
     bins->step = (bins->high - bins->low) / (double)bins->count;
     bins->is_single = working == GS_F32 && gs_kind_of(source) == GS_KIND_REAL;

@@ -126,7 +126,7 @@ static gs_status normal(gs_stream *stream, gs_array *dst, uint64_t seed, double 
         return gs_fail(
             GS_ERROR_INVALID,
             "the mean is %g and the deviation is %g; both must be finite, and the deviation "
-            "not negative",
+            "cannot be negative",
             mean, deviation);
     return draw(stream, dst, part == GS_F64 ? GS_DRAW_NORMAL64 : GS_DRAW_NORMAL32,
                 (gs_sequence){.seed = seed, .shift = mean, .scale = deviation}, options);

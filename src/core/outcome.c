@@ -60,7 +60,7 @@ static gs_status describe(gs_outcome outcome) {
     uint64_t magnitude = is_negative ? 0 - (uint64_t)outcome.value : (uint64_t)outcome.value;
     return gs_fail(GS_ERROR_INVALID,
                    "the index %s%" PRIu64 " of a gather or scatter is out of range for %" PRId64
-                   " places",
+                   " elements",
                    is_negative ? "-" : "", magnitude, outcome.limit);
 }
 

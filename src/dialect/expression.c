@@ -119,7 +119,7 @@ static _Noreturn void fail_undefined(gs_parser *p, const char *name, const char 
     if (*hint)
         gs_parse_fail(p, at, "'%s' is not defined%s", name, hint);
     for (int k = 0; k < p->translation->variable_count; k++)
-        gs_text_format(&known, "%s%s", k ? ", " : "; there are ",
+        gs_text_format(&known, "%s%s", k ? ", " : "; the known names are ",
                        p->translation->variables[k].name);
     gs_parse_fail(p, at, "'%s' is not defined%s", name, gs_text_string(&known));
 }
