@@ -1,4 +1,5 @@
 /* Saying where a bad address lies, for the message of a fault or a failed call. */
+#include "base/string.h"
 #include "sim/address_space.h"
 #include "sim/device.h"
 #include "sim/storage.h"
@@ -10,16 +11,16 @@ const char *sim_describe_miss(gs_arena *arena, uint64_t address, uint64_t start,
                               const char *what) {
     if (address < start) {
         const uint64_t before = start - address;
-        return gs_format(arena, "%" PRIu64 " byte%s before %s", before, before == 1 ? "" : "s",
-                         what);
+        return gs_format(arena, "%" PRIu64 " byte%s before %s", before,
+                         gs_plural((long long)before), what);
     }
     if (address - start < size)
         return gs_format(arena, "across the end of %s", what);
     const uint64_t past = address - start - size;
     if (past == 0)
         return gs_format(arena, "just past the end of %s", what);
-    return gs_format(arena, "%" PRIu64 " byte%s past the end of %s", past, past == 1 ? "" : "s",
-                     what);
+    return gs_format(arena, "%" PRIu64 " byte%s past the end of %s", past,
+                     gs_plural((long long)past), what);
 }
 
 static const char *name_allocation(gs_arena *arena, const sim_allocation *a) {

@@ -3,6 +3,7 @@
 #include "source/path.h"
 
 #include "base/error.h"
+#include "base/string.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -30,7 +31,7 @@ static bool is_installed(const char *path) {
         "__nv_nvrtc_builtin",                     /* NVRTC's built-in header */
         "/lib/python3",       "/site-packages/",  "/gridstride-files/"};
     for (size_t k = 0; k < GS_LENGTH(prefixes); k++)
-        if (strncmp(path, prefixes[k], strlen(prefixes[k])) == 0)
+        if (gs_starts_with(path, prefixes[k]))
             return true;
     for (size_t k = 0; k < GS_LENGTH(parts); k++)
         if (strstr(path, parts[k]))

@@ -4,6 +4,7 @@
 
 #include "base/integer.h"
 #include "base/library.h"
+#include "base/string.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -21,10 +22,6 @@ static void find_demangler(void) {
         *(void **)&demangle_cpp = dlsym(library, "__cxa_demangle");
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* Such as B2v1. */
 static bool is_numba_version_tag(const char *c) {
     return c[0] == 'B' && c[1] && c[2] == 'v' && isdigit((unsigned char)c[3]);
@@ -34,7 +31,7 @@ static bool is_numba_version_tag(const char *c) {
  * Returns "inner", or "outer.inner" for a nested function, or NULL if the symbol is not Numba's. */
 static const char *numba_name(gs_arena *arena, const char *symbol) {
     static const char nested_name[] = "_ZN";
-    if (!starts_with(symbol, nested_name))
+    if (!gs_starts_with(symbol, nested_name))
         return NULL;
     const char *grandparent = "";
     const char *parent = "";
@@ -80,10 +77,10 @@ static const char *opening_bracket(const char *start, const char *closing) {
 
 /* "void f<int>(int*)" gives "f<int>", and "f(int*)::tile" gives "tile". */
 static const char *without_signature(gs_arena *arena, const char *whole) {
-    const char *start = starts_with(whole, "void ") ? whole + strlen("void ") : whole;
+    const char *start = gs_starts_with(whole, "void ") ? whole + strlen("void ") : whole;
     const char *end = whole + strlen(whole);
     const char *bracket = strrchr(start, ')');
-    if (bracket && starts_with(bracket, ")::"))
+    if (bracket && gs_starts_with(bracket, ")::"))
         start = bracket + strlen(")::");
     else if (bracket)
         end = opening_bracket(start, bracket);
@@ -93,7 +90,7 @@ static const char *without_signature(gs_arena *arena, const char *whole) {
 
 const char *source_demangle(gs_arena *arena, const char *symbol) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!starts_with(symbol, "_Z"))
+    if (!gs_starts_with(symbol, "_Z"))
         return symbol;
     const char *name = numba_name(arena, symbol);
     if (name)

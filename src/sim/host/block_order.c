@@ -1,3 +1,4 @@
+/* Chooses the next block to start, and when a reversed launch turns. See the header. */
 #include "sim/host/block_order.h"
 
 #include "sim/device.h"

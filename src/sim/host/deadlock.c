@@ -6,6 +6,7 @@
  * could still change memory, so there is a deadlock only once it has waited a while too. */
 #include "sim/host/deadlock.h"
 
+#include "base/string.h"
 #include "sim/device.h"
 #include "sim/run/run.h"
 
@@ -74,7 +75,7 @@ static long count_threads(void) {
     char line[128];
     long count = -1;
     while (count < 0 && fgets(line, sizeof line, file))
-        if (strncmp(line, key, strlen(key)) == 0)
+        if (gs_starts_with(line, key))
             count = strtol(line + strlen(key), NULL, 10);
     fclose(file);
     return count;

@@ -1,6 +1,8 @@
 /* Finding built-in functions by name, and a kernel's malloc and free. */
 #include "sim/run/builtin.h"
 
+#include "base/string.h"
+
 #include <inttypes.h>
 
 uint64_t sim_heap_allocate(const sim_request *r, uint64_t size, gsim_memory memory) {
@@ -61,7 +63,7 @@ static const sim_builtin *find_in(const sim_builtin *table, const char *name) {
 
 const sim_builtin *sim_builtin_named(const char *name) {
     static const char prefix[] = "__cudaCDP2";
-    if (strncmp(name, prefix, strlen(prefix)) == 0)
+    if (gs_starts_with(name, prefix))
         return find_in(sim_runtime_builtins, name + strlen(prefix));
     /* Hand-written code launches by the names that the guide to PTX gives. */
     if (strcmp(name, "cudaGetParameterBufferV2") == 0 || strcmp(name, "cudaLaunchDeviceV2") == 0)

@@ -2,6 +2,8 @@
  * messages, observers, and moving bytes one lane at a time. */
 #include "sim/run/gateway.h"
 
+#include "base/string.h"
+
 #include <inttypes.h>
 #include <sched.h>
 #include <unistd.h>
@@ -90,7 +92,7 @@ static _Noreturn void refuse(sim_warp *w, uint32_t lane, int access, uint64_t ad
                                          [PTX_LOCAL] = "local",
                                          [PTX_PARAM] = "parameter"};
     const char *what = gs_format(&w->block->worker->arena, "%s %zu byte%s", verbs[access], size,
-                                 size == 1 ? "" : "s");
+                                 gs_plural((long long)size));
     if (must_align && address % size)
         sim_raise(w, lane, GSIM_MISALIGNED, "%s at %#" PRIx64 ", which is not a multiple of %zu",
                   what, address, size);

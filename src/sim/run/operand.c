@@ -1,3 +1,5 @@
+/* Reads and writes operands of any width, as 64-bit values. This is the general path. The
+ * whole-warp handlers in fast/ use the rows of registers directly. */
 #include "sim/state.h"
 
 void sim_get(const sim_warp *w, sim_operand from, uint64_t values[SIM_LANES]) {

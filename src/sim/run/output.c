@@ -1,3 +1,4 @@
+/* Holds what kernels print in a buffer for each channel, and writes it out on request. */
 #include "sim/run/output.h"
 
 #include <stdio.h>
