@@ -1,4 +1,8 @@
-/* A profile as data: exact counts for each kernel and each of its lines, and advice. */
+/* A profile as data: exact counts for each kernel and each of its source lines, and advice.
+ *
+ * The profiler (analysis/profile/) sends counts as records. The command adds those up, asks ptxas
+ * about each kernel, and then finishes and prints the profile. docs/profile.md defines the
+ * counters. */
 #ifndef GS_REPORT_PROFILE_H
 #define GS_REPORT_PROFILE_H
 
@@ -6,7 +10,8 @@
 #include "jit/ptxas.h"
 #include "report/journal.h"
 
-/* A request is one instruction of one warp. Each store's counter follows the load's. */
+/* A request is one instruction of one warp. Each counter of stores directly follows the counter of
+ * loads that it matches: see report_direction. */
 // clang-format off
 #define REPORT_COUNTERS(X)                                                                         \
     X(instructions) X(thread_instructions) X(branches) X(divergent_branches) X(barriers)           \
@@ -18,7 +23,7 @@
     X(atomic_requests) X(global_atomics) X(shared_atomics) X(atomic_conflicts)                     \
     X(double_instructions) X(double_conversions)
 
-/* These are a kernel's only, and its launches give the most, not the sum. */
+/* Only a kernel has these, and each is the greatest over its launches. */
 #define REPORT_MAXIMA(X)                                                                           \
     X(max_global_reads_per_thread) X(max_global_writes_per_thread)                                 \
     X(max_shared_reads_per_thread) X(max_shared_writes_per_thread) X(max_atomics_per_address)
@@ -28,22 +33,30 @@ typedef enum report_counter { REPORT_COUNTERS(REPORT_NAME) REPORT_COUNTER_COUNT 
 typedef enum report_maximum { REPORT_MAXIMA(REPORT_NAME) REPORT_MAXIMUM_COUNT } report_maximum;
 // clang-format on
 
-extern const char *const report_counter_names[], *const report_maximum_names[];
+/* Their names in JSON. */
+extern const char *const report_counter_names[];
+extern const char *const report_maximum_names[];
+
+/* Add one of these to a counter of loads, to get the counter for that direction. */
+typedef enum report_direction { REPORT_LOADS, REPORT_STORES, REPORT_DIRECTIONS } report_direction;
 
 enum { REPORT_SECTOR_BYTES = 32, REPORT_LANES = 32 };
 
-/* A line's worst request to one space. */
+/* A line's most costly request to global or to shared memory. */
 typedef struct report_pattern {
-    const char *variable;
-    uint64_t cost, size, stride; /* the last in bytes between neighbouring lanes; 0 if uneven */
+    const char *variable; /* in shared memory */
+    uint64_t cost;        /* bytes that were moved and not used, or bank conflicts */
+    uint64_t size;        /* the bytes that each lane moves */
+    uint64_t stride;      /* the bytes between neighbouring lanes; 0 if that is uneven */
 } report_pattern;
 
+/* One source line of one kernel. */
 typedef struct report_line {
     const char *file, *text;
     uint64_t line, counts[REPORT_COUNTER_COUNT];
     report_pattern global, shared;
-    const char *unread; /* a shared variable that it writes and nothing reads, or NULL */
-    bool is_removed;    /* that variable, by the optimiser */
+    const char *unread; /* a shared variable that the line writes and nothing reads, or NULL */
+    bool is_removed;    /* the optimiser has removed that variable */
 } report_line;
 
 typedef struct report_advice {
@@ -52,69 +65,99 @@ typedef struct report_advice {
     struct report_advice *next;
 } report_advice;
 
+/* A GPU for which occupancy can be worked out. */
 typedef struct report_gpu {
-    const char *key, *name;
-    int capability, processors, threads, blocks,
-        shared_bytes; /* the last three for each processor */
+    const char *key; /* for --gpu */
+    const char *name;
+    int capability, processors;
+    int threads, blocks, shared_bytes; /* the most on one multiprocessor */
 } report_gpu;
 
+/* A kernel, and the totals of some of its launches. */
 typedef struct report_launches {
-    const char *symbol, *name, *ptx; /* the last is a file's name, beside the journals */
+    const char *symbol, *name;
+    const char *ptx; /* the name of the file, beside the journals, that has its module */
     uint64_t launches, blocks, threads;
     uint64_t most_blocks, block_threads, shared_bytes; /* of the launch with the most threads */
     uint64_t maxima[REPORT_MAXIMUM_COUNT];
 } report_launches;
 
+/* What a kernel takes of a multiprocessor. */
 typedef struct report_usage {
-    const char *unknown; /* why ptxas gave nothing, or NULL */
-    gs_kernel_usage taken;
+    const char *unknown;   /* why ptxas gave nothing, or NULL */
+    gs_kernel_usage taken; /* as ptxas gives it */
     int resident_blocks;
-    double occupancy;
-    const char *limit;
+    double occupancy;  /* from 0 to 1 */
+    const char *limit; /* the resource that allows no more blocks */
 } report_usage;
 
+/* All that is known of one kernel. */
 typedef struct report_profiled {
     report_launches run;
     report_usage usage;
-    uint64_t counts[REPORT_COUNTER_COUNT];
-    report_line **lines; /* worst first, once the profile is finished */
+    uint64_t counts[REPORT_COUNTER_COUNT]; /* of all its lines, once the profile is finished */
+    report_line **lines;                   /* worst first, once the profile is finished */
     size_t line_count;
     report_advice *advice;
 } report_profiled;
 
-/* Starts zeroed but for `gpu`, and may not move. */
+/* It starts zeroed, apart from `gpu`, and may not move. */
 typedef struct report_profile {
     const report_gpu *gpu;
     gs_arena arena;
-    gs_dict known;
+    gs_dict known; /* kernels and lines, by keys that profile_records.c makes */
     report_profiled **kernels;
     size_t kernel_count;
-    gs_strings refusals;
-    bool is_incomplete;
+    gs_strings refusals; /* "KERNEL: REASON" for each kernel that could not be simulated */
+    bool is_incomplete;  /* a profiler ran out of memory */
 } report_profile;
 
-/* profile.c. The journal takes what has been counted since the last time. */
-void report_journal_launches(const report_launches *run);
-void report_journal_line(const report_launches *run, const report_line *line);
+/* ---- profile_records.c. A reader adds up the counts of all the records that it gets. ---- */
+
+/* Sends the totals of some launches of a kernel. */
+void report_send_launches(const report_sink *sink, const report_launches *run);
+
+/* Sends some counts of one line of that kernel. */
+void report_send_line(const report_sink *sink, const report_launches *run, const report_line *line);
+
+/* Sends one of a profile's `refusals`. */
+void report_send_refusal(const report_sink *sink, const char *refusal);
+
+/* Adds a record to a report_profile, if it is one of the above. Its fields must outlive that. */
 void report_read_counts(void *profile, report_record *record);
 
-/* Once each kernel has its usage: adds up, sorts and advises. */
+/* TRANSITIONAL */
+void report_journal_launches(const report_launches *run);
+void report_journal_line(const report_launches *run, const report_line *line);
+
+/* ---- profile.c ---- */
+
+/* Adds up each kernel's lines, sorts, and advises. Each kernel must have its usage from ptxas. */
 gs_status report_finish_profile(report_profile *p);
 
-/* The requests, sectors and the like that an ideal pattern would not have needed. */
+/* How much of what was counted an ideal pattern would not have needed: the sum of the needless
+ * sectors, bank conflicts, divergent branches and the like. It decides what is shown first. */
 uint64_t report_excess(const uint64_t *counts);
 
-/* The share of the bytes in the sectors that was wanted, for loads (0) or stores (1); or -1. */
-double report_efficiency(const uint64_t *counts, int is_store);
+/* The share of the bytes in the sectors moved that the threads asked for, or -1 if none moved. */
+double report_efficiency(const uint64_t *counts, report_direction direction);
 
-/* gpu.c. The list ends with an empty row. */
+/* ---- gpu.c ---- */
+
+/* The first is the default, and the list ends with an empty row. */
 extern const report_gpu report_gpus[];
+
+/* Fills the rest of the kernel's `usage`, from what ptxas gave. */
 void report_find_occupancy(const report_gpu *gpu, report_profiled *kernel);
 
-/* advice.c */
+/* ---- advice.c ---- */
+
+/* Fills the kernel's `advice`. Its counts and its usage must be complete. */
 void report_advise(report_profile *p, report_profiled *kernel);
 
-/* profile_text.c */
+/* ---- profile_text.c ---- */
+
+/* A finished profile, as the command prints it. */
 const char *report_profile_text(report_profile *p);
 
 #endif

@@ -21,6 +21,16 @@ const char *report_take(report_record *record);
 /* Takes the next field as a number. After the last, it returns 0. */
 uint64_t report_take_number(report_record *record);
 
+/* Takes the next field as a list of numbers. Those that it lacks are 0. */
+void report_take_numbers(report_record *record, uint64_t *numbers, size_t count);
+
+/* For readers: appends a copy of `*item` to an array that grows in the arena, as gs_grow's do.
+ * `items` and `count` are the variables that hold the array. False if there is no memory. */
+#define REPORT_APPEND(arena, items, count, item)                                                   \
+    report_append(arena, (void *)&(items), &(count), item, sizeof *(items))
+bool report_append(gs_arena *arena, void *items_variable, size_t *count, const void *item,
+                   size_t item_size);
+
 /* Where a tool's results go. A sink whose functions are NULL drops them. */
 typedef struct report_sink {
     void *self; /* the first argument of each function */
@@ -47,6 +57,9 @@ void report_put(report_draft *draft, const char *field);
 
 /* Adds a number as a field. */
 void report_put_number(report_draft *draft, uint64_t number);
+
+/* Adds a list of numbers as one field. */
+void report_put_numbers(report_draft *draft, const uint64_t *numbers, size_t count);
 
 /* Gives the record to the sink, and frees it. */
 void report_send(report_draft *draft, const report_sink *sink);

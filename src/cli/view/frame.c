@@ -25,8 +25,8 @@ gs_status view_read_shape(const char *text, view_shape *shape) {
 }
 
 static void choose_shape(view_frame *f, const report_launch *launch, const char *const *shapes) {
-    const uint64_t across = launch->sides[0];
-    const uint64_t down = launch->sides[1];
+    const uint64_t across = launch->block_dim[0];
+    const uint64_t down = launch->block_dim[1];
     f->shape = (view_shape){.rank = f->array->rank};
     memcpy(f->shape.extents, f->array->extents, sizeof f->shape.extents);
     /* NVRTC describes no shared array, and a dynamic one has no shape to describe. */

@@ -75,7 +75,7 @@ static void add_source(page *p, const char *path, const char *text, int64_t line
 
 static json_t *places_of(page *p, const report_block *b) {
     json_t *list = json_array();
-    for (const report_place *at = b->places; at < b->places + b->place_count; at++) {
+    for (const report_traced_line *at = b->lines; at < b->lines + b->line_count; at++) {
         add_source(p, at->file, at->text, (int64_t)at->line);
         json_array_append_new(list, json_pack("{so sI so}", "file", report_json_string(at->file),
                                               "line", (json_int_t)at->line, "counts",
@@ -91,11 +91,12 @@ static json_t *arrays_of(const view_scene *s) {
         for (int k = 0; k < f->count; k++)
             json_array_append_new(first, json_string(f->first[k] ? f->first[k] : "?"));
         json_array_append_new(
-            list, json_pack("{so si si si so si so so}", "name", report_json_string(f->array->name),
-                            "space", (int)f->array->space, "unit", (int)f->array->unit, "phase",
-                            (int)f->array->phase, "shape", numbers(f->shape.extents, f->shape.rank),
-                            "columns", f->columns, "cells",
-                            numbers((const uint64_t *)f->cells, (size_t)f->count), "first", first));
+            list,
+            json_pack("{so si si si so si so so}", "name", report_json_string(f->array->name),
+                      "space", (int)f->array->space, "unit", (int)f->array->element_size, "phase",
+                      (int)f->array->bank_offset, "shape", numbers(f->shape.extents, f->shape.rank),
+                      "columns", f->columns, "cells",
+                      numbers((const uint64_t *)f->cells, (size_t)f->count), "first", first));
     }
     return list;
 }
@@ -148,7 +149,7 @@ static gs_status add_block(page *p, const report_launch *l, const report_block *
         p->block_count++;
         json_array_append_new(listed,
                               json_pack("{ss sI ss sb}", "id", id, "number", (json_int_t)b->number,
-                                        "name", view_coordinates(&arena, b->number, l->grid),
+                                        "name", view_coordinates(&arena, b->number, l->grid_dim),
                                         "found", s.has_finding));
     }
     gs_arena_free(&arena);
@@ -166,7 +167,7 @@ static gs_status add_launches(page *p, const report_block *first, json_t *launch
             launches,
             json_pack("{so sI ss so so s[]}", "kernel", report_json_string(l->kernel), "number",
                       (json_int_t)l->number, "size", view_launch_name(&t->arena, l), "grid",
-                      numbers(l->grid, 3), "sides", numbers(l->sides, 3), "blocks"));
+                      numbers(l->grid_dim, 3), "sides", numbers(l->block_dim, 3), "blocks"));
     }
     for (int pass = 0; pass < 2; pass++)
         for (size_t j = 0; j < most; j++)

@@ -51,7 +51,7 @@ static const char *short_value(gs_arena *arena, const char *value) {
 
 static void draw_thread(pen *p, int thread, double x, double y, double width, double height) {
     const view_scene *s = p->s;
-    const char *name = view_coordinates(s->arena, (uint64_t)thread, s->launch->sides);
+    const char *name = view_coordinates(s->arena, (uint64_t)thread, s->launch->block_dim);
     const bool is_idle = s->block->busy && s->block->busy[thread] == '0';
     DRAW(p,
          "<g class='thread t%d%s' transform='translate(%.1f %.1f)'><rect width='%.1f' "
@@ -97,7 +97,7 @@ static double draw_heading(pen *p, double width) {
          "<text class='title' x='%d' y='26'>%s<tspan class='small' dx='10'>block %s, in "
          "%s%s</tspan></text>",
          MARGIN, cut(s->arena, s->launch->kernel, (size_t)width / 24),
-         view_coordinates(s->arena, s->block->number, s->launch->grid),
+         view_coordinates(s->arena, s->block->number, s->launch->grid_dim),
          view_launch_name(s->arena, s->launch), idle ? gs_format(s->arena, "; %d idle", idle) : "");
     return draw_threads(p, width, 40);
 }

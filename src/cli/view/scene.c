@@ -80,7 +80,7 @@ static int panel_read(view_scene *s, const report_access *a, const history *h) {
 }
 
 static unsigned marks_borne_out(const view_scene *s, const report_access *a) {
-    const report_place *at = &s->block->places[s->block->steps[a->step].place];
+    const report_traced_line *at = &s->block->lines[s->block->steps[a->step].place];
     unsigned marks = MARK_STRAY | MARK_PARTIAL;
     for (const gs_finding *f = a->marks & ~marks ? s->findings->judged.findings : NULL; f;
          f = f->next)
@@ -156,7 +156,7 @@ static bool deepen(view_scene *s) {
 gs_status view_make_scene(view_scene *s, const char *const *shapes) {
     const report_block *b = s->block;
     history **histories = gs_arena_alloc(s->arena, (b->array_count + 1) * sizeof *histories);
-    s->threads = (int)(s->launch->sides[0] * s->launch->sides[1] * s->launch->sides[2]);
+    s->threads = (int)(s->launch->block_dim[0] * s->launch->block_dim[1] * s->launch->block_dim[2]);
     s->frames = gs_arena_alloc(s->arena, (b->array_count + 1) * sizeof *s->frames);
     s->panels = gs_arena_alloc(s->arena, (MOST_PANELS + 2 * b->array_count) * sizeof *s->panels);
     s->spots = gs_arena_alloc(s->arena, (b->access_count + 1) * sizeof *s->spots);

@@ -32,8 +32,8 @@ static const char *counted(gs_arena *arena, const uint64_t sides[3], const char 
 }
 
 const char *view_launch_name(gs_arena *arena, const report_launch *l) {
-    return gs_format(arena, "%s of %s", counted(arena, l->grid, "block"),
-                     counted(arena, l->sides, "thread"));
+    return gs_format(arena, "%s of %s", counted(arena, l->grid_dim, "block"),
+                     counted(arena, l->block_dim, "thread"));
 }
 
 /* XML has no way to write a control character. */
@@ -53,13 +53,14 @@ gs_strings view_left_out(const view_scene *s) {
     if (!b->has_ended)
         gs_strings_add(
             &notes, "This block did not finish. The picture shows what it did until it stopped.");
-    if (b->made > b->access_count)
+    if (b->total_accesses > b->access_count)
         gs_strings_add(&notes,
                        gs_format(s->arena,
                                  "%zu of the block's %" PRIu64 " accesses are drawn: %" PRIu64
                                  " of each thread's from number %" PRIu64
                                  " (--from moves that), and its next results.",
-                                 b->access_count, b->made, s->launch->window, s->launch->from));
+                                 b->access_count, b->total_accesses, s->launch->window,
+                                 s->launch->from));
     for (size_t k = 0; k < b->array_count; k++)
         if (s->frames[k].is_cut)
             gs_strings_add(
