@@ -1,4 +1,8 @@
-/* Findings as data: gathered as they were seen, and then judged for a reader. */
+/* A check's findings as data.
+ *
+ * A report is filled in two stages. First it gathers every finding and kernel that the checker has
+ * seen, either directly or from records. Then report_judge hides, suppresses and merges findings,
+ * and leaves what the user is to read in `judged`. */
 #ifndef GS_REPORT_FINDINGS_H
 #define GS_REPORT_FINDINGS_H
 
@@ -6,65 +10,122 @@
 #include "report/journal.h"
 
 #include <gridstride/check.h>
+#include <string.h>
 
+/* A finding as the checker saw it. */
 typedef struct report_finding {
-    gs_finding finding; /* one with a count of 0 was withdrawn */
-    bool is_in_headers;
-    uint32_t rank; /* of findings that are joined, the one of highest rank describes them all */
+    gs_finding finding; /* it comes first; a count of 0 means that it was withdrawn */
+    bool is_in_headers; /* it lies wholly in the toolkit's headers */
+    uint32_t rank;      /* when findings are merged, the one of highest rank describes them all */
     struct report_finding *next_seen;
 } report_finding;
 
 typedef struct report_kernel {
-    const char *name, *refusal;
+    const char *name;
+    const char *refusal; /* why it could not be simulated, or NULL */
     bool was_launched;
-    bool is_librarys; /* nobody is expected to launch all of those */
+    bool is_librarys; /* it comes from a library, so nobody expects it to be launched */
     struct report_kernel *next;
 } report_kernel;
 
-/* KIND PATTERN, from a file of suppressions. */
-typedef struct report_rule {
-    const char *kind, *pattern, *where;
-    gs_strings whole_paths; /* patterns from the root, if it is a path that says where it starts */
-    bool was_used;
-    struct report_rule *next;
-} report_rule;
+/* One line of a suppression file: a kind of finding, and a pattern. */
+typedef struct report_suppression {
+    const char *kind, *pattern;
+    const char *where; /* "FILE:LINE" of that line */
 
-/* Starts as report_start leaves it, and may not move. */
+    /* If the pattern starts with "/", "./" or "../", the absolute patterns that it may mean. */
+    gs_strings absolute_patterns;
+
+    bool was_used;
+    struct report_suppression *next;
+} report_suppression;
+
+/* It must be initialised with report_start, and may not move. */
 typedef struct report {
-    gs_report judged;
+    gs_report judged; /* it comes first */
     gs_arena arena;
-    bool is_strict, shows_headers, has_colour;
-    bool is_incomplete; /* the checks ran out of memory */
-    report_rule *rules;
+
+    /* The user's options. */
+    bool is_strict; /* warnings count as errors */
+    bool shows_headers;
+    bool has_colour;
+    report_suppression *suppressions;
+
+    /* What has been gathered, in the order that it came. */
     report_finding *seen, **last_seen;
     report_kernel *kernels, **last_kernel;
-    gs_dict by_number, by_symbol;
-    uint64_t never_launched;
+    gs_dict by_number;  /* findings, by their process and their number in it */
+    gs_dict by_symbol;  /* kernels */
+    bool is_incomplete; /* a checker ran out of memory */
+
+    /* The run as a whole. */
+    uint64_t never_launched;       /* kernels; report_judge counts them */
     struct report_reason *reasons; /* see verdict.h */
     const char *subject;           /* the first file of what was checked, or its command */
     int program_status;            /* as a shell would give it */
 } report;
 
-extern const char *const report_kinds[]; /* up to a NULL */
+/* Every kind of finding, and then NULL. */
+extern const char *const report_kinds[];
 
-/* findings.c. The first function writes a finding to the journal, replacing any of that number. */
-void report_journal_finding(uint64_t number, const report_finding *f);
+static inline bool report_is_kind(const gs_finding *f, const char *kind) {
+    return strcmp(f->kind, kind) == 0;
+}
+
+static inline bool report_is_error(const gs_finding *f) {
+    return strcmp(f->severity, "error") == 0;
+}
+
+/* `role` is "side", "caller" or "note": see gs_location. */
+static inline bool report_has_role(const gs_location *l, const char *role) {
+    return strcmp(l->role, role) == 0;
+}
+
+/* ---- findings.c ---- */
+
+/* Makes an empty report. To destroy it, free its arena. */
 void report_start(report *r);
-void report_read_record(void *r, report_record *record);
 
-/* These copy what they are given. */
+/* Adds a copy of a finding. */
 void report_add_finding(report *r, const report_finding *f);
+
+/* Adds a copy of a kernel, or adds to what is known of the kernel with that symbol. */
 void report_add_kernel(report *r, const char *symbol, report_kernel kernel);
 
-/* suppress.c */
+/* Sends a finding. It replaces any that this process has sent with the same number. */
+void report_send_finding(const report_sink *sink, uint64_t number, const report_finding *f);
+
+/* Sends a new count for the finding with that number. */
+void report_send_count(const report_sink *sink, uint64_t number, uint64_t count);
+
+/* Sends a kernel, which the reader passes to report_add_kernel. */
+void report_send_kernel(const report_sink *sink, const char *symbol, const report_kernel *kernel);
+
+/* Adds a record to a report, if it is one of the above. Its fields must outlive the report. */
+void report_read_record(void *r, report_record *record);
+
+/* TRANSITIONAL */
+void report_journal_finding(uint64_t number, const report_finding *f);
+
+/* ---- suppress.c ---- */
+
+/* Adds the suppressions in a file. */
 gs_status report_read_rules(report *r, const char *path);
+
+/* Whether any suppression matches the finding. Those that do are marked as used. */
 bool report_is_suppressed(report *r, const gs_finding *f);
 
-/* judge.c: fills `judged`. It leaves out, joins, sorts and counts. */
+/* ---- judge.c ---- */
+
+/* Fills `judged` from what has been gathered. Call it once. */
 gs_status report_judge(report *r);
 
-/* text.c: the whole report, and only its lines on the run as a whole. */
+/* ---- text.c ---- */
+
+/* A judged report, as the command prints it. */
 const char *report_text(report *r);
+
+/* Only the lines for the report's `reasons`. The report need not have been judged. */
 const char *report_reasons_text(report *r);
 
 #endif

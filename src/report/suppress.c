@@ -42,14 +42,14 @@ static const char *whole_path(gs_arena *arena, const char *start, const char *pa
 }
 
 /* People write ./ and ../ from the working directory, and also from the folder of the file. */
-static void add_whole_paths(gs_arena *arena, report_rule *rule, const char *file) {
+static void add_absolute_patterns(gs_arena *arena, report_suppression *rule, const char *file) {
     const char *pattern = rule->pattern;
     const char *beside = gs_substring(arena, file, folder_length(file, strlen(file)));
     bool is_relative = strncmp(pattern, "./", 2) == 0 || strncmp(pattern, "../", 3) == 0;
     if (is_relative || *pattern == '/')
-        gs_strings_add(&rule->whole_paths, whole_path(arena, "", pattern));
+        gs_strings_add(&rule->absolute_patterns, whole_path(arena, "", pattern));
     if (is_relative && *beside)
-        gs_strings_add(&rule->whole_paths, whole_path(arena, beside, pattern));
+        gs_strings_add(&rule->absolute_patterns, whole_path(arena, beside, pattern));
 }
 
 /* A comment starts at a # that follows a blank. */
@@ -84,16 +84,16 @@ static gs_status read_rule(report *r, const char *line, const char *file, int nu
         return gs_fail(GS_ERROR_FORMAT,
                        "%s: a kernel, a variable, a file or FILE:LINE must follow '%s'", where,
                        kind);
-    report_rule *rule = gs_arena_alloc(&r->arena, sizeof *rule);
+    report_suppression *rule = gs_arena_alloc(&r->arena, sizeof *rule);
     if (!rule)
         return gs_fail_memory();
-    *rule = (report_rule){.kind = kind,
+    *rule = (report_suppression){.kind = kind,
                           .pattern = gs_substring(&r->arena, pattern, length),
                           .where = where,
-                          .whole_paths = {&r->arena},
-                          .next = r->rules};
-    add_whole_paths(&r->arena, rule, file);
-    r->rules = rule;
+                          .absolute_patterns = {&r->arena},
+                          .next = r->suppressions};
+    add_absolute_patterns(&r->arena, rule, file);
+    r->suppressions = rule;
     return GS_OK;
 }
 
@@ -145,7 +145,7 @@ static names names_of(gs_arena *arena, const gs_finding *f) {
     return all;
 }
 
-static bool matches(const report_rule *rule, const names *all) {
+static bool matches(const report_suppression *rule, const names *all) {
     for (size_t k = 0; k < all->symbols.count; k++)
         if (fnmatch(rule->pattern, all->symbols.items[k], 0) == 0 && *all->symbols.items[k])
             return true;
@@ -153,8 +153,8 @@ static bool matches(const report_rule *rule, const names *all) {
         if (matches_path(rule->pattern, all->paths.items[k]))
             return true;
     for (size_t k = 0; k < all->real_paths.count; k++)
-        for (size_t j = 0; j < rule->whole_paths.count; j++)
-            if (fnmatch(rule->whole_paths.items[j], all->real_paths.items[k], 0) == 0)
+        for (size_t j = 0; j < rule->absolute_patterns.count; j++)
+            if (fnmatch(rule->absolute_patterns.items[j], all->real_paths.items[k], 0) == 0)
                 return true;
     return false;
 }
@@ -162,10 +162,10 @@ static bool matches(const report_rule *rule, const names *all) {
 bool report_is_suppressed(report *r, const gs_finding *f) {
     gs_arena scratch = {0};
     bool is_suppressed = false;
-    if (!r->rules)
+    if (!r->suppressions)
         return false;
     names all = names_of(&scratch, f);
-    for (report_rule *rule = r->rules; rule; rule = rule->next) {
+    for (report_suppression *rule = r->suppressions; rule; rule = rule->next) {
         if (fnmatch(rule->kind, f->kind, 0) == 0 && matches(rule, &all)) {
             rule->was_used = true;
             is_suppressed = true;

@@ -95,7 +95,7 @@ const char *report_text(report *r) {
     gs_text out = {arena};
     for (const gs_finding *f = j->findings; f; f = f->next)
         add_finding(r, &out, f);
-    for (const report_rule *rule = r->rules; rule; rule = rule->next)
+    for (const report_suppression *rule = r->suppressions; rule; rule = rule->next)
         if (!rule->was_used)
             add_line(&out, gs_format(arena, "%s: this suppression matched nothing", rule->where));
     add_kernels(r, &out);
