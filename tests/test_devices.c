@@ -109,7 +109,7 @@ static void both_run_at_once(void **state) {
     for (int k = 0; k < 2; k++) {
         gpu *g = &pair[k];
         pthread_join(threads[k], NULL);
-        assert_int_equal(g->result, GSIM_OK);
+        assert_int_equal(g->result, CUDA_SUCCESS);
         assert_int_equal(read_word(g, g->out), ROUNDS * BLOCKS * THREADS * g->step);
         assert_int_equal(read_word(g, g->total), ROUNDS * BLOCKS * THREADS * g->step);
         assert_int_equal(g->callbacks, ROUNDS);
@@ -138,11 +138,12 @@ static void handles_belong_to_one_device(void **state) {
     gsim_event *event;
     gsim_span span;
     assert_false(gsim_event_create(other->device, &event, true));
-    assert_int_equal(gsim_stream_find(own->device, other->stream, &found), GSIM_INVALID_HANDLE);
-    assert_int_equal(gsim_event_record(event, own->stream), GSIM_INVALID_HANDLE);
-    assert_int_equal(launch(other, own->stream, own->out), GSIM_INVALID_HANDLE);
+    assert_int_equal(gsim_stream_find(own->device, other->stream, &found),
+                     CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(gsim_event_record(event, own->stream), CUDA_ERROR_INVALID_HANDLE);
+    assert_int_equal(launch(other, own->stream, own->out), CUDA_ERROR_INVALID_HANDLE);
     assert_int_equal(gsim_free(own->device, other->out, 1 << GSIM_DEVICE, NULL),
-                     GSIM_INVALID_VALUE);
+                     CUDA_ERROR_INVALID_VALUE);
     assert_false(gsim_find(own->device, other->out, &span));
     assert_true(gsim_find(other->device, other->out, &span));
 }
@@ -152,8 +153,8 @@ static void a_fault_and_a_reset_leave_the_other_alone(void **state) {
     gpu *other = faulty + 1;
     assert_false(launch(other, other->stream, other->out));
     assert_false(launch(faulty, faulty->stream, other->out));
-    assert_int_equal(gsim_stream_synchronize(faulty->stream), GSIM_ILLEGAL_ADDRESS);
-    assert_int_equal(gsim_fault(other->device), GSIM_OK);
+    assert_int_equal(gsim_stream_synchronize(faulty->stream), CUDA_ERROR_ILLEGAL_ADDRESS);
+    assert_int_equal(gsim_fault(other->device), CUDA_SUCCESS);
     gsim_reset(faulty->device);
     assert_int_equal(read_word(faulty, faulty->total), 0);
     assert_false(launch(other, other->stream, other->out));
@@ -162,7 +163,7 @@ static void a_fault_and_a_reset_leave_the_other_alone(void **state) {
 
 static bool adds_once_more(gpu *g) {
     const uint32_t before = read_word(g, g->out);
-    return launch(g, g->stream, g->out) == GSIM_OK &&
+    return launch(g, g->stream, g->out) == CUDA_SUCCESS &&
            read_word(g, g->out) == before + BLOCKS * THREADS * g->step;
 }
 

@@ -336,10 +336,10 @@ static void a_stray_lane_faults_unless_an_observer_takes_it(void **state) {
     assert_true(sim_attach(f->device, &tolerant));
     attach_counter(f, &strict, 's', false);
     launch(f, data);
-    assert_int_equal(gsim_stream_synchronize(f->created), GSIM_OK);
+    assert_int_equal(gsim_stream_synchronize(f->created), CUDA_SUCCESS);
     sim_detach(f->device, &tolerant);
     launch(f, data);
-    assert_int_equal(gsim_stream_synchronize(f->created), GSIM_ILLEGAL_ADDRESS);
+    assert_int_equal(gsim_stream_synchronize(f->created), CUDA_ERROR_ILLEGAL_ADDRESS);
     sim_detach(f->device, &strict.observer);
 }
 

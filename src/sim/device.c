@@ -92,13 +92,13 @@ int gsim_device_create(gsim_device **device) {
     if (!*device)
         return sim_fail_memory();
     add_device(*device);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 void gsim_reset(gsim_device *device) {
     gsim_device_wait(device, GSIM_CALL_WAIT_ALL);
     sim_lock(device);
-    device->failure.code = GSIM_OK;
+    device->failure.code = CUDA_SUCCESS;
     sim_destroy_events(device);
     sim_destroy_created_streams(device);
     sim_unlock(device);

@@ -10,7 +10,7 @@ static int lay_out_parameters(gsim_kernel *kernel) {
     for (const ptx_variable *v = kernel->symbol->function->parameters; v; v = v->next) {
         int64_t offset = gs_round_up(info->parameter_bytes, v->alignment);
         if (v->space != PTX_PARAM || offset + v->size > SIM_PARAMETER_BYTES)
-            return sim_fail(GSIM_INVALID_PTX,
+            return sim_fail(CUDA_ERROR_INVALID_PTX,
                             "line %d of the PTX: a kernel's parameters must be "
                             ".param, and at most %d bytes in all",
                             v->line, SIM_PARAMETER_BYTES);
@@ -22,7 +22,7 @@ static int lay_out_parameters(gsim_kernel *kernel) {
         info->parameter_bytes = (uint32_t)(offset + v->size);
     }
     info->parameters = parameters;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int max_threads(const ptx_function *function) {
@@ -47,15 +47,15 @@ static int prepare(gsim_kernel *kernel) {
     for (uint32_t k = 0; k < kernel->code.entry->variable_count; k++)
         kernel->info.attributes.local_bytes += kernel->code.entry->variables[k].size;
     kernel->max_dynamic_shared = SIM_STATIC_SHARED - (int)kernel->code.shared_bytes;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_kernel_prepare(gsim_kernel *kernel) {
     if (kernel->is_decoded)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     pthread_mutex_lock(&kernel->program->lock);
-    int result = kernel->is_decoded ? GSIM_OK : prepare(kernel);
-    kernel->is_decoded = result == GSIM_OK;
+    int result = kernel->is_decoded ? CUDA_SUCCESS : prepare(kernel);
+    kernel->is_decoded = result == CUDA_SUCCESS;
     pthread_mutex_unlock(&kernel->program->lock);
     return result;
 }
@@ -64,7 +64,7 @@ int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info) {
     SIM_TRY(sim_kernel_prepare(kernel));
     *info = kernel->info;
     info->attributes.max_dynamic_shared = kernel->max_dynamic_shared;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes) {
@@ -73,8 +73,8 @@ int gsim_kernel_allow_shared(gsim_kernel *kernel, int dynamic_bytes) {
     if (dynamic_bytes < 0 || dynamic_bytes > most) {
         gs_error_set("%s can have %d bytes of dynamic shared memory, not %d", kernel->name, most,
                      dynamic_bytes);
-        return sim_with_help(GSIM_INVALID_VALUE, SIM_SHARED_LIMIT_HELP);
+        return sim_with_help(CUDA_ERROR_INVALID_VALUE, SIM_SHARED_LIMIT_HELP);
     }
     kernel->max_dynamic_shared = dynamic_bytes;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }

@@ -3,13 +3,13 @@
 #include "sim/state.h"
 
 static int refuse(const char *help) {
-    return sim_with_help(GSIM_INVALID_VALUE, help);
+    return sim_with_help(CUDA_ERROR_INVALID_VALUE, help);
 }
 
 static int check_grid(const gsim_kernel *kernel, const uint32_t grid[3]) {
     const bool is_empty = !grid[0] || !grid[1] || !grid[2];
     if (!is_empty && grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     gs_error_set("the grid of %s is %ux%ux%u; x must be 1 to 2^31 - 1, and y and z 1 to 65535",
                  kernel->name, grid[0], grid[1], grid[2]);
     if (is_empty)
@@ -41,13 +41,13 @@ static int check_block(const gsim_kernel *kernel, const uint32_t block[3]) {
                      required[2]);
         return refuse("launch it with the block that it was compiled for");
     }
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int check_shared(const gsim_kernel *kernel, size_t dynamic_bytes) {
     const size_t static_bytes = kernel->code.shared_bytes;
     if (dynamic_bytes <= (size_t)kernel->max_dynamic_shared)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     gs_error_set(
         "%s may have %d bytes of dynamic shared memory beside its %zu static ones, not %zu",
         kernel->name, (int)kernel->max_dynamic_shared, static_bytes, dynamic_bytes);
@@ -64,15 +64,16 @@ static int check_code(const gsim_kernel *kernel) {
     if (entry->local_bytes + entry->register_bytes / SIM_LANES > SIM_STACK_BYTES) {
         gs_error_set("%s needs more than a thread's %d KiB of local memory and registers",
                      kernel->name, SIM_STACK_BYTES >> 10);
-        return sim_with_help(GSIM_OUT_OF_RESOURCES, "keep large arrays in global memory");
+        return sim_with_help(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+                             "keep large arrays in global memory");
     }
     if (!refused)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     gs_arena arena = {0};
     gs_error_set("%s: kernel %s cannot run: '%s' %s", sim_where(&arena, &(sim_frame){0}, refused),
                  kernel->name, refused->opcode, refused->refusal);
     gs_arena_free(&arena);
-    return GSIM_NOT_SUPPORTED;
+    return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
@@ -89,6 +90,6 @@ int sim_kernel_check(gsim_kernel *kernel, const gsim_config *config) {
         return result;
     }
     if (kernel->program->is_for_host)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     return sim_check_registers(kernel, (int)(block[0] * block[1] * block[2]));
 }

@@ -96,12 +96,13 @@ static bool is_mapped(uint64_t address, uint64_t size) {
 static int check_registered(const sim_allocation *a) {
     if (sim_is_device_address(a->device, a->address) || a->size > total_bytes() ||
         !is_mapped(a->address, a->size))
-        return sim_fail(GSIM_INVALID_VALUE,
+        return sim_fail(CUDA_ERROR_INVALID_VALUE,
                         "%#" PRIx64 " does not start %" PRIu64 " bytes of host memory", a->address,
                         a->size);
     if (sim_overlapping(&a->device->memory, a->address, a->size))
-        return sim_fail(GSIM_ALREADY_REGISTERED, "some of that memory is the device's already");
-    return GSIM_OK;
+        return sim_fail(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
+                        "some of that memory is the device's already");
+    return CUDA_SUCCESS;
 }
 
 /* The largest allocation of that kind that there is room for. */
@@ -123,7 +124,7 @@ static int add_allocation(sim_allocation *a) {
         SIM_TRY(check_registered(a));
     const uint64_t room = room_for(a);
     if (a->size > room)
-        return sim_fail(GSIM_OUT_OF_MEMORY,
+        return sim_fail(CUDA_ERROR_OUT_OF_MEMORY,
                         "cannot allocate %" PRIu64 " bytes with %" PRIu64 " free", a->size, room);
     if (!take_storage(a))
         return sim_fail_memory();
@@ -132,7 +133,7 @@ static int add_allocation(sim_allocation *a) {
         return sim_fail_memory();
     memory->used_bytes += device_bytes(a);
     memory->heap_bytes += heap_bytes(a);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_allocate(gsim_device *device, const sim_allocation *wanted, sim_allocation **made) {
@@ -158,13 +159,13 @@ int sim_allocate(gsim_device *device, const sim_allocation *wanted, sim_allocati
     sim_host_stack stack;
     SIM_ANNOUNCE(device, allocate, a, sim_capture_host(&stack));
     *made = a;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_allocate(gsim_device *device, void **data, size_t size, gsim_memory memory,
                   unsigned flags) {
     if (!size)
-        return sim_fail(GSIM_INVALID_VALUE, "the size is 0");
+        return sim_fail(CUDA_ERROR_INVALID_VALUE, "the size is 0");
     const sim_allocation wanted = {.address = memory == GSIM_REGISTERED ? (uintptr_t)*data : 0,
                                    .size = size,
                                    .memory = memory,
@@ -172,7 +173,7 @@ int gsim_allocate(gsim_device *device, void **data, size_t size, gsim_memory mem
     sim_allocation *made;
     SIM_TRY(sim_allocate(device, &wanted, &made));
     *data = (void *)made->address;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* False if it has been freed already. */

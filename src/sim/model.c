@@ -18,23 +18,23 @@ void sim_restore_limits(gsim_device *device) {
 
 static int check_limit(int limit) {
     if (limit < 0 || limit >= CUDA_LIMIT_COUNT)
-        return sim_fail(GSIM_UNSUPPORTED_LIMIT, "there is no limit number %d", limit);
-    return GSIM_OK;
+        return sim_fail(CUDA_ERROR_UNSUPPORTED_LIMIT, "there is no limit number %d", limit);
+    return CUDA_SUCCESS;
 }
 
 int gsim_get_limit(const gsim_device *device, int limit, size_t *value) {
     SIM_TRY(check_limit(limit));
     *value = device->limits[limit];
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_set_limit(gsim_device *device, int limit, size_t value) {
     SIM_TRY(check_limit(limit));
     if (limit == CUDA_LIMIT_STACK_SIZE && value > SIM_STACK_BYTES)
-        return sim_fail(GSIM_INVALID_VALUE, "a thread's stack can have %d bytes at most",
+        return sim_fail(CUDA_ERROR_INVALID_VALUE, "a thread's stack can have %d bytes at most",
                         SIM_STACK_BYTES);
     device->limits[limit] = value;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* These are the figures of NVIDIA's devices of each compute capability. */
@@ -109,7 +109,7 @@ int gsim_attribute(const gsim_device *device, int attribute, int *value) {
         [CUDA_MEMORY_POOLS_SUPPORTED] = true,
     };
     if (attribute < 1 || attribute > CUDA_LAST_ATTRIBUTE)
-        return sim_fail(GSIM_INVALID_VALUE, "there is no attribute number %d", attribute);
+        return sim_fail(CUDA_ERROR_INVALID_VALUE, "there is no attribute number %d", attribute);
     *value = values[attribute];
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }

@@ -64,7 +64,7 @@ void sim_restore_limits(gsim_device *device);
 
 /* Sets the calling thread's explanation, and yields the code. */
 #define sim_fail(code, ...) (gs_error_set(__VA_ARGS__), (int)(code))
-#define sim_fail_memory() sim_fail(GSIM_OUT_OF_MEMORY, "out of host memory")
+#define sim_fail_memory() sim_fail(CUDA_ERROR_OUT_OF_MEMORY, "out of host memory")
 
 /* Adds advice to the calling thread's failure, for a report, and returns the code. The text is not
  * copied. */
@@ -74,7 +74,7 @@ int sim_with_help(int code, const char *help);
 #define SIM_TRY(call)                                                                              \
     do {                                                                                           \
         int try_result = (call);                                                                   \
-        if (try_result != GSIM_OK)                                                                 \
+        if (try_result != CUDA_SUCCESS)                                                            \
             return try_result;                                                                     \
     } while (0)
 

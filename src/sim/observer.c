@@ -156,10 +156,10 @@ void gsim_tell_failure(gsim_device *device, int code, const char *cause) {
     const char *help = sim_this_thread.help_code == code ? sim_this_thread.help : NULL;
     sim_host_stack stack;
     /* "Not ready" is a query's ordinary answer. Where it is a failure, it comes with help. */
-    if (code != GSIM_NOT_READY || help)
+    if (code != CUDA_ERROR_NOT_READY || help)
         SIM_ANNOUNCE(device, failure, code, *cause ? cause : gsim_explain(), help,
                      sim_capture_host(&stack));
-    sim_with_help(GSIM_OK, NULL);
+    sim_with_help(CUDA_SUCCESS, NULL);
     gs_error_set("%s", "");
 }
 

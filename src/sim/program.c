@@ -17,23 +17,23 @@ static int add_function(gsim_program *program, sim_symbol *s) {
     s->index = program->function_count++;
     program->functions[s->index] = s;
     if (!s->function->is_entry || !s->function->body)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     s->kernel = gs_arena_alloc(&program->arena, sizeof *s->kernel);
     if (!s->kernel)
         return sim_fail_memory();
     s->kernel->program = program;
     s->kernel->symbol = s;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int add_variable(gsim_program *program, sim_symbol *s) {
     const ptx_variable *v = s->variable;
     if (v->space == PTX_SHARED || v->linkage == PTX_EXTERN)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     if (v->space == PTX_CONST)
         program->constant_bytes += v->size;
     if (program->constant_bytes > SIM_CONSTANT_BYTES * program->module_count)
-        return sim_fail(GSIM_INVALID_PTX,
+        return sim_fail(CUDA_ERROR_INVALID_PTX,
                         "line %d of the PTX: %s is past the limit of %d bytes of constant memory",
                         v->line, v->name, SIM_CONSTANT_BYTES);
     const bool is_managed = v->is_managed || program->is_for_host;
@@ -44,7 +44,7 @@ static int add_variable(gsim_program *program, sim_symbol *s) {
     const int result = sim_allocate(program->device, &wanted, &s->allocation);
     if (result)
         return sim_fail(result, "line %d of the PTX, for %s: %s", v->line, v->name, gsim_explain());
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* Writes a variable's initial value, with the addresses of the symbols that it names. */
@@ -55,15 +55,15 @@ static int initialise(const gsim_program *program, const sim_symbol *s) {
     for (const ptx_relocation *r = v->relocations; r; r = r->next) {
         const sim_symbol *target = gs_dict_get(&s->module->symbols, r->symbol);
         if (!target || (!target->function && !target->allocation))
-            return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: no module defines %s", v->line,
-                            r->symbol);
+            return sim_fail(CUDA_ERROR_INVALID_PTX, "line %d of the PTX: no module defines %s",
+                            v->line, r->symbol);
         const uint64_t address =
             target->function ? sim_function_address(program, target) : target->allocation->address;
         /* An element may be 128 bits wide. */
         const uint64_t value[2] = {(address + r->addend) >> r->shift, 0};
         memcpy(s->allocation->bytes + r->offset, value, (size_t)r->size);
     }
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int parse_module(gsim_program *program, sim_module *module, const char *text,
@@ -76,11 +76,11 @@ static int parse_module(gsim_program *program, sim_module *module, const char *t
                                  ? gs_fail_memory()
                                  : ptx_parse(&program->arena, text, true, &module->ptx);
     if (status != GS_OK)
-        return status == GS_ERROR_MEMORY ? GSIM_OUT_OF_MEMORY : GSIM_INVALID_PTX;
+        return status == GS_ERROR_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_INVALID_PTX;
     module->symbols.arena = &program->arena;
     module->text = text;
     ptx_read_source(&program->arena, text, &module->source_name, &module->source);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int load(gsim_program *program, const char *const *texts, unsigned flags) {
@@ -98,7 +98,7 @@ static int load(gsim_program *program, const char *const *texts, unsigned flags)
     for (const sim_symbol *s = program->symbols; s; s = s->next)
         if (s->allocation)
             SIM_TRY(initialise(program, s));
-    return program->arena.failed ? sim_fail_memory() : GSIM_OK;
+    return program->arena.failed ? sim_fail_memory() : CUDA_SUCCESS;
 }
 
 static void destroy(gsim_program *program) {
@@ -137,7 +137,7 @@ int gsim_program_load(gsim_device *device, gsim_program **made, const char *cons
     programs->first = program;
     pthread_mutex_unlock(&programs->lock);
     *made = program;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 void gsim_program_note(gsim_program *program, size_t module, const gsim_notes *notes) {
@@ -206,15 +206,16 @@ int gsim_program_kernel(gsim_program *program, size_t module, const char *name,
                         gsim_kernel **kernel) {
     const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
     *kernel = s ? s->kernel : NULL;
-    return *kernel ? GSIM_OK : sim_fail(GSIM_NOT_FOUND, "the module has no kernel %s", name);
+    return *kernel ? CUDA_SUCCESS
+                   : sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no kernel %s", name);
 }
 
 int gsim_program_variable(gsim_program *program, size_t module, const char *name, void **data,
                           size_t *size) {
     const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
     if (!s || !s->allocation)
-        return sim_fail(GSIM_NOT_FOUND, "the module has no variable %s", name);
+        return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no variable %s", name);
     *data = (void *)s->allocation->address;
     *size = s->variable->size;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }

@@ -96,7 +96,7 @@ int gsim_kernel_measure(gsim_kernel *kernel, gsim_kernel_attributes *attributes)
     if (is_certain(r))
         attributes->max_threads =
             (int)gs_smaller(attributes->max_threads, sim_threads_for_registers(r->usage.registers));
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, bool asks_ptxas) {
@@ -114,23 +114,25 @@ int sim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes,
 int gsim_kernel_occupancy(gsim_kernel *kernel, int threads, size_t dynamic_bytes, int *blocks) {
     SIM_TRY(sim_kernel_prepare(kernel));
     if (threads < 1)
-        return sim_fail(GSIM_INVALID_VALUE, "a block needs at least one thread, not %d", threads);
+        return sim_fail(CUDA_ERROR_INVALID_VALUE, "a block needs at least one thread, not %d",
+                        threads);
     /* As on a GPU, the kernel's launch bounds do not count here. */
     bool fits = threads <= SIM_BLOCK_THREADS && dynamic_bytes <= (size_t)kernel->max_dynamic_shared;
     *blocks = fits ? sim_kernel_occupancy(kernel, threads, dynamic_bytes, true) : 0;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int threads, size_t *bytes) {
     int max_blocks = 0;
     SIM_TRY(gsim_kernel_occupancy(kernel, threads, 0, &max_blocks));
     if (blocks < 1 || blocks > max_blocks)
-        return sim_fail(GSIM_INVALID_VALUE, "a multiprocessor holds %d such blocks of %s, not %d",
-                        max_blocks, kernel->name, blocks);
+        return sim_fail(CUDA_ERROR_INVALID_VALUE,
+                        "a multiprocessor holds %d such blocks of %s, not %d", max_blocks,
+                        kernel->name, blocks);
     int share = sim_shared_share(sim_processor_of(kernel->program->device), blocks) -
                 (int)kernel->code.shared_bytes;
     *bytes = (size_t)gs_smaller(share, kernel->max_dynamic_shared);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* The launch goes ahead, with a warning that a GPU might refuse it. */
@@ -152,18 +154,18 @@ static void tell_unchecked(const gsim_kernel *kernel, const sim_resources *r, in
 
 int sim_check_registers(gsim_kernel *kernel, int threads) {
     if (threads <= ALWAYS_FITS || kernel->symbol->function->max_threads)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     const sim_resources *r = resources_of(kernel);
     const int max_threads = sim_threads_for_registers(r->usage.registers);
     if (!r->unknown && threads <= max_threads)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     if (!is_certain(r)) {
         tell_unchecked(kernel, r, threads);
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     }
     gs_error_set("%s needs %d registers a thread, so a block can have %d threads, not %d",
                  kernel->name, r->usage.registers, max_threads, threads);
-    return sim_with_help(GSIM_OUT_OF_RESOURCES,
+    return sim_with_help(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
                          "use smaller blocks, or make the compiler use fewer registers with "
                          "__launch_bounds__ or -maxrregcount");
 }

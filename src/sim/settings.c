@@ -13,15 +13,15 @@ enum { OLDEST_CAPABILITY = 75, NEWEST_CAPABILITY = 199, MAX_THREADS = 1024 };
 static int read_setting(const char *name, uint64_t least, uint64_t most, uint64_t *value) {
     const char *text = gs_environment(name);
     if (!text)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     char *end;
     errno = 0;
     *value = strtoull(text, &end, 10);
     if (errno || *end || *text < '0' || *value < least || *value > most)
-        return sim_fail(GSIM_INITIALIZATION,
+        return sim_fail(CUDA_ERROR_NOT_INITIALIZED,
                         "%s is '%s', but must be a whole number from %zu to %zu", name, text,
                         (size_t)least, (size_t)most);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static bool has_wide_code(void) {
@@ -65,15 +65,16 @@ static int read_settings(sim_settings *settings, int preferred_capability) {
                                .has_wide_code = has_wide_code(),
                                .max_instructions = max_instructions,
                                .is_reversed = is_reversed};
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_start(gsim_device *device, int capability) {
     if (device->has_started)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     sim_lock(device);
-    const int result = device->has_started ? GSIM_OK : read_settings(&device->settings, capability);
-    device->has_started = result == GSIM_OK;
+    const int result =
+        device->has_started ? CUDA_SUCCESS : read_settings(&device->settings, capability);
+    device->has_started = result == CUDA_SUCCESS;
     sim_unlock(device);
     return result;
 }

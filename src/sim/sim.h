@@ -14,37 +14,35 @@
 
 #include <stdbool.h>
 
-/* CUDA's driver and runtime agree on these numbers. */
-typedef enum gsim_result {
-    GSIM_OK = 0,
-    GSIM_INVALID_VALUE = 1,
-    GSIM_OUT_OF_MEMORY = 2,
-    GSIM_INITIALIZATION = 3,
-    GSIM_INVALID_CONFIGURATION = 9,
-    GSIM_PENDING_LAUNCHES = 69,
-    GSIM_INVALID_FUNCTION = 98,
-    GSIM_NO_IMAGE = 209,
-    GSIM_UNSUPPORTED_LIMIT = 215,
-    GSIM_INVALID_PTX = 218,
-    GSIM_INVALID_HANDLE = 400,
-    GSIM_NOT_FOUND = 500,
-    GSIM_NOT_READY = 600,
-    GSIM_ILLEGAL_ADDRESS = 700,
-    GSIM_OUT_OF_RESOURCES = 701,
-    GSIM_TIMEOUT = 702,
-    GSIM_ASSERT = 710,
-    GSIM_ALREADY_REGISTERED = 712,
-    GSIM_NOT_REGISTERED = 713,
-    GSIM_STACK = 714,
-    GSIM_ILLEGAL_INSTRUCTION = 715,
-    GSIM_MISALIGNED = 716,
-    GSIM_INVALID_SPACE = 717,
-    GSIM_INVALID_PC = 718,
-    GSIM_LAUNCH_FAILED = 719,
-    GSIM_COOPERATIVE_TOO_LARGE = 720,
-    GSIM_NOT_PERMITTED = 800,
-    GSIM_NOT_SUPPORTED = 801
-} gsim_result;
+/* TRANSITIONAL: use the names of base/cuda_constants.h. */
+#define GSIM_OK CUDA_SUCCESS
+#define GSIM_INVALID_VALUE CUDA_ERROR_INVALID_VALUE
+#define GSIM_OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
+#define GSIM_INITIALIZATION CUDA_ERROR_NOT_INITIALIZED
+#define GSIM_INVALID_CONFIGURATION CUDA_ERROR_INVALID_CONFIGURATION
+#define GSIM_PENDING_LAUNCHES CUDA_ERROR_LAUNCH_PENDING_COUNT_EXCEEDED
+#define GSIM_INVALID_FUNCTION CUDA_ERROR_INVALID_DEVICE_FUNCTION
+#define GSIM_NO_IMAGE CUDA_ERROR_NO_BINARY_FOR_GPU
+#define GSIM_UNSUPPORTED_LIMIT CUDA_ERROR_UNSUPPORTED_LIMIT
+#define GSIM_INVALID_PTX CUDA_ERROR_INVALID_PTX
+#define GSIM_INVALID_HANDLE CUDA_ERROR_INVALID_HANDLE
+#define GSIM_NOT_FOUND CUDA_ERROR_NOT_FOUND
+#define GSIM_NOT_READY CUDA_ERROR_NOT_READY
+#define GSIM_ILLEGAL_ADDRESS CUDA_ERROR_ILLEGAL_ADDRESS
+#define GSIM_OUT_OF_RESOURCES CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+#define GSIM_TIMEOUT CUDA_ERROR_LAUNCH_TIMEOUT
+#define GSIM_ASSERT CUDA_ERROR_ASSERT
+#define GSIM_ALREADY_REGISTERED CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
+#define GSIM_NOT_REGISTERED CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED
+#define GSIM_STACK CUDA_ERROR_HARDWARE_STACK_ERROR
+#define GSIM_ILLEGAL_INSTRUCTION CUDA_ERROR_ILLEGAL_INSTRUCTION
+#define GSIM_MISALIGNED CUDA_ERROR_MISALIGNED_ADDRESS
+#define GSIM_INVALID_SPACE CUDA_ERROR_INVALID_ADDRESS_SPACE
+#define GSIM_INVALID_PC CUDA_ERROR_INVALID_PC
+#define GSIM_LAUNCH_FAILED CUDA_ERROR_LAUNCH_FAILED
+#define GSIM_COOPERATIVE_TOO_LARGE CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+#define GSIM_NOT_PERMITTED CUDA_ERROR_NOT_PERMITTED
+#define GSIM_NOT_SUPPORTED CUDA_ERROR_NOT_SUPPORTED
 
 /* The cause of the calling thread's latest failure. */
 GS_API const char *gsim_explain(void);
@@ -227,7 +225,7 @@ GS_API gsim_stream_info gsim_stream_describe(const gsim_stream *stream);
 
 GS_API int gsim_stream_synchronize(gsim_stream *stream);
 
-/* Gives GSIM_NOT_READY, or else does what gsim_stream_synchronize does. */
+/* Gives CUDA_ERROR_NOT_READY, or else does what gsim_stream_synchronize does. */
 GS_API int gsim_stream_query(gsim_stream *stream);
 
 /* Makes the stream's later commands wait for the event's latest record. */
@@ -246,7 +244,7 @@ GS_API int gsim_event_destroy(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_record(gsim_event *event, gsim_stream *stream);
 GS_API int gsim_event_synchronize(gsim_device *device, gsim_event *event);
 
-/* Gives GSIM_NOT_READY, or else does what gsim_event_synchronize does. */
+/* Gives CUDA_ERROR_NOT_READY, or else does what gsim_event_synchronize does. */
 GS_API int gsim_event_query(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,
                               float *milliseconds);

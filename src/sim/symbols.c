@@ -24,12 +24,12 @@ static int keep_strongest(gsim_program *program, gs_dict *map, sim_symbol *s) {
     const char *name = name_of(s);
     const sim_symbol *rival = gs_dict_get(map, name);
     if (rival && strength_of(rival) == DEFINED && strength_of(s) == DEFINED)
-        return sim_fail(GSIM_INVALID_PTX, "line %d of the PTX: %s is defined a second time",
+        return sim_fail(CUDA_ERROR_INVALID_PTX, "line %d of the PTX: %s is defined a second time",
                         s->variable ? s->variable->line : s->function->line,
                         source_demangle(&program->arena, name));
     if (rival && strength_of(rival) >= strength_of(s))
-        return GSIM_OK;
-    return gs_dict_set(map, name, strlen(name), 0, s) ? GSIM_OK : sim_fail_memory();
+        return CUDA_SUCCESS;
+    return gs_dict_set(map, name, strlen(name), 0, s) ? CUDA_SUCCESS : sim_fail_memory();
 }
 
 static int declare(gsim_program *program, gs_dict *exported, sim_module *module,
@@ -42,7 +42,7 @@ static int declare(gsim_program *program, gs_dict *exported, sim_module *module,
     s->next = program->symbols;
     program->symbols = s;
     SIM_TRY(keep_strongest(program, &module->symbols, s));
-    return linkage_of(s) == PTX_INTERNAL ? GSIM_OK : keep_strongest(program, exported, s);
+    return linkage_of(s) == PTX_INTERNAL ? CUDA_SUCCESS : keep_strongest(program, exported, s);
 }
 
 int sim_declare_symbols(gsim_program *program, gs_dict *exported, sim_module *module) {
@@ -50,7 +50,7 @@ int sim_declare_symbols(gsim_program *program, gs_dict *exported, sim_module *mo
         SIM_TRY(declare(program, exported, module, (sim_symbol){.variable = v}));
     for (const ptx_function *f = module->ptx.functions; f; f = f->next)
         SIM_TRY(declare(program, exported, module, (sim_symbol){.function = f}));
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 void sim_resolve_symbols(gsim_program *program, const gs_dict *exported) {

@@ -96,7 +96,7 @@ static const char *modern_spelling(const sim_decoder *d) {
 
 static void raise_refusal(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     w->current = i;
-    sim_raise(w, sim_first_lane(mask), GSIM_ILLEGAL_INSTRUCTION, "came to '%s', which %s",
+    sim_raise(w, sim_first_lane(mask), CUDA_ERROR_ILLEGAL_INSTRUCTION, "came to '%s', which %s",
               i->opcode, i->refusal);
 }
 

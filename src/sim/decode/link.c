@@ -171,7 +171,7 @@ static int decode_all(sim_linker *linker, sim_decoder *d) {
         decode_pointer_targets(linker, d);
     kernel->code.shared[SIM_DYNAMIC_SLOT].storage =
         (uint32_t)gs_round_up(kernel->code.shared_bytes, ALL_BANKS_BYTES);
-    return kernel->arena.failed || linker->scratch.failed ? sim_fail_memory() : GSIM_OK;
+    return kernel->arena.failed || linker->scratch.failed ? sim_fail_memory() : CUDA_SUCCESS;
 }
 
 int sim_decode(gsim_kernel *kernel) {

@@ -54,14 +54,14 @@ static int claim(gsim_device *device, const void *data, unsigned kinds, sim_allo
         found && !found->name && found->address == address && kinds >> found->memory & 1;
     if (may_be_freed && !atomic_exchange(&found->is_being_freed, true)) {
         *claimed = found;
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     }
     gs_arena arena = {0};
     gs_error_set("%p cannot be freed in this way: it is %s", data,
                  why_not_freed(&arena, device, address, found));
     gs_arena_free(&arena);
     sim_allocation_release(found);
-    return sim_with_help(GSIM_INVALID_VALUE,
+    return sim_with_help(CUDA_ERROR_INVALID_VALUE,
                          "free each allocation once, by the pointer that was returned: device and "
                          "managed memory with cudaFree, and pinned memory with cudaFreeHost");
 }

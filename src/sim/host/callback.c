@@ -90,7 +90,7 @@ int sim_start_callback_thread(gsim_device *device) {
     if (!device->callbacks.has_thread)
         SIM_TRY(sim_start_thread(device, run_callbacks));
     device->callbacks.has_thread = true;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 bool sim_run_callback(gsim_device *device, sim_patience patience) {

@@ -33,21 +33,21 @@ static int resolve(sim_command *command, const gsim_side *side, const char *role
         const uint64_t bytes_left = found->address + found->size - address;
         resolved->bytes = found->bytes + (address - found->address);
         if (extent <= bytes_left)
-            return GSIM_OK;
+            return CUDA_SUCCESS;
         gs_error_set("the %s needs %zu bytes, but only %zu are left of its %zu-byte allocation",
                      role, (size_t)extent, (size_t)bytes_left, (size_t)found->size);
-        return sim_with_help(GSIM_INVALID_VALUE,
+        return sim_with_help(CUDA_ERROR_INVALID_VALUE,
                              "nothing was written. Compare the size with the allocation's; both "
                              "count bytes, not elements");
     }
     resolved->bytes = (char *)side->data;
     if (!side->must_be_reachable && may_be_pageable(command->device, address, extent))
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     gs_arena arena = {0};
     gs_error_set("the %s is %p, %s", role, side->data,
                  sim_describe_address(&arena, command->device, address));
     gs_arena_free(&arena);
-    return sim_with_help(GSIM_INVALID_VALUE,
+    return sim_with_help(CUDA_ERROR_INVALID_VALUE,
                          "nothing was written. The destination comes first, a copy's direction "
                          "must match its pointers, and device memory must still be allocated");
 }
@@ -212,7 +212,7 @@ static int upload(gsim_stream *stream, sim_command *command, const gsim_copy *co
         watch_source(stream, copy);
     if (sim_is_serial(device) && !sim_this_thread.is_devices)
         sim_settle(device);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* A copy whose call waits for something. It needs the device's lock. */
@@ -229,7 +229,7 @@ static int copy_and_wait(gsim_stream *stream, sim_command *command) {
 int gsim_transfer(gsim_stream *stream, const gsim_copy *copy) {
     gsim_device *device = stream->device;
     if (!copy->width || !copy->rows || !copy->slices)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     sim_command *command;
     SIM_TRY(sim_copy_make(device, copy, &command));
     const sim_memory_class from =

@@ -61,7 +61,7 @@ static sim_block *add_resident(sim_launch *launch) {
     gsim_device *device = launch->device;
     sim_block *block = sim_block_create(launch);
     if (!block) {
-        sim_set_failure(device, launch->command->stream->failure, GSIM_OUT_OF_MEMORY,
+        sim_set_failure(device, launch->command->stream->failure, CUDA_ERROR_OUT_OF_MEMORY,
                         "out of host memory for the registers of a block");
         return NULL;
     }
@@ -221,10 +221,10 @@ static void *run_worker(void *argument) {
 /* It makes do with fewer threads than the settings ask for, if it can start at least one. */
 int sim_start_workers(gsim_device *device) {
     if (device->engine.has_workers)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     SIM_TRY(sim_start_thread(device, run_worker));
     device->engine.has_workers = true;
     for (int k = 1; k < device->settings.threads; k++)
         sim_start_thread(device, run_worker);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }

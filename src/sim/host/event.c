@@ -22,9 +22,9 @@ struct gsim_event {
 
 static int check_handle(gsim_device *device, const gsim_event *event) {
     if (tfind(event, &device->streams.events, sim_compare_pointers))
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     gs_error_set("%p is not an event, or was destroyed", (const void *)event);
-    return sim_with_help(GSIM_INVALID_HANDLE,
+    return sim_with_help(CUDA_ERROR_INVALID_HANDLE,
                          "use an event only between cudaEventCreate and cudaEventDestroy. "
                          "cudaDeviceReset destroys every event too");
 }
@@ -64,7 +64,7 @@ int gsim_event_create(gsim_device *device, gsim_event **event, bool is_timed) {
         return sim_fail_memory();
     }
     *event = made;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_event_destroy(gsim_device *device, gsim_event *event) {
@@ -92,7 +92,7 @@ static int record(gsim_event *event, gsim_stream *stream) {
     event->stream = stream;
     event->count = stream->submitted;
     event->failed_timings = 0;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_event_record(gsim_event *event, gsim_stream *stream) {
@@ -106,7 +106,7 @@ int gsim_event_record(gsim_event *event, gsim_stream *stream) {
 static int make_stream_wait(gsim_stream *stream, const gsim_event *event) {
     SIM_TRY(check_handle(stream->device, event));
     if (!event->stream)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     if (stream == stream->device->streams.default_stream)
         SIM_TRY(sim_add_implicit_dependencies(stream));
     return sim_add_dependency(stream, event->stream, event->count);
@@ -126,7 +126,7 @@ static bool is_unready(gsim_event *event) {
 
 static int await(gsim_event *event) {
     if (!event->stream)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     event->refusals = (sim_refusals){0};
     return sim_await(event->stream, event->count);
 }
@@ -144,7 +144,7 @@ int gsim_event_query(gsim_device *device, gsim_event *event) {
     sim_lock(device);
     int result = check_handle(device, event);
     if (!result && is_unready(event))
-        result = sim_fail(GSIM_NOT_READY, "the event has not been reached");
+        result = sim_fail(CUDA_ERROR_NOT_READY, "the event has not been reached");
     if (!result)
         result = await(event);
     sim_unlock(device);
@@ -156,7 +156,7 @@ static int measure(gsim_device *device, gsim_event *first, gsim_event *last, flo
     SIM_TRY(check_handle(device, last));
     if (!first->stream || !last->stream || !first->is_timed || !last->is_timed) {
         gs_error_set("both events must have been recorded, with timing on");
-        return sim_with_help(GSIM_INVALID_HANDLE,
+        return sim_with_help(CUDA_ERROR_INVALID_HANDLE,
                              "call cudaEventRecord on both, and create them without "
                              "cudaEventDisableTiming");
     }
@@ -166,7 +166,8 @@ static int measure(gsim_device *device, gsim_event *first, gsim_event *last, flo
         last->failed_timings++;
         gs_error_set("the %s event may not have been reached yet",
                      is_last_unready ? "second" : "first");
-        return sim_with_help(GSIM_NOT_READY, "wait for that event with cudaEventSynchronize first");
+        return sim_with_help(CUDA_ERROR_NOT_READY,
+                             "wait for that event with cudaEventSynchronize first");
     }
     sim_host_stack stack;
     if (last->failed_timings)
@@ -175,7 +176,7 @@ static int measure(gsim_device *device, gsim_event *first, gsim_event *last, flo
     SIM_TRY(await(first));
     SIM_TRY(await(last));
     *milliseconds = (float)((last->time - first->time) * 1e3);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,

@@ -14,7 +14,7 @@ static int make_cooperative(sim_launch *launch) {
     if (launch->block_count > (uint64_t)launch->max_resident) {
         gs_error_set("a cooperative launch of %s can have %d such blocks, not %zu",
                      launch->kernel->name, launch->max_resident, (size_t)launch->block_count);
-        return sim_with_help(GSIM_COOPERATIVE_TOO_LARGE,
+        return sim_with_help(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
                              "all its blocks must run at once, and how many can depends on the "
                              "device. Size the grid as multiProcessorCount times the result of "
                              "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
@@ -31,17 +31,17 @@ static int copy_arguments(sim_launch *launch, void **values, const char *packed)
         return sim_fail_memory();
     if (packed) {
         memcpy(launch->parameters, packed, info->parameter_bytes);
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     }
     for (uint32_t k = 0; k < info->parameter_count; k++) {
         if (!values || !values[k]) {
             gs_error_set("argument %u of %s is missing", k + 1, launch->kernel->name);
-            return sim_with_help(GSIM_INVALID_VALUE, "pass the address of every argument");
+            return sim_with_help(CUDA_ERROR_INVALID_VALUE, "pass the address of every argument");
         }
         const gsim_parameter *parameter = &info->parameters[k];
         memcpy(launch->parameters + parameter->offset, values[k], parameter->size);
     }
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
@@ -115,7 +115,8 @@ void sim_launch_destroy(sim_launch *launch) {
 
 int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *config) {
     if (kernel->program->device != stream->device)
-        return sim_fail(GSIM_INVALID_HANDLE, "the kernel and the stream are on different devices");
+        return sim_fail(CUDA_ERROR_INVALID_HANDLE,
+                        "the kernel and the stream are on different devices");
     sim_command *command;
     SIM_TRY(sim_launch_make(kernel, config, NULL, &command));
     return sim_submit(stream, command);

@@ -136,7 +136,8 @@ static bool start_launch(sim_command *command) {
     gsim_device *device = command->device;
     sim_failure *failure = command->stream->failure;
     if (!failure->code && !sim_launch_begin(command->launch))
-        sim_set_failure(device, failure, GSIM_OUT_OF_MEMORY, "out of host memory for a launch");
+        sim_set_failure(device, failure, CUDA_ERROR_OUT_OF_MEMORY,
+                        "out of host memory for a launch");
     if (failure->code)
         return false;
     sim_launch **link = &device->queues.launches;
@@ -258,7 +259,7 @@ static int append_dependency(gsim_stream *stream, gsim_stream *other, uint64_t c
     command->awaited_count = count;
     other->references++;
     append(stream, command);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* It counts as a command even if there is nothing to wait for. */
@@ -267,7 +268,7 @@ int sim_add_dependency(gsim_stream *stream, gsim_stream *other, uint64_t count) 
     SIM_ANNOUNCE(stream->device, order, sim_point_in(stream, stream->submitted),
                  sim_point_in(other, count));
     start_ready_commands(stream->device);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static int join_blocking_streams(sim_streams *streams) {
@@ -276,17 +277,17 @@ static int join_blocking_streams(sim_streams *streams) {
         SIM_TRY(sim_add_dependency(streams->default_stream, blocking, blocking->submitted));
         sim_list_remove(SIM_UNJOINED, blocking);
     }
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_add_implicit_dependencies(gsim_stream *stream) {
     gsim_stream *legacy = stream->device->streams.default_stream;
     if (!legacy || !is_blocking(stream))
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     if (stream == legacy)
         return join_blocking_streams(&stream->device->streams);
     if (stream->default_awaited >= legacy->submitted)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     stream->default_awaited = legacy->submitted;
     return sim_add_dependency(stream, legacy, legacy->submitted);
 }
@@ -297,7 +298,7 @@ int sim_add_hidden_dependencies(gsim_stream *stream) {
         if (busy != stream && busy->failure == stream->failure)
             SIM_TRY(append_dependency(stream, busy, busy->submitted));
     }
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static void tell_submission(const sim_command *command) {
@@ -321,7 +322,7 @@ static int prepare_to_enqueue(gsim_stream *stream, const sim_command *command) {
         SIM_TRY(sim_start_workers(stream->device));
     /* On a GPU, an allocation in the default stream does not order the blocking streams. */
     if (command->kind == SIM_ALLOCATE)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     return sim_add_implicit_dependencies(stream);
 }
 
@@ -334,7 +335,7 @@ int sim_enqueue(gsim_stream *stream, sim_command *command) {
     append(stream, command);
     tell_submission(command);
     start_ready_commands(stream->device);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int sim_submit(gsim_stream *stream, sim_command *command) {
@@ -370,14 +371,14 @@ int sim_submit_child(sim_launch *parent, sim_command *command, bool is_tail_laun
     sim_unlock(device);
     if (is_observed)
         sim_hold_events(device);
-    return has_room ? GSIM_OK : GSIM_PENDING_LAUNCHES;
+    return has_room ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_PENDING_COUNT_EXCEEDED;
 }
 
 void sim_drop_queues(gsim_device *device) {
     device->queues = (sim_queues){.latest_launch_id = device->queues.latest_launch_id};
     while (!TAILQ_EMPTY(&device->streams.lists[SIM_BUSY])) {
         gsim_stream *stream = TAILQ_FIRST(&device->streams.lists[SIM_BUSY]);
-        sim_set_failure(device, stream->failure, GSIM_INITIALIZATION,
+        sim_set_failure(device, stream->failure, CUDA_ERROR_NOT_INITIALIZED,
                         "the process forked while the device was at work");
         stream->first = NULL;
         stream->dependants = (sim_command_list){0};

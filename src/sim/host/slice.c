@@ -79,7 +79,7 @@ static void report_deadlock(const sim_block *block) {
                          launch->max_resident, (size_t)launch->block_count,
                          is_reversed ? ", and they were started in reverse order" : "");
     }
-    sim_report_block(block, GSIM_LAUNCH_FAILED, what);
+    sim_report_block(block, CUDA_ERROR_LAUNCH_FAILED, what);
 }
 
 /* If a block that has not ended must be given up, leaves a fault with its worker and says so. */
@@ -87,9 +87,9 @@ static bool report_if_hopeless(const sim_block *block, bool has_repeated) {
     const gsim_device *device = block->launch->device;
     const uint64_t max_instructions = device->settings.max_instructions;
     if (is_past_deadline(device))
-        sim_report_block(block, GSIM_TIMEOUT, "the time allowed has run out");
+        sim_report_block(block, CUDA_ERROR_LAUNCH_TIMEOUT, "the time allowed has run out");
     else if (max_instructions && block->launch->instructions > max_instructions)
-        sim_report_block(block, GSIM_TIMEOUT, "the work allowed has run out");
+        sim_report_block(block, CUDA_ERROR_LAUNCH_TIMEOUT, "the work allowed has run out");
     else if (has_repeated && sim_is_deadlocked(device) && !could_start_any_block(device))
         report_deadlock(block);
     else
@@ -105,7 +105,7 @@ static void fail_launch(sim_launch *launch, int code, const char *message) {
 static void fail_if_late(sim_worker *worker, sim_launch *launch) {
     if (!is_past_deadline(launch->device))
         return;
-    fail_launch(launch, GSIM_TIMEOUT,
+    fail_launch(launch, CUDA_ERROR_LAUNCH_TIMEOUT,
                 gs_format(&worker->arena,
                           "the time allowed has run out in kernel %s, with %zu of %zu blocks done",
                           launch->kernel->name, (size_t)launch->finished,

@@ -124,7 +124,7 @@ static gsim_stream *default_stream(gsim_device *device) {
 
 static int refuse_handle(const void *handle) {
     gs_error_set("%p is not a stream, or was destroyed", handle);
-    return sim_with_help(GSIM_INVALID_HANDLE,
+    return sim_with_help(CUDA_ERROR_INVALID_HANDLE,
                          "use a stream only between cudaStreamCreate and cudaStreamDestroy. "
                          "cudaDeviceReset destroys every stream too");
 }
@@ -138,7 +138,7 @@ static int find_stream(gsim_device *device, const void *handle, gsim_stream **st
         *stream = (gsim_stream *)handle;
     else
         return refuse_handle(handle);
-    return *stream ? GSIM_OK : sim_fail_memory();
+    return *stream ? CUDA_SUCCESS : sim_fail_memory();
 }
 
 int gsim_stream_find(gsim_device *device, const void *handle, gsim_stream **stream) {
@@ -150,20 +150,21 @@ int gsim_stream_find(gsim_device *device, const void *handle, gsim_stream **stre
 
 int gsim_stream_create(gsim_device *device, gsim_stream **stream, unsigned flags) {
     if (flags & ~(unsigned)CUDA_STREAM_NON_BLOCKING)
-        return sim_fail(GSIM_INVALID_VALUE, "%u is not a valid set of flags for a stream", flags);
+        return sim_fail(CUDA_ERROR_INVALID_VALUE, "%u is not a valid set of flags for a stream",
+                        flags);
     sim_lock(device);
     gsim_stream *made = make_in_tree(device, flags, &device->streams.created);
     sim_unlock(device);
     if (!made)
         return sim_fail_memory();
     *stream = made;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 int gsim_stream_destroy(gsim_device *device, gsim_stream *stream) {
     if (!destroy_in_tree(device, stream, &device->streams.created))
         return refuse_handle(stream);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 gsim_stream_info gsim_stream_describe(const gsim_stream *stream) {
@@ -201,8 +202,9 @@ int gsim_stream_synchronize(gsim_stream *stream) {
 int gsim_stream_query(gsim_stream *stream) {
     gsim_device *device = stream->device;
     sim_lock(device);
-    const int result = is_unready(stream) ? sim_fail(GSIM_NOT_READY, "the stream has work left")
-                                          : synchronize(stream);
+    const int result = is_unready(stream)
+                           ? sim_fail(CUDA_ERROR_NOT_READY, "the stream has work left")
+                           : synchronize(stream);
     sim_unlock(device);
     return result;
 }

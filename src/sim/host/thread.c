@@ -25,9 +25,9 @@ int sim_start_thread(gsim_device *device, void *(*run)(void *device)) {
         return sim_fail_memory();
     engine->threads = threads;
     if (!create_without_signals(&threads[engine->thread_count], run, device))
-        return sim_fail(GSIM_OUT_OF_MEMORY, "cannot start a thread");
+        return sim_fail(CUDA_ERROR_OUT_OF_MEMORY, "cannot start a thread");
     engine->thread_count++;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 void sim_stop_threads(gsim_device *device) {

@@ -13,7 +13,7 @@ static const double TICK_SECONDS = 0.25;
 static int failure_code(gsim_device *device, const sim_failure *failure) {
     const int code = failure->code;
     if (!code)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     sim_flush_output(&device->output);
     return sim_fail(code, "%s", failure->message);
 }
@@ -34,8 +34,9 @@ void gsim_show_progress(gsim_device *device, gsim_progress *show) {
 
 int sim_check_may_wait(void) {
     if (sim_this_thread.is_devices)
-        return sim_fail(GSIM_NOT_PERMITTED, "a stream's callback may not wait for the device");
-    return GSIM_OK;
+        return sim_fail(CUDA_ERROR_NOT_PERMITTED,
+                        "a stream's callback may not wait for the device");
+    return CUDA_SUCCESS;
 }
 
 bool sim_sleep_on(gsim_device *device, pthread_cond_t *condition, double seconds) {

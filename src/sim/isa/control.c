@@ -28,7 +28,7 @@ static void decode_switch(sim_decoder *d, sim_instruction *i, const ptx_instruct
 
 static void trap(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     w->current = i;
-    sim_raise(w, sim_first_lane(mask), GSIM_LAUNCH_FAILED, "executed a trap");
+    sim_raise(w, sim_first_lane(mask), CUDA_ERROR_LAUNCH_FAILED, "executed a trap");
 }
 
 /* The hardware may sleep for no time at all. But a thread that sleeps is probably waiting for

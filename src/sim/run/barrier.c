@@ -89,7 +89,7 @@ void sim_arrive(sim_warp *w) {
     w->current = first->next;
     const uint32_t threads = expected_threads(w, first);
     if (id >= SIM_BARRIERS || threads % SIM_LANES)
-        sim_raise(w, sim_first_lane(first->mask), GSIM_ILLEGAL_INSTRUCTION,
+        sim_raise(w, sim_first_lane(first->mask), CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   "came to barrier %u for %u threads; there are %d, and each counts whole warps",
                   id, threads, SIM_BARRIERS);
 

@@ -194,7 +194,7 @@ static sim_outcome run_rounds(sim_block *block, int *budget) {
         SIM_TELL(block->observers, block_end, block);
         return SIM_ENDED;
     }
-    sim_report_block(block, GSIM_LAUNCH_FAILED,
+    sim_report_block(block, CUDA_ERROR_LAUNCH_FAILED,
                      "deadlock: every thread of a block waits for others");
     return SIM_FAULTED;
 }

@@ -9,7 +9,7 @@ uint64_t sim_heap_allocate(const sim_request *r, uint64_t size, gsim_memory memo
     const sim_allocation wanted = {.size = size ? size : 1, .memory = memory};
     sim_allocation *made;
     r->warp->block->has_acted = true;
-    if (sim_allocate(sim_device_of(r->warp), &wanted, &made) != GSIM_OK)
+    if (sim_allocate(sim_device_of(r->warp), &wanted, &made) != CUDA_SUCCESS)
         return 0;
     return made->address;
 }
@@ -21,7 +21,7 @@ void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory) {
     /* Once it is claimed, nothing else drops the device's reference. */
     sim_allocation_release(found);
     if (!is_claimed)
-        sim_raise(r->warp, r->lane, GSIM_LAUNCH_FAILED,
+        sim_raise(r->warp, r->lane, CUDA_ERROR_LAUNCH_FAILED,
                   "freed %#" PRIx64
                   ", which is not the start of a block that a kernel has allocated "
                   "and not yet freed",

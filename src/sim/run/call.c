@@ -15,7 +15,8 @@ void sim_reserve_local(sim_warp *w, uint32_t lane, uint32_t bytes) {
     uint32_t room = (uint32_t)gs_larger(gs_larger(bytes, 2 * (int64_t)w->local_bytes), LEAST_LOCAL);
     uint32_t *larger = calloc(room, SIM_LANES);
     if (!larger)
-        sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
+        sim_raise(w, lane, CUDA_ERROR_OUT_OF_MEMORY,
+                  "needs more stack than the host has memory for");
     if (w->local)
         memcpy(larger, w->local, (size_t)w->local_bytes * SIM_LANES);
     free(w->local);
@@ -55,13 +56,14 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
     uint32_t register_bytes = parent->register_bytes + code->register_bytes / SIM_LANES;
     if (parent->depth == SIM_CALL_DEPTH ||
         base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
-        sim_raise(w, lane, GSIM_STACK,
+        sim_raise(w, lane, CUDA_ERROR_HARDWARE_STACK_ERROR,
                   "overflowed its stack, %u calls deep; the limits are %d calls and %d KiB",
                   parent->depth, SIM_CALL_DEPTH, SIM_STACK_BYTES >> 10);
     sim_reserve_local(w, lane, base + code->local_bytes);
     frame = calloc(1, frame_bytes(code));
     if (!frame)
-        sim_raise(w, lane, GSIM_OUT_OF_MEMORY, "needs more stack than the host has memory for");
+        sim_raise(w, lane, CUDA_ERROR_OUT_OF_MEMORY,
+                  "needs more stack than the host has memory for");
     w->block->stack_bytes += frame_bytes(code);
     char *rows = (char *)(frame + 1);
     *frame = (sim_frame){code,
@@ -92,7 +94,8 @@ void sim_grow_stack(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     }
     w->current = i;
     if (most > SIM_STACK_BYTES || start + most > SIM_STACK_BYTES)
-        sim_raise(w, lane, GSIM_STACK, "overflowed its stack of %d KiB", SIM_STACK_BYTES >> 10);
+        sim_raise(w, lane, CUDA_ERROR_HARDWARE_STACK_ERROR, "overflowed its stack of %d KiB",
+                  SIM_STACK_BYTES >> 10);
     frame->grown_bytes += (uint32_t)gs_round_up(start + (int64_t)most, 4) - sim_stack_top(frame);
     sim_reserve_local(w, lane, sim_stack_top(frame));
     sim_put(w, i->results[0], values, mask);
@@ -164,7 +167,7 @@ void sim_call_function(sim_warp *w, const sim_instruction *i, uint32_t mask) {
         const sim_symbol *symbol = sim_function_at(kernel->program, addresses[first]);
         const sim_code *code = symbol ? kernel->code.functions[symbol->index] : NULL;
         if (!code || symbol->function->is_entry)
-            sim_raise(w, first, GSIM_INVALID_PC,
+            sim_raise(w, first, CUDA_ERROR_INVALID_PC,
                       "called %#" PRIx64 ", which is no device function of this program",
                       addresses[first]);
         same = 0;

@@ -21,7 +21,7 @@ typedef struct launch_header {
 /* Stores a result through the call's first argument. */
 static uint64_t store_result(const sim_request *r, const void *value, size_t size) {
     sim_lane_write(r->warp, r->lane, r->arguments[0].bits, value, size);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static gsim_kernel *kernel_at(const sim_request *r, uint64_t address) {
@@ -37,9 +37,11 @@ static uint64_t get_parameter_buffer(const sim_request *r) {
     memcpy(header.block, a[2].words, sizeof header.block);
     gsim_kernel *kernel = kernel_at(r, header.function);
     if (!kernel)
-        sim_raise(r->warp, r->lane, GSIM_INVALID_PC, "launched something that is not a kernel");
+        sim_raise(r->warp, r->lane, CUDA_ERROR_INVALID_PC,
+                  "launched something that is not a kernel");
     if (sim_kernel_prepare(kernel))
-        sim_raise(r->warp, r->lane, GSIM_LAUNCH_FAILED, "could not launch: %s", gsim_explain());
+        sim_raise(r->warp, r->lane, CUDA_ERROR_LAUNCH_FAILED, "could not launch: %s",
+                  gsim_explain());
     const uint64_t buffer =
         sim_heap_allocate(r, sizeof header + kernel->info.parameter_bytes, GSIM_INTERNAL);
     if (!buffer)
@@ -57,7 +59,7 @@ static uint64_t launch_child(const sim_request *r) {
     sim_lane_read(r->warp, r->lane, buffer, &header, sizeof header);
     gsim_kernel *kernel = kernel_at(r, header.function);
     if (!kernel || sim_kernel_prepare(kernel))
-        return GSIM_INVALID_FUNCTION;
+        return CUDA_ERROR_INVALID_DEVICE_FUNCTION;
     char parameters[SIM_PARAMETER_BYTES];
     if (kernel->info.parameter_bytes)
         sim_lane_read(r->warp, r->lane, buffer + sizeof header, parameters,
@@ -69,17 +71,19 @@ static uint64_t launch_child(const sim_request *r) {
     memcpy(config.block, header.block, sizeof header.block);
     sim_command *command;
     const int result = sim_launch_make(kernel, &config, parameters, &command);
-    if (result == GSIM_NOT_SUPPORTED)
-        sim_raise(r->warp, r->lane, GSIM_LAUNCH_FAILED, "could not launch: %s", gsim_explain());
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        sim_raise(r->warp, r->lane, CUDA_ERROR_LAUNCH_FAILED, "could not launch: %s",
+                  gsim_explain());
     if (result)
-        return (uint64_t)(result == GSIM_INVALID_VALUE ? GSIM_INVALID_CONFIGURATION : result);
+        return (uint64_t)(result == CUDA_ERROR_INVALID_VALUE ? CUDA_ERROR_INVALID_CONFIGURATION
+                                                             : result);
     command->launch->reach = parent->reach;
     return (uint64_t)sim_submit_child(parent, command, is_tail_launch);
 }
 
 static uint64_t queue_copy(const sim_request *r, gsim_copy copy) {
     if (!copy.width || !copy.rows)
-        return GSIM_OK;
+        return CUDA_SUCCESS;
     copy.slices = 1;
     copy.to.must_be_reachable = true;
     copy.from.must_be_reachable = true;
@@ -136,7 +140,7 @@ static uint64_t create_handle(const sim_request *r) {
 /* For a call on streams and events, whose meaning the order of children already fulfils. */
 static uint64_t already_ordered(const sim_request *r) {
     (void)r;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 static uint64_t peek_at_last_error(const sim_request *r) {
@@ -145,7 +149,7 @@ static uint64_t peek_at_last_error(const sim_request *r) {
 
 static uint64_t get_last_error(const sim_request *r) {
     const uint64_t code = peek_at_last_error(r);
-    r->warp->last_errors[r->lane] = GSIM_OK;
+    r->warp->last_errors[r->lane] = CUDA_SUCCESS;
     return code;
 }
 
@@ -171,14 +175,14 @@ static uint64_t get_error_name(const sim_request *r) {
 /* (&pointer, bytes) */
 static uint64_t runtime_malloc(const sim_request *r) {
     const uint64_t address = sim_heap_allocate(r, r->arguments[1].bits, GSIM_HEAP);
-    return address ? store_result(r, &address, sizeof address) : GSIM_OUT_OF_MEMORY;
+    return address ? store_result(r, &address, sizeof address) : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 /* (pointer) */
 static uint64_t runtime_free(const sim_request *r) {
     if (r->arguments[0].bits)
         sim_heap_free(r, r->arguments[0].bits, GSIM_HEAP);
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
 /* (&device) */
@@ -211,7 +215,7 @@ static uint64_t get_limit(const sim_request *r) {
 static uint64_t get_kernel_attributes(const sim_request *r) {
     gsim_kernel *kernel = kernel_at(r, r->arguments[1].bits);
     if (!kernel)
-        return GSIM_INVALID_FUNCTION;
+        return CUDA_ERROR_INVALID_DEVICE_FUNCTION;
     gsim_kernel_attributes attributes;
     const int result = gsim_kernel_measure(kernel, &attributes);
     return result ? (uint64_t)result : store_result(r, &attributes, sizeof attributes);
@@ -222,7 +226,7 @@ static uint64_t get_occupancy(const sim_request *r) {
     const sim_argument *a = r->arguments;
     gsim_kernel *kernel = kernel_at(r, a[1].bits);
     if (!kernel)
-        return GSIM_INVALID_FUNCTION;
+        return CUDA_ERROR_INVALID_DEVICE_FUNCTION;
     int blocks;
     const int result = gsim_kernel_occupancy(kernel, (int)a[2].bits, a[3].bits, &blocks);
     return result ? (uint64_t)result : store_result(r, &blocks, sizeof blocks);

@@ -98,11 +98,12 @@ static void add_group(positions *all, const sim_warp *w, const sim_group *g, con
 }
 
 void sim_report_block(const sim_block *block, int code, const char *what) {
-    const char *const doing[] = {[SIM_READY] = code == GSIM_TIMEOUT ? "running" : "spinning",
+    const char *const doing[] = {[SIM_READY] =
+                                     code == CUDA_ERROR_LAUNCH_TIMEOUT ? "running" : "spinning",
                                  [SIM_AT_COLLECTIVE] = "waiting for other lanes of the warp",
                                  [SIM_AT_BARRIER] = "waiting at a barrier"};
     sim_worker *worker = block->worker;
-    worker->is_fault_contained = code != GSIM_TIMEOUT && sim_tell_stuck(block, what);
+    worker->is_fault_contained = code != CUDA_ERROR_LAUNCH_TIMEOUT && sim_tell_stuck(block, what);
 
     positions all = {.count = 0};
     for (const sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {

@@ -94,14 +94,15 @@ static _Noreturn void refuse(sim_warp *w, uint32_t lane, int access, uint64_t ad
     const char *what = gs_format(&w->block->worker->arena, "%s %zu byte%s", verbs[access], size,
                                  gs_plural((long long)size));
     if (must_align && address % size)
-        sim_raise(w, lane, GSIM_MISALIGNED, "%s at %#" PRIx64 ", which is not a multiple of %zu",
-                  what, address, size);
+        sim_raise(w, lane, CUDA_ERROR_MISALIGNED_ADDRESS,
+                  "%s at %#" PRIx64 ", which is not a multiple of %zu", what, address, size);
     sim_region region;
     if (!sim_find_region(w, address, &region) || !holds(&region, address, size))
-        sim_raise(w, lane, GSIM_ILLEGAL_ADDRESS, "%s %s", what, describe(w, address));
-    sim_raise(w, lane, region.space == PTX_LOCAL ? GSIM_INVALID_SPACE : GSIM_ILLEGAL_ADDRESS,
-              "%s of %s memory, which '%s' cannot do", what, spaces[region.space],
-              w->current->opcode);
+        sim_raise(w, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "%s %s", what, describe(w, address));
+    sim_raise(
+        w, lane,
+        region.space == PTX_LOCAL ? CUDA_ERROR_INVALID_ADDRESS_SPACE : CUDA_ERROR_ILLEGAL_ADDRESS,
+        "%s of %s memory, which '%s' cannot do", what, spaces[region.space], w->current->opcode);
 }
 
 /* True if an observer lets stray lanes go on. */

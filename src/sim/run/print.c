@@ -187,7 +187,7 @@ uint64_t sim_fail_assertion(const sim_request *r) {
                    thread[2], read_string(r, expression, SIZE_MAX));
     hold(r, SIM_STDERR, &text);
     if (r->is_last)
-        sim_raise(r->warp, r->lane, GSIM_ASSERT, "failed the assertion `%s`",
+        sim_raise(r->warp, r->lane, CUDA_ERROR_ASSERT, "failed the assertion `%s`",
                   read_string(r, expression, SIZE_MAX));
     return 0;
 }

@@ -77,7 +77,7 @@ static void jump_by_index(sim_warp *w, const sim_instruction *i, uint32_t mask) 
     SIM_EACH_LANE(lane, mask) {
         uint64_t index = sim_get_lane(w, i->sources[0], lane);
         if (index >= i->target_count)
-            sim_raise(w, lane, GSIM_INVALID_PC, "jumped to entry %u of a table of %u",
+            sim_raise(w, lane, CUDA_ERROR_INVALID_PC, "jumped to entry %u of a table of %u",
                       (uint32_t)index, i->target_count);
         jump(w, i, i->targets[index], 1U << lane);
     }
