@@ -44,8 +44,11 @@ add_library(gridstride_internal INTERFACE)
 target_include_directories(gridstride_internal INTERFACE include src kernels ${XXHASH_INCLUDE_DIR})
 target_compile_options(gridstride_internal INTERFACE -ffp-contract=off)
 
-# For all code that calls the simulator.
-gridstride_write_private_names(src/sim/sim.h private_names.h)
+# For all code that calls the simulator or the driver core.
+set(private_names "")
+gridstride_rename_exports(private_names src/sim/sim.h gsim_ gs_private_)
+gridstride_rename_exports(private_names src/driver/driver.h drv_ gs_private_driver_)
+file(CONFIGURE OUTPUT private_names.h CONTENT "${private_names}")
 add_library(gridstride_simulator INTERFACE)
 target_link_libraries(gridstride_simulator INTERFACE gridstride_internal)
 target_compile_options(gridstride_simulator INTERFACE -include${PROJECT_BINARY_DIR}/private_names.h)

@@ -23,15 +23,16 @@ function(gridstride_mirror from to)
   endforeach()
 endfunction()
 
-# The stand-ins share the library's simulator, so it must export that one's functions. This writes a
-# header that gives each gsim_NAME the symbol gs_private_NAME, inside the library's own prefix.
-function(gridstride_write_private_names header output)
+# The stand-ins share the library's simulator and driver core, so it must export their functions.
+# This appends to a variable the #defines that move them inside the library's own prefix: each
+# exported function in `header` whose name starts with `from` gets a symbol that starts with `to`.
+function(gridstride_rename_exports variable header from to)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   file(READ ${header} text)
-  string(REGEX MATCHALL "GS_API [^(;]*gsim_[a-z0-9_]+\\(" declarations "${text}")
-  list(TRANSFORM declarations REPLACE ".*gsim_([a-z0-9_]+)\\(" "#define gsim_\\1 gs_private_\\1\n")
-  string(JOIN "" definitions ${declarations})
-  file(CONFIGURE OUTPUT ${output} CONTENT "${definitions}")
+  string(REGEX MATCHALL "GS_API [^(;]*${from}[a-z0-9_]+\\(" declarations "${text}")
+  list(TRANSFORM declarations REPLACE ".*[ *]${from}([a-z0-9_]+)\\(" "#define ${from}\\1 ${to}\\1\n")
+  string(JOIN "" definitions "${${variable}}" ${declarations})
+  set(${variable} "${definitions}" PARENT_SCOPE)
 endfunction()
 
 function(gridstride_link_with_script target script)

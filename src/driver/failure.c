@@ -1,0 +1,73 @@
+/* Reporting the failures of a program's calls.
+ *
+ * Many programs ignore what CUDA's calls return. So the two kinds of failure that a program could
+ * not understand from the code alone are printed: a kernel's fault, and a refusal, which is mostly
+ * a limit of the simulator. Other failures are the program's own business, and are only told to the
+ * observers, so that a checker can report them.
+ *
+ * An operation never prints. It only marks its failure as a refusal, and drv_report prints that.
+ * The library never calls drv_report, so it can use the same operations and stay silent. */
+#include "driver/internal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local bool has_unprinted_refusal;
+
+void drv_print_once(const char *message) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static gs_arena arena;
+    static gs_dict printed = {.arena = &arena};
+    pthread_mutex_lock(&lock);
+    if (!gs_dict_get(&printed, message)) {
+        const char *copy = gs_format(&arena, "%s", message);
+        gs_dict_set(&printed, copy, strlen(copy), 0, copy);
+        fprintf(stderr, "gridstride: %s\n", message);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void drv_set_cause(bool is_refusal, const char *format, ...) {
+    gs_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    gs_error_set("%s", gs_vformat(&arena, format, arguments));
+    va_end(arguments);
+    gs_arena_free(&arena);
+    has_unprinted_refusal = is_refusal;
+}
+
+void drv_forget_refusal(void) {
+    has_unprinted_refusal = false;
+}
+
+void drv_print_refusal(void) {
+    if (has_unprinted_refusal)
+        drv_print_once(gs_error_cause());
+    has_unprinted_refusal = false;
+}
+
+static void report_failure(int code) {
+    gsim_device *device = drv_simulated(drv_context_default());
+    drv_print_refusal();
+
+    /* Asking for the fault replaces the cause with the fault's own. */
+    char cause[GS_ERROR_CAUSE_ROOM];
+    memcpy(cause, gs_error_cause(), strlen(gs_error_cause()) + 1);
+    if (gsim_fault(device) == code) {
+        drv_print_once(gsim_explain());
+        return;
+    }
+    gs_error_set("%s", cause);
+    gsim_tell_failure(device, code, cause);
+}
+
+int drv_report(int code) {
+    if (code != CUDA_SUCCESS)
+        report_failure(code);
+    return code;
+}
+
+void drv_tell_kernel(const char *symbol, const char *refusal) {
+    gsim_tell_kernel(drv_simulated(drv_context_default()), symbol, refusal);
+}

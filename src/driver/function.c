@@ -1,0 +1,92 @@
+/* A function's attributes, parameters and occupancy. */
+#include "driver/internal.h"
+
+int drv_function_check(const drv_function *function) {
+    if (!drv_handle_is(function, DRV_HANDLE_FUNCTION))
+        return drv_error(CUDA_ERROR_INVALID_HANDLE);
+    return drv_module_check(function->module);
+}
+
+drv_module *drv_function_module(const drv_function *function) {
+    return function->module;
+}
+
+int drv_function_describe(const drv_function *function, gsim_kernel_info *info) {
+    return gsim_kernel_describe(function->kernel, info);
+}
+
+int drv_function_name(const drv_function *function, const char **name) {
+    gsim_kernel_info info;
+    DRV_NEED(name);
+    DRV_TRY(drv_function_describe(function, &info));
+    *name = info.symbol;
+    return CUDA_SUCCESS;
+}
+
+int drv_function_parameter(const drv_function *function, size_t index, size_t *offset,
+                           size_t *size) {
+    gsim_kernel_info info;
+    DRV_TRY(drv_function_describe(function, &info));
+    DRV_NEED(offset && index < info.parameter_count);
+    *offset = info.parameters[index].offset;
+    if (size)
+        *size = info.parameters[index].size;
+    return CUDA_SUCCESS;
+}
+
+int drv_function_attributes(const drv_function *function, gsim_kernel_attributes *attributes) {
+    DRV_NEED(attributes);
+    DRV_TRY(gsim_kernel_measure(function->kernel, attributes));
+    attributes->carveout = function->carveout;
+    return CUDA_SUCCESS;
+}
+
+int drv_pick_attribute(const gsim_kernel_attributes *attributes, int attribute, int *value) {
+    /* Those that are left out are about clusters, and are 0. */
+    const int values[CUDA_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1] = {
+        [CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = attributes->max_threads,
+        [CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)attributes->shared_bytes,
+        [CUDA_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = (int)attributes->constant_bytes,
+        [CUDA_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)attributes->local_bytes,
+        [CUDA_FUNC_ATTRIBUTE_NUM_REGS] = attributes->registers,
+        [CUDA_FUNC_ATTRIBUTE_PTX_VERSION] = attributes->target,
+        [CUDA_FUNC_ATTRIBUTE_BINARY_VERSION] = attributes->capability,
+        [CUDA_FUNC_ATTRIBUTE_CACHE_MODE_CA] = attributes->caches_loads,
+        [CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = attributes->max_dynamic_shared,
+        [CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = attributes->carveout};
+    DRV_NEED(value && attribute >= 0 && attribute < (int)GS_LENGTH(values));
+    *value = values[attribute];
+    return CUDA_SUCCESS;
+}
+
+int drv_function_set_attribute(drv_function *function, int attribute, int value) {
+    if (attribute == CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return gsim_kernel_allow_shared(function->kernel, value);
+    if (attribute > CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                          "attribute %d of a kernel cannot be set: the simulator has no clusters",
+                          attribute);
+    DRV_NEED(attribute == CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+    DRV_NEED(value >= CUDA_SHAREDMEM_CARVEOUT_DEFAULT &&
+             value <= CUDA_SHAREDMEM_CARVEOUT_MAX_SHARED);
+    function->carveout = value;
+    return CUDA_SUCCESS;
+}
+
+int drv_check_occupancy_flags(unsigned flags) {
+    DRV_NEED(!(flags & ~(unsigned)CUDA_OCCUPANCY_DISABLE_CACHING_OVERRIDE));
+    return CUDA_SUCCESS;
+}
+
+int drv_function_occupancy(const drv_function *function, int threads, size_t shared_bytes,
+                           unsigned flags, int *blocks) {
+    DRV_NEED(blocks);
+    DRV_TRY(drv_check_occupancy_flags(flags));
+    return gsim_kernel_occupancy(function->kernel, threads, shared_bytes, blocks);
+}
+
+int drv_function_room_for_shared(const drv_function *function, int blocks, int threads,
+                                 size_t *shared_bytes) {
+    DRV_NEED(shared_bytes);
+    return gsim_kernel_room_for_shared(function->kernel, blocks, threads, shared_bytes);
+}

@@ -1,0 +1,88 @@
+/* Launches: their attributes, and the two ways of passing arguments. The simulator checks the sizes
+ * of the grid and the block. */
+#include "base/string.h"
+#include "driver/internal.h"
+
+#include <stdlib.h>
+
+static int refuse_attribute(const char *missing_feature) {
+    return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                      "a launch has an attribute that is not supported: the simulator has no %s",
+                      missing_feature);
+}
+
+static int read_attribute(const drv_launch_attribute *attribute, gsim_config *config) {
+    const int *value = attribute->value;
+    switch (attribute->id) {
+    case CUDA_LAUNCH_ATTRIBUTE_COOPERATIVE:
+        if (value[0])
+            config->is_cooperative = true;
+        return CUDA_SUCCESS;
+    case CUDA_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        if (value[0] > 1 || value[1] > 1 || value[2] > 1)
+            return refuse_attribute("clusters");
+        return CUDA_SUCCESS;
+    case CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+    case CUDA_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+    case CUDA_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
+        return refuse_attribute("launch events or graphs");
+    default: return CUDA_SUCCESS; /* the rest only allow or advise something */
+    }
+}
+
+int drv_read_launch_attributes(const drv_launch_attribute *attributes, unsigned count,
+                               gsim_config *config) {
+    DRV_NEED(attributes || count == 0);
+    for (unsigned k = 0; k < count; k++)
+        DRV_TRY(read_attribute(&attributes[k], config));
+    return CUDA_SUCCESS;
+}
+
+int drv_launch(const drv_context *context, const void *stream, const drv_function *function,
+               const gsim_config *config) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    const int code = gsim_launch(found, function->kernel, config);
+    /* These come from the kernel's code, and not from anything that the call shows. */
+    if (code == CUDA_ERROR_NOT_SUPPORTED || code == CUDA_ERROR_INVALID_PTX ||
+        code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
+        return drv_refuse(code, "%s", gsim_explain());
+    return code;
+}
+
+int drv_launch_packed(const drv_context *context, const void *stream, const drv_function *function,
+                      gsim_config config, char *arguments, size_t size) {
+    gsim_kernel_info info;
+    DRV_TRY(drv_function_describe(function, &info));
+    if (!arguments)
+        size = 0;
+    if (size < info.parameter_bytes)
+        return drv_refuse(CUDA_ERROR_INVALID_VALUE,
+                          "%s has %u parameter%s in %u byte%s, but was given %zu byte%s of "
+                          "arguments",
+                          info.symbol, info.parameter_count, gs_plural(info.parameter_count),
+                          info.parameter_bytes, gs_plural(info.parameter_bytes), size,
+                          gs_plural((long long)size));
+    config.values = calloc(info.parameter_count + 1, sizeof *config.values);
+    if (!config.values)
+        return drv_error(CUDA_ERROR_OUT_OF_MEMORY);
+    for (uint32_t k = 0; k < info.parameter_count; k++)
+        config.values[k] = arguments + info.parameters[k].offset;
+    const int code = drv_launch(context, stream, function, &config);
+    free(config.values);
+    return code;
+}
+
+int drv_launch_on_host(const drv_function *function, const gsim_config *config, gsim_reach *reach) {
+    return gsim_launch_on_host(function->kernel, config, reach);
+}
+
+int drv_function_legacy_launch(drv_function *function, drv_legacy_launch **launch) {
+    drv_module *module = function->module;
+    pthread_mutex_lock(&module->lock);
+    if (!function->legacy_launch)
+        function->legacy_launch = gs_arena_alloc(&module->arena, sizeof(drv_legacy_launch));
+    *launch = function->legacy_launch;
+    pthread_mutex_unlock(&module->lock);
+    return *launch ? CUDA_SUCCESS : drv_error(CUDA_ERROR_OUT_OF_MEMORY);
+}

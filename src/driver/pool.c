@@ -1,0 +1,127 @@
+/* Memory pools, and allocating and freeing in a stream's order.
+ *
+ * A real pool keeps freed memory for reuse. These hold nothing back, so that every use after a free
+ * is seen. All pools therefore behave alike, and their settings are only kept to be read again. A
+ * pool's handle is the address of an entry in its device's array. */
+#include "driver/internal.h"
+
+/* It compares addresses before it reads, since the pointer may be anything. */
+static int check_pool(const drv_device *device, const drv_pool *pool) {
+    const size_t offset = (uintptr_t)pool - (uintptr_t)device->pools;
+    DRV_NEED(offset < sizeof device->pools && offset % sizeof *pool == 0);
+    DRV_NEED(device->pools[offset / sizeof *pool].exists);
+    return CUDA_SUCCESS;
+}
+
+int drv_default_pool(drv_device *device, drv_pool **pool) {
+    DRV_NEED(pool);
+    *pool = &device->pools[0];
+    return CUDA_SUCCESS;
+}
+
+int drv_current_pool(const drv_device *device, drv_pool **pool) {
+    DRV_NEED(pool);
+    *pool = device->current_pool;
+    return CUDA_SUCCESS;
+}
+
+int drv_set_current_pool(drv_device *device, drv_pool *pool) {
+    DRV_TRY(check_pool(device, pool));
+    device->current_pool = pool;
+    return CUDA_SUCCESS;
+}
+
+int drv_pool_create(drv_pool **pool, const drv_memory_properties *properties) {
+    drv_device *device;
+    DRV_NEED(pool && properties);
+    if (properties->allocation_type != CUDA_MEM_ALLOCATION_TYPE_PINNED ||
+        properties->handle_types != CUDA_MEM_HANDLE_TYPE_NONE ||
+        properties->location.type != CUDA_MEM_LOCATION_TYPE_DEVICE)
+        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                          "a memory pool cannot be created: the simulator has only pools of device "
+                          "memory that no other process shares");
+    DRV_TRY(drv_device_get(properties->location.id, &device));
+    for (int k = 0; k < DRV_MAX_POOLS; k++) {
+        drv_pool *entry = &device->pools[k];
+        const bool was_taken = atomic_exchange(&entry->exists, true);
+        if (was_taken)
+            continue;
+        for (size_t attribute = 0; attribute < GS_LENGTH(entry->forbids_reuse); attribute++)
+            entry->forbids_reuse[attribute] = false;
+        entry->release_threshold = 0;
+        *pool = entry;
+        return CUDA_SUCCESS;
+    }
+    return drv_refuse(CUDA_ERROR_OUT_OF_MEMORY,
+                      "a memory pool cannot be created: the limit is %d pools", DRV_MAX_POOLS);
+}
+
+int drv_pool_destroy(const drv_context *context, drv_pool *pool) {
+    drv_device *device = context->device;
+    drv_pool *default_pool = &device->pools[0];
+    DRV_TRY(check_pool(device, pool));
+    DRV_NEED(pool != default_pool);
+    if (device->current_pool == pool)
+        device->current_pool = default_pool;
+    pool->exists = false;
+    return CUDA_SUCCESS;
+}
+
+int drv_pool_trim(const drv_context *context, const drv_pool *pool) {
+    return check_pool(context->device, pool);
+}
+
+static int check_setting(const drv_context *context, const drv_pool *pool, int attribute,
+                         const void *value) {
+    if (attribute > CUDA_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                          "attribute %d of a memory pool is not supported: the simulator keeps no "
+                          "statistics for pools",
+                          attribute);
+    DRV_NEED(value && attribute >= CUDA_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES);
+    return check_pool(context->device, pool);
+}
+
+int drv_pool_get_attribute(const drv_context *context, const drv_pool *pool, int attribute,
+                           void *value) {
+    DRV_TRY(check_setting(context, pool, attribute, value));
+    if (attribute == CUDA_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        *(uint64_t *)value = pool->release_threshold;
+    else
+        *(int *)value = !pool->forbids_reuse[attribute];
+    return CUDA_SUCCESS;
+}
+
+int drv_pool_set_attribute(const drv_context *context, drv_pool *pool, int attribute,
+                           const void *value) {
+    DRV_TRY(check_setting(context, pool, attribute, value));
+    if (attribute == CUDA_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        pool->release_threshold = *(const uint64_t *)value;
+    else
+        pool->forbids_reuse[attribute] = *(const int *)value == 0;
+    return CUDA_SUCCESS;
+}
+
+int drv_allocate_async(const drv_context *context, const void *stream, void **data, size_t size) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(data);
+    *data = NULL;
+    if (size == 0)
+        return CUDA_SUCCESS;
+    return gsim_allocate_in_order(data, size, found);
+}
+
+int drv_allocate_from_pool(const drv_context *context, const void *stream, const drv_pool *pool,
+                           void **data, size_t size) {
+    DRV_TRY(check_pool(context->device, pool));
+    return drv_allocate_async(context, stream, data, size);
+}
+
+int drv_free_async(const drv_context *context, const void *stream, void *data) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    if (!data)
+        return CUDA_SUCCESS;
+    return gsim_free(drv_simulated(context), data, 1 << GSIM_DEVICE, found);
+}

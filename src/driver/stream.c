@@ -1,0 +1,135 @@
+/* Streams, and the functions that a stream runs on the host. */
+#include "driver/internal.h"
+
+#include <stdlib.h>
+
+enum { THE_ONLY_PRIORITY = 0 };
+
+int drv_stream_create(const drv_context *context, gsim_stream **created, unsigned flags) {
+    DRV_NEED(created);
+    return gsim_stream_create(drv_simulated(context), created, flags);
+}
+
+int drv_stream_destroy(const drv_context *context, gsim_stream *created) {
+    return gsim_stream_destroy(drv_simulated(context), created);
+}
+
+/* ---- Describing a stream ---- */
+
+int drv_stream_check(const drv_context *context, const void *stream) {
+    gsim_stream *found;
+    return drv_find_stream(context, stream, &found);
+}
+
+int drv_stream_flags(const drv_context *context, const void *stream, unsigned *flags) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(flags);
+    *flags = gsim_stream_describe(found).flags;
+    return CUDA_SUCCESS;
+}
+
+int drv_stream_id(const drv_context *context, const void *stream, uint64_t *id) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(id);
+    *id = gsim_stream_describe(found).id;
+    return CUDA_SUCCESS;
+}
+
+/* Answers a question whose answer is the same for all of a device's streams. */
+static int answer(const drv_context *context, const void *stream, int *result, int value) {
+    DRV_TRY(drv_stream_check(context, stream));
+    DRV_NEED(result);
+    *result = value;
+    return CUDA_SUCCESS;
+}
+
+int drv_stream_device(const drv_context *context, const void *stream, int *ordinal) {
+    return answer(context, stream, ordinal, drv_context_ordinal(context));
+}
+
+int drv_stream_priority(const drv_context *context, const void *stream, int *priority) {
+    return answer(context, stream, priority, THE_ONLY_PRIORITY);
+}
+
+int drv_stream_capture_status(const drv_context *context, const void *stream, int *status) {
+    return answer(context, stream, status, CUDA_STREAM_CAPTURE_STATUS_NONE);
+}
+
+int drv_stream_priority_range(int *least, int *greatest) {
+    if (least)
+        *least = THE_ONLY_PRIORITY;
+    if (greatest)
+        *greatest = THE_ONLY_PRIORITY;
+    return CUDA_SUCCESS;
+}
+
+/* ---- Waiting ---- */
+
+int drv_stream_synchronize(const drv_context *context, const void *stream) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    return gsim_stream_synchronize(found);
+}
+
+int drv_stream_query(const drv_context *context, const void *stream) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    return gsim_stream_query(found);
+}
+
+int drv_stream_wait_event(const drv_context *context, const void *stream, gsim_event *event,
+                          unsigned flags) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(flags == 0);
+    return gsim_stream_wait_event(found, event);
+}
+
+/* ---- Running the program's functions ---- */
+
+/* A call that waits in a stream. It has one of the two kinds of function. */
+typedef struct queued_call {
+    drv_host_function *host_function;
+    drv_stream_callback *callback;
+    void *stream_argument;
+    void *data;
+} queued_call;
+
+static void run_call(void *queued, int fault) {
+    const queued_call call = *(queued_call *)queued;
+    free(queued);
+    if (call.callback)
+        call.callback(call.stream_argument, fault, call.data);
+    else if (fault == CUDA_SUCCESS)
+        call.host_function(call.data);
+}
+
+static int queue_call(const drv_context *context, const void *stream, queued_call call) {
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(call.host_function || call.callback);
+    queued_call *queued = malloc(sizeof *queued);
+    if (!queued)
+        return drv_error(CUDA_ERROR_OUT_OF_MEMORY);
+    *queued = call;
+    const int code = gsim_stream_call(found, run_call, queued);
+    if (code != CUDA_SUCCESS)
+        free(queued);
+    return code;
+}
+
+int drv_launch_host_function(const drv_context *context, const void *stream,
+                             drv_host_function *function, void *data) {
+    return queue_call(context, stream, (queued_call){.host_function = function, .data = data});
+}
+
+int drv_stream_add_callback(const drv_context *context, const void *stream,
+                            drv_stream_callback *function, void *stream_argument, void *data,
+                            unsigned flags) {
+    DRV_NEED(flags == 0);
+    const queued_call call = {
+        .callback = function, .stream_argument = stream_argument, .data = data};
+    return queue_call(context, stream, call);
+}
