@@ -42,7 +42,7 @@ def along(shape: Shape, axes: Axes, keepdims: bool = False) -> tuple[int, Shape]
     """Returns the axes as the library's set of bits, and the shape that a reduction along them
     leaves. None stands for all axes."""
     if axes == ():
-        raise ShapeError("axis=() names no axis")
+        raise ShapeError("axis=() names no axis; give at least one, or axis=None for all")
     chosen = range(len(shape)) if axes is None else normalized_axes(shape, axes)
     left = [1 if k in chosen else n for k, n in enumerate(shape) if keepdims or k not in chosen]
     return sum(1 << (_AXIS_ZERO_BIT + k) for k in chosen), tuple(left)
