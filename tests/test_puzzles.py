@@ -430,7 +430,7 @@ REVERSE = "__global__ void reverse(float *out, const float *a, int size) {\n%s\n
 @pytest.fixture
 def own(tmp_path):
     """Writes the manual's example with some keys changed, and returns the folder of puzzles."""
-    manual = (ROOT / "docs" / "puzzles.md").read_text()
+    manual = (ROOT / "docs" / "writing-puzzles.md").read_text()
     described = json.loads(re.search(r'```json\n({\n  "format".*?)```', manual, re.S)[1])
 
     def write(name="30-reverse", out=None, **changes):

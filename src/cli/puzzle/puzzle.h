@@ -1,4 +1,4 @@
-/* A puzzle, as its folder describes it. docs/puzzles.md defines the format.
+/* A puzzle, as its folder describes it. docs/writing-puzzles.md defines the format.
  *
  * A puzzle names some sizes, such as the length of an array. Formulas over those sizes give the
  * kernel's arguments, its launch shape, the right answers and a budget. A case is one choice of
