@@ -3,11 +3,15 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 PYTHON ?= .venv/bin/python
-SETUP := BUILD=$(BUILD) scripts/setup.sh
-HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
+export BUILD JOBS PYTHON
 
-.PHONY: all python wheel nvrtc nvcc demo docs test test-full strict lint bench tune install clean
+SETUP := scripts/setup.sh
+HAS_DRIVER := $(shell PATH=$$PATH:/sbin ldconfig -p 2>/dev/null | grep 'libcuda\.so\.1')
 MAKEFLAGS += --no-print-directory
+
+# ---- Building and using
+
+.PHONY: all python wheel nvrtc nvcc demo docs install clean bench tune
 
 all:
 	@$(SETUP) build $(if $(HAS_DRIVER),nvrtc)
@@ -38,30 +42,43 @@ docs: all nvcc
 	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) tests/supported.py >docs/supported.md
 	$(BUILD)/gridstride view -o docs/tree.svg examples/tree.cu
 
-test:
-	@$(SETUP) build python nvcc test
-	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON $(CMAKE_FLAGS)"
-	@$(SETUP) scripts
-	cd $(BUILD)/tests && ctest --output-on-failure --no-tests=error -j $(JOBS)
-	GRIDSTRIDE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS)
-
-test-full:
-	@$(SETUP) full
-	GRIDSTRIDE_TEST_FULL=1 $(MAKE) test
-	BUILD=$(BUILD) PYTHON=$(PYTHON) scripts/test_full.sh
-	GRIDSTRIDE_TEST_FULL=1 $(MAKE) lint
-
-strict:
-	@$(SETUP) build python nvcc test lint
-	@$(MAKE) all CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DGRIDSTRIDE_WERROR=ON"
-
-lint: strict
-	BUILD=$(BUILD) scripts/lint.sh
-
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-*
+
+# ---- Testing
+
+# The parts of `make test-full`, each of which can run alone. scripts/test.sh describes the tests.
+FULL_TESTS := test-cases test-sanitizers test-threads test-clang test-fuzz test-arm
+FULL_PARTS := $(FULL_TESTS) lint-deep
+
+.PHONY: test-build strict test lint test-full $(FULL_PARTS)
+
+test-build:
+	@$(SETUP) build python nvcc c-tests
+	@. scripts/common.sh && stage build $(MAKE) all \
+	    CMAKE_FLAGS="-DGRIDSTRIDE_TESTS=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache $(CMAKE_FLAGS)"
+
+strict:
+	@$(MAKE) test-build CMAKE_FLAGS="-DGRIDSTRIDE_WERROR=ON $(CMAKE_FLAGS)"
+
+# TESTS goes to pytest, as in `make test TESTS="tests/test_sort.py -k edge"`.
+test: test-build
+	@scripts/test.sh usual $(TESTS)
+
+$(FULL_TESTS): test-%: test-build
+	@scripts/test.sh $* $(TESTS)
+
+lint: strict
+	@scripts/lint.sh
+
+lint-deep: strict
+	@scripts/lint.sh deep
+
+# One part at a time, since each uses every core.
+test-full:
+	@for part in $(FULL_PARTS); do $(MAKE) $$part || exit; done
 
 include bench/bench.mk

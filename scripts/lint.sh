@@ -1,37 +1,56 @@
 #!/bin/sh
-# The linters, over all of the project's code. `make lint` sets up and builds first.
+# The linters, over all of the project's code. `make lint` builds first.
+#
+# clang-tidy takes many minutes to do all that it can. So it goes that far only in
+# `scripts/lint.sh deep`. Otherwise its static analyser follows fewer paths through each function,
+# and it leaves out the benchmarks that use Thrust.
 set -eu
-build=${BUILD:-build}
+. scripts/common.sh
+scripts/setup.sh lint
+lint=$(realpath "$BUILD")/lint
+depth=${1:-usual}
 
 find include src python kernels examples bench tests -type f \
     \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format --dry-run -Werror
 
-# The static analyser takes minutes to reach its usual depth, which is left to `make test-full`.
-depth=
-[ -n "${GRIDSTRIDE_TEST_FULL:-}" ] ||
-    depth=$(printf -- '--extra-arg=%s ' -Xclang -analyzer-config -Xclang max-nodes=10000)
-tidy() { xargs -0 -P "$(nproc)" -I {} clang-tidy --quiet $depth {} "$@"; }
+.venv/bin/ruff check -q .
+.venv/bin/ruff format -q --diff .
+stage mypy .venv/bin/mypy
 
 # clang may have no omp.h, and gcc's uses attributes that clang lacks. It lacks some flags too.
-mkdir -p "$build/lint"
-printf 'int omp_get_%s(void);\n' max_threads num_threads num_procs thread_num >"$build/lint/omp.h"
-sed 's/ -fno-tree-loop-distribute-patterns//; s/ --param=[^ ]*//g' "$build/compile_commands.json" \
-    >"$build/lint/compile_commands.json"
-find src python examples tests -name '*.c' -print0 |
-    tidy -p "$build/lint" --extra-arg="-isystem$PWD/$build/lint" \
-        >"$build/lint/tidy.log" 2>&1 || {
-    grep -v 'warnings\? generated' "$build/lint/tidy.log"
-    exit 1
+mkdir -p "$lint"
+printf 'int omp_get_%s(void);\n' max_threads num_threads num_procs thread_num >"$lint/omp.h"
+sed 's/ -fno-tree-loop-distribute-patterns//; s/ --param=[^ ]*//g' "$BUILD/compile_commands.json" \
+    >"$lint/compile_commands.json"
+
+# tidy NAME OPTION...: runs clang-tidy on each file that standard input names, one on a line.
+tidy() {
+    name=$1
+    shift
+    if [ "$depth" != deep ]; then
+        set -- $(printf -- '--extra-arg=%s ' -Xclang -analyzer-config -Xclang max-nodes=2500) "$@"
+    fi
+    if ! stage "clang-tidy-$name" xargs -d '\n' -P "$JOBS" -I {} \
+        clang-tidy --quiet "--extra-arg=-isystem$lint" {} "$@" >"$lint/tidy.log" 2>&1; then
+        grep -v 'warnings\? generated' "$lint/tidy.log"
+        return 1
+    fi
+}
+
+benchmarks() {
+    if [ "$depth" = deep ]; then
+        ls bench/*.cpp
+    else
+        grep -L '<thrust/' bench/*.cpp
+    fi
 }
 
 # Only nvcc can read the .cu files, so they get no more than their formatting checked.
-# Thrust dereferences a null tag on purpose.
-find bench -name '*.cpp' -print0 | tidy --checks=-clang-analyzer-core.NonNullParamChecker -- \
-    -std=c++17 -fopenmp -Iinclude -isystem "$build/lint" \
-    -isystem "$build/wheels/nvidia/cu13/include/cccl" -isystem "${CUDA_HOME:-/usr/local/cuda}/include/cccl" \
-    -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP
+find src python examples tests -name '*.c' | tidy c -p "$lint"
 
-.venv/bin/ruff check -q .
-.venv/bin/ruff format -q --diff .
-.venv/bin/mypy
+# CMake does not build the benchmarks. Thrust dereferences a null tag on purpose.
+benchmarks | tidy benchmarks --checks=-clang-analyzer-core.NonNullParamChecker -- \
+    -std=c++17 -fopenmp -Iinclude -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP \
+    -isystem "$BUILD/wheels/nvidia/cu13/include/cccl" \
+    -isystem "${CUDA_HOME:-/usr/local/cuda}/include/cccl"

@@ -1,15 +1,23 @@
 #!/bin/sh
 # Installs what is missing for each of the named parts, and does nothing if all is there.
 #
-#   build   cc, CMake, xxHash and Jansson        nvrtc   NVRTC, if there is no CUDA toolkit
-#   test    cmocka, OpenBLAS, Chromium, pytest   nvcc    nvcc too, and a C++ compiler
-#   lint    clang-format, clang-tidy, ruff, mypy full    clang's sanitizers, an Arm compiler, QEMU
-#   cublas  for the GPU's benchmarks             pocl    for the simulator's
-#   oclgrind  for the checker's                  scripts Numba and PyCUDA, once the command is built
-#   python  Python's headers and pip, for the module
+#   build     a C compiler, CMake, xxHash and Jansson
+#   python    Python's headers and pip, for the module
+#   nvrtc     NVRTC, if there is no CUDA toolkit
+#   nvcc      nvcc too, and a C++ compiler
+#   c-tests   cmocka and ccache, to build the tests
+#   test      OpenBLAS, Chromium and pytest, to run them
+#   scripts   Numba and PyCUDA; the command must be built first
+#   lint      clang-format, clang-tidy, ruff and mypy
+#   clang     clang, with its OpenMP, sanitizers and fuzzer
+#   arm       a compiler for Arm, and QEMU
+#   cublas    cuBLAS, for the GPU's benchmarks
+#   pocl      PoCL, for the simulator's benchmarks
+#   oclgrind  Oclgrind, for the checker's benchmarks
 set -eu
 cd "$(dirname "$0")/.."
-wheels=${BUILD:-build}/wheels
+. scripts/common.sh
+wheels=$BUILD/wheels
 
 install() {
     as_root=
@@ -23,6 +31,7 @@ install() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
 }
 
+# need_command NAME PACKAGE and need_header NAME PACKAGE install the package if NAME is missing.
 need_command() { command -v "$1" >/dev/null || install "$2"; }
 need_header() { echo "#include <$1>" | cc -E - >/dev/null 2>&1 || install "$2"; }
 
@@ -32,10 +41,17 @@ need_venv() {
     python3 -m venv .venv
 }
 
+# pip_install VENV ARGUMENT...: Python compiles the modules that are used, so pip need not compile all.
+pip_install() {
+    target=$1
+    shift
+    "$target/bin/pip" install -q --disable-pip-version-check --no-compile "$@"
+}
+
 need_python_tools() {
     need_venv
     cmp -s requirements-dev.txt .venv/installed.txt && return
-    .venv/bin/pip install -q --disable-pip-version-check -r requirements-dev.txt
+    pip_install .venv -r requirements-dev.txt
     cp requirements-dev.txt .venv/installed.txt
 }
 
@@ -43,21 +59,41 @@ need_python_tools() {
 install_wheels() {
     need_venv
     echo "setup: installing NVIDIA's wheels into $wheels"
-    .venv/bin/pip install -q --disable-pip-version-check --upgrade --target "$wheels" \
+    pip_install .venv --upgrade --target "$wheels" \
         'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*' \
         'nvidia-cuda-crt==13.0.*' "$@"
 }
 
-# PyCUDA comes as source, and is linked with our driver.
+# PyCUDA comes as source, with a copy of Boost.Python. That library's files all read the same large
+# headers, so joining them into one saves most of the build's time.
+unpack_pycuda() {
+    "$venv/bin/pip" download -q --disable-pip-version-check --no-deps --no-build-isolation \
+        -d "$1" 'pycuda==2026.1.*'
+    tar -xf "$(find "$1" -name '*.tar.gz')" -C "$1" --strip-components=1
+    boost=$1/bpl-subset/bpl_subset/libs/python
+    find "$boost" -name '*.cpp' -print0 | LC_ALL=C sort -z | xargs -0 cat >"$boost/joined"
+    find "$boost" -name '*.cpp' -delete
+    mv "$boost/joined" "$boost/joined.cpp"
+}
+
+# It is built under the command, so that it is linked with our driver.
+install_pycuda() {
+    source=$venv/pycuda-source
+    rm -rf "$source"
+    unpack_pycuda "$source"
+    CXXFLAGS='-O0 -g0 -w' "$BUILD/gridstride" run --device sim -- \
+        "$venv/bin/pip" install -q --disable-pip-version-check --no-build-isolation "$source"
+    rm -rf "$source"
+}
+
 need_script_libraries() {
     venv=$PWD/.venv/cuda
     cmp -s tests/scripts/requirements.txt "$venv/installed.txt" && return
     echo "setup: installing Numba and PyCUDA into $venv"
     need_venv
     python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check -r tests/scripts/requirements.txt
-    CXXFLAGS='-O0 -g0' "${BUILD:-build}/gridstride" run --device sim -- \
-        "$venv/bin/pip" install -q --disable-pip-version-check --no-cache-dir 'pycuda==2026.1.*'
+    pip_install "$venv" -r tests/scripts/requirements.txt 'setuptools>=72.2' wheel
+    install_pycuda
     cp tests/scripts/requirements.txt "$venv/installed.txt"
 }
 
@@ -77,8 +113,10 @@ has_nvcc() {
     return 1
 }
 
+# The wheels that nvcc adds to NVRTC's. Their stars are for pip, not for the shell.
 set -f
-compiler='nvidia-cuda-nvcc==13.0.* nvidia-nvvm==13.0.* nvidia-cuda-profiler-api==13.0.* nvidia-curand==10.4.0.*'
+compiler='nvidia-cuda-nvcc==13.0.* nvidia-nvvm==13.0.* nvidia-cuda-profiler-api==13.0.*
+    nvidia-curand==10.4.0.*'
 
 for part; do
     case $part in
@@ -108,8 +146,11 @@ for part; do
         ;;
     scripts) need_script_libraries ;;
     oclgrind) need_command oclgrind oclgrind ;;
-    test)
+    c-tests)
+        need_command ccache ccache
         need_header cmocka.h libcmocka-dev
+        ;;
+    test)
         need_command pkg-config pkg-config
         has_library libopenblas.so.0 || install libopenblas-dev
         need_command c++ g++
@@ -121,16 +162,16 @@ for part; do
         need_command clang-tidy clang-tidy
         need_python_tools
         ;;
-    full)
+    clang)
         need_command clang clang
         echo "#include <omp.h>" | clang -fopenmp -E - >/dev/null 2>&1 || install libomp-dev
         echo 'int main(void) {}' | clang -x c -fsanitize=address - -o /dev/null 2>/dev/null ||
             install libclang-rt-dev
-        if [ "$(uname -m)" = x86_64 ]; then
-            need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
-            [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || install libc6-dev-arm64-cross
-            need_command qemu-aarch64 qemu-user
-        fi
+        ;;
+    arm)
+        need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+        [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || install libc6-dev-arm64-cross
+        need_command qemu-aarch64 qemu-user
         ;;
     *)
         echo "setup: there is no part '$part'" >&2

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from binding import BUILD, Stream, checking, devices
 from cases import full_only_if
+from durations import pytest_addoption, pytest_configure  # noqa: F401
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
 
