@@ -10,22 +10,26 @@ import pytest
 from binding import BUILD, DTYPES, REALS, ROOT, struct_dtype
 
 FULL = bool(os.environ.get("GRIDSTRIDE_TEST_FULL"))
-full_only = pytest.mark.skipif(not FULL, reason="make test-full runs it")
+full_only = pytest.mark.skipif(not FULL, reason="make test-cases runs it")
 
 
 def full_only_if(condition):
     if condition and not FULL:
-        pytest.skip("make test-full runs it")
+        pytest.skip("make test-cases runs it")
 
 
 def some(everything, *usual):
-    """All of the dtypes under `make test-full`, else the few that are named."""
+    """All of the dtypes under `make test-cases`, else the few that are named."""
     return everything if FULL else [np.dtype(each) for each in usual]
 
 
 def few(everything, *usual):
     """The same for other parameters."""
     return list(everything) if FULL else list(usual)
+
+
+# For a check that counts no registers, `make test` does without nvcc's second compilation.
+QUICKLY = [] if FULL else ["--one-ptx"]
 
 
 def around(*sizes):

@@ -1,24 +1,104 @@
-"""Programs with one known bug each, and programs with none."""
+"""Programs with one known bug each, and programs with none.
+
+A program's first line names the finding that it must get. Those in findings/ mark the lines to be
+cited with "// here", and have a fixed version under -DFIXED. Those in labelled/ mark them with
+"// <- here", or are labelled clean.
+
+nvcc spends most of its time on headers. So `make test` joins the programs into two, which take the
+name of a case as their argument. `make test-cases` builds each program by itself.
+"""
+
+import os
+import re
+from functools import cache
 
 import pytest
-from binding import ROOT
-from cases import FULL, full_only, full_only_if, gridstride
+from binding import BUILD, ROOT
+from cases import FULL, QUICKLY, full_only, full_only_if, gridstride
 from conftest import GPUS
 from reports import check, cited, marked
 
 TESTS = ROOT / "tests"
 WAYS = {"debug": [], "shuffled": ["--seed", 7], **({"optimised": ["--optimize"]} if FULL else {})}
-
-
-def sources(folder):
-    paths = sorted((TESTS / folder).glob("*.cu"))
-    paths = [path for path in paths if "// count:" not in path.read_text()]
-    return pytest.mark.parametrize("source", paths, ids=lambda path: path.stem)
+INCLUDE = re.compile(r"^#include .*", re.M)
 
 
 def label(source):
+    """The kind and the severity of the finding that the program must get."""
     kind, *warning = source.read_text().split("\n")[0].split()[2:]
     return kind, "warning" if warning or kind == "leak" else "error"
+
+
+def programs_in(folder):
+    """Those that are labelled with counts are left to the profiler's tests."""
+    paths = sorted((TESTS / folder).glob("*.cu"))
+    return [path for path in paths if "// count:" not in path.read_text()]
+
+
+def needs_a_library(source):
+    """Whether it includes CUB, Thrust or the like, which take many seconds to compile."""
+    return "#include <" in source.read_text().replace("#include <cstdio>", "")
+
+
+def one_of_each_kind(sources):
+    return sorted({label(source)[0]: source for source in sources}.values())
+
+
+FINDINGS = programs_in("findings")
+LABELLED = programs_in("labelled")
+
+# One bug of each kind, and the programs that do rightly what some of the bugs get wrong.
+LABELLED_SAMPLE = one_of_each_kind(path for path in LABELLED if label(path)[0] != "clean") + [
+    TESTS / "labelled" / f"clean_{name}.cu"
+    for name in ("early_return", "last_block_sum", "spin_lock", "syncwarp_tail")
+]
+
+
+def for_each(sources):
+    return pytest.mark.parametrize("source", sources, ids=lambda path: path.stem)
+
+
+def namespace_of(source):
+    return f"{source.parent.name}_{source.stem}"
+
+
+def in_namespace(source):
+    """The program without its includes, and with its own file name and line numbers."""
+    text = INCLUDE.sub("", source.read_text()).rstrip()
+    # Only the real main() may leave out its return.
+    if not re.search(r"return [^;]*;\s*}$", text):
+        text = text.removesuffix("}") + "return 0; }"
+    return f'namespace {namespace_of(source)} {{\n#line 1 "{source}"\n{text}\n}}\n'
+
+
+@cache
+def joined(with_libraries):
+    """A program of all cases that need a library, or of all that need none.
+
+    Every worker and every run gives it the same path, so that the command compiles it only once.
+    """
+    sources = [s for s in FINDINGS + LABELLED_SAMPLE if needs_a_library(s) == with_libraries]
+    path = BUILD / "tests" / ("joined_libraries.cu" if with_libraries else "joined.cu")
+    includes = {line for source in sources for line in INCLUDE.findall(source.read_text())}
+    text = "\n".join(["#include <cstring>", *sorted(includes), ""])
+    text = text.replace('"case.cuh"', f'"{TESTS}/findings/case.cuh"')
+    text += "".join(in_namespace(source) for source in sources)
+    text += f'#line 1 "{path}"\nint main(int, char **argv) {{\n'
+    for name in map(namespace_of, sources):
+        text += f'    if (!strcmp(argv[1], "{name}")) return {name}::main();\n'
+    text += "    return 99;\n}\n"
+    if not path.exists() or path.read_text() != text:
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(text)
+        draft.replace(path)
+    return path
+
+
+def target(source):
+    """The words that make the command run this case."""
+    if FULL:
+        return [source]
+    return [*QUICKLY, joined(needs_a_library(source)), "--", namespace_of(source)]
 
 
 def assert_clean(done):
@@ -35,45 +115,34 @@ def assert_found(done, source, mark):
     assert done.returncode == (severity == "error")
 
 
-@full_only
-@sources("labelled")
+@for_each(LABELLED)
 def test_labelled(source):
+    full_only_if(source not in LABELLED_SAMPLE)
     for way in WAYS.values():
+        done = check(*way, *target(source))
         if label(source)[0] == "clean":
-            assert_clean(check(*way, source))
+            assert_clean(done)
         else:
-            assert_found(check(*way, source), source, "// <- here")
+            assert_found(done, source, "// <- here")
 
 
-@pytest.fixture(scope="module")
-def target(tmp_path_factory):
-    """What runs a case. nvcc spends its time on headers, so `make test` joins them in one file."""
-    cases = [path for path in TESTS.glob("findings/*.cu") if "#include <" not in path.read_text()]
-    text = f'#include "{TESTS}/findings/case.cuh"\n#include <cstring>\n'
-    text += "".join(f'namespace {path.stem} {{\n#include "{path}"\n}}\n' for path in cases)
-    calls = (f'if (!strcmp(argv[1], "{path.stem}")) return {path.stem}::main();' for path in cases)
-    joined = tmp_path_factory.mktemp("findings") / "joined.cu"
-    joined.write_text(text + f"int main(int, char **argv) {{ {' '.join(calls)} }}\n")
-    return lambda source: [source] if FULL or source not in cases else [joined, "--", source.stem]
-
-
-@sources("findings")
-def test_a_bug_is_one_finding(target, source):
+@for_each(FINDINGS)
+def test_a_bug_is_one_finding(source):
     done = check(*target(source))
     assert_found(done, source, "// here")
     assert check(*target(source)).report == done.report
 
 
-@sources("findings")
-def test_its_fixed_twin_is_clean(target, source):
-    full_only_if(target(source) == [source])
+@for_each(FINDINGS)
+def test_its_fixed_version_is_clean(source):
+    full_only_if(needs_a_library(source))
     for way in WAYS.values():
         assert_clean(check(*way, "-DFIXED", *target(source)))
 
 
 @pytest.mark.skipif(not GPUS, reason="there is no GPU")
-@sources("findings")
-def test_its_fixed_twin_is_right_on_a_gpu(source):
+@for_each(FINDINGS)
+def test_its_fixed_version_is_right_on_a_gpu(source):
     assert gridstride("run", "--device", "cuda", "--timeout=20", "-DFIXED", source).stdout == "ok\n"
 
 
@@ -85,4 +154,4 @@ def test_thrust_is_clean(way):
 
 def test_idioms_are_clean():
     for way in WAYS.values():
-        assert_clean(check(*way, TESTS / "programs" / "idioms.cu"))
+        assert_clean(check(*way, *QUICKLY, TESTS / "programs" / "idioms.cu"))
