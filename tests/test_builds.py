@@ -6,7 +6,7 @@ import time
 
 import pytest
 from binding import BUILD, ROOT
-from cases import gridstride, run
+from cases import few, full_only_if, gridstride, run
 
 MAIN = """#include <cstdio>
 #include "value.h"
@@ -74,6 +74,7 @@ def real_nvcc():
     ],
 )
 def test_sources_as_people_save_them(tmp_path, folder, name, start, encoding):
+    full_only_if(encoding == "utf-8")
     folder = write(tmp_path / folder, value_h='#define VALUE 5\n#define TEXT "x"\n')
     (folder / name).write_bytes((start + MAIN).replace("\n", "\r\n").encode(encoding))
     done = simulate(name, cwd=folder)
@@ -122,7 +123,7 @@ project(demo LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
 enable_testing()
-foreach(kind STATIC SHARED)
+foreach(kind %s)
   add_library(${kind}_kernels ${kind} kernels.cu helpers.cu)
   add_executable(${kind}_app host.cpp)
   target_link_libraries(${kind}_app ${kind}_kernels CUDA::cudart CUDA::cublas)
@@ -132,10 +133,12 @@ endforeach()
 
 
 def test_a_cmake_project(project):
+    kinds = few(["STATIC", "SHARED"], "SHARED")
     script = "cmake -B out && cmake --build out -j2 && cd out && ctest -j2 -V"
     words = "--arch=80", "--one-ptx", "--", "sh", "-c", script
-    done = simulate(*words, cwd=write(project, CMakeLists_txt=CMAKE))
-    assert done.returncode == 0 and done.stdout.count("value 841") == 2, done.stdout + done.stderr
+    done = simulate(*words, cwd=write(project, CMakeLists_txt=CMAKE % " ".join(kinds)))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("value 841") == len(kinds), done.stdout
     assert "in place of 52, 70, 75, 86" in done.stderr
     assert run(project / "out" / "SHARED_app").stdout == "value 841\n"
 
@@ -152,6 +155,7 @@ def test_nvidias_libraries_are_refused_by_name(tmp_path):
 
 @pytest.mark.parametrize("runtime", ["static", "shared"])
 def test_a_program_from_the_real_nvcc(tmp_path, runtime):
+    full_only_if(runtime == "shared")
     write(tmp_path, main_cu=MAIN, value_h='#define VALUE 5\n#define TEXT "x"\n')
     libraries = os.path.dirname(real_nvcc()) + "/../lib"
     flags = ["-cudart=none", "-l:libcudart.so.13"] if runtime == "shared" else []

@@ -12,7 +12,7 @@ import time
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, Error, Module, P, Stream, call, checking
-from cases import FULL, full_only_if, gridstride, run, without_preload
+from cases import FULL, QUICKLY, full_only_if, gridstride, run, without_preload
 from reports import check, cited, marked
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -166,7 +166,7 @@ def test_odd_names_and_text_stay_text(tmp_path):
         b"__global__ void k(int *x) { *x = threadIdx.x; } // \x1b[2J \xff %s\r\n"
         b"int main() { int *x; cudaMalloc(&x, 4); k<<<1, 2>>>(x); }\r\n"
     )
-    done = check("--sarif", "found.sarif", source, cwd=tmp_path)
+    done = check(*QUICKLY, "--sarif", "found.sarif", source, cwd=tmp_path)
     assert done.kinds == ["race", "leak"] and "\x1b" not in done.stderr
     assert [f["locations"][0]["file"] for f in done.findings] == [str(source)] * 2
     assert done.findings[0]["locations"][0]["text"].endswith("\x1b[2J \ufffd %s")
@@ -190,17 +190,17 @@ def test_findings_in_headers_are_hidden_unless_asked_for_or_bad_accesses(tmp_pat
         int main() { int *x; cudaMalloc(&x, 400);
             thrust::transform(thrust::device, x, x + 101, x, thrust::negate<int>());
             k<<<1, 2>>>(x); cudaFree(x); }""")
-    done = check(source)
+    done = check(*QUICKLY, source)
     assert set(done.kinds) == {"out-of-bounds", "race"} and done.report["summary"]["hidden"] == 1
     assert all(cited(finding, source) for finding in done.findings), done.stderr
-    assert "uninitialized" in check("--show-headers", source).kinds
+    assert "uninitialized" in check(*QUICKLY, "--show-headers", source).kinds
 
 
 @pytest.mark.parametrize("way", [[], ["--optimize"]], ids=str)
 @pytest.mark.parametrize("part", [1, 2, 3, 4])
 def test_nvidias_libraries_are_clean(part, way):
     full_only_if(part < 4 or way)
-    done = check(*way, f"-DPART={part}", PROGRAMS / "libraries.cu")
+    done = check(*way, *QUICKLY, f"-DPART={part}", PROGRAMS / "libraries.cu")
     assert (done.stdout, done.findings, done.returncode) == ("ok\n", [], 0), done.stderr
 
 
@@ -285,7 +285,7 @@ BARRIERS = [(name, k) for name, text in KERNELS.items() for k in range(text.coun
 @pytest.mark.parametrize("name, number", BARRIERS)
 def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, number):
     """The kernels are text in the library, so a copy of that can be edited."""
-    full_only_if(number > 0)
+    full_only_if(number > 0 or name not in ("transpose.cu", "histogram.cu"))
     library = (BUILD / "libgridstride.so").read_bytes()
     parts = library.split(BARRIER)
     assert len(parts) == len(BARRIERS) + 1

@@ -86,7 +86,7 @@ EVERY_KERNEL = """if 1:
 @pytest.mark.parametrize("major, minor, bits", [(7, 5, 64), (9, 0, 32), (99, 0, 32)])
 def test_nvrtc_compiles_every_kernel(tmp_path, major, minor, bits):
     """For the oldest GPU, for an H100, and as PTX for one that NVRTC has never heard of."""
-    full_only_if(major == 99)
+    full_only_if(major != 9)
     python(
         EVERY_KERNEL, FOLDER=tmp_path, GRIDSTRIDE_CACHE=tmp_path / "cache", FAKE_MAJOR=major,
         FAKE_MINOR=minor, GRIDSTRIDE_TUNING=f"index_bits={bits}", **FAKE,

@@ -23,7 +23,7 @@ def h100():
     return json.loads((TESTS / "counters_h100.json").read_text())
 
 
-@pytest.mark.parametrize("source", few(COUNTED, *COUNTED[::3]), ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", few(COUNTED, COUNTED[-1]), ids=lambda path: path.stem)
 def test_labelled_counts(source):
     (kernel,) = kernels(source)[0].values()
     for name, count in re.findall(r"// count: (\w+) (\d+)", source.read_text()):

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, full_only, full_only_if, gridstride, without_preload
+from cases import FULL, QUICKLY, full_only, full_only_if, gridstride, without_preload
 from conftest import GPUS
 from reports import check, marked
 
@@ -36,8 +36,9 @@ def line_of(mark):
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", ["language", "together", "nested", "runtime", "thrust"])
 def test_programs_that_check_themselves(name, way):
-    full_only_if(way == "debug" and name in ("runtime", "thrust"))
-    assert_ok(program(name, WAYS[way]))
+    full_only_if(way == "debug" and name != "language")
+    sample = ["-DSAMPLE"] if name == "thrust" and not FULL else []
+    assert_ok(program(name, WAYS[way] + sample))
 
 
 @pytest.mark.parametrize("seed", range(6 if FULL else 2))
@@ -208,7 +209,7 @@ def test_the_drivers_linker_takes_our_objects_and_archives(tmp_path):
                 cuLaunchKernel(user, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) || cuCtxSynchronize();
         }""")
     build = "nvcc -dc -include stdio.h twice.cu next.cu user.cu && ar rc both.a twice.o next.o"
-    built = gridstride("run", *SIM, "--", "sh", "-c", build, cwd=tmp_path)
+    built = gridstride("run", *SIM, *QUICKLY, "--", "sh", "-c", build, cwd=tmp_path)
     assert (tmp_path / "both.a").exists(), built.stderr
     done = gridstride("run", *SIM, "main.cpp", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "41\n"), done.stderr

@@ -49,6 +49,11 @@ static int close_stream(void **state) {
     return leaked;
 }
 
+/* How many calls keep a device busy while the test goes on. The simulator needs far fewer. */
+static int busy_rounds(int usual) {
+    return strcmp(device, "sim") == 0 ? usual / 10 : usual;
+}
+
 static gs_array *counting(gs_stream *stream, int64_t count) {
     gs_array *array;
     assert_ok(gs_array_create(stream, &array, GS_I64, GS_SHAPE(count), NULL));
@@ -90,11 +95,12 @@ static void events_time_and_order_work(void **state) {
     assert_int_equal(sum(s, x), triangle(N));
     assert_int_equal(sum(other, x), triangle(N));
     assert_ok(gs_event_record(s, &start));
-    for (int k = 0; k < 200; k++)
+    const int rounds = busy_rounds(200);
+    for (int k = 0; k < rounds; k++)
         assert_ok(gs_map(s, x, "x + 1", GS_ARGS(gs_arg_array("x", x)), NULL));
     assert_ok(gs_event_record(s, &end));
     assert_ok(gs_stream_wait_event(other, end));
-    assert_int_equal(sum(other, x), triangle(N) + 200 * (int64_t)N);
+    assert_int_equal(sum(other, x), triangle(N) + rounds * (int64_t)N);
     assert_ok(gs_event_query(end, &reached));
     assert_ok(gs_event_elapsed(start, end, &seconds));
     assert_true(reached && seconds > 0);
@@ -131,13 +137,14 @@ static void memory_outlives_work_on_another_stream(void **state) {
     gs_array *total = counting(other, N);
     gs_array *reused;
     assert_ok(gs_stream_wait(s));
-    for (int k = 0; k < 300; k++)
+    const int rounds = busy_rounds(300);
+    for (int k = 0; k < rounds; k++)
         assert_ok(gs_map(other, total, "t + x",
                          GS_ARGS(gs_arg_array("t", total), gs_arg_array("x", x)), NULL));
     gs_array_release(x);
     assert_ok(gs_array_create(s, &reused, GS_I64, GS_SHAPE(N), NULL));
     assert_ok(gs_iota(s, reused, gs_arg_int(NULL, 7), gs_arg_int(NULL, 0)));
-    assert_int_equal(sum(other, total), 301 * triangle(N));
+    assert_int_equal(sum(other, total), (rounds + 1) * triangle(N));
     gs_stream_release(other);
     gs_array_release(total);
     gs_array_release(reused);
@@ -247,7 +254,7 @@ static void *work(void *argument) {
     snprintf(code, sizeof code, "x * %d + k", w->number % 3);
     snprintf(wrong, sizeof wrong, "unknown%d", w->number);
     bool good = gs_stream_create(&own, device, NULL) == GS_OK;
-    for (int k = 0; good && k < 20; k++) {
+    for (int k = 0; good && k < busy_rounds(20); k++) {
         int64_t total = 0;
         good = !gs_array_create(own, &y, GS_I64, GS_SHAPE(N), NULL) &&
                !gs_map(own, y, code, GS_ARGS(gs_arg_array("x", w->shared), gs_arg_int("k", k)),

@@ -4,18 +4,18 @@ import os
 
 import pytest
 from binding import ROOT
-from cases import FULL, full_only
+from cases import FULL, QUICKLY, full_only
 from reports import check, cited, marked
 
 SCHEDULE = ROOT / "tests" / "programs" / "schedule.cu"
 
 
 def reversed_check(mode, blocks, *options):
-    return check("--reverse", *options, SCHEDULE, "--", mode, blocks)
+    return check(*QUICKLY, "--reverse", *options, SCHEDULE, "--", mode, blocks)
 
 
 def order(mode, *options):
-    done = check(*options, SCHEDULE, "--", mode, 0)
+    done = check(*QUICKLY, *options, SCHEDULE, "--", mode, 0)
     assert done.returncode == 0, done.stderr
     return [int(word) for word in done.stdout.split()]
 
@@ -34,7 +34,7 @@ def test_reverse_holds_with_a_seed():
 
 
 def test_reverse_shows_a_race_that_the_first_holder_of_a_lock_hides():
-    assert not check(SCHEDULE, "--", "lock", 2).findings
+    assert not check(*QUICKLY, SCHEDULE, "--", "lock", 2).findings
     (finding,) = reversed_check("lock", 2).findings
     assert finding["kind"] == "race" and marked(SCHEDULE, "// unfenced") <= cited(finding, SCHEDULE)
 
@@ -78,6 +78,6 @@ def test_thrust_is_clean_in_reverse():
 @pytest.mark.parametrize("options", [[], ["--seed", 3]][: 1 + FULL], ids=str)
 def test_deep_stacks_count_towards_the_memory_of_blocks_in_progress(options):
     def mebibytes(blocks):
-        return int(check(*options, SCHEDULE, "--", "recurse", blocks).stdout)
+        return int(check(*QUICKLY, *options, SCHEDULE, "--", "recurse", blocks).stdout)
 
     assert mebibytes(8) <= mebibytes(1) + 150

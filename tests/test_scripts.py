@@ -19,9 +19,13 @@ sys.path.pop(0)
 
 @pytest.fixture(params=["numba-cuda", "built-in"])
 def numba(request, tmp_path):
-    """The environment. The second shows that the user's own sitecustomize still runs."""
+    """The environment. The second shows that the user's own sitecustomize still runs.
+
+    Numba takes seconds to start, so `make test` gives the second only to one test.
+    """
     if request.param == "numba-cuda":
         return {"PATH": NUMBA_PATH}
+    full_only_if("numba_kernels_that_are_right" not in request.node.name)
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nsys.meta_path[:] = [f for f in sys.meta_path if 'NumbaCuda' not in str(f)]\n"
         "import numba.cuda\nassert 'numba_cuda' not in numba.cuda.__file__\nprint('built in')\n"

@@ -1,8 +1,8 @@
 /* What `gridstride check` is asked about as a command. Each argument names something to do. */
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <cuda/atomic>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -63,7 +63,7 @@ __global__ void signal_host(int *box) {
 
 /* The host may learn that work is done from a flag, a callback or another thread. */
 static void wait_in_other_ways(int *data) {
-    static cuda::std::atomic<int> called;
+    static std::atomic<int> called;
     int *box;
     cudaMallocHost(&box, 1 << 16);
     box[0] = 0;
