@@ -1,8 +1,9 @@
 /* The body of a function: its statements, and what each name in them stands for.
  *
- * A label may be used before it is defined, so names are resolved once the whole body has been read.
- * Registers are numbered through all the scopes. A vector register takes a number for each element,
- * and its name becomes a vector of those, so later code sees `v` just as it sees `{v.x, v.y}`. */
+ * A label may be used before it is defined, so names are resolved once the whole body has been
+ * read. Registers are numbered through all the scopes. A vector register takes a number for each
+ * element, and its name becomes a vector of those, so later code sees `v` just as it sees `{v.x,
+ * v.y}`. */
 #include "base/dict.h"
 #include "ptx/parser.h"
 

@@ -7,32 +7,42 @@
 
 enum { PTX_MAX_RANK = 4 };
 
+/* How the source code declares a variable. One symbol of the PTX may hold several variables. */
 typedef struct ptx_declared {
     const char *name;
-    uint64_t offset, size; /* in its symbol; a size of 0 is unknown */
-    uint64_t element_size; /* of an array, or of what a pointer points to */
+    uint64_t offset; /* in its symbol */
+    uint64_t size;   /* 0 if it is not known */
+
+    /* The elements of an array, or what a pointer points to. A scalar is one element. */
+    uint64_t element_size;
+    char kind; /* 'f' for real, 'c' complex, 'i' signed, 'u' unsigned; anything else if not known */
     uint32_t rank, extents[PTX_MAX_RANK];
-    uint32_t
-        passed_rank; /* of a pointer: that many extents, then strides, are the next parameters */
-    char kind;       /* of an element: 'f', 'i', 'u' or 'c'; or anything else if unknown */
+
+    /* If a pointer parameter stands for an array of this rank, the parameters after it are the
+     * array's extents and then its strides. Otherwise it is 0. */
+    uint32_t passed_rank;
+
+    /* The numbers of the files that declare the variable and its elements' struct, or 0. */
+    uint32_t file, type_file;
+
     const struct ptx_declared *next; /* in the same symbol */
-    uint32_t file, type_file;        /* that declare it, and the struct of its elements; or 0 */
 } ptx_declared;
 
-/* The code of an inlined call lies between two labels. */
+/* An inlined call. Its code lies between two labels. */
 typedef struct ptx_inlined {
-    const char *end;
-    uint32_t depth;
-    ptx_location call;
+    const char *end;                /* the second label */
+    uint32_t depth;                 /* 1 unless it lies within another inlined call */
+    ptx_location call;              /* where it was made */
     const struct ptx_inlined *next; /* that begins at the same label */
 } ptx_inlined;
 
 typedef struct ptx_debug {
-    gs_dict declared; /* by symbol */
-    gs_dict inlined;  /* by first label */
+    gs_dict declared; /* a list of ptx_declared for each symbol */
+    gs_dict inlined;  /* a list of ptx_inlined for each first label */
 } ptx_debug;
 
-/* Data that is malformed ends the reading, and what came before it stands. */
+/* Fills `debug`, which is empty if the module has no DWARF sections. It does not fail: malformed
+ * data ends the reading, and what was read before it is kept. */
 void ptx_read_debug(gs_arena *arena, const ptx_module *module, ptx_debug *debug);
 
 #endif

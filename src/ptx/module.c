@@ -59,7 +59,7 @@ static void read_file(ptx_parser *p, ptx_module *module) {
 }
 
 /* A section of debugging data has no braces inside, and may be most of the text. So it is not cut
- * into tokens here: debug.c reads two of the sections when they are needed. */
+ * into tokens here: dwarf.c reads two of the sections when they are needed. */
 static void skip_section(ptx_parser *p, ptx_module *module) {
     const bool is_info = ptx_at(p, ".debug_info");
     const bool is_abbreviations = ptx_at(p, ".debug_abbrev");

@@ -1,3 +1,4 @@
+/* Writes and reads the notes that notes.h lists. */
 #include "ptx/notes.h"
 
 #include <stdlib.h>
@@ -11,12 +12,15 @@
 
 enum { MOST_REGISTERS = 255 };
 
+/* Writes each line of the text as a note that starts with `mark`. */
 static void write_lines(gs_text *ptx, const char *mark, const char *text) {
-    for (const char *c = text; *c; c += *c == '\n') {
+    for (const char *c = text; *c;) {
         const size_t length = strcspn(c, "\n");
         gs_text_add(ptx, mark);
         gs_text_bytes(ptx, c, length);
         c += length;
+        if (*c == '\n')
+            c++;
     }
     gs_text_add(ptx, "\n");
 }
@@ -35,15 +39,17 @@ void ptx_write_max_registers(gs_text *ptx, int count) {
         gs_text_format(ptx, MAX_REGISTERS "%d\n", count);
 }
 
-/* The lesser of two limits, of which 0 is none. */
+/* The lower of two limits. 0 is no limit, and so is a number that ptxas would not take. */
 static int tighten(int limit, const char *number) {
     const long other = strtol(number, NULL, 10);
-    return other > 0 && other <= MOST_REGISTERS && (!limit || other < limit) ? (int)other : limit;
+    if (other <= 0 || other > MOST_REGISTERS)
+        return limit;
+    return !limit || other < limit ? (int)other : limit;
 }
 
 int ptx_read_max_registers(const char *ptx) {
     int limit = 0;
-    for (const char *c = ptx; (c = strstr(c, MAX_REGISTERS)); c++)
+    for (const char *c = strstr(ptx, MAX_REGISTERS); c; c = strstr(c + 1, MAX_REGISTERS))
         limit = tighten(limit, c + strlen(MAX_REGISTERS));
     return limit;
 }
@@ -64,15 +70,16 @@ int ptx_max_registers_among(const char *const *options, size_t count) {
     return limit;
 }
 
-/* Moves past the mark, and past what follows it up to one of `ends`. */
-static const char *take(gs_arena *arena, const char **c, size_t mark, const char *ends) {
-    const char *start = *c + mark;
+/* Skips that many characters. Then takes the text up to one of `ends`, and returns a copy. */
+static const char *take(gs_arena *arena, const char **c, size_t skipped, const char *ends) {
+    const char *start = *c + skipped;
     *c = start + strcspn(start, ends);
     return gs_substring(arena, start, (size_t)(*c - start));
 }
 
+/* Joins the notes from `c` on that start with `mark`. It undoes write_lines. */
 static const char *read_lines(gs_arena *arena, const char *c, const char *mark) {
-    gs_text lines = {arena};
+    gs_text lines = {.arena = arena};
     while (strncmp(c, mark, strlen(mark)) == 0) {
         c += strlen(mark);
         const size_t length = strcspn(c, "\n");
@@ -97,26 +104,36 @@ const char *ptx_read_optimised(gs_arena *arena, const char *ptx) {
 }
 
 static const char *take_word(gs_arena *arena, const char **c) {
-    return take(arena, c, **c == ' ', " \n");
+    return take(arena, c, **c == ' ' ? 1 : 0, " \n");
 }
 
 static uint32_t take_number(gs_arena *arena, const char **c) {
     return (uint32_t)strtoul(take_word(arena, c), NULL, 10);
 }
 
+/* Reads what follows the symbol in a `declare` note. */
+static void read_declaration(gs_arena *arena, const char **c, ptx_declared *v) {
+    v->name = take_word(arena, c);
+    v->kind = *take_word(arena, c);
+    v->element_size = take_number(arena, c);
+    v->size = v->element_size;
+    const uint32_t rank = take_number(arena, c);
+    if (**c != ' ')
+        v->passed_rank = rank;
+    while (**c == ' ' && v->rank < rank && v->rank < PTX_MAX_RANK) {
+        const uint32_t extent = take_number(arena, c);
+        v->extents[v->rank++] = extent;
+        v->size *= extent;
+    }
+}
+
 void ptx_read_declarations(gs_arena *arena, const char *ptx, ptx_debug *debug) {
-    for (const char *c = ptx; (c = strstr(c, DECLARE));) {
+    for (const char *c = strstr(ptx, DECLARE); c; c = strstr(c, DECLARE)) {
         const char *symbol = take(arena, &c, strlen(DECLARE), " \n");
         ptx_declared *v = gs_arena_alloc(arena, sizeof *v);
         if (!v)
             return;
-        v->name = take_word(arena, &c);
-        v->kind = *take_word(arena, &c);
-        v->size = v->element_size = take_number(arena, &c);
-        const uint32_t rank = take_number(arena, &c);
-        v->passed_rank = *c == ' ' ? 0 : rank;
-        for (; v->rank < rank && v->rank < PTX_MAX_RANK && *c == ' '; v->rank++)
-            v->size *= v->extents[v->rank] = take_number(arena, &c);
+        read_declaration(arena, &c, v);
         gs_dict_set(&debug->declared, symbol, strlen(symbol), 0, v);
     }
 }

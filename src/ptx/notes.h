@@ -1,14 +1,17 @@
-/* Comments in which our stand-ins and Python hooks say what PTX cannot. Each is a whole line:
+/* Notes: comments in which the stand-ins and the Python hooks add what PTX has no way to say.
  *
- *   //gridstride:module           another module follows, to be linked with this one
- *   //gridstride:source NAME      the file of that name is no file, and its lines follow
- *   //gridstride:line TEXT
- *   //gridstride:declare SYMBOL NAME KIND SIZE RANK EXTENT...
- *   //gridstride:max-registers N  ptxas was to be given -maxrregcount=N
- *   //gridstride:optimised TEXT   a line of the same module, as it is compiled without -G
+ * Each note is a whole line that starts with "//gridstride:" and goes on as one of these:
  *
- * A declaration describes an array or a parameter as ptx_declared does, with no extents for one of
- * Numba's arguments. PTX with these notes lies in caches, so their forms may only be added to. */
+ *   module           Another module follows, to be linked with this one.
+ *   source NAME      The source file of that name is not on the disk. Its text follows.
+ *   line TEXT        A line of that text.
+ *   max-registers N  ptxas would have been given -maxrregcount=N.
+ *   optimised TEXT   A line of the same module, as it is compiled without -G.
+ *   declare SYMBOL NAME KIND SIZE RANK EXTENT...
+ *                    An array or a parameter, as a ptx_declared describes it. SIZE is that of an
+ *                    element. With no extents, RANK is its `passed_rank`, as for Numba's arrays.
+ *
+ * PTX with notes is kept in caches, so a new kind may be added but none of these may change. */
 #ifndef GS_PTX_NOTES_H
 #define GS_PTX_NOTES_H
 
@@ -16,22 +19,29 @@
 
 #define PTX_NEXT_MODULE "\n//gridstride:module\n"
 
+/* Appends the name and the text of the module's source. */
 void ptx_write_source(gs_text *ptx, const char *name, const char *source);
 
-/* Leaves both alone if there is none. */
+/* Reads the name and the text of the module's source. Sets neither if there is no such note. */
 void ptx_read_source(gs_arena *arena, const char *ptx, const char **name, const char **source);
+
+/* Adds the variables that the notes declare to `debug`. They replace any of the same symbols. */
 void ptx_read_declarations(gs_arena *arena, const char *ptx, ptx_debug *debug);
 
-/* Writes nothing for 0. Reading gives the least of the notes, or 0. */
+/* Appends a limit on each thread's registers, unless `count` is 0. */
 void ptx_write_max_registers(gs_text *ptx, int count);
+
+/* The lowest limit on registers among the notes, or 0 if they have none. */
 int ptx_read_max_registers(const char *ptx);
 
-/* The limit on registers among a compiler's options, in any of the spellings of nvcc, NVRTC and
- * nvJitLink; or 0. */
+/* The lowest limit on registers among a compiler's options, or 0 if they have none. It knows the
+ * spellings of nvcc, NVRTC and nvJitLink. */
 int ptx_max_registers_among(const char *const *options, size_t count);
 
-/* Reading gives NULL if there is no such note. */
+/* Appends the module as it is compiled without -G. */
 void ptx_write_optimised(gs_text *ptx, const char *optimised);
+
+/* The module as it is compiled without -G, or NULL if there is no such note. */
 const char *ptx_read_optimised(gs_arena *arena, const char *ptx);
 
 #endif

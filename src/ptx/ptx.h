@@ -127,7 +127,8 @@ typedef struct ptx_operand {
 } ptx_operand;
 
 static inline bool ptx_is_number(const ptx_operand *operand) {
-    return operand->kind == PTX_INTEGER || operand->kind == PTX_SINGLE || operand->kind == PTX_DOUBLE;
+    return operand->kind == PTX_INTEGER || operand->kind == PTX_SINGLE ||
+           operand->kind == PTX_DOUBLE;
 }
 
 typedef struct ptx_instruction {
@@ -160,8 +161,8 @@ typedef struct ptx_body {
 bool ptx_is_text(const char *text);
 
 /* Parses a module, which points into the text and the arena. It keeps no function's body. If
- * `checks_bodies`, it parses each for errors, and otherwise it only matches their braces. An error's
- * message starts with its line. */
+ * `checks_bodies`, it parses each for errors, and otherwise it only matches their braces. An
+ * error's message starts with its line. */
 gs_status ptx_parse(gs_arena *arena, const char *text, bool checks_bodies, ptx_module *module);
 
 /* Parses the body of a function that has one, and resolves the names that the body declares. */

@@ -73,8 +73,8 @@ static inline ptx_type ptx_type_of(ptx_kind kind, int size) {
     return PTX_NO_TYPE;
 }
 
-/* The element of a vector that a selector picks: 0 for ".x" or ".r", up to 3 for ".w" or ".a". It is
- * -1 for any other text. */
+/* The element of a vector that a selector picks: 0 for ".x" or ".r", up to 3 for ".w" or ".a". It
+ * is -1 for any other text. */
 int ptx_element_named(const char *selector);
 
 #endif
