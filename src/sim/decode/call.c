@@ -192,8 +192,8 @@ static void protect_guard(sim_decoder *d, sim_instruction *i, const ptx_operand 
     i->guard = copy.results[0];
 }
 
-/* What a call through a pointer says of its callee, or NULL. Its last operand is a prototype, a list
- * of functions, or a variable that holds their addresses. */
+/* What a call through a pointer says of its callee, or NULL. Its last operand is a prototype, a
+ * list of functions, or a variable that holds their addresses. */
 static const ptx_function *find_prototype(const sim_decoder *d, const ptx_operand *text) {
     if (text->kind == PTX_PROTOTYPE)
         return text->prototype;

@@ -1,16 +1,17 @@
 /* Decoding: from the syntax tree of a kernel, and of the functions that it may call, to code that
  * the scheduler can run. It happens when the kernel is first needed.
  *
- * link.c finds the functions, and function.c takes each one through these steps:
+ * link.c finds the functions, shared.c places their shared variables, and function.c takes each
+ * function through these steps:
  *
  *   1. frame.c lays out its stack frame. debug.c and objects.c add what is known of its inlined
  *      calls and its local variables.
  *   2. Each instruction is read: its opcode by opcode.c, its operands by operands.c, and a call by
- *      call.c. No other code looks at how an instruction is spelled.
+ *      call.c. Only opcode.c takes a spelling apart.
  *   3. layout.c orders its basic blocks, and graph.c records them.
  *   4. fusion.c fuses products into sums, as ptxas would.
  *   5. registers.c gives its registers their rows.
- *   6. Each instruction gets its handler.
+ *   6. handler.c gives each instruction its handler.
  *
  * An instruction that cannot run does not stop the decoding. It becomes an OP_REFUSED, which says
  * why. A lack of memory jumps out of all the steps. */
@@ -76,6 +77,14 @@ void *sim_borrow(sim_decoder *d, size_t bytes);
  * neither the program nor the device defines the function. */
 const sim_code *sim_reach_function(sim_linker *linker, const sim_symbol *function);
 
+/* shared.c */
+
+/* Gives the kernel the shared slots that every kernel has. It comes before any function. */
+void sim_begin_shared(sim_linker *linker);
+
+/* Puts the dynamic shared memory after the static variables, once all of those are known. */
+void sim_end_shared(sim_linker *linker);
+
 /* The address of a shared variable, which gets a slot when it is first named. `owner` tells apart
  * variables of one name. */
 uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *variable, const void *owner);
@@ -89,7 +98,8 @@ void sim_decode_function(sim_decoder *d);
  * in "'bra' needs one label". */
 _Noreturn void sim_refuse(sim_decoder *d, const char *format, ...) GS_PRINTF(2, 3);
 
-/* An instruction without operands, for the decoder to add where the PTX has none. */
+/* An *implied* instruction is one that the decoder adds where the PTX has none. This makes one,
+ * still without operands. */
 sim_instruction sim_implied(sim_decoder *d, const char *opcode);
 
 /* Adds an instruction to the function. If one is being read, this goes before it. */
@@ -97,6 +107,9 @@ void sim_emit(sim_decoder *d, const sim_instruction *i);
 
 /* Adds an instruction after the one that is being read. */
 void sim_emit_after(sim_decoder *d, const sim_instruction *i);
+
+/* What an opcode's spelling says. If no form matches it, the result's `blank` has none. */
+const sim_opcode *sim_look_up_opcode(sim_decoder *d, const char *spelling);
 
 /* operands.c */
 
@@ -143,6 +156,12 @@ void sim_load_parameters(sim_decoder *d);
 /* Divides the instructions into basic blocks. For each instruction, sets the number of its block,
  * and whether a jump leads to it. Returns the count of blocks. */
 uint32_t sim_number_blocks(const sim_decoder *d, uint32_t *block_of, bool *is_target);
+
+/* handler.c */
+
+/* Sets the handler of an instruction whose operands are final. It takes one from fast/ if there is
+ * one, and the one that is built for AVX2 if `has_wide_code`. */
+void sim_choose_handler(sim_instruction *i, bool has_wide_code);
 
 /* The other steps, each of which its file explains. */
 

@@ -31,8 +31,7 @@ static const sim_location *keep_location(sim_decoder *d, const ptx_location *loc
     return kept;
 }
 
-/* If no form matches the spelling, the result's `blank` has none. */
-static const sim_opcode *look_up(sim_decoder *d, const char *spelling) {
+const sim_opcode *sim_look_up_opcode(sim_decoder *d, const char *spelling) {
     sim_linker *linker = d->linker;
     gs_arena *kept = &linker->kernel->arena;
     sim_opcode *opcode = gs_dict_get(&linker->opcodes, spelling);
@@ -47,7 +46,7 @@ static const sim_opcode *look_up(sim_decoder *d, const char *spelling) {
 }
 
 sim_instruction sim_implied(sim_decoder *d, const char *opcode) {
-    sim_instruction i = look_up(d, opcode)->blank;
+    sim_instruction i = sim_look_up_opcode(d, opcode)->blank;
     sim_give(&i, MOD_IMPLIED);
     return i;
 }
@@ -101,7 +100,7 @@ static void raise_refusal(sim_warp *w, const sim_instruction *i, uint32_t mask) 
 }
 
 static void read_instruction(sim_decoder *d) {
-    const sim_opcode *opcode = look_up(d, modern_spelling(d));
+    const sim_opcode *opcode = sim_look_up_opcode(d, modern_spelling(d));
     if (setjmp(d->refused)) {
         sim_emit(d, &(sim_instruction){.run = raise_refusal,
                                        .op = OP_REFUSED,

@@ -69,8 +69,9 @@ static bool add_use(search *s, uint32_t reader, int side, int negations) {
     return true;
 }
 
-/* Collects the sums that read the result of instruction `writer`, which is the product after so many
- * negations. Returns false if anything else may read it, or if a factor has changed by then. */
+/* Collects the sums that read the result of instruction `writer`, which is the product after so
+ * many negations. Returns false if anything else may read it, or if a factor has changed by then.
+ */
 static bool find_uses(search *s, uint32_t writer, int negations) {
     const sim_instruction *list = s->d->list;
     const sim_operand value = list[writer].results[0];

@@ -29,8 +29,9 @@ typedef struct block {
     uint32_t successors_tried;
     uint32_t entered, left; /* by the search's clock; 0 if the block cannot be reached */
 
-    uint32_t header;    /* of the innermost loop around it, apart from its own; or NONE */
-    uint32_t enclosing; /* leads, as in a union-find, to the outermost header that is found so far */
+    uint32_t header; /* of the innermost loop around it, apart from its own; or NONE */
+    uint32_t
+        enclosing; /* leads, as in a union-find, to the outermost header that is found so far */
     bool is_header, has_latch;
 
     uint32_t span;          /* the positions that it needs: for a header, those of all its loop */

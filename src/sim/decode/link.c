@@ -1,18 +1,9 @@
-/* Decodes a kernel together with every function that it may call, and gives its shared variables
- * their addresses.
+/* Decodes a kernel together with every function that it may call.
  *
  * Each kernel has its own copy of those functions, because a shared variable's address depends on
  * which others the kernel uses. */
-#include "base/integer.h"
 #include "sim/decode/decoder.h"
 #include "sim/run/builtin.h"
-
-enum {
-    ALL_BANKS_BYTES = 128, /* a word in each bank of shared memory */
-    MOST_SHARED_ALIGNMENT = 1024,
-    SLOT_MIDDLE = 1 << (SIM_SLOT_BITS - 1),
-    RESERVED_SLOTS = SIM_DYNAMIC_SLOT + 1
-};
 
 void *sim_need(sim_linker *linker, const void *allocated) {
     if (!allocated)
@@ -42,54 +33,6 @@ const sim_code *sim_reach_function(sim_linker *linker, const sim_symbol *symbol)
     if (function->body)
         linker->reached[linker->reached_count++] = symbol;
     return code;
-}
-
-/* Puts a shared variable in the next slot. Its address has the same low bits as its storage, so it
- * lies in the banks that it would on a GPU. */
-static void add_slot(sim_linker *linker, sim_variable variable) {
-    sim_kernel_code *code = &linker->kernel->code;
-    code->shared = sim_need(
-        linker, gs_grow(&linker->kernel->arena, code->shared, code->slot_count, sizeof variable));
-    variable.address = (code->slot_count << SIM_SLOT_BITS) + SLOT_MIDDLE + variable.storage;
-    code->shared[code->slot_count++] = variable;
-}
-
-static void add_static_shared(sim_decoder *d, const ptx_variable *v, const char *name) {
-    gsim_kernel *kernel = d->linker->kernel;
-    const int64_t storage = gs_round_up(kernel->code.shared_bytes, v->alignment);
-    if (storage + v->size > SIM_STATIC_SHARED || v->alignment > MOST_SHARED_ALIGNMENT)
-        sim_refuse(d,
-                   "uses %s, which takes the kernel past the limit of %d bytes of static shared "
-                   "memory",
-                   name, SIM_STATIC_SHARED);
-    if (kernel->code.slot_count == SIM_SHARED_SLOTS)
-        sim_refuse(d, "uses more shared variables than the limit of %d",
-                   SIM_SHARED_SLOTS - RESERVED_SLOTS);
-    const ptx_debug *debug = sim_debug_of(kernel->program, d->symbol->module);
-    add_slot(d->linker, (sim_variable){.name = name,
-                                       .size = (uint32_t)v->size,
-                                       .storage = (uint32_t)storage,
-                                       .declared = gs_dict_get(&debug->declared, name)});
-    kernel->code.shared_bytes = (uint32_t)(storage + v->size);
-}
-
-/* All variables without a size are the launch's dynamic shared memory. */
-uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *owner) {
-    sim_linker *linker = d->linker;
-    sim_kernel_code *code = &linker->kernel->code;
-    const uint64_t tag = (uintptr_t)owner + v->index;
-    uintptr_t slot = (uintptr_t)gs_dict_find(&linker->shared_slots, v->name, strlen(v->name), tag);
-    if (slot)
-        return code->shared[slot].address;
-    const char *name = gs_format(&linker->kernel->arena, "%s", v->name);
-    if (!v->size) {
-        code->shared[SIM_DYNAMIC_SLOT].name = name;
-        return code->shared[SIM_DYNAMIC_SLOT].address;
-    }
-    slot = code->slot_count;
-    add_static_shared(d, v, name);
-    gs_dict_set(&linker->shared_slots, name, strlen(name), tag, (void *)slot);
-    return code->shared[slot].address;
 }
 
 static void mark_address_taken(const sim_module *module, const char *name) {
@@ -162,15 +105,13 @@ static int decode_all(sim_linker *linker, sim_decoder *d) {
     kernel->code = (sim_kernel_code){0};
     kernel->code.functions = sim_need(linker, gs_arena_alloc(&kernel->arena, table_bytes));
     linker->reached = sim_need(linker, gs_arena_alloc(&linker->scratch, table_bytes));
-    for (int slot = 0; slot < RESERVED_SLOTS; slot++)
-        add_slot(linker, (sim_variable){0});
+    sim_begin_shared(linker);
 
     kernel->code.entry = sim_reach_function(linker, kernel->symbol);
     decode_reached(linker, d, 0);
     if (linker->calls_pointers)
         decode_pointer_targets(linker, d);
-    kernel->code.shared[SIM_DYNAMIC_SLOT].storage =
-        (uint32_t)gs_round_up(kernel->code.shared_bytes, ALL_BANKS_BYTES);
+    sim_end_shared(linker);
     return kernel->arena.failed || linker->scratch.failed ? sim_fail_memory() : CUDA_SUCCESS;
 }
 

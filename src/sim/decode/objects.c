@@ -1,21 +1,25 @@
 /* Tells a function's local variables apart.
  *
  * The compiler joins them all into one PTX variable, the "depot", so an overrun from one into the
- * next would go unseen. But it takes each one's address as `add.u64 r, %SP, offset`, and never folds
- * an index into that offset. So each distinct offset starts an *object*. This step adds the object's
- * tag to the high bits of the offset, and any pointer that is derived from it keeps the tag. */
+ * next would go unseen. But it takes each one's address as `add.u64 r, %SP, offset`, and never
+ * folds an index into that offset. So each distinct offset starts an *object*. This step adds the
+ * object's tag to the high bits of the offset, and any pointer that is derived from it keeps the
+ * tag. */
 #include "sim/decode/decoder.h"
 
 #include <stdlib.h>
 
 /* The offset, if the instruction takes the address of a local variable; otherwise NULL. */
-static ptx_operand *offset_taken(const ptx_instruction *text) {
+static ptx_operand *offset_taken(sim_decoder *d, const ptx_instruction *text) {
     ptx_operand *operands = text->operands;
-    if (text->operand_count != 3 || strcmp(text->opcode, "add.u64") != 0 ||
-        operands[1].kind != PTX_REGISTER || operands[2].kind != PTX_INTEGER)
+    if (text->operand_count != 3 || operands[1].kind != PTX_REGISTER ||
+        operands[2].kind != PTX_INTEGER)
         return NULL;
     const char *base = operands[1].name;
-    return strcmp(base, "%SP") == 0 || strcmp(base, "%SPL") == 0 ? &operands[2] : NULL;
+    if (strcmp(base, "%SP") != 0 && strcmp(base, "%SPL") != 0)
+        return NULL;
+    const sim_instruction *i = &sim_look_up_opcode(d, text->opcode)->blank;
+    return i->op == OP_ADD && i->type == PTX_U64 && !sim_has(i, MOD_cc) ? &operands[2] : NULL;
 }
 
 static const ptx_variable *find_depot(const ptx_body *body) {
@@ -55,7 +59,7 @@ void sim_find_objects(sim_decoder *d) {
     ptx_operand **offsets = sim_borrow(d, (d->body.instruction_count + 1) * sizeof *offsets);
     size_t count = 0;
     for (uint32_t k = 0; k < d->body.instruction_count; k++) {
-        ptx_operand *offset = offset_taken(&d->body.instructions[k]);
+        ptx_operand *offset = offset_taken(d, &d->body.instructions[k]);
         if (offset && offset->value < depot->size)
             offsets[count++] = offset;
     }

@@ -16,6 +16,8 @@
 #include "sim/isa/move.h"
 #include "sim/isa/real.h"
 
+/* ---- The variants ---- */
+
 typedef struct variant {
     sim_operation op;
     ptx_type result;
@@ -162,6 +164,8 @@ typedef struct variant {
     X(cvt_sat_f32_f32, CVT,   sim_real_to_real,       UNARY(F32), WITH(MOD_sat))
 // clang-format on
 
+/* ---- Making a handler from each variant ---- */
+
 /* The instruction as the definition is to see it. All but the comparison is known when compiling.
  */
 SIM_INLINE void describe(sim_instruction *known, const variant *v, const sim_instruction *i) {
@@ -185,7 +189,8 @@ typedef struct source {
     uint32_t predicate;
 } source;
 
-SIM_INLINE source find_source(const sim_warp *w, const sim_instruction *i, const variant *v, int k) {
+SIM_INLINE source find_source(const sim_warp *w, const sim_instruction *i, const variant *v,
+                              int k) {
     if (v->sources[k] == PTX_PRED)
         return (source){.predicate = sim_predicate(w, i->first_sources[k])};
     return (source){.row = sim_row(w, i->first_sources[k])};
@@ -207,7 +212,8 @@ SIM_INLINE uint64_t read_lane(source from, ptx_type type, int lane) {
     }
 }
 
-/* Keeps one lane's result. Returns the lane's bit if that is a true predicate or an f64's NaN. */
+/* Keeps one lane's result. Returns the lane's bit if it *flags* the lane, as it does if the result
+ * is a true predicate or an f64 that is a NaN. */
 SIM_INLINE uint64_t keep_lane(sim_values *values, ptx_type type, int lane, uint64_t result) {
     if (type == PTX_PRED)
         return sim_all_if(result) & sim_lane_bits[lane];
@@ -286,12 +292,58 @@ static const struct {
     sim_handler *run;
 } handlers[] = {VARIANTS(HANDLER_ROW)};
 
+/* ---- The handlers that are not made from variants ---- */
+
 /* Logic and moves on predicates treat all bits alike, and a predicate has a bit for each lane. So
  * one call of the definition does the whole warp. */
 static void on_predicates(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const uint64_t x[SIM_FIRST_SOURCES] = {sim_predicate(w, i->first_sources[0]),
                                            sim_predicate(w, i->first_sources[i->source_count - 1])};
     sim_set_predicate(w, i->first_result, (uint32_t)i->form->lane(i, x), mask);
+}
+
+/* These two are short cuts for the commonest cases of sim_regroup: between 64 bits and two words.
+ */
+
+static void split_into_words(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint64_t *whole = sim_row(w, i->sources[0]);
+    uint32_t low[SIM_LANES];
+    uint32_t high[SIM_LANES];
+    SIM_ALL(lane) {
+        low[lane] = (uint32_t)whole[lane];
+        high[lane] = (uint32_t)(whole[lane] >> 32);
+    }
+    sim_write_32(sim_row(w, i->results[0]), low, mask);
+    sim_write_32(sim_row(w, i->results[1]), high, mask);
+}
+
+static void join_words(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint32_t *low = sim_row(w, i->sources[0]);
+    const uint32_t *high = sim_row(w, i->sources[1]);
+    uint64_t whole[SIM_LANES];
+    SIM_ALL(lane)
+        whole[lane] = (uint64_t)high[lane] << 32 | low[lane];
+    sim_write_64(sim_row(w, i->results[0]), whole, mask);
+}
+
+/* ---- Choosing a handler ---- */
+
+/* Whether the operands are 64 bits in all, in parts of `size` bytes that fill their rows. */
+static bool is_64_bits_in(int size, const sim_operand *operands, int count) {
+    for (int k = 0; k < count; k++)
+        if (operands[k].width != size || ptx_types[operands[k].type].size != size)
+            return false;
+    return count * size == 8;
+}
+
+static sim_handler *choose_regrouping(const sim_instruction *i) {
+    if (is_64_bits_in(4, i->results, i->result_count) &&
+        is_64_bits_in(8, i->sources, i->source_count))
+        return split_into_words;
+    if (is_64_bits_in(8, i->results, i->result_count) &&
+        is_64_bits_in(4, i->sources, i->source_count))
+        return join_words;
+    return NULL;
 }
 
 static bool is_bitwise(sim_operation op) {
@@ -342,10 +394,16 @@ static bool fits(const variant *v, const sim_instruction *i) {
 }
 
 sim_handler *SIM_FOR_ISA(sim_fast_arithmetic_at, GS_ISA)(size_t index) {
-    return index < GS_LENGTH(handlers) ? handlers[index].run : NULL;
+    static sim_handler *const others[] = {on_predicates, split_into_words, join_words};
+    if (index < GS_LENGTH(handlers))
+        return handlers[index].run;
+    index -= GS_LENGTH(handlers);
+    return index < GS_LENGTH(others) ? others[index] : NULL;
 }
 
 sim_handler *SIM_FOR_ISA(sim_fast_arithmetic, GS_ISA)(const sim_instruction *i) {
+    if (i->run == sim_regroup)
+        return choose_regrouping(i);
     if (i->result_count != 1 || i->source_count > SIM_FIRST_SOURCES)
         return NULL;
     if (i->type == PTX_PRED && is_bitwise(i->op))

@@ -7,18 +7,20 @@
 
 #include "sim/code.h"
 
-/* The handler for an instruction that has a definition for one lane, or NULL if there is none. */
+/* The handler for an instruction whose form has a `lane` or an `element`, or NULL if none fits. */
 sim_handler *sim_fast_arithmetic_base(const sim_instruction *i);
 sim_handler *sim_fast_arithmetic_v3(const sim_instruction *i);
-
-/* Lists the handlers that are made from variants, so that a test can be sure of meeting them all.
- * It is NULL after the last. */
-sim_handler *sim_fast_arithmetic_at_base(size_t index);
-sim_handler *sim_fast_arithmetic_at_v3(size_t index);
 
 /* The handler for a load or a store. */
 sim_handler *sim_fast_transfer_base(const sim_instruction *i);
 sim_handler *sim_fast_transfer_v3(const sim_instruction *i);
+
+/* These list all the handlers of each kind, so that a test can be sure of meeting every one. They
+ * return NULL after the last. */
+sim_handler *sim_fast_arithmetic_at_base(size_t index);
+sim_handler *sim_fast_arithmetic_at_v3(size_t index);
+sim_handler *sim_fast_transfer_at_base(size_t index);
+sim_handler *sim_fast_transfer_at_v3(size_t index);
 
 /* One of the above, by its name without the suffix: for AVX2 if `is_wide`. */
 #ifdef __x86_64__

@@ -95,7 +95,8 @@ SIM_INLINE void write_local(const sim_warp *w, uint32_t address, const sim_value
 }
 
 /* Writes loaded elements to a register, extended by their type if the register is wider. */
-SIM_INLINE void put_result(const sim_warp *w, sim_operand to, sim_values *values, int size, uint32_t mask) {
+SIM_INLINE void put_result(const sim_warp *w, sim_operand to, sim_values *values, int size,
+                           uint32_t mask) {
     if (size == 8) {
         sim_write_64(sim_row(w, to), values->wide, mask);
         return;
@@ -118,7 +119,8 @@ SIM_INLINE void put_result(const sim_warp *w, sim_operand to, sim_values *values
 }
 
 /* The elements that a register holds for a store. They are cut into `spare` if it is too wide. */
-SIM_INLINE const sim_values *get_source(const sim_warp *w, sim_operand from, sim_values *spare, int size) {
+SIM_INLINE const sim_values *get_source(const sim_warp *w, sim_operand from, sim_values *spare,
+                                        int size) {
     const sim_values *whole = sim_row(w, from);
     if (size == 8 || from.width == 4)
         return whole;
@@ -294,7 +296,8 @@ SIM_INLINE char *find_shared(sim_warp *w, const sim_instruction *i, uint32_t mas
 /* Eight lanes mostly read the same word or neighbouring ones, and then one load and a permutation
  * are faster than a gather. The load may read past the variable, but not past the block's storage.
  */
-SIM_INLINE void gather_shared(sim_values *to, const char *bytes, const uint32_t *offsets, int size) {
+SIM_INLINE void gather_shared(sim_values *to, const char *bytes, const uint32_t *offsets,
+                              int size) {
 #ifdef __AVX2__
     for (int lane = 0; size == 4 && lane < SIM_LANES; lane += 8) {
         __m256i each = _mm256_loadu_si256((const __m256i *)&offsets[lane]);
@@ -381,11 +384,21 @@ typedef struct handlers {
 } handlers;
 
 #define HANDLERS_ROW(way, size)                                                                    \
-    [size] = {.general = way##_##size, .direct = way##_direct_##size, .shared = way##_shared_##size},
+    [size] = {                                                                                     \
+        .general = way##_##size, .direct = way##_direct_##size, .shared = way##_shared_##size},
+
+static const handlers loads[] = {EACH_SIZE(HANDLERS_ROW, load)};
+static const handlers stores[] = {EACH_SIZE(HANDLERS_ROW, store)};
+
+#define HANDLERS_LIST(way, size) way##_##size, way##_direct_##size, way##_shared_##size,
+
+sim_handler *SIM_FOR_ISA(sim_fast_transfer_at, GS_ISA)(size_t index) {
+    static sim_handler *const all[] = {EACH_SIZE(HANDLERS_LIST, load)
+                                           EACH_SIZE(HANDLERS_LIST, store)};
+    return index < GS_LENGTH(all) ? all[index] : NULL;
+}
 
 sim_handler *SIM_FOR_ISA(sim_fast_transfer, GS_ISA)(const sim_instruction *i) {
-    static const handlers loads[] = {EACH_SIZE(HANDLERS_ROW, load)};
-    static const handlers stores[] = {EACH_SIZE(HANDLERS_ROW, store)};
     const bool is_store = i->access == SIM_WRITES;
     const int size = ptx_types[is_store ? i->sources[1].type : i->results[0].type].size;
     const handlers *of_size = is_store ? &stores[size] : &loads[size];

@@ -1,6 +1,6 @@
-/* Loads, stores, atomics and fences. Most loads and stores are done by fast/transfer.c. */
+/* Loads and stores. They are defined here a lane at a time, but their handlers are in
+ * fast/transfer.c, which comes here only for the accesses that it has no short cut for. */
 #include "sim/decode/decoder.h"
-#include "sim/isa/format.h"
 #include "sim/run/gateway.h"
 
 enum { MOST_ACCESS_BYTES = 16 };
@@ -33,181 +33,6 @@ void sim_transfer_by_lanes(sim_warp *w, const sim_access *a) {
         sim_put(w, i->results[k], values[k], a->mask);
 }
 
-/* The sum passes on a NaN, b's for preference, and makes it quiet only in shared memory. */
-static uint64_t add_doubles(uint64_t old, uint64_t b, ptx_space space) {
-    const uint64_t quiet = space == PTX_SHARED ? SIM_QUIET_BIT : 0;
-    if (sim_is_nan(b, PTX_F64))
-        return b | quiet;
-    if (sim_is_nan(old, PTX_F64))
-        return old | quiet;
-    const double sum = sim_double(old) + sim_double(b);
-    return isnan(sum) ? SIM_DOUBLE_NAN : sim_double_bits(sum);
-}
-
-/* The sum flushes subnormals only in global memory. */
-static uint64_t add_floats(uint64_t old, uint64_t b, ptx_space space) {
-    if (space == PTX_GLOBAL) {
-        old = sim_flush(old, PTX_F32);
-        b = sim_flush(b, PTX_F32);
-    }
-    const float sum = sim_float(old) + sim_float(b);
-    const uint64_t bits = isnan(sum) ? sim_nan(PTX_F32) : sim_float_bits(sum);
-    return space == PTX_GLOBAL ? sim_flush(bits, PTX_F32) : bits;
-}
-
-/* For one 16-bit value, or a packed pair. */
-static uint64_t add_halves(uint64_t old, uint64_t b, ptx_type type) {
-    const ptx_type half = sim_half_of(type);
-    uint64_t result = 0;
-    for (int shift = 0; shift < sim_bits(type); shift += 16) {
-        const double sum =
-            sim_value(old >> shift & 0xFFFF, half) + sim_value(b >> shift & 0xFFFF, half);
-        result |= sim_round(sum, half, SIM_NEAREST) << shift;
-    }
-    return result;
-}
-
-SIM_INLINE uint64_t add(ptx_type type, uint64_t old, uint64_t b, ptx_space space) {
-    if (!sim_is_real(type))
-        return old + b;
-    if (type == PTX_F32)
-        return add_floats(old, b, space);
-    return type == PTX_F64 ? add_doubles(old, b, space) : add_halves(old, b, type);
-}
-
-SIM_INLINE uint64_t combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
-                            ptx_space space) {
-    if (sim_has(i, MOD_add))
-        return add(i->type, old, b, space);
-    if (sim_has(i, MOD_cas))
-        return old == b ? c : old;
-    if (sim_has(i, MOD_min))
-        return sim_is_less(sim_extend(old, i->type), b, i->type) ? old : b;
-    if (sim_has(i, MOD_max))
-        return sim_is_less(sim_extend(old, i->type), b, i->type) ? b : old;
-    if (sim_has(i, MOD_and))
-        return old & b;
-    if (sim_has(i, MOD_or))
-        return old | b;
-    if (sim_has(i, MOD_xor))
-        return old ^ b;
-    if (sim_has(i, MOD_inc))
-        return old >= b ? 0 : old + 1;
-    if (sim_has(i, MOD_dec))
-        return old == 0 || old > b ? b : old - 1;
-    return b; /* .exch */
-}
-
-uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
-                     ptx_space space) {
-    return combine(i, old, b, c, space);
-}
-
-static uint64_t load_atomically(const void *word, int size) {
-    switch (size) {
-    case 4: return __atomic_load_n((const uint32_t *)word, __ATOMIC_ACQUIRE);
-    case 8: return __atomic_load_n((const uint64_t *)word, __ATOMIC_ACQUIRE);
-    default: return __atomic_load_n((const uint16_t *)word, __ATOMIC_ACQUIRE);
-    }
-}
-
-/* Returns false if the word no longer holds `old`. That cannot happen in shared memory, which only
- * one of the host's threads uses at a time. */
-static bool compare_and_swap(void *word, int size, uint64_t old, uint64_t new, ptx_space space) {
-    if (space == PTX_SHARED) {
-        if (size == 4) /* the usual size, for which this is one store and not a call */
-            memcpy(word, &new, 4);
-        else
-            memcpy(word, &new, (size_t)size);
-        return true;
-    }
-    switch (size) {
-    case 4: return __sync_bool_compare_and_swap((uint32_t *)word, old, new);
-    case 8: return __sync_bool_compare_and_swap((uint64_t *)word, old, new);
-    default: return __sync_bool_compare_and_swap((uint16_t *)word, old, new);
-    }
-}
-
-/* An atomic's operands, and what each lane found in memory. */
-typedef struct update {
-    uint64_t b[SIM_LANES], c[SIM_LANES], found[SIM_LANES];
-} update;
-
-/* Applies the updates of lanes that have one address, in turn, as one atomic update of the host's.
- * If they change nothing, as when a lock is held, the warp may be waiting. */
-static void update_address(sim_warp *w, const sim_instruction *i, const sim_region *region,
-                           uint64_t address, uint32_t lanes, update *u) {
-    void *word = region->bytes + (address - region->start);
-    const uint64_t type_mask = UINT64_MAX >> (64 - 8 * i->size);
-    uint64_t old;
-    uint64_t new;
-    do {
-        old = load_atomically(word, i->size);
-        new = old;
-        SIM_EACH_LANE(lane, lanes) {
-            u->found[lane] = new;
-            new = combine(i, new, u->b[lane], u->c[lane], region->space) & type_mask;
-        }
-    } while (new != old && !compare_and_swap(word, i->size, old, new, region->space));
-    if (new == old)
-        sim_note_poll(w, region, address + old);
-    else
-        w->block->has_acted |= region->space == PTX_GLOBAL;
-}
-
-/* The first of the lanes, and those straight after it that have its address. */
-static uint32_t lanes_with_first_address(const sim_access *a, uint32_t lanes) {
-    if (a->shape == SIM_UNIFORM)
-        return lanes;
-    const uint64_t address = a->addresses[sim_first_lane(lanes)];
-    uint32_t same = 0;
-    SIM_EACH_LANE(lane, lanes) {
-        if (a->addresses[lane] != address)
-            break;
-        same |= 1U << lane;
-    }
-    return same;
-}
-
-/* atom and red. */
-static void update_atomically(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    sim_access a;
-    update u = {.b = {0}};
-    sim_locate(w, i, mask, &a);
-    sim_get(w, i->sources[1], u.b);
-    if (sim_has(i, MOD_cas))
-        sim_get(w, i->sources[2], u.c);
-    if (i->order >= SIM_RELEASE)
-        atomic_thread_fence(memory_order_seq_cst);
-    for (const sim_piece *piece = a.pieces; piece < a.pieces + a.piece_count; piece++) {
-        for (uint32_t rest = piece->mask; rest;) {
-            const uint32_t lanes = lanes_with_first_address(&a, rest);
-            update_address(w, i, &piece->region, a.addresses[sim_first_lane(rest)], lanes, &u);
-            rest &= ~lanes;
-        }
-    }
-    if (i->result_count)
-        sim_put(w, i->results[0], u.found, mask);
-}
-
-/* Within a block, the scheduler has put everything in one order already. */
-static void fence(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    SIM_TELL(w->observers, fence, w, i, mask);
-    if (i->scope != SIM_BLOCK_SCOPE)
-        atomic_thread_fence(memory_order_seq_cst);
-}
-
-/* An atomic or a fence that names no order has the form's parameter, and one that names no scope
- * has the GPU's. */
-static void fill_in_defaults(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    (void)d;
-    (void)text;
-    if (i->order == SIM_WEAK)
-        i->order = (uint8_t)i->form->parameter;
-    if (i->scope == SIM_NO_SCOPE)
-        i->scope = SIM_GPU_SCOPE;
-}
-
 static void check_size(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
     (void)text;
     if (i->size > MOST_ACCESS_BYTES)
@@ -215,37 +40,18 @@ static void check_size(sim_decoder *d, sim_instruction *i, const ptx_instruction
 }
 
 #define MOVED "b8 " SIM_BITS " b128 u8 s8 " SIM_INTS " f32 f64"
-#define WORDS "b32 u32 s32 b64 u64 s64"
-#define SCOPES "cta cluster gpu sys"
 #define SPACE "[global const shared shared::cta local param param::entry param::func]"
 #define EVICTION                                                                                   \
     "[L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate]"
 #define LOAD                                                                                       \
-    "[weak volatile relaxed acquire] [mmio] [" SCOPES "] " SPACE                                   \
+    "[weak volatile relaxed acquire] [mmio] [" SIM_SCOPES "] " SPACE                               \
     " [v2 v4] [nc] [ca cg cs lu cv] " EVICTION " [L2::64B L2::128B L2::256B]"
 #define STORE                                                                                      \
-    "[weak volatile relaxed release] [mmio] [" SCOPES "] " SPACE " [v2 v4] [wb cg cs wt] " EVICTION
-
-#define ATOMIC(op, mnemonic, types, modifiers, operands)                                           \
-    SIM_FORM(op, mnemonic, types,                                                                  \
-             "[relaxed acquire release acq_rel] [" SCOPES                                          \
-             "] [global shared shared::cta] " modifiers,                                           \
-             operands, .run = update_atomically, .decode = fill_in_defaults,                       \
-             .parameter = SIM_RELAXED)
+    "[weak volatile relaxed release] [mmio] [" SIM_SCOPES "] " SPACE                               \
+    " [v2 v4] [wb cg cs wt] " EVICTION
 
 const sim_form sim_access_forms[] = {
     SIM_FORM(OP_LD, "ld", MOVED, LOAD, "vector = address", .decode = check_size),
     SIM_FORM(OP_LDU, "ldu", MOVED, LOAD, "vector = address", .decode = check_size),
     SIM_FORM(OP_ST, "st", MOVED, STORE, "= address vector", .decode = check_size),
-    ATOMIC(OP_ATOM, "atom", WORDS, "(add min max inc dec and or xor exch)", "T = address T"),
-    ATOMIC(OP_ATOM, "atom", SIM_BITS, "(cas)", "T = address T T"),
-    ATOMIC(OP_ATOM, "atom", "f32 f64", "(add)", "T = address T"),
-    ATOMIC(OP_ATOM, "atom", SIM_HALVES, "(add) (noftz)", "T = address T"),
-    ATOMIC(OP_RED, "red", WORDS, "(add min max inc dec and or xor)", "= address T"),
-    ATOMIC(OP_RED, "red", "f32 f64", "(add)", "= address T"),
-    ATOMIC(OP_RED, "red", SIM_HALVES, "(add) (noftz)", "= address T"),
-    SIM_FORM(OP_FENCE, "membar", "", "(cta gl sys)", "=", .run = fence, .decode = fill_in_defaults,
-             .parameter = SIM_SEQUENTIAL),
-    SIM_FORM(OP_FENCE, "fence", "", "[sc acq_rel acquire release] (" SCOPES ")", "=", .run = fence,
-             .decode = fill_in_defaults, .parameter = SIM_ACQ_REL),
     {0}};

@@ -4,15 +4,15 @@
 
 /* The hardware flushes a subnormal angle even without .ftz. */
 static uint64_t sine(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sin(sim_value(sim_flush(x[0], i->type), i->type)), i->type);
+    return sim_result_bits(i, sin(sim_value(sim_flush(x[0], i->type), i->type)), i->type);
 }
 
 static uint64_t cosine(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, cos(sim_input(i, x[0], i->type)), i->type);
+    return sim_result_bits(i, cos(sim_source_value(i, x[0], i->type)), i->type);
 }
 
 static uint64_t hyperbolic_tangent(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, tanh(sim_input(i, x[0], i->type)), i->type);
+    return sim_result_bits(i, tanh(sim_source_value(i, x[0], i->type)), i->type);
 }
 
 /* rcp and rsqrt with .approx.ftz.f64 give a first guess for Newton's method. They read and write

@@ -40,23 +40,23 @@ SIM_INLINE double sim_log2(float x) {
 }
 
 SIM_INLINE uint64_t sim_power_of_two(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_exp2((float)sim_input(i, x[0], i->type)), i->type);
+    return sim_result_bits(i, sim_exp2((float)sim_source_value(i, x[0], i->type)), i->type);
 }
 
 SIM_INLINE uint64_t sim_logarithm(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_log2((float)sim_input(i, x[0], i->type)), i->type);
+    return sim_result_bits(i, sim_log2((float)sim_source_value(i, x[0], i->type)), i->type);
 }
 
 SIM_INLINE uint64_t sim_inverse_root(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, 1 / sqrt(sim_input(i, x[0], i->type)), i->type);
+    return sim_result_bits(i, 1 / sqrt(sim_source_value(i, x[0], i->type)), i->type);
 }
 
 /* div.approx multiplies by the reciprocal, which is zero for a divisor above 2^126. Dividing by
  * infinity has the same effect. */
 SIM_INLINE uint64_t sim_divide_roughly(const sim_instruction *i, const uint64_t *x) {
-    const float b = (float)sim_input(i, x[1], PTX_F32);
+    const float b = (float)sim_source_value(i, x[1], PTX_F32);
     const float divisor = fabsf(b) > 0x1p126F ? copysignf(INFINITY, b) : b;
-    return sim_output(i, sim_input(i, x[0], PTX_F32) / divisor, PTX_F32);
+    return sim_result_bits(i, sim_source_value(i, x[0], PTX_F32) / divisor, PTX_F32);
 }
 
 #endif

@@ -101,12 +101,12 @@ static uint64_t permute_by_mode(const sim_instruction *i, const uint64_t *x) {
     static const struct {
         sim_modifier mode;
         uint16_t selectors[4];
-    } modes[] = {{MOD_f4e, {0x3210, 0x4321, 0x5432, 0x6543}},
-                 {MOD_b4e, {0x5670, 0x6701, 0x7012, 0x0123}},
-                 {MOD_rc8, {0x0000, 0x1111, 0x2222, 0x3333}},
-                 {MOD_ecl, {0x3210, 0x3211, 0x3222, 0x3333}},
-                 {MOD_ecr, {0x0000, 0x1110, 0x2210, 0x3210}},
-                 {MOD_rc16, {0x1010, 0x3232, 0x1010, 0x3232}}};
+    } modes[] = {{.mode = MOD_f4e, .selectors = {0x3210, 0x4321, 0x5432, 0x6543}},
+                 {.mode = MOD_b4e, .selectors = {0x5670, 0x6701, 0x7012, 0x0123}},
+                 {.mode = MOD_rc8, .selectors = {0x0000, 0x1111, 0x2222, 0x3333}},
+                 {.mode = MOD_ecl, .selectors = {0x3210, 0x3211, 0x3222, 0x3333}},
+                 {.mode = MOD_ecr, .selectors = {0x0000, 0x1110, 0x2210, 0x3210}},
+                 {.mode = MOD_rc16, .selectors = {0x1010, 0x3232, 0x1010, 0x3232}}};
     uint64_t selector = 0;
     for (size_t k = 0; k < GS_LENGTH(modes); k++)
         if (sim_has(i, modes[k].mode))

@@ -1,7 +1,7 @@
 /* Shuffles, votes and the other instructions that the lanes of a warp carry out together.
  *
- * Before a handler here runs, the scheduler (run/sync.c) has gathered the lanes, which may be at
- * different instructions. It leaves with the worker each lane's first source, in `exchange`, and
+ * Before a handler here runs, the scheduler (run/rendezvous.c) has gathered the lanes, which may be
+ * at different instructions. It leaves with the worker each lane's first source, in `exchange`, and
  * the lanes that each has named in its last source, in `members`. */
 #include "sim/isa/form.h"
 
@@ -19,8 +19,8 @@ static void put_with_predicate(sim_warp *w, const sim_instruction *i, const uint
 }
 
 /* Source b is a distance, a pattern to flip or a lane. Bits 8 to 12 of source c are the bits of a
- * lane's number that say which segment of the warp it is in. Bits 0 to 4 of c give the furthest lane
- * of the segment that may be read. A lane that would read past it reads its own value. */
+ * lane's number that say which segment of the warp it is in. Bits 0 to 4 of c give the furthest
+ * lane of the segment that may be read. A lane that would read past it reads its own value. */
 uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32_t *sources) {
     enum { LANE_BITS = SIM_LANES - 1, SEGMENT_SHIFT = 8 };
     const bool is_up = sim_has(i, MOD_up);

@@ -43,7 +43,7 @@ static uint64_t set_value(const sim_instruction *i, const uint64_t *x) {
 static uint64_t select_by_sign(const sim_instruction *i, const uint64_t *x) {
     if (i->other_type == PTX_S32)
         return (int64_t)x[2] >= 0 ? x[0] : x[1];
-    return sim_input(i, x[2], PTX_F32) >= 0 ? x[0] : x[1];
+    return sim_source_value(i, x[2], PTX_F32) >= 0 ? x[0] : x[1];
 }
 
 #define ANY SIM_BITS " " SIM_INTS " f32 f64"

@@ -12,8 +12,8 @@ SIM_INLINE bool sim_holds(const sim_instruction *i, uint64_t a, uint64_t b, ptx_
     uint32_t greater = ~(less | equal);
     uint32_t unordered = 0;
     if (sim_is_real(type)) {
-        const double x = sim_input(i, a, type);
-        const double y = sim_input(i, b, type);
+        const double x = sim_source_value(i, a, type);
+        const double y = sim_source_value(i, b, type);
         less = sim_all_if(x < y);
         equal = sim_all_if(x == y);
         greater = sim_all_if(x > y);

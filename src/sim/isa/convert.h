@@ -24,10 +24,10 @@ SIM_INLINE double sim_long_as_double(const sim_instruction *i, uint64_t x) {
 
 SIM_INLINE uint64_t sim_integer_to_real(const sim_instruction *i, const uint64_t *x) {
     if (sim_bits(i->other_type) == 64)
-        return sim_output(i, sim_long_as_double(i, x[0]), i->type);
+        return sim_result_bits(i, sim_long_as_double(i, x[0]), i->type);
     if (sim_is_signed(i->other_type))
-        return sim_output(i, (int32_t)x[0], i->type);
-    return sim_output(i, (uint32_t)x[0], i->type);
+        return sim_result_bits(i, (int32_t)x[0], i->type);
+    return sim_result_bits(i, (uint32_t)x[0], i->type);
 }
 
 /* Whether the instruction rounds to a whole number. */
@@ -40,7 +40,7 @@ SIM_INLINE bool sim_rounds_to_whole(const sim_instruction *i) {
 SIM_INLINE double sim_converted_value(const sim_instruction *i, uint64_t bits) {
     const ptx_type from = i->other_type;
     const bool may_flush = from == PTX_F32 ? i->type != PTX_F16 : from == PTX_BF16;
-    const double value = may_flush ? sim_input(i, bits, from) : sim_value(bits, from);
+    const double value = may_flush ? sim_source_value(i, bits, from) : sim_value(bits, from);
     if (!sim_rounds_to_whole(i))
         return value;
     switch (i->rounding) {
@@ -75,7 +75,7 @@ SIM_INLINE uint64_t sim_real_to_integer(const sim_instruction *i, const uint64_t
 SIM_INLINE uint64_t sim_round_real(const sim_instruction *i, uint64_t bits, ptx_type to) {
     const double value = sim_converted_value(i, bits);
     const uint64_t result =
-        to == PTX_F32 ? sim_output(i, value, to) : sim_unflushed_output(i, value, to);
+        to == PTX_F32 ? sim_result_bits(i, value, to) : sim_unflushed_bits(i, value, to);
     return sim_has(i, MOD_satfinite) && isinf(sim_value(result, to)) ? result - 1 : result;
 }
 

@@ -2,8 +2,16 @@
  *
  * A *form* is one row of the table: the spellings of an opcode that share their operands and their
  * definition. Each family of instructions has a file here with its rows and their definitions, so a
- * new instruction is a function and a row in that one file. The definitions that fast/ also makes
- * handlers for a whole warp from are in the family's header. */
+ * new instruction is a function and a row in that one file. For example, bits.c has
+ *
+ *     static uint64_t logical_not(const sim_instruction *i, const uint64_t *x) {
+ *         return x[0] == 0;
+ *     }
+ *     ...
+ *     SIM_FORM(OP_OTHER, "cnot", "b16 b32 b64", "", "T = T", .lane = logical_not),
+ *
+ * Comments call an instruction's sources a, b and c, as the PTX manual does. A definition is in its
+ * family's header if fast/ also uses it, to make a handler for a whole warp. */
 #ifndef GS_SIM_ISA_FORM_H
 #define GS_SIM_ISA_FORM_H
 
@@ -43,7 +51,7 @@ typedef struct sim_form {
     const char *modifiers;
     const char *operands;
 
-    /* A form that the scheduler does not carry out has one of these three. */
+    /* A form has one of these three, unless the scheduler carries it out or it is ld or st. */
     sim_lane *lane;
     sim_lane *element; /* for arithmetic: see sim_each_lane */
     sim_handler *run;  /* for what is more than a function of one lane's sources */
@@ -61,14 +69,17 @@ typedef struct sim_form {
         .operands = its_operands, __VA_ARGS__                                                      \
     }
 
+/* Lists that several families use in their rows. */
 #define SIM_INTS "s16 u16 s32 u32 s64 u64"
 #define SIM_BITS "b16 b32 b64"
 #define SIM_HALVES "f16 f16x2 bf16 bf16x2"
+#define SIM_SCOPES "cta cluster gpu sys"
 
 /* The families' tables. Each ends with an empty row. */
 extern const sim_form sim_integer_forms[], sim_bit_forms[], sim_video_forms[], sim_real_forms[],
     sim_approximate_forms[], sim_compare_forms[], sim_convert_forms[], sim_move_forms[],
-    sim_access_forms[], sim_collective_forms[], sim_control_forms[];
+    sim_space_forms[], sim_access_forms[], sim_atomic_forms[], sim_collective_forms[],
+    sim_control_forms[];
 
 /* Goes through all the families' rows. Returns the first if `form` is NULL, and NULL after the
  * last. */
@@ -84,10 +95,9 @@ sim_handler sim_each_lane;
 /* The handler of a hint, or of an instruction whose only effect is to wait. */
 sim_handler sim_do_nothing;
 
-/* Sets the handler of an instruction whose operands are final. It takes one from fast/ if there is
- * one, and the one that is built for AVX2 if `has_wide_code`. */
-void sim_choose_handler(sim_instruction *i, bool has_wide_code);
+/* ---- Helpers for definitions ---- */
 
+/* The width of a type in bits. */
 SIM_INLINE int sim_bits(ptx_type type) {
     return 8 * ptx_types[type].size;
 }
@@ -140,7 +150,7 @@ SIM_INLINE uint64_t sim_saturate(__int128_t x, ptx_type type) {
     return sim_clamp(x, sim_bits(type), sim_is_signed(type));
 }
 
-/* access.c: what an atomic operation or a reduction makes of `old`, given its operands b and c. */
+/* atomic.c: what an atomic operation or a reduction makes of `old`, given its operands b and c. */
 uint64_t sim_combine(const sim_instruction *i, uint64_t old, uint64_t b, uint64_t c,
                      ptx_space space);
 

@@ -50,7 +50,8 @@ uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding) {
     const uint64_t halfway = (uint64_t)1 << (cut - 1);
     const bool is_away_from_zero = rounding == (sign ? SIM_DOWN : SIM_UP);
     uint64_t magnitude = digits >> cut;
-    if (rounding == SIM_NEAREST ? dropped + (magnitude & 1) > halfway : is_away_from_zero && dropped)
+    if (rounding == SIM_NEAREST ? dropped + (magnitude & 1) > halfway
+                                : is_away_from_zero && dropped)
         magnitude++;
     magnitude += (uint64_t)(new_exponent - least_exponent) << sim_fraction_bits(type);
     if (magnitude < infinity)

@@ -99,7 +99,7 @@ SIM_INLINE double sim_value(uint64_t bits, ptx_type type) {
 }
 
 /* The value of a source, flushed if the instruction says so. */
-SIM_INLINE double sim_input(const sim_instruction *i, uint64_t bits, ptx_type type) {
+SIM_INLINE double sim_source_value(const sim_instruction *i, uint64_t bits, ptx_type type) {
     return sim_value(sim_flushes(i, type) ? sim_flush(bits, type) : bits, type);
 }
 
@@ -114,7 +114,7 @@ SIM_INLINE uint64_t sim_round(double x, ptx_type type, sim_rounding rounding) {
 }
 
 /* Rounds a result, and applies .sat, which limits it to [0, 1], and .relu. */
-SIM_INLINE uint64_t sim_unflushed_output(const sim_instruction *i, double x, ptx_type type) {
+SIM_INLINE uint64_t sim_unflushed_bits(const sim_instruction *i, double x, ptx_type type) {
     const uint64_t bits = sim_round(x, type, i->rounding);
     if (!sim_has(i, MOD_sat) && !sim_has(i, MOD_relu))
         return bits;
@@ -124,11 +124,11 @@ SIM_INLINE uint64_t sim_unflushed_output(const sim_instruction *i, double x, ptx
     return sim_has(i, MOD_sat) && rounded > 1 ? sim_one(type) : bits;
 }
 
-/* The same, after flushing the result if the instruction says so. */
-SIM_INLINE uint64_t sim_output(const sim_instruction *i, double x, ptx_type type) {
+/* The bits of a result: it is flushed, rounded and limited as the instruction says. */
+SIM_INLINE uint64_t sim_result_bits(const sim_instruction *i, double x, ptx_type type) {
     if (sim_flushes(i, type) && sim_is_tiny(x, type, i->rounding))
         x = copysign(0, x);
-    return sim_unflushed_output(i, x, type);
+    return sim_unflushed_bits(i, x, type);
 }
 
 /* Makes the host round that way, until sim_end_rounding. At all other times it rounds to nearest.

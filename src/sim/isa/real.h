@@ -8,28 +8,36 @@
 #include "sim/isa/format.h"
 
 SIM_INLINE uint64_t sim_add_reals(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0], i->type) + sim_input(i, x[1], i->type), i->type);
+    const double a = sim_source_value(i, x[0], i->type);
+    const double b = sim_source_value(i, x[1], i->type);
+    return sim_result_bits(i, a + b, i->type);
 }
 
 SIM_INLINE uint64_t sim_subtract_reals(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0], i->type) - sim_input(i, x[1], i->type), i->type);
+    const double a = sim_source_value(i, x[0], i->type);
+    const double b = sim_source_value(i, x[1], i->type);
+    return sim_result_bits(i, a - b, i->type);
 }
 
 SIM_INLINE uint64_t sim_multiply_reals(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0], i->type) * sim_input(i, x[1], i->type), i->type);
+    const double a = sim_source_value(i, x[0], i->type);
+    const double b = sim_source_value(i, x[1], i->type);
+    return sim_result_bits(i, a * b, i->type);
 }
 
 SIM_INLINE uint64_t sim_divide_reals(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0], i->type) / sim_input(i, x[1], i->type), i->type);
+    const double a = sim_source_value(i, x[0], i->type);
+    const double b = sim_source_value(i, x[1], i->type);
+    return sim_result_bits(i, a / b, i->type);
 }
 
 SIM_INLINE uint64_t sim_reciprocal(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, 1 / sim_input(i, x[0], i->type), i->type);
+    return sim_result_bits(i, 1 / sim_source_value(i, x[0], i->type), i->type);
 }
 
 SIM_INLINE uint64_t sim_square_root(const sim_instruction *i, const uint64_t *x) {
-    const double a = sim_input(i, x[0], i->type);
-    return sim_output(i, i->type == PTX_F32 ? sqrtf((float)a) : sqrt(a), i->type);
+    const double a = sim_source_value(i, x[0], i->type);
+    return sim_result_bits(i, i->type == PTX_F32 ? sqrtf((float)a) : sqrt(a), i->type);
 }
 
 /* a * b + c for a type narrower than f64, as a double that rounds to that type as the exact value
@@ -50,23 +58,23 @@ SIM_INLINE double sim_fuse_narrow(double a, double b, double c, sim_rounding rou
 SIM_INLINE uint64_t sim_fused_multiply_add(const sim_instruction *i, const uint64_t *x) {
     const ptx_type type = i->type;
     const uint64_t sign = sim_sign_bit(type);
-    const double a = sim_input(i, sim_has(i, MOD_NEGATE_PRODUCT) ? x[0] ^ sign : x[0], type);
-    const double b = sim_input(i, x[1], type);
-    const double c = sim_input(i, sim_has(i, MOD_NEGATE_ADDEND) ? x[2] ^ sign : x[2], type);
+    const double a = sim_source_value(i, sim_has(i, MOD_NEGATE_PRODUCT) ? x[0] ^ sign : x[0], type);
+    const double b = sim_source_value(i, x[1], type);
+    const double c = sim_source_value(i, sim_has(i, MOD_NEGATE_ADDEND) ? x[2] ^ sign : x[2], type);
     if (type == PTX_F64)
-        return sim_output(i, fma(a, b, c), type);
+        return sim_result_bits(i, fma(a, b, c), type);
     /* To flush a result takes more of its digits than a subnormal float keeps. */
     if (type == PTX_F32 && !sim_flushes(i, type))
-        return sim_output(i, fmaf((float)a, (float)b, (float)c), type);
-    return sim_output(i, sim_fuse_narrow(a, b, c, i->rounding), type);
+        return sim_result_bits(i, fmaf((float)a, (float)b, (float)c), type);
+    return sim_result_bits(i, sim_fuse_narrow(a, b, c, i->rounding), type);
 }
 
 SIM_INLINE uint64_t sim_negate_real(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0] ^ sim_sign_bit(i->type), i->type), i->type);
+    return sim_result_bits(i, sim_source_value(i, x[0] ^ sim_sign_bit(i->type), i->type), i->type);
 }
 
 SIM_INLINE uint64_t sim_real_magnitude(const sim_instruction *i, const uint64_t *x) {
-    return sim_output(i, sim_input(i, x[0] & ~sim_sign_bit(i->type), i->type), i->type);
+    return sim_result_bits(i, sim_source_value(i, x[0] & ~sim_sign_bit(i->type), i->type), i->type);
 }
 
 /* min and max. A NaN loses to a number unless the instruction has .NaN, and -0 is less than +0.
