@@ -86,4 +86,4 @@ def test_coalescing_leaves_no_advice(tmp_path):
 
 @pytest.mark.parametrize("step", GPU_STEPS, ids=lambda step: step.command.split()[0])
 def test_the_finished_program_runs_on_a_gpu(step, real_gpu, tmp_path):
-    assert follow(step, tmp_path, 0).startswith("0 of 256 sums are wrong")
+    assert follow(step, tmp_path, 0) == "0 of 256 sums are wrong\n"
