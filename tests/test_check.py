@@ -131,7 +131,7 @@ def test_suppressions(tmp_path, rule, is_matched):
         (["--json", "no/folder/x.json"], "no/folder/x.json"),
         (["--json", "kept.cu"], "would replace the source kept.cu"),
         (["--sarif", "."], "directory"),
-        (["--optimize", "-G"], "different code"),
+        (["--optimize", "-G"], "cannot be used together"),
         (["--device", "cuda"], "only the simulator"),
     ],
 )

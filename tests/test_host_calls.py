@@ -19,7 +19,7 @@ BUGS = {
     "ignored_query": ("race", "a query waits for nothing"),
     "callback_as_wait": ("race", "cudaStreamSynchronize"),
     "work_behind_callback": ("race", "cudaStreamSynchronize"),
-    "callback_reads": ("race", "in that work's stream"),
+    "callback_reads": ("race", "in the stream that uses the memory"),
     "late_source": ("race", "reads pageable memory during the call"),
     "elapsed": ("api", "cudaEventSynchronize"),
     "pool_used_early": ("use-after-free", "until its stream reaches cudaMallocAsync"),

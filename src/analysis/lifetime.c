@@ -1,3 +1,4 @@
+/* An observer that keeps the process's entry in the ledger up to date. See lifetime.h. */
 #include "analysis/lifetime.h"
 
 #include "report/ledger.h"
@@ -5,24 +6,16 @@
 
 #include <signal.h>
 
-/* TRANSITIONAL */
-#undef SIM_TELL
-#define SIM_TELL(observer, event, ...)                                                             \
-    do {                                                                                           \
-        if ((observer) && (observer)->event)                                                       \
-            (observer)->event((observer)->self, __VA_ARGS__);                                      \
-    } while (0)
-
 static struct {
-    const sim_observer *inner; /* NULL under no command */
-    sim_observer outer;
-    bool has_ended;
+    sim_observer observer;
+    gsim_device *device; /* NULL under no command */
+    atomic_bool has_ended;
 } life;
 
-/* It reads without the device's lock, which an interrupted thread may hold. Work that has not
- * started is always behind some that has. */
+/* It takes no lock, which an interrupted thread may hold. A command that has not started is always
+ * behind one that has. */
 static bool is_device_at_work(void) {
-    return sim_is_busy(gsim_process_device());
+    return life.device && sim_is_busy(life.device);
 }
 
 static bool leave_as(report_entry_kind kind) {
@@ -44,7 +37,7 @@ static void catch_broken_pipe(void) {
 }
 
 void gs_private_process_join(void) {
-    if (life.inner && !life.has_ended && report_ledger_join())
+    if (life.device && !life.has_ended && report_ledger_join())
         catch_broken_pipe();
 }
 
@@ -60,7 +53,7 @@ void gs_private_process_note_runtime(void) {
     report_ledger_note(REPORT_ENTRY_NVIDIA_RUNTIME, 0);
 }
 
-void chk_end_lifetime(void) {
+void ana_end_lifetime(void) {
     life.has_ended = true;
     report_ledger_leave(REPORT_ENTRY_FREE);
 }
@@ -68,22 +61,22 @@ void chk_end_lifetime(void) {
 /* A forked child, or a program on the library alone, joins only when it uses the device itself. */
 static void on_allocate(void *self, sim_allocation *allocation, const sim_host_stack *host) {
     (void)self;
+    (void)allocation;
     if (host)
         gs_private_process_join();
-    SIM_TELL(life.inner, allocate, allocation, host);
 }
 
-static void on_submit(void *self, sim_point point, const sim_submission *work,
+static void on_submit(void *self, sim_point point, const sim_submission *submission,
                       const sim_host_stack *host) {
     (void)self;
+    (void)point;
+    (void)submission;
+    (void)host;
     gs_private_process_join();
-    SIM_TELL(life.inner, submit, point, work, host);
 }
 
-const sim_observer *chk_watch_lifetime(const sim_observer *observer) {
-    life.inner = observer;
-    life.outer = *observer;
-    life.outer.allocate = on_allocate;
-    life.outer.submit = on_submit;
-    return &life.outer;
+bool ana_watch_lifetime(gsim_device *device) {
+    life.device = device;
+    life.observer = (sim_observer){.allocate = on_allocate, .submit = on_submit};
+    return sim_attach(device, &life.observer);
 }

@@ -8,14 +8,14 @@
 #include <gridstride/base.h>
 #include <stdbool.h>
 
-struct sim_observer;
+struct gsim_device;
 
-/* An observer like that one, which also enters the process in the ledger when it uses the device.
- */
-const struct sim_observer *chk_watch_lifetime(const struct sim_observer *observer);
+/* From now on, the process is entered in the ledger when it uses the device. False if the device
+ * has no room for another observer. */
+bool ana_watch_lifetime(struct gsim_device *device);
 
 /* The process has come to its end through exit, and has told all that it found. */
-void chk_end_lifetime(void);
+void ana_end_lifetime(void);
 
 /* This is a CUDA program, so from here on it must end in good order. */
 GS_API void gs_private_process_join(void);

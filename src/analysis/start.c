@@ -1,118 +1,120 @@
+/* Attaches the tools that the command asks for to the process's device, and collects their results
+ * when the process exits. Each tool is an observer of its own, so any of them can run together. */
 #include "analysis/start.h"
 
-#include "analysis/checks.h"
 #include "analysis/lifetime.h"
-#include "analysis/profiler.h"
-#include "analysis/tracer.h"
+#include "analysis/profile/profiler.h"
+#include "base/library.h"
+#include "report/journal.h"
 #include "report/ledger.h"
+#include "report/trace.h"
+#include "sim/observer.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    /* The command's tools, or NULL. They are never destroyed, since other threads may still use the
+     * device while the process exits. */
+    chk_checker *checker;
+    profiler *profiler;
+    tracer *tracer;
 
-/* The command's, to which the end of a program's own check goes back. */
-static const sim_observer *outer_observer;
-static chk_settings outer_options;
-static bool checks, profiles;
-
-static uint64_t inherited, allocated_before; /* counts of allocations that are not to be leaks */
-static bool wants_leaks;
-
-bool chk_is_attached;
-
-/* TRANSITIONAL: makes it the only observer. */
-static void sim_observe(const sim_observer *observer, bool wants_debug_code) {
-    static sim_observer attached;
-    sim_detach(gsim_process_device(), &attached);
-    chk_is_attached = observer && observer->protects_host_views;
-    if (!observer)
-        return;
-    attached = *observer;
-    attached.wants_debug_code = wants_debug_code;
-    sim_attach(gsim_process_device(), &attached);
-}
-
-static void close_findings(bool with_leaks, uint64_t earlier_allocations) {
-    CHK_BEGIN();
-    if (with_leaks && !gsim_fault(gsim_process_device()))
-        chk_report_leaks(earlier_allocations);
-    chk_close_findings();
-}
+    /* The program's own check. It is nested in the command's checker if there is one. */
+    pthread_mutex_t lock;
+    report *own_report;
+    chk_checker *own_checker;
+} tools = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The child has a journal of its own, and its parent answers for what came before. */
-static void after_fork(void) {
-    inherited = chk_allocation_count();
-    chk_disown_findings();
-    chk_disown_counts();
+static void continue_in_child(void) {
+    if (tools.checker)
+        chk_continue_in_child(tools.checker);
+    if (tools.profiler)
+        profiler_discard(tools.profiler);
+}
+
+static bool start_checker(gsim_device *device, const char *mode) {
+    const chk_options options = {.is_strict = strstr(mode, "strict") != NULL,
+                                 .is_optimised = strstr(mode, "optimize") != NULL,
+                                 .finds_leaks = true};
+    return chk_create(device, report_journal_sink(), &options, &tools.checker) == GS_OK;
+}
+
+static bool start_profiler(gsim_device *device) {
+    tools.profiler = profiler_create(report_journal_sink());
+    return tools.profiler && profiler_attach(tools.profiler, device);
+}
+
+static bool start_tracer(gsim_device *device) {
+    const trace_checker answers = chk_answers_for_tracer(tools.checker);
+    tools.tracer = tracer_create(report_journal_sink(), gs_environment(REPORT_TRACE_VARIABLE),
+                                 tools.checker ? &answers : NULL);
+    return tools.tracer && tracer_attach(tools.tracer, device);
 }
 
 __attribute__((constructor)) static void start(void) {
     const char *mode = report_ledger_open();
     if (!mode)
         return;
+    gsim_device *device = gsim_process_device();
     report_journal_open();
-    checks = strstr(mode, "check");
-    profiles = strstr(mode, "profile");
-    const sim_observer *profiler = profiles ? &chk_profiler : NULL;
-    const sim_observer *tracer = strstr(mode, "trace") ? &chk_tracer : NULL;
-    outer_observer =
-        chk_watch_lifetime(checks ? chk_checker_with(profiler, tracer) : &chk_profiler);
-    outer_options = chk_options = (chk_settings){strstr(mode, "strict"), strstr(mode, "optimize")};
-    pthread_atfork(NULL, NULL, after_fork);
-    sim_observe(outer_observer, checks && !outer_options.is_optimised);
+    bool is_complete = ana_watch_lifetime(device);
+    if (strstr(mode, "check"))
+        is_complete &= start_checker(device, mode);
+    if (strstr(mode, "profile"))
+        is_complete &= start_profiler(device);
+    if (strstr(mode, "trace"))
+        is_complete &= start_tracer(device);
+    if (!is_complete) {
+        const report_sink journal = report_journal_sink();
+        report_send_incomplete(&journal);
+    }
+    pthread_atfork(NULL, NULL, continue_in_child);
 }
 
 /* This comes after the program's own destructors, which may free its memory. */
 __attribute__((destructor)) static void finish(void) {
-    if (!outer_observer)
-        return;
-    sim_hold_events(gsim_process_device());
-    if (checks && !chk_options.report)
-        close_findings(true, inherited);
-    if (profiles)
-        chk_flush_counts();
-    chk_end_lifetime();
-    sim_release_events(gsim_process_device());
+    if (tools.checker)
+        chk_conclude(tools.checker);
+    if (tools.profiler)
+        profiler_flush(tools.profiler);
+    ana_end_lifetime();
 }
 
-static void change(const sim_observer *observer, chk_settings options) {
-    chk_options = options;
-    if (observer || chk_has_failed)
-        return;
-    chk_forget();
-    chk_forget_allocations();
+static gs_status begin_check(const chk_options *options) {
+    if (tools.own_report)
+        return gs_fail(GS_ERROR_INVALID, "a check has begun and not ended");
+    /* A check changes how kernels are compiled, and so would change the counts. */
+    if (tools.profiler)
+        return gs_fail(GS_ERROR_UNSUPPORTED,
+                       "a program that is being profiled cannot be checked too");
+    if (tools.checker)
+        GS_TRY(chk_begin_nested(tools.checker, options));
+    else
+        GS_TRY(chk_create(gsim_process_device(), (report_sink){0}, options, &tools.own_checker));
+    tools.own_report = options->report;
+    return GS_OK;
 }
 
-gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks) {
-    pthread_mutex_lock(&lock);
-    gs_status status =
-        chk_options.report ? gs_fail(GS_ERROR_INVALID, "a check has begun and not ended")
-        : chk_has_failed   ? gs_fail_memory()
-        : profiles         ? gs_fail(GS_ERROR_UNSUPPORTED,
-                                     "a program that is being profiled cannot be checked too")
-                           : GS_OK;
-    if (status == GS_OK) {
-        sim_observe(&chk_checker, !is_optimised);
-        sim_hold_events(gsim_process_device());
-        close_findings(false, 0);
-        change(&chk_checker, (chk_settings){r->is_strict, is_optimised, r});
-        allocated_before = chk_allocation_count();
-        wants_leaks = finds_leaks;
-        sim_release_events(gsim_process_device());
-    }
-    pthread_mutex_unlock(&lock);
+gs_status ana_begin_check(const chk_options *options) {
+    pthread_mutex_lock(&tools.lock);
+    const gs_status status = begin_check(options);
+    pthread_mutex_unlock(&tools.lock);
     return status;
 }
 
-gs_status chk_end(report **r) {
-    pthread_mutex_lock(&lock);
-    if ((*r = chk_options.report)) {
-        sim_observe(outer_observer, checks && !outer_options.is_optimised);
-        sim_hold_events(gsim_process_device());
-        close_findings(wants_leaks, allocated_before);
-        change(outer_observer, outer_options);
-        sim_release_events(gsim_process_device());
-    }
-    pthread_mutex_unlock(&lock);
-    return !*r              ? gs_fail(GS_ERROR_INVALID, "no check has begun")
-           : chk_has_failed ? gs_fail_memory()
-                            : GS_OK;
+static gs_status end_check(void) {
+    if (!tools.own_report)
+        return gs_fail(GS_ERROR_INVALID, "no check has begun");
+    const gs_status status =
+        tools.checker ? chk_end_nested(tools.checker) : chk_destroy(tools.own_checker);
+    tools.own_report = NULL;
+    tools.own_checker = NULL;
+    return status;
+}
+
+gs_status ana_end_check(report **r) {
+    pthread_mutex_lock(&tools.lock);
+    *r = tools.own_report;
+    const gs_status status = end_check();
+    pthread_mutex_unlock(&tools.lock);
+    return status;
 }

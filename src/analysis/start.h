@@ -1,12 +1,17 @@
-/* Turning the checks on and off. A process under `gridstride check` or `profile` does so by itself.
- */
+/* The tools of the process's own device.
+ *
+ * A process under `gridstride check`, `profile` or `view` gets its tools when the library is
+ * loaded. A program can also check a part of itself, with the functions here. */
 #ifndef GS_ANALYSIS_START_H
 #define GS_ANALYSIS_START_H
 
-#include "report/findings.h"
+#include "analysis/checker.h"
 
-/* Findings go to the report until the end, and not to the command's journal. */
-gs_status chk_begin(report *r, bool is_optimised, bool finds_leaks);
-gs_status chk_end(report **r);
+/* Begins a check of the program's own. Until its end, findings go to the options' report, and not
+ * to the command's journal. */
+gs_status ana_begin_check(const chk_options *options);
+
+/* Ends that check, and gives back its report, even if it fails. That is NULL if none has begun. */
+gs_status ana_end_check(report **r);
 
 #endif

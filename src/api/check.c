@@ -13,8 +13,12 @@ static gs_status begin(const gs_check_options *options) {
     r->is_strict = own.strict;
     r->shows_headers = own.show_headers;
     gs_status status = own.suppressions ? report_read_rules(r, own.suppressions) : GS_OK;
+    const chk_options checking = {.is_strict = own.strict,
+                                  .is_optimised = own.optimize,
+                                  .finds_leaks = own.leaks,
+                                  .report = r};
     if (status == GS_OK)
-        status = chk_begin(r, own.optimize, own.leaks);
+        status = ana_begin_check(&checking);
     if (status != GS_OK)
         gs_report_release(&r->judged);
     return status;
@@ -27,7 +31,7 @@ gs_status gs_check_begin(const gs_check_options *options) {
 static gs_status end(gs_report **report) {
     struct report *r = NULL;
     GS_NEED(report);
-    gs_status status = chk_end(&r);
+    gs_status status = ana_end_check(&r);
     if (status == GS_OK)
         status = report_judge(r);
     *report = status == GS_OK ? &r->judged : NULL;

@@ -76,7 +76,8 @@ bool gs_child_poll(gs_child *child) {
     return child->state != GS_CHILD_RUNNING;
 }
 
-gs_status gs_command_start(const char *const *words, const char *log, pid_t *child) {
+/* Starts a program without waiting for it. */
+static gs_status start(const char *const *words, const char *log, pid_t *child) {
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0)
         return gs_fail_memory();
@@ -97,7 +98,7 @@ gs_status gs_command_run(const gs_command *command, gs_child *child) {
     *child = (gs_child){.state = GS_CHILD_RUNNING};
     /* If memory ran out while the words were gathered, some of them are missing. */
     GS_TRY(gs_arena_status(command->words->arena));
-    GS_TRY(gs_command_start(command->words->items, command->log, &child->id));
+    GS_TRY(start(command->words->items, command->log, &child->id));
     gs_child_wait(child, command->interrupted);
     return GS_OK;
 }

@@ -69,8 +69,4 @@ bool gs_child_poll(gs_child *child);
 /* Sets the child's state from a status that waitpid gave. */
 void gs_child_set_status(gs_child *child, int wait_status);
 
-/* TRANSITIONAL: only analysis/host_call.c calls this. It starts a program without waiting for it.
- */
-gs_status gs_command_start(const char *const *words, const char *log, pid_t *child);
-
 #endif

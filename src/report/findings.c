@@ -7,8 +7,9 @@
 #define KERNEL_RECORD "kernel"
 
 const char *const report_kinds[] = {
-    "race", "out-of-bounds", "misaligned", "use-after-free", "uninitialized", "barrier", "deadlock",
-    "leak", "api",           NULL};
+#define REPORT_KIND(word, ...) word,
+#include "report/check_list.h"
+    NULL};
 
 void report_start(report *r) {
     *r = (report){.last_seen = &r->seen,

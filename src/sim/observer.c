@@ -110,7 +110,6 @@ const sim_host_stack *sim_capture_host(sim_host_stack *stack) {
         return NULL;
     stack->count = backtrace(stack->frames, SIM_HOST_FRAMES);
     stack->is_in_callback = sim_this_thread.is_in_callback;
-    stack->script = sim_latest_script_line(); /* TRANSITIONAL */
     return stack;
 }
 
@@ -128,8 +127,6 @@ bool sim_tell_stuck(const sim_block *block, const char *what) {
 /* The functions are called after the lock is released, and an observer may be detached by then. So
  * what they use of `self` must outlast the observer. */
 void gsim_tell_call(gsim_device *device) {
-    if (sim_is_observed(device)) /* TRANSITIONAL */
-        sim_note_script_line();
     if (!sim_is_wanted(&device->observers, SIM_EVENT_host_call))
         return;
     struct {

@@ -18,21 +18,12 @@
 #include "sim/access.h"
 #include "sim/wait_rules.h"
 
-/* TRANSITIONAL: moves to the analysis. */
-typedef struct sim_script_line {
-    const char *file;
-    uint64_t line;
-} sim_script_line;
-sim_script_line sim_latest_script_line(void);
-void sim_note_script_line(void);
-
 enum { SIM_HOST_FRAMES = 48 };
 
 /* The return addresses of the host thread that made a call, innermost first. */
 typedef struct sim_host_stack {
     int count;
     bool is_in_callback;
-    sim_script_line script; /* TRANSITIONAL */
     void *frames[SIM_HOST_FRAMES];
 } sim_host_stack;
 

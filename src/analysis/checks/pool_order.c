@@ -1,0 +1,130 @@
+/* The lifetime of memory that is allocated or freed in a stream's order. Every use must come after
+ * the allocation and before the free, by the order of streams and not by luck. */
+#include "analysis/core/state.h"
+
+static void on_allocate_in_stream(chk_module *self, chk_memory *m) {
+    m->watchers |= self->bit;
+}
+
+/* Counts something that may come before the allocation. If the finding is new, this returns it with
+ * the allocation as its first side. */
+static chk_finding *count_early(chk_module *self, const chk_memory *m, const void *culprit) {
+    const chk_finding_key key = {
+        .kind = "use-after-free", .first = culprit, .second = m->allocated.host};
+    chk_finding *f = chk_count(self, key, 1);
+    if (!chk_is_new(f))
+        return NULL;
+    if (m->allocated.host)
+        chk_add_side(f, chk_host_stack(self->checker, m->allocated.host),
+                     "one stream allocates it");
+    chk_always_show(f);
+    return f;
+}
+
+static void on_access(chk_module *self, const chk_access *access, uint32_t lanes) {
+    chk_checker *c = self->checker;
+    const chk_memory *m = access->memory;
+    const chk_site *site = access->site;
+    if (chk_precedes(c, m->allocated_at, access->command))
+        return;
+    chk_finding *f =
+        count_early(self, m, access->warp ? (const void *)site->stack : site->copy_call);
+    if (!f)
+        return;
+    const uint32_t lane = access->warp ? sim_first_lane(lanes) : 0;
+    const uint64_t address = access->warp ? access->event->addresses[lane] : m->start;
+    const chk_subject subject = chk_subject_of(c, access->warp, m, access->region, address);
+    if (access->warp) {
+        chk_add_side(f, site->stack, "%s in another stream %s %s",
+                     chk_name_of_lane(c, access->warp, lane), chk_verb(site->access),
+                     chk_element(c, &subject, address, site->size));
+        chk_add_launch_note(f, access->command);
+    } else {
+        chk_add_side(f, chk_host_stack(c, site->copy_call),
+                     "a copy or fill in another stream uses it");
+    }
+    chk_set_kernel(f, access->command->kernel);
+    f->record.finding.variable = subject.name;
+    chk_publish(
+        f, chk_format(c, "%s may be used before its stream has allocated it", subject.description),
+        "until its stream reaches cudaMallocAsync, the memory may still belong to an earlier "
+        "allocation. Have the other stream wait for an event that is recorded after that call");
+}
+
+/* Finds an access in the memory's history that the command is not ordered after. 0 if none is. */
+static chk_cell find_unordered(const chk_checker *c, const chk_memory *m,
+                               const chk_command *command, uint64_t *address) {
+    uint32_t ordered_stamp = 0;
+    for (const chk_chunk *chunk = chk_linked_chunk(m, m->first_with_history); chunk;
+         chunk = chk_linked_chunk(m, chunk->next_with_history)) {
+        for (int plane = 0; plane < CHK_PLANE_COUNT; plane++) {
+            for (uint32_t k = 0; chunk->planes[plane] && k < chk_granule_count(chunk); k++) {
+                const chk_cell cell = chunk->planes[plane][k];
+                if (!cell || chk_stamp_number(cell) == ordered_stamp)
+                    continue;
+                if (!chk_precedes(c, chk_command_of(c, chk_stamp_in(c, cell))->position, command)) {
+                    *address = chk_chunk_start(m, chunk) + (k << chunk->granule_bits);
+                    return cell;
+                }
+                ordered_stamp = chk_stamp_number(cell);
+            }
+        }
+    }
+    return 0;
+}
+
+/* Whether cudaFreeAsync made the command, and not cudaFree. */
+static bool is_in_stream(const chk_command *freeing) {
+    return !freeing->rule || freeing->rule->call == GSIM_CALL_FREE_ASYNC;
+}
+
+/* `when` completes "... may be freed". */
+static void publish_free(chk_finding *f, const chk_memory *m, const chk_command *freeing,
+                         const char *when) {
+    chk_checker *c = f->checker;
+    chk_add_side(f, chk_host_stack(c, freeing->call), "%s frees it",
+                 is_in_stream(freeing) ? "another stream" : "the host");
+    chk_always_show(f);
+    chk_publish(
+        f, chk_format(c, "%s may be freed %s", chk_subject_of_memory(c, m).description, when),
+        is_in_stream(freeing)
+            ? "have the freeing stream wait for an event, or free it in the stream that uses it"
+            : "cudaFree waits for nothing if the memory came from cudaMallocAsync. Call "
+              "cudaStreamSynchronize first, or use cudaFreeAsync in the stream that uses it");
+}
+
+static void report_free_in_use(chk_module *self, const chk_memory *m, const chk_command *freeing,
+                               chk_cell use, uint64_t address) {
+    chk_checker *c = self->checker;
+    const chk_finding_key key = {
+        .kind = "use-after-free", .first = chk_site_in(c, use), .second = freeing->call};
+    chk_finding *f = chk_count(self, key, 1);
+    if (!chk_is_new(f))
+        return;
+    const chk_subject subject = chk_subject_of_memory(c, m);
+    chk_add_access(f, use, chk_byte(c, m, address), true);
+    chk_add_subject(f, &subject);
+    chk_set_kernel(f, chk_command_of(c, chk_stamp_in(c, use))->kernel);
+    publish_free(f, m, freeing,
+                 is_in_stream(freeing) ? "while another stream still uses it"
+                                       : "while a stream still uses it");
+}
+
+static void on_free(chk_module *self, chk_memory *m) {
+    chk_checker *c = self->checker;
+    if (!m->freed_at.stream)
+        return;
+    const chk_command *freeing = chk_command_begin(c, m->freed_at, 1);
+    uint64_t address;
+    const chk_cell use = find_unordered(c, m, freeing, &address);
+    if (use) {
+        report_free_in_use(self, m, freeing, use, address);
+    } else if (!chk_precedes(c, m->allocated_at, freeing)) {
+        chk_finding *f = count_early(self, m, freeing->call);
+        if (f)
+            publish_free(f, m, freeing, "before its stream has allocated it");
+    }
+}
+
+const chk_check chk_pool_order = {
+    .allocate_in_stream = on_allocate_in_stream, .access = on_access, .free = on_free};

@@ -1,0 +1,23 @@
+/* The checker's handlers for the device's events. Only the files of core/ include this. */
+#ifndef GS_ANALYSIS_CORE_EVENTS_H
+#define GS_ANALYSIS_CORE_EVENTS_H
+
+#include "analysis/core/state.h"
+
+/* Fills in the handlers for what the host does: allocations, launches and waits (host_events.c). */
+void chk_set_host_handlers(sim_observer *observer);
+
+/* Fills in the handlers for what a kernel's threads do (kernel_events.c). */
+void chk_set_kernel_handlers(sim_observer *observer);
+
+/* Checks a stream's copy or fill, as it runs (copy.c). */
+void chk_check_copy(chk_checker *c, const sim_range_access *copy);
+
+/* Forgets all commands and the history of their accesses. No launch may be running. */
+void chk_forget_commands(chk_checker *c);
+
+/* Counts every allocation as defined. Something that the checker cannot follow may have written
+ * anything, and what then looks undefined is not the program's fault. The check fails anyway. */
+void chk_presume_all_defined(chk_checker *c);
+
+#endif

@@ -1,0 +1,57 @@
+/* One table of words for each language. See language.h. */
+#include "analysis/core/language.h"
+
+#include "source/symbol.h"
+
+const chk_language chk_cuda_cpp = {
+    .syncthreads = "__syncthreads()",
+    .syncwarp = "__syncwarp()",
+    .threadfence = "__threadfence()",
+    .threadfence_block = "__threadfence_block()",
+    .atomic_add = "atomicAdd",
+    .atomic_max = "atomicMax",
+    .ballot = "__ballot_sync",
+    .block_index = "blockIdx",
+    .wide_integer = "size_t",
+    .a_wide_integer = "a size_t",
+    .upper_bound_test = "if (i < n)",
+    .lower_bound_test = "if (i > 0)",
+    .dynamic_shared_at = "the launch's third argument",
+    .allocate_more = "allocate more. An allocation's size is in bytes, not elements",
+    .set_local_variable = "set each element before it is read, or declare the variable with `= {}`",
+    .fill_device_memory = "fill all of it first, with cudaMemset, cudaMemcpy or a kernel",
+    .pass_device_memory = "allocate with cudaMalloc and copy with cudaMemcpy, or use "
+                          "cudaMallocManaged. The same goes for pointers inside structs",
+    .wait_for_device = "call cudaDeviceSynchronize or cudaStreamSynchronize",
+    .order_streams = "order the streams with cudaEventRecord and cudaStreamWaitEvent",
+};
+
+static const chk_language numba = {
+    .syncthreads = "cuda.syncthreads()",
+    .syncwarp = "cuda.syncwarp()",
+    .threadfence = "cuda.threadfence()",
+    .threadfence_block = "cuda.threadfence_block()",
+    .atomic_add = "cuda.atomic.add",
+    .atomic_max = "cuda.atomic.max",
+    .ballot = "cuda.ballot_sync",
+    .block_index = "cuda.blockIdx",
+    .wide_integer = "int64",
+    .a_wide_integer = "an int64",
+    .upper_bound_test = "if i < n:",
+    .lower_bound_test = "if i > 0:",
+    .dynamic_shared_at = "the fourth item of the launch configuration",
+    .allocate_more = "allocate more",
+    .set_local_variable = "set each element before it is read",
+    .fill_device_memory = "fill all of it first, with copy_to_device or a kernel",
+    .pass_device_memory = "pass an array from cuda.to_device, cuda.device_array or "
+                          "cuda.managed_array",
+    .wait_for_device = "call cuda.synchronize() or the stream's synchronize()",
+    .order_streams = "order the streams with an event's record() and wait()",
+};
+
+const chk_language *chk_language_of(const char *symbol) {
+    gs_arena scratch = {0};
+    const bool is_numba = source_is_from_numba(&scratch, symbol);
+    gs_arena_free(&scratch);
+    return is_numba ? &numba : &chk_cuda_cpp;
+}

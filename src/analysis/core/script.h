@@ -1,0 +1,20 @@
+/* Where in a Python script the host is. The machine's own stack would show only the interpreter. */
+#ifndef GS_ANALYSIS_CORE_SCRIPT_H
+#define GS_ANALYSIS_CORE_SCRIPT_H
+
+#include <stdint.h>
+
+/* It has no padding, so it can be part of a key. */
+typedef struct chk_script_line {
+    const char *file; /* lasts as long as the process; NULL if the process has no Python */
+    uint64_t line;    /* 0 if the thread is not running any of the user's Python code */
+} chk_script_line;
+
+/* Notes the innermost line of the user's that this thread is running. It takes the interpreter's
+ * lock, so the thread must hold no lock of the simulator's. */
+void chk_note_script_line(void);
+
+/* What this thread noted last, or zeros. */
+chk_script_line chk_latest_script_line(void);
+
+#endif

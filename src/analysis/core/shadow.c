@@ -1,0 +1,106 @@
+/* Making, refining and freeing shadow memory. The chunks that have a history are linked, so that
+ * forgetting it costs no more than making it did, however large the memory is. */
+#include "analysis/core/state.h"
+
+#include <stdlib.h>
+
+enum { WIDEST_ACCESS = 16 };
+
+uint64_t chk_chunk_count(const chk_memory *m) {
+    return (m->start + m->size - m->base + CHK_CHUNK_BYTES - 1) >> CHK_CHUNK_BITS;
+}
+
+void chk_memory_open(chk_checker *c, chk_memory *m, uint64_t start, uint64_t size,
+                     bool is_defined) {
+    m->start = start;
+    m->size = size;
+    m->base = start - start % WIDEST_ACCESS;
+    m->chunks = ana_allocate(&c->heap, chk_chunk_count(m), sizeof *m->chunks);
+    m->starts_defined = is_defined;
+    m->undefined_chunks = is_defined ? 0 : chk_chunk_count(m);
+}
+
+static void drop_history(chk_checker *c, chk_memory *m) {
+    if (!m->first_with_history)
+        return;
+    while (m->first_with_history) {
+        chk_chunk *chunk = chk_linked_chunk(m, m->first_with_history);
+        for (int plane = 0; plane < CHK_PLANE_COUNT; plane++) {
+            if (!chunk->planes[plane])
+                continue;
+            c->history.cell_count -= chk_granule_count(chunk);
+            free(chunk->planes[plane]);
+            chunk->planes[plane] = NULL;
+        }
+        chunk->has_history = false;
+        m->first_with_history = chunk->next_with_history;
+    }
+    LIST_REMOVE(m, among_with_history);
+}
+
+void chk_memory_close(chk_checker *c, chk_memory *m) {
+    drop_history(c, m);
+    for (uint64_t k = 0; m->undefined_chunks && k < chk_chunk_count(m); k++)
+        if (m->chunks[k].words)
+            free(m->chunks[k].words);
+    free(m->chunks);
+    m->chunks = NULL;
+    m->undefined_chunks = 0;
+}
+
+void chk_forget_history(chk_checker *c) {
+    while (!LIST_EMPTY(&c->history.memories))
+        drop_history(c, LIST_FIRST(&c->history.memories));
+}
+
+static void begin_history(chk_checker *c, chk_memory *m, chk_chunk *chunk) {
+    if (!m->first_with_history)
+        LIST_INSERT_HEAD(&c->history.memories, m, among_with_history);
+    chunk->has_history = true;
+    chunk->next_with_history = m->first_with_history;
+    m->first_with_history = (uint32_t)(chunk - m->chunks) + 1;
+}
+
+chk_cell *chk_make_plane(chk_checker *c, chk_chunk *chunk, int plane) {
+    chunk->planes[plane] = ana_allocate(&c->heap, chk_granule_count(chunk), sizeof(chk_cell));
+    c->history.cell_count += chk_granule_count(chunk);
+    return chunk->planes[plane];
+}
+
+void chk_refine(chk_checker *c, chk_memory *m, chk_chunk *chunk, unsigned granule_bits) {
+    if (!chunk->has_history) {
+        begin_history(c, m, chunk);
+        chunk->granule_bits = (uint8_t)granule_bits;
+    }
+    if (chunk->granule_bits <= granule_bits)
+        return;
+    const uint32_t coarse_count = chk_granule_count(chunk);
+    const uint32_t pieces = 1U << (chunk->granule_bits - granule_bits);
+    chunk->granule_bits = (uint8_t)granule_bits;
+    for (int plane = 0; plane < CHK_PLANE_COUNT; plane++) {
+        chk_cell *coarse = chunk->planes[plane];
+        if (!coarse)
+            continue;
+        chk_cell *fine = chk_make_plane(c, chunk, plane);
+        for (uint32_t k = 0; k < coarse_count; k++) {
+            const chk_cell cell = coarse[k];
+            for (uint32_t piece = 0; piece < pieces; piece++)
+                *fine++ = cell;
+        }
+        c->history.cell_count -= coarse_count;
+        free(coarse);
+    }
+}
+
+void chk_each_plane(const chk_checker *c,
+                    void (*visit)(chk_cell *cells, uint32_t count, void *data), void *data) {
+    for (const chk_memory *m = LIST_FIRST(&c->history.memories); m;
+         m = LIST_NEXT(m, among_with_history)) {
+        for (const chk_chunk *chunk = chk_linked_chunk(m, m->first_with_history); chunk;
+             chunk = chk_linked_chunk(m, chunk->next_with_history)) {
+            for (int plane = 0; plane < CHK_PLANE_COUNT; plane++)
+                if (chunk->planes[plane])
+                    visit(chunk->planes[plane], chk_granule_count(chunk), data);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+/* Making sites, and the records of kernels and frames that lead to them. A site is made when its
+ * instruction first runs, and all that its code and source lines say is worked out then. */
+#include "analysis/core/control.h"
+#include "analysis/core/state.h"
+
+#include <stdlib.h>
+
+static void scan_function(chk_kernel *own, const sim_code *code) {
+    for (uint32_t k = 0; k < code->instruction_count; k++) {
+        const sim_instruction *i = &code->instructions[k];
+        own->has_cas |= sim_has(i, MOD_cas);
+        own->has_strong_accesses |= i->access && i->order != SIM_WEAK;
+        own->has_barriers |= i->flow == SIM_BARRIER;
+    }
+}
+
+const chk_kernel *chk_kernel_of(chk_checker *c, gsim_kernel *kernel) {
+    if (CHK_SLOT(c, kernel))
+        return CHK_SLOT(c, kernel);
+    chk_kernel *own = ana_keep(&c->heap, sizeof *own);
+    own->name = chk_format(c, "%s", kernel->name);
+    own->language = chk_language_of(kernel->symbol->function->name);
+    own->path = ana_kernel_path(&c->heap, kernel);
+    for (uint32_t k = 0; k < kernel->program->function_count; k++)
+        if (kernel->code.functions[k])
+            scan_function(own, kernel->code.functions[k]);
+    CHK_SLOT(c, kernel) = own;
+    return own;
+}
+
+static ana_path *find_path(chk_checker *c, const sim_warp *w, const sim_frame *frame) {
+    if (!frame->parent)
+        return chk_launch_of(c, w)->kernel->path;
+    /* A path's call has a site before any of the path's own instructions does. */
+    chk_site_at(c, w, frame->parent, frame->call);
+    return ana_callee_path(&c->heap, chk_frame_of(c, w, frame->parent)->path, frame);
+}
+
+chk_frame *chk_frame_of(chk_checker *c, const sim_warp *w, sim_frame *frame) {
+    if (CHK_SLOT(c, frame))
+        return CHK_SLOT(c, frame);
+    ana_path *path = find_path(c, w, frame);
+    chk_frame *own = c->sites.spare_frames;
+    if (own)
+        c->sites.spare_frames = own->next_spare;
+    else
+        own = ana_keep(&c->heap, sizeof *own);
+    *own = (chk_frame){.path = path};
+    CHK_SLOT(c, frame) = own;
+    return own;
+}
+
+void chk_release_frame(chk_checker *c, sim_frame *frame) {
+    chk_frame *own = CHK_SLOT(c, frame);
+    if (!own)
+        return;
+    free(own->tainted_lanes);
+    own->next_spare = c->sites.spare_frames;
+    c->sites.spare_frames = own;
+    CHK_SLOT(c, frame) = NULL;
+}
+
+static chk_site *add_site(chk_checker *c, chk_site wanted) {
+    chk_sites *all = &c->sites;
+    chk_site *site = ana_keep(&c->heap, sizeof *site);
+    *site = wanted;
+    site->number = all->count;
+    all->by_number = ana_grow(&c->heap, all->by_number, all->count, sizeof(chk_site *));
+    all->by_number[all->count++] = site;
+    return site;
+}
+
+static bool is_users_line(chk_checker *c, const sim_instruction *i) {
+    return i->location && ana_file_named(&c->sources, i->location->file)->is_users;
+}
+
+/* Whether nothing reads the result. Under -G an atomic is a chain of calls in the toolkit's
+ * headers, and the user's function drops the result by loading it after the call and never using
+ * it. */
+static bool is_result_dropped(chk_checker *c, const sim_frame *frame, const sim_instruction *i) {
+    if (!i->result_count || (i->result_count == 1 && sim_result_is_unread(frame->code, i)))
+        return true;
+    for (; frame->parent && !is_users_line(c, i); frame = frame->parent) {
+        i = frame->call;
+        const sim_instruction *load = i + 1;
+        if (i->call->result_count && load->access == SIM_READS &&
+            sim_result_is_unread(frame->parent->code, load))
+            return true;
+    }
+    return false;
+}
+
+/* The value may be used in the function that loads it, or in any that it is returned to. */
+static bool is_result_used(chk_checker *c, const chk_site *site, chk_use use) {
+    for (; site; site = site->caller)
+        if (chk_result_is_used(&c->heap, site->code, site->index, use))
+            return true;
+    return false;
+}
+
+/* These headers build atomics of one or two bytes, or of pairs of those, from a whole word's. */
+static bool widens_atomics(const char *path) {
+    return strstr(path, "/cuda_ptx_derived.h") || strstr(path, "/cuda_bf16.hpp");
+}
+
+/* Fills in what the source locations say about the site. */
+static void describe_source(chk_checker *c, chk_site *site, const sim_frame *frame,
+                            const sim_instruction *i) {
+    const bool is_debug = frame->code->module->ptx.is_debug;
+    const sim_location *locations[ANA_MAX_LOCATIONS];
+    const size_t count = sim_call_stack(frame, i, locations, ANA_MAX_LOCATIONS);
+    site->identity = is_debug || !count ? site->number : 0;
+    for (size_t k = 0; k < count; k++) {
+        const sim_location *at = locations[k];
+        const ana_file *file = ana_file_named(&c->sources, at->file);
+        site->identity =
+            sim_mix(site->identity + (uintptr_t)file, (uint64_t)at->line << 32 | at->column);
+        site->is_widened |= site->order != SIM_WEAK && widens_atomics(at->file);
+    }
+    site->stack = ana_call_stack_at(&c->sources, frame, i);
+    site->is_in_header = count && !is_users_line(c, i);
+    site->is_in_groups =
+        site->is_in_header && i->location && strstr(i->location->file, "/cooperative_groups");
+    site->is_literal = is_debug && !site->is_in_header;
+}
+
+/* Fills in what the code says about a load, a store or an atomic. */
+static void describe_access(chk_checker *c, chk_site *site, const sim_warp *w,
+                            const sim_frame *frame, const sim_instruction *i) {
+    const bool is_pair = i->type == PTX_F16X2 || i->type == PTX_BF16X2;
+    site->size = i->size;
+    site->element_size = ptx_types[i->type].size / (is_pair ? 2 : 1);
+    site->is_noncoherent = sim_is_noncoherent(i);
+    site->observes =
+        i->access & SIM_READS && i->order != SIM_WEAK && !is_result_dropped(c, frame, i);
+    if (site->observes) {
+        site->is_tested = is_result_used(c, site, CHK_IS_COMPARED);
+        site->waits = i->order != SIM_VOLATILE || is_result_used(c, site, CHK_ENDS_LOOP);
+    }
+    if (i->access == SIM_WRITES) {
+        site->accumulates =
+            i->order == SIM_VOLATILE && chk_store_accumulates(site->code, site->index);
+        site->is_in_loop = chk_launch_of(c, w)->kernel->has_cas &&
+                           chk_in_one_loop(site->code, site->index, site->index);
+    }
+}
+
+chk_site *chk_find_site(chk_checker *c, const sim_warp *w, sim_frame *frame,
+                        const sim_instruction *i) {
+    ana_path *path = chk_frame_of(c, w, frame)->path;
+    void **known = ana_state_at(path, i);
+    if (*known)
+        return *known;
+    chk_site *site = add_site(
+        c, (chk_site){.access = i->access,
+                      .order = i->order,
+                      .scope = i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope,
+                      .code = frame->code,
+                      .index = (uint32_t)(i - frame->code->instructions),
+                      .path = path,
+                      .caller = path->parent ? path->parent->state[path->call_index] : NULL});
+    *known = site;
+    if (i->access)
+        describe_access(c, site, w, frame, i);
+    describe_source(c, site, frame, i);
+    return site;
+}
+
+chk_site *chk_copy_site(chk_checker *c, chk_host_call *call, uint8_t access) {
+    chk_site **known = access == SIM_READS ? &call->reading_site : &call->writing_site;
+    if (!*known)
+        *known = add_site(c, (chk_site){.access = access, .copy_call = call});
+    return *known;
+}

@@ -1,0 +1,89 @@
+/* Sites: the points in a program that the history records and that findings cite.
+ *
+ * A site is an instruction together with the path of calls that led to it, or one side of a copy
+ * that the host has asked for. It holds what the checks need to know about that point, worked out
+ * once. Sites outlive the program's code, since a race may be found after its module is gone. */
+#ifndef GS_ANALYSIS_CORE_SITE_H
+#define GS_ANALYSIS_CORE_SITE_H
+
+#include "analysis/core/host_call.h"
+#include "analysis/core/language.h"
+#include "analysis/shared/call_path.h"
+
+typedef struct chk_site {
+    uint32_t number;
+    uint8_t access, order, scope; /* as in sim_instruction; a volatile access has system scope */
+    uint8_t size, element_size;   /* of a kernel's access; the second is less for a vector */
+
+    bool is_in_header; /* its innermost line is not the user's */
+    bool is_in_groups; /* that line is in the headers of cooperative groups */
+    bool is_literal;   /* the user wrote it, and no optimiser has moved it */
+
+    bool is_noncoherent; /* a load through the cache for read-only data */
+    bool is_widened;     /* a library's access to a whole word, in place of a narrower atomic */
+    bool is_in_loop;     /* known only for the stores of a kernel that has a compare-and-swap */
+    bool accumulates;    /* a volatile store of a sum with what its address held */
+
+    /* A *strong* access is an atomic or a volatile one. */
+    bool observes;  /* a strong read whose value is used */
+    bool is_tested; /* it observes, and the value is compared with something, as a flag's is */
+    bool waits;     /* it observes, and is a true atomic or is repeated until its value changes */
+
+    /* What has been seen to become of a plain load's value: see race/report.c. */
+    bool feeds_cas; /* a compare-and-swap has had it as the expected value */
+    bool escapes;   /* it has been stored before any compare-and-swap checked it */
+
+    uint64_t identity; /* the same for the copies that the optimiser made of one instruction */
+    const ana_call_stack *stack;
+    chk_host_call *copy_call; /* of a copy's site, which has no `stack` */
+
+    /* Where it is in the code. Use these only while its kernel runs. */
+    const sim_code *code;
+    uint32_t index; /* among the code's instructions */
+    const ana_path *path;
+    const struct chk_site *caller; /* the call that led to its function; NULL in the kernel's own */
+
+    uint32_t latest_stamp;      /* race/stamp.c's */
+    struct chk_origin *origins; /* undefined/origin.c's */
+} chk_site;
+
+/* What the checker knows of a kernel. The kernel's slot holds it. */
+typedef struct chk_kernel {
+    const char *name;
+    const chk_language *language;
+    ana_path *path; /* of its own function; each instruction's state there is its site */
+
+    /* What it may come to, in its own function or in one that it calls. */
+    bool has_cas, has_strong_accesses, has_barriers;
+} chk_kernel;
+
+/* What the checker keeps for a frame that lanes are in. The frame's slot holds it, or is NULL. */
+typedef struct chk_frame {
+    ana_path *path;
+    uint32_t *tainted_lanes; /* see undefined/taint.h; NULL until a register is tainted */
+    struct chk_frame *next_spare;
+} chk_frame;
+
+typedef struct chk_sites {
+    chk_site **by_number;
+    uint32_t count;
+    chk_frame *spare_frames;
+} chk_sites;
+
+/* Finds or makes the checker's record of a kernel that has been decoded. */
+const chk_kernel *chk_kernel_of(chk_checker *c, gsim_kernel *kernel);
+
+/* Finds or makes the checker's record of one of the warp's frames. */
+chk_frame *chk_frame_of(chk_checker *c, const sim_warp *w, sim_frame *frame);
+
+/* Frees that record, if there is one, when the last lanes leave the frame. */
+void chk_release_frame(chk_checker *c, sim_frame *frame);
+
+/* The slow path of chk_site_at. */
+chk_site *chk_find_site(chk_checker *c, const sim_warp *w, sim_frame *frame,
+                        const sim_instruction *i);
+
+/* The site of a copy's SIM_READS or SIM_WRITES. */
+chk_site *chk_copy_site(chk_checker *c, chk_host_call *call, uint8_t access);
+
+#endif

@@ -1,0 +1,105 @@
+/* What would fix a race. Each hint must be able to fix the pair of accesses that it is given for.
+ */
+#include "analysis/core/state.h"
+
+/* For one side of a handover. `where` says where its fence belongs. */
+static const char *advice_for_side(chk_checker *c, const chk_language *language, const char *who,
+                                   chk_lack lack, const char *fence, const char *where) {
+    if (lack == CHK_LACKS_FENCE)
+        return chk_format(c, "the %s lacks a fence: put %s %s", who, fence, where);
+    if (lack == CHK_LACKS_SCOPE)
+        return chk_format(c,
+                          "the %s's fence has too small a scope to reach another block: use %s %s",
+                          who, fence, where);
+    return chk_format(c,
+                      "another thread of the %s's block uses the flag, and nothing orders the two: "
+                      "put %s %s",
+                      who, language->syncthreads, where);
+}
+
+const char *chk_handover_advice(chk_checker *c, const chk_language *language,
+                                const chk_handover *handover, chk_distance distance) {
+    const char *fence =
+        distance <= CHK_SAME_BLOCK ? language->threadfence_block : language->threadfence;
+    if (handover->writer == CHK_LACKS_FENCE && handover->reader == CHK_LACKS_FENCE)
+        return chk_format(c,
+                          "a fence is missing on both sides: the writer needs %s before it sets "
+                          "the flag or releases the lock, and the reader needs one after it sees "
+                          "the flag or takes the lock",
+                          fence);
+    const char *writer =
+        advice_for_side(c, language, "writer", handover->writer, fence,
+                        "after its access, before the flag is set or the lock is released");
+    const char *reader =
+        advice_for_side(c, language, "reader", handover->reader, fence,
+                        "before its access, after the flag is seen or the lock is taken");
+    if (handover->writer && handover->reader)
+        return chk_format(c, "%s. Also, %s", writer, reader);
+    return handover->writer ? writer : reader;
+}
+
+/* For two accesses that are not both atomic, and have no flag between them. */
+static const char *advice_on_order(chk_checker *c, const chk_language *language,
+                                   const chk_race *race) {
+    const chk_site *a = chk_site_in(c, race->earlier);
+    const chk_site *b = race->access->site;
+    const chk_memory *m = race->access->memory;
+    const bool is_in_block = race->distance <= CHK_SAME_BLOCK;
+    if (a->order == SIM_VOLATILE && b->order == SIM_VOLATILE && !is_in_block)
+        return "volatile does not make an access atomic; use cuda::atomic_ref";
+    if (chk_counts_as_atomic(c, a, m) || chk_counts_as_atomic(c, b, m)) {
+        if (!is_in_block)
+            return "make both accesses atomic, or move the plain one to another launch";
+        return chk_format(c, "put %s between the two accesses, or make both atomic",
+                          language->syncthreads);
+    }
+    if (a->stack == b->stack && a->access == b->access)
+        return chk_format(c,
+                          "give each thread an element of its own, let only one thread write, or "
+                          "use an atomic such as %s",
+                          language->atomic_add);
+    if (a->stack == b->stack && is_in_block)
+        return chk_format(c,
+                          "to update one element from many threads, use an atomic such as %s. To "
+                          "use another thread's element, read it into a variable, call %s, and "
+                          "then write",
+                          language->atomic_add, language->syncthreads);
+    if (race->distance == CHK_SAME_WARP)
+        return chk_format(
+            c,
+            "the threads of a warp need not run in lockstep, so put %s or %s between "
+            "the two accesses. To update one element from many threads, use an atomic",
+            language->syncwarp, language->syncthreads);
+    if (race->distance == CHK_SAME_BLOCK)
+        return chk_format(c,
+                          "put %s between the two accesses. To update one element from many "
+                          "threads, use an atomic",
+                          language->syncthreads);
+    return chk_format(c,
+                      "%s does not order different blocks. Use two launches, a second array or an "
+                      "atomic. If you use a flag or a lock, both sides need %s",
+                      language->syncthreads, language->threadfence);
+}
+
+const char *chk_race_advice(chk_checker *c, const chk_language *language, const chk_race *race) {
+    if (race->distance == CHK_OTHER_COMMAND)
+        return chk_format(c, "use one stream for both, or %s", language->order_streams);
+    switch (race->conflict) {
+    case CHK_NONCOHERENT:
+        return "__ldg, and a load through a const __restrict__ pointer, use a non-coherent cache. "
+               "It is only for data that the launch never writes, and no barrier or fence updates "
+               "it. Use a plain load, and leave __restrict__ off pointers that overlap";
+    case CHK_NARROW_SCOPE:
+        return "an atomic with block scope is not atomic for other blocks; give both accesses "
+               "device scope";
+    case CHK_MIXED_SIZES:
+        return "accesses are atomic with each other only if they have the same address and size; "
+               "use one type for both";
+    case CHK_VOLATILE_STORES:
+        return chk_format(c,
+                          "volatile does not make an update atomic, so one of the values is lost. "
+                          "Use an atomic such as %s or %s, or let only one thread write",
+                          language->atomic_add, language->atomic_max);
+    default: return advice_on_order(c, language, race);
+    }
+}

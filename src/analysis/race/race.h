@@ -1,0 +1,84 @@
+/* Races.
+ *
+ * Two accesses to a byte race if one is a write, nothing orders them, and they are not atomic with
+ * each other. chk_conflict lists the ways in which that last can be so. Each access is checked
+ * against the history of its bytes (core/shadow.h), and is then added to that history. sync.h works
+ * out what is ordered within a launch, and core/streams.h what is ordered between commands. */
+#ifndef GS_ANALYSIS_RACE_RACE_H
+#define GS_ANALYSIS_RACE_RACE_H
+
+#include "analysis/race/handover.h"
+
+/* How far apart the makers of two accesses are. */
+typedef enum chk_distance {
+    CHK_SAME_WARP,
+    CHK_SAME_BLOCK,
+    CHK_SAME_LAUNCH,
+    CHK_OTHER_COMMAND,
+    CHK_DISTANCE_COUNT
+} chk_distance;
+
+/* Why two accesses to a byte race, if nothing orders them. */
+typedef enum chk_conflict {
+    CHK_NO_CONFLICT,
+    CHK_NOT_ATOMIC,
+    CHK_NARROW_SCOPE,    /* both are atomic, but one only within its block */
+    CHK_MIXED_SIZES,     /* both are atomic, but they overlap only in part */
+    CHK_VOLATILE_STORES, /* they race only if their values differ */
+    CHK_NONCOHERENT,     /* a launch writes what it loads as read-only; order does not help */
+    CHK_CONFLICT_COUNT
+} chk_conflict;
+
+/* An access that is being checked, and an earlier one that it races with. */
+typedef struct chk_race {
+    const chk_access *access;
+    uint32_t lane;
+    uint64_t address;
+    chk_cell earlier;
+    chk_distance distance;
+    chk_conflict conflict;
+} chk_race;
+
+/* Reads of shared memory by one block, whose checks have been put off. */
+typedef struct chk_read_log {
+    struct chk_logged_read *entries;
+    uint32_t count;
+    chk_block *block; /* NULL while it is empty */
+} chk_read_log;
+
+/* ---- A kernel's accesses come in here (read_log.c) ---- */
+
+/* Checks the access of those lanes, now or later. Returns the lanes that it has found to race. */
+uint32_t chk_check_races(chk_checker *c, chk_access *access, uint32_t lanes);
+
+/* Forgets the block's logged reads, because all that follows is ordered after them. */
+void chk_drop_read_log(chk_checker *c, chk_block *b);
+
+/* ---- Checking against the history (race.c) ---- */
+
+/* Checks a warp's access, whose stamp has been set. Returns the lanes that race. */
+uint32_t chk_check_lanes(chk_checker *c, const chk_access *access, const uint64_t *addresses,
+                         uint32_t lanes, sim_shape shape);
+
+/* Checks one row of a stream's copy. */
+void chk_check_copy_races(chk_checker *c, chk_access *access, uint64_t address, uint64_t size);
+
+/* Whether an access counts as atomic. A volatile one does, unless it is to shared memory or the
+ * check is strict. */
+bool chk_counts_as_atomic(const chk_checker *c, const chk_site *site, const chk_memory *m);
+
+/* ---- Findings (report.c) ---- */
+
+void chk_report_race(chk_checker *c, const chk_race *race);
+
+/* Whether both accesses are stores by kernels, and the later one writes what the earlier one did.
+ */
+bool chk_stores_same_value(const chk_checker *c, const chk_race *race);
+
+/* ---- Hints (advice.c) ---- */
+
+const char *chk_race_advice(chk_checker *c, const chk_language *language, const chk_race *race);
+const char *chk_handover_advice(chk_checker *c, const chk_language *language,
+                                const chk_handover *handover, chk_distance distance);
+
+#endif

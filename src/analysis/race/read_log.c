@@ -1,0 +1,94 @@
+/* Putting off the checks of reads from shared memory.
+ *
+ * Between two barriers, most shared variables are only read. Such reads cannot race yet, so they
+ * are just logged. A write to the variable first has them checked and entered in its history. A
+ * barrier drops them. */
+#include "analysis/core/state.h"
+
+enum { LOG_CAPACITY = 4096 };
+
+typedef struct chk_logged_read {
+    uint16_t offsets[SIM_LANES]; /* from the start of the variable */
+    uint64_t time;
+    chk_memory *memory;
+    chk_site *site;
+    uint32_t lanes;
+    uint8_t warp_index, shape;
+} chk_logged_read;
+
+/* Gives a warp's access its stamp. */
+SIM_INLINE void set_stamp(chk_checker *c, chk_access *access, uint64_t time) {
+    const chk_block *b = access->block;
+    const uint64_t warp_time = b->warps[access->warp_index].time;
+    const chk_stamp wanted = {.time = time,
+                              .part = chk_part_for_warp(access->warp_index),
+                              .timeline = b->timeline,
+                              .site = access->site->number,
+                              .command = access->command->number};
+    access->stamp =
+        chk_stamp_for(c, access->site, wanted, warp_time > b->time ? warp_time : b->time);
+}
+
+void chk_drop_read_log(chk_checker *c, chk_block *b) {
+    chk_read_log *log = &c->worker.read_log;
+    if (log->block != b)
+        return;
+    for (uint32_t k = 0; k < b->shared_count; k++)
+        b->shared_variables[k].has_logged_reads = false;
+    log->block = NULL;
+    log->count = 0;
+}
+
+static void check_logged_reads(chk_checker *c) {
+    const chk_read_log *log = &c->worker.read_log;
+    for (const chk_logged_read *read = log->entries; read < log->entries + log->count; read++) {
+        uint64_t addresses[SIM_LANES];
+        const uint64_t start = read->memory->start;
+        for (int lane = 0; lane < SIM_LANES; lane++)
+            addresses[lane] = start + read->offsets[lane];
+        chk_access access = {.memory = read->memory,
+                             .site = read->site,
+                             .command = log->block->launch->command,
+                             .block = log->block,
+                             .warp_index = read->warp_index};
+        read->site->latest_stamp = 0; /* that stamp may be later than the read */
+        set_stamp(c, &access, read->time);
+        chk_check_lanes(c, &access, addresses, read->lanes, read->shape);
+    }
+    chk_drop_read_log(c, log->block);
+}
+
+static void log_read(chk_checker *c, const chk_access *access, uint32_t lanes) {
+    chk_read_log *log = &c->worker.read_log;
+    if (log->block && (log->block != access->block || log->count == LOG_CAPACITY))
+        check_logged_reads(c);
+    if (!log->entries)
+        log->entries = ana_allocate(&c->heap, LOG_CAPACITY, sizeof *log->entries);
+    const sim_access *event = access->event;
+    chk_logged_read *read = &log->entries[log->count++];
+    const uint32_t start = (uint32_t)access->memory->start;
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        read->offsets[lane] = (uint16_t)((uint32_t)event->addresses[lane] - start);
+    read->time = c->clocks.now;
+    read->memory = access->memory;
+    read->site = access->site;
+    read->lanes = lanes;
+    read->warp_index = (uint8_t)access->warp_index;
+    read->shape = (uint8_t)event->shape;
+    log->block = access->block;
+    access->memory->has_logged_reads = true;
+}
+
+uint32_t chk_check_races(chk_checker *c, chk_access *access, uint32_t lanes) {
+    chk_memory *m = access->memory;
+    if (access->site->access & SIM_WRITES) {
+        if (m->has_logged_reads)
+            check_logged_reads(c);
+        m->written_at = c->clocks.now;
+    } else if (m->is_shared && m->written_at < access->block->time && m->size <= UINT16_MAX + 1) {
+        log_read(c, access, lanes);
+        return 0;
+    }
+    set_stamp(c, access, c->clocks.now);
+    return chk_check_lanes(c, access, access->event->addresses, lanes, access->event->shape);
+}

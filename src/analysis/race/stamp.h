@@ -1,0 +1,61 @@
+/* Who made an access, when, and where in the program.
+ *
+ * One *stamp* serves all of a warp's accesses at one site between two of its synchronisations. A
+ * cell of history is a stamp's number and a lane, so it takes only 32 bits. No stamp has the number
+ * 0, which leaves that for an empty cell. */
+#ifndef GS_ANALYSIS_RACE_STAMP_H
+#define GS_ANALYSIS_RACE_STAMP_H
+
+#include "analysis/core/shadow.h"
+
+/* How a strong write has been seen by a strong read that was not ordered after it. */
+typedef enum chk_sight {
+    CHK_UNSEEN,
+    CHK_GLIMPSED, /* by a volatile read that would have gone on with any other value */
+    CHK_AWAITED
+} chk_sight;
+
+typedef struct chk_stamp {
+    uint64_t time : 58, part : 6; /* as in a clock's entry; a copy's part is CHK_WHOLE */
+    uint32_t timeline;
+    uint32_t site, command; /* by their numbers */
+    uint32_t next_unused : 30, sight : 2;
+} chk_stamp;
+
+typedef struct chk_stamps {
+    chk_stamp *all; /* by number */
+    uint32_t capacity;
+    uint32_t end;          /* no number from here on is in use */
+    uint32_t first_unused; /* of a list of those before `end`, or 0 */
+} chk_stamps;
+
+enum { CHK_LANE_BITS = 5 };
+
+SIM_INLINE chk_cell chk_make_cell(uint32_t stamp, uint32_t lane) {
+    return stamp << CHK_LANE_BITS | lane;
+}
+
+SIM_INLINE uint32_t chk_stamp_number(chk_cell cell) {
+    return cell >> CHK_LANE_BITS;
+}
+
+SIM_INLINE uint32_t chk_lane_in(chk_cell cell) {
+    return cell % SIM_LANES;
+}
+
+/* The lanes of the stamp whose accesses the clock knows of. */
+SIM_INLINE uint32_t chk_stamp_lanes_in(const chk_clock *clock, const chk_stamp *stamp) {
+    return chk_clock_lanes(clock, stamp->timeline, stamp->part, stamp->time);
+}
+
+/* The number of a stamp like `wanted`. The site's latest stamp is used again if it differs only in
+ * its time, and that is at least `since`. Stamps that no cell refers to may be gone afterwards. */
+uint32_t chk_stamp_for(chk_checker *c, chk_site *site, chk_stamp wanted, uint64_t since);
+
+/* A copy of a stamp with another sight, or 0 if there is no room. No other stamp moves or goes. */
+uint32_t chk_seen_stamp(chk_checker *c, uint32_t stamp, chk_sight sight);
+
+/* Forgets all stamps, and with them all history. */
+void chk_forget_stamps(chk_checker *c);
+
+#endif

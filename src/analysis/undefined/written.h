@@ -1,0 +1,42 @@
+/* Which bytes of global and shared memory are undefined: never written, or copied from such bytes.
+ */
+#ifndef GS_ANALYSIS_UNDEFINED_WRITTEN_H
+#define GS_ANALYSIS_UNDEFINED_WRITTEN_H
+
+#include "analysis/undefined/origin.h"
+
+/* Makes all of the memory defined, or all of it undefined. */
+void chk_set_all_defined(chk_memory *m, bool is_defined);
+
+/* Makes a range defined. */
+void chk_define(chk_checker *c, chk_memory *m, uint64_t address, uint64_t size);
+
+/* Makes the bytes that those lanes access defined. */
+void chk_define_lanes(chk_checker *c, chk_memory *m, const sim_access *event, uint32_t lanes);
+
+/* Makes each byte of one range as defined as the same byte of another. */
+void chk_copy_definedness(chk_checker *c, chk_memory *to, uint64_t to_address,
+                          const chk_memory *from, uint64_t from_address, uint64_t size);
+
+/* Whether the range has an undefined byte. If so, *first is the address of the first. */
+bool chk_find_undefined(const chk_memory *m, uint64_t address, uint64_t size, uint64_t *first);
+
+/* Those of the lanes that access an undefined byte. */
+uint32_t chk_undefined_lanes(const chk_memory *m, const sim_access *event, uint32_t lanes);
+
+/* The taint of up to 8 bytes. Bytes that were never written have no origin. */
+chk_taint chk_taint_at(const chk_memory *m, uint64_t address, unsigned size);
+
+/* Sets the taint of up to 8 bytes. Memory that the host can use always counts as defined. */
+void chk_set_taint_at(chk_checker *c, chk_memory *m, uint64_t address, unsigned size,
+                      chk_taint taint);
+
+/* A word that is read too early, and then written in a race with that read, was not left unwritten.
+ * To tell, this marks the words that a load has found undefined with that load. */
+void chk_note_early_read(chk_checker *c, chk_memory *m, uint64_t address, unsigned size,
+                         chk_origin *load);
+
+/* Counts a write that has raced towards the loads with which its words are marked. */
+void chk_note_racing_write(chk_checker *c, chk_memory *m, uint64_t address, unsigned size);
+
+#endif
