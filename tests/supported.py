@@ -57,6 +57,17 @@ most one from each `[...]`.
 |---|---|---|
 {instructions()}
 
+## Operands
+
+Besides what compilers usually write, an operand may be:
+
+- a vector register, such as `.reg .v4 .f32 v`, or one of its elements, such as `v.x`;
+- an integer register plus a constant, such as `%r1+4`;
+- in a call, a register or a number, whether the function declares the parameter `.param` or `.reg`.
+
+A call is refused if a parameter or result is `.reg .b128`, or if a result goes to a `.b128`
+register. ptxas 13.0 accepts those, but its code for them loses most of the bits.
+
 ## Special registers
 
 The first four are vectors, with the elements `.x`, `.y`, `.z` and `.w`.

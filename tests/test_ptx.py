@@ -151,6 +151,21 @@ def test_a_launch_written_by_hand():
     assert out.get().tolist() == [9]
 
 
+def test_a_call_with_predicates_and_two_results():
+    """ptxas then turns the ABI off for the whole module, so this is not among the recorded forms.
+    The first result overwrites the call's own guard."""
+    text = """.func (.reg .pred y, .reg .b32 z) f(.reg .pred x) {
+            not.pred y, x; selp.b32 z, 10, 20, x; ret; }
+        .entry k(.param .u64 data) { .reg .pred %p, %q; .reg .b32 %t, %r; .reg .b64 %at;
+            mov.u32 %t, %tid.x; mov.u32 %r, 30; setp.lt.u32 %p, %t, 2; setp.eq.u32 %q, %t, 0;
+            @%p call (%p, %r), f, (%q); @%p add.u32 %r, %r, 1;
+            ld.param.u64 %at, [data]; mad.wide.u32 %at, %t, 4, %at; st.u32 [%at], %r; }"""
+    s = Stream("sim")
+    out = s.create((3,), "u4")
+    Module(s, HEAD + text).launch("k", out, block=(3,))
+    assert out.get().tolist() == [10, 21, 30]
+
+
 def body(text):
     return f".entry k() {{ .reg .b32 %r<4>; .reg .b64 %rd; .reg .pred %p;\n{text} }}"
 
@@ -185,6 +200,20 @@ def body(text):
         (body(".shared .b8 x[50000]; st.shared.u32 [x], 0;"), "49152 bytes of static shared"),
         (body(".local .b8 x[1 << 30];"), "more than a thread's 512 KiB"),
         (".extern .func f();" + body("call f;"), "needs f, which neither"),
+        (body(".reg .v4 .b64 v;"), "vector register cannot be larger than 16 bytes"),
+        (body(".reg .v2 .b32 v; mov.b32 %r0, v.z;"), "v.z, which is not declared"),
+        (body(".reg .v2 .b32 v; add.u32 %r0, v, 1;"), "a vector where it needs a single value"),
+        (body("neg.f32 %r0, %r1+1;"), "adds a constant to %r1"),
+        (body("mov.u32 %r0+1, %r1;"), "a result that is not a register"),
+        (".func f(.reg .b64 x) {}" + body("call f, (%r0);"), "size and type of the parameter x"),
+        (
+            ".func f(.reg .b128 x) {}" + body(".reg .b128 o; call f, (o);"),
+            "passes x as .reg .b128, for which ptxas makes wrong code",
+        ),
+        (
+            ".func (.param .b128 y) f() {}" + body(".reg .b128 o; call (o), f;"),
+            "returns into the .b128 register o",
+        ),
     ],
     ids=lambda value: value[-30:],
 )

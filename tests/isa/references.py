@@ -1,7 +1,8 @@
 """Forms whose results are also worked out here, with Python's integers and from the PTX manual.
 
 Each item is a form, as in forms.py, and a function from its sources to its results. record.py
-records these forms too, so the simulator must agree with both the function and the GPU. A form that needs device functions has them after a `#`.
+records these forms too, so the simulator must agree with both the function and the GPU. A form that
+needs device functions has them after a `#`.
 """
 
 M32 = 2**32 - 1
@@ -188,10 +189,16 @@ def calls():
         lambda a, b, c, e: (a - e, c - b),
     )
     yield (
-        "u64 u64 = u64 u64: .reg .b128 o; mov.b128 o, {a, b}; call (o), NAME, (o);"
-        " mov.b128 {d, q}, o; # .func (.reg .b128 y) NAME(.reg .b128 x) { .reg .b64 l, h;"
-        " mov.b128 {l, h}, x; not.b64 l, l; mov.b128 y, {h, l}; ret; }",
-        lambda a, b: (b, ~a),
+        "u64 = u64 u64: .reg .b128 o; mov.b128 o, {a, b}; call (d), NAME, (o);"
+        " # .func (.reg .b64 y) NAME(.param .b128 x) { .reg .b64 l, h;"
+        " ld.param.v2.b64 {l, h}, [x]; sub.u64 y, l, h; ret; }",
+        lambda a, b: a - b,
+    )
+    yield (
+        "u32 = u32: .reg .b8 n; cvt.u8.u32 n, a; call (n), NAME, (n); cvt.u32.u8 d, n;"
+        " # .func (.reg .b8 y) NAME(.reg .b8 x) { .reg .b32 t; cvt.s32.s8 t, x; shr.s32 t, t, 1;"
+        " cvt.u8.u32 y, t; ret; }",
+        lambda a: (signed(a, 8) >> 1) % 256,
     )
     # The callee changes its parameter in a loop that starts at its first instruction.
     yield (

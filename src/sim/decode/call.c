@@ -161,6 +161,22 @@ static sim_variable pass_value(call_site *site, const ptx_operand *text, const p
     return variable;
 }
 
+/* ptxas 13.0 accepts a parameter or result that is declared `.reg .b128`, and a result that goes to
+ * a .b128 register. But its code for them loses most of the bits, so no answer here would be the
+ * GPU's. */
+static void check_128_bits(sim_decoder *d, const ptx_operand *text, const ptx_variable *formal,
+                           sim_side side) {
+    if (formal && formal->space == PTX_REG && formal->type == PTX_B128)
+        sim_refuse(d,
+                   "passes %s as .reg .b128, for which ptxas makes wrong code; declare it .param",
+                   formal->name);
+    if (side == SIM_RESULT && text->kind == PTX_REGISTER && text->type == PTX_B128)
+        sim_refuse(d,
+                   "returns into the .b128 register %s, for which ptxas makes wrong code; use a "
+                   ".param variable",
+                   text->name);
+}
+
 /* The variables for a list of arguments or results. `formal` starts those that the callee declares.
  */
 static const sim_variable *pass_list(call_site *site, const ptx_operand *list,
@@ -168,6 +184,7 @@ static const sim_variable *pass_list(call_site *site, const ptx_operand *list,
     sim_variable *variables = sim_keep(site->d, list->count * sizeof *variables);
     for (uint32_t k = 0; k < list->count; k++) {
         const ptx_operand *item = &list->items[k];
+        check_128_bits(site->d, item, formal, side);
         variables[k] = item->kind == PTX_VARIABLE ? pass_variable(site, item->variable)
                                                   : pass_value(site, item, formal, side);
         if (formal)
