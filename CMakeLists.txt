@@ -137,45 +137,30 @@ foreach(library gridstride gridstride_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endforeach()
 
-# The stand-in for CUDA's runtime. Its calls that take a stream are built again for per-thread
-# default streams. With no soname, a program remembers it by the name that it was linked under: a
-# bare one beside a run path, or its whole path where the link is not ours to give a run path to.
-file(GLOB standin_sources CONFIGURE_DEPENDS src/standin/*.c)
-file(GLOB ordered_sources CONFIGURE_DEPENDS src/standin/ordered_*.c)
-add_library(gridstride_per_thread OBJECT ${ordered_sources})
-target_link_libraries(gridstride_per_thread PRIVATE gridstride_simulator)
-target_compile_definitions(gridstride_per_thread PRIVATE RT_PER_THREAD)
-# A report names a call that failed by its frame, which a tail call would remove.
-set_property(SOURCE ${standin_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
-add_library(gridstride-cudart SHARED ${standin_sources} $<TARGET_OBJECTS:gridstride_per_thread>)
-target_link_libraries(gridstride-cudart PRIVATE gridstride gridstride_parts -Wl,-z,nodelete)
-gridstride_link_with_script(gridstride-cudart src/standin/cudart.map)
-set_target_properties(gridstride-cudart PROPERTIES NO_SONAME ON INSTALL_RPATH "$ORIGIN")
-
 # What only the command uses lies in a folder of its own, which is never on the library path.
 set(files gridstride-files)
 
-# The stand-in for CUDA's driver has a private copy of that runtime.
-file(GLOB driver_sources CONFIGURE_DEPENDS src/standin/driver/*.c)
-file(GLOB driver_ordered_sources CONFIGURE_DEPENDS src/standin/driver/ordered_*.c)
-set_property(SOURCE ${driver_sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
-add_library(gridstride_driver_per_thread OBJECT ${driver_ordered_sources})
-target_link_libraries(gridstride_driver_per_thread PRIVATE gridstride_simulator)
-target_compile_definitions(gridstride_driver_per_thread PRIVATE RT_PER_THREAD)
-list(FILTER standin_sources EXCLUDE REGEX "/(registry|unsupported).c$")
-add_library(gridstride-cuda SHARED ${driver_sources} ${standin_sources}
-                                   $<TARGET_OBJECTS:gridstride_per_thread>
-                                   $<TARGET_OBJECTS:gridstride_driver_per_thread>)
-target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1")
-gridstride_link_with_script(gridstride-cuda src/standin/driver/cuda.map)
+# The stand-ins get the driver core and the simulator from the library, so that a process has one of
+# each. They have their own copies only of these helpers, which keep no state that must be shared.
+add_library(gridstride_helpers STATIC EXCLUDE_FROM_ALL
+            "$<FILTER:$<TARGET_OBJECTS:gridstride_core>,INCLUDE,/src/(base|jit|ptx)/|/embedded>")
+set_target_properties(gridstride_helpers PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(gridstride_helpers INTERFACE gridstride_simulator ${system_libraries})
 
-add_library(gridstride-nvrtc SHARED src/standin/nvrtc/nvrtc.c src/standin/nvrtc/link.c)
-target_link_options(gridstride-nvrtc PRIVATE
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/standin/nvrtc/nvrtc.map")
-target_link_libraries(gridstride-nvrtc PRIVATE gridstride_parts)
-target_link_libraries(gridstride-cuda PRIVATE gridstride gridstride_parts -Wl,-z,nodelete -Wl,-Bsymbolic)
-set_target_properties(gridstride-cuda gridstride-nvrtc PROPERTIES NO_SONAME ON
-                      LIBRARY_OUTPUT_DIRECTORY ${files} INSTALL_RPATH "$ORIGIN/..")
+# With no soname, a program remembers the runtime by the name that it was linked under: a bare one
+# beside a run path, or its whole path where the link is not ours to give a run path to.
+gridstride_add_stand_in(gridstride-cudart src/standin/runtime cudart.map src/standin/exits.c)
+target_link_libraries(gridstride-cudart PRIVATE gridstride -Wl,-z,nodelete)
+set_target_properties(gridstride-cudart PROPERTIES INSTALL_RPATH "$ORIGIN")
+
+gridstride_add_stand_in(gridstride-cuda src/standin/driver cuda.map src/standin/exits.c
+                        src/standin/linker.c)
+target_link_libraries(gridstride-cuda PRIVATE gridstride -Wl,-z,nodelete -Wl,-Bsymbolic)
+target_link_options(gridstride-cuda PRIVATE "LINKER:-soname,libcuda.so.1")
+
+gridstride_add_stand_in(gridstride-nvrtc src/standin/nvrtc nvrtc.map src/standin/linker.c)
+set_target_properties(gridstride-cuda gridstride-nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${files}
+                                                                  INSTALL_RPATH "$ORIGIN/..")
 
 set(data_folders hooks puzzles viewer)
 foreach(folder IN LISTS data_folders)
@@ -198,8 +183,8 @@ if(GRIDSTRIDE_COMMAND)
   add_dependencies(gridstride_cli gridstride-cudart gridstride-cuda gridstride-nvrtc)
   set_target_properties(gridstride_cli PROPERTIES OUTPUT_NAME gridstride EXPORT_NAME command)
 elseif(NOT top_level)
-  set_target_properties(gridstride-cudart gridstride-cuda gridstride-nvrtc gridstride_per_thread
-                        gridstride_driver_per_thread PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(gridstride-cudart gridstride-cuda gridstride-nvrtc
+                        PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(GRIDSTRIDE_PYTHON OR GRIDSTRIDE_TESTS)

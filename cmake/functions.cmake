@@ -35,7 +35,25 @@ function(gridstride_rename_exports variable header from to)
   set(${variable} "${definitions}" PARENT_SCOPE)
 endfunction()
 
-function(gridstride_link_with_script target script)
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/${script}")
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/${script})
+# Adds a stand-in for one of NVIDIA's libraries. Its sources are those in `folder`, and any that are
+# given after `script`. That is the file in the folder that says which symbols are exported.
+function(gridstride_add_stand_in target folder script)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_library(${target} SHARED ${sources} ${ARGN})
+  target_link_libraries(${target} PRIVATE gridstride_helpers)
+  set(script ${PROJECT_SOURCE_DIR}/${folder}/${script})
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+  set_target_properties(${target} PROPERTIES NO_SONAME ON LINK_DEPENDS ${script})
+
+  # A report names a call that failed by its frame, which a tail call would remove.
+  set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
+
+  # See src/standin/per_thread.h.
+  list(FILTER sources INCLUDE REGEX "/ordered_[^/]*$")
+  if(sources)
+    add_library(${target}-per-thread OBJECT EXCLUDE_FROM_ALL ${sources})
+    target_link_libraries(${target}-per-thread PRIVATE gridstride_simulator)
+    target_compile_definitions(${target}-per-thread PRIVATE STANDIN_PER_THREAD)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}-per-thread>)
+  endif()
 endfunction()

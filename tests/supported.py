@@ -33,12 +33,12 @@ def calls_of(library, folder, prefix):
     """Those that work, and how many do not."""
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / library], text=True)
     calls = set(re.findall(rf" T ({prefix}[A-Z][A-Za-z0-9]+)(?:_v\d)?\b", symbols))
-    refused = found(f"{folder}/unsupported.c", r"\b[XZD]\(([A-Z][A-Za-z0-9]+)\w*\)", prefix)
+    refused = found(f"{folder}/unsupported.c", r"\bREFUSE\w*\((cu[A-Za-z0-9]+)\w*\)")
     return listed(sorted(calls - set(refused))), len(set(refused))
 
 
 def page():
-    runtime = calls_of("libgridstride-cudart.so", "standin", "cuda")
+    runtime = calls_of("libgridstride-cudart.so", "standin/runtime", "cuda")
     driver = calls_of("gridstride-files/libgridstride-cuda.so", "standin/driver", "cu")
     from_kernels = found("sim/run/builtin.c", r'\{\.name = "(\w+)", ') + found(
         "sim/run/device_runtime.c", r'\{\.name = "(\w+)",', "cuda"

@@ -10,16 +10,6 @@
 
 #include <stdbool.h>
 
-/* TRANSITIONAL: use the names of base/cuda_constants.h. */
-enum {
-    CU_OUT_OF_MEMORY = CUDA_ERROR_OUT_OF_MEMORY,
-    CU_NOT_FOUND = CUDA_ERROR_NOT_FOUND,
-    POINTER_DEVICE_ADDRESS = CUDA_POINTER_ATTRIBUTE_DEVICE_POINTER,
-    FUNCTION_THREADS = CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-    FUNCTION_STATIC_SHARED = CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
-    FUNCTION_DYNAMIC_SHARED = CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-};
-
 /* CUmemPoolProps. */
 typedef struct gs_pool_properties {
     int allocation_type, handle_types, location_type, ordinal;

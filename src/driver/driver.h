@@ -11,7 +11,8 @@
  *   2. It calls an operation from this header, which checks the arguments and does the job.
  *   3. It passes the result to drv_report, which tells the user and the observers of a failure.
  *
- * The library takes only the second step, because it reports errors in its own way and never prints.
+ * The library takes only the second step, because it reports errors in its own way and never
+ * prints.
  *
  * A function that returns an int returns CUDA_SUCCESS or one of CUDA's error codes, and
  * gsim_explain then gives the cause. All are thread-safe. A parameter named `stream` is a handle as
@@ -69,6 +70,10 @@ GS_API void drv_set_cause(bool is_refusal, const char *format, ...) GS_PRINTF(2,
  * by its frame on the stack, so call this while the exported function is still running. */
 GS_API int drv_report(int code);
 
+/* Refuses a call that the simulator lacks. `missing_feature` says what it would need, such as
+ * "graphs", or is NULL. */
+GS_API int drv_refuse_call(const char *call, const char *missing_feature);
+
 /* Prints this thread's latest failure if it is a refusal, and tells no observer. */
 GS_API void drv_print_refusal(void);
 
@@ -85,8 +90,9 @@ GS_API void drv_prefer_capability(int capability);
 /* Starts the devices, unless they have started. It prints nothing. */
 int drv_start(void);
 
-/* Begins a call that the program made: starts the devices, lets them print their notices and
- * progress, and tells the observers. Call it with no lock held. */
+/* Begins a call that the program made: starts the devices, and tells the observers. From the first
+ * such call on, the devices print their notices and progress, and the program waits for them when
+ * it exits. Call it with no lock held. */
 GS_API int drv_begin_call(void);
 
 /* Does what cuInit does to the driver's state. */
@@ -94,9 +100,6 @@ GS_API void drv_initialise(void);
 
 /* Fails unless drv_initialise has been called. */
 GS_API int drv_check_initialised(void);
-
-/* For the program's exit. A kernel that nobody waited for ends, and has its fault reported. */
-GS_API void drv_finish(void);
 
 /* ---- Devices (device.c) ---- */
 
@@ -412,7 +415,7 @@ GS_API int drv_stream_device(const drv_context *context, const void *stream, int
 GS_API int drv_stream_priority(const drv_context *context, const void *stream, int *priority);
 
 /* Gives 0 for both ends. Either pointer may be NULL. */
-GS_API int drv_stream_priority_range(int *least, int *greatest);
+GS_API void drv_stream_priority_range(int *least, int *greatest);
 
 /* Says that the stream is not being captured, since there are no graphs. */
 GS_API int drv_stream_capture_status(const drv_context *context, const void *stream, int *status);
@@ -562,6 +565,18 @@ GS_API int drv_function_occupancy(const drv_function *function, int threads, siz
 GS_API int drv_function_room_for_shared(const drv_function *function, int blocks, int threads,
                                         size_t *shared_bytes);
 
+/* What drv_function_best_block may choose from. */
+typedef struct drv_block_limits {
+    int max_threads;                         /* or 0 for the kernel's own limit */
+    size_t shared_bytes;                     /* of dynamic shared memory for a block */
+    size_t (*shared_bytes_for)(int threads); /* if it is not NULL, it gives that instead */
+} drv_block_limits;
+
+/* Gives the largest of the block sizes that keep the most threads resident, and how many such
+ * blocks fill the device. */
+GS_API int drv_function_best_block(const drv_function *function, drv_block_limits limits,
+                                   int *blocks, int *threads);
+
 /* ---- Launches (launch.c) ---- */
 
 /* CUlaunchAttribute and cudaLaunchAttribute. */
@@ -601,8 +616,8 @@ GS_API int drv_function_legacy_launch(drv_function *function, drv_legacy_launch 
 
 /* ---- Handles (handle.c) ----
  *
- * A program may pass any pointer as a handle, so the core keeps a table of those that are alive. The
- * object behind a handle is never freed. Its address is then never given out again, and a stale
+ * A program may pass any pointer as a handle, so the core keeps a table of those that are alive.
+ * The object behind a handle is never freed. Its address is then never given out again, and a stale
  * handle is always an error. */
 
 typedef enum drv_handle_kind {

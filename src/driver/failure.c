@@ -68,6 +68,19 @@ int drv_report(int code) {
     return code;
 }
 
+int drv_refuse_call(const char *call, const char *missing_feature) {
+    gsim_tell_call(drv_simulated(drv_context_default()));
+    if (!missing_feature)
+        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED, "%s is not supported by the simulator", call);
+    return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                      "%s is not supported by the simulator, which has no %s", call,
+                      missing_feature);
+}
+
+/* The cause of the refusal has yet to be reported, so no observer may replace it. */
 void drv_tell_kernel(const char *symbol, const char *refusal) {
+    gs_kept_error kept;
+    gs_error_keep(&kept);
     gsim_tell_kernel(drv_simulated(drv_context_default()), symbol, refusal);
+    gs_error_restore(&kept);
 }

@@ -90,3 +90,35 @@ int drv_function_room_for_shared(const drv_function *function, int blocks, int t
     DRV_NEED(shared_bytes);
     return gsim_kernel_room_for_shared(function->kernel, blocks, threads, shared_bytes);
 }
+
+int drv_function_best_block(const drv_function *function, drv_block_limits limits, int *blocks,
+                            int *threads) {
+    const drv_device *device = function->module->device;
+    gsim_kernel_attributes attributes;
+    int multiprocessors;
+    int warp_size;
+    DRV_NEED(blocks && threads && limits.max_threads >= 0);
+    DRV_TRY(drv_function_attributes(function, &attributes));
+    DRV_TRY(drv_device_attribute(device, CUDA_MULTIPROCESSOR_COUNT, &multiprocessors));
+    DRV_TRY(drv_device_attribute(device, CUDA_WARP_SIZE, &warp_size));
+    int largest = attributes.max_threads;
+    if (limits.max_threads > 0 && limits.max_threads < largest)
+        largest = limits.max_threads;
+
+    /* It tries the largest size, and then each smaller multiple of the warp size. */
+    int most_resident = 0;
+    *blocks = 0;
+    *threads = 0;
+    for (int size = largest; size > 0; size = (size - 1) / warp_size * warp_size) {
+        const size_t shared_bytes =
+            limits.shared_bytes_for ? limits.shared_bytes_for(size) : limits.shared_bytes;
+        int resident_blocks;
+        DRV_TRY(gsim_kernel_occupancy(function->kernel, size, shared_bytes, &resident_blocks));
+        if (resident_blocks * size > most_resident) {
+            most_resident = resident_blocks * size;
+            *blocks = resident_blocks * multiprocessors;
+            *threads = size;
+        }
+    }
+    return CUDA_SUCCESS;
+}

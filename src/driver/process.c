@@ -3,6 +3,7 @@
 #include "driver/internal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static drv_device devices[DRV_DEVICE_COUNT];
@@ -50,7 +51,18 @@ static void show_progress(const char *kernel, uint64_t done, uint64_t blocks) {
                 100.0 * (double)done / (double)blocks);
 }
 
-static void let_devices_print(void) {
+/* A kernel that nobody waited for still prints, and still has its fault reported. */
+static void finish_at_exit(void) {
+    drv_forget_refusal();
+    for (int ordinal = 0; ordinal < DRV_DEVICE_COUNT; ordinal++) {
+        gsim_drain(devices[ordinal].simulated);
+        drv_report(gsim_fault(devices[ordinal].simulated));
+    }
+}
+
+/* The library never prints, so this is left until a stand-in is called. */
+static void prepare_for_stand_ins(void) {
+    atexit(finish_at_exit);
     for (int ordinal = 0; ordinal < DRV_DEVICE_COUNT; ordinal++) {
         if (isatty(STDERR_FILENO))
             gsim_show_progress(devices[ordinal].simulated, show_progress);
@@ -67,7 +79,7 @@ int drv_begin_call(void) {
         drv_print_once(gsim_explain());
         return code;
     }
-    pthread_once(&once, let_devices_print);
+    pthread_once(&once, prepare_for_stand_ins);
     gsim_tell_call(drv_simulated(drv_context_default()));
     return CUDA_SUCCESS;
 }
@@ -80,13 +92,4 @@ int drv_check_initialised(void) {
     if (is_initialised)
         return CUDA_SUCCESS;
     return drv_fail(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
-}
-
-void drv_finish(void) {
-    drv_forget_refusal();
-    for (int ordinal = 0; ordinal < DRV_DEVICE_COUNT; ordinal++) {
-        gsim_device *simulated = drv_devices()[ordinal].simulated;
-        gsim_drain(simulated);
-        drv_report(gsim_fault(simulated));
-    }
 }

@@ -57,12 +57,11 @@ int drv_stream_capture_status(const drv_context *context, const void *stream, in
     return answer(context, stream, status, CUDA_STREAM_CAPTURE_STATUS_NONE);
 }
 
-int drv_stream_priority_range(int *least, int *greatest) {
+void drv_stream_priority_range(int *least, int *greatest) {
     if (least)
         *least = THE_ONLY_PRIORITY;
     if (greatest)
         *greatest = THE_ONLY_PRIORITY;
-    return CUDA_SUCCESS;
 }
 
 /* ---- Waiting ---- */

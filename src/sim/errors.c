@@ -6,62 +6,86 @@
 
 typedef struct error_row {
     int code;
-    const char *name, *text;
+    const char *driver_name; /* NULL if only the runtime has this error */
+    const char *runtime_name;
+    const char *text;
 } error_row;
 
+#define SHARED(error, name, meaning)                                                               \
+    { .code = (error), .driver_name = #error, .runtime_name = (name), .text = (meaning) }
+#define RUNTIME_ONLY(error, name, meaning)                                                         \
+    { .code = (error), .runtime_name = (name), .text = (meaning) }
+
 static const error_row errors[] = {
-    {0, "cudaSuccess", "no error"},
-    {1, "cudaErrorInvalidValue", "invalid argument"},
-    {2, "cudaErrorMemoryAllocation", "out of memory"},
-    {3, "cudaErrorInitializationError", "initialization error"},
-    {4, "cudaErrorCudartUnloading", "driver shutting down"},
-    {9, "cudaErrorInvalidConfiguration", "invalid configuration argument"},
-    {12, "cudaErrorInvalidPitchValue", "invalid pitch argument"},
-    {13, "cudaErrorInvalidSymbol", "invalid device symbol"},
-    {17, "cudaErrorInvalidDevicePointer", "invalid device pointer"},
-    {21, "cudaErrorInvalidMemcpyDirection", "invalid copy direction for memcpy"},
-    {35, "cudaErrorInsufficientDriver",
-     "CUDA driver version is insufficient for CUDA runtime version"},
-    {52, "cudaErrorMissingConfiguration", "__global__ function call is not configured"},
-    {69, "cudaErrorLaunchPendingCountExceeded",
-     "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount"},
-    {98, "cudaErrorInvalidDeviceFunction", "invalid device function"},
-    {100, "cudaErrorNoDevice", "no CUDA-capable device is detected"},
-    {101, "cudaErrorInvalidDevice", "invalid device ordinal"},
-    {200, "cudaErrorInvalidKernelImage", "device kernel image is invalid"},
-    {201, "cudaErrorDeviceUninitialized", "invalid device context"},
-    {209, "cudaErrorNoKernelImageForDevice",
-     "no kernel image is available for execution on the device"},
-    {215, "cudaErrorUnsupportedLimit", "limit is not supported on this architecture"},
-    {217, "cudaErrorPeerAccessUnsupported",
-     "peer access is not supported between these two devices"},
-    {218, "cudaErrorInvalidPtx", "a PTX JIT compilation failed"},
-    {301, "cudaErrorFileNotFound", "file not found"},
-    {400, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
-    {500, "cudaErrorSymbolNotFound", "named symbol not found"},
-    {600, "cudaErrorNotReady", "device not ready"},
-    {700, "cudaErrorIllegalAddress", "an illegal memory access was encountered"},
-    {701, "cudaErrorLaunchOutOfResources", "too many resources requested for launch"},
-    {702, "cudaErrorLaunchTimeout", "the launch timed out and was terminated"},
-    {705, "cudaErrorPeerAccessNotEnabled", "peer access has not been enabled"},
-    {710, "cudaErrorAssert", "device-side assert triggered"},
-    {712, "cudaErrorHostMemoryAlreadyRegistered",
-     "part or all of the requested memory range is already mapped"},
-    {713, "cudaErrorHostMemoryNotRegistered",
-     "pointer does not correspond to a registered memory region"},
-    {714, "cudaErrorHardwareStackError", "hardware stack error"},
-    {715, "cudaErrorIllegalInstruction", "an illegal instruction was encountered"},
-    {716, "cudaErrorMisalignedAddress", "misaligned address"},
-    {717, "cudaErrorInvalidAddressSpace", "operation not supported on global/shared address space"},
-    {718, "cudaErrorInvalidPc", "invalid program counter"},
-    {719, "cudaErrorLaunchFailure", "unspecified launch failure"},
-    {720, "cudaErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
-    {800, "cudaErrorNotPermitted", "operation not permitted"},
-    {801, "cudaErrorNotSupported", "operation not supported"},
-    {999, "cudaErrorUnknown", "unknown error"}};
+    SHARED(CUDA_SUCCESS, "cudaSuccess", "no error"),
+    SHARED(CUDA_ERROR_INVALID_VALUE, "cudaErrorInvalidValue", "invalid argument"),
+    SHARED(CUDA_ERROR_OUT_OF_MEMORY, "cudaErrorMemoryAllocation", "out of memory"),
+    SHARED(CUDA_ERROR_NOT_INITIALIZED, "cudaErrorInitializationError", "initialization error"),
+    SHARED(CUDA_ERROR_DEINITIALIZED, "cudaErrorCudartUnloading", "driver shutting down"),
+    SHARED(CUDA_ERROR_NO_DEVICE, "cudaErrorNoDevice", "no CUDA-capable device is detected"),
+    SHARED(CUDA_ERROR_INVALID_DEVICE, "cudaErrorInvalidDevice", "invalid device ordinal"),
+    SHARED(CUDA_ERROR_INVALID_IMAGE, "cudaErrorInvalidKernelImage",
+           "device kernel image is invalid"),
+    SHARED(CUDA_ERROR_INVALID_CONTEXT, "cudaErrorDeviceUninitialized", "invalid device context"),
+    SHARED(CUDA_ERROR_NO_BINARY_FOR_GPU, "cudaErrorNoKernelImageForDevice",
+           "no kernel image is available for execution on the device"),
+    SHARED(CUDA_ERROR_UNSUPPORTED_LIMIT, "cudaErrorUnsupportedLimit",
+           "limit is not supported on this architecture"),
+    SHARED(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, "cudaErrorPeerAccessUnsupported",
+           "peer access is not supported between these two devices"),
+    SHARED(CUDA_ERROR_INVALID_PTX, "cudaErrorInvalidPtx", "a PTX JIT compilation failed"),
+    SHARED(CUDA_ERROR_FILE_NOT_FOUND, "cudaErrorFileNotFound", "file not found"),
+    SHARED(CUDA_ERROR_INVALID_HANDLE, "cudaErrorInvalidResourceHandle", "invalid resource handle"),
+    SHARED(CUDA_ERROR_NOT_FOUND, "cudaErrorSymbolNotFound", "named symbol not found"),
+    SHARED(CUDA_ERROR_NOT_READY, "cudaErrorNotReady", "device not ready"),
+    SHARED(CUDA_ERROR_ILLEGAL_ADDRESS, "cudaErrorIllegalAddress",
+           "an illegal memory access was encountered"),
+    SHARED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "cudaErrorLaunchOutOfResources",
+           "too many resources requested for launch"),
+    SHARED(CUDA_ERROR_LAUNCH_TIMEOUT, "cudaErrorLaunchTimeout",
+           "the launch timed out and was terminated"),
+    SHARED(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, "cudaErrorPeerAccessNotEnabled",
+           "peer access has not been enabled"),
+    SHARED(CUDA_ERROR_ASSERT, "cudaErrorAssert", "device-side assert triggered"),
+    SHARED(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, "cudaErrorHostMemoryAlreadyRegistered",
+           "part or all of the requested memory range is already mapped"),
+    SHARED(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, "cudaErrorHostMemoryNotRegistered",
+           "pointer does not correspond to a registered memory region"),
+    SHARED(CUDA_ERROR_HARDWARE_STACK_ERROR, "cudaErrorHardwareStackError", "hardware stack error"),
+    SHARED(CUDA_ERROR_ILLEGAL_INSTRUCTION, "cudaErrorIllegalInstruction",
+           "an illegal instruction was encountered"),
+    SHARED(CUDA_ERROR_MISALIGNED_ADDRESS, "cudaErrorMisalignedAddress", "misaligned address"),
+    SHARED(CUDA_ERROR_INVALID_ADDRESS_SPACE, "cudaErrorInvalidAddressSpace",
+           "operation not supported on global/shared address space"),
+    SHARED(CUDA_ERROR_INVALID_PC, "cudaErrorInvalidPc", "invalid program counter"),
+    SHARED(CUDA_ERROR_LAUNCH_FAILED, "cudaErrorLaunchFailure", "unspecified launch failure"),
+    SHARED(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "cudaErrorCooperativeLaunchTooLarge",
+           "too many blocks in cooperative launch"),
+    SHARED(CUDA_ERROR_NOT_PERMITTED, "cudaErrorNotPermitted", "operation not permitted"),
+    SHARED(CUDA_ERROR_NOT_SUPPORTED, "cudaErrorNotSupported", "operation not supported"),
+    SHARED(CUDA_ERROR_UNKNOWN, "cudaErrorUnknown", "unknown error"),
+
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_CONFIGURATION, "cudaErrorInvalidConfiguration",
+                 "invalid configuration argument"),
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_PITCH_VALUE, "cudaErrorInvalidPitchValue",
+                 "invalid pitch argument"),
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_SYMBOL, "cudaErrorInvalidSymbol", "invalid device symbol"),
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_DEVICE_POINTER, "cudaErrorInvalidDevicePointer",
+                 "invalid device pointer"),
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_MEMCPY_DIRECTION, "cudaErrorInvalidMemcpyDirection",
+                 "invalid copy direction for memcpy"),
+    RUNTIME_ONLY(CUDA_ERROR_INSUFFICIENT_DRIVER, "cudaErrorInsufficientDriver",
+                 "CUDA driver version is insufficient for CUDA runtime version"),
+    RUNTIME_ONLY(CUDA_ERROR_MISSING_CONFIGURATION, "cudaErrorMissingConfiguration",
+                 "__global__ function call is not configured"),
+    RUNTIME_ONLY(CUDA_ERROR_LAUNCH_PENDING_COUNT_EXCEEDED, "cudaErrorLaunchPendingCountExceeded",
+                 "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount"),
+    RUNTIME_ONLY(CUDA_ERROR_INVALID_DEVICE_FUNCTION, "cudaErrorInvalidDeviceFunction",
+                 "invalid device function"),
+};
 
 static const error_row *find_error(int code) {
-    static const error_row unknown = {.name = "unrecognized error code",
+    static const error_row unknown = {.runtime_name = "unrecognized error code",
                                       .text = "unrecognized error code"};
     for (size_t k = 0; k < GS_LENGTH(errors); k++)
         if (errors[k].code == code)
@@ -70,7 +94,11 @@ static const error_row *find_error(int code) {
 }
 
 const char *gsim_error_name(int code) {
-    return find_error(code)->name;
+    return find_error(code)->runtime_name;
+}
+
+const char *gsim_driver_error_name(int code) {
+    return find_error(code)->driver_name;
 }
 
 const char *gsim_error_text(int code) {

@@ -50,6 +50,10 @@ GS_API const char *gsim_explain(void);
 /* The runtime's name for an error code, such as "cudaErrorInvalidValue". */
 GS_API const char *gsim_error_name(int code);
 
+/* The driver's name for an error code, such as "CUDA_ERROR_INVALID_VALUE", or NULL if it has none.
+ */
+GS_API const char *gsim_driver_error_name(int code);
+
 /* The runtime's text for an error code, such as "invalid argument". */
 GS_API const char *gsim_error_text(int code);
 
@@ -135,10 +139,6 @@ GS_API void gsim_tell_failure(gsim_device *device, int code, const char *cause);
 
 /* Whether an observer wants kernels that are compiled from now on to be compiled with -G. */
 GS_API bool gsim_wants_debug_code(const gsim_device *device);
-
-/* TRANSITIONAL: these two move to the driver core. */
-GS_API bool gsim_library_retains(bool retains);
-GS_API bool gsim_runtime_thread(bool claims);
 
 /* ---- Memory ---- */
 

@@ -1,15 +1,21 @@
-/* `gridstride nvcc` puts this where nvcc's generated code looks first for crt/host_runtime.h, with
- * definitions before it that name the files of PTX. It embeds them and registers the object by
- * itself, so that relocatable objects need no device link. */
+/* The hook that puts PTX in an object.
+ *
+ * The host code that nvcc generates includes crt/host_runtime.h for the macros that register an
+ * object. `gridstride nvcc` makes it find this file under that name, after definitions that name
+ * the files of PTX (cli/build/compile.c). The hook embeds those files, and replaces the macros with
+ * its own. Each object then registers itself, so relocatable objects need no device link.
+ *
+ * It is compiled as C++, in whichever standard the project uses. */
 #include <crt/host_runtime.h>
 
-/* It is included twice, and both times after the preprocessed program, which no header of the C
- * library can follow. The second time is the one that registers. */
+/* This file is included twice, and NVIDIA's header defines the macros only the second time. Both
+ * times it follows the preprocessed program, so it can include no header of the C library. */
 #ifdef __cudaRegisterBinary
 #include "record.h"
 
 extern "C" int gridstride_print(int file, const char *format, ...) __asm__("dprintf");
 
+/* Defines the string `name` as the contents of the two files. */
 #define GS_EMBED(name, file, notes)                                                                \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.incbin \"" notes              \
             "\"\n.byte 0\n.popsection");                                                           \
@@ -20,10 +26,16 @@ GS_EMBED(gridstride_debug_ptx, GS_DEBUG_FILE, GS_DEBUG_NOTES)
 
 static void gridstride_register(const void *fat_binary, void (*register_contents)(void **),
                                 int is_relocatable) {
-    static struct gs_record record = {
-        GS_RECORD_MARK,           GS_RECORD_VERSION,   0, GS_IS_DEBUG, 0, GS_CAPABILITY, 0,
-        gridstride_optimised_ptx, gridstride_debug_ptx};
-    static struct gs_wrapper wrapper = {0x466243b1, 1, fat_binary, &record};
+    static struct gs_record record = {/* mark */ GS_RECORD_MARK,
+                                      /* version */ GS_RECORD_VERSION,
+                                      /* is_relocatable */ 0,
+                                      /* is_debug */ GS_IS_DEBUG,
+                                      /* is_taken */ 0,
+                                      /* capability */ GS_CAPABILITY,
+                                      /* reserved */ 0,
+                                      /* optimised */ gridstride_optimised_ptx,
+                                      /* debug */ gridstride_debug_ptx};
+    static struct gs_wrapper wrapper = {GS_WRAPPER_MAGIC, GS_WRAPPER_VERSION, fat_binary, &record};
     record.is_relocatable = is_relocatable;
     __cudaFatCubinHandle = __cudaRegisterFatBinary(&wrapper);
     if (!record.is_taken) {

@@ -157,9 +157,9 @@ static const char *registering_code(cli_builder *b, const char *ptx_path) {
         "__asm__(\".pushsection .rodata\\nptx: .incbin \\\"%s\\\"\\n.byte 0\\n.popsection\");\n"
         "extern __attribute__((visibility(\"hidden\"))) const char ptx[];\n"
         "void **__cudaRegisterFatBinary(struct gs_wrapper *);\n"
-        "static struct gs_record record = {GS_RECORD_MARK, GS_RECORD_VERSION, 1, 0, 0, %d, 0,\n"
-        "                                  ptx, \"\"};\n"
-        "static struct gs_wrapper wrapper = {0, 1, 0, &record};\n"
+        "static struct gs_record record = {.mark = GS_RECORD_MARK, .version = GS_RECORD_VERSION,\n"
+        "    .is_relocatable = 1, .capability = %d, .optimised = ptx, .debug = \"\"};\n"
+        "static struct gs_wrapper wrapper = {.version = GS_WRAPPER_VERSION, .record = &record};\n"
         "__attribute__((constructor)) static void start(void) {\n"
         "    __cudaRegisterFatBinary(&wrapper);\n"
         "}\n",

@@ -1,276 +1,249 @@
-/* Contexts. All of them share the one device and its memory, which is freed with the last. */
+/* Contexts, and the settings of the current one. */
 #include "standin/driver/driver.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+/* CUDA 3.2 was the last release to change the interface of contexts. */
+enum { CONTEXT_API_VERSION = 3020 };
 
-enum { MAX_DEPTH = 256, API_VERSION = 3020, PEER_UNSUPPORTED = 217, CONTEXT_FLAGS = 0xFF };
-
-typedef struct context {
-    int users;
-    unsigned flags;
-} context;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool is_initialised;
-static context primary;
-static int others;
-static _Thread_local context *stack[MAX_DEPTH];
-static _Thread_local int depth;
-
-void rt_claim_thread(void) {}
-
-void *drv_primary_context(void) {
-    return &primary;
+/* Begins a call that names a context. NULL stands for the current one, and is replaced by it. */
+static int start_in(drv_context **context) {
+    if (*context) {
+        DRV_TRY(drv_context_check(*context));
+        return cu_start();
+    }
+    DRV_TRY(cu_start());
+    return drv_context_require(context);
 }
 
-static bool exists(const context *c) {
-    return c == &primary || drv_handle_is(c, DRV_CONTEXT);
+/* ---- The thread's stack of contexts ---- */
+
+GS_API int cuCtxPushCurrent_v2(drv_context *context) {
+    CU_TRY(drv_context_check(context));
+    CU_TRY(cu_start());
+    return drv_report(drv_context_push(context));
+}
+CU_ALSO_WITHOUT_V2(cuCtxPushCurrent);
+
+/* This is a query: a program may pop until it fails. */
+GS_API int cuCtxPopCurrent_v2(drv_context **popped) {
+    DRV_TRY(cu_start());
+    return drv_context_pop(popped);
+}
+CU_ALSO_WITHOUT_V2(cuCtxPopCurrent);
+
+GS_API int cuCtxSetCurrent(drv_context *context) {
+    CU_TRY(context ? start_in(&context) : cu_start());
+    return drv_report(drv_context_set_current(context));
 }
 
-/* The runtime makes the primary context current for a thread that has none. */
-static context *current(void) {
-    return depth ? stack[depth - 1] : gsim_runtime_thread(false) ? &primary : NULL;
+GS_API int cuCtxGetCurrent(drv_context **context) {
+    DRV_NEED(context);
+    DRV_TRY(cu_start());
+    *context = drv_context_current();
+    return CUDA_SUCCESS;
 }
 
-bool drv_syncs_memops(void) {
-    return current()->flags & RT_SYNC_MEMOPS;
+/* ---- Created contexts ---- */
+
+GS_API int cuCtxCreate_v2(drv_context **context, unsigned flags, int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    return drv_report(drv_context_create(device, flags, context));
+}
+CU_ALSO_WITHOUT_V2(cuCtxCreate);
+
+GS_API int cuCtxCreate_v3(drv_context **context, const void *affinities, int affinity_count,
+                          unsigned flags, int ordinal) {
+    if (affinities && affinity_count)
+        return drv_report(drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                                     "cuCtxCreate: the simulator cannot limit a context to part of "
+                                     "the device"));
+    return cuCtxCreate_v2(context, flags, ordinal);
 }
 
-GS_API int cuInit(unsigned flags) {
-    RT_NEED(!flags);
-    is_initialised = true;
-    return rt_result(rt_start());
-}
-
-int drv_start(void) {
-    if (is_initialised || gsim_runtime_thread(false))
-        return rt_start();
-    gs_error_set("cuInit has not been called");
-    return DRV_NOT_INITIALIZED;
-}
-
-int drv_check_device(int device) {
-    return device ? RT_INVALID_DEVICE : drv_start();
-}
-
-int drv_enter(void) {
-    DRV_PASS(drv_start());
-    if (exists(current()))
-        return GSIM_OK;
-    gs_error_set("this thread has no current context");
-    return DRV_INVALID_CONTEXT;
-}
-
-static int check_context(const context *c) {
-    return c ? (exists(c) ? drv_start() : DRV_INVALID_CONTEXT) : drv_enter();
-}
-
-/* With the lock held. */
-static int reset_if_unused(void) {
-    const bool is_used =
-        primary.users || others || gsim_runtime_thread(false) || gsim_library_retains(false);
-    return is_used ? GSIM_OK : cudaDeviceReset();
-}
-
-GS_API int cuCtxPushCurrent_v2(context *c) {
-    RT_TRY(c ? check_context(c) : DRV_INVALID_CONTEXT);
-    if (depth == MAX_DEPTH)
-        return rt_result(rt_refuse(GSIM_OUT_OF_MEMORY,
-                                   "a thread's stack of contexts holds at most %d", MAX_DEPTH));
-    stack[depth++] = c;
-    return GSIM_OK;
-}
-DRV_FIRST_NAME(cuCtxPushCurrent);
-
-GS_API int cuCtxPopCurrent_v2(context **popped) {
-    DRV_PASS(drv_start());
-    if (popped)
-        *popped = current();
-    DRV_PASS(current() ? GSIM_OK : DRV_INVALID_CONTEXT);
-    depth -= depth > 0;
-    return GSIM_OK;
-}
-DRV_FIRST_NAME(cuCtxPopCurrent);
-
-GS_API int cuCtxSetCurrent(context *c) {
-    RT_TRY(c ? check_context(c) : drv_start());
-    depth -= depth > 0;
-    return c ? cuCtxPushCurrent_v2(c) : GSIM_OK;
-}
-
-GS_API int cuCtxGetCurrent(void **c) {
-    DRV_PASS(c ? drv_start() : GSIM_INVALID_VALUE);
-    *c = current();
-    return GSIM_OK;
-}
-
-GS_API int cuCtxCreate_v2(context **made, unsigned flags, int device) {
-    RT_TRY(drv_check_device(device));
-    RT_NEED(made && !(flags & ~CONTEXT_FLAGS));
-    RT_TRY((*made = drv_handle_make(DRV_CONTEXT, sizeof **made)) ? GSIM_OK : GSIM_OUT_OF_MEMORY);
-    **made = (context){1, flags};
-    pthread_mutex_lock(&lock);
-    others++;
-    pthread_mutex_unlock(&lock);
-    return cuCtxPushCurrent_v2(*made);
-}
-DRV_FIRST_NAME(cuCtxCreate);
-
-GS_API int cuCtxCreate_v3(context **made, const void *affinities, int count, unsigned flags,
-                          int device) {
-    if (affinities && count)
-        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED, "cuCtxCreate: the simulator cannot give a "
-                                                       "context part of the device"));
-    return cuCtxCreate_v2(made, flags, device);
-}
-
-typedef struct creation {
+/* The start of CUctxCreateParams. */
+typedef struct context_parameters {
     const void *affinities;
-    int count;
-} creation;
+    int affinity_count;
+} context_parameters;
 
-GS_API int cuCtxCreate_v4(context **made, const creation *wanted, unsigned flags, int device) {
-    return cuCtxCreate_v3(made, wanted ? wanted->affinities : NULL, wanted ? wanted->count : 0,
-                          flags, device);
+GS_API int cuCtxCreate_v4(drv_context **context, const context_parameters *given, unsigned flags,
+                          int ordinal) {
+    if (!given)
+        return cuCtxCreate_v2(context, flags, ordinal);
+    return cuCtxCreate_v3(context, given->affinities, given->affinity_count, flags, ordinal);
 }
 
-GS_API int cuCtxDestroy_v2(context *c) {
-    RT_TRY(drv_handle_is(c, DRV_CONTEXT) ? GSIM_OK : DRV_INVALID_CONTEXT);
-    drv_handle_end(c);
-    depth -= depth && current() == c;
-    pthread_mutex_lock(&lock);
-    others--;
-    const int code = reset_if_unused();
-    pthread_mutex_unlock(&lock);
-    return code;
+GS_API int cuCtxDestroy_v2(drv_context *context) {
+    CU_TRY(drv_context_check(context));
+    CU_TRY(drv_begin_call());
+    return drv_report(drv_context_destroy(context));
 }
-DRV_FIRST_NAME(cuCtxDestroy);
+CU_ALSO_WITHOUT_V2(cuCtxDestroy);
 
-GS_API int cuCtxAttach(context **c, unsigned flags) {
-    RT_TRY(drv_enter());
-    RT_NEED(c && !flags && (*c = current()));
-    pthread_mutex_lock(&lock);
-    (*c)->users++;
-    pthread_mutex_unlock(&lock);
-    return GSIM_OK;
+GS_API int cuCtxAttach(drv_context **context, unsigned flags) {
+    CU_TRY(cu_start_in_context());
+    CU_NEED(context && flags == 0);
+    *context = cu_context();
+    drv_context_retain(*context);
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuDevicePrimaryCtxRetain(context **c, int device) {
-    RT_TRY(drv_check_device(device));
-    RT_NEED(c);
-    pthread_mutex_lock(&lock);
-    (*c = &primary)->users++;
-    pthread_mutex_unlock(&lock);
-    return GSIM_OK;
+/* As with cuDevicePrimaryCtxRelease, one release too many is not reported. */
+GS_API int cuCtxDetach(drv_context *context) {
+    CU_TRY(drv_context_check(context));
+    CU_TRY(cu_start());
+    return drv_context_release(context);
 }
 
-GS_API int cuDevicePrimaryCtxRelease_v2(int device) {
-    DRV_PASS(drv_check_device(device));
-    pthread_mutex_lock(&lock);
-    const int code = primary.users ? (primary.users--, reset_if_unused()) : DRV_INVALID_CONTEXT;
-    pthread_mutex_unlock(&lock);
-    return code;
-}
-DRV_FIRST_NAME(cuDevicePrimaryCtxRelease);
+/* ---- Primary contexts ---- */
 
-GS_API int cuCtxDetach(context *c) {
-    if (c == &primary)
-        return cuDevicePrimaryCtxRelease_v2(0);
-    RT_TRY(exists(c) ? GSIM_OK : DRV_INVALID_CONTEXT);
-    pthread_mutex_lock(&lock);
-    const bool is_last = --c->users == 0;
-    pthread_mutex_unlock(&lock);
-    return is_last ? cuCtxDestroy_v2(c) : GSIM_OK;
+GS_API int cuDevicePrimaryCtxRetain(drv_context **context, int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    CU_NEED(context);
+    *context = drv_primary_context(device);
+    drv_context_retain(*context);
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuDevicePrimaryCtxReset_v2(int device) {
-    RT_TRY(drv_check_device(device));
-    pthread_mutex_lock(&lock);
-    const int code = others ? GSIM_OK : cudaDeviceReset();
-    pthread_mutex_unlock(&lock);
-    return code;
+/* This is a query: a program may release until it fails. */
+GS_API int cuDevicePrimaryCtxRelease_v2(int ordinal) {
+    drv_device *device;
+    DRV_TRY(cu_start_on(ordinal, &device));
+    return drv_context_release(drv_primary_context(device));
 }
-DRV_FIRST_NAME(cuDevicePrimaryCtxReset);
+CU_ALSO_WITHOUT_V2(cuDevicePrimaryCtxRelease);
 
-GS_API int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
-    RT_TRY(drv_check_device(device));
-    RT_NEED(!(flags & ~CONTEXT_FLAGS));
-    primary.flags = flags;
-    return GSIM_OK;
+GS_API int cuDevicePrimaryCtxReset_v2(int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    drv_primary_reset(device);
+    return CUDA_SUCCESS;
 }
-DRV_FIRST_NAME(cuDevicePrimaryCtxSetFlags);
+CU_ALSO_WITHOUT_V2(cuDevicePrimaryCtxReset);
 
-GS_API int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) {
-    DRV_PASS(flags && is_active ? drv_check_device(device) : GSIM_INVALID_VALUE);
-    *flags = primary.flags;
-    *is_active = primary.users || gsim_runtime_thread(false);
-    return GSIM_OK;
+GS_API int cuDevicePrimaryCtxSetFlags_v2(int ordinal, unsigned flags) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    return drv_report(drv_context_set_flags(drv_primary_context(device), flags));
 }
+CU_ALSO_WITHOUT_V2(cuDevicePrimaryCtxSetFlags);
 
-GS_API int cuCtxGetDevice_v2(int *device, const context *c) {
-    DRV_PASS(device ? check_context(c) : GSIM_INVALID_VALUE);
-    *device = 0;
-    return GSIM_OK;
-}
-
-GS_API int cuCtxGetDevice(int *device) {
-    return cuCtxGetDevice_v2(device, NULL);
+GS_API int cuDevicePrimaryCtxGetState(int ordinal, unsigned *flags, int *is_active) {
+    drv_device *device;
+    DRV_NEED(flags && is_active);
+    DRV_TRY(cu_start_on(ordinal, &device));
+    *flags = drv_context_flags(drv_primary_context(device));
+    *is_active = drv_primary_is_active(device);
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuCtxSynchronize_v2(const context *c) {
-    RT_TRY(check_context(c));
-    return cudaDeviceSynchronize();
+/* ---- Queries about a context ---- */
+
+GS_API int cuCtxGetDevice_v2(int *ordinal, drv_context *context) {
+    DRV_NEED(ordinal);
+    DRV_TRY(start_in(&context));
+    *ordinal = drv_context_ordinal(context);
+    return CUDA_SUCCESS;
+}
+
+GS_API int cuCtxGetDevice(int *ordinal) {
+    return cuCtxGetDevice_v2(ordinal, NULL);
+}
+
+GS_API int cuCtxGetApiVersion(drv_context *context, unsigned *version) {
+    DRV_NEED(version);
+    DRV_TRY(start_in(&context));
+    *version = CONTEXT_API_VERSION;
+    return CUDA_SUCCESS;
+}
+
+/* No two contexts ever have the same address. */
+GS_API int cuCtxGetId(drv_context *context, uint64_t *id) {
+    DRV_NEED(id);
+    DRV_TRY(start_in(&context));
+    *id = (uintptr_t)context;
+    return CUDA_SUCCESS;
+}
+
+GS_API int cuCtxGetFlags(unsigned *flags) {
+    DRV_NEED(flags);
+    DRV_TRY(cu_start_in_context());
+    *flags = drv_context_flags(cu_context());
+    return CUDA_SUCCESS;
+}
+
+/* ---- Using a context ---- */
+
+/* The wait itself returns a kernel's fault. */
+GS_API int cuCtxSynchronize_v2(drv_context *context) {
+    CU_TRY(start_in(&context));
+    return drv_report(drv_synchronize(context));
 }
 
 GS_API int cuCtxSynchronize(void) {
     return cuCtxSynchronize_v2(NULL);
 }
 
-GS_API int cuCtxGetApiVersion(const context *c, unsigned *version) {
-    DRV_PASS(version ? check_context(c) : GSIM_INVALID_VALUE);
-    *version = API_VERSION;
-    return GSIM_OK;
-}
-
-GS_API int cuCtxGetId(const context *c, uint64_t *id) {
-    DRV_PASS(id ? check_context(c) : GSIM_INVALID_VALUE);
-    *id = (uintptr_t)(c ? c : current());
-    return GSIM_OK;
-}
-
-GS_API int cuCtxGetFlags(unsigned *flags) {
-    DRV_PASS(flags ? drv_enter() : GSIM_INVALID_VALUE);
-    *flags = current()->flags;
-    return GSIM_OK;
-}
-
 GS_API int cuCtxSetFlags(unsigned flags) {
-    RT_TRY(drv_enter());
-    RT_NEED(!(flags & ~CONTEXT_FLAGS));
-    current()->flags = flags;
-    return GSIM_OK;
+    CU_TRY(cu_start_in_context());
+    return drv_report(drv_context_set_flags(cu_context(), flags));
 }
 
-/* A device is never its own peer. */
-GS_API int cuCtxEnablePeerAccess(const context *peer, unsigned flags) {
+GS_API int cuCtxGetLimit(size_t *value, int limit) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_get_limit(cu_context(), limit, value));
+}
+
+GS_API int cuCtxSetLimit(int limit, size_t value) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_set_limit(cu_context(), limit, value));
+}
+
+GS_API int cuCtxGetCacheConfig(int *config) {
+    CU_TRY(cu_start_in_context());
+    return drv_report(drv_get_cache_config(cu_context(), config));
+}
+
+GS_API int cuCtxSetCacheConfig(int config) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_set_cache_config(cu_context(), config));
+}
+
+GS_API int cuCtxGetSharedMemConfig(int *config) {
+    CU_TRY(cu_start_in_context());
+    return drv_report(drv_get_bank_config(config));
+}
+
+GS_API int cuCtxSetSharedMemConfig(int config) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_set_bank_config(config));
+}
+
+GS_API int cuCtxGetStreamPriorityRange(int *least, int *greatest) {
+    CU_TRY(cu_enter());
+    drv_stream_priority_range(least, greatest);
+    return CUDA_SUCCESS;
+}
+
+/* With no profiler attached, this and cuProfilerStop do nothing on a GPU either. */
+GS_API int cuProfilerStart(void) {
+    return drv_report(cu_start_in_context());
+}
+
+GS_API int cuProfilerStop(void) {
+    return drv_report(cu_start_in_context());
+}
+
+/* ---- Peers. A device is never its own peer, and there is no other. ---- */
+
+GS_API int cuCtxEnablePeerAccess(drv_context *peer, unsigned flags) {
     (void)flags;
-    RT_TRY(check_context(peer));
-    return rt_result(PEER_UNSUPPORTED);
+    CU_TRY(start_in(&peer));
+    return drv_report(drv_error(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED));
 }
 
-GS_API int cuCtxDisablePeerAccess(const context *peer) {
-    RT_TRY(check_context(peer));
-    return rt_result(RT_PEER_NOT_ENABLED);
-}
-
-/* Nothing is ever captured, but libraries set the mode around their own calls. */
-GS_API int cuThreadExchangeStreamCaptureMode(int *mode) {
-    enum { RELAXED = 2 };
-    static _Thread_local int own;
-    RT_NEED(mode && *mode >= 0 && *mode <= RELAXED);
-    const int before = own;
-    own = *mode;
-    *mode = before;
-    return GSIM_OK;
+GS_API int cuCtxDisablePeerAccess(drv_context *peer) {
+    CU_TRY(start_in(&peer));
+    return drv_report(drv_error(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED));
 }

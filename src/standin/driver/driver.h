@@ -1,82 +1,61 @@
-/* The stand-in for CUDA's driver. It has a private copy of the stand-in runtime, to which most of
- * its calls go once they have found a context. A device address is a void * here. */
-#ifndef GS_STANDIN_DRIVER_H
-#define GS_STANDIN_DRIVER_H
+/* The stand-in for CUDA's driver, libcuda: a skin on the driver core (driver/driver.h).
+ *
+ * Most calls look like this:
+ *
+ *     GS_API int cuMemHostAlloc(void **data, size_t size, unsigned flags) {
+ *         CU_TRY(cu_enter());
+ *         return drv_report(drv_allocate_pinned(cu_context(), data, size, flags));
+ *     }
+ *
+ * Libraries make some calls just to find out how things stand, and expect them to fail at times.
+ * Those are called queries here. They use DRV_TRY and leave out drv_report, so that a checker does
+ * not count their failures as mistakes.
+ *
+ * A CUdeviceptr is a void * here, and a CUdevice is the device's ordinal. */
+#ifndef GS_STANDIN_DRIVER_DRIVER_H
+#define GS_STANDIN_DRIVER_DRIVER_H
 
-#include "base/dict.h"
-#include "standin/calls.h"
+#include "driver/driver.h"
 
-enum {
-    DRV_NOT_INITIALIZED = 3,
-    DRV_INVALID_IMAGE = 200,
-    DRV_INVALID_CONTEXT = 201,
-    DRV_FILE_NOT_FOUND = 301
-};
+/* ---- Beginning a call (call.c) ----
+ *
+ *                          needs cuInit   needs a context   fails after a kernel's fault
+ *   drv_begin_call              no              no                 no
+ *   cu_start, cu_start_on       yes             no                 no
+ *   cu_start_in_context         yes             yes                no
+ *   cu_enter                    yes             yes                yes
+ *   cu_enter_with_handle        no              no                 yes */
 
-/* Returns from a call if `step`, which has told of its failure itself, fails. */
-#define DRV_PASS(step)                                                                             \
+int cu_start(void);
+
+/* Like cu_start, for a call that names a device. */
+int cu_start_on(int ordinal, drv_device **device);
+
+int cu_start_in_context(void);
+int cu_enter(void);
+
+/* For a call whose handle or pointer says what it is about, as with cuMemFree. Destructors make
+ * such calls in threads that have no context. */
+int cu_enter_with_handle(void);
+
+/* The context that this thread's calls use: its current one, or else the primary one. */
+static inline drv_context *cu_context(void) {
+    return drv_context_default();
+}
+
+/* Reports the failure and returns from the call, if `step` fails. */
+#define CU_TRY(step)                                                                               \
     do {                                                                                           \
-        int pass_code = (step);                                                                    \
-        if (pass_code)                                                                             \
-            return pass_code;                                                                      \
+        const int try_code = (step);                                                               \
+        if (try_code != CUDA_SUCCESS)                                                              \
+            return drv_report(try_code);                                                           \
     } while (0)
 
-/* Gives a call its name without _v2 too, for programs that look calls up themselves. */
-#define DRV_FIRST_NAME(name) GS_API __typeof__(name##_v2) name __attribute__((alias(#name "_v2")))
+/* Reports and returns CUDA_ERROR_INVALID_VALUE unless the condition holds. */
+#define CU_NEED(condition) CU_TRY((condition) ? CUDA_SUCCESS : drv_error(CUDA_ERROR_INVALID_VALUE))
 
-/* context.c. The first needs only cuInit to have been called, and the second a current context.
- * Neither tells of a failure, since libraries use queries to find out how things stand. */
-int drv_start(void);
-int drv_enter(void);
-int drv_check_device(int device);
-void *drv_primary_context(void);
-bool drv_syncs_memops(void); /* the current context has CU_CTX_SYNC_MEMOPS */
-GS_API int cuCtxGetCurrent(void **context);
-
-/* The result of a call of the runtime's, if there is a context for it. */
-#define DRV_FORWARD(call) (drv_enter() ? rt_result(drv_enter()) : (call))
-
-/* handles.c. What it makes is zeroed and never freed, so that a stale handle is only an error. */
-typedef enum drv_kind {
-    DRV_GONE,
-    DRV_CONTEXT,
-    DRV_MODULE,
-    DRV_FUNCTION,
-    DRV_LINK,
-    DRV_PHYSICAL
-} drv_kind;
-void *drv_handle_make(drv_kind kind, size_t bytes);
-bool drv_handle_is(const void *handle, drv_kind kind);
-void drv_handle_end(const void *handle);
-
-/* module.c. A module is a library too, and a function is a kernel. */
-typedef struct drv_module drv_module;
-
-typedef struct drv_function {
-    drv_module *module;
-    gsim_kernel *kernel;
-    int carveout;
-    /* What the oldest way to launch has set. */
-    uint32_t block[3], shared_bytes, parameter_bytes;
-    char *parameters;
-} drv_function;
-
-/* An error, which it prints, unless the image is PTX. */
-int drv_check_image(const void *image, const char *name);
-int drv_read_file(gs_arena *arena, const char *path, char **data, size_t *size);
-
-/* The options of the just-in-time compiler that mean something here: its logs, and its limit. */
-typedef struct drv_jit_options {
-    int max_registers; /* or 0 */
-    char *log[2];
-    void **log_size[2]; /* for information and for errors */
-} drv_jit_options;
-
-drv_jit_options drv_jit_options_read(unsigned count, const int *options, void **values);
-int drv_load(drv_module **module, const char *image, drv_jit_options jit);
-GS_API int cuModuleUnload(drv_module *module);
-
-/* launch.c: with a buffer of all the arguments in `extra`, or with their addresses in `config`. */
-int drv_launch(const drv_function *function, gsim_config config, void **extra, const void *stream);
+/* Exports `name`_v2 as `name` too, for programs that look calls up themselves. */
+#define CU_ALSO_WITHOUT_V2(name)                                                                   \
+    GS_API __typeof__(name##_v2) name __attribute__((alias(#name "_v2")))
 
 #endif

@@ -1,106 +1,87 @@
-/* Kernels' attributes and occupancy. */
+/* Functions' attributes and occupancy. To the core, a library's kernel is a function too. */
 #include "standin/driver/driver.h"
 
-enum { CARVEOUT = 9, LAST_ATTRIBUTE = 15, PROCESSORS = 16, WARP = 32 };
-
-int rt_find_kernel(const void *handle, gsim_kernel **kernel) {
-    const drv_function *function = handle;
-    if (!drv_handle_is(function, DRV_FUNCTION) || !drv_handle_is(function->module, DRV_MODULE))
-        return GSIM_INVALID_HANDLE;
-    *kernel = function->kernel;
-    return GSIM_OK;
+static int enter_with(const drv_function *function) {
+    DRV_TRY(drv_function_check(function));
+    return cu_enter_with_handle();
 }
 
-/* The driver knows variables only by their modules. */
-int rt_find_symbol(const void *symbol, void **data, size_t *size) {
-    (void)symbol;
-    *data = NULL;
-    *size = 0;
-    return RT_INVALID_SYMBOL;
+/* ---- Functions ---- */
+
+GS_API int cuFuncGetAttribute(int *value, int attribute, const drv_function *function) {
+    gsim_kernel_attributes attributes;
+    CU_TRY(enter_with(function));
+    CU_TRY(drv_function_attributes(function, &attributes));
+    return drv_report(drv_pick_attribute(&attributes, attribute, value));
 }
 
-static int check_function(const drv_function *function) {
-    return rt_find_kernel(function, &(gsim_kernel *){NULL});
-}
-
-GS_API int cuFuncGetAttribute(int *value, int which, const drv_function *function) {
-    gsim_kernel_attributes a;
-    RT_TRY(check_function(function));
-    RT_NEED(value && which >= 0 && which <= LAST_ATTRIBUTE);
-    DRV_PASS(cudaFuncGetAttributes(&a, function));
-    const int values[LAST_ATTRIBUTE + 1] = {a.max_threads,         (int)a.shared_bytes,
-                                            (int)a.constant_bytes, (int)a.local_bytes,
-                                            a.registers,           a.target,
-                                            a.capability,          a.caches_loads,
-                                            a.max_dynamic_shared,  function->carveout};
-    *value = values[which];
-    return GSIM_OK;
-}
-
-GS_API int cuFuncSetAttribute(drv_function *function, int which, int value) {
-    RT_TRY(check_function(function));
-    DRV_PASS(cudaFuncSetAttribute(function, which, value));
-    function->carveout = which == CARVEOUT ? value : function->carveout;
-    return GSIM_OK;
+GS_API int cuFuncSetAttribute(drv_function *function, int attribute, int value) {
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_set_attribute(function, attribute, value));
 }
 
 GS_API int cuFuncSetCacheConfig(const drv_function *function, int config) {
-    RT_TRY(check_function(function));
-    return cudaFuncSetCacheConfig(function, config);
+    CU_TRY(enter_with(function));
+    return drv_report(drv_check_cache_config(config));
 }
 
+/* The width of the banks has no more effect than a preference for caches. */
 GS_API int cuFuncSetSharedMemConfig(const drv_function *function, int config) {
     return cuFuncSetCacheConfig(function, config);
 }
 
 GS_API int cuFuncGetName(const char **name, const drv_function *function) {
-    RT_TRY(check_function(function));
-    return cudaFuncGetName(name, function);
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_name(function, name));
 }
 
-/* Callers count the parameters by asking until it fails. */
 GS_API int cuFuncGetParamInfo(const drv_function *function, size_t index, size_t *offset,
                               size_t *size) {
-    gsim_kernel_info info;
-    RT_TRY(check_function(function));
-    RT_TRY(gsim_kernel_describe(function->kernel, &info));
-    DRV_PASS(offset && index < info.parameter_count ? GSIM_OK : GSIM_INVALID_VALUE);
-    *offset = info.parameters[index].offset;
-    if (size)
-        *size = info.parameters[index].size;
-    return GSIM_OK;
+    CU_TRY(drv_function_check(function));
+    const int code = drv_function_parameter(function, index, offset, size);
+    /* Callers count the parameters by asking until the index is invalid. */
+    return code == CUDA_ERROR_INVALID_VALUE ? code : drv_report(code);
 }
 
 GS_API int cuFuncGetModule(drv_module **module, const drv_function *function) {
-    RT_TRY(check_function(function));
-    RT_NEED(module);
-    *module = function->module;
-    return GSIM_OK;
+    CU_TRY(drv_function_check(function));
+    CU_NEED(module);
+    *module = drv_function_module(function);
+    return CUDA_SUCCESS;
 }
 
+/* Describing a function decodes it, which is all the loading that it needs. */
 GS_API int cuFuncLoad(const drv_function *function) {
-    return cuFuncGetName(&(const char *){NULL}, function);
+    gsim_kernel_info info;
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_describe(function, &info));
 }
+
+/* ---- Libraries' kernels ---- */
 
 GS_API int cuKernelGetFunction(drv_function **function, drv_function *kernel) {
-    RT_TRY(check_function(kernel));
-    RT_NEED(function);
+    CU_TRY(drv_function_check(kernel));
+    CU_NEED(function);
     *function = kernel;
-    return GSIM_OK;
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuKernelGetAttribute(int *value, int which, const drv_function *kernel, int device) {
-    RT_TRY(drv_check_device(device));
-    return cuFuncGetAttribute(value, which, kernel);
+GS_API int cuKernelGetAttribute(int *value, int attribute, const drv_function *kernel,
+                                int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    return cuFuncGetAttribute(value, attribute, kernel);
 }
 
-GS_API int cuKernelSetAttribute(int which, int value, drv_function *kernel, int device) {
-    RT_TRY(drv_check_device(device));
-    return cuFuncSetAttribute(kernel, which, value);
+GS_API int cuKernelSetAttribute(int attribute, int value, drv_function *kernel, int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
+    return cuFuncSetAttribute(kernel, attribute, value);
 }
 
-GS_API int cuKernelSetCacheConfig(const drv_function *kernel, int config, int device) {
-    RT_TRY(drv_check_device(device));
+GS_API int cuKernelSetCacheConfig(const drv_function *kernel, int config, int ordinal) {
+    drv_device *device;
+    CU_TRY(cu_start_on(ordinal, &device));
     return cuFuncSetCacheConfig(kernel, config);
 }
 
@@ -117,13 +98,14 @@ GS_API int cuKernelGetParamInfo(const drv_function *kernel, size_t index, size_t
     return cuFuncGetParamInfo(kernel, index, offset, size);
 }
 
+/* ---- Occupancy ---- */
+
 GS_API int cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
                                                                 const drv_function *function,
                                                                 int threads, size_t shared_bytes,
                                                                 unsigned flags) {
-    RT_TRY(check_function(function));
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
-                                                                  shared_bytes, flags);
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_occupancy(function, threads, shared_bytes, flags, blocks));
 }
 
 GS_API int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const drv_function *function,
@@ -132,41 +114,29 @@ GS_API int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const drv_fu
                                                                 shared_bytes, 0);
 }
 
-GS_API int cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const drv_function *function,
-                                                   int blocks, int threads) {
-    RT_TRY(check_function(function));
-    return cudaOccupancyAvailableDynamicSMemPerBlock(bytes, function, blocks, threads);
+GS_API int cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes,
+                                                   const drv_function *function, int blocks,
+                                                   int threads) {
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_room_for_shared(function, blocks, threads, shared_bytes));
 }
 
-/* The largest of the blocks that keep the most threads resident. */
-GS_API int cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const drv_function *function,
-                                            size_t (*shared_for)(int threads), size_t shared_bytes,
-                                            int limit) {
-    int most = 0;
-    int processors;
-    int best = 0;
-    RT_NEED(grid && block && limit >= 0);
-    DRV_PASS(cuFuncGetAttribute(&most, 0, function));
-    RT_TRY(gsim_attribute(gsim_process_device(), PROCESSORS, &processors));
-    *grid = *block = 0;
-    for (int threads = limit && limit < most ? limit : most, blocks; threads > 0;
-         threads = (threads - 1) / WARP * WARP) {
-        RT_TRY(gsim_kernel_occupancy(function->kernel, threads,
-                                     shared_for ? shared_for(threads) : shared_bytes, &blocks));
-        if (blocks * threads > best) {
-            best = blocks * threads;
-            *block = threads;
-            *grid = blocks * processors;
-        }
-    }
-    return GSIM_OK;
-}
-
-GS_API int cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block,
+GS_API int cuOccupancyMaxPotentialBlockSizeWithFlags(int *blocks, int *threads,
                                                      const drv_function *function,
-                                                     size_t (*shared_for)(int threads),
-                                                     size_t shared_bytes, int limit,
+                                                     size_t (*shared_bytes_for)(int threads),
+                                                     size_t shared_bytes, int max_threads,
                                                      unsigned flags) {
-    RT_NEED(flags <= 1);
-    return cuOccupancyMaxPotentialBlockSize(grid, block, function, shared_for, shared_bytes, limit);
+    const drv_block_limits limits = {.max_threads = max_threads,
+                                     .shared_bytes = shared_bytes,
+                                     .shared_bytes_for = shared_bytes_for};
+    CU_TRY(drv_check_occupancy_flags(flags));
+    CU_TRY(enter_with(function));
+    return drv_report(drv_function_best_block(function, limits, blocks, threads));
+}
+
+GS_API int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads, const drv_function *function,
+                                            size_t (*shared_bytes_for)(int threads),
+                                            size_t shared_bytes, int max_threads) {
+    return cuOccupancyMaxPotentialBlockSizeWithFlags(blocks, threads, function, shared_bytes_for,
+                                                     shared_bytes, max_threads, 0);
 }

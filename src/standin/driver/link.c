@@ -1,95 +1,102 @@
-/* The linker. What it gives as a cubin is its inputs' PTX, end to end. */
+/* The cuLink calls, on the linker that nvJitLink's stand-in has too (standin/linker.h). */
 #include "ptx/notes.h"
 #include "standin/driver/driver.h"
-#include "standin/record.h"
+#include "standin/linker.h"
 
-enum { OBJECT = 3, LIBRARY };
+#include <string.h>
 
-typedef struct linker {
-    gs_arena arena;
-    gs_text image;
+/* What a CUlinkState points to. */
+typedef struct link_state {
+    standin_linker linker;
     drv_jit_options jit;
-} linker;
+} link_state;
 
-GS_API int cuLinkCreate_v2(unsigned count, const int *options, void **values, linker **made) {
-    RT_TRY(drv_enter());
-    RT_NEED(made);
-    RT_TRY((*made = drv_handle_make(DRV_LINK, sizeof **made)) ? GSIM_OK : GSIM_OUT_OF_MEMORY);
-    (*made)->image.arena = &(*made)->arena;
-    (*made)->jit = drv_jit_options_read(count, options, values);
-    return GSIM_OK;
-}
-DRV_FIRST_NAME(cuLinkCreate);
-
-static int check_linker(const linker *l) {
-    return drv_handle_is(l, DRV_LINK) ? GSIM_OK : GSIM_INVALID_HANDLE;
+static int check_state(const link_state *state) {
+    if (!drv_handle_is(state, DRV_HANDLE_LINKER))
+        return drv_error(CUDA_ERROR_INVALID_HANDLE);
+    return CUDA_SUCCESS;
 }
 
-static void add_text(linker *l, const char *text, size_t most) {
-    gs_text_add(&l->image, l->image.length ? PTX_NEXT_MODULE : "");
-    gs_text_bytes(&l->image, text, strnlen(text, most));
-    ptx_write_max_registers(&l->image, l->jit.max_registers);
-}
-
-/* An object from our nvcc has its PTX as a string, and an archive has its objects as they are.
- * Returns whether there was any. */
-static bool add_objects(linker *l, const char *data, size_t size) {
-    static const char elf[] = "\177ELF";
-    static const char version[] = "\n.version ";
-    const size_t before = l->image.length;
-    for (const char *start = data, *end = data + size, *next; start < end; start = next) {
-        next = memmem(start + 1, (size_t)(end - start - 1), elf, strlen(elf));
-        next = next ? next : end;
-        const char *text = memmem(start, (size_t)(next - start), version, strlen(version));
-        if (text && memmem(start, (size_t)(next - start), GS_RECORD_MARK, sizeof GS_RECORD_MARK))
-            add_text(l, text, (size_t)(next - text));
+static standin_input_kind kind_of(int input_type) {
+    switch (input_type) {
+    case CUDA_JIT_INPUT_OBJECT: return STANDIN_INPUT_OBJECT;
+    case CUDA_JIT_INPUT_LIBRARY: return STANDIN_INPUT_ARCHIVE;
+    default: return STANDIN_INPUT_CODE;
     }
-    return l->image.length > before;
 }
 
-/* The device runtime is built in. */
-GS_API int cuLinkAddData_v2(linker *l, int kind, const char *data, size_t size, const char *name,
-                            unsigned count, const int *options, void **values) {
-    RT_TRY(check_linker(l));
-    RT_NEED(data);
-    if (kind == LIBRARY && name && strstr(name, "cudadevrt"))
-        return GSIM_OK;
-    const char *text = gs_substring(&l->arena, data, strnlen(data, size));
-    name = name && *name ? name : "an input of the linker";
-    if ((kind != OBJECT && kind != LIBRARY) || ptx_is_text(text) || !add_objects(l, data, size)) {
-        RT_TRY(drv_check_image(text, name));
-        add_text(l, text, size);
-    }
-    ptx_write_max_registers(&l->image, drv_jit_options_read(count, options, values).max_registers);
-    return rt_result(l->arena.failed ? GSIM_OUT_OF_MEMORY : GSIM_OK);
+GS_API int cuLinkCreate_v2(unsigned option_count, const int *options, void **values,
+                           link_state **state) {
+    CU_TRY(cu_start_in_context());
+    CU_NEED(state);
+    link_state *created = drv_handle_create(DRV_HANDLE_LINKER, sizeof *created);
+    if (!created)
+        return drv_report(drv_error(CUDA_ERROR_OUT_OF_MEMORY));
+    created->jit = drv_read_jit_options(option_count, options, values);
+    standin_linker_start(&created->linker, created->jit.max_registers);
+    *state = created;
+    return CUDA_SUCCESS;
 }
-DRV_FIRST_NAME(cuLinkAddData);
+CU_ALSO_WITHOUT_V2(cuLinkCreate);
 
-GS_API int cuLinkAddFile_v2(linker *l, int kind, const char *path, unsigned count,
-                            const int *options, void **values) {
-    char *data = "";
-    size_t size = 0;
-    RT_TRY(check_linker(l));
-    if (kind != LIBRARY || !path || !strstr(path, "cudadevrt"))
-        RT_TRY(drv_read_file(&l->arena, path, &data, &size));
-    return cuLinkAddData_v2(l, kind, data, size, path, count, options, values);
+/* The core says whether an input that has no PTX is machine code or something else. */
+static int refuse_input(gs_arena *arena, const standin_input *input) {
+    const char *name = input->name && *input->name ? input->name : "an input of the linker";
+    return drv_image_check(gs_substring(arena, input->data, strnlen(input->data, input->size)),
+                           name);
 }
-DRV_FIRST_NAME(cuLinkAddFile);
 
-GS_API int cuLinkComplete(linker *l, const void **image, size_t *size) {
+static int add_input(standin_linker *linker, const standin_input *input, drv_jit_options jit) {
+    if (standin_is_device_runtime(input))
+        return CUDA_SUCCESS;
+    if (!standin_linker_add(linker, input))
+        return refuse_input(&linker->arena, input);
+    ptx_write_max_registers(&linker->image, jit.max_registers);
+    return linker->arena.failed ? drv_error(CUDA_ERROR_OUT_OF_MEMORY) : CUDA_SUCCESS;
+}
+
+GS_API int cuLinkAddData_v2(link_state *state, int input_type, const char *data, size_t size,
+                            const char *name, unsigned option_count, const int *options,
+                            void **values) {
+    CU_TRY(check_state(state));
+    CU_NEED(data);
+    const standin_input input = {
+        .kind = kind_of(input_type), .name = name, .data = data, .size = size};
+    const drv_jit_options jit = drv_read_jit_options(option_count, options, values);
+    return drv_report(add_input(&state->linker, &input, jit));
+}
+CU_ALSO_WITHOUT_V2(cuLinkAddData);
+
+GS_API int cuLinkAddFile_v2(link_state *state, int input_type, const char *path,
+                            unsigned option_count, const int *options, void **values) {
+    char *data;
+    size_t size;
+    CU_TRY(check_state(state));
+    if (standin_is_device_runtime(&(standin_input){.kind = kind_of(input_type), .name = path}))
+        return CUDA_SUCCESS;
+    CU_TRY(drv_image_read(&state->linker.arena, path, &data, &size));
+    return cuLinkAddData_v2(state, input_type, data, size, path, option_count, options, values);
+}
+CU_ALSO_WITHOUT_V2(cuLinkAddFile);
+
+/* It loads the image once, so that a missing symbol fails here, as it does with a real linker. */
+GS_API int cuLinkComplete(link_state *state, const void **image, size_t *size) {
     drv_module *trial;
-    RT_TRY(check_linker(l));
-    RT_NEED(image && l->image.length);
-    DRV_PASS(drv_load(&trial, l->image.data, l->jit));
-    *image = l->image.data;
+    CU_TRY(check_state(state));
+    const gs_text *linked = &state->linker.image;
+    CU_NEED(image && linked->length > 0);
+    CU_TRY(cu_start());
+    CU_TRY(drv_image_load(cu_context(), &trial, linked->data, state->jit));
+    drv_module_unload(trial);
+    *image = linked->data;
     if (size)
-        *size = l->image.length + 1;
-    return cuModuleUnload(trial);
+        *size = linked->length + 1;
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuLinkDestroy(linker *l) {
-    RT_TRY(check_linker(l));
-    drv_handle_end(l);
-    gs_arena_free(&l->arena);
-    return GSIM_OK;
+GS_API int cuLinkDestroy(link_state *state) {
+    CU_TRY(check_state(state));
+    drv_handle_retire(state);
+    gs_arena_free(&state->linker.arena);
+    return CUDA_SUCCESS;
 }

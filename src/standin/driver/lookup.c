@@ -1,124 +1,138 @@
-/* Finding calls and errors by name. */
-#include "standin/driver/driver.h"
-
+/* Looking up calls, tables and the names of errors.
+ *
+ * When a call's parameters change, NVIDIA keeps the old symbol and adds one with a suffix such as
+ * _v2. A program gives cuGetProcAddress the name without a suffix and the release of CUDA that it
+ * was written for, and gets the form that the call had then. */
 #include "analysis/lifetime.h"
+#include "base/string.h"
+#include "standin/driver/driver.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { PER_THREAD = 2, LONGEST_NAME = 128 };
+enum { LONGEST_NAME = 128 };
 
-/* The calls whose parameters changed after 3.2, with the release that brought each later form. For
- * the others, the newest form is the one that we have. */
-static const struct {
-    const char *name, *first;
-    struct {
-        int version;
-        const char *suffix;
-    } later[2];
-} changed[] = {{"cuCtxCreate", "_v2", {{11040, "_v3"}, {12050, "_v4"}}},
-               {"cuCtxGetDevice", "", {{13000, "_v2"}}},
-               {"cuCtxSynchronize", "", {{13000, "_v2"}}},
-               {"cuGetProcAddress", "", {{12000, "_v2"}}},
-               {"cuMemAdvise", "", {{12020, "_v2"}}},
-               {"cuMemPrefetchAsync", "", {{12020, "_v2"}}},
-               {"cuStreamGetCtx", "", {{12050, "_v2"}}}};
+typedef struct call_form {
+    const char *name;
+    int since; /* a release, such as 12050 for CUDA 12.5 */
+    const char *suffix;
+} call_form;
 
-static const char *suffix_for(const char *name, int version) {
-    for (size_t k = 0; k < GS_LENGTH(changed); k++) {
-        const char *suffix = changed[k].first;
-        for (int j = 0; j < 2 && changed[k].later[j].suffix; j++)
-            suffix = version >= changed[k].later[j].version ? changed[k].later[j].suffix : suffix;
-        if (strcmp(name, changed[k].name) == 0)
-            return suffix;
+/* The calls whose parameters changed after CUDA 3.2, oldest form first. Any other call is found
+ * with _v2 if it has such a form, and otherwise with no suffix. */
+static const call_form changed_calls[] = {
+    {.name = "cuCtxCreate", .suffix = "_v2"},
+    {.name = "cuCtxCreate", .since = 11040, .suffix = "_v3"},
+    {.name = "cuCtxCreate", .since = 12050, .suffix = "_v4"},
+    {.name = "cuCtxGetDevice", .suffix = ""},
+    {.name = "cuCtxGetDevice", .since = 13000, .suffix = "_v2"},
+    {.name = "cuCtxSynchronize", .suffix = ""},
+    {.name = "cuCtxSynchronize", .since = 13000, .suffix = "_v2"},
+    {.name = "cuGetProcAddress", .suffix = ""},
+    {.name = "cuGetProcAddress", .since = 12000, .suffix = "_v2"},
+    {.name = "cuMemAdvise", .suffix = ""},
+    {.name = "cuMemAdvise", .since = 12020, .suffix = "_v2"},
+    {.name = "cuMemPrefetchAsync", .suffix = ""},
+    {.name = "cuMemPrefetchAsync", .since = 12020, .suffix = "_v2"},
+    {.name = "cuStreamGetCtx", .suffix = ""},
+    {.name = "cuStreamGetCtx", .since = 12050, .suffix = "_v2"},
+};
+
+/* Returns NULL for a call that is not in the table. */
+static const char *suffix_in_release(const char *name, int release) {
+    const char *suffix = NULL;
+    for (size_t k = 0; k < GS_LENGTH(changed_calls); k++) {
+        const call_form *form = &changed_calls[k];
+        if (strcmp(form->name, name) == 0 && (!suffix || form->since <= release))
+            suffix = form->suffix;
     }
-    return NULL;
+    return suffix;
 }
 
-static void *find(void *self, const char *name, const char *suffix, bool is_per_thread) {
-    static const char *const kinds[] = {"_ptsz", "_ptds", ""};
+static void *find_symbol(void *library, const char *name, const char *suffix,
+                         const char *stream_suffix) {
     char symbol[2 * LONGEST_NAME];
+    snprintf(symbol, sizeof symbol, "%.*s%s%s", LONGEST_NAME, name, suffix, stream_suffix);
+    return dlsym(library, symbol);
+}
+
+static void *find_form(void *library, const char *name, const char *suffix, bool is_per_thread) {
     void *found = NULL;
-    for (size_t k = is_per_thread ? 0 : 2; !found && k < GS_LENGTH(kinds); k++) {
-        snprintf(symbol, sizeof symbol, "%.*s%s%s", LONGEST_NAME, name, suffix, kinds[k]);
-        found = dlsym(self, symbol);
-    }
-    return found;
+    if (is_per_thread)
+        found = find_symbol(library, name, suffix, "_ptsz");
+    if (is_per_thread && !found)
+        found = find_symbol(library, name, suffix, "_ptds");
+    return found ? found : find_symbol(library, name, suffix, "");
 }
 
-/* As with NVIDIA's, a name that is not found is no failure. */
-GS_API int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
+/* Returns this library's handle for dlsym, or NULL. */
+static void *this_library(void) {
+    Dl_info where;
+    if (!dladdr(changed_calls, &where))
+        return NULL;
+    return dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static void *find_call(const char *name, int release, bool is_per_thread) {
+    void *library = this_library();
+    if (!library || !gs_starts_with(name, "cu"))
+        return NULL;
+    const char *suffix = suffix_in_release(name, release);
+    if (suffix)
+        return find_form(library, name, suffix, is_per_thread);
+    void *found = find_form(library, name, "_v2", is_per_thread);
+    return found ? found : find_form(library, name, "", is_per_thread);
+}
+
+/* As with NVIDIA's driver, a name that is not found is no failure. */
+GS_API int cuGetProcAddress_v2(const char *name, void **function, int release, uint64_t flags,
                                int *status) {
-    Dl_info own;
-    DRV_PASS(name && function && dladdr(changed, &own) ? GSIM_OK : GSIM_INVALID_VALUE);
-    void *self = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    const char *suffix = suffix_for(name, version);
-    *function = NULL;
-    if (self && strncmp(name, "cu", 2) == 0) {
-        *function = find(self, name, suffix ? suffix : "_v2", flags & PER_THREAD);
-        *function = *function || suffix ? *function : find(self, name, "", flags & PER_THREAD);
-    }
+    DRV_NEED(name && function);
+    *function = find_call(name, release, flags & CUDA_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     if (status)
-        *status = !*function;
-    return GSIM_OK;
+        *status =
+            *function ? CUDA_GET_PROC_ADDRESS_SUCCESS : CUDA_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return CUDA_SUCCESS;
 }
 
-GS_API int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags) {
-    DRV_PASS(cuGetProcAddress_v2(name, function, version, flags, NULL));
-    return *function ? GSIM_OK : GSIM_NOT_FOUND;
+GS_API int cuGetProcAddress(const char *name, void **function, int release, uint64_t flags) {
+    DRV_TRY(cuGetProcAddress_v2(name, function, release, flags, NULL));
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
-/* NVIDIA's compilers ask for undocumented tables, and do without them. Its runtime, static or
- * shared, asks for this one when it starts, and then fails every call. */
+/* This gives NVIDIA's own software undocumented tables, and the stand-in has none. NVIDIA's
+ * compilers do without them. Its runtime, static or shared, asks for one when it starts, and then
+ * fails every call. That request is recognised, so that the user can be told why. */
 GS_API int cuGetExportTable(const void **table, const void *id) {
-    static const unsigned char runtimes_table[] = {0x6b, 0xd5, 0xfb, 0x6c, 0x5b, 0xf4, 0xe7, 0x4a,
-                                                   0x89, 0x87, 0xd9, 0x39, 0x12, 0xfd, 0x9d, 0xf9};
+    static const unsigned char runtimes_id[] = {0x6b, 0xd5, 0xfb, 0x6c, 0x5b, 0xf4, 0xe7, 0x4a,
+                                                0x89, 0x87, 0xd9, 0x39, 0x12, 0xfd, 0x9d, 0xf9};
     if (table)
         *table = NULL;
-    if (!id || memcmp(id, runtimes_table, sizeof runtimes_table) != 0)
-        return GSIM_NOT_SUPPORTED;
+    if (!id || memcmp(id, runtimes_id, sizeof runtimes_id) != 0)
+        return CUDA_ERROR_NOT_SUPPORTED;
     gs_private_process_note_runtime();
-    return rt_refuse(GSIM_NOT_SUPPORTED,
-                     "%s uses NVIDIA's own CUDA runtime, which cannot be simulated, so its CUDA "
-                     "calls fail. The real nvcc built it, or a library that it loads. Rebuild that "
-                     "from clean with `gridstride nvcc` in nvcc's place, or under `gridstride run "
-                     "-- make`",
-                     program_invocation_name);
+    const int code = drv_refuse(
+        CUDA_ERROR_NOT_SUPPORTED,
+        "%s uses NVIDIA's own CUDA runtime, which cannot be simulated, so its CUDA calls fail. The "
+        "real nvcc built it, or a library that it loads. Rebuild that from clean with `gridstride "
+        "nvcc` in nvcc's place, or under `gridstride run -- make`",
+        program_invocation_name);
+    drv_print_refusal();
+    return code;
 }
 
-/* clang-format off */
-#define ERRORS(X)                                                                                  \
-    X(1, INVALID_VALUE) X(2, OUT_OF_MEMORY) X(3, NOT_INITIALIZED) X(4, DEINITIALIZED)              \
-    X(100, NO_DEVICE) X(101, INVALID_DEVICE) X(200, INVALID_IMAGE) X(201, INVALID_CONTEXT)         \
-    X(209, NO_BINARY_FOR_GPU) X(215, UNSUPPORTED_LIMIT) X(217, PEER_ACCESS_UNSUPPORTED)            \
-    X(218, INVALID_PTX) X(301, FILE_NOT_FOUND) X(400, INVALID_HANDLE) X(500, NOT_FOUND)            \
-    X(600, NOT_READY) X(700, ILLEGAL_ADDRESS) X(701, LAUNCH_OUT_OF_RESOURCES)                      \
-    X(702, LAUNCH_TIMEOUT) X(705, PEER_ACCESS_NOT_ENABLED) X(710, ASSERT)                          \
-    X(712, HOST_MEMORY_ALREADY_REGISTERED) X(713, HOST_MEMORY_NOT_REGISTERED)                      \
-    X(714, HARDWARE_STACK_ERROR) X(715, ILLEGAL_INSTRUCTION) X(716, MISALIGNED_ADDRESS)            \
-    X(717, INVALID_ADDRESS_SPACE) X(718, INVALID_PC) X(719, LAUNCH_FAILED)                         \
-    X(720, COOPERATIVE_LAUNCH_TOO_LARGE) X(800, NOT_PERMITTED) X(801, NOT_SUPPORTED) X(999, UNKNOWN)
-/* clang-format on */
-
-static const char *name_of(int code) {
-#define ROW(number, name) {number, "CUDA_ERROR_" #name},
-    static const struct {
-        int code;
-        const char *name;
-    } errors[] = {{0, "CUDA_SUCCESS"}, ERRORS(ROW)};
-    for (size_t k = 0; k < GS_LENGTH(errors); k++)
-        if (errors[k].code == code)
-            return errors[k].name;
-    return NULL;
-}
-
+/* This and the next leave the cause of the failure that they describe alone. */
 GS_API int cuGetErrorName(int code, const char **name) {
-    return name && (*name = name_of(code)) ? GSIM_OK : GSIM_INVALID_VALUE;
+    if (!name)
+        return CUDA_ERROR_INVALID_VALUE;
+    *name = gsim_driver_error_name(code);
+    return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 GS_API int cuGetErrorString(int code, const char **text) {
-    return text && (*text = name_of(code) ? gsim_error_text(code) : NULL) ? GSIM_OK
-                                                                          : GSIM_INVALID_VALUE;
+    if (!text)
+        return CUDA_ERROR_INVALID_VALUE;
+    *text = gsim_driver_error_name(code) ? gsim_error_text(code) : NULL;
+    return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -1,161 +1,136 @@
-/* Allocating and describing memory. */
+/* Allocating and freeing memory, and memory pools. */
 #include "standin/driver/driver.h"
 
-enum { ON_HOST = 1, ON_DEVICE = 2 };
+/* ---- Device and managed memory ---- */
 
-/* Unlike the runtime's, these refuse a size of 0. */
-static int check_size(size_t size) {
-    if (!size)
-        gs_error_set("the driver cannot allocate 0 bytes");
-    return size ? drv_enter() : GSIM_INVALID_VALUE;
+/* Unlike the runtime, the driver refuses to allocate nothing. */
+static int enter_allocation(bool is_empty) {
+    if (is_empty)
+        return drv_fail(CUDA_ERROR_INVALID_VALUE, "the driver cannot allocate 0 bytes");
+    return cu_enter();
 }
 
 GS_API int cuMemAlloc_v2(void **data, size_t size) {
-    RT_TRY(check_size(size));
-    return cudaMalloc(data, size);
-}
-
-GS_API int cuMemAllocManaged(void **data, size_t size, unsigned flags) {
-    RT_TRY(check_size(size));
-    return cudaMallocManaged(data, size, flags);
+    CU_TRY(enter_allocation(size == 0));
+    return drv_report(drv_allocate(cu_context(), data, size));
 }
 
 GS_API int cuMemAllocPitch_v2(void **data, size_t *pitch, size_t width, size_t height,
-                              unsigned item) {
-    RT_TRY(check_size(width && height));
-    RT_NEED(item == 4 || item == 8 || item == 16);
-    return cudaMallocPitch(data, pitch, width, height);
+                              unsigned element_bytes) {
+    CU_TRY(enter_allocation(width == 0 || height == 0));
+    CU_NEED(element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
+    return drv_report(drv_allocate_pitched(cu_context(), data, pitch, width, height));
 }
 
+GS_API int cuMemAllocManaged(void **data, size_t size, unsigned flags) {
+    CU_TRY(enter_allocation(size == 0));
+    return drv_report(drv_allocate_managed(cu_context(), data, size, flags));
+}
+
+GS_API int cuMemFree_v2(void *data) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_free(cu_context(), data));
+}
+
+GS_API int cuMemAdvise_v2(const void *data, size_t size, int advice, drv_location where) {
+    (void)where;
+    CU_TRY(cu_enter());
+    return drv_report(drv_advise(cu_context(), data, size, advice));
+}
+
+GS_API int cuMemAdvise(const void *data, size_t size, int advice, int ordinal) {
+    const drv_location where = {.type = CUDA_MEM_LOCATION_TYPE_DEVICE, .id = ordinal};
+    return cuMemAdvise_v2(data, size, advice, where);
+}
+
+GS_API int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
+    CU_TRY(cu_enter());
+    drv_device_memory(drv_context_device(cu_context()), free_bytes, total_bytes);
+    return CUDA_SUCCESS;
+}
+
+/* ---- Page-locked memory ---- */
+
 GS_API int cuMemHostAlloc(void **data, size_t size, unsigned flags) {
-    return DRV_FORWARD(cudaHostAlloc(data, size, flags));
+    CU_TRY(cu_enter());
+    return drv_report(drv_allocate_pinned(cu_context(), data, size, flags));
 }
 
 GS_API int cuMemAllocHost_v2(void **data, size_t size) {
     return cuMemHostAlloc(data, size, 0);
 }
 
-GS_API int cuMemFree_v2(void *data) {
-    return cudaFree(data);
-}
-
 GS_API int cuMemFreeHost(void *data) {
-    return cudaFreeHost(data);
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_free_pinned(cu_context(), data));
 }
 
 GS_API int cuMemHostRegister_v2(void *data, size_t size, unsigned flags) {
-    return DRV_FORWARD(cudaHostRegister(data, size, flags));
+    CU_TRY(cu_enter());
+    return drv_report(drv_register(cu_context(), data, size, flags));
 }
-DRV_FIRST_NAME(cuMemHostRegister);
+CU_ALSO_WITHOUT_V2(cuMemHostRegister);
 
 GS_API int cuMemHostUnregister(void *data) {
-    return cudaHostUnregister(data);
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_unregister(cu_context(), data));
 }
 
 GS_API int cuMemHostGetDevicePointer_v2(void **device_pointer, void *data, unsigned flags) {
-    return DRV_FORWARD(cudaHostGetDevicePointer(device_pointer, data, flags));
+    CU_TRY(cu_enter());
+    return drv_report(drv_pinned_device_pointer(cu_context(), device_pointer, data, flags));
 }
 
 GS_API int cuMemHostGetFlags(unsigned *flags, void *data) {
-    return DRV_FORWARD(cudaHostGetFlags(flags, data));
+    CU_TRY(cu_enter());
+    return drv_report(drv_pinned_flags(cu_context(), flags, data));
 }
 
-GS_API int cuMemGetInfo_v2(size_t *unused, size_t *total) {
-    return DRV_FORWARD(cudaMemGetInfo(unused, total));
+/* ---- Memory pools ---- */
+
+GS_API int cuDeviceGetDefaultMemPool(drv_pool **pool, int ordinal) {
+    drv_device *device;
+    CU_TRY(drv_begin_call());
+    CU_TRY(drv_device_get(ordinal, &device));
+    return drv_report(drv_default_pool(device, pool));
 }
 
-GS_API int cuMemAdvise_v2(const void *data, size_t size, int advice, rt_location where) {
-    return DRV_FORWARD(cudaMemAdvise(data, size, advice, where));
+GS_API int cuDeviceGetMemPool(drv_pool **pool, int ordinal) {
+    drv_device *device;
+    CU_TRY(drv_begin_call());
+    CU_TRY(drv_device_get(ordinal, &device));
+    return drv_report(drv_current_pool(device, pool));
 }
 
-GS_API int cuMemAdvise(const void *data, size_t size, int advice, int device) {
-    return cuMemAdvise_v2(data, size, advice, (rt_location){1, device});
+GS_API int cuDeviceSetMemPool(int ordinal, drv_pool *pool) {
+    drv_device *device;
+    CU_TRY(drv_device_get(ordinal, &device));
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_set_current_pool(device, pool));
 }
 
-GS_API int cuMemGetAddressRange_v2(void **start, size_t *size, const void *data) {
-    gsim_span span;
-    DRV_PASS(drv_enter());
-    DRV_PASS(gsim_find(gsim_process_device(), data, &span) ? GSIM_OK : GSIM_NOT_FOUND);
-    if (start)
-        *start = span.start;
-    if (size)
-        *size = span.size;
-    return GSIM_OK;
+GS_API int cuMemPoolCreate(drv_pool **pool, const drv_memory_properties *properties) {
+    CU_TRY(drv_begin_call());
+    return drv_report(drv_pool_create(pool, properties));
 }
 
-/* All is zero for memory that the device does not know, whose span is empty. */
-static int describe(void *value, int which, const void *data, const gsim_span *span) {
-    enum { CONTEXT = 1, TYPE, DEVICE_POINTER, HOST_POINTER, SYNCS = 6, ID, IS_MANAGED, ORDINAL };
-    enum { IS_SHAREABLE = 10, START, SIZE, IS_MAPPED, POOL = 17, NO_DEVICE = -2 };
-    const bool is_known = span->size;
-    const bool is_managed = is_known && span->memory == GSIM_MANAGED;
-    const bool is_pinned =
-        is_known && (span->memory == GSIM_PINNED || span->memory == GSIM_REGISTERED);
-    switch (value ? which : 0) {
-    case CONTEXT: *(void **)value = is_known ? drv_primary_context() : NULL; break;
-    case TYPE: *(unsigned *)value = !is_known ? 0 : is_pinned ? ON_HOST : ON_DEVICE; break;
-    case DEVICE_POINTER: *(const void **)value = is_known ? data : NULL; break;
-    case HOST_POINTER: *(const void **)value = is_pinned || is_managed ? data : NULL; break;
-    case ID:
-    case START: *(void **)value = span->start; break;
-    case SIZE: *(size_t *)value = span->size; break;
-    case POOL: *(void **)value = NULL; break;
-    case ORDINAL: *(int *)value = is_known ? 0 : NO_DEVICE; break;
-    case IS_MANAGED: *(unsigned *)value = is_managed; break;
-    case IS_MAPPED: *(bool *)value = is_known; break;
-    case SYNCS:
-    case IS_SHAREABLE: *(bool *)value = false; break;
-    default: return GSIM_INVALID_VALUE;
-    }
-    return GSIM_OK;
+GS_API int cuMemPoolDestroy(drv_pool *pool) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_pool_destroy(cu_context(), pool));
 }
 
-GS_API int cuPointerGetAttribute(void *value, int which, const void *data) {
-    gsim_span span;
-    DRV_PASS(drv_start());
-    return gsim_find(gsim_process_device(), data, &span) ? describe(value, which, data, &span)
-                                                         : GSIM_INVALID_VALUE;
+GS_API int cuMemPoolTrimTo(drv_pool *pool, size_t bytes_to_keep) {
+    (void)bytes_to_keep;
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_pool_trim(cu_context(), pool));
 }
 
-GS_API int cuPointerGetAttributes(unsigned count, const int *which, void **values,
-                                  const void *data) {
-    gsim_span span;
-    DRV_PASS(which && values ? drv_start() : GSIM_INVALID_VALUE);
-    if (!gsim_find(gsim_process_device(), data, &span))
-        span = (gsim_span){0};
-    for (unsigned k = 0; k < count; k++)
-        DRV_PASS(describe(values[k], which[k], data, &span));
-    return GSIM_OK;
+GS_API int cuMemPoolGetAttribute(drv_pool *pool, int attribute, void *value) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_pool_get_attribute(cu_context(), pool, attribute, value));
 }
 
-GS_API int cuDeviceGetDefaultMemPool(rt_pool **found, int device) {
-    return cudaDeviceGetDefaultMemPool(found, device);
-}
-
-GS_API int cuDeviceGetMemPool(rt_pool **found, int device) {
-    return cudaDeviceGetMemPool(found, device);
-}
-
-GS_API int cuDeviceSetMemPool(int device, rt_pool *chosen) {
-    return cudaDeviceSetMemPool(device, chosen);
-}
-
-GS_API int cuMemPoolCreate(rt_pool **made, const rt_pool_properties *wanted) {
-    return cudaMemPoolCreate(made, wanted);
-}
-
-GS_API int cuMemPoolDestroy(rt_pool *old) {
-    return cudaMemPoolDestroy(old);
-}
-
-GS_API int cuMemPoolTrimTo(rt_pool *pool, size_t keep) {
-    return cudaMemPoolTrimTo(pool, keep);
-}
-
-GS_API int cuMemPoolGetAttribute(rt_pool *pool, int which, void *value) {
-    return cudaMemPoolGetAttribute(pool, which, value);
-}
-
-GS_API int cuMemPoolSetAttribute(rt_pool *pool, int which, const void *value) {
-    return cudaMemPoolSetAttribute(pool, which, value);
+GS_API int cuMemPoolSetAttribute(drv_pool *pool, int attribute, const void *value) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_pool_set_attribute(cu_context(), pool, attribute, value));
 }

@@ -2,16 +2,23 @@
  * loads the driver itself may insist on finding them, though it calls only the later ones. */
 #include "standin/driver/driver.h"
 
-#define X(name)                                                                                    \
-    GS_API int cu##name(void) {                                                                    \
-        return rt_result(rt_refuse(GSIM_NOT_SUPPORTED,                                             \
-                                   "cu" #name " is the 32-bit form of that call, which the "       \
-                                   "simulator lacks; look up cu" #name "_v2"));                    \
+static int refuse(const char *call) {
+    return drv_report(drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
+                                 "%s is the 32-bit form of that call, which the simulator lacks; "
+                                 "look up %s_v2",
+                                 call, call));
+}
+
+#define NARROW(call)                                                                               \
+    GS_API int call(void) {                                                                        \
+        return refuse(#call);                                                                      \
     }
 
 // clang-format off
-X(DeviceTotalMem) X(MemAlloc) X(MemAllocHost) X(MemAllocPitch) X(MemFree) X(MemGetAddressRange)
-X(MemGetInfo) X(MemHostGetDevicePointer) X(Memcpy2D) X(Memcpy2DAsync) X(Memcpy2DUnaligned)
-X(Memcpy3D) X(Memcpy3DAsync) X(MemcpyDtoD) X(MemcpyDtoDAsync) X(MemcpyDtoH) X(MemcpyDtoHAsync)
-X(MemcpyHtoD) X(MemcpyHtoDAsync) X(MemsetD16) X(MemsetD2D16) X(MemsetD2D32) X(MemsetD2D8)
-X(MemsetD32) X(MemsetD8) X(ModuleGetGlobal)
+NARROW(cuDeviceTotalMem) NARROW(cuMemAlloc) NARROW(cuMemAllocHost) NARROW(cuMemAllocPitch)
+NARROW(cuMemFree) NARROW(cuMemGetAddressRange) NARROW(cuMemGetInfo)
+NARROW(cuMemHostGetDevicePointer) NARROW(cuMemcpy2D) NARROW(cuMemcpy2DAsync)
+NARROW(cuMemcpy2DUnaligned) NARROW(cuMemcpy3D) NARROW(cuMemcpy3DAsync) NARROW(cuMemcpyDtoD)
+NARROW(cuMemcpyDtoDAsync) NARROW(cuMemcpyDtoH) NARROW(cuMemcpyDtoHAsync) NARROW(cuMemcpyHtoD)
+NARROW(cuMemcpyHtoDAsync) NARROW(cuMemsetD16) NARROW(cuMemsetD2D16) NARROW(cuMemsetD2D32)
+NARROW(cuMemsetD2D8) NARROW(cuMemsetD32) NARROW(cuMemsetD8) NARROW(cuModuleGetGlobal)

@@ -1,146 +1,233 @@
-/* Copies and fills. */
+/* Copies and fills. This file is built twice: see standin/per_thread.h.
+ *
+ * Most come in two forms, with and without Async, which differ only in their drv_order. */
 #include "standin/driver/driver.h"
+#include "standin/per_thread.h"
 
-enum { ON_HOST = 1, ON_DEVICE = 2, IN_ARRAY = 3 };
-
-static int transfer(gsim_copy copy, void *stream) {
-    RT_TRY(drv_enter());
-    RT_NEED(copy.rows < 2 || (copy.to.row_pitch >= copy.width &&
-                              (copy.is_fill || copy.from.row_pitch >= copy.width)));
-    return RT_ORDERED(rt_transfer)(copy, stream, drv_syncs_memops());
+/* Every copy and fill ends here. */
+static int transfer(gsim_copy copy, drv_order order) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_transfer(cu_context(), copy, order));
 }
 
-static int copy_bytes(void *to, bool to_device, const void *from, bool from_device, size_t size,
-                      void *stream) {
-    return transfer((gsim_copy){{to, .must_be_reachable = to_device},
-                                {from, .must_be_reachable = from_device},
-                                size,
-                                1,
-                                1},
-                    stream);
+/* ---- Contiguous bytes ---- */
+
+/* A side that the call says is the device's. */
+static gsim_side on_device(const void *data) {
+    return (gsim_side){.data = data, .must_be_reachable = true};
 }
 
-/* Both forms of a copy whose sides must, or need not, be the device's. */
-#define COPIES(blocking, ordered, to_device, from_device)                                          \
-    GS_API int RT_BLOCKING(blocking)(void *to, const void *from, size_t size) {                    \
-        return copy_bytes(to, to_device, from, from_device, size, RT_NO_STREAM);                   \
-    }                                                                                              \
-    GS_API int RT_ORDERED(ordered)(void *to, const void *from, size_t size, void *stream) {        \
-        return copy_bytes(to, to_device, from, from_device, size, stream);                         \
-    }
+/* A side that may be any memory. */
+static gsim_side anywhere(const void *data) {
+    return (gsim_side){.data = data};
+}
 
-COPIES(cuMemcpy, cuMemcpyAsync, false, false)
-COPIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, true, false)
-COPIES(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, false, true)
-COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, true, true)
+GS_API int PTDS(cuMemcpy)(void *to, const void *from, size_t size) {
+    return transfer(drv_linear_copy(anywhere(to), anywhere(from), size), standin_blocking());
+}
 
-GS_API int RT_ORDERED(cuMemcpyPeerAsync)(void *to, void *to_context, const void *from,
-                                         void *from_context, size_t size, void *stream) {
+GS_API int PTSZ(cuMemcpyAsync)(void *to, const void *from, size_t size, void *stream) {
+    return transfer(drv_linear_copy(anywhere(to), anywhere(from), size), standin_async(stream));
+}
+
+GS_API int PTDS(cuMemcpyHtoD_v2)(void *to, const void *from, size_t size) {
+    return transfer(drv_linear_copy(on_device(to), anywhere(from), size), standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpyHtoDAsync_v2)(void *to, const void *from, size_t size, void *stream) {
+    return transfer(drv_linear_copy(on_device(to), anywhere(from), size), standin_async(stream));
+}
+
+GS_API int PTDS(cuMemcpyDtoH_v2)(void *to, const void *from, size_t size) {
+    return transfer(drv_linear_copy(anywhere(to), on_device(from), size), standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpyDtoHAsync_v2)(void *to, const void *from, size_t size, void *stream) {
+    return transfer(drv_linear_copy(anywhere(to), on_device(from), size), standin_async(stream));
+}
+
+GS_API int PTDS(cuMemcpyDtoD_v2)(void *to, const void *from, size_t size) {
+    return transfer(drv_linear_copy(on_device(to), on_device(from), size), standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpyDtoDAsync_v2)(void *to, const void *from, size_t size, void *stream) {
+    return transfer(drv_linear_copy(on_device(to), on_device(from), size), standin_async(stream));
+}
+
+/* All contexts share the one device's memory, so this and the next ignore theirs. */
+GS_API int PTDS(cuMemcpyPeer)(void *to, drv_context *to_context, const void *from,
+                              drv_context *from_context, size_t size) {
     (void)to_context;
     (void)from_context;
-    return copy_bytes(to, true, from, true, size, stream);
+    return PTDS(cuMemcpyDtoD_v2)(to, from, size);
 }
 
-GS_API int RT_BLOCKING(cuMemcpyPeer)(void *to, void *to_context, const void *from,
-                                     void *from_context, size_t size) {
-    return RT_ORDERED(cuMemcpyPeerAsync)(to, to_context, from, from_context, size, RT_NO_STREAM);
+GS_API int PTSZ(cuMemcpyPeerAsync)(void *to, drv_context *to_context, const void *from,
+                                   drv_context *from_context, size_t size, void *stream) {
+    (void)to_context;
+    (void)from_context;
+    return PTSZ(cuMemcpyDtoDAsync_v2)(to, from, size, stream);
 }
 
-typedef struct place {
+/* ---- Pitched memory ---- */
+
+/* The memory on one side. Its type says which of the other members counts. */
+typedef struct typed_memory {
     int type;
-    const char *host, *device;
-    void *array;
-} place;
+    const void *host, *device;
+    void *array; /* a CUarray, which the simulator lacks */
+} typed_memory;
 
-typedef struct plane_side {
-    size_t x, y;
-    place memory;
-    size_t pitch;
-} plane_side;
-
-typedef struct plane_copy {
-    plane_side from, to;
-    size_t width, height;
-} plane_copy;
-
-typedef struct volume_side {
-    size_t x, y, z, level;
-    place memory;
-    void *context;
+typedef struct side_3d {
+    drv_xyz position;
+    size_t level_of_detail;
+    typed_memory memory;
+    void *reserved;
     size_t pitch, height;
-} volume_side;
+} side_3d;
 
-typedef struct volume_copy {
-    volume_side from, to;
-    rt_extent extent;
-} volume_copy;
+/* CUDA_MEMCPY3D. */
+typedef struct parameters_3d {
+    side_3d from, to;
+    drv_xyz extent;
+} parameters_3d;
 
-/* A pitch or a height of 0 stands for the copy's own. */
-static gsim_side side_of(const volume_side *side, rt_extent extent) {
-    const size_t pitch = side->pitch ? side->pitch : extent.width;
-    const size_t slice = pitch * (side->height ? side->height : extent.height);
-    const char *start = side->memory.type == ON_HOST ? side->memory.host : side->memory.device;
-    return (gsim_side){(void *)((uintptr_t)start + side->z * slice + side->y * pitch + side->x),
-                       pitch, slice, side->memory.type == ON_DEVICE};
+/* A pitch or a height of 0 stands for the copy's own width or height. */
+static gsim_side side_of(const side_3d *given, drv_xyz extent) {
+    const typed_memory *memory = &given->memory;
+    const void *start = memory->type == CUDA_MEMORYTYPE_HOST ? memory->host : memory->device;
+    const size_t pitch = given->pitch ? given->pitch : extent.x;
+    const size_t height = given->height ? given->height : extent.y;
+    gsim_side side = drv_pitched_side(start, pitch, height, given->position);
+    side.must_be_reachable = memory->type == CUDA_MEMORYTYPE_DEVICE;
+    return side;
 }
 
-GS_API int RT_ORDERED(cuMemcpy3DAsync_v2)(const volume_copy *c, void *stream) {
-    RT_NEED(c && c->from.memory.type != IN_ARRAY && c->to.memory.type != IN_ARRAY);
-    return transfer((gsim_copy){side_of(&c->to, c->extent), side_of(&c->from, c->extent),
-                                c->extent.width, c->extent.height, c->extent.depth},
-                    stream);
+static int copy_3d(const parameters_3d *given, drv_order order) {
+    CU_NEED(given);
+    CU_NEED(given->from.memory.type != CUDA_MEMORYTYPE_ARRAY);
+    CU_NEED(given->to.memory.type != CUDA_MEMORYTYPE_ARRAY);
+    const gsim_copy copy = {.to = side_of(&given->to, given->extent),
+                            .from = side_of(&given->from, given->extent),
+                            .width = given->extent.x,
+                            .rows = given->extent.y,
+                            .slices = given->extent.z};
+    return transfer(copy, order);
 }
 
-GS_API int RT_BLOCKING(cuMemcpy3D_v2)(const volume_copy *c) {
-    return RT_ORDERED(cuMemcpy3DAsync_v2)(c, RT_NO_STREAM);
+GS_API int PTDS(cuMemcpy3D_v2)(const parameters_3d *parameters) {
+    return copy_3d(parameters, standin_blocking());
 }
 
-static volume_side as_volume(plane_side side) {
-    return (volume_side){side.x, side.y, .memory = side.memory, .pitch = side.pitch};
+GS_API int PTSZ(cuMemcpy3DAsync_v2)(const parameters_3d *parameters, void *stream) {
+    return copy_3d(parameters, standin_async(stream));
 }
 
-GS_API int RT_ORDERED(cuMemcpy2DAsync_v2)(const plane_copy *c, void *stream) {
-    RT_NEED(c);
-    return RT_ORDERED(cuMemcpy3DAsync_v2)(
-        &(volume_copy){as_volume(c->from), as_volume(c->to), {c->width, c->height, 1}}, stream);
+typedef struct side_2d {
+    size_t x, y;
+    typed_memory memory;
+    size_t pitch;
+} side_2d;
+
+/* CUDA_MEMCPY2D. */
+typedef struct parameters_2d {
+    side_2d from, to;
+    size_t width, height;
+} parameters_2d;
+
+static side_3d as_3d(side_2d side) {
+    return (side_3d){
+        .position = {.x = side.x, .y = side.y}, .memory = side.memory, .pitch = side.pitch};
 }
 
-GS_API int RT_BLOCKING(cuMemcpy2D_v2)(const plane_copy *c) {
-    return RT_ORDERED(cuMemcpy2DAsync_v2)(c, RT_NO_STREAM);
+static int copy_2d(const parameters_2d *given, drv_order order) {
+    CU_NEED(given);
+    const parameters_3d one_slice = {.from = as_3d(given->from),
+                                     .to = as_3d(given->to),
+                                     .extent = {.x = given->width, .y = given->height, .z = 1}};
+    return copy_3d(&one_slice, order);
 }
 
-GS_API int RT_BLOCKING(cuMemcpy2DUnaligned_v2)(const plane_copy *c) {
-    return RT_ORDERED(cuMemcpy2DAsync_v2)(c, RT_NO_STREAM);
+GS_API int PTDS(cuMemcpy2D_v2)(const parameters_2d *parameters) {
+    return copy_2d(parameters, standin_blocking());
 }
 
-static int fill(void *to, size_t pitch, uint32_t value, unsigned size, size_t width, size_t height,
-                void *stream) {
-    RT_NEED(((uintptr_t)to | pitch) % size == 0 && width <= SIZE_MAX / size);
-    gsim_copy c = {{to, pitch, 0, true}, {0}, width * size, height, 1, true};
-    c.value = (unsigned char)value;
-    c.word = value;
-    c.word_size = (unsigned char)size;
-    return transfer(c, stream);
+GS_API int PTDS(cuMemcpy2DUnaligned_v2)(const parameters_2d *parameters) {
+    return copy_2d(parameters, standin_blocking());
 }
 
-/* The four forms of a fill with words of that many bits. */
-#define FILLS(bits, word)                                                                          \
-    GS_API int RT_BLOCKING(cuMemsetD##bits##_v2)(void *to, word value, size_t count) {             \
-        return fill(to, 0, value, sizeof value, count, 1, RT_NO_STREAM);                           \
-    }                                                                                              \
-    GS_API int RT_ORDERED(cuMemsetD##bits##Async)(void *to, word value, size_t count,              \
-                                                  void *stream) {                                  \
-        return fill(to, 0, value, sizeof value, count, 1, stream);                                 \
-    }                                                                                              \
-    GS_API int RT_BLOCKING(cuMemsetD2D##bits##_v2)(void *to, size_t pitch, word value,             \
-                                                   size_t width, size_t height) {                  \
-        return fill(to, pitch, value, sizeof value, width, height, RT_NO_STREAM);                  \
-    }                                                                                              \
-    GS_API int RT_ORDERED(cuMemsetD2D##bits##Async)(void *to, size_t pitch, word value,            \
-                                                    size_t width, size_t height, void *stream) {   \
-        return fill(to, pitch, value, sizeof value, width, height, stream);                        \
-    }
+GS_API int PTSZ(cuMemcpy2DAsync_v2)(const parameters_2d *parameters, void *stream) {
+    return copy_2d(parameters, standin_async(stream));
+}
 
-FILLS(8, uint8_t)
-FILLS(16, uint16_t)
-FILLS(32, uint32_t)
+/* ---- Fills ---- */
+
+/* Fills `height` rows, each with `width` words of `word_size` bytes. */
+static int fill(void *to, size_t pitch, uint32_t word, unsigned char word_size, size_t width,
+                size_t height, drv_order order) {
+    CU_NEED((uintptr_t)to % word_size == 0 && pitch % word_size == 0);
+    CU_NEED(width <= SIZE_MAX / word_size);
+    const gsim_copy copy = {.to = {.data = to, .row_pitch = pitch, .must_be_reachable = true},
+                            .width = width * word_size,
+                            .rows = height,
+                            .slices = 1,
+                            .is_fill = true,
+                            .value = (unsigned char)word,
+                            .word_size = word_size,
+                            .word = word};
+    return transfer(copy, order);
+}
+
+GS_API int PTDS(cuMemsetD8_v2)(void *to, uint8_t word, size_t count) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD8Async)(void *to, uint8_t word, size_t count, void *stream) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_async(stream));
+}
+
+GS_API int PTDS(cuMemsetD2D8_v2)(void *to, size_t pitch, uint8_t word, size_t width,
+                                 size_t height) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD2D8Async)(void *to, size_t pitch, uint8_t word, size_t width,
+                                   size_t height, void *stream) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_async(stream));
+}
+
+GS_API int PTDS(cuMemsetD16_v2)(void *to, uint16_t word, size_t count) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD16Async)(void *to, uint16_t word, size_t count, void *stream) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_async(stream));
+}
+
+GS_API int PTDS(cuMemsetD2D16_v2)(void *to, size_t pitch, uint16_t word, size_t width,
+                                  size_t height) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD2D16Async)(void *to, size_t pitch, uint16_t word, size_t width,
+                                    size_t height, void *stream) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_async(stream));
+}
+
+GS_API int PTDS(cuMemsetD32_v2)(void *to, uint32_t word, size_t count) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD32Async)(void *to, uint32_t word, size_t count, void *stream) {
+    return fill(to, 0, word, sizeof word, count, 1, standin_async(stream));
+}
+
+GS_API int PTDS(cuMemsetD2D32_v2)(void *to, size_t pitch, uint32_t word, size_t width,
+                                  size_t height) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemsetD2D32Async)(void *to, size_t pitch, uint32_t word, size_t width,
+                                    size_t height, void *stream) {
+    return fill(to, pitch, word, sizeof word, width, height, standin_async(stream));
+}

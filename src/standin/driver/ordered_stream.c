@@ -1,129 +1,130 @@
-/* Launches, waits, events, callbacks and allocations in a stream. */
+/* The calls that take a stream, apart from copies and launches. This file is built twice: see
+ * standin/per_thread.h. */
 #include "standin/driver/driver.h"
+#include "standin/per_thread.h"
 
-typedef struct launch_config {
-    uint32_t grid[3], block[3], shared_bytes;
-    void *stream;
-    const rt_launch_attribute *attributes;
-    unsigned attribute_count;
-} launch_config;
-
-GS_API int RT_ORDERED(cuLaunchKernel)(const drv_function *function, unsigned grid_x,
-                                      unsigned grid_y, unsigned grid_z, unsigned x, unsigned y,
-                                      unsigned z, unsigned shared_bytes, void *stream,
-                                      void **values, void **extra) {
-    const gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, false, values};
-    return drv_launch(function, config, extra, RT_STREAM(stream));
+/* A created stream names its own context. A default stream needs this thread's. */
+static int enter_stream(const void *stream) {
+    const bool is_created = (uintptr_t)stream > CUDA_STREAM_PER_THREAD;
+    return is_created ? cu_enter_with_handle() : cu_enter();
 }
 
-GS_API int RT_ORDERED(cuLaunchCooperativeKernel)(const drv_function *function, unsigned grid_x,
-                                                 unsigned grid_y, unsigned grid_z, unsigned x,
-                                                 unsigned y, unsigned z, unsigned shared_bytes,
-                                                 void *stream, void **values) {
-    const gsim_config config = {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, true, values};
-    return drv_launch(function, config, NULL, RT_STREAM(stream));
+/* ---- Waits and events ---- */
+
+GS_API int PTSZ(cuStreamSynchronize)(void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_stream_synchronize(cu_context(), standin_stream(stream)));
 }
 
-GS_API int RT_ORDERED(cuLaunchKernelEx)(const launch_config *c, const drv_function *function,
-                                        void **values, void **extra) {
-    RT_NEED(c);
-    gsim_config config = {.shared_bytes = c->shared_bytes, .values = values};
-    memcpy(config.grid, c->grid, sizeof config.grid);
-    memcpy(config.block, c->block, sizeof config.block);
-    RT_TRY(rt_read_attributes(c->attributes, c->attribute_count, &config));
-    return drv_launch(function, config, extra, RT_STREAM(c->stream));
+GS_API int PTSZ(cuStreamQuery)(void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_stream_query(cu_context(), standin_stream(stream)));
 }
 
-/* A stream of the program's own names its context; a default one needs the thread's. */
-#define IN_STREAM(stream, call) ((uintptr_t)(stream) > 2 ? (call) : DRV_FORWARD(call))
-
-GS_API int RT_ORDERED(cuStreamSynchronize)(void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaStreamSynchronize)(stream));
+GS_API int PTSZ(cuStreamWaitEvent)(void *stream, gsim_event *event, unsigned flags) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_stream_wait_event(cu_context(), standin_stream(stream), event, flags));
 }
 
-GS_API int RT_ORDERED(cuStreamQuery)(void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaStreamQuery)(stream));
+GS_API int PTSZ(cuEventRecord)(gsim_event *event, void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_event_record(cu_context(), standin_stream(stream), event, 0));
 }
 
-GS_API int RT_ORDERED(cuStreamWaitEvent)(void *stream, gsim_event *event, unsigned flags) {
-    return IN_STREAM(stream, RT_ORDERED(cudaStreamWaitEvent)(stream, event, flags));
+GS_API int PTSZ(cuEventRecordWithFlags)(gsim_event *event, void *stream, unsigned flags) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_event_record(cu_context(), standin_stream(stream), event, flags));
 }
 
-GS_API int RT_ORDERED(cuEventRecordWithFlags)(gsim_event *event, void *stream, unsigned flags) {
-    return IN_STREAM(stream, RT_ORDERED(cudaEventRecordWithFlags)(event, stream, flags));
+/* ---- Functions that run on the host ---- */
+
+GS_API int PTSZ(cuLaunchHostFunc)(void *stream, drv_host_function *function, void *data) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(
+        drv_launch_host_function(cu_context(), standin_stream(stream), function, data));
 }
 
-GS_API int RT_ORDERED(cuEventRecord)(gsim_event *event, void *stream) {
-    return RT_ORDERED(cuEventRecordWithFlags)(event, stream, 0);
+GS_API int PTSZ(cuStreamAddCallback)(void *stream, drv_stream_callback *function, void *data,
+                                     unsigned flags) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_stream_add_callback(cu_context(), standin_stream(stream), function,
+                                              stream, data, flags));
 }
 
-GS_API int RT_ORDERED(cuStreamAddCallback)(void *stream, rt_stream_callback *function, void *data,
-                                           unsigned flags) {
-    return IN_STREAM(stream, RT_ORDERED(cudaStreamAddCallback)(stream, function, data, flags));
+/* ---- Memory ---- */
+
+GS_API int PTSZ(cuMemAllocAsync)(void **data, size_t size, void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_allocate_async(cu_context(), standin_stream(stream), data, size));
 }
 
-GS_API int RT_ORDERED(cuLaunchHostFunc)(void *stream, void (*function)(void *), void *data) {
-    return IN_STREAM(stream, RT_ORDERED(cudaLaunchHostFunc)(stream, function, data));
+GS_API int PTSZ(cuMemAllocFromPoolAsync)(void **data, size_t size, drv_pool *pool, void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(
+        drv_allocate_from_pool(cu_context(), standin_stream(stream), pool, data, size));
 }
 
-GS_API int RT_ORDERED(cuStreamGetFlags)(void *stream, unsigned *flags) {
-    return RT_ORDERED(cudaStreamGetFlags)(stream, flags);
+GS_API int PTSZ(cuMemFreeAsync)(void *data, void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_free_async(cu_context(), standin_stream(stream), data));
 }
 
-GS_API int RT_ORDERED(cuStreamGetId)(void *stream, uint64_t *id) {
-    return RT_ORDERED(cudaStreamGetId)(stream, id);
+GS_API int PTSZ(cuStreamAttachMemAsync)(void *stream, void *data, size_t size, unsigned flags) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_attach(cu_context(), standin_stream(stream), data, size, flags));
 }
 
-GS_API int RT_ORDERED(cuStreamGetPriority)(void *stream, int *priority) {
-    return RT_ORDERED(cudaStreamGetPriority)(stream, priority);
+GS_API int PTSZ(cuMemPrefetchAsync_v2)(const void *data, size_t size, drv_location where,
+                                       unsigned flags, void *stream) {
+    CU_TRY(enter_stream(stream));
+    return drv_report(drv_prefetch(cu_context(), standin_stream(stream), data, size, where, flags));
 }
 
-GS_API int RT_ORDERED(cuStreamGetDevice)(void *stream, int *device) {
-    return RT_ORDERED(cudaStreamGetDevice)(stream, device);
+GS_API int PTSZ(cuMemPrefetchAsync)(const void *data, size_t size, int ordinal, void *stream) {
+    const drv_location where = {.type = ordinal < 0 ? CUDA_MEM_LOCATION_TYPE_HOST
+                                                    : CUDA_MEM_LOCATION_TYPE_DEVICE,
+                                .id = ordinal};
+    return PTSZ(cuMemPrefetchAsync_v2)(data, size, where, 0, stream);
 }
 
-GS_API int RT_ORDERED(cuStreamIsCapturing)(void *stream, int *status) {
-    return RT_ORDERED(cudaStreamIsCapturing)(stream, status);
+/* ---- Describing a stream ---- */
+
+GS_API int PTSZ(cuStreamGetFlags)(void *stream, unsigned *flags) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_flags(cu_context(), standin_stream(stream), flags));
 }
 
-/* Every context can use every stream, so the answer is the caller's own if it has one. */
-GS_API int RT_ORDERED(cuStreamGetCtx)(void *stream, void **context) {
-    RT_NEED(context);
-    if (drv_enter() || cuCtxGetCurrent(context))
-        *context = drv_primary_context();
-    return RT_ORDERED(cudaStreamGetDevice)(stream, &(int){0});
+GS_API int PTSZ(cuStreamGetId)(void *stream, uint64_t *id) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_id(cu_context(), standin_stream(stream), id));
 }
 
-GS_API int RT_ORDERED(cuStreamGetCtx_v2)(void *stream, void **context, void **green_context) {
+GS_API int PTSZ(cuStreamGetPriority)(void *stream, int *priority) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_priority(cu_context(), standin_stream(stream), priority));
+}
+
+GS_API int PTSZ(cuStreamGetDevice)(void *stream, int *ordinal) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_device(cu_context(), standin_stream(stream), ordinal));
+}
+
+GS_API int PTSZ(cuStreamIsCapturing)(void *stream, int *status) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_capture_status(cu_context(), standin_stream(stream), status));
+}
+
+/* Every context of a device can use all its streams, so the answer is this thread's context. */
+GS_API int PTSZ(cuStreamGetCtx)(void *stream, drv_context **context) {
+    CU_NEED(context);
+    *context = cu_context();
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_check(cu_context(), standin_stream(stream)));
+}
+
+GS_API int PTSZ(cuStreamGetCtx_v2)(void *stream, drv_context **context, void **green_context) {
+    drv_context *unwanted;
     if (green_context)
         *green_context = NULL;
-    return RT_ORDERED(cuStreamGetCtx)(stream, context ? context : &(void *){NULL});
-}
-
-GS_API int RT_ORDERED(cuStreamAttachMemAsync)(void *stream, void *data, size_t size,
-                                              unsigned flags) {
-    return IN_STREAM(stream, RT_ORDERED(cudaStreamAttachMemAsync)(stream, data, size, flags));
-}
-
-GS_API int RT_ORDERED(cuMemPrefetchAsync_v2)(const void *data, size_t size, rt_location where,
-                                             unsigned flags, void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaMemPrefetchAsync)(data, size, where, flags, stream));
-}
-
-GS_API int RT_ORDERED(cuMemPrefetchAsync)(const void *data, size_t size, int device, void *stream) {
-    enum { ON_DEVICE = 1, ON_HOST = 2 };
-    const rt_location where = {device < 0 ? ON_HOST : ON_DEVICE, device};
-    return RT_ORDERED(cuMemPrefetchAsync_v2)(data, size, where, 0, stream);
-}
-
-GS_API int RT_ORDERED(cuMemAllocAsync)(void **data, size_t size, void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaMallocAsync)(data, size, stream));
-}
-
-GS_API int RT_ORDERED(cuMemAllocFromPoolAsync)(void **data, size_t size, void *pool, void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaMallocFromPoolAsync)(data, size, pool, stream));
-}
-
-GS_API int RT_ORDERED(cuMemFreeAsync)(void *data, void *stream) {
-    return IN_STREAM(stream, RT_ORDERED(cudaFreeAsync)(data, stream));
+    return PTSZ(cuStreamGetCtx)(stream, context ? context : &unwanted);
 }

@@ -1,123 +1,146 @@
-/* The stand-in for nvJitLink. As with the driver's linker, a cubin is its inputs' PTX, end to end.
- * Symbols are resolved when that is loaded. */
+/* The stand-in for nvJitLink, on the linker that the driver's has too (standin/linker.h). */
 #include "base/file.h"
+#include "driver/driver.h"
 #include "ptx/notes.h"
 #include "ptx/ptx.h"
+#include "standin/linker.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_INPUT = 3, INTERNAL_ERROR = 6, NULL_INPUT = 10 };
-enum { LIBRARY = 6 };
+/* What an nvJitLinkHandle points to. */
+typedef struct link_state {
+    standin_linker linker;
+    gs_text errors;
+} link_state;
 
-typedef struct linker {
-    gs_arena arena;
-    gs_text image, errors;
-    int max_registers;
-} linker;
-
-/* NVIDIA's header calls each by a name that has its release in it. */
-#define RELEASED(name) GS_API __typeof__(name) __##name##_13_0 __attribute__((alias(#name)))
+/* NVIDIA's header calls each function by a name that has its release in it. */
+#define ALSO_WITH_RELEASE(name)                                                                    \
+    GS_API __typeof__(name) __##name##_13_0 __attribute__((alias(#name)))
 
 GS_API int nvJitLinkVersion(unsigned *major, unsigned *minor) {
     if (!major || !minor)
-        return NULL_INPUT;
-    *major = 13;
-    *minor = 0;
-    return 0;
+        return NVJITLINK_ERROR_NULL_INPUT;
+    *major = DRV_VERSION_MAJOR;
+    *minor = DRV_VERSION_MINOR;
+    return NVJITLINK_SUCCESS;
 }
 
-/* The other options are for making machine code. */
-GS_API int nvJitLinkCreate(linker **made, uint32_t count, const char *const *options) {
-    if (!made)
-        return NULL_INPUT;
-    if (!(*made = calloc(1, sizeof **made)))
-        return INTERNAL_ERROR;
-    (*made)->image.arena = (*made)->errors.arena = &(*made)->arena;
-    (*made)->max_registers = options ? ptx_max_registers_among(options, count) : 0;
-    return 0;
+/* Only the limit on registers matters. The other options are for making machine code. */
+GS_API int nvJitLinkCreate(link_state **state, uint32_t option_count, const char *const *options) {
+    if (!state)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    link_state *created = calloc(1, sizeof *created);
+    *state = created;
+    if (!created)
+        return NVJITLINK_ERROR_INTERNAL;
+    const int max_registers = options ? ptx_max_registers_among(options, option_count) : 0;
+    standin_linker_start(&created->linker, max_registers);
+    created->errors.arena = &created->linker.arena;
+    return NVJITLINK_SUCCESS;
 }
-RELEASED(nvJitLinkCreate);
+ALSO_WITH_RELEASE(nvJitLinkCreate);
 
-GS_API int nvJitLinkDestroy(linker **l) {
-    if (!l || !*l)
-        return NULL_INPUT;
-    gs_arena_free(&(*l)->arena);
-    free(*l);
-    *l = NULL;
-    return 0;
+GS_API int nvJitLinkDestroy(link_state **state) {
+    if (!state || !*state)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    gs_arena_free(&(*state)->linker.arena);
+    free(*state);
+    *state = NULL;
+    return NVJITLINK_SUCCESS;
 }
-RELEASED(nvJitLinkDestroy);
+ALSO_WITH_RELEASE(nvJitLinkDestroy);
 
-static int refuse(linker *l, const char *why) {
-    fprintf(stderr, "gridstride: %s\n", why);
-    gs_text_format(&l->errors, "%s\n", why);
-    return INVALID_INPUT;
-}
-
-static bool is_built_in(int kind, const char *name) {
-    return kind == LIBRARY && name && strstr(name, "cudadevrt");
+/* Prints the reason as well as logging it, because few programs read the log. */
+static int refuse(link_state *state, const char *reason) {
+    fprintf(stderr, "gridstride: %s\n", reason);
+    gs_text_format(&state->errors, "%s\n", reason);
+    return NVJITLINK_ERROR_INVALID_INPUT;
 }
 
-GS_API int nvJitLinkAddData(linker *l, int kind, const char *data, size_t size, const char *name) {
-    if (!l || !data)
-        return NULL_INPUT;
-    if (is_built_in(kind, name))
-        return 0;
-    const char *text = gs_substring(&l->arena, data, strnlen(data, size));
-    if (!ptx_is_text(text))
-        return refuse(l, gs_format(&l->arena,
-                                   "%s is not PTX, and the simulator links nothing else. Give it "
-                                   "the output of NVRTC or of `nvcc -rdc=true -ptx`",
-                                   name && *name ? name : "an input of nvJitLink"));
-    gs_text_format(&l->image, "%s%s", l->image.length ? PTX_NEXT_MODULE : "", text);
-    ptx_write_max_registers(&l->image, l->max_registers);
-    return l->arena.failed ? INTERNAL_ERROR : 0;
+static standin_input_kind kind_of(int input_type) {
+    switch (input_type) {
+    case NVJITLINK_INPUT_OBJECT: return STANDIN_INPUT_OBJECT;
+    case NVJITLINK_INPUT_LIBRARY: return STANDIN_INPUT_ARCHIVE;
+    default: return STANDIN_INPUT_CODE;
+    }
 }
-RELEASED(nvJitLinkAddData);
 
-GS_API int nvJitLinkAddFile(linker *l, int kind, const char *path) {
-    char *data = "";
-    size_t size = 0;
-    if (!l || !path)
-        return NULL_INPUT;
-    if (!is_built_in(kind, path) && gs_file_read(&l->arena, path, PTX_MAX_BYTES, &data, &size))
-        return refuse(l, gs_error_cause());
-    return nvJitLinkAddData(l, kind, data, size, path);
+GS_API int nvJitLinkAddData(link_state *state, int input_type, const char *data, size_t size,
+                            const char *name) {
+    if (!state || !data)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    gs_arena *arena = &state->linker.arena;
+    const standin_input input = {
+        .kind = kind_of(input_type), .name = name, .data = data, .size = size};
+    if (!standin_linker_add(&state->linker, &input))
+        return refuse(state,
+                      gs_format(arena,
+                                "%s is not PTX, and the simulator links nothing else. Give it the "
+                                "output of NVRTC or of `nvcc -rdc=true -ptx`",
+                                name && *name ? name : "an input of nvJitLink"));
+    return arena->failed ? NVJITLINK_ERROR_INTERNAL : NVJITLINK_SUCCESS;
 }
-RELEASED(nvJitLinkAddFile);
+ALSO_WITH_RELEASE(nvJitLinkAddData);
 
-GS_API int nvJitLinkComplete(linker *l) {
-    return !l ? NULL_INPUT : l->image.length ? 0 : refuse(l, "nvJitLink was given nothing to link");
+GS_API int nvJitLinkAddFile(link_state *state, int input_type, const char *path) {
+    char *data;
+    size_t size;
+    if (!state || !path)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    if (standin_is_device_runtime(&(standin_input){.kind = kind_of(input_type), .name = path}))
+        return NVJITLINK_SUCCESS;
+    if (gs_file_read(&state->linker.arena, path, PTX_MAX_BYTES, &data, &size) != GS_OK)
+        return refuse(state, gs_error_cause());
+    return nvJitLinkAddData(state, input_type, data, size, path);
 }
-RELEASED(nvJitLinkComplete);
+ALSO_WITH_RELEASE(nvJitLinkAddFile);
 
-static int give_size(const gs_text *text, size_t *size) {
+GS_API int nvJitLinkComplete(link_state *state) {
+    if (!state)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    if (state->linker.image.length == 0)
+        return refuse(state, "nvJitLink was given nothing to link");
+    return NVJITLINK_SUCCESS;
+}
+ALSO_WITH_RELEASE(nvJitLinkComplete);
+
+/* ---- Outputs ---- */
+
+/* An output's size counts its NUL, unless it is empty. */
+static size_t size_of(const gs_text *output) {
+    return output->length > 0 ? output->length + 1 : 0;
+}
+
+static int give_size(const gs_text *output, size_t *size) {
     if (!size)
-        return NULL_INPUT;
-    *size = text->length + (text->length > 0);
-    return 0;
+        return NVJITLINK_ERROR_NULL_INPUT;
+    *size = size_of(output);
+    return NVJITLINK_SUCCESS;
 }
 
-static int give(const gs_text *text, char *place) {
-    if (!place)
-        return NULL_INPUT;
-    memcpy(place, gs_text_string(text), text->length + (text->length > 0));
-    return 0;
+static int give_bytes(const gs_text *output, char *buffer) {
+    if (!buffer)
+        return NVJITLINK_ERROR_NULL_INPUT;
+    memcpy(buffer, gs_text_string(output), size_of(output));
+    return NVJITLINK_SUCCESS;
 }
 
-#define OUTPUT(name, text)                                                                         \
-    GS_API int nvJitLinkGet##name##Size(const linker *l, size_t *size) {                           \
-        return l ? give_size(text, size) : NULL_INPUT;                                             \
+/* Defines the two calls that give an output's size and its bytes. */
+#define OUTPUT(size_call, bytes_call, output)                                                      \
+    GS_API int size_call(const link_state *state, size_t *size) {                                  \
+        return state ? give_size(output, size) : NVJITLINK_ERROR_NULL_INPUT;                       \
     }                                                                                              \
-    GS_API int nvJitLinkGet##name(const linker *l, char *place) {                                  \
-        return l ? give(text, place) : NULL_INPUT;                                                 \
+    GS_API int bytes_call(const link_state *state, char *buffer) {                                 \
+        return state ? give_bytes(output, buffer) : NVJITLINK_ERROR_NULL_INPUT;                    \
     }                                                                                              \
-    RELEASED(nvJitLinkGet##name##Size);                                                            \
-    RELEASED(nvJitLinkGet##name)
+    ALSO_WITH_RELEASE(size_call);                                                                  \
+    ALSO_WITH_RELEASE(bytes_call)
 
-OUTPUT(LinkedCubin, &l->image);
-OUTPUT(LinkedPtx, &l->image);
-OUTPUT(ErrorLog, &l->errors);
-OUTPUT(InfoLog, &(gs_text){0});
+static const gs_text empty_log;
+
+OUTPUT(nvJitLinkGetLinkedCubinSize, nvJitLinkGetLinkedCubin, &state->linker.image);
+OUTPUT(nvJitLinkGetLinkedPtxSize, nvJitLinkGetLinkedPtx, &state->linker.image);
+OUTPUT(nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog, &state->errors);
+OUTPUT(nvJitLinkGetInfoLogSize, nvJitLinkGetInfoLog, &empty_log);

@@ -1,92 +1,75 @@
-/* Goes before NVIDIA's NVRTC when a program is linked for the simulator, and overrides a few of its
- * calls: all code is compiled for the simulated architecture with its lines, and a cubin or
- * LTO IR is PTX. */
-#include "base/dict.h"
+/* The stand-in for NVRTC. It is linked in front of NVIDIA's library, and overrides a few calls.
+ *
+ * NVIDIA's NVRTC still does the compiling. But it always compiles for the simulated architecture
+ * and with line numbers, and a program that asks for a cubin or for LTO IR is given PTX. That PTX
+ * is followed by notes (ptx/notes.h), which hold the source for reports, among other things. */
+#include "base/cuda_constants.h"
 #include "base/library.h"
+#include "base/string.h"
 #include "jit/nvrtc_library.h"
 #include "ptx/notes.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { OUT_OF_MEMORY = 1, INTERNAL_ERROR = 11 };
+/* ---- Each program's notes ---- */
 
-/* What a program's PTX gets after it. */
-typedef struct note {
+typedef struct program_notes {
     const gs_nvrtc_program *program;
     char *text;
     size_t source_length; /* the note of its source comes first, and stays for every compilation */
-    struct note *next;
-} note;
+    struct program_notes *next;
+} program_notes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static note *notes;
+static program_notes *all_notes;
 
-/* Declares `real`, and returns from the call if NVIDIA's library cannot be loaded. */
-#define LOAD()                                                                                     \
-    const gs_nvrtc *real;                                                                          \
-    if (gs_nvrtc_load(&real) != GS_OK)                                                             \
-    return INTERNAL_ERROR
-
-static note **link_of(const gs_nvrtc_program *program) {
-    note **link = &notes;
+/* Returns the link that points to the program's notes, or the NULL at the end of the list. It needs
+ * the lock. */
+static program_notes **link_to(const gs_nvrtc_program *program) {
+    program_notes **link = &all_notes;
     while (*link && (*link)->program != program)
         link = &(*link)->next;
     return link;
 }
 
-static const char *note_of(const gs_nvrtc_program *program) {
+static const char *notes_of(const gs_nvrtc_program *program) {
     pthread_mutex_lock(&lock);
-    const note *found = *link_of(program);
+    const program_notes *found = *link_to(program);
     pthread_mutex_unlock(&lock);
     return found ? found->text : "";
 }
 
-GS_API int nvrtcCreateProgram(gs_nvrtc_program **program, const char *source, const char *name,
-                              int header_count, const char *const *headers,
-                              const char *const *names) {
-    LOAD();
-    const int result = real->CreateProgram(program, source, name, header_count, headers, names);
-    if (result)
-        return result;
+/* Returns memory from malloc, or NULL if there is none. */
+static char *note_of_source(const char *name, const char *source) {
     gs_arena arena = {0};
-    gs_text text = {&arena};
+    gs_text text = {.arena = &arena};
     ptx_write_source(&text, name && *name ? name : "default_program", source);
-    note *added = malloc(sizeof *added);
-    char *kept = added && !arena.failed ? strdup(gs_text_string(&text)) : NULL;
+    char *copy = arena.failed ? NULL : strdup(gs_text_string(&text));
     gs_arena_free(&arena);
-    if (!kept) {
-        free(added);
-        real->DestroyProgram(program);
-        return OUT_OF_MEMORY;
-    }
-    pthread_mutex_lock(&lock);
-    *added =
-        (note){.program = *program, .text = kept, .source_length = strlen(kept), .next = notes};
-    notes = added;
-    pthread_mutex_unlock(&lock);
-    return 0;
+    return copy;
 }
 
-GS_API int nvrtcDestroyProgram(gs_nvrtc_program **program) {
-    LOAD();
-    pthread_mutex_lock(&lock);
-    note **link = link_of(program ? *program : NULL);
-    note *found = *link;
-    if (found) {
-        *link = found->next;
-        free(found->text);
-        free(found);
+/* False if there is no memory. */
+static bool start_notes(const gs_nvrtc_program *program, const char *name, const char *source) {
+    program_notes *added = malloc(sizeof *added);
+    char *text = added ? note_of_source(name, source) : NULL;
+    if (!text) {
+        free(added);
+        return false;
     }
+    pthread_mutex_lock(&lock);
+    *added = (program_notes){
+        .program = program, .text = text, .source_length = strlen(text), .next = all_notes};
+    all_notes = added;
     pthread_mutex_unlock(&lock);
-    return real->DestroyProgram(program);
+    return true;
 }
 
 /* Replaces the notes of an earlier compilation. False if there is no memory. */
-static bool set_notes(const gs_nvrtc_program *program, const char *text) {
+static bool set_compilation_notes(const gs_nvrtc_program *program, const char *text) {
     pthread_mutex_lock(&lock);
-    note *found = *link_of(program);
+    program_notes *found = *link_to(program);
     char *grown = found ? realloc(found->text, found->source_length + strlen(text) + 1) : NULL;
     if (grown) {
         memcpy(grown + found->source_length, text, strlen(text) + 1);
@@ -96,77 +79,155 @@ static bool set_notes(const gs_nvrtc_program *program, const char *text) {
     return !found || grown;
 }
 
-/* A check runs -G code, but registers are counted in the code that the program asked for. */
-static void note_optimised(const gs_nvrtc *real, gs_nvrtc_program *program, const gs_strings *flags,
-                           gs_text *text) {
-    size_t size;
-    if (real->CompileProgram(program, (int)flags->count, flags->items) != 0 ||
-        real->GetPTXSize(program, &size) != 0)
-        return;
-    char *optimised = gs_arena_alloc(text->arena, size);
-    if (optimised && real->GetPTX(program, optimised) == 0)
-        ptx_write_optimised(text, optimised);
+static void drop_notes(const gs_nvrtc_program *program) {
+    pthread_mutex_lock(&lock);
+    program_notes **link = link_to(program);
+    program_notes *found = *link;
+    if (found) {
+        *link = found->next;
+        free(found->text);
+        free(found);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
-static bool starts_with_any(const char *flag, const char *const *prefixes) {
-    while (*prefixes && strncmp(flag, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
+/* ---- Options ---- */
+
+/* The list of prefixes ends with NULL. */
+static bool starts_with_any(const char *option, const char *const *prefixes) {
+    for (size_t k = 0; prefixes[k]; k++)
+        if (gs_starts_with(option, prefixes[k]))
+            return true;
+    return false;
+}
+
+/* Returns the program's options, changed so that they make PTX for the simulated architecture. */
+static gs_strings simulators_options(gs_arena *arena, int count, const char *const *given) {
+    static const char *const architecture[] = {"-arch", "--gpu-architecture", NULL};
+    static const char *const lto[] = {"-dlto", "--dlink-time-opt", NULL};
+    static const char *const line_info[] = {"-lineinfo", "--generate-line-info", NULL};
+    static const char *const relocatable[] = {"-rdc", "--relocatable-device-code", "-dc",
+                                              "--device-c", NULL};
+    gs_strings options = {.arena = arena};
+    bool wants_lto = false;
+    bool names_relocatable = false;
+    for (int k = 0; given && k < count; k++) {
+        const char *option = given[k];
+        if (starts_with_any(option, relocatable))
+            names_relocatable = true;
+        if (starts_with_any(option, architecture)) {
+            const bool is_value_next = !strpbrk(option, "= ");
+            if (is_value_next)
+                k++;
+        } else if (starts_with_any(option, lto)) {
+            wants_lto = true;
+        } else if (!starts_with_any(option, line_info)) {
+            gs_strings_add(&options, option);
+        }
+    }
+    /* LTO IR is meant to be linked, so the PTX in its place must be relocatable. */
+    if (wants_lto && !names_relocatable)
+        gs_strings_add(&options, "-rdc=true");
+    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
+    gs_strings_add(&options, gs_format(arena, "-arch=compute_%s", capability ? capability : "75"));
+    return options;
+}
+
+/* ---- The calls ---- */
+
+/* Returns NVIDIA's library, or NULL if it cannot be loaded. */
+static const gs_nvrtc *load_real(void) {
+    const gs_nvrtc *real;
+    return gs_nvrtc_load(&real) == GS_OK ? real : NULL;
+}
+
+GS_API int nvrtcCreateProgram(gs_nvrtc_program **program, const char *source, const char *name,
+                              int header_count, const char *const *headers,
+                              const char *const *header_names) {
+    const gs_nvrtc *real = load_real();
+    if (!real)
+        return NVRTC_ERROR_INTERNAL_ERROR;
+    const int result =
+        real->CreateProgram(program, source, name, header_count, headers, header_names);
+    if (result != NVRTC_SUCCESS)
+        return result;
+    if (!start_notes(*program, name, source)) {
+        real->DestroyProgram(program);
+        return NVRTC_ERROR_OUT_OF_MEMORY;
+    }
+    return NVRTC_SUCCESS;
+}
+
+GS_API int nvrtcDestroyProgram(gs_nvrtc_program **program) {
+    const gs_nvrtc *real = load_real();
+    if (!real)
+        return NVRTC_ERROR_INTERNAL_ERROR;
+    if (program)
+        drop_notes(*program);
+    return real->DestroyProgram(program);
+}
+
+/* A check runs -G code, but registers are counted in the code that the program asked for. So this
+ * compiles that too, and adds it to the notes. */
+static void note_optimised(const gs_nvrtc *real, gs_nvrtc_program *program,
+                           const gs_strings *options, gs_text *notes) {
+    size_t size;
+    if (real->CompileProgram(program, (int)options->count, options->items) != NVRTC_SUCCESS ||
+        real->GetPTXSize(program, &size) != NVRTC_SUCCESS)
+        return;
+    char *optimised = gs_arena_alloc(notes->arena, size);
+    if (optimised && real->GetPTX(program, optimised) == NVRTC_SUCCESS)
+        ptx_write_optimised(notes, optimised);
+}
+
+static bool command_wants_debug_code(void) {
+    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
+    return wanted && strcmp(wanted, "debug") == 0;
 }
 
 GS_API int nvrtcCompileProgram(gs_nvrtc_program *program, int count, const char *const *given) {
-    static const char *const ours[] = {
-        "-arch",     "--gpu-architecture",   "-dlto", "--dlink-time-opt",
-        "-lineinfo", "--generate-line-info", NULL};
-    static const char *const lto[] = {"-dlto", "--dlink-time-opt", NULL};
-    static const char *const separate[] = {"-rdc", "--relocatable-device-code", "-dc", "--device-c",
-                                           NULL};
-    bool wants_lto = false;
-    bool is_separate = false;
-    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
-    const char *wanted = gs_environment("GRIDSTRIDE_SIM_PTX");
-    LOAD();
+    const gs_nvrtc *real = load_real();
+    if (!real)
+        return NVRTC_ERROR_INTERNAL_ERROR;
     gs_arena arena = {0};
-    gs_strings flags = {&arena};
-    for (int k = 0; given && k < count; k++) {
-        wants_lto |= starts_with_any(given[k], lto);
-        is_separate |= starts_with_any(given[k], separate);
-        if (!starts_with_any(given[k], ours))
-            gs_strings_add(&flags, given[k]);
-        else if (strstr(given[k], "arch") && !strpbrk(given[k], "= "))
-            k++;
+    gs_strings options = simulators_options(&arena, count, given);
+    gs_text notes = {.arena = &arena};
+    ptx_write_max_registers(&notes, ptx_max_registers_among(options.items, options.count));
+
+    const bool is_debug =
+        gs_strings_has(&options, "-G") || gs_strings_has(&options, "--device-debug");
+    if (!is_debug && command_wants_debug_code()) {
+        note_optimised(real, program, &options, &notes);
+        gs_strings_add(&options, "-G");
+    } else if (!is_debug) {
+        gs_strings_add(&options, "-lineinfo");
     }
-    if (wants_lto && !is_separate)
-        gs_strings_add(&flags, "-rdc=true");
-    gs_strings_add(&flags, gs_format(&arena, "-arch=compute_%s", capability ? capability : "75"));
-    gs_text text = {&arena};
-    ptx_write_max_registers(&text, ptx_max_registers_among(flags.items, flags.count));
-    if (!gs_strings_has(&flags, "-G") && !gs_strings_has(&flags, "--device-debug")) {
-        const bool wants_debug = wanted && strcmp(wanted, "debug") == 0;
-        if (wants_debug)
-            note_optimised(real, program, &flags, &text);
-        gs_strings_add(&flags, wants_debug ? "-G" : "-lineinfo");
-    }
-    int result = OUT_OF_MEMORY;
-    if (set_notes(program, gs_text_string(&text)) && !arena.failed)
-        result = real->CompileProgram(program, (int)flags.count, flags.items);
+
+    int result = NVRTC_ERROR_OUT_OF_MEMORY;
+    if (set_compilation_notes(program, gs_text_string(&notes)) && !arena.failed)
+        result = real->CompileProgram(program, (int)options.count, options.items);
     gs_arena_free(&arena);
     return result;
 }
 
 GS_API int nvrtcGetPTXSize(gs_nvrtc_program *program, size_t *size) {
-    LOAD();
+    const gs_nvrtc *real = load_real();
+    if (!real)
+        return NVRTC_ERROR_INTERNAL_ERROR;
     const int result = real->GetPTXSize(program, size);
-    if (!result)
-        *size += strlen(note_of(program));
+    if (result == NVRTC_SUCCESS)
+        *size += strlen(notes_of(program));
     return result;
 }
 
 GS_API int nvrtcGetPTX(gs_nvrtc_program *program, char *ptx) {
-    LOAD();
+    const gs_nvrtc *real = load_real();
+    if (!real)
+        return NVRTC_ERROR_INTERNAL_ERROR;
     const int result = real->GetPTX(program, ptx);
-    if (!result)
-        memcpy(ptx + strlen(ptx), note_of(program), strlen(note_of(program)) + 1);
+    const char *notes = notes_of(program);
+    if (result == NVRTC_SUCCESS)
+        memcpy(ptx + strlen(ptx), notes, strlen(notes) + 1);
     return result;
 }
 

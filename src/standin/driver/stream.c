@@ -1,0 +1,57 @@
+/* Creating and destroying streams and events, and the calls on events that take no stream. */
+#include "standin/driver/driver.h"
+
+GS_API int cuStreamCreate(gsim_stream **stream, unsigned flags) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_stream_create(cu_context(), stream, flags));
+}
+
+/* A priority is clamped to the device's range, which has only one. */
+GS_API int cuStreamCreateWithPriority(gsim_stream **stream, unsigned flags, int priority) {
+    (void)priority;
+    return cuStreamCreate(stream, flags);
+}
+
+GS_API int cuStreamDestroy_v2(gsim_stream *stream) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_stream_destroy(cu_context(), stream));
+}
+CU_ALSO_WITHOUT_V2(cuStreamDestroy);
+
+/* Nothing is ever captured, but libraries set the mode around their own calls. */
+GS_API int cuThreadExchangeStreamCaptureMode(int *mode) {
+    static _Thread_local int this_threads_mode = CUDA_STREAM_CAPTURE_MODE_GLOBAL;
+    CU_NEED(mode);
+    CU_NEED(*mode >= CUDA_STREAM_CAPTURE_MODE_GLOBAL && *mode <= CUDA_STREAM_CAPTURE_MODE_RELAXED);
+    const int previous = this_threads_mode;
+    this_threads_mode = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
+}
+
+GS_API int cuEventCreate(gsim_event **event, unsigned flags) {
+    CU_TRY(cu_enter());
+    return drv_report(drv_event_create(cu_context(), event, flags));
+}
+
+GS_API int cuEventDestroy_v2(gsim_event *event) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_event_destroy(cu_context(), event));
+}
+CU_ALSO_WITHOUT_V2(cuEventDestroy);
+
+GS_API int cuEventQuery(gsim_event *event) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_event_query(cu_context(), event));
+}
+
+GS_API int cuEventSynchronize(gsim_event *event) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_event_synchronize(cu_context(), event));
+}
+
+GS_API int cuEventElapsedTime_v2(float *milliseconds, gsim_event *first, gsim_event *last) {
+    CU_TRY(cu_enter_with_handle());
+    return drv_report(drv_event_elapsed(cu_context(), milliseconds, first, last));
+}
+CU_ALSO_WITHOUT_V2(cuEventElapsedTime);

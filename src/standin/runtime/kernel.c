@@ -1,0 +1,75 @@
+/* Kernels' attributes and occupancy. A program names a kernel by its function on the host, and that
+ * address is the kernel's handle too. */
+#include "standin/runtime/runtime.h"
+
+/* nvcc's generated code calls this before each launch, and leaves any error to the launch. */
+GS_API int __cudaGetKernel(const void **handle, const void *kernel) {
+    *handle = kernel;
+    return CUDA_SUCCESS;
+}
+
+GS_API int cudaGetKernel(const void **handle, const void *kernel) {
+    drv_function *function;
+    RT_NEED(handle);
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    *handle = kernel;
+    return CUDA_SUCCESS;
+}
+
+GS_API int cudaFuncGetAttributes(gsim_kernel_attributes *attributes, const void *kernel) {
+    drv_function *function;
+    RT_NEED(attributes);
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_attributes(function, attributes));
+}
+
+GS_API int cudaFuncGetName(const char **name, const void *kernel) {
+    drv_function *function;
+    RT_NEED(name);
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_name(function, name));
+}
+
+GS_API int cudaFuncGetParamInfo(const void *kernel, size_t index, size_t *offset, size_t *size) {
+    drv_function *function;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_parameter(function, index, offset, size));
+}
+
+GS_API int cudaFuncSetAttribute(const void *kernel, int attribute, int value) {
+    drv_function *function;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_set_attribute(function, attribute, value));
+}
+
+GS_API int cudaFuncSetCacheConfig(const void *kernel, int config) {
+    drv_function *function;
+    RT_TRY(drv_check_cache_config(config));
+    return rt_result(rt_enter_kernel(kernel, &function));
+}
+
+/* The width of the banks has no more effect than a preference for caches. */
+GS_API int cudaFuncSetSharedMemConfig(const void *kernel, int config) {
+    return cudaFuncSetCacheConfig(kernel, config);
+}
+
+GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *kernel,
+                                                                  int threads, size_t shared_bytes,
+                                                                  unsigned flags) {
+    drv_function *function;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_occupancy(function, threads, shared_bytes, flags, blocks));
+}
+
+GS_API int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
+                                                         int threads, size_t shared_bytes) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, threads,
+                                                                  shared_bytes, 0);
+}
+
+GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const void *kernel,
+                                                     int blocks, int threads) {
+    drv_function *function;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    return rt_result(drv_function_room_for_shared(function, blocks, threads, shared_bytes));
+}

@@ -1,0 +1,213 @@
+/* Copies and fills. This file is built twice: see standin/per_thread.h.
+ *
+ * Most come in two forms, with and without Async, which differ only in their drv_order. */
+#include "standin/per_thread.h"
+#include "standin/runtime/runtime.h"
+
+static bool is_to_device(int kind) {
+    return kind == CUDA_MEMCPY_HOST_TO_DEVICE || kind == CUDA_MEMCPY_DEVICE_TO_DEVICE;
+}
+
+static bool is_from_device(int kind) {
+    return kind == CUDA_MEMCPY_DEVICE_TO_HOST || kind == CUDA_MEMCPY_DEVICE_TO_DEVICE;
+}
+
+/* Every copy ends here. `kind` is a cudaMemcpyKind. */
+static int transfer(gsim_copy copy, int kind, drv_order order) {
+    if (kind < CUDA_MEMCPY_HOST_TO_HOST || kind > CUDA_MEMCPY_DEFAULT)
+        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
+    RT_TRY(rt_enter());
+    if (!drv_has_valid_pitches(&copy))
+        return rt_result(drv_error(CUDA_ERROR_INVALID_PITCH_VALUE));
+    copy.to.must_be_reachable = is_to_device(kind);
+    copy.from.must_be_reachable = is_from_device(kind);
+    return rt_result(drv_transfer(rt_context(), copy, order));
+}
+
+/* ---- Contiguous bytes ---- */
+
+static int copy_bytes(void *to, const void *from, size_t size, int kind, drv_order order) {
+    const gsim_copy copy =
+        drv_linear_copy((gsim_side){.data = to}, (gsim_side){.data = from}, size);
+    return transfer(copy, kind, order);
+}
+
+GS_API int PTDS(cudaMemcpy)(void *to, const void *from, size_t size, int kind) {
+    return copy_bytes(to, from, size, kind, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpyAsync)(void *to, const void *from, size_t size, int kind, void *stream) {
+    return copy_bytes(to, from, size, kind, standin_async(stream));
+}
+
+/* CUDA has no per-thread names for these two. */
+#ifndef STANDIN_PER_THREAD
+static int copy_peer(void *to, int to_ordinal, const void *from, int from_ordinal, size_t size,
+                     drv_order order) {
+    drv_device *device;
+    RT_TRY(drv_device_get(to_ordinal, &device));
+    RT_TRY(drv_device_get(from_ordinal, &device));
+    return copy_bytes(to, from, size, CUDA_MEMCPY_DEVICE_TO_DEVICE, order);
+}
+
+GS_API int cudaMemcpyPeer(void *to, int to_ordinal, const void *from, int from_ordinal,
+                          size_t size) {
+    return copy_peer(to, to_ordinal, from, from_ordinal, size, standin_blocking());
+}
+
+GS_API int cudaMemcpyPeerAsync(void *to, int to_ordinal, const void *from, int from_ordinal,
+                               size_t size, void *stream) {
+    return copy_peer(to, to_ordinal, from, from_ordinal, size, standin_async(stream));
+}
+#endif
+
+/* ---- Pitched memory ---- */
+
+static int copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                   size_t height, int kind, drv_order order) {
+    const gsim_copy copy = {.to = {.data = to, .row_pitch = to_pitch},
+                            .from = {.data = from, .row_pitch = from_pitch},
+                            .width = width,
+                            .rows = height,
+                            .slices = 1};
+    return transfer(copy, kind, order);
+}
+
+GS_API int PTDS(cudaMemcpy2D)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, int kind) {
+    return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                   size_t width, size_t height, int kind, void *stream) {
+    return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, standin_async(stream));
+}
+
+typedef struct side_3d {
+    void *array; /* a cudaArray_t, which the simulator lacks */
+    drv_xyz position;
+    rt_pitched memory;
+} side_3d;
+
+/* cudaMemcpy3DParms. */
+typedef struct parameters_3d {
+    side_3d from, to;
+    drv_xyz extent;
+    int kind;
+} parameters_3d;
+
+static gsim_side side_at(rt_pitched memory, drv_xyz position) {
+    return drv_pitched_side(memory.data, memory.pitch, memory.height, position);
+}
+
+static int copy_3d(const parameters_3d *given, drv_order order) {
+    RT_NEED(given && !given->from.array && !given->to.array);
+    const gsim_copy copy = {.to = side_at(given->to.memory, given->to.position),
+                            .from = side_at(given->from.memory, given->from.position),
+                            .width = given->extent.x,
+                            .rows = given->extent.y,
+                            .slices = given->extent.z};
+    return transfer(copy, given->kind, order);
+}
+
+GS_API int PTDS(cudaMemcpy3D)(const parameters_3d *parameters) {
+    return copy_3d(parameters, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpy3DAsync)(const parameters_3d *parameters, void *stream) {
+    return copy_3d(parameters, standin_async(stream));
+}
+
+/* ---- Variables ---- */
+
+/* Gives the device's address for `size` bytes that start `offset` bytes into a variable. */
+static int find_in_symbol(const void *symbol, size_t size, size_t offset, void **data) {
+    size_t variable_size;
+    DRV_TRY(rt_enter_symbol(symbol, data, &variable_size));
+    DRV_NEED(offset <= variable_size && size <= variable_size - offset);
+    *data = (char *)*data + offset;
+    return CUDA_SUCCESS;
+}
+
+static int copy_to_symbol(const void *symbol, const void *from, size_t size, size_t offset,
+                          int kind, drv_order order) {
+    void *to;
+    RT_TRY(find_in_symbol(symbol, size, offset, &to));
+    if (!is_to_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
+        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
+    return copy_bytes(to, from, size, kind, order);
+}
+
+GS_API int PTDS(cudaMemcpyToSymbol)(const void *symbol, const void *from, size_t size,
+                                    size_t offset, int kind) {
+    return copy_to_symbol(symbol, from, size, offset, kind, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpyToSymbolAsync)(const void *symbol, const void *from, size_t size,
+                                         size_t offset, int kind, void *stream) {
+    return copy_to_symbol(symbol, from, size, offset, kind, standin_async(stream));
+}
+
+static int copy_from_symbol(void *to, const void *symbol, size_t size, size_t offset, int kind,
+                            drv_order order) {
+    void *from;
+    RT_TRY(find_in_symbol(symbol, size, offset, &from));
+    if (!is_from_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
+        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
+    return copy_bytes(to, from, size, kind, order);
+}
+
+GS_API int PTDS(cudaMemcpyFromSymbol)(void *to, const void *symbol, size_t size, size_t offset,
+                                      int kind) {
+    return copy_from_symbol(to, symbol, size, offset, kind, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, size_t size, size_t offset,
+                                           int kind, void *stream) {
+    return copy_from_symbol(to, symbol, size, offset, kind, standin_async(stream));
+}
+
+/* ---- Fills ---- */
+
+static int fill_3d(rt_pitched memory, int value, drv_xyz extent, drv_order order) {
+    gsim_copy fill = {.to = side_at(memory, (drv_xyz){0}),
+                      .width = extent.x,
+                      .rows = extent.y,
+                      .slices = extent.z,
+                      .is_fill = true,
+                      .value = (unsigned char)value};
+    fill.to.must_be_reachable = true;
+    RT_TRY(rt_enter());
+    return rt_result(drv_transfer(rt_context(), fill, order));
+}
+
+static int fill_2d(void *to, size_t pitch, int value, size_t width, size_t height,
+                   drv_order order) {
+    const rt_pitched memory = {.data = to, .pitch = pitch};
+    return fill_3d(memory, value, (drv_xyz){.x = width, .y = height, .z = 1}, order);
+}
+
+GS_API int PTDS(cudaMemset)(void *to, int value, size_t size) {
+    return fill_2d(to, size, value, size, 1, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemsetAsync)(void *to, int value, size_t size, void *stream) {
+    return fill_2d(to, size, value, size, 1, standin_async(stream));
+}
+
+GS_API int PTDS(cudaMemset2D)(void *to, size_t pitch, int value, size_t width, size_t height) {
+    return fill_2d(to, pitch, value, width, height, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemset2DAsync)(void *to, size_t pitch, int value, size_t width, size_t height,
+                                   void *stream) {
+    return fill_2d(to, pitch, value, width, height, standin_async(stream));
+}
+
+GS_API int PTDS(cudaMemset3D)(rt_pitched memory, int value, drv_xyz extent) {
+    return fill_3d(memory, value, extent, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemset3DAsync)(rt_pitched memory, int value, drv_xyz extent, void *stream) {
+    return fill_3d(memory, value, extent, standin_async(stream));
+}
