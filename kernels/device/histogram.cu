@@ -49,9 +49,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     for (gs_index k = thread; bins.edges && k <= bin_count; k += threads)
         if (gs_edge_is_bad(&bins, k))
             gs_outcome_set(outcome, GS_FAILED_EDGE, k, 0);
-    /*         __syncthreads();
-     * Add up the copies of each counter. Threads start at different copies, to avoid bank
-     * conflicts. */
+
     if constexpr (GS_SLOTS) {
         for (int k = threadIdx.x; k <= bin_count; k += GS_THREADS)
             thresholds[k] = gs_threshold(bins, k);
@@ -81,6 +79,8 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
 
     if constexpr (GS_SLOTS) {
         __syncthreads();
+        /* Add up the copies of each counter. Threads start at different copies, to avoid bank
+         * conflicts. */
         for (int k = threadIdx.x; k < bin_count; k += GS_THREADS) {
             unsigned total = 0;
 #pragma unroll

@@ -35,7 +35,6 @@ typedef struct sim_allocation {
     sim_storage storage;
     atomic_bool is_being_freed; /* a call has undertaken to free it */
     atomic_int references;
-    void *observed; /* TRANSITIONAL */
     void *observer_slots[SIM_MAX_OBSERVERS];
 } sim_allocation;
 

@@ -132,11 +132,6 @@ typedef struct sim_observer {
     /* A copy, a fill, or one of the device's own functions uses a range of bytes. */
     void (*range)(void *self, const sim_range_access *access);
 
-    /* TRANSITIONAL: `range` replaces these two. */
-    void (*copy)(void *self, sim_point point, const gsim_copy *copy);
-    void (*touch)(void *self, sim_warp *w, uint32_t lane, const sim_region *region,
-                  uint64_t address, size_t size, bool is_write);
-
     /* ---- Warps ---- */
 
     /* A warp that this observer traces is about to run an instruction. The lanes in `active` have
@@ -211,7 +206,7 @@ bool sim_is_busy(const gsim_device *device);
     X(host_call) X(kernel) X(unchecked_launch) X(failure) X(polled) X(allocate) X(free)            \
     X(submit) X(order) X(host_knows) X(unpromised) X(callback) X(late_source)                      \
     X(launch_begin) X(launch_end) X(block_begin) X(block_end) X(fault) X(stuck)                    \
-    X(access) X(range) X(copy) X(touch)                                                            \
+    X(access) X(range)                                                                             \
     X(instruction) X(builtin) X(fence) X(call) X(leave) X(collective) X(arrive) X(barrier)
 
 typedef enum sim_event {

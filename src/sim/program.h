@@ -73,7 +73,6 @@ struct gsim_kernel {
     sim_kernel_code code;
     bool has_resources;
     sim_resources resources;
-    void *observed; /* TRANSITIONAL */
     void *observer_slots[SIM_MAX_OBSERVERS];
 };
 
@@ -115,9 +114,6 @@ int sim_decode(gsim_kernel *kernel);
 /* The module's debug information. If no function of the module has been decoded, it is read now,
  * and the caller must hold the program's lock. */
 const ptx_debug *sim_debug_of(const gsim_program *program, const sim_module *module);
-
-/* TRANSITIONAL: use source_demangle. */
-#define sim_demangle source_demangle
 
 /* A variable's name as it was written. A symbol that is not mangled may be a compiler's invention,
  * so then the debug information comes first. `declared` may be NULL. */

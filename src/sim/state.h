@@ -35,8 +35,7 @@ typedef struct sim_frame {
     uint32_t local_base;     /* where its local variables start, in each thread's local memory */
     uint32_t register_bytes; /* for one thread, with those of the callers */
     char *registers;
-    uint32_t grown_bytes;           /* by alloca: as much as any lane has asked for */
-    void *path, *observed, *traced; /* TRANSITIONAL */
+    uint32_t grown_bytes; /* by alloca: as much as any lane has asked for */
     void *observer_slots[SIM_MAX_OBSERVERS];
 } sim_frame;
 
@@ -56,18 +55,12 @@ struct sim_warp {
     sim_frame *frame;               /* the running group's */
     const sim_instruction *current; /* set by each instruction that may fault */
     struct sim_block *block;
-    union {                                    /* TRANSITIONAL: only the first of each stays */
-        const struct sim_observers *observers; /* the block's */
-        const struct sim_observers *observer;
-    };
-    union {
-        uint8_t traced_by; /* a bit for the slot of each observer that traces it */
-        bool is_traced;
-    };
-    uint32_t index; /* in its block */
-    uint32_t alive; /* the lanes that have not exited */
-    uint32_t carry; /* each lane's carry flag */
-    int budget;     /* instructions left in this turn, roughly */
+    const struct sim_observers *observers; /* the block's */
+    uint8_t traced_by;                     /* a bit for the slot of each observer that traces it */
+    uint32_t index;                        /* in its block */
+    uint32_t alive;                        /* the lanes that have not exited */
+    uint32_t carry;                        /* each lane's carry flag */
+    int budget;                            /* instructions left in this turn, roughly */
 
     /* Local memory, as rows of one word for each lane. `local_bytes` is for one lane. */
     uint32_t *local;
@@ -125,7 +118,6 @@ typedef struct sim_block {
     sim_barrier barriers[SIM_BARRIERS];
     sim_cycle cycle;
     struct sim_block *next_ready, *next_resident;
-    void *observed, *counted, *traced; /* TRANSITIONAL */
     void *observer_slots[SIM_MAX_OBSERVERS];
     sim_warp warps[];
 } sim_block;
@@ -145,7 +137,6 @@ typedef struct sim_launch {
     sim_allocation *workspace;                   /* of a cooperative launch, for its barrier */
     gsim_reach *reach;                           /* see gsim_launch_on_host */
     struct sim_command *command;
-    void *observed, *counted, *traced; /* TRANSITIONAL */
     void *observer_slots[SIM_MAX_OBSERVERS];
 
     /* How many blocks have started. Every worker writes it, so it has a cache line to itself. */
@@ -276,8 +267,8 @@ SIM_INLINE void sim_shared_region(const sim_block *block, const sim_variable *v,
 /* The type's low bytes of `x`, sign-extended if the type is signed. */
 SIM_INLINE uint64_t sim_extend(uint64_t x, ptx_type type) {
     const int shift = ptx_types[type].size < 8 ? 64 - 8 * ptx_types[type].size : 0;
-    return ptx_types[type].kind == 's' ? (uint64_t)((int64_t)(x << shift) >> shift)
-                                       : x << shift >> shift;
+    return ptx_types[type].kind == PTX_KIND_SIGNED ? (uint64_t)((int64_t)(x << shift) >> shift)
+                                                   : x << shift >> shift;
 }
 
 /* 2^64 divided by the golden ratio. */

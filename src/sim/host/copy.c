@@ -97,7 +97,6 @@ static void tell_copy(const sim_command *command) {
                                      .read = copy->is_fill ? NULL : &read,
                                      .written = &written};
     SIM_ANNOUNCE(command->device, range, &access);
-    SIM_ANNOUNCE(command->device, copy, access.point, copy); /* TRANSITIONAL */
 }
 
 static void fill_row(const gsim_copy *copy, char *to) {

@@ -185,8 +185,6 @@ static void tell_range(sim_warp *w, uint32_t lane, const sim_range *range, size_
                                      .read = is_write ? NULL : range,
                                      .written = is_write ? range : NULL};
     SIM_TELL(w->observers, range, &access);
-    SIM_TELL(w->observers, touch, w, lane, &range->region, range->address, size,
-             is_write); /* TRANSITIONAL */
 }
 
 static void move_checked(sim_warp *w, uint32_t lane, uint64_t address, void *bytes, size_t size,

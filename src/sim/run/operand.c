@@ -12,7 +12,7 @@ void sim_get(const sim_warp *w, sim_operand from, uint64_t values[SIM_LANES]) {
     const uint32_t *narrow = sim_row(w, from);
     int bits = 8 * ptx_types[from.type].size;
     uint64_t kept = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
-    uint64_t sign = ptx_types[from.type].kind == 's' ? kept / 2 + 1 : 0;
+    uint64_t sign = ptx_types[from.type].kind == PTX_KIND_SIGNED ? kept / 2 + 1 : 0;
     if (from.width == 8)
         memcpy(values, narrow, SIM_LANES * sizeof *values);
     else
@@ -41,7 +41,7 @@ void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES]
     void *row = sim_row(w, to);
     uint64_t kept = sim_extend(UINT64_MAX, to.type);
     uint64_t sign = 0;
-    if (ptx_types[to.type].kind == 's') {
+    if (ptx_types[to.type].kind == PTX_KIND_SIGNED) {
         sign = (uint64_t)1 << (8 * ptx_types[to.type].size - 1);
         kept = 2 * sign - 1;
     }

@@ -157,7 +157,7 @@ static bool run_groups(sim_warp *w, bool is_brief) {
         }
         sim_group g = *chosen;
         *chosen = w->groups[--w->group_count];
-        if (w->observer)
+        if (w->observers)
             run_group(w, g, is_brief, true);
         else
             run_group(w, g, is_brief, false);
