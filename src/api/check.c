@@ -12,7 +12,7 @@ static gs_status begin(const gs_check_options *options) {
     report_start(r);
     r->is_strict = own.strict;
     r->shows_headers = own.show_headers;
-    gs_status status = own.suppressions ? report_read_rules(r, own.suppressions) : GS_OK;
+    gs_status status = own.suppressions ? report_read_suppressions(r, own.suppressions) : GS_OK;
     const chk_options checking = {.is_strict = own.strict,
                                   .is_optimised = own.optimize,
                                   .finds_leaks = own.leaks,

@@ -49,7 +49,7 @@ static gs_status read_option(void *data, int option, const char *value) {
     case OPTIMIZE: c->optimises = true; break;
     case STRICT: c->report.is_strict = true; break;
     case SHOW_HEADERS: c->report.shows_headers = true; break;
-    case SUPPRESSIONS: return report_read_rules(&c->report, value);
+    case SUPPRESSIONS: return report_read_suppressions(&c->report, value);
     case JSON: c->json = value; break;
     case SARIF: c->sarif = value; break;
     }
@@ -66,7 +66,7 @@ static void write_file(report *r, const char **path, gs_status (*write)(gs_outpu
         gs_output_close(&output, write(&output, r), false) == GS_OK)
         return;
     cli_own_error();
-    report_add_gap(r, "report-not-written", "%s", gs_error_cause());
+    report_add_failure(r, "report-not-written", "%s", gs_error_cause());
     *path = NULL;
 }
 
@@ -83,8 +83,8 @@ static void write_files(check *c) {
  * earlier run's reports would be left to say that this one passed. */
 static int end_without_run(check *c, const cli_observed *o) {
     c->report.program_status = o->status;
-    report_add_gap(&c->report, "not-run", "the program was not run: %s",
-                   o->target.signal ? "its build was interrupted" : gs_error_cause());
+    report_add_failure(&c->report, "not-run", "the program was not run: %s",
+                       o->target.signal ? "its build was interrupted" : gs_error_cause());
     write_files(c);
     cli_pass_on_signal(&o->target);
     return o->status;

@@ -80,7 +80,7 @@ gs_status cli_present_findings(cli_observed *o, report *r) {
     r->has_colour = isatty(STDERR_FILENO) && !gs_environment("NO_COLOR");
     cli_report_incomplete(o, r);
     if (report_journal_read(&r->arena, o->folder, report_read_record, r) != GS_OK)
-        report_add_gap(r, "findings-lost", "%s", gs_error_cause());
+        report_add_failure(r, "findings-lost", "%s", gs_error_cause());
     o->has_presented = true;
     GS_TRY(report_judge(r));
     fputs(r->judged.text, stderr);
@@ -98,7 +98,7 @@ static bool print_if_incomplete(const cli_observed *o) {
     report_start(&r);
     cli_report_incomplete(o, &r);
     fputs(report_reasons_text(&r), stderr);
-    bool is_incomplete = report_has_gaps(&r);
+    bool is_incomplete = report_has_failures(&r);
     gs_arena_free(&r.arena);
     return is_incomplete;
 }

@@ -1,176 +1,243 @@
-/* What the counts suggest. */
+/* Advice from a profile's counts.
+ *
+ * Each function looks for one kind of problem, in one source line or in a whole kernel. Its
+ * threshold keeps it quiet where a change would gain little. docs/profile.md lists the kinds, which
+ * programs may match on. A message has no full stop at its end. */
+#include "base/string.h"
 #include "base/token.h"
 #include "report/profile.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { BANK_ROW = 128, HOT_ADDRESS = 1024 };
+enum { BANK_BYTES = 4 };
 
 typedef struct advisor {
     gs_arena *arena;
-    report_advice **last;
+    report_advice **end; /* of the kernel's list */
     const report_profiled *kernel;
-    const report_line *line;
+    const report_line *line; /* NULL while it looks at the whole kernel */
 } advisor;
 
 static void GS_PRINTF(3, 4) advise(advisor *a, const char *kind, const char *format, ...) {
     report_advice *added = gs_arena_alloc(a->arena, sizeof *added);
-    va_list list;
     if (!added)
         return;
+    va_list list;
     va_start(list, format);
-    *added = (report_advice){kind, gs_vformat(a->arena, format, list), a->line};
+    const char *message = gs_vformat(a->arena, format, list);
     va_end(list);
-    *a->last = added;
-    a->last = &added->next;
+    *added = (report_advice){.kind = kind, .message = message, .line = a->line};
+    *a->end = added;
+    a->end = &added->next;
 }
 
-static void advise_on_sectors(advisor *a, const uint64_t *c) {
-    const report_pattern *worst = &a->line->global;
-    for (int k = 0; k < 2; k++) {
-        double efficiency = report_efficiency(c, k);
-        if (efficiency < 0 || efficiency > 0.6 ||
-            c[COUNT_global_load_sectors + k] < 3 * c[COUNT_global_load_requests + k])
-            continue;
-        advise(a, "coalescing",
-               "only %.0f%% of the bytes that these %s move are wanted, since %s. Have threadIdx.x "
-               "run along "
-               "consecutive elements: swap the indices, keep each field in an array of its own, or "
-               "go through a shared tile",
-               100 * efficiency, k ? "stores" : "loads",
-               worst->stride
-                   ? gs_format(a->arena, "neighbouring threads are %" PRIu64 " bytes apart",
-                               worst->stride)
-                   : "a warp's addresses are scattered");
+/* ---- One source line ---- */
+
+static void advise_on_coalescing(advisor *a, report_direction direction) {
+    enum { MIN_SECTORS_PER_REQUEST = 3 };
+    const double max_efficiency = 0.6;
+    const uint64_t *counts = a->line->counts;
+    const double efficiency = report_efficiency(counts, direction);
+    const uint64_t requests = counts[COUNT_global_load_requests + direction];
+    const uint64_t sectors = counts[COUNT_global_load_sectors + direction];
+    if (!sectors || efficiency > max_efficiency || sectors < MIN_SECTORS_PER_REQUEST * requests)
+        return;
+
+    const uint64_t stride = a->line->global.stride;
+    const char *cause = "a warp's addresses are scattered";
+    if (stride)
+        cause = gs_format(a->arena, "neighbouring threads are %" PRIu64 " bytes apart", stride);
+    advise(a, "coalescing",
+           "These %s use only %.0f%% of the bytes that they move, because %s. "
+           "Make consecutive values of threadIdx.x access consecutive elements: swap the indices, "
+           "keep each field in its own array, or go through a tile in shared memory",
+           direction == REPORT_LOADS ? "loads" : "stores", 100 * efficiency, cause);
+}
+
+static void advise_on_bank_conflicts(advisor *a) {
+    enum { MAX_REQUESTS_PER_CONFLICT = 4 };
+    /* Lanes that are a multiple of this many bytes apart are taken to be in different rows. */
+    enum { ROW_ALIGNMENT = 32 };
+    const uint64_t *counts = a->line->counts;
+    const uint64_t conflicts =
+        counts[COUNT_shared_load_conflicts] + counts[COUNT_shared_store_conflicts];
+    const uint64_t requests =
+        counts[COUNT_shared_load_requests] + counts[COUNT_shared_store_requests];
+    if (!conflicts || requests > MAX_REQUESTS_PER_CONFLICT * conflicts)
+        return;
+
+    const report_pattern *worst = &a->line->shared;
+    const char *cost =
+        gs_format(a->arena, "%" PRIu64 " extra pass%s", worst->cost, worst->cost == 1 ? "" : "es");
+    if (worst->stride && worst->stride % ROW_ALIGNMENT == 0) {
+        const uint64_t row_length = worst->stride / worst->size;
+        const uint64_t padding = worst->size < BANK_BYTES ? BANK_BYTES / worst->size : 1;
+        advise(a, "bank-conflicts",
+               "A warp goes down a column of %s, so its lanes share banks and a request takes %s. "
+               "Pad each row from %" PRIu64 " elements to %" PRIu64,
+               worst->variable, cost, row_length, row_length + padding);
+    } else {
+        advise(a, "bank-conflicts",
+               "Lanes of a warp access different words of %s that are in the same bank, so a "
+               "request takes up to %s. Make neighbouring threads access neighbouring elements",
+               worst->variable, cost);
     }
 }
 
-static void advise_on_banks(advisor *a, const uint64_t *c) {
-    const report_pattern *worst = &a->line->shared;
-    uint64_t conflicts = c[COUNT_shared_load_conflicts] + c[COUNT_shared_store_conflicts];
-    if (!conflicts ||
-        4 * conflicts < c[COUNT_shared_load_requests] + c[COUNT_shared_store_requests])
-        return;
-    uint64_t row = worst->stride / worst->size;
-    uint64_t padding = worst->size < 4 ? 4 / worst->size : 1;
-    if (worst->stride && worst->stride % (BANK_ROW / 4) == 0)
-        advise(a, "bank-conflicts",
-               "a warp walks down a column of %s, which takes %" PRIu64
-               " more passes than it need. "
-               "Pad each row from %" PRIu64 " elements to %" PRIu64,
-               worst->variable, worst->cost, row, row + padding);
-    else
-        advise(
-            a, "bank-conflicts",
-            "threads of a warp want different words of one bank of %s, which takes up to %" PRIu64
-            " more passes. "
-            "Have neighbouring threads use neighbouring elements",
-            worst->variable, worst->cost);
-}
-
-static const char *double_function(gs_arena *arena, const char *text) {
-    static const char names[] = " sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 expm1 "
-                                "log log2 log10 log1p pow sqrt rsqrt cbrt erf hypot fmod ";
+/* The first double-precision maths function that a line of source calls, or NULL. */
+static const char *double_function_in(gs_arena *arena, const char *text) {
+    static const char *const functions[] = {
+        "sin",  "cos",   "tan",  "asin",  "acos",  "atan", "atan2", "sinh",  "cosh",
+        "tanh", "exp",   "exp2", "expm1", "log",   "log2", "log10", "log1p", "pow",
+        "sqrt", "rsqrt", "cbrt", "erf",   "hypot", "fmod", NULL};
     for (gs_token t = gs_token_first(text); t.kind; t = gs_token_next(t)) {
         const char *name = gs_substring(arena, t.start, (size_t)t.length);
-        if (strstr(names, gs_format(arena, " %s ", name)) && gs_token_is(gs_token_next(t), "("))
+        if (gs_is_one_of(name, functions) && gs_token_is(gs_token_next(t), "("))
             return name;
     }
     return NULL;
 }
 
-static void advise_on_doubles(advisor *a, const uint64_t *c) {
-    if (!c[COUNT_double_instructions] || !c[COUNT_double_conversions])
+static void advise_on_doubles(advisor *a) {
+    const uint64_t *counts = a->line->counts;
+    if (!counts[COUNT_double_instructions] || !counts[COUNT_double_conversions])
         return;
-    const char *name = double_function(a->arena, a->line->text);
+    const char *name = double_function_in(a->arena, a->line->text);
     advise(a, "double-precision",
-           "this line takes or gives a float, but computes in double, which most GPUs do far more "
-           "slowly. "
-           "If that is not meant, %swrite constants as 0.5f",
+           "This line converts between float and double, and computes in double, which most GPUs "
+           "do far more slowly. If float is enough, %swrite constants with an f, as in 0.5f",
            name ? gs_format(a->arena, "call %sf in place of %s, and ", name, name) : "");
 }
 
-static void advise_on_line(advisor *a) {
-    const report_line *l = a->line;
-    const uint64_t *c = l->counts;
-    const uint64_t *whole = a->kernel->counts;
-    uint64_t atomics = c[COUNT_global_atomics] + c[COUNT_shared_atomics];
-    uint64_t hottest = a->kernel->run.maxima[COUNT_max_atomics_per_address];
-    advise_on_sectors(a, c);
-    advise_on_banks(a, c);
-    advise_on_doubles(a, c);
-    if (2 * c[COUNT_atomic_conflicts] > atomics &&
-        (c[COUNT_shared_atomics] || hottest >= HOT_ADDRESS))
+/* More than half of the atomics wait. In global memory, that matters only at a busy address. */
+static void advise_on_contention(advisor *a) {
+    enum { ATOMICS_AT_A_BUSY_ADDRESS = 1024 };
+    const uint64_t *counts = a->line->counts;
+    const uint64_t atomics = counts[COUNT_global_atomics] + counts[COUNT_shared_atomics];
+    const uint64_t waiting = counts[COUNT_atomic_conflicts];
+    const bool has_busy_address =
+        a->kernel->run.maxima[COUNT_max_atomics_per_address] >= ATOMICS_AT_A_BUSY_ADDRESS;
+    if (2 * waiting > atomics && (counts[COUNT_shared_atomics] || has_busy_address))
         advise(a, "contention",
-               "%.0f%% of these atomics share their address with another lane's, and take turns. "
-               "Combine the values "
-               "in the warp or the block first, and let one thread do the atomic",
-               100.0 * (double)c[COUNT_atomic_conflicts] / (double)atomics);
-    if (2 * c[COUNT_divergent_branches] > c[COUNT_branches] / 4 &&
-        4 * whole[COUNT_thread_instructions] < 3 * REPORT_LANES * whole[COUNT_instructions] &&
-        REPORT_LANES * c[COUNT_divergent_branches] * 2 >= a->kernel->run.threads &&
-        a->kernel->run.block_threads >= REPORT_LANES)
-        advise(a, "divergence",
-               "the lanes of a warp part here, and each side runs while the other waits. Arrange "
-               "the work so that "
-               "neighbouring threads take the same side");
-    if (c[COUNT_local_load_requests] &&
-        c[COUNT_local_load_requests] * 50 > whole[COUNT_instructions])
-        advise(a, "local-memory",
-               "this line reads local memory, which is as slow as global. An array stays in "
-               "registers only if "
-               "every index is known when it is compiled; unroll the loop, or use shared memory");
-    if (c[COUNT_constant_load_replays] > c[COUNT_constant_load_requests])
-        advise(a, "constant-memory",
-               "the lanes read different addresses of constant memory, which serves one at a time. "
-               "Keep this table "
-               "in global or shared memory");
-    if (l->unread)
-        advise(a, "unread-shared",
-               "the shared variable %s is written but never read%s. Read from it in place of "
-               "global memory, or remove it",
-               l->unread, l->is_removed ? " by another thread, so the optimiser removed it" : "");
+               "%.0f%% of these atomics wait for another lane on the same address. Combine the "
+               "values within the warp or the block first, and let one thread do the atomic",
+               100.0 * (double)waiting / (double)atomics);
 }
 
-static void advise_on_kernel(advisor *a, const report_gpu *gpu) {
+/* A bounds check splits only a few warps, and a block of less than a warp has idle lanes anyway. */
+static void advise_on_divergence(advisor *a) {
+    enum {
+        ENOUGH_ACTIVE_LANES = 24,
+        MAX_BRANCHES_PER_DIVERGENCE = 8,
+        MAX_WARPS_PER_DIVERGENCE = 2
+    };
     const report_launches *run = &a->kernel->run;
-    const report_usage *u = &a->kernel->usage;
+    const uint64_t *totals = a->kernel->counts;
+    const uint64_t divergent = a->line->counts[COUNT_divergent_branches];
+    const bool is_frequent =
+        MAX_BRANCHES_PER_DIVERGENCE * divergent > a->line->counts[COUNT_branches];
+    const bool splits_many_warps =
+        divergent * MAX_WARPS_PER_DIVERGENCE * REPORT_LANES >= run->threads;
+    const bool leaves_lanes_idle =
+        totals[COUNT_thread_instructions] < ENOUGH_ACTIVE_LANES * totals[COUNT_instructions];
+    if (is_frequent && splits_many_warps && leaves_lanes_idle && run->block_threads >= REPORT_LANES)
+        advise(a, "divergence",
+               "The lanes of a warp go different ways here, and each side runs while the other "
+               "waits. Arrange the work so that neighbouring threads take the same side");
+}
+
+static void advise_on_local_memory(advisor *a) {
+    enum { MAX_INSTRUCTIONS_PER_LOAD = 50 }; /* of the whole kernel */
+    if (a->line->counts[COUNT_local_load_requests] * MAX_INSTRUCTIONS_PER_LOAD >
+        a->kernel->counts[COUNT_instructions])
+        advise(a, "local-memory",
+               "This line reads local memory, which is as slow as global memory. An array stays in "
+               "registers only if all its indices are known at compile time. Unroll the loop, or "
+               "use shared memory");
+}
+
+static void advise_on_constant_memory(advisor *a) {
+    const uint64_t *counts = a->line->counts;
+    if (counts[COUNT_constant_load_replays] > counts[COUNT_constant_load_requests])
+        advise(a, "constant-memory",
+               "The lanes of a warp read different addresses of constant memory, which serves one "
+               "address at a time. Keep this table in global or shared memory");
+}
+
+static void advise_on_unread_variable(advisor *a) {
+    const report_line *line = a->line;
+    if (line->unread)
+        advise(a, "unread-shared",
+               "The shared variable %s is written but never read%s. Read from it instead of from "
+               "global memory, or remove it",
+               line->unread,
+               line->is_removed ? " by another thread, so the optimiser removed it" : "");
+}
+
+/* ---- The whole kernel ---- */
+
+static void advise_on_launch_size(advisor *a, const report_gpu *gpu) {
+    const report_launches *run = &a->kernel->run;
     if (run->most_blocks < (uint64_t)gpu->processors)
         advise(a, "small-grid",
-               "its largest grid has %" PRIu64
-               " block%s, too few to fill the %d multiprocessors of the %s. Launch more blocks, "
-               "with less work in each",
-               run->most_blocks, run->most_blocks == 1 ? "" : "s", gpu->processors, gpu->name);
+               "The largest grid has only %" PRIu64 " block%s, too few for the %d multiprocessors "
+               "of the %s. Launch more blocks, with less work in each",
+               run->most_blocks, gs_plural((long long)run->most_blocks), gpu->processors,
+               gpu->name);
     if (run->block_threads % REPORT_LANES && run->most_blocks > 1)
         advise(a, "partial-warp",
-               "blocks of %" PRIu64
-               " threads leave lanes idle in their last warp. Use a multiple of 32",
-               run->block_threads);
-    if (u->taken.spill_store_bytes)
+               "A block of %" PRIu64 " thread%s leaves lanes idle in its last warp. "
+               "Use a multiple of 32 threads",
+               run->block_threads, gs_plural((long long)run->block_threads));
+}
+
+static void advise_on_spills(advisor *a) {
+    const int bytes = a->kernel->usage.taken.spill_store_bytes;
+    if (bytes)
         advise(a, "spills",
-               "ptxas spills %d bytes of registers to local memory, which the counts above leave "
-               "out. Keep fewer values "
-               "alive, or loosen __launch_bounds__",
-               u->taken.spill_store_bytes);
-    if (!u->unknown && u->occupancy < 0.5)
-        advise(
-            a, "occupancy",
-            u->resident_blocks
-                ? "%s limit a multiprocessor to %d block%s, which leaves few warps to hide latency"
-                : "%s leave room for %d block%s, so the launch would fail",
-            strcmp(u->limit, "shared memory") == 0 ? "its bytes of shared memory"
-            : strcmp(u->limit, "blocks") == 0      ? "such small blocks"
-                                                   : gs_format(a->arena, "its %s", u->limit),
-            u->resident_blocks, u->resident_blocks == 1 ? "" : "s");
+               "ptxas spills %d bytes of registers to local memory, and the counts do not include "
+               "that traffic. Keep fewer values live at once, or relax __launch_bounds__",
+               bytes);
+}
+
+static void advise_on_occupancy(advisor *a) {
+    const double enough_occupancy = 0.5;
+    const report_usage *usage = &a->kernel->usage;
+    const int blocks = usage->resident_blocks;
+    if (usage->unknown || usage->occupancy >= enough_occupancy)
+        return;
+    if (!blocks)
+        advise(a, "occupancy",
+               "One block needs more %s than a multiprocessor has, so the launch would fail",
+               usage->limit);
+    else if (strcmp(usage->limit, "blocks") == 0)
+        advise(a, "occupancy",
+               "A multiprocessor holds at most %d blocks, and blocks this small give it few warps "
+               "to hide latency with. Use larger blocks",
+               blocks);
+    else
+        advise(a, "occupancy",
+               "A multiprocessor has enough %s for only %d block%s, which gives it few warps to "
+               "hide latency with",
+               usage->limit, blocks, gs_plural(blocks));
 }
 
 void report_advise(report_profile *p, report_profiled *kernel) {
-    advisor a = {&p->arena, &kernel->advice, kernel};
+    advisor a = {.arena = &p->arena, .end = &kernel->advice, .kernel = kernel};
     for (size_t k = 0; k < kernel->line_count; k++) {
         a.line = kernel->lines[k];
-        advise_on_line(&a);
+        advise_on_coalescing(&a, REPORT_LOADS);
+        advise_on_coalescing(&a, REPORT_STORES);
+        advise_on_bank_conflicts(&a);
+        advise_on_doubles(&a);
+        advise_on_contention(&a);
+        advise_on_divergence(&a);
+        advise_on_local_memory(&a);
+        advise_on_constant_memory(&a);
+        advise_on_unread_variable(&a);
     }
     a.line = NULL;
-    advise_on_kernel(&a, p->gpu);
+    advise_on_launch_size(&a, p->gpu);
+    advise_on_spills(&a);
+    advise_on_occupancy(&a);
 }

@@ -75,7 +75,8 @@ void report_add_kernel(report *r, const char *symbol, report_kernel kernel) {
         known = gs_arena_alloc(&r->arena, sizeof *known);
         if (!known)
             return;
-        *known = (report_kernel){.name = keep(r, kernel.name), .is_librarys = kernel.is_librarys};
+        *known = (report_kernel){.name = keep(r, kernel.name),
+                                 .is_from_library = kernel.is_from_library};
         *r->last_kernel = known;
         r->last_kernel = &known->next;
         const char *key = keep(r, symbol);
@@ -188,7 +189,7 @@ void report_send_kernel(const report_sink *sink, const char *symbol, const repor
     report_put(&draft, kernel->name);
     report_put(&draft, kernel->refusal);
     report_put_number(&draft, kernel->was_launched);
-    report_put_number(&draft, kernel->is_librarys);
+    report_put_number(&draft, kernel->is_from_library);
     report_send(&draft, sink);
 }
 
@@ -198,7 +199,7 @@ static void read_kernel(report *r, report_record *record) {
     kernel.name = report_take(record);
     kernel.refusal = report_take(record);
     kernel.was_launched = report_take_number(record) != 0;
-    kernel.is_librarys = report_take_number(record) != 0;
+    kernel.is_from_library = report_take_number(record) != 0;
     report_add_kernel(r, symbol, kernel);
 }
 
@@ -215,10 +216,4 @@ void report_read_record(void *data, report_record *record) {
         read_kernel(r, record);
     else if (strcmp(type, REPORT_INCOMPLETE) == 0)
         r->is_incomplete = true;
-}
-
-/* TRANSITIONAL */
-void report_journal_finding(uint64_t number, const report_finding *f) {
-    const report_sink sink = report_journal_sink();
-    report_send_finding(&sink, number, f);
 }

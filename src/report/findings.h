@@ -24,7 +24,7 @@ typedef struct report_kernel {
     const char *name;
     const char *refusal; /* why it could not be simulated, or NULL */
     bool was_launched;
-    bool is_librarys; /* it comes from a library, so nobody expects it to be launched */
+    bool is_from_library; /* it comes from a library, so nobody expects it to be launched */
     struct report_kernel *next;
 } report_kernel;
 
@@ -81,6 +81,15 @@ static inline bool report_has_role(const gs_location *l, const char *role) {
     return strcmp(l->role, role) == 0;
 }
 
+static inline bool report_is_same_line(const gs_location *a, const gs_location *b) {
+    return a->line == b->line && strcmp(a->file, b->file) == 0;
+}
+
+/* Whether the user's program has the kernel, and never tried to launch it. */
+static inline bool report_is_never_launched(const report_kernel *k) {
+    return !k->was_launched && !k->refusal && !k->is_from_library;
+}
+
 /* ---- findings.c ---- */
 
 /* Makes an empty report. To destroy it, free its arena. */
@@ -104,13 +113,10 @@ void report_send_kernel(const report_sink *sink, const char *symbol, const repor
 /* Adds a record to a report, if it is one of the above. Its fields must outlive the report. */
 void report_read_record(void *r, report_record *record);
 
-/* TRANSITIONAL */
-void report_journal_finding(uint64_t number, const report_finding *f);
-
 /* ---- suppress.c ---- */
 
 /* Adds the suppressions in a file. */
-gs_status report_read_rules(report *r, const char *path);
+gs_status report_read_suppressions(report *r, const char *path);
 
 /* Whether any suppression matches the finding. Those that do are marked as used. */
 bool report_is_suppressed(report *r, const gs_finding *f);

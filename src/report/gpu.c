@@ -3,20 +3,32 @@
 #include "report/profile.h"
 #include "sim/occupancy.h"
 
-enum { KIB = 1024 };
+#define GPU(KEY, NAME, CAPABILITY, PROCESSORS, THREADS, BLOCKS, SHARED_KIB)                        \
+    {                                                                                              \
+        .key = (KEY), .name = (NAME), .capability = (CAPABILITY), .processors = (PROCESSORS),      \
+        .threads = (THREADS), .blocks = (BLOCKS), .shared_bytes = (SHARED_KIB)*1024                \
+    }
 
 /* The first is the default, and the only one that has been compared with a card. */
-const report_gpu report_gpus[] = {{"h100", "H100", 90, 132, 2048, 32, 228 * KIB},
-                                  {"h200", "H200", 90, 132, 2048, 32, 228 * KIB},
-                                  {"b200", "B200", 100, 148, 2048, 32, 228 * KIB},
-                                  {"a100", "A100", 80, 108, 2048, 32, 164 * KIB},
-                                  {"a10", "A10", 86, 72, 1536, 16, 100 * KIB},
-                                  {"l4", "L4", 89, 58, 1536, 24, 100 * KIB},
-                                  {"l40s", "L40S", 89, 142, 1536, 24, 100 * KIB},
-                                  {"t4", "T4", 75, 40, 1024, 16, 64 * KIB},
-                                  {"rtx3090", "RTX 3090", 86, 82, 1536, 16, 100 * KIB},
-                                  {"rtx4090", "RTX 4090", 89, 128, 1536, 24, 100 * KIB},
-                                  {0}};
+// clang-format off
+const report_gpu report_gpus[] = {
+    /*  key        name        capability  processors  threads  blocks  shared KiB */
+    GPU("h100",    "H100",     90,         132,        2048,    32,     228),
+    GPU("h200",    "H200",     90,         132,        2048,    32,     228),
+    GPU("b200",    "B200",     100,        148,        2048,    32,     228),
+    GPU("a100",    "A100",     80,         108,        2048,    32,     164),
+    GPU("a10",     "A10",      86,         72,         1536,    16,     100),
+    GPU("l4",      "L4",       89,         58,         1536,    24,     100),
+    GPU("l40s",    "L40S",     89,         142,        1536,    24,     100),
+    GPU("t4",      "T4",       75,         40,         1024,    16,     64),
+    GPU("rtx3090", "RTX 3090", 86,         82,         1536,    16,     100),
+    GPU("rtx4090", "RTX 4090", 89,         128,        1536,    24,     100),
+    {.key = NULL}};
+// clang-format on
+
+uint64_t report_shared_bytes(const report_profiled *kernel) {
+    return (uint64_t)kernel->usage.taken.shared_bytes + kernel->run.shared_bytes;
+}
 
 void report_find_occupancy(const report_gpu *gpu, report_profiled *kernel) {
     report_usage *u = &kernel->usage;
@@ -29,8 +41,7 @@ void report_find_occupancy(const report_gpu *gpu, report_profiled *kernel) {
     const sim_block_needs needs = {.threads = (int)kernel->run.block_threads,
                                    .registers = u->taken.registers,
                                    .barriers = u->taken.barriers,
-                                   .shared_bytes =
-                                       u->taken.shared_bytes + (int64_t)kernel->run.shared_bytes};
+                                   .shared_bytes = (int64_t)report_shared_bytes(kernel)};
     const sim_occupancy found = sim_find_occupancy(processor, needs);
     u->resident_blocks = found.blocks;
     u->limit = found.limit;

@@ -35,7 +35,8 @@ void report_journal_open(void) {
     journal.is_open = true;
 }
 
-const char *report_journal_path(gs_arena *arena, const char *name) {
+/* The path of a file beside the journals. */
+static const char *path_of(gs_arena *arena, const char *name) {
     return gs_format(arena, "%s/%s", journal.folder, name);
 }
 
@@ -64,7 +65,7 @@ static int append(gs_arena *arena, const report_record *record) {
     gs_text bytes = {.arena = arena};
     gs_text_bytes(&bytes, record->next, (size_t)(record->end - record->next));
     gs_text_bytes(&bytes, REPORT_RECORD_END, sizeof REPORT_RECORD_END);
-    const char *path = report_journal_path(arena, journal.name);
+    const char *path = path_of(arena, journal.name);
     if (arena->failed)
         return ENOMEM;
     if (!*journal.folder)
@@ -104,7 +105,7 @@ static void add_record(void *self, report_record *record) {
 static void add_file(void *self, const char *name, const char *text) {
     (void)self;
     gs_arena arena = {0};
-    const char *path = report_journal_path(&arena, name);
+    const char *path = path_of(&arena, name);
     if (journal.is_open && access(path, F_OK) != 0)
         (void)gs_file_write(path, text, strlen(text));
     gs_arena_free(&arena);
@@ -112,24 +113,6 @@ static void add_file(void *self, const char *name, const char *text) {
 
 report_sink report_journal_sink(void) {
     return (report_sink){.add_record = add_record, .add_file = add_file};
-}
-
-void report_journal_add(const char *kinds, ...) {
-    if (!journal.is_open)
-        return;
-    const report_sink sink = report_journal_sink();
-    report_draft draft;
-    va_list list;
-    va_start(list, kinds);
-    report_begin(&draft, va_arg(list, const char *));
-    for (const char *kind = kinds + 1; *kind; kind++) {
-        if (*kind == 's')
-            report_put(&draft, va_arg(list, const char *));
-        else
-            report_put_number(&draft, va_arg(list, uint64_t));
-    }
-    va_end(list);
-    report_send(&draft, &sink);
 }
 
 static int is_journal(const struct dirent *entry) {

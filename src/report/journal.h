@@ -24,13 +24,6 @@ void report_journal_open(void);
 /* The sink that writes to this process's journal, and saves files beside it. */
 report_sink report_journal_sink(void);
 
-/* The path of a file beside the journals. */
-const char *report_journal_path(gs_arena *arena, const char *name);
-
-/* Writes a record in one call. Each letter of `kinds` is a field: 's' for a string and 'n' for a
- * uint64_t. The first must be 's', for the record's type. */
-void report_journal_add(const char *kinds, ...);
-
 /* ---- In the command ---- */
 
 /* The size of all the journals in the folder. */

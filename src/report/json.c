@@ -1,179 +1,274 @@
+/* A check's report and a profile as JSON. docs/check.md and docs/profile.md describe the keys,
+ * which other programs rely on. */
 #include "report/json.h"
 
 #include "report/verdict.h"
 
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { SCHEMA = 1, LONGEST_CHARACTER = 4 };
+enum { SCHEMA = 1, INDENT = 2, SIGNIFICANT_DIGITS = 6 };
 
-/* Jansson itself says which runs of bytes are characters. */
-const char *report_valid_text(gs_arena *arena, const char *text) {
-    gs_text mended = {arena};
-    for (size_t length; *text; text += length) {
-        json_t *character = NULL;
-        for (length = 0; !character && length < LONGEST_CHARACTER && text[length];)
-            character = json_stringn(text, ++length);
-        gs_text_add(&mended, character ? json_string_value(character) : "\xEF\xBF\xBD");
-        length = character ? length : 1;
-        json_decref(character);
+/* ---- Building documents ---- */
+
+/* The bytes in the UTF-8 character that the text starts with, or 0 if it starts with none. Jansson
+ * decides, since it is what must accept the text. */
+static size_t character_length(const char *text) {
+    enum { MAX_CHARACTER_BYTES = 4 };
+    for (size_t length = 1; length <= MAX_CHARACTER_BYTES && text[length - 1]; length++) {
+        json_t *character = json_stringn(text, length);
+        if (character) {
+            json_decref(character);
+            return length;
+        }
     }
-    return gs_text_string(&mended);
+    return 0;
+}
+
+const char *report_valid_text(gs_arena *arena, const char *text) {
+    gs_text valid = {.arena = arena};
+    while (*text) {
+        const size_t length = character_length(text);
+        if (length)
+            gs_text_bytes(&valid, text, length);
+        else
+            gs_text_add(&valid, "\uFFFD");
+        text += length ? length : 1;
+    }
+    return gs_text_string(&valid);
 }
 
 json_t *report_json_string(const char *text) {
-    json_t *made = json_string(text);
+    json_t *string = json_string(text);
+    if (string)
+        return string;
     gs_arena arena = {0};
-    made = made ? made : json_string(report_valid_text(&arena, text));
+    string = json_string(report_valid_text(&arena, text));
     gs_arena_free(&arena);
-    return made;
+    return string;
 }
 
-static json_t *number_of(uint64_t n) {
-    return json_integer((json_int_t)n);
+json_t *report_json_number(uint64_t number) {
+    return json_integer((json_int_t)number);
 }
 
-json_t *report_json_appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
+void report_json_append(json_t **array, json_t *item) {
+    if (json_array_append_new(*array, item) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
 }
 
-json_t *report_json_with(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
+void report_json_set(json_t **object, const char *key, json_t *value) {
+    if (json_object_set_new(*object, key, value) != 0) {
+        json_decref(*object);
+        *object = NULL;
+    }
 }
 
 gs_status report_json_write(gs_output *output, json_t *document) {
-    char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) : NULL;
-    gs_status status = text ? gs_output_write(output, text, strlen(text)) : gs_fail_memory();
+    const size_t flags = JSON_INDENT(INDENT) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS);
+    char *text = document ? json_dumps(document, flags) : NULL;
     json_decref(document);
+    if (!text)
+        return gs_fail_memory();
+    const gs_status status = gs_output_write(output, text, strlen(text));
     free(text);
-    return status ? status : gs_output_write(output, "\n", 1);
+    GS_TRY(status);
+    return gs_output_write(output, "\n", 1);
 }
 
-static json_t *locations_of(const gs_finding *f, bool notes) {
-    json_t *list = json_array();
+static void set_string(json_t **object, const char *key, const char *text) {
+    report_json_set(object, key, report_json_string(text));
+}
+
+static void set_number(json_t **object, const char *key, uint64_t number) {
+    report_json_set(object, key, report_json_number(number));
+}
+
+static void set_int(json_t **object, const char *key, int number) {
+    report_json_set(object, key, json_integer(number));
+}
+
+/* ---- A check ---- */
+
+static json_t *location_of(const gs_location *l) {
+    json_t *object = json_object();
+    set_string(&object, "file", l->file);
+    set_int(&object, "line", l->line);
+    set_int(&object, "column", l->column);
+    set_string(&object, "role", l->role);
+    set_string(&object, "message", l->message);
+    set_string(&object, "text", l->text);
+    return object;
+}
+
+static json_t *finding_of(const gs_finding *f) {
+    json_t *locations = json_array();
+    json_t *notes = json_array();
     for (const gs_location *l = f->locations; l; l = l->next)
-        if ((strcmp(l->role, "note") == 0) == notes)
-            list = report_json_appended(
-                list,
-                json_pack("{so si si ss so so}", "file", report_json_string(l->file), "line",
-                          l->line, "column", l->column, "role", l->role, "message",
-                          report_json_string(l->message), "text", report_json_string(l->text)));
-    return list;
+        report_json_append(report_has_role(l, "note") ? &notes : &locations, location_of(l));
+
+    json_t *object = json_object();
+    set_string(&object, "kind", f->kind);
+    set_string(&object, "severity", f->severity);
+    set_string(&object, "message", f->message);
+    report_json_set(&object, "locations", locations);
+    report_json_set(&object, "notes", notes);
+    set_string(&object, "hint", f->hint);
+    set_string(&object, "kernel", f->kernel);
+    set_string(&object, "variable", f->variable);
+    set_number(&object, "count", f->count);
+    return object;
 }
 
-static json_t *reasons_of(report *r, bool notes) {
-    json_t *list = json_array();
-    for (const report_reason *each = report_all_reasons(r); each; each = each->next)
-        if (each->is_note == notes)
-            list = report_json_appended(list, json_pack("{ss so}", "code", each->code, "message",
-                                                        report_json_string(each->message)));
-    return list;
+static const char *state_of(const report_kernel *k) {
+    if (k->refusal)
+        return "refused";
+    return k->was_launched ? "checked" : "never-launched";
+}
+
+static json_t *checked_kernel_of(const report_kernel *k) {
+    json_t *object = json_object();
+    set_string(&object, "name", k->name);
+    set_string(&object, "state", state_of(k));
+    set_string(&object, "reason", k->refusal ? k->refusal : "");
+    return object;
+}
+
+static json_t *summary_of(report *r) {
+    json_t *reasons = json_array();
+    json_t *notes = json_array();
+    for (const report_reason *each = report_all_reasons(r); each; each = each->next) {
+        json_t *reason = json_object();
+        set_string(&reason, "code", each->code);
+        set_string(&reason, "message", each->message);
+        report_json_append(each->is_note ? &notes : &reasons, reason);
+    }
+
+    const gs_report *judged = &r->judged;
+    json_t *object = json_object();
+    report_json_set(&object, "passed", json_boolean(report_passes(r)));
+    set_number(&object, "errors", judged->errors);
+    set_number(&object, "warnings", judged->warnings);
+    set_number(&object, "suppressed", judged->suppressed);
+    set_number(&object, "hidden", judged->hidden);
+    set_number(&object, "kernels_checked", judged->kernels_checked);
+    set_number(&object, "kernels_refused", judged->kernels_refused);
+    set_number(&object, "kernels_never_launched", r->never_launched);
+    set_int(&object, "exit_status", report_exit_status(r));
+    report_json_set(&object, "reasons", reasons);
+    report_json_set(&object, "notes", notes);
+    return object;
 }
 
 json_t *report_json_of(report *r) {
-    const gs_report *j = &r->judged;
     json_t *findings = json_array();
+    for (const gs_finding *f = r->judged.findings; f; f = f->next)
+        report_json_append(&findings, finding_of(f));
     json_t *kernels = json_array();
-    for (const gs_finding *f = j->findings; f; f = f->next)
-        findings = report_json_appended(
-            findings,
-            json_pack("{ss ss so so so so so so so}", "kind", f->kind, "severity", f->severity,
-                      "message", report_json_string(f->message), "locations",
-                      locations_of(f, false), "notes", locations_of(f, true), "hint",
-                      report_json_string(f->hint), "kernel", report_json_string(f->kernel),
-                      "variable", report_json_string(f->variable), "count", number_of(f->count)));
     for (const report_kernel *k = r->kernels; k; k = k->next)
-        if (k->refusal || k->was_launched || !k->is_librarys)
-            kernels = report_json_appended(
-                kernels, json_pack("{so ss so}", "name", report_json_string(k->name), "state",
-                                   k->refusal        ? "refused"
-                                   : k->was_launched ? "checked"
-                                                     : "never-launched",
-                                   "reason", report_json_string(k->refusal ? k->refusal : "")));
-    json_t *summary = json_pack(
-        "{sb so so so so so so so}", "passed", report_passes(r), "errors", number_of(j->errors),
-        "warnings", number_of(j->warnings), "suppressed", number_of(j->suppressed), "hidden",
-        number_of(j->hidden), "kernels_checked", number_of(j->kernels_checked), "kernels_refused",
-        number_of(j->kernels_refused), "kernels_never_launched", number_of(r->never_launched));
-    summary = report_json_with(summary, "exit_status", json_integer(report_exit_status(r)));
-    summary = report_json_with(summary, "reasons", reasons_of(r, false));
-    summary = report_json_with(summary, "notes", reasons_of(r, true));
-    return json_pack("{si so so so}", "schema", SCHEMA, "findings", findings, "kernels", kernels,
-                     "summary", summary);
+        if (k->refusal || k->was_launched || report_is_never_launched(k))
+            report_json_append(&kernels, checked_kernel_of(k));
+
+    json_t *object = json_object();
+    set_int(&object, "schema", SCHEMA);
+    report_json_set(&object, "findings", findings);
+    report_json_set(&object, "kernels", kernels);
+    report_json_set(&object, "summary", summary_of(r));
+    return object;
 }
 
 gs_status report_write_json(gs_output *output, report *r) {
     return report_json_write(output, report_json_of(r));
 }
 
+/* ---- A profile ---- */
+
+/* A ratio is negative if its denominator is 0. */
+static void set_ratio(json_t **object, const char *key, double ratio) {
+    report_json_set(object, key, ratio < 0 ? json_null() : json_real(ratio));
+}
+
 static json_t *counters_of(const uint64_t *counts) {
-    json_t *counters = json_object();
+    json_t *object = json_object();
     for (int k = 0; k < REPORT_COUNTER_COUNT; k++)
-        counters = report_json_with(counters, report_counter_names[k], number_of(counts[k]));
-    for (int k = 0; k < 2; k++)
-        counters = report_json_with(
-            counters, k ? "global_store_efficiency" : "global_load_efficiency",
-            report_efficiency(counts, k) < 0 ? json_null()
-                                             : json_real(report_efficiency(counts, k)));
-    return report_json_with(counters, "active_lanes",
-                            counts[COUNT_instructions]
-                                ? json_real((double)counts[COUNT_thread_instructions] /
-                                            (double)counts[COUNT_instructions])
-                                : json_null());
+        set_number(&object, report_counter_names[k], counts[k]);
+    set_ratio(&object, "global_load_efficiency", report_efficiency(counts, REPORT_LOADS));
+    set_ratio(&object, "global_store_efficiency", report_efficiency(counts, REPORT_STORES));
+    set_ratio(&object, "active_lanes", report_active_lanes(counts));
+    return object;
 }
 
 static json_t *usage_of(const report_profiled *kernel) {
-    const report_usage *u = &kernel->usage;
-    if (u->unknown)
+    const report_usage *usage = &kernel->usage;
+    if (usage->unknown)
         return json_null();
-    return json_pack("{sf ss si si si si si so}", "occupancy", u->occupancy, "limit", u->limit,
-                     "resident_blocks", u->resident_blocks, "registers", u->taken.registers,
-                     "stack_bytes", u->taken.stack_bytes, "spill_store_bytes",
-                     u->taken.spill_store_bytes, "spill_load_bytes", u->taken.spill_load_bytes,
-                     "shared_bytes", number_of(u->taken.shared_bytes + kernel->run.shared_bytes));
+    json_t *object = json_object();
+    set_ratio(&object, "occupancy", usage->occupancy);
+    set_string(&object, "limit", usage->limit);
+    set_int(&object, "resident_blocks", usage->resident_blocks);
+    set_int(&object, "registers", usage->taken.registers);
+    set_int(&object, "stack_bytes", usage->taken.stack_bytes);
+    set_int(&object, "spill_store_bytes", usage->taken.spill_store_bytes);
+    set_int(&object, "spill_load_bytes", usage->taken.spill_load_bytes);
+    set_number(&object, "shared_bytes", report_shared_bytes(kernel));
+    return object;
 }
 
-static json_t *kernel_of(const report_profiled *kernel) {
+static json_t *advice_of(const report_advice *advice) {
+    json_t *object = json_object();
+    set_string(&object, "kind", advice->kind);
+    set_string(&object, "message", advice->message);
+    if (advice->line) {
+        set_string(&object, "file", advice->line->file);
+        set_number(&object, "line", advice->line->line);
+    }
+    return object;
+}
+
+static json_t *line_of(const report_line *line) {
+    json_t *object = json_object();
+    set_string(&object, "file", line->file);
+    set_number(&object, "line", line->line);
+    set_string(&object, "text", line->text);
+    report_json_set(&object, "counters", counters_of(line->counts));
+    return object;
+}
+
+static json_t *profiled_kernel_of(const report_profiled *kernel) {
     const report_launches *run = &kernel->run;
     json_t *counters = counters_of(kernel->counts);
-    json_t *lines = json_array();
-    json_t *advice = json_array();
     for (int k = 0; k < REPORT_MAXIMUM_COUNT; k++)
-        counters = report_json_with(counters, report_maximum_names[k], number_of(run->maxima[k]));
-    for (size_t k = 0; k < kernel->line_count; k++) {
-        const report_line *l = kernel->lines[k];
-        lines = report_json_appended(
-            lines, json_pack("{so so so so}", "file", report_json_string(l->file), "line",
-                             number_of(l->line), "text", report_json_string(l->text), "counters",
-                             counters_of(l->counts)));
-    }
-    for (const report_advice *a = kernel->advice; a; a = a->next) {
-        json_t *each =
-            json_pack("{ss so}", "kind", a->kind, "message", report_json_string(a->message));
-        advice = report_json_appended(
-            advice, a->line ? report_json_with(
-                                  report_json_with(each, "file", report_json_string(a->line->file)),
-                                  "line", number_of(a->line->line))
-                            : each);
-    }
-    return json_pack("{so so so so so so so so so}", "name", report_json_string(run->name),
-                     "symbol", report_json_string(run->symbol), "launches",
-                     number_of(run->launches), "blocks", number_of(run->blocks), "threads",
-                     number_of(run->threads), "counters", counters, "usage", usage_of(kernel),
-                     "advice", advice, "lines", lines);
+        set_number(&counters, report_maximum_names[k], run->maxima[k]);
+    json_t *advice = json_array();
+    for (const report_advice *each = kernel->advice; each; each = each->next)
+        report_json_append(&advice, advice_of(each));
+    json_t *lines = json_array();
+    for (size_t k = 0; k < kernel->line_count; k++)
+        report_json_append(&lines, line_of(kernel->lines[k]));
+
+    json_t *object = json_object();
+    set_string(&object, "name", run->name);
+    set_string(&object, "symbol", run->symbol);
+    set_number(&object, "launches", run->launches);
+    set_number(&object, "blocks", run->blocks);
+    set_number(&object, "threads", run->threads);
+    report_json_set(&object, "counters", counters);
+    report_json_set(&object, "usage", usage_of(kernel));
+    report_json_set(&object, "advice", advice);
+    report_json_set(&object, "lines", lines);
+    return object;
 }
 
 gs_status report_write_profile(gs_output *output, report_profile *p) {
     json_t *kernels = json_array();
     for (size_t k = 0; k < p->kernel_count; k++)
-        kernels = report_json_appended(kernels, kernel_of(p->kernels[k]));
-    return report_json_write(
-        output, json_pack("{si ss so}", "schema", SCHEMA, "gpu", p->gpu->key, "kernels", kernels));
+        report_json_append(&kernels, profiled_kernel_of(p->kernels[k]));
+
+    json_t *object = json_object();
+    set_int(&object, "schema", SCHEMA);
+    set_string(&object, "gpu", p->gpu->key);
+    report_json_set(&object, "kernels", kernels);
+    return report_json_write(output, object);
 }

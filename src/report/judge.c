@@ -1,154 +1,229 @@
-/* From all that was seen to one finding for each bug. */
+/* Turns all that the checker saw into one finding for each bug.
+ *
+ * One bug is often seen many times: by several processes, in several instances of a template, or
+ * through several callers. So each finding gets one or more keys, and findings that share a key are
+ * merged. Findings that are hidden or suppressed get keys too, so that each of their bugs is
+ * counted once. */
 #include "report/findings.h"
 #include "report/source.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MAX_SIDES = 8 };
+enum { MAX_SIDES = 8 }; /* that merging may leave in a finding */
 
-static bool is_side(const gs_location *l) {
-    return strcmp(l->role, "side") == 0;
-}
+/* ---- Keys ---- */
 
-static bool is_error(const gs_finding *f) {
-    return strcmp(f->severity, "error") == 0;
-}
-
-static const char *spell(report *r, const gs_location *l) {
+static const char *file_and_line(report *r, const gs_location *l) {
     return gs_format(&r->arena, "%s:%d", l->file, l->line);
 }
 
-static int by_spelling(const void *a, const void *b) {
+static int compare_strings(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* A bug is known by its kind and its lines, whichever way they were reached. But a function that
- * allocates or checks errors for its callers has their bugs, not one of its own. */
-static const char *identity(report *r, const gs_finding *f) {
-    bool is_hosts = strcmp(f->kind, "leak") == 0 || strcmp(f->kind, "api") == 0;
-    bool is_shared_out = strcmp(f->kind, "deadlock") == 0 || strcmp(f->kind, "race") == 0 ||
-                         strcmp(f->kind, "barrier") == 0;
-    gs_strings lines = {&r->arena};
-    gs_text key = {&r->arena};
-    for (const gs_location *l = f->locations; l; l = is_hosts || is_shared_out ? l->next : NULL)
-        if (is_side(l) || is_hosts)
-            gs_strings_add(&lines, spell(r, l));
-    if (lines.count)
-        qsort(lines.items, lines.count, sizeof *lines.items, by_spelling);
-    gs_text_format(&key, "%s\n%s", f->kind, lines.count ? "" : f->message);
+/* The lines by which a bug is known, in no order. Usually that is only the line of its access,
+ * however that was reached. A bug between threads has a line for each side. A leak or a failed call
+ * is known by its callers too, since a function that allocates or checks errors for its callers has
+ * their bugs, and not one of its own. */
+static gs_strings lines_of(report *r, const gs_finding *f) {
+    const bool counts_callers = report_is_kind(f, "leak") || report_is_kind(f, "api");
+    const bool has_several_sides =
+        report_is_kind(f, "race") || report_is_kind(f, "deadlock") || report_is_kind(f, "barrier");
+    gs_strings lines = {.arena = &r->arena};
+    for (const gs_location *l = f->locations; l; l = l->next) {
+        if (counts_callers || report_has_role(l, "side"))
+            gs_strings_add(&lines, file_and_line(r, l));
+        if (!counts_callers && !has_several_sides)
+            break;
+    }
+    return lines;
+}
+
+/* A finding's kind and lines, or if it has no lines, its kind and message. */
+static const char *main_key(report *r, const gs_finding *f) {
+    const gs_strings lines = lines_of(r, f);
+    if (!lines.count)
+        return gs_format(&r->arena, "%s\n%s", f->kind, f->message);
+    qsort(lines.items, lines.count, sizeof *lines.items, compare_strings);
+    gs_text key = {.arena = &r->arena};
+    gs_text_format(&key, "%s\n", f->kind);
     for (size_t k = 0; k < lines.count; k++)
         gs_text_format(&key, "%s\n", lines.items[k]);
     return gs_text_string(&key);
 }
 
+/* One missing barrier sets several pairs of lines racing. So a race has a further key for each
+ * side, and races on one variable that share a line count as one. */
+static gs_strings keys_of(report *r, const gs_finding *f) {
+    gs_strings keys = {.arena = &r->arena};
+    gs_strings_add(&keys, main_key(r, f));
+    if (report_is_kind(f, "race") && *f->variable)
+        for (const gs_location *l = f->locations; l; l = l->next)
+            if (report_has_role(l, "side"))
+                gs_strings_add(&keys,
+                               gs_format(&r->arena, "%s\n%s", f->variable, file_and_line(r, l)));
+    return keys;
+}
+
+/* Returns the earlier finding in `known` that shares a key with this one, or NULL if there is none.
+ * All this one's keys then lead to that earlier finding, or else to this one. */
+static report_finding *find_or_add(report *r, gs_dict *known, report_finding *f) {
+    const gs_strings keys = keys_of(r, &f->finding);
+    report_finding *earlier = NULL;
+    for (size_t k = 0; !earlier && k < keys.count; k++)
+        earlier = gs_dict_get(known, keys.items[k]);
+    for (size_t k = 0; k < keys.count; k++)
+        gs_dict_set(known, keys.items[k], strlen(keys.items[k]), 0, earlier ? earlier : f);
+    return earlier;
+}
+
+/* ---- Merging. A finding's locations are its sides, each followed by its callers, then notes. ----
+ */
+
 static bool cites(const gs_finding *f, const gs_location *wanted) {
     for (const gs_location *l = f->locations; l; l = l->next)
-        if (l->line == wanted->line && strcmp(l->file, wanted->file) == 0 &&
-            strcmp(l->role, "note") != 0)
+        if (report_is_same_line(l, wanted) && !report_has_role(l, "note"))
             return true;
     return false;
 }
 
-/* Adds the lines that `to` does not cite yet, each side with its callers, before its notes. */
+/* The location after a side and its callers, or NULL. */
+static const gs_location *after_callers(const gs_location *side) {
+    const gs_location *l = side->next;
+    while (l && report_has_role(l, "caller"))
+        l = l->next;
+    return l;
+}
+
+static bool cites_side_and_callers(const gs_finding *f, const gs_location *side) {
+    const gs_location *end = after_callers(side);
+    for (const gs_location *l = side; l != end; l = l->next)
+        if (!cites(f, l))
+            return false;
+    return true;
+}
+
+static int count_sides(const gs_finding *f) {
+    int count = 0;
+    for (const gs_location *l = f->locations; l && !report_has_role(l, "note"); l = l->next)
+        if (report_has_role(l, "side"))
+            count++;
+    return count;
+}
+
+static void insert_before_notes(report *r, gs_finding *f, const gs_location *l) {
+    gs_location *copy = gs_arena_alloc(&r->arena, sizeof *copy);
+    if (!copy)
+        return;
+    const gs_location **link = &f->locations;
+    while (*link && !report_has_role(*link, "note"))
+        link = (const gs_location **)&(*link)->next;
+    *copy = *l;
+    copy->next = *link;
+    *link = copy;
+}
+
+/* Adds the count of `from` to `to`, and each of its sides that has a line which `to` lacks. */
 static void absorb(report *r, gs_finding *to, const gs_finding *from) {
-    const gs_location **link = &to->locations;
-    int sides = 0;
     to->count += from->count;
-    for (; *link && strcmp((*link)->role, "note") != 0; link = (const gs_location **)&(*link)->next)
-        sides += is_side(*link);
-    for (const gs_location *first = from->locations, *end; first && is_side(first); first = end) {
-        bool is_new = !cites(to, first);
-        for (end = first->next; end && strcmp(end->role, "caller") == 0; end = end->next)
-            is_new |= !cites(to, end);
-        sides += is_new;
-        for (const gs_location *l = first; is_new && sides <= MAX_SIDES && l != end; l = l->next) {
-            gs_location *copy = gs_arena_alloc(&r->arena, sizeof *copy);
-            if (!copy || (l != first && cites(to, l)))
-                continue;
-            *copy = *l;
-            copy->next = *link;
-            *link = copy;
-            link = &copy->next;
-        }
+    for (const gs_location *side = from->locations; side && report_has_role(side, "side");
+         side = after_callers(side)) {
+        if (cites_side_and_callers(to, side) || count_sides(to) >= MAX_SIDES)
+            continue;
+        insert_before_notes(r, to, side);
+        const gs_location *end = after_callers(side);
+        for (const gs_location *caller = side->next; caller != end; caller = caller->next)
+            if (!cites(to, caller))
+                insert_before_notes(r, to, caller);
     }
 }
 
-/* The finding of higher rank gives the message, the help and the first lines. An error is never
- * described by a warning. Each gs_finding here is the start of a report_finding. */
-static void join(report *r, gs_finding *shown, report_finding *added) {
-    report_finding *kept = (report_finding *)shown;
-    if (added->rank <= kept->rank || is_error(&added->finding) != is_error(shown)) {
-        absorb(r, shown, &added->finding);
+/* The finding of higher rank gives the message, the help and the first lines. But an error is never
+ * described by a warning. */
+static void merge(report *r, report_finding *shown, const report_finding *added) {
+    if (added->rank <= shown->rank ||
+        report_is_error(&added->finding) != report_is_error(&shown->finding)) {
+        absorb(r, &shown->finding, &added->finding);
         return;
     }
-    const gs_finding lesser = *shown;
-    *shown = added->finding;
-    shown->next = lesser.next;
-    kept->rank = added->rank;
-    absorb(r, shown, &lesser);
+    const gs_finding lesser = shown->finding;
+    shown->finding = added->finding;
+    shown->finding.next = lesser.next;
+    shown->rank = added->rank;
+    absorb(r, &shown->finding, &lesser);
 }
 
-/* One missing barrier sets several pairs of lines racing, so races on one variable that share a
- * line count as one. */
-static gs_finding *find_or_add(report *r, gs_dict *known, gs_finding *f) {
-    gs_strings keys = {&r->arena};
-    gs_finding *found = NULL;
-    gs_strings_add(&keys, identity(r, f));
-    for (const gs_location *l = f->locations; l && strcmp(f->kind, "race") == 0; l = l->next)
-        if (is_side(l) && *f->variable)
-            gs_strings_add(&keys, gs_format(&r->arena, "%s\n%s", f->variable, spell(r, l)));
-    for (size_t k = 0; !found && k < keys.count; k++)
-        found = gs_dict_get(known, keys.items[k]);
-    for (size_t k = 0; k < keys.count; k++)
-        gs_dict_set(known, keys.items[k], strlen(keys.items[k]), 0, found ? found : f);
-    return found;
+/* ---- The report ---- */
+
+typedef struct judge {
+    gs_dict shown, hidden, suppressed; /* the first finding of each bug, by each of its keys */
+    const gs_finding **end;            /* of the list of those that are shown */
+} judge;
+
+static void judge_finding(report *r, judge *j, report_finding *f) {
+    gs_report *judged = &r->judged;
+    if (f->is_in_headers && !r->shows_headers) {
+        if (!find_or_add(r, &j->hidden, f))
+            judged->hidden++;
+        return;
+    }
+    if (report_is_suppressed(r, &f->finding)) {
+        if (!find_or_add(r, &j->suppressed, f))
+            judged->suppressed++;
+        return;
+    }
+    report_finding *earlier = find_or_add(r, &j->shown, f);
+    if (earlier) {
+        merge(r, earlier, f);
+        return;
+    }
+    *j->end = &f->finding;
+    j->end = &f->finding.next;
+    if (report_is_error(&f->finding))
+        judged->errors++;
+    else
+        judged->warnings++;
+}
+
+/* Errors go first. */
+static void judge_findings(report *r) {
+    const gs_dict empty = {.arena = &r->arena};
+    judge j = {.shown = empty, .hidden = empty, .suppressed = empty, .end = &r->judged.findings};
+    for (report_finding *f = r->seen; f; f = f->next_seen) {
+        if (r->is_strict)
+            f->finding.severity = "error";
+        if (f->finding.count && report_is_error(&f->finding))
+            judge_finding(r, &j, f);
+    }
+    for (report_finding *f = r->seen; f; f = f->next_seen)
+        if (f->finding.count && !report_is_error(&f->finding))
+            judge_finding(r, &j, f);
 }
 
 static void count_kernels(report *r) {
     for (const report_kernel *k = r->kernels; k; k = k->next) {
-        r->judged.kernels_checked += k->was_launched;
-        r->judged.kernels_refused += k->refusal != NULL;
-        r->never_launched += !k->was_launched && !k->refusal && !k->is_librarys;
+        if (k->was_launched)
+            r->judged.kernels_checked++;
+        if (k->refusal)
+            r->judged.kernels_refused++;
+        if (report_is_never_launched(k))
+            r->never_launched++;
     }
 }
 
-static void add_texts(report *r) {
-    gs_dict files = {&r->arena};
+/* Gives each location its line of source, unless it came with one. */
+static void read_source_lines(report *r) {
+    gs_dict files = {.arena = &r->arena};
     for (const gs_finding *f = r->judged.findings; f; f = f->next)
         for (gs_location *l = (gs_location *)f->locations; l; l = (gs_location *)l->next)
-            l->text = *l->text ? l->text : report_source_line(&files, l->file, l->line);
+            if (!*l->text)
+                l->text = report_source_line(&files, l->file, l->line);
 }
 
 gs_status report_judge(report *r) {
-    gs_dict shown = {&r->arena};
-    gs_dict hidden = {&r->arena};
-    gs_dict suppressed = {&r->arena};
-    gs_report *out = &r->judged;
-    const gs_finding **last = &out->findings;
-    for (report_finding *each = r->seen; r->is_strict && each; each = each->next_seen)
-        each->finding.severity = "error";
-    for (int errors = 1; errors >= 0; errors--) {
-        for (report_finding *each = r->seen; each; each = each->next_seen) {
-            gs_finding *f = &each->finding;
-            gs_finding *same;
-            if (!f->count || is_error(f) != errors)
-                continue;
-            if (each->is_in_headers && !r->shows_headers) {
-                out->hidden += !find_or_add(r, &hidden, f);
-            } else if (report_is_suppressed(r, f)) {
-                out->suppressed += !find_or_add(r, &suppressed, f);
-            } else if ((same = find_or_add(r, &shown, f))) {
-                join(r, same, each);
-            } else {
-                *last = f;
-                last = &f->next;
-                ++*(errors ? &out->errors : &out->warnings);
-            }
-        }
-    }
+    judge_findings(r);
     count_kernels(r);
-    add_texts(r);
-    out->text = report_text(r);
+    read_source_lines(r);
+    r->judged.text = report_text(r);
     return gs_arena_status(&r->arena);
 }

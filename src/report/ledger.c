@@ -1,4 +1,4 @@
-/* A process's side of the ledger. */
+/* An observed process's side of the ledger: finding it, and keeping its entries. See ledger.h. */
 #include "report/ledger.h"
 
 #include "base/library.h"
@@ -24,7 +24,7 @@ static struct {
     _Atomic pid_t noted_by[REPORT_ENTRY_KINDS];
 } own;
 
-/* Closes the file. */
+/* Maps the ledger in a file, and closes the file. NULL if it holds no ledger of this layout. */
 static report_ledger *map_ledger(int file) {
     struct stat info;
     report_ledger *ledger = MAP_FAILED;
@@ -47,7 +47,7 @@ static report_ledger *open_in(const char *folder) {
     return map_ledger(open(path, O_RDWR | O_CLOEXEC));
 }
 
-/* A variable that is set keeps its value. */
+/* Puts the command's variables back in the environment. One that is set keeps its value. */
 static void restore_settings(void) {
     const char *end = own.ledger->settings + sizeof own.ledger->settings;
     gs_arena arena = {0};
@@ -80,7 +80,7 @@ const char *report_ledger_open(void) {
     const char *mode = gs_environment(REPORT_MODE_VARIABLE);
     if (mode && gs_environment(REPORT_FOLDER_VARIABLE))
         return mode;
-    /* With no journal, the first thing that it has to tell is noted as lost. */
+    /* It has no journal. It checks all the same, and its first record will be noted as lost. */
     return own.ledger ? "check" : NULL;
 }
 

@@ -57,7 +57,7 @@ typedef struct report_ledger {
     report_entry entries[REPORT_LEDGER_ENTRIES];
 } report_ledger;
 
-/* ---- ledger_socket.c */
+/* ---- ledger_socket.c ---- */
 
 /* Fills in the address of that command's socket, and returns its length. */
 socklen_t report_ledger_address(const gs_process *command, struct sockaddr_un *address);
@@ -72,13 +72,13 @@ void report_ledger_send(int connection, int file);
  * Returns -1 if there is none. */
 int report_ledger_ask(uid_t *user);
 
-/* ---- ledger.c, for a process under the command. With no ledger, these do nothing. */
+/* ---- ledger.c, for a process under the command. With no ledger, these do nothing. ---- */
 
 /* Finds the ledger. If the command's variables were taken out of the environment, it puts them
  * back. Returns what REPORT_MODE_VARIABLE says, or NULL if this process is under no command. */
 const char *report_ledger_open(void);
 
-/* This process is using CUDA. False if it has said so already, and has not left since. */
+/* Says that this process is using CUDA. False if it has said so already, and has not left since. */
 bool report_ledger_join(void);
 
 /* Turns this process's entry into one of that kind. False if it has none. */
@@ -90,6 +90,7 @@ void report_ledger_dismiss(pid_t process);
 /* Adds an entry that stays, unless this process has added one of that kind already. */
 void report_ledger_note(report_entry_kind kind, int error);
 
+/* Adds to the count of the bytes that have been written to journals. */
 void report_ledger_count_bytes(size_t bytes);
 
 #endif

@@ -19,6 +19,12 @@ double report_efficiency(const uint64_t *counts, report_direction direction) {
            (REPORT_SECTOR_BYTES * (double)sectors);
 }
 
+double report_active_lanes(const uint64_t *counts) {
+    if (!counts[COUNT_instructions])
+        return -1;
+    return (double)counts[COUNT_thread_instructions] / (double)counts[COUNT_instructions];
+}
+
 /* A request needs at least one sector, however little it asks for. */
 static uint64_t needless_sectors(const uint64_t *counts, report_direction direction) {
     const uint64_t bytes = counts[COUNT_global_load_bytes + direction];

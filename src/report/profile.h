@@ -126,10 +126,6 @@ void report_send_refusal(const report_sink *sink, const char *refusal);
 /* Adds a record to a report_profile, if it is one of the above. Its fields must outlive that. */
 void report_read_counts(void *profile, report_record *record);
 
-/* TRANSITIONAL */
-void report_journal_launches(const report_launches *run);
-void report_journal_line(const report_launches *run, const report_line *line);
-
 /* ---- profile.c ---- */
 
 /* Adds up each kernel's lines, sorts, and advises. Each kernel must have its usage from ptxas. */
@@ -142,10 +138,16 @@ uint64_t report_excess(const uint64_t *counts);
 /* The share of the bytes in the sectors moved that the threads asked for, or -1 if none moved. */
 double report_efficiency(const uint64_t *counts, report_direction direction);
 
+/* The mean number of lanes that are active in an instruction, or -1 if no instruction ran. */
+double report_active_lanes(const uint64_t *counts);
+
 /* ---- gpu.c ---- */
 
 /* The first is the default, and the list ends with an empty row. */
 extern const report_gpu report_gpus[];
+
+/* The static and dynamic shared memory of one block, in the kernel's largest launch. */
+uint64_t report_shared_bytes(const report_profiled *kernel);
 
 /* Fills the rest of the kernel's `usage`, from what ptxas gave. */
 void report_find_occupancy(const report_gpu *gpu, report_profiled *kernel);

@@ -167,14 +167,3 @@ void report_read_counts(void *profile, report_record *record) {
     else if (strcmp(type, REPORT_INCOMPLETE) == 0)
         p->is_incomplete = true;
 }
-
-/* TRANSITIONAL */
-void report_journal_launches(const report_launches *run) {
-    const report_sink sink = report_journal_sink();
-    report_send_launches(&sink, run);
-}
-
-void report_journal_line(const report_launches *run, const report_line *line) {
-    const report_sink sink = report_journal_sink();
-    report_send_line(&sink, run, line);
-}

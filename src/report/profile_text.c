@@ -1,68 +1,83 @@
-/* A profile as annotated source. */
+/* A profile as text: each kernel's totals, and then its worst source lines with their counts.
+ *
+ * Counts are shown in rows, each with a label. A row that would have only zeros is left out. */
+#include "base/string.h"
 #include "report/profile.h"
 #include "report/source.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { SHOWN_LINES = 12 };
+enum {
+    SHOWN_LINES = 12, /* of a kernel; after these, only lines that have advice are shown */
+    KERNEL_INDENT = 2,
+    LINE_INDENT = 6,
+    LABEL_WIDTH = 15
+};
 
+/* A number with commas, such as "12,345". */
 static const char *grouped(gs_arena *arena, uint64_t n) {
-    return n < 1000 ? gs_format(arena, "%" PRIu64, n)
-                    : gs_format(arena, "%s,%03d", grouped(arena, n / 1000), (int)(n % 1000));
+    if (n < 1000)
+        return gs_format(arena, "%" PRIu64, n);
+    return gs_format(arena, "%s,%03d", grouped(arena, n / 1000), (int)(n % 1000));
 }
 
+/* Such as "1 byte" or "1,024 bytes". */
 static const char *counted(gs_arena *arena, uint64_t n, const char *noun) {
-    return gs_format(arena, "%s %s%s", grouped(arena, n), noun, n == 1 ? "" : "s");
+    return gs_format(arena, "%s %s%s", grouped(arena, n), noun, gs_plural((long long)n));
 }
 
 static void GS_PRINTF(4, 5)
     add_row(gs_text *out, int indent, const char *label, const char *format, ...) {
     va_list list;
     va_start(list, format);
-    gs_text_format(out, "%*s%-15s", indent, "", label);
-    report_add_plain(out, gs_vformat(out->arena, format, list));
-    gs_text_add(out, "\n");
+    gs_text_format(out, "%*s%-*s", indent, "", LABEL_WIDTH, label);
+    report_add_line(out, "%s", gs_vformat(out->arena, format, list));
     va_end(list);
 }
 
-static void add_counts(gs_text *out, int indent, const uint64_t *c) {
+static void add_memory_rows(gs_text *out, int indent, const uint64_t *counts) {
     gs_arena *a = out->arena;
-    for (int k = 0; k < 2; k++)
-        if (c[COUNT_global_load_requests + k])
-            add_row(out, indent, k ? "global stores" : "global loads", "%s, %s, %.0f%% efficient",
-                    counted(a, c[COUNT_global_load_requests + k], "request"),
-                    counted(a, c[COUNT_global_load_sectors + k], "sector"),
-                    100 * report_efficiency(c, k));
-    for (int k = 0; k < 2; k++)
-        if (c[COUNT_shared_load_requests + k])
-            add_row(out, indent, k ? "shared stores" : "shared loads", "%s, %s",
-                    counted(a, c[COUNT_shared_load_requests + k], "request"),
-                    counted(a, c[COUNT_shared_load_conflicts + k], "bank conflict"));
-    if (c[COUNT_local_load_requests] + c[COUNT_local_store_requests])
+    for (report_direction d = REPORT_LOADS; d < REPORT_DIRECTIONS; d++)
+        if (counts[COUNT_global_load_requests + d])
+            add_row(out, indent, d == REPORT_LOADS ? "global loads" : "global stores",
+                    "%s, %s, %.0f%% of their bytes used",
+                    counted(a, counts[COUNT_global_load_requests + d], "request"),
+                    counted(a, counts[COUNT_global_load_sectors + d], "sector"),
+                    100 * report_efficiency(counts, d));
+    for (report_direction d = REPORT_LOADS; d < REPORT_DIRECTIONS; d++)
+        if (counts[COUNT_shared_load_requests + d])
+            add_row(out, indent, d == REPORT_LOADS ? "shared loads" : "shared stores", "%s, %s",
+                    counted(a, counts[COUNT_shared_load_requests + d], "request"),
+                    counted(a, counts[COUNT_shared_load_conflicts + d], "bank conflict"));
+    if (counts[COUNT_local_load_requests] || counts[COUNT_local_store_requests])
         add_row(out, indent, "local memory", "%s read, %s written",
-                counted(a, c[COUNT_local_load_bytes], "byte"),
-                grouped(a, c[COUNT_local_store_bytes]));
-    if (c[COUNT_constant_load_replays])
+                counted(a, counts[COUNT_local_load_bytes], "byte"),
+                counted(a, counts[COUNT_local_store_bytes], "byte"));
+    if (counts[COUNT_constant_load_replays])
         add_row(out, indent, "constant loads", "%s, %s",
-                counted(a, c[COUNT_constant_load_requests], "request"),
-                counted(a, c[COUNT_constant_load_replays], "replay"));
-    if (c[COUNT_atomic_requests])
-        add_row(out, indent, "atomics", "%s global, %s shared, %s behind another lane",
-                grouped(a, c[COUNT_global_atomics]), grouped(a, c[COUNT_shared_atomics]),
-                grouped(a, c[COUNT_atomic_conflicts]));
-    if (c[COUNT_divergent_branches])
-        add_row(out, indent, "branches", "%s of %s diverge",
-                grouped(a, c[COUNT_divergent_branches]), grouped(a, c[COUNT_branches]));
-    if (c[COUNT_instructions])
-        add_row(out, indent, "instructions", "%s, with %.1f of 32 lanes active%s",
-                grouped(a, c[COUNT_instructions]),
-                (double)c[COUNT_thread_instructions] / (double)c[COUNT_instructions],
-                c[COUNT_double_instructions]
-                    ? gs_format(a, "; %s in double", grouped(a, c[COUNT_double_instructions]))
-                    : "");
+                counted(a, counts[COUNT_constant_load_requests], "request"),
+                counted(a, counts[COUNT_constant_load_replays], "replay"));
+    if (counts[COUNT_atomic_requests])
+        add_row(out, indent, "atomics",
+                "%s global, %s shared; %s waited for another lane on the same address",
+                grouped(a, counts[COUNT_global_atomics]), grouped(a, counts[COUNT_shared_atomics]),
+                grouped(a, counts[COUNT_atomic_conflicts]));
 }
 
+static void add_instruction_rows(gs_text *out, int indent, const uint64_t *counts) {
+    gs_arena *a = out->arena;
+    if (counts[COUNT_divergent_branches])
+        add_row(out, indent, "branches", "%s of %s diverge",
+                grouped(a, counts[COUNT_divergent_branches]), grouped(a, counts[COUNT_branches]));
+    if (!counts[COUNT_instructions])
+        return;
+    const uint64_t doubles = counts[COUNT_double_instructions];
+    add_row(out, indent, "instructions", "%s, with %.1f of 32 lanes active on average%s",
+            grouped(a, counts[COUNT_instructions]), report_active_lanes(counts),
+            doubles ? gs_format(a, "; %s in double precision", grouped(a, doubles)) : "");
+}
+
+/* `line` is NULL for the advice on the whole kernel. */
 static void add_advice(gs_text *out, int indent, const report_profiled *kernel,
                        const report_line *line) {
     for (const report_advice *each = kernel->advice; each; each = each->next)
@@ -71,82 +86,90 @@ static void add_advice(gs_text *out, int indent, const report_profiled *kernel,
 }
 
 static bool has_advice(const report_profiled *kernel, const report_line *line) {
-    const report_advice *each = kernel->advice;
-    while (each && each->line != line)
-        each = each->next;
-    return each != NULL;
+    for (const report_advice *each = kernel->advice; each; each = each->next)
+        if (each->line == line)
+            return true;
+    return false;
 }
 
-static void add_lines(gs_text *out, const report_profiled *kernel) {
-    for (size_t k = 0, shown = 0; k < kernel->line_count; k++) {
+/* Whether a line uses global or shared memory, or wastes anything. */
+static bool is_of_interest(const uint64_t *counts) {
+    return counts[COUNT_global_load_requests] || counts[COUNT_global_store_requests] ||
+           counts[COUNT_shared_load_requests] || counts[COUNT_shared_store_requests] ||
+           counts[COUNT_atomic_requests] || report_excess(counts);
+}
+
+static void add_source_lines(gs_text *out, const report_profiled *kernel) {
+    size_t shown = 0;
+    for (size_t k = 0; k < kernel->line_count; k++) {
         const report_line *l = kernel->lines[k];
-        uint64_t requests = l->counts[COUNT_atomic_requests];
-        for (int j = 0; j < 2; j++)
-            requests += l->counts[COUNT_global_load_requests + j] +
-                        l->counts[COUNT_shared_load_requests + j];
-        if (!has_advice(kernel, l) &&
-            (shown >= SHOWN_LINES || !(requests || report_excess(l->counts))))
+        if (!has_advice(kernel, l) && (shown >= SHOWN_LINES || !is_of_interest(l->counts)))
             continue;
-        gs_text_add(out, "\n  ");
-        report_add_plain(out,
-                         gs_format(out->arena, "%s:%" PRIu64 " | %s", report_short_path(l->file),
-                                   l->line, l->text + strspn(l->text, " \t")));
         gs_text_add(out, "\n");
-        add_counts(out, 6, l->counts);
-        add_advice(out, 6, kernel, l);
+        report_add_line(out, "  %s:%" PRIu64 " | %s", report_short_path(l->file), l->line,
+                        report_unindented(l->text));
+        add_memory_rows(out, LINE_INDENT, l->counts);
+        add_instruction_rows(out, LINE_INDENT, l->counts);
+        add_advice(out, LINE_INDENT, kernel, l);
         shown++;
     }
 }
 
+static void add_maxima(gs_text *out, const uint64_t *maxima) {
+    gs_arena *a = out->arena;
+    add_row(out, KERNEL_INDENT, "per thread",
+            "at most %s and %s of global memory, %s and %s of shared memory",
+            counted(a, maxima[COUNT_max_global_reads_per_thread], "read"),
+            counted(a, maxima[COUNT_max_global_writes_per_thread], "write"),
+            counted(a, maxima[COUNT_max_shared_reads_per_thread], "read"),
+            counted(a, maxima[COUNT_max_shared_writes_per_thread], "write"));
+    if (maxima[COUNT_max_atomics_per_address])
+        add_row(out, KERNEL_INDENT, "per address", "at most %s in one launch",
+                counted(a, maxima[COUNT_max_atomics_per_address], "global atomic"));
+}
+
+static void add_usage(gs_text *out, const report_gpu *gpu, const report_profiled *kernel) {
+    const report_usage *usage = &kernel->usage;
+    if (usage->unknown) {
+        add_row(out, KERNEL_INDENT, "occupancy", "not known: %s", usage->unknown);
+        return;
+    }
+    add_row(out, KERNEL_INDENT, "resources",
+            "%d registers per thread, %s of shared memory per block, %d bytes spilled",
+            usage->taken.registers, counted(out->arena, report_shared_bytes(kernel), "byte"),
+            usage->taken.spill_store_bytes);
+    add_row(out, KERNEL_INDENT, "occupancy", "%.0f%% on the %s, limited by %s",
+            100 * usage->occupancy, gpu->name, usage->limit);
+}
+
 static void add_kernel(gs_text *out, const report_gpu *gpu, const report_profiled *kernel) {
     const report_launches *run = &kernel->run;
-    const report_usage *u = &kernel->usage;
-    const uint64_t *most = run->maxima;
     gs_arena *a = out->arena;
-    report_add_plain(out, gs_format(a, "kernel %s: %s launch%s, %s %s of %s", run->name,
-                                    grouped(a, run->launches), run->launches == 1 ? "" : "es",
-                                    run->launches == 1 ? "with" : "the largest with",
-                                    counted(a, run->most_blocks, "block"),
-                                    counted(a, run->block_threads, "thread")));
-    gs_text_add(out, "\n");
-    add_counts(out, 2, kernel->counts);
-    add_row(out, 2, "one thread", "at most %s and %s of global memory, %s and %s of shared",
-            counted(a, most[COUNT_max_global_reads_per_thread], "read"),
-            counted(a, most[COUNT_max_global_writes_per_thread], "write"),
-            grouped(a, most[COUNT_max_shared_reads_per_thread]),
-            grouped(a, most[COUNT_max_shared_writes_per_thread]));
-    if (most[COUNT_max_atomics_per_address])
-        add_row(out, 2, "one address", "at most %s in a launch",
-                counted(a, most[COUNT_max_atomics_per_address], "global atomic"));
-    if (u->unknown)
-        add_row(out, 2, "occupancy", "not known: %s", u->unknown);
-    else
-        add_row(
-            out, 2, "occupancy",
-            "%.0f%% on the %s, limited by %s; %d registers, %d bytes spilled, %s of shared memory",
-            100 * u->occupancy, gpu->name, u->limit, u->taken.registers, u->taken.spill_store_bytes,
-            counted(a, u->taken.shared_bytes + run->shared_bytes, "byte"));
-    add_advice(out, 2, kernel, NULL);
-    add_lines(out, kernel);
+    report_add_line(out, "kernel %s: %s %s %s of %s", run->name, grouped(a, run->launches),
+                    run->launches == 1 ? "launch, with" : "launches, the largest with",
+                    counted(a, run->most_blocks, "block"),
+                    counted(a, run->block_threads, "thread"));
+    add_memory_rows(out, KERNEL_INDENT, kernel->counts);
+    add_instruction_rows(out, KERNEL_INDENT, kernel->counts);
+    add_maxima(out, run->maxima);
+    add_usage(out, gpu, kernel);
+    add_advice(out, KERNEL_INDENT, kernel, NULL);
+    add_source_lines(out, kernel);
     gs_text_add(out, "\n");
 }
 
 const char *report_profile_text(report_profile *p) {
-    gs_text out = {&p->arena};
+    gs_text out = {.arena = &p->arena};
     for (size_t k = 0; k < p->kernel_count; k++)
         add_kernel(&out, p->gpu, p->kernels[k]);
-    for (size_t k = 0; k < p->refusals.count; k++) {
-        report_add_plain(
-            &out, gs_format(&p->arena, "gridstride: could not profile %s", p->refusals.items[k]));
-        gs_text_add(&out, "\n");
-    }
+    for (size_t k = 0; k < p->refusals.count; k++)
+        report_add_line(&out, "gridstride: could not profile %s", p->refusals.items[k]);
     if (p->is_incomplete)
-        gs_text_add(&out, "gridstride: the profiler ran out of memory, and stopped early\n");
+        report_add_line(&out, "gridstride: the profiler ran out of memory, and stopped early");
     if (p->kernel_count)
-        gs_text_format(&out,
-                       "gridstride: %s profiled. These are counts, and say nothing of time.\n",
-                       counted(&p->arena, p->kernel_count, "kernel"));
+        report_add_line(&out, "gridstride: %s profiled. These are counts, not timings.",
+                        counted(&p->arena, p->kernel_count, "kernel"));
     else
-        gs_text_add(&out, "gridstride: no kernel ran on the simulator, so none was profiled\n");
+        report_add_line(&out, "gridstride: no kernel ran on the simulator, so none was profiled");
     return gs_text_string(&out);
 }

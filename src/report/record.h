@@ -2,7 +2,8 @@
  *
  * A record is a list of strings, its fields, of which the first names its type. A tool sends
  * records to a sink. Under the command the sink is the journal (journal.h), and in a test it can be
- * any function. findings.c, profile.c and trace.c each write and read the records of one tool. */
+ * any function. findings.c, profile_records.c and trace.c each write and read the records of one
+ * tool. */
 #ifndef GS_REPORT_RECORD_H
 #define GS_REPORT_RECORD_H
 

@@ -1,116 +1,129 @@
-/* Findings as a compiler would print them. */
+/* A check's report as text. Each finding is laid out as a compiler's error is, and a summary of the
+ * run follows them. */
+#include "base/string.h"
 #include "report/findings.h"
 #include "report/source.h"
 #include "report/verdict.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { LISTED_KERNELS = 6 };
+enum { LISTED_KERNELS = 6 }; /* of those that were never launched */
+
+/* A terminal's escape sequences. */
+#define BOLD "\033[1m"
+#define BOLD_RED "\033[1;31m"
+#define BOLD_MAGENTA "\033[1;35m"
+#define GREEN "\033[32m"
+#define CYAN "\033[36m"
+#define RESET "\033[0m"
 
 static void add_coloured(const report *r, gs_text *out, const char *colour, const char *string) {
     if (r->has_colour)
-        gs_text_format(out, "\033[%sm", colour);
+        gs_text_add(out, colour);
     report_add_plain(out, string);
-    gs_text_add(out, r->has_colour ? "\033[0m" : "");
+    if (r->has_colour)
+        gs_text_add(out, RESET);
 }
 
-static const char *spell(gs_arena *arena, const gs_location *l) {
+/* "FILE:LINE: ", or "FILE: " if the line is not known. */
+static const char *prefix_of(gs_arena *arena, const gs_location *l) {
     const char *path = report_short_path(l->file);
     return l->line ? gs_format(arena, "%s:%d: ", path, l->line) : gs_format(arena, "%s: ", path);
 }
 
-/* Two sides on one line share its text. */
+/* Consecutive locations on one line show its source once, after the last of them. */
 static void add_location(const report *r, gs_text *out, const gs_location *l) {
-    const gs_location *next = l->next;
     gs_text_add(out, "  ");
-    add_coloured(r, out, "36", spell(out->arena, l));
-    report_add_plain(out, l->message);
-    if (*l->text && !(next && next->line == l->line && strcmp(next->file, l->file) == 0)) {
-        gs_text_format(out, "\n  %5d | ", l->line);
-        report_add_plain(out, l->text + strspn(l->text, " \t"));
-    }
-    gs_text_add(out, "\n");
+    add_coloured(r, out, CYAN, prefix_of(out->arena, l));
+    report_add_line(out, "%s", l->message);
+    if (*l->text && !(l->next && report_is_same_line(l, l->next)))
+        report_add_line(out, "  %5d | %s", l->line, report_unindented(l->text));
+}
+
+static void add_occurrences(gs_text *out, const gs_finding *f) {
+    const char *times =
+        f->count > 1 ? gs_format(out->arena, "%" PRIu64 " times", f->count) : "once";
+    if (*f->kernel)
+        report_add_line(out, "  seen %s, in kernel %s", times, f->kernel);
+    else if (f->count > 1)
+        report_add_line(out, "  seen %s", times);
 }
 
 static void add_finding(const report *r, gs_text *out, const gs_finding *f) {
     gs_arena *arena = out->arena;
-    add_coloured(r, out, "1", f->locations ? spell(arena, f->locations) : "gridstride: ");
-    add_coloured(r, out, *f->severity == 'e' ? "1;31" : "1;35", f->severity);
-    add_coloured(r, out, "1", gs_format(arena, ": %s", f->message));
+    add_coloured(r, out, BOLD, f->locations ? prefix_of(arena, f->locations) : "gridstride: ");
+    add_coloured(r, out, report_is_error(f) ? BOLD_RED : BOLD_MAGENTA, f->severity);
+    add_coloured(r, out, BOLD, gs_format(arena, ": %s", f->message));
     gs_text_format(out, " [%s]\n", f->kind);
     for (const gs_location *l = f->locations; l; l = l->next)
         add_location(r, out, l);
-    if (*f->kernel || f->count > 1) {
-        report_add_plain(
-            out, gs_format(arena, "  seen %s%s%s",
-                           f->count > 1 ? gs_format(arena, "%" PRIu64 " times", f->count) : "once",
-                           *f->kernel ? ", in kernel " : "", f->kernel));
-        gs_text_add(out, "\n");
-    }
+    add_occurrences(out, f);
     if (*f->hint) {
-        add_coloured(r, out, "32", "  help: ");
-        report_add_plain(out, f->hint);
-        gs_text_add(out, "\n");
+        add_coloured(r, out, GREEN, "  help: ");
+        report_add_line(out, "%s", f->hint);
     }
     gs_text_add(out, "\n");
 }
 
-static void add_line(gs_text *out, const char *line) {
-    gs_text_add(out, "gridstride: ");
-    report_add_plain(out, line);
-    gs_text_add(out, "\n");
-}
-
+/* Names the kernels that were not checked. */
 static void add_kernels(const report *r, gs_text *out) {
-    gs_text idle = {out->arena};
-    int listed = 0;
+    gs_text names = {.arena = out->arena};
+    int count = 0;
     for (const report_kernel *k = r->kernels; k; k = k->next) {
         if (k->refusal)
-            add_line(out, gs_format(out->arena, REPORT_REFUSED, k->name, k->refusal));
-        else if (!k->was_launched && !k->is_librarys && listed++ < LISTED_KERNELS)
-            gs_text_format(&idle, "%s%s", listed > 1 ? ", " : "", k->name);
+            report_add_line(out, "gridstride: " REPORT_REFUSED, k->name, k->refusal);
+        if (!report_is_never_launched(k))
+            continue;
+        if (count < LISTED_KERNELS)
+            gs_text_format(&names, "%s%s", count ? ", " : "", k->name);
+        count++;
     }
-    if (listed)
-        add_line(out, gs_format(out->arena, "never launched: %s%s", gs_text_string(&idle),
-                                listed > LISTED_KERNELS ? ", ..." : ""));
+    if (count)
+        report_add_line(out, "gridstride: never launched: %s%s", gs_text_string(&names),
+                        count > LISTED_KERNELS ? ", ..." : "");
     if (!r->judged.kernels_checked)
-        add_line(out, REPORT_NO_KERNEL);
+        report_add_line(out, "gridstride: " REPORT_NO_KERNEL);
 }
 
 static const char *counted(gs_arena *arena, uint64_t count, const char *noun) {
-    return gs_format(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return gs_format(arena, "%" PRIu64 " %s%s", count, noun, gs_plural((long long)count));
+}
+
+static void add_summary(const report *r, gs_text *out) {
+    const gs_report *judged = &r->judged;
+    gs_arena *arena = out->arena;
+    gs_text_format(out, "gridstride: %s, %s", counted(arena, judged->errors, "error"),
+                   counted(arena, judged->warnings, "warning"));
+    if (judged->suppressed)
+        gs_text_format(out, ", %" PRIu64 " suppressed", judged->suppressed);
+    if (judged->hidden)
+        gs_text_format(out, ", %" PRIu64 " hidden in the toolkit's headers", judged->hidden);
+    gs_text_format(out, "; %s checked, %" PRIu64 " refused, %" PRIu64 " never launched",
+                   counted(arena, judged->kernels_checked, "kernel"), judged->kernels_refused,
+                   r->never_launched);
+    if (report_has_failures(r))
+        gs_text_add(out, "; the run did not pass");
+    gs_text_add(out, "\n");
 }
 
 const char *report_reasons_text(report *r) {
-    gs_text out = {&r->arena};
+    gs_text out = {.arena = &r->arena};
     for (const report_reason *each = r->reasons; each; each = each->next)
-        add_line(&out, gs_format(&r->arena, "%s%s", each->is_note ? "note: " : "", each->message));
+        report_add_line(&out, "gridstride: %s%s", each->is_note ? "note: " : "", each->message);
     return gs_text_string(&out);
 }
 
 const char *report_text(report *r) {
-    const gs_report *j = &r->judged;
-    gs_arena *arena = &r->arena;
-    gs_text out = {arena};
-    for (const gs_finding *f = j->findings; f; f = f->next)
+    gs_text out = {.arena = &r->arena};
+    for (const gs_finding *f = r->judged.findings; f; f = f->next)
         add_finding(r, &out, f);
-    for (const report_suppression *rule = r->suppressions; rule; rule = rule->next)
-        if (!rule->was_used)
-            add_line(&out, gs_format(arena, "%s: this suppression matched nothing", rule->where));
+    for (const report_suppression *each = r->suppressions; each; each = each->next)
+        if (!each->was_used)
+            report_add_line(&out, "gridstride: %s: this suppression matched nothing", each->where);
     add_kernels(r, &out);
     if (r->is_incomplete)
-        add_line(&out, REPORT_OUT_OF_MEMORY);
+        report_add_line(&out, "gridstride: " REPORT_OUT_OF_MEMORY);
     gs_text_add(&out, report_reasons_text(r));
-    gs_text_format(&out, "gridstride: %s, %s", counted(arena, j->errors, "error"),
-                   counted(arena, j->warnings, "warning"));
-    if (j->suppressed)
-        gs_text_format(&out, ", %" PRIu64 " suppressed", j->suppressed);
-    if (j->hidden)
-        gs_text_format(&out, ", %" PRIu64 " hidden in the toolkit's headers", j->hidden);
-    gs_text_format(&out, "; %s checked, %" PRIu64 " refused, %" PRIu64 " never launched",
-                   counted(arena, j->kernels_checked, "kernel"), j->kernels_refused,
-                   r->never_launched);
-    gs_text_add(&out, report_has_gaps(r) ? "; the run did not pass\n" : "\n");
+    add_summary(r, &out);
     return gs_text_string(&out);
 }

@@ -5,7 +5,7 @@
 
 #include "report/findings.h"
 
-/* Reasons that the text gives among its lines on the kernels. */
+/* Messages that both the text and report_all_reasons give. */
 #define REPORT_NO_KERNEL "no kernel ran on the simulator, so none was checked"
 #define REPORT_OUT_OF_MEMORY "the checks ran out of memory, and stopped early"
 #define REPORT_REFUSED "could not check %s: %s"
@@ -18,23 +18,25 @@ typedef struct report_reason {
     struct report_reason *next;
 } report_reason;
 
-/* The first keeps the check from passing, and the second does not. */
-void report_add_gap(report *r, const char *code, const char *format, ...) GS_PRINTF(3, 4);
+/* Adds a reason that keeps the check from passing, whatever its findings. */
+void report_add_failure(report *r, const char *code, const char *format, ...) GS_PRINTF(3, 4);
+
+/* Adds a reason that is only a note. */
 void report_add_note(report *r, const char *code, const char *format, ...) GS_PRINTF(3, 4);
 
-/* Whether report_add_gap has been called. */
-bool report_has_gaps(const report *r);
+/* Whether report_add_failure has been called. */
+bool report_has_failures(const report *r);
 
 /* Whether kernels ran, and nothing went unchecked. There may still be errors. */
-bool report_is_whole(const report *r);
+bool report_is_complete(const report *r);
 
-/* Whether the run is whole, and has no error. */
+/* Whether the check is complete and found no error. */
 bool report_passes(const report *r);
 
-/* The program's if that is not 0; else 0 for a pass and 1 otherwise. */
+/* The program's status if that is not 0. Otherwise 0 if the check passes, and 1 if not. */
 int report_exit_status(const report *r);
 
-/* All that keeps the check from passing, and the notes. */
+/* Returns the report's `reasons`, after those that its findings and kernels give. */
 const report_reason *report_all_reasons(report *r);
 
 #endif

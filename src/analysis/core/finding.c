@@ -157,7 +157,7 @@ void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal, bo
     const report_kernel kernel = {.name = source_demangle(&scratch, symbol),
                                   .refusal = refusal,
                                   .was_launched = is_launched,
-                                  .is_librarys = is_from_library(symbol)};
+                                  .is_from_library = is_from_library(symbol)};
     if (r)
         report_add_kernel(r, symbol, kernel);
     if (!is_told)
