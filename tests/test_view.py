@@ -140,7 +140,7 @@ def test_choosing_launches_blocks_and_a_window(view):
     assert set(blocks_of(page)) == {3, 20}
     (block,) = blocks_of(view("--block=1,1", "--from=66", PICTURES, "--", "matmul", 96)).values()
     assert min(a.cell[1] for a in accesses_of(block) if a.cell[0] == "b") == 32 * 96 + 32
-    assert "from number 66" in block["notes"][0]
+    assert "after skipping its first 66" in block["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -155,8 +155,8 @@ def test_choosing_launches_blocks_and_a_window(view):
         *((f"--block={block}", 2, "needs X, X,Y") for block in "-1 1, 1,2,3,4 x".split()),
         ("--launch=0", 2, "whole number from 1"),
         ("--from=99999999999999999999", 2, "whole number from 0"),
-        ("--launch=2", 1, "no launch was the one"),
-        ("--block=5", 1, "no launch came to a block"),
+        ("--launch=2", 1, "no launch matches"),
+        ("--block=5", 1, "no launch ran a block"),
     ],
 )
 def test_bad_options_leave_an_old_page_alone(tmp_path, words, status, message):

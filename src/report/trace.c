@@ -198,7 +198,7 @@ void report_send_step(const report_sink *sink, uint64_t block_key, const report_
     report_draft draft;
     begin(&draft, STEP_RECORD, block_key);
     report_put_number(&draft, step->kind);
-    report_put_number(&draft, step->place);
+    report_put_number(&draft, step->line);
     report_put_number(&draft, step->warp);
     report_put_number(&draft, step->phase);
     report_put_number(&draft, step->mask);
@@ -215,7 +215,7 @@ void report_send_step(const report_sink *sink, uint64_t block_key, const report_
 static void read_step(gs_arena *arena, report_block *block, report_record *record) {
     report_step step;
     step.kind = report_take_number(record);
-    step.place = report_take_number(record);
+    step.line = report_take_number(record);
     step.warp = report_take_number(record);
     step.phase = report_take_number(record);
     step.mask = report_take_number(record);

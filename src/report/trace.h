@@ -89,8 +89,8 @@ typedef struct report_access {
 
 /* One instruction of one warp, or the opening of a barrier. */
 typedef struct report_step {
-    uint64_t kind;  /* a report_step_kind */
-    uint64_t place; /* an index into the block's `lines` */
+    uint64_t kind; /* a report_step_kind */
+    uint64_t line; /* an index into the block's `lines` */
     uint64_t warp;
     uint64_t phase; /* how many barriers have opened before it */
     uint64_t mask;  /* the active lanes, or the warps that a barrier releases */

@@ -200,7 +200,7 @@ void trace_access(trace_block *b, sim_warp *w, const sim_access *a) {
 
     trace_line *line = trace_line_of(b, w, i);
     const report_step record = {.kind = step_kind_of(i),
-                                .place = line->number,
+                                .line = line->number,
                                 .warp = w->index,
                                 .phase = b->phase,
                                 .mask = a->mask,

@@ -170,7 +170,7 @@ static void note_divergence(trace_block *b, const sim_warp *w, trace_line *line,
         return;
     b->branches_in_window[w->index]++;
     const report_step step = {.kind = STEP_BRANCH,
-                              .place = line->number,
+                              .line = line->number,
                               .warp = w->index,
                               .phase = b->phase,
                               .mask = active,
@@ -203,7 +203,7 @@ static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiti
     if (trace_is_in_window(b, 0) && b->barriers_in_window < b->launch->window) {
         b->barriers_in_window++;
         const report_step step = {.kind = STEP_BARRIER,
-                                  .place = b->barrier_line->number,
+                                  .line = b->barrier_line->number,
                                   .phase = b->phase,
                                   .mask = waiting};
         report_send_step(&t->heap.sink, b->key, &step, NULL, 0);

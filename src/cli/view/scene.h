@@ -1,5 +1,11 @@
-/* One block's trace, laid out. Data flows down: each panel is an array at one time, and lies below
- * those that its values came from. */
+/* A scene is one block's trace, laid out as a picture.
+ *
+ * An element of an array is drawn as a *cell*, and an array at one time as a *panel* of cells. An
+ * array that the block writes in several phases has a panel for each. Data flows down the picture:
+ * a panel lies below those that its values came from, and arrows join their cells.
+ *
+ * array.c chooses the elements to draw, scene.c puts each access in a panel, and layout.c gives the
+ * panels their positions. picture.c then draws the scene, and page.c makes a page of many. */
 #ifndef GS_CLI_VIEW_SCENE_H
 #define GS_CLI_VIEW_SCENE_H
 
@@ -7,86 +13,144 @@
 #include "cli/view.h"
 #include "report/trace.h"
 
-enum { CELL_WIDTH = 40, CELL_HEIGHT = 30, VIEW_LANES = 32, VIEW_COLOURS = 9, NOWHERE = -1 };
-enum { VIEW_MOST_CELLS = 14000 };
+enum {
+    /* In the picture's units, which are pixels while the scale is 1. */
+    CELL_WIDTH = 40,
+    CELL_HEIGHT = 30,
+    VIEW_MARGIN = 16,
+
+    VIEW_LANES = 32,
+    VIEW_MAX_CELLS = 14000, /* in all the panels of a picture, roughly */
+
+    VIEW_NONE = -1,   /* in place of a cell, a panel or a thread */
+    VIEW_INITIAL = -1 /* the subphase of a panel that shows an array before the block wrote it */
+};
 
 typedef struct view_shape {
-    const char *name;
-    size_t name_length;
-    uint64_t launch, rank, extents[REPORT_MOST_RANK];
+    uint64_t rank, extents[REPORT_MOST_RANK];
 } view_shape;
 
-/* The elements of an array that are drawn, in each of its panels. */
-typedef struct view_frame {
-    const report_array *array;
+/* A shape that the user has given, as "[LAUNCH:]NAME=AxB...". */
+typedef struct view_given_shape {
+    uint64_t launch;  /* 0 for every launch */
+    const char *name; /* it does not end with a NUL */
+    size_t name_length;
     view_shape shape;
-    int64_t width; /* of the array's rows if they are the frame's, and 0 for a plain list */
-    int64_t *cells;
-    int count, columns;
-    const char **first; /* their values before the block */
-    bool is_cut;        /* some that were used are left out */
-} view_frame;
+} view_given_shape;
+
+/* The part of an array that is drawn. Each of the array's panels has these same cells. */
+typedef struct view_array {
+    const report_array *traced;
+    view_shape shape;
+
+    /* If the cells are drawn in the array's own rows and columns, the number of elements in one of
+     * its rows. If they are drawn as a plain list, 0. */
+    int64_t row_length;
+
+    int cell_count, columns;
+    int64_t *indices;            /* of each cell's element, in rising order */
+    const char **initial_values; /* of each cell before the block; NULL where it is not known */
+    bool is_cut;                 /* some elements that the block used are left out */
+} view_array;
 
 typedef struct view_cell {
-    const char *value;
-    int writer; /* a thread, or NOWHERE */
+    const char *value; /* or NULL */
+    int writer;        /* the last thread that wrote it in this panel, or VIEW_NONE */
     bool is_read, has_finding;
 } view_cell;
 
-/* A write is one step later than the writes of its phase that it depends on. */
 typedef struct view_panel {
-    int array, step, depth; /* a step of NOWHERE is before all writes */
-    uint64_t phase;
+    int array;
+    uint64_t phase; /* how many barriers have opened before its writes */
+
+    /* This orders the writes of one phase. A write comes one subphase after those that it uses or
+     * replaces. */
+    int subphase;
+
+    int depth; /* its row of panels, from the top */
     view_cell *cells;
-    double x, y;
-    bool is_named_beside;
+    double x, y;          /* of the top left corner of its cells */
+    bool is_named_beside; /* its name is at its left, and not above it */
 } view_panel;
 
-/* Where an access is drawn. */
-typedef struct view_spot {
-    int panel, slot;
-    unsigned marks;  /* without those that no finding bears out */
-    bool has_arrows; /* in the whole picture, where there may be room only for some */
-} view_spot;
+/* How one access is drawn. */
+typedef struct view_access {
+    int panel;
+    int cell;        /* VIEW_NONE if its element is left out */
+    unsigned marks;  /* the trace's, without those that no finding confirms */
+    bool has_arrows; /* in the whole picture, which may have room only for some arrows */
+} view_access;
 
 typedef struct view_scene {
+    /* Given to view_make_scene. */
     gs_arena *arena;
     const report_launch *launch;
     const report_block *block;
     const report *findings;
-    int threads;
-    view_frame *frames;
+
+    int thread_count;
+    view_array *arrays;    /* one for each of the block's */
+    view_access *accesses; /* one for each of the block's */
     view_panel *panels;
     int panel_count;
-    view_spot *spots;
-    bool has_finding, is_merged, lacks_arrows;
+    bool has_finding;  /* on one of its accesses */
+    bool is_merged;    /* there was no room for a panel, so its writes went to an earlier one */
+    bool lacks_arrows; /* some access has sources, but no arrows */
 
     double width, height;
-    double scale; /* of words and lines, which grow with a wide picture */
+    double scale; /* of text, lines and gaps, which grow with a wide picture while cells do not */
 } view_scene;
 
-/* frame.c. The first reads "[LAUNCH:]NAME=AxB...". */
-gs_status view_read_shape(const char *text, view_shape *shape);
-gs_status view_make_frame(view_scene *s, uint32_t array, const char *const *shapes);
-int view_slot_of(const view_frame *f, int64_t index);
+/* ---- array.c ---- */
 
-/* scene.c, and layout.c, which it calls. It is given the first four fields. */
+/* Reads the value of --shape, into which `given` then points. */
+gs_status view_read_shape(const char *text, view_given_shape *given);
+
+/* Fills one of the scene's `arrays`. `shapes` is as in cli_view_options. */
+gs_status view_make_array(view_scene *s, uint32_t number, const char *const *shapes);
+
+/* The cell that shows the element with that index, or VIEW_NONE. */
+int view_cell_of(const view_array *array, int64_t index);
+
+/* ---- scene.c ---- */
+
+/* Fills the rest of a scene that has only its first four fields. */
 gs_status view_make_scene(view_scene *s, const char *const *shapes);
-void view_lay_out(view_scene *s);
-bool view_has_arrow(const view_scene *s, size_t from, size_t to);
 
-/* words.c. Coordinates are such as "5" or "(1,2)", and extents such as "3×3". */
-const char *view_coordinates(gs_arena *arena, uint64_t number, const uint64_t sides[3]);
+/* ---- layout.c ---- */
+
+/* Sets the scene's size and its panels' positions, and chooses the arrows to draw. */
+void view_lay_out(view_scene *s);
+
+/* ---- words.c ---- */
+
+/* The coordinates of a thread or a block, such as "5" or "(1,2)", given blockDim or gridDim. */
+const char *view_coordinates(gs_arena *arena, uint64_t number, const uint64_t dim[3]);
+
+/* Extents as text, such as "3×3". */
 const char *view_extents(gs_arena *arena, const uint64_t *extents, uint64_t rank);
-const char *view_launch_name(gs_arena *arena, const report_launch *l);
+
+/* A launch's size, such as "2×2 blocks of 64 threads". */
+const char *view_launch_size(gs_arena *arena, const report_launch *l);
+
+/* The text, made safe to put in HTML or XML. */
 const char *view_escaped(gs_arena *arena, const char *text);
+
+/* Sentences that say what the picture leaves out. */
 gs_strings view_left_out(const view_scene *s);
 
-/* picture.c: an <svg> element. A still has its style, and says in words what the page does. */
+/* ---- picture.c ---- */
+
+/* The scene as an <svg> element. With a `style` sheet it is a still picture, which has that sheet
+ * and captions of its own. With NULL it is for the page, which has both already. */
 const char *view_picture(view_scene *s, const char *style);
 
-/* page.c */
+/* ---- page.c ---- */
+
+/* Reads one of the files of viewer/, from beside the command. */
 gs_status view_read_asset(gs_arena *arena, const char *name, char **text);
+
+/* Writes a page that has as many of the trace's blocks as fit, and opens at `first`. */
 gs_status view_write_page(gs_output *output, report_trace *trace, report *findings,
                           const cli_view_options *o, const report_block *first);
 

@@ -1,31 +1,49 @@
+/* Reads a trace from the journals, chooses the block to show first, and writes the output file. */
 #include "cli/build/build.h"
 #include "cli/view/scene.h"
 
 #include <string.h>
 #include <strings.h>
 
-/* The first block with a finding on one of its cells; or else the first that has a cell. */
-static gs_status choose(report_trace *t, const cli_view_options *o, view_scene *chosen) {
+/* The reasons to show a block first. Each outweighs all those before it. */
+enum { IS_TRACED = 1, HAS_CELLS = 2, HAS_FINDING = 4, IS_IN_WANTED_LAUNCH = 8 };
+
+static int merit_of(const view_scene *s, const cli_view_options *o) {
+    int merit = IS_TRACED;
+    if (s->panel_count)
+        merit += HAS_CELLS;
+    if (s->has_finding)
+        merit += HAS_FINDING;
+    if (s->launch->number == (uint64_t)o->launch)
+        merit += IS_IN_WANTED_LAUNCH;
+    return merit;
+}
+
+static const char *why_nothing_is_traced(const report_trace *t) {
+    if (t->launch_count)
+        return "no launch ran a block that --block names";
+    return t->untraced ? "no launch matches --kernel and --launch" : "no kernel ran";
+}
+
+/* Makes the scene of the first block that has the greatest merit. */
+static gs_status choose_first(report_trace *t, const report *findings, const cli_view_options *o,
+                              view_scene *chosen) {
     int best = 0;
     for (size_t k = 0; k < t->launch_count; k++) {
         const report_launch *l = t->launches[k];
         for (size_t j = 0; j < l->block_count; j++) {
-            view_scene s = {&t->arena, l, l->blocks[j], chosen->findings};
+            view_scene s = {
+                .arena = &t->arena, .launch = l, .block = l->blocks[j], .findings = findings};
             GS_TRY(view_make_scene(&s, o->shapes));
-            const int merit = 1 + (s.panel_count > 0) + 2 * s.has_finding +
-                              4 * (l->number == (uint64_t)o->launch);
-            if (merit > best) {
-                best = merit;
+            if (merit_of(&s, o) > best) {
+                best = merit_of(&s, o);
                 *chosen = s;
             }
         }
     }
-    if (best)
-        return GS_OK;
-    return gs_fail(GS_ERROR_INVALID, "there is nothing to draw: %s",
-                   t->launch_count ? "no launch came to a block that was asked for"
-                   : t->untraced   ? "no launch was the one that was asked for"
-                                   : "no kernel ran");
+    if (!best)
+        return gs_fail(GS_ERROR_INVALID, "there is nothing to draw: %s", why_nothing_is_traced(t));
+    return GS_OK;
 }
 
 static gs_status write_still(gs_output *output, view_scene *s) {
@@ -38,16 +56,15 @@ static gs_status write_still(gs_output *output, view_scene *s) {
 
 static gs_status draw(report_trace *t, const char *folder, report *findings,
                       const cli_view_options *o) {
-    view_scene first = {.findings = findings};
-    gs_output output;
+    view_scene first = {0};
     GS_TRY(report_journal_read(&t->arena, folder, report_read_trace, t));
-    GS_TRY(choose(t, o, &first));
+    GS_TRY(choose_first(t, findings, o, &first));
+    gs_output output;
     GS_TRY(gs_output_open(&output, o->path));
-    return gs_output_close(&output,
-                           strcasecmp(cli_suffix(o->path), ".svg") == 0
-                               ? write_still(&output, &first)
-                               : view_write_page(&output, t, findings, o, first.block),
-                           false);
+    const bool is_still = strcasecmp(cli_suffix(o->path), ".svg") == 0;
+    const gs_status status = is_still ? write_still(&output, &first)
+                                      : view_write_page(&output, t, findings, o, first.block);
+    return gs_output_close(&output, status, false);
 }
 
 gs_status cli_write_view(const char *journal_folder, report *findings, const cli_view_options *o) {
