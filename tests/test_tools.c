@@ -160,7 +160,7 @@ static void test_neither_changes_what_the_other_reports(void **state) {
     (void)state;
     for (uint32_t threads = THREADS; threads <= 2 * THREADS; threads += THREADS) {
         results counts_alone, steps_alone, counts, steps;
-        const int fault = threads > THREADS ? GSIM_ILLEGAL_ADDRESS : GSIM_OK;
+        const int fault = threads > THREADS ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
         assert_int_equal(run_under(&counts_alone, NULL, threads), fault);
         assert_int_equal(run_under(NULL, &steps_alone, threads), fault);
         assert_int_equal(run_under(&counts, &steps, threads), fault);

@@ -7,7 +7,8 @@ void ana_fail(ana_heap *heap) {
     heap->has_failed = true;
     report_send_incomplete(&heap->sink);
     if (heap->running)
-        sim_raise(heap->running, 0, GSIM_OUT_OF_MEMORY, "cannot be analysed: out of host memory");
+        sim_raise(heap->running, 0, CUDA_ERROR_OUT_OF_MEMORY,
+                  "cannot be analysed: out of host memory");
     _longjmp(heap->escape, 1);
 }
 
