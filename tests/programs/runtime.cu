@@ -192,6 +192,9 @@ static void launches() {
     OK(cudaFuncGetAttributes(&attributes, append));
     EXPECT(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 40 &&
            attributes.ptxVersion >= 75);
+    OK(cudaFuncSetAttribute(append, cudaFuncAttributePreferredSharedMemoryCarveout, 50));
+    OK(cudaFuncGetAttributes(&attributes, append));
+    EXPECT(attributes.preferredShmemCarveout == 50);
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<0, 1>>>()));
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<1, 1025>>>()));
     GIVES(cudaErrorInvalidValue, LAUNCH(nothing<<<1, dim3(1, 1, 65)>>>()));
