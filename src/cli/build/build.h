@@ -80,18 +80,18 @@ typedef struct cli_job {
 
 /* Finds the toolkit, makes a scratch folder, and starts to catch the signals that interrupt a
  * build. cli_builder_close must follow, even if this fails. */
-gs_status cli_builder_open(cli_builder *b);
+gs_status cli_builder_open(cli_builder *builder);
 
 /* Removes the scratch files, prints the error if `status` is one, and returns the exit status. The
  * builder need not have been opened. If a signal interrupted the build, this kills the compiler's
- * processes, and the caller should raise b->signal. */
-int cli_builder_close(cli_builder *b, gs_status status);
+ * processes, and the caller should raise builder->signal. */
+int cli_builder_close(cli_builder *builder, gs_status status);
 
 /* Returns a new path in the scratch folder, with that suffix. */
-const char *cli_scratch_path(cli_builder *b, const char *suffix);
+const char *cli_scratch_path(cli_builder *builder, const char *suffix);
 
 /* Runs a compiler, and fails unless it exits with status 0. */
-gs_status cli_execute(cli_builder *b, const gs_strings *command);
+gs_status cli_execute(cli_builder *builder, const gs_strings *command);
 
 /* Reads a compute capability that is written as 86, 8.6, sm_86 or compute_86. */
 gs_status cli_read_capability(const char *text, int *capability);
@@ -157,22 +157,22 @@ bool cli_is_plain(const char *path);
 gs_status cli_persistent_directory(gs_arena *arena, gs_digest key, const char **path);
 
 /* Gives a plain path to the same file or folder: `path` itself, or else a symbolic link. */
-gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain);
+gs_status cli_plain_path(cli_builder *builder, const char *path, const char **plain);
 
 /* Gives a plain path to a source: `path` itself, or else a copy. For a copy, it adds options to
  * `command` with which the headers beside the original are still found. */
-gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
+gs_status cli_plain_source(cli_builder *builder, const char *path, gs_strings *command,
                            const char **plain);
 
 /* Moves the finished file `made` to `path`, which may be the same string. A symbolic link at `path`
  * is followed, and a device or a pipe is written to, not replaced. */
-gs_status cli_move_output(cli_builder *b, const char *made, const char *path);
+gs_status cli_move_output(cli_builder *builder, const char *made, const char *path);
 
 /* ---- job.c */
 
 /* Reads nvcc's arguments, which end with NULL. Our own, --arch and --one-ptx, change the builder.
  */
-gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job);
+gs_status cli_job_read(cli_builder *builder, const char *const *words, cli_job *job);
 
 /* Whether an input of the job has to be compiled, and not just linked. */
 bool cli_is_source(const cli_job *job, const char *path);
@@ -180,30 +180,31 @@ bool cli_is_source(const cli_job *job, const char *path);
 /* ---- steps.c */
 
 /* Makes what the job asks for. */
-gs_status cli_job_run(cli_builder *b, const cli_job *job);
+gs_status cli_job_run(cli_builder *builder, const cli_job *job);
 
 /* ---- compile.c */
 
 /* Compiles one source, which may be a file of PTX, to an object. */
-gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object);
+gs_status cli_compile(cli_builder *builder, const cli_job *job, const char *source,
+                      const char *object);
 
 /* ---- link.c */
 
 /* Links objects into the job's program, shared library or archive. If `output` is NULL, nvcc
  * chooses its name. */
-gs_status cli_link(cli_builder *b, const cli_job *job, const gs_strings *objects,
+gs_status cli_link(cli_builder *builder, const cli_job *job, const gs_strings *objects,
                    const char *output);
 
 /* ---- program.c */
 
 /* Builds a program from nvcc's arguments, or finds it in the cache. Gives an open descriptor of the
  * program, because its file may be gone once the builder is closed. */
-gs_status cli_build_program(cli_builder *b, const char *const *words, int *program);
+gs_status cli_build_program(cli_builder *builder, const char *const *words, int *program);
 
 /* ---- ptxas.c */
 
 /* Gives each kernel of the profile its use of registers and memory, or the reason why that is not
  * known. The kernels' PTX files are in `folder`. */
-void cli_ask_ptxas(report_profile *p, const char *folder);
+void cli_ask_ptxas(report_profile *profile, const char *folder);
 
 #endif

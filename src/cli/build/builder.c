@@ -42,80 +42,80 @@ static void restore_signals(void) {
     sigaction(SIGCHLD, &previous_child_action, NULL);
 }
 
-gs_status cli_builder_open(cli_builder *b) {
+gs_status cli_builder_open(cli_builder *builder) {
     catch_signals();
     is_open = true;
-    cli_descendants_follow(&b->descendants, &b->arena);
-    GS_TRY(cli_toolkit_open(&b->arena, &b->toolkit));
+    cli_descendants_follow(&builder->descendants, &builder->arena);
+    GS_TRY(cli_toolkit_open(&builder->arena, &builder->toolkit));
     const char *temporary = getenv("TMPDIR");
     if (temporary && !cli_is_plain(temporary))
         return gs_fail(
             GS_ERROR_INVALID,
             "nvcc cannot work in TMPDIR, because its path has a quote, a comma, a dollar sign, a "
             "backslash or a line break in it; set TMPDIR to another directory");
-    return gs_directory_temporary(b->scratch);
+    return gs_directory_temporary(builder->scratch);
 }
 
 /* A mismatched toolkit can still do some jobs, so it is mentioned only when the compiler failed. */
-static void print_mismatch(cli_builder *b) {
-    const char *mismatch = cli_toolkit_mismatch(&b->arena, &b->toolkit);
+static void print_mismatch(cli_builder *builder) {
+    const char *mismatch = cli_toolkit_mismatch(&builder->arena, &builder->toolkit);
     if (mismatch)
         fprintf(stderr, "gridstride: %s\n", mismatch);
 }
 
-int cli_builder_close(cli_builder *b, gs_status status) {
+int cli_builder_close(cli_builder *builder, gs_status status) {
     if (caught_signal)
-        cli_descendants_kill(&b->descendants);
-    if (*b->scratch)
-        gs_directory_remove(b->scratch);
+        cli_descendants_kill(&builder->descendants);
+    if (*builder->scratch)
+        gs_directory_remove(builder->scratch);
     if (is_open) {
         restore_signals();
         cli_descendants_release();
     }
-    b->signal = caught_signal;
+    builder->signal = caught_signal;
 
     int exit_status = 0;
-    if (b->signal) {
-        exit_status = EXIT_SIGNAL + b->signal;
-    } else if (status != GS_OK && b->exit_status) {
-        print_mismatch(b);
-        exit_status = b->exit_status;
+    if (builder->signal) {
+        exit_status = EXIT_SIGNAL + builder->signal;
+    } else if (status != GS_OK && builder->exit_status) {
+        print_mismatch(builder);
+        exit_status = builder->exit_status;
     } else if (status != GS_OK) {
         exit_status = cli_own_error();
     }
-    gs_arena_free(&b->arena);
+    gs_arena_free(&builder->arena);
     return exit_status;
 }
 
-const char *cli_scratch_path(cli_builder *b, const char *suffix) {
-    b->scratch_count++;
-    return gs_format(&b->arena, "%s/%d%s", b->scratch, b->scratch_count, suffix);
+const char *cli_scratch_path(cli_builder *builder, const char *suffix) {
+    builder->scratch_count++;
+    return gs_format(&builder->arena, "%s/%d%s", builder->scratch, builder->scratch_count, suffix);
 }
 
 /* Passes the caught signal on, and gives the compiler a second to remove its own files.
  * cli_builder_close kills whatever is left. */
-static void interrupt_compiler(cli_builder *b, gs_child *compiler) {
+static void interrupt_compiler(cli_builder *builder, gs_child *compiler) {
     enum { PAUSES = 100, PAUSE_MICROSECONDS = 10000 };
-    cli_descendants_signal(&b->descendants, caught_signal);
+    cli_descendants_signal(&builder->descendants, caught_signal);
     for (int k = 0; k < PAUSES && !gs_child_poll(compiler); k++)
         usleep(PAUSE_MICROSECONDS);
 }
 
-gs_status cli_execute(cli_builder *b, const gs_strings *command) {
-    const gs_command run = {.words = command, .log = b->log, .interrupted = &caught_signal};
+gs_status cli_execute(cli_builder *builder, const gs_strings *command) {
+    const gs_command run = {.words = command, .log = builder->log, .interrupted = &caught_signal};
     gs_child compiler;
     if (caught_signal)
         return gs_fail(GS_ERROR_IO, "the build was interrupted");
     GS_TRY(gs_command_run(&run, &compiler));
     if (caught_signal) {
-        interrupt_compiler(b, &compiler);
+        interrupt_compiler(builder, &compiler);
         return gs_fail(GS_ERROR_IO, "the build was interrupted");
     }
     if (compiler.state != GS_CHILD_EXITED)
         return gs_fail(GS_ERROR_COMPILE, "the compiler was ended by signal %d (%s)",
                        compiler.signal, strsignal(compiler.signal));
-    b->exit_status = compiler.exit_status;
-    return b->exit_status ? gs_fail(GS_ERROR_COMPILE, "nvcc failed") : GS_OK;
+    builder->exit_status = compiler.exit_status;
+    return builder->exit_status ? gs_fail(GS_ERROR_COMPILE, "nvcc failed") : GS_OK;
 }
 
 gs_status cli_read_capability(const char *text, int *capability) {

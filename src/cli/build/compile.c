@@ -28,11 +28,11 @@ static bool is_cuda(const cli_job *job, const char *path) {
 }
 
 /* Starts a command for this source. Its last word is the path under which nvcc gets the source. */
-static gs_status start_command(cli_builder *b, const cli_job *job, const char *source,
+static gs_status start_command(cli_builder *builder, const cli_job *job, const char *source,
                                gs_strings *command) {
     const char *plain;
-    *command = cli_nvcc_start(b, job);
-    GS_TRY(cli_plain_source(b, source, command, &plain));
+    *command = cli_nvcc_start(builder, job);
+    GS_TRY(cli_plain_source(builder, source, command, &plain));
     if (job->language)
         cli_add_option(command, "-x", job->language);
     gs_strings_add(command, plain);
@@ -53,19 +53,19 @@ static void note_max_registers(const cli_job *job, gs_text *ptx) {
 
 /* Compiles the other kind of PTX to `path`, if that is wanted, and returns whether it did. This is
  * only a convenience, so the compiler's output is hidden, and a failure does not fail the build. */
-static bool make_other_ptx(cli_builder *b, const cli_job *job, const gs_strings *common,
+static bool make_other_ptx(cli_builder *builder, const cli_job *job, const gs_strings *common,
                            const char *path) {
-    if (!b->wants_both)
+    if (!builder->wants_both)
         return false;
-    gs_strings command = {.arena = &b->arena};
+    gs_strings command = {.arena = &builder->arena};
     gs_strings_extend(&command, common->items);
     gs_strings_add(&command, job->is_debug ? "-lineinfo" : "-G");
     gs_strings_add(&command, "-ptx");
-    const char *usual_log = b->log;
-    b->log = cli_scratch_path(b, ".log");
-    bool is_made = cli_nvcc_run(b, &command, path) == GS_OK;
-    b->log = usual_log;
-    b->exit_status = 0;
+    const char *usual_log = builder->log;
+    builder->log = cli_scratch_path(builder, ".log");
+    bool is_made = cli_nvcc_run(builder, &command, path) == GS_OK;
+    builder->log = usual_log;
+    builder->exit_status = 0;
     return is_made;
 }
 
@@ -85,15 +85,15 @@ static void define_ptx_macros(gs_text *hook, const char *kind, ptx_files files) 
 }
 
 /* Writes standin/hook.h as crt/host_runtime.h, after the macros that tell it what to embed. */
-static gs_status write_hook(cli_builder *b, const cli_job *job, const char *folder,
+static gs_status write_hook(cli_builder *builder, const cli_job *job, const char *folder,
                             ptx_files main_ptx, ptx_files other_ptx) {
-    gs_arena *arena = &b->arena;
+    gs_arena *arena = &builder->arena;
     gs_text hook = {.arena = arena};
     gs_text_add(&hook, "#pragma GCC system_header\n");
     define_ptx_macros(&hook, job->is_debug ? "DEBUG" : "OPTIMISED", main_ptx);
     define_ptx_macros(&hook, job->is_debug ? "OPTIMISED" : "DEBUG", other_ptx);
     gs_text_format(&hook, "#define GS_IS_DEBUG %d\n", job->is_debug);
-    gs_text_format(&hook, "#define GS_CAPABILITY %d\n", b->capability);
+    gs_text_format(&hook, "#define GS_CAPABILITY %d\n", builder->capability);
     gs_text_add(&hook, gs_embedded_text("gs_hook.h"));
     GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", gs_embedded_text("gs_record.h")));
     return gs_file_write_in(arena, folder, "crt/host_runtime.h", gs_text_string(&hook));
@@ -101,11 +101,11 @@ static gs_status write_hook(cli_builder *b, const cli_job *job, const char *fold
 
 /* Sets up the folder for --keep, and extends the command that start_command began. Gives the path
  * at which the main PTX will be once that command has run. */
-static gs_status prepare_embedding(cli_builder *b, const cli_job *job, const char *source,
+static gs_status prepare_embedding(cli_builder *builder, const cli_job *job, const char *source,
                                    gs_strings *command, const char **ptx) {
-    gs_arena *arena = &b->arena;
+    gs_arena *arena = &builder->arena;
     const char *name = cli_base_name(command->items[command->count - 1]);
-    const char *folder = cli_scratch_path(b, "");
+    const char *folder = cli_scratch_path(builder, "");
     const ptx_files main_ptx = {.code = gs_format(arena, "%s/own", folder),
                                 .notes = gs_format(arena, "%s/notes", folder)};
     ptx_files other_ptx = {.code = gs_format(arena, "%s/other", folder), .notes = main_ptx.notes};
@@ -119,11 +119,11 @@ static gs_status prepare_embedding(cli_builder *b, const cli_job *job, const cha
     gs_text notes = {.arena = arena};
     note_max_registers(job, &notes);
     GS_TRY(gs_file_write(main_ptx.notes, gs_text_string(&notes), notes.length));
-    if (!make_other_ptx(b, job, command, other_ptx.code)) {
+    if (!make_other_ptx(builder, job, command, other_ptx.code)) {
         GS_TRY(gs_file_write(other_ptx.code, "", 0));
         other_ptx.notes = other_ptx.code;
     }
-    GS_TRY(write_hook(b, job, folder, main_ptx, other_ptx));
+    GS_TRY(write_hook(builder, job, folder, main_ptx, other_ptx));
 
     gs_strings_add(command, "--keep");
     cli_add_option(command, "--keep-dir", folder);
@@ -150,9 +150,9 @@ static gs_status read_ptx(gs_arena *arena, const char *path, gs_text *ptx) {
 }
 
 /* Returns C code that embeds a file of PTX, and registers it when the program starts. */
-static const char *registering_code(cli_builder *b, const char *ptx_path) {
+static const char *registering_code(cli_builder *builder, const char *ptx_path) {
     return gs_format(
-        &b->arena,
+        &builder->arena,
         "%s\n"
         "__asm__(\".pushsection .rodata\\nptx: .incbin \\\"%s\\\"\\n.byte 0\\n.popsection\");\n"
         "extern __attribute__((visibility(\"hidden\"))) const char ptx[];\n"
@@ -163,65 +163,66 @@ static const char *registering_code(cli_builder *b, const char *ptx_path) {
         "__attribute__((constructor)) static void start(void) {\n"
         "    __cudaRegisterFatBinary(&wrapper);\n"
         "}\n",
-        gs_embedded_text("gs_record.h"), ptx_path, b->capability);
+        gs_embedded_text("gs_record.h"), ptx_path, builder->capability);
 }
 
 /* A file of PTX becomes an object that only registers it, to be linked with the others. */
-static gs_status compile_ptx(cli_builder *b, const cli_job *job, const char *source,
+static gs_status compile_ptx(cli_builder *builder, const cli_job *job, const char *source,
                              const char *object) {
-    const char *copy = cli_scratch_path(b, ".ptx");
-    gs_text ptx = {.arena = &b->arena};
-    GS_TRY(read_ptx(&b->arena, source, &ptx));
+    const char *copy = cli_scratch_path(builder, ".ptx");
+    gs_text ptx = {.arena = &builder->arena};
+    GS_TRY(read_ptx(&builder->arena, source, &ptx));
     note_max_registers(job, &ptx);
     GS_TRY(gs_file_write(copy, gs_text_string(&ptx), ptx.length));
 
-    const char *wrapper = cli_scratch_path(b, ".c");
-    const char *code = registering_code(b, copy);
+    const char *wrapper = cli_scratch_path(builder, ".c");
+    const char *code = registering_code(builder, copy);
     GS_TRY(gs_file_write(wrapper, code, strlen(code)));
     const cli_job no_options = {0};
-    gs_strings command = cli_nvcc_start(b, &no_options);
+    gs_strings command = cli_nvcc_start(builder, &no_options);
     cli_add_option(&command, "-c", wrapper);
     cli_add_option(&command, "-Xcompiler", "-fPIC");
-    return cli_nvcc_run(b, &command, object);
+    return cli_nvcc_run(builder, &command, object);
 }
 
-gs_status cli_compile(cli_builder *b, const cli_job *job, const char *source, const char *object) {
-    if (!b->is_for_gpu && !job->language && strcmp(cli_suffix(source), ".ptx") == 0)
-        return compile_ptx(b, job, source, object);
+gs_status cli_compile(cli_builder *builder, const cli_job *job, const char *source,
+                      const char *object) {
+    if (!builder->is_for_gpu && !job->language && strcmp(cli_suffix(source), ".ptx") == 0)
+        return compile_ptx(builder, job, source, object);
     gs_strings command;
     const char *ptx = NULL;
-    GS_TRY(start_command(b, job, source, &command));
-    if (!b->is_for_gpu && is_cuda(job, source))
-        GS_TRY(prepare_embedding(b, job, source, &command, &ptx));
+    GS_TRY(start_command(builder, job, source, &command));
+    if (!builder->is_for_gpu && is_cuda(job, source))
+        GS_TRY(prepare_embedding(builder, job, source, &command, &ptx));
     gs_strings_extend(&command, job->dependencies.items);
     gs_strings_add(&command, cli_debug_option(job));
     gs_strings_add(&command, "-c");
-    GS_TRY(cli_nvcc_run(b, &command, object));
+    GS_TRY(cli_nvcc_run(builder, &command, object));
     /* Only `gridstride run` has a log here, and its objects never go into an archive. */
-    bool may_be_archived = !b->log;
+    bool may_be_archived = !builder->log;
     if (ptx && job->is_relocatable && may_be_archived)
-        return cli_add_device_symbols(b, ptx, object);
+        return cli_add_device_symbols(builder, ptx, object);
     return GS_OK;
 }
 
 /* If the code is -G only for the checker's sake, the optimised code goes with it as a note, so that
  * registers are counted as they would be on a GPU. */
-gs_status cli_compile_device_code(cli_builder *b, const cli_job *job, const char *source,
+gs_status cli_compile_device_code(cli_builder *builder, const cli_job *job, const char *source,
                                   const char *output) {
-    const char *other = cli_scratch_path(b, ".ptx");
-    gs_text notes = {.arena = &b->arena};
+    const char *other = cli_scratch_path(builder, ".ptx");
+    gs_text notes = {.arena = &builder->arena};
     gs_strings command;
-    GS_TRY(start_command(b, job, source, &command));
+    GS_TRY(start_command(builder, job, source, &command));
     note_max_registers(job, &notes);
-    if (job->is_debug_imposed && make_other_ptx(b, job, &command, other)) {
+    if (job->is_debug_imposed && make_other_ptx(builder, job, &command, other)) {
         char *optimised;
-        GS_TRY(gs_file_read(&b->arena, other, PTX_MAX_BYTES, &optimised, &(size_t){0}));
+        GS_TRY(gs_file_read(&builder->arena, other, PTX_MAX_BYTES, &optimised, &(size_t){0}));
         ptx_write_optimised(&notes, optimised);
     }
     gs_strings_extend(&command, job->dependencies.items);
     gs_strings_add(&command, cli_debug_option(job));
     gs_strings_add(&command, "-ptx");
-    GS_TRY(cli_nvcc_run(b, &command, output));
+    GS_TRY(cli_nvcc_run(builder, &command, output));
     if (!notes.length || cli_is_special(output))
         return GS_OK;
     return gs_file_append(output, notes.data, notes.length);

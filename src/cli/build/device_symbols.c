@@ -25,29 +25,41 @@ static void add_symbol(gs_text *assembly, const char *name, ptx_linkage linkage,
         gs_text_format(assembly, ".globl %s\n", symbol);
 }
 
-gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object) {
-    const char *source = cli_scratch_path(b, ".s");
-    const char *joined = cli_scratch_path(b, ".o");
-    const char *compiler;
-    gs_text assembly = {.arena = &b->arena};
-    gs_strings command = {.arena = &b->arena};
+static void add_symbols(gs_text *assembly, const ptx_module *module) {
+    /* Without this note, the linker would give the program an executable stack. */
+    gs_text_add(assembly, ".section .note.GNU-stack,\"\",%progbits\n");
+    gs_text_add(assembly, ".section .rodata\n");
+    for (const ptx_variable *variable = module->variables; variable; variable = variable->next)
+        if (variable->space != PTX_SHARED)
+            add_symbol(assembly, variable->name, variable->linkage,
+                       variable->linkage != PTX_EXTERN);
+    for (const ptx_function *function = module->functions; function; function = function->next)
+        add_symbol(assembly, function->name, function->linkage, function->body != NULL);
+}
+
+static gs_status write_assembly(gs_arena *arena, const char *ptx_path, const char *path) {
+    char *ptx;
     ptx_module module;
-    char *text;
+    GS_TRY(gs_file_read(arena, ptx_path, PTX_MAX_BYTES, &ptx, &(size_t){0}));
+    GS_TRY(ptx_parse(arena, ptx, false, &module));
+    gs_text assembly = {.arena = arena};
+    add_symbols(&assembly, &module);
+    return gs_file_write(path, gs_text_string(&assembly), assembly.length);
+}
+
+gs_status cli_add_device_symbols(cli_builder *builder, const char *ptx_path, const char *object) {
     struct stat info;
-    if (stat(object, &info) != 0 || !S_ISREG(info.st_mode))
+    if (stat(object, &info) != 0 || !S_ISREG(info.st_mode)) /* as with -o /dev/null */
         return GS_OK;
-    GS_TRY(gs_file_read(&b->arena, ptx_path, PTX_MAX_BYTES, &text, &(size_t){0}));
-    GS_TRY(ptx_parse(&b->arena, text, false, &module));
-    gs_text_add(&assembly, ".section .note.GNU-stack,\"\",%progbits\n.section .rodata\n");
-    for (const ptx_variable *v = module.variables; v; v = v->next)
-        if (v->space != PTX_SHARED)
-            add_symbol(&assembly, v->name, v->linkage, v->linkage != PTX_EXTERN);
-    for (const ptx_function *f = module.functions; f; f = f->next)
-        add_symbol(&assembly, f->name, f->linkage, f->body != NULL);
-    GS_TRY(gs_file_write(source, gs_text_string(&assembly), assembly.length));
+    const char *source = cli_scratch_path(builder, ".s");
+    GS_TRY(write_assembly(&builder->arena, ptx_path, source));
+
+    const char *compiler;
     GS_TRY(gs_host_compiler(&compiler));
+    const char *joined = cli_scratch_path(builder, ".o");
+    gs_strings command = {.arena = &builder->arena};
     gs_strings_extend(&command, (const char *[]){compiler, "-r", "-nostdlib", object, source, "-o",
                                                  joined, NULL});
-    GS_TRY(cli_execute(b, &command));
-    return cli_move_output(b, joined, object);
+    GS_TRY(cli_execute(builder, &command));
+    return cli_move_output(builder, joined, object);
 }

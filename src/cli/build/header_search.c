@@ -182,29 +182,29 @@ static gs_status read_file(search *s, const char *path) {
 }
 
 /* Gives what the host's preprocessor prints for -v with the job's options, for "c" or "c++". */
-static gs_status describe_preprocessor(cli_builder *b, const cli_job *job, const char *language,
-                                       char **text) {
-    const char *empty = cli_scratch_path(b, ".c");
-    gs_strings command = {.arena = &b->arena};
+static gs_status describe_preprocessor(cli_builder *builder, const cli_job *job,
+                                       const char *language, char **text) {
+    const char *empty = cli_scratch_path(builder, ".c");
+    gs_strings command = {.arena = &builder->arena};
     gs_strings_extend(&command, (const char *[]){"env", "LC_ALL=C", NULL}); /* for English */
-    gs_strings_extend(&command, cli_nvcc_start(b, job).items);
+    gs_strings_extend(&command, cli_nvcc_start(builder, job).items);
     gs_strings_extend(&command, (const char *[]){"-E", "-x", language, empty, "-Xcompiler", "-v",
-                                                 "-o", cli_scratch_path(b, ".i"), NULL});
+                                                 "-o", cli_scratch_path(builder, ".i"), NULL});
     GS_TRY(gs_file_write(empty, "", 0));
-    gs_status status = cli_execute(b, &command);
-    b->exit_status = 0; /* a failure here only keeps the program out of the cache */
+    gs_status status = cli_execute(builder, &command);
+    builder->exit_status = 0; /* a failure here only keeps the program out of the cache */
     GS_TRY(status);
-    return gs_file_read(&b->arena, b->log, CLI_MAX_FILE_BYTES, text, &(size_t){0});
+    return gs_file_read(&builder->arena, builder->log, CLI_MAX_FILE_BYTES, text, &(size_t){0});
 }
 
 /* Adds the folders that the compiler searches, and those that it would search if they existed. Its
  * -v lists the first kind one to a line, each after a space. */
-static gs_status add_compilers_folders(cli_builder *b, const cli_job *job, const char *language,
-                                       name_set *folders) {
+static gs_status add_compilers_folders(cli_builder *builder, const cli_job *job,
+                                       const char *language, name_set *folders) {
     static const char missing[] = "ignoring nonexistent directory \"";
     bool is_in_list = false;
     char *text;
-    GS_TRY(describe_preprocessor(b, job, language, &text));
+    GS_TRY(describe_preprocessor(builder, job, language, &text));
     while (text) {
         char *line = strsep(&text, "\n");
         if (strcmp(line, "End of search list.") == 0)
@@ -222,22 +222,47 @@ static gs_status add_compilers_folders(cli_builder *b, const cli_job *job, const
 }
 
 /* Lists the folders that any #include of the job may search. */
-static gs_status list_folders(cli_builder *b, const cli_job *job, name_set *folders) {
+static gs_status list_folders(cli_builder *builder, const cli_job *job, name_set *folders) {
     bool has_c = job->language && strcmp(job->language, "c") == 0;
     add_name(folders, "."); /* for -include */
     for (size_t k = 0; k < job->inputs.count; k++) {
         if (strcmp(cli_suffix(job->inputs.items[k]), ".c") == 0)
             has_c = true;
-        add_name(folders, folder_of(&b->arena, job->inputs.items[k])); /* see cli_plain_source */
+        add_name(folders,
+                 folder_of(&builder->arena, job->inputs.items[k])); /* see cli_plain_source */
     }
     if (has_c)
-        GS_TRY(add_compilers_folders(b, job, "c", folders));
-    return add_compilers_folders(b, job, "c++", folders);
+        GS_TRY(add_compilers_folders(builder, job, "c", folders));
+    return add_compilers_folders(builder, job, "c++", folders);
 }
 
-gs_status cli_list_searched_paths(cli_builder *b, const cli_job *job, gs_blob files,
+/* An option may name a header too, as -DCONFIG=<mine.h> does. */
+static void read_options(search *s, const gs_strings *options) {
+    gs_strings found = {.arena = s->arena};
+    for (size_t k = 0; k < options->count; k++)
+        find_names(s->arena, options->items[k], strchr(options->items[k], '\0'), &found);
+    for (size_t k = 0; k < found.count; k++)
+        add_name(&s->user_names, found.items[k]);
+}
+
+/* Tries each name in each folder where it may have been searched for. The system's and the
+ * toolkit's headers are not expected to start hiding one another, so the names that they ask for
+ * are tried only in the user's folders. */
+static void try_every_name(search *s, const gs_strings *search_folders) {
+    gs_strings user_search_folders = {.arena = s->arena};
+    for (size_t k = 0; k < search_folders->count; k++)
+        if (is_users(s, search_folders->items[k]))
+            gs_strings_add(&user_search_folders, search_folders->items[k]);
+    try_all(s, search_folders, &s->user_names);
+    try_all(s, &user_search_folders, &s->system_names);
+    try_all(s, &user_search_folders, &s->path_tails);
+    try_all(s, &s->user_folders.list, &s->macro_names);
+    try_all(s, &s->macro_folders.list, &s->path_tails);
+}
+
+gs_status cli_list_searched_paths(cli_builder *builder, const cli_job *job, gs_blob files,
                                   gs_blob *paths) {
-    gs_arena *arena = &b->arena;
+    gs_arena *arena = &builder->arena;
     search s = {.arena = arena,
                 .presences = {.arena = arena},
                 .searched = empty_set(arena),
@@ -248,28 +273,15 @@ gs_status cli_list_searched_paths(cli_builder *b, const cli_job *job, gs_blob fi
                 .user_folders = empty_set(arena),
                 .macro_folders = empty_set(arena)};
     name_set folders = empty_set(arena);
-    gs_strings defined = {.arena = arena};
-    gs_strings user_search_folders = {.arena = arena};
-    gs_text list = {.arena = arena};
-    if (!realpath(b->toolkit.headers, s.toolkit_headers))
-        return gs_fail(GS_ERROR_IO, "cannot find %s", b->toolkit.headers);
-    GS_TRY(list_folders(b, job, &folders));
+    if (!realpath(builder->toolkit.headers, s.toolkit_headers))
+        return gs_fail(GS_ERROR_IO, "cannot find %s", builder->toolkit.headers);
+    GS_TRY(list_folders(builder, job, &folders));
     for (const char *path = files.data; path < files.data + files.size; path += strlen(path) + 1)
         GS_TRY(read_file(&s, path));
-    for (size_t k = 0; k < job->options.count; k++) /* as in -DCONFIG=<mine.h> */
-        find_names(arena, job->options.items[k], strchr(job->options.items[k], '\0'), &defined);
-    for (size_t k = 0; k < defined.count; k++)
-        add_name(&s.user_names, defined.items[k]);
+    read_options(&s, &job->options);
+    try_every_name(&s, &folders.list);
 
-    /* The system's and the toolkit's headers are not expected to start hiding one another. */
-    for (size_t k = 0; k < folders.list.count; k++)
-        if (is_users(&s, folders.list.items[k]))
-            gs_strings_add(&user_search_folders, folders.list.items[k]);
-    try_all(&s, &folders.list, &s.user_names);
-    try_all(&s, &user_search_folders, &s.system_names);
-    try_all(&s, &user_search_folders, &s.path_tails);
-    try_all(&s, &s.user_folders.list, &s.macro_names);
-    try_all(&s, &s.macro_folders.list, &s.path_tails);
+    gs_text list = {.arena = arena};
     for (size_t k = 0; k < s.searched.list.count; k++)
         gs_text_bytes(&list, s.searched.list.items[k], strlen(s.searched.list.items[k]) + 1);
     *paths = (gs_blob){.data = list.data, .size = list.length};

@@ -12,7 +12,7 @@ const char *cli_parent_of(gs_arena *arena, const char *path);
 /* ---- nvcc_command.c */
 
 /* Starts a command that runs NVIDIA's nvcc with the architecture and the job's common options. */
-gs_strings cli_nvcc_start(cli_builder *b, const cli_job *job);
+gs_strings cli_nvcc_start(cli_builder *builder, const cli_job *job);
 
 /* Adds an option and its value to a command. `value` may be NULL. */
 void cli_add_option(gs_strings *command, const char *option, const char *value);
@@ -22,29 +22,29 @@ void cli_add_option(gs_strings *command, const char *option, const char *value);
 const char *cli_debug_option(const cli_job *job);
 
 /* Runs the command so that its result ends up at `output`. If that is NULL, nvcc chooses. */
-gs_status cli_nvcc_run(cli_builder *b, gs_strings *command, const char *output);
+gs_status cli_nvcc_run(cli_builder *builder, gs_strings *command, const char *output);
 
 /* ---- compile.c */
 
 /* Compiles one source to the PTX that stands in for a cubin or a fat binary. */
-gs_status cli_compile_device_code(cli_builder *b, const cli_job *job, const char *source,
+gs_status cli_compile_device_code(cli_builder *builder, const cli_job *job, const char *source,
                                   const char *output);
 
 /* ---- link.c */
 
 /* Writes the object that `nvcc -dlink` is expected to make. */
-gs_status cli_link_device_code(cli_builder *b, const char *output);
+gs_status cli_link_device_code(cli_builder *builder, const char *output);
 
 /* ---- device_symbols.c */
 
 /* Adds to a relocatable object a host symbol for each device symbol in its PTX. */
-gs_status cli_add_device_symbols(cli_builder *b, const char *ptx_path, const char *object);
+gs_status cli_add_device_symbols(cli_builder *builder, const char *ptx_path, const char *object);
 
 /* ---- header_search.c */
 
 /* Lists the paths at which the job may have searched for headers, given the `files` that it read.
- * In both lists, a NUL follows each path. b->log must be set. */
-gs_status cli_list_searched_paths(cli_builder *b, const cli_job *job, gs_blob files,
+ * In both lists, a NUL follows each path. builder->log must be set. */
+gs_status cli_list_searched_paths(cli_builder *builder, const cli_job *job, gs_blob files,
                                   gs_blob *paths);
 
 /* Mixes into the key whether a file, a folder or nothing is at each of those paths. Returns false

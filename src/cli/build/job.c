@@ -161,13 +161,13 @@ static const known_option *find_option(const char *name) {
 }
 
 /* Whether it is the option with that short name, in either of its spellings. */
-static bool is_option(option o, const char *short_name) {
-    return o.known->short_name && strcmp(o.known->short_name, short_name) == 0;
+static bool is_option(option given, const char *short_name) {
+    return given.known->short_name && strcmp(given.known->short_name, short_name) == 0;
 }
 
 /* Reads the option at `*next`, and moves past it. A value may be given as `-o=file` or `-o file`,
  * and for -D, -U, -I and -L also as `-Ifolder`. */
-static gs_status read_option(gs_arena *arena, const char *const **next, option *o) {
+static gs_status read_option(gs_arena *arena, const char *const **next, option *given) {
     const char *word = **next;
     ++*next;
     const char *equals = strchr(word, '=');
@@ -185,7 +185,7 @@ static gs_status read_option(gs_arena *arena, const char *const **next, option *
     } else {
         return gs_fail(GS_ERROR_INVALID, "%s needs a value", word);
     }
-    *o = (option){.known = find_option(name), .name = name, .value = value};
+    *given = (option){.known = find_option(name), .name = name, .value = value};
     return GS_OK;
 }
 
@@ -203,63 +203,64 @@ static void note_architectures(cli_job *job, const char *value) {
 }
 
 /* Adds the option to the list of the step that needs it. */
-static gs_status pass_on(cli_builder *b, cli_job *job, option o) {
-    bool is_library = !o.value && gs_starts_with(o.name, "-l");
-    bool is_runtime = strcmp(o.name, "-lcudart") == 0 || strcmp(o.name, "-lcudart_static") == 0;
-    if (is_runtime && !b->is_for_gpu) /* the stand-in is always linked */
+static gs_status pass_on(cli_builder *builder, cli_job *job, option given) {
+    bool is_library = !given.value && gs_starts_with(given.name, "-l");
+    bool is_runtime =
+        strcmp(given.name, "-lcudart") == 0 || strcmp(given.name, "-lcudart_static") == 0;
+    if (is_runtime && !builder->is_for_gpu) /* the stand-in is always linked */
         return GS_OK;
-    if (o.known->value == PATH_VALUE)
-        GS_TRY(cli_plain_path(b, o.value, &o.value));
+    if (given.known->value == PATH_VALUE)
+        GS_TRY(cli_plain_path(builder, given.value, &given.value));
     gs_strings *list = &job->options;
-    if (o.known->role == ROLE_DEPENDENCIES)
+    if (given.known->role == ROLE_DEPENDENCIES)
         list = &job->dependencies;
-    else if (o.known->role == ROLE_LINKING || is_library)
+    else if (given.known->role == ROLE_LINKING || is_library)
         list = &job->linking;
-    gs_strings_extend(list, (const char *[]){o.name, o.value, NULL});
+    gs_strings_extend(list, (const char *[]){given.name, given.value, NULL});
     return GS_OK;
 }
 
-static gs_status apply_option(cli_builder *b, cli_job *job, option o) {
-    if (is_option(o, "-dc"))
+static gs_status apply_option(cli_builder *builder, cli_job *job, option given) {
+    if (is_option(given, "-dc"))
         job->is_relocatable = true;
-    if (is_option(o, "-frandom-seed"))
+    if (is_option(given, "-frandom-seed"))
         job->has_seed = true;
-    if (is_option(o, "-run"))
+    if (is_option(given, "-run"))
         job->runs = true;
 
-    switch (o.known->role) {
+    switch (given.known->role) {
     case ROLE_COMMON:
     case ROLE_DEPENDENCIES:
-    case ROLE_LINKING: return pass_on(b, job, o);
-    case ROLE_GPU_ONLY: return b->is_for_gpu ? pass_on(b, job, o) : GS_OK;
+    case ROLE_LINKING: return pass_on(builder, job, given);
+    case ROLE_GPU_ONLY: return builder->is_for_gpu ? pass_on(builder, job, given) : GS_OK;
     case ROLE_ARCHITECTURE:
-        if (b->is_for_gpu)
-            return pass_on(b, job, o);
-        note_architectures(job, o.value);
+        if (builder->is_for_gpu)
+            return pass_on(builder, job, given);
+        note_architectures(job, given.value);
         break;
     case ROLE_GOAL:
-        job->goal = o.known->goal;
-        job->code_suffix = o.name + strspn(o.name, "-");
+        job->goal = given.known->goal;
+        job->code_suffix = given.name + strspn(given.name, "-");
         if (job->goal == GOAL_OTHER)
-            return pass_on(b, job, o);
+            return pass_on(builder, job, given);
         break;
-    case ROLE_OUTPUT: job->output = o.value; break;
-    case ROLE_OUTPUT_DIRECTORY: job->output_directory = o.value; break;
-    case ROLE_LANGUAGE: job->language = o.value; break;
+    case ROLE_OUTPUT: job->output = given.value; break;
+    case ROLE_OUTPUT_DIRECTORY: job->output_directory = given.value; break;
+    case ROLE_LANGUAGE: job->language = given.value; break;
     case ROLE_DEBUG: job->is_debug = true; break;
     case ROLE_LINE_INFO: break; /* all code that is not -G gets it anyway */
     case ROLE_RELOCATABLE:
-        if (strcmp(o.value, "true") == 0)
+        if (strcmp(given.value, "true") == 0)
             job->is_relocatable = true;
         break;
-    case ROLE_SIMULATED_ARCHITECTURE: return cli_read_capability(o.value, &b->capability);
-    case ROLE_ONE_PTX: b->wants_both = false; break;
+    case ROLE_SIMULATED_ARCHITECTURE: return cli_read_capability(given.value, &builder->capability);
+    case ROLE_ONE_PTX: builder->wants_both = false; break;
     }
     return GS_OK;
 }
 
-gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job) {
-    const gs_strings empty = {.arena = &b->arena};
+gs_status cli_job_read(cli_builder *builder, const char *const *words, cli_job *job) {
+    const gs_strings empty = {.arena = &builder->arena};
     bool has_link_option = false;
     *job = (cli_job){.inputs = empty,
                      .options = empty,
@@ -273,15 +274,15 @@ gs_status cli_job_read(cli_builder *b, const char *const *words, cli_job *job) {
             words++;
             continue;
         }
-        option o;
-        GS_TRY(read_option(&b->arena, &words, &o));
-        GS_TRY(apply_option(b, job, o));
-        if (is_option(o, "-link"))
+        option given;
+        GS_TRY(read_option(&builder->arena, &words, &given));
+        GS_TRY(apply_option(builder, job, given));
+        if (is_option(given, "-link"))
             has_link_option = true;
     }
     if (has_link_option && job->goal == GOAL_DEVICE_LINK)
         job->goal = GOAL_PROGRAM;
-    return gs_arena_status(&b->arena);
+    return gs_arena_status(&builder->arena);
 }
 
 bool cli_is_source(const cli_job *job, const char *path) {

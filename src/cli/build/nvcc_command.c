@@ -16,19 +16,19 @@ static bool names_architecture(const gs_strings *options) {
            gs_strings_has(options, "-gencode") || gs_strings_has(options, "--generate-code");
 }
 
-gs_strings cli_nvcc_start(cli_builder *b, const cli_job *job) {
-    gs_arena *arena = &b->arena;
+gs_strings cli_nvcc_start(cli_builder *builder, const cli_job *job) {
+    gs_arena *arena = &builder->arena;
     gs_strings command = {.arena = arena};
     /* Both paths lead to NVIDIA's nvcc. The second gives it the shim toolkit's libraries. */
-    if (b->is_for_gpu) {
-        gs_strings_add(&command, gs_format(arena, "%s/nvidia/bin/nvcc", b->toolkit.shim));
+    if (builder->is_for_gpu) {
+        gs_strings_add(&command, gs_format(arena, "%s/nvidia/bin/nvcc", builder->toolkit.shim));
         if (!names_architecture(&job->options))
-            cli_add_option(&command, "-arch", gs_format(arena, "sm_%d", b->capability));
+            cli_add_option(&command, "-arch", gs_format(arena, "sm_%d", builder->capability));
     } else {
-        gs_strings_add(&command, gs_format(arena, "%s/real/nvcc", b->toolkit.shim));
-        cli_add_option(
-            &command, "-gencode",
-            gs_format(arena, "arch=compute_%d,code=compute_%d", b->capability, b->capability));
+        gs_strings_add(&command, gs_format(arena, "%s/real/nvcc", builder->toolkit.shim));
+        cli_add_option(&command, "-gencode",
+                       gs_format(arena, "arch=compute_%d,code=compute_%d", builder->capability,
+                                 builder->capability));
         /* Reports cite the host's source lines too. A project's own -g comes later, and wins. */
         cli_add_option(&command, "-Xcompiler", "-g1");
     }
@@ -44,11 +44,11 @@ static bool can_nvcc_write(const gs_strings *command, const char *output) {
     return cli_is_plain(output) && !would_remove_special;
 }
 
-gs_status cli_nvcc_run(cli_builder *b, gs_strings *command, const char *output) {
+gs_status cli_nvcc_run(cli_builder *builder, gs_strings *command, const char *output) {
     if (!output)
-        return cli_execute(b, command);
-    const char *made = can_nvcc_write(command, output) ? output : cli_scratch_path(b, ".out");
+        return cli_execute(builder, command);
+    const char *made = can_nvcc_write(command, output) ? output : cli_scratch_path(builder, ".out");
     cli_add_option(command, "-o", made);
-    GS_TRY(cli_execute(b, command));
-    return cli_move_output(b, made, output);
+    GS_TRY(cli_execute(builder, command));
+    return cli_move_output(builder, made, output);
 }

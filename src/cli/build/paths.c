@@ -52,7 +52,7 @@ gs_status cli_persistent_directory(gs_arena *arena, gs_digest key, const char **
     const char *fallback = gs_format(arena, "/tmp/gridstride-%d", (int)geteuid());
     GS_TRY(gs_directory_make(fallback));
     if (lstat(fallback, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
-        info.st_mode & 077)
+        info.st_mode & (S_IRWXG | S_IRWXO))
         return gs_fail(GS_ERROR_IO,
                        "cannot use %s, because it is not a folder that is private to you; set "
                        "GRIDSTRIDE_CACHE to a folder with no spaces or punctuation in its path",
@@ -63,29 +63,29 @@ gs_status cli_persistent_directory(gs_arena *arena, gs_digest key, const char **
 
 /* Gives a plain path, in a persistent directory, for a link to the file `real` or a copy of it.
  * `purpose` keeps the two apart. The file keeps its name as far as it can. */
-static gs_status plain_substitute(cli_builder *b, const char *real, const char *purpose,
+static gs_status plain_substitute(cli_builder *builder, const char *real, const char *purpose,
                                   const char **path) {
     const char *directory;
     gs_digest key = {0};
     gs_digest_string(&key, purpose);
     gs_digest_string(&key, real);
-    GS_TRY(cli_persistent_directory(&b->arena, key, &directory));
-    char *name = (char *)gs_format(&b->arena, "%s", cli_base_name(real));
+    GS_TRY(cli_persistent_directory(&builder->arena, key, &directory));
+    char *name = (char *)gs_format(&builder->arena, "%s", cli_base_name(real));
     for (char *c = name; *c; c++)
         if (strchr(unsafe_characters, *c))
             *c = '_';
-    *path = gs_format(&b->arena, "%s/%s", directory, name);
+    *path = gs_format(&builder->arena, "%s/%s", directory, name);
     return GS_OK;
 }
 
-gs_status cli_plain_path(cli_builder *b, const char *path, const char **plain) {
+gs_status cli_plain_path(cli_builder *builder, const char *path, const char **plain) {
     char real[PATH_MAX];
     *plain = path;
     if (cli_is_plain(path) || !realpath(path, real))
         return GS_OK;
-    GS_TRY(plain_substitute(b, real, "link", plain));
+    GS_TRY(plain_substitute(builder, real, "link", plain));
     const char *name = cli_base_name(*plain);
-    return cli_link_to(&b->arena, cli_parent_of(&b->arena, *plain), name, real);
+    return cli_link_to(&builder->arena, cli_parent_of(&builder->arena, *plain), name, real);
 }
 
 /* Whether the bytes have the shape of UTF-8, in which the leading 1 bits of a character's first
@@ -140,25 +140,26 @@ static void add_line_directive(gs_text *out, const char *path) {
     gs_text_add(out, "\"\n");
 }
 
-gs_status cli_plain_source(cli_builder *b, const char *path, gs_strings *command,
+gs_status cli_plain_source(cli_builder *builder, const char *path, gs_strings *command,
                            const char **plain) {
     char real[PATH_MAX];
     char *text;
     *plain = path;
-    GS_TRY(gs_file_read(&b->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
+    GS_TRY(gs_file_read(&builder->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
     if (!realpath(path, real))
         return GS_OK;
     bool was_repaired = repair_gbk(text);
     if (!was_repaired && cli_is_plain(path) && cli_is_plain(real))
         return GS_OK;
 
-    gs_text copy = {.arena = &b->arena};
+    gs_text copy = {.arena = &builder->arena};
     add_line_directive(&copy, real);
     gs_text_add(&copy, gs_skip_bom(text));
-    GS_TRY(plain_substitute(b, real, "copy", plain));
+    GS_TRY(plain_substitute(builder, real, "copy", plain));
     GS_TRY(gs_file_write(*plain, gs_text_string(&copy), copy.length));
-    const char *directory = gs_substring(&b->arena, real, (size_t)(cli_base_name(real) - real));
-    GS_TRY(cli_plain_path(b, directory, &directory));
+    const char *directory =
+        gs_substring(&builder->arena, real, (size_t)(cli_base_name(real) - real));
+    GS_TRY(cli_plain_path(builder, directory, &directory));
     cli_add_option(command, "-I", directory);
     return GS_OK;
 }
@@ -172,14 +173,14 @@ bool cli_is_special(const char *path) {
 static gs_status create_if_absent(const char *path) {
     if (access(path, F_OK) == 0)
         return GS_OK;
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     if (file < 0)
         return gs_fail(GS_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
     close(file);
     return GS_OK;
 }
 
-gs_status cli_move_output(cli_builder *b, const char *made, const char *path) {
+gs_status cli_move_output(cli_builder *builder, const char *made, const char *path) {
     struct stat info;
     char *data;
     size_t size;
@@ -188,11 +189,11 @@ gs_status cli_move_output(cli_builder *b, const char *made, const char *path) {
     bool exists = lstat(path, &info) == 0;
     if ((!exists || S_ISREG(info.st_mode)) && rename(made, path) == 0)
         return GS_OK;
-    GS_TRY(gs_file_read(&b->arena, made, CLI_MAX_FILE_BYTES, &data, &size));
+    GS_TRY(gs_file_read(&builder->arena, made, CLI_MAX_FILE_BYTES, &data, &size));
     if (exists)
         GS_TRY(create_if_absent(path));
     GS_TRY(gs_file_write(path, data, size));
     if (!cli_is_special(path) && stat(made, &info) == 0)
-        chmod(path, info.st_mode & 0777);
+        chmod(path, info.st_mode & ACCESSPERMS);
     return GS_OK;
 }

@@ -15,14 +15,14 @@
 #include <time.h>
 #include <unistd.h>
 
-static gs_digest key_of_command(const cli_builder *b, const char *const *words) {
+static gs_digest key_of_command(const cli_builder *builder, const char *const *words) {
     static const char *const variables[] = {
         "CPATH",        "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH",
         "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
         "NVCC_CCBIN",   "INCLUDES",           "SYSTEM_INCLUDES"};
     char here[PATH_MAX];
-    gs_digest key = b->toolkit.identity;
-    const int settings[] = {b->capability, b->is_for_gpu, b->wants_both};
+    gs_digest key = builder->toolkit.identity;
+    const int settings[] = {builder->capability, builder->is_for_gpu, builder->wants_both};
     gs_digest_bytes(&key, settings, sizeof settings);
     gs_digest_string(&key, getcwd(here, sizeof here));
     for (size_t k = 0; k < GS_LENGTH(variables); k++)
@@ -55,9 +55,9 @@ static bool digest_contents(gs_digest *key, gs_blob files, const struct timespec
 /* Adds the prerequisites of the makefile rule at `path` to `files`, with a NUL after each. nvcc
  * writes "target : first \", and then one file on each line, with a backslash before each space in
  * a name. */
-static gs_status read_rule(cli_builder *b, const char *path, gs_text *files) {
+static gs_status read_rule(cli_builder *builder, const char *path, gs_text *files) {
     char *text;
-    GS_TRY(gs_file_read(&b->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
+    GS_TRY(gs_file_read(&builder->arena, path, CLI_MAX_FILE_BYTES, &text, &(size_t){0}));
     for (const char *c = strstr(text, " : "); c && *c; c++) {
         c += strspn(c, " :\\\n");
         for (; *c && *c != ' ' && *c != '\n'; c++) {
@@ -73,34 +73,36 @@ static gs_status read_rule(cli_builder *b, const char *path, gs_text *files) {
 }
 
 /* Returns what the latest command printed, or "" if none ran. */
-static const char *read_log(cli_builder *b) {
+static const char *read_log(cli_builder *builder) {
     char *text;
-    bool is_read = access(b->log, R_OK) == 0 && gs_file_read(&b->arena, b->log, CLI_MAX_FILE_BYTES,
-                                                             &text, &(size_t){0}) == GS_OK;
+    bool is_read = access(builder->log, R_OK) == 0 &&
+                   gs_file_read(&builder->arena, builder->log, CLI_MAX_FILE_BYTES, &text,
+                                &(size_t){0}) == GS_OK;
     return is_read ? text : "";
 }
 
-static void print_log(cli_builder *b) {
-    fputs(read_log(b), stderr);
-    unlink(b->log);
+static void print_log(cli_builder *builder) {
+    fputs(read_log(builder), stderr);
+    unlink(builder->log);
 }
 
 /* Compiles one source, and adds the files that the compiler read to `files`. */
-static gs_status compile(cli_builder *b, cli_job *job, const char *source, const char *object,
+static gs_status compile(cli_builder *builder, cli_job *job, const char *source, const char *object,
                          gs_text *files) {
-    const char *rule = cli_scratch_path(b, ".rule");
-    job->dependencies = (gs_strings){&b->arena};
+    const char *rule = cli_scratch_path(builder, ".rule");
+    job->dependencies = (gs_strings){.arena = &builder->arena};
     gs_strings_extend(&job->dependencies, (const char *[]){"-MD", "-MF", rule, NULL});
-    gs_status status = cli_compile(b, job, source, object);
+    gs_status status = cli_compile(builder, job, source, object);
     /* A kernel that launches kernels needs relocatable code. That makes compiling slower, so it is
      * switched on only when nvcc asks for it. */
-    if (status != GS_OK && !job->is_relocatable && strstr(read_log(b), "separate compilation")) {
+    if (status != GS_OK && !job->is_relocatable &&
+        strstr(read_log(builder), "separate compilation")) {
         job->is_relocatable = true;
-        status = cli_compile(b, job, source, object);
+        status = cli_compile(builder, job, source, object);
     }
-    print_log(b);
+    print_log(builder);
     GS_TRY(status);
-    return access(rule, R_OK) == 0 ? read_rule(b, rule, files) : GS_OK;
+    return access(rule, R_OK) == 0 ? read_rule(builder, rule, files) : GS_OK;
 }
 
 static size_t count_device_sources(const cli_job *job) {
@@ -116,13 +118,15 @@ static size_t count_device_sources(const cli_job *job) {
 /* The user need not name CUDA's libraries. The driver's API and NVRTC are linked if the program
  * uses them, and a program that uses cuBLAS or the like is told that the simulator cannot run it.
  */
-static void add_simulator_libraries(cli_builder *b, cli_job *job) {
+static void add_simulator_libraries(cli_builder *builder, cli_job *job) {
     static const char *const optional[] = {"cuda", "nvrtc"};
     for (size_t k = 0; k < GS_LENGTH(optional); k++) {
-        const char *path = gs_format(&b->arena, "%s/lib64/lib%s.so", b->toolkit.shim, optional[k]);
+        const char *path =
+            gs_format(&builder->arena, "%s/lib64/lib%s.so", builder->toolkit.shim, optional[k]);
         if (access(path, R_OK) == 0)
             cli_add_option(&job->linking, "-Xlinker",
-                           gs_format(&b->arena, "--push-state,--as-needed,--library=%s,--pop-state",
+                           gs_format(&builder->arena,
+                                     "--push-state,--as-needed,--library=%s,--pop-state",
                                      optional[k]));
     }
     for (int k = 0; cli_refused_library(k); k++)
@@ -130,33 +134,33 @@ static void add_simulator_libraries(cli_builder *b, cli_job *job) {
 }
 
 /* Compiles and links, and lists in `files` all that was read. */
-static gs_status build(cli_builder *b, cli_job *job, const char *output, gs_text *files) {
-    gs_strings objects = {.arena = &b->arena};
-    b->log = cli_scratch_path(b, ".log");
+static gs_status build(cli_builder *builder, cli_job *job, const char *output, gs_text *files) {
+    gs_strings objects = {.arena = &builder->arena};
+    builder->log = cli_scratch_path(builder, ".log");
     /* One source's device code may call another's. */
     if (count_device_sources(job) > 1)
         job->is_relocatable = true;
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *input = job->inputs.items[k];
-        const char *object = cli_is_source(job, input) ? cli_scratch_path(b, ".o") : input;
+        const char *object = cli_is_source(job, input) ? cli_scratch_path(builder, ".o") : input;
         gs_text_bytes(files, input, strlen(input) + 1);
         gs_strings_add(&objects, object);
         if (object != input)
-            GS_TRY(compile(b, job, input, object, files));
+            GS_TRY(compile(builder, job, input, object, files));
     }
-    if (!b->is_for_gpu)
-        add_simulator_libraries(b, job);
-    gs_status status = cli_link(b, job, &objects, output);
-    print_log(b);
+    if (!builder->is_for_gpu)
+        add_simulator_libraries(builder, job);
+    gs_status status = cli_link(builder, job, &objects, output);
+    print_log(builder);
     return status;
 }
 
 /* Returns a descriptor of the entry, or -1 if it is missing or damaged, or cannot be executed. */
-static int open_cached_program(cli_builder *b, gs_digest key) {
-    if (!gs_cache_read(&b->arena, key, &(gs_blob){0}))
+static int open_cached_program(cli_builder *builder, gs_digest key) {
+    if (!gs_cache_read(&builder->arena, key, &(gs_blob){0}))
         return -1;
-    const char *path = gs_cache_path(&b->arena, key);
-    if (!path || chmod(path, 0700) != 0 || access(path, X_OK) != 0)
+    const char *path = gs_cache_path(&builder->arena, key);
+    if (!path || chmod(path, S_IRWXU) != 0 || access(path, X_OK) != 0)
         return -1;
     return open(path, O_RDONLY | O_CLOEXEC);
 }
@@ -167,58 +171,58 @@ static gs_digest key_of_searched_paths(gs_digest key) {
 }
 
 /* Returns a descriptor of the program, or -1 if none is cached for the files as they are now. */
-static int find_cached(cli_builder *b, gs_digest key) {
+static int find_cached(cli_builder *builder, gs_digest key) {
     gs_digest program_key = key;
     gs_blob files;
     gs_blob searched;
-    if (!gs_cache_read(&b->arena, key, &files) ||
-        !gs_cache_read(&b->arena, key_of_searched_paths(key), &searched) ||
+    if (!gs_cache_read(&builder->arena, key, &files) ||
+        !gs_cache_read(&builder->arena, key_of_searched_paths(key), &searched) ||
         !digest_contents(&program_key, files, NULL))
         return -1;
     cli_digest_searched_paths(&program_key, searched, NULL);
-    return open_cached_program(b, program_key);
+    return open_cached_program(builder, program_key);
 }
 
 /* Caches the program, if all that it depends on is known and has not changed since the build began.
  */
-static void write_to_cache(cli_builder *b, const cli_job *job, gs_digest key, gs_blob files,
+static void write_to_cache(cli_builder *builder, const cli_job *job, gs_digest key, gs_blob files,
                            const struct timespec *began, gs_blob program) {
     gs_digest program_key = key;
     gs_blob searched;
     /* Nothing says which libraries the linker took from a folder of the user's. */
     if (gs_strings_has(&job->linking, "-L") || gs_strings_has(&job->linking, "--library-path"))
         return;
-    if (!gs_cache_path(&b->arena, key) ||
-        cli_list_searched_paths(b, job, files, &searched) != GS_OK ||
+    if (!gs_cache_path(&builder->arena, key) ||
+        cli_list_searched_paths(builder, job, files, &searched) != GS_OK ||
         !digest_contents(&program_key, files, began) ||
         !cli_digest_searched_paths(&program_key, searched, began))
         return;
-    gs_cache_write(&b->arena, program_key, program);
-    gs_cache_write(&b->arena, key_of_searched_paths(key), searched);
-    gs_cache_write(&b->arena, key, files);
+    gs_cache_write(&builder->arena, program_key, program);
+    gs_cache_write(&builder->arena, key_of_searched_paths(key), searched);
+    gs_cache_write(&builder->arena, key, files);
 }
 
-gs_status cli_build_program(cli_builder *b, const char *const *words, int *program) {
-    gs_digest key = key_of_command(b, words);
-    *program = find_cached(b, key);
+gs_status cli_build_program(cli_builder *builder, const char *const *words, int *program) {
+    gs_digest key = key_of_command(builder, words);
+    *program = find_cached(builder, key);
     if (*program >= 0)
         return GS_OK;
 
-    const char *output = cli_scratch_path(b, "");
-    gs_text files = {.arena = &b->arena};
+    const char *output = cli_scratch_path(builder, "");
+    gs_text files = {.arena = &builder->arena};
     struct timespec began;
     cli_job job;
     char *data;
     size_t size;
     clock_gettime(CLOCK_REALTIME, &began);
-    GS_TRY(cli_job_read(b, words, &job));
+    GS_TRY(cli_job_read(builder, words, &job));
     if (job.goal != GOAL_PROGRAM || job.output || job.runs)
         return gs_fail(GS_ERROR_INVALID,
                        "--nvcc-flags cannot have options such as -o, -c or -run, which choose "
                        "nvcc's output; use `gridstride nvcc` for those");
-    GS_TRY(build(b, &job, output, &files));
-    GS_TRY(gs_file_read(&b->arena, output, CLI_MAX_FILE_BYTES, &data, &size));
-    write_to_cache(b, &job, key, (gs_blob){.data = files.data, .size = files.length}, &began,
+    GS_TRY(build(builder, &job, output, &files));
+    GS_TRY(gs_file_read(&builder->arena, output, CLI_MAX_FILE_BYTES, &data, &size));
+    write_to_cache(builder, &job, key, (gs_blob){.data = files.data, .size = files.length}, &began,
                    (gs_blob){.data = data, .size = size});
     *program = open(output, O_RDONLY | O_CLOEXEC);
     if (*program < 0)

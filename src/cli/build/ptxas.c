@@ -7,12 +7,13 @@
 #include <string.h>
 
 /* Fills in the usage of all the kernels whose PTX is in the file of that name. */
-static void ask_about_module(report_profile *p, const char *folder, const char *name) {
-    gs_arena *arena = &p->arena;
+static void ask_about_module(report_profile *profile, const char *folder, const char *name) {
+    gs_arena *arena = &profile->arena;
     gs_text entries = {.arena = arena};
-    for (size_t k = 0; k < p->kernel_count; k++)
-        if (strcmp(p->kernels[k]->run.ptx, name) == 0)
-            gs_text_format(&entries, "%s%s", entries.length ? "," : "", p->kernels[k]->run.symbol);
+    for (size_t k = 0; k < profile->kernel_count; k++)
+        if (strcmp(profile->kernels[k]->run.ptx, name) == 0)
+            gs_text_format(&entries, "%s%s", entries.length ? "," : "",
+                           profile->kernels[k]->run.symbol);
 
     char *ptx = "";
     const char *log = "";
@@ -20,16 +21,16 @@ static void ask_about_module(report_profile *p, const char *folder, const char *
     gs_status status = gs_file_read(arena, path, PTX_MAX_BYTES, &ptx, &(size_t){0});
     const gs_ptxas_job job = {.ptx = ptx,
                               .entries = gs_text_string(&entries),
-                              .capability = p->gpu->capability,
+                              .capability = profile->gpu->capability,
                               .max_registers = ptx_read_max_registers(ptx)};
     if (status == GS_OK)
         status = gs_ptxas_run(arena, &job, &log);
     const char *reason =
         status == GS_ERROR_UNAVAILABLE
             ? gs_format(arena, "%s", gs_error_cause())
-            : gs_format(arena, "ptxas cannot build this code for the %s", p->gpu->name);
-    for (size_t k = 0; k < p->kernel_count; k++) {
-        report_profiled *kernel = p->kernels[k];
+            : gs_format(arena, "ptxas cannot build this code for the %s", profile->gpu->name);
+    for (size_t k = 0; k < profile->kernel_count; k++) {
+        report_profiled *kernel = profile->kernels[k];
         if (strcmp(kernel->run.ptx, name) != 0)
             continue;
         if (status != GS_OK || !gs_ptxas_read(arena, log, kernel->run.symbol, &kernel->usage.taken))
@@ -37,13 +38,13 @@ static void ask_about_module(report_profile *p, const char *folder, const char *
     }
 }
 
-void cli_ask_ptxas(report_profile *p, const char *folder) {
-    gs_strings modules = {.arena = &p->arena};
-    for (size_t k = 0; k < p->kernel_count; k++) {
-        const char *name = p->kernels[k]->run.ptx;
+void cli_ask_ptxas(report_profile *profile, const char *folder) {
+    gs_strings modules = {.arena = &profile->arena};
+    for (size_t k = 0; k < profile->kernel_count; k++) {
+        const char *name = profile->kernels[k]->run.ptx;
         if (gs_strings_has(&modules, name))
             continue;
         gs_strings_add(&modules, name);
-        ask_about_module(p, folder, name);
+        ask_about_module(profile, folder, name);
     }
 }

@@ -48,7 +48,7 @@ const char *cli_refused_library(int index) {
     return index < (int)GS_LENGTH(refused) ? refused[index].library : NULL;
 }
 
-static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const char *self) {
+static gs_status write_compiler(gs_arena *arena, const cli_toolkit *toolkit, const char *self) {
     /* nvcc reads the profile that is beside the path by which it was run. */
     static const char profile[] =
         "TOP = $(_HERE_)/..\n"
@@ -59,17 +59,20 @@ static gs_status write_compiler(gs_arena *arena, const cli_toolkit *t, const cha
         "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n"
         "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64\"\n";
     const char *nvvm =
-        cli_parent_of(arena, gs_first_match(arena, t->root, "{nvvm/lib64,lib}/libnvvm.so*"));
-    GS_TRY(cli_write_wrapper(arena, t->shim, self));
-    GS_TRY(gs_file_write_in(arena, t->shim, "real/nvcc.profile", profile));
-    GS_TRY(cli_link_to(arena, t->shim, "real/nvcc", gs_format(arena, "%s/bin/nvcc", t->root)));
-    GS_TRY(cli_link_to(arena, t->shim, "real/crt", gs_format(arena, "%s/bin/crt", t->root)));
-    GS_TRY(cli_link_to(arena, t->shim, "nvvm/bin", gs_format(arena, "%s/nvvm/bin", t->root)));
-    GS_TRY(cli_link_to(arena, t->shim, "nvvm/libdevice",
-                       gs_format(arena, "%s/nvvm/libdevice", t->root)));
-    GS_TRY(cli_link_to(arena, t->shim, "nvvm/lib64", nvvm));
-    GS_TRY(cli_link_to(arena, t->shim, "nvidia", t->root));
-    return cli_link_to(arena, t->shim, "include", t->headers);
+        cli_parent_of(arena, gs_first_match(arena, toolkit->root, "{nvvm/lib64,lib}/libnvvm.so*"));
+    GS_TRY(cli_write_wrapper(arena, toolkit->shim, self));
+    GS_TRY(gs_file_write_in(arena, toolkit->shim, "real/nvcc.profile", profile));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "real/nvcc",
+                       gs_format(arena, "%s/bin/nvcc", toolkit->root)));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "real/crt",
+                       gs_format(arena, "%s/bin/crt", toolkit->root)));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "nvvm/bin",
+                       gs_format(arena, "%s/nvvm/bin", toolkit->root)));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "nvvm/libdevice",
+                       gs_format(arena, "%s/nvvm/libdevice", toolkit->root)));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "nvvm/lib64", nvvm));
+    GS_TRY(cli_link_to(arena, toolkit->shim, "nvidia", toolkit->root));
+    return cli_link_to(arena, toolkit->shim, "include", toolkit->headers);
 }
 
 /* Writes a linker script in the library's place, which fails the link of any program that calls an
@@ -95,9 +98,9 @@ static gs_status write_refusal(gs_arena *arena, const char *folder, const refuse
                             gs_text_string(&script));
 }
 
-static gs_status write_refusals(gs_arena *arena, const cli_toolkit *t, const char *folder) {
+static gs_status write_refusals(gs_arena *arena, const cli_toolkit *toolkit, const char *folder) {
     /* cuRAND's tables need no GPU, and PyCUDA is linked with them. */
-    const char *curand = gs_first_match(arena, t->libraries, "libcurand.so.10");
+    const char *curand = gs_first_match(arena, toolkit->libraries, "libcurand.so.10");
     GS_TRY(cli_link_to(arena, folder, "libcurand.so.10", curand));
     for (size_t k = 0; k < GS_LENGTH(refused); k++) {
         bool is_curand = strcmp(refused[k].library, "curand") == 0;
@@ -107,9 +110,9 @@ static gs_status write_refusals(gs_arena *arena, const cli_toolkit *t, const cha
 }
 
 /* Under each of its names, the CUDA runtime is our stand-in. */
-static gs_status write_runtime(gs_arena *arena, const cli_toolkit *t, const char *folder) {
+static gs_status write_runtime(gs_arena *arena, const cli_toolkit *toolkit, const char *folder) {
     static const char empty_archive[] = "!<arch>\n";
-    const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, t->runtime_directory);
+    const char *runtime = gs_format(arena, "%s/" CLI_RUNTIME, toolkit->runtime_directory);
     GS_TRY(gs_file_write_in(arena, folder, "libcudart.so",
                             gs_format(arena, "INPUT(\"%s\")\n", runtime)));
     GS_TRY(gs_file_write_in(arena, folder, "libcudart_static.a",
@@ -120,15 +123,15 @@ static gs_status write_runtime(gs_arena *arena, const cli_toolkit *t, const char
 }
 
 /* Our stand-in goes in front of NVIDIA's NVRTC, and replaces nvJitLink. */
-static gs_status write_nvrtc(gs_arena *arena, const cli_toolkit *t, const char *folder) {
-    const char *nvrtc = gs_first_match(arena, t->libraries, "libnvrtc.so.13");
-    const char *builtins = gs_first_match(arena, t->libraries, "libnvrtc-builtins.so.13.*");
+static gs_status write_nvrtc(gs_arena *arena, const cli_toolkit *toolkit, const char *folder) {
+    const char *nvrtc = gs_first_match(arena, toolkit->libraries, "libnvrtc.so.13");
+    const char *builtins = gs_first_match(arena, toolkit->libraries, "libnvrtc-builtins.so.13.*");
     const char *stand_in =
-        gs_format(arena, "%s/" CLI_FILES "/libgridstride-nvrtc.so", t->runtime_directory);
+        gs_format(arena, "%s/" CLI_FILES "/libgridstride-nvrtc.so", toolkit->runtime_directory);
     if (nvrtc)
         GS_TRY(gs_file_write_in(arena, folder, "libnvrtc.so",
                                 gs_format(arena, "INPUT(\"%s\" \"%s\")\n", stand_in, nvrtc)));
-    if (gs_first_match(arena, t->headers, "nvJitLink.h"))
+    if (gs_first_match(arena, toolkit->headers, "nvJitLink.h"))
         GS_TRY(gs_file_write_in(arena, folder, "libnvJitLink.so",
                                 gs_format(arena, "INPUT(\"%s\")\n", stand_in)));
     if (builtins)
@@ -136,43 +139,43 @@ static gs_status write_nvrtc(gs_arena *arena, const cli_toolkit *t, const char *
     return cli_link_to(arena, folder, "libnvrtc.so.13", nvrtc);
 }
 
-static gs_status write_libraries(gs_arena *arena, const cli_toolkit *t) {
-    const char *folder = gs_format(arena, "%s/lib64", t->shim);
-    GS_TRY(write_runtime(arena, t, folder));
-    GS_TRY(cli_link_stand_ins(arena, folder, t->runtime_directory));
+static gs_status write_libraries(gs_arena *arena, const cli_toolkit *toolkit) {
+    const char *folder = gs_format(arena, "%s/lib64", toolkit->shim);
+    GS_TRY(write_runtime(arena, toolkit, folder));
+    GS_TRY(cli_link_stand_ins(arena, folder, toolkit->runtime_directory));
     GS_TRY(cli_link_to(arena, folder, "stubs", ".")); /* where build systems look for libcuda.so */
-    GS_TRY(write_nvrtc(arena, t, folder));
-    GS_TRY(write_refusals(arena, t, folder));
-    return cli_link_to(arena, t->shim, "lib", "lib64");
+    GS_TRY(write_nvrtc(arena, toolkit, folder));
+    GS_TRY(write_refusals(arena, toolkit, folder));
+    return cli_link_to(arena, toolkit->shim, "lib", "lib64");
 }
 
 /* Several processes may do this at once. They need no lock, because each file appears whole, and is
  * the same whoever writes it. */
-static gs_status make_shim(gs_arena *arena, cli_toolkit *t, const char *self) {
+static gs_status make_shim(gs_arena *arena, cli_toolkit *toolkit, const char *self) {
     static const char *const folders[] = {"real", "lib64", "nvvm"};
     gs_digest key = {0};
     gs_digest_string(&key, LAYOUT_VERSION);
     gs_digest_string(&key, self);
-    gs_digest_string(&key, t->root);
-    GS_TRY(cli_persistent_directory(arena, key, &t->shim));
-    t->shim = gs_format(arena, "%s/cuda", t->shim);
+    gs_digest_string(&key, toolkit->root);
+    GS_TRY(cli_persistent_directory(arena, key, &toolkit->shim));
+    toolkit->shim = gs_format(arena, "%s/cuda", toolkit->shim);
     char *stamp = "";
-    const char *stamp_path = gs_format(arena, "%s/stamp", t->shim);
-    const char *wanted = gs_format(arena, "%016zx\n", (size_t)t->identity.low);
+    const char *stamp_path = gs_format(arena, "%s/stamp", toolkit->shim);
+    const char *wanted = gs_format(arena, "%016zx\n", (size_t)toolkit->identity.low);
     if (gs_file_read(arena, stamp_path, PATH_MAX, &stamp, &(size_t){0}) == GS_OK &&
-        !strcmp(stamp, wanted))
+        strcmp(stamp, wanted) == 0)
         return GS_OK;
     for (size_t k = 0; k < GS_LENGTH(folders); k++)
-        GS_TRY(gs_directory_make(gs_format(arena, "%s/%s", t->shim, folders[k])));
-    GS_TRY(write_compiler(arena, t, self));
-    GS_TRY(write_libraries(arena, t));
+        GS_TRY(gs_directory_make(gs_format(arena, "%s/%s", toolkit->shim, folders[k])));
+    GS_TRY(write_compiler(arena, toolkit, self));
+    GS_TRY(write_libraries(arena, toolkit));
     return gs_file_write(stamp_path, wanted, strlen(wanted));
 }
 
-gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *t) {
+gs_status cli_toolkit_open(gs_arena *arena, cli_toolkit *toolkit) {
     const char *self;
-    GS_TRY(cli_toolkit_find(arena, t));
-    GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
-    GS_TRY(make_shim(arena, t, self));
+    GS_TRY(cli_toolkit_find(arena, toolkit));
+    GS_TRY(cli_own_paths(arena, &self, &toolkit->runtime_directory));
+    GS_TRY(make_shim(arena, toolkit, self));
     return gs_arena_status(arena);
 }

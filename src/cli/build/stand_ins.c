@@ -47,16 +47,16 @@ gs_status cli_write_wrapper(gs_arena *arena, const char *folder, const char *sel
     gs_output output;
     gs_text_add(&script, "#!/bin/sh\nexec '");
     for (const char *c = self; *c; c++) {
+        /* For a quote, the script ends the quoted text, escapes the quote, and starts again. */
         if (*c == '\'')
-            gs_text_add(&script,
-                        "'\\''"); /* ends the quotes, adds a quote, and starts them again */
+            gs_text_add(&script, "'\\''");
         else
             gs_text_bytes(&script, c, 1);
     }
     gs_text_add(&script, "' nvcc \"$@\"\n");
     GS_TRY(gs_directory_make(gs_format(arena, "%s/bin", folder)));
     GS_TRY(gs_output_open(&output, gs_format(arena, "%s/bin/nvcc", folder)));
-    fchmod(fileno(output.file), 0700);
+    fchmod(fileno(output.file), S_IRWXU);
     return gs_output_close(&output, gs_output_write(&output, script.data, script.length), false);
 }
 
@@ -68,13 +68,13 @@ static void prepend_to_variable(gs_arena *arena, const char *variable, const cha
            1);
 }
 
-static void export_shim_toolkit(gs_arena *arena, const cli_toolkit *t) {
+static void export_shim_toolkit(gs_arena *arena, const cli_toolkit *toolkit) {
     static const char *const roots[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
-    setenv("GRIDSTRIDE_NVCC", gs_format(arena, "%s/bin/nvcc", t->root), 1);
-    setenv("CUDACXX", gs_format(arena, "%s/bin/nvcc", t->shim), 1);
+    setenv("GRIDSTRIDE_NVCC", gs_format(arena, "%s/bin/nvcc", toolkit->root), 1);
+    setenv("CUDACXX", gs_format(arena, "%s/bin/nvcc", toolkit->shim), 1);
     for (size_t k = 0; k < GS_LENGTH(roots); k++)
-        setenv(roots[k], t->shim, 1);
-    prepend_to_variable(arena, "LIBRARY_PATH", t->shim, "lib64");
+        setenv(roots[k], toolkit->shim, 1);
+    prepend_to_variable(arena, "LIBRARY_PATH", toolkit->shim, "lib64");
 }
 
 /* Numba and PyCUDA cache what they compile. Code for the simulator is of no use on a GPU, and
@@ -83,9 +83,11 @@ static void export_shim_toolkit(gs_arena *arena, const cli_toolkit *t) {
 static void export_python_hooks(gs_arena *arena, const char *folder) {
     const char *kind = gs_environment("GRIDSTRIDE_SIM_PTX");
     const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
-    const char *cache = gs_format(arena, "%s/%s-%s", folder,
-                                  kind && strcmp(kind, "debug") == 0 ? kind : "optimised",
-                                  capability ? cli_base_name(capability) : "75");
+    if (!kind || strcmp(kind, "debug") != 0)
+        kind = "optimised";
+    if (!capability)
+        capability = gs_format(arena, "%d", DEFAULT_CAPABILITY);
+    const char *cache = gs_format(arena, "%s/%s-%s", folder, kind, cli_base_name(capability));
     prepend_to_variable(arena, "PYTHONPATH", folder, "hooks");
     setenv("NUMBA_CACHE_DIR", gs_format(arena, "%s/numba", cache), 1);
     setenv("PYCUDA_CACHE_DIR", gs_format(arena, "%s/pycuda", cache), 1);

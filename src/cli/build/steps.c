@@ -3,44 +3,44 @@
 #include "cli/build/internal.h"
 
 /* Returns the job's -o, or else the name that nvcc would make from the source's. */
-static const char *output_for(cli_builder *b, const cli_job *job, const char *source,
+static const char *output_for(cli_builder *builder, const cli_job *job, const char *source,
                               const char *suffix) {
     if (job->output)
         return job->output;
     const char *base = cli_base_name(source);
     const char *name =
-        gs_format(&b->arena, "%.*s.%s", (int)(cli_suffix(base) - base), base, suffix);
-    return job->output_directory ? gs_format(&b->arena, "%s/%s", job->output_directory, name)
+        gs_format(&builder->arena, "%.*s.%s", (int)(cli_suffix(base) - base), base, suffix);
+    return job->output_directory ? gs_format(&builder->arena, "%s/%s", job->output_directory, name)
                                  : name;
 }
 
-static gs_status compile_each(cli_builder *b, const cli_job *job) {
+static gs_status compile_each(cli_builder *builder, const cli_job *job) {
     if (job->output && job->inputs.count > 1)
         return gs_fail(GS_ERROR_INVALID, "-o names one output, but there are %zu inputs",
                        job->inputs.count);
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *source = job->inputs.items[k];
         if (job->goal == GOAL_OBJECTS)
-            GS_TRY(cli_compile(b, job, source, output_for(b, job, source, "o")));
+            GS_TRY(cli_compile(builder, job, source, output_for(builder, job, source, "o")));
         else
-            GS_TRY(cli_compile_device_code(b, job, source,
-                                           output_for(b, job, source, job->code_suffix)));
+            GS_TRY(cli_compile_device_code(builder, job, source,
+                                           output_for(builder, job, source, job->code_suffix)));
     }
     return GS_OK;
 }
 
-static gs_status compile_and_link(cli_builder *b, const cli_job *job) {
-    gs_strings objects = {.arena = &b->arena};
+static gs_status compile_and_link(cli_builder *builder, const cli_job *job) {
+    gs_strings objects = {.arena = &builder->arena};
     for (size_t k = 0; k < job->inputs.count; k++) {
         const char *input = job->inputs.items[k];
         const char *object = input;
         if (cli_is_source(job, input)) {
-            object = cli_scratch_path(b, ".o");
-            GS_TRY(cli_compile(b, job, input, object));
+            object = cli_scratch_path(builder, ".o");
+            GS_TRY(cli_compile(builder, job, input, object));
         }
         gs_strings_add(&objects, object);
     }
-    return cli_link(b, job, &objects, job->output);
+    return cli_link(builder, job, &objects, job->output);
 }
 
 /* Whether the job makes no object or program, as with -E, --dryrun or --version. */
@@ -52,8 +52,8 @@ static bool is_for_nvcc_alone(const cli_job *job) {
     return job->goal == GOAL_OTHER || is_dry_run || !may_have_inputs;
 }
 
-static gs_status leave_to_nvcc(cli_builder *b, const cli_job *job) {
-    gs_strings command = cli_nvcc_start(b, job);
+static gs_status leave_to_nvcc(cli_builder *builder, const cli_job *job) {
+    gs_strings command = cli_nvcc_start(builder, job);
     gs_strings_extend(&command, job->dependencies.items);
     gs_strings_extend(&command, job->linking.items);
     gs_strings_extend(&command, job->inputs.items);
@@ -62,15 +62,15 @@ static gs_status leave_to_nvcc(cli_builder *b, const cli_job *job) {
         cli_add_option(&command, "-x", job->language);
     if (job->output_directory)
         cli_add_option(&command, "-odir", job->output_directory);
-    return cli_nvcc_run(b, &command, job->output);
+    return cli_nvcc_run(builder, &command, job->output);
 }
 
-gs_status cli_job_run(cli_builder *b, const cli_job *job) {
+gs_status cli_job_run(cli_builder *builder, const cli_job *job) {
     if (job->goal == GOAL_DEVICE_LINK)
-        return cli_link_device_code(b, output_for(b, job, "a_dlink", "o"));
+        return cli_link_device_code(builder, output_for(builder, job, "a_dlink", "o"));
     if (is_for_nvcc_alone(job))
-        return leave_to_nvcc(b, job);
+        return leave_to_nvcc(builder, job);
     if (job->goal == GOAL_OBJECTS || job->goal == GOAL_DEVICE_CODE)
-        return compile_each(b, job);
-    return compile_and_link(b, job);
+        return compile_each(builder, job);
+    return compile_and_link(builder, job);
 }

@@ -28,25 +28,25 @@ static void digest_command(gs_digest *digest, const char *path) {
     gs_arena_free(&scratch);
 }
 
-gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *t) {
+gs_status cli_toolkit_find(gs_arena *arena, cli_toolkit *toolkit) {
     char nvcc[PATH_MAX];
     const char *self;
-    GS_TRY(cli_own_paths(arena, &self, &t->runtime_directory));
-    GS_TRY(gs_find_nvcc(arena, t->runtime_directory, nvcc));
-    t->root = cli_parent_of(arena, cli_parent_of(arena, nvcc));
+    GS_TRY(cli_own_paths(arena, &self, &toolkit->runtime_directory));
+    GS_TRY(gs_find_nvcc(arena, toolkit->runtime_directory, nvcc));
+    toolkit->root = cli_parent_of(arena, cli_parent_of(arena, nvcc));
     /* CUDA 13 is the first to keep Thrust in include/cccl. */
-    t->headers =
-        cli_parent_of(arena, gs_first_match(arena, t->root, "{include,targets/*/include}/cccl"));
-    t->libraries = cli_parent_of(
-        arena, gs_first_match(arena, t->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
-    if (!t->headers || !t->libraries)
+    toolkit->headers = cli_parent_of(
+        arena, gs_first_match(arena, toolkit->root, "{include,targets/*/include}/cccl"));
+    toolkit->libraries = cli_parent_of(
+        arena, gs_first_match(arena, toolkit->root, "{lib64,lib,targets/*/lib}/libcudart.so.13"));
+    if (!toolkit->headers || !toolkit->libraries)
         return gs_fail(GS_ERROR_UNAVAILABLE,
                        "%s is not part of a complete CUDA 13 toolkit; run `make nvcc` in "
                        "Gridstride's source folder, or set GRIDSTRIDE_NVCC to another nvcc",
                        nvcc);
-    t->identity = (gs_digest){0};
-    digest_command(&t->identity, self);
-    gs_digest_file_identity(&t->identity, nvcc);
+    toolkit->identity = (gs_digest){0};
+    digest_command(&toolkit->identity, self);
+    gs_digest_file_identity(&toolkit->identity, nvcc);
     return gs_arena_status(arena);
 }
 
@@ -62,12 +62,12 @@ static const char *release_of(gs_arena *arena, const char *root, const char *pac
     return gs_substring(arena, version, (size_t)(minor - version) + strcspn(minor, "."));
 }
 
-const char *cli_toolkit_mismatch(gs_arena *arena, const cli_toolkit *t) {
+const char *cli_toolkit_mismatch(gs_arena *arena, const cli_toolkit *toolkit) {
     const char *first = NULL;
     bool is_mixed = false;
     gs_text parts = {.arena = arena};
     for (size_t k = 0; k < GS_LENGTH(packages); k++) {
-        const char *release = release_of(arena, t->root, packages[k]);
+        const char *release = release_of(arena, toolkit->root, packages[k]);
         if (!release)
             continue;
         gs_text_format(&parts, "%s%s %s", first ? ", " : "", packages[k], release);
@@ -83,5 +83,5 @@ const char *cli_toolkit_mismatch(gs_arena *arena, const cli_toolkit *t) {
     return gs_format(arena,
                      "the CUDA toolkit in %s is a mix of releases (%s), so nvcc may fail. "
                      "To make them agree, run: " REINSTALL,
-                     t->root, gs_text_string(&parts));
+                     toolkit->root, gs_text_string(&parts));
 }

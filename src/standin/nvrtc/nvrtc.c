@@ -12,6 +12,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#define DEFAULT_CAPABILITY "75"
+
 /* ---- Each program's notes ---- */
 
 typedef struct program_notes {
@@ -129,7 +131,9 @@ static gs_strings simulators_options(gs_arena *arena, int count, const char *con
     if (wants_lto && !names_relocatable)
         gs_strings_add(&options, "-rdc=true");
     const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
-    gs_strings_add(&options, gs_format(arena, "-arch=compute_%s", capability ? capability : "75"));
+    if (!capability)
+        capability = DEFAULT_CAPABILITY;
+    gs_strings_add(&options, gs_format(arena, "-arch=compute_%s", capability));
     return options;
 }
 
