@@ -25,7 +25,11 @@
             fail_msg("\"%s\" lacks \"%s\"", gs_last_error(), (words));                             \
     } while (0)
 
+#ifdef __SANITIZE_THREAD__
+enum { N = 1 << 16 }; /* the sanitizer makes the simulator some fifty times slower */
+#else
 enum { N = 1 << 20 };
+#endif
 
 static const char *device;
 static gs_stream *s;
