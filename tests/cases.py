@@ -28,6 +28,14 @@ def few(everything, *usual):
     return list(everything) if FULL else list(usual)
 
 
+def on_sim(count):
+    """Marks a test of which `make test` gives sim only that many cases, and sim-wide one.
+
+    Each new kernel there takes a compilation. conftest.py spreads the cases over the list.
+    """
+    return pytest.mark.on_sim(count)
+
+
 # For a check that counts no registers, `make test` does without nvcc's second compilation.
 QUICKLY = [] if FULL else ["--one-ptx"]
 

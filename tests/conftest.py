@@ -4,11 +4,12 @@ import os
 import re
 import signal
 import zlib
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from binding import BUILD, Stream, checking, devices
-from cases import full_only_if
+from cases import full_only, full_only_if
 from durations import pytest_addoption, pytest_configure  # noqa: F401
 
 os.environ.setdefault("GRIDSTRIDE_CACHE", str(BUILD / "test-cache"))
@@ -18,6 +19,23 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # "-wide" forces the 64-bit indexing that only huge arrays need.
 GPUS = ["cuda", "cuda-wide"] if "cuda:0" in devices() else []
+
+
+def pytest_collection_modifyitems(items):
+    """Carries out cases.on_sim."""
+    cases_of = defaultdict(list)
+    for item in items:
+        if mark := item.get_closest_marker("on_sim"):
+            device = item.callspec.params["s"]
+            if device.startswith("sim"):
+                count = mark.args[0] if device == "sim" else 1
+                cases_of[item.function, device, count].append(item)
+    for (_, _, count), cases in cases_of.items():
+        # The middle of each of `count` equal parts.
+        chosen = {(2 * part + 1) * len(cases) // (2 * count) for part in range(count)}
+        for number, item in enumerate(cases):
+            if number not in chosen:
+                item.add_marker(full_only)
 
 
 def checked(stream, device):

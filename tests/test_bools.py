@@ -59,12 +59,16 @@ def results(made):
     return [each.view("u1") != 0 if each.dtype == bool else each for each in arrays]
 
 
+# Each of these takes several compilations on sim.
+USUAL_ON_SIM = ["sort", "sort by a comparison", "search", "runs"]
+
+
 @pytest.mark.parametrize(
     "device, name",
     [
         (device, name)
         for device in ["cpu", "sim", *["cuda"] * HAS_GPU]
-        for name in (COMPARING if device == "sim" and not FULL else {**COMPARING, **OTHERS})
+        for name in (USUAL_ON_SIM if device == "sim" and not FULL else {**COMPARING, **OTHERS})
     ],
 )
 def test_any_byte_but_zero_is_true(rng, device, name):

@@ -314,6 +314,5 @@ def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, num
         cwd=ROOT,
         GRIDSTRIDE_BUILD=tmp_path,
         GRIDSTRIDE_CACHE="off",
-        GRIDSTRIDE_TEST_FULL=None,
     )
     assert done.returncode == 1 and "[race]" in done.stdout, done.stdout[-2000:]

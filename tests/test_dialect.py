@@ -7,7 +7,17 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from binding import INTEGERS, ROOT, Error, bf16, struct_dtype
-from cases import FULL, assert_same, assert_within, epsilon, full_only_if, sample, some, wide
+from cases import (
+    FULL,
+    assert_same,
+    assert_within,
+    epsilon,
+    full_only_if,
+    on_sim,
+    sample,
+    some,
+    wide,
+)
 
 F4 = np.array([-2.5, 0.1, 3, 1e8], "f4")
 I4 = np.array([-(2**31), -7, 0, 2**31 - 1], "i4")
@@ -63,6 +73,7 @@ F2 = np.array([0.1, 300, -2, 2048], "f2")
         ("\ufeff0x10 + 010 + 0b1 + 'a' +\r\n5000000000", {}, np.int64(5000000122)),
     ],
 )  # fmt: skip
+@on_sim(15)
 def test_rules(s, code, args, expected):
     assert_same(s.evaluate(code, args), expected)
 

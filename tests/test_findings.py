@@ -21,6 +21,7 @@ from reports import check, cited, marked
 TESTS = ROOT / "tests"
 WAYS = {"debug": [], "shuffled": ["--seed", 7], **({"optimised": ["--optimize"]} if FULL else {})}
 INCLUDE = re.compile(r"^#include .*", re.M)
+SYSTEM_HEADER = re.compile(r"^#include <(.*)>", re.M)
 
 
 def label(source):
@@ -37,7 +38,7 @@ def programs_in(folder):
 
 def needs_a_library(source):
     """Whether it includes CUB, Thrust or the like, which take many seconds to compile."""
-    return "#include <" in source.read_text().replace("#include <cstdio>", "")
+    return bool(set(SYSTEM_HEADER.findall(source.read_text())) - {"cstdio"})
 
 
 def one_of_each_kind(sources):
@@ -46,6 +47,7 @@ def one_of_each_kind(sources):
 
 FINDINGS = programs_in("findings")
 LABELLED = programs_in("labelled")
+IDIOMS = TESTS / "programs" / "idioms.cu"
 
 # One bug of each kind, and the programs that do rightly what some of the bugs get wrong.
 LABELLED_SAMPLE = one_of_each_kind(path for path in LABELLED if label(path)[0] != "clean") + [
@@ -77,11 +79,12 @@ def joined(with_libraries):
 
     Every worker and every run gives it the same path, so that the command compiles it only once.
     """
-    sources = [s for s in FINDINGS + LABELLED_SAMPLE if needs_a_library(s) == with_libraries]
+    cases = [*FINDINGS, *LABELLED_SAMPLE, IDIOMS]
+    sources = [source for source in cases if needs_a_library(source) == with_libraries]
     path = BUILD / "tests" / ("joined_libraries.cu" if with_libraries else "joined.cu")
-    includes = {line for source in sources for line in INCLUDE.findall(source.read_text())}
-    text = "\n".join(["#include <cstring>", *sorted(includes), ""])
-    text = text.replace('"case.cuh"', f'"{TESTS}/findings/case.cuh"')
+    headers = {name for source in sources for name in SYSTEM_HEADER.findall(source.read_text())}
+    text = f'#include "{TESTS}/findings/case.cuh"\n'
+    text += "".join(f"#include <{name}>\n" for name in sorted({"cstring", *headers}))
     text += "".join(in_namespace(source) for source in sources)
     text += f'#line 1 "{path}"\nint main(int, char **argv) {{\n'
     for name in map(namespace_of, sources):
@@ -154,4 +157,4 @@ def test_thrust_is_clean(way):
 
 def test_idioms_are_clean():
     for way in WAYS.values():
-        assert_clean(check(*way, *QUICKLY, TESTS / "programs" / "idioms.cu"))
+        assert_clean(check(*way, *target(IDIOMS)))

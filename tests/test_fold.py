@@ -17,6 +17,7 @@ from cases import (
     full_only_if,
     is_floating,
     laid_out,
+    on_sim,
     sample,
     shifted,
     some,
@@ -101,10 +102,10 @@ def test_result_types_are_numpys(dtype):
 @pytest.mark.parametrize("op", OPS[1:])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_each_operator_on_each_type(s, rng, op, dtype):
-    """On sim, `make test` takes one operator and one axis for each type, in rotation."""
-    number, axes = DTYPES.index(dtype), [None, 0, 1]
+    """On sim, `make test` takes one type and one axis for each operator, in rotation."""
+    number, axes = OPS[1:].index(op), [None, 0, 1]
     if s.device == "sim":
-        full_only_if(op != OPS[1:][number % len(OPS[1:])])
+        full_only_if(dtype != DTYPES[2 * number % len(DTYPES)])
         axes = few(axes, axes[number % len(axes)])
     values = data_for(rng, op, (300, 48), dtype)
     for axis in axes:
@@ -116,7 +117,7 @@ def test_each_operator_on_each_type(s, rng, op, dtype):
     "op, dtype", [("sum", "f4"), ("sum", "i4"), ("sum", "u1"), ("argmax", "i2")]
 )
 def test_tile_edges(s, variant, rng, op, dtype):
-    usual = {"sim": ["f4", "u1"], "sim-wide": ["i4"]}
+    usual = {"sim": ["f4"], "sim-wide": ["u1"]}
     full_only_if(variant in usual and dtype not in usual[variant])
     for n in EDGES:
         values = sample(rng, n, dtype)
@@ -129,7 +130,11 @@ def test_tile_edges(s, variant, rng, op, dtype):
     "dtype", some([np.dtype(t) for t in ("i4", "u1", "f4", "f8")], "i4"), ids=str
 )
 def test_each_axis_of_each_shape(s, variant, rng, shape, dtype):
-    full_only_if(variant == "sim-wide" and SHAPES.index(shape) % 3 != 1)
+    usual = {
+        "sim": [(1, 1), (70, 8), (65, 257), (2, 20001), (9000, 3), (8500, 259), (6, 300, 4)],
+        "sim-wide": [(33, 100)],
+    }
+    full_only_if(variant in usual and shape not in usual[variant])
     values = sample(rng, shape, dtype)
     for axis in {0, 1, len(shape) - 1}:
         check_reduce(s, "sum", values, axis)
@@ -137,7 +142,8 @@ def test_each_axis_of_each_shape(s, variant, rng, shape, dtype):
 
 
 def test_random_views(s, rng):
-    for _ in range(120 if FULL else 30):
+    usual = 10 if s.device == "sim" else 30
+    for _ in range(120 if FULL else usual):
         shape = tuple(int(n) for n in rng.choice([1, 2, 3, 8, 12, 70], rng.integers(0, 4)))
         op = str(rng.choice(["sum", "max", "argmin"]))
         values = laid_out(np.array(rng.integers(-9, 9, shape), "i4"), rng.choice(LAYOUTS))
@@ -164,7 +170,7 @@ def compose(maps, axis):
 
 @pytest.mark.parametrize("shape", [(1,), (33,), (4097,), (300_001,), *SHAPES[4:14]], ids=str)
 def test_an_operator_that_does_not_commute(s, rng, shape):
-    full_only_if(s.device == "sim" and shape not in [(33,), (300_001,), (65, 257), (9000, 3)])
+    full_only_if(s.device == "sim" and shape not in [(300_001,), (65, 257)])
     maps = np.empty(shape, AFFINE)
     maps["m"], maps["c"] = sample(rng, shape, "u4") | 1, sample(rng, shape, "u4")
     for axis in range(len(shape)):
@@ -218,7 +224,7 @@ def test_fused_maps(s, rng):
     x, y = sample(rng, (200, 1), "u1"), sample(rng, (300,), "u1")
     source = "int d = x - y; d * d * k + i1", dict(x=s.put(x), y=s.put(y), k=3)
     values = (x.astype("i8") - y) ** 2 * 3 + np.arange(300)
-    for axis in (None, 0, 1):
+    for axis in few([None, 0, 1], 0) if s.device == "sim" else [None, 0, 1]:
         for op in ("sum", "argmin"):
             expected = np.asarray(getattr(np, op)(values, axis))
             assert_same(s.reduce(s.empty(expected.shape, "i8"), source, op, axis).get(), expected)
@@ -230,7 +236,7 @@ def test_fused_maps(s, rng):
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "?", "i1", "u8", "f2", "f4", "c8"), ids=str)
 def test_dot(s, rng, dtype):
-    full_only_if(s.device == "sim" and dtype.name not in ("int8", "float16", "complex64"))
+    full_only_if(s.device == "sim" and dtype.name not in ("int8", "float16"))
     for shape, axis in [
         ((0,), None),
         ((1,), None),
@@ -294,6 +300,7 @@ def test_values_that_peers_get_wrong(s):
 
 
 @pytest.mark.parametrize("dtype, first", [("i1", 127), ("u2", 65535), ("f2", np.inf), ("?", True)])
+@on_sim(1)
 def test_an_exclusive_scan_starts_with_the_identity(s, rng, dtype, first):
     values = sample(rng, 20_000, dtype)
     expected = np.minimum.accumulate(np.insert(values, 0, first))[:-1]
@@ -408,6 +415,7 @@ def test_bad_folds(s):
 
 
 @pytest.mark.parametrize("columns", few([2, 3, 5, 8, 33, 40], 2, 3))
+@on_sim(2)
 def test_narrow_matrices_at_tile_edges(s, rng, columns):
     """Unaligned rows of a few elements have a scan of their own on the GPU."""
     tile = 256 * max(32 // columns, 1)

@@ -10,6 +10,7 @@ from cases import (
     assert_same,
     few,
     laid_out,
+    on_sim,
     packed,
     sample,
     shifted,
@@ -30,6 +31,7 @@ def even_edges(dtype, low, high, bins):
 
 
 @pytest.mark.parametrize("layout", [packed, shifted])
+@on_sim(2)
 def test_at_tile_edges(s, rng, layout):
     for size in [0, *around(2, 4, 512, 1024, 8192, 32768), 100003]:
         x = laid_out(with_specials(rng, sample(rng, size, "f4")), layout)
@@ -43,6 +45,7 @@ def test_at_tile_edges(s, rng, layout):
     [(0, 1, 1), (0.1, 0.7, 10), (-3.3, 1e5, 255), (1e6, 1e6 + 9, 100), (0, 1, 30000)]
     + few([(0, 1, 1000), (0, 1, 4096), (-1e37, 1e37, 9), (0, 1e-40, 7), (-1e300, 1e300, 4)]),
 )
+@on_sim(5)
 def test_values_on_and_beside_each_edge(s, dtype, low, high, bins):
     with np.errstate(over="ignore"):
         edges = even_edges(dtype, low, high, bins).astype(dtype)

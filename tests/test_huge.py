@@ -32,7 +32,7 @@ def big(request):
     if request.param == "cuda":
         return request.getfixturevalue("real_gpu")
     if not FULL:
-        pytest.skip("needs 9 GB; make test-full runs it")
+        pytest.skip("needs 9 GB; make test-cases runs it")
     return Stream("cpu")
 
 

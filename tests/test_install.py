@@ -1,6 +1,6 @@
 """Each way of installing gives something that works outside the checkout.
 
-Those that build the project again run under `make test-full`, and need pip to reach its index.
+Those that build the project again run under `make test-cases`, and need pip to reach its index.
 """
 
 import os

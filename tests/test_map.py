@@ -3,7 +3,19 @@
 import numpy as np
 import pytest
 from binding import DTYPES, Error, struct_dtype
-from cases import EDGES, FULL, LAYOUTS, SHAPES, assert_same, laid_out, padded, sample, some, stepped
+from cases import (
+    EDGES,
+    FULL,
+    LAYOUTS,
+    SHAPES,
+    assert_same,
+    laid_out,
+    on_sim,
+    padded,
+    sample,
+    some,
+    stepped,
+)
 
 
 def test_saxpy_at_tile_edges(s, rng):
@@ -14,6 +26,7 @@ def test_saxpy_at_tile_edges(s, rng):
 
 
 @pytest.mark.parametrize("dtype", some(DTYPES[1:], "i1", "u2", "f2", "f8", "c8"), ids=str)
+@on_sim(2)
 def test_each_type_in_each_layout(s, rng, dtype):
     x, y = sample(rng, (21, 48), dtype), sample(rng, (21, 48), dtype)
     for k, layout in enumerate(LAYOUTS):
@@ -22,7 +35,8 @@ def test_each_type_in_each_layout(s, rng, dtype):
 
 
 def test_random_broadcasts(s, rng):
-    for _ in range(150 if FULL else 25):
+    usual = 8 if s.device == "sim" else 25
+    for _ in range(150 if FULL else usual):
         shape = tuple(int(n) for n in rng.choice([1, 2, 3, 4, 8, 13], rng.integers(0, 5)))
         hosts = {}
         for name in "xy":
@@ -34,6 +48,7 @@ def test_random_broadcasts(s, rng):
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
+@on_sim(4)
 def test_indices(s, shape):
     last = len(shape) - 1
     flat, axes = np.arange(np.prod(shape)).reshape(shape), np.indices(shape)
@@ -165,6 +180,7 @@ def test_parallel_for_with_loops_and_locals(s):
 
 
 @pytest.mark.parametrize("dtype", ["i4", "u4", "i8", "u8", "f4", "f8"])
+@on_sim(3)
 def test_atomics(s, rng, dtype):
     x, k = rng.integers(0, 9, 300_000).astype(dtype), rng.integers(0, 7, 300_000)
     x -= np.array(0 if dtype[0] == "u" else 4, dtype)

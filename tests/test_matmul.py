@@ -19,6 +19,7 @@ from cases import (
     full_only_if,
     is_floating,
     laid_out,
+    on_sim,
     packed,
     python,
     sample,
@@ -67,8 +68,8 @@ def try_sizes(s, rng, m, n, k, dtype="f4"):
         *few([(400,) * 3, (4097, 33, 33), (33, 4097, 33), (1000, 1, 1000), (64, 64, 8192)]),
     ],
 )  # fmt: skip
-def test_sizes_at_the_edges(s, request, rng, m, n, k):
-    full_only_if(request.node.callspec.params["s"] == "sim-wide" and m not in (65, 4097, 13))
+@on_sim(7)
+def test_sizes_at_the_edges(s, rng, m, n, k):
     try_sizes(s, rng, m, n, k)
 
 
@@ -117,6 +118,7 @@ def test_every_type(s, rng, dtype):
 @pytest.mark.parametrize(
     "types", ["f2 f2 f4", "i1 u1 i4", "u4 i4 i8", "f4 c8 c8", "i2 f4 f8", "i4 i4 f8"], ids=str
 )
+@on_sim(2)
 def test_mixed_types_are_widened_first(s, rng, types):
     x, y, result = types.split()
     a, b = sample(rng, (9, 20), x), sample(rng, (20, 11), y)
@@ -160,6 +162,7 @@ def test_views_of_any_layout(s, rng):
     ],
     ids=str,
 )  # fmt: skip
+@on_sim(3)
 def test_batches_broadcast_and_vectors_lose_their_axis(s, rng, shapes):
     a, b = (sample(rng, shape, "f4") for shape in shapes)
     assert_product(multiply(s, a, b), a, b)
@@ -179,6 +182,7 @@ SCALED = [(12, 20, 9), (30, 1, 9), (9, 6, 520), (3, 5, 0)]
 
 
 @pytest.mark.parametrize("dtype", some(DTYPES[1:], "i4", "f2", "f4", "c8"), ids=str)
+@on_sim(2)
 def test_alpha_and_beta(s, rng, dtype):
     alpha, beta = (0.5 - 1j, 2j) if dtype.kind == "c" else (3, -2)
     for m, n, k in SCALED if FULL or dtype == "f4" else SCALED[:1]:
@@ -188,6 +192,7 @@ def test_alpha_and_beta(s, rng, dtype):
 
 
 @pytest.mark.parametrize("m, n, k", SCALED)
+@on_sim(2)
 def test_a_factor_of_zero_hides_nan(s, rng, m, n, k):
     a, b, old = (sample(rng, shape, "f4") for shape in [(m, k), (k, n), (m, n)])
     for dst in (s.put(old * np.nan), s.create(old.shape, "f4")):

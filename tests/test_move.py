@@ -18,6 +18,7 @@ from cases import (
     few,
     is_floating,
     laid_out,
+    on_sim,
     records,
     sample,
     some,
@@ -107,6 +108,7 @@ def test_index_types_conversion_and_overlap(s, rng, dtype):
 
 @pytest.mark.parametrize("layout", few(LAYOUTS, LAYOUTS[0], stepped))
 @pytest.mark.parametrize("axis", few([None, 0, 1, -1], 1))
+@on_sim(1)
 def test_along_an_axis_of_each_shape(s, rng, axis, layout):
     x = laid_out(sample(rng, (6, 7, 8), "i4"), layout)
     k = laid_out(rng.integers(-6, 6, (3, 5)), layout)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from binding import Error, P, Stream, call, lib, make_arg
-from cases import assert_identical
+from cases import assert_identical, on_sim
 from test_python import HAS_GPU, gs
 
 
@@ -24,6 +24,7 @@ def drawn(kind, count, dtype, seed, offset):
 
 
 @pytest.mark.parametrize("kind, dtype", [("uniform", "f4"), ("normal", "c8"), ("integers", "i2")])
+@on_sim(1)
 def test_each_run_goes_on_in_the_sequence(s, kind, dtype):
     """An odd count starts the runs at every place within a block of draws."""
     dst, count = s.empty((1001,), dtype), 1001

@@ -196,7 +196,7 @@ def sides(finding):
 @pytest.mark.parametrize("has_race, mix", list(itertools.product([False, True], MIXES)))
 def test_races_are_those_of_the_reference(follower, rng, has_race, mix):
     racy = missed = 0
-    for _ in range(400 if FULL else 40):
+    for _ in range(400 if FULL else 24):
         made, is_exact = grow(rng, has_race, mix)
         report = raced(follower, made)
         assert all(sides(finding) in made.races for finding in report.findings), report.text

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 from binding import DTYPES, INTEGERS, Error, Stream
-from cases import LAYOUTS, assert_same, assert_within, epsilon, is_floating, wide
+from cases import LAYOUTS, assert_same, assert_within, epsilon, is_floating, on_sim, wide
 
 SEED = 0xA4093822_299F31D0
 
@@ -50,6 +50,7 @@ def test_floats_follow_philox(s, dtype, bits, digits):
 
 
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
+@on_sim(2)
 def test_integers_follow_philox(s, dtype):
     least, most = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
     for low, high in [(least, most), (least + 3, most // 3), (5, 11), (9, 9)]:
@@ -61,6 +62,7 @@ def test_integers_follow_philox(s, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
+@on_sim(3)
 def test_the_same_on_each_device_and_in_any_piece_or_layout(s, dtype):
     cpu = Stream("cpu", threads=1)
     for kind in ["uniform", "normal"] if is_floating(dtype) else ["integers"]:
@@ -84,6 +86,7 @@ def test_normal_draws_are_normal(s):
 
 
 @pytest.mark.parametrize("dtype", DTYPES[9:13], ids=str)
+@on_sim(2)
 def test_uniform_draws_stay_inside_the_range(s, dtype):
     for low, high in [(0, 1), (-1.001, -0.999), (1, 1 + 3 * epsilon(dtype))]:
         x = wide(s.random("uniform", s.create((100_000,), dtype), 5, low, high).get())

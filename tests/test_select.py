@@ -17,6 +17,7 @@ from cases import (
     epsilon,
     few,
     laid_out,
+    on_sim,
     packed,
     records,
     sample,
@@ -41,6 +42,7 @@ def leading(dst, count):
 
 
 @pytest.mark.parametrize("layout", [packed, shifted])
+@on_sim(2)
 def test_filter_at_tile_edges(s, rng, layout):
     for size in SIZES:
         x = laid_out(sample(rng, size, "f4"), layout)
@@ -58,6 +60,7 @@ def test_filter_that_keeps_all_or_nothing(s, rng):
 
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "u1", "c16"))
+@on_sim(1)
 def test_filter_types(s, rng, dtype):
     x, mask = with_specials(rng, sample(rng, 25001, dtype)), rng.random(25001) < 0.3
     dst = s.empty(x.shape, dtype)
@@ -74,6 +77,7 @@ def test_filter_structs(s, rng, dtype):
 
 
 @pytest.mark.parametrize("layout", few(LAYOUTS, transposed, stepped))
+@on_sim(1)
 def test_selections_on_views_keep_c_order(s, rng, layout):
     x, row = laid_out(sample(rng, (70, 130), "i4"), layout), sample(rng, 130, "i4")
     args, passes = dict(row=s.put(row)), x < row
@@ -208,6 +212,7 @@ def test_unique(s, rng, dtype):
 
 
 @pytest.mark.parametrize("dtype", some(DTYPES, "f4", "i2"))
+@on_sim(1)
 def test_unique_consecutive_in_place(s, rng, dtype):
     x = repetitive(rng, 9000, dtype)
     starts, both = run_starts(wide(x)), s.put(x)

@@ -14,6 +14,7 @@ from cases import (
     assert_same,
     few,
     laid_out,
+    on_sim,
     records,
     sample,
     shifted,
@@ -75,6 +76,7 @@ def test_keys_that_leave_passes_out(s, rng, pattern):
 
 @pytest.mark.parametrize("descending", few([False, True], True))
 @pytest.mark.parametrize("dtype", some(DTYPES, "i1", "f8", "c8"))
+@on_sim(2)
 def test_types(s, rng, dtype, descending):
     for size in [*few([50, 2000]), 8000]:
         x = with_specials(rng, sample(rng, size, dtype))
@@ -86,6 +88,7 @@ def test_types(s, rng, dtype, descending):
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@on_sim(1)
 def test_nan_is_last_and_zeros_keep_their_order_whatever_their_bits(s, rng, dtype):
     bits = rng.integers(0, 256, 4000 * np.dtype(dtype).itemsize, "u1")
     x = bits.view(dtype)
@@ -98,6 +101,7 @@ def test_nan_is_last_and_zeros_keep_their_order_whatever_their_bits(s, rng, dtyp
 
 
 @pytest.mark.parametrize("dtype", few([*DTYPES, PAIR, TRIPLE, LARGE], np.dtype("c16"), TRIPLE))
+@on_sim(1)
 def test_values_of_any_type(s, rng, dtype):
     for size in [*few([900]), 5000]:
         values = (records if dtype.names else sample)(rng, size, dtype)
@@ -110,6 +114,7 @@ def test_values_of_any_type(s, rng, dtype):
     [((300, 2), 1), ((33, 100), 0), ((3, 2000), 1), ((10000, 3), 0), ((4, 5, 6), 1), ((0, 5), 1)]
     + few([((1000, 7), 1), ((9, 900), 1), ((70, 40000), 1), ((2, 70000), 1), ((5, 1), 1)]),
 )
+@on_sim(3)
 def test_along_an_axis_of_each_shape(s, rng, shape, axis, layout):
     x = laid_out(sample(rng, shape, "f4").round(1), layout)
     order = order_of(x, axis=axis)
@@ -149,6 +154,7 @@ def test_structs_by_a_field_in_place(s, rng):
 
 
 @pytest.mark.parametrize("dtype", few([PAIR, TRIPLE, LARGE], PAIR, LARGE))
+@on_sim(2)
 def test_comparison_at_tile_edges(s, rng, dtype):
     for size in [0, 1, 8, 1792, 1793, 3585, *([5 * 1792 + 3, 40000] if dtype != LARGE else [])]:
         x = records(rng, size, dtype)

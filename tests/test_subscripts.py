@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cases import LAYOUTS, assert_same, gridstride, laid_out
+from cases import LAYOUTS, assert_same, gridstride, laid_out, on_sim
 from test_python import HAS_GPU, gs
 
 X = np.array([3, 1, 4, 1, 5, 9], "i8")
@@ -76,6 +76,7 @@ def test_every_call_takes_an_index_for_each_axis(device):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@on_sim(2)
 def test_indices_along_the_axes_of_any_view(s, rng, layout):
     for shape in [(3, 5), (7, 2), (1, 4)]:
         values = laid_out(rng.integers(0, 999, shape), layout)

@@ -18,6 +18,7 @@ from cases import (
     few,
     is_floating,
     laid_out,
+    on_sim,
     packed,
     records,
     sample,
@@ -95,6 +96,7 @@ def test_planes_at_tile_edges(s, rng):
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES[1:])
+@on_sim(2)
 def test_boundaries_and_origins(s, rng, boundary):
     weights = sample(rng, 7, "f4")
     for size in [1, 2, 3, 1500]:
@@ -127,6 +129,7 @@ def test_boundaries_and_origins(s, rng, boundary):
         ]
     ),
 )
+@on_sim(3)
 def test_windows_of_each_shape(s, rng, shape, window, stride, boundary):
     origin = [] if boundary == "valid" else [CENTER] * len(window)
     x, weights = sample(rng, shape, "f4"), sample(rng, window, "f4")
@@ -134,6 +137,7 @@ def test_windows_of_each_shape(s, rng, shape, window, stride, boundary):
 
 
 @pytest.mark.parametrize("dtype", some(DTYPES[1:], "i2", "c8"))
+@on_sim(1)
 def test_types(s, rng, dtype):
     for shape, window in few(
         [((40, 90), (3, 4)), ((2000,), (20,)), ((3, 3), (2, 2))], ((40, 90), (3, 4))
@@ -145,12 +149,14 @@ def test_types(s, rng, dtype):
 
 
 @pytest.mark.parametrize("layout", few(LAYOUTS, transposed, stepped))
+@on_sim(1)
 def test_views(s, rng, layout):
     x, weights = (laid_out(sample(rng, shape, "f4"), layout) for shape in [(2, 40, 300), (5, 5)])
     check_correlation(s, x, weights, layout, boundary="zero", origin=[1, 4])
 
 
 @pytest.mark.parametrize("function", ["correlate", "convolve"])
+@on_sim(1)
 def test_numpy_and_scipy_agree(s, rng, function):
     x = sample(rng, 60, "c16")
     for taps in [4, 5]:
@@ -235,6 +241,7 @@ def check_pool(s, x, kind, window, **chosen):
 
 
 @pytest.mark.parametrize("kind", ["sum", "mean", "min", "max"])
+@on_sim(2)
 def test_pooling_of_each_shape(s, rng, kind):
     x = sample(rng, (2, 41, 300), "f4")
     x[0, 7, 9] = np.nan
@@ -261,6 +268,7 @@ def test_nothing_to_slide_over(s):
 
 
 @pytest.mark.parametrize("boundary", few(BOUNDARIES, "valid", "zero", "wrap"))
+@on_sim(2)
 def test_stencils_of_each_shape(s, rng, boundary):
     code = "x(-2, 0, 0) + 3 * x(0, 1, -1) - k * x(1) + x + i2"
     shapes = [(3, 2, 3), (2, 5, 6, 7), (20, 60, 70)]
