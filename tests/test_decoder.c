@@ -70,6 +70,11 @@ static int tear_down(void **state) {
     return 0;
 }
 
+static void expect_success(int code) {
+    if (code)
+        fail_msg("%s", gsim_explain());
+}
+
 /* "{%d0, %d1, ...}" */
 static const char *result_vector(gs_arena *arena, int count) {
     gs_text text = {.arena = arena};
@@ -99,13 +104,13 @@ static void run(fixture *f, const char *instruction, int result_count) {
     const gsim_config config = {
         .grid = {1, 1, 1}, .block = {THREADS, 1, 1}, .values = (void *[]){&f->out}};
     gsim_program *program;
-    gsim_kernel *kernel = NULL;
+    gsim_kernel *kernel;
     gsim_stream *stream;
-    if (gsim_program_load(f->device, &program, &text, 1, 0) ||
-        gsim_program_kernel(program, 0, "k", &kernel) ||
-        gsim_stream_find(f->device, NULL, &stream) || gsim_launch(stream, kernel, &config) ||
-        gsim_stream_synchronize(stream))
-        fail_msg("%s", gsim_explain());
+    expect_success(gsim_program_load(f->device, &program, &text, 1, 0));
+    expect_success(gsim_program_kernel(program, 0, "k", &kernel));
+    expect_success(gsim_stream_find(f->device, NULL, &stream));
+    expect_success(gsim_launch(stream, kernel, &config));
+    expect_success(gsim_stream_synchronize(stream));
     f->decoded = kernel->code.entry->instructions;
     while (f->decoded->op != OP_OTHER)
         f->decoded++;

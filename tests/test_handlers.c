@@ -277,8 +277,10 @@ static void compute_once(trial *t, sim_instruction i, sim_handler *by_lanes) {
         source->is_negated = source->type == PTX_PRED && one_time_in(t, 2);
         fill_source(t, &before, *source, is_wild);
     }
-    for (int k = 0; k < i.result_count; k++)
-        place(t, &i.results[k], FIRST_RESULT_ROW + k, &i.sources[draw(t) % i.source_count]);
+    for (int k = 0; k < i.result_count; k++) {
+        const sim_operand *source = i.source_count ? &i.sources[draw(t) % i.source_count] : NULL;
+        place(t, &i.results[k], FIRST_RESULT_ROW + k, source);
+    }
     choose_handler(t, &i);
 
     const uint32_t mask = draw_mask(t);
@@ -363,7 +365,7 @@ enum {
     MOST_ACCESS_BYTES = 16,
     LARGE = 2 * SIM_LANES * MOST_ACCESS_BYTES, /* the bytes of most regions */
     SMALL = 128, /* those of the parameters, and of a local variable */
-    MARGIN = 32, /* around a region, to catch an overrun */
+    MARGIN = 64, /* around a region, to catch an overrun */
     SHARED_SLOTS = 4,
     MOST_REGIONS = 9
 };

@@ -212,16 +212,24 @@ SIM_INLINE uint64_t read_lane(source from, ptx_type type, int lane) {
     }
 }
 
-/* Keeps one lane's result. Returns the lane's bit if it *flags* the lane, as it does if the result
- * is a true predicate or an f64 that is a NaN. */
-SIM_INLINE uint64_t keep_lane(sim_values *values, ptx_type type, int lane, uint64_t result) {
+/* Sets of lanes that are gathered along with the results. Each is as wide as what it comes from, so
+ * that the vector code need not narrow anything. */
+typedef struct marks {
+    uint32_t truths; /* of a predicate */
+    uint64_t nans;   /* of an f64 */
+} marks;
+
+/* Keeps one lane's result. */
+SIM_INLINE void keep_lane(sim_values *values, marks *marked, ptx_type type, int lane,
+                          uint64_t result) {
     if (type == PTX_PRED)
-        return sim_all_if(result) & sim_lane_bits[lane];
-    if (sim_bits(type) == 64)
+        marked->truths |= sim_all_if(result) & sim_lane_bits[lane];
+    else if (sim_bits(type) == 64)
         values->wide[lane] = result;
     else
         values->narrow[lane] = (uint32_t)(type == PTX_U16 ? result & 0xFFFF : result);
-    return type == PTX_F64 && sim_double(result) != sim_double(result) ? sim_lane_bits[lane] : 0;
+    if (type == PTX_F64)
+        marked->nans |= sim_double(result) != sim_double(result) ? sim_wide_lane_bits[lane] : 0;
 }
 
 /* Whether the variant takes instructions with .ftz, and looks for the values that it affects. */
@@ -249,12 +257,13 @@ static uint32_t find_flushed(const sim_warp *w, const sim_instruction *i, const 
 /* Writes the results. Two rare cases are done again by sim_each_lane instead: values that .ftz may
  * flush, and an f64 that is a NaN, whose bits depend on the sources. */
 SIM_INLINE void write_results(sim_warp *w, const sim_instruction *i, const variant *v,
-                              const sim_values *values, uint32_t flagged, uint32_t mask) {
+                              const sim_values *values, marks marked, uint32_t mask) {
+    uint32_t rare = (uint32_t)marked.nans;
     if (watches_for_tiny(v) && sim_has(i, MOD_ftz))
-        flagged = find_flushed(w, i, values->narrow);
+        rare = find_flushed(w, i, values->narrow);
     if (v->result == PTX_PRED)
-        sim_set_predicate(w, i->first_result, flagged, mask);
-    else if (flagged & mask)
+        sim_set_predicate(w, i->first_result, marked.truths, mask);
+    else if (rare & mask)
         sim_each_lane(w, i, mask);
     else if (sim_bits(v->result) == 64)
         sim_write_64(sim_row(w, i->first_result), values->wide, mask);
@@ -272,16 +281,16 @@ SIM_INLINE void write_results(sim_warp *w, const sim_instruction *i, const varia
         const source c = find_source(w, i, v, 2);                                                  \
         sim_instruction known = {0};                                                               \
         sim_values values;                                                                         \
-        uint32_t flagged = 0;                                                                      \
+        marks marked = {0};                                                                        \
         describe(&known, v, i);                                                                    \
         sim_begin_rounding(host_rounding(v));                                                      \
         SIM_ALL(lane) {                                                                            \
             const uint64_t x[] = {read_lane(a, v->sources[0], lane),                               \
                                   read_lane(b, v->sources[1], lane),                               \
                                   read_lane(c, v->sources[2], lane)};                              \
-            flagged |= (uint32_t)keep_lane(&values, v->result, lane, definition(&known, x));       \
+            keep_lane(&values, &marked, v->result, lane, definition(&known, x));                   \
         }                                                                                          \
-        write_results(w, i, v, &values, flagged, mask);                                            \
+        write_results(w, i, v, &values, marked, mask);                                             \
         sim_end_rounding(host_rounding(v));                                                        \
     }
 VARIANTS(DEFINE_HANDLER)

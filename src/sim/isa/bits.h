@@ -22,8 +22,7 @@ SIM_INLINE uint64_t sim_xor(const sim_instruction *i, const uint64_t *x) {
 }
 
 SIM_INLINE uint64_t sim_not(const sim_instruction *i, const uint64_t *x) {
-    (void)i;
-    return ~x[0];
+    return sim_bits(i->type) == 32 ? ~(uint32_t)x[0] : ~x[0];
 }
 
 /* All ones if the condition holds. Masking with this needs no branch. */

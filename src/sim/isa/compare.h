@@ -8,7 +8,7 @@
 /* Whether the instruction's comparison holds between two scalars of that type. */
 SIM_INLINE bool sim_holds(const sim_instruction *i, uint64_t a, uint64_t b, ptx_type type) {
     uint32_t less = sim_all_if(sim_is_less(a, b, type));
-    uint32_t equal = sim_all_if(a == b);
+    uint32_t equal = sim_all_if(sim_bits(type) <= 32 ? (uint32_t)a == (uint32_t)b : a == b);
     uint32_t greater = ~(less | equal);
     uint32_t unordered = 0;
     if (sim_is_real(type)) {

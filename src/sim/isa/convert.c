@@ -44,7 +44,8 @@ static uint64_t to_tf32(const sim_instruction *i, const uint64_t *x) {
 static uint64_t pack(const uint64_t *x, int bits, bool is_signed) {
     const uint64_t a = sim_clamp((int64_t)x[0], bits, is_signed) & sim_ones(bits);
     const uint64_t b = sim_clamp((int64_t)x[1], bits, is_signed) & sim_ones(bits);
-    return x[2] << 2 * bits | a << bits | b;
+    const uint64_t unit = sim_ones(bits) + 1; /* multiplying by it makes room for one integer */
+    return (x[2] * unit + a) * unit + b;
 }
 
 static uint64_t pack_signed(const sim_instruction *i, const uint64_t *x) {

@@ -25,6 +25,10 @@ SIM_INLINE double sim_long_as_double(const sim_instruction *i, uint64_t x) {
 SIM_INLINE uint64_t sim_integer_to_real(const sim_instruction *i, const uint64_t *x) {
     if (sim_bits(i->other_type) == 64)
         return sim_result_bits(i, sim_long_as_double(i, x[0]), i->type);
+    /* The commonest case needs no double, and no test for a NaN. */
+    if (i->type == PTX_F32 && !sim_has(i, MOD_sat))
+        return sim_float_bits(sim_is_signed(i->other_type) ? (float)(int32_t)x[0]
+                                                           : (float)(uint32_t)x[0]);
     if (sim_is_signed(i->other_type))
         return sim_result_bits(i, (int32_t)x[0], i->type);
     return sim_result_bits(i, (uint32_t)x[0], i->type);
@@ -58,7 +62,8 @@ SIM_INLINE uint64_t sim_real_to_integer(const sim_instruction *i, const uint64_t
     const double whole = sim_converted_value(i, x[0]);
     const uint64_t most = sim_ones(sim_is_signed(to) ? sim_bits(to) - 1 : sim_bits(to));
     const uint64_t least = sim_is_signed(to) ? ~most : 0;
-    const double above_most = 2 * (double)(most / 2 + 1);
+    const uint64_t top_bit = most - (most >> 1);
+    const double above_most = 2 * (double)top_bit; /* most + 1, which 64 bits may not hold */
     if (whole != whole)
         return i->other_type == PTX_F64 || sim_bits(to) == 64 ? sim_sign_bit(to) : 0;
     if (whole >= above_most)

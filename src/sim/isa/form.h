@@ -46,6 +46,8 @@ typedef uint64_t sim_lane(const sim_instruction *i, const uint64_t *x);
  * If `operands` is NULL, `decode` reads them. */
 typedef struct sim_form {
     sim_operation op;
+    int parameter; /* tells apart forms that share a definition */
+
     const char *mnemonic;
     const char *types;
     const char *modifiers;
@@ -55,8 +57,6 @@ typedef struct sim_form {
     sim_lane *lane;
     sim_lane *element; /* for arithmetic: see sim_each_lane */
     sim_handler *run;  /* for what is more than a function of one lane's sources */
-
-    int parameter; /* tells apart forms that share a definition */
 
     /* Finishes the instruction once its operands are read. It may be NULL. */
     void (*decode)(sim_decoder *d, sim_instruction *i, const ptx_instruction *text);
@@ -123,7 +123,7 @@ SIM_INLINE ptx_type sim_half_of(ptx_type type) {
 
 /* A value with its low `count` bits set. */
 SIM_INLINE uint64_t sim_ones(uint64_t count) {
-    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+    return count < 64 ? ((uint64_t)1 << (count & 63)) - 1 : UINT64_MAX;
 }
 
 /* The number that a source of an integer type stands for. */
@@ -131,8 +131,11 @@ SIM_INLINE __int128_t sim_widen(uint64_t x, ptx_type type) {
     return sim_is_signed(type) ? (__int128_t)(int64_t)x : (__int128_t)x;
 }
 
-/* Whether a < b, for sources of an integer type. */
+/* Whether a < b, for sources of an integer type. Narrow types are compared in 32 bits, because the
+ * host's vectors hold twice as many of those. */
 SIM_INLINE bool sim_is_less(uint64_t a, uint64_t b, ptx_type type) {
+    if (sim_bits(type) <= 32)
+        return sim_is_signed(type) ? (int32_t)a < (int32_t)b : (uint32_t)a < (uint32_t)b;
     return sim_is_signed(type) ? (int64_t)a < (int64_t)b : a < b;
 }
 

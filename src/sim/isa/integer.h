@@ -1,6 +1,7 @@
 /* The definitions of common integer arithmetic, for integer.c and for fast/.
  *
  * Sources come extended to 64 bits, so arithmetic on 64 bits gives the right low bits for any type.
+ * Some spell out the case of 32 bits, because the host's vectors hold twice as many of those.
  */
 #ifndef GS_SIM_ISA_INTEGER_H
 #define GS_SIM_ISA_INTEGER_H
@@ -74,12 +75,12 @@ SIM_INLINE uint64_t sim_maximum(const sim_instruction *i, const uint64_t *x) {
 }
 
 SIM_INLINE uint64_t sim_negate(const sim_instruction *i, const uint64_t *x) {
-    (void)i;
-    return 0 - x[0];
+    return sim_bits(i->type) == 32 ? 0 - (uint32_t)x[0] : 0 - x[0];
 }
 
 SIM_INLINE uint64_t sim_magnitude(const sim_instruction *i, const uint64_t *x) {
-    (void)i;
+    if (sim_bits(i->type) == 32)
+        return (int32_t)x[0] < 0 ? 0 - (uint32_t)x[0] : (uint32_t)x[0];
     return (int64_t)x[0] < 0 ? 0 - x[0] : x[0];
 }
 
