@@ -1,9 +1,9 @@
 /* A kernel once it is decoded.
  *
  * Each function is a flat array of instructions. An instruction has a *handler*, which runs it for
- * some lanes of a warp, and operands, each of which is a *row* with a value for every lane. Rows lie
- * in two *banks*: the registers of the warp's frame, and the function's constants. decode/ makes
- * all this, run/ runs it, and observers may read it. */
+ * some lanes of a warp, and operands, each of which is a *row* with a value for every lane. Rows
+ * lie in two *banks*: the registers of the warp's frame, and the function's constants. decode/
+ * makes all this, run/ runs it, and observers may read it. */
 #ifndef GS_SIM_CODE_H
 #define GS_SIM_CODE_H
 
@@ -88,7 +88,6 @@ typedef struct sim_operand {
 } sim_operand;
 
 enum { SIM_PREDICATE_WIDTH = 1, SIM_ROW_ALIGNMENT = 64 };
-enum { SIM_MAX_RESULTS = 4, SIM_MAX_SOURCES = 5 }; /* TRANSITIONAL */
 
 /* The width of the row that a register of that type has. */
 static inline uint8_t sim_width_of(ptx_type type) {
@@ -116,7 +115,6 @@ typedef struct sim_location {
     uint32_t line, column;
     const struct sim_location *inlined_at;
 } sim_location;
-typedef sim_location sim_place; /* TRANSITIONAL */
 
 /* A variable in shared, local or parameter space. */
 typedef struct sim_variable {
@@ -162,8 +160,8 @@ struct sim_instruction {
     uint8_t special;          /* the register that an OP_READ_SPECIAL reads */
 
     /* An access has a size for each lane, a ptx_space, a sim_order and a sim_scope. Its address is
-     * the first source plus `offset`. A direct access has an empty first source, and its `offset` is
-     * from the start of the frame or of the kernel's parameters. */
+     * the first source plus `offset`. A direct access has an empty first source, and its `offset`
+     * is from the start of the frame or of the kernel's parameters. */
     uint8_t size, space, order, scope;
 
     uint16_t result_count, source_count;
@@ -183,16 +181,12 @@ struct sim_instruction {
         const char *refusal;  /* of an OP_REFUSED: why it cannot run, to follow "which" */
     };
     sim_modifiers modifiers;
-    bool is_implied, is_unread; /* TRANSITIONAL */
     uint32_t target_count;
     int ptx_line;
-    const uint8_t *types;        /* all the ptx_types that its opcode names, then PTX_NO_TYPE */
-    const struct sim_form *form; /* its row in isa/; NULL for OP_READ_SPECIAL and OP_REFUSED */
-    const char *opcode;          /* as it is spelled, which is only for messages */
-    union {
-        const sim_location *location; /* NULL if the PTX gives none */
-        const sim_location *place;    /* TRANSITIONAL */
-    };
+    const uint8_t *types;         /* all the ptx_types that its opcode names, then PTX_NO_TYPE */
+    const struct sim_form *form;  /* its row in isa/; NULL for OP_READ_SPECIAL and OP_REFUSED */
+    const char *opcode;           /* as it is spelled, which is only for messages */
+    const sim_location *location; /* NULL if the PTX gives none */
 };
 
 static inline bool sim_has(const sim_instruction *i, sim_modifier modifier) {
@@ -296,7 +290,7 @@ struct sim_code {
     sim_graph graph;
     const bool *has_unread_result; /* for each instruction: see sim_result_is_unread */
     uint32_t register_bytes;       /* for a warp */
-    char *constants; /* the bank */
+    char *constants;               /* the bank */
 
     /* Its stack frame, for one thread. Its variables are its results, its parameters and then its
      * local variables, which lie between gaps. */
@@ -305,7 +299,6 @@ struct sim_code {
     uint32_t result_count, parameter_count, variable_count;
     sim_object *objects; /* within those variables */
     uint32_t object_count;
-    void *observed; /* TRANSITIONAL */
     void *observer_slots[SIM_MAX_OBSERVERS];
 };
 
@@ -320,9 +313,9 @@ static inline bool sim_result_is_unread(const sim_code *code, const sim_instruct
     return code->has_unread_result[i - code->instructions];
 }
 
-/* The addresses of shared memory are divided into *shared slots* of 1 MiB. Each variable lies in the
- * middle of its own, so that an overrun meets no neighbour. Slot 0 is empty, and slot 1 holds the
- * dynamic shared memory. */
+/* The addresses of shared memory are divided into *shared slots* of 1 MiB. Each variable lies in
+ * the middle of its own, so that an overrun meets no neighbour. Slot 0 is empty, and slot 1 holds
+ * the dynamic shared memory. */
 enum { SIM_SLOT_BITS = 20, SIM_DYNAMIC_SLOT = 1, SIM_SHARED_SLOTS = 4096 };
 
 /* A kernel with all the functions that it may call. */

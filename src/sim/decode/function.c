@@ -151,7 +151,6 @@ static void keep_instructions(sim_decoder *d) {
         *i = d->list[k];
         i->results = keep_operands(&operands, i->results, i->result_count);
         i->sources = keep_operands(&operands, i->sources, i->source_count);
-        i->is_implied = sim_has(i, MOD_IMPLIED);
         sim_choose_handler(i, has_wide_code);
         if (i->op == OP_REFUSED && d->linker->is_reached_by_name && !kernel->code.refused)
             kernel->code.refused = i;

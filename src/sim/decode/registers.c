@@ -169,7 +169,6 @@ void sim_compact_registers(sim_decoder *d) {
     for (uint32_t index = 0; index < d->count; index++) {
         sim_instruction *i = &d->list[index];
         has_unread_result[index] = i->result_count && !ranges[i->results[0].offset].is_read;
-        i->is_unread = has_unread_result[index];
         point_at_row(d, ranges, &i->guard);
         for (int k = 0; k < i->source_count; k++)
             point_at_row(d, ranges, &i->sources[k]);
