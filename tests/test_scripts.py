@@ -130,7 +130,7 @@ def test_libraries_that_cannot_work(tmp_path, module, text, use, message):
 
 def test_bad_scripts_and_a_clean_environment(tmp_path):
     assert "cannot open" in gridstride("run", tmp_path / "none.py").stderr
-    assert "go after --" in gridstride("run", SCRIPTS / "numba_wrong.py", "5").stderr
+    assert "arguments after --" in gridstride("run", SCRIPTS / "numba_wrong.py", "5").stderr
     assert not list(BUILD.glob("libcuda*")) and "hooks" not in os.environ.get("PYTHONPATH", "")
 
 
