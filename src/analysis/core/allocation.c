@@ -147,8 +147,10 @@ static uint64_t distance(const chk_memory *m, uint64_t address) {
 /* The tree gives any allocation within a reach, so this shrinks the reach until none is nearer. */
 static chk_memory *nearest_allocation(chk_checker *c, uint64_t address) {
     uint64_t reach = sim_is_device_address(c->device, address) ? DEVICE_REACH : HOST_REACH;
+    if (reach > address)
+        reach = address;
     chk_memory *nearest = NULL;
-    while (reach && address >= reach) {
+    while (reach) {
         chk_memory *nearer = overlapping(c, address - reach + 1, 2 * reach - 1);
         if (!nearer)
             break;
