@@ -24,8 +24,9 @@ static void run(gsim_kernel *kernel, void *buffer) {
     for (uint32_t k = 0; k < info.parameter_count; k++)
         values[k] = pointers;
     sim_settings_of(gsim_process_device())->deadline = gs_now() + 0.01;
-    gsim_launch_on_host(kernel, &(gsim_config){{2, 1, 1}, {35, 1, 1}, 64, false, values},
-                        reach_nothing);
+    const gsim_config config = {
+        .grid = {2, 1, 1}, .block = {35, 1, 1}, .shared_bytes = 64, .values = values};
+    gsim_launch_on_host(kernel, &config, reach_nothing);
 }
 
 static bool is_modest(const char *text) {

@@ -33,7 +33,8 @@ def calls_of(library, folder, prefix):
     """Those that work, and how many do not."""
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / library], text=True)
     calls = set(re.findall(rf" T ({prefix}[A-Z][A-Za-z0-9]+)(?:_v\d)?\b", symbols))
-    refused = found(f"{folder}/unsupported.c", r"\bREFUSE\w*\((cu[A-Za-z0-9]+)\w*\)")
+    lists = "".join(path.read_text() for path in (ROOT / "src" / folder).glob("unsupported*.c"))
+    refused = re.findall(r"\bREFUSE\w*\((cu[A-Za-z0-9]+)\w*\)", lists)
     return listed(sorted(calls - set(refused))), len(set(refused))
 
 

@@ -1,4 +1,4 @@
-"""The numbers in src/base/cuda_constants.h, against NVIDIA's own headers."""
+"""The numbers in src/base/cuda_*constants.h, against NVIDIA's own headers."""
 
 import ctypes
 import re
@@ -58,7 +58,7 @@ def assert_all_hold(claims, preamble, include, folder):
 
 
 def test_every_constant_has_nvidias_value(include, tmp_path):
-    ours = without_comments(ROOT / "src" / "base" / "cuda_constants.h")
+    ours = "".join(map(without_comments, sorted(ROOT.glob("src/base/cuda_*constants.h"))))
     names = set(re.findall(r"\b(?:CUDA|NVRTC|NVJITLINK)_\w+", ours))
     headers = ["cuda.h", "driver_types.h", "nvrtc.h", "nvJitLink.h"]
     if not (include / "nvJitLink.h").exists():

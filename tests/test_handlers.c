@@ -390,6 +390,7 @@ typedef struct machine {
     sim_code code, callers_code;
     sim_variable locals[2], slots[SHARED_SLOTS];
     sim_block *block;
+    sim_cluster cluster;
     sim_worker worker;
     sim_launch launch;
     gsim_kernel kernel;
@@ -434,6 +435,8 @@ static void add_shared_regions(machine *m) {
         v->address = (slot << SIM_SLOT_BITS) + LARGE + v->storage;
         add_region(m, PTX_SHARED, v->address, v->size);
     }
+    m->cluster = (sim_cluster){.blocks = {m->block}, .size = 1};
+    m->block->cluster = &m->cluster;
     m->block->shared = m->now.shared;
     m->block->slots = m->slots;
     m->block->slot_count = SHARED_SLOTS;

@@ -577,6 +577,14 @@ typedef struct drv_block_limits {
 GS_API int drv_function_best_block(const drv_function *function, drv_block_limits limits,
                                    int *blocks, int *threads);
 
+/* How many clusters of such a launch the device holds at once. */
+GS_API int drv_function_resident_clusters(const drv_function *function, const gsim_config *config,
+                                          int *count);
+
+/* The most blocks that a cluster of such a launch can have. */
+GS_API int drv_function_largest_cluster(const drv_function *function, const gsim_config *config,
+                                        int *blocks);
+
 /* ---- Launches (launch.c) ---- */
 
 /* CUlaunchAttribute and cudaLaunchAttribute. */

@@ -38,11 +38,11 @@ int drv_function_attributes(const drv_function *function, gsim_kernel_attributes
     DRV_NEED(attributes);
     DRV_TRY(gsim_kernel_measure(function->kernel, attributes));
     attributes->carveout = function->carveout;
+    attributes->cluster_policy = function->cluster_policy;
     return CUDA_SUCCESS;
 }
 
 int drv_pick_attribute(const gsim_kernel_attributes *attributes, int attribute, int *value) {
-    /* Those that are left out are about clusters, and are 0. */
     const int values[CUDA_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1] = {
         [CUDA_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = attributes->max_threads,
         [CUDA_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)attributes->shared_bytes,
@@ -53,24 +53,54 @@ int drv_pick_attribute(const gsim_kernel_attributes *attributes, int attribute, 
         [CUDA_FUNC_ATTRIBUTE_BINARY_VERSION] = attributes->capability,
         [CUDA_FUNC_ATTRIBUTE_CACHE_MODE_CA] = attributes->caches_loads,
         [CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = attributes->max_dynamic_shared,
-        [CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = attributes->carveout};
+        [CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = attributes->carveout,
+        [CUDA_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = attributes->must_set_cluster,
+        [CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = attributes->cluster[0],
+        [CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = attributes->cluster[1],
+        [CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = attributes->cluster[2],
+        [CUDA_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] = attributes->allows_large_clusters,
+        [CUDA_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE] = attributes->cluster_policy};
     DRV_NEED(value && attribute >= 0 && attribute < (int)GS_LENGTH(values));
     *value = values[attribute];
     return CUDA_SUCCESS;
 }
 
+/* The carve-out and the policy are preferences, which are only kept to be read back. */
 int drv_function_set_attribute(drv_function *function, int attribute, int value) {
-    if (attribute == CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+    switch (attribute) {
+    case CUDA_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
         return gsim_kernel_allow_shared(function->kernel, value);
-    if (attribute > CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
-                          "attribute %d of a kernel cannot be set: the simulator has no clusters",
-                          attribute);
-    DRV_NEED(attribute == CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
-    DRV_NEED(value >= CUDA_SHAREDMEM_CARVEOUT_DEFAULT &&
-             value <= CUDA_SHAREDMEM_CARVEOUT_MAX_SHARED);
-    function->carveout = value;
-    return CUDA_SUCCESS;
+    case CUDA_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+        DRV_NEED(value >= CUDA_SHAREDMEM_CARVEOUT_DEFAULT &&
+                 value <= CUDA_SHAREDMEM_CARVEOUT_MAX_SHARED);
+        function->carveout = value;
+        return CUDA_SUCCESS;
+    case CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+        return gsim_kernel_set_cluster(
+            function->kernel, attribute - CUDA_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, value);
+    case CUDA_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
+        gsim_kernel_allow_large_clusters(function->kernel, value != 0);
+        return CUDA_SUCCESS;
+    case CUDA_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        DRV_NEED(value >= 0 && value <= CUDA_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+        function->cluster_policy = value;
+        return CUDA_SUCCESS;
+    default: return drv_error(CUDA_ERROR_INVALID_VALUE);
+    }
+}
+
+int drv_function_resident_clusters(const drv_function *function, const gsim_config *config,
+                                   int *count) {
+    DRV_NEED(count);
+    return gsim_kernel_resident_clusters(function->kernel, config, count);
+}
+
+int drv_function_largest_cluster(const drv_function *function, const gsim_config *config,
+                                 int *blocks) {
+    DRV_NEED(blocks);
+    return gsim_kernel_largest_cluster(function->kernel, config, blocks);
 }
 
 int drv_check_occupancy_flags(unsigned flags) {

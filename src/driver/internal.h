@@ -54,6 +54,7 @@ struct drv_function {
     drv_module *module;
     gsim_kernel *kernel;
     atomic_int carveout;
+    int cluster_policy;
     drv_legacy_launch *legacy_launch; /* NULL until it is first needed */
 };
 

@@ -19,8 +19,10 @@ static int read_attribute(const drv_launch_attribute *attribute, gsim_config *co
             config->is_cooperative = true;
         return CUDA_SUCCESS;
     case CUDA_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        if (value[0] > 1 || value[1] > 1 || value[2] > 1)
-            return refuse_attribute("clusters");
+        memcpy(config->cluster, value, sizeof config->cluster);
+        return CUDA_SUCCESS;
+    case CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+        config->may_overlap = value[0] != 0;
         return CUDA_SUCCESS;
     case CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
     case CUDA_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:

@@ -33,8 +33,11 @@ static void read_header(ptx_parser *p, ptx_module *module) {
     do {
         const char *word = ptx_word(p);
         module->is_debug |= strcmp(word, "debug") == 0;
-        if (strncmp(word, "sm_", 3) == 0 || strncmp(word, "compute_", 8) == 0)
-            module->target = (int)(strtoul(strchr(word, '_') + 1, NULL, 10) % TARGET_DIGITS);
+        if (strncmp(word, "sm_", 3) == 0 || strncmp(word, "compute_", 8) == 0) {
+            char *suffix;
+            module->target = (int)(strtoul(strchr(word, '_') + 1, &suffix, 10) % TARGET_DIGITS);
+            module->is_specific = *suffix != '\0';
+        }
     } while (ptx_accept(p, ","));
     if (!module->target)
         ptx_fail(p, ".target names no architecture");
@@ -78,12 +81,18 @@ static void skip_section(ptx_parser *p, ptx_module *module) {
     ptx_advance(p);
 }
 
-/* A directive that tunes the machine code, such as `.maxnreg 32`. Only .maxntid and .reqntid matter
- * here, because they limit the size of a block. */
+/* A directive that tunes the machine code, such as `.maxnreg 32`. Only those matter here that limit
+ * a block, its registers or its cluster. */
 static void read_tuning(ptx_parser *p, ptx_function *f) {
     bool is_most = ptx_at(p, ".maxntid");
     bool is_exact = ptx_at(p, ".reqntid");
+    bool is_cluster = ptx_at(p, ".reqnctapercluster");
+    bool is_most_blocks = ptx_at(p, ".maxclusterrank");
+    bool is_most_registers = ptx_at(p, ".maxnreg");
     uint32_t sizes[3] = {1, 1, 1};
+    f->needs_cluster |= ptx_at(p, ".explicitcluster");
+    if (ptx_at(p, ".blocksareclusters"))
+        ptx_fail(p, ".blocksareclusters is not supported by the simulator");
     if (p->kind != PTX_DIRECTIVE)
         ptx_expected(p, "'{' or ';'");
     ptx_advance(p);
@@ -95,6 +104,12 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
         f->max_threads = (uint32_t)gs_smaller((int64_t)sizes[0] * sizes[1] * sizes[2], INT32_MAX);
     if (is_exact)
         memcpy(f->required_threads, sizes, sizeof sizes);
+    if (is_cluster)
+        memcpy(f->required_cluster, sizes, sizeof sizes);
+    if (is_most_blocks)
+        f->max_cluster_blocks = sizes[0];
+    if (is_most_registers)
+        f->max_registers = sizes[0];
 }
 
 static void skip_braces(ptx_parser *p) {

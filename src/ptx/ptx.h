@@ -68,15 +68,20 @@ typedef struct ptx_function {
     bool is_entry; /* it is a kernel */
     ptx_variable *results, *parameters;
     uint32_t max_threads, required_threads[3]; /* 0 if not given */
-    const char *body;                          /* its opening brace; NULL in a declaration */
+    uint32_t required_cluster[3];              /* in blocks; 0 if not given */
+    uint32_t max_cluster_blocks;               /* 0 if not given */
+    bool needs_cluster;     /* a launch must have one, from here or from its attributes */
+    uint32_t max_registers; /* of a thread; 0 if not given */
+    const char *body;       /* its opening brace; NULL in a declaration */
     int body_line;
     struct ptx_function *next;
 } ptx_function;
 
 typedef struct ptx_module {
     double version;
-    int target;    /* 75 for sm_75 */
-    bool is_debug; /* it was compiled with -G */
+    int target;       /* 75 for sm_75 */
+    bool is_specific; /* the target has a suffix, as sm_90a has, so no later GPU runs it */
+    bool is_debug;    /* it was compiled with -G */
     ptx_variable *variables;
     ptx_function *functions;
     const char **files; /* by number; some may be NULL */

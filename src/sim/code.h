@@ -43,9 +43,10 @@ typedef enum sim_modifier {
 #define SIM_MODIFIER_NAME(name) MOD_##name,
     SIM_MODIFIERS(SIM_MODIFIER_NAME)
 #undef SIM_MODIFIER_NAME
-    /* These have no spelling. FMA fusion gives the first two to what was a subtraction. */
+    /* These are no single word. FMA fusion gives the first two to what was a subtraction. */
     MOD_NEGATE_PRODUCT,
     MOD_NEGATE_ADDEND,
+    MOD_SHARED_CLUSTER, /* its space is .shared::cluster, and it has MOD_shared too */
     MOD_IMPLIED, /* the instruction is not in the PTX: the decoder added it */
     MOD_COUNT
 } sim_modifier;
@@ -72,7 +73,13 @@ typedef enum sim_order {
     SIM_SEQUENTIAL
 } sim_order;
 
-typedef enum sim_scope { SIM_NO_SCOPE, SIM_BLOCK_SCOPE, SIM_GPU_SCOPE, SIM_SYSTEM_SCOPE } sim_scope;
+typedef enum sim_scope {
+    SIM_NO_SCOPE,
+    SIM_BLOCK_SCOPE,
+    SIM_CLUSTER_SCOPE,
+    SIM_GPU_SCOPE,
+    SIM_SYSTEM_SCOPE
+} sim_scope;
 
 /* The banks. */
 enum { SIM_FRAME, SIM_CONSTANTS };
@@ -148,6 +155,14 @@ typedef struct sim_call {
     uint32_t argument_count, result_count;
 } sim_call;
 
+/* An address operand of an instruction that has several, or that is no plain load or store. Its
+ * value in a lane is that of `source`, plus `offset`, in `space`. See sim_address_in_lane. */
+typedef struct sim_address {
+    uint64_t offset;
+    uint16_t source; /* an index into the instruction's sources */
+    uint8_t space;   /* a ptx_space */
+} sim_address;
+
 enum { SIM_FIRST_SOURCES = 3 };
 
 struct sim_instruction {
@@ -178,6 +193,7 @@ struct sim_instruction {
         uint32_t target;      /* of a branch: an index into the function's instructions */
         uint32_t *targets;    /* of a switch */
         const sim_call *call; /* of a call */
+        const void *detail;   /* whatever else its family's `decode` has worked out */
         const char *refusal;  /* of an OP_REFUSED: why it cannot run, to follow "which" */
     };
     sim_modifiers modifiers;
@@ -317,6 +333,15 @@ static inline bool sim_result_is_unread(const sim_code *code, const sim_instruct
  * the middle of its own, so that an overrun meets no neighbour. Slot 0 is empty, and slot 1 holds
  * the dynamic shared memory. */
 enum { SIM_SLOT_BITS = 20, SIM_DYNAMIC_SLOT = 1, SIM_SHARED_SLOTS = 4096 };
+
+/* The low bits of a shared address are its offset in the block's shared memory, as on a GPU. A
+ * matrix descriptor keeps only these. */
+enum { SIM_SHARED_OFFSET_BITS = 18 };
+
+/* In a cluster of several blocks, a kernel can have only this many shared slots. The further slots
+ * repeat those for each rank: `mapa` gives slot s of rank r as slot (r + 1) * SIM_RANK_SLOTS + s.
+ * Such an address is *mapped*, and one in the first slots is *plain*. */
+enum { SIM_RANK_SLOTS = 128, SIM_NO_RANK_SLOT = SIM_SHARED_SLOTS - 1 };
 
 /* A kernel with all the functions that it may call. */
 typedef struct sim_kernel_code {

@@ -63,6 +63,8 @@ static const error_row errors[] = {
            "too many blocks in cooperative launch"),
     SHARED(CUDA_ERROR_NOT_PERMITTED, "cudaErrorNotPermitted", "operation not permitted"),
     SHARED(CUDA_ERROR_NOT_SUPPORTED, "cudaErrorNotSupported", "operation not supported"),
+    SHARED(CUDA_ERROR_INVALID_CLUSTER_SIZE, "cudaErrorInvalidClusterSize",
+           "a kernel launch error has occurred due to cluster misconfiguration"),
     SHARED(CUDA_ERROR_UNKNOWN, "cudaErrorUnknown", "unknown error"),
 
     RUNTIME_ONLY(CUDA_ERROR_INVALID_CONFIGURATION, "cudaErrorInvalidConfiguration",

@@ -1,5 +1,6 @@
 /* Preparing a kernel for its first use, and what can be said of it without ptxas. */
 #include "base/integer.h"
+#include "sim/cluster_size.h"
 #include "sim/device.h"
 
 enum { NO_PREFERRED_CARVEOUT = -1 };
@@ -64,6 +65,10 @@ int gsim_kernel_describe(gsim_kernel *kernel, gsim_kernel_info *info) {
     SIM_TRY(sim_kernel_prepare(kernel));
     *info = kernel->info;
     info->attributes.max_dynamic_shared = kernel->max_dynamic_shared;
+    info->attributes.must_set_cluster = kernel->symbol->function->needs_cluster;
+    info->attributes.allows_large_clusters = kernel->allows_large_clusters;
+    for (int axis = 0; axis < 3; axis++)
+        info->attributes.cluster[axis] = (int)sim_required_cluster(kernel, axis);
     return CUDA_SUCCESS;
 }
 

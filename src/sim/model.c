@@ -107,6 +107,8 @@ int gsim_attribute(const gsim_device *device, int attribute, int *value) {
         [CUDA_MAX_BLOCKS_PER_MULTIPROCESSOR] = SIM_PROCESSOR_BLOCKS,
         [CUDA_RESERVED_SHARED_MEMORY_PER_BLOCK] = sim_reserved_shared(capability),
         [CUDA_MEMORY_POOLS_SUPPORTED] = true,
+        [CUDA_CLUSTER_LAUNCH] = capability >= SIM_CLUSTER_CAPABILITY,
+        [CUDA_TENSOR_MAP_ACCESS_SUPPORTED] = capability >= SIM_CLUSTER_CAPABILITY,
     };
     if (attribute < 1 || attribute > CUDA_LAST_ATTRIBUTE)
         return sim_fail(CUDA_ERROR_INVALID_VALUE, "there is no attribute number %d", attribute);

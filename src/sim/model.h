@@ -15,7 +15,10 @@ enum {
     SIM_PROCESSOR_THREADS = 1024,
     SIM_PROCESSOR_BLOCKS = 16,
     SIM_BARRIERS = 16,
-    SIM_REGISTERS = 65536, /* of a multiprocessor, and the most for a block */
+    SIM_CLUSTER_CAPABILITY = 90, /* the first that has clusters */
+    SIM_PORTABLE_CLUSTER_BLOCKS = 8,
+    SIM_CLUSTER_BLOCKS = 16, /* for a kernel that allows sizes that are not portable */
+    SIM_REGISTERS = 65536,   /* of a multiprocessor, and the most for a block */
     SIM_STATIC_SHARED = 48 << 10,
     SIM_CONSTANT_BYTES = 64 << 10,
     SIM_PARAMETER_BYTES = 32764,

@@ -109,8 +109,11 @@ typedef struct sim_observer {
     void (*launch_begin)(void *self, sim_point point, sim_launch *launch);
     void (*launch_end)(void *self, const sim_launch *launch);
 
-    /* One sim_block serves many blocks in turn, and its slots and its warps' are not cleared. */
+    /* One sim_block serves many blocks in turn, and its slots, its cluster's and its warps' are not
+     * cleared. All of a cluster's blocks begin before any runs. A block exits with its last thread,
+     * but its storage lasts until all have exited. They then end, in the order of their ranks. */
     void (*block_begin)(void *self, sim_block *block);
+    void (*block_exit)(void *self, sim_block *block);
     void (*block_end)(void *self, sim_block *block);
 
     /* A thread has stopped the device, at `w->current`. */
@@ -158,6 +161,25 @@ typedef struct sim_observer {
 
     /* A barrier opens. `waiting` has a bit for each warp that it releases. */
     void (*barrier)(void *self, sim_block *block, int barrier, uint32_t waiting);
+
+    /* Only the group's lanes have come to an instruction that needs all 32. That is a fault, unless
+     * an observer returns true. The instruction's handler then runs with that mask. */
+    bool (*partial_warp)(void *self, sim_warp *w, const sim_group *group);
+
+    /* ---- Clusters, and launches that overlap ---- */
+
+    /* A warp arrives at its cluster's barrier. Its groups say at which instructions. */
+    void (*cluster_arrive)(void *self, sim_warp *w);
+
+    /* Every warp of the cluster has arrived or exited. */
+    void (*cluster_open)(void *self, sim_cluster *cluster);
+
+    /* A warp's wait for the opening that followed its arrival ends. No later opening has come. */
+    void (*cluster_pass)(void *self, sim_warp *w);
+
+    /* Lanes run an OP_GRID_TRIGGER or an OP_GRID_WAIT. A launch whose configuration `may_overlap`
+     * still runs after the launch before it, but only a wait promises that. */
+    void (*grid_dependency)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
 } sim_observer;
 
 /* Waits until the device is idle, and adds the observer to the end of its list. The observer must
@@ -207,7 +229,9 @@ bool sim_is_busy(const gsim_device *device);
     X(submit) X(order) X(host_knows) X(unpromised) X(callback) X(late_source)                      \
     X(launch_begin) X(launch_end) X(block_begin) X(block_end) X(fault) X(stuck)                    \
     X(access) X(range)                                                                             \
-    X(instruction) X(builtin) X(fence) X(call) X(leave) X(collective) X(arrive) X(barrier)
+    X(instruction) X(builtin) X(fence) X(call) X(leave) X(collective) X(arrive) X(barrier)       \
+    X(block_exit) X(partial_warp) X(cluster_arrive) X(cluster_open) X(cluster_pass)                \
+    X(grid_dependency)
 
 typedef enum sim_event {
 #define SIM_EVENT_NAME(name) SIM_EVENT_##name,

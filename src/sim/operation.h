@@ -21,7 +21,9 @@ typedef enum sim_flow {
     SIM_RETURN,
     SIM_EXIT,
     SIM_COLLECTIVE, /* wait for the lanes that its last source names */
-    SIM_BARRIER     /* wait for other warps of the block */
+    SIM_BARRIER,    /* wait for other warps of the block */
+    SIM_WHOLE_WARP, /* wait for all 32 lanes to come to this instruction, as `.aligned` demands */
+    SIM_CLUSTER_BARRIER /* wait for the warp's other lanes, and perhaps for the cluster's warps */
 } sim_flow;
 
 /* What an instruction does to the memory at its address. An atomic does both. */
@@ -58,6 +60,7 @@ typedef enum sim_category {
     SIM_AS_BARRIER,
     SIM_AS_COLLECTIVE,
     SIM_AS_CONTROL,
+    SIM_AS_TENSOR, /* a product on the tensor cores */
     SIM_AS_NOTHING /* it is not in the PTX: the decoder added it */
 } sim_category;
 
@@ -135,6 +138,45 @@ typedef struct sim_traits {
     X(BAR_WARP,     COLLECTIVE, CONSUMES,     COLLECTIVE, ) /* __syncwarp */                       \
     X(ACTIVEMASK,   PLAIN,      MIXES,        CONTROL,    )                                        \
     X(BAR,          BARRIER,    CONSUMES,     BARRIER,    ) /* and barrier */                      \
+    /* Clusters, and launches that overlap. */                                                     \
+    X(MAPA,         PLAIN,      MIXES,        ARITHMETIC, )                                        \
+    X(CLUSTER_ARRIVE, CLUSTER_BARRIER, CONSUMES, BARRIER, )                                        \
+    X(CLUSTER_WAIT, CLUSTER_BARRIER, CONSUMES, BARRIER,   )                                        \
+    X(GRID_TRIGGER, PLAIN,      CONSUMES,     CONTROL,    ) /* lets dependent launches start */    \
+    X(GRID_WAIT,    PLAIN,      CONSUMES,     CONTROL,    ) /* waits for the launch before */      \
+    X(ELECT,        COLLECTIVE, CONSUMES,     COLLECTIVE, )                                        \
+    X(SETMAXNREG,   WHOLE_WARP, CONSUMES,     CONTROL,    )                                        \
+    /* Asynchronous copies, and what waits for them. */                                            \
+    X(CP_ASYNC,     PLAIN,      CONSUMES,     MEMORY,     )                                        \
+    X(CP_BULK,      PLAIN,      CONSUMES,     MEMORY,     ) /* and cp.reduce.async.bulk */         \
+    X(CP_TENSOR,    PLAIN,      CONSUMES,     MEMORY,     ) /* and its reduction */                \
+    X(ST_ASYNC,     PLAIN,      CONSUMES,     MEMORY,     ) /* and red.async */                    \
+    X(ASYNC_COMMIT, PLAIN,      CONSUMES,     CONTROL,    )                                        \
+    X(ASYNC_WAIT,   PLAIN,      CONSUMES,     CONTROL,    )                                        \
+    X(ASYNC_ARRIVE, PLAIN,      CONSUMES,     BARRIER,    ) /* cp.async.mbarrier.arrive */         \
+    X(MBARRIER_INIT, PLAIN,     CONSUMES,     BARRIER,    )                                        \
+    X(MBARRIER_INVAL, PLAIN,    CONSUMES,     BARRIER,    )                                        \
+    X(MBARRIER_ARRIVE, PLAIN,   CONSUMES,     BARRIER,    ) /* and arrive_drop */                  \
+    X(MBARRIER_TX,  PLAIN,      CONSUMES,     BARRIER,    ) /* expect_tx and complete_tx */        \
+    X(MBARRIER_WAIT, PLAIN,     CONSUMES,     BARRIER,    ) /* test_wait and try_wait */           \
+    X(PROXY_FENCE,  PLAIN,      CONSUMES,     CONTROL,    )                                        \
+    X(TENSORMAP,    PLAIN,      CONSUMES,     MEMORY,     ) /* changes or copies a tensor map */   \
+    /* Tensor cores. */                                                                            \
+    X(LDMATRIX,     WHOLE_WARP, CONSUMES,     MEMORY,     )                                        \
+    X(STMATRIX,     WHOLE_WARP, CONSUMES,     MEMORY,     )                                        \
+    X(MOVMATRIX,    WHOLE_WARP, MIXES,        COLLECTIVE, )                                        \
+    X(WMMA_LOAD,    WHOLE_WARP, CONSUMES,     MEMORY,     )                                        \
+    X(WMMA_STORE,   WHOLE_WARP, CONSUMES,     MEMORY,     )                                        \
+    X(MMA,          WHOLE_WARP, MIXES,        TENSOR,     ) /* and wmma.mma */                     \
+    X(WGMMA,        WHOLE_WARP, MIXES,        TENSOR,     )                                        \
+    X(WGMMA_FENCE,  WHOLE_WARP, CONSUMES,     CONTROL,    )                                        \
+    X(WGMMA_COMMIT, WHOLE_WARP, CONSUMES,     CONTROL,    )                                        \
+    X(WGMMA_WAIT,   WHOLE_WARP, CONSUMES,     CONTROL,    )                                        \
+    /* Textures and surfaces. */                                                                   \
+    X(TEX,          PLAIN,      MIXES,        MEMORY,     ) /* and tld4 */                         \
+    X(SULD,         PLAIN,      MIXES,        MEMORY,     )                                        \
+    X(SUST,         PLAIN,      MIXES,        MEMORY,     )                                        \
+    X(SURED,        PLAIN,      MIXES,        MEMORY,     )                                        \
     /* Control. */                                                                                 \
     X(BRA,          BRANCH,     CONSUMES,     BRANCH,     )                                        \
     X(BRX,          SWITCH,     CONSUMES,     BRANCH,     )                                        \

@@ -70,6 +70,8 @@ struct gsim_kernel {
     atomic_bool is_decoded;
     gsim_kernel_info info;
     atomic_int max_dynamic_shared;
+    _Atomic uint32_t chosen_cluster[3]; /* by gsim_kernel_set_cluster; 0 if not */
+    atomic_bool allows_large_clusters;  /* of sizes that are not portable */
     sim_kernel_code code;
     bool has_resources;
     sim_resources resources;

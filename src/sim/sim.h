@@ -263,7 +263,8 @@ typedef struct gsim_parameter {
 typedef struct gsim_kernel_attributes {
     size_t shared_bytes, constant_bytes, local_bytes;
     int max_threads, registers, target, capability, caches_loads, max_dynamic_shared, carveout;
-    int rest[22];
+    int must_set_cluster, cluster[3], cluster_policy, allows_large_clusters;
+    int rest[16];
 } gsim_kernel_attributes;
 
 typedef struct gsim_kernel_info {
@@ -292,9 +293,24 @@ GS_API int gsim_kernel_room_for_shared(gsim_kernel *kernel, int blocks, int thre
 typedef struct gsim_config {
     uint32_t grid[3], block[3];
     size_t shared_bytes;
+    uint32_t cluster[3]; /* in blocks; zeros if the launch names no cluster */
     bool is_cooperative;
-    void **values; /* the address of each argument */
+    bool may_overlap; /* it may start before the launch before it in its stream has ended */
+    void **values;    /* the address of each argument */
 } gsim_config;
+
+/* Sets one dimension of the cluster that the kernel's launches have. */
+GS_API int gsim_kernel_set_cluster(gsim_kernel *kernel, int axis, int blocks);
+
+/* Says whether a cluster of the kernel may have more blocks than is portable. */
+GS_API void gsim_kernel_allow_large_clusters(gsim_kernel *kernel, bool allows);
+
+/* How many clusters of such a launch the device holds at once. */
+GS_API int gsim_kernel_resident_clusters(gsim_kernel *kernel, const gsim_config *config,
+                                         int *count);
+
+/* The most blocks that a cluster of such a launch can have. */
+GS_API int gsim_kernel_largest_cluster(gsim_kernel *kernel, const gsim_config *config, int *blocks);
 
 /* Checks the configuration, copies the arguments, and queues the launch. */
 GS_API int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *config);

@@ -1,4 +1,4 @@
-/* A launch while it runs: its blocks, their warps, and the warps' frames.
+/* A launch while it runs: its clusters, their blocks, their warps, and the warps' frames.
  *
  * A warp runs one instruction at a time for a *group* of its lanes. A register is a *row* with a
  * value for each lane, and a *mask* has a bit for each lane. */
@@ -39,7 +39,11 @@ typedef struct sim_frame {
     void *observer_slots[SIM_MAX_OBSERVERS];
 } sim_frame;
 
-typedef enum sim_wait { SIM_READY, SIM_AT_COLLECTIVE, SIM_AT_BARRIER } sim_wait;
+typedef enum sim_wait {
+    SIM_READY,
+    SIM_AT_COLLECTIVE, /* or at an instruction for the whole warp */
+    SIM_AT_BARRIER     /* of the block, or of the cluster */
+} sim_wait;
 
 /* Lanes that agree on their next instruction. A group that waits is still at its instruction. */
 typedef struct sim_group {
@@ -71,6 +75,11 @@ struct sim_warp {
     uint32_t fruitless_polls, unfair_turns;
     uint32_t spinning; /* the lanes that had yielded when no other could run */
 
+    /* It has arrived at the cluster's barrier, and not yet waited. */
+    bool owes_cluster_wait;
+    uint64_t cluster_arrivals;
+    uint32_t register_limit; /* that setmaxnreg has given each thread, or 0 */
+
     uint16_t last_errors[SIM_LANES]; /* of each lane's calls of the device runtime */
     int group_count;
     sim_group groups[SIM_LANES];
@@ -87,7 +96,7 @@ typedef struct sim_barrier {
     uint32_t threads, ones; /* of a reduction: how many took part, and how many gave true */
 } sim_barrier;
 
-/* Whether a block keeps coming back to one state while no memory changes: see host/deadlock.c. */
+/* Whether a cluster keeps coming back to one state while no memory changes: see host/deadlock.c. */
 typedef struct sim_cycle {
     uint64_t epoch;               /* the device's, for which the rest holds */
     uint64_t hash;                /* of the state that was saved */
@@ -97,6 +106,34 @@ typedef struct sim_cycle {
     double first_seen, last_seen; /* when that state came back; 0 if it has not */
 } sim_cycle;
 
+/* The storage of a resident cluster, which is scheduled as one unit. In a launch that has no
+ * clusters, each block is a cluster of its own. It serves clusters of one launch, one after
+ * another. */
+typedef struct sim_cluster {
+    struct sim_launch *launch;
+    struct sim_block *blocks[SIM_CLUSTER_BLOCKS]; /* by rank */
+    uint32_t size;
+    uint32_t alive; /* a bit for each block that has a thread left */
+    uint32_t index[3];
+    uint64_t barrier_openings;
+    bool has_arrivals; /* at its barrier, since that last opened */
+
+    /* It grows whenever a wait ends that threads spin for, such as a phase of an mbarrier. While it
+     * does, a thread that spins is no sign that the cluster waits for another. */
+    uint64_t advances;
+
+    struct sim_async_state *async; /* made by its first asynchronous operation */
+
+    /* These are for the latest slice, and sum up those of the blocks. */
+    bool has_acted, has_spun;
+    int quiet_instructions; /* since it last acted, up to a limit */
+
+    size_t counted_bytes; /* its footprint, as the engine last saw it */
+    sim_cycle cycle;
+    struct sim_cluster *next_ready;
+    void *observer_slots[SIM_MAX_OBSERVERS];
+} sim_cluster;
+
 /* The storage of a resident block. It serves blocks of one launch, one after another. */
 typedef struct sim_block {
     struct sim_launch *launch;
@@ -104,6 +141,8 @@ typedef struct sim_block {
     const struct sim_observers *observers; /* the device's, or NULL if it has none */
     uint64_t number;                       /* in the grid, with x changing fastest */
     uint32_t index[3];
+    uint32_t rank; /* in its cluster */
+    sim_cluster *cluster;
     char *shared;
     const sim_variable *slots; /* the launch's */
     uint32_t slot_count;
@@ -112,12 +151,9 @@ typedef struct sim_block {
     bool has_acted;           /* in this slice, on anything outside itself */
     bool has_spun;            /* a warp has seemed to wait for memory, in this slice */
     bool polls_host;          /* it has polled memory that the host can write */
-    int quiet_instructions;   /* since it last acted, up to a limit */
     size_t stack_bytes;       /* of the host's memory, for its warps' frames and local memory */
-    size_t counted_bytes;     /* its footprint, as the engine last saw it */
     sim_barrier barriers[SIM_BARRIERS];
-    sim_cycle cycle;
-    struct sim_block *next_ready, *next_resident;
+    struct sim_block *next_resident;
     void *observer_slots[SIM_MAX_OBSERVERS];
     sim_warp warps[];
 } sim_block;
@@ -127,9 +163,12 @@ enum { SIM_CACHE_LINE = 64 };
 typedef struct sim_launch {
     gsim_device *device;
     gsim_kernel *kernel;
-    gsim_config config;    /* without its `values` */
+    gsim_config config;    /* without its `values`, and with ones if it has no cluster */
     uint32_t thread_count; /* of each block */
     uint64_t block_count;
+    uint32_t cluster_size; /* in blocks */
+    uint64_t cluster_count;
+    bool has_explicit_cluster;
     uint64_t id; /* among the device's launches, from 1; 0 until it begins */
     char *parameters;
     sim_variable *slots; /* the kernel's shared variables, with the dynamic one's size filled in */
@@ -139,7 +178,7 @@ typedef struct sim_launch {
     struct sim_command *command;
     void *observer_slots[SIM_MAX_OBSERVERS];
 
-    /* How many blocks have started. Every worker writes it, so it has a cache line to itself. */
+    /* How many clusters have started. Every worker writes it, so it has a cache line to itself. */
     char padding_before[SIM_CACHE_LINE];
     _Atomic uint64_t started;
     char padding_after[SIM_CACHE_LINE];
@@ -147,7 +186,7 @@ typedef struct sim_launch {
     atomic_bool is_stopped;
     _Atomic uint64_t instructions; /* run in slices that ended no block, if there is a limit */
     uint64_t finished;             /* blocks */
-    int resident, max_resident;    /* blocks */
+    int resident, max_resident;    /* clusters */
 
     /* Of a launch in reverse order: see host/block_order.h. */
     uint64_t held_up_slices;      /* in which blocks only waited, since one last ended */
@@ -159,7 +198,7 @@ typedef struct sim_launch {
 } sim_launch;
 
 static inline bool sim_has_unstarted_blocks(const sim_launch *launch) {
-    return launch->started < launch->block_count;
+    return launch->started < launch->cluster_count;
 }
 
 static inline gsim_device *sim_device_of(const sim_warp *w) {
@@ -174,7 +213,8 @@ typedef struct sim_region {
     ptx_space space;
     const char *name;
     sim_allocation *allocation;
-    const ptx_declared *declared; /* of a shared or local variable, if -G describes it */
+    const struct sim_block *block; /* that has a shared variable */
+    const ptx_declared *declared;  /* of a shared or local variable, if -G describes it */
 } sim_region;
 
 /* The region has no reference of its own. */
@@ -261,6 +301,7 @@ SIM_INLINE void sim_shared_region(const sim_block *block, const sim_variable *v,
     region->space = PTX_SHARED;
     region->name = v->name;
     region->allocation = NULL;
+    region->block = block;
     region->declared = v->declared;
 }
 
@@ -290,6 +331,10 @@ SIM_INLINE void sim_poll(sim_warp *w, uint64_t seen) {
 void sim_get(const sim_warp *w, sim_operand from, uint64_t values[SIM_LANES]);
 uint64_t sim_get_lane(const sim_warp *w, sim_operand from, uint32_t lane);
 
+/* The generic address that an address operand of the instruction has in a lane. */
+uint64_t sim_address_in_lane(const sim_warp *w, const sim_instruction *i, sim_address address,
+                             uint32_t lane);
+
 /* Writes only the lanes of the mask. */
 void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES], uint32_t mask);
 
@@ -300,6 +345,21 @@ uint32_t sim_shuffle_sources(const sim_warp *w, const sim_instruction *i, uint32
 
 /* Finds the variable or allocation that holds a generic address. False if none does. */
 bool sim_find_region(sim_warp *w, uint64_t address, sim_region *region);
+
+/* The plain form of a generic address: a mapped address (see code.h) becomes that of the same byte
+ * in the running block. Any other is returned as it is. */
+uint64_t sim_plain_address(const sim_cluster *cluster, uint64_t address);
+
+/* The block whose shared memory a shared address is in: `block` itself, unless it is mapped. */
+sim_block *sim_owner_of(const sim_block *block, uint32_t address);
+
+/* The mapped address of the same shared byte in the block of that rank, which must be in the
+ * cluster. */
+uint32_t sim_map_address(const sim_cluster *cluster, uint32_t address, uint32_t rank);
+
+/* The plain shared address that has that offset in the block's shared memory. If no variable is
+ * there, it is in the shared slot of the nearest one before, so that messages name that one. */
+uint32_t sim_shared_at_offset(const sim_block *block, uint32_t offset);
 
 /* Finds the local variable that a pointer was derived from, even if it now points outside. */
 bool sim_find_object(const sim_frame *frame, uint32_t address, sim_region *region);

@@ -29,6 +29,8 @@ typedef struct sim_linker {
     const sim_symbol **reached; /* the functions to decode, in the order that they were met */
     size_t reached_count;
     uint32_t object_count;
+    uint32_t dynamic_storage;   /* where the dynamic shared memory is taken to start */
+    uint32_t dynamic_alignment; /* the most that a declaration of it asks for; 0 if there is none */
     bool calls_pointers;
     bool is_reached_by_name; /* the function at hand is, and not only through a pointer */
     jmp_buf out_of_memory;
@@ -82,8 +84,8 @@ const sim_code *sim_reach_function(sim_linker *linker, const sim_symbol *functio
 /* Gives the kernel the shared slots that every kernel has. It comes before any function. */
 void sim_begin_shared(sim_linker *linker);
 
-/* Puts the dynamic shared memory after the static variables, once all of those are known. */
-void sim_end_shared(sim_linker *linker);
+/* Where the dynamic shared memory must start, once all the static variables are known. */
+uint32_t sim_dynamic_storage(const sim_linker *linker);
 
 /* The address of a shared variable, which gets a slot when it is first named. `owner` tells apart
  * variables of one name. */
@@ -97,6 +99,13 @@ void sim_decode_function(sim_decoder *d);
 /* Gives up on the instruction that is being read. The text is a clause that follows its opcode, as
  * in "'bra' needs one label". */
 _Noreturn void sim_refuse(sim_decoder *d, const char *format, ...) GS_PRINTF(2, 3);
+
+/* For a form's `decode`: where that word stands in the opcode that is being read, or 0. See
+ * sim_word_position. */
+int sim_find_word(const sim_decoder *d, const char *word);
+
+/* For a form's `decode`: the shape that the opcode names. It refuses an opcode that has none. */
+sim_matrix_shape sim_decode_shape(sim_decoder *d);
 
 /* An *implied* instruction is one that the decoder adds where the PTX has none. This makes one,
  * still without operands. */
@@ -136,6 +145,12 @@ void sim_decode_operand(sim_decoder *d, sim_instruction *i, const ptx_operand *t
  * as a vector of one. */
 void sim_decode_vector(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                        uint32_t length, sim_side side);
+
+/* Reads the part of an address operand that is `base` or `base+offset`, as an address in `space`,
+ * and appends its source. `text` is that part, or the whole operand if it has no other. Unlike the
+ * "address" of a form, it leaves the instruction's own space, size and offset alone. */
+sim_address sim_decode_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
+                               ptx_space space);
 
 /* The module's variable or function that the operand names, or NULL. */
 const sim_symbol *sim_symbol_named(const sim_decoder *d, const ptx_operand *text);

@@ -45,6 +45,17 @@ const sim_opcode *sim_look_up_opcode(sim_decoder *d, const char *spelling) {
     return opcode;
 }
 
+int sim_find_word(const sim_decoder *d, const char *word) {
+    return sim_word_position(d->text->opcode, word);
+}
+
+sim_matrix_shape sim_decode_shape(sim_decoder *d) {
+    sim_matrix_shape shape;
+    if (!sim_read_shape(d->text->opcode, &shape))
+        sim_refuse(d, "names no shape");
+    return shape;
+}
+
 sim_instruction sim_implied(sim_decoder *d, const char *opcode) {
     sim_instruction i = sim_look_up_opcode(d, opcode)->blank;
     sim_give(&i, MOD_IMPLIED);

@@ -111,18 +111,34 @@ static int decode_all(sim_linker *linker, sim_decoder *d) {
     decode_reached(linker, d, 0);
     if (linker->calls_pointers)
         decode_pointer_targets(linker, d);
-    sim_end_shared(linker);
     return kernel->arena.failed || linker->scratch.failed ? sim_fail_memory() : CUDA_SUCCESS;
 }
 
-int sim_decode(gsim_kernel *kernel) {
+/* Decodes the kernel with its dynamic shared memory at *dynamic_storage, and then sets that to
+ * where it belongs. */
+static int decode_once(gsim_kernel *kernel, uint32_t *dynamic_storage) {
     sim_linker linker = {.kernel = kernel,
+                         .dynamic_storage = *dynamic_storage,
                          .opcodes = {.arena = &linker.scratch},
                          .shared_slots = {.arena = &linker.scratch},
                          .is_reached_by_name = true};
     sim_decoder decoder = {0};
     const int result = decode_all(&linker, &decoder);
+    *dynamic_storage = sim_dynamic_storage(&linker);
     gs_arena_free(&decoder.scratch);
     gs_arena_free(&linker.scratch);
     return result;
+}
+
+/* The dynamic shared memory follows the static variables, which are known only at the end. Its
+ * address is in the code by then, so a kernel that names both kinds is decoded twice. */
+int sim_decode(gsim_kernel *kernel) {
+    uint32_t dynamic_storage = 0;
+    SIM_TRY(decode_once(kernel, &dynamic_storage));
+    sim_variable *dynamic = &kernel->code.shared[SIM_DYNAMIC_SLOT];
+    if (dynamic->name && dynamic_storage)
+        return decode_once(kernel, &dynamic_storage);
+    dynamic->storage = dynamic_storage;
+    dynamic->address += dynamic_storage;
+    return CUDA_SUCCESS;
 }

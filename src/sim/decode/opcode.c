@@ -5,6 +5,7 @@
  * an operation, a list of types and a set of modifiers, and nothing later needs the spelling. */
 #include "sim/decode/opcode.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* Of types, and of modifiers. No opcode of PTX has a quarter as many. */
@@ -145,7 +146,7 @@ static const meaning meanings[MOD_COUNT] = {
     [MOD_acq_rel] = {.order = SIM_ACQ_REL},
     [MOD_sc] = {.order = SIM_SEQUENTIAL},
     [MOD_cta] = {.scope = SIM_BLOCK_SCOPE},
-    [MOD_cluster] = {.scope = SIM_BLOCK_SCOPE}, /* a cluster here is one block */
+    [MOD_cluster] = {.scope = SIM_CLUSTER_SCOPE},
     [MOD_gpu] = {.scope = SIM_GPU_SCOPE},
     [MOD_gl] = {.scope = SIM_GPU_SCOPE},
     [MOD_sys] = {.scope = SIM_SYSTEM_SCOPE}};
@@ -168,6 +169,8 @@ static void read_modifiers(const words *all, sim_instruction *i) {
         if (modifier == MOD_NONE)
             continue;
         sim_give(i, modifier);
+        if (is_word(all->modifiers[k], "shared::cluster"))
+            sim_give(i, MOD_SHARED_CLUSTER);
         i->rounding |= meanings[modifier].rounding;
         i->comparison |= meanings[modifier].comparison;
         i->space |= meanings[modifier].space;
@@ -253,6 +256,32 @@ const char *sim_missing_feature(const char *spelling) {
         if (is_among(word_at(spelling, "."), word_at(features[k].mnemonics, "")))
             return features[k].name;
     return NULL;
+}
+
+int sim_word_position(const char *spelling, const char *wanted) {
+    int position = 0;
+    for (const char *dot = strchr(spelling, '.'); dot; dot = strchr(dot + 1, '.')) {
+        position++;
+        if (is_word(word_at(dot + 1, "."), wanted))
+            return position;
+    }
+    return 0;
+}
+
+bool sim_read_shape(const char *spelling, sim_matrix_shape *shape) {
+    for (const char *dot = strchr(spelling, '.'); dot; dot = strchr(dot + 1, '.')) {
+        *shape = (sim_matrix_shape){0};
+        if (dot[1] != 'm' || !isdigit((unsigned char)dot[2]))
+            continue;
+        char *end;
+        shape->m = (uint16_t)strtoul(dot + 2, &end, 10);
+        if (*end == 'n')
+            shape->n = (uint16_t)strtoul(end + 1, &end, 10);
+        if (*end == 'k')
+            shape->k = (uint16_t)strtoul(end + 1, &end, 10);
+        return true;
+    }
+    return false;
 }
 
 bool sim_has_mnemonic(const char *spelling, const char *mnemonic) {

@@ -31,6 +31,19 @@ bool sim_read_opcode(gs_arena *arena, const char *spelling, sim_opcode *opcode);
  * Otherwise NULL. */
 const char *sim_missing_feature(const char *spelling);
 
+/* Where a word such as "shared::cluster" first stands in the spelling, counting from 1 after the
+ * mnemonic. 0 if it is not there. It lets a form's `decode` read words that no other code asks
+ * about, and words whose order matters. */
+int sim_word_position(const char *spelling, const char *word);
+
+/* The sizes of a matrix instruction. `k` is 0 in a shape such as .m8n8. */
+typedef struct sim_matrix_shape {
+    uint16_t m, n, k;
+} sim_matrix_shape;
+
+/* Reads the word such as .m16n8k16. False if the spelling has none. */
+bool sim_read_shape(const char *spelling, sim_matrix_shape *shape);
+
 /* Whether the opcode is the mnemonic, with or without types and modifiers after it. */
 bool sim_has_mnemonic(const char *spelling, const char *mnemonic);
 

@@ -308,6 +308,20 @@ static void decode_address(sim_decoder *d, sim_instruction *i, const ptx_operand
     sim_append(d, i, source, SIM_SOURCE);
 }
 
+sim_address sim_decode_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
+                               ptx_space space) {
+    if (text->kind == PTX_ADDRESS && text->count != 1)
+        sim_refuse(d, "needs one address in its square brackets");
+    const ptx_operand *base = text->kind == PTX_ADDRESS ? &text->items[0] : text;
+    const bool is_named = base->kind == PTX_NAME || base->kind == PTX_VARIABLE;
+    sim_instruction access = {.space = space, .guard = i->guard};
+    const sim_operand source =
+        is_named ? decode_named_base(d, &access, base) : decode_computed_base(d, &access, *base);
+    const uint16_t index = i->source_count;
+    sim_append(d, i, source, SIM_SOURCE);
+    return (sim_address){.offset = access.offset, .source = index, .space = access.space};
+}
+
 static void decode_by_rule(sim_decoder *d, sim_instruction *i, const ptx_operand *text,
                            const sim_operand_rule *rule) {
     if (rule->is_address) {

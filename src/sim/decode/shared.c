@@ -7,7 +7,7 @@
 #include "sim/decode/decoder.h"
 
 enum {
-    ALL_BANKS_BYTES = 128, /* a word in each bank of shared memory */
+    LEAST_DYNAMIC_ALIGNMENT = 16,
     MOST_SHARED_ALIGNMENT = 1024,
     SLOT_MIDDLE = 1 << (SIM_SLOT_BITS - 1),
     RESERVED_SLOTS = SIM_DYNAMIC_SLOT + 1
@@ -52,6 +52,8 @@ uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *o
         return code->shared[slot].address;
     const char *name = gs_format(&linker->kernel->arena, "%s", v->name);
     if (!v->size) {
+        const int64_t alignment = gs_smaller(v->alignment, MOST_SHARED_ALIGNMENT);
+        linker->dynamic_alignment = (uint32_t)gs_larger(linker->dynamic_alignment, alignment);
         code->shared[SIM_DYNAMIC_SLOT].name = name;
         return code->shared[SIM_DYNAMIC_SLOT].address;
     }
@@ -62,12 +64,11 @@ uint32_t sim_shared_address(sim_decoder *d, const ptx_variable *v, const void *o
 }
 
 void sim_begin_shared(sim_linker *linker) {
-    for (int slot = 0; slot < RESERVED_SLOTS; slot++)
-        add_slot(linker, (sim_variable){0});
+    add_slot(linker, (sim_variable){0});
+    add_slot(linker, (sim_variable){.storage = linker->dynamic_storage});
 }
 
-void sim_end_shared(sim_linker *linker) {
-    sim_kernel_code *code = &linker->kernel->code;
-    code->shared[SIM_DYNAMIC_SLOT].storage =
-        (uint32_t)gs_round_up(code->shared_bytes, ALL_BANKS_BYTES);
+uint32_t sim_dynamic_storage(const sim_linker *linker) {
+    const int64_t alignment = gs_larger(linker->dynamic_alignment, LEAST_DYNAMIC_ALIGNMENT);
+    return (uint32_t)gs_round_up(linker->kernel->code.shared_bytes, alignment);
 }

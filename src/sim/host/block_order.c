@@ -12,13 +12,13 @@ uint64_t sim_block_to_start(const sim_launch *launch, uint64_t started) {
         return started;
     if (launch->started_before_turn)
         return started - launch->started_before_turn;
-    return launch->block_count - 1 - started;
+    return launch->cluster_count - 1 - started;
 }
 
 bool sim_may_turn(const sim_launch *launch) {
     if (!launch->device->settings.is_reversed || launch->started_before_turn)
         return false;
-    const bool is_larger_than_device = launch->block_count > (uint64_t)launch->max_resident;
+    const bool is_larger_than_device = launch->cluster_count > (uint64_t)launch->max_resident;
     return is_larger_than_device && launch->max_resident > 1 && sim_has_unstarted_blocks(launch);
 }
 

@@ -5,7 +5,9 @@
  * the first order. To let them finish, a reversed launch that is larger than the device leaves room
  * for one more resident block. If all its resident blocks only wait, the launch *turns*: its other
  * blocks start from the first, in that room. The device thus never holds more blocks than it can,
- * and a grid that is too large for its own barrier is still a deadlock. */
+ * and a grid that is too large for its own barrier is still a deadlock.
+ *
+ * In a launch that has clusters, all this holds for those instead of for blocks. */
 #ifndef GS_SIM_HOST_BLOCK_ORDER_H
 #define GS_SIM_HOST_BLOCK_ORDER_H
 

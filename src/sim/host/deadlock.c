@@ -1,7 +1,7 @@
 /* Finding deadlocks in which threads spin.
  *
- * While no memory changes, a block that comes back to a state that it had will do so for ever. Each
- * block compares its state with one that it saved, and saves a new one at doubling intervals
+ * While no memory changes, a cluster that comes back to a state that it had will do so for ever.
+ * Each cluster compares its state with one that it saved, and saves a new one at doubling intervals
  * (Brent's method). The device's epoch counts the times that memory may have changed. The host
  * could still change memory, so there is a deadlock only once it has waited a while too. */
 #include "sim/host/deadlock.h"
@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 enum {
-    /* Hashing a block is slow. It starts after this many slices in one epoch, and only if the block
+    /* Hashing a cluster is slow. It starts after this many slices in one epoch, and only if it
      * has spun or has run that many instructions with no effect outside itself. */
     QUIET_SLICES = 4,
     QUIET_INSTRUCTIONS = 1 << 16,
@@ -27,27 +27,28 @@ static const double SECONDS_IF_ALONE = 0.5;     /* the program has no other thre
 static const double SECONDS_WITH_THREADS = 5;   /* another thread could make a call */
 static const double SECONDS_IF_POLLS_HOST = 30; /* or could write the polled memory directly */
 
-static uint64_t epoch_of(const sim_block *block) {
-    return block->launch->device->engine.epoch;
+static uint64_t epoch_of(const sim_cluster *cluster) {
+    return cluster->launch->device->engine.epoch;
 }
 
 void sim_note_progress(gsim_device *device) {
     device->engine.epoch++;
 }
 
-uint64_t sim_hash_if_quiet(const sim_block *block, bool has_spun) {
-    const sim_cycle *cycle = &block->cycle;
-    if (block->has_acted || cycle->epoch != epoch_of(block) || cycle->quiet_slices < QUIET_SLICES)
+uint64_t sim_hash_if_quiet(const sim_cluster *cluster, bool has_spun) {
+    const sim_cycle *cycle = &cluster->cycle;
+    if (cluster->has_acted || cycle->epoch != epoch_of(cluster) ||
+        cycle->quiet_slices < QUIET_SLICES)
         return 0;
-    if (!has_spun && block->quiet_instructions < QUIET_INSTRUCTIONS)
+    if (!has_spun && cluster->quiet_instructions < QUIET_INSTRUCTIONS)
         return 0;
-    return sim_block_hash(block);
+    return sim_cluster_hash(cluster);
 }
 
-bool sim_has_repeated(sim_block *block, uint64_t hash) {
-    sim_cycle *cycle = &block->cycle;
-    if (cycle->epoch != epoch_of(block))
-        *cycle = (sim_cycle){.epoch = epoch_of(block)};
+bool sim_has_repeated(sim_cluster *cluster, uint64_t hash) {
+    sim_cycle *cycle = &cluster->cycle;
+    if (cycle->epoch != epoch_of(cluster))
+        *cycle = (sim_cycle){.epoch = epoch_of(cluster)};
     if (cycle->quiet_slices < QUIET_SLICES)
         cycle->quiet_slices++;
     if (!hash)
@@ -87,7 +88,8 @@ static bool has_other_threads(const gsim_device *device, int waiting) {
 }
 
 static bool is_repeating(const sim_block *block) {
-    return block->cycle.epoch == epoch_of(block) && block->cycle.first_seen;
+    return block->cluster->cycle.epoch == epoch_of(block->cluster) &&
+           block->cluster->cycle.first_seen;
 }
 
 bool sim_all_blocks_repeat(const gsim_device *device) {
@@ -107,8 +109,8 @@ bool sim_is_deadlocked(const gsim_device *device) {
     double least_seconds = SECONDS_IF_POLLS_HOST;
     bool polls_host = false;
     for (const sim_block *block = sim_residents(device); block; block = block->next_resident) {
-        const double since = fmax(block->cycle.first_seen, device->waited_since);
-        const double seconds = block->cycle.last_seen - since;
+        const double since = fmax(block->cluster->cycle.first_seen, device->waited_since);
+        const double seconds = block->cluster->cycle.last_seen - since;
         if (!is_repeating(block) || seconds < SECONDS_IF_ALONE)
             return false;
         least_seconds = fmin(least_seconds, seconds);

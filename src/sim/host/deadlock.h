@@ -9,12 +9,12 @@
 /* Memory may have changed, so all that is known of repeating states is void. */
 void sim_note_progress(gsim_device *device);
 
-/* The hash of a block's state after a slice, or 0 if the block has not been quiet for long enough
+/* The hash of a cluster's state after a slice, or 0 if it has not been quiet for long enough
  * to be of interest. It needs no lock. */
-uint64_t sim_hash_if_quiet(const sim_block *block, bool has_spun);
+uint64_t sim_hash_if_quiet(const sim_cluster *cluster, bool has_spun);
 
-/* Takes that hash, and says whether the block has come back to a state that it had. */
-bool sim_has_repeated(sim_block *block, uint64_t hash);
+/* Takes that hash, and says whether the cluster has come back to a state that it had. */
+bool sim_has_repeated(sim_cluster *cluster, uint64_t hash);
 
 /* Whether every resident block is certain to wait until something outside the blocks acts, and no
  * other thread of the host could be about to. It is for a serial schedule. */

@@ -1,9 +1,11 @@
-/* The workers, and how blocks are shared among them.
+/* The workers, and how clusters are shared among them.
  *
- * Blocks start in the order that block_order.h gives. A worker runs one to its end and takes the
- * next, so most launches have only one resident block for each worker. A block that waits or takes
- * long goes to the back of the ready queue, and another may start, up to the number that the device
- * holds at once. So every resident block makes progress, as on a GPU. */
+ * A block of a launch that has no clusters is a cluster of its own.
+ *
+ * Clusters start in the order that block_order.h gives. A worker runs one to its end and takes the
+ * next, so most launches have only one resident cluster for each worker. A cluster that waits or
+ * takes long goes to the back of the ready queue, and another may start, up to the number that the
+ * device holds at once. So every resident cluster makes progress, as on a GPU. */
 #include "sim/device.h"
 #include "sim/host/copy.h"
 #include "sim/host/slice.h"
@@ -13,10 +15,10 @@
 #include <unistd.h>
 
 enum {
-    SLICES_PER_START = 4, /* while blocks are long, another starts after this many slices */
-    URGENT_SLICES = 64,   /* that an urgent block gets for each one of the others' */
-    SHUFFLED_BLOCKS = 8,  /* that a seeded schedule chooses among */
-    MAX_RESIDENT_BYTES = 96 << 20, /* which only blocks that wait may exceed */
+    SLICES_PER_START = 4,  /* while clusters are long, another starts after this many slices */
+    URGENT_SLICES = 64,    /* that an urgent cluster gets for each one of the others' */
+    SHUFFLED_CLUSTERS = 8, /* that a seeded schedule chooses among */
+    MAX_RESIDENT_BYTES = 96 << 20, /* which only clusters that wait may exceed */
     IDLE_MICROSECONDS = 100
 };
 
@@ -24,17 +26,17 @@ static bool has_memory_to_spare(const sim_engine *engine) {
     return engine->resident_bytes < MAX_RESIDENT_BYTES;
 }
 
-/* A launch that can start a block, or NULL. The launches take it in turns. */
+/* A launch that can start a cluster, or NULL. The launches take it in turns. */
 static sim_launch *launch_to_start(gsim_device *device) {
     unsigned count = 0;
     for (sim_launch *launch = device->queues.launches; launch; launch = launch->next)
-        if (sim_can_add_block(launch))
+        if (sim_can_add_cluster(launch))
             count++;
     if (!count)
         return NULL;
     unsigned to_skip = device->engine.launch_turn++ % count;
     for (sim_launch *launch = device->queues.launches; launch; launch = launch->next) {
-        if (!sim_can_add_block(launch))
+        if (!sim_can_add_cluster(launch))
             continue;
         if (!to_skip)
             return launch;
@@ -56,33 +58,36 @@ static bool end_a_launch(gsim_device *device) {
     return false;
 }
 
-/* Makes storage for one more block of the launch. If memory has run out, the launch fails. */
-static sim_block *add_resident(sim_launch *launch) {
+/* Makes storage for one more cluster of the launch. If memory has run out, the launch fails. */
+static sim_cluster *add_resident(sim_launch *launch) {
     gsim_device *device = launch->device;
-    sim_block *block = sim_block_create(launch);
-    if (!block) {
+    sim_cluster *cluster = sim_cluster_create(launch);
+    if (!cluster) {
         sim_set_failure(device, launch->command->stream->failure, CUDA_ERROR_OUT_OF_MEMORY,
                         "out of host memory for the registers of a block");
         return NULL;
     }
-    block->next_resident = device->engine.residents;
-    device->engine.residents = block;
-    block->counted_bytes = sim_block_footprint(block);
-    device->engine.resident_bytes += block->counted_bytes;
+    for (uint32_t rank = 0; rank < cluster->size; rank++) {
+        cluster->blocks[rank]->next_resident = device->engine.residents;
+        device->engine.residents = cluster->blocks[rank];
+    }
+    cluster->counted_bytes = sim_cluster_footprint(cluster);
+    device->engine.resident_bytes += cluster->counted_bytes;
     launch->resident++;
-    return block;
+    return cluster;
 }
 
-static void remove_resident(sim_block *block) {
-    gsim_device *device = block->launch->device;
+/* A cluster's blocks lie together in the list, from its last to its first. */
+static void remove_resident(sim_cluster *cluster) {
+    gsim_device *device = cluster->launch->device;
     sim_block **link = &device->engine.residents;
-    while (*link != block)
+    while ((*link)->cluster != cluster)
         link = &(*link)->next_resident;
-    *link = block->next_resident;
-    device->engine.resident_bytes -= block->counted_bytes;
-    block->launch->resident--;
+    *link = cluster->blocks[0]->next_resident;
+    device->engine.resident_bytes -= cluster->counted_bytes;
+    cluster->launch->resident--;
     sim_hold_events(device);
-    sim_block_destroy(block);
+    sim_cluster_destroy(cluster);
     sim_release_events(device);
 }
 
@@ -90,29 +95,29 @@ const sim_block *sim_residents(const gsim_device *device) {
     return device->engine.residents;
 }
 
-static void push_ready(sim_engine *engine, sim_block *block) {
-    block->next_ready = NULL;
+static void push_ready(sim_engine *engine, sim_cluster *cluster) {
+    cluster->next_ready = NULL;
     if (engine->first_ready)
-        engine->last_ready->next_ready = block;
+        engine->last_ready->next_ready = cluster;
     else
-        engine->first_ready = block;
-    engine->last_ready = block;
+        engine->first_ready = cluster;
+    engine->last_ready = cluster;
     engine->ready_count++;
 }
 
-static sim_block *pop_ready(sim_engine *engine) {
-    sim_block *block = engine->first_ready;
-    engine->first_ready = block->next_ready;
+static sim_cluster *pop_ready(sim_engine *engine) {
+    sim_cluster *cluster = engine->first_ready;
+    engine->first_ready = cluster->next_ready;
     engine->ready_count--;
-    return block;
+    return cluster;
 }
 
-/* The block for the worker's next slice, or NULL. It is a new one if `prefers_new`, or if no block
- * is ready. */
-static sim_block *next_block(gsim_device *device, sim_worker *worker, bool prefers_new) {
+/* The cluster for the worker's next slice, or NULL. It is a new one if `prefers_new`, or if no
+ * cluster is ready. */
+static sim_cluster *next_cluster(gsim_device *device, sim_worker *worker, bool prefers_new) {
     sim_engine *engine = &device->engine;
     const bool is_shuffled = device->settings.seed != 0;
-    if (is_shuffled && engine->ready_count < SHUFFLED_BLOCKS && has_memory_to_spare(engine))
+    if (is_shuffled && engine->ready_count < SHUFFLED_CLUSTERS && has_memory_to_spare(engine))
         prefers_new = true;
     sim_launch *launch = prefers_new || !engine->first_ready ? launch_to_start(device) : NULL;
     if (launch)
@@ -125,32 +130,34 @@ static sim_block *next_block(gsim_device *device, sim_worker *worker, bool prefe
     return pop_ready(engine);
 }
 
-/* Whether a block should finish before the others get further. That is so if they all wait for it.
- * It is also so for the largest block once memory is short, since the others may grow as large. */
-static bool is_urgent(const sim_block *block) {
-    const sim_launch *launch = block->launch;
+/* Whether a cluster should finish before the others get further. That is so if they all wait for
+ * it. It is also so for the largest cluster once memory is short, since the others may grow as
+ * large. */
+static bool is_urgent(const sim_cluster *cluster) {
+    const sim_launch *launch = cluster->launch;
     const sim_engine *engine = &launch->device->engine;
     if (launch->started_before_turn && sim_has_unstarted_blocks(launch))
         return true;
     if (has_memory_to_spare(engine))
         return false;
-    for (const sim_block *other = engine->first_ready; other; other = other->next_ready)
-        if (other->counted_bytes > block->counted_bytes)
+    for (const sim_cluster *other = engine->first_ready; other; other = other->next_ready)
+        if (other->counted_bytes > cluster->counted_bytes)
             return false;
     return true;
 }
 
-/* Gives the block its turn. Returns whether the worker's next slice should go to a new block. */
-static bool run_block(sim_worker *worker, sim_block *block) {
-    gsim_device *device = block->launch->device;
-    sim_progress progress = sim_run_slice(worker, block);
-    for (int k = 1; k < URGENT_SLICES && progress == SIM_WORKS && is_urgent(block); k++)
-        progress = sim_run_slice(worker, block);
+/* Gives the cluster its turn. Returns whether the worker's next slice should go to a new cluster.
+ */
+static bool run_cluster(sim_worker *worker, sim_cluster *cluster) {
+    gsim_device *device = cluster->launch->device;
+    sim_progress progress = sim_run_slice(worker, cluster);
+    for (int k = 1; k < URGENT_SLICES && progress == SIM_WORKS && is_urgent(cluster); k++)
+        progress = sim_run_slice(worker, cluster);
     if (progress == SIM_IS_OVER) {
-        remove_resident(block);
+        remove_resident(cluster);
         return false;
     }
-    push_ready(&device->engine, block);
+    push_ready(&device->engine, cluster);
     if (progress == SIM_IDLES) {
         sim_unlock(device);
         usleep(IDLE_MICROSECONDS);
@@ -175,12 +182,13 @@ static void run_copy(sim_command *command) {
 
 static bool has_work_for_another(const gsim_device *device) {
     for (const sim_launch *launch = device->queues.launches; launch; launch = launch->next)
-        if (sim_can_add_block(launch) && launch->block_count > (uint64_t)launch->resident)
+        if (sim_can_add_cluster(launch) && launch->cluster_count > (uint64_t)launch->resident)
             return true;
     return device->engine.first_ready || device->queues.copies.first;
 }
 
-/* A worker's thread. It holds the device's lock except while it sleeps, copies or runs a block. */
+/* A worker's thread. It holds the device's lock except while it sleeps, copies or runs a cluster.
+ */
 static void *run_worker(void *argument) {
     gsim_device *device = argument;
     sim_engine *engine = &device->engine;
@@ -201,13 +209,13 @@ static void *run_worker(void *argument) {
         if (end_a_launch(device))
             continue;
         sim_command *copy = sim_take_command(&device->queues.copies);
-        sim_block *block = copy ? NULL : next_block(device, &worker, prefers_new);
-        if ((copy || block) && has_work_for_another(device))
+        sim_cluster *cluster = copy ? NULL : next_cluster(device, &worker, prefers_new);
+        if ((copy || cluster) && has_work_for_another(device))
             pthread_cond_signal(&engine->has_work);
         if (copy) {
             run_copy(copy);
-        } else if (block) {
-            prefers_new = run_block(&worker, block);
+        } else if (cluster) {
+            prefers_new = run_cluster(&worker, cluster);
         } else if (!end_a_launch(device)) {
             sim_forget_regions(&worker);
             pthread_cond_wait(&engine->has_work, &device->lock);

@@ -21,11 +21,11 @@ typedef struct sim_engine {
     sim_block *residents;  /* all blocks that have storage, linked by `next_resident` */
     size_t resident_bytes; /* of the host's memory, for those */
 
-    /* The ready queue: the resident blocks that no worker is running, linked by `next_ready`. */
-    sim_block *first_ready, *last_ready;
+    /* The ready queue: the resident clusters that no worker is running, linked by `next_ready`. */
+    sim_cluster *first_ready, *last_ready;
     int ready_count;
 
-    unsigned launch_turn;    /* which launch starts the next block */
+    unsigned launch_turn;    /* which launch starts the next cluster */
     uint64_t waiting_slices; /* in a row, in which blocks only waited for memory to change */
     _Atomic uint64_t epoch;  /* see deadlock.c */
 } sim_engine;

@@ -2,6 +2,7 @@
  * It gets the rest when it begins. */
 #include "sim/host/launch.h"
 
+#include "sim/cluster_size.h"
 #include "sim/device.h"
 #include "sim/host/wait.h"
 
@@ -11,9 +12,10 @@ enum { WORKSPACE_BYTES = 64 };
 
 /* A cooperative launch needs all its blocks resident, and some memory for its grid's barrier. */
 static int make_cooperative(sim_launch *launch) {
-    if (launch->block_count > (uint64_t)launch->max_resident) {
+    if (launch->cluster_count > (uint64_t)launch->max_resident) {
         gs_error_set("a cooperative launch of %s can have %d such blocks, not %zu",
-                     launch->kernel->name, launch->max_resident, (size_t)launch->block_count);
+                     launch->kernel->name, launch->max_resident * (int)launch->cluster_size,
+                     (size_t)launch->block_count);
         return sim_with_help(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
                              "all its blocks must run at once, and how many can depends on the "
                              "device. Size the grid as multiProcessorCount times the result of "
@@ -46,7 +48,9 @@ static int copy_arguments(sim_launch *launch, void **values, const char *packed)
 
 int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *packed,
                     sim_command **made) {
+    uint32_t cluster[3];
     SIM_TRY(sim_kernel_check(kernel, config));
+    SIM_TRY(sim_find_cluster(kernel, config, cluster));
     sim_command *command = sim_command_make(kernel->program->device, SIM_LAUNCH);
     sim_launch *launch = command ? malloc(sizeof *launch) : NULL;
     if (!launch) {
@@ -59,14 +63,21 @@ int sim_launch_make(gsim_kernel *kernel, const gsim_config *config, const char *
      */
     const int blocks_per_processor =
         sim_kernel_occupancy(kernel, (int)threads, config->shared_bytes, config->is_cooperative);
-    *launch = (sim_launch){.device = command->device,
-                           .kernel = kernel,
-                           .config = *config,
-                           .thread_count = threads,
-                           .block_count = (uint64_t)grid[0] * grid[1] * grid[2],
-                           .command = command,
-                           .max_resident = SIM_PROCESSORS * blocks_per_processor};
+    const uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    const uint32_t cluster_size = cluster[0] * cluster[1] * cluster[2];
+    *launch =
+        (sim_launch){.device = command->device,
+                     .kernel = kernel,
+                     .config = *config,
+                     .thread_count = threads,
+                     .block_count = blocks,
+                     .cluster_size = cluster_size,
+                     .cluster_count = blocks / cluster_size,
+                     .has_explicit_cluster = config->cluster[0] || sim_required_cluster(kernel, 0),
+                     .command = command,
+                     .max_resident = sim_resident_clusters(cluster_size, blocks_per_processor)};
     launch->config.values = NULL;
+    memcpy(launch->config.cluster, cluster, sizeof cluster);
     command->launch = launch;
 
     int result = copy_arguments(launch, config->values, packed);

@@ -1,7 +1,7 @@
 /* One slice: running blocks for a while, and then judging how far they got.
  *
- * Between slices the engine learns whether a block only waits. That is how it knows to start more
- * blocks, to let the host go on, or to report a deadlock. */
+ * Between slices the engine learns whether a cluster only waits. That is how it knows to start more
+ * clusters, to let the host go on, or to report a deadlock. */
 #include "sim/host/slice.h"
 
 #include "sim/device.h"
@@ -11,17 +11,17 @@
 
 enum { SLICE_INSTRUCTIONS = 1 << 18 };
 
-bool sim_can_add_block(const sim_launch *launch) {
+bool sim_can_add_cluster(const sim_launch *launch) {
     const int room = sim_may_turn(launch) ? launch->max_resident - 1 : launch->max_resident;
     return !launch->is_stopped && sim_has_unstarted_blocks(launch) && launch->resident < room;
 }
 
-/* False if the launch has no block left to start. */
-static bool begin_next_block(sim_block *block) {
-    const uint64_t started = block->launch->started++;
-    if (started >= block->launch->block_count)
+/* False if the launch has no cluster left to start. */
+static bool begin_next_cluster(sim_cluster *cluster) {
+    const uint64_t started = cluster->launch->started++;
+    if (started >= cluster->launch->cluster_count)
         return false;
-    sim_block_begin(block, sim_block_to_start(block->launch, started));
+    sim_cluster_begin(cluster, sim_block_to_start(cluster->launch, started));
     return true;
 }
 
@@ -36,24 +36,24 @@ static void check_cached_regions(sim_worker *worker, const sim_launch *launch) {
 }
 
 /* Adds the blocks that end to *finished. */
-static sim_outcome run_blocks(sim_worker *worker, sim_block *block, uint64_t *finished) {
-    sim_launch *launch = block->launch;
+static sim_outcome run_clusters(sim_worker *worker, sim_cluster *cluster, uint64_t *finished) {
+    sim_launch *launch = cluster->launch;
     const sim_settings *settings = &launch->device->settings;
     check_cached_regions(worker, launch);
     int budget = SLICE_INSTRUCTIONS;
     while (budget > 0 && !launch->is_stopped) {
-        /* A seeded schedule chooses afresh after each block. */
+        /* A seeded schedule chooses afresh after each cluster. */
         if (settings->seed && *finished)
             break;
-        if (!block->alive && !begin_next_block(block))
+        if (!cluster->alive && !begin_next_cluster(cluster))
             break;
-        const sim_outcome outcome = sim_block_run(block, worker, &budget);
+        const sim_outcome outcome = sim_cluster_run(cluster, worker, &budget);
         if (outcome != SIM_ENDED) {
             if (settings->max_instructions)
                 launch->instructions += (uint64_t)(SLICE_INSTRUCTIONS - budget);
             return outcome;
         }
-        (*finished)++;
+        *finished += cluster->size;
     }
     return SIM_ENDED;
 }
@@ -64,7 +64,7 @@ static bool is_past_deadline(const gsim_device *device) {
 
 static bool could_start_any_block(const gsim_device *device) {
     for (const sim_launch *launch = device->queues.launches; launch; launch = launch->next)
-        if (sim_can_add_block(launch) || sim_may_turn(launch))
+        if (sim_can_add_cluster(launch) || sim_may_turn(launch))
             return true;
     return false;
 }
@@ -74,10 +74,10 @@ static void report_deadlock(const sim_block *block) {
     const char *what = "deadlock: all threads wait, and none is left to change what they wait for";
     if (sim_has_unstarted_blocks(launch)) {
         const bool is_reversed = launch->device->settings.is_reversed;
-        what = gs_format(&block->worker->arena,
-                         "%s; the device holds only %d of the %zu blocks at once%s", what,
-                         launch->max_resident, (size_t)launch->block_count,
-                         is_reversed ? ", and they were started in reverse order" : "");
+        what = gs_format(
+            &block->worker->arena, "%s; the device holds only %d of the %zu blocks at once%s", what,
+            launch->max_resident * (int)launch->cluster_size, (size_t)launch->block_count,
+            is_reversed ? ", and they were started in reverse order" : "");
     }
     sim_report_block(block, CUDA_ERROR_LAUNCH_FAILED, what);
 }
@@ -127,42 +127,42 @@ static void note_waiting(sim_launch *launch, bool waits, uint64_t finished, bool
         pthread_cond_broadcast(&device->has_changed);
 }
 
-static void update_footprint(sim_block *block) {
-    sim_engine *engine = &block->launch->device->engine;
-    engine->resident_bytes -= block->counted_bytes;
-    block->counted_bytes = sim_block_footprint(block);
-    engine->resident_bytes += block->counted_bytes;
+static void update_footprint(sim_cluster *cluster) {
+    sim_engine *engine = &cluster->launch->device->engine;
+    engine->resident_bytes -= cluster->counted_bytes;
+    cluster->counted_bytes = sim_cluster_footprint(cluster);
+    engine->resident_bytes += cluster->counted_bytes;
 }
 
-sim_progress sim_run_slice(sim_worker *worker, sim_block *block) {
-    sim_launch *launch = block->launch;
+sim_progress sim_run_slice(sim_worker *worker, sim_cluster *cluster) {
+    sim_launch *launch = cluster->launch;
     gsim_device *device = launch->device;
     uint64_t finished = 0;
-    block->worker = worker;
+    const bool is_observed = cluster->blocks[0]->observers != NULL;
     worker->is_fault_contained = false;
 
     sim_unlock(device);
-    if (block->observers)
+    if (is_observed)
         sim_hold_events(device);
-    const sim_outcome outcome = run_blocks(worker, block, &finished);
-    if (block->observers)
+    const sim_outcome outcome = run_clusters(worker, cluster, &finished);
+    if (is_observed)
         sim_release_events(device);
     const bool goes_on = outcome == SIM_SPUN || outcome == SIM_SPENT;
-    const uint64_t hash = goes_on ? sim_hash_if_quiet(block, outcome == SIM_SPUN) : 0;
+    const uint64_t hash = goes_on ? sim_hash_if_quiet(cluster, outcome == SIM_SPUN) : 0;
     sim_lock(device);
 
-    update_footprint(block);
+    update_footprint(cluster);
     launch->finished += finished;
     if (finished)
         launch->held_up_slices = 0;
-    if (finished || block->has_acted)
+    if (finished || cluster->has_acted)
         sim_note_progress(device);
-    const bool has_repeated = goes_on && sim_has_repeated(block, hash);
-    const bool waits = goes_on && (block->has_spun || has_repeated);
+    const bool has_repeated = goes_on && sim_has_repeated(cluster, hash);
+    const bool waits = goes_on && (cluster->has_spun || has_repeated);
     note_waiting(launch, waits, finished, has_repeated);
 
-    const bool fails =
-        outcome == SIM_FAULTED || (goes_on && report_if_hopeless(block, has_repeated));
+    const bool fails = outcome == SIM_FAULTED ||
+                       (goes_on && report_if_hopeless(sim_block_to_blame(cluster), has_repeated));
     if (fails && worker->is_fault_contained)
         launch->is_stopped = true;
     else if (fails)
@@ -174,7 +174,7 @@ sim_progress sim_run_slice(sim_worker *worker, sim_block *block) {
     if (!goes_on || launch->is_stopped)
         return SIM_IS_OVER;
     const bool has_stalled = device->engine.waiting_slices > SIM_STALLED_SLICES;
-    if (outcome == SIM_SPUN && has_stalled && !block->has_acted)
+    if (outcome == SIM_SPUN && has_stalled && !cluster->has_acted)
         return SIM_IDLES;
     return waits ? SIM_WAITS : SIM_WORKS;
 }

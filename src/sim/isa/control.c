@@ -68,7 +68,6 @@ const sim_form sim_control_forms[] = {
     SIM_FORM(OP_TRAP, "brkpt", "", "", "=", .run = trap),
     SIM_FORM(OP_NANOSLEEP, "nanosleep", "u32", "", "= u32", .run = sleep_briefly),
     SIM_FORM(OP_HINT, "pmevent", "", "[mask]", "= u32", .run = sim_do_nothing),
-    SIM_FORM(OP_HINT, "griddepcontrol", "", "(launch_dependents wait)", "=", .run = sim_do_nothing),
     SIM_FORM(OP_HINT, "prefetch", "", CACHES, "= address", .run = sim_do_nothing),
     SIM_FORM(OP_HINT, "prefetchu", "", CACHES, "= address", .run = sim_do_nothing),
     {0}};

@@ -4,20 +4,28 @@
 #include <stdio.h>
 
 static const sim_form *const families[] = {
-    sim_integer_forms,     sim_bit_forms,     sim_video_forms,   sim_real_forms,
-    sim_approximate_forms, sim_compare_forms, sim_convert_forms, sim_move_forms,
-    sim_space_forms,       sim_access_forms,  sim_atomic_forms,  sim_collective_forms,
-    sim_control_forms};
+    sim_integer_forms,     sim_bit_forms,     sim_video_forms,    sim_real_forms,
+    sim_approximate_forms, sim_compare_forms, sim_convert_forms,  sim_move_forms,
+    sim_space_forms,       sim_access_forms,  sim_atomic_forms,   sim_collective_forms,
+    sim_control_forms,     sim_cluster_forms, sim_cp_async_forms, sim_mbarrier_forms,
+    sim_bulk_forms,        sim_mma_forms,     sim_wmma_forms,     sim_matrix_forms,
+    sim_tensor_copy_forms, sim_wgmma_forms,   sim_texture_forms,  sim_surface_forms};
+
+static bool is_in_family(const sim_form *form, const sim_form *family) {
+    while (family->mnemonic && family != form)
+        family++;
+    return family == form;
+}
 
 const sim_form *sim_next_form(const sim_form *form) {
-    if (!form)
-        return families[0];
-    if (form[1].mnemonic)
+    if (form && form[1].mnemonic)
         return form + 1;
-    for (size_t k = 0; k + 1 < GS_LENGTH(families); k++)
-        for (const sim_form *each = families[k]; each->mnemonic; each++)
-            if (each == form)
-                return families[k + 1];
+    bool is_past_form = !form;
+    for (size_t k = 0; k < GS_LENGTH(families); k++) {
+        if (is_past_form && families[k]->mnemonic)
+            return families[k];
+        is_past_form = is_past_form || is_in_family(form, families[k]);
+    }
     return NULL;
 }
 

@@ -26,18 +26,25 @@ static bool is_in_space(gsim_device *device, uint64_t address, ptx_space space) 
     return is_constant;
 }
 
+/* The window of .shared::cta is only the running block's part of that of .shared::cluster. */
+static bool is_in_other_block(const sim_warp *w, const sim_instruction *i, uint64_t address) {
+    return i->space == PTX_SHARED && !sim_has(i, MOD_SHARED_CLUSTER) &&
+           sim_owner_of(w->block, (uint32_t)address) != w->block;
+}
+
 /* isspacep */
 static void test_space(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t addresses[SIM_LANES];
     uint32_t inside = 0;
     sim_get(w, i->sources[0], addresses);
     SIM_EACH_LANE(lane, mask)
-        if (is_in_space(sim_device_of(w), addresses[lane], i->space))
+        if (is_in_space(sim_device_of(w), addresses[lane], i->space) &&
+            !is_in_other_block(w, i, addresses[lane]))
             inside |= 1U << lane;
     sim_set_predicate(w, i->results[0], inside, mask);
 }
 
-#define SPACES "(global const shared shared::cta local param param::entry)"
+#define SPACES "(global const shared shared::cta shared::cluster local param param::entry)"
 
 const sim_form sim_space_forms[] = {
     SIM_FORM(OP_CVTA, "cvta", "u64", "[to] " SPACES, "T = T", .lane = sim_add,

@@ -5,9 +5,12 @@
 
 enum { CYCLES_PER_READ = 256, DIMENSIONS = 3 };
 
-/* X(constant, name). The first four are vectors, and take a number for each dimension. */
+/* X(constant, name). Each vector takes a number for each dimension. */
 // clang-format off
-#define VECTORS(X) X(TID, "%tid") X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid")
+#define VECTORS(X)                                                                                 \
+    X(TID, "%tid") X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid")                          \
+    X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid")     \
+    X(CLUSTER_NCTAID, "%cluster_nctaid")
 #define SCALARS(X)                                                                                 \
     X(LANEID, "%laneid") X(LANES_EQ, "%lanemask_eq") X(LANES_LT, "%lanemask_lt")                   \
     X(LANES_LE, "%lanemask_le") X(LANES_GT, "%lanemask_gt") X(LANES_GE, "%lanemask_ge")            \
@@ -15,7 +18,9 @@ enum { CYCLES_PER_READ = 256, DIMENSIONS = 3 };
     X(GRIDID, "%gridid") X(CLOCK, "%clock") X(CLOCK64, "%clock64") X(CLOCK_HI, "%clock_hi")        \
     X(TIMER, "%globaltimer") X(TIMER_LO, "%globaltimer_lo") X(TIMER_HI, "%globaltimer_hi")         \
     X(WORKSPACE_HI, "%envreg1") X(WORKSPACE_LO, "%envreg2")                                        \
-    X(DYNAMIC_SHARED, "%dynamic_smem_size") X(TOTAL_SHARED, "%total_smem_size")
+    X(DYNAMIC_SHARED, "%dynamic_smem_size") X(TOTAL_SHARED, "%total_smem_size")                    \
+    X(CLUSTER_RANK, "%cluster_ctarank") X(CLUSTER_SIZE, "%cluster_nctarank")                       \
+    X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster")
 
 #define VECTOR_NUMBERS(constant, name) constant##_X, constant##_Y, constant##_Z,
 #define SCALAR_NUMBER(constant, name) constant,
@@ -36,7 +41,7 @@ sim_special sim_special_named(const char *name) {
     for (int which = TID_X; *name == '%' && which < SPECIAL_COUNT; which++) {
         if (!names[which] || strncmp(name, names[which], length) != 0 || names[which][length])
             continue;
-        if (which > NCTAID_Z)
+        if (which > CLUSTER_NCTAID_Z)
             return name[length] ? 0 : (sim_special)which;
         const int element = ptx_element_named(name + length);
         if (element < 0)
@@ -78,6 +83,25 @@ static uint64_t read_uniform(sim_warp *w, sim_special which) {
     case NCTAID_X:
     case NCTAID_Y:
     case NCTAID_Z: return launch->config.grid[which - NCTAID_X];
+    case CLUSTERID_X:
+    case CLUSTERID_Y:
+    case CLUSTERID_Z: return w->block->cluster->index[which - CLUSTERID_X];
+    case NCLUSTERID_X:
+    case NCLUSTERID_Y:
+    case NCLUSTERID_Z:
+        return launch->config.grid[which - NCLUSTERID_X] /
+               launch->config.cluster[which - NCLUSTERID_X];
+    case CLUSTER_CTAID_X:
+    case CLUSTER_CTAID_Y:
+    case CLUSTER_CTAID_Z:
+        return w->block->index[which - CLUSTER_CTAID_X] %
+               launch->config.cluster[which - CLUSTER_CTAID_X];
+    case CLUSTER_NCTAID_X:
+    case CLUSTER_NCTAID_Y:
+    case CLUSTER_NCTAID_Z: return launch->config.cluster[which - CLUSTER_NCTAID_X];
+    case CLUSTER_RANK: return w->block->rank;
+    case CLUSTER_SIZE: return launch->cluster_size;
+    case IS_EXPLICIT_CLUSTER: return launch->has_explicit_cluster;
     case WARPID: return w->index;
     case NWARPID: return SIM_PROCESSOR_THREADS / SIM_LANES;
     case SMID: return w->block->number % SIM_PROCESSORS;

@@ -58,7 +58,7 @@ static uint32_t source_of(sim_warp *w, const sim_group *g, int source) {
 /* False unless all the warp's groups wait at one barrier. */
 static bool find_barrier(sim_warp *w, uint32_t *id) {
     for (int k = 0; k < w->group_count; k++) {
-        if (w->groups[k].wait != SIM_AT_BARRIER)
+        if (w->groups[k].wait != SIM_AT_BARRIER || w->groups[k].next->flow != SIM_BARRIER)
             return false;
         const uint32_t own = source_of(w, &w->groups[k], 0);
         if (k > 0 && own != *id)
@@ -117,4 +117,6 @@ void sim_retire_warp(sim_warp *w) {
     const bool some_wait = block->alive & ~block->runnable;
     for (int id = 0; some_wait && id < SIM_BARRIERS; id++)
         open_if_full(block, id);
+    if (block->cluster->has_arrivals)
+        sim_open_cluster_if_full(block->cluster);
 }

@@ -14,10 +14,6 @@ enum {
     TURN_INSTRUCTIONS = 16384,
     KEPT_LOCAL_BYTES = 4096, /* for each lane; a warp that has exited frees any more than this */
 
-    /* A seeded schedule goes back to the plain order in a block that has been quiet this long, so
-     * that if it is stuck, its states repeat. */
-    SHUFFLED_QUIET_INSTRUCTIONS = 1 << 18,
-
     /* A shuffled turn is at most 4, 8, ... or 512 instructions long, each as likely. */
     SHORTEST_TURN_LIMIT = 4,
     TURN_LIMITS = 8,
@@ -89,7 +85,7 @@ void sim_block_destroy(sim_block *block) {
             SIM_TELL(w->observers, leave, w, &w->root, w->alive);
         free(w->local);
     }
-    if (block->alive)
+    if (block->cluster->alive)
         SIM_TELL(block->observers, block_end, block);
     free(block);
 }
@@ -103,6 +99,9 @@ static void begin_warp(sim_warp *w) {
     w->current = w->root.code->instructions;
     w->groups[0] = (sim_group){.next = w->current, .frame = &w->root, .mask = w->alive};
     w->group_count = 1;
+    w->owes_cluster_wait = false;
+    w->cluster_arrivals = 0;
+    w->register_limit = 0;
     w->polled = 0;
     w->polled_before = 0;
     memset(w->last_errors, 0, sizeof w->last_errors);
@@ -110,15 +109,9 @@ static void begin_warp(sim_warp *w) {
     SIM_TELL(w->observers, call, w, &w->root, w->alive);
 }
 
-void sim_block_begin(sim_block *block, uint64_t number) {
-    const uint32_t *grid = block->launch->config.grid;
-    block->number = number;
-    block->index[0] = (uint32_t)(number % grid[0]);
-    block->index[1] = (uint32_t)(number / grid[0] % grid[1]);
-    block->index[2] = (uint32_t)(number / grid[0] / grid[1]);
+void sim_block_begin(sim_block *block) {
     block->alive = first_bits(block->warp_count);
     block->runnable = block->alive;
-    block->quiet_instructions = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     memset(block->shared, 0, shared_bytes(block->launch));
     SIM_TELL(block->observers, block_begin, block);
@@ -179,37 +172,17 @@ static bool run_round(sim_block *block, bool shuffles, int *budget) {
     return only_spun;
 }
 
-static sim_outcome run_rounds(sim_block *block, int *budget) {
-    const bool shuffles = block->launch->device->settings.seed &&
-                          block->quiet_instructions < SHUFFLED_QUIET_INSTRUCTIONS;
+sim_outcome sim_block_run(sim_block *block, bool shuffles, int *budget) {
     while (block->runnable) {
-        if (run_round(block, shuffles, budget))
+        const uint64_t advances = block->cluster->advances;
+        if (run_round(block, shuffles, budget) && block->cluster->advances == advances)
             return SIM_SPUN;
         if (!block->runnable)
             break;
         if (*budget <= 0 || (shuffles && sim_choose(block->worker, ROUNDS_PER_SHUFFLED_SLICE) == 0))
             return SIM_SPENT;
     }
-    if (!block->alive) {
-        SIM_TELL(block->observers, block_end, block);
-        return SIM_ENDED;
-    }
-    sim_report_block(block, CUDA_ERROR_LAUNCH_FAILED,
-                     "deadlock: every thread of a block waits for others");
-    return SIM_FAULTED;
-}
-
-sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget) {
-    const int budget_before = *budget;
-    block->worker = worker;
-    block->has_acted = false;
-    block->has_spun = false;
-    if (_setjmp(worker->escape))
-        return SIM_FAULTED;
-    const sim_outcome outcome = run_rounds(block, budget);
-    const int quiet = block->has_acted ? 0 : block->quiet_instructions + budget_before - *budget;
-    block->quiet_instructions = (int)gs_smaller(quiet, SHUFFLED_QUIET_INSTRUCTIONS);
-    return outcome;
+    return block->alive ? SIM_BLOCKED : SIM_ENDED;
 }
 
 static uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed) {
@@ -236,5 +209,5 @@ uint64_t sim_block_hash(const sim_block *block) {
     uint64_t hash = hash_bytes(block->shared, shared_bytes(block->launch), 0);
     SIM_EACH_LANE(warp, block->alive)
         hash = sim_mix(hash + warp, hash_warp(&block->warps[warp]));
-    return hash | 1;
+    return hash;
 }

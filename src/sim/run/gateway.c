@@ -23,7 +23,7 @@ static sim_piece *piece_for(sim_warp *w, sim_access *a, uint64_t address) {
         if (holds(&a->pieces[k].region, address, i->size))
             return &a->pieces[k];
     sim_piece *piece = &a->pieces[a->piece_count];
-    if (!sim_find_region(w, address, &piece->region) || !sim_is_allowed(i, &piece->region) ||
+    if (!sim_find_region(w, address, &piece->region) || !sim_is_allowed(w, i, &piece->region) ||
         !holds(&piece->region, address, i->size))
         return NULL;
     piece->mask = 0;
@@ -45,6 +45,8 @@ void sim_split(sim_warp *w, sim_access *a) {
 
 static const char *describe_shared(gs_arena *arena, const sim_block *block, uint32_t address) {
     const uint32_t slot = address >> SIM_SLOT_BITS;
+    if (slot == SIM_NO_RANK_SLOT && slot >= block->slot_count)
+        return "in a block of a rank that the cluster does not have";
     if (!slot || slot >= block->slot_count || !block->slots[slot].name)
         return "far from every variable";
     const sim_variable *v = &block->slots[slot];
@@ -69,7 +71,8 @@ static const char *describe(const sim_warp *w, uint64_t address) {
     const uint64_t window = sim_window_of(address);
     if (window == SIM_SHARED_WINDOW)
         return gs_format(arena, "of shared memory, %s",
-                         describe_shared(arena, w->block, (uint32_t)address));
+                         describe_shared(arena, w->block,
+                                         (uint32_t)sim_plain_address(w->block->cluster, address)));
     if (window == SIM_LOCAL_WINDOW)
         return describe_local(arena, w, address);
     if (window == SIM_PARAM_WINDOW)
@@ -99,16 +102,31 @@ static _Noreturn void refuse(sim_warp *w, uint32_t lane, int access, uint64_t ad
     sim_region region;
     if (!sim_find_region(w, address, &region) || !holds(&region, address, size))
         sim_raise(w, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "%s %s", what, describe(w, address));
+    if (region.space == PTX_SHARED && region.block != w->block)
+        sim_raise(w, lane, CUDA_ERROR_ILLEGAL_ADDRESS,
+                  "%s of another block's shared memory, which '%s' cannot do", what,
+                  w->current->opcode);
     sim_raise(
         w, lane,
         region.space == PTX_LOCAL ? CUDA_ERROR_INVALID_ADDRESS_SPACE : CUDA_ERROR_ILLEGAL_ADDRESS,
         "%s of %s memory, which '%s' cannot do", what, spaces[region.space], w->current->opcode);
 }
 
+/* Each piece's region still says whose shared memory it is. */
+static void make_plain(const sim_cluster *cluster, sim_access *a) {
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        if (!(a->stray >> lane & 1))
+            a->addresses[lane] = sim_plain_address(cluster, a->addresses[lane]);
+    for (sim_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++)
+        piece->region.start = sim_plain_address(cluster, piece->region.start);
+}
+
 /* True if an observer lets stray lanes go on. */
 static bool tell_access(sim_warp *w, sim_access *a) {
     const bool is_direct = sim_is_direct(a->instruction);
     bool goes_on = false;
+    if (w->block->cluster->size > 1)
+        make_plain(w->block->cluster, a);
     a->agent = SIM_AGENT_LANES;
     a->proxy = SIM_PROXY_GENERIC;
     SIM_EACH_LISTENER(each, w->observers, access) {
@@ -195,9 +213,11 @@ static void move_checked(sim_warp *w, uint32_t lane, uint64_t address, void *byt
     const bool is_read_only = region->space == PTX_CONST || region->space == PTX_PARAM;
     if (!is_inside || (is_write && is_read_only))
         refuse(w, lane, is_write ? SIM_WRITES : SIM_READS, address, size, false);
+    range.address = sim_plain_address(w->block->cluster, address);
+    region->start = sim_plain_address(w->block->cluster, region->start);
     if (w->observers)
         tell_range(w, lane, &range, size, is_write);
-    sim_move(w, region, lane, address, bytes, size, is_write);
+    sim_move(w, region, lane, range.address, bytes, size, is_write);
 }
 
 void sim_lane_read(sim_warp *w, uint32_t lane, uint64_t address, void *to, size_t size) {

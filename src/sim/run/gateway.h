@@ -11,7 +11,8 @@
 /* Finds the access's pieces and its stray lanes, lane by lane. */
 void sim_split(sim_warp *w, sim_access *a);
 
-/* Shows the access to the observers. A stray lane then faults, unless one of them says to go on. */
+/* Shows the access to the observers, with plain addresses in place of mapped ones. A stray lane
+ * then faults, unless one of them says to go on. */
 void sim_admit(sim_warp *w, sim_access *a);
 
 /* For built-in functions: these check and move one lane's bytes, which may be in any space. */
@@ -23,11 +24,14 @@ void sim_move(sim_warp *w, const sim_region *region, uint32_t lane, uint64_t add
               size_t size, bool is_write);
 
 /* Whether the instruction may use the region at all, by its space and its size. */
-SIM_INLINE bool sim_is_allowed(const sim_instruction *i, const sim_region *region) {
+SIM_INLINE bool sim_is_allowed(const sim_warp *w, const sim_instruction *i,
+                               const sim_region *region) {
     const bool is_global = region->space == PTX_GLOBAL || region->space == PTX_CONST;
     const bool is_read_only = region->space == PTX_CONST || region->space == PTX_PARAM;
     const bool is_atomic = i->access == (SIM_READS | SIM_WRITES);
     if ((i->space == PTX_GLOBAL || i->space == PTX_CONST) && !is_global)
+        return false;
+    if (i->space == PTX_SHARED && region->block != w->block && !sim_has(i, MOD_SHARED_CLUSTER))
         return false;
     if (is_atomic && region->space == PTX_LOCAL)
         return false;
@@ -113,7 +117,7 @@ SIM_INLINE void sim_locate(sim_warp *w, const sim_instruction *i, uint32_t mask,
         sim_locate_direct(w, i, a);
     } else {
         sim_find_addresses(w, i, a);
-        if (!sim_find_region(w, a->addresses[0], region) || !sim_is_allowed(i, region) ||
+        if (!sim_find_region(w, a->addresses[0], region) || !sim_is_allowed(w, i, region) ||
             !sim_fits(a, region, i->size))
             sim_split(w, a);
     }

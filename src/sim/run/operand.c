@@ -30,6 +30,13 @@ uint64_t sim_get_lane(const sim_warp *w, sim_operand from, uint32_t lane) {
         from.width == 8 ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane], from.type);
 }
 
+uint64_t sim_address_in_lane(const sim_warp *w, const sim_instruction *i, sim_address address,
+                             uint32_t lane) {
+    const uint64_t window = sim_window(address.space);
+    const uint64_t in_space = sim_get_lane(w, i->sources[address.source], lane) + address.offset;
+    return window ? window + (uint32_t)in_space : in_space;
+}
+
 void sim_put(const sim_warp *w, sim_operand to, const uint64_t values[SIM_LANES], uint32_t mask) {
     if (to.width == SIM_PREDICATE_WIDTH) {
         uint32_t bits = 0;

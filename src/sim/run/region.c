@@ -6,12 +6,54 @@
  */
 #include "sim/state.h"
 
+enum { RANK_SHIFT = SIM_SLOT_BITS + 7 };
+_Static_assert(SIM_RANK_SLOTS << SIM_SLOT_BITS == 1 << RANK_SHIFT, "each rank has that many slots");
+
+/* One more than the rank that a shared address names, or 0 if it is plain or names no block. */
+static uint32_t rank_field(const sim_cluster *cluster, uint32_t address) {
+    const uint32_t field = address >> RANK_SHIFT;
+    return cluster->size > 1 && field <= cluster->size ? field : 0;
+}
+
+uint64_t sim_plain_address(const sim_cluster *cluster, uint64_t address) {
+    if (sim_window_of(address) != SIM_SHARED_WINDOW)
+        return address;
+    return address - (rank_field(cluster, (uint32_t)address) << RANK_SHIFT);
+}
+
+sim_block *sim_owner_of(const sim_block *block, uint32_t address) {
+    const uint32_t field = rank_field(block->cluster, address);
+    return block->cluster->blocks[field ? field - 1 : block->rank];
+}
+
+uint32_t sim_map_address(const sim_cluster *cluster, uint32_t address, uint32_t rank) {
+    if (cluster->size == 1)
+        return address;
+    return address + ((rank + 1 - rank_field(cluster, address)) << RANK_SHIFT);
+}
+
+uint32_t sim_shared_at_offset(const sim_block *block, uint32_t offset) {
+    const sim_variable *nearest = &block->slots[0];
+    for (const sim_variable *v = block->slots; v < block->slots + block->slot_count; v++)
+        if (v->size && v->storage <= offset && v->storage >= nearest->storage)
+            nearest = v;
+    return nearest->address - nearest->storage + offset;
+}
+
+/* The region of a mapped address starts at a mapped address too. */
 static bool find_shared(const sim_block *block, uint32_t address, sim_region *region) {
+    uint32_t mapping = 0;
+    if (address >> SIM_SLOT_BITS >= block->slot_count) {
+        mapping = rank_field(block->cluster, address) << RANK_SHIFT;
+        block = sim_owner_of(block, address);
+        address -= mapping;
+    }
     const uint32_t slot = address >> SIM_SLOT_BITS;
     if (slot >= block->slot_count)
         return false;
     const sim_variable *v = &block->slots[slot];
     sim_shared_region(block, v, region);
+    region->start += mapping;
     return address - v->address < v->size;
 }
 

@@ -110,7 +110,7 @@ static int take_waiting_lanes(sim_warp *w, uint32_t lanes, sim_group taken[SIM_L
 static bool run_one_waiting(sim_warp *w) {
     uint32_t lanes = 0;
     for (int k = 0; k < w->group_count && !lanes; k++)
-        if (w->groups[k].wait == SIM_AT_COLLECTIVE)
+        if (w->groups[k].wait == SIM_AT_COLLECTIVE && w->groups[k].next->flow == SIM_COLLECTIVE)
             lanes = find_complete(w, w->groups[k].next);
     if (!lanes)
         return false;
@@ -127,4 +127,41 @@ static bool run_one_waiting(sim_warp *w) {
 void sim_collect_waiting(sim_warp *w) {
     while (run_one_waiting(w))
         continue;
+}
+
+static void run_for_whole_warp(sim_warp *w, sim_group *g) {
+    const sim_instruction *i = g->next;
+    sim_enter(w, g->frame);
+    w->current = i;
+    i->run(w, i, g->mask);
+    const sim_group done = *g;
+    *g = w->groups[--w->group_count];
+    sim_group_add(w, i + 1, done.frame, done.mask, SIM_READY);
+}
+
+void sim_gather_whole_warp(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    sim_group *g = sim_group_add(w, i, w->frame, mask, SIM_AT_COLLECTIVE);
+    if (g->mask == SIM_ALL_LANES)
+        run_for_whole_warp(w, g);
+}
+
+bool sim_give_up_on_whole_warp(sim_warp *w) {
+    sim_group *g = w->groups;
+    const sim_group *end = g + w->group_count;
+    while (g < end && !(g->wait == SIM_AT_COLLECTIVE && g->next->flow == SIM_WHOLE_WARP))
+        g++;
+    if (g == end)
+        return false;
+    sim_enter(w, g->frame);
+    w->current = g->next;
+    bool goes_on = false;
+    if (w->observers)
+        SIM_EACH_LISTENER(each, w->observers, partial_warp)
+    goes_on |= (*each)->partial_warp((*each)->self, w, g);
+    if (!goes_on)
+        sim_raise(w, sim_first_lane(g->mask), CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "came to '%s' with %d lanes of its warp, but all 32 must run it together",
+                  g->next->opcode, __builtin_popcount(g->mask));
+    run_for_whole_warp(w, g);
+    return true;
 }

@@ -6,11 +6,47 @@
 
 /* Why a block or a warp has stopped running. */
 typedef enum sim_outcome {
-    SIM_ENDED, /* or for a warp, it waits at a barrier */
-    SIM_SPUN,  /* all that can run seems to wait for memory to change */
-    SIM_SPENT, /* its budget of instructions has run out */
+    SIM_ENDED,   /* or for a warp, it waits at a barrier */
+    SIM_BLOCKED, /* of a block: all its threads wait at barriers or collectives */
+    SIM_SPUN,    /* all that can run seems to wait for memory to change */
+    SIM_SPENT,   /* its budget of instructions has run out */
     SIM_FAULTED
 } sim_outcome;
+
+/* ---- Clusters (cluster.c). The engine runs only these. ---- */
+
+/* Makes storage that can serve the launch's clusters one after another. NULL if memory has run out.
+ */
+sim_cluster *sim_cluster_create(sim_launch *launch);
+
+/* If a cluster was still running, observers are told that its blocks end. */
+void sim_cluster_destroy(sim_cluster *cluster);
+
+/* Starts the cluster with that number in the storage. */
+void sim_cluster_begin(sim_cluster *cluster, uint64_t number);
+
+/* The host's memory that it takes, which grows and shrinks with its threads' stacks. */
+size_t sim_cluster_footprint(const sim_cluster *cluster);
+
+/* Runs it for about `*budget` instructions, which it counts down. The outcome is never SIM_BLOCKED,
+ * since that is a deadlock. A fault is left with the worker. */
+sim_outcome sim_cluster_run(sim_cluster *cluster, sim_worker *worker, int *budget);
+
+/* A hash of all that decides what the cluster does next, apart from global memory. It is never 0.
+ */
+uint64_t sim_cluster_hash(const sim_cluster *cluster);
+
+/* The block that best shows why a cluster that has not ended cannot go on. */
+const sim_block *sim_block_to_blame(const sim_cluster *cluster);
+
+/* ---- The cluster's barrier (cluster_barrier.c) ---- */
+
+/* No lane of the warp can run. Returns true if they all wait at barrier.cluster, and then the warp
+ * arrives or waits. */
+bool sim_meet_cluster(sim_warp *w);
+
+/* Opens the barrier if it only lacked warps that have exited. */
+void sim_open_cluster_if_full(sim_cluster *cluster);
 
 /* ---- Blocks (block.c) ---- */
 
@@ -18,20 +54,19 @@ typedef enum sim_outcome {
  */
 sim_block *sim_block_create(sim_launch *launch);
 
-/* If a block was still running, observers are told that it ends. */
 void sim_block_destroy(sim_block *block);
 
-/* Starts the block with that number in the storage. */
-void sim_block_begin(sim_block *block, uint64_t number);
+/* Starts the block whose number and index have been set in the storage. */
+void sim_block_begin(sim_block *block);
 
 /* The host's memory that it takes, which grows and shrinks with its threads' stacks. */
 size_t sim_block_footprint(const sim_block *block);
 
-/* Runs it for about `*budget` instructions, which it counts down. A fault is left with the worker.
- */
-sim_outcome sim_block_run(sim_block *block, sim_worker *worker, int *budget);
+/* Runs it for about `*budget` instructions, which it counts down. If `shuffles`, its warps take
+ * short turns at random. */
+sim_outcome sim_block_run(sim_block *block, bool shuffles, int *budget);
 
-/* A hash of all that decides what the block does next, apart from global memory. It is never 0. */
+/* A hash of all that decides what the block does next, apart from global memory. */
 uint64_t sim_block_hash(const sim_block *block);
 
 /* A seeded schedule's next choice, below `count`. */
@@ -57,6 +92,13 @@ bool sim_collect_at_once(sim_warp *w, const sim_instruction *i, uint32_t mask);
 
 /* Runs every collective at which all the lanes that it needs are waiting. */
 void sim_collect_waiting(sim_warp *w);
+
+/* The lanes have come to an instruction for the whole warp. It runs if they are the last. */
+void sim_gather_whole_warp(sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+/* No lane of the warp can run. If some wait at an instruction for the whole warp, the others will
+ * never come. That is a fault, or else those lanes go on and this returns true. */
+bool sim_give_up_on_whole_warp(sim_warp *w);
 
 /* ---- Barriers, in which warps wait for warps (barrier.c) ---- */
 

@@ -95,6 +95,7 @@ static void direct(sim_warp *w, const sim_instruction *i, uint32_t mask) {
         sim_group_add(w, i, w->frame, mask, SIM_AT_COLLECTIVE);
         sim_collect_waiting(w);
         break;
+    case SIM_WHOLE_WARP: sim_gather_whole_warp(w, i, mask); break;
     default: sim_group_add(w, i, w->frame, mask, SIM_AT_BARRIER);
     }
 }
@@ -118,6 +119,12 @@ SIM_INLINE void run_group(sim_warp *w, sim_group g, bool is_brief, bool is_obser
             continue;
         }
         if (!mask || (i->flow == SIM_COLLECTIVE && sim_collect_at_once(w, i, mask))) {
+            i++;
+            continue;
+        }
+        if (i->flow == SIM_WHOLE_WARP && mask == SIM_ALL_LANES) {
+            w->current = i;
+            i->run(w, i, mask);
             i++;
             continue;
         }
@@ -173,16 +180,16 @@ sim_outcome sim_warp_run(sim_warp *w, bool is_brief) {
             return SIM_SPENT;
         uint32_t before = w->spinning;
         w->spinning = end_yields(w);
-        if (!w->spinning)
+        if (!w->spinning && !(w->alive && sim_give_up_on_whole_warp(w)))
             break;
-        if (w->spinning == before)
+        if (w->spinning && w->spinning == before)
             return has_freed ? SIM_SPENT : SIM_SPUN;
     }
     w->block->runnable &= ~(1U << w->index);
     w->unfair_turns = 0;
-    if (w->alive)
-        sim_arrive(w);
-    else
+    if (!w->alive)
         sim_retire_warp(w);
+    else if (!sim_meet_cluster(w))
+        sim_arrive(w);
     return SIM_ENDED;
 }

@@ -58,4 +58,15 @@ static inline drv_context *cu_context(void) {
 #define CU_ALSO_WITHOUT_V2(name)                                                                   \
     GS_API __typeof__(name##_v2) name __attribute__((alias(#name "_v2")))
 
+/* CUlaunchConfig. */
+typedef struct cu_launch_config {
+    uint32_t grid[3], block[3], shared_bytes;
+    void *stream;
+    const drv_launch_attribute *attributes;
+    unsigned attribute_count;
+} cu_launch_config;
+
+/* Turns it into a configuration that has no arguments yet. It reports nothing. */
+int cu_read_launch_config(const cu_launch_config *given, gsim_config *config);
+
 #endif

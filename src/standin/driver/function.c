@@ -140,3 +140,27 @@ GS_API int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads, const drv
     return cuOccupancyMaxPotentialBlockSizeWithFlags(blocks, threads, function, shared_bytes_for,
                                                      shared_bytes, max_threads, 0);
 }
+
+int cu_read_launch_config(const cu_launch_config *given, gsim_config *config) {
+    DRV_NEED(given);
+    *config = (gsim_config){.grid = {given->grid[0], given->grid[1], given->grid[2]},
+                            .block = {given->block[0], given->block[1], given->block[2]},
+                            .shared_bytes = given->shared_bytes};
+    return drv_read_launch_attributes(given->attributes, given->attribute_count, config);
+}
+
+GS_API int cuOccupancyMaxActiveClusters(int *count, const drv_function *function,
+                                        const cu_launch_config *given) {
+    gsim_config config;
+    CU_TRY(enter_with(function));
+    CU_TRY(cu_read_launch_config(given, &config));
+    return drv_report(drv_function_resident_clusters(function, &config, count));
+}
+
+GS_API int cuOccupancyMaxPotentialClusterSize(int *blocks, const drv_function *function,
+                                              const cu_launch_config *given) {
+    gsim_config config;
+    CU_TRY(enter_with(function));
+    CU_TRY(cu_read_launch_config(given, &config));
+    return drv_report(drv_function_largest_cluster(function, &config, blocks));
+}

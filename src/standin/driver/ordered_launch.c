@@ -2,14 +2,6 @@
 #include "standin/driver/driver.h"
 #include "standin/per_thread.h"
 
-/* CUlaunchConfig. */
-typedef struct launch_config {
-    uint32_t grid[3], block[3], shared_bytes;
-    void *stream;
-    const drv_launch_attribute *attributes;
-    unsigned attribute_count;
-} launch_config;
-
 /* `extra` is a list of keys, each followed by a pointer, that ends with NULL. It gives a buffer of
  * all the arguments, and that buffer's size. */
 static int read_extra(void **extra, char **buffer, size_t *size) {
@@ -62,13 +54,10 @@ GS_API int PTSZ(cuLaunchCooperativeKernel)(const drv_function *function, unsigne
     return launch(function, config, NULL, stream);
 }
 
-GS_API int PTSZ(cuLaunchKernelEx)(const launch_config *given, const drv_function *function,
+GS_API int PTSZ(cuLaunchKernelEx)(const cu_launch_config *given, const drv_function *function,
                                   void **arguments, void **extra) {
-    CU_NEED(given);
-    gsim_config config = {.grid = {given->grid[0], given->grid[1], given->grid[2]},
-                          .block = {given->block[0], given->block[1], given->block[2]},
-                          .shared_bytes = given->shared_bytes,
-                          .values = arguments};
-    CU_TRY(drv_read_launch_attributes(given->attributes, given->attribute_count, &config));
+    gsim_config config;
+    CU_TRY(cu_read_launch_config(given, &config));
+    config.values = arguments;
     return launch(function, config, extra, given->stream);
 }

@@ -73,3 +73,29 @@ GS_API int cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const
     RT_TRY(rt_enter_kernel(kernel, &function));
     return rt_result(drv_function_room_for_shared(function, blocks, threads, shared_bytes));
 }
+
+int rt_read_launch_config(const rt_launch_config *given, gsim_config *config) {
+    DRV_NEED(given);
+    *config = (gsim_config){.grid = {given->grid.x, given->grid.y, given->grid.z},
+                            .block = {given->block.x, given->block.y, given->block.z},
+                            .shared_bytes = given->shared_bytes};
+    return drv_read_launch_attributes(given->attributes, given->attribute_count, config);
+}
+
+GS_API int cudaOccupancyMaxActiveClusters(int *count, const void *kernel,
+                                          const rt_launch_config *given) {
+    drv_function *function;
+    gsim_config config;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    RT_TRY(rt_read_launch_config(given, &config));
+    return rt_result(drv_function_resident_clusters(function, &config, count));
+}
+
+GS_API int cudaOccupancyMaxPotentialClusterSize(int *blocks, const void *kernel,
+                                                const rt_launch_config *given) {
+    drv_function *function;
+    gsim_config config;
+    RT_TRY(rt_enter_kernel(kernel, &function));
+    RT_TRY(rt_read_launch_config(given, &config));
+    return rt_result(drv_function_largest_cluster(function, &config, blocks));
+}

@@ -2,15 +2,6 @@
 #include "standin/per_thread.h"
 #include "standin/runtime/runtime.h"
 
-/* cudaLaunchConfig_t. */
-typedef struct launch_config {
-    rt_dim3 grid, block;
-    size_t shared_bytes;
-    void *stream;
-    const drv_launch_attribute *attributes;
-    unsigned attribute_count;
-} launch_config;
-
 static gsim_config configure(rt_dim3 grid, rt_dim3 block, size_t shared_bytes, void **arguments) {
     return (gsim_config){.grid = {grid.x, grid.y, grid.z},
                          .block = {block.x, block.y, block.z},
@@ -42,10 +33,10 @@ GS_API int PTSZ(cudaLaunchCooperativeKernel)(const void *kernel, rt_dim3 grid, r
     return launch(kernel, config, stream);
 }
 
-GS_API int PTSZ(cudaLaunchKernelExC)(const launch_config *given, const void *kernel,
+GS_API int PTSZ(cudaLaunchKernelExC)(const rt_launch_config *given, const void *kernel,
                                      void **arguments) {
-    RT_NEED(given);
-    gsim_config config = configure(given->grid, given->block, given->shared_bytes, arguments);
-    RT_TRY(drv_read_launch_attributes(given->attributes, given->attribute_count, &config));
+    gsim_config config;
+    RT_TRY(rt_read_launch_config(given, &config));
+    config.values = arguments;
     return launch(kernel, config, given->stream);
 }

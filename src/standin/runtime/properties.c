@@ -54,7 +54,9 @@ typedef struct device_properties {
     int host_register;
     int interoperation[3];
     int memory_pools;
-    int rest[71];
+    int rdma_and_handles[6];
+    int cluster_launch;
+    int rest[64];
 } device_properties;
 
 static int attribute(const drv_device *device, cuda_attribute which) {
@@ -107,6 +109,7 @@ static device_properties attributes_of(const drv_device *device) {
         .max_blocks_per_multiprocessor = attribute(device, CUDA_MAX_BLOCKS_PER_MULTIPROCESSOR),
         .reserved_shared_per_block = size(device, CUDA_RESERVED_SHARED_MEMORY_PER_BLOCK),
         .host_register = attribute(device, CUDA_HOST_REGISTER_SUPPORTED),
+        .cluster_launch = attribute(device, CUDA_CLUSTER_LAUNCH),
         .memory_pools = attribute(device, CUDA_MEMORY_POOLS_SUPPORTED),
     };
 }

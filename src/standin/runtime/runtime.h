@@ -68,4 +68,16 @@ int rt_enter_kernel(const void *host_function, drv_function **function);
  * `size` may be NULL. */
 int rt_enter_symbol(const void *symbol, void **data, size_t *size);
 
+/* cudaLaunchConfig_t. */
+typedef struct rt_launch_config {
+    rt_dim3 grid, block;
+    size_t shared_bytes;
+    void *stream;
+    const drv_launch_attribute *attributes;
+    unsigned attribute_count;
+} rt_launch_config;
+
+/* Turns it into a configuration that has no arguments yet. It reports nothing. */
+int rt_read_launch_config(const rt_launch_config *given, gsim_config *config);
+
 #endif
