@@ -13,7 +13,8 @@ typedef enum ptx_kind {
     PTX_KIND_REAL = 'f'
 } ptx_kind;
 
-/* X(name, spelling, bytes, kind). A packed pair of integers is no one number, so counts as bits. */
+/* X(name, spelling, bytes, kind). A packed pair of integers is no one number, so counts as bits.
+ * Types of less than a byte exist only packed in registers: see ptx_element_bits. */
 #define PTX_TYPES(X)                                                                               \
     X(PRED, "pred", 1, PREDICATE)                                                                  \
     X(B8, "b8", 1, BITS)                                                                           \
@@ -37,7 +38,14 @@ typedef enum ptx_kind {
     X(BF16X2, "bf16x2", 4, REAL)                                                                   \
     X(TF32, "tf32", 4, REAL)                                                                       \
     X(F32, "f32", 4, REAL)                                                                         \
-    X(F64, "f64", 8, REAL)
+    X(F64, "f64", 8, REAL)                                                                         \
+    X(E4M3, "e4m3", 1, REAL)                                                                       \
+    X(E5M2, "e5m2", 1, REAL)                                                                       \
+    X(E4M3X2, "e4m3x2", 2, REAL)                                                                   \
+    X(E5M2X2, "e5m2x2", 2, REAL)                                                                   \
+    X(U4, "u4", 1, UNSIGNED)                                                                       \
+    X(S4, "s4", 1, SIGNED)                                                                         \
+    X(B1, "b1", 1, BITS)
 
 // clang-format off
 typedef enum ptx_type {
@@ -71,6 +79,13 @@ static inline ptx_type ptx_type_of(ptx_kind kind, int size) {
         if (ptx_types[type].kind == (char)kind && ptx_types[type].size == size)
             return type;
     return PTX_NO_TYPE;
+}
+
+/* The bits that a value of the type takes in a packed register or in a matrix. */
+static inline int ptx_element_bits(ptx_type type) {
+    if (type == PTX_B1)
+        return 1;
+    return type == PTX_U4 || type == PTX_S4 ? 4 : 8 * ptx_types[type].size;
 }
 
 /* The element of a vector that a selector picks: 0 for ".x" or ".r", up to 3 for ".w" or ".a". It

@@ -56,7 +56,7 @@ static uint64_t pack_unsigned(const sim_instruction *i, const uint64_t *x) {
     return pack(x, i->form->parameter, false);
 }
 
-/* Nothing else has integers of 2 or 4 bits, so those types are matched as modifiers. */
+/* Nothing else has integers of 2 bits, so those types are matched as modifiers. */
 #define PACK(types, modifiers, operands, definition, bits)                                         \
     SIM_FORM(OP_OTHER, "cvt", types, "(pack) (sat)" modifiers, operands, .lane = definition,       \
              .parameter = bits)
@@ -82,8 +82,8 @@ const sim_form sim_convert_forms[] = {
     PACK("u16, s32", "", "u32 = s32 s32", pack_unsigned, 16),
     PACK("s8, s32, b32", "", "u32 = s32 s32 b32", pack_signed, 8),
     PACK("u8, s32, b32", "", "u32 = s32 s32 b32", pack_unsigned, 8),
-    PACK("s32, b32", " (s4)", "u32 = s32 s32 b32", pack_signed, 4),
-    PACK("s32, b32", " (u4)", "u32 = s32 s32 b32", pack_unsigned, 4),
+    PACK("s4, s32, b32", "", "u32 = s32 s32 b32", pack_signed, 4),
+    PACK("u4, s32, b32", "", "u32 = s32 s32 b32", pack_unsigned, 4),
     PACK("s32, b32", " (s2)", "u32 = s32 s32 b32", pack_signed, 2),
     PACK("s32, b32", " (u2)", "u32 = s32 s32 b32", pack_unsigned, 2),
     {0}};
