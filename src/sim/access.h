@@ -66,6 +66,7 @@ typedef struct sim_range_access {
     size_t width, rows, slices;
     const sim_range *read;    /* or NULL */
     const sim_range *written; /* or NULL */
+    bool is_discard;          /* the bytes that it writes are undefined */
 } sim_range_access;
 
 /* The address at which a row starts. Rows are counted through all the slices. */

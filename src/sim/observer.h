@@ -15,7 +15,7 @@
 #ifndef GS_SIM_OBSERVER_H
 #define GS_SIM_OBSERVER_H
 
-#include "sim/access.h"
+#include "sim/async/mbarrier.h"
 #include "sim/wait_rules.h"
 
 enum { SIM_HOST_FRAMES = 48 };
@@ -145,7 +145,9 @@ typedef struct sim_observer {
     /* One of the device's own functions, such as printf, is called at `w->current`. */
     void (*builtin)(void *self, sim_warp *w);
 
+    /* Lanes run an OP_FENCE, or an OP_PROXY_FENCE. sim_fence_kind_of says what it orders. */
     void (*fence)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
+    void (*proxy_fence)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
 
     /* Lanes have entered a frame. A warp's first such event is for the kernel's own frame. */
     void (*call)(void *self, sim_warp *w, sim_frame *frame, uint32_t mask);
@@ -180,6 +182,46 @@ typedef struct sim_observer {
     /* Lanes run an OP_GRID_TRIGGER or an OP_GRID_WAIT. A launch whose configuration `may_overlap`
      * still runs after the launch before it, but only a wait promises that. */
     void (*grid_dependency)(void *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+    /* ---- Asynchronous operations (async/operation.h) and mbarriers (async/mbarrier.h) ---- */
+
+    /* The instruction at `w->current` names stray bytes, for an operation or as an mbarrier. That
+     * is a fault, unless an observer returns true. The operation then goes on without them. */
+    bool (*async_stray)(void *self, sim_warp *w, const sim_stray *stray);
+
+    /* The operation's warp issues it, at `warp->current`. */
+    void (*async_issue)(void *self, sim_async *operation);
+
+    /* The ranges of those lanes are about to be read (SIM_READS), written (SIM_WRITES) or both.
+     * This orders nothing. Any warp may be running, or none, and the operation's block may have
+     * exited. All operations complete before their cluster's blocks end. */
+    void (*async_complete)(void *self, sim_async *operation, uint32_t lanes, int parts);
+
+    /* Lanes close a commit group, at `w->current`. */
+    void (*async_commit)(void *self, sim_warp *w, uint32_t lanes, sim_queue queue);
+
+    /* Those of the operation's own lanes wait for its group, at `warp->current`. `parts` is
+     * SIM_READS for a wait with .read, and otherwise SIM_UPDATES. Those parts have completed. Only
+     * the first wait of each sort that covers a lane is told. */
+    void (*async_cover)(void *self, sim_async *operation, uint32_t lanes, int parts);
+
+    /* Lanes have waited for all but their latest `kept` groups. Its `async_cover` came first. */
+    void (*async_wait)(void *self, sim_warp *w, uint32_t lanes, sim_queue queue, uint32_t kept,
+                       int parts);
+
+    /* No more will be told of an operation that was issued, and its memory is used again. */
+    void (*async_end)(void *self, sim_async *operation);
+
+    /* An mbarrier has taken a step. An operation's step follows its `async_complete`. */
+    void (*mbarrier)(void *self, const sim_mbarrier_step *step);
+
+    /* A step would be undefined. `what` goes on from "thread (x,y,z) of block (x,y,z) ". That is a
+     * fault, unless an observer returns true. The step is then left out, and a wait passes. */
+    bool (*mbarrier_misuse)(void *self, const sim_mbarrier_step *step, sim_mbarrier_misuse misuse,
+                            const char *what);
+
+    /* The mbarrier's cluster is over. This comes before its blocks end. */
+    void (*mbarrier_end)(void *self, sim_mbarrier *mbarrier);
 } sim_observer;
 
 /* Waits until the device is idle, and adds the observer to the end of its list. The observer must
@@ -231,7 +273,9 @@ bool sim_is_busy(const gsim_device *device);
     X(access) X(range)                                                                             \
     X(instruction) X(builtin) X(fence) X(call) X(leave) X(collective) X(arrive) X(barrier)       \
     X(block_exit) X(partial_warp) X(cluster_arrive) X(cluster_open) X(cluster_pass)                \
-    X(grid_dependency)
+    X(grid_dependency) X(proxy_fence)                                                              \
+    X(async_stray) X(async_issue) X(async_complete) X(async_commit) X(async_cover) X(async_wait)   \
+    X(async_end) X(mbarrier) X(mbarrier_misuse) X(mbarrier_end)
 
 typedef enum sim_event {
 #define SIM_EVENT_NAME(name) SIM_EVENT_##name,
