@@ -83,9 +83,8 @@ static const char *describe(const sim_warp *w, uint64_t address) {
                      sim_describe_address(arena, sim_device_of(w), address));
 }
 
-/* Faults for a lane's bad access, with the first reason that applies. */
-static _Noreturn void refuse(sim_warp *w, uint32_t lane, int access, uint64_t address, size_t size,
-                             bool must_align) {
+void sim_refuse_access(sim_warp *w, uint32_t lane, int access, uint64_t address, size_t size,
+                       size_t alignment) {
     static const char *const verbs[] = {[SIM_READS] = "read",
                                         [SIM_WRITES] = "wrote",
                                         [SIM_READS | SIM_WRITES] = "atomically updated"};
@@ -96,9 +95,9 @@ static _Noreturn void refuse(sim_warp *w, uint32_t lane, int access, uint64_t ad
                                          [PTX_PARAM] = "parameter"};
     const char *what = gs_format(&w->block->worker->arena, "%s %zu byte%s", verbs[access], size,
                                  gs_plural((long long)size));
-    if (must_align && address % size)
+    if (address % alignment)
         sim_raise(w, lane, CUDA_ERROR_MISALIGNED_ADDRESS,
-                  "%s at %#" PRIx64 ", which is not a multiple of %zu", what, address, size);
+                  "%s at %#" PRIx64 ", which is not a multiple of %zu", what, address, alignment);
     sim_region region;
     if (!sim_find_region(w, address, &region) || !holds(&region, address, size))
         sim_raise(w, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "%s %s", what, describe(w, address));
@@ -141,18 +140,29 @@ void sim_admit(sim_warp *w, sim_access *a) {
     if (goes_on || !a->stray)
         return;
     const uint32_t lane = sim_first_lane(a->stray);
-    refuse(w, lane, a->instruction->access, a->addresses[lane], a->instruction->size, true);
+    sim_refuse_access(w, lane, a->instruction->access, a->addresses[lane], a->instruction->size,
+                      a->instruction->size);
 }
 
-/* The host has no portable 16-byte atomic access, so those take a lock that the address chooses.
- * The locks are the process's, since devices can share the host's memory. */
-static void move_wide(void *to, const void *from, const void *in_memory) {
+/* The locks are the process's, since devices can share the host's memory. */
+static atomic_flag *wide_lock(const void *in_memory) {
     static atomic_flag locks[WIDE_LOCKS];
-    atomic_flag *lock = &locks[(uintptr_t)in_memory / WIDE_BYTES % WIDE_LOCKS];
-    while (atomic_flag_test_and_set_explicit(lock, memory_order_acquire))
+    return &locks[(uintptr_t)in_memory / WIDE_BYTES % WIDE_LOCKS];
+}
+
+void sim_lock_wide(const void *in_memory) {
+    while (atomic_flag_test_and_set_explicit(wide_lock(in_memory), memory_order_acquire))
         sched_yield();
+}
+
+void sim_unlock_wide(const void *in_memory) {
+    atomic_flag_clear_explicit(wide_lock(in_memory), memory_order_release);
+}
+
+static void move_wide(void *to, const void *from, const void *in_memory) {
+    sim_lock_wide(in_memory);
     memcpy(to, from, WIDE_BYTES);
-    atomic_flag_clear_explicit(lock, memory_order_release);
+    sim_unlock_wide(in_memory);
 }
 
 /* Moves bytes so that another worker sees all of a store or none. With a constant size, memcpy
@@ -212,7 +222,7 @@ static void move_checked(sim_warp *w, uint32_t lane, uint64_t address, void *byt
     const bool is_inside = sim_find_region(w, address, region) && holds(region, address, size);
     const bool is_read_only = region->space == PTX_CONST || region->space == PTX_PARAM;
     if (!is_inside || (is_write && is_read_only))
-        refuse(w, lane, is_write ? SIM_WRITES : SIM_READS, address, size, false);
+        sim_refuse_access(w, lane, is_write ? SIM_WRITES : SIM_READS, address, size, 1);
     range.address = sim_plain_address(w->block->cluster, address);
     region->start = sim_plain_address(w->block->cluster, region->start);
     if (w->observers)

@@ -15,6 +15,15 @@ void sim_split(sim_warp *w, sim_access *a);
  * then faults, unless one of them says to go on. */
 void sim_admit(sim_warp *w, sim_access *a);
 
+/* Faults for a lane's bad access, with the first reason that applies. `access` is SIM_READS,
+ * SIM_WRITES or both. */
+_Noreturn void sim_refuse_access(sim_warp *w, uint32_t lane, int access, uint64_t address,
+                                 size_t size, size_t alignment);
+
+/* The host has no portable 16-byte atomic access, so those take a lock that the address chooses. */
+void sim_lock_wide(const void *in_memory);
+void sim_unlock_wide(const void *in_memory);
+
 /* For built-in functions: these check and move one lane's bytes, which may be in any space. */
 void sim_lane_read(sim_warp *w, uint32_t lane, uint64_t address, void *to, size_t size);
 void sim_lane_write(sim_warp *w, uint32_t lane, uint64_t address, const void *from, size_t size);
