@@ -85,6 +85,29 @@ typedef struct chk_check {
     /* The checker has had to pass over an access, because it does not model its agent or its proxy.
      * Either a lane makes it at `w->current`, or the command that `call` queued does. */
     void (*unmodelled)(chk_module *self, sim_warp *w, uint32_t lane, chk_host_call *call);
+
+    /* These three come only for a warp that the checker traces, and the last two not for the
+     * kernel's own frame. */
+    void (*instruction)(chk_module *self, sim_warp *w, const sim_instruction *i, uint32_t mask);
+    void (*call)(chk_module *self, sim_warp *w, const sim_frame *frame, uint32_t mask);
+    void (*leave)(chk_module *self, sim_warp *w, const sim_frame *frame, uint32_t mask);
+
+    /* The instruction will run with only the group's lanes. */
+    void (*partial_warp)(chk_module *self, sim_warp *w, const sim_group *group);
+
+    void (*cluster_arrive)(chk_module *self, sim_warp *w);
+    void (*cluster_pass)(chk_module *self, sim_warp *w);
+
+    /* ---- Asynchronous operations and mbarriers. After a stray or a misuse, the kernel goes on. */
+
+    void (*async_stray)(chk_module *self, sim_warp *w, const sim_stray *stray);
+    void (*async_issue)(chk_module *self, const sim_async *operation);
+    void (*async_commit)(chk_module *self, sim_warp *w, uint32_t lanes, sim_queue queue);
+    void (*async_wait)(chk_module *self, sim_warp *w, uint32_t lanes, sim_queue queue,
+                       uint32_t kept);
+    void (*mbarrier)(chk_module *self, const sim_mbarrier_step *step);
+    void (*mbarrier_misuse)(chk_module *self, const sim_mbarrier_step *step,
+                            sim_mbarrier_misuse misuse, const char *what);
 } chk_check;
 
 /* Does what chk_count_finding does, for a check. The key need only be unique within the check. */
@@ -99,8 +122,10 @@ static inline chk_finding *chk_count(const chk_module *self, chk_finding_key key
 #define CHK_HOOKS(X)                                                                               \
     X(failure) X(polled) X(unchecked_launch) X(allocate_in_stream) X(free) X(download)             \
     X(late_source) X(host_conflict) X(host_stray) X(conclude)                                      \
-    X(block_begin) X(block_end) X(collective) X(arrive) X(barrier) X(fault)        \
-    X(stuck) X(access) X(stray) X(unmodelled)
+    X(block_begin) X(block_end) X(collective) X(arrive) X(barrier) X(fault)                        \
+    X(stuck) X(access) X(stray) X(unmodelled) X(instruction) X(call) X(leave) X(partial_warp)      \
+    X(cluster_arrive) X(cluster_pass) X(async_stray) X(async_issue) X(async_commit) X(async_wait)  \
+    X(mbarrier) X(mbarrier_misuse)
 // clang-format on
 
 typedef struct chk_modules {

@@ -94,6 +94,11 @@ void chk_taint_builtin_read(chk_checker *c, sim_warp *w, uint32_t lane, const si
 void chk_taint_builtin_write(chk_checker *c, sim_warp *w, uint32_t lane, const sim_region *region,
                              uint64_t address, size_t size);
 
+/* ---- Asynchronous operations (async.c) ---- */
+
+/* For an operation that is being issued, once its races have been looked for. */
+void chk_taint_issue(chk_checker *c, const sim_async *operation, bool has_raced);
+
 /* ---- Local memory (local.c). Addresses may be generic or local, and sizes are at most 8. ---- */
 
 /* Whether none of the lanes has a taint in the range, which may have any size. */

@@ -212,6 +212,12 @@ void chk_set_taint_at(chk_checker *c, chk_memory *m, uint64_t address, unsigned 
     }
 }
 
+void chk_undefine(chk_checker *c, chk_memory *m, uint64_t address, uint64_t size) {
+    const uint64_t end = address + size;
+    for (uint64_t word = word_at(address); !m->is_host_visible && word < end; word += WORD)
+        update(c, m, word, bytes_within(word, address, end), BYTE_BITS);
+}
+
 void chk_copy_definedness(chk_checker *c, chk_memory *to, uint64_t to_address,
                           const chk_memory *from, uint64_t from_address, uint64_t size) {
     while (size && !to->is_host_visible) {

@@ -11,6 +11,9 @@ void chk_set_all_defined(chk_memory *m, bool is_defined);
 /* Makes a range defined. */
 void chk_define(chk_checker *c, chk_memory *m, uint64_t address, uint64_t size);
 
+/* Makes a range undefined, as if it had never been written. */
+void chk_undefine(chk_checker *c, chk_memory *m, uint64_t address, uint64_t size);
+
 /* Makes the bytes that those lanes access defined. */
 void chk_define_lanes(chk_checker *c, chk_memory *m, const sim_access *event, uint32_t lanes);
 
