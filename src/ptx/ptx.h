@@ -30,6 +30,8 @@ typedef enum ptx_space {
 
 typedef enum ptx_linkage { PTX_INTERNAL, PTX_EXTERN, PTX_WEAK, PTX_VISIBLE } ptx_linkage;
 
+typedef enum ptx_handle { PTX_NO_HANDLE, PTX_TEXREF, PTX_SAMPLERREF, PTX_SURFREF } ptx_handle;
+
 /* A part of an initial value that only linking can fill in. The `size` bytes at `offset` are to be
  * (the address of `symbol` + addend) >> shift. */
 typedef struct ptx_relocation {
@@ -43,7 +45,8 @@ typedef struct ptx_variable {
     const char *name;
     int line;
     ptx_space space;
-    ptx_type type; /* of an element; PTX_NO_TYPE for a texture, a sampler or a surface */
+    ptx_type type;     /* of an element; PTX_NO_TYPE for a texture, a sampler or a surface */
+    ptx_handle handle; /* which of those it is */
     ptx_linkage linkage;
     bool is_array, is_pointer, is_managed;
     uint64_t size; /* in bytes, with all its elements; 0 for an array of unknown length */

@@ -50,7 +50,6 @@ static void check_register_type(const ptx_parser *p, const ptx_variable *v, uint
 static ptx_variable read_head(ptx_parser *p) {
     ptx_variable v = {.line = p->line, .space = space_at(p), .alignment = 1};
     uint32_t vector_length = 1;
-    bool is_handle = false;
     if (!v.space)
         ptx_expected(p, "a state space");
     ptx_advance(p);
@@ -69,16 +68,19 @@ static ptx_variable read_head(ptx_parser *p) {
             vector_length = 4;
         } else if (ptx_accept(p, ".ptr")) {
             v.is_pointer = true;
-        } else if (ptx_accept(p, ".texref") || ptx_accept(p, ".samplerref") ||
-                   ptx_accept(p, ".surfref")) {
-            is_handle = true;
+        } else if (ptx_accept(p, ".texref")) {
+            v.handle = PTX_TEXREF;
+        } else if (ptx_accept(p, ".samplerref")) {
+            v.handle = PTX_SAMPLERREF;
+        } else if (ptx_accept(p, ".surfref")) {
+            v.handle = PTX_SURFREF;
         } else if (v.is_pointer && ptx_at_space(p)) {
             ptx_advance(p);
         } else {
             ptx_expected(p, "a type");
         }
     }
-    if (!v.type && !is_handle)
+    if (!v.type && !v.handle)
         ptx_expected(p, "a type");
     v.size = v.type ? ptx_types[v.type].size * vector_length : HANDLE_BYTES;
     if (v.alignment < v.size)

@@ -174,9 +174,12 @@ typedef struct sim_traits {
     X(WGMMA_WAIT,   WHOLE_WARP, CONSUMES,     CONTROL,    )                                        \
     /* Textures and surfaces. */                                                                   \
     X(TEX,          PLAIN,      MIXES,        MEMORY,     ) /* and tld4 */                         \
-    X(SULD,         PLAIN,      MIXES,        MEMORY,     )                                        \
-    X(SUST,         PLAIN,      MIXES,        MEMORY,     )                                        \
-    X(SURED,        PLAIN,      MIXES,        MEMORY,     )                                        \
+    X(TEXEL,        PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_READS, /* implied by tex */ \
+                                                          .is_noncoherent = true)                  \
+    X(SULD,         PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_READS,                     \
+                                                          .is_noncoherent = true)                  \
+    X(SUST,         PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_WRITES)                    \
+    X(SURED,        PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_UPDATES)                   \
     /* Control. */                                                                                 \
     X(BRA,          BRANCH,     CONSUMES,     BRANCH,     )                                        \
     X(BRX,          SWITCH,     CONSUMES,     BRANCH,     )                                        \

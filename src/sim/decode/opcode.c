@@ -245,17 +245,7 @@ bool sim_read_opcode(gs_arena *arena, const char *spelling, sim_opcode *opcode) 
 }
 
 const char *sim_missing_feature(const char *spelling) {
-    static const struct {
-        const char *name, *mnemonics;
-    } features[] = {
-        {.name = "textures or surfaces", .mnemonics = "tex tld4 txq suld sust sured suq istypep"},
-        {.name = "tensor cores", .mnemonics = "wmma mma wgmma ldmatrix stmatrix movmatrix tcgen05"},
-        {.name = "asynchronous copies or barriers", .mnemonics = "cp mbarrier"},
-        {.name = "clusters", .mnemonics = "mapa getctarank"}};
-    for (size_t k = 0; k < GS_LENGTH(features); k++)
-        if (is_among(word_at(spelling, "."), word_at(features[k].mnemonics, "")))
-            return features[k].name;
-    return NULL;
+    return sim_has_mnemonic(spelling, "tcgen05") ? "Blackwell tensor cores" : NULL;
 }
 
 int sim_word_position(const char *spelling, const char *wanted) {

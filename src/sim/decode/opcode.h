@@ -27,8 +27,8 @@ typedef struct sim_opcode {
  * the arena. Returns false if no form matches, or if the arena has failed. */
 bool sim_read_opcode(gs_arena *arena, const char *spelling, sim_opcode *opcode);
 
-/* The feature that an opcode belongs to, such as "tensor cores", if the simulator lacks all of it.
- * Otherwise NULL. */
+/* The feature that an opcode belongs to, such as "Blackwell tensor cores", if the simulator lacks
+ * all of it. Otherwise NULL. */
 const char *sim_missing_feature(const char *spelling);
 
 /* Where a word such as "shared::cluster" first stands in the spelling, counting from 1 after the

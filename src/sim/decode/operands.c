@@ -154,8 +154,6 @@ static named_address find_in_module(sim_decoder *d, const ptx_operand *text) {
                                .address = sim_function_address(d->linker->kernel->program, symbol)};
     if (v->space == PTX_SHARED)
         return (named_address){.space = PTX_SHARED, .address = sim_shared_address(d, v, symbol)};
-    if (!v->type)
-        sim_refuse(d, "names %s, but the simulator has no textures or surfaces", v->name);
     if (!symbol->allocation)
         sim_refuse(d, "names %s, which no module of the program defines", v->name);
     return (named_address){.space = v->space, .address = symbol->allocation->address};
