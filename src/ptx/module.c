@@ -89,6 +89,7 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
     bool is_cluster = ptx_at(p, ".reqnctapercluster");
     bool is_most_blocks = ptx_at(p, ".maxclusterrank");
     bool is_most_registers = ptx_at(p, ".maxnreg");
+    bool is_least_blocks = ptx_at(p, ".minnctapersm");
     uint32_t sizes[3] = {1, 1, 1};
     f->needs_cluster |= ptx_at(p, ".explicitcluster");
     if (ptx_at(p, ".blocksareclusters"))
@@ -108,6 +109,8 @@ static void read_tuning(ptx_parser *p, ptx_function *f) {
         memcpy(f->required_cluster, sizes, sizeof sizes);
     if (is_most_blocks)
         f->max_cluster_blocks = sizes[0];
+    if (is_least_blocks)
+        f->min_blocks = sizes[0];
     if (is_most_registers)
         f->max_registers = sizes[0];
 }

@@ -75,6 +75,7 @@ typedef struct ptx_function {
     uint32_t max_cluster_blocks;               /* 0 if not given */
     bool needs_cluster;     /* a launch must have one, from here or from its attributes */
     uint32_t max_registers; /* of a thread; 0 if not given */
+    uint32_t min_blocks;    /* that a multiprocessor must hold; 0 if not given */
     const char *body;       /* its opening brace; NULL in a declaration */
     int body_line;
     struct ptx_function *next;

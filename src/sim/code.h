@@ -36,7 +36,7 @@ static inline uint64_t sim_window(ptx_space space) {
     X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc)                                  \
     X(cta) X(cluster) X(gpu) X(gl) X(sys)                                                          \
     X(l) X(clamp) X(shiftamt) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16)                           \
-    X(up) X(down) X(bfly) X(idx) X(all) X(any) X(uni) X(ballot) X(arrive) X(red)
+    X(up) X(down) X(bfly) X(idx) X(all) X(any) X(uni) X(ballot) X(arrive) X(red) X(aligned)
 
 typedef enum sim_modifier {
     MOD_NONE,
@@ -315,6 +315,7 @@ struct sim_code {
     uint32_t result_count, parameter_count, variable_count;
     sim_object *objects; /* within those variables */
     uint32_t object_count;
+    const struct sim_watch *watch; /* the registers that its wgmma instructions use, or NULL */
     void *observer_slots[SIM_MAX_OBSERVERS];
 };
 

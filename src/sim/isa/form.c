@@ -9,7 +9,8 @@ static const sim_form *const families[] = {
     sim_space_forms,       sim_access_forms,  sim_atomic_forms,   sim_collective_forms,
     sim_control_forms,     sim_cluster_forms, sim_cp_async_forms, sim_mbarrier_forms,
     sim_bulk_forms,        sim_mma_forms,     sim_wmma_forms,     sim_matrix_forms,
-    sim_tensor_copy_forms, sim_wgmma_forms,   sim_texture_forms,  sim_surface_forms};
+    sim_tensor_copy_forms, sim_wgmma_forms,   sim_texture_forms,  sim_surface_forms,
+    sim_fence_forms,       sim_cache_forms};
 
 static bool is_in_family(const sim_form *form, const sim_form *family) {
     while (family->mnemonic && family != form)

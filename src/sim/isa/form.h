@@ -81,7 +81,8 @@ extern const sim_form sim_integer_forms[], sim_bit_forms[], sim_video_forms[], s
     sim_space_forms[], sim_access_forms[], sim_atomic_forms[], sim_collective_forms[],
     sim_control_forms[], sim_cluster_forms[], sim_cp_async_forms[], sim_mbarrier_forms[],
     sim_bulk_forms[], sim_mma_forms[], sim_wmma_forms[], sim_matrix_forms[],
-    sim_tensor_copy_forms[], sim_wgmma_forms[], sim_texture_forms[], sim_surface_forms[];
+    sim_tensor_copy_forms[], sim_wgmma_forms[], sim_texture_forms[], sim_surface_forms[],
+    sim_fence_forms[], sim_cache_forms[];
 
 /* Goes through all the families' rows. Returns the first if `form` is NULL, and NULL after the
  * last. */
