@@ -1,70 +1,119 @@
-// What a picked thread, cell or finding involves, and the list of that.
+// Works out what a picked thread, cell or finding involves, and lists that beside the picture.
+//
+// A *pick* is {thread}, {cell}, {finding}, or {} for nothing. Its *focus* adds these to it:
+//
+//   title, summary  the text above the list
+//   listed          the accesses in the list
+//   accesses        those whose cells and threads stay lit in the picture
+//   flows           the arrows to draw
 
-const MOST_LISTED = 200;
+const MAX_LISTED = 200;
+
+function describeSources(write) {
+  const isPartial = write.marks & PARTIAL;
+  if (!write.sources.length) {
+    return isPartial ? "from values that were not traced" : "without using a value from memory";
+  }
+  const traced = `from ${counted(write.sources.length, "value")} that it read`;
+  return isPartial ? `${traced}, and from others that were not traced` : traced;
+}
+
+// Shows where the value came from. The first of `writes` is the cell's own.
+function focusOnWrittenCell(block, name, writes) {
+  const [own] = writes;
+  return {
+    title: `${name} = ${own.value}`,
+    summary: `${block.threadName(own.thread)} wrote it at line ${own.step.line.number}, ${describeSources(own)}.`,
+    listed: own.sources,
+    accesses: writes.flatMap((write) => [write, ...write.sources]),
+    flows: flowsInto(writes),
+  };
+}
+
+// Shows where the value went.
+function focusOnUnwrittenCell(block, name, cell, time) {
+  const reads = upTo(time, cell.accesses);
+  const flows = flowsInto(upTo(time, block.accesses)).filter(([read]) => read.cell === cell);
+  const hasInitialValue = cell.panel.isInitial || reads.length > 0;
+  const value = hasInitialValue ? cell.panel.array.initialValues[cell.number] : NO_VALUE;
+  return {
+    title: value === NO_VALUE ? name : `${name} = ${value}`,
+    summary: `No thread wrote it here. It was read ${counted(reads.length, "time")}, `
+      + `and its value went into ${counted(flows.length, "write")}.`,
+    listed: reads,
+    accesses: [...reads, ...flows.flat()],
+    flows,
+  };
+}
 
 function focusOnCell(block, cell, time) {
-  const writes = ancestry(cell, time), own = cell.accesses.filter((access) => access.time <= time);
-  const name = cellName(cell.panel.array, cell.index), [last] = writes;
-  if (last) {
-    const sources = last.sources.length ? `from ${counted(last.sources.length, "value")} that it read`
-      : last.marks & PARTIAL ? "from values that were not traced" : "from no value in memory";
-    const rest = last.sources.length && last.marks & PARTIAL ? ", and from others that were not traced" : "";
-    return {
-      title: `${name} = ${last.value}`, flows: flowsInto(writes), listed: last.sources,
-      accesses: writes.flatMap((write) => [write, ...write.sources]),
-      words: `${block.threadName(last.thread)} wrote it at line ${last.step.place.line}, ${sources}${rest}.`,
-    };
-  }
-  const flows = flowsInto(block.accesses.filter((access) => access.time <= time)).filter(([source]) => source.cell === cell);
-  const value = cell.panel.step < 0 || own.length ? cell.panel.array.first[cell.slot] : "?";
-  return {
-    title: value === "?" ? name : `${name} = ${value}`, flows, listed: own, accesses: [...own, ...flows.flat()],
-    words: `Nothing wrote it here. It was read ${counted(own.length, "time")}, and went into ${counted(flows.length, "write")}.`,
-  };
+  const name = elementName(cell.panel.array, cell.index);
+  const writes = writesBehind(cell, time);
+  return writes.length ? focusOnWrittenCell(block, name, writes) : focusOnUnwrittenCell(block, name, cell, time);
 }
 
 function focusOnThread(block, thread, time) {
-  const own = block.accesses.filter((access) => access.thread === thread && access.time <= time);
+  const own = upTo(time, block.accesses).filter((access) => access.thread === thread);
   const writes = own.filter((access) => access.writes);
   return {
-    title: `${block.threadName(thread)}: lane ${thread % LANES} of warp ${Math.floor(thread / LANES)}`,
-    flows: flowsInto(writes), listed: own, accesses: own,
-    words: own.length ? `${counted(own.length - writes.length, "read")} and ${counted(writes.length, "write")} are drawn.`
-      : "It touched no memory here.",
+    title: `${block.threadName(thread)}: lane ${thread % LANES} of warp ${warpOf(thread)}`,
+    summary: own.length
+      ? `${counted(own.length - writes.length, "read")} and ${counted(writes.length, "write")} are drawn.`
+      : "No access by this thread is drawn here.",
+    listed: own,
+    accesses: own,
+    flows: flowsInto(writes),
   };
 }
 
-// A race has two sides, so all that happens to its cells is shown.
+// A race has two sides, so this shows all that happens to the finding's cells, at any time.
 function focusOnFinding(block, finding) {
-  const marked = block.concerned(finding), cells = new Set(marked.map((access) => access.cell));
-  const accesses = block.accesses.filter((access) => access.cell && cells.has(access.cell));
+  const marked = block.accessesOf(finding);
+  const cells = new Set(marked.map((access) => access.cell));
   return {
-    title: finding.message, listed: marked, accesses,
+    title: finding.message,
+    summary: marked.length
+      ? `It concerns ${counted(cells.size, "cell")} of this block.`
+      : "It concerns no cell that is drawn for this block. Use --block and --from to choose what is traced.",
+    listed: marked,
+    accesses: block.accesses.filter((access) => access.cell && cells.has(access.cell)),
     flows: flowsInto(block.accesses).filter((flow) => flow.some((access) => cells.has(access.cell))),
-    words: marked.length ? `It concerns ${counted(cells.size, "cell")} of this block.`
-      : "It concerns no cell that is drawn for this block. --block and --from choose what is traced.",
   };
 }
 
+// Returns null if nothing is picked.
 function focusOn(block, pick, time) {
-  const focus = pick.cell ? focusOnCell(block, pick.cell, time)
-    : pick.finding ? focusOnFinding(block, pick.finding)
-    : pick.thread === undefined ? null : focusOnThread(block, pick.thread, time);
-  return focus && { ...pick, ...focus };
+  if (pick.cell) return { ...pick, ...focusOnCell(block, pick.cell, time) };
+  if (pick.finding) return { ...pick, ...focusOnFinding(block, pick.finding) };
+  if (pick.thread !== undefined) return { ...pick, ...focusOnThread(block, pick.thread, time) };
+  return null;
 }
 
 function describeAccess(block, { step, thread, array, index, value, marks }) {
-  const remarks = [[RACED, "races"], [STRAY, "a bad access"], [UNDEFINED, "never written"]].filter(([mark]) => marks & mark);
-  return `line ${step.place.line}: ${block.threadName(thread)} ${VERBS[step.kind]} ${cellName(array, index)}`
-    + (value === "?" ? "" : ` = ${value}`) + remarks.map(([, words]) => ` (${words})`).join("");
+  let text = `line ${step.line.number}: ${block.threadName(thread)} ${VERBS[step.kind]} ${elementName(array, index)}`;
+  if (value !== NO_VALUE) text += ` = ${value}`;
+  if (marks & RACED) text += " (races)";
+  if (marks & STRAY) text += " (a bad access)";
+  if (marks & UNDEFINED) text += " (never written)";
+  return text;
 }
 
+// `onTime` is called with an access's time when it is clicked.
 function showPicked(block, focus, onTime) {
-  byId("picked").replaceChildren(...(focus ? [
+  if (!focus) {
+    const hint = "Pick a thread to see what it touched, or a cell to see where its value came from.";
+    byId("picked").replaceChildren(element("p", { className: "faint" }, hint));
+    return;
+  }
+  const items = focus.listed.slice(0, MAX_LISTED).map((access) => {
+    const link = { className: "link", onclick: () => onTime(access.time) };
+    return element("li", {}, element("button", link, describeAccess(block, access)));
+  });
+  if (focus.listed.length > MAX_LISTED) {
+    items.push(element("li", {}, `and ${focus.listed.length - MAX_LISTED} more`));
+  }
+  byId("picked").replaceChildren(
     element("h2", {}, focus.title),
-    element("p", {}, focus.words),
-    element("ul", {}, focus.listed.slice(0, MOST_LISTED).map((access) => element("li", {},
-      element("button", { className: "link", onclick: () => onTime(access.time) }, describeAccess(block, access)))),
-    focus.listed.length > MOST_LISTED ? element("li", {}, `and ${focus.listed.length - MOST_LISTED} more`) : null),
-  ] : [element("p", { className: "faint" }, "Pick a thread to see what it touched, or a cell to see where its value came from.")]));
+    element("p", {}, focus.summary),
+    element("ul", {}, items));
 }
