@@ -27,6 +27,7 @@ class Problem(Exception):
 
 
 def print_to(path: Path) -> None:
+    """Sends all further output to the file, including that of the kernel's print calls."""
     sys.stdout.flush()
     sys.stderr.flush()
     with open(path, "ab") as file:
@@ -35,7 +36,7 @@ def print_to(path: Path) -> None:
 
 
 def load(source: str) -> dict[str, Any]:
-    """The file's names. As in a notebook that has imported it, `numba` is among them."""
+    """Runs the student's file, and returns its globals. As in a notebook, `numba` is among them."""
     try:
         import numba
         import numba.cuda
@@ -55,7 +56,7 @@ def load(source: str) -> dict[str, Any]:
 
 
 def explain(error: BaseException) -> str:
-    """With the frames from the student's on."""
+    """The error's traceback as text, without its first frame, which is this runner's."""
     frames = error.__traceback__
     return "".join(traceback.format_exception(type(error), error, frames and frames.tb_next))
 
@@ -64,18 +65,20 @@ def is_kernel(value: Any) -> bool:
     return hasattr(value, "py_func") and not getattr(value, "targetoptions", {}).get("device")
 
 
-def is_maker(value: Any) -> bool:
-    """Of the form that GPU-Puzzles has: it takes `cuda`, and returns the kernel."""
+def is_kernel_factory(value: Any) -> bool:
+    """Whether it is a function that takes `cuda` and returns a kernel, as in GPU-Puzzles."""
     return inspect.isfunction(value) and [*inspect.signature(value).parameters] == ["cuda"]
 
 
 def find_kernel(names: dict[str, Any], wanted: str, signature: str) -> Any:
-    """The one that a notebook chose, the one with the puzzle's name, or else the only one."""
+    """The kernel that a notebook chose, the one with the puzzle's name, or else the only one."""
     from numba import cuda
 
-    found = {name: value for name, value in names.items() if is_kernel(value) or is_maker(value)}
-    chosen = names.get("__kernel__")
-    found = {chosen.__name__: chosen} if chosen else found
+    found = {
+        name: value for name, value in names.items() if is_kernel(value) or is_kernel_factory(value)
+    }
+    if chosen := names.get("__kernel__"):
+        found = {chosen.__name__: chosen}
     if wanted not in found and len(found) != 1:
         has = f"has {', '.join(found)}, and none is" if found else "has no kernel"
         raise Problem(
@@ -83,7 +86,7 @@ def find_kernel(names: dict[str, Any], wanted: str, signature: str) -> Any:
         )
     name = wanted if wanted in found else next(iter(found))
     try:
-        kernel = found[name](cuda) if is_maker(found[name]) else found[name]
+        kernel = found[name](cuda) if is_kernel_factory(found[name]) else found[name]
     except Exception as error:
         raise Problem(f"{name}(cuda) failed:\n\n{explain(error)}") from None
     if not is_kernel(kernel) and not inspect.isfunction(kernel):
@@ -92,7 +95,11 @@ def find_kernel(names: dict[str, Any], wanted: str, signature: str) -> Any:
 
 
 def explain_compiling(error: Exception) -> str:
-    """Numba gives no line for some errors, such as an unknown name, though its frames know it."""
+    """Numba's error without its colours and its noise, and with the student's line.
+
+    Numba gives no line for some errors, such as an unknown name. But the variables in its frames
+    know the line, as their `loc`.
+    """
     text = re.sub(r"\x1b\[\d*m", "", str(error))
     lines = [*dict.fromkeys(line for line in text.splitlines() if not NOISE.match(line))]
     cited = ""
@@ -106,6 +113,7 @@ def explain_compiling(error: Exception) -> str:
 
 
 def compile_for(kernel: Any, arguments: list[Any], signature: str) -> None:
+    """Compiles the kernel for these arguments, unless it has been compiled."""
     try:
         inspect.signature(kernel.py_func).bind(*arguments)
     except TypeError as error:
@@ -120,6 +128,7 @@ def compile_for(kernel: Any, arguments: list[Any], signature: str) -> None:
 
 
 def run_case(folder: Path, number: int, case: dict[str, Any], kernel: Any, signature: str) -> None:
+    """Reads one case's arguments from the folder, launches, and writes the arrays back."""
     import numpy as np
     from numba import cuda
 

@@ -1,4 +1,7 @@
-"""Python runs this at start-up under `gridstride run`, which puts its folder on PYTHONPATH."""
+"""Python runs this at start-up under `gridstride run`, which puts its folder on PYTHONPATH.
+
+It installs the hooks, takes its folder off sys.path, and then runs any sitecustomize that it hides.
+"""
 
 import importlib
 import os

@@ -9,7 +9,7 @@ import importlib
 import os
 import sys
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # Importing typing would slow the start of every process.
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from importlib.machinery import ModuleSpec
@@ -32,20 +32,36 @@ ADAPTERS = {
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),
     "torch.cuda": ("prebuilt", "adapt_torch"),
 }
+# The same for modules that are refused before they run.
 REFUSED = {"cupy": ("prebuilt", "refuse_cupy")}
 
 
 def _call(table: dict[str, tuple[str, str]], module: ModuleType) -> None:
+    """Passes the module to the function of ours that the table names for it, if there is one."""
     if module.__name__ in table:
-        name, function = table[module.__name__]
-        getattr(importlib.import_module(f"{__name__}.{name}"), function)(module)
+        ours, function = table[module.__name__]
+        getattr(importlib.import_module(f"{__name__}.{ours}"), function)(module)
+
+
+def _wrap_loader(loader: Any) -> None:
+    if not hasattr(loader, "exec_module") or "exec_module" in vars(loader):
+        return  # It cannot be wrapped, or it has been.
+    execute = loader.exec_module
+
+    def exec_module(module: ModuleType) -> None:
+        _call(REFUSED, module)
+        execute(module)
+        _call(ADAPTERS, module)
+
+    loader.exec_module = exec_module
 
 
 class Finder:
     """Lets the other finders find a module, and then wraps its loader."""
 
     def __init__(self) -> None:
-        self.asking: set[str] = set()  # numba-cuda's finder asks all the others too
+        # The modules being looked for. numba-cuda's finder asks all the others, and so this again.
+        self.asking: set[str] = set()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -54,21 +70,13 @@ class Finder:
             return None
         self.asking.add(name)
         try:
-            finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
-            spec = next(filter(None, (f.find_spec(name, path, target) for f in finders)), None)
+            for finder in sys.meta_path:
+                if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
+                    _wrap_loader(spec.loader)
+                    return spec
+            return None
         finally:
             self.asking.discard(name)
-        loader: Any = spec and spec.loader
-        if hasattr(loader, "exec_module") and "exec_module" not in vars(loader):
-            execute = loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                _call(REFUSED, module)
-                execute(module)
-                _call(ADAPTERS, module)
-
-            loader.exec_module = exec_module
-        return spec
 
 
 def install() -> None:

@@ -1,4 +1,7 @@
-"""PyCUDA runs `nvcc --cubin`, which is ours and gives PTX. Only its lines need help."""
+"""Adapts PyCUDA, so that reports cite the lines of the user's script.
+
+Nothing else is needed: PyCUDA runs `nvcc --cubin`, and that nvcc is ours, which gives PTX.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,13 @@ from .patch import Arguments, Library, wants_debug_code
 
 def adapt_compiler(compiler: Any) -> None:
     @Library("pycuda").wrap(compiler, "compile_plain", "source options cache_dir")
-    def _(call: Arguments, go_on: Callable[[], bytes]) -> bytes:
+    def _(call: Arguments, proceed: Callable[[], bytes]) -> bytes:
         call["source"], note = lines.mark(call["source"], "kernel.cu", compiler.__file__)
 
-        # The cache's key has the options, but not the #line directives of a source that includes.
+        # PyCUDA's cache key covers the options. It does not cover the #line directives of a source
+        # that has an #include, so an option is added that stands for them.
         key = hashlib.sha256(f"{wants_debug_code()} {call['source']}".encode(errors="replace"))
         call["options"] = [*call["options"], f"-DGRIDSTRIDE_KEY={key.hexdigest()[:16]}"]
         if call["cache_dir"] and call["cache_dir"] == os.environ.get("PYCUDA_CACHE_DIR"):
             os.makedirs(call["cache_dir"], exist_ok=True)
-        return go_on().rstrip(b"\0") + note
+        return proceed().rstrip(b"\0") + note

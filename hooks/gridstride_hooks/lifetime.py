@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import sys
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # Importing typing would slow the start of every process.
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
@@ -22,12 +22,15 @@ def is_observed() -> bool:
     return bool(os.environ.get("GRIDSTRIDE_JOURNAL"))
 
 
-def call(name: str, *arguments: int, loads: bool = True) -> bool:
-    """Calls the library. If that cannot be done, the check is not told, and so does not pass."""
+def tell_library(name: str, *arguments: int, may_load: bool = True) -> bool:
+    """Calls gs_private_process_NAME, and returns its result or False.
+
+    If the call cannot be made, the check is not told, and so does not pass.
+    """
     try:
         import ctypes
 
-        if loads:
+        if may_load:
             path = os.path.join(os.path.dirname(__file__), "..", "..", "..", LIBRARY)
             library = ctypes.CDLL(path)
         else:
@@ -48,14 +51,16 @@ def is_library_loaded() -> bool:
         return True
 
 
-def leaving(original: Callable[..., Any]) -> Callable[..., Any]:
+def announcing_exit(original: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a function that ends or replaces the process, so that it says so first."""
+
     def replacement(*args: Any, **kwargs: Any) -> Any:
-        has_left = is_library_loaded() and call("leave", loads=False)
+        has_left = is_library_loaded() and tell_library("leave", may_load=False)
         try:
             return original(*args, **kwargs)
         finally:
             if has_left:  # the call has failed, and the process is still here
-                call("join", loads=False)
+                tell_library("join", may_load=False)
 
     # With these, pickle finds it under the original's name.
     for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
@@ -64,10 +69,10 @@ def leaving(original: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def adapt_exits() -> None:
-    """The other forms of exec call these two."""
+    """Wraps os._exit, and the two forms of exec that all the others call."""
     for name in ("_exit", "execv", "execve"):
         original = getattr(os, name)
-        replacement = leaving(original)
+        replacement = announcing_exit(original)
         setattr(os, name, replacement)
         setattr(sys.modules["posix"], name, replacement)
         if original in os.supports_fd:
@@ -89,13 +94,16 @@ def adapt_pool(pool: Any) -> None:
         jobs = list(named.get("cache", {}).values())
         is_done = "cache" in named and all(hasattr(job, "ready") and job.ready() for job in jobs)
         terminate(*args)
-        for worker in named.get("pool", ()) if is_done else ():
+        if not is_done:
+            return
+        for worker in named.get("pool", ()):
             if getattr(worker, "exitcode", None) == -signal.SIGTERM:
-                call("dismiss", worker.pid)
+                tell_library("dismiss", worker.pid)
 
     pool.Pool._terminate_pool = classmethod(terminate_and_dismiss)
 
 
 def note_nvidia_runtime() -> None:
+    """Fails the check, because this process has tried to use NVIDIA's own runtime."""
     if is_observed():
-        call("note_runtime")
+        tell_library("note_runtime")

@@ -1,7 +1,13 @@
 """Finds where the user wrote each line of some CUDA source, and says so with #line directives.
 
-The source may have been formatted, joined or dedented on its way from a literal, so lines are
-matched by their text. One that matches nothing is cited by its number in the source.
+A script gives its CUDA source to a library as a string, so the compiler knows only the lines of
+that string. To cite the script instead, this collects the *passages* of the user's Python files:
+their string literals, and the source files that those name. It then matches the source against
+them, much as diff does.
+
+The source may have been formatted, joined or dedented on its way from a literal. So lines are
+compared by their *keys*, which leave out spaces, quotes and the like, and a near match is enough.
+A line that matches nothing is cited by its number in the source.
 """
 
 from __future__ import annotations
@@ -20,20 +26,21 @@ from typing import NamedTuple
 from . import notes
 
 SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".h", ".cpp", ".hpp")
-MOST_FILES = 200
-CLOSE_ENOUGH = 0.7
+MAX_FILES = 200
+CLOSE_ENOUGH = 0.7  # the similarity, from 0 to 1, at which two lines match
 
 # What a literal's line and the source's need not agree on: space, quotes and doubled escapes.
 NOISE = re.compile(r"""\\n|[\s"'\\{}%]""")
+# The start of a literal, such as f".
 OPENING = re.compile(r"""^[A-Za-z]{0,2}["']""")
 
-# A directive cannot go inside one of these.
+# A directive cannot go inside one of these: a raw string, a string, a comment or a continued line.
 UNBROKEN = re.compile(
     r'R"([^\s(]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|//(?:\\\n|[^\n])*|/\*.*?\*/|\\\n[^\n]', re.DOTALL
 )
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     file: str
     line: int
 
@@ -41,11 +48,14 @@ class Place(NamedTuple):
 class Passage(NamedTuple):
     """A string literal, or a file that one names."""
 
-    start: Place
+    start: Location
     keys: list[str]
 
-    def place(self, offset: int) -> Place:
-        return Place(self.start.file, self.start.line + offset)
+    def location(self, offset: int) -> Location:
+        return Location(self.start.file, self.start.line + offset)
+
+    def length(self) -> int:
+        return sum(map(len, self.keys))
 
 
 def key_of(line: str) -> str:
@@ -53,20 +63,32 @@ def key_of(line: str) -> str:
 
 
 def is_users(path: str) -> bool:
-    """As sim_is_users_file has it."""
+    """Whether a file is the user's own. source_is_users_file in the library has a like list."""
     theirs = ("/lib/python3", "/site-packages/", "/gridstride-files/", "<frozen ")
     return not any(part in path for part in theirs)
 
 
 def named_file(script: str, name: str) -> Iterator[Passage]:
-    for path in dict.fromkeys(os.path.abspath(os.path.join(f, name)) for f in ("", script + "/..")):
+    """The file that a script names, looked for from the working directory and beside the script."""
+    candidates = [os.path.abspath(name), os.path.abspath(os.path.join(script, "..", name))]
+    for path in dict.fromkeys(candidates):
         if os.path.isfile(path):
             with open(path, encoding="utf-8-sig", errors="replace") as file:
-                yield Passage(Place(path, 1), [key_of(line) for line in file])
+                yield Passage(Location(path, 1), [key_of(line) for line in file])
 
 
-@functools.lru_cache(MOST_FILES)
+def literal_passage(path: str, rows: list[bytes], node: ast.expr) -> Passage:
+    """A literal as the file spells it. The rows are bytes, since a node's columns count those."""
+    own = rows[node.lineno - 1 : node.end_lineno]
+    own[-1] = own[-1][: node.end_col_offset]
+    own[0] = own[0][node.col_offset :]
+    keys = [key_of(OPENING.sub("", row.decode().lstrip())) for row in own]
+    return Passage(Location(path, node.lineno), keys)
+
+
+@functools.lru_cache(MAX_FILES)
 def passages_in(path: str, text: str) -> list[Passage]:
+    """The passages of one Python file."""
     try:
         pending: list[ast.AST] = [ast.parse(text)]
     except (SyntaxError, ValueError):
@@ -81,48 +103,60 @@ def passages_in(path: str, text: str) -> list[Passage]:
         elif isinstance(value, str) and value.endswith(SOURCE_SUFFIXES) and "\0" not in value:
             found += named_file(path, value)
         elif isinstance(node, ast.expr):
-            own = rows[node.lineno - 1 : node.end_lineno]
-            own[-1] = own[-1][: node.end_col_offset]
-            own[0] = own[0][node.col_offset :]
-            keys = [key_of(OPENING.sub("", row.decode().lstrip())) for row in own]
-            found.append(Passage(Place(path, node.lineno), keys))
+            found.append(literal_passage(path, rows, node))
     return found
 
 
-def users_passages(callers: list[Place]) -> list[Passage]:
-    """Those of the calling files come first, and of them the nearest before the call."""
+def nearest_first(passages: list[Passage], line: int) -> list[Passage]:
+    """Those before the line come first, and within each group, those nearest to it."""
+    return sorted(passages, key=lambda p: (p.start.line > line, abs(p.start.line - line)))
+
+
+def users_passages(callers: list[Location]) -> list[Passage]:
+    """The passages of the user's files, with the likeliest first.
+
+    The files of `callers`, a call stack with its innermost frame first, come before other modules.
+    """
     modules = [getattr(m, "__dict__", {}).get("__file__") for m in list(sys.modules.values())]
-    files = [place.file for place in callers] + [f for f in modules if str(f).endswith(".py")]
-    called_at = dict(reversed(callers))
+    files = [caller.file for caller in callers]
+    files += [str(file) for file in modules if str(file).endswith(".py")]
+    users_files = [file for file in dict.fromkeys(files) if is_users(file)]
+    called_at = dict(reversed(callers))  # the innermost line in each file
     found = []
-    for path in [*filter(is_users, dict.fromkeys(map(str, files)))][:MOST_FILES]:
-        line = called_at.get(path, 0)
-        found += sorted(
-            passages_in(path, "".join(linecache.getlines(path))),
-            key=lambda p, line=line: (p.start.line > line, abs(p.start.line - line)),  # type: ignore[misc]
-        )
+    for path in users_files[:MAX_FILES]:
+        passages = passages_in(path, "".join(linecache.getlines(path)))
+        found += nearest_first(passages, called_at.get(path, 0))
     return found
 
 
 def align(keys: list[str], passage: Passage) -> tuple[float, dict[int, int]]:
-    """The share of the passage that is in the source, and its offset for each of those lines."""
-    pairs: dict[int, int] = {}
-    agreeing = 0.0
+    """Matches the source's lines, given by their keys, with a passage's.
+
+    Returns the share of the passage's text that is in the source, and for each line of the source
+    that has a match, that match's offset in the passage.
+    """
+    matches: dict[int, int] = {}
+    matched_length = 0.0
     matcher = difflib.SequenceMatcher(None, keys, passage.keys, autojunk=False)
-    for tag, first, last, start, end in matcher.get_opcodes():
-        offsets = range(start, end)
-        for k in range(first, last) if offsets else ():
-            near = [start + k - first] if tag == "equal" else offsets
-            ratio, offset = max((likeness(keys[k], passage.keys[j]), -j) for j in near)
-            if ratio >= CLOSE_ENOUGH:
-                pairs[k] = -offset
-                agreeing += ratio * len(passage.keys[-offset])
-            elif end - start == last - first:
-                pairs[k] = start + k - first
-    return agreeing / max(sum(map(len, passage.keys)), 1), pairs
+    for tag, source_start, source_end, passage_start, passage_end in matcher.get_opcodes():
+        if tag in ("insert", "delete"):
+            continue
+        has_equal_counts = source_end - source_start == passage_end - passage_start
+        for k in range(source_start, source_end):
+            opposite = passage_start + k - source_start
+            candidates = [opposite] if tag == "equal" else range(passage_start, passage_end)
+            scores = {offset: similarity(keys[k], passage.keys[offset]) for offset in candidates}
+            best = max(scores, key=scores.__getitem__)
+            if scores[best] >= CLOSE_ENOUGH:
+                matches[k] = best
+                matched_length += scores[best] * len(passage.keys[best])
+            elif has_equal_counts:  # Formatting has changed the line, but not moved it.
+                matches[k] = opposite
+    return matched_length / max(passage.length(), 1), matches
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
+    """From 0 to 1. It is 0 where a quick estimate shows that it cannot be CLOSE_ENOUGH."""
     if one == other:
         return 1
     matcher = difflib.SequenceMatcher(None, one, other)
@@ -130,78 +164,112 @@ def likeness(one: str, other: str) -> float:
     return matcher.ratio() if is_near else 0
 
 
-def place_written(keys: list[str], passages: list[Passage]) -> dict[int, Place]:
-    """For source that the user put together: the passages that explain the most of it go first."""
-    words = set(re.findall(r"\w+", " ".join(keys)))
+def words_in(keys: list[str]) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(keys)))
+
+
+def locate_written(keys: list[str], passages: list[Passage]) -> dict[int, Location]:
+    """Locates the lines, by their indices, of source that the user has put together.
+
+    A passage counts if at least half of it is in the source. Where several match a line, the one
+    with the most text that matches, less its text that does not, is taken.
+    """
+    source_words = words_in(keys)
     ranked = []
     for passage in passages:
-        own = set(re.findall(r"\w+", " ".join(passage.keys)))
-        if ";" in "".join(passage.keys) and 3 * len(own & words) >= len(own):
-            share, pairs = align(keys, passage)
-            if share >= 0.5:
-                ranked.append(((1 - 2 * share) * sum(map(len, passage.keys)), passage, pairs))
-    places: dict[int, Place] = {}
-    for _, passage, pairs in sorted(ranked, key=lambda each: each[0]):
-        for k, offset in pairs.items():
-            places.setdefault(k, passage.place(offset))
-    return places
+        # Aligning is slow, so first rule out what is no C, or shares under a third of its words.
+        words = words_in(passage.keys)
+        if ";" not in "".join(passage.keys) or 3 * len(words & source_words) < len(words):
+            continue
+        share, matches = align(keys, passage)
+        if share >= 0.5:
+            merit = (2 * share - 1) * passage.length()
+            ranked.append((merit, passage, matches))
+    ranked.sort(key=lambda each: each[0], reverse=True)
+
+    locations: dict[int, Location] = {}
+    for _, passage, matches in ranked:
+        for k, offset in matches.items():
+            locations.setdefault(k, passage.location(offset))
+    return locations
 
 
-def place_generated(rows: list[str], passages: list[Passage]) -> dict[int, Place]:
-    """For a library's template: the lines with a subscript of the user's, if only by a macro."""
+def locate_generated(rows: list[str], passages: list[Passage]) -> dict[int, Location]:
+    """Locates the lines, by their indices, of source that a library has made from a template.
+
+    The user has written only snippets of it, such as "z[i] = x[i] + y[i]". A line is theirs if it
+    holds a snippet with a subscript, or uses a macro that does.
+    """
     snippets = [
-        (key, passage.place(offset))
+        (key, passage.location(offset))
         for passage in passages
         for offset, key in enumerate(passage.keys)
         if re.search(r"\w\[.+\]", key)
     ]
-    snippets.sort(key=lambda snippet: -len(snippet[0]))
-    places: dict[int, Place] = {}
+    snippets.sort(key=lambda snippet: len(snippet[0]), reverse=True)
+    locations: dict[int, Location] = {}
     for k, row in enumerate(rows):
-        own = key_of(row)
-        place = next((place for key, place in snippets if key in own), None)
-        if place:
-            places[k] = place
+        row_key = key_of(row)
+        location = next((location for key, location in snippets if key in row_key), None)
+        if location:
+            locations[k] = location
             if macro := re.match(r"\s*#\s*define\s+(\w+)", row):
-                snippets.append((macro[1] + "(", place))
-    return places
+                snippets.append((macro[1] + "(", location))
+    return locations
 
 
-def with_directives(rows: list[str], places: list[Place]) -> str:
+def with_directives(rows: list[str], locations: list[Location]) -> str:
+    """Joins the rows, with a directive before each one that does not follow on from the last."""
     source = "\n".join(rows)
-    inside = {
+    unbreakable = {  # the positions of the rows that start inside something UNBROKEN
         match.start() + k + 1
         for match in UNBROKEN.finditer(source)
         for k, character in enumerate(match[0])
         if character == "\n"
     }
-    marked, position, current = [], 0, Place("", 0)
-    for row, place in zip(rows, places, strict=True):
-        if place != current and position not in inside:
-            name = re.sub(r'["\\]', r"\\\g<0>", place.file).replace("\n", r"\n")
-            marked.append(f'#line {place.line} "{name}"')
-            current = place
+    marked = []
+    position = 0
+    current = Location("", 0)  # where the compiler takes the row to be
+    for row, location in zip(rows, locations, strict=True):
+        if location != current and position not in unbreakable:
+            name = re.sub(r'["\\]', r"\\\g<0>", location.file).replace("\n", r"\n")
+            marked.append(f'#line {location.line} "{name}"')
+            current = location
         marked.append(row)
-        position, current = position + len(row) + 1, Place(current.file, current.line + 1)
+        position += len(row) + 1
+        current = Location(current.file, current.line + 1)
     return "\n".join(marked) + "\n"
 
 
+def call_stack() -> list[Location]:
+    """The calling thread's, with its innermost frame first."""
+    callers = []
+    frame = inspect.currentframe()
+    while frame:
+        callers.append(Location(frame.f_code.co_filename, frame.f_lineno))
+        frame = frame.f_back
+    return callers
+
+
 def mark(source: str, name: str, compiler: str | None = None) -> tuple[str, bytes]:
-    """Returns the source with directives, and a note for its PTX. If the function that called the
-    file `compiler` is a library's, the source is taken to be generated."""
+    """Returns the source with #line directives, and a note to add to its PTX.
+
+    Lines that are not located are cited in a file called `name`. `compiler` is the path of the
+    module that compiles the source. If a library called that module, and not the user, then the
+    source is taken to be generated.
+    """
     # A byte order mark is legal only at the very start, where a directive is about to go.
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
-    callers, frame = [], inspect.currentframe()
-    while frame:
-        callers.append(Place(frame.f_code.co_filename, frame.f_lineno))
-        frame = frame.f_back
-    direct = next(
-        (p.file for p in callers if p.file != compiler and "gridstride_hooks" not in p.file), ""
+    rows = source.split("\n")
+    callers = call_stack()
+    passages = users_passages(callers)
+    requester = next(
+        (c.file for c in callers if c.file != compiler and "gridstride_hooks" not in c.file), ""
     )
-    rows, passages = source.split("\n"), users_passages(callers)
-    if compiler and not is_users(direct):
-        name, known = f"<{os.path.basename(direct)}>", place_generated(rows, passages)
+    if compiler and not is_users(requester):
+        name = f"<{os.path.basename(requester)}>"
+        known = locate_generated(rows, passages)
     else:
-        known = place_written([key_of(row) for row in rows], passages)
-    places = [known.get(k, Place(name, k + 1)) for k in range(len(rows))]
-    return with_directives(rows, places), notes.source(name, source)
+        known = locate_written([key_of(row) for row in rows], passages)
+    locations = [known.get(k, Location(name, k + 1)) for k in range(len(rows))]
+    return with_directives(rows, locations), notes.source(name, source)

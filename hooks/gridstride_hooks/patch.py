@@ -1,4 +1,4 @@
-"""Replacing private functions of a library, and saying so clearly if they have changed."""
+"""Replaces a library's private functions, with a clear error if its version lacks them."""
 
 from __future__ import annotations
 
@@ -9,48 +9,57 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import Any
 
-TESTED = {"numba": "0.68", "numba-cuda": "0.30", "pycuda": "2026.1"}
+TESTED_VERSIONS = {"numba": "0.68", "numba-cuda": "0.30", "pycuda": "2026.1"}
 
 Arguments = dict[str, Any]
 Wrapper = Callable[[Arguments, Callable[[], Any]], Any]
 
 
 def wants_debug_code() -> bool:
+    """Whether kernels are to be compiled without optimisation, as `check` asks by default."""
     return os.environ.get("GRIDSTRIDE_SIM_PTX") == "debug"
 
 
 class Library:
+    """An installed library. `distribution` is the name that pip knows it by."""
+
     def __init__(self, distribution: str) -> None:
         self.distribution = distribution
 
-    def defeat(self, what: str) -> RuntimeError:
+    def unsupported(self, what: str) -> RuntimeError:
+        """The error for a version that lacks something that we need."""
         name = self.distribution
+        tested = TESTED_VERSIONS[name]
         try:
             version = metadata.version(name)
         except metadata.PackageNotFoundError:
             version = "of an unknown version"
         return RuntimeError(
             f"gridstride cannot simulate with {name} {version}, which has no {what}. "
-            f"It was tested with {TESTED[name]}: pip install '{name}=={TESTED[name]}.*'"
+            f"It was tested with {tested}: pip install '{name}=={tested}.*'"
         )
 
     def get(self, owner: Any, path: str) -> Any:
+        """The attribute at a dotted path, such as "_Kernel.__init__"."""
         for name in path.split("."):
             if not hasattr(owner, name):
-                raise self.defeat(path)
+                raise self.unsupported(path)
             owner = getattr(owner, name)
         return owner
 
     def wrap(self, module: Any, path: str, needs: str = "") -> Callable[[Wrapper], None]:
-        """Decorates a function that takes the place of `path`, which must have the parameters that
-        `needs` lists. It is given a call's arguments, which it may change, and a function that goes
-        on with the call."""
+        """A decorator that puts a wrapper in place of the function at `path`.
+
+        That function must have the parameters in `needs`, a list with spaces between the names.
+        The wrapper is given a call's arguments by name, which it may change, and a function that
+        runs the original with them.
+        """
         original = self.get(module, path)
         holder, _, name = path.rpartition(".")
         signature = inspect.signature(original)
         for parameter in needs.split():
             if parameter not in signature.parameters:
-                raise self.defeat(f"parameter '{parameter}' of {path}")
+                raise self.unsupported(f"parameter '{parameter}' of {path}")
 
         def install(wrapper: Wrapper) -> None:
             @functools.wraps(original)

@@ -21,7 +21,7 @@ def refuse_cupy(_: ModuleType) -> NoReturn:
 
 
 def adapt_torch(cuda: Any) -> None:
-    """Its tensors on the CPU work as ever."""
+    """Makes PyTorch see no GPU, and say why. Its tensors on the CPU still work."""
 
     @functools.cache
     def is_available() -> bool:
