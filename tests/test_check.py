@@ -125,7 +125,7 @@ def test_suppressions(tmp_path, rule, is_matched):
 @pytest.mark.parametrize(
     "words, message",
     [
-        (["--suppressions", "typo"], "typo:2: 'rase' is no kind"),
+        (["--suppressions", "typo"], "typo:2: 'rase' is not a kind"),
         (["--suppressions", "bare"], "bare:1: a kernel, .* must follow 'race'"),
         (["--suppressions", "missing"], "missing: No such file"),
         (["--json", "no/folder/x.json"], "no/folder/x.json"),
