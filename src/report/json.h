@@ -1,5 +1,4 @@
-/* Reports as JSON, for other programs. Only the command has these, so the library needs no Jansson.
- */
+/* Reports as JSON. Only the command has these functions, so the library needs no Jansson. */
 #ifndef GS_REPORT_JSON_H
 #define GS_REPORT_JSON_H
 

@@ -77,8 +77,7 @@ static report_finding *find_or_add(report *r, gs_dict *known, report_finding *f)
     return earlier;
 }
 
-/* ---- Merging. A finding's locations are its sides, each followed by its callers, then notes. ----
- */
+/* ---- Merging. A finding lists its sides, each followed by its callers, and then notes. ---- */
 
 static bool cites(const gs_finding *f, const gs_location *wanted) {
     for (const gs_location *l = f->locations; l; l = l->next)

@@ -48,8 +48,7 @@ static const char *uri_of(gs_arena *arena, const char *file) {
 }
 
 /* Services drop a result that has no region. So a location with no line is shown at the top of its
- * file. One with no file, such as code built without -g, is shown at the top of what was checked.
- */
+ * file. One with no file, such as code built without -g, goes at the top of what was checked. */
 static json_t *location_of(report *r, const gs_location *l) {
     bool has_line = l->line > 0;
     bool has_file = has_line || access(l->file, F_OK) == 0;

@@ -49,8 +49,7 @@ static const char *absolute_pattern(gs_arena *arena, const char *start, const ch
     return gs_text_string(&absolute);
 }
 
-/* People write ./ and ../ from the working directory, and also from the suppression file's folder.
- */
+/* People write ./ and ../ from the working directory, or from the suppression file's folder. */
 static gs_strings absolute_patterns_of(gs_arena *arena, const char *pattern, const char *file) {
     const char *folder = gs_substring(arena, file, folder_length(file, strlen(file)));
     const bool is_relative = gs_starts_with(pattern, "./") || gs_starts_with(pattern, "../");
@@ -134,8 +133,7 @@ static bool matches_path(const char *pattern, const char *path) {
     return true;
 }
 
-/* The names that a pattern may match in one finding. Each file is there with its line, and without.
- */
+/* The names that a pattern may match in one finding. Each file comes with and without its line. */
 typedef struct names {
     gs_strings symbols, paths, real_paths;
 } names;

@@ -134,8 +134,7 @@ static inline int64_t report_floor_div(int64_t a, int64_t b) {
     return a % b < 0 ? a / b - 1 : a / b;
 }
 
-/* ---- Records. A process gives each launch and block a key, by which later records name it. ----
- */
+/* ---- Records. Each launch and block has a key, by which later records name it. ---- */
 
 /* Says that a launch is not traced. */
 void report_send_untraced_launch(const report_sink *sink);

@@ -29,8 +29,7 @@ void profiler_discard(profiler *p);
 /* Whether it has run out of memory and stopped counting. */
 bool profiler_has_failed(const profiler *p);
 
-/* Waits until the device is idle, detaches the profiler, flushes it and frees it. It may be NULL.
- */
+/* Waits until the device is idle, then detaches, flushes and frees the profiler, if any. */
 void profiler_destroy(profiler *p);
 
 #endif

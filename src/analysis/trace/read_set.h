@@ -7,8 +7,7 @@
 
 #include "analysis/shared/heap.h"
 
-/* The index in the pool of the set's size, which its members follow in order. 0 is the empty set.
- */
+/* An index into the pool, where the set's size and then its sorted members lie. 0 is empty. */
 typedef uint32_t trace_reads;
 
 /* This bit of a handle says that the value has further sources, which were not traced. */

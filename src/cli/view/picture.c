@@ -295,8 +295,7 @@ static void draw_arrows(pen *p) {
 
 /* ---- Captions ---- */
 
-/* How much of the text goes on a line. It ends after a space, if there is one in its second half.
- */
+/* How much of the text goes on a line. It ends after a space, if its second half has one. */
 static size_t line_length(const char *text, size_t max_length) {
     size_t length = strnlen(text, max_length);
     while (length > max_length / 2 && text[length] && text[length - 1] != ' ')

@@ -31,8 +31,9 @@ const char *view_extents(gs_arena *arena, const uint64_t *extents, uint64_t rank
 }
 
 static const char *counted(gs_arena *arena, const uint64_t dim[3], const char *noun) {
+    const uint64_t count = dim[0] * dim[1] * dim[2];
     return gs_format(arena, "%s %s%s", view_extents(arena, dim, rank_of(dim)), noun,
-                     gs_plural((long long)(dim[0] * dim[1] * dim[2])));
+                     gs_plural((long long)count));
 }
 
 const char *view_launch_size(gs_arena *arena, const report_launch *l) {
