@@ -309,7 +309,8 @@ def test_an_edited_header_is_compiled_again(s, tmp_path):
     "code, message",
     [
         ("x +", ":1:4: error: expected an expression, but the text ends\n    x +\n       ^"),
-        ("x +\n  zz * 2", "expression:2:3: error: 'zz' is not defined; the known names are x, a, i, i0"),
+        ("x +\n  zz * 2",
+         "expression:2:3: error: 'zz' is not defined; the known names are x, a, i, i0"),
         ("float t[a]; 1", "a constant is needed here, and 'a' is not one"),
         ("foo(x)", "there is no function 'foo'"),
         ("sin(x, x)", "sin takes 1 argument, not 2"),
