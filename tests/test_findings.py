@@ -47,6 +47,8 @@ def one_of_each_kind(sources):
 
 FINDINGS = programs_in("findings")
 LABELLED = programs_in("labelled")
+# Thrust is the slowest library to compile, and `make test` checks a program that uses it elsewhere.
+FINDINGS_SAMPLE = [path for path in FINDINGS if "<thrust/" not in path.read_text()]
 IDIOMS = TESTS / "programs" / "idioms.cu"
 
 # One bug of each kind, and the programs that do rightly what some of the bugs get wrong.
@@ -79,7 +81,7 @@ def joined(with_libraries):
 
     Every worker and every run gives it the same path, so that the command compiles it only once.
     """
-    cases = [*FINDINGS, *LABELLED_SAMPLE, IDIOMS]
+    cases = [*FINDINGS_SAMPLE, *LABELLED_SAMPLE, IDIOMS]
     sources = [source for source in cases if needs_a_library(source) == with_libraries]
     path = BUILD / "tests" / ("joined_libraries.cu" if with_libraries else "joined.cu")
     headers = {name for source in sources for name in SYSTEM_HEADER.findall(source.read_text())}
@@ -131,6 +133,7 @@ def test_labelled(source):
 
 @for_each(FINDINGS)
 def test_a_bug_is_one_finding(source):
+    full_only_if(source not in FINDINGS_SAMPLE)
     done = check(*target(source))
     assert_found(done, source, "// here")
     assert check(*target(source)).report == done.report

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from binding import ROOT
-from cases import FULL, QUICKLY, full_only
+from cases import FULL, QUICKLY, full_only, full_only_if
 from reports import check, cited, marked
 
 SCHEDULE = ROOT / "tests" / "programs" / "schedule.cu"
@@ -54,7 +54,8 @@ def test_a_kernel_that_needs_its_blocks_in_order_finishes_with_a_warning(blocks,
     "mode, blocks", [("tickets", 100), ("chain", 16), ("meet", 16), ("grid", 16), ("streams", 40)]
 )
 def test_other_waits_are_clean_in_reverse(mode, blocks):
-    done = reversed_check(mode, blocks)
+    full_only_if(mode == "grid")
+    done = reversed_check(mode, blocks, *["-DGRID_SYNC"] * (mode == "grid"))
     assert (done.stdout, done.findings, done.returncode) == ("ok\n", [], 0), done.stderr
 
 

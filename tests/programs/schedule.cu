@@ -1,7 +1,6 @@
 /* Kernels that show the order in which blocks and warps run. The first argument picks one. */
 #include "../findings/case.cuh"
 
-#include <cooperative_groups.h>
 #include <cstdlib>
 #include <cstring>
 #include <sys/resource.h>
@@ -53,11 +52,15 @@ __global__ void raise_flag(int *flag) {
     atomicExch(flag, 1);
 }
 
+#ifdef GRID_SYNC // its header is slow to compile
+#include <cooperative_groups.h>
+
 __global__ void rotate(int *values) {
     int next = values[(global_index() + LARGE_BLOCK) % (gridDim.x * LARGE_BLOCK)];
     cooperative_groups::this_grid().sync();
     values[global_index()] = next;
 }
+#endif
 
 __device__ __noinline__ int descend(int depth) {
     return depth ? descend(depth - 1) ^ depth * 3 : 0;
@@ -93,11 +96,13 @@ int main(int, char **argv) {
         wait_for<<<n, LARGE_BLOCK, 0, first>>>(word, 1, nullptr);
         raise_flag<<<1, 1, 0, second>>>(word);
         return finish(word.at(0) == 1);
+#ifdef GRID_SYNC
     } else if (is("grid")) {
         on_device<int> turning(n * LARGE_BLOCK, iota);
         void *arguments[] = {&turning.data};
         cudaLaunchCooperativeKernel((void *)rotate, n, LARGE_BLOCK, arguments);
         return finish(turning.is([&](int k) { return (k + LARGE_BLOCK) % turning.size; }));
+#endif
     } else if (is("recurse")) {
         recurse<<<n, 512>>>(values, 4000);
         cudaDeviceSynchronize();
