@@ -207,6 +207,7 @@ def test_nvidias_libraries_are_clean(part, way):
 @pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer has memory of its own")
 @pytest.mark.parametrize("way, mebibytes", [("dense", 64), ("sparse", 16), ("publish", 8)])
 def test_the_checks_keep_to_their_memory(way, mebibytes):
+    full_only_if(way != "dense")
     touched = 2 * mebibytes * (4 if FULL else 1)
     done = check("--optimize", PROGRAMS / "large.cu", "--", touched // 2, way)
     assert not done.findings and int(done.stdout) - touched <= 6 * touched + 256
