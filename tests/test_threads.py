@@ -3,7 +3,11 @@
 A kernel's loads and stores are plain accesses by the simulator's workers, and its atomics are the
 host's. So the sanitizer also checks that the simulator orders the work of streams. It cannot follow
 a kernel that waits with volatile loads and fences, as a scan does, which to it is a race. Only for
-such programs, the few functions that move a kernel's bytes are left out.
+such programs, and for kernels that race on purpose, the few functions that move a kernel's bytes
+are left out.
+
+The checker allocates memory in its handler of SIGSEGV, which the sanitizer would report. That
+signal comes from the program's own access to CUDA's memory, and not from inside the allocator.
 
 OpenMP's library is not built with the sanitizer, which would miss its barriers. So the cpu device
 gets one thread for each call.
@@ -27,6 +31,7 @@ WORKERS = 4
 NVCCS_OWN_RACE = "race:__device_stub__*::__f$\n"
 MOVE_A_KERNELS_BYTES = ["read_lane", "write_lane", "broadcast", "sim_copy_row", "sim_move"]
 WAIT_WITH_VOLATILE_LOADS = {"test_runtime", "together"}
+RACE_ON_PURPOSE = {"test_tools"}
 C_TESTS = sorted(path.stem for path in (ROOT / "tests").glob("test_*.c"))
 
 
@@ -35,14 +40,16 @@ def sanitized(tmp_path):
     """Runs a command. The finished process has the reports of all its processes as `races`."""
 
     def run_it(name, *command):
-        left_out = MOVE_A_KERNELS_BYTES if name in WAIT_WITH_VOLATILE_LOADS else []
+        left_out = (
+            MOVE_A_KERNELS_BYTES if name in WAIT_WITH_VOLATILE_LOADS | RACE_ON_PURPOSE else []
+        )
         suppressions = tmp_path / "suppressions"
         suppressions.write_text(NVCCS_OWN_RACE + "".join(f"race:^{each}$\n" for each in left_out))
         options = f"log_path='{tmp_path}/report' suppressions='{suppressions}'"
         done = run(
             *command,
             cwd=ROOT,
-            TSAN_OPTIONS=f"{options} allocator_may_return_null=1",
+            TSAN_OPTIONS=f"{options} allocator_may_return_null=1 report_signal_unsafe=0",
             OMP_THREAD_LIMIT=1,
             GRIDSTRIDE_SIM_THREADS=WORKERS,
         )
