@@ -8,32 +8,22 @@ nvcc spends most of its time on headers. So `make test` joins the programs into 
 name of a case as their argument. `make test-cases` builds each program by itself.
 """
 
-import os
-import re
-from functools import cache
-
 import pytest
-from binding import BUILD, ROOT
 from cases import FULL, QUICKLY, full_only, full_only_if, gridstride
 from conftest import GPUS
-from reports import check, cited, marked
-
-TESTS = ROOT / "tests"
-WAYS = {"debug": [], "shuffled": ["--seed", 7], **({"optimised": ["--optimize"]} if FULL else {})}
-INCLUDE = re.compile(r"^#include .*", re.M)
-SYSTEM_HEADER = re.compile(r"^#include <(.*)>", re.M)
-
-
-def label(source):
-    """The kind and the severity of the finding that the program must get."""
-    kind, *warning = source.read_text().split("\n")[0].split()[2:]
-    return kind, "warning" if warning or kind == "leak" else "error"
-
-
-def programs_in(folder):
-    """Those that are labelled with counts are left to the profiler's tests."""
-    paths = sorted((TESTS / folder).glob("*.cu"))
-    return [path for path in paths if "// count:" not in path.read_text()]
+from labels import (
+    SYSTEM_HEADER,
+    TESTS,
+    WAYS,
+    assert_clean,
+    assert_found,
+    for_each,
+    joined,
+    label,
+    namespace_of,
+    programs_in,
+)
+from reports import check
 
 
 def needs_a_library(source):
@@ -56,68 +46,17 @@ LABELLED_SAMPLE = one_of_each_kind(path for path in LABELLED if label(path)[0] !
     TESTS / "labelled" / f"clean_{name}.cu"
     for name in ("early_return", "last_block_sum", "spin_lock", "syncwarp_tail")
 ]
-
-
-def for_each(sources):
-    return pytest.mark.parametrize("source", sources, ids=lambda path: path.stem)
-
-
-def namespace_of(source):
-    return f"{source.parent.name}_{source.stem}"
-
-
-def in_namespace(source):
-    """The program without its includes, and with its own file name and line numbers."""
-    text = INCLUDE.sub("", source.read_text()).rstrip()
-    # Only the real main() may leave out its return.
-    if not re.search(r"return [^;]*;\s*}$", text):
-        text = text.removesuffix("}") + "return 0; }"
-    return f'namespace {namespace_of(source)} {{\n#line 1 "{source}"\n{text}\n}}\n'
-
-
-@cache
-def joined(with_libraries):
-    """A program of all cases that need a library, or of all that need none.
-
-    Every worker and every run gives it the same path, so that the command compiles it only once.
-    """
-    cases = [*FINDINGS_SAMPLE, *LABELLED_SAMPLE, IDIOMS]
-    sources = [source for source in cases if needs_a_library(source) == with_libraries]
-    path = BUILD / "tests" / ("joined_libraries.cu" if with_libraries else "joined.cu")
-    headers = {name for source in sources for name in SYSTEM_HEADER.findall(source.read_text())}
-    text = f'#include "{TESTS}/findings/case.cuh"\n'
-    text += "".join(f"#include <{name}>\n" for name in sorted({"cstring", *headers}))
-    text += "".join(in_namespace(source) for source in sources)
-    text += f'#line 1 "{path}"\nint main(int, char **argv) {{\n'
-    for name in map(namespace_of, sources):
-        text += f'    if (!strcmp(argv[1], "{name}")) return {name}::main();\n'
-    text += "    return 99;\n}\n"
-    if not path.exists() or path.read_text() != text:
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(text)
-        draft.replace(path)
-    return path
+SAMPLE = [*FINDINGS_SAMPLE, *LABELLED_SAMPLE, IDIOMS]
 
 
 def target(source):
     """The words that make the command run this case."""
     if FULL:
         return [source]
-    return [*QUICKLY, joined(needs_a_library(source)), "--", namespace_of(source)]
-
-
-def assert_clean(done):
-    assert not done.findings and done.returncode == 0, done.stderr
-    assert done.stdout.endswith("ok\n")
-
-
-def assert_found(done, source, mark):
-    kind, severity = label(source)
-    assert [(f["kind"], f["severity"]) for f in done.findings] == [(kind, severity)], done.stderr
-    (finding,) = done.findings
-    assert marked(source, mark) and marked(source, mark) <= cited(finding, source), done.stderr
-    assert finding["locations"][0]["file"].startswith(str(TESTS)), done.stderr
-    assert done.returncode == (severity == "error")
+    with_libraries = needs_a_library(source)
+    alike = tuple(each for each in SAMPLE if needs_a_library(each) == with_libraries)
+    program = joined("joined_libraries" if with_libraries else "joined", alike)
+    return [*QUICKLY, program, "--", namespace_of(source)]
 
 
 @for_each(LABELLED)

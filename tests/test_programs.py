@@ -41,6 +41,15 @@ def test_programs_that_check_themselves(name, way):
     assert_ok(program(name, WAYS[way] + sample))
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_clusters(way):
+    full_only_if(way == "debug")
+    options = [*WAYS[way], "--arch=90"]
+    assert_ok(program("clusters", options))
+    for schedule in [["--seed", 1], ["--reverse"]] * (way == "sim"):
+        assert_ok(program("clusters", options + schedule))
+
+
 @pytest.mark.parametrize("seed", range(6 if FULL else 2))
 def test_every_schedule_makes_progress(seed):
     assert_ok(program("together", ["--seed", seed]))

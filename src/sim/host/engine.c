@@ -12,6 +12,7 @@
 #include "sim/run/run.h"
 
 #include <fenv.h>
+#include <limits.h>
 #include <unistd.h>
 
 enum {
@@ -26,17 +27,22 @@ static bool has_memory_to_spare(const sim_engine *engine) {
     return engine->resident_bytes < MAX_RESIDENT_BYTES;
 }
 
-/* A launch that can start a cluster, or NULL. The launches take it in turns. */
+/* A launch that can start a cluster, or NULL. Those with the greatest priority, which is the lowest
+ * number, take it in turns. */
 static sim_launch *launch_to_start(gsim_device *device) {
     unsigned count = 0;
-    for (sim_launch *launch = device->queues.launches; launch; launch = launch->next)
-        if (sim_can_add_cluster(launch))
-            count++;
+    int priority = INT_MAX;
+    for (sim_launch *launch = device->queues.launches; launch; launch = launch->next) {
+        if (!sim_can_add_cluster(launch) || launch->config.priority > priority)
+            continue;
+        count = launch->config.priority == priority ? count + 1 : 1;
+        priority = launch->config.priority;
+    }
     if (!count)
         return NULL;
     unsigned to_skip = device->engine.launch_turn++ % count;
     for (sim_launch *launch = device->queues.launches; launch; launch = launch->next) {
-        if (!sim_can_add_cluster(launch))
+        if (!sim_can_add_cluster(launch) || launch->config.priority != priority)
             continue;
         if (!to_skip)
             return launch;

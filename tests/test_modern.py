@@ -1,0 +1,75 @@
+"""Labelled programs that use asynchronous copies, tensor cores, clusters, graphs and textures.
+
+They are labelled as those of test_findings.py are. A line "// arch: 90" names the architecture of one
+that needs more than 7.5, and a clean one has no fixed version.
+
+The cases of one area, which is the first word of their names, are joined into one program for each
+architecture. `make test` instead joins all that need no slow header into a single program for 90a.
+"""
+
+import re
+
+import pytest
+from cases import FULL, QUICKLY, full_only_if, gridstride
+from conftest import GPUS
+from labels import (
+    SYSTEM_HEADER,
+    WAYS,
+    assert_clean,
+    assert_found,
+    for_each,
+    joined,
+    label,
+    namespace_of,
+    programs_in,
+)
+from reports import check
+
+QUICK_HEADERS = {"cstdio", "cstdint", "cstring", "cuda.h"}
+CASES = programs_in("modern")
+BUGS = [source for source in CASES if label(source)[0] != "clean"]
+
+
+def arch_of(source):
+    line = re.search(r"^// arch: (\w+)", source.read_text(), re.M)
+    return line[1] if line else "75"
+
+
+def is_quick(source):
+    return set(SYSTEM_HEADER.findall(source.read_text())) <= QUICK_HEADERS
+
+
+def group_of(source):
+    """The name and the architecture of the program that the case is joined into."""
+    if FULL:
+        return source.stem.split("_")[0], arch_of(source)
+    return "quick" if is_quick(source) else "slow", "90a"
+
+
+def target(source):
+    """The words that make the command run this case."""
+    name, arch = group_of(source)
+    alike = tuple(each for each in CASES if group_of(each) == (name, arch))
+    program = joined(f"modern_{name}_{arch}", alike)
+    return ["--arch", arch, "--nvcc-flags=-lcuda", program, "--", namespace_of(source)]
+
+
+@for_each(BUGS)
+def test_a_bug_is_one_finding(source):
+    full_only_if(not is_quick(source))
+    for way in WAYS.values():
+        assert_found(check(*way, *QUICKLY, *target(source)), source, "// here")
+
+
+@for_each(CASES)
+def test_its_fixed_version_is_clean(source):
+    full_only_if(not is_quick(source))
+    for way in WAYS.values():
+        assert_clean(check(*way, *QUICKLY, "-DFIXED", *target(source)))
+
+
+@pytest.mark.skipif(not GPUS, reason="there is no GPU")
+@for_each(CASES)
+def test_its_fixed_version_is_right_on_a_gpu(source):
+    done = gridstride("run", "--device", "cuda", "--timeout=20", "-DFIXED", *target(source))
+    assert done.stdout == "ok\n", done.stderr
