@@ -1,7 +1,7 @@
 """Labelled programs that use asynchronous copies, tensor cores, clusters, graphs and textures.
 
-They are labelled as those of test_findings.py are. A line "// arch: 90" names the architecture of one
-that needs more than 7.5, and a clean one has no fixed version.
+They are labelled as those of test_findings.py are. A line "// arch: 90" names the architecture of
+one that needs more than 7.5, and a clean one has no fixed version.
 
 The cases of one area, which is the first word of their names, are joined into one program for each
 architecture. `make test` instead joins all that need no slow header into a single program for 90a.
