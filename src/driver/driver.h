@@ -83,8 +83,8 @@ GS_API void drv_tell_kernel(const char *symbol, const char *refusal);
 
 /* ---- Starting and ending (process.c) ---- */
 
-/* Asks for at least this compute capability, such as 80, unless the environment names one. It has
- * no effect once the devices have started. */
+/* Asks for at least this compute capability, such as 80, unless the environment names one. It
+ * also raises that of devices that have started. */
 GS_API void drv_prefer_capability(int capability);
 
 /* Starts the devices, unless they have started. It prints nothing. */

@@ -43,8 +43,8 @@ enum { SIM_MAX_OBSERVERS = 8 };
 
 /* gsim_start reads these from the environment. */
 typedef struct sim_settings {
-    int capability;     /* such as 75 for 7.5 */
-    int threads;        /* of the host, that run blocks */
+    _Atomic int capability; /* such as 75 for 7.5; gsim_raise_capability can change it */
+    int threads;            /* of the host, that run blocks */
     bool is_serial;     /* the schedule repeats: one thread, and each call waits for its command */
     uint64_t seed;      /* of a random schedule, or 0 */
     double deadline;    /* on gs_now's clock, or 0 */

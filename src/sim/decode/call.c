@@ -222,6 +222,21 @@ static const ptx_function *find_prototype(const sim_decoder *d, const ptx_operan
     return target ? target->function : NULL;
 }
 
+/* Where a target lacks a feature, libcu++ calls a function that is never defined, with a name such
+ * as
+ * __cuda_ptx_mbarrier_init_is_not_supported_before_SM_80__. */
+static void refuse_if_target_is_too_old(sim_decoder *d, const char *name) {
+    static const char marker[] = "_is_not_supported_before_SM_";
+    const char *found = strstr(name, marker);
+    if (!found)
+        return;
+    const char *needed = found + strlen(marker);
+    const int length = (int)strcspn(needed, "_");
+    sim_refuse(
+        d, "uses a function of libcu++ that needs sm_%.*s (--arch %.*s), but the code is for sm_%d",
+        length, needed, length, needed, d->symbol->module->ptx.target);
+}
+
 /* Sets the callee of a call by name, and returns its declaration. */
 static const ptx_function *find_callee(sim_decoder *d, const ptx_operand *text, sim_call *call) {
     const sim_symbol *symbol = sim_symbol_named(d, text);
@@ -229,9 +244,11 @@ static const ptx_function *find_callee(sim_decoder *d, const ptx_operand *text, 
         sim_refuse(d, "names %s, which is not a device function",
                    text->name ? text->name : "something");
     call->callee = sim_reach_function(d->linker, symbol);
-    if (!call->callee)
+    if (!call->callee) {
+        refuse_if_target_is_too_old(d, text->name);
         sim_refuse(d, "needs %s, which neither the program nor the simulator defines",
                    source_demangle(&d->scratch, text->name));
+    }
     return symbol->function;
 }
 
