@@ -399,6 +399,10 @@ GS_API gsim_side drv_pitched_side(const void *data, size_t row_pitch, size_t row
 /* Creates a stream. `flags` is 0 or CUDA_STREAM_NON_BLOCKING. */
 GS_API int drv_stream_create(const drv_context *context, gsim_stream **created, unsigned flags);
 
+/* Like drv_stream_create. The priority is clamped to the device's range. */
+GS_API int drv_stream_create_with_priority(const drv_context *context, gsim_stream **created,
+                                           unsigned flags, int priority);
+
 /* Destroys a created stream. Commands that are queued in it still run. */
 GS_API int drv_stream_destroy(const drv_context *context, gsim_stream *created);
 
@@ -411,10 +415,9 @@ GS_API int drv_stream_id(const drv_context *context, const void *stream, uint64_
 /* Gives the ordinal of the stream's device. */
 GS_API int drv_stream_device(const drv_context *context, const void *stream, int *ordinal);
 
-/* Gives 0. As on a GPU that has no priorities, any other is clamped to that. */
 GS_API int drv_stream_priority(const drv_context *context, const void *stream, int *priority);
 
-/* Gives 0 for both ends. Either pointer may be NULL. */
+/* Gives the ends of the range of priorities. Either pointer may be NULL. */
 GS_API void drv_stream_priority_range(int *least, int *greatest);
 
 /* Says that the stream is not being captured, since there are no graphs. */
@@ -634,7 +637,11 @@ typedef enum drv_handle_kind {
     DRV_HANDLE_MODULE,
     DRV_HANDLE_FUNCTION,
     DRV_HANDLE_PHYSICAL,
-    DRV_HANDLE_LINKER
+    DRV_HANDLE_LINKER,
+    DRV_HANDLE_ARRAY,
+    DRV_HANDLE_MIPMAP,
+    DRV_HANDLE_TEXTURE_REFERENCE,
+    DRV_HANDLE_SURFACE_REFERENCE
 } drv_handle_kind;
 
 /* Allocates a zeroed object, whose address is a live handle. NULL if there is no memory. */

@@ -24,11 +24,33 @@ static int read_attribute(const drv_launch_attribute *attribute, gsim_config *co
     case CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
         config->may_overlap = value[0] != 0;
         return CUDA_SUCCESS;
+    case CUDA_LAUNCH_ATTRIBUTE_PRIORITY:
+        config->has_priority = true;
+        config->priority = value[0];
+        return CUDA_SUCCESS;
     case CUDA_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
     case CUDA_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+        return refuse_attribute("events that a launch records");
     case CUDA_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-        return refuse_attribute("launch events or graphs");
-    default: return CUDA_SUCCESS; /* the rest only allow or advise something */
+        return value[0] ? refuse_attribute("nodes that kernels can update") : CUDA_SUCCESS;
+    /* Between two domains, only fences of system scope order anything. A map's first byte is the
+     * domain that it gives the launches that name none. */
+    case CUDA_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+    case CUDA_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+        if ((unsigned char)value[0] != CUDA_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT)
+            return refuse_attribute("memory synchronization domains but the default one");
+        return CUDA_SUCCESS;
+    /* These change only speed, and a GPU may ignore them too. */
+    case CUDA_LAUNCH_ATTRIBUTE_IGNORE:
+    case CUDA_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+    case CUDA_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
+    case CUDA_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+    case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
+    case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+    case CUDA_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING: return CUDA_SUCCESS;
+    default:
+        return drv_fail(CUDA_ERROR_INVALID_VALUE, "%d is not an attribute of a launch",
+                        attribute->id);
     }
 }
 

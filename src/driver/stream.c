@@ -3,11 +3,16 @@
 
 #include <stdlib.h>
 
-enum { THE_ONLY_PRIORITY = 0 };
-
 int drv_stream_create(const drv_context *context, gsim_stream **created, unsigned flags) {
     DRV_NEED(created);
     return gsim_stream_create(drv_simulated(context), created, flags);
+}
+
+int drv_stream_create_with_priority(const drv_context *context, gsim_stream **created,
+                                    unsigned flags, int priority) {
+    DRV_TRY(drv_stream_create(context, created, flags));
+    gsim_stream_set_priority(*created, priority);
+    return CUDA_SUCCESS;
 }
 
 int drv_stream_destroy(const drv_context *context, gsim_stream *created) {
@@ -50,7 +55,11 @@ int drv_stream_device(const drv_context *context, const void *stream, int *ordin
 }
 
 int drv_stream_priority(const drv_context *context, const void *stream, int *priority) {
-    return answer(context, stream, priority, THE_ONLY_PRIORITY);
+    gsim_stream *found;
+    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_NEED(priority);
+    *priority = gsim_stream_describe(found).priority;
+    return CUDA_SUCCESS;
 }
 
 int drv_stream_capture_status(const drv_context *context, const void *stream, int *status) {
@@ -59,9 +68,9 @@ int drv_stream_capture_status(const drv_context *context, const void *stream, in
 
 void drv_stream_priority_range(int *least, int *greatest) {
     if (least)
-        *least = THE_ONLY_PRIORITY;
+        *least = GSIM_LEAST_PRIORITY;
     if (greatest)
-        *greatest = THE_ONLY_PRIORITY;
+        *greatest = GSIM_GREATEST_PRIORITY;
 }
 
 /* ---- Waiting ---- */

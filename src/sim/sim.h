@@ -117,8 +117,11 @@ typedef enum gsim_memory {
     GSIM_MANAGED,
     GSIM_PINNED,
     GSIM_REGISTERED,
-    GSIM_HEAP,    /* from a kernel's malloc */
-    GSIM_INTERNAL /* the device's own, such as the parameters of a launch from a kernel */
+    GSIM_HEAP,     /* from a kernel's malloc */
+    GSIM_INTERNAL, /* the device's own, such as the parameters of a launch from a kernel */
+    GSIM_ARRAY,    /* the texels of a CUDA array */
+    GSIM_TEXTURE,  /* a texture object, whose handle is its address */
+    GSIM_SURFACE   /* likewise, a surface object */
 } gsim_memory;
 
 typedef struct gsim_stream gsim_stream;
@@ -181,8 +184,12 @@ typedef struct gsim_event gsim_event;
 
 typedef struct gsim_stream_info {
     unsigned flags; /* 0 or CUDA_STREAM_NON_BLOCKING */
+    int priority;
     uint64_t id;
 } gsim_stream_info;
+
+/* The range of priorities. As in CUDA, a lower number is a greater priority. */
+enum { GSIM_LEAST_PRIORITY = 0, GSIM_GREATEST_PRIORITY = -5 };
 
 /* Turns one of CUDA's stream handles into a stream. It may be NULL, CUDA_STREAM_LEGACY or
  * CUDA_STREAM_PER_THREAD. A handle that is stale or another device's is an error. */
@@ -192,6 +199,9 @@ GS_API int gsim_stream_create(gsim_device *device, gsim_stream **stream, unsigne
 /* Commands that are queued in it still run. */
 GS_API int gsim_stream_destroy(gsim_device *device, gsim_stream *stream);
 GS_API gsim_stream_info gsim_stream_describe(const gsim_stream *stream);
+
+/* Sets the priority of the stream's later launches, which is clamped to the range. */
+GS_API void gsim_stream_set_priority(gsim_stream *stream, int priority);
 
 GS_API int gsim_stream_synchronize(gsim_stream *stream);
 
@@ -218,6 +228,13 @@ GS_API int gsim_event_synchronize(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_query(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,
                               float *milliseconds);
+
+/* The node of a graph that a command carries out, for observers. */
+typedef struct gsim_node {
+    uint64_t launch;   /* which of the process's launches of graphs, from 1; 0 outside a graph */
+    uint32_t number;   /* within its own graph, in the order of adding, from 0 */
+    bool was_captured; /* from a stream */
+} gsim_node;
 
 /* ---- Programs and launches ---- */
 
@@ -295,9 +312,18 @@ typedef struct gsim_config {
     size_t shared_bytes;
     uint32_t cluster[3]; /* in blocks; zeros if the launch names no cluster */
     bool is_cooperative;
-    bool may_overlap; /* it may start before the launch before it in its stream has ended */
-    void **values;    /* the address of each argument */
+    bool may_overlap;  /* it may start before the launch before it in its stream has ended */
+    bool has_priority; /* if not, it has its stream's */
+    int priority;
+    void **values; /* the address of each argument */
 } gsim_config;
+
+/* Clamps a priority to the range. */
+static inline int gsim_clamp_priority(int priority) {
+    if (priority < GSIM_GREATEST_PRIORITY)
+        return GSIM_GREATEST_PRIORITY;
+    return priority > GSIM_LEAST_PRIORITY ? GSIM_LEAST_PRIORITY : priority;
+}
 
 /* Sets one dimension of the cluster that the kernel's launches have. */
 GS_API int gsim_kernel_set_cluster(gsim_kernel *kernel, int axis, int blocks);

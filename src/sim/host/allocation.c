@@ -34,7 +34,9 @@ static const char *why_not_freed(gs_arena *arena, gsim_device *device, uint64_t 
     static const char *const kinds[] = {
         [GSIM_DEVICE] = "device memory",        [GSIM_MANAGED] = "managed memory",
         [GSIM_PINNED] = "pinned memory",        [GSIM_REGISTERED] = "registered memory",
-        [GSIM_HEAP] = "from a kernel's malloc", [GSIM_INTERNAL] = "the device's own"};
+        [GSIM_HEAP] = "from a kernel's malloc", [GSIM_INTERNAL] = "the device's own",
+        [GSIM_ARRAY] = "a CUDA array",          [GSIM_TEXTURE] = "a texture object",
+        [GSIM_SURFACE] = "a surface object"};
     if (!found)
         return sim_describe_address(arena, device, address);
     if (found->name)

@@ -130,6 +130,8 @@ int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *con
                         "the kernel and the stream are on different devices");
     sim_command *command;
     SIM_TRY(sim_launch_make(kernel, config, NULL, &command));
+    command->launch->config.priority =
+        config->has_priority ? gsim_clamp_priority(config->priority) : stream->info.priority;
     return sim_submit(stream, command);
 }
 

@@ -171,6 +171,12 @@ gsim_stream_info gsim_stream_describe(const gsim_stream *stream) {
     return stream->info;
 }
 
+void gsim_stream_set_priority(gsim_stream *stream, int priority) {
+    sim_lock(stream->device);
+    stream->info.priority = gsim_clamp_priority(priority);
+    sim_unlock(stream->device);
+}
+
 /* The default stream is not done until the blocking streams are. A query that fails must not make
  * it wait for them, since that would order them. */
 static bool is_unready(gsim_stream *stream) {

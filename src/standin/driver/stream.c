@@ -6,10 +6,9 @@ GS_API int cuStreamCreate(gsim_stream **stream, unsigned flags) {
     return drv_report(drv_stream_create(cu_context(), stream, flags));
 }
 
-/* A priority is clamped to the device's range, which has only one. */
 GS_API int cuStreamCreateWithPriority(gsim_stream **stream, unsigned flags, int priority) {
-    (void)priority;
-    return cuStreamCreate(stream, flags);
+    CU_TRY(cu_enter());
+    return drv_report(drv_stream_create_with_priority(cu_context(), stream, flags, priority));
 }
 
 GS_API int cuStreamDestroy_v2(gsim_stream *stream) {

@@ -16,6 +16,11 @@ GS_API int cudaGetKernel(const void **handle, const void *kernel) {
     return CUDA_SUCCESS;
 }
 
+GS_API int cudaGetFuncBySymbol(drv_function **function, const void *kernel) {
+    RT_NEED(function);
+    return rt_result(rt_enter_kernel(kernel, function));
+}
+
 GS_API int cudaFuncGetAttributes(gsim_kernel_attributes *attributes, const void *kernel) {
     drv_function *function;
     RT_NEED(attributes);

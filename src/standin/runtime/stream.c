@@ -6,10 +6,9 @@ GS_API int cudaStreamCreateWithFlags(gsim_stream **stream, unsigned flags) {
     return rt_result(drv_stream_create(rt_context(), stream, flags));
 }
 
-/* A priority is clamped to the device's range, which has only one. */
 GS_API int cudaStreamCreateWithPriority(gsim_stream **stream, unsigned flags, int priority) {
-    (void)priority;
-    return cudaStreamCreateWithFlags(stream, flags);
+    RT_TRY(rt_enter());
+    return rt_result(drv_stream_create_with_priority(rt_context(), stream, flags, priority));
 }
 
 GS_API int cudaStreamCreate(gsim_stream **stream) {
