@@ -123,8 +123,10 @@ static chk_memory *borrow(chk_checker *c, const sim_region *region) {
 }
 
 chk_memory *chk_memory_of(chk_checker *c, const sim_warp *w, const sim_region *region) {
-    if (region->space == PTX_SHARED)
-        return &chk_block_of(c, w)->shared_variables[(uint32_t)region->start >> SIM_SLOT_BITS];
+    if (region->space == PTX_SHARED) {
+        chk_block *owner = CHK_SLOT(c, region->block ? region->block : w->block);
+        return &owner->shared_variables[(uint32_t)region->start >> SIM_SLOT_BITS];
+    }
     if (region->space != PTX_GLOBAL && region->space != PTX_CONST)
         return NULL;
     sim_allocation *a = region->allocation;

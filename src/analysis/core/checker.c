@@ -29,6 +29,7 @@ static void set_up(chk_checker *c) {
     c->debug_request = (sim_observer){.wants_debug_code = true};
     chk_set_host_handlers(&c->observer);
     chk_set_kernel_handlers(&c->observer);
+    chk_set_async_handlers(&c->observer);
     c->sources = ana_sources_in(&c->heap);
     c->host_calls = (chk_host_calls){.by_stack = empty, .answers = empty};
     c->findings = (chk_findings){.by_key = empty, .told_kernels = empty};
@@ -52,6 +53,7 @@ static void detach(chk_checker *c) {
 static void free_checker(chk_checker *c) {
     chk_forget_commands(c);
     chk_allocations_destroy(c);
+    chk_clock_set(c, &c->worker.warp_knows, NULL);
     chk_clear_join_cache(c);
     free(c->worker.read_log.entries);
     free(c->stamps.all);

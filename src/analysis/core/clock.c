@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_ENTRIES = 256,
+    USUAL_ENTRIES = 256,  /* in each layer */
     MAX_BYTES = 48 << 20, /* once all clocks take this much, new ones get only FEW_ENTRIES */
     FEW_ENTRIES = 4,
     MEDIAN_SAMPLES = 5
@@ -52,6 +52,37 @@ static uint64_t drop_oldest(chk_clock_entry *entries, uint32_t *count) {
             entries[kept++] = entries[k];
     *count = kept;
     return horizon;
+}
+
+/* Drops the oldest of a layer's entries until they fit, and leaves the layer's own horizon last. */
+static uint32_t trim_layer(chk_clock_entry *entries, uint32_t count, uint32_t limit) {
+    const uint32_t every = entries->timeline | CHK_EVERY_TIMELINE;
+    if (count <= limit)
+        return count;
+    uint64_t horizon = entries[count - 1].timeline == every ? entries[--count].time : 0;
+    while (count >= limit) {
+        const uint64_t dropped = drop_oldest(entries, &count);
+        horizon = dropped > horizon ? dropped : horizon;
+    }
+    entries[count] = (chk_clock_entry){.timeline = every, .lanes = SIM_ALL_LANES, .time = horizon};
+    return count + 1;
+}
+
+/* Makes each layer fit, and returns how many entries are left. */
+static uint32_t trim(chk_clock_entry *entries, uint32_t count, uint32_t limit, uint64_t *horizon) {
+    uint32_t kept = 0;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        const uint32_t layer = entries[first].timeline >> CHK_TIMELINE_BITS;
+        while (end < count && entries[end].timeline >> CHK_TIMELINE_BITS == layer)
+            end++;
+        uint32_t size = end - first;
+        while (layer == CHK_ORDERED && size > limit)
+            *horizon = drop_oldest(entries, &size);
+        size = trim_layer(entries + first, size, limit);
+        memmove(entries + kept, entries + first, size * sizeof *entries);
+        kept += size;
+    }
+    return kept;
 }
 
 /* The entries of one clock that are still to be merged. */
@@ -169,11 +200,34 @@ static bool is_same(const chk_clock *clock, const chk_clock_entry *entries, uint
            memcmp(clock->entries, entries, count * sizeof *entries) == 0;
 }
 
+/* The caller fills in its entries, and takes the first reference. */
+static chk_clock *make_clock(chk_checker *c, uint32_t count, uint64_t horizon) {
+    chk_clock *made = ana_need(&c->heap, malloc(size_for(count)));
+    *made = (chk_clock){.count = count, .horizon = horizon};
+    c->clocks.bytes += size_for(count);
+    return made;
+}
+
+static chk_clock_entry *room_for(chk_checker *c, uint32_t count) {
+    chk_join_cache *cache = &c->worker.joins;
+    if (count > cache->room_count) {
+        cache->room = ana_need(&c->heap, realloc(cache->room, 2 * sizeof *cache->room * count));
+        cache->room_count = 2 * count;
+    }
+    return cache->room;
+}
+
+static uint32_t entry_limit(const chk_clocks *clocks) {
+    if (clocks->bytes >= MAX_BYTES)
+        return FEW_ENTRIES;
+    return USUAL_ENTRIES + clocks->wanted_entries;
+}
+
 /* Merges `added` into *clock. `source` is the clock that `added` comes from, or NULL. If the result
  * equals either clock, that one is shared and no new one is made. */
 static void combine(chk_checker *c, chk_clock **clock, cursor added, chk_clock *source) {
-    chk_clock_entry entries[2 * MAX_ENTRIES];
     const cursor own = cursor_on(*clock);
+    chk_clock_entry *entries = room_for(c, (own.end - own.next) + (added.end - added.next) + 1);
     uint64_t horizon = own.horizon > added.horizon ? own.horizon : added.horizon;
     uint32_t count = merge(own, added, horizon, entries);
     if (is_same(*clock, entries, count, horizon))
@@ -182,13 +236,10 @@ static void combine(chk_checker *c, chk_clock **clock, cursor added, chk_clock *
         chk_clock_set(c, clock, source);
         return;
     }
-    const uint32_t max_count = c->clocks.bytes < MAX_BYTES ? MAX_ENTRIES : FEW_ENTRIES;
-    while (count > max_count)
-        horizon = drop_oldest(entries, &count);
-    chk_clock *made = ana_need(&c->heap, malloc(size_for(count)));
-    *made = (chk_clock){.count = count, .horizon = horizon};
+    if (count > entry_limit(&c->clocks))
+        count = trim(entries, count, entry_limit(&c->clocks), &horizon);
+    chk_clock *made = make_clock(c, count, horizon);
     memcpy(made->entries, entries, count * sizeof *entries);
-    c->clocks.bytes += size_for(count);
     chk_clock_set(c, clock, made);
 }
 
@@ -221,6 +272,8 @@ void chk_clear_join_cache(chk_checker *c) {
         chk_clock_set(c, &join->second, NULL);
         chk_clock_set(c, &join->result, NULL);
     }
+    free(c->worker.joins.room);
+    c->worker.joins = (chk_join_cache){0};
 }
 
 void chk_clock_add(chk_checker *c, chk_clock **clock, chk_clock_entry entry) {
@@ -259,4 +312,51 @@ uint32_t chk_clock_lanes(const chk_clock *clock, uint32_t timeline, uint32_t par
         if ((e->part == CHK_WHOLE || e->part == part) && time < e->time)
             lanes |= e->lanes;
     return lanes;
+}
+
+/* ---- Layers ---- */
+
+uint32_t chk_layer_lanes(const chk_clock *clock, chk_layer layer, uint32_t timeline, uint32_t part,
+                         uint64_t time) {
+    const uint32_t lanes = chk_clock_lanes(clock, chk_in_layer(layer, timeline), part, time);
+    if (lanes == SIM_ALL_LANES)
+        return lanes;
+    return lanes | chk_clock_lanes(clock, chk_in_layer(layer, CHK_EVERY_TIMELINE), CHK_WHOLE, time);
+}
+
+void chk_copy_layer(chk_checker *c, chk_clock **clock, chk_layer to, const chk_clock *source,
+                    chk_layer from) {
+    if (!source)
+        return;
+    const chk_clock_entry *first = search(source, chk_in_layer(from, 0));
+    const uint32_t count = (uint32_t)(search(source, chk_in_layer(from + 1, 0)) - first);
+    if (!count && !source->horizon)
+        return;
+    chk_clock *copy = NULL;
+    chk_clock_set(c, &copy, make_clock(c, count, source->horizon));
+    for (uint32_t k = 0; k < count; k++) {
+        copy->entries[k] = first[k];
+        copy->entries[k].timeline = chk_in_layer(to, first[k].timeline);
+    }
+    combine(c, clock, cursor_on(copy), copy);
+    chk_clock_set(c, &copy, NULL);
+}
+
+void chk_weaken(chk_checker *c, chk_clock **clock, chk_layer to) {
+    if (!*clock)
+        return;
+    chk_clock *weak = NULL;
+    cursor other_layers = cursor_on(*clock);
+    other_layers.next = search(*clock, chk_in_layer(CHK_ORDERED + 1, 0));
+    combine(c, &weak, other_layers, NULL);
+    chk_copy_layer(c, &weak, to, *clock, CHK_ORDERED);
+    chk_clock_set(c, clock, weak);
+    chk_clock_set(c, &weak, NULL);
+}
+
+uint32_t chk_make_completions(chk_checker *c, uint32_t count) {
+    if (c->clocks.latest_completion + count >= CHK_EVERY_TIMELINE)
+        c->clocks.latest_completion = 0;
+    c->clocks.latest_completion += count;
+    return c->clocks.latest_completion - count + 1;
 }

@@ -17,10 +17,15 @@ static const char *spell_index(chk_checker *c, uint32_t number, const uint32_t s
     return chk_format(c, "%u", x);
 }
 
+const char *chk_block_name(chk_checker *c, const chk_geometry *geometry, uint32_t timeline) {
+    return chk_format(c, "block %s",
+                      spell_index(c, timeline - geometry->first_timeline, geometry->grid));
+}
+
 const char *chk_thread_name(chk_checker *c, const chk_geometry *geometry, uint32_t timeline,
                             uint32_t thread) {
-    return chk_format(c, "thread %s of block %s", spell_index(c, thread, geometry->block),
-                      spell_index(c, timeline - geometry->first_timeline, geometry->grid));
+    return chk_format(c, "thread %s of %s", spell_index(c, thread, geometry->block),
+                      chk_block_name(c, geometry, timeline));
 }
 
 const char *chk_name_in_block(chk_checker *c, const chk_block *b, uint32_t thread) {
@@ -36,6 +41,29 @@ const char *chk_verb(uint8_t access) {
     case SIM_READS: return "reads";
     case SIM_WRITES: return "writes";
     default: return "atomically updates";
+    }
+}
+
+const char *chk_operation_noun(const chk_site *site) {
+    switch (site->op) {
+    case OP_CP_BULK: return "a bulk copy";
+    case OP_CP_TENSOR: return "a tensor copy";
+    case OP_ST_ASYNC: return "an asynchronous store";
+    case OP_WGMMA: return "a wgmma";
+    default: return "an asynchronous copy";
+    }
+}
+
+const char *chk_action(chk_checker *c, const chk_site *site) {
+    switch (site->variant.role) {
+    case CHK_OPERATION:
+        return chk_format(c, "starts %s that %s", chk_operation_noun(site), chk_verb(site->access));
+    case CHK_MBARRIER_USE: return "uses the mbarrier at";
+    case CHK_MBARRIER_LIFE:
+        return site->op == OP_MBARRIER_INIT ? "initialises the mbarrier at"
+                                            : "invalidates the mbarrier at";
+    case CHK_TENSOR_MAP: return "starts a tensor copy whose map is at";
+    default: return chk_verb(site->access);
     }
 }
 
@@ -183,7 +211,7 @@ void chk_add_access(chk_finding *f, chk_cell cell, const char *element, bool nam
         chk_add_launch_note(f, launch);
         chk_always_show(f); /* the order of streams is the user's doing */
     }
-    chk_add_side(f, site->stack, "%s %s %s", who, chk_verb(site->access), element);
+    chk_add_side(f, site->stack, "%s %s %s", who, chk_action(c, site), element);
 }
 
 const char *chk_explain_false_wait(chk_finding *f, const chk_command *command) {

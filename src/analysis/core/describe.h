@@ -4,6 +4,9 @@
 
 #include "analysis/core/finding.h"
 
+/* Such as "block (1,2)". */
+const char *chk_block_name(chk_checker *c, const chk_geometry *geometry, uint32_t timeline);
+
 /* Such as "thread 5 of block (1,2)". `thread` is the number in its block. */
 const char *chk_thread_name(chk_checker *c, const chk_geometry *geometry, uint32_t timeline,
                             uint32_t thread);
@@ -16,6 +19,12 @@ const char *chk_name_of_lane(chk_checker *c, const sim_warp *w, uint32_t lane);
 
 /* "reads", "writes" or "atomically updates". */
 const char *chk_verb(uint8_t access);
+
+/* Such as "a bulk copy", for the site of an asynchronous operation. */
+const char *chk_operation_noun(const chk_site *site);
+
+/* What a thread does at a site, such as "reads" or "starts a bulk copy that writes". */
+const char *chk_action(chk_checker *c, const chk_site *site);
 
 /* The memory that a finding is about, as the program knows it. */
 typedef struct chk_subject {

@@ -10,6 +10,9 @@ void chk_set_host_handlers(sim_observer *observer);
 /* Fills in the handlers for what a kernel's threads do (kernel_events.c). */
 void chk_set_kernel_handlers(sim_observer *observer);
 
+/* Fills in the handlers for clusters, asynchronous operations and mbarriers (async_events.c). */
+void chk_set_async_handlers(sim_observer *observer);
+
 /* Checks a stream's copy or fill, as it runs (copy.c). */
 void chk_check_copy(chk_checker *c, const sim_range_access *copy);
 

@@ -106,6 +106,8 @@ static void on_submit(void *self, sim_point point, const sim_submission *submiss
         chk_forget_commands(c);
     chk_host_call *call = call_or_unknown(c, host);
     const chk_position position = chk_streams_submit(c, point, call, submission->rule);
+    if (submission->launch && submission->launch->config.may_overlap)
+        chk_allow_overlap(c, point);
     if (submission->allocated) {
         chk_memory *allocated = chk_record_of(c, submission->allocated);
         allocated->allocated_at = position;
@@ -174,7 +176,8 @@ static void on_launch_end(void *self, const sim_launch *launch) {
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
     chk_launch *own = CHK_SLOT(c, launch);
-    c->running_launches--;
+    if (--c->running_launches == 0)
+        c->clocks.wanted_entries = 0;
     if (own->has_system_fence && own->has_signalled_host) {
         chk_host_follows(c, own->command);
         chk_unprotect_awaited(c);

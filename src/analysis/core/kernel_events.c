@@ -5,6 +5,10 @@
 #include "analysis/undefined/taint.h"
 #include "analysis/undefined/written.h"
 
+/* A program can name this many barriers. At the others, a warpgroup meets after a wait for wgmma.
+ */
+enum { PROGRAMS_BARRIERS = 16 };
+
 static void on_block_begin(void *self, sim_block *block) {
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
@@ -27,6 +31,7 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
     if (i->op == OP_ALLOCA)
         chk_unset_alloca(c, w, i, mask);
     chk_taint_instruction(c, w, i, active, mask);
+    CHK_TELL(c, instruction, w, i, mask);
 }
 
 /* Records a kernel's access to memory that the host can use too. */
@@ -58,6 +63,8 @@ static void check_order(chk_checker *c, chk_access *access, uint32_t lanes) {
     }
     if (access->block->launch->kernel->has_barriers)
         chk_note_recent(c, &access->block->warps[access->warp_index].recent, site, lanes);
+    if (m->is_shared && access->block->has_peers)
+        chk_note_cluster_access(c, access, lanes);
     if (site->order != SIM_WEAK)
         chk_sync_strong_access(c, access, lanes);
     CHK_TELL_SOME(c, m->watchers, access, access, lanes);
@@ -94,8 +101,8 @@ static void check_local_piece(chk_checker *c, sim_warp *w, const sim_access *eve
         chk_unset_access(c, w, event, lanes);
 }
 
-/* The checker knows what orders a thread's ordinary accesses and a stream's copies. Any other agent
- * or proxy has rules of its own, so such an access cannot be checked. `w` is NULL for a stream. */
+/* These events are for a thread's ordinary accesses and a stream's copies. Any other agent or proxy
+ * has rules of its own, so such an access cannot be checked. `w` is NULL for a stream. */
 static bool is_modelled(const sim_warp *w, sim_agent agent, sim_proxy proxy) {
     return proxy == SIM_PROXY_GENERIC && agent == (w ? SIM_AGENT_LANES : SIM_AGENT_ASYNC);
 }
@@ -120,8 +127,32 @@ static bool on_access(void *self, sim_warp *w, const sim_access *event) {
     return true;
 }
 
-/* A range that one of the device's own functions, such as printf, uses on behalf of a lane. */
+/* One side of the bytes that an instruction uses in a single row, such as a tensor map. */
+static void check_instructions_range(chk_checker *c, const sim_range_access *range,
+                                     const sim_range *side, uint8_t way) {
+    sim_warp *w = range->warp;
+    chk_memory *m = side ? chk_memory_of(c, w, &side->region) : NULL;
+    if (!m)
+        return;
+    const chk_variant variant = {
+        .role = w->current->op == OP_CP_TENSOR ? CHK_TENSOR_MAP : CHK_OWN_ACCESS, .access = way};
+    chk_site *site = chk_variant_of(c, chk_site_at(c, w, w->frame, w->current), variant);
+    chk_access access = chk_access_by(c, w, site, m, &side->region);
+    access.is_unrecorded = variant.role == CHK_TENSOR_MAP;
+    chk_check_range_races(c, &access, range->lane, side->address, (uint32_t)range->width);
+    if (range->is_discard)
+        chk_undefine(c, m, side->address, range->width);
+}
+
+/* A range that an instruction uses, or one of the device's own functions such as printf. */
 static void check_lanes_range(chk_checker *c, const sim_range_access *range) {
+    const sim_operation op = range->warp->current->op;
+    if (op == OP_CP_TENSOR || op == OP_TENSORMAP || range->is_discard) {
+        check_instructions_range(c, range, range->read, SIM_READS);
+        check_instructions_range(c, range, range->written, SIM_WRITES);
+    }
+    if (range->is_discard)
+        return;
     for (size_t row = 0; row < range->slices * range->rows; row++) {
         if (range->read)
             chk_taint_builtin_read(c, range->warp, range->lane, &range->read->region,
@@ -171,14 +202,19 @@ static void on_call(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
         ANA_BEGIN_IN(&c->heap, w);
     else
         ANA_BEGIN(&c->heap);
-    if (frame->parent && sim_is_tracing(w, &c->observer))
+    if (!frame->parent && chk_launch_of(c, w)->kernel->has_warpgroups)
+        sim_trace_warp(w, &c->observer);
+    if (frame->parent && sim_is_tracing(w, &c->observer)) {
         chk_taint_call(c, w, frame, mask);
+        CHK_TELL(c, call, w, frame, mask);
+    }
     chk_unset_enter(c, w, frame, mask);
 }
 
 static void pass_results(chk_checker *c, sim_warp *w, const sim_frame *frame, uint32_t mask) {
     ANA_BEGIN(&c->heap);
     chk_taint_return(c, w, frame, mask);
+    CHK_TELL(c, leave, w, frame, mask);
 }
 
 static void on_leave(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
@@ -203,6 +239,10 @@ static void on_collective(void *self, sim_warp *w, const sim_group *group, uint3
 static void on_arrive(void *self, sim_warp *w, int barrier) {
     chk_checker *c = self;
     ANA_BEGIN_IN(&c->heap, w);
+    if (barrier >= PROGRAMS_BARRIERS) {
+        chk_warpgroup_arrive(c, w, barrier);
+        return;
+    }
     CHK_TELL(c, arrive, w, barrier);
     chk_sync_arrive(c, w, barrier);
     if (chk_has_thread_count(w->groups->next))
@@ -212,6 +252,10 @@ static void on_arrive(void *self, sim_warp *w, int barrier) {
 static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiting) {
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
+    if (barrier >= PROGRAMS_BARRIERS) {
+        chk_warpgroup_open(c, block, barrier, waiting);
+        return;
+    }
     CHK_TELL(c, barrier, block, barrier, waiting);
     chk_sync_open_barrier(c, block, barrier, waiting);
     if (!waiting || block->barriers[barrier].expected)

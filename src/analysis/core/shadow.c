@@ -20,18 +20,31 @@ void chk_memory_open(chk_checker *c, chk_memory *m, uint64_t start, uint64_t siz
     m->undefined_chunks = is_defined ? 0 : chk_chunk_count(m);
 }
 
+static void drop_plane(chk_checker *c, const chk_chunk *chunk, chk_cell **plane) {
+    if (!*plane)
+        return;
+    c->history.cell_count -= chk_granule_count(chunk);
+    free(*plane);
+    *plane = NULL;
+}
+
+/* Runs the next statement with `plane` as a pointer to each of the chunk's spill planes. */
+#define EACH_SPILL_PLANE(plane, m, chunk)                                                          \
+    SIM_EACH_LANE(plane##_index, (m)->spills ? (m)->spills[(chunk) - (m)->chunks].made : 0)        \
+        for (chk_cell **plane = &(m)->spills[(chunk) - (m)->chunks].planes[plane##_index]; plane;  \
+             plane = NULL)
+
 static void drop_history(chk_checker *c, chk_memory *m) {
     if (!m->first_with_history)
         return;
     while (m->first_with_history) {
         chk_chunk *chunk = chk_linked_chunk(m, m->first_with_history);
-        for (int plane = 0; plane < CHK_PLANE_COUNT; plane++) {
-            if (!chunk->planes[plane])
-                continue;
-            c->history.cell_count -= chk_granule_count(chunk);
-            free(chunk->planes[plane]);
-            chunk->planes[plane] = NULL;
-        }
+        for (int plane = 0; plane < CHK_PLANE_COUNT; plane++)
+            drop_plane(c, chunk, &chunk->planes[plane]);
+        EACH_SPILL_PLANE(plane, m, chunk)
+        drop_plane(c, chunk, plane);
+        if (m->spills)
+            m->spills[chunk - m->chunks].made = 0;
         chunk->has_history = false;
         m->first_with_history = chunk->next_with_history;
     }
@@ -44,7 +57,9 @@ void chk_memory_close(chk_checker *c, chk_memory *m) {
         if (m->chunks[k].words)
             free(m->chunks[k].words);
     free(m->chunks);
+    free(m->spills);
     m->chunks = NULL;
+    m->spills = NULL;
     m->undefined_chunks = 0;
 }
 
@@ -61,10 +76,40 @@ static void begin_history(chk_checker *c, chk_memory *m, chk_chunk *chunk) {
     m->first_with_history = (uint32_t)(chunk - m->chunks) + 1;
 }
 
-chk_cell *chk_make_plane(chk_checker *c, chk_chunk *chunk, int plane) {
-    chunk->planes[plane] = ana_allocate(&c->heap, chk_granule_count(chunk), sizeof(chk_cell));
+static chk_cell *make_cells(chk_checker *c, const chk_chunk *chunk) {
+    chk_cell *cells = ana_allocate(&c->heap, chk_granule_count(chunk), sizeof(chk_cell));
     c->history.cell_count += chk_granule_count(chunk);
+    return cells;
+}
+
+chk_cell *chk_make_plane(chk_checker *c, chk_chunk *chunk, int plane) {
+    chunk->planes[plane] = make_cells(c, chunk);
     return chunk->planes[plane];
+}
+
+chk_cell *chk_spill_plane(chk_checker *c, chk_memory *m, chk_chunk *chunk, uint32_t plane) {
+    chk_spills *spills = &m->spills[chunk - m->chunks];
+    if (!spills->planes[plane]) {
+        spills->planes[plane] = make_cells(c, chunk);
+        spills->made |= 1U << plane;
+    }
+    return spills->planes[plane];
+}
+
+/* Replaces a plane that has `coarse_count` cells by one for the chunk's present granules. */
+static void refine_plane(chk_checker *c, const chk_chunk *chunk, chk_cell **plane,
+                         uint32_t coarse_count) {
+    chk_cell *coarse = *plane;
+    const uint32_t pieces = chk_granule_count(chunk) / coarse_count;
+    chk_cell *fine = make_cells(c, chunk);
+    *plane = fine;
+    for (uint32_t k = 0; k < coarse_count; k++) {
+        const chk_cell cell = coarse[k];
+        for (uint32_t piece = 0; piece < pieces; piece++)
+            *fine++ = cell;
+    }
+    c->history.cell_count -= coarse_count;
+    free(coarse);
 }
 
 void chk_refine(chk_checker *c, chk_memory *m, chk_chunk *chunk, unsigned granule_bits) {
@@ -75,21 +120,12 @@ void chk_refine(chk_checker *c, chk_memory *m, chk_chunk *chunk, unsigned granul
     if (chunk->granule_bits <= granule_bits)
         return;
     const uint32_t coarse_count = chk_granule_count(chunk);
-    const uint32_t pieces = 1U << (chunk->granule_bits - granule_bits);
     chunk->granule_bits = (uint8_t)granule_bits;
-    for (int plane = 0; plane < CHK_PLANE_COUNT; plane++) {
-        chk_cell *coarse = chunk->planes[plane];
-        if (!coarse)
-            continue;
-        chk_cell *fine = chk_make_plane(c, chunk, plane);
-        for (uint32_t k = 0; k < coarse_count; k++) {
-            const chk_cell cell = coarse[k];
-            for (uint32_t piece = 0; piece < pieces; piece++)
-                *fine++ = cell;
-        }
-        c->history.cell_count -= coarse_count;
-        free(coarse);
-    }
+    for (int plane = 0; plane < CHK_PLANE_COUNT; plane++)
+        if (chunk->planes[plane])
+            refine_plane(c, chunk, &chunk->planes[plane], coarse_count);
+    EACH_SPILL_PLANE(plane, m, chunk)
+    refine_plane(c, chunk, plane, coarse_count);
 }
 
 void chk_each_plane(const chk_checker *c,
@@ -101,6 +137,8 @@ void chk_each_plane(const chk_checker *c,
             for (int plane = 0; plane < CHK_PLANE_COUNT; plane++)
                 if (chunk->planes[plane])
                     visit(chunk->planes[plane], chk_granule_count(chunk), data);
+            EACH_SPILL_PLANE(plane, m, chunk)
+            visit(*plane, chk_granule_count(chunk), data);
         }
     }
 }

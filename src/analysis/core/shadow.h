@@ -4,7 +4,11 @@
  * holds two things. One says which bytes are undefined (see undefined/written.h). The other is the
  * *history* of accesses, against which races are found. For that, the chunk is divided into
  * *granules* as large as its smallest access so far, and a granule has one *cell* in each of five
- * *planes*: its latest plain write, two reads, and two atomic writes. */
+ * *planes*: its latest plain write, two reads, and two atomic writes.
+ *
+ * Two reads are enough where barriers order whole blocks. Where each warp signals for itself, any
+ * one of them may be the one that does not. There, a shared variable also has *spill planes*, which
+ * keep a further read for each warp. */
 #ifndef GS_ANALYSIS_CORE_SHADOW_H
 #define GS_ANALYSIS_CORE_SHADOW_H
 
@@ -34,6 +38,13 @@ typedef struct chk_chunk {
     bool has_history : 1;
     bool is_flipped : 1; /* with no `words`: it is the opposite of the memory's `starts_defined` */
 } chk_chunk;
+
+enum { CHK_SPILL_PLANES = 32 };
+
+typedef struct chk_spills {
+    uint32_t made; /* a bit for each plane that exists */
+    chk_cell *planes[CHK_SPILL_PLANES];
+} chk_spills;
 
 /* Where memory was allocated or freed: by the host or by a kernel. Both are NULL if not known. */
 typedef struct chk_caller {
@@ -74,7 +85,9 @@ typedef struct chk_memory {
     /* Of a shared variable. */
     bool is_shared;
     bool has_logged_reads;
-    uint64_t written_at; /* the time of its latest write */
+    uint64_t written_at; /* the time of its latest write, or CHK_ANY_TIME: see race/read_log.c */
+    chk_block *owner;
+    chk_spills *spills; /* for each chunk, or NULL */
 
     /* Of an allocation. */
     bool is_host_visible, is_protectable, is_pooled, is_freed;
@@ -87,6 +100,8 @@ typedef struct chk_memory {
     TAILQ_ENTRY(chk_memory) in_list;
     chk_protection protection;
 } chk_memory;
+
+#define CHK_ANY_TIME UINT64_MAX
 
 /* All the memory that has a history. */
 typedef struct chk_history {
@@ -107,6 +122,9 @@ void chk_refine(chk_checker *c, chk_memory *m, chk_chunk *chunk, unsigned granul
 
 /* Makes one of the chunk's planes, with empty cells. */
 chk_cell *chk_make_plane(chk_checker *c, chk_chunk *chunk, int plane);
+
+/* Finds or makes one of the chunk's spill planes. */
+chk_cell *chk_spill_plane(chk_checker *c, chk_memory *m, chk_chunk *chunk, uint32_t plane);
 
 /* Calls `visit` for every plane of every chunk. */
 void chk_each_plane(const chk_checker *c,

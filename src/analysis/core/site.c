@@ -10,7 +10,10 @@ static void scan_function(chk_kernel *own, const sim_code *code) {
         const sim_instruction *i = &code->instructions[k];
         own->has_cas |= sim_has(i, MOD_cas);
         own->has_strong_accesses |= i->access && i->order != SIM_WEAK;
-        own->has_barriers |= i->flow == SIM_BARRIER;
+        own->has_barriers |= i->flow == SIM_BARRIER || i->flow == SIM_CLUSTER_BARRIER;
+        own->has_mbarriers |= i->op == OP_MBARRIER_INIT;
+        own->has_warpgroups |= i->op == OP_WGMMA || i->op == OP_SETMAXNREG;
+        own->has_generic_operations |= i->op == OP_CP_ASYNC || i->op == OP_ST_ASYNC;
     }
 }
 
@@ -116,6 +119,7 @@ static void describe_source(chk_checker *c, chk_site *site, const sim_frame *fra
         site->identity =
             sim_mix(site->identity + (uintptr_t)file, (uint64_t)at->line << 32 | at->column);
         site->is_widened |= site->order != SIM_WEAK && widens_atomics(at->file);
+        site->is_memcpy_async |= site->op == OP_CP_BULK && strstr(at->file, "/__memcpy_async/");
     }
     site->stack = ana_call_stack_at(&c->sources, frame, i);
     site->is_in_header = count && !is_users_line(c, i);
@@ -130,6 +134,7 @@ static void describe_access(chk_checker *c, chk_site *site, const sim_warp *w,
     const bool is_pair = i->type == PTX_F16X2 || i->type == PTX_BF16X2;
     site->size = i->size;
     site->element_size = ptx_types[i->type].size / (is_pair ? 2 : 1);
+    site->is_of_warp = i->flow == SIM_WHOLE_WARP;
     site->is_noncoherent = sim_is_noncoherent(i);
     site->observes =
         i->access & SIM_READS && i->order != SIM_WEAK && !is_result_dropped(c, frame, i);
@@ -152,7 +157,8 @@ chk_site *chk_find_site(chk_checker *c, const sim_warp *w, sim_frame *frame,
     if (*known)
         return *known;
     chk_site *site = add_site(
-        c, (chk_site){.access = i->access,
+        c, (chk_site){.op = i->op,
+                      .access = i->access,
                       .order = i->order,
                       .scope = i->order == SIM_VOLATILE ? SIM_SYSTEM_SCOPE : i->scope,
                       .code = frame->code,
@@ -164,6 +170,26 @@ chk_site *chk_find_site(chk_checker *c, const sim_warp *w, sim_frame *frame,
         describe_access(c, site, w, frame, i);
     describe_source(c, site, frame, i);
     return site;
+}
+
+chk_site *chk_variant_of(chk_checker *c, chk_site *site, chk_variant variant) {
+    for (chk_site *known = site->next_variant; known; known = known->next_variant)
+        if (memcmp(&known->variant, &variant, sizeof variant) == 0)
+            return known;
+    chk_site *made = add_site(c, *site);
+    made->variant = variant;
+    made->access = variant.access;
+    made->order = variant.atomic_size ? SIM_RELAXED : SIM_WEAK;
+    made->size = variant.atomic_size;
+    made->element_size = variant.atomic_size;
+    if (!variant.atomic_size)
+        made->scope = SIM_NO_SCOPE;
+    else if (!site->scope)
+        made->scope = SIM_GPU_SCOPE;
+    made->latest_stamp = 0;
+    made->origins = NULL;
+    site->next_variant = made;
+    return made;
 }
 
 chk_site *chk_copy_site(chk_checker *c, chk_host_call *call, uint8_t access) {

@@ -10,8 +10,27 @@
 #include "analysis/core/language.h"
 #include "analysis/shared/call_path.h"
 
+/* What an access is to its instruction. */
+typedef enum chk_role {
+    CHK_OWN_ACCESS,    /* a load, a store or an atomic */
+    CHK_OPERATION,     /* the source or the destination of an asynchronous operation */
+    CHK_MBARRIER_USE,  /* it counts as a read, since uses do not race with each other */
+    CHK_MBARRIER_LIFE, /* an init or an inval, which counts as a write */
+    CHK_TENSOR_MAP     /* a tensor copy's read of its map */
+} chk_role;
+
+/* One of the accesses of an instruction that has several kinds. Each is a site of its own. */
+typedef struct chk_variant {
+    uint8_t role, access;
+    uint8_t proxy, queue; /* of an operation */
+    uint8_t atomic_size;  /* of a reduction's elements, or 0 */
+} chk_variant;
+
 typedef struct chk_site {
     uint32_t number;
+    uint8_t op; /* a sim_operation */
+    chk_variant variant;
+    struct chk_site *next_variant;
     uint8_t access, order, scope; /* as in sim_instruction; a volatile access has system scope */
     uint8_t size, element_size;   /* of a kernel's access; the second is less for a vector */
 
@@ -19,10 +38,12 @@ typedef struct chk_site {
     bool is_in_groups; /* that line is in the headers of cooperative groups */
     bool is_literal;   /* the user wrote it, and no optimiser has moved it */
 
-    bool is_noncoherent; /* a load through the cache for read-only data */
-    bool is_widened;     /* a library's access to a whole word, in place of a narrower atomic */
-    bool is_in_loop;     /* known only for the stores of a kernel that has a compare-and-swap */
-    bool accumulates;    /* a volatile store of a sum with what its address held */
+    bool is_of_warp;      /* a matrix's load or store, whose lanes stand only for rows */
+    bool is_memcpy_async; /* it is in libcu++'s function of that name */
+    bool is_noncoherent;  /* a load through the cache for read-only data */
+    bool is_widened;      /* a library's access to a whole word, in place of a narrower atomic */
+    bool is_in_loop;      /* known only for the stores of a kernel that has a compare-and-swap */
+    bool accumulates;     /* a volatile store of a sum with what its address held */
 
     /* A *strong* access is an atomic or a volatile one. */
     bool observes;  /* a strong read whose value is used */
@@ -55,6 +76,8 @@ typedef struct chk_kernel {
 
     /* What it may come to, in its own function or in one that it calls. */
     bool has_cas, has_strong_accesses, has_barriers;
+    bool has_mbarriers, has_warpgroups;
+    bool has_generic_operations; /* asynchronous ones that do not use the async proxy */
 } chk_kernel;
 
 /* What the checker keeps for a frame that lanes are in. The frame's slot holds it, or is NULL. */
@@ -82,6 +105,9 @@ void chk_release_frame(chk_checker *c, sim_frame *frame);
 /* The slow path of chk_site_at. */
 chk_site *chk_find_site(chk_checker *c, const sim_warp *w, sim_frame *frame,
                         const sim_instruction *i);
+
+/* Finds or makes a variant of an instruction's site. */
+chk_site *chk_variant_of(chk_checker *c, chk_site *site, chk_variant variant);
 
 /* The site of a copy's SIM_READS or SIM_WRITES. */
 chk_site *chk_copy_site(chk_checker *c, chk_host_call *call, uint8_t access);

@@ -13,6 +13,8 @@
 #include "analysis/core/check.h"
 #include "analysis/core/protection.h"
 #include "analysis/core/recent.h"
+#include "analysis/race/async.h"
+#include "analysis/race/cluster.h"
 #include "analysis/race/handover.h"
 #include "analysis/race/race.h"
 #include "analysis/race/sync.h"
@@ -24,6 +26,7 @@ typedef struct chk_worker {
     sim_warp *in_builtin;  /* the latest to call one of the device's functions, such as malloc */
     chk_read_log read_log; /* reads that have not been checked yet */
     chk_join_cache joins;
+    chk_clock *warp_knows; /* what any lane knows, during an access by a whole warp */
 } chk_worker;
 
 /* A stretch of time whose findings go to one place: the checker's whole life, or a nested check. */
@@ -75,6 +78,8 @@ struct chk_launch {
     /* Threads have met at different barriers. That has been reported, and explains what follows. */
     bool is_out_of_step;
 
+    const chk_site *relaxed_arrival; /* the latest at a barrier of a cluster, for hints */
+
     max_align_t check_states[];
 };
 
@@ -84,6 +89,7 @@ struct chk_warp {
     chk_view *views;        /* for each lane; made when first needed */
     const chk_site *polled; /* its latest strong read */
     chk_recent *recent;     /* made at its first access, if the kernel has barriers */
+    chk_queues *queues;     /* made when first needed; it lasts until the cluster ends */
 
     chk_unset unset;
     struct chk_local_row *local_taints; /* for each word of local memory */
@@ -99,6 +105,14 @@ struct chk_block {
     chk_view view;     /* what all its threads share */
     chk_view *arrived; /* for each barrier: the views of the warps that have come to it */
     chk_flags flags;   /* what its threads have published to each other */
+    uint64_t began;    /* the time of its start */
+    uint32_t rank;
+    bool has_peers;       /* its cluster has other blocks */
+    chk_cluster *cluster; /* the `own_cluster` of the block of rank 0 */
+    chk_cluster own_cluster;
+    chk_visits visits;
+    uint32_t first_queue; /* of its timelines in CHK_COMPLETED, or 0 until it needs them */
+    bool has_waited_for_grid, has_triggered_early;
     chk_memory *shared_variables;
     uint32_t shared_count, warp_count;
     char *check_states;
@@ -117,10 +131,13 @@ struct chk_access {
     chk_block *block;
     uint32_t warp_index;
 
-    /* These are NULL for a copy, and also for a read whose check was put off. */
+    /* These are NULL for a copy, and also for a read whose check was put off. A range of bytes has
+     * no `event`. */
     sim_warp *warp;
     const sim_access *event;
     const sim_region *region;
+
+    bool is_unrecorded; /* it is checked against the history, but not added to it */
 };
 
 /* Formats text that lasts as long as the checker. */
@@ -131,6 +148,15 @@ struct chk_access {
 
 static inline bool chk_is_strict(const chk_checker *c) {
     return c->session.options.is_strict;
+}
+
+/* Whether an access counts as atomic. A volatile one does, unless it is to shared memory or the
+ * check is strict. */
+static inline bool chk_counts_as_atomic(const chk_checker *c, const chk_site *site,
+                                        const chk_memory *m) {
+    if (site->order == SIM_VOLATILE)
+        return !m->is_shared && !chk_is_strict(c);
+    return site->order != SIM_WEAK;
 }
 
 static inline chk_block *chk_block_of(const chk_checker *c, const sim_warp *w) {
@@ -166,6 +192,19 @@ SIM_INLINE chk_site *chk_site_at(chk_checker *c, const sim_warp *w, sim_frame *f
     const chk_frame *own = CHK_SLOT(c, frame);
     chk_site *site = own ? *ana_state_at(own->path, i) : NULL;
     return site ? site : chk_find_site(c, w, frame, i);
+}
+
+/* An access by a running warp to a range of bytes. */
+static inline chk_access chk_access_by(const chk_checker *c, sim_warp *w, chk_site *site,
+                                       chk_memory *m, const sim_region *region) {
+    chk_block *b = chk_block_of(c, w);
+    return (chk_access){.memory = m,
+                        .site = site,
+                        .command = b->launch->command,
+                        .block = b,
+                        .warp_index = w->index,
+                        .warp = w,
+                        .region = region};
 }
 
 /* The stamp of the access that a cell of history records. */

@@ -12,6 +12,8 @@ typedef struct step {
     chk_clock *after;
     chk_host_call *call;
     const sim_wait_rule *rule;
+    const chk_command *command; /* once it has begun */
+    size_t overlapped;          /* how many steps before it is the command that it may overlap */
 } step;
 
 typedef struct chk_stream {
@@ -36,7 +38,7 @@ static chk_position position_in(uint64_t stream_id, uint64_t time) {
 }
 
 /* NULL if the step has been forgotten. */
-static const step *step_at(const chk_checker *c, sim_point point) {
+static step *step_at(const chk_checker *c, sim_point point) {
     const chk_stream *s =
         gs_dict_find(&c->streams.by_id, (const char *)&point.stream, sizeof point.stream, 0);
     if (!s || point.count - s->first_count >= s->step_count)
@@ -85,6 +87,30 @@ chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *
     return position_in(s->id, added->time);
 }
 
+/* Waits for other streams are steps too, but no commands. */
+void chk_allow_overlap(chk_checker *c, sim_point point) {
+    const chk_stream *s = stream_of(c, point);
+    step *own = &s->steps[s->step_count - 1];
+    const step *before = own;
+    do {
+        if (before == s->steps)
+            return;
+        before--;
+    } while (!before->call);
+    if (!knows(c->streams.host, position_in(s->id, before->time)))
+        own->overlapped = (size_t)(own - before);
+}
+
+/* A launch may start once the launch before it has triggered. If that could do so before its own
+ * wait, then whatever it overlapped may still be running too. */
+static uint64_t earliest_overlapped(const step *own) {
+    const chk_command *before = own->overlapped ? (own - own->overlapped)->command : NULL;
+    if (!before || !before->kernel)
+        return 0;
+    return before->overlaps_from && !before->triggers_late ? before->overlaps_from
+                                                           : before->position.time;
+}
+
 void chk_streams_order(chk_checker *c, sim_point at, sim_point point) {
     const step *earlier = step_at(c, point);
     chk_clock *known = earlier ? earlier->after : NULL;
@@ -101,7 +127,9 @@ chk_host_call *chk_call_at(chk_checker *c, sim_point point) {
 
 chk_command *chk_command_begin(chk_checker *c, sim_point point, uint64_t timeline_count) {
     chk_streams *all = &c->streams;
-    const step *own = step_at(c, point);
+    step *own = step_at(c, point);
+    if (all->next_timeline + timeline_count >= CHK_EVERY_TIMELINE)
+        all->next_timeline = 0;
     chk_command *command = ana_need(&c->heap, gs_arena_alloc(&all->arena, sizeof *command));
     *command = (chk_command){.number = all->command_count,
                              .position = position_in(point.stream, own ? own->time : 0),
@@ -114,7 +142,25 @@ chk_command *chk_command_begin(chk_checker *c, sim_point point, uint64_t timelin
         command->rule = own->rule;
         chk_clock_set(c, &command->after, own->after);
     }
+    /* The launches that a kernel makes have its step too. */
+    if (own && !own->command) {
+        own->command = command;
+        command->overlaps_from = earliest_overlapped(own);
+    }
     return command;
+}
+
+bool chk_are_in_one_cluster(const chk_geometry *geometry, uint32_t first, uint32_t second) {
+    uint32_t a = first - geometry->first_timeline;
+    uint32_t b = second - geometry->first_timeline;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t blocks = geometry->grid[axis];
+        if (a % blocks / geometry->cluster[axis] != b % blocks / geometry->cluster[axis])
+            return false;
+        a /= blocks;
+        b /= blocks;
+    }
+    return true;
 }
 
 void chk_host_follows(chk_checker *c, const chk_command *command) {

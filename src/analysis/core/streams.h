@@ -16,8 +16,11 @@ typedef struct chk_position {
 /* A launch's sizes, which turn a timeline and a thread's number back into indices. */
 typedef struct chk_geometry {
     uint32_t first_timeline; /* that of block 0; the other blocks' follow it */
-    uint32_t grid[3], block[3];
+    uint32_t grid[3], block[3], cluster[3];
 } chk_geometry;
+
+/* Whether two of a launch's blocks, known by their timelines, are in one cluster. */
+bool chk_are_in_one_cluster(const chk_geometry *geometry, uint32_t first, uint32_t second);
 
 /* A launch, a copy or a free that has begun. It lasts as long as the history does. */
 typedef struct chk_command {
@@ -28,7 +31,19 @@ typedef struct chk_command {
     const sim_wait_rule *rule; /* of that call, if it is a copy or a free */
     const chk_kernel *kernel;  /* if it is a launch */
     chk_geometry geometry;
+
+    /* Under programmatic dependent launch: the time of the earliest launch in its stream that may
+     * still run when it starts. Otherwise 0. */
+    uint64_t overlaps_from;
+    bool triggers_late; /* one of its blocks lets the next launch start only after it has waited */
 } chk_command;
+
+/* Whether `second` may start before `first` has ended, although it follows that in its stream. */
+static inline bool chk_may_overlap(const chk_command *first, const chk_command *second) {
+    return second->overlaps_from && first->position.stream == second->position.stream &&
+           first->position.time >= second->overlaps_from &&
+           first->position.time < second->position.time;
+}
 
 /* A call that a program might take for a wait, though CUDA promises none. It orders nothing, and
  * serves only to explain a race. */
@@ -58,6 +73,9 @@ typedef struct chk_streams {
 /* Records that the host has queued the command that ends at `point`. */
 chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *call,
                                 const sim_wait_rule *rule);
+
+/* Records that the launch which was just queued at `point` may overlap the command before it. */
+void chk_allow_overlap(chk_checker *c, sim_point point);
 
 /* Records that from `at` on, its stream comes after `point`. Stream 0 is the host. */
 void chk_streams_order(chk_checker *c, sim_point at, sim_point point);

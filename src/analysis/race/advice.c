@@ -45,6 +45,12 @@ static const char *advice_on_order(chk_checker *c, const chk_language *language,
     const chk_site *b = race->access->site;
     const chk_memory *m = race->access->memory;
     const bool is_in_block = race->distance <= CHK_SAME_BLOCK;
+    if (race->distance == CHK_SAME_CLUSTER && a->stack != b->stack)
+        return chk_format(
+            c,
+            "%s does not order different blocks. Put cluster.sync(), which is "
+            "barrier.cluster.arrive and barrier.cluster.wait, between the two accesses",
+            language->syncthreads);
     if (a->order == SIM_VOLATILE && b->order == SIM_VOLATILE && !is_in_block)
         return "volatile does not make an access atomic; use cuda::atomic_ref";
     if (chk_counts_as_atomic(c, a, m) || chk_counts_as_atomic(c, b, m)) {
@@ -81,15 +87,32 @@ static const char *advice_on_order(chk_checker *c, const chk_language *language,
                       language->syncthreads, language->threadfence);
 }
 
+static bool reads_texels(const chk_site *site) {
+    return site->is_noncoherent && site->op != OP_LD && site->op != OP_LDU;
+}
+
 const char *chk_race_advice(chk_checker *c, const chk_language *language, const chk_race *race) {
+    const chk_site *earlier = chk_site_in(c, race->earlier);
+    const chk_site *later = race->access->site;
     if (race->distance == CHK_OTHER_COMMAND)
         return chk_format(c, "use one stream for both, or %s", language->order_streams);
     switch (race->conflict) {
     case CHK_NONCOHERENT:
+        if (reads_texels(earlier) || reads_texels(later))
+            return "textures and surfaces are read through a cache that the launch's own writes do "
+                   "not reach, even after a barrier or a fence. Write to a second array, or read "
+                   "in "
+                   "a later launch";
         return "__ldg, and a load through a const __restrict__ pointer, use a non-coherent cache. "
                "It is only for data that the launch never writes, and no barrier or fence updates "
                "it. Use a plain load, and leave __restrict__ off pointers that overlap";
     case CHK_NARROW_SCOPE:
+        if (race->distance == CHK_SAME_CLUSTER)
+            return "an atomic with block scope is not atomic for other blocks; give both accesses "
+                   "cluster scope or device scope";
+        if (earlier->scope != SIM_BLOCK_SCOPE && later->scope != SIM_BLOCK_SCOPE)
+            return "an atomic with cluster scope is not atomic for other clusters; give both "
+                   "accesses device scope";
         return "an atomic with block scope is not atomic for other blocks; give both accesses "
                "device scope";
     case CHK_MIXED_SIZES:

@@ -159,7 +159,7 @@ static sim_scope fence_for(const side *s, const chk_sync_event *use) {
 static bool could_be_flag(const side *s, const chk_sync_event *use, chk_lack *lack) {
     if (!acts_for(s, use)) {
         *lack = CHK_LACKS_BARRIER;
-        return s->needed == SIM_GPU_SCOPE && widened(s->block_fenced, s, use) >= s->needed;
+        return s->needed > SIM_BLOCK_SCOPE && widened(s->block_fenced, s, use) >= s->needed;
     }
     const sim_scope scope = fence_for(s, use);
     if (scope >= s->needed)
@@ -223,12 +223,19 @@ static bool find_pair(const chk_sync_log *log, side writer, side reader, uint64_
     return false;
 }
 
+static sim_scope scope_between(const chk_checker *c, const chk_stamp *a, const chk_stamp *b) {
+    if (a->timeline == b->timeline)
+        return SIM_BLOCK_SCOPE;
+    const chk_geometry *geometry = &chk_command_of(c, a)->geometry;
+    return chk_are_in_one_cluster(geometry, a->timeline, b->timeline) ? SIM_CLUSTER_SCOPE
+                                                                      : SIM_GPU_SCOPE;
+}
+
 bool chk_find_handover(const chk_checker *c, const chk_sync_log *log, chk_cell earlier,
                        chk_cell later, uint64_t address, chk_handover *found) {
     side writer = side_of(c, earlier, SIM_RELEASE);
     side reader = side_of(c, later, SIM_ACQUIRE);
-    writer.needed =
-        writer.stamp->timeline == reader.stamp->timeline ? SIM_BLOCK_SCOPE : SIM_GPU_SCOPE;
+    writer.needed = scope_between(c, writer.stamp, reader.stamp);
     reader.needed = writer.needed;
     if (!find_pair(log, writer, reader, address, false, found) &&
         !find_pair(log, writer, reader, address, true, found))

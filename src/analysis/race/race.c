@@ -7,149 +7,15 @@
  *
  * check_granule has the rules. check_row is a shortcut for the usual access, in which neighbouring
  * lanes use neighbouring elements and nothing races. */
-#include "analysis/core/state.h"
+#include "analysis/race/relation.h"
 
-/* An access takes the place of an earlier one in the history only if it races with at least as
- * much. Its *weight* says how much that is. */
-typedef enum weight {
-    DEVICE_ATOMIC,
-    BLOCK_ATOMIC,
-    GUESS, /* a plain load whose value a compare-and-swap checks */
-    PLAIN,
-    READ_ONLY
-} weight;
-
-/* How an earlier stamp stands to the access. Neighbouring cells mostly have the same stamp, so this
- * is worked out once for all of them. */
-typedef struct relation {
-    uint32_t stamp;
-    uint32_t lanes_before; /* its lanes that come before every lane of the access */
-    uint8_t distance, weight, conflict, sight;
-    bool is_never_ordered;
-    bool is_covered; /* the access races with all that this one does, if it comes after it */
-} relation;
-
-/* One access while it is checked. */
-typedef struct check {
-    chk_checker *checker;
-    const chk_access *access;
-    const chk_warp *warp; /* NULL for a copy */
-    uint32_t raced_lanes;
-    uint8_t weight;
-    bool writes, is_atomic;
-    relation relations[CHK_PLANE_COUNT]; /* to the stamp that was last met in each plane */
-    uint32_t seen_stamp, seen_copy; /* the latest that this read has seen, and its replacement */
-} check;
-
-bool chk_counts_as_atomic(const chk_checker *c, const chk_site *site, const chk_memory *m) {
-    if (site->order == SIM_VOLATILE)
-        return !m->is_shared && !chk_is_strict(c);
-    return site->order != SIM_WEAK;
-}
-
-static weight weight_of(const chk_checker *c, const chk_site *site, const chk_memory *m,
-                        bool is_of_this_launch) {
-    if (chk_counts_as_atomic(c, site, m))
-        return site->scope == SIM_BLOCK_SCOPE ? BLOCK_ATOMIC : DEVICE_ATOMIC;
-    if (site->is_noncoherent && is_of_this_launch && chk_is_strict(c))
-        return READ_ONLY;
-    return site->feeds_cas ? GUESS : PLAIN;
-}
-
-/* Accesses are aligned, so two of one size that overlap do so wholly. The memory model takes each
- * element of a vector as an access of its own. */
-static bool overlap_in_part(const chk_site *a, const chk_site *b) {
-    const chk_site *wider = a->size > b->size ? a : b;
-    if (wider->is_widened && wider->size == sizeof(uint32_t))
-        return false;
-    return a->size != b->size && a->element_size != b->element_size;
-}
-
-static bool is_volatile_store(const chk_site *site) {
-    return site->order == SIM_VOLATILE && site->access == SIM_WRITES;
-}
-
-/* Whether two strong accesses race with different things, though their weights may be the same. */
-static bool differ_in_kind(const check *k, const chk_site *earlier) {
-    const chk_site *own = k->access->site;
-    return k->is_atomic &&
-           (overlap_in_part(earlier, own) || is_volatile_store(earlier) != is_volatile_store(own));
-}
-
-/* A strong read comes after the writes that it has seen, and stands for them in the history. They
- * are kept only for the two conflicts that a read cannot stand for. */
-static chk_conflict conflict_with(const check *k, const chk_site *earlier, const relation *r) {
-    const chk_site *own = k->access->site;
-    if (!((earlier->access | own->access) & SIM_WRITES))
-        return CHK_NO_CONFLICT;
-    if ((earlier->is_noncoherent || own->is_noncoherent) && r->distance != CHK_OTHER_COMMAND)
-        return CHK_NONCOHERENT;
-    if (r->sight == CHK_UNSEEN) {
-        if (!k->is_atomic || !chk_counts_as_atomic(k->checker, earlier, k->access->memory))
-            return CHK_NOT_ATOMIC;
-        if ((earlier->scope == SIM_BLOCK_SCOPE || own->scope == SIM_BLOCK_SCOPE) &&
-            r->distance > CHK_SAME_BLOCK)
-            return CHK_NARROW_SCOPE;
-        if (overlap_in_part(earlier, own))
-            return CHK_MIXED_SIZES;
-    }
-    if (r->sight != CHK_AWAITED && is_volatile_store(earlier) && is_volatile_store(own))
-        return CHK_VOLATILE_STORES;
-    return CHK_NO_CONFLICT;
-}
-
-static chk_distance distance_between(const chk_stamp *a, const chk_stamp *b) {
-    if (a->command != b->command)
-        return CHK_OTHER_COMMAND;
-    if (a->timeline != b->timeline)
-        return CHK_SAME_LAUNCH;
-    return a->part != b->part ? CHK_SAME_BLOCK : CHK_SAME_WARP;
-}
-
-/* The lanes of an earlier stamp that come before all the threads of the access's block. */
-static uint32_t lanes_before(const check *k, const chk_stamp *earlier, chk_distance distance) {
-    const chk_checker *c = k->checker;
-    const chk_block *b = k->access->block;
-    if (earlier->time < c->streams.ordered_before)
-        return SIM_ALL_LANES;
-    /* Shared memory may still have the history of a block that has ended. */
-    const bool is_in_block = k->access->memory->is_shared || distance <= CHK_SAME_BLOCK;
-    if (b && is_in_block && earlier->time < b->time)
-        return SIM_ALL_LANES;
-    if (distance == CHK_OTHER_COMMAND &&
-        chk_precedes(c, chk_command_of(c, earlier)->position, k->access->command))
-        return SIM_ALL_LANES;
-    if (!b) /* a copy does not race with itself */
-        return distance == CHK_OTHER_COMMAND ? 0 : SIM_ALL_LANES;
-    const chk_clock *known = b->view.clocks[CHK_KNOWN];
-    return known ? chk_stamp_lanes_in(known, earlier) : 0;
-}
-
-static void relate(const check *k, relation *r, uint32_t stamp) {
-    const chk_checker *c = k->checker;
-    const chk_stamp *earlier = &c->stamps.all[stamp];
-    const chk_site *site = chk_site_of(c, earlier);
-    const chk_distance distance = distance_between(earlier, &c->stamps.all[k->access->stamp]);
-    const bool is_same_command = distance != CHK_OTHER_COMMAND;
-    *r = (relation){.stamp = stamp,
-                    .distance = distance,
-                    .weight = weight_of(c, site, k->access->memory, is_same_command),
-                    .sight = earlier->sight};
-    r->conflict = conflict_with(k, site, r);
-    r->is_covered = k->weight >= r->weight && !(is_same_command && differ_in_kind(k, site));
-
-    /* The memory model does not cover non-coherent loads at all. But a write that is ordered after
-     * one is how every update in place works, so only strict checks report that. */
-    r->is_never_ordered =
-        r->conflict == CHK_NONCOHERENT && (k->access->site->is_noncoherent || chk_is_strict(c));
-    if (!r->is_never_ordered)
-        r->lanes_before = lanes_before(k, earlier, distance);
-}
+typedef chk_race_check check;
+typedef chk_relation relation;
 
 SIM_INLINE const relation *relation_to(check *k, int plane, chk_cell cell) {
     relation *r = &k->relations[plane];
     if (r->stamp != chk_stamp_number(cell))
-        relate(k, r, chk_stamp_number(cell));
+        chk_relate(k, r, chk_stamp_number(cell));
     return r;
 }
 
@@ -160,12 +26,12 @@ SIM_INLINE bool is_before(const check *k, const relation *r, chk_cell cell, uint
         return true;
     if (r->is_never_ordered)
         return false;
-    if (r->distance == CHK_SAME_WARP && other == lane)
+    if (other == lane && r->lanes_in_order >> lane & 1)
         return true;
-    if (!k->warp || !(k->warp->viewing_lanes >> lane & 1))
+    if (!(k->viewing_lanes >> lane & 1))
         return false;
     const chk_clock *known = k->warp->views[lane].clocks[CHK_KNOWN];
-    return chk_stamp_lanes_in(known, chk_stamp_in(k->checker, cell)) >> other & 1;
+    return chk_lanes_known(k, known, chk_stamp_in(k->checker, cell)) >> other & 1;
 }
 
 SIM_INLINE chk_cell *plane_of(const check *k, chk_chunk *chunk, int plane) {
@@ -190,6 +56,13 @@ SIM_INLINE bool replaces_second(const check *k, int first_plane) {
     return first->distance >= second->distance;
 }
 
+/* The spill plane for the reads of the access's warp. */
+static chk_cell *spill_plane_of(const check *k, chk_chunk *chunk) {
+    const chk_access *access = k->access;
+    const uint32_t warp = access->block->rank * access->block->warp_count + access->warp_index;
+    return chk_spill_plane(k->checker, access->memory, chunk, warp % CHK_SPILL_PLANES);
+}
+
 /* Adds a lane's access to a pair of planes, if it is worth a place there. */
 SIM_INLINE void add_to_pair(check *k, chk_chunk *chunk, int first_plane, uint32_t granule,
                             uint32_t lane) {
@@ -202,7 +75,9 @@ SIM_INLINE void add_to_pair(check *k, chk_chunk *chunk, int first_plane, uint32_
             return;
         }
     }
-    if (replaces_second(k, first_plane))
+    if (first_plane == CHK_READ_PLANES && k->access->memory->spills)
+        spill_plane_of(k, chunk)[granule] = own;
+    else if (replaces_second(k, first_plane))
         plane_of(k, chunk, first_plane + 1)[granule] = own;
 }
 
@@ -232,12 +107,13 @@ static bool is_tolerated(const check *k, const chk_race *race) {
 
 static void found_conflict(check *k, const relation *r, chk_cell cell, uint32_t lane,
                            uint64_t address) {
+    const bool is_unfenced = r->needs_fence && chk_lacks_only_fence(k, r, cell, lane);
     const chk_race race = {.access = k->access,
                            .lane = lane,
                            .address = address,
                            .earlier = cell,
                            .distance = r->distance,
-                           .conflict = r->conflict};
+                           .conflict = is_unfenced ? CHK_UNFENCED : r->conflict};
     if (is_tolerated(k, &race))
         return;
     chk_report_race(k->checker, &race);
@@ -246,7 +122,7 @@ static void found_conflict(check *k, const relation *r, chk_cell cell, uint32_t 
 
 /* Checks one lane's access to one granule, and records it. A plain write replaces all history. */
 SIM_INLINE void check_granule(check *k, chk_chunk *chunk, uint32_t granule, uint32_t lane,
-                              uint64_t address) {
+                              uint64_t address, bool records) {
     const bool writes = k->writes;
     const bool overwrites = writes && !k->is_atomic;
     const bool observes = k->is_atomic && k->access->site->observes;
@@ -255,7 +131,7 @@ SIM_INLINE void check_granule(check *k, chk_chunk *chunk, uint32_t granule, uint
         if (!cell)
             continue;
         const relation *r = relation_to(k, plane, cell);
-        const bool sees = observes && plane >= CHK_ATOMIC_PLANES;
+        const bool sees = observes && plane >= CHK_ATOMIC_PLANES && !r->is_async;
         const bool is_unordered = (r->conflict || sees) && !is_before(k, r, cell, lane);
         if (is_unordered && r->conflict)
             found_conflict(k, r, cell, lane, address);
@@ -266,17 +142,28 @@ SIM_INLINE void check_granule(check *k, chk_chunk *chunk, uint32_t granule, uint
     }
     if (overwrites)
         plane_of(k, chunk, CHK_WRITE_PLANE)[granule] = chk_make_cell(k->access->stamp, lane);
-    else
+    else if (records)
         add_to_pair(k, chunk, writes ? CHK_ATOMIC_PLANES : CHK_READ_PLANES, granule, lane);
 }
 
-SIM_INLINE check begin_check(chk_checker *c, const chk_access *access, const chk_warp *warp) {
-    return (check){.checker = c,
-                   .access = access,
-                   .warp = warp,
-                   .weight = weight_of(c, access->site, access->memory, true),
-                   .writes = access->site->access & SIM_WRITES,
-                   .is_atomic = chk_counts_as_atomic(c, access->site, access->memory)};
+/* Checks a lane's write to some bytes of a chunk against the reads in its spill planes. */
+static void check_spills(check *k, const chk_chunk *chunk, uint32_t lane, uint64_t address,
+                         uint32_t size) {
+    const chk_memory *m = k->access->memory;
+    const chk_spills *spills = &m->spills[chunk - m->chunks];
+    const uint32_t first = chk_offset_in_chunk(m, address) >> chunk->granule_bits;
+    SIM_EACH_LANE(plane, spills->made) {
+        chk_cell *cells = spills->planes[plane] + first;
+        for (uint32_t j = 0; j < size >> chunk->granule_bits; j++) {
+            if (!cells[j])
+                continue;
+            const relation *r = relation_to(k, CHK_READ_PLANES, cells[j]);
+            if (r->conflict && !is_before(k, r, cells[j], lane))
+                found_conflict(k, r, cells[j], lane, address + (j << chunk->granule_bits));
+            if (!k->is_atomic)
+                cells[j] = 0;
+        }
+    }
 }
 
 /* Neighbouring lanes that use neighbouring granules of one chunk, one each. */
@@ -309,15 +196,14 @@ SIM_INLINE standing standing_of(check *k, row own, int plane) {
     const relation *r = relation_to(k, plane, first);
     if (r->is_never_ordered)
         return UNORDERED;
-    if (r->lanes_before == SIM_ALL_LANES || (r->distance == CHK_SAME_WARP && !other_lanes))
+    if (r->lanes_before == SIM_ALL_LANES || (r->lanes_in_order == SIM_ALL_LANES && !other_lanes))
         return BEFORE;
-    const bool may_be_ordered =
-        r->lanes_before || r->distance == CHK_SAME_WARP || k->warp->viewing_lanes;
+    const bool may_be_ordered = r->lanes_before || r->lanes_in_order || k->viewing_lanes;
     return may_be_ordered ? MIXED : UNORDERED;
 }
 
-SIM_INLINE void record_row(const check *k, row own, int plane) {
-    chk_cell *cells = plane_of(k, own.chunk, plane) + own.first_granule;
+SIM_INLINE void record_row(const check *k, row own, chk_cell *plane) {
+    chk_cell *cells = plane + own.first_granule;
     const chk_cell first = chk_make_cell(k->access->stamp, own.first_lane);
     for (uint32_t j = 0; j < own.count; j++)
         cells[j] = first + j;
@@ -335,7 +221,7 @@ SIM_INLINE bool check_row(check *k, row own) {
             if (own.chunk->planes[plane])
                 memset(own.chunk->planes[plane] + own.first_granule, 0,
                        own.count * sizeof(chk_cell));
-        record_row(k, own, CHK_WRITE_PLANE);
+        record_row(k, own, plane_of(k, own.chunk, CHK_WRITE_PLANE));
         return true;
     }
     for (int plane = CHK_READ_PLANES; plane < CHK_READ_PLANES + 2; plane++) {
@@ -343,12 +229,14 @@ SIM_INLINE bool check_row(check *k, row own) {
         if (s == MIXED)
             return false;
         if (s == EMPTY || (s == BEFORE && k->relations[plane].is_covered)) {
-            record_row(k, own, plane);
+            record_row(k, own, plane_of(k, own.chunk, plane));
             return true;
         }
     }
-    if (replaces_second(k, CHK_READ_PLANES))
-        record_row(k, own, CHK_READ_PLANES + 1);
+    if (k->access->memory->spills)
+        record_row(k, own, spill_plane_of(k, own.chunk));
+    else if (replaces_second(k, CHK_READ_PLANES))
+        record_row(k, own, plane_of(k, own.chunk, CHK_READ_PLANES + 1));
     return true;
 }
 
@@ -360,13 +248,12 @@ SIM_INLINE uint32_t first_two_lanes(uint32_t lanes) {
 uint32_t chk_check_lanes(chk_checker *c, const chk_access *access, const uint64_t *addresses,
                          uint32_t lanes, sim_shape shape) {
     enum { SHORTEST_ROW = 4 };
-    const chk_warp *warp = &access->block->warps[access->warp_index];
     chk_memory *m = access->memory;
-    check k = begin_check(c, access, warp);
+    check k = chk_begin_race_check(c, access, lanes);
     const uint32_t size = access->site->size;
     const unsigned size_bits = (unsigned)__builtin_ctz(size);
     /* Two readers of a warp are all that the history could keep. */
-    if (shape == SIM_UNIFORM && !k.writes && !warp->viewing_lanes)
+    if (shape == SIM_UNIFORM && !k.writes && !k.viewing_lanes)
         lanes = first_two_lanes(lanes);
     while (lanes) {
         const uint32_t lane = sim_first_lane(lanes);
@@ -386,6 +273,8 @@ uint32_t chk_check_lanes(chk_checker *c, const chk_access *access, const uint64_
             count++;
         lanes &= ~(uint32_t)((((uint64_t)1 << count) - 1) << lane);
 
+        for (uint32_t j = 0; m->spills && k.writes && j < count; j++)
+            check_spills(&k, chunk, lane + j, address + j * size, size);
         const row own = {.chunk = chunk,
                          .first_granule = offset >> size_bits,
                          .first_lane = lane,
@@ -395,8 +284,39 @@ uint32_t chk_check_lanes(chk_checker *c, const chk_access *access, const uint64_
             continue;
         for (uint32_t done = 0; done < count * size; done += 1U << chunk->granule_bits)
             check_granule(&k, chunk, (offset + done) >> chunk->granule_bits,
-                          lane + (done >> size_bits), address + done);
+                          lane + (done >> size_bits), address + done, true);
     }
+    return k.raced_lanes;
+}
+
+static void check_range(check *k, uint32_t lane, uint64_t address, uint64_t size) {
+    chk_memory *m = k->access->memory;
+    const bool records = !k->access->is_unrecorded;
+    while (size) {
+        chk_chunk *chunk = chk_chunk_at(m, address);
+        const uint32_t offset = chk_offset_in_chunk(m, address);
+        const uint32_t bytes = chk_bytes_in_chunk(m, address, size);
+        /* The granules must be so small that the range begins and ends at their edges. */
+        const unsigned edge_bits = (unsigned)__builtin_ctz(offset | bytes);
+        if (!chunk->has_history || chunk->granule_bits > edge_bits)
+            chk_refine(k->checker, m, chunk, edge_bits);
+        if (m->spills && k->writes)
+            check_spills(k, chunk, lane, address, bytes);
+        for (uint32_t done = 0; done < bytes; done += 1U << chunk->granule_bits)
+            check_granule(k, chunk, (offset + done) >> chunk->granule_bits, lane, address + done,
+                          records);
+        address += bytes;
+        size -= bytes;
+    }
+}
+
+uint32_t chk_check_ranges(chk_checker *c, const chk_access *access, uint32_t lanes,
+                          const sim_async_range *ranges, uint32_t count) {
+    check k = chk_begin_race_check(c, access, lanes);
+    k.start = ranges->from;
+    for (const sim_async_range *r = ranges; r < ranges + count; r++)
+        if (k.writes ? r->destination : r->source)
+            check_range(&k, r->lane, k.writes ? r->to : r->from, r->size);
     return k.raced_lanes;
 }
 
@@ -407,16 +327,6 @@ void chk_check_copy_races(chk_checker *c, chk_access *access, uint64_t address, 
                              .site = access->site->number,
                              .command = access->command->number};
     access->stamp = chk_stamp_for(c, access->site, stamp, 0);
-    check k = begin_check(c, access, NULL);
-    while (size) {
-        chk_chunk *chunk = chk_chunk_at(access->memory, address);
-        const uint32_t offset = chk_offset_in_chunk(access->memory, address);
-        const uint32_t bytes = chk_bytes_in_chunk(access->memory, address, size);
-        /* The granules must be so small that the copy begins and ends at their edges. */
-        chk_refine(c, access->memory, chunk, (unsigned)__builtin_ctz(offset | bytes));
-        for (uint32_t done = 0; done < bytes; done += 1U << chunk->granule_bits)
-            check_granule(&k, chunk, (offset + done) >> chunk->granule_bits, 0, address + done);
-        address += bytes;
-        size -= bytes;
-    }
+    check k = chk_begin_race_check(c, access, 0);
+    check_range(&k, 0, address, size);
 }

@@ -7,12 +7,14 @@
 #ifndef GS_ANALYSIS_RACE_RACE_H
 #define GS_ANALYSIS_RACE_RACE_H
 
+#include "analysis/core/finding.h"
 #include "analysis/race/handover.h"
 
 /* How far apart the makers of two accesses are. */
 typedef enum chk_distance {
     CHK_SAME_WARP,
     CHK_SAME_BLOCK,
+    CHK_SAME_CLUSTER,
     CHK_SAME_LAUNCH,
     CHK_OTHER_COMMAND,
     CHK_DISTANCE_COUNT
@@ -22,10 +24,11 @@ typedef enum chk_distance {
 typedef enum chk_conflict {
     CHK_NO_CONFLICT,
     CHK_NOT_ATOMIC,
-    CHK_NARROW_SCOPE,    /* both are atomic, but one only within its block */
+    CHK_NARROW_SCOPE,    /* both are atomic, but one only within its block or its cluster */
     CHK_MIXED_SIZES,     /* both are atomic, but they overlap only in part */
     CHK_VOLATILE_STORES, /* they race only if their values differ */
     CHK_NONCOHERENT,     /* a launch writes what it loads as read-only; order does not help */
+    CHK_UNFENCED,        /* they are in order, but their proxies differ and no fence joins those */
     CHK_CONFLICT_COUNT
 } chk_conflict;
 
@@ -51,6 +54,13 @@ typedef struct chk_read_log {
 /* Checks the access of those lanes, now or later. Returns the lanes that it has found to race. */
 uint32_t chk_check_races(chk_checker *c, chk_access *access, uint32_t lanes);
 
+/* Checks one lane's access to a range of bytes. Returns whether it races. */
+bool chk_check_range_races(chk_checker *c, chk_access *access, uint32_t lane, uint64_t address,
+                           uint32_t size);
+
+/* Comes before an asynchronous operation's write to the memory is given its stamp. */
+void chk_expect_async_write(chk_checker *c, chk_memory *m);
+
 /* Forgets the block's logged reads, because all that follows is ordered after them. */
 void chk_drop_read_log(chk_checker *c, chk_block *b);
 
@@ -60,12 +70,13 @@ void chk_drop_read_log(chk_checker *c, chk_block *b);
 uint32_t chk_check_lanes(chk_checker *c, const chk_access *access, const uint64_t *addresses,
                          uint32_t lanes, sim_shape shape);
 
+/* Checks the sources of those ranges if the access reads, and otherwise their destinations. They
+ * are in the access's memory, and its stamp has been set. Returns the lanes that race. */
+uint32_t chk_check_ranges(chk_checker *c, const chk_access *access, uint32_t lanes,
+                          const sim_async_range *ranges, uint32_t count);
+
 /* Checks one row of a stream's copy. */
 void chk_check_copy_races(chk_checker *c, chk_access *access, uint64_t address, uint64_t size);
-
-/* Whether an access counts as atomic. A volatile one does, unless it is to shared memory or the
- * check is strict. */
-bool chk_counts_as_atomic(const chk_checker *c, const chk_site *site, const chk_memory *m);
 
 /* ---- Findings (report.c) ---- */
 
@@ -78,6 +89,11 @@ bool chk_stores_same_value(const chk_checker *c, const chk_race *race);
 /* ---- Hints (advice.c) ---- */
 
 const char *chk_race_advice(chk_checker *c, const chk_language *language, const chk_race *race);
+
+/* For a race that has to do with an asynchronous operation, an mbarrier, a cluster's barrier or a
+ * dependent launch; otherwise NULL. It may add notes to the finding (async_advice.c). */
+const char *chk_async_advice(chk_finding *f, const chk_race *race);
+
 const char *chk_handover_advice(chk_checker *c, const chk_language *language,
                                 const chk_handover *handover, chk_distance distance);
 

@@ -2,7 +2,10 @@
  *
  * Between two barriers, most shared variables are only read. Such reads cannot race yet, so they
  * are just logged. A write to the variable first has them checked and entered in its history. A
- * barrier drops them. */
+ * barrier drops them.
+ *
+ * That does not hold for a variable that an asynchronous operation or another block may write,
+ * since a barrier orders neither. Such a variable counts as written at CHK_ANY_TIME. */
 #include "analysis/core/state.h"
 
 enum { LOG_CAPACITY = 4096 };
@@ -79,12 +82,35 @@ static void log_read(chk_checker *c, const chk_access *access, uint32_t lanes) {
     access->memory->has_logged_reads = true;
 }
 
+SIM_INLINE void expect_write(chk_checker *c, chk_memory *m, uint64_t time) {
+    if (m->has_logged_reads)
+        check_logged_reads(c);
+    if (m->written_at < time)
+        m->written_at = time;
+}
+
+void chk_expect_async_write(chk_checker *c, chk_memory *m) {
+    expect_write(c, m, CHK_ANY_TIME);
+}
+
+bool chk_check_range_races(chk_checker *c, chk_access *access, uint32_t lane, uint64_t address,
+                           uint32_t size) {
+    const sim_async_range range = {.source = access->region,
+                                   .destination = access->region,
+                                   .from = address,
+                                   .to = address,
+                                   .size = size,
+                                   .lane = lane};
+    if (access->site->access & SIM_WRITES)
+        expect_write(c, access->memory, c->clocks.now);
+    set_stamp(c, access, c->clocks.now);
+    return chk_check_ranges(c, access, 1U << lane, &range, 1) != 0;
+}
+
 uint32_t chk_check_races(chk_checker *c, chk_access *access, uint32_t lanes) {
     chk_memory *m = access->memory;
     if (access->site->access & SIM_WRITES) {
-        if (m->has_logged_reads)
-            check_logged_reads(c);
-        m->written_at = c->clocks.now;
+        expect_write(c, m, c->clocks.now);
     } else if (m->is_shared && m->written_at < access->block->time && m->size <= UINT16_MAX + 1) {
         log_read(c, access, lanes);
         return 0;

@@ -15,13 +15,18 @@ static void get_stored_bytes(const chk_access *store, uint32_t lane, char bytes[
     }
 }
 
+static bool is_plain_store(const chk_site *site) {
+    return site->access == SIM_WRITES && site->op == OP_ST;
+}
+
 /* Memory holds what the earlier store wrote, unless that is another lane of the store at hand. */
 bool chk_stores_same_value(const chk_checker *c, const chk_race *race) {
     const chk_access *later = race->access;
     const sim_access *event = later->event;
     const chk_site *earlier = chk_site_in(c, race->earlier);
-    if (!event || earlier->copy_call || later->site->access != SIM_WRITES ||
-        earlier->access != SIM_WRITES)
+    if (earlier->op == OP_MBARRIER_INIT && later->site->op == OP_MBARRIER_INIT)
+        return earlier == later->site;
+    if (!event || !is_plain_store(earlier) || !is_plain_store(later->site))
         return false;
     char own[VALUE_BYTES];
     char theirs[VALUE_BYTES];
@@ -36,9 +41,21 @@ bool chk_stores_same_value(const chk_checker *c, const chk_race *race) {
     return memcmp(own, theirs, later->site->size) == 0;
 }
 
+static const char *noun_for_role(chk_checker *c, const chk_site *site, const char *noun) {
+    switch (site->variant.role) {
+    case CHK_MBARRIER_USE: return "a use of an mbarrier";
+    case CHK_MBARRIER_LIFE:
+        return site->op == OP_MBARRIER_INIT ? "an mbarrier's init" : "an mbarrier's inval";
+    case CHK_TENSOR_MAP: return "a tensor copy's read of its map";
+    default: return chk_format(c, "%s's %s", chk_operation_noun(site), noun);
+    }
+}
+
 /* Such as "an atomic write". */
 static const char *noun_for(chk_checker *c, const chk_race *race, const chk_site *site) {
     const char *noun = site->access == SIM_READS ? "read" : "write";
+    if (site->variant.role)
+        return noun_for_role(c, site, noun);
     const char *strong = site->order == SIM_VOLATILE ? "a volatile" : "an atomic";
     if (race->conflict == CHK_MIXED_SIZES)
         return chk_format(c, "%s %s of %u byte%s", strong, noun, site->size, gs_plural(site->size));
@@ -50,9 +67,18 @@ static const char *message_for(chk_checker *c, const chk_race *race, const char 
                                bool is_same_value) {
     static const char *const racers[] = {[CHK_SAME_WARP] = "two threads of a warp",
                                          [CHK_SAME_BLOCK] = "two warps of a block",
+                                         [CHK_SAME_CLUSTER] = "two blocks of a cluster",
                                          [CHK_SAME_LAUNCH] = "two blocks",
                                          [CHK_OTHER_COMMAND] = "two streams"};
-    const char *who = racers[race->distance];
+    const chk_site *earlier = chk_site_in(c, race->earlier);
+    const chk_site *later = race->access->site;
+    const chk_command *command = chk_command_of(c, chk_stamp_in(c, race->earlier));
+    const char *who = chk_may_overlap(command, race->access->command)
+                          ? "a dependent launch and a launch before it"
+                          : racers[race->distance];
+    if (race->conflict == CHK_UNFENCED)
+        return chk_format(c, "%s and %s race on %s, with no proxy fence between them",
+                          noun_for(c, race, earlier), noun_for(c, race, later), memory);
     if (race->conflict == CHK_NONCOHERENT)
         return chk_format(c, "a non-coherent read of %s races with a write by the same launch",
                           memory);
@@ -60,9 +86,11 @@ static const char *message_for(chk_checker *c, const chk_race *race, const char 
         return chk_format(c, "%s race on %s, with two volatile writes", who, memory);
     if (is_same_value)
         return chk_format(c, "%s store the same value to %s", who, memory);
-    return chk_format(c, "%s race on %s, with %s and %s%s", who, memory,
-                      noun_for(c, race, chk_site_in(c, race->earlier)),
-                      noun_for(c, race, race->access->site),
+    if ((earlier->variant.role || later->variant.role) && race->distance != CHK_OTHER_COMMAND)
+        return chk_format(c, "%s and %s race on %s", noun_for(c, race, earlier),
+                          noun_for(c, race, later), memory);
+    return chk_format(c, "%s race on %s, with %s and %s%s", who, memory, noun_for(c, race, earlier),
+                      noun_for(c, race, later),
                       race->conflict == CHK_MIXED_SIZES ? " that overlap in part" : "");
 }
 
@@ -76,6 +104,11 @@ static const char *advise(chk_finding *f, const chk_race *race, bool is_same_val
     const bool fences_could_help =
         race->distance != CHK_OTHER_COMMAND && !is_same_value &&
         (race->conflict == CHK_NOT_ATOMIC || race->conflict == CHK_VOLATILE_STORES);
+    const char *about_async = is_same_value ? NULL : chk_async_advice(f, race);
+    if (about_async) {
+        f->record.rank = race->distance * CAUSE_COUNT + race->conflict;
+        return about_async;
+    }
     chk_handover handover;
     if (fences_could_help &&
         chk_find_handover(c, &later->block->launch->sync_log, race->earlier,
@@ -122,7 +155,8 @@ static void describe(chk_finding *f, const chk_race *race, bool is_same_value, b
     if (is_in_groups && race->distance == CHK_SAME_WARP)
         f->record.is_in_headers = true;
     const char *advice = advise(f, race, is_same_value);
-    const char *about_wait = is_across_commands ? chk_explain_false_wait(f, earlier) : NULL;
+    const bool lacks_wait = is_across_commands && !chk_may_overlap(earlier, later->command);
+    const char *about_wait = lacks_wait ? chk_explain_false_wait(f, earlier) : NULL;
     chk_publish(f, message_for(c, race, subject.description, is_same_value),
                 about_wait ? about_wait : advice);
 }
@@ -141,7 +175,7 @@ static const chk_site *possible_guess(const chk_checker *c, const chk_race *race
     const chk_site *later = race->access->site;
     const chk_site *load = earlier->access == SIM_READS ? earlier : later;
     const chk_site *other = load == later ? earlier : later;
-    const bool may_be = load->access == SIM_READS && !load->copy_call && !chk_is_strict(c) &&
+    const bool may_be = load->access == SIM_READS && load->op == OP_LD && !chk_is_strict(c) &&
                         chk_counts_as_atomic(c, other, race->access->memory);
     return may_be ? load : NULL;
 }

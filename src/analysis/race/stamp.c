@@ -65,7 +65,7 @@ static void collect(chk_checker *c) {
     for (uint32_t k = stamps->end - 1; k > 0; k--) {
         if (is_live[k])
             continue;
-        stamps->all[k] = (chk_stamp){.site = UINT32_MAX, .next_unused = stamps->first_unused};
+        stamps->all[k] = (chk_stamp){.site = UINT32_MAX, .completion = stamps->first_unused};
         stamps->first_unused = k;
     }
     free(is_live);
@@ -75,7 +75,7 @@ static uint32_t take_unused(chk_stamps *stamps) {
     const uint32_t taken = stamps->first_unused;
     if (!taken)
         return stamps->end++;
-    stamps->first_unused = stamps->all[taken].next_unused;
+    stamps->first_unused = stamps->all[taken].completion;
     return taken;
 }
 

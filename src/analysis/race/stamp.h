@@ -19,8 +19,15 @@ typedef struct chk_stamp {
     uint64_t time : 58, part : 6; /* as in a clock's entry; a copy's part is CHK_WHOLE */
     uint32_t timeline;
     uint32_t site, command; /* by their numbers */
-    uint32_t next_unused : 30, sight : 2;
+
+    /* `completion` is 0 unless an asynchronous operation made the access. It is then the timeline
+     * in CHK_COMPLETED that says who knows of the access. In an unused stamp, it is the next one.
+     */
+    uint32_t completion : 30, sight : 2;
 } chk_stamp;
+
+/* This is added to the time of an operation that has yet to signal its mbarrier. */
+#define CHK_IN_FLIGHT ((uint64_t)1 << 57)
 
 typedef struct chk_stamps {
     chk_stamp *all; /* by number */
@@ -46,6 +53,13 @@ SIM_INLINE uint32_t chk_lane_in(chk_cell cell) {
 /* The lanes of the stamp whose accesses the clock knows of. */
 SIM_INLINE uint32_t chk_stamp_lanes_in(const chk_clock *clock, const chk_stamp *stamp) {
     return chk_clock_lanes(clock, stamp->timeline, stamp->part, stamp->time);
+}
+
+/* The same, in another layer than the first. */
+static inline uint32_t chk_stamp_lanes_in_layer(const chk_clock *clock, chk_layer layer,
+                                                const chk_stamp *stamp) {
+    const uint32_t timeline = stamp->completion ? stamp->completion : stamp->timeline;
+    return chk_layer_lanes(clock, layer, timeline, stamp->part, stamp->time);
 }
 
 /* The number of a stamp like `wanted`. The site's latest stamp is used again if it differs only in

@@ -9,8 +9,9 @@
 
 #include "analysis/race/stamp.h"
 
-/* How far a fence or an atomic reaches. System scope counts as the device's. */
-enum { CHK_IN_BLOCK, CHK_ON_DEVICE, CHK_SCOPE_COUNT };
+/* How far a fence or an atomic reaches. System scope counts as the device's. A block that has no
+ * peers does not use the cluster's. */
+enum { CHK_IN_BLOCK, CHK_IN_CLUSTER, CHK_ON_DEVICE, CHK_SCOPE_COUNT };
 
 /* The clocks of a view. Add a scope to the second or the third. */
 enum {
@@ -37,6 +38,9 @@ typedef struct chk_flags {
 } chk_flags;
 
 void chk_sync_fence(chk_checker *c, sim_warp *w, const sim_instruction *i, uint32_t lanes);
+
+/* For a fence that orders only shared memory. */
+void chk_sync_shared_fence(chk_checker *c, sim_warp *w, const sim_instruction *i, uint32_t lanes);
 
 /* For the lanes of a group that is at a __syncwarp. */
 void chk_sync_warp(chk_checker *c, sim_warp *w, uint32_t lanes);

@@ -1,0 +1,133 @@
+/* Asynchronous operations in happens-before.
+ *
+ * An operation is an agent of its own. When it is issued, its accesses are checked against what the
+ * issuing thread knows. They are recorded with stamps that name a *completion*: a timeline in the
+ * clocks' layer CHK_COMPLETED. Neither program order nor a barrier says anything of such a stamp.
+ * Only a wait puts that timeline in a clock, from where it is passed on like all other knowledge.
+ *
+ * A completion is a queue of commit groups or an mbarrier. Groups complete in order, and so do
+ * phases. So one entry covers all of them up to some time, and a clock does not grow with the
+ * length of a pipeline. */
+#ifndef GS_ANALYSIS_RACE_ASYNC_H
+#define GS_ANALYSIS_RACE_ASYNC_H
+
+#include "analysis/race/cluster.h"
+
+/* ---- Issuing and signalling (operation.c) ---- */
+
+/* Checks and records an operation's accesses. Returns whether one of its writes races. */
+bool chk_check_operation(chk_checker *c, sim_async *operation);
+
+/* For the step by which an operation signals its mbarrier. Adds what that releases to *released. */
+void chk_signal_operation(chk_checker *c, const sim_mbarrier_step *step, chk_clock **released);
+
+void chk_end_operation(chk_checker *c, sim_async *operation);
+void chk_drop_signals(chk_checker *c, chk_cluster *cluster);
+
+/* ---- Commit groups (queue.c) ---- */
+
+enum { CHK_KEPT_COMMITS = 64 }; /* a GPU cannot leave more groups than this in flight */
+
+/* One lane's view of one of its queues. */
+typedef struct chk_lanes_queue {
+    uint64_t commit_count;
+    uint64_t read_before, written_before; /* it has waited for what it issued before these times */
+
+    /* For hints: its latest wait, and its latest cp.async.mbarrier.arrive. */
+    const chk_site *wait;
+    uint64_t waited_at;
+    uint32_t kept;
+    const struct chk_mbarrier *mbarrier;
+    uint64_t signalled_at;
+} chk_lanes_queue;
+
+typedef struct chk_queue {
+    chk_lanes_queue lanes[SIM_LANES];
+    uint64_t commit_times[CHK_KEPT_COMMITS][SIM_LANES]; /* a ring for each lane */
+} chk_queue;
+
+/* What a warp keeps once it uses asynchronous operations or mbarriers. */
+typedef struct chk_queues {
+    chk_queue *of[SIM_QUEUE_COUNT];   /* each is made when first needed */
+    const struct chk_mbarrier *stale; /* for hints: one on which its latest wait was stale */
+} chk_queues;
+
+chk_queues *chk_queues_of(chk_checker *c, const sim_warp *w);
+chk_queue *chk_queue_of(chk_checker *c, const sim_warp *w, sim_queue queue);
+
+/* The completion of the reads, or the writes, of the operations in one of a block's queues. */
+uint32_t chk_queue_completion(chk_checker *c, chk_block *b, sim_queue queue, int access);
+
+/* How many groups the lane committed between the two times, as far as it remembers. */
+uint32_t chk_commits_between(const chk_queue *queue, uint32_t lane, uint64_t from, uint64_t to);
+
+/* The lanes that have waited for their own accesses at that site and time. */
+uint32_t chk_lanes_covered(const chk_warp *warp, const chk_site *site, uint64_t time);
+
+/* Adds to *to all that some lanes have waited for. Their warp must have `queues`. */
+void chk_add_covered(chk_checker *c, chk_block *b, uint32_t warp_index, uint32_t lanes,
+                     chk_clock **to);
+
+void chk_sync_commit(chk_checker *c, sim_warp *w, uint32_t lanes, sim_queue queue);
+void chk_sync_wait(chk_checker *c, sim_warp *w, uint32_t lanes, sim_queue queue, uint32_t kept,
+                   int parts);
+
+/* For the barrier at which a warpgroup meets after a wait for wgmma. */
+void chk_warpgroup_arrive(chk_checker *c, sim_warp *w, int barrier);
+void chk_warpgroup_open(chk_checker *c, sim_block *block, int barrier, uint32_t waiting);
+
+/* ---- mbarriers (mbarrier.c) ---- */
+
+enum { CHK_KEPT_PHASES = 8 };
+
+/* What a phase and all those before it have released. */
+typedef struct chk_phase {
+    chk_clock *released;
+    chk_clock *from_peers; /* in strict checks: what only a wait with cluster scope acquires */
+    uint64_t completed_at;
+    bool
+        has_silent_steps; /* a thread may know all that it released, and not know that it is over */
+} chk_phase;
+
+/* For hints: a warp's latest wait on an mbarrier. */
+typedef struct chk_mbarrier_wait {
+    const chk_site *site;
+    uint64_t time;
+    uint64_t phases; /* how many it acquired */
+    uint32_t lanes, parity;
+    bool is_stale; /* it could pass before the phase that it seems to be meant for */
+} chk_mbarrier_wait;
+
+typedef struct chk_mbarrier {
+    const sim_mbarrier *simulated;
+    uint32_t completion;
+    uint64_t phase_count; /* that have completed */
+    chk_phase current;
+    chk_phase completed[CHK_KEPT_PHASES]; /* a ring */
+    chk_mbarrier_wait waits[SIM_BLOCK_THREADS / SIM_LANES];
+    struct chk_mbarrier *next;
+} chk_mbarrier;
+
+chk_mbarrier *chk_mbarrier_of(chk_checker *c, sim_mbarrier *mbarrier);
+
+void chk_sync_mbarrier(chk_checker *c, const sim_mbarrier_step *step);
+
+/* Records a step that was left out, so that an init which comes too late races with it. */
+void chk_note_mbarrier_misuse(chk_checker *c, const sim_mbarrier_step *step);
+
+/* Checks that an operation which is being issued is ordered after its mbarrier's init. */
+void chk_check_operations_mbarrier(chk_checker *c, const sim_async *operation);
+
+void chk_drop_mbarriers(chk_checker *c, chk_cluster *cluster);
+
+/* ---- Proxy fences (proxy.c) ---- */
+
+void chk_sync_proxy_fence(chk_checker *c, sim_warp *w, const sim_instruction *i, uint32_t lanes);
+
+/* An acquire is for one tensor map in one block. So in CHK_MAPS_ACQUIRED, the writer's timeline is
+ * mixed with both. */
+static inline uint32_t chk_map_timeline(uint32_t acquirer, uint64_t map, uint32_t writer) {
+    return (uint32_t)(sim_mix(sim_mix(map, acquirer), writer) % CHK_EVERY_TIMELINE);
+}
+
+#endif
