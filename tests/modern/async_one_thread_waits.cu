@@ -1,0 +1,27 @@
+// expect: race
+// arch: 80
+// help: nothing has waited
+// Thread 0 waits on behalf of the block, which covers only its own copies.
+#include "../findings/case.cuh"
+#include "ptx.cuh"
+
+__global__ void reverse(const int *in, int *out) {
+    __shared__ int tile[64];
+    int t = threadIdx.x;
+    CP_ASYNC(&tile[t], in + t, 4); // here
+    CP_ASYNC_COMMIT();
+#ifdef FIXED
+    CP_ASYNC_WAIT(0);
+#else
+    if (t == 0)
+        CP_ASYNC_WAIT(0);
+#endif
+    __syncthreads();
+    out[t] = tile[63 - t]; // here
+}
+
+int main() {
+    on_device<int> in(64, iota), out(64, zero);
+    reverse<<<1, 64>>>(in, out);
+    return finish(out.is([](int k) { return 63 - k; }));
+}
