@@ -18,7 +18,8 @@ static const char help[] =
     "  --nvcc-flags 'FLAGS'     pass more flags to nvcc; quotes in FLAGS work as in a shell\n"
     "  -G, --debug              run unoptimised device code, as nvcc -G compiles it\n"
     "  --device D               use this device: sim, or for `run` also cuda or cuda:N\n"
-    "  --arch N                 simulate this compute capability, such as 9.0 (default: 7.5)\n"
+    "  --arch N                 simulate this architecture, such as 80 or 90a (default: the\n"
+    "                           highest from 80 to 90a that the build asks for, or else 75)\n"
     "  --seed N                 simulate on one core, in an order that repeats: 0 runs blocks\n"
     "                           and warps in order, and any other number shuffles them\n"
     "  --reverse                simulate on one core, running blocks and warps last to first\n"
@@ -126,7 +127,7 @@ static gs_status read_option(cli_target *t, int option, const char *value) {
     case 'G': t->is_debug = true; break;
     case NVCC_FLAGS: return split_nvcc_flags(value, &t->flags);
     case DEVICE: t->device = value; break;
-    case ARCH: return cli_read_capability(value, &t->capability);
+    case ARCH: return gs_architecture_read(value, &t->architecture);
     case SEED: t->seed = value; return cli_read_seed(value, 64, &(uint64_t){0});
     case REVERSE: t->is_reversed = true; break;
     case TIMEOUT: return cli_read_timeout(value, &t->timeout);

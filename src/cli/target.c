@@ -45,7 +45,7 @@ static bool means_simulator(const char *device) {
 static gs_status choose_device(const cli_target *t, bool can_use_gpu, cli_builder *b) {
     static const char gpu_prefix[] = "cuda:";
     const char *name = t->device ? t->device : gs_environment("GRIDSTRIDE_DEVICE");
-    bool has_simulator_option = t->capability || t->seed || t->is_reversed;
+    bool has_simulator_option = t->architecture.capability || t->seed || t->is_reversed;
     if (t->is_observed && t->device && !means_simulator(t->device))
         return gs_fail(GS_ERROR_INVALID,
                        "only the simulator can check and profile, so --device cannot be %s",
@@ -64,15 +64,15 @@ static gs_status choose_device(const cli_target *t, bool can_use_gpu, cli_builde
         return gs_fail(GS_ERROR_INVALID,
                        "--reverse, --arch and --seed are for the simulator, not for %s", name);
     b->is_for_gpu = true;
-    b->capability = info.capability;
+    b->architecture.capability = info.capability;
     if (name && strchr(name, ':'))
         show_only_gpu(&b->arena, strtol(info.name + strlen(gpu_prefix), NULL, 10));
     return GS_OK;
 }
 
 static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
-    if (t->capability)
-        setenv("GRIDSTRIDE_SIM_ARCH", gs_format(&b->arena, "%d", t->capability), 1);
+    if (t->architecture.capability)
+        setenv(GS_ARCHITECTURE_VARIABLE, gs_architecture_name(&b->arena, t->architecture), 1);
     if (t->seed)
         setenv("GRIDSTRIDE_SIM_SEED", t->seed, 1);
     if (t->is_reversed)
@@ -83,8 +83,7 @@ static gs_status set_up_simulator(const cli_target *t, cli_builder *b) {
         setenv("GRIDSTRIDE_DEVICE", "sim", 1);
     if (t->is_one_ptx)
         setenv("GRIDSTRIDE_ONE_PTX", "1", 1);
-    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
-    return capability ? cli_read_capability(capability, &b->capability) : GS_OK;
+    return gs_architecture_from_environment(&b->architecture);
 }
 
 static bool names_standard(const gs_strings *flags) {
@@ -192,7 +191,7 @@ static gs_status prepare(cli_target *t, cli_builder *b, gs_strings *words, int *
 }
 
 int cli_target_run(cli_target *t) {
-    cli_builder b = {.capability = DEFAULT_CAPABILITY, .wants_both = t->wants_both};
+    cli_builder b = {.wants_both = t->wants_both};
     gs_strings words = {.arena = t->files.arena};
     int program = -1;
     gs_status status = prepare(t, &b, &words, &program);

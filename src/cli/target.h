@@ -6,6 +6,7 @@
 #ifndef GS_CLI_TARGET_H
 #define GS_CLI_TARGET_H
 
+#include "base/architecture.h"
 #include "base/arena.h"
 #include "cli/descendants.h"
 #include "cli/ledger.h"
@@ -43,7 +44,7 @@ typedef struct cli_target {
     const char *device; /* NULL to choose one */
     const char *seed;   /* NULL if not given */
     bool is_reversed;   /* the simulator takes blocks and warps from last to first */
-    int capability;     /* 0 if not given */
+    gs_architecture architecture; /* none if not given */
     bool is_debug, is_one_ptx;
     double timeout; /* in seconds, or 0 for none */
 

@@ -6,6 +6,7 @@
  * message can say how to rebuild it. */
 #include "base/file.h"
 #include "base/string.h"
+#include "driver/architecture.h"
 #include "driver/internal.h"
 #include "jit/source.h"
 #include "ptx/notes.h"
@@ -104,6 +105,10 @@ static int load(const drv_context *context, drv_module **module, const char *ima
     DRV_TRY(drv_image_check(image, "a module"));
     gs_arena arena = {0};
     const gs_strings parts = split_into_parts(&arena, image, max_registers);
+    for (size_t k = 0; k < parts.count; k++) {
+        drv_follow_target(parts.items[k]);
+        drv_note_target(context, parts.items[k]);
+    }
     int code = CUDA_ERROR_OUT_OF_MEMORY;
     if (gs_arena_status(&arena) == GS_OK)
         code = drv_module_create(context, module, parts.items, parts.count, 0);

@@ -1,6 +1,9 @@
 /* What the core does once for the whole process: making the devices, starting them, and letting
  * them finish at exit. */
+#include "base/architecture.h"
+#include "driver/architecture.h"
 #include "driver/internal.h"
+#include "sim/sim_capability.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +37,31 @@ drv_device *drv_devices(void) {
 void drv_prefer_capability(int capability) {
     if (capability > preferred_capability)
         preferred_capability = capability;
+    for (int ordinal = 0; ordinal < DRV_DEVICE_COUNT; ordinal++)
+        gsim_raise_capability(drv_devices()[ordinal].simulated, capability);
+}
+
+void drv_follow_target(const char *ptx) {
+    const gs_architecture target = gs_architecture_of_ptx(ptx);
+    if (gs_architecture_is_followed(target))
+        drv_prefer_capability(target.capability);
+}
+
+void drv_note_target(const drv_context *context, const char *ptx) {
+    const gs_architecture target = gs_architecture_of_ptx(ptx);
+    int major = 0;
+    int minor = 0;
+    gsim_attribute(drv_simulated(context), CUDA_COMPUTE_CAPABILITY_MAJOR, &major);
+    gsim_attribute(drv_simulated(context), CUDA_COMPUTE_CAPABILITY_MINOR, &minor);
+    if (gs_architecture_runs_on(target, 10 * major + minor))
+        return;
+    gs_arena scratch = {0};
+    const char *name = gs_architecture_name(&scratch, target);
+    drv_print_once(gs_format(&scratch,
+                             "note: the program has code for sm_%s, which a GPU of the simulated "
+                             "compute capability, %d.%d, would not load; pass --arch %s",
+                             name, major, minor, name));
+    gs_arena_free(&scratch);
 }
 
 int drv_start(void) {

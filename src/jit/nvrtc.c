@@ -4,6 +4,7 @@
  * entry, and the output points into that entry. */
 #include "jit/nvrtc.h"
 
+#include "base/architecture.h"
 #include "base/string.h"
 #include "base/token.h"
 #include "jit/nvrtc_library.h"
@@ -34,10 +35,20 @@ gs_status gs_nvrtc_describe(const char **description) {
     return GS_OK;
 }
 
+/* Under `--arch 90a`, the user's kernels on the simulator are compiled with that suffix. */
+static char suffix_for(const gs_nvrtc_input *input) {
+    gs_architecture given;
+    if (!input->is_simulated || !input->is_user_module ||
+        gs_architecture_from_environment(&given) != GS_OK || given.capability != input->capability)
+        return '\0';
+    return given.suffix;
+}
+
 gs_digest gs_nvrtc_key(const gs_nvrtc_input *input) {
     /* NVRTC's version is left out: any version's code is right, and asking means loading it. */
     gs_digest key = gs_cache_key("nvrtc", input->is_user_module ? "module" : "algorithm");
     gs_digest_bytes(&key, &input->capability, sizeof input->capability);
+    gs_digest_bytes(&key, &(char){suffix_for(input)}, 1);
     gs_digest_bytes(&key, &input->is_simulated, sizeof input->is_simulated);
     gs_digest_string(&key, input->name);
     /* Line information holds the absolute path, so a relative name depends on the directory. */
@@ -132,7 +143,11 @@ static const char *architecture_flag(gs_arena *arena, const gs_nvrtc *nvrtc,
             if (known[k] <= input->capability && known[k] > best)
                 best = known[k];
     bool wants_machine_code = best == input->capability && !input->is_simulated;
-    return gs_format(arena, "-arch=%s_%d", wants_machine_code ? "sm" : "compute", best);
+    gs_architecture chosen = {.capability = best};
+    if (best == input->capability)
+        chosen.suffix = suffix_for(input);
+    return gs_format(arena, "-arch=%s_%s", wants_machine_code ? "sm" : "compute",
+                     gs_architecture_name(arena, chosen));
 }
 
 static bool asks_for_lines(const gs_strings *flags) {

@@ -2,6 +2,7 @@
  * is cached. */
 #include "jit/ptxas.h"
 
+#include "base/architecture.h"
 #include "base/command.h"
 #include "base/file.h"
 #include "base/library.h"
@@ -31,13 +32,22 @@ bool gs_is_debug_ptx(const char *ptx) {
     return target && memmem(target, strcspn(target + 1, "\n") + 1, "debug", strlen("debug"));
 }
 
+/* Code for sm_90a can be assembled only as that, and not as sm_90. */
+static gs_architecture architecture_for(const gs_ptxas_job *job) {
+    const gs_architecture target = gs_architecture_of_ptx(job->ptx);
+    if (target.capability == job->capability)
+        return target;
+    return (gs_architecture){.capability = job->capability};
+}
+
 static gs_strings options_for(gs_arena *arena, const gs_ptxas_job *job) {
     /* These are what nvcc passes for -G. */
     static const char *const debug_options[] = {"-g", "--dont-merge-basicblocks", "--return-at-end",
                                                 NULL};
     gs_strings options = {.arena = arena};
     gs_strings_add(&options, "-v");
-    gs_strings_add(&options, gs_format(arena, "-arch=sm_%d", job->capability));
+    gs_strings_add(&options, gs_format(arena, "-arch=sm_%s",
+                                       gs_architecture_name(arena, architecture_for(job))));
     if (job->max_registers)
         gs_strings_add(&options, gs_format(arena, "-maxrregcount=%d", job->max_registers));
     if (gs_is_debug_ptx(job->ptx))

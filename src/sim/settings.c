@@ -1,13 +1,15 @@
 /* Starting a device, which is reading its settings from the environment. */
+#include "base/architecture.h"
 #include "base/integer.h"
 #include "base/library.h"
 #include "sim/device.h"
+#include "sim/sim_capability.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 
-enum { OLDEST_CAPABILITY = 75, NEWEST_CAPABILITY = 199, MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024 };
 
 /* Leaves *value as it is if the variable is not set. */
 static int read_setting(const char *name, uint64_t least, uint64_t most, uint64_t *value) {
@@ -44,20 +46,23 @@ static uint64_t usable_cores(void) {
 }
 
 static int read_settings(sim_settings *settings, int preferred_capability) {
-    uint64_t capability = (uint64_t)gs_larger(preferred_capability, OLDEST_CAPABILITY);
+    gs_architecture given;
     uint64_t threads = usable_cores();
     uint64_t seed = 0;
     uint64_t deadline_milliseconds = 0;
     uint64_t max_instructions = 0;
     uint64_t is_reversed = 0;
-    SIM_TRY(read_setting("GRIDSTRIDE_SIM_ARCH", OLDEST_CAPABILITY, NEWEST_CAPABILITY, &capability));
+    if (gs_architecture_from_environment(&given) != GS_OK)
+        return CUDA_ERROR_NOT_INITIALIZED;
+    if (!given.capability)
+        given.capability = (int)gs_larger(preferred_capability, GS_DEFAULT_CAPABILITY);
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_THREADS", 1, MAX_THREADS, &threads));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_SEED", 0, UINT64_MAX, &seed));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_DEADLINE", 0, UINT64_MAX, &deadline_milliseconds));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_WORK", 0, UINT64_MAX, &max_instructions));
     SIM_TRY(read_setting("GRIDSTRIDE_SIM_REVERSE", 0, 1, &is_reversed));
     const bool is_serial = is_reversed || gs_environment("GRIDSTRIDE_SIM_SEED") != NULL;
-    *settings = (sim_settings){.capability = (int)capability,
+    *settings = (sim_settings){.capability = given.capability,
                                .threads = is_serial ? 1 : (int)threads,
                                .is_serial = is_serial,
                                .seed = seed,
@@ -77,6 +82,15 @@ int gsim_start(gsim_device *device, int capability) {
     device->has_started = result == CUDA_SUCCESS;
     sim_unlock(device);
     return result;
+}
+
+void gsim_raise_capability(gsim_device *device, int capability) {
+    if (!device->has_started || capability <= device->settings.capability ||
+        gs_environment(GS_ARCHITECTURE_VARIABLE))
+        return;
+    sim_lock(device);
+    device->settings.capability = (int)gs_larger(device->settings.capability, capability);
+    sim_unlock(device);
 }
 
 sim_settings *sim_settings_of(gsim_device *device) {

@@ -10,6 +10,7 @@
 #ifndef GS_CLI_BUILD_BUILD_H
 #define GS_CLI_BUILD_BUILD_H
 
+#include "base/architecture.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "cli/descendants.h"
@@ -17,9 +18,6 @@
 #include "report/profile.h"
 
 #include <sys/stat.h>
-
-/* Compute capability 7.5, the oldest that CUDA 13 supports. */
-enum { DEFAULT_CAPABILITY = 75 };
 
 /* The limit on each file that a build reads whole: a source, a header, a log or a program. */
 enum { CLI_MAX_FILE_BYTES = 1 << 30 };
@@ -35,9 +33,11 @@ typedef struct cli_toolkit {
 typedef struct cli_builder {
     gs_arena arena;
     cli_toolkit toolkit;
-    int capability;
-    bool is_for_gpu; /* nvcc then builds as it always does */
-    bool wants_both; /* each object gets both optimised PTX and -G PTX */
+    gs_architecture architecture; /* none, unless --arch or a GPU sets it, until a job is read */
+    bool is_architecture_given;   /* by --arch or its variable, and not by the project */
+    gs_strings variables;         /* NAME=VALUE for each variable that is changed for nvcc */
+    bool is_for_gpu;              /* nvcc then builds as it always does */
+    bool wants_both;              /* each object gets both optimised PTX and -G PTX */
     const char *log; /* the file for the latest command's output, or NULL to let it be printed */
     int exit_status; /* of a command that failed, and has printed why */
     char scratch[PATH_MAX];
@@ -69,6 +69,7 @@ typedef struct cli_job {
     gs_strings dependencies;  /* options that write a makefile's rules */
     gs_strings linking;       /* options for the link */
     gs_strings architectures; /* those that were asked for, such as "86" */
+    gs_strings option_files;  /* those from which nvcc reads more options */
     bool is_debug;            /* -G */
     bool is_debug_imposed; /* -G comes from `gridstride check` or the like, not from the project */
     bool is_relocatable;   /* -rdc=true or -dc */
@@ -93,8 +94,10 @@ const char *cli_scratch_path(cli_builder *builder, const char *suffix);
 /* Runs a compiler, and fails unless it exits with status 0. */
 gs_status cli_execute(cli_builder *builder, const gs_strings *command);
 
-/* Reads a compute capability that is written as 86, 8.6, sm_86 or compute_86. */
-gs_status cli_read_capability(const char *text, int *capability);
+/* ---- architecture.c */
+
+/* Tells the user if the build is for none of the architectures that the project asked for. */
+void cli_note_architecture(cli_builder *builder, const cli_job *job);
 
 /* ---- stand_ins.c */
 
@@ -171,7 +174,7 @@ gs_status cli_move_output(cli_builder *builder, const char *made, const char *pa
 /* ---- job.c */
 
 /* Reads nvcc's arguments, which end with NULL. Our own, --arch and --one-ptx, change the builder.
- */
+ * If the builder has no architecture, it gets the project's. */
 gs_status cli_job_read(cli_builder *builder, const char *const *words, cli_job *job);
 
 /* Whether an input of the job has to be compiled, and not just linked. */

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_CAPABILITY = 199 };
-
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
 /* How signals are handled belongs to the process, so only one builder can be open at a time. */
@@ -116,24 +114,4 @@ gs_status cli_execute(cli_builder *builder, const gs_strings *command) {
                        compiler.signal, strsignal(compiler.signal));
     builder->exit_status = compiler.exit_status;
     return builder->exit_status ? gs_fail(GS_ERROR_COMPILE, "nvcc failed") : GS_OK;
-}
-
-gs_status cli_read_capability(const char *text, int *capability) {
-    const char *digits = text;
-    if (gs_starts_with(text, "sm_") || gs_starts_with(text, "compute_"))
-        digits = strchr(text, '_') + 1;
-    char *end;
-    long number = strtol(digits, &end, 10);
-    bool has_minor = end[0] == '.' && end[1] >= '0' && end[1] <= '9';
-    if (has_minor && number >= 0 && number <= MAX_CAPABILITY / 10) {
-        number = 10 * number + (end[1] - '0');
-        end += 2;
-    }
-    if (*end || number < DEFAULT_CAPABILITY || number > MAX_CAPABILITY)
-        return gs_fail(GS_ERROR_INVALID,
-                       "'%s' is not a compute capability that CUDA 13 supports; those start at "
-                       "7.5, and are written like 86, 8.6 or sm_86",
-                       text);
-    *capability = (int)number;
-    return GS_OK;
 }

@@ -8,6 +8,7 @@
  * An object may carry two kinds of PTX, optimised and -G, so that one build serves `run`, `check`
  * and `profile`. The kind that the job asks for is the "main" PTX. The "other" PTX takes a second
  * run of nvcc. */
+#include "base/integer.h"
 #include "base/library.h"
 #include "cli/build/internal.h"
 #include "jit/source.h"
@@ -93,7 +94,7 @@ static gs_status write_hook(cli_builder *builder, const cli_job *job, const char
     define_ptx_macros(&hook, job->is_debug ? "DEBUG" : "OPTIMISED", main_ptx);
     define_ptx_macros(&hook, job->is_debug ? "OPTIMISED" : "DEBUG", other_ptx);
     gs_text_format(&hook, "#define GS_IS_DEBUG %d\n", job->is_debug);
-    gs_text_format(&hook, "#define GS_CAPABILITY %d\n", builder->capability);
+    gs_text_format(&hook, "#define GS_CAPABILITY %d\n", builder->architecture.capability);
     gs_text_add(&hook, gs_embedded_text("gs_hook.h"));
     GS_TRY(gs_file_write_in(arena, folder, "crt/gs_record.h", gs_embedded_text("gs_record.h")));
     return gs_file_write_in(arena, folder, "crt/host_runtime.h", gs_text_string(&hook));
@@ -150,7 +151,7 @@ static gs_status read_ptx(gs_arena *arena, const char *path, gs_text *ptx) {
 }
 
 /* Returns C code that embeds a file of PTX, and registers it when the program starts. */
-static const char *registering_code(cli_builder *builder, const char *ptx_path) {
+static const char *registering_code(cli_builder *builder, const char *ptx_path, int capability) {
     return gs_format(
         &builder->arena,
         "%s\n"
@@ -163,7 +164,15 @@ static const char *registering_code(cli_builder *builder, const char *ptx_path) 
         "__attribute__((constructor)) static void start(void) {\n"
         "    __cudaRegisterFatBinary(&wrapper);\n"
         "}\n",
-        gs_embedded_text("gs_record.h"), ptx_path, builder->capability);
+        gs_embedded_text("gs_record.h"), ptx_path, capability);
+}
+
+/* A file of PTX asks for its .target, as a build asks with -arch. */
+static int capability_for_ptx(const cli_builder *builder, const char *ptx) {
+    const gs_architecture target = gs_architecture_of_ptx(ptx);
+    if (builder->is_architecture_given || !gs_architecture_is_followed(target))
+        return builder->architecture.capability;
+    return (int)gs_larger(target.capability, builder->architecture.capability);
 }
 
 /* A file of PTX becomes an object that only registers it, to be linked with the others. */
@@ -176,7 +185,8 @@ static gs_status compile_ptx(cli_builder *builder, const cli_job *job, const cha
     GS_TRY(gs_file_write(copy, gs_text_string(&ptx), ptx.length));
 
     const char *wrapper = cli_scratch_path(builder, ".c");
-    const char *code = registering_code(builder, copy);
+    const char *code =
+        registering_code(builder, copy, capability_for_ptx(builder, gs_text_string(&ptx)));
     GS_TRY(gs_file_write(wrapper, code, strlen(code)));
     const cli_job no_options = {0};
     gs_strings command = cli_nvcc_start(builder, &no_options);

@@ -9,6 +9,29 @@
 /* Returns the part of a path before its last slash, which it must have. Returns NULL for NULL. */
 const char *cli_parent_of(gs_arena *arena, const char *path);
 
+/* ---- job.c */
+
+/* Whether nvcc's option of that name asks for architectures, as -arch does. */
+bool cli_is_architecture_option(const char *name);
+
+/* Whether it names files of more options. */
+bool cli_is_file_option(const char *name);
+
+/* Whether it has a value, which may be the next word. */
+bool cli_takes_value(const char *name);
+
+/* ---- architecture.c */
+
+/* Notes the architectures in a list of options files, which has commas between its paths. Each file
+ * that names one is replaced in the list by a copy that does not. */
+gs_status cli_take_architectures(cli_builder *builder, cli_job *job, const char **paths);
+
+/* Notes the architectures in nvcc's variables too, and then settles the builder's. */
+gs_status cli_choose_architecture(cli_builder *builder, cli_job *job);
+
+/* Says which --arch to pass, if the compiler's errors are about what only a newer GPU has. */
+void cli_suggest_architecture(cli_builder *builder, const char *errors);
+
 /* ---- nvcc_command.c */
 
 /* Starts a command that runs NVIDIA's nvcc with the architecture and the job's common options. */

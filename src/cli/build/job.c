@@ -5,7 +5,7 @@
  * be the next word, which must not be mistaken for an input. Any other option goes to every step.
  */
 #include "base/string.h"
-#include "cli/build/build.h"
+#include "cli/build/internal.h"
 
 typedef enum value_kind { NO_VALUE, ANY_VALUE, PATH_VALUE } value_kind;
 
@@ -15,6 +15,7 @@ typedef enum option_role {
     ROLE_LINKING,      /* passed when linking */
     ROLE_GPU_ONLY,     /* dropped for the simulator, whose build it would disturb */
     ROLE_ARCHITECTURE, /* passed on for a GPU, and only noted for the simulator */
+    ROLE_OPTIONS_FILE, /* passed to every step, but for the simulator without its architectures */
 
     /* These set a field of the job, from which each step makes its own options. */
     ROLE_GOAL,
@@ -137,7 +138,7 @@ static const known_option known_options[] = {
     {"-device-stack-protector", "--device-stack-protector", ANY_VALUE, ROLE_COMMON},
     {"-frandom-seed", "--frandom-seed", ANY_VALUE, ROLE_COMMON},
     {"-sanitize", "--sanitize", ANY_VALUE, ROLE_COMMON},
-    {"-optf", "--options-file", ANY_VALUE, ROLE_COMMON},
+    {"-optf", "--options-file", ANY_VALUE, ROLE_OPTIONS_FILE},
     {"-compress-mode", "--compress-mode", ANY_VALUE, ROLE_COMMON},
 };
 
@@ -158,6 +159,18 @@ static const known_option *find_option(const char *name) {
             return known;
     }
     return &other_option;
+}
+
+bool cli_is_architecture_option(const char *name) {
+    return find_option(name)->role == ROLE_ARCHITECTURE;
+}
+
+bool cli_is_file_option(const char *name) {
+    return find_option(name)->role == ROLE_OPTIONS_FILE;
+}
+
+bool cli_takes_value(const char *name) {
+    return find_option(name)->value != NO_VALUE;
 }
 
 /* Whether it is the option with that short name, in either of its spellings. */
@@ -187,19 +200,6 @@ static gs_status read_option(gs_arena *arena, const char *const **next, option *
     }
     *given = (option){.known = find_option(name), .name = name, .value = value};
     return GS_OK;
-}
-
-/* Notes each number in a value such as "arch=compute_80,code=sm_86". A value with none, such as
- * "native", is noted whole. */
-static void note_architectures(cli_job *job, const char *value) {
-    gs_strings *noted = &job->architectures;
-    if (!strchr(value, '_'))
-        gs_strings_add(noted, value);
-    for (const char *c = strchr(value, '_'); c; c = strchr(c + 1, '_')) {
-        const char *number = gs_substring(noted->arena, c + 1, strspn(c + 1, "0123456789af"));
-        if (!gs_strings_has(noted, number))
-            gs_strings_add(noted, number);
-    }
 }
 
 /* Adds the option to the list of the step that needs it. */
@@ -236,8 +236,12 @@ static gs_status apply_option(cli_builder *builder, cli_job *job, option given) 
     case ROLE_ARCHITECTURE:
         if (builder->is_for_gpu)
             return pass_on(builder, job, given);
-        note_architectures(job, given.value);
+        gs_architecture_list(given.value, &job->architectures);
         break;
+    case ROLE_OPTIONS_FILE:
+        if (!builder->is_for_gpu)
+            GS_TRY(cli_take_architectures(builder, job, &given.value));
+        return pass_on(builder, job, given);
     case ROLE_GOAL:
         job->goal = given.known->goal;
         job->code_suffix = given.name + strspn(given.name, "-");
@@ -253,7 +257,8 @@ static gs_status apply_option(cli_builder *builder, cli_job *job, option given) 
         if (strcmp(given.value, "true") == 0)
             job->is_relocatable = true;
         break;
-    case ROLE_SIMULATED_ARCHITECTURE: return cli_read_capability(given.value, &builder->capability);
+    case ROLE_SIMULATED_ARCHITECTURE:
+        return gs_architecture_read(given.value, &builder->architecture);
     case ROLE_ONE_PTX: builder->wants_both = false; break;
     }
     return GS_OK;
@@ -266,7 +271,8 @@ gs_status cli_job_read(cli_builder *builder, const char *const *words, cli_job *
                      .options = empty,
                      .dependencies = empty,
                      .linking = empty,
-                     .architectures = empty};
+                     .architectures = empty,
+                     .option_files = empty};
     while (*words) {
         const char *word = *words;
         if (word[0] != '-' || !word[1]) {
@@ -282,6 +288,7 @@ gs_status cli_job_read(cli_builder *builder, const char *const *words, cli_job *
     }
     if (has_link_option && job->goal == GOAL_DEVICE_LINK)
         job->goal = GOAL_PROGRAM;
+    GS_TRY(cli_choose_architecture(builder, job));
     return gs_arena_status(&builder->arena);
 }
 

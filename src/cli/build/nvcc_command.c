@@ -19,16 +19,20 @@ static bool names_architecture(const gs_strings *options) {
 gs_strings cli_nvcc_start(cli_builder *builder, const cli_job *job) {
     gs_arena *arena = &builder->arena;
     gs_strings command = {.arena = arena};
+    const char *name = gs_architecture_name(arena, builder->architecture);
+    if (builder->variables.count) {
+        gs_strings_add(&command, "/usr/bin/env");
+        gs_strings_extend(&command, builder->variables.items);
+    }
     /* Both paths lead to NVIDIA's nvcc. The second gives it the shim toolkit's libraries. */
     if (builder->is_for_gpu) {
         gs_strings_add(&command, gs_format(arena, "%s/nvidia/bin/nvcc", builder->toolkit.shim));
         if (!names_architecture(&job->options))
-            cli_add_option(&command, "-arch", gs_format(arena, "sm_%d", builder->capability));
+            cli_add_option(&command, "-arch", gs_format(arena, "sm_%s", name));
     } else {
         gs_strings_add(&command, gs_format(arena, "%s/real/nvcc", builder->toolkit.shim));
         cli_add_option(&command, "-gencode",
-                       gs_format(arena, "arch=compute_%d,code=compute_%d", builder->capability,
-                                 builder->capability));
+                       gs_format(arena, "arch=compute_%s,code=compute_%s", name, name));
         /* Reports cite the host's source lines too. A project's own -g comes later, and wins. */
         cli_add_option(&command, "-Xcompiler", "-g1");
     }

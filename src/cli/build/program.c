@@ -22,7 +22,8 @@ static gs_digest key_of_command(const cli_builder *builder, const char *const *w
         "NVCC_CCBIN",   "INCLUDES",           "SYSTEM_INCLUDES"};
     char here[PATH_MAX];
     gs_digest key = builder->toolkit.identity;
-    const int settings[] = {builder->capability, builder->is_for_gpu, builder->wants_both};
+    const int settings[] = {builder->architecture.capability, builder->architecture.suffix,
+                            builder->is_for_gpu, builder->wants_both};
     gs_digest_bytes(&key, settings, sizeof settings);
     gs_digest_string(&key, getcwd(here, sizeof here));
     for (size_t k = 0; k < GS_LENGTH(variables); k++)
@@ -100,7 +101,9 @@ static gs_status compile(cli_builder *builder, cli_job *job, const char *source,
         job->is_relocatable = true;
         status = cli_compile(builder, job, source, object);
     }
+    const char *errors = status == GS_OK || builder->is_for_gpu ? "" : read_log(builder);
     print_log(builder);
+    cli_suggest_architecture(builder, errors);
     GS_TRY(status);
     return access(rule, R_OK) == 0 ? read_rule(builder, rule, files) : GS_OK;
 }
@@ -137,6 +140,8 @@ static void add_simulator_libraries(cli_builder *builder, cli_job *job) {
 static gs_status build(cli_builder *builder, cli_job *job, const char *output, gs_text *files) {
     gs_strings objects = {.arena = &builder->arena};
     builder->log = cli_scratch_path(builder, ".log");
+    for (size_t k = 0; k < job->option_files.count; k++)
+        gs_text_bytes(files, job->option_files.items[k], strlen(job->option_files.items[k]) + 1);
     /* One source's device code may call another's. */
     if (count_device_sources(job) > 1)
         job->is_relocatable = true;
@@ -220,6 +225,7 @@ gs_status cli_build_program(cli_builder *builder, const char *const *words, int 
         return gs_fail(GS_ERROR_INVALID,
                        "--nvcc-flags cannot have options such as -o, -c or -run, which choose "
                        "nvcc's output; use `gridstride nvcc` for those");
+    cli_note_architecture(builder, &job);
     GS_TRY(build(builder, &job, output, &files));
     GS_TRY(gs_file_read(&builder->arena, output, CLI_MAX_FILE_BYTES, &data, &size));
     write_to_cache(builder, &job, key, (gs_blob){.data = files.data, .size = files.length}, &began,

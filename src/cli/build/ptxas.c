@@ -6,6 +6,21 @@
 
 #include <string.h>
 
+/* Returns the reason to give if ptxas, which ended with that status, says nothing of a kernel. */
+static const char *why_unknown(report_profile *profile, const char *ptx, gs_status status) {
+    gs_arena *arena = &profile->arena;
+    const report_gpu *gpu = profile->gpu;
+    const gs_architecture target = gs_architecture_of_ptx(ptx);
+    if (status == GS_ERROR_UNAVAILABLE)
+        return gs_format(arena, "%s", gs_error_cause());
+    if (gs_architecture_runs_on(target, gpu->capability))
+        return gs_format(arena, "ptxas cannot build this code for the %s", gpu->name);
+    return gs_format(arena,
+                     "ptxas cannot build this code for the %s, because it is for sm_%s; pass "
+                     "--arch %d, or another --gpu",
+                     gpu->name, gs_architecture_name(arena, target), gpu->capability);
+}
+
 /* Fills in the usage of all the kernels whose PTX is in the file of that name. */
 static void ask_about_module(report_profile *profile, const char *folder, const char *name) {
     gs_arena *arena = &profile->arena;
@@ -25,10 +40,7 @@ static void ask_about_module(report_profile *profile, const char *folder, const 
                               .max_registers = ptx_read_max_registers(ptx)};
     if (status == GS_OK)
         status = gs_ptxas_run(arena, &job, &log);
-    const char *reason =
-        status == GS_ERROR_UNAVAILABLE
-            ? gs_format(arena, "%s", gs_error_cause())
-            : gs_format(arena, "ptxas cannot build this code for the %s", profile->gpu->name);
+    const char *reason = why_unknown(profile, ptx, status);
     for (size_t k = 0; k < profile->kernel_count; k++) {
         report_profiled *kernel = profile->kernels[k];
         if (strcmp(kernel->run.ptx, name) != 0)

@@ -82,11 +82,11 @@ static void export_shim_toolkit(gs_arena *arena, const cli_toolkit *toolkit) {
  */
 static void export_python_hooks(gs_arena *arena, const char *folder) {
     const char *kind = gs_environment("GRIDSTRIDE_SIM_PTX");
-    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
+    const char *capability = gs_environment(GS_ARCHITECTURE_VARIABLE);
     if (!kind || strcmp(kind, "debug") != 0)
         kind = "optimised";
     if (!capability)
-        capability = gs_format(arena, "%d", DEFAULT_CAPABILITY);
+        capability = gs_format(arena, "%d", GS_DEFAULT_CAPABILITY);
     const char *cache = gs_format(arena, "%s/%s-%s", folder, kind, cli_base_name(capability));
     prepend_to_variable(arena, "PYTHONPATH", folder, "hooks");
     setenv("NUMBA_CACHE_DIR", gs_format(arena, "%s/numba", cache), 1);

@@ -3,6 +3,7 @@
  * NVIDIA's NVRTC still does the compiling. But it always compiles for the simulated architecture
  * and with line numbers, and a program that asks for a cubin or for LTO IR is given PTX. That PTX
  * is followed by notes (ptx/notes.h), which hold the source for reports, among other things. */
+#include "base/architecture.h"
 #include "base/cuda_constants.h"
 #include "base/library.h"
 #include "base/string.h"
@@ -11,8 +12,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-
-#define DEFAULT_CAPABILITY "75"
 
 /* ---- Each program's notes ---- */
 
@@ -103,6 +102,15 @@ static bool starts_with_any(const char *option, const char *const *prefixes) {
     return false;
 }
 
+/* --arch decides, and otherwise the program does, by the same rule as for nvcc. A wrong variable is
+ * reported when the device starts. */
+static gs_architecture architecture_for(const gs_strings *asked) {
+    gs_architecture given;
+    if (gs_architecture_from_environment(&given) == GS_OK && given.capability)
+        return given;
+    return gs_architecture_choose(asked);
+}
+
 /* Returns the program's options, changed so that they make PTX for the simulated architecture. */
 static gs_strings simulators_options(gs_arena *arena, int count, const char *const *given) {
     static const char *const architecture[] = {"-arch", "--gpu-architecture", NULL};
@@ -111,6 +119,7 @@ static gs_strings simulators_options(gs_arena *arena, int count, const char *con
     static const char *const relocatable[] = {"-rdc", "--relocatable-device-code", "-dc",
                                               "--device-c", NULL};
     gs_strings options = {.arena = arena};
+    gs_strings asked = {.arena = arena};
     bool wants_lto = false;
     bool names_relocatable = false;
     for (int k = 0; given && k < count; k++) {
@@ -121,6 +130,8 @@ static gs_strings simulators_options(gs_arena *arena, int count, const char *con
             const bool is_value_next = !strpbrk(option, "= ");
             if (is_value_next)
                 k++;
+            if (k < count)
+                gs_architecture_list(given[k], &asked);
         } else if (starts_with_any(option, lto)) {
             wants_lto = true;
         } else if (!starts_with_any(option, line_info)) {
@@ -130,10 +141,8 @@ static gs_strings simulators_options(gs_arena *arena, int count, const char *con
     /* LTO IR is meant to be linked, so the PTX in its place must be relocatable. */
     if (wants_lto && !names_relocatable)
         gs_strings_add(&options, "-rdc=true");
-    const char *capability = gs_environment("GRIDSTRIDE_SIM_ARCH");
-    if (!capability)
-        capability = DEFAULT_CAPABILITY;
-    gs_strings_add(&options, gs_format(arena, "-arch=compute_%s", capability));
+    const char *name = gs_architecture_name(arena, architecture_for(&asked));
+    gs_strings_add(&options, gs_format(arena, "-arch=compute_%s", name));
     return options;
 }
 

@@ -9,6 +9,7 @@
  * loaded together, as the parts of one module. */
 #include "base/dict.h"
 #include "base/library.h"
+#include "driver/architecture.h"
 #include "standin/record.h"
 #include "standin/runtime/runtime.h"
 
@@ -182,6 +183,7 @@ static int load(object *needed) {
         if (is_loaded_with(needed, each)) {
             each->part = texts.count;
             gs_strings_add(&texts, ptx_of(each->record));
+            drv_note_target(rt_context(), ptx_of(each->record));
         }
     }
     if (registry.arena.failed)
