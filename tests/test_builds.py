@@ -110,15 +110,15 @@ app: host.cpp kernels.o helpers.o device.o
 
 def test_a_makefile(project):
     done = simulate("--", "make", "-sj2", cwd=write(project, Makefile=MAKEFILE))
-    assert (done.stdout, done.returncode) == ("value 791\n", 0), done.stderr
-    assert done.stderr.count("compute_75, in place of 86") == 2
+    assert (done.stdout, done.returncode) == ("value 901\n", 0), done.stderr
+    assert "note" not in done.stderr
     assert "kernels.cu" in (project / "kernels.d").read_text()
     assert run(project / "app").stdout == simulate("-G", "app", cwd=project).stdout == done.stdout
-    assert (project / "kernels.o").read_bytes().count(b".target sm_75") == 2
+    assert (project / "kernels.o").read_bytes().count(b".target sm_86") == 2
 
 
 CMAKE = """cmake_minimum_required(VERSION 3.18)
-set(CMAKE_CUDA_ARCHITECTURES 52;70;75;86)
+set(CMAKE_CUDA_ARCHITECTURES 52;70;75-real;86-real;80-virtual;120)
 project(demo LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
@@ -135,12 +135,11 @@ endforeach()
 def test_a_cmake_project(project):
     kinds = few(["STATIC", "SHARED"], "SHARED")
     script = "cmake -B out && cmake --build out -j2 && cd out && ctest -j2 -V"
-    words = "--arch=80", "--one-ptx", "--", "sh", "-c", script
+    words = "--one-ptx", "--", "sh", "-c", script
     done = simulate(*words, cwd=write(project, CMakeLists_txt=CMAKE % " ".join(kinds)))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("value 841") == len(kinds), done.stdout
-    assert "in place of 52, 70, 75, 86" in done.stderr
-    assert run(project / "out" / "SHARED_app").stdout == "value 841\n"
+    assert done.stdout.count("value 901") == len(kinds), done.stdout
+    assert run(project / "out" / "SHARED_app").stdout == "value 901\n"
 
 
 def test_nvidias_libraries_are_refused_by_name(tmp_path):
