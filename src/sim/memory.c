@@ -64,12 +64,15 @@ static bool take_storage(sim_allocation *a) {
         return true;
     if (!sim_storage_take(a, sim_gives_only_promises(a->device) && sim_starts_undefined(a)))
         return false;
+    if (a->is_pooled && a->address)
+        return true;
     a->address = is_host_visible ? (uintptr_t)a->bytes : find_address(a);
     return a->address != 0;
 }
 
 static void destroy(sim_allocation *a) {
     sim_storage_release(a);
+    free(a->texture);
     free(a);
 }
 

@@ -33,6 +33,11 @@ typedef struct sim_allocation {
     bool is_constant;
     bool is_pooled; /* cudaMallocAsync made it */
     sim_storage storage;
+
+    /* If its address is a handle: what that stands for, and GSIM_TEXTURE or GSIM_SURFACE. */
+    struct gsim_texture *texture;
+    gsim_memory handle_kind;
+
     atomic_bool is_being_freed; /* a call has undertaken to free it */
     atomic_int references;
     void *observer_slots[SIM_MAX_OBSERVERS];
@@ -59,7 +64,8 @@ enum { SIM_REMEMBERED_FREES = 1024 };
 /* A device's memory. */
 typedef struct sim_memory {
     pthread_mutex_t lock;
-    void *allocations; /* a tree of tsearch's, ordered by sim_by_range */
+    void *allocations;  /* a tree of tsearch's, ordered by sim_by_range */
+    void *reservations; /* likewise, of the sim_extents that graphs keep for their own memory */
     _Atomic uint64_t reserved_start, reserved_end;
     sim_zone main_zone, packed_zone;
     sim_views views;
@@ -76,7 +82,8 @@ static inline bool sim_is_host_visible(const sim_allocation *a) {
 
 /* Whether CUDA promises nothing about its bytes when it is new. */
 static inline bool sim_starts_undefined(const sim_allocation *a) {
-    return !a->name && (a->memory == GSIM_DEVICE || a->memory == GSIM_HEAP);
+    return !a->name &&
+           (a->memory == GSIM_DEVICE || a->memory == GSIM_HEAP || a->memory == GSIM_ARRAY);
 }
 
 /* Whether the host's view of it can be protected while the device's is not. It may be NULL. */
@@ -87,8 +94,9 @@ static inline bool sim_is_protectable(const sim_allocation *a) {
 /* NULL stands for pageable memory, which is in no allocation. */
 sim_memory_class sim_class_of(const sim_allocation *a);
 
-/* Allocates as `wanted` says; its `address` counts only for registered memory. The bytes are zero,
- * or for a checker, poisoned if CUDA leaves them undefined. The device holds the one reference. */
+/* Allocates as `wanted` says; its `address` counts only for registered memory, and if it is not 0,
+ * for pooled memory. The bytes are zero, or for a checker, poisoned if CUDA leaves them undefined.
+ * The device holds the one reference. */
 int sim_allocate(gsim_device *device, const sim_allocation *wanted, sim_allocation **made);
 
 /* Takes it out of the device's memory, and drops the device's reference. Does nothing the second

@@ -1,5 +1,6 @@
 /* What a device says about itself: its attributes and its limits. */
 #include "sim/device.h"
+#include "sim/sim_texture.h"
 
 /* Only the heap's limit is enforced. The simulator has more room than the others ask for. */
 static const size_t default_limits[CUDA_LIMIT_COUNT] = {
@@ -58,7 +59,50 @@ sim_processor sim_processor_of(const gsim_device *device) {
                                sim_shared_limit(device) + sim_reserved_shared(capability)};
 }
 
-/* An attribute that is not listed is 0: a feature that the simulator lacks, or a texture's size. */
+/* The largest textures and surfaces. */
+static const int texture_limits[CUDA_LAST_ATTRIBUTE + 1] = {
+    [CUDA_MAXIMUM_TEXTURE1D_LINEAR_WIDTH] = 1 << 28,
+    [CUDA_MAXIMUM_TEXTURE1D_WIDTH] = 131072,
+    [CUDA_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_WIDTH] = 131072,
+    [CUDA_MAXIMUM_TEXTURE2D_HEIGHT] = 65536,
+    [CUDA_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_LINEAR_WIDTH] = 131072,
+    [CUDA_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT] = 65000,
+    [CUDA_MAXIMUM_TEXTURE2D_LINEAR_PITCH] = 2097120,
+    [CUDA_MAXIMUM_TEXTURE2D_GATHER_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_GATHER_HEIGHT] = 32768,
+    [CUDA_MAXIMUM_TEXTURE3D_WIDTH] = 16384,
+    [CUDA_MAXIMUM_TEXTURE3D_HEIGHT] = 16384,
+    [CUDA_MAXIMUM_TEXTURE3D_DEPTH] = 16384,
+    [CUDA_MAXIMUM_TEXTURE3D_WIDTH_ALTERNATE] = 8192,
+    [CUDA_MAXIMUM_TEXTURE3D_HEIGHT_ALTERNATE] = 8192,
+    [CUDA_MAXIMUM_TEXTURE3D_DEPTH_ALTERNATE] = 32768,
+    [CUDA_MAXIMUM_TEXTURECUBEMAP_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE1D_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE1D_LAYERED_LAYERS] = 2048,
+    [CUDA_MAXIMUM_TEXTURE2D_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_LAYERED_HEIGHT] = 32768,
+    [CUDA_MAXIMUM_TEXTURE2D_LAYERED_LAYERS] = 2048,
+    [CUDA_MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS] = 2046,
+    [CUDA_MAXIMUM_SURFACE1D_WIDTH] = 32768,
+    [CUDA_MAXIMUM_SURFACE2D_WIDTH] = 131072,
+    [CUDA_MAXIMUM_SURFACE2D_HEIGHT] = 65536,
+    [CUDA_MAXIMUM_SURFACE3D_WIDTH] = 16384,
+    [CUDA_MAXIMUM_SURFACE3D_HEIGHT] = 16384,
+    [CUDA_MAXIMUM_SURFACE3D_DEPTH] = 16384,
+    [CUDA_MAXIMUM_SURFACE1D_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_SURFACE1D_LAYERED_LAYERS] = 2048,
+    [CUDA_MAXIMUM_SURFACE2D_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_SURFACE2D_LAYERED_HEIGHT] = 32768,
+    [CUDA_MAXIMUM_SURFACE2D_LAYERED_LAYERS] = 2048,
+    [CUDA_MAXIMUM_SURFACECUBEMAP_WIDTH] = 32768,
+    [CUDA_MAXIMUM_SURFACECUBEMAP_LAYERED_WIDTH] = 32768,
+    [CUDA_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS] = 2046};
+
+/* An attribute that is in neither list is 0: a feature that the simulator lacks. */
 int gsim_attribute(const gsim_device *device, int attribute, int *value) {
     enum { KILOHERTZ = 1000000 };
     const int capability = device->settings.capability;
@@ -76,7 +120,8 @@ int gsim_attribute(const gsim_device *device, int attribute, int *value) {
         [CUDA_MAX_PITCH] = INT32_MAX,
         [CUDA_MAX_REGISTERS_PER_BLOCK] = SIM_REGISTERS,
         [CUDA_CLOCK_RATE] = KILOHERTZ,
-        [CUDA_TEXTURE_ALIGNMENT] = 512,
+        [CUDA_TEXTURE_ALIGNMENT] = GSIM_TEXTURE_ALIGNMENT,
+        [CUDA_SURFACE_ALIGNMENT] = GSIM_TEXTURE_ALIGNMENT,
         [CUDA_GPU_OVERLAP] = true,
         [CUDA_MULTIPROCESSOR_COUNT] = SIM_PROCESSORS,
         [CUDA_CAN_MAP_HOST_MEMORY] = true,
@@ -87,9 +132,10 @@ int gsim_attribute(const gsim_device *device, int attribute, int *value) {
         [CUDA_MAX_THREADS_PER_MULTIPROCESSOR] = SIM_PROCESSOR_THREADS,
         [CUDA_ASYNC_ENGINE_COUNT] = 2,
         [CUDA_UNIFIED_ADDRESSING] = true,
-        [CUDA_TEXTURE_PITCH_ALIGNMENT] = 32,
+        [CUDA_TEXTURE_PITCH_ALIGNMENT] = GSIM_TEXTURE_PITCH_ALIGNMENT,
         [CUDA_COMPUTE_CAPABILITY_MAJOR] = capability / 10,
         [CUDA_COMPUTE_CAPABILITY_MINOR] = capability % 10,
+        [CUDA_STREAM_PRIORITIES_SUPPORTED] = true,
         [CUDA_GLOBAL_L1_CACHE_SUPPORTED] = true,
         [CUDA_LOCAL_L1_CACHE_SUPPORTED] = true,
         [CUDA_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = sim_processor_of(device).shared_bytes,
@@ -112,6 +158,6 @@ int gsim_attribute(const gsim_device *device, int attribute, int *value) {
     };
     if (attribute < 1 || attribute > CUDA_LAST_ATTRIBUTE)
         return sim_fail(CUDA_ERROR_INVALID_VALUE, "there is no attribute number %d", attribute);
-    *value = values[attribute];
+    *value = values[attribute] ? values[attribute] : texture_limits[attribute];
     return CUDA_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "ptx/notes.h"
 #include "sim/device.h"
 #include "sim/symbols.h"
+#include "sim/texture/texture.h"
 
 #include <stdlib.h>
 
@@ -44,7 +45,7 @@ static int add_variable(gsim_program *program, sim_symbol *s) {
     const int result = sim_allocate(program->device, &wanted, &s->allocation);
     if (result)
         return sim_fail(result, "line %d of the PTX, for %s: %s", v->line, v->name, gsim_explain());
-    return CUDA_SUCCESS;
+    return sim_make_reference(s->allocation, v->handle);
 }
 
 /* Writes a variable's initial value, with the addresses of the symbols that it names. */
@@ -213,7 +214,7 @@ int gsim_program_kernel(gsim_program *program, size_t module, const char *name,
 int gsim_program_variable(gsim_program *program, size_t module, const char *name, void **data,
                           size_t *size) {
     const sim_symbol *s = gs_dict_get(&program->modules[module].symbols, name);
-    if (!s || !s->allocation)
+    if (!s || !s->allocation || s->variable->handle)
         return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no variable %s", name);
     *data = (void *)s->allocation->address;
     *size = s->variable->size;

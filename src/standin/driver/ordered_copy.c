@@ -1,10 +1,10 @@
 /* Copies and fills. This file is built twice: see standin/per_thread.h.
  *
  * Most come in two forms, with and without Async, which differ only in their drv_order. */
+#include "driver/array.h"
 #include "standin/driver/driver.h"
 #include "standin/per_thread.h"
 
-/* Every copy and fill ends here. */
 static int transfer(gsim_copy copy, drv_order order) {
     CU_TRY(cu_enter());
     return drv_report(drv_transfer(cu_context(), copy, order));
@@ -69,63 +69,88 @@ GS_API int PTSZ(cuMemcpyPeerAsync)(void *to, drv_context *to_context, const void
     return PTSZ(cuMemcpyDtoDAsync_v2)(to, from, size, stream);
 }
 
-/* ---- Pitched memory ---- */
+/* ---- Runs of bytes in an array's first row ---- */
 
-/* The memory on one side. Its type says which of the other members counts. */
-typedef struct typed_memory {
-    int type;
-    const void *host, *device;
-    void *array; /* a CUarray, which the simulator lacks */
-} typed_memory;
-
-typedef struct side_3d {
-    drv_xyz position;
-    size_t level_of_detail;
-    typed_memory memory;
-    void *reserved;
-    size_t pitch, height;
-} side_3d;
-
-/* CUDA_MEMCPY3D. */
-typedef struct parameters_3d {
-    side_3d from, to;
-    drv_xyz extent;
-} parameters_3d;
-
-/* A pitch or a height of 0 stands for the copy's own width or height. */
-static gsim_side side_of(const side_3d *given, drv_xyz extent) {
-    const typed_memory *memory = &given->memory;
-    const void *start = memory->type == CUDA_MEMORYTYPE_HOST ? memory->host : memory->device;
-    const size_t pitch = given->pitch ? given->pitch : extent.x;
-    const size_t height = given->height ? given->height : extent.y;
-    gsim_side side = drv_pitched_side(start, pitch, height, given->position);
-    side.must_be_reachable = memory->type == CUDA_MEMORYTYPE_DEVICE;
-    return side;
+static drv_side_3d in_array(const drv_array *array, size_t offset) {
+    return (drv_side_3d){.position.x = offset,
+                         .memory = {.type = CUDA_MEMORYTYPE_ARRAY, .array = array}};
 }
 
-static int copy_3d(const parameters_3d *given, drv_order order) {
-    CU_NEED(given);
-    CU_NEED(given->from.memory.type != CUDA_MEMORYTYPE_ARRAY);
-    CU_NEED(given->to.memory.type != CUDA_MEMORYTYPE_ARRAY);
-    const gsim_copy copy = {.to = side_of(&given->to, given->extent),
-                            .from = side_of(&given->from, given->extent),
-                            .width = given->extent.x,
-                            .rows = given->extent.y,
-                            .slices = given->extent.z};
-    return transfer(copy, order);
+static drv_side_3d in_memory(int type, const void *data) {
+    return (drv_side_3d){.memory = {.type = type, .host = data, .device = data}};
 }
 
-GS_API int PTDS(cuMemcpy3D_v2)(const parameters_3d *parameters) {
+static int copy_3d(const drv_copy_3d *given, drv_order order) {
+    gsim_copy copy;
+    CU_TRY(cu_enter());
+    CU_TRY(drv_read_copy_3d(given, &copy));
+    return drv_report(drv_transfer(cu_context(), copy, order));
+}
+
+static int copy_row(drv_side_3d to, drv_side_3d from, size_t size, drv_order order) {
+    const drv_copy_3d row = {.from = from, .to = to, .extent = {.x = size, .y = 1, .z = 1}};
+    return copy_3d(&row, order);
+}
+
+GS_API int PTDS(cuMemcpyHtoA_v2)(drv_array *to, size_t offset, const void *from, size_t size) {
+    return copy_row(in_array(to, offset), in_memory(CUDA_MEMORYTYPE_HOST, from), size,
+                    standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpyHtoAAsync_v2)(drv_array *to, size_t offset, const void *from, size_t size,
+                                      void *stream) {
+    return copy_row(in_array(to, offset), in_memory(CUDA_MEMORYTYPE_HOST, from), size,
+                    standin_async(stream));
+}
+
+GS_API int PTDS(cuMemcpyAtoH_v2)(void *to, const drv_array *from, size_t offset, size_t size) {
+    return copy_row(in_memory(CUDA_MEMORYTYPE_HOST, to), in_array(from, offset), size,
+                    standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpyAtoHAsync_v2)(void *to, const drv_array *from, size_t offset, size_t size,
+                                      void *stream) {
+    return copy_row(in_memory(CUDA_MEMORYTYPE_HOST, to), in_array(from, offset), size,
+                    standin_async(stream));
+}
+
+GS_API int PTDS(cuMemcpyDtoA_v2)(drv_array *to, size_t offset, const void *from, size_t size) {
+    return copy_row(in_array(to, offset), in_memory(CUDA_MEMORYTYPE_DEVICE, from), size,
+                    standin_blocking());
+}
+
+GS_API int PTDS(cuMemcpyAtoD_v2)(void *to, const drv_array *from, size_t offset, size_t size) {
+    return copy_row(in_memory(CUDA_MEMORYTYPE_DEVICE, to), in_array(from, offset), size,
+                    standin_blocking());
+}
+
+GS_API int PTDS(cuMemcpyAtoA_v2)(drv_array *to, size_t to_offset, const drv_array *from,
+                                 size_t from_offset, size_t size) {
+    return copy_row(in_array(to, to_offset), in_array(from, from_offset), size, standin_blocking());
+}
+
+/* ---- Boxes, in pitched memory or in arrays ---- */
+
+GS_API int PTDS(cuMemcpy3D_v2)(const drv_copy_3d *parameters) {
     return copy_3d(parameters, standin_blocking());
 }
 
-GS_API int PTSZ(cuMemcpy3DAsync_v2)(const parameters_3d *parameters, void *stream) {
+GS_API int PTSZ(cuMemcpy3DAsync_v2)(const drv_copy_3d *parameters, void *stream) {
+    return copy_3d(parameters, standin_async(stream));
+}
+
+/* The contexts stand where the other struct has reserved members, and are ignored as above. */
+GS_API int PTDS(cuMemcpy3DPeer)(const drv_copy_3d *parameters) {
+    return copy_3d(parameters, standin_blocking());
+}
+
+GS_API int PTSZ(cuMemcpy3DPeerAsync)(const drv_copy_3d *parameters, void *stream) {
     return copy_3d(parameters, standin_async(stream));
 }
 
 typedef struct side_2d {
     size_t x, y;
-    typed_memory memory;
+    drv_typed_memory memory;
     size_t pitch;
 } side_2d;
 
@@ -135,16 +160,16 @@ typedef struct parameters_2d {
     size_t width, height;
 } parameters_2d;
 
-static side_3d as_3d(side_2d side) {
-    return (side_3d){
+static drv_side_3d as_3d(side_2d side) {
+    return (drv_side_3d){
         .position = {.x = side.x, .y = side.y}, .memory = side.memory, .pitch = side.pitch};
 }
 
 static int copy_2d(const parameters_2d *given, drv_order order) {
     CU_NEED(given);
-    const parameters_3d one_slice = {.from = as_3d(given->from),
-                                     .to = as_3d(given->to),
-                                     .extent = {.x = given->width, .y = given->height, .z = 1}};
+    const drv_copy_3d one_slice = {.from = as_3d(given->from),
+                                   .to = as_3d(given->to),
+                                   .extent = {.x = given->width, .y = given->height, .z = 1}};
     return copy_3d(&one_slice, order);
 }
 

@@ -57,7 +57,7 @@ REFUSE(cuMemPoolExportPointer) REFUSE(cuMemPoolExportToShareableHandle) REFUSE(c
 REFUSE(cuMemPoolImportFromShareableHandle) REFUSE(cuMemPoolImportPointer) REFUSE(cuMemPoolSetAccess)
 REFUSE_PTSZ(cuMemPrefetchBatchAsync) REFUSE(cuMemRangeGetAttribute) REFUSE(cuMemRangeGetAttributes)
 REFUSE(cuMemRetainAllocationHandle) REFUSE(cuMemSetMemPool) REFUSE_PTSZ(cuMemcpy3DBatchAsync)
-REFUSE_PTSZ(cuMemcpy3DBatchAsync_v2) REFUSE_PTDS(cuMemcpy3DPeer) REFUSE_PTSZ(cuMemcpy3DPeerAsync)
+REFUSE_PTSZ(cuMemcpy3DBatchAsync_v2)
 REFUSE_PTSZ(cuMemcpyBatchAsync) REFUSE_PTSZ(cuMemcpyBatchAsync_v2)
 REFUSE(cuModuleEnumerateFunctions) REFUSE(cuModuleGetFunctionCount) REFUSE(cuMulticastAddDevice)
 REFUSE(cuMulticastBindAddr) REFUSE(cuMulticastBindMem) REFUSE(cuMulticastCreate)

@@ -2,25 +2,12 @@
  *
  * Most come in two forms, with and without Async, which differ only in their drv_order. */
 #include "standin/per_thread.h"
-#include "standin/runtime/runtime.h"
+#include "standin/runtime/array.h"
 
-static bool is_to_device(int kind) {
-    return kind == CUDA_MEMCPY_HOST_TO_DEVICE || kind == CUDA_MEMCPY_DEVICE_TO_DEVICE;
-}
-
-static bool is_from_device(int kind) {
-    return kind == CUDA_MEMCPY_DEVICE_TO_HOST || kind == CUDA_MEMCPY_DEVICE_TO_DEVICE;
-}
-
-/* Every copy ends here. `kind` is a cudaMemcpyKind. */
+/* `kind` is a cudaMemcpyKind. */
 static int transfer(gsim_copy copy, int kind, drv_order order) {
-    if (kind < CUDA_MEMCPY_HOST_TO_HOST || kind > CUDA_MEMCPY_DEFAULT)
-        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
     RT_TRY(rt_enter());
-    if (!drv_has_valid_pitches(&copy))
-        return rt_result(drv_error(CUDA_ERROR_INVALID_PITCH_VALUE));
-    copy.to.must_be_reachable = is_to_device(kind);
-    copy.from.must_be_reachable = is_from_device(kind);
+    RT_TRY(rt_direct_copy(&copy, kind));
     return rt_result(drv_transfer(rt_context(), copy, order));
 }
 
@@ -83,39 +70,50 @@ GS_API int PTSZ(cudaMemcpy2DAsync)(void *to, size_t to_pitch, const void *from, 
     return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, standin_async(stream));
 }
 
-typedef struct side_3d {
-    void *array; /* a cudaArray_t, which the simulator lacks */
-    drv_xyz position;
-    rt_pitched memory;
-} side_3d;
-
-/* cudaMemcpy3DParms. */
-typedef struct parameters_3d {
-    side_3d from, to;
-    drv_xyz extent;
-    int kind;
-} parameters_3d;
-
-static gsim_side side_at(rt_pitched memory, drv_xyz position) {
-    return drv_pitched_side(memory.data, memory.pitch, memory.height, position);
+static int copy_3d(const rt_copy_3d *given, drv_order order) {
+    gsim_copy copy;
+    RT_TRY(rt_enter());
+    RT_TRY(rt_read_copy_3d(given, &copy));
+    return rt_result(drv_transfer(rt_context(), copy, order));
 }
 
-static int copy_3d(const parameters_3d *given, drv_order order) {
-    RT_NEED(given && !given->from.array && !given->to.array);
-    const gsim_copy copy = {.to = side_at(given->to.memory, given->to.position),
-                            .from = side_at(given->from.memory, given->from.position),
-                            .width = given->extent.x,
-                            .rows = given->extent.y,
-                            .slices = given->extent.z};
-    return transfer(copy, given->kind, order);
-}
-
-GS_API int PTDS(cudaMemcpy3D)(const parameters_3d *parameters) {
+GS_API int PTDS(cudaMemcpy3D)(const rt_copy_3d *parameters) {
     return copy_3d(parameters, standin_blocking());
 }
 
-GS_API int PTSZ(cudaMemcpy3DAsync)(const parameters_3d *parameters, void *stream) {
+GS_API int PTSZ(cudaMemcpy3DAsync)(const rt_copy_3d *parameters, void *stream) {
     return copy_3d(parameters, standin_async(stream));
+}
+
+/* One side of cudaMemcpy3DPeerParms. */
+typedef struct peer_side {
+    rt_side_3d side;
+    int ordinal;
+} peer_side;
+
+typedef struct peer_copy_3d {
+    peer_side from, to;
+    drv_xyz extent;
+} peer_copy_3d;
+
+static int copy_peer_3d(const peer_copy_3d *given, drv_order order) {
+    drv_device *device;
+    RT_NEED(given);
+    RT_TRY(drv_device_get(given->from.ordinal, &device));
+    RT_TRY(drv_device_get(given->to.ordinal, &device));
+    const rt_copy_3d copy = {.from = given->from.side,
+                             .to = given->to.side,
+                             .extent = given->extent,
+                             .kind = CUDA_MEMCPY_DEVICE_TO_DEVICE};
+    return copy_3d(&copy, order);
+}
+
+GS_API int PTDS(cudaMemcpy3DPeer)(const peer_copy_3d *parameters) {
+    return copy_peer_3d(parameters, standin_blocking());
+}
+
+GS_API int PTSZ(cudaMemcpy3DPeerAsync)(const peer_copy_3d *parameters, void *stream) {
+    return copy_peer_3d(parameters, standin_async(stream));
 }
 
 /* ---- Variables ---- */
@@ -133,7 +131,7 @@ static int copy_to_symbol(const void *symbol, const void *from, size_t size, siz
                           int kind, drv_order order) {
     void *to;
     RT_TRY(find_in_symbol(symbol, size, offset, &to));
-    if (!is_to_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
+    if (!rt_is_to_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
         return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
     return copy_bytes(to, from, size, kind, order);
 }
@@ -152,7 +150,7 @@ static int copy_from_symbol(void *to, const void *symbol, size_t size, size_t of
                             drv_order order) {
     void *from;
     RT_TRY(find_in_symbol(symbol, size, offset, &from));
-    if (!is_from_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
+    if (!rt_is_from_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
         return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
     return copy_bytes(to, from, size, kind, order);
 }
@@ -170,7 +168,8 @@ GS_API int PTSZ(cudaMemcpyFromSymbolAsync)(void *to, const void *symbol, size_t 
 /* ---- Fills ---- */
 
 static int fill_3d(rt_pitched memory, int value, drv_xyz extent, drv_order order) {
-    gsim_copy fill = {.to = side_at(memory, (drv_xyz){0}),
+    gsim_copy fill = {.to =
+                          drv_pitched_side(memory.data, memory.pitch, memory.height, (drv_xyz){0}),
                       .width = extent.x,
                       .rows = extent.y,
                       .slices = extent.z,

@@ -1,5 +1,47 @@
 /* cudaGetDeviceProperties, which gathers many of a device's attributes in one struct. */
+#include "base/cuda_texture_constants.h"
 #include "standin/runtime/runtime.h"
+
+/* The attributes behind the members from maxTexture1D to maxSurfaceCubemapLayered, in order. */
+static const int texture_limits[] = {CUDA_MAXIMUM_TEXTURE1D_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE2D_LINEAR_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE2D_LINEAR_PITCH,
+                                     CUDA_MAXIMUM_TEXTURE2D_GATHER_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_GATHER_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE3D_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE3D_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE3D_DEPTH,
+                                     CUDA_MAXIMUM_TEXTURE3D_WIDTH_ALTERNATE,
+                                     CUDA_MAXIMUM_TEXTURE3D_HEIGHT_ALTERNATE,
+                                     CUDA_MAXIMUM_TEXTURE3D_DEPTH_ALTERNATE,
+                                     CUDA_MAXIMUM_TEXTURECUBEMAP_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE1D_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE1D_LAYERED_LAYERS,
+                                     CUDA_MAXIMUM_TEXTURE2D_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURE2D_LAYERED_HEIGHT,
+                                     CUDA_MAXIMUM_TEXTURE2D_LAYERED_LAYERS,
+                                     CUDA_MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS,
+                                     CUDA_MAXIMUM_SURFACE1D_WIDTH,
+                                     CUDA_MAXIMUM_SURFACE2D_WIDTH,
+                                     CUDA_MAXIMUM_SURFACE2D_HEIGHT,
+                                     CUDA_MAXIMUM_SURFACE3D_WIDTH,
+                                     CUDA_MAXIMUM_SURFACE3D_HEIGHT,
+                                     CUDA_MAXIMUM_SURFACE3D_DEPTH,
+                                     CUDA_MAXIMUM_SURFACE1D_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_SURFACE1D_LAYERED_LAYERS,
+                                     CUDA_MAXIMUM_SURFACE2D_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_SURFACE2D_LAYERED_HEIGHT,
+                                     CUDA_MAXIMUM_SURFACE2D_LAYERED_LAYERS,
+                                     CUDA_MAXIMUM_SURFACECUBEMAP_WIDTH,
+                                     CUDA_MAXIMUM_SURFACECUBEMAP_LAYERED_WIDTH,
+                                     CUDA_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS};
 
 /* cudaDeviceProp. Members that the simulator leaves 0 are grouped in arrays. */
 typedef struct device_properties {
@@ -23,7 +65,7 @@ typedef struct device_properties {
     int multiprocessors;
     int is_integrated;
     int can_map_host_memory;
-    int texture_and_surface_sizes[39];
+    int texture_limits[GS_LENGTH(texture_limits)];
     size_t surface_alignment;
     int concurrent_kernels;
     int ecc_pci_and_tcc[5];
@@ -59,13 +101,13 @@ typedef struct device_properties {
     int rest[64];
 } device_properties;
 
-static int attribute(const drv_device *device, cuda_attribute which) {
+static int attribute(const drv_device *device, int which) {
     int value = 0;
     drv_device_attribute(device, which, &value);
     return value;
 }
 
-static size_t size(const drv_device *device, cuda_attribute which) {
+static size_t size(const drv_device *device, int which) {
     return (size_t)attribute(device, which);
 }
 
@@ -88,12 +130,14 @@ static device_properties attributes_of(const drv_device *device) {
         .texture_pitch_alignment = size(device, CUDA_TEXTURE_PITCH_ALIGNMENT),
         .multiprocessors = attribute(device, CUDA_MULTIPROCESSOR_COUNT),
         .can_map_host_memory = attribute(device, CUDA_CAN_MAP_HOST_MEMORY),
+        .surface_alignment = size(device, CUDA_SURFACE_ALIGNMENT),
         .concurrent_kernels = attribute(device, CUDA_CONCURRENT_KERNELS),
         .async_engines = attribute(device, CUDA_ASYNC_ENGINE_COUNT),
         .unified_addressing = attribute(device, CUDA_UNIFIED_ADDRESSING),
         .memory_bus_width = attribute(device, CUDA_GLOBAL_MEMORY_BUS_WIDTH),
         .l2_bytes = attribute(device, CUDA_L2_CACHE_SIZE),
         .max_threads_per_multiprocessor = attribute(device, CUDA_MAX_THREADS_PER_MULTIPROCESSOR),
+        .stream_priorities = attribute(device, CUDA_STREAM_PRIORITIES_SUPPORTED),
         .global_l1_cache = attribute(device, CUDA_GLOBAL_L1_CACHE_SUPPORTED),
         .local_l1_cache = attribute(device, CUDA_LOCAL_L1_CACHE_SUPPORTED),
         .shared_per_multiprocessor = size(device, CUDA_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
@@ -119,6 +163,8 @@ GS_API int cudaGetDeviceProperties(device_properties *properties, int ordinal) {
     RT_NEED(properties);
     RT_TRY(rt_start_on(ordinal, &device));
     *properties = attributes_of(device);
+    for (size_t k = 0; k < GS_LENGTH(texture_limits); k++)
+        properties->texture_limits[k] = attribute(device, texture_limits[k]);
     drv_device_memory(device, NULL, &properties->total_memory);
     RT_TRY(drv_device_name(device, properties->name, sizeof properties->name));
     return rt_result(drv_device_uuid(device, properties->uuid));

@@ -48,7 +48,7 @@ REFUSE(cudaMemPoolExportToShareableHandle) REFUSE(cudaMemPoolGetAccess)
 REFUSE(cudaMemPoolImportFromShareableHandle) REFUSE(cudaMemPoolImportPointer)
 REFUSE(cudaMemPoolSetAccess) REFUSE_PTSZ(cudaMemPrefetchBatchAsync) REFUSE(cudaMemRangeGetAttribute)
 REFUSE(cudaMemRangeGetAttributes) REFUSE(cudaMemSetMemPool) REFUSE_PTSZ(cudaMemcpy3DBatchAsync)
-REFUSE_PTDS(cudaMemcpy3DPeer) REFUSE_PTSZ(cudaMemcpy3DPeerAsync) REFUSE_PTSZ(cudaMemcpyBatchAsync)
+REFUSE_PTSZ(cudaMemcpyBatchAsync)
 REFUSE_PTSZ(cudaStreamCopyAttributes) REFUSE_PTSZ(cudaStreamGetAttribute)
 REFUSE_PTSZ(cudaStreamSetAttribute)
 #undef MISSING_FEATURE

@@ -1,0 +1,243 @@
+/* From coordinates to taps.
+ *
+ * Each coordinate becomes a *position*: a number of texels, with 8 bits of fraction. A point filter
+ * takes the texel that holds the position. A linear filter takes the two texels along each axis
+ * whose centres are nearest. Their weights are not exact products. The level's weight is split in
+ * two along one axis after another, and each split rounds, so every weight has only 8 bits. */
+#include "sim/texture/sample.h"
+
+#include <math.h>
+
+enum {
+    HALF_TEXEL = SIM_WHOLE_WEIGHT / 2,
+    OUTSIDE = -1, /* the index of a texel of the border */
+    FETCH_OFFSET_BITS = 4,
+    GATHER_OFFSET_BITS = 6
+};
+
+/* No texture is as large as this, and a position from it still fits its integer. */
+#define FAR_AWAY 0x1p40
+
+/* One level of a texture, as one lane samples it. */
+typedef struct lookup {
+    const gsim_texture *texture;
+    const sim_request *request;
+    const gsim_level *level;
+    int axes;
+    float coordinates[GSIM_AXES];
+    bool is_normalized;
+    bool is_seamless;
+    uint32_t first_slice; /* of the layer */
+    uint32_t face;
+    sim_footprint *footprint;
+} lookup;
+
+/* ---- Along one axis ---- */
+
+/* Only normalised coordinates repeat. */
+static unsigned mode_along(const lookup *l, int axis) {
+    const unsigned mode = l->texture->sampler.address_modes[axis];
+    if (!l->is_normalized && mode != CUDA_TR_ADDRESS_MODE_BORDER)
+        return CUDA_TR_ADDRESS_MODE_CLAMP;
+    return mode;
+}
+
+static int64_t modulo(int64_t x, int64_t divisor) {
+    const int64_t rest = x % divisor;
+    return rest < 0 ? rest + divisor : rest;
+}
+
+/* The texel that an index stands for, or OUTSIDE. */
+static int64_t apply_mode(const lookup *l, int axis, int64_t index) {
+    const int64_t size = l->level->size[axis];
+    if (index >= 0 && index < size)
+        return index;
+    switch (mode_along(l, axis)) {
+    case CUDA_TR_ADDRESS_MODE_WRAP: return modulo(index, size);
+    case CUDA_TR_ADDRESS_MODE_MIRROR:
+        index = modulo(index, 2 * size);
+        return index < size ? index : 2 * size - 1 - index;
+    case CUDA_TR_ADDRESS_MODE_CLAMP: return index < 0 ? 0 : size - 1;
+    default: return OUTSIDE;
+    }
+}
+
+/* A coordinate as a number of texels. A normalised one is first cut to fixed point. */
+static double in_texels(const lookup *l, int axis) {
+    const float given = l->coordinates[axis];
+    double x = isnormal(given) || isinf(given) ? given : 0;
+    if (fabs(x) > FAR_AWAY)
+        x = copysign(FAR_AWAY, x);
+    if (!l->is_normalized)
+        return x;
+    const double scale = 0x1p21;
+    return floor(x * scale) / scale * l->level->size[axis];
+}
+
+static int64_t offset_along(const lookup *l, int axis) {
+    const int unused = 32 - (l->request->fetch->is_gather ? GATHER_OFFSET_BITS : FETCH_OFFSET_BITS);
+    return (int32_t)((uint32_t)l->request->offsets[axis] << unused) >> unused;
+}
+
+/* ---- Taps ---- */
+
+static void add_tap(const lookup *l, const int64_t texel[GSIM_AXES], unsigned weight, int pass) {
+    const bool is_border = texel[0] == OUTSIDE || texel[1] == OUTSIDE || texel[2] == OUTSIDE;
+    const size_t byte = (size_t)texel[0] * l->texture->format.bytes;
+    const size_t slice = l->first_slice + (size_t)texel[2];
+    l->footprint->taps[l->footprint->count++] = (sim_tap){
+        .address = is_border ? 0 : sim_texel_address(l->level, byte, (size_t)texel[1], slice),
+        .weight = (uint16_t)weight,
+        .pass = (uint8_t)pass};
+}
+
+static void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], unsigned weight,
+                      int pass) {
+    int64_t texel[GSIM_AXES] = {indices[0], indices[1], l->face};
+    const int64_t size = l->level->size[0];
+    if (l->is_seamless) {
+        const bool is_past_x = texel[0] < 0 || texel[0] >= size;
+        const bool is_past_y = texel[1] < 0 || texel[1] >= size;
+        if (is_past_x && is_past_y)
+            texel[1] = texel[1] < 0 ? 0 : size - 1;
+        if (is_past_x || is_past_y)
+            sim_cross_edge(texel, size);
+    } else {
+        for (int axis = 0; axis < l->axes; axis++)
+            texel[axis] = apply_mode(l, axis, indices[axis]);
+    }
+    add_tap(l, texel, weight, pass);
+}
+
+static void take_nearest(const lookup *l, unsigned weight, int pass) {
+    int64_t indices[GSIM_AXES] = {0};
+    for (int axis = 0; axis < l->axes; axis++)
+        indices[axis] = (int64_t)floor(in_texels(l, axis)) + offset_along(l, axis);
+    add_texel(l, indices, weight, pass);
+}
+
+/* The first of the two texels along each axis, and the weight of the second. */
+typedef struct cell {
+    int64_t first[GSIM_AXES];
+    unsigned fractions[GSIM_AXES];
+} cell;
+
+static cell find_cell(const lookup *l) {
+    cell c = {.first = {0}};
+    for (int axis = 0; axis < l->axes; axis++) {
+        int64_t position = (int64_t)floor(in_texels(l, axis) * SIM_WHOLE_WEIGHT + 0.5) -
+                           HALF_TEXEL + offset_along(l, axis) * SIM_WHOLE_WEIGHT;
+        const int64_t last = (int64_t)(l->level->size[axis] - 1) * SIM_WHOLE_WEIGHT;
+        const bool clamps = mode_along(l, axis) == CUDA_TR_ADDRESS_MODE_CLAMP && !l->is_seamless &&
+                            !l->request->fetch->is_gather;
+        if (clamps && (position < 0 || position > last))
+            position = position < 0 ? 0 : last;
+        c.first[axis] = position >> SIM_WEIGHT_BITS;
+        c.fractions[axis] = position & (SIM_WHOLE_WEIGHT - 1);
+    }
+    return c;
+}
+
+static unsigned share_of(unsigned weight, unsigned fraction) {
+    return (weight * fraction + HALF_TEXEL) >> SIM_WEIGHT_BITS;
+}
+
+static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weight, int pass) {
+    unsigned weights[2][2]; /* by row and column */
+    const unsigned right = share_of(weight, c->fractions[0]);
+    weights[1][1] = share_of(right, c->fractions[1]);
+    weights[0][1] = right - weights[1][1];
+    weights[0][0] = share_of(weight - right, SIM_WHOLE_WEIGHT - c->fractions[1]);
+    weights[1][0] = weight - right - weights[0][0];
+    for (int y = 0; y < 2; y++)
+        for (int x = 0; x < 2; x++)
+            if (weights[y][x])
+                add_texel(l, (int64_t[]){c->first[0] + x, c->first[1] + y, z}, weights[y][x], pass);
+}
+
+static void take_linear(const lookup *l, unsigned weight, int pass) {
+    const cell c = find_cell(l);
+    const unsigned back = share_of(weight, c.fractions[2]);
+    take_square(l, &c, c.first[2], weight - back, pass);
+    if (back)
+        take_square(l, &c, c.first[2] + 1, back, pass + 1);
+}
+
+static void gather(const lookup *l) {
+    static const int corners[GSIM_CHANNELS][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
+    const cell c = find_cell(l);
+    for (int k = 0; k < GSIM_CHANNELS; k++)
+        add_texel(l, (int64_t[]){c.first[0] + corners[k][0], c.first[1] + corners[k][1], 0},
+                  SIM_WHOLE_WEIGHT, 0);
+}
+
+/* Integer coordinates have no filter and no address mode. Outside the texture they read zeros. */
+static void take_indexed(lookup *l) {
+    const sim_request *request = l->request;
+    int64_t texel[GSIM_AXES] = {0};
+    if ((uint32_t)request->level_index >= l->texture->level_count)
+        return;
+    l->level += request->level_index;
+    for (int axis = 0; axis < l->axes; axis++) {
+        texel[axis] = request->indices[axis] + offset_along(l, axis);
+        if (texel[axis] < 0 || texel[axis] >= l->level->size[axis])
+            return;
+    }
+    add_tap(l, texel, SIM_WHOLE_WEIGHT, 0);
+}
+
+/* ---- Layers, faces and levels ---- */
+
+static lookup begin(const gsim_texture *texture, const sim_request *request) {
+    const sim_geometry geometry = request->fetch->geometry;
+    lookup l = {.texture = texture,
+                .request = request,
+                .level = texture->levels,
+                .axes = geometry.axes < texture->dimensions ? geometry.axes : texture->dimensions,
+                .is_normalized = texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES};
+    memcpy(l.coordinates, request->coordinates, sizeof l.coordinates);
+    if (geometry.is_cube && texture->is_cubemap) {
+        const sim_face_point point = sim_point_on_cube(request->coordinates);
+        memcpy(l.coordinates, point.coordinates, sizeof point.coordinates);
+        l.face = point.face;
+        l.is_normalized = true;
+        l.is_seamless = texture->sampler.flags & CUDA_TRSF_SEAMLESS_CUBEMAP;
+    }
+    if (texture->is_layered) {
+        const uint32_t faces = texture->is_cubemap ? GSIM_CUBE_FACES : 1;
+        const uint32_t last = l.level->size[2] / faces - 1;
+        l.first_slice = (request->layer < last ? request->layer : last) * faces;
+    }
+    return l;
+}
+
+static void take_level(lookup *l, uint32_t level, unsigned weight, int pass) {
+    l->level = &l->texture->levels[level];
+    if (l->texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR && l->footprint->is_filtered)
+        take_linear(l, weight, pass);
+    else
+        take_nearest(l, weight, pass);
+}
+
+void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
+                        sim_footprint *footprint) {
+    lookup l = begin(texture, request);
+    l.footprint = footprint;
+    footprint->count = 0;
+    footprint->is_filtered = false;
+    if (request->fetch->has_indices) {
+        take_indexed(&l);
+        return;
+    }
+    if (request->fetch->is_gather) {
+        gather(&l);
+        return;
+    }
+    const uint32_t level = texture->level_count > 1 ? sim_choose_level(texture, request) : 0;
+    const unsigned next_weight = level % SIM_WHOLE_WEIGHT;
+    footprint->is_filtered = !sim_returns_integers(texture) &&
+                             (texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR || next_weight);
+    take_level(&l, level / SIM_WHOLE_WEIGHT, SIM_WHOLE_WEIGHT - next_weight, 0);
+    if (next_weight)
+        take_level(&l, level / SIM_WHOLE_WEIGHT + 1, next_weight, 2);
+}

@@ -1,0 +1,108 @@
+/* Sampling: from one lane's coordinates to the value that it reads from a texture.
+ *
+ * It has two steps. The coordinates give a *footprint*, which is a list of *taps*: a texel and its
+ * weight. The filter then adds the texels up. Both work in fixed point, as the hardware does.
+ * NVIDIA documents only that weights have 8 bits of fraction: see docs/textures.md. */
+#ifndef GS_SIM_TEXTURE_SAMPLE_H
+#define GS_SIM_TEXTURE_SAMPLE_H
+
+#include "sim/texture/texture.h"
+
+enum {
+    SIM_WEIGHT_BITS = 8,
+    SIM_WHOLE_WEIGHT = 1 << SIM_WEIGHT_BITS,
+    SIM_MAX_TAPS = 16 /* eight in each of two levels */
+};
+
+typedef enum sim_level_choice {
+    SIM_BASE_LEVEL,
+    SIM_GIVEN_LEVEL,
+    SIM_BY_GRADIENTS
+} sim_level_choice;
+
+/* What an instruction asks of a texture, apart from its operands. */
+typedef struct sim_fetch {
+    sim_geometry geometry;
+    sim_level_choice level_choice;
+    bool has_indices; /* its coordinates and its level are integers */
+    bool has_offsets;
+    bool is_gather;
+    int gathered_channel;
+} sim_fetch;
+
+/* One lane's operands. Those that the instruction lacks are 0. */
+typedef struct sim_request {
+    const sim_fetch *fetch;
+    uint32_t layer;
+    union {
+        float coordinates[GSIM_AXES];
+        int32_t indices[GSIM_AXES];
+    };
+    union {
+        float level;
+        int32_t level_index;
+    };
+    float gradients[2][GSIM_AXES];
+    int32_t offsets[GSIM_AXES];
+} sim_request;
+
+typedef struct sim_tap {
+    uint64_t address; /* 0 for the border */
+    uint16_t weight;
+    uint8_t pass; /* the hardware filters one square of 2 x 2 texels at a time */
+} sim_tap;
+
+/* The weights add up to SIM_WHOLE_WEIGHT, and none is 0. A gather has its four texels in order. */
+typedef struct sim_footprint {
+    int count;
+    bool is_filtered;
+    sim_tap taps[SIM_MAX_TAPS];
+} sim_footprint;
+
+/* footprint.c */
+void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
+                        sim_footprint *footprint);
+
+/* level.c: the level of the mipmap that the request asks for, in fixed point. Its fraction is the
+ * weight of the next level. */
+uint32_t sim_choose_level(const gsim_texture *texture, const sim_request *request);
+
+/* cube.c */
+
+/* A place on a cubemap. The coordinates are normalised. */
+typedef struct sim_face_point {
+    uint32_t face;
+    float coordinates[2];
+} sim_face_point;
+
+sim_face_point sim_point_on_cube(const float direction[GSIM_AXES]);
+
+/* How fast that point moves, if the direction moves at the rate of `gradient`. */
+void sim_gradient_on_cube(const float direction[GSIM_AXES], const float gradient[GSIM_AXES],
+                          float on_face[2]);
+
+/* Moves a texel that is just past one edge of its face to the face on the other side of that edge.
+ * `texel` has its column, its row and its face. */
+void sim_cross_edge(int64_t texel[GSIM_AXES], int64_t size);
+
+/* filter.c */
+
+/* A texel's bytes, and zeros after them. */
+typedef struct sim_texel {
+    uint64_t words[2];
+} sim_texel;
+
+/* Whether the texture's channels are read as integers, and not as floats. */
+bool sim_returns_integers(const gsim_texture *texture);
+
+/* The texel that stands for the border's colour. */
+sim_texel sim_border_texel(const gsim_texture *texture);
+
+/* Gives the four 32-bit results, from a texel for each tap. */
+void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
+                const sim_texel *texels, uint32_t results[GSIM_CHANNELS]);
+
+/* Converts four 32-bit values to a format, as a formatted store does. */
+sim_texel sim_pack_texel(const gsim_format *format, const uint32_t values[GSIM_CHANNELS]);
+
+#endif

@@ -1,0 +1,21 @@
+// expect: use-after-free
+// A texture object does not keep its array alive.
+#include "../findings/case.cuh"
+#include "texture.cuh"
+
+__global__ void read_all(float *out, cudaTextureObject_t in) {
+    const float value = tex2D<float>(in, threadIdx.x + 0.5f, threadIdx.y + 0.5f); // here
+    out[threadIdx.y * image::side + threadIdx.x] = value;
+}
+
+int main() {
+    image picture;
+    texture_object in(picture);
+    on_device<float> out(image::texels);
+#ifndef FIXED
+    cudaFreeArray(picture.array); // here
+    picture.array = nullptr;
+#endif
+    read_all<<<1, image_block>>>(out, in);
+    return finish(out.is(iota));
+}
