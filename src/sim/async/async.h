@@ -16,6 +16,11 @@ void sim_async_end_cluster(sim_cluster *cluster);
  * returns false if there is none. It may fault. */
 bool sim_async_help(sim_cluster *cluster);
 
+/* For a warp that reads the clock. Returns true, with a time, if the warp has long failed on an
+ * mbarrier while its whole cluster only waited. That time first races ahead, so that any timeout
+ * expires, and then stands still, so that a wait with no timeout shows as a deadlock. */
+bool sim_async_skip_time(sim_warp *w, uint64_t *time);
+
 /* A hash of the operations that have not completed. */
 uint64_t sim_async_hash(const sim_cluster *cluster);
 

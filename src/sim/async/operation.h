@@ -33,6 +33,7 @@ typedef struct sim_async_range {
 typedef struct sim_reduction {
     sim_modifier operation; /* such as MOD_add; MOD_NONE for a plain copy */
     ptx_type type;
+    bool keeps_subnormals; /* in a sum of f32 in global memory, which otherwise flushes them */
 } sim_reduction;
 
 enum { SIM_FILL_BYTES = 16 };

@@ -1,6 +1,6 @@
 /* Loads and stores. They are defined here a lane at a time, but their handlers are in
  * fast/transfer.c, which comes here only for the accesses that it has no short cut for. */
-#include "sim/decode/decoder.h"
+#include "sim/isa/require.h"
 #include "sim/run/gateway.h"
 
 enum { MOST_ACCESS_BYTES = 16 };
@@ -33,16 +33,20 @@ void sim_transfer_by_lanes(sim_warp *w, const sim_access *a) {
         sim_put(w, i->results[k], values[k], a->mask);
 }
 
-static void check_size(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
+static void decode_access(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
     (void)text;
+    const uint32_t values = sim_vector_length(i) * (i->type == PTX_B128 ? 2 : 1);
+    sim_drop_policy(d, i, i->access == SIM_WRITES ? 1 + values : 1);
     if (i->size > MOST_ACCESS_BYTES)
         sim_refuse(d, "moves more than %d bytes", MOST_ACCESS_BYTES);
 }
 
 #define MOVED "b8 " SIM_BITS " b128 u8 s8 " SIM_INTS " f32 f64"
-#define SPACE "[global const shared shared::cta local param param::entry param::func]"
+#define SPACE                                                                                      \
+    "[global const shared shared::cta shared::cluster local param param::entry param::func]"
 #define EVICTION                                                                                   \
-    "[L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate]"
+    "[L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate] "       \
+    "[L2::cache_hint]"
 #define LOAD                                                                                       \
     "[weak volatile relaxed acquire] [mmio] [" SIM_SCOPES "] " SPACE                               \
     " [v2 v4] [nc] [ca cg cs lu cv] " EVICTION " [L2::64B L2::128B L2::256B]"
@@ -51,7 +55,7 @@ static void check_size(sim_decoder *d, sim_instruction *i, const ptx_instruction
     " [v2 v4] [wb cg cs wt] " EVICTION
 
 const sim_form sim_access_forms[] = {
-    SIM_FORM(OP_LD, "ld", MOVED, LOAD, "vector = address", .decode = check_size),
-    SIM_FORM(OP_LDU, "ldu", MOVED, LOAD, "vector = address", .decode = check_size),
-    SIM_FORM(OP_ST, "st", MOVED, STORE, "= address vector", .decode = check_size),
+    SIM_FORM(OP_LD, "ld", MOVED, LOAD, "vector = address [u64]", .decode = decode_access),
+    SIM_FORM(OP_LDU, "ldu", MOVED, LOAD, "vector = address [u64]", .decode = decode_access),
+    SIM_FORM(OP_ST, "st", MOVED, STORE, "= address vector [u64]", .decode = decode_access),
     {0}};

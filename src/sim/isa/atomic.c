@@ -1,8 +1,11 @@
-/* Atomics and fences.
+/* Atomics.
  *
  * Blocks run on several of the host's threads at once. So an atomic in global memory is a loop
- * around the host's compare-and-swap, and a fence beyond the block is a fence of the host's. */
+ * around the host's compare-and-swap. */
+#include "sim/isa/atomic.h"
+
 #include "sim/isa/format.h"
+#include "sim/isa/require.h"
 #include "sim/run/gateway.h"
 
 /* The sum passes on a NaN, b's for preference, and makes it quiet only in shared memory. */
@@ -39,6 +42,28 @@ static uint64_t add_halves(uint64_t old, uint64_t b, ptx_type type) {
     return result;
 }
 
+/* The lesser or greater of two 16-bit values. A NaN gives way to a number, and -0 is below +0. */
+static uint64_t choose_half(uint64_t old, uint64_t b, ptx_type half, bool wants_less) {
+    if (sim_is_nan(old, half))
+        return sim_is_nan(b, half) ? sim_nan(half) : b;
+    if (sim_is_nan(b, half))
+        return old;
+    const double x = sim_value(old, half);
+    const double y = sim_value(b, half);
+    const bool is_less = x == y ? old > b : x < y;
+    return is_less == wants_less ? old : b;
+}
+
+/* min or max, for one 16-bit value or a packed pair. */
+static uint64_t choose_halves(const sim_instruction *i, uint64_t old, uint64_t b) {
+    uint64_t result = 0;
+    for (int shift = 0; shift < sim_bits(i->type); shift += 16)
+        result |= choose_half(old >> shift & 0xFFFF, b >> shift & 0xFFFF, sim_half_of(i->type),
+                              sim_has(i, MOD_min))
+                  << shift;
+    return result;
+}
+
 SIM_INLINE uint64_t add(ptx_type type, uint64_t old, uint64_t b, ptx_space space) {
     if (!sim_is_real(type))
         return old + b;
@@ -54,6 +79,8 @@ SIM_INLINE uint64_t combine(const sim_instruction *i, uint64_t old, uint64_t b, 
         return add(i->type, old, b, space);
     if (sim_has(i, MOD_cas))
         return old == b ? c : old;
+    if (sim_is_real(i->type))
+        return choose_halves(i, old, b);
     if (sim_has(i, MOD_min))
         return sim_is_less(sim_extend(old, i->type), b, i->type) ? old : b;
     if (sim_has(i, MOD_max))
@@ -99,6 +126,29 @@ static bool compare_and_swap(void *word, int size, uint64_t old, uint64_t new, p
     case 8: return __sync_bool_compare_and_swap((uint64_t *)word, old, new);
     default: return __sync_bool_compare_and_swap((uint16_t *)word, old, new);
     }
+}
+
+sim_modifier sim_reduction_of(const sim_instruction *i) {
+    static const sim_modifier all[] = {MOD_add, MOD_min, MOD_max, MOD_inc,
+                                       MOD_dec, MOD_and, MOD_or,  MOD_xor};
+    for (size_t k = 0; k < GS_LENGTH(all); k++)
+        if (sim_has(i, all[k]))
+            return all[k];
+    return MOD_NONE;
+}
+
+uint64_t sim_reduce_element(const sim_reduction *reduction, ptx_space space, void *word,
+                            uint64_t value) {
+    const int size = ptx_types[reduction->type].size;
+    const uint64_t b = sim_extend(value, reduction->type);
+    const ptx_space rules = reduction->keeps_subnormals ? PTX_GENERIC : space;
+    sim_instruction like = {.type = reduction->type};
+    sim_give(&like, reduction->operation);
+    uint64_t old;
+    do
+        old = load_atomically(word, size);
+    while (!compare_and_swap(word, size, old, combine(&like, old, b, 0, rules), space));
+    return old;
 }
 
 /* An atomic's operands, and what each lane found in memory. */
@@ -163,43 +213,58 @@ static void update_atomically(sim_warp *w, const sim_instruction *i, uint32_t ma
         sim_put(w, i->results[0], u.found, mask);
 }
 
-/* Within a block, the scheduler has put everything in one order already. */
-static void fence(sim_warp *w, const sim_instruction *i, uint32_t mask) {
-    SIM_TELL(w->observers, fence, w, i, mask);
-    if (i->scope != SIM_BLOCK_SCOPE)
-        atomic_thread_fence(memory_order_seq_cst);
-}
+/* ---- Decoding. The form's parameter is the count of sources, without a cache policy. ---- */
 
-/* An atomic or a fence that names no order has the form's parameter, and one that names no scope
- * has the GPU's. */
-static void fill_in_defaults(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    (void)d;
+static void decode_atomic(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
     (void)text;
+    sim_drop_policy(d, i, (uint32_t)i->form->parameter);
     if (i->order == SIM_WEAK)
-        i->order = (uint8_t)i->form->parameter;
+        i->order = SIM_RELAXED;
     if (i->scope == SIM_NO_SCOPE)
         i->scope = SIM_GPU_SCOPE;
 }
 
-#define WORDS "b32 u32 s32 b64 u64 s64"
+/* For a vector or a b128. */
+static void decode_wide(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
+    sim_require_target(d, SIM_HOPPER);
+    decode_atomic(d, i, text);
+    if (i->type != PTX_B128)
+        i->size = (uint8_t)(ptx_types[i->type].size * (i->source_count - 1));
+}
 
-#define ATOMIC(op, mnemonic, types, modifiers, operands)                                           \
-    SIM_FORM(op, mnemonic, types,                                                                  \
-             "[relaxed acquire release acq_rel] [" SIM_SCOPES                                      \
-             "] [global shared shared::cta] " modifiers,                                           \
-             operands, .run = update_atomically, .decode = fill_in_defaults,                       \
-             .parameter = SIM_RELAXED)
+#define WORDS "b32 u32 s32 b64 u64 s64"
+#define ORDER "[relaxed acquire release acq_rel] [" SIM_SCOPES "] [L2::cache_hint] "
+#define SPACES "[global shared shared::cta shared::cluster] "
+
+#define ATOMIC(op, mnemonic, types, modifiers, operands, sources)                                  \
+    SIM_FORM(op, mnemonic, types, ORDER SPACES modifiers, operands " [u64]",                       \
+             .run = update_atomically, .decode = decode_atomic, .parameter = sources)
+
+#define WIDE(modifiers, operands, sources)                                                         \
+    SIM_FORM(OP_ATOM, "atom", "b128", ORDER SPACES modifiers, operands " [u64]",                   \
+             .run = sim_update_wide, .decode = decode_wide, .parameter = sources)
+
+#define VECTOR(op, mnemonic, results, types, modifiers, length)                                    \
+    SIM_FORM(op, mnemonic, types, ORDER "[global] (v" #length ") " modifiers,                      \
+             results " = address T*" #length " [u64]", .run = sim_update_vector,                   \
+             .decode = decode_wide, .parameter = 1 + (length))
+#define VECTORS(types, modifiers, length)                                                          \
+    VECTOR(OP_ATOM, "atom", "T*" #length, types, modifiers, length),                               \
+        VECTOR(OP_RED, "red", "", types, modifiers, length)
 
 const sim_form sim_atomic_forms[] = {
-    ATOMIC(OP_ATOM, "atom", WORDS, "(add min max inc dec and or xor exch)", "T = address T"),
-    ATOMIC(OP_ATOM, "atom", SIM_BITS, "(cas)", "T = address T T"),
-    ATOMIC(OP_ATOM, "atom", "f32 f64", "(add)", "T = address T"),
-    ATOMIC(OP_ATOM, "atom", SIM_HALVES, "(add) (noftz)", "T = address T"),
-    ATOMIC(OP_RED, "red", WORDS, "(add min max inc dec and or xor)", "= address T"),
-    ATOMIC(OP_RED, "red", "f32 f64", "(add)", "= address T"),
-    ATOMIC(OP_RED, "red", SIM_HALVES, "(add) (noftz)", "= address T"),
-    SIM_FORM(OP_FENCE, "membar", "", "(cta gl sys)", "=", .run = fence, .decode = fill_in_defaults,
-             .parameter = SIM_SEQUENTIAL),
-    SIM_FORM(OP_FENCE, "fence", "", "[sc acq_rel acquire release] (" SIM_SCOPES ")", "=",
-             .run = fence, .decode = fill_in_defaults, .parameter = SIM_ACQ_REL),
+    ATOMIC(OP_ATOM, "atom", WORDS, "(add min max inc dec and or xor exch)", "T = address T", 2),
+    ATOMIC(OP_ATOM, "atom", SIM_BITS, "(cas)", "T = address T T", 3),
+    ATOMIC(OP_ATOM, "atom", "f32 f64", "(add)", "T = address T", 2),
+    ATOMIC(OP_ATOM, "atom", SIM_HALVES, "(add) (noftz)", "T = address T", 2),
+    ATOMIC(OP_RED, "red", WORDS, "(add min max inc dec and or xor)", "= address T", 2),
+    ATOMIC(OP_RED, "red", "f32 f64", "(add)", "= address T", 2),
+    ATOMIC(OP_RED, "red", SIM_HALVES, "(add) (noftz)", "= address T", 2),
+    WIDE("(exch)", "T = address T", 3),
+    WIDE("(cas)", "T = address T T", 5),
+    VECTORS("f32", "(add)", 2),
+    VECTORS("f32", "(add)", 4),
+    VECTORS(SIM_HALVES, "(add min max) (noftz)", 2),
+    VECTORS(SIM_HALVES, "(add min max) (noftz)", 4),
+    VECTORS("f16 bf16", "(add min max) (noftz)", 8),
     {0}};

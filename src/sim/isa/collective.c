@@ -3,7 +3,7 @@
  * Before a handler here runs, the scheduler (run/rendezvous.c) has gathered the lanes, which may be
  * at different instructions. It leaves with the worker each lane's first source, in `exchange`, and
  * the lanes that each has named in its last source, in `members`. */
-#include "sim/isa/form.h"
+#include "sim/isa/require.h"
 
 /* The lanes that this one has named and that take part. */
 static uint32_t members_of(const sim_worker *worker, uint32_t lane) {
@@ -124,6 +124,17 @@ static void reduce(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_put(w, i->results[0], values, mask);
 }
 
+/* elect.sync chooses the lowest of the members, and gives each of them its number. */
+static void elect(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    uint64_t leaders[SIM_LANES] = {0};
+    uint32_t elected = 0;
+    SIM_EACH_LANE(lane, mask) {
+        leaders[lane] = sim_first_lane(members_of(w->block->worker, lane));
+        elected |= (uint32_t)(leaders[lane] == lane) << lane;
+    }
+    put_with_predicate(w, i, leaders, elected, mask);
+}
+
 static void read_active_mask(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t values[SIM_LANES];
     for (int lane = 0; lane < SIM_LANES; lane++)
@@ -139,6 +150,8 @@ const sim_form sim_collective_forms[] = {
     SIM_FORM(OP_MATCH, "match", "b32 b64", "(sync) (all any)", "u32|pred = T u32", .run = match),
     SIM_FORM(OP_REDUX, "redux", "s32 u32 b32", "(sync) (add min max and or xor)", "T = T u32",
              .run = reduce),
+    SIM_FORM(OP_ELECT, "elect", "", "(sync)", "u32|pred = u32", .run = elect,
+             .decode = sim_decode_for_hopper),
     SIM_FORM(OP_BAR_WARP, "bar", "", "(warp) (sync)", "= u32", .run = sim_do_nothing),
     SIM_FORM(OP_ACTIVEMASK, "activemask", "b32", "", "T =", .run = read_active_mask),
     {0}};

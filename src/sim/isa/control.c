@@ -49,8 +49,6 @@ void sim_do_nothing(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     SIM_FORM(OP_BAR, "bar", types, "[cta] " modifiers " [aligned]", operands, ),                   \
         SIM_FORM(OP_BAR, "barrier", types, "[cta] " modifiers " [aligned]", operands, )
 
-#define CACHES "[global local] (L1 L2 L2::evict_last L2::evict_normal)"
-
 const sim_form sim_control_forms[] = {
     SIM_FORM(OP_BRA, "bra", "", "[uni]", NULL, .decode = decode_branch),
     SIM_FORM(OP_BRX, "brx", "", "(idx) [uni]", NULL, .decode = decode_switch),
@@ -68,6 +66,4 @@ const sim_form sim_control_forms[] = {
     SIM_FORM(OP_TRAP, "brkpt", "", "", "=", .run = trap),
     SIM_FORM(OP_NANOSLEEP, "nanosleep", "u32", "", "= u32", .run = sleep_briefly),
     SIM_FORM(OP_HINT, "pmevent", "", "[mask]", "= u32", .run = sim_do_nothing),
-    SIM_FORM(OP_HINT, "prefetch", "", CACHES, "= address", .run = sim_do_nothing),
-    SIM_FORM(OP_HINT, "prefetchu", "", CACHES, "= address", .run = sim_do_nothing),
     {0}};
