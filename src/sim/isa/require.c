@@ -4,7 +4,8 @@
 void sim_require_target(sim_decoder *d, int capability) {
     const int target = d->symbol->module->ptx.target;
     if (target < capability)
-        sim_refuse(d, "needs sm_%d, and the code was compiled for sm_%d", capability, target);
+        sim_refuse(d, "needs sm_%d (--arch %d), but the code is for sm_%d", capability, capability,
+                   target);
 }
 
 void sim_decode_for_ampere(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {

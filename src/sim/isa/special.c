@@ -1,5 +1,6 @@
 /* The special registers: their names and their values. */
 #include "sim/isa/special.h"
+#include "sim/async/async.h"
 #include "sim/device.h"
 #include "sim/fast/rows.h"
 
@@ -53,9 +54,12 @@ sim_special sim_special_named(const char *name) {
 
 /* A cycle is a nanosecond of the host's time. A serial schedule must repeat, so there each reading
  * moves the clock on by a fixed step. A warp that reads the clock may be waiting, but is never
- * stuck. */
+ * stuck, unless it waits for an mbarrier. */
 static uint64_t read_clock(sim_warp *w) {
+    uint64_t skipped;
     sim_poll(w, CLOCK);
+    if (w->block->cluster->async && sim_async_skip_time(w, &skipped))
+        return skipped;
     w->block->has_acted = true;
     if (!sim_is_serial(sim_device_of(w)))
         return (uint64_t)(gs_now() * 1e9);

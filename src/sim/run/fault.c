@@ -97,6 +97,15 @@ static void add_group(positions *all, const sim_warp *w, const sim_group *g, con
     all->items[k].threads += __builtin_popcount(g->mask);
 }
 
+/* What a group that can run is doing, if it waits for an mbarrier. Otherwise NULL. */
+static const char *describe_polling(gs_arena *arena, const sim_warp *w, const sim_group *g) {
+    const sim_mbarrier *polled = sim_polled_mbarrier(w, sim_first_lane(g->mask), NULL);
+    if (g->wait != SIM_READY || !polled)
+        return NULL;
+    return gs_format(arena, "waiting for %s (%s)", sim_name_mbarrier(arena, polled),
+                     sim_describe_phase(arena, polled));
+}
+
 void sim_report_block(const sim_block *block, int code, const char *what) {
     const char *const doing[] = {[SIM_READY] =
                                      code == CUDA_ERROR_LAUNCH_TIMEOUT ? "running" : "spinning",
@@ -109,7 +118,10 @@ void sim_report_block(const sim_block *block, int code, const char *what) {
     for (const sim_warp *w = block->warps; w < block->warps + block->warp_count; w++) {
         for (const sim_group *g = w->groups; g < w->groups + w->group_count; g++) {
             const char *where = sim_where(&worker->arena, g->frame, g->next);
-            add_group(&all, w, g, gs_format(&worker->arena, "%s: %s", where, doing[g->wait]));
+            const char *polling = describe_polling(&worker->arena, w, g);
+            add_group(
+                &all, w, g,
+                gs_format(&worker->arena, "%s: %s", where, polling ? polling : doing[g->wait]));
         }
     }
     gs_text text = {.arena = &worker->arena};
