@@ -35,6 +35,9 @@ typedef struct sim_submission {
     sim_allocation *allocated;
     sim_allocation *freed;
     const sim_wait_rule *rule; /* of the call that queued a copy or a free */
+
+    /* Of a graph, if the command carries one out. `host` is then the call that added it. */
+    gsim_node node;
 } sim_submission;
 
 typedef struct sim_observer {
