@@ -90,7 +90,7 @@ static void finish(sim_entry *entry) {
         sim_retire(entry);
 }
 
-void sim_complete(sim_entry *entry, uint32_t lanes, int parts) {
+void sim_complete_lanes(sim_entry *entry, uint32_t lanes, int parts) {
     sim_async *operation = &entry->operation;
     sim_warp *w = operation->warp;
     lanes &= parts == SIM_READS ? operation->unread : operation->unwritten;
@@ -117,6 +117,6 @@ void sim_complete(sim_entry *entry, uint32_t lanes, int parts) {
 bool sim_complete_earliest(sim_async_state *state) {
     sim_entry *earliest = TAILQ_FIRST(&state->incomplete);
     if (earliest)
-        sim_complete(earliest, SIM_ALL_LANES, SIM_UPDATES);
+        sim_complete_lanes(earliest, SIM_ALL_LANES, SIM_UPDATES);
     return earliest != NULL;
 }

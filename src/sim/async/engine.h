@@ -144,14 +144,14 @@ const sim_region *sim_check_bytes(sim_warp *w, const sim_stray *bytes, bool may_
 
 /* Does what those lanes have left of those parts. It may retire the operation, but only if it is in
  * no queue or nothing observes it. */
-void sim_complete(sim_entry *entry, uint32_t lanes, int parts);
+void sim_complete_lanes(sim_entry *entry, uint32_t lanes, int parts);
 
 /* Completes the earliest of the cluster's operations. False if none is left. */
 bool sim_complete_earliest(sim_async_state *state);
 
 /* ---- queue.c ---- */
 
-void sim_enqueue(sim_entry *entry);
+void sim_join_queue(sim_entry *entry);
 
 /* Completes what the lanes issued to the queue before the operation with that number. */
 void sim_complete_before(sim_warp *w, sim_queue queue, uint32_t lanes, uint64_t number);

@@ -216,7 +216,7 @@ void sim_async_issue(sim_async *operation) {
     state->held_bytes += entry->held_bytes;
     sim_set_stage(entry, &state->incomplete);
     if (operation->queue != SIM_NO_QUEUE)
-        sim_enqueue(entry);
+        sim_join_queue(entry);
     else if (operation->mbarrier)
         sim_expect_signal(entry);
     SIM_TELL(operation->warp->observers, async_issue, operation);

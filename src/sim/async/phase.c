@@ -279,5 +279,5 @@ void sim_hurry_phase(sim_mbarrier *mbarrier) {
     sim_entries *operations = &sim_mbarrier_entry_of(mbarrier)->operations;
     const uint64_t phase = mbarrier->phase;
     while (mbarrier->phase == phase && !TAILQ_EMPTY(operations))
-        sim_complete(TAILQ_FIRST(operations), SIM_ALL_LANES, SIM_UPDATES);
+        sim_complete_lanes(TAILQ_FIRST(operations), SIM_ALL_LANES, SIM_UPDATES);
 }

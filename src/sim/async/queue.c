@@ -10,7 +10,7 @@ static sim_warp_queue *queue_of(sim_warp *w, sim_queue queue) {
     return &sim_warp_state_of(w)->queues[queue];
 }
 
-void sim_enqueue(sim_entry *entry) {
+void sim_join_queue(sim_entry *entry) {
     sim_async *operation = &entry->operation;
     sim_warp_queue *queue = queue_of(operation->warp, operation->queue);
     memcpy(entry->groups, queue->commits, sizeof entry->groups);
@@ -38,7 +38,7 @@ static uint32_t lanes_past(const sim_warp_queue *queue, const sim_entry *entry, 
 static void cover(sim_warp_queue *queue, sim_entry *entry, uint32_t lanes, int parts) {
     sim_async *operation = &entry->operation;
     const sim_observers *observers = operation->warp->observers;
-    sim_complete(entry, lanes, parts);
+    sim_complete_lanes(entry, lanes, parts);
     SIM_TELL(observers, async_cover, operation, lanes, parts);
     if (parts == SIM_READS) {
         sim_set_line(entry, &queue->behind);
@@ -87,7 +87,7 @@ void sim_complete_before(sim_warp *w, sim_queue queue, uint32_t lanes, uint64_t 
     for (sim_entry *entry = TAILQ_FIRST(&own->ahead), *next;
          entry && entry->operation.number < number; entry = next) {
         next = TAILQ_NEXT(entry, in_line);
-        sim_complete(entry, lanes, SIM_UPDATES);
+        sim_complete_lanes(entry, lanes, SIM_UPDATES);
         if (w->observers && queue == SIM_COPY_QUEUE && !entry->operation.unwritten)
             set_aside(own, entry);
     }
