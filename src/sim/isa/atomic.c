@@ -246,10 +246,10 @@ static void decode_wide(sim_decoder *d, sim_instruction *i, const ptx_instructio
 
 #define VECTOR(op, mnemonic, results, types, modifiers, length)                                    \
     SIM_FORM(op, mnemonic, types, ORDER "[global] (v" #length ") " modifiers,                      \
-             results " = address T*" #length " [u64]", .run = sim_update_vector,                   \
+             results "= address T*" #length " [u64]", .run = sim_update_vector,                    \
              .decode = decode_wide, .parameter = 1 + (length))
 #define VECTORS(types, modifiers, length)                                                          \
-    VECTOR(OP_ATOM, "atom", "T*" #length, types, modifiers, length),                               \
+    VECTOR(OP_ATOM, "atom", "T*" #length " ", types, modifiers, length),                           \
         VECTOR(OP_RED, "red", "", types, modifiers, length)
 
 const sim_form sim_atomic_forms[] = {
