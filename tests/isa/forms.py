@@ -99,6 +99,7 @@ def video():
 def reals():
     yield from same(spell("add sub mul", ["", *ROUNDING], FTZ, SAT), REALS, 2)
     yield from same(spell("fma.rn", FTZ, [*SAT, ".relu"]) + ["mad.rn"], REALS, 3)
+    yield from same(spell("fma.rn.oob", [*SAT, ".relu"]), HALVES, 3)
     yield from same(spell("fma", ROUNDING, FTZ, SAT), ["f32", "f64"], 3)
     yield from same(spell("div", [".approx", ".full", *ROUNDING], FTZ) + ["copysign"], REALS, 2)
     yield from same(spell("min max", FTZ, ["", ".NaN"], ["", ".xorsign.abs"]), REALS, 2)
@@ -162,7 +163,12 @@ def conversions():
     for flags in spell(".rn .rz", ["", ".relu"], ["", ".satfinite"]):
         yield from (form(f"cvt{flags}.{to}.f32", to, "f32") for to in ("f16", "bf16"))
         yield from (form(f"cvt{flags}.{to}.f32", to, "f32 f32") for to in ("f16x2", "bf16x2"))
-    yield form("cvt.rna.tf32.f32", "u32", "f32")
+    for flags in spell(".rna .rn .rz", ["", ".relu"], ["", ".satfinite"]):
+        yield form(f"cvt{flags}.tf32.f32", "u32", "f32")
+    for relu, pair in product(["", ".relu"], ["e4m3x2", "e5m2x2"]):
+        yield form(f"cvt.rn.satfinite{relu}.{pair}.f32", "u16", "f32 f32")
+        yield form(f"cvt.rn.satfinite{relu}.{pair}.f16x2", "u16", "f16x2")
+        yield form(f"cvt.rn{relu}.f16x2.{pair}", "f16x2", "u16")
     yield form("cvt.s64.s16", "s64", "s32")
     yield form("cvt.s16.s32", "s64", "s32")
     yield form("cvt.u16.s32", "s32", "s64")
