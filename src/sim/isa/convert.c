@@ -32,11 +32,48 @@ static uint64_t to_pair(const sim_instruction *i, const uint64_t *x) {
     return sim_round_real(i, x[0], half) << 16 | sim_round_real(i, x[1], half);
 }
 
-/* A tf32 is an f32 whose low 13 bits are zero. A tie goes away from zero. */
+/* The type of each half of a pair of FP8. */
+static ptx_type fp8_of(ptx_type pair) {
+    return pair == PTX_E4M3X2 ? PTX_E4M3 : PTX_E5M2;
+}
+
+static uint64_t to_fp8(const sim_instruction *i, double x) {
+    return sim_has(i, MOD_relu) && x <= 0 ? 0 : sim_round_to_fp8(x, fp8_of(i->type));
+}
+
+static uint64_t floats_to_fp8_pair(const sim_instruction *i, const uint64_t *x) {
+    return to_fp8(i, sim_float(x[0])) << 8 | to_fp8(i, sim_float(x[1]));
+}
+
+static uint64_t halves_to_fp8_pair(const sim_instruction *i, const uint64_t *x) {
+    return to_fp8(i, sim_f16_value(x[0] >> 16)) << 8 | to_fp8(i, sim_f16_value(x[0]));
+}
+
+static uint64_t from_fp8(const sim_instruction *i, uint64_t bits) {
+    const uint64_t half = sim_fp8_as_f16(bits, fp8_of(i->other_type));
+    return sim_has(i, MOD_relu) && half & sim_sign_bit(PTX_F16) ? 0 : half;
+}
+
+static uint64_t from_fp8_pair(const sim_instruction *i, const uint64_t *x) {
+    return from_fp8(i, x[0] >> 8) << 16 | from_fp8(i, x[0]);
+}
+
+enum { TF32_UNIT = 1 << SIM_TF32_IGNORED_BITS };
+
+/* .rna: a tie goes away from zero. */
+static uint64_t to_tf32_away(const sim_instruction *i, const uint64_t *x) {
+    const uint64_t bits = (isfinite(sim_float(x[0])) ? x[0] + TF32_UNIT / 2 : x[0]) & -TF32_UNIT;
+    return sim_has(i, MOD_satfinite) && !isfinite(sim_float(bits)) ? bits - TF32_UNIT : bits;
+}
+
+/* .rn and .rz. */
 static uint64_t to_tf32(const sim_instruction *i, const uint64_t *x) {
-    const uint64_t unit = 1 << 13;
-    (void)i;
-    return (isfinite(sim_float(x[0])) ? x[0] + unit / 2 : x[0]) & ~(unit - 1);
+    if (sim_is_nan(x[0], PTX_F32))
+        return sim_nan(PTX_F32) & -TF32_UNIT;
+    if (sim_has(i, MOD_relu) && x[0] & sim_sign_bit(PTX_F32))
+        return 0;
+    const uint64_t is_odd = x[0] / TF32_UNIT % 2;
+    return (i->rounding == SIM_NEAREST ? x[0] + TF32_UNIT / 2 - 1 + is_odd : x[0]) & -TF32_UNIT;
 }
 
 /* cvt.pack saturates a and b to integers of so many bits, and puts a above b. What room is left
@@ -62,6 +99,7 @@ static uint64_t pack_unsigned(const sim_instruction *i, const uint64_t *x) {
              .parameter = bits)
 
 #define INTEGERS "s8 u8 " SIM_INTS
+#define FP8_PAIRS "e4m3x2 e5m2x2"
 #define REALS "f16 bf16 f32 f64"
 
 const sim_form sim_convert_forms[] = {
@@ -77,7 +115,13 @@ const sim_form sim_convert_forms[] = {
              .lane = between_reals),
     SIM_FORM(OP_CVT, "cvt", "f16x2 bf16x2, f32", "(rn rz) [relu] [satfinite]", "T = T2 T2",
              .lane = to_pair),
-    SIM_FORM(OP_CVT, "cvt", "tf32, f32", "(rna)", "T = T2", .lane = to_tf32),
+    SIM_FORM(OP_CVT, "cvt", "tf32, f32", "(rna) [satfinite]", "T = T2", .lane = to_tf32_away),
+    SIM_FORM(OP_CVT, "cvt", "tf32, f32", "(rn rz) [relu]", "T = T2", .lane = to_tf32),
+    SIM_FORM(OP_CVT, "cvt", FP8_PAIRS ", f32", "(rn) (satfinite) [relu]", "T = T2 T2",
+             .lane = floats_to_fp8_pair),
+    SIM_FORM(OP_CVT, "cvt", FP8_PAIRS ", f16x2", "(rn) (satfinite) [relu]", "T = T2",
+             .lane = halves_to_fp8_pair),
+    SIM_FORM(OP_CVT, "cvt", "f16x2, " FP8_PAIRS, "(rn) [relu]", "T = T2", .lane = from_fp8_pair),
     PACK("s16, s32", "", "u32 = s32 s32", pack_signed, 16),
     PACK("u16, s32", "", "u32 = s32 s32", pack_unsigned, 16),
     PACK("s8, s32, b32", "", "u32 = s32 s32 b32", pack_signed, 8),

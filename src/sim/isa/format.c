@@ -1,11 +1,11 @@
-/* Reading and rounding the 16-bit floating-point formats, for which the host has no arithmetic. */
+/* Reading and rounding the floating-point formats of 8 and 16 bits, for which the host has no
+ * arithmetic. */
 #include "sim/isa/format.h"
 
 enum {
     DOUBLE_FRACTION_BITS = 52,
     DOUBLE_BIAS = 1023,
     F16_BIAS = 15,
-    BF16_BIAS = 127,
     HALF_SIGN = 0x8000,
     LONGEST_CUT = 60 /* of a double's digits; cutting more would round in the same way */
 };
@@ -25,18 +25,10 @@ double sim_f16_value(uint64_t bits) {
 
 /* Cuts the double's digits down to those that the type has at that magnitude, and rounds by what
  * was cut. The exponent is then added to the digits, so that a carry out of them raises it. */
-uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding) {
+SIM_INLINE uint64_t round_magnitude(double x, ptx_type type, sim_rounding rounding,
+                                    bool is_away_from_zero) {
     const uint64_t bits = sim_double_bits(x);
-    const uint64_t sign = signbit(x) ? HALF_SIGN : 0;
-    const uint64_t infinity = sim_infinity(type);
-    if (isnan(x))
-        return sim_nan(type);
-    if (isinf(x))
-        return sign | infinity;
-    if (x == 0)
-        return sign;
-
-    const int least_exponent = 1 - (type == PTX_F16 ? F16_BIAS : BF16_BIAS);
+    const int least_exponent = 1 - sim_bias(type);
     const int exponent =
         (int)((bits & sim_infinity(PTX_F64)) >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS;
     const int new_exponent = exponent > least_exponent ? exponent : least_exponent;
@@ -48,15 +40,35 @@ uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding) {
     const uint64_t digits = leading_one | (bits & (leading_one - 1));
     const uint64_t dropped = digits & sim_ones(cut);
     const uint64_t halfway = (uint64_t)1 << (cut - 1);
-    const bool is_away_from_zero = rounding == (sign ? SIM_DOWN : SIM_UP);
     uint64_t magnitude = digits >> cut;
     if (rounding == SIM_NEAREST ? dropped + (magnitude & 1) > halfway
                                 : is_away_from_zero && dropped)
         magnitude++;
-    magnitude += (uint64_t)(new_exponent - least_exponent) << sim_fraction_bits(type);
+    return magnitude + ((uint64_t)(new_exponent - least_exponent) << sim_fraction_bits(type));
+}
+
+uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding) {
+    const uint64_t sign = signbit(x) ? HALF_SIGN : 0;
+    const uint64_t infinity = sim_infinity(type);
+    if (isnan(x))
+        return sim_nan(type);
+    if (isinf(x))
+        return sign | infinity;
+    if (x == 0)
+        return sign;
+    const bool is_away_from_zero = rounding == (sign ? SIM_DOWN : SIM_UP);
+    const uint64_t magnitude = round_magnitude(x, type, rounding, is_away_from_zero);
     if (magnitude < infinity)
         return sign | magnitude;
     return sign | (rounding == SIM_NEAREST || is_away_from_zero ? infinity : infinity - 1);
+}
+
+uint64_t sim_round_to_fp8(double x, ptx_type type) {
+    if (isnan(x))
+        return sim_nan(type);
+    const uint64_t sign = signbit(x) ? sim_sign_bit(type) : 0;
+    const uint64_t magnitude = round_magnitude(x, type, SIM_NEAREST, false);
+    return sign | (magnitude < sim_largest(type) ? magnitude : sim_largest(type));
 }
 
 /* .ftz flushes a result that is still below the least normal number after it is rounded to the

@@ -1,4 +1,5 @@
-/* The floating-point formats f16, bf16, f32 and f64, as the hardware reads and rounds them.
+/* The floating-point formats e4m3, e5m2, f16, bf16, f32 and f64, as the hardware reads and rounds
+ * them.
  *
  * A double holds any of their values exactly, so definitions compute in doubles. Where the type is
  * known to be f32, the compiler turns that back into arithmetic on floats. */
@@ -42,6 +43,8 @@ SIM_INLINE int sim_fraction_bits(ptx_type type) {
     case PTX_F64: return 52;
     case PTX_F32: return 23;
     case PTX_F16: return 10;
+    case PTX_E4M3: return 3;
+    case PTX_E5M2: return 2;
     default: return 7;
     }
 }
@@ -53,6 +56,19 @@ SIM_INLINE uint64_t sim_sign_bit(ptx_type type) {
 /* The bits of infinity, which are also the mask of the exponent. */
 SIM_INLINE uint64_t sim_infinity(ptx_type type) {
     return sim_sign_bit(type) - ((uint64_t)1 << sim_fraction_bits(type));
+}
+
+/* A tf32 is an f32 without this many of its lowest bits. */
+enum { SIM_TF32_IGNORED_BITS = 13 };
+
+/* What is added to an exponent to give its field. */
+SIM_INLINE int sim_bias(ptx_type type) {
+    return (int)(sim_infinity(type) >> (sim_fraction_bits(type) + 1));
+}
+
+/* The bits of the largest finite number. An e4m3 has no infinity, and only one NaN of each sign. */
+SIM_INLINE uint64_t sim_largest(ptx_type type) {
+    return type == PTX_E4M3 ? sim_sign_bit(type) - 2 : sim_infinity(type) - 1;
 }
 
 /* The bits of 1.0. */
@@ -86,9 +102,27 @@ SIM_INLINE bool sim_flushes(const sim_instruction *i, ptx_type type) {
 /* format.c: the parts of the functions below that are too long to inline. */
 double sim_f16_value(uint64_t bits);
 uint64_t sim_round_to_half(double x, ptx_type type, sim_rounding rounding);
+uint64_t sim_round_to_fp8(double x, ptx_type type); /* to nearest, and to a finite number */
 bool sim_is_tiny(double x, ptx_type type, sim_rounding rounding);
 
-/* The exact value of the bits. */
+/* The f16 that has the value of an e4m3 or an e5m2. An e5m2 is the upper byte of one. The digits of
+ * a subnormal e4m3 move up until their leading one is in the exponent's lowest place. */
+SIM_INLINE uint32_t sim_fp8_as_f16(uint64_t bits, ptx_type type) {
+    const uint32_t sign = (uint32_t)(bits & sim_sign_bit(type)) << 8;
+    const uint32_t magnitude = (uint32_t)(bits & (sim_sign_bit(type) - 1));
+    if (magnitude > (type == PTX_E4M3 ? sim_largest(type) : sim_infinity(type)))
+        return (uint32_t)sim_nan(PTX_F16);
+    if (type == PTX_E5M2 || !magnitude)
+        return sign | magnitude << 8;
+    const int fraction_bits = sim_fraction_bits(PTX_E4M3);
+    const int leading = 31 - __builtin_clz(magnitude);
+    const int shift = leading < fraction_bits ? fraction_bits - leading : 0;
+    const uint32_t rebias = (uint32_t)(sim_bias(PTX_F16) - sim_bias(PTX_E4M3) - shift);
+    const uint32_t widened = (magnitude << shift) + (rebias << fraction_bits);
+    return sign | widened << (sim_fraction_bits(PTX_F16) - fraction_bits);
+}
+
+/* The exact value of the bits, for a type of 16 bits or more. */
 SIM_INLINE double sim_value(uint64_t bits, ptx_type type) {
     switch (type) {
     case PTX_F64: return sim_double(bits);

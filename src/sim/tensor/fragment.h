@@ -12,6 +12,7 @@
 
 enum {
     SIM_NO_ELEMENT = UINT16_MAX, /* in a slot that the instruction ignores */
+    SIM_QUAD_PAIRS = 4,          /* the products that mma.m8n8k4 makes on f16 */
     SIM_FRAGMENT_REGISTERS = 8,  /* at most */
     SIM_FRAGMENT_BYTES = SIM_FRAGMENT_REGISTERS * SIM_LANES * 4
 };
@@ -26,6 +27,10 @@ typedef struct sim_fragment {
 
 static inline int sim_register_bytes(const sim_fragment *f) {
     return f->element_bits == 64 ? 8 : 4;
+}
+
+static inline int sim_slots_in_register(const sim_fragment *f) {
+    return 8 * sim_register_bytes(f) / f->element_bits;
 }
 
 /* The element that a byte of a lane's register belongs to, or SIM_NO_ELEMENT. If the byte has
@@ -48,6 +53,13 @@ typedef struct sim_mma {
     uint8_t c_type, d_type; /* they may differ from the product's `sum_type` */
     sim_product product;
 } sim_mma;
+
+/* The stored elements of a sparse A that one group of the metadata is for. */
+static inline int sim_elements_in_group(ptx_type type) {
+    if (type == PTX_TF32)
+        return 1;
+    return ptx_element_bits(type) < 8 ? 4 : 2;
+}
 
 static inline const sim_mma *sim_mma_of(const sim_instruction *i) {
     return i->detail;
@@ -75,7 +87,7 @@ typedef struct sim_matrix_move {
 
     /* Of wmma: a *line* is a row of the matrix in memory, or a column if it is stored by columns.
      * The stride, in elements, is the instruction's last source. */
-    uint8_t line_count, element_bits;
+    uint8_t line_count, line_bytes, element_bits;
 } sim_matrix_move;
 
 static inline const sim_matrix_move *sim_matrix_move_of(const sim_instruction *i) {

@@ -45,6 +45,11 @@ typedef struct sim_tiles {
     const uint8_t *b_rows;
 } sim_tiles;
 
+/* The row of B that element `k` of a row of A multiplies. */
+static inline int sim_row_of_b(const sim_product *p, const sim_tiles *tiles, int row, int k) {
+    return tiles->b_rows ? tiles->b_rows[row * p->k + k] : k;
+}
+
 /* A product with the rules of mma and wmma. wgmma has the same, but for FP8, where it keeps fewer
  * bits. `has_wide_code` is the device's. */
 sim_product sim_plan_product(int m, int n, int k, ptx_type a_type, ptx_type b_type,
@@ -55,6 +60,9 @@ void sim_multiply(const sim_product *p, const sim_tiles *tiles);
 
 /* The definition of sim_multiply, an element at a time. */
 void sim_multiply_plainly(const sim_product *p, const sim_tiles *tiles);
+
+/* One element of D, by the definition. */
+uint32_t sim_sum_at(const sim_product *p, const sim_tiles *tiles, int row, int column);
 
 /* A product of f64, which is a chain of fused multiply-adds for each sum. */
 void sim_multiply_doubles(const sim_product *p, const uint64_t *a, const uint64_t *b,
