@@ -1,16 +1,23 @@
 // Times the simulator beside PoCL, an OpenCL implementation for CPUs, on four kinds of kernel.
 // `make bench-sim` runs it. With an argument it runs only the matmul, at that size, which is for a
-// peer as slow as Oclgrind.
+// peer as slow as Oclgrind. Compiled for sm_90a, it also times products on the tensor cores.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <vector>
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+
+#if __CUDA_ARCH_LIST__ >= 900
+#define HAS_TENSOR_CORES
+#include "mma_matmul.cuh"
+#include "wgmma_matmul.cuh"
+#endif
 
 // Each kernel is written once, in what both languages accept, and is kept as text too.
 #define KERNEL extern "C" __global__ void
@@ -87,6 +94,10 @@ static void check(int error, const char *what) {
     }
 }
 
+static float input_at(size_t k) {
+    return 1 + k % 3;
+}
+
 static double best_of_five(const std::function<void()> &run) {
     double best = 1e9;
     for (int k = 0; k < 5; k++) {
@@ -141,6 +152,47 @@ static result run_opencl(cl_context context, cl_command_queue queue, cl_program 
     clReleaseMemObject(x);
     return r;
 }
+
+#ifdef HAS_TENSOR_CORES
+// Squares the matrix that the plain matmul did, which gave `plain`. The sums are exact.
+static void time_tensor_cores(int n, const result &plain) {
+    const struct {
+        const char *label;
+        void (*kernel)(float *, const half *, const half *, int);
+        dim3 grid, block;
+    } products[] = {{.label = "ldmatrix and mma",
+                     .kernel = mma_matmul,
+                     .grid = dim3(n / mma_tile, n / mma_tile),
+                     .block = mma_threads},
+                    {.label = "wgmma",
+                     .kernel = wgmma_matmul,
+                     .grid = dim3(n / wgmma_columns, n / wgmma_rows),
+                     .block = wgmma_threads}};
+    const size_t count = plain.out.size();
+    half *a;
+    half *transposed;
+    float *c;
+    check(cudaMallocManaged(&a, count * sizeof *a) |
+              cudaMallocManaged(&transposed, count * sizeof *a) |
+              cudaMallocManaged(&c, count * sizeof *c),
+          "allocating");
+    for (size_t k = 0; k < count; k++)
+        a[k] = transposed[k % n * n + k / n] = input_at(k);
+    std::printf("\n| Millions of multiply-adds a second | Simulator | Ratio to the tiled matmul |\n"
+                "|---|---|---|\n");
+    for (const auto &product : products) {
+        std::fill(c, c + count, 0);
+        const double seconds = best_of_five([&] {
+            product.kernel<<<product.grid, product.block>>>(c, a, transposed, n);
+            check(cudaDeviceSynchronize(), product.label);
+        });
+        check(std::memcmp(c, plain.out.data(), count * sizeof *c), "comparing the results");
+        std::printf("| Matmul by %s, n = %d | %.4g | %.3g |\n", product.label, n,
+                    1e-6 * count * n / seconds, plain.seconds / seconds);
+    }
+    check(cudaFree(a) | cudaFree(transposed) | cudaFree(c), "freeing");
+}
+#endif
 
 static cl_device_id find_pocl() {
     cl_platform_id platforms[16];
@@ -205,16 +257,21 @@ int main(int count, char **words) {
         clCreateProgramWithSource(context, 1, (const char **)&opencl_source, nullptr, nullptr);
     check(clBuildProgram(program, 1, &device, "", nullptr, nullptr), "building for OpenCL");
     std::printf("| Millions a second | Simulator | OpenCL | Ratio |\n|---|---|---|---|\n");
+    std::vector<result> results;
     for (const workload &w : workloads) {
         std::vector<float> in(w.elements);
         for (size_t k = 0; k < in.size(); k++)
-            in[k] = 1 + k % 3;
+            in[k] = input_at(k);
         result ours = simulate(w, in);
         result theirs = run_opencl(context, queue, program, w, in);
         check(ours.out != theirs.out, "comparing the results");
         std::printf("| %s | %.4g | %.4g | %.3g |\n", w.label, w.units / ours.seconds * 1e-6,
                     w.units / theirs.seconds * 1e-6, theirs.seconds / ours.seconds);
         if (count > 1)
-            break;
+            return 0;
+        results.push_back(std::move(ours));
     }
+#ifdef HAS_TENSOR_CORES
+    time_tensor_cores(n, results[0]);
+#endif
 }

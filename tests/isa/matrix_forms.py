@@ -75,7 +75,12 @@ def sparse():
         for variant, selector in [("sp", 0), *product(["sp::ordered_metadata"], range(selectors))]:
             opcode = f"mma.{variant}.sync.aligned.m16n8k{k}.row.col{before}.{d}.{a}.{b}.{c}"
             metadata = "halves" if a == "tf32" else "unordered" if variant == "sp" else "ordered"
-            sources = fragment(a, 8 * k), fragment(b, k * 8), fragment(c, 128), Fragment(metadata, 1)
+            sources = (
+                fragment(a, 8 * k),
+                fragment(b, k * 8),
+                fragment(c, 128),
+                Fragment(metadata, 1),
+            )
             yield Form(f"{opcode} D, A, B, C, e0, {selector};", fragment(d, 128), sources)
 
 

@@ -1,4 +1,7 @@
-"""Records what a GPU gives for every form: cd tests && python -m isa.record [FILE [CASES]]"""
+"""Records what a GPU gives for every form: cd tests && python -m isa.record [FILE [CASES]]
+
+The recording of the matrix instructions goes beside that file.
+"""
 
 import re
 import subprocess
@@ -7,8 +10,9 @@ import tempfile
 from pathlib import Path
 
 from binding import Stream
-from isa import harness
+from isa import harness, matrix_harness
 from isa.forms import candidates
+from isa.matrix_forms import FORMS
 
 
 def accepted(forms):
@@ -27,7 +31,10 @@ def accepted(forms):
 def main(path=harness.RECORDING, count=512):
     forms = accepted(candidates())
     harness.save(path, dict(harness.run(Stream("cuda"), forms, int(count))), int(count))
-    print(f"recorded {len(forms)} forms")
+    results = matrix_harness.run(Stream("cuda"), FORMS)
+    digests = {form.text: matrix_harness.digest(got) for form, got in results}
+    matrix_harness.save(Path(path).with_name(matrix_harness.RECORDING.name), digests)
+    print(f"recorded {len(forms) + len(digests)} forms")
 
 
 if __name__ == "__main__":

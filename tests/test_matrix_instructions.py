@@ -1,0 +1,114 @@
+"""mma, wmma, ldmatrix, stmatrix and movmatrix: an H100's bits, and what is refused."""
+
+import re
+
+import numpy as np
+import pytest
+from binding import Error, Module, Stream
+from cases import python
+from isa import matrix_harness
+from isa.matrix_forms import FORMS
+
+PARTS = 4
+
+
+def check_forms(forms):
+    recorded = matrix_harness.load()
+    results = matrix_harness.run(Stream("sim"), forms)
+    wrong = [f.text for f, got in results if matrix_harness.digest(got) != recorded[f.text]]
+    assert not wrong, "\n".join(wrong)
+    return len(forms)
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_recorded_results(part):
+    check_forms(FORMS[part::PARTS])
+
+
+def test_recorded_results_without_vector_instructions():
+    code = "from test_matrix_instructions import *; print(check_forms(FORMS[:280:7]))"
+    assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == "40\n"
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_many_more_operands_beside_a_gpu(real_gpu, part):
+    forms, cases = FORMS[part::PARTS], 25 * matrix_harness.CASES
+    ours, theirs = (matrix_harness.run(s, forms, cases) for s in (Stream("sim"), real_gpu))
+    for (form, got), (_, expected) in zip(ours, theirs, strict=True):
+        np.testing.assert_array_equal(got, expected, form.text)
+
+
+def launch(text, target=90, threads=32):
+    """`m` has the address of 1,024 bytes of global memory, and `t` the thread's index."""
+    source = f""".version 9.0 .target sm_{target} .address_size 64
+        .entry k(.param .u64 data) {{ .reg .b32 r, t, s; .reg .b64 m, wide;
+            .shared .align 16 .b8 tile[256]; .local .align 16 .b8 own[512];
+            ld.param.u64 m, [data]; mov.u32 t, %tid.x; mov.u32 s, tile; mov.u32 r, 0; {text} }}"""
+    s = Stream("sim")
+    data = s.put(np.zeros(256, "u4"))
+    Module(s, source).launch("k", data, block=(threads,))
+    return data.get()
+
+
+TWO, FOUR, EIGHT = ("{" + ", ".join("r" * count) + "}" for count in (2, 4, 8))
+MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+OPERANDS = f"{FOUR}, {FOUR}, {TWO}, {FOUR}"
+SPARSE = f"mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {FOUR}, {FOUR}, {FOUR}, {FOUR}, r"
+LDMATRIX = "ldmatrix.sync.aligned.m8n8.x1"
+LOAD = f"wmma.load.a.sync.aligned.row.m16n16k16.f16 {EIGHT}"
+STORE = "wmma.store.d.sync.aligned.col.m16n16k16.f32"
+
+
+@pytest.mark.parametrize(
+    "text, target, message",
+    [
+        (f"{MMA} {OPERANDS};", 75, "needs sm_80 or later, but its module is for sm_75"),
+        (f"{MMA} {FOUR}, {TWO}, {TWO}, {FOUR};", 80, "needs a vector of 4"),
+        (f"{MMA} {FOUR}, {FOUR}, {TWO};", 80, "has too few operands"),
+        (f"{MMA} {OPERANDS}, r;", 80, "has too many operands"),
+        (f"{MMA} {FOUR}, {FOUR}, {{r, wide}}, {FOUR};", 80, "needs registers of 32 bits"),
+        (f"{MMA.replace('row.col', 'col.row')} {OPERANDS};", 80, "needs A by rows"),
+        (f"{MMA.replace('k16', 'k32')} {OPERANDS};", 80, "is not supported"),
+        (f"{MMA.replace('f16', 'e2m1')} {OPERANDS};", 90, "is not supported"),
+        (f"{SPARSE}, 2;", 80, "selector that is less than 2"),
+        (f"{SPARSE}, r;", 80, "selector that is a constant"),
+        (f"{LDMATRIX}.shared.b16 {{r}}, s;", 75, "needs an address in square brackets"),
+        ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {r};", 89, "needs sm_90 or later"),
+        ("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {r, r}, [s];", 90, "is not supported"),
+        (f"{LDMATRIX}.shared.b16 {{r}}, [s+8];", 75, "not a multiple of 16"),
+        (f"{LDMATRIX}.shared.b16 {{r}}, [s+256];", 75, "read 16 bytes of shared memory"),
+        (f"{LDMATRIX}.b16 {{r}}, [m];", 75, "of global memory, which 'ldmatrix"),
+        (f"{LOAD}, [m], 20;", 75, "not a multiple of 16"),
+        (f"{LOAD}, [m], 40;", 75, "read 16 bytes at"),
+        (f"{LOAD}, [own];", 75, "of local memory, which 'wmma.load"),
+        (f"{LOAD}, [m], t;", 75, "the stride 0x1, but lane 0 of its warp gave 0"),
+        (f"mad.wide.u32 m, t, 32, m; {LOAD}, [m];", 75, "all lanes must give the same"),
+        (f"{STORE} [m+32], {EIGHT};", 75, "wrote 16 bytes at"),
+    ],
+)
+def test_mistakes(text, target, message):
+    with pytest.raises(Error, match=re.escape(message)):
+        launch(text, target)
+
+
+def test_part_of_a_warp():
+    with pytest.raises(Error, match="with 16 lanes of its warp, but all 32 must run it"):
+        launch(f"{MMA} {OPERANDS};", threads=16)
+
+
+def test_ldmatrix_ignores_the_addresses_of_lanes_that_have_no_row():
+    text = f"""mad.lo.u32 r, t, 4, s; st.shared.u32 [r], t; bar.sync 0;
+        mad.lo.u32 s, t, 16, s; shr.u32 r, t, 3; mad.lo.u32 s, r, 100001, s;
+        {LDMATRIX}.shared.b16 {{r}}, [s]; mad.wide.u32 m, t, 4, m; st.u32 [m], r;"""
+    assert launch(text)[:32].tolist() == list(range(32))
+
+
+def test_constants_as_fragments_and_a_stride_of_zero():
+    """Each row of C is the same four ones and twelve zeros, and A and B are all 2 and all 3."""
+    twos, threes = ("{" + ", ".join([bits] * 8) + "}" for bits in ("0x40004000", "0x42004200"))
+    sums = "{" + ", ".join(f"c{k}" for k in range(8)) + "}"
+    text = f""".reg .f32 c<8>; st.v4.f32 [m], {{1.0, 1.0, 1.0, 1.0}}; bar.sync 0;
+        wmma.load.c.sync.aligned.row.m16n16k16.f32 {sums}, [m], 0;
+        wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32 {sums}, {twos}, {threes}, {sums};
+        {STORE} [m], {sums};"""
+    assert launch(text).view("f4").tolist() == [97] * 64 + [96] * 192
