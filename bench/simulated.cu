@@ -15,8 +15,8 @@
 
 #if __CUDA_ARCH_LIST__ >= 900
 #define HAS_TENSOR_CORES
-#include "mma_matmul.cuh"
-#include "wgmma_matmul.cuh"
+#include "simulated_mma.cuh"
+#include "simulated_wgmma.cuh"
 #endif
 
 // Each kernel is written once, in what both languages accept, and is kept as text too.
@@ -158,16 +158,9 @@ static result run_opencl(cl_context context, cl_command_queue queue, cl_program 
 static void time_tensor_cores(int n, const result &plain) {
     const struct {
         const char *label;
-        void (*kernel)(float *, const half *, const half *, int);
-        dim3 grid, block;
-    } products[] = {{.label = "ldmatrix and mma",
-                     .kernel = mma_matmul,
-                     .grid = dim3(n / mma_tile, n / mma_tile),
-                     .block = mma_threads},
-                    {.label = "wgmma",
-                     .kernel = wgmma_matmul,
-                     .grid = dim3(n / wgmma_columns, n / wgmma_rows),
-                     .block = wgmma_threads}};
+        void (*launch)(float *, const half *, const half *, int);
+    } products[] = {{.label = "ldmatrix and mma", .launch = launch_mma_product},
+                    {.label = "wgmma", .launch = launch_wgmma_product}};
     const size_t count = plain.out.size();
     half *a;
     half *transposed;
@@ -183,7 +176,7 @@ static void time_tensor_cores(int n, const result &plain) {
     for (const auto &product : products) {
         std::fill(c, c + count, 0);
         const double seconds = best_of_five([&] {
-            product.kernel<<<product.grid, product.block>>>(c, a, transposed, n);
+            product.launch(c, a, transposed, n);
             check(cudaDeviceSynchronize(), product.label);
         });
         check(std::memcmp(c, plain.out.data(), count * sizeof *c), "comparing the results");

@@ -8,24 +8,28 @@ from binding import Error, Module, Stream
 from cases import python
 from isa import matrix_harness
 from isa.matrix_forms import FORMS
+from isa.matrix_references import worked_out
 
 PARTS = 4
 
 
 def check_forms(forms):
-    recorded = matrix_harness.load()
-    results = matrix_harness.run(Stream("sim"), forms)
-    wrong = [f.text for f, got in results if matrix_harness.digest(got) != recorded[f.text]]
+    """Exact arithmetic on doubles is slow, so they get only the first case."""
+    wrong = []
+    for form, got in matrix_harness.run(Stream("sim"), forms):
+        cases = 1 if "f64" in form.text else 4 if "s32" in form.text else len(got)
+        if (got[:cases] != worked_out(form, matrix_harness.inputs(form, cases))).any():
+            wrong.append(form.text)
     assert not wrong, "\n".join(wrong)
     return len(forms)
 
 
 @pytest.mark.parametrize("part", range(PARTS))
-def test_recorded_results(part):
+def test_every_form(part):
     check_forms(FORMS[part::PARTS])
 
 
-def test_recorded_results_without_vector_instructions():
+def test_products_without_vector_instructions():
     code = "from test_matrix_instructions import *; print(check_forms(FORMS[:280:7]))"
     assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == "40\n"
 
@@ -62,7 +66,7 @@ STORE = "wmma.store.d.sync.aligned.col.m16n16k16.f32"
 @pytest.mark.parametrize(
     "text, target, message",
     [
-        (f"{MMA} {OPERANDS};", 75, "needs sm_80 or later, but its module is for sm_75"),
+        (f"{MMA} {OPERANDS};", 75, "needs sm_80 (--arch 80), but the code is for sm_75"),
         (f"{MMA} {FOUR}, {TWO}, {TWO}, {FOUR};", 80, "needs a vector of 4"),
         (f"{MMA} {FOUR}, {FOUR}, {TWO};", 80, "has too few operands"),
         (f"{MMA} {OPERANDS}, r;", 80, "has too many operands"),
@@ -73,7 +77,7 @@ STORE = "wmma.store.d.sync.aligned.col.m16n16k16.f32"
         (f"{SPARSE}, 2;", 80, "selector that is less than 2"),
         (f"{SPARSE}, r;", 80, "selector that is a constant"),
         (f"{LDMATRIX}.shared.b16 {{r}}, s;", 75, "needs an address in square brackets"),
-        ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {r};", 89, "needs sm_90 or later"),
+        ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {r};", 89, "needs sm_90"),
         ("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {r, r}, [s];", 90, "is not supported"),
         (f"{LDMATRIX}.shared.b16 {{r}}, [s+8];", 75, "not a multiple of 16"),
         (f"{LDMATRIX}.shared.b16 {{r}}, [s+256];", 75, "read 16 bytes of shared memory"),

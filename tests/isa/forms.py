@@ -163,12 +163,7 @@ def conversions():
     for flags in spell(".rn .rz", ["", ".relu"], ["", ".satfinite"]):
         yield from (form(f"cvt{flags}.{to}.f32", to, "f32") for to in ("f16", "bf16"))
         yield from (form(f"cvt{flags}.{to}.f32", to, "f32 f32") for to in ("f16x2", "bf16x2"))
-    for flags in spell(".rna .rn .rz", ["", ".relu"], ["", ".satfinite"]):
-        yield form(f"cvt{flags}.tf32.f32", "u32", "f32")
-    for relu, pair in product(["", ".relu"], ["e4m3x2", "e5m2x2"]):
-        yield form(f"cvt.rn.satfinite{relu}.{pair}.f32", "u16", "f32 f32")
-        yield form(f"cvt.rn.satfinite{relu}.{pair}.f16x2", "u16", "f16x2")
-        yield form(f"cvt.rn{relu}.f16x2.{pair}", "f16x2", "u16")
+    yield from (form(f"cvt.rna{limit}.tf32.f32", "u32", "f32") for limit in ("", ".satfinite"))
     yield form("cvt.s64.s16", "s64", "s32")
     yield form("cvt.s16.s32", "s64", "s32")
     yield form("cvt.u16.s32", "s32", "s64")

@@ -1,8 +1,8 @@
 """Spellings of the warp-level matrix instructions: mma, wmma, ldmatrix, stmatrix and movmatrix.
 
 In a form's text, D stands for its results and A, B, C and E for its sources, each in braces. `m` is
-the address of a tile in global memory, `s` that of one in shared memory, and `g` the generic address
-of the latter. `row` is the shared address of a row for each lane.
+the address of a tile in global memory, `s` that of one in shared memory, and `g` the generic
+address of the latter. `row` is the shared address of a row for each lane.
 """
 
 from itertools import product

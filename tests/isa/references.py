@@ -1,11 +1,19 @@
-"""Forms whose results are also worked out here, with Python's integers and from the PTX manual.
+"""Forms whose results are also worked out here, with Python's numbers and from the PTX manual.
 
 Each item is a form, as in forms.py, and a function from its sources to its results. record.py
 records these forms too, so the simulator must agree with both the function and the GPU. A form that
 needs device functions has them after a `#`.
 """
 
+import math
+from functools import partial
+from itertools import product
+
+import ml_dtypes
+import numpy as np
+
 M32 = 2**32 - 1
+FP8 = {"e4m3x2": ml_dtypes.float8_e4m3fn, "e5m2x2": ml_dtypes.float8_e5m2}
 
 
 def signed(x, bits=32):
@@ -225,4 +233,48 @@ def calls():
     )
 
 
-REFERENCES = dict(item for family in (packs, sums, vectors, calls) for item in family())
+def real(bits, dtype):
+    size = np.dtype(dtype).itemsize
+    return float(np.array(bits % 256**size, f"u{size}").view(dtype))
+
+
+def bits_of(x, dtype, relu):
+    size = np.dtype(dtype).itemsize
+    if math.isnan(x):
+        return 256**size // 2 - 1
+    return 0 if relu and x <= 0 else int(np.array(x, dtype).view(f"u{size}"))
+
+
+def fp8_conversions():
+    def narrow(source, dtype, relu, *sources):
+        pair = sources if len(sources) == 2 else (sources[0] >> 16, sources[0])
+        most = float(ml_dtypes.finfo(dtype).max)
+        high, low = (bits_of(np.clip(real(x, source), -most, most), dtype, relu) for x in pair)
+        return high << 8 | low
+
+    def widen(dtype, relu, a):
+        high, low = (bits_of(real(x, dtype), "f2", relu) for x in (a >> 8, a))
+        return high << 16 | low
+
+    for (pair, dtype), relu in product(FP8.items(), ["", ".relu"]):
+        opcode = f"cvt.rn.satfinite{relu}.{pair}"
+        yield f"u16 = f32 f32: {opcode}.f32 d, a, b;", partial(narrow, "f4", dtype, relu)
+        yield f"u16 = f16x2: {opcode}.f16x2 d, a;", partial(narrow, "f2", dtype, relu)
+        yield f"f16x2 = u16: cvt.rn{relu}.f16x2.{pair} d, a;", partial(widen, dtype, relu)
+
+
+def tf32_conversions():
+    def reference(to_whole, relu, a):
+        x = real(a, "f4")
+        if math.isfinite(x):
+            unit = 2.0 ** (max(math.frexp(x)[1], -125) - 11)
+            rounded = abs(to_whole(x / unit)) * unit
+            x = math.copysign(rounded if rounded < 2.0**128 else math.inf, x)
+        return bits_of(x, "f4", relu) & ~0x1FFF
+
+    for (rounding, to_whole), relu in product([("rn", round), ("rz", int)], ["", ".relu"]):
+        yield f"u32 = f32: cvt.{rounding}{relu}.tf32.f32 d, a;", partial(reference, to_whole, relu)
+
+
+FAMILIES = packs, sums, vectors, calls, fp8_conversions, tf32_conversions
+REFERENCES = dict(item for family in FAMILIES for item in family())

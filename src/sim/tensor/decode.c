@@ -14,7 +14,7 @@ void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail) {
 
 void sim_require_target(sim_decoder *d, int target) {
     if (d->symbol->module->ptx.target < target)
-        sim_refuse(d, "needs sm_%d or later, but its module is for sm_%d", target,
+        sim_refuse(d, "needs sm_%d (--arch %d), but the code is for sm_%d", target, target,
                    d->symbol->module->ptx.target);
 }
 

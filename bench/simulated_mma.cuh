@@ -62,3 +62,7 @@ __global__ void mma_matmul(float *c, const half *a, const half *b, int n) {
             for (int k = 0; k < 4; k++)
                 c[(row + 16 * y + k / 2 * 8) * n + column + 8 * x + k % 2] = sums[y][x][k];
 }
+
+inline void launch_mma_product(float *c, const half *a, const half *b, int n) {
+    mma_matmul<<<dim3(n / mma_tile, n / mma_tile), mma_threads>>>(c, a, b, n);
+}
