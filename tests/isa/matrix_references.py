@@ -192,7 +192,7 @@ def product(form, words, shape, sources):
 
 
 def element_indices(form, words, shape):
-    """Where in memory each element of the fragment is, counted in elements from the tile's start."""
+    """Where in memory each element of the fragment is, in elements from the tile's start."""
     if words[0] != "wmma":
         i = np.arange(2 * (form.result or form.sources[0]).registers)
         row, column = np.broadcast_arrays(GROUP, 2 * THREAD + i % 2)

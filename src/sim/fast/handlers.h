@@ -5,7 +5,7 @@
 #ifndef GS_SIM_FAST_HANDLERS_H
 #define GS_SIM_FAST_HANDLERS_H
 
-#include "sim/tensor/product.h"
+#include "sim/code.h"
 
 /* The handler for an instruction whose form has a `lane` or an `element`, or NULL if none fits. */
 sim_handler *sim_fast_arithmetic_base(const sim_instruction *i);
@@ -14,10 +14,6 @@ sim_handler *sim_fast_arithmetic_v3(const sim_instruction *i);
 /* The handler for a load or a store. */
 sim_handler *sim_fast_transfer_base(const sim_instruction *i);
 sim_handler *sim_fast_transfer_v3(const sim_instruction *i);
-
-/* What sim_multiply does. */
-void sim_fast_product_base(const sim_product *p, const sim_tiles *tiles);
-void sim_fast_product_v3(const sim_product *p, const sim_tiles *tiles);
 
 /* These list all the handlers of each kind, so that a test can be sure of meeting every one. They
  * return NULL after the last. */

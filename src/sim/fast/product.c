@@ -4,6 +4,7 @@
  * converting it to an integer cuts it just as the card does, so a term costs two multiplications, a
  * conversion and an addition. That fails only with infinities and NaNs, and near the ends of a
  * float's range. Such sums are left to the definition in tensor/product.c. */
+#include "sim/tensor/product.h"
 #include "sim/fast/handlers.h"
 #include "sim/tensor/element.h"
 

@@ -58,6 +58,10 @@ sim_product sim_plan_product(int m, int n, int k, ptx_type a_type, ptx_type b_ty
 /* Any product but one of f64. */
 void sim_multiply(const sim_product *p, const sim_tiles *tiles);
 
+/* fast/product.c: what sim_multiply does, without AVX2 and with it. */
+void sim_fast_product_base(const sim_product *p, const sim_tiles *tiles);
+void sim_fast_product_v3(const sim_product *p, const sim_tiles *tiles);
+
 /* The definition of sim_multiply, an element at a time. */
 void sim_multiply_plainly(const sim_product *p, const sim_tiles *tiles);
 
