@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+from binding import BUILD
 from cases import full_only, gridstride, run
 
 
@@ -125,7 +126,7 @@ def test_an_error_for_lack_of_a_newer_architecture_names_the_option(tmp_path):
 
 COMPILES_LATE = """
 import ctypes as c, re, sys
-cuda, nvrtc = c.CDLL("libcuda.so.1"), c.CDLL("libnvrtc.so")
+cuda, nvrtc = c.CDLL("libcuda.so.1"), c.CDLL(sys.argv[1])
 MAJOR, MINOR = 75, 76
 
 def attribute(which):
@@ -136,7 +137,7 @@ def attribute(which):
 handle, program, ptx = c.c_void_p(), c.c_void_p(), c.create_string_buffer(1 << 16)
 assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(c.byref(handle), 0) == 0
 assert cuda.cuCtxSetCurrent(handle) == 0
-for given in sys.argv[1:]:
+for given in sys.argv[2:]:
     options = given.encode().split()
     nvrtc.nvrtcCreateProgram(c.byref(program), b"__global__ void k() {}", b"k.cu", 0, None, None)
     assert nvrtc.nvrtcCompileProgram(program, len(options), (c.c_char_p * 2)(*options)) == 0
@@ -148,7 +149,8 @@ for given in sys.argv[1:]:
 
 def test_code_that_is_compiled_while_the_program_runs():
     def results(options, *asked):
-        done = gridstride("run", *options, "--", sys.executable, "-c", COMPILES_LATE, *asked)
+        nvrtc = BUILD / "gridstride-files" / "libgridstride-nvrtc.so"
+        done = gridstride("run", *options, "--", sys.executable, "-c", COMPILES_LATE, nvrtc, *asked)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout.splitlines()
 
