@@ -220,7 +220,9 @@ class Script:
         phase = Phase(Knowledge())
         if phases:
             last = phases[-1]
-            if not last.is_awaited or any({last, *last.waits} - self.views[g].known for g in givers):
+            if not last.is_awaited or any(
+                {last, *last.waits} - self.views[g].known for g in givers
+            ):
                 return
             phase.released.learn(last.released)
         for giver in givers:

@@ -133,7 +133,8 @@ __device__ void begin(int arrivals) {
 KERNEL(release_of_reads_with_block_scope) {
     begin(32);
     OWN = peers()[threadIdx.x];
-    PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];", "r"(address_in_rank(&bar, cluster_rank() ^ 1)));
+    PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];",
+        "r"(address_in_rank(&bar, cluster_rank() ^ 1)));
     MBARRIER_WAIT_CLUSTER(&bar, 0);
     tile[threadIdx.x] = 2;
     CLUSTER_SYNC();
@@ -200,7 +201,8 @@ KERNEL(flag_in_a_peers_memory) {
         return;
     }
     while (!seen)
-        asm volatile("ld.relaxed.cluster.shared.s32 %0, [%1];" : "=r"(seen) : "r"(SHARED_ADDRESS(&flag)));
+        asm volatile("ld.relaxed.cluster.shared.s32 %0, [%1];"
+                     : "=r"(seen) : "r"(SHARED_ADDRESS(&flag)));
     if (in[0] != 2) PTX("fence.acq_rel.cluster;");
     OWN = tile[0];
 }
