@@ -105,12 +105,14 @@ static void on_submit(void *self, sim_point point, const sim_submission *submiss
     if (!c->running_launches && chk_streams_are_full(c))
         chk_forget_commands(c);
     chk_host_call *call = call_or_unknown(c, host);
-    const chk_position position = chk_streams_submit(c, point, call, submission->rule);
+    const chk_position position = chk_streams_submit(c, point, call, submission);
     if (submission->launch && submission->launch->config.may_overlap)
         chk_allow_overlap(c, point);
     if (submission->allocated) {
         chk_memory *allocated = chk_record_of(c, submission->allocated);
         allocated->allocated_at = position;
+        if (submission->node.launch)
+            allocated->allocated.host = call;
         CHK_TELL(c, allocate_in_stream, allocated);
     }
     chk_memory *freed = submission->freed ? CHK_SLOT(c, submission->freed) : NULL;

@@ -12,6 +12,7 @@ typedef struct step {
     chk_clock *after;
     chk_host_call *call;
     const sim_wait_rule *rule;
+    gsim_node node;
     const chk_command *command; /* once it has begun */
     size_t overlapped;          /* how many steps before it is the command that it may overlap */
 } step;
@@ -74,11 +75,12 @@ static step *add_step(chk_checker *c, chk_stream *s) {
 }
 
 chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *call,
-                                const sim_wait_rule *rule) {
+                                const sim_submission *submission) {
     chk_stream *s = stream_of(c, point);
     step *added = add_step(c, s);
     added->call = call;
-    added->rule = rule;
+    added->rule = submission->rule;
+    added->node = submission->node;
     if (!s->unknown_time) {
         s->next_unknown = c->streams.first_unknown;
         c->streams.first_unknown = s;
@@ -140,6 +142,7 @@ chk_command *chk_command_begin(chk_checker *c, sim_point point, uint64_t timelin
     all->next_timeline += (uint32_t)timeline_count;
     if (own) {
         command->rule = own->rule;
+        command->node = own->node;
         chk_clock_set(c, &command->after, own->after);
     }
     /* The launches that a kernel makes have its step too. */

@@ -30,6 +30,7 @@ typedef struct chk_command {
     chk_host_call *call;       /* that queued it */
     const sim_wait_rule *rule; /* of that call, if it is a copy or a free */
     const chk_kernel *kernel;  /* if it is a launch */
+    gsim_node node;            /* if a graph's launch made it */
     chk_geometry geometry;
 
     /* Under programmatic dependent launch: the time of the earliest launch in its stream that may
@@ -43,6 +44,11 @@ static inline bool chk_may_overlap(const chk_command *first, const chk_command *
     return second->overlaps_from && first->position.stream == second->position.stream &&
            first->position.time >= second->overlaps_from &&
            first->position.time < second->position.time;
+}
+
+/* Whether one launch of a graph made both commands. */
+static inline bool chk_are_in_one_graph(const chk_command *first, const chk_command *second) {
+    return first->node.launch && first->node.launch == second->node.launch;
 }
 
 /* A call that a program might take for a wait, though CUDA promises none. It orders nothing, and
@@ -72,7 +78,7 @@ typedef struct chk_streams {
 
 /* Records that the host has queued the command that ends at `point`. */
 chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *call,
-                                const sim_wait_rule *rule);
+                                const sim_submission *submission);
 
 /* Records that the launch which was just queued at `point` may overlap the command before it. */
 void chk_allow_overlap(chk_checker *c, sim_point point);

@@ -87,6 +87,24 @@ static const char *advice_on_order(chk_checker *c, const chk_language *language,
                       language->syncthreads, language->threadfence);
 }
 
+static const char *name_node(chk_checker *c, const chk_command *command) {
+    return chk_format(c, "node %u (%s)", command->node.number,
+                      command->kernel ? command->kernel->name : "a copy or fill");
+}
+
+/* The node that was added first is the one that was most likely meant to run first. */
+static const char *advice_on_edge(chk_checker *c, const chk_command *a, const chk_command *b) {
+    const chk_command *first = a->node.number <= b->node.number ? a : b;
+    const chk_command *second = first == a ? b : a;
+    const char *remedy = first->node.was_captured && second->node.was_captured
+                             ? "While capturing, record an event after the first, and have the "
+                               "second one's stream wait for it with cudaStreamWaitEvent"
+                             : "Add an edge from the first to the second, among its dependencies "
+                               "or with cudaGraphAddDependencies";
+    return chk_format(c, "no path of edges joins %s and %s of the graph. %s", name_node(c, first),
+                      name_node(c, second), remedy);
+}
+
 static bool reads_texels(const chk_site *site) {
     return site->is_noncoherent && site->op != OP_LD && site->op != OP_LDU;
 }
@@ -94,6 +112,9 @@ static bool reads_texels(const chk_site *site) {
 const char *chk_race_advice(chk_checker *c, const chk_language *language, const chk_race *race) {
     const chk_site *earlier = chk_site_in(c, race->earlier);
     const chk_site *later = race->access->site;
+    const chk_command *command = chk_command_of(c, chk_stamp_in(c, race->earlier));
+    if (race->distance == CHK_OTHER_COMMAND && chk_are_in_one_graph(command, race->access->command))
+        return advice_on_edge(c, command, race->access->command);
     if (race->distance == CHK_OTHER_COMMAND)
         return chk_format(c, "use one stream for both, or %s", language->order_streams);
     switch (race->conflict) {

@@ -73,9 +73,12 @@ static const char *message_for(chk_checker *c, const chk_race *race, const char 
     const chk_site *earlier = chk_site_in(c, race->earlier);
     const chk_site *later = race->access->site;
     const chk_command *command = chk_command_of(c, chk_stamp_in(c, race->earlier));
-    const char *who = chk_may_overlap(command, race->access->command)
-                          ? "a dependent launch and a launch before it"
-                          : racers[race->distance];
+    const char *who = racers[race->distance];
+    if (chk_may_overlap(command, race->access->command))
+        who = "a dependent launch and a launch before it";
+    else if (race->distance == CHK_OTHER_COMMAND &&
+             chk_are_in_one_graph(command, race->access->command))
+        who = "two nodes of a graph";
     if (race->conflict == CHK_UNFENCED)
         return chk_format(c, "%s and %s race on %s, with no proxy fence between them",
                           noun_for(c, race, earlier), noun_for(c, race, later), memory);
@@ -155,7 +158,8 @@ static void describe(chk_finding *f, const chk_race *race, bool is_same_value, b
     if (is_in_groups && race->distance == CHK_SAME_WARP)
         f->record.is_in_headers = true;
     const char *advice = advise(f, race, is_same_value);
-    const bool lacks_wait = is_across_commands && !chk_may_overlap(earlier, later->command);
+    const bool lacks_wait = is_across_commands && !chk_may_overlap(earlier, later->command) &&
+                            !chk_are_in_one_graph(earlier, later->command);
     const char *about_wait = lacks_wait ? chk_explain_false_wait(f, earlier) : NULL;
     chk_publish(f, message_for(c, race, subject.description, is_same_value),
                 about_wait ? about_wait : advice);
