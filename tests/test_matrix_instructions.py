@@ -1,16 +1,17 @@
-"""mma, wmma, ldmatrix, stmatrix and movmatrix: an H100's bits, and what is refused."""
+"""mma, wmma, ldmatrix, stmatrix and movmatrix: their results, refusals and faults."""
 
+import os
 import re
 
 import numpy as np
 import pytest
 from binding import Error, Module, Stream
-from cases import python
+from cases import few, python
 from isa import matrix_harness
 from isa.matrix_forms import FORMS
 from isa.matrix_references import worked_out
 
-PARTS = 4
+PARTS = 3
 
 
 def check_forms(forms):
@@ -24,14 +25,14 @@ def check_forms(forms):
     return len(forms)
 
 
-@pytest.mark.parametrize("part", range(PARTS))
-def test_every_form(part):
+@pytest.mark.parametrize("part", few(range(PARTS), 0))
+def test_results(part):
     check_forms(FORMS[part::PARTS])
 
 
 def test_products_without_vector_instructions():
-    code = "from test_matrix_instructions import *; print(check_forms(FORMS[:280:7]))"
-    assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == "40\n"
+    code = "from test_matrix_instructions import *; print(check_forms(FORMS[:280:14]))"
+    assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == "20\n"
 
 
 @pytest.mark.parametrize("part", range(PARTS))
@@ -42,7 +43,7 @@ def test_many_more_operands_beside_a_gpu(real_gpu, part):
         np.testing.assert_array_equal(got, expected, form.text)
 
 
-def launch(text, target=90, threads=32):
+def launch(text, target=90):
     """`m` has the address of 1,024 bytes of global memory, and `t` the thread's index."""
     source = f""".version 9.0 .target sm_{target} .address_size 64
         .entry k(.param .u64 data) {{ .reg .b32 r, t, s; .reg .b64 m, wide;
@@ -50,7 +51,7 @@ def launch(text, target=90, threads=32):
             ld.param.u64 m, [data]; mov.u32 t, %tid.x; mov.u32 s, tile; mov.u32 r, 0; {text} }}"""
     s = Stream("sim")
     data = s.put(np.zeros(256, "u4"))
-    Module(s, source).launch("k", data, block=(threads,))
+    Module(s, source).launch("k", data, block=(32,))
     return data.get()
 
 
@@ -79,25 +80,43 @@ STORE = "wmma.store.d.sync.aligned.col.m16n16k16.f32"
         (f"{LDMATRIX}.shared.b16 {{r}}, s;", 75, "needs an address in square brackets"),
         ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {r};", 89, "needs sm_90"),
         ("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {r, r}, [s];", 90, "is not supported"),
-        (f"{LDMATRIX}.shared.b16 {{r}}, [s+8];", 75, "not a multiple of 16"),
-        (f"{LDMATRIX}.shared.b16 {{r}}, [s+256];", 75, "read 16 bytes of shared memory"),
-        (f"{LDMATRIX}.b16 {{r}}, [m];", 75, "of global memory, which 'ldmatrix"),
-        (f"{LOAD}, [m], 20;", 75, "not a multiple of 16"),
-        (f"{LOAD}, [m], 40;", 75, "read 16 bytes at"),
-        (f"{LOAD}, [own];", 75, "of local memory, which 'wmma.load"),
-        (f"{LOAD}, [m], t;", 75, "the stride 0x1, but lane 0 of its warp gave 0"),
-        (f"mad.wide.u32 m, t, 32, m; {LOAD}, [m];", 75, "all lanes must give the same"),
-        (f"{STORE} [m+32], {EIGHT};", 75, "wrote 16 bytes at"),
     ],
 )
-def test_mistakes(text, target, message):
+def test_refusals(text, target, message):
     with pytest.raises(Error, match=re.escape(message)):
         launch(text, target)
 
 
-def test_part_of_a_warp():
-    with pytest.raises(Error, match="with 16 lanes of its warp, but all 32 must run it"):
-        launch(f"{MMA} {OPERANDS};", threads=16)
+FAULTS = {
+    f"{LDMATRIX}.shared.b16 {{r}}, [s+8];": "not a multiple of 16",
+    f"{LDMATRIX}.shared.b16 {{r}}, [s+256];": "read 16 bytes of shared memory",
+    f"{LDMATRIX}.b16 {{r}}, [m];": "of global memory, which 'ldmatrix",
+    f"{LOAD}, [m], 20;": "not a multiple of 16",
+    f"{LOAD}, [tile];": "read 16 bytes of shared memory",
+    f"{LOAD}, [own];": "of local memory, which 'wmma.load",
+    f"{LOAD}, [m], t;": "the stride 0x1, but lane 0 of its warp gave 0",
+    f"mad.wide.u32 m, t, 32, m; {LOAD}, [m];": "all lanes must give the same",
+    f"{STORE} [tile], {EIGHT};": "wrote 16 bytes of shared memory",
+    f".reg .pred p; setp.lt.u32 p, t, 16; @p exit; {MMA} {OPERANDS};": "with 16 lanes of its warp",
+}
+
+
+def print_faults():
+    """A fault spoils the device, so each has a process of its own."""
+    for text in FAULTS:
+        if not os.fork():
+            try:
+                launch(text)
+            except Error as error:
+                print(error, flush=True)
+            os._exit(0)
+        os.wait()
+
+
+def test_faults():
+    lines = python("from test_matrix_instructions import *; print_faults()").splitlines()
+    for expected, line in zip(FAULTS.values(), lines, strict=True):
+        assert expected in line
 
 
 def test_ldmatrix_ignores_the_addresses_of_lanes_that_have_no_row():

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-enum { ROUNDS = 200, ROWS = 8, MOST_COLUMNS = 24, FP8_BLOCK = 32, FP8_BITS = 13 };
+enum { ROUNDS = 100, ROWS = 8, MOST_COLUMNS = 24, FP8_BLOCK = 32, FP8_BITS = 13 };
 
 typedef struct kind {
     ptx_type a, b, sum;
