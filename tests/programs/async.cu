@@ -117,7 +117,7 @@ __global__ void counts_and_tokens() {
     u64 token;
     unsigned pending;
     MBARRIER_INIT(&bar, 5);
-    EXPECT(!test_parity(&bar, 0) && has_passed(&bar, 1));
+    EXPECT(!test_parity(&bar, 0) && test_parity(&bar, 1));
     MBARRIER_ARRIVE_DROP(&bar);
     asm volatile("mbarrier.arrive.noComplete.b64 %0, [%2], 3; mbarrier.pending_count.b64 %1, %0;"
                  : "=l"(token), "=r"(pending)
@@ -409,9 +409,9 @@ static double value_of(u64 bits, int size, int fraction_bits, bool flushes) {
     return bits >> (8 * size - 1) ? -magnitude : magnitude;
 }
 
-// PTX says that sums of f32 in global memory flush subnormals.
+// Only the sums of vectors of f32 flush subnormals.
 static bool is_reduced(const char *operation, int size, int fraction_bits, u64 a, u64 b, u64 got) {
-    const bool flushes = size == 4;
+    const bool flushes = strstr(operation, "v4.f32");
     const double x = value_of(a, size, fraction_bits, flushes);
     const double y = value_of(b, size, fraction_bits, flushes);
     const double result = value_of(got, size, fraction_bits, false);

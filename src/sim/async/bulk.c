@@ -80,10 +80,12 @@ static void prefetch(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 /* ---- Decoding ---- */
 
+/* ptxas gives a bulk sum of f32 no .FTZ, though it gives one to `red`. */
 static bulk_detail *begin_decoding(sim_decoder *d, sim_instruction *i) {
     bulk_detail *detail = sim_keep(d, sizeof *detail);
     sim_require_target(d, SIM_HOPPER);
-    detail->reduction = (sim_reduction){.operation = sim_reduction_of(i), .type = i->type};
+    detail->reduction = (sim_reduction){
+        .operation = sim_reduction_of(i), .type = i->type, .keeps_subnormals = true};
     i->detail = detail;
     return detail;
 }

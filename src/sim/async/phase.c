@@ -9,8 +9,9 @@
 
 #include <inttypes.h>
 
-/* The fields of an mbarrier's bytes, which PTX calls opaque. Arrivals are negated. A token is those
- * bytes before its arrival, with the phase's number in place of the transaction bytes. */
+/* The fields of an mbarrier's bytes, where the code from ptxas has them. Arrivals are negated. A
+ * token is those bytes before its arrival, with the phase's number in place of the transaction
+ * bytes. */
 enum {
     EXPECTED_SHIFT = 1,
     EXPECTED_BITS = 20,
