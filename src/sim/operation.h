@@ -126,6 +126,7 @@ typedef struct sim_traits {
     X(ST,           PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_WRITES)                    \
     X(ATOM,         PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_UPDATES)                   \
     X(RED,          PLAIN,      TRANSFERS,    MEMORY,     .access = SIM_UPDATES)                   \
+    X(DISCARD,      PLAIN,      CONSUMES,     MEMORY,     ) /* makes bytes undefined */            \
     X(FENCE,        PLAIN,      MIXES,        CONTROL,    ) /* and membar */                       \
     X(ALLOCA,       PLAIN,      MIXES,        CONTROL,    )                                        \
     X(STACKSAVE,    PLAIN,      MIXES,        CONTROL,    )                                        \
