@@ -15,7 +15,7 @@ MAKEFLAGS += --no-print-directory
 
 all:
 	@$(SETUP) build $(if $(HAS_DRIVER),nvrtc)
-	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) >/dev/null
+	@cmake -S . -B $(BUILD) -DGRIDSTRIDE_QUICK=OFF $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
 python:

@@ -14,8 +14,8 @@ find include src python kernels examples bench tests -type f \
     \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format --dry-run -Werror
 
-.venv/bin/ruff check -q .
-.venv/bin/ruff format -q --diff .
+.venv/bin/ruff check -q --no-cache .
+.venv/bin/ruff format -q --no-cache --diff .
 stage mypy .venv/bin/mypy
 
 # clang may have no omp.h, and gcc's uses attributes that clang lacks. It lacks some flags too.

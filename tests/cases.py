@@ -29,7 +29,7 @@ def few(everything, *usual):
 
 
 def on_sim(count):
-    """Marks a test of which `make test` gives sim only that many cases, and sim-wide one.
+    """Marks a test of which `make test` gives sim only that many cases, and sim-wide at most one.
 
     Each new kernel there takes a compilation. conftest.py spreads the cases over the list.
     """

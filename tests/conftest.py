@@ -26,9 +26,9 @@ def pytest_collection_modifyitems(items):
     cases_of = defaultdict(list)
     for item in items:
         if mark := item.get_closest_marker("on_sim"):
-            device = item.callspec.params["s"]
-            if device.startswith("sim"):
-                count = mark.args[0] if device == "sim" else 1
+            names = [each for each in item.callspec.params.values() if isinstance(each, str)]
+            for device in {"sim", "sim-wide"}.intersection(names):
+                count = mark.args[0] if device == "sim" else min(mark.args[0], 1)
                 cases_of[item.function, device, count].append(item)
     for (_, _, count), cases in cases_of.items():
         # The middle of each of `count` equal parts.

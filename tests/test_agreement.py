@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from binding import DTYPES, Stream
-from cases import FULL, LAYOUTS, assert_same, full_only_if, laid_out, sample
+from cases import FULL, LAYOUTS, assert_same, full_only_if, laid_out, on_sim, sample
 from test_array import hard_values
 from test_fold import check_reduce, check_scan
 
@@ -53,6 +53,7 @@ def test_expressions_agree_between_compilers_and_devices(s, rng, batch):
         assert ((a == b) | (np.isnan(a) & np.isnan(b))).all(), text
 
 
+@on_sim(0)
 @pytest.mark.parametrize("batch", range(12 if FULL else 2))
 def test_folds_of_large_odd_shapes(s, rng, batch):
     full_only_if(s.device == "sim" and batch > 0)

@@ -25,6 +25,7 @@ from cases import (
     full_only_if,
     is_floating,
     laid_out,
+    on_sim,
     sample,
     some,
     stepped,
@@ -109,6 +110,7 @@ def test_fields_of_structs_and_complex_numbers(s, rng):
     assert_same(s.put(z).view("field", b"im").get(), z.imag)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", some(DTYPES, "u1", "f2", "f4", "c8", "c16"), ids=str)
 def test_copies_between_layouts(s, rng, dtype):
     host = sample(rng, (37, 40), dtype)
@@ -162,6 +164,7 @@ def cast(values, dtype):
     return (values.astype("f4") if values.dtype == REALS[1] else values).astype(dtype)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("source", DTYPES, ids=str)
 def test_casts(s, rng, source):
     full_only_if(s.device.startswith("sim") and source not in ("i1", "u8", "f2", "f8", "c8"))
@@ -184,6 +187,7 @@ def test_every_16_bit_float_survives_widening(s, dtype):
     )
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", some(DTYPES, "u1", "i8", "f2", "f4", "c8"), ids=str)
 def test_fill_and_iota(s, dtype):
     full_only_if(s.device.startswith("sim") and dtype not in ("u1", "f2", "c8"))

@@ -41,6 +41,7 @@ def in_reverse(tuning):
     return kernels
 
 
+@full_only
 def test_blocks_that_start_from_the_last():
     assert in_reverse(SMALL_TILES) == []
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from binding import BUILD, ROOT
-from cases import few, full_only_if, gridstride, run
+from cases import few, full_only, full_only_if, gridstride, run
 
 MAIN = """#include <cstdio>
 #include "value.h"
@@ -84,6 +84,7 @@ def test_sources_as_people_save_them(tmp_path, folder, name, start, encoding):
     assert not list(tmp_path.rglob("made"))
 
 
+@full_only
 def test_several_sources_and_ptx(project):
     assert simulate("kernels.cu", "helpers.cu", "host.cpp", cwd=project).stdout == "value 791\n"
     assert (
@@ -108,6 +109,7 @@ app: host.cpp kernels.o helpers.o device.o
 """
 
 
+@full_only
 def test_a_makefile(project):
     done = simulate("--", "make", "-sj2", cwd=write(project, Makefile=MAKEFILE))
     assert (done.stdout, done.returncode) == ("value 791\n", 0), done.stderr
@@ -219,6 +221,7 @@ def test_mistakes(tmp_path, words, status, message):
     assert len(list(tmp_path.iterdir())) == 3
 
 
+@full_only
 def test_a_moved_build_folder_with_no_cache(tmp_path):
     folder = write(tmp_path / "moved here")
     for name in ("gridstride", "libgridstride.so.0", "libgridstride-cudart.so"):

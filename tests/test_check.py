@@ -12,7 +12,7 @@ import time
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, Error, Module, P, Stream, call, checking
-from cases import FULL, QUICKLY, full_only_if, gridstride, run, without_preload
+from cases import FULL, QUICKLY, full_only, full_only_if, gridstride, run, without_preload
 from reports import check, cited, marked
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -143,6 +143,7 @@ def test_mistakes_are_refused_before_the_run(tmp_path, words, message):
     assert not (tmp_path / "ran").exists() and (tmp_path / "kept.cu").read_text() == "mine"
 
 
+@full_only
 def test_a_command_gathers_every_process(tmp_path):
     shutil.copy(MODES, tmp_path)
     rules = (
@@ -181,6 +182,7 @@ def test_odd_names_and_text_stay_text(tmp_path):
     }
 
 
+@full_only
 def test_findings_in_headers_are_hidden_unless_asked_for_or_bad_accesses(tmp_path):
     source = tmp_path / "cuda" / "include" / "mine.cu"
     source.parent.mkdir(parents=True)
@@ -204,6 +206,7 @@ def test_nvidias_libraries_are_clean(part, way):
     assert (done.stdout, done.findings, done.returncode) == ("ok\n", [], 0), done.stderr
 
 
+@full_only
 @pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitizer has memory of its own")
 @pytest.mark.parametrize("way, mebibytes", [("dense", 64), ("sparse", 16), ("publish", 8)])
 def test_the_checks_keep_to_their_memory(way, mebibytes):

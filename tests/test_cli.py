@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, devices
-from cases import assert_same, gridstride, public_functions, run
+from cases import assert_same, gridstride, on_sim, public_functions, run
 
 X = np.arange(6, dtype="f4").reshape(2, 3)
 
@@ -26,6 +26,7 @@ def apply(request, tmp_path, monkeypatch):
     return lambda *words: gridstride("apply", *words)
 
 
+@on_sim(6)
 @pytest.mark.parametrize(
     "words, printed",
     [
@@ -115,6 +116,7 @@ def test_numpys_modes(apply, function):
             assert_same(np.load("out.npy"), getattr(np, function)(a, v, *mode))
 
 
+@on_sim(0)
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i4"])
 def test_numpys_histogram(apply, rng, dtype):
     for x in [(rng.integers(-50, 51, 3000) * 1.3).astype(dtype), np.full(5, 3, dtype)]:
@@ -245,6 +247,7 @@ def test_the_build_folder_can_be_moved(tmp_path):
     assert run(tmp_path / "gridstride", "apply", "map", "6 * 7", "--device", "cpu").stdout == "42\n"
 
 
+@on_sim(0)
 @pytest.mark.parametrize("device", devices())
 def test_examples(device, tmp_path):
     def output(name, *words):
@@ -262,6 +265,7 @@ def test_examples(device, tmp_path):
     assert output("demo", tmp_path / "x.npy").endswith(summary)
 
 
+@on_sim(0)
 @pytest.mark.parametrize("device", devices())
 def test_the_puzzles_example(device):
     side = 48 if device == "sim" else 1024

@@ -166,6 +166,7 @@ FUNCTIONS = {
 }
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype, suffix", [("f4", ""), ("f4", "f"), ("f8", "")])
 @pytest.mark.parametrize("through_header", [False, True])
 def test_math_library(s, rng, dtype, suffix, through_header):
@@ -278,6 +279,7 @@ int gamma(int p) { return p; }
 """
 
 
+@on_sim(0)
 def test_a_headers_names_clash_with_none_of_ours(s):
     values = np.arange(1, 70_001, dtype="f4") % 5
     source = "min(x, N) + max(x, I) + rsqrtf(x) / gamma(1)", dict(x=s.put(values))

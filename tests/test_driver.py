@@ -60,9 +60,10 @@ EVERY_KERNEL = """if 1:
     from test_fold import *
     from test_dialect import CLASHING, HEADER, TYPES
     from algorithms import matmul
+    from cases import few
     import os, pathlib
     s = Stream("cuda")
-    for shape in [(3,), (300_001,), (3000, 100), (70, 8)]:
+    for shape in few([(3,), (300_001,), (3000, 100), (70, 8)], (3000, 100)):
         x, maps = s.create(shape, "f2"), s.create(shape, AFFINE)
         s.random("normal", x, 1, 0, 1)
         s.map(x, "x * i0 + abs(sqrt(x * I))", dict(x=x))
@@ -73,7 +74,7 @@ EVERY_KERNEL = """if 1:
     s.reduce(s.create((), "f4"), ("min(x, N)", dict(x=x)), "sum", header=CLASHING)
     s.scan(x, x, "max", header=CLASHING)
     products = [("f2", 64, 64, 4096), ("c8", 8, 8, 33), ("f4", 9, 1, 9), ("f4", 800, 800, 800)]
-    for dtype, m, n, k in products:
+    for dtype, m, n, k in few(products, products[0]):
         matmul(s, *[s.create(shape, dtype) for shape in [(m, n), (m, k), (k, n)]])
     folder = pathlib.Path(os.environ["FOLDER"])
     (folder / "types.h").write_text(TYPES)

@@ -47,8 +47,8 @@ def one_of_each_kind(sources):
 
 FINDINGS = programs_in("findings")
 LABELLED = programs_in("labelled")
-# Thrust is the slowest library to compile, and `make test` checks a program that uses it elsewhere.
-FINDINGS_SAMPLE = [path for path in FINDINGS if "<thrust/" not in path.read_text()]
+# Libraries are slow to compile, and `make test` checks a program that uses them elsewhere.
+FINDINGS_SAMPLE = [path for path in FINDINGS if not needs_a_library(path)]
 IDIOMS = TESTS / "programs" / "idioms.cu"
 
 # One bug of each kind, and the programs that do rightly what some of the bugs get wrong.

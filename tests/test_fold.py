@@ -99,6 +99,7 @@ def test_result_types_are_numpys(dtype):
         assert result_dtype(op, dtype) == getattr(np, op)(np.ones(2, dtype)).dtype
 
 
+@on_sim(3)
 @pytest.mark.parametrize("op", OPS[1:])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_each_operator_on_each_type(s, rng, op, dtype):
@@ -113,6 +114,7 @@ def test_each_operator_on_each_type(s, rng, op, dtype):
         check_scan(s, op, values, axis)
 
 
+@on_sim(1)
 @pytest.mark.parametrize(
     "op, dtype", [("sum", "f4"), ("sum", "i4"), ("sum", "u1"), ("argmax", "i2")]
 )
@@ -125,6 +127,7 @@ def test_tile_edges(s, variant, rng, op, dtype):
         check_scan(s, op, values)
 
 
+@on_sim(3)
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize(
     "dtype", some([np.dtype(t) for t in ("i4", "u1", "f4", "f8")], "i4"), ids=str
@@ -141,6 +144,7 @@ def test_each_axis_of_each_shape(s, variant, rng, shape, dtype):
         check_scan(s, "sum", values, axis - len(shape))
 
 
+@on_sim(0)
 def test_random_views(s, rng):
     usual = 10 if s.device == "sim" else 30
     for _ in range(120 if FULL else usual):
@@ -168,6 +172,7 @@ def compose(maps, axis):
     return np.moveaxis(c, 0, axis)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("shape", [(1,), (33,), (4097,), (300_001,), *SHAPES[4:14]], ids=str)
 def test_an_operator_that_does_not_commute(s, rng, shape):
     full_only_if(s.device == "sim" and shape not in [(300_001,), (65, 257)])
@@ -188,6 +193,7 @@ def test_an_operator_that_does_not_commute(s, rng, shape):
     assert flipped["c"] == compose(maps.T.ravel(), 0)[-1]
 
 
+@on_sim(0)
 def test_a_large_struct_with_its_operator_in_a_header(s, rng):
     header = """typedef struct { unsigned at[9]; } matrix;
         matrix unit(void) { return (matrix){{1, 0, 0, 0, 1, 0, 0, 0, 1}}; }
@@ -234,6 +240,7 @@ def test_fused_maps(s, rng):
     assert count.get() == (x > y).sum()
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", some(DTYPES, "?", "i1", "u8", "f2", "f4", "c8"), ids=str)
 def test_dot(s, rng, dtype):
     full_only_if(s.device == "sim" and dtype.name not in ("int8", "float16"))
@@ -257,6 +264,7 @@ def test_dot(s, rng, dtype):
                 assert_same(actual, expected)
 
 
+@on_sim(0)
 def test_one_reduction_to_the_host_after_another(s):
     """The stream keeps the latest one prepared, and must notice every kind of difference."""
     values = np.arange(-50, 150, dtype="i4")
@@ -277,6 +285,7 @@ def test_one_reduction_to_the_host_after_another(s):
         assert s.to_host(s.map(whole, "k", dict(k=k)), "sum", "i8") == 200 * k
 
 
+@on_sim(0)
 def test_values_that_peers_get_wrong(s):
     inf, nan, most = np.inf, np.nan, 2**63 - 1
     assert s.to_host(s.put(np.full(10, inf, "f4")), "min", "f4") == inf
@@ -299,8 +308,8 @@ def test_values_that_peers_get_wrong(s):
             check_scan(s, op, values)
 
 
+@on_sim(0)
 @pytest.mark.parametrize("dtype, first", [("i1", 127), ("u2", 65535), ("f2", np.inf), ("?", True)])
-@on_sim(1)
 def test_an_exclusive_scan_starts_with_the_identity(s, rng, dtype, first):
     values = sample(rng, 20_000, dtype)
     expected = np.minimum.accumulate(np.insert(values, 0, first))[:-1]
@@ -338,6 +347,7 @@ def test_destinations_that_overlap_the_source(s, rng):
     assert_same(array.get(), values)
 
 
+@on_sim(0)
 @pytest.mark.parametrize("shape, axis", [((2**24 + 5,), None), ((2**22, 4), 0), ((3, 2**22), 1)])
 def test_float_sums_keep_a_pairwise_bound(s, shape, axis):
     """Adding 0.1 one at a time in f32 would be wrong in the second digit."""
@@ -351,6 +361,7 @@ def test_float_sums_keep_a_pairwise_bound(s, shape, axis):
         assert (abs(actual - expected) <= 41 * epsilon("f4") * expected).all()
 
 
+@on_sim(0)
 @pytest.mark.parametrize("shape, axis", [((3_000_001,), None), ((5000, 600), 0), ((4, 700_000), 1)])
 def test_the_same_bits_on_every_run_and_thread_count(s, rng, shape, axis):
     full_only_if(s.device == "sim" and axis == 1)
@@ -414,8 +425,8 @@ def test_bad_folds(s):
     assert one.get() == 7
 
 
+@on_sim(1)
 @pytest.mark.parametrize("columns", few([2, 3, 5, 8, 33, 40], 2, 3))
-@on_sim(2)
 def test_narrow_matrices_at_tile_edges(s, rng, columns):
     """Unaligned rows of a few elements have a scan of their own on the GPU."""
     tile = 256 * max(32 // columns, 1)
@@ -425,6 +436,7 @@ def test_narrow_matrices_at_tile_edges(s, rng, columns):
         check(dst.get(), "sum", x, lambda op, values, axis=axis: running(op, values, axis))
 
 
+@on_sim(0)
 @pytest.mark.parametrize("axis", [0, 1])
 def test_narrow_matrices_keep_their_order(s, rng, axis):
     x = laid_out(sample(rng, (9001, 3), "u1") * (rng.random((9001, 3)) < 0.3), shifted)

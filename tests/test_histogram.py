@@ -30,8 +30,8 @@ def even_edges(dtype, low, high, bins):
     return edges.astype("f4") if np.dtype(dtype).kind not in "biu" and dtype != "f8" else edges
 
 
+@on_sim(1)
 @pytest.mark.parametrize("layout", [packed, shifted])
-@on_sim(2)
 def test_at_tile_edges(s, rng, layout):
     for size in [0, *around(2, 4, 512, 1024, 8192, 32768), 100003]:
         x = laid_out(with_specials(rng, sample(rng, size, "f4")), layout)

@@ -75,6 +75,7 @@ def test_an_early_return_keeps_the_old_value(s, rng):
     assert_same(out.get(), np.where(x < 0, y, x))
 
 
+@on_sim(0)
 def test_the_most_arguments(s, rng):
     hosts = {f"x{k}": sample(rng, 70, "i4") for k in range(128)}
     assert_same(s.evaluate(" ^ ".join(hosts), hosts), np.bitwise_xor.reduce(list(hosts.values())))
@@ -211,6 +212,7 @@ def test_a_long_row_that_every_row_reads(s, rng):
     assert_same(s.evaluate("c + r", dict(c=column, r=row)), column + row)
 
 
+@on_sim(0)
 def test_an_output_larger_than_the_cache(s, rng):
     x = sample(rng, (5, 2_500_001), "i4")
     dst = s.map(s.empty(x.shape, "i8", padded), "x + i1", dict(x=s.put(x)))

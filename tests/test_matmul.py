@@ -60,6 +60,7 @@ def try_sizes(s, rng, m, n, k, dtype="f4"):
     assert_product(multiply(s, a, b), a, b)
 
 
+@on_sim(3)
 @pytest.mark.parametrize(
     "m, n, k",
     [
@@ -68,11 +69,11 @@ def try_sizes(s, rng, m, n, k, dtype="f4"):
         *few([(400,) * 3, (4097, 33, 33), (33, 4097, 33), (1000, 1, 1000), (64, 64, 8192)]),
     ],
 )  # fmt: skip
-@on_sim(7)
 def test_sizes_at_the_edges(s, rng, m, n, k):
     try_sizes(s, rng, m, n, k)
 
 
+@on_sim(0)
 @pytest.mark.parametrize("dtype", some(DTYPES[3:5] + DTYPES[9:], "f4", "c16"), ids=str)
 def test_the_largest_tiles_at_their_edges(gpu, rng, dtype, monkeypatch):
     monkeypatch.setenv("GRIDSTRIDE_TUNING", "matmul_least_tile=16384")
@@ -82,6 +83,7 @@ def test_the_largest_tiles_at_their_edges(gpu, rng, dtype, monkeypatch):
         try_sizes(gpu, rng, m, n, k, dtype)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", some(DTYPES[3:5] + DTYPES[9:], "f4", "f2"), ids=str)
 def test_vectors_at_the_edges(s, rng, dtype):
     """Both ways through the matrix, in packs and not, in whole rounds and not, and with k split."""
@@ -106,6 +108,7 @@ def test_large_matrices_on_a_gpu(real_gpu, rng, side, dtype):
     try_sizes(real_gpu, rng, side, side, side, dtype)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", some(DTYPES, "?", "u1", "i4", "i8", "f2", bf16, "c8"), ids=str)
 def test_every_type(s, rng, dtype):
     full_only_if(s.device == "sim" and dtype.name in ("uint8", "int32", "float16"))
@@ -115,10 +118,10 @@ def test_every_type(s, rng, dtype):
         assert_product(multiply(s, a, b), a, b)
 
 
+@on_sim(0)
 @pytest.mark.parametrize(
     "types", ["f2 f2 f4", "i1 u1 i4", "u4 i4 i8", "f4 c8 c8", "i2 f4 f8", "i4 i4 f8"], ids=str
 )
-@on_sim(2)
 def test_mixed_types_are_widened_first(s, rng, types):
     x, y, result = types.split()
     a, b = sample(rng, (9, 20), x), sample(rng, (20, 11), y)
@@ -153,6 +156,7 @@ def test_views_of_any_layout(s, rng):
     assert_product(multiply(s, a, b), a, b)
 
 
+@on_sim(1)
 @pytest.mark.parametrize(
     "shapes",
     [
@@ -162,7 +166,6 @@ def test_views_of_any_layout(s, rng):
     ],
     ids=str,
 )  # fmt: skip
-@on_sim(3)
 def test_batches_broadcast_and_vectors_lose_their_axis(s, rng, shapes):
     a, b = (sample(rng, shape, "f4") for shape in shapes)
     assert_product(multiply(s, a, b), a, b)

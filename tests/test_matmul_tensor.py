@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from algorithms import matmul
 from binding import P, Stream, bf16, call, lib, make_arg
-from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, sample
+from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, on_sim, sample
 from conftest import GPUS, checked
 from test_matmul import KINDS, assert_product, exact, multiply
 
@@ -42,6 +42,7 @@ def scratch_of(s, *arrays, **options):
     return s.peak_bytes()
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", few(TYPES, *TYPES[:2]), ids=str)
 @pytest.mark.parametrize("width", few([64, 128, 256], 256))
 def test_tiles_at_their_edges(t, rng, tune, dtype, width):
@@ -54,6 +55,7 @@ def test_tiles_at_their_edges(t, rng, tune, dtype, width):
             assert_product(multiply(t, a, b, result), a, b)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", few(TYPES, TYPES[0], TYPES[2]), ids=str)
 def test_views_of_any_layout(t, rng, dtype):
     a, b = operands(rng, 24, 16, 72, dtype)
@@ -71,6 +73,7 @@ def test_what_lies_beside_a_view_is_not_read(t, rng, dtype):
     assert_product(multiply(t, rooms[0][:21, :67], rooms[1][:67, :13]), a, b)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
 def test_batches(t, rng, dtype):
     """Broadcast, reversed, interleaved as attention's heads are, split along k, and so many that a
@@ -211,6 +214,7 @@ def test_tf32_rounds_the_inputs_to_11_bits(t, rng):
     assert_product(result, rounded(a), rounded(b))
 
 
+@on_sim(0)
 @pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
 def test_every_run_gives_the_same_bits(t, rng, dtype):
     a, b = operands(rng, 9, 9, 1100, dtype)

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 from binding import DTYPES, Error, Stream, bf16, call
-from cases import LAYOUTS, assert_same, laid_out, sample
+from cases import LAYOUTS, assert_same, laid_out, on_sim, sample
 
 
 def write(path, values, version=None):
@@ -39,6 +39,7 @@ def test_bfloat16_is_saved_as_ml_dtypes_saves_it(s, rng, tmp_path):
     assert_same(saved(s, array, tmp_path / "out.npy").view(bf16), values)
 
 
+@on_sim(0)
 @pytest.mark.parametrize("layout", LAYOUTS[:2] + LAYOUTS[-1:])
 def test_files_larger_than_the_buffer(s, rng, tmp_path, layout):
     values = sample(rng, (2, 1500, 1501), "i4")

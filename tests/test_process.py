@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 from binding import BUILD, Error
-from cases import assert_same, gridstride, python, run
+from cases import assert_same, full_only, gridstride, python, run
 
 FORKS = """if 1:
     import ctypes, os, signal, threading
@@ -79,6 +79,7 @@ def test_variables_too_large_for_the_stack_are_refused(s):
     assert_same(s.evaluate(filled(100), x), np.array([7, 28], "f4"))
 
 
+@full_only
 def test_the_limit_follows_the_stack_of_the_calling_thread():
     code = f"""if 1:
         import threading

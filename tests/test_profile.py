@@ -5,7 +5,7 @@ import re
 
 import pytest
 from binding import BUILD, ROOT
-from cases import few, gridstride
+from cases import few, full_only, gridstride
 from reports import marked, observed
 
 TESTS = ROOT / "tests"
@@ -23,6 +23,7 @@ def h100():
     return json.loads((TESTS / "counters_h100.json").read_text())
 
 
+@full_only
 @pytest.mark.parametrize("source", few(COUNTED, COUNTED[-1]), ids=lambda path: path.stem)
 def test_labelled_counts(source):
     (kernel,) = kernels(source)[0].values()
@@ -38,6 +39,7 @@ def test_sectors_and_conflicts_are_an_h100s():
     assert {s: {name: ours[s]["counters"][name] for name in theirs[s]} for s in theirs} == theirs
 
 
+@full_only
 def test_occupancy_is_an_h100s():
     ours = kernels(TESTS / "programs" / "occupancy.cu")[0]
     usages = [ours[f"hungry<{k}>"]["usage"] for k in range(len(ours))]
@@ -90,6 +92,7 @@ def test_a_run_with_no_kernel_fails():
     assert (done.returncode, done.report["kernels"]) == (1, []) and "no kernel ran" in done.stderr
 
 
+@full_only
 def test_each_step_of_the_matmul_example_moves_less():
     flags = f"-I'{ROOT}/include' -L'{BUILD}' -lgridstride"
     found, _ = kernels(ROOT / "examples" / "matmul.cu", "--nvcc-flags", flags)

@@ -64,6 +64,7 @@ def test_a_seed_repeats_its_schedule():
     assert (orders[0], orders[1], orders[2]) == (orders[4], orders[3], orders[5])
 
 
+@full_only
 def test_the_architecture():
     if FULL:
         assert_ok(program("together", ["--arch", 80, "-G"]))
@@ -132,6 +133,7 @@ def test_a_timeout_says_where_the_threads_were():
 
 @pytest.mark.parametrize("options", [[], ["--timeout=100"]])
 def test_progress_on_a_terminal_and_ctrl_c(options):
+    full_only_if(options)
     ours, theirs = pty.openpty()
     words = BUILD / "gridstride", "run", *SIM, *options, PROGRAMS / "faults.cu", "--", "Endless"
     child, shown = subprocess.Popen(words, stderr=theirs, env=without_preload(os.environ)), b""
@@ -147,6 +149,7 @@ def test_progress_on_a_terminal_and_ctrl_c(options):
         os.close(ours)
 
 
+@full_only
 def test_memory_does_not_grow_with_the_grid(tmp_path):
     (tmp_path / "wide.cu").write_text("""
         #include <cstdio>
@@ -192,6 +195,7 @@ def test_nvjitlink():
     assert_ok(done)
 
 
+@full_only
 def test_the_drivers_linker_takes_our_objects_and_archives(tmp_path):
     (tmp_path / "twice.cu").write_text("__device__ int twice(int x) { return 2 * x; }")
     (tmp_path / "next.cu").write_text("__device__ int next(int x) { return x + 1; }")

@@ -12,7 +12,7 @@ import threading
 import numpy as np
 import pytest
 from binding import BUILD, ROOT
-from cases import NUMBA_PATH, few, gridstride, run, without_preload
+from cases import NUMBA_PATH, few, full_only, gridstride, run, without_preload
 from test_scripts import numba  # noqa: F401
 from test_view import blocks_of
 
@@ -260,6 +260,7 @@ def anything(cuda):
 """
 
 
+@full_only
 def test_a_numba_function_that_takes_cuda(check, numba):  # noqa: F811
     done = check(8, MAKER, suffix=".py", **numba)
     assert done.returncode == 0 and "  | 7 8\n" in done.stdout, done.stdout
@@ -277,6 +278,7 @@ NUMBA_MISTAKES = [
 ]
 
 
+@full_only
 @pytest.mark.parametrize("old, new, message", few(NUMBA_MISTAKES, NUMBA_MISTAKES[0]))
 def test_what_went_wrong_with_numba_is_said(check, old, new, message):
     done = check(1, edited(1, old, new, ".py"), suffix=".py", PATH=NUMBA_PATH)
@@ -568,6 +570,7 @@ for solution in [%s]:
 """
 
 
+@full_only
 def test_a_notebook_checks_numba_functions(tmp_path):
     verdicts = {"made": "Solved.", "decorated": "Not yet: wrong answer."}
     names = few(verdicts, "made")

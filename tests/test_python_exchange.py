@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from binding import BUILD, DTYPES, ROOT
-from cases import NUMBA_PATH, assert_same, gridstride, run, sample
+from cases import NUMBA_PATH, assert_same, full_only, gridstride, run, sample
 from test_python import HAS_GPU, PARTICLE, gs
 from test_python_runtime import SOURCE, Foreign
 
@@ -125,6 +125,7 @@ def test_writes_to_what_is_copied_are_refused():
             gs.for_each("y = x", x=x, y=y)
 
 
+@full_only
 def test_the_real_numba_under_the_checker():
     done = gridstride("check", NUMBA_SCRIPT, PATH=NUMBA_PATH, PYTHONPATH=BUILD / "python")
     assert (done.stdout, done.returncode) == ("done on sim\n", 0), done.stderr

@@ -61,6 +61,7 @@ def test_a_check_counts_the_registers_of_the_optimised_code():
     assert not done.report["summary"]["kernels_refused"]
 
 
+@full_only
 @pytest.mark.parametrize(
     "flags", ["-maxrregcount=64", pytest.param("-Xptxas -v,--maxrregcount,64", marks=full_only)]
 )
@@ -69,6 +70,7 @@ def test_a_limit_on_registers_is_honoured(flags):
     assert (done.kinds, printed(done)["registers"]) == ([], 64), done.stderr
 
 
+@full_only
 def test_code_that_is_compiled_at_run_time(tmp_path):
     (tmp_path / "hungry.cu").write_text(KERNEL)
     (tmp_path / "main.cpp").write_text(f"""#include <cuda.h>

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from binding import BUILD, ROOT
-from cases import FULL, NUMBA_PATH, full_only_if, gridstride, run
+from cases import FULL, NUMBA_PATH, full_only, full_only_if, gridstride, run
 from reports import check, cited, marked, observed
 
 SCRIPTS = ROOT / "tests" / "scripts"
@@ -82,6 +82,7 @@ def test_a_numba_script_as_people_save_it(numba, tmp_path, way):
     assert done.findings[0]["locations"][0]["text"].endswith("# race")
 
 
+@full_only
 def test_pycuda_kernels_that_are_right(tmp_path):
     script = shutil.copy(SCRIPTS / "pycuda_right.py", tmp_path)
     done = check("--", "pytest", "-q", script, PATH=NUMBA_PATH, XDG_CACHE_HOME=tmp_path / "cache")

@@ -41,8 +41,8 @@ def leading(dst, count):
     return values[:count]
 
 
+@on_sim(1)
 @pytest.mark.parametrize("layout", [packed, shifted])
-@on_sim(2)
 def test_filter_at_tile_edges(s, rng, layout):
     for size in SIZES:
         x = laid_out(sample(rng, size, "f4"), layout)
@@ -114,6 +114,7 @@ def test_filter_and_partition_in_place(s, rng):
     assert_same(b.get(), np.concatenate([x[passes], x[~passes]]))
 
 
+@on_sim(1)
 def test_count_and_find_at_tile_edges(s):
     for size in [0, 1, 1025, 16385, 600000]:
         x = s.put(np.arange(size, dtype="i4"))
@@ -227,6 +228,7 @@ def keys_in_runs(rng, size, length):
     return np.cumsum(rng.random(size) < 1 / length).astype("i4") % 3
 
 
+@on_sim(1)
 def test_reduce_by_key_at_tile_edges(s, rng):
     sizes = [0, 1, *around(8, 256, 2048), 32769, 33 * 2048 + 1]
     for size, length in itertools.product(sizes, [1, 5, 1e9]):

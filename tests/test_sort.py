@@ -48,12 +48,14 @@ def check_pairs(s, keys, values, **chosen):
     assert_identical(dst_values.get(), values[order])
 
 
+@on_sim(1)
 def test_keys_at_tile_edges(s, rng):
     for size in [*SIZES, 110000]:
         x = laid_out(with_specials(rng, sample(rng, size, "f4")), shifted)
         assert_identical(sort("sort", s, s.empty(x.shape, "f4"), s.put(x)).get(), x[order_of(x)])
 
 
+@on_sim(1)
 def test_pairs_at_tile_edges(s, rng):
     for size in [*SIZES, 70001]:
         check_pairs(s, sample(rng, size, "u4") & 0xF30F8131, sample(rng, size, "u4"))
@@ -108,13 +110,13 @@ def test_values_of_any_type(s, rng, dtype):
         check_pairs(s, sample(rng, size, "u4") % 700, values)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("layout", few(LAYOUTS, stepped))
 @pytest.mark.parametrize(
     "shape, axis",
     [((300, 2), 1), ((33, 100), 0), ((3, 2000), 1), ((10000, 3), 0), ((4, 5, 6), 1), ((0, 5), 1)]
     + few([((1000, 7), 1), ((9, 900), 1), ((70, 40000), 1), ((2, 70000), 1), ((5, 1), 1)]),
 )
-@on_sim(3)
 def test_along_an_axis_of_each_shape(s, rng, shape, axis, layout):
     x = laid_out(sample(rng, shape, "f4").round(1), layout)
     order = order_of(x, axis=axis)
@@ -153,8 +155,8 @@ def test_structs_by_a_field_in_place(s, rng):
     assert_identical(both.get(), x[order_of(x["tag"])])
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", few([PAIR, TRIPLE, LARGE], PAIR, LARGE))
-@on_sim(2)
 def test_comparison_at_tile_edges(s, rng, dtype):
     for size in [0, 1, 8, 1792, 1793, 3585, *([5 * 1792 + 3, 40000] if dtype != LARGE else [])]:
         x = records(rng, size, dtype)

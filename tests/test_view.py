@@ -60,6 +60,7 @@ def blocks_of(page, launch=0):
     return {each["number"]: data[each["id"]] for each in data["run"]["launches"][launch]["blocks"]}
 
 
+@full_only
 @pytest.mark.parametrize("n", range(1, 13) if FULL else [8])
 def test_a_product_comes_from_its_row_and_its_column(view, rng, n):
     found = {}

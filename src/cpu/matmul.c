@@ -140,6 +140,7 @@ static gs_status run_blend(const gs_task *base, gs_stream *stream) {
     const int64_t across = gs_ceil_div(n, width);
     const int64_t height = RUN_BYTES / task->size / width;
     const int64_t down = gs_ceil_div(m, height);
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the analyser does not read the pragma.
     const int64_t results = product->count * m * n;
 #pragma omp parallel for num_threads(gs_cpu_threads(stream, results / THREAD_OPERATIONS))
     for (int64_t run = 0; run < product->count * down * across; run++) {

@@ -171,7 +171,7 @@ static void try_as_table(gs_arena *arena, view_array *array, index_list wanted, 
     }
     sort_and_drop_repeats(&rows);
     sort_and_drop_repeats(&columns);
-    if (columns.count > gs_smaller(max_cells, MAX_COLUMNS) ||
+    if (!columns.count || columns.count > gs_smaller(max_cells, MAX_COLUMNS) ||
         rows.count * columns.count > gs_larger(MAX_CELLS_PER_USED * wanted.count, SMALL_TABLE))
         return;
 
