@@ -177,7 +177,7 @@ static void time_tensor_cores(int n, const result &plain) {
         std::fill(c, c + count, 0);
         const double seconds = best_of_five([&] {
             product.launch(c, a, transposed, n);
-            check(cudaDeviceSynchronize(), product.label);
+            check(cudaGetLastError() | cudaDeviceSynchronize(), product.label);
         });
         check(std::memcmp(c, plain.out.data(), count * sizeof *c), "comparing the results");
         std::printf("| Matmul by %s, n = %d | %.4g | %.3g |\n", product.label, n,

@@ -54,7 +54,7 @@ static void write_registers(const sim_warp *w, const sim_instruction *i, char *i
 
 /* ---- Between memory and the image ---- */
 
-/* A generic address may lead to a space that the instruction cannot use. */
+/* A generic address, or a variable's name, may lead to a space that the instruction cannot use. */
 static void check_spaces(sim_warp *w, const sim_access *a) {
     const sim_instruction *i = a->instruction;
     const bool needs_shared = i->op == OP_LDMATRIX || i->op == OP_STMATRIX;
@@ -75,8 +75,7 @@ static void locate(sim_warp *w, const sim_instruction *i, sim_access *a) {
     if (!sim_find_region(w, a->addresses[0], region) || !sim_is_allowed(w, i, region) ||
         !sim_fits(a, region, i->size))
         sim_split(w, a);
-    if (i->space == PTX_GENERIC)
-        check_spaces(w, a);
+    check_spaces(w, a);
     if (a->stray || w->observers)
         sim_admit(w, a);
 }
