@@ -12,19 +12,6 @@ void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail) {
     gs_dict_set(&d->linker->opcodes, opcode, strlen(opcode), variant + 1, detail);
 }
 
-void sim_require_target(sim_decoder *d, int target) {
-    if (d->symbol->module->ptx.target < target)
-        sim_refuse(d, "needs sm_%d (--arch %d), but the code is for sm_%d", target, target,
-                   d->symbol->module->ptx.target);
-}
-
-void sim_require_operands(sim_decoder *d, uint32_t least, uint32_t most) {
-    if (d->text->operand_count < least)
-        sim_refuse(d, "has too few operands");
-    if (d->text->operand_count > most)
-        sim_refuse(d, "has too many operands");
-}
-
 /* The handlers take the rows as they are, so a register may not be wider than its type. */
 void sim_decode_fragment(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                          int count, sim_side side) {
@@ -37,10 +24,8 @@ void sim_decode_fragment(sim_decoder *d, sim_instruction *i, const ptx_operand *
             sim_refuse(d, "needs registers of %d bits", sim_bits(held));
 }
 
-void sim_decode_matrix_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text) {
-    if (text->kind != PTX_ADDRESS)
-        sim_refuse(d, "needs an address in square brackets");
-    const sim_address address = sim_decode_address(d, i, text, i->space);
+void sim_decode_matrix_address(sim_decoder *d, sim_instruction *i, uint32_t operand) {
+    const sim_address address = sim_decode_bracketed(d, i, operand, i->space);
     i->space = address.space;
     i->offset = address.offset;
 }

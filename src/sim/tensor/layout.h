@@ -3,7 +3,7 @@
 #ifndef GS_SIM_TENSOR_LAYOUT_H
 #define GS_SIM_TENSOR_LAYOUT_H
 
-#include "sim/decode/decoder.h"
+#include "sim/isa/require.h"
 #include "sim/tensor/fragment.h"
 
 /* C stands for D too. */
@@ -31,19 +31,12 @@ int sim_wmma_registers(const sim_fragment *f, sim_matrix which, ptx_type type);
 const void *sim_recall_detail(const sim_decoder *d, uint64_t variant);
 void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail);
 
-/* Refuses the instruction unless the module is for that architecture, such as 80, or a later one.
- */
-void sim_require_target(sim_decoder *d, int target);
-
-/* Refuses the instruction unless it has from `least` to `most` operands. */
-void sim_require_operands(sim_decoder *d, uint32_t least, uint32_t most);
-
 /* Reads the `count` registers of a fragment whose elements have that type. */
 void sim_decode_fragment(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                          int count, sim_side side);
 
 /* Reads the address of a load or a store, which becomes the instruction's first source. */
-void sim_decode_matrix_address(sim_decoder *d, sim_instruction *i, const ptx_operand *text);
+void sim_decode_matrix_address(sim_decoder *d, sim_instruction *i, uint32_t operand);
 
 /* Completes an mma whose fragments are laid out: its arithmetic, for A and B of those types. */
 void sim_plan_mma(sim_decoder *d, const sim_instruction *i, sim_mma *mma, ptx_type a_type,

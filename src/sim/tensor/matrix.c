@@ -43,11 +43,11 @@ static void decode(sim_decoder *d, sim_instruction *i, const ptx_instruction *te
     i->detail = describe(d, i);
     const int count = sim_matrix_move_of(i)->register_count;
     if (i->op == OP_STMATRIX)
-        sim_decode_matrix_address(d, i, &text->operands[0]);
+        sim_decode_matrix_address(d, i, 0);
     else
         sim_decode_fragment(d, i, &text->operands[0], PTX_B16, count, SIM_RESULT);
     if (i->op == OP_LDMATRIX)
-        sim_decode_matrix_address(d, i, &text->operands[1]);
+        sim_decode_matrix_address(d, i, 1);
     else
         sim_decode_fragment(d, i, &text->operands[1], PTX_B16, count, SIM_SOURCE);
     if (i->op == OP_MOVMATRIX)

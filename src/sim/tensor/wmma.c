@@ -58,7 +58,7 @@ static void decode_move(sim_decoder *d, sim_instruction *i, const ptx_instructio
     if (!move)
         move = describe_move(d, i);
     i->detail = move;
-    sim_decode_matrix_address(d, i, &text->operands[is_load ? 1 : 0]);
+    sim_decode_matrix_address(d, i, is_load ? 1 : 0);
     sim_decode_fragment(d, i, &text->operands[is_load ? 0 : 1], i->type, move->register_count,
                         is_load ? SIM_RESULT : SIM_SOURCE);
     const uint64_t line_length = move->line_bytes * 8U / move->element_bits;
