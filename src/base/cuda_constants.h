@@ -255,13 +255,6 @@ enum {
     CUDA_MEMCPY_DEFAULT = 4
 };
 
-/* Settings of a tensor map. */
-enum { CUDA_TENSOR_MAP_DATA_TYPE_UINT16 = 1, CUDA_TENSOR_MAP_DATA_TYPE_UINT32 = 2 };
-enum { CUDA_TENSOR_MAP_INTERLEAVE_NONE = 0 };
-enum { CUDA_TENSOR_MAP_SWIZZLE_128B = 3 };
-enum { CUDA_TENSOR_MAP_L2_PROMOTION_L2_256B = 3 };
-enum { CUDA_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0 };
-
 /* ---- Streams and events ---- */
 
 /* Stream handles that name no created stream. The last is for launches from a kernel. */

@@ -2,6 +2,7 @@
  * need. */
 #include "cuda/tensor_map.h"
 
+#include "base/cuda_tensor_constants.h"
 #include "cuda/matmul.h"
 
 static int64_t common_divisor(int64_t a, int64_t b) {

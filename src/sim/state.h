@@ -80,6 +80,11 @@ struct sim_warp {
     uint64_t cluster_arrivals;
     uint32_t register_limit; /* that setmaxnreg has given each thread, or 0 */
 
+    /* Its wgmma that no wait has covered. Each commit group has a bit, the latest first, which is
+     * set unless the group is empty. */
+    bool has_uncommitted_product;
+    uint64_t product_groups;
+
     uint16_t last_errors[SIM_LANES]; /* of each lane's calls of the device runtime */
     int group_count;
     sim_group groups[SIM_LANES];

@@ -56,6 +56,10 @@ struct sim_decoder {
     uint32_t *firsts;
     uint32_t register_count;
 
+    /* NULL unless the function has a wgmma: see hopper/accumulators.c. */
+    bool *is_pinned;          /* by register: it shares its row with no other */
+    bool *completes_products; /* by instruction */
+
     /* The instruction that is being read. */
     const ptx_instruction *text;
     sim_instruction *followers; /* implied instructions that go after it */

@@ -2,6 +2,7 @@
  * instructions. */
 #include "sim/decode/decoder.h"
 #include "sim/device.h"
+#include "sim/hopper/hopper.h"
 
 enum { MOST_INLINING = 256 };
 
@@ -191,8 +192,10 @@ void sim_decode_function(sim_decoder *d) {
     sim_build_graph(d);
     if (!d->symbol->module->ptx.is_debug)
         sim_fuse_products(d);
+    sim_find_accumulators(d);
     sim_compact_registers(d);
     sim_need(d->linker, d->scratch.failed ? NULL : d);
     keep_instructions(d);
+    sim_watch_accumulators(d);
     keep_constants(d);
 }

@@ -164,6 +164,12 @@ void sim_compact_registers(sim_decoder *d) {
     live_range *ranges = sim_borrow(d, d->register_count * sizeof *ranges);
     find_ranges(d, ranges);
     extend_over_loops(d, ranges);
+    for (uint32_t k = 0; d->is_pinned && k < d->register_count; k++) {
+        if (d->is_pinned[k]) {
+            ranges[k].first = 0;
+            ranges[k].last = d->count - 1;
+        }
+    }
     assign_rows(d, ranges);
     bool *has_unread_result = sim_keep(d, d->count);
     for (uint32_t index = 0; index < d->count; index++) {

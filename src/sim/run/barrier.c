@@ -88,10 +88,10 @@ void sim_arrive(sim_warp *w) {
     const sim_group *first = w->groups;
     w->current = first->next;
     const uint32_t threads = expected_threads(w, first);
-    if (id >= SIM_BARRIERS || threads % SIM_LANES)
+    if ((id >= SIM_NAMED_BARRIERS && !sim_has(first->next, MOD_IMPLIED)) || threads % SIM_LANES)
         sim_raise(w, sim_first_lane(first->mask), CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   "came to barrier %u for %u threads; there are %d, and each counts whole warps",
-                  id, threads, SIM_BARRIERS);
+                  id, threads, SIM_NAMED_BARRIERS);
 
     sim_barrier *barrier = &w->block->barriers[id];
     bool waits = false;

@@ -102,6 +102,8 @@ static void begin_warp(sim_warp *w) {
     w->owes_cluster_wait = false;
     w->cluster_arrivals = 0;
     w->register_limit = 0;
+    w->has_uncommitted_product = false;
+    w->product_groups = 0;
     w->polled = 0;
     w->polled_before = 0;
     memset(w->last_errors, 0, sizeof w->last_errors);

@@ -69,6 +69,6 @@ REFUSE_PTSZ(cuStreamSetAttribute) REFUSE_PTSZ(cuStreamWaitValue32)
 REFUSE_PTSZ(cuStreamWaitValue32_v2) REFUSE_PTSZ(cuStreamWaitValue64)
 REFUSE_PTSZ(cuStreamWaitValue64_v2) REFUSE_PTSZ(cuStreamWriteValue32)
 REFUSE_PTSZ(cuStreamWriteValue32_v2) REFUSE_PTSZ(cuStreamWriteValue64)
-REFUSE_PTSZ(cuStreamWriteValue64_v2) REFUSE(cuTensorMapEncodeIm2col)
-REFUSE(cuTensorMapEncodeIm2colWide) REFUSE(cuTensorMapEncodeTiled) REFUSE(cuTensorMapReplaceAddress)
+REFUSE_PTSZ(cuStreamWriteValue64_v2)
+REFUSE(cuTensorMapEncodeIm2colWide)
 #undef MISSING_FEATURE
