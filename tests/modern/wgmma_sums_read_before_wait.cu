@@ -1,0 +1,27 @@
+// expect: race
+// arch: 90a
+// The sums are stored while the product is still in flight.
+#include "../findings/case.cuh"
+#include "hopper.cuh"
+
+__global__ void product(float *out) {
+    __shared__ __align__(128) float a[a_elements], b[b_elements];
+    FILL(a, a_elements, 1);
+    FILL(b, b_elements, 2);
+    publish_factors();
+    float d[4] = {};
+    WGMMA_FENCE();
+    WGMMA(d, describe(a), describe(b)); // here
+    WGMMA_COMMIT();
+#ifdef FIXED
+    WGMMA_WAIT(0, d);
+#endif
+    out[threadIdx.x] = SUM_OF(d); // here
+    WGMMA_WAIT(0, d);
+}
+
+int main() {
+    on_device<float> out(128);
+    product<<<1, 128>>>(out);
+    return finish(out.is([](int) { return 64; }));
+}
