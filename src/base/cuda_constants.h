@@ -28,6 +28,7 @@ enum {
     CUDA_ERROR_PEER_ACCESS_UNSUPPORTED = 217,
     CUDA_ERROR_INVALID_PTX = 218,
     CUDA_ERROR_FILE_NOT_FOUND = 301,
+    CUDA_ERROR_OPERATING_SYSTEM = 304,
     CUDA_ERROR_INVALID_HANDLE = 400,
     CUDA_ERROR_ILLEGAL_STATE = 401,
     CUDA_ERROR_LOSSY_QUERY = 402,
@@ -262,10 +263,6 @@ enum { CUDA_STREAM_LEGACY = 1, CUDA_STREAM_PER_THREAD = 2, CUDA_STREAM_TAIL_LAUN
 
 /* The flag of a stream that does not synchronise with the legacy default stream. */
 enum { CUDA_STREAM_NON_BLOCKING = 1 };
-
-/* CUstreamCaptureStatus, and the first and the last of CUstreamCaptureMode. */
-enum { CUDA_STREAM_CAPTURE_STATUS_NONE = 0 };
-enum { CUDA_STREAM_CAPTURE_MODE_GLOBAL = 0, CUDA_STREAM_CAPTURE_MODE_RELAXED = 2 };
 
 /* CUevent_flags. */
 enum { CUDA_EVENT_BLOCKING_SYNC = 1, CUDA_EVENT_DISABLE_TIMING = 2, CUDA_EVENT_INTERPROCESS = 4 };

@@ -2,6 +2,7 @@
  *
  * CUDA keeps limits and preferences for each context. Here all the contexts of a device share them.
  */
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 #include <stdio.h>
@@ -75,6 +76,7 @@ int drv_device_can_access_peer(int ordinal, int peer_ordinal, int *can_access) {
 }
 
 void drv_device_reset(drv_device *device) {
+    drv_abandon_captures(NULL);
     drv_report(drv_synchronize(&device->primary));
     gsim_reset(device->simulated);
 }
@@ -88,6 +90,7 @@ int drv_check_fault(const drv_context *context) {
 }
 
 int drv_synchronize(const drv_context *context) {
+    DRV_TRY(drv_check_nothing_captured());
     return gsim_device_wait(drv_simulated(context), GSIM_CALL_WAIT_ALL);
 }
 

@@ -71,7 +71,7 @@ GS_API void drv_set_cause(bool is_refusal, const char *format, ...) GS_PRINTF(2,
 GS_API int drv_report(int code);
 
 /* Refuses a call that the simulator lacks. `missing_feature` says what it would need, such as
- * "graphs", or is NULL. */
+ * "graphics", or is NULL. */
 GS_API int drv_refuse_call(const char *call, const char *missing_feature);
 
 /* Prints this thread's latest failure if it is a refusal, and tells no observer. */
@@ -394,6 +394,13 @@ typedef struct drv_xyz {
 GS_API gsim_side drv_pitched_side(const void *data, size_t row_pitch, size_t rows_in_slice,
                                   drv_xyz position);
 
+/* The opposite: a side's pitch as `x`, and its rows in a slice as `y`, even if the copy needs none.
+ */
+GS_API drv_xyz drv_shape_of_side(const gsim_copy *copy, const gsim_side *side);
+
+/* Whether a side of a node's copy is in device or managed memory. */
+GS_API bool drv_is_in_device(const drv_context *context, const gsim_side *side);
+
 /* ---- Streams (stream.c) ---- */
 
 /* Creates a stream. `flags` is 0 or CUDA_STREAM_NON_BLOCKING. */
@@ -420,15 +427,13 @@ GS_API int drv_stream_priority(const drv_context *context, const void *stream, i
 /* Gives the ends of the range of priorities. Either pointer may be NULL. */
 GS_API void drv_stream_priority_range(int *least, int *greatest);
 
-/* Says that the stream is not being captured, since there are no graphs. */
-GS_API int drv_stream_capture_status(const drv_context *context, const void *stream, int *status);
-
 GS_API int drv_stream_synchronize(const drv_context *context, const void *stream);
 
 /* Gives CUDA_ERROR_NOT_READY, or else does what drv_stream_synchronize does. */
 GS_API int drv_stream_query(const drv_context *context, const void *stream);
 
-/* Makes the stream's later commands wait for the event's latest record. `flags` must be 0. */
+/* Makes the stream's later commands wait for the event's latest record. The one flag is
+ * CUDA_EVENT_WAIT_EXTERNAL. */
 GS_API int drv_stream_wait_event(const drv_context *context, const void *stream, gsim_event *event,
                                  unsigned flags);
 
@@ -451,7 +456,7 @@ GS_API int drv_stream_add_callback(const drv_context *context, const void *strea
 GS_API int drv_event_create(const drv_context *context, gsim_event **event, unsigned flags);
 GS_API int drv_event_destroy(const drv_context *context, gsim_event *event);
 
-/* Records the event at the end of the stream. `flags` must be 0. */
+/* Records the event at the end of the stream. The one flag is CUDA_EVENT_RECORD_EXTERNAL. */
 GS_API int drv_event_record(const drv_context *context, const void *stream, gsim_event *event,
                             unsigned flags);
 
@@ -537,6 +542,10 @@ GS_API int drv_function_check(const drv_function *function);
 
 GS_API drv_module *drv_function_module(const drv_function *function);
 
+/* The function on the host by which the runtime knows the kernel, or NULL. */
+GS_API const void *drv_function_on_host(const drv_function *function);
+GS_API void drv_function_set_on_host(drv_function *function, const void *on_host);
+
 /* What the PTX says of the kernel. It is quick, because it takes no account of registers. */
 GS_API int drv_function_describe(const drv_function *function, gsim_kernel_info *info);
 
@@ -608,6 +617,10 @@ GS_API int drv_launch(const drv_context *context, const void *stream, const drv_
 GS_API int drv_launch_packed(const drv_context *context, const void *stream,
                              const drv_function *function, gsim_config config, char *arguments,
                              size_t size);
+
+/* Like drv_launch, with the arguments in the `extra` parameter of cuLaunchKernel. */
+GS_API int drv_launch_extra(const drv_context *context, const void *stream,
+                            const drv_function *function, gsim_config config, void **extra);
 
 /* Runs a kernel to its end on the host's own memory, as gsim_launch_on_host does. */
 int drv_launch_on_host(const drv_function *function, const gsim_config *config, gsim_reach *reach);

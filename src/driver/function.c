@@ -7,6 +7,14 @@ int drv_function_check(const drv_function *function) {
     return drv_module_check(function->module);
 }
 
+const void *drv_function_on_host(const drv_function *function) {
+    return function->on_host;
+}
+
+void drv_function_set_on_host(drv_function *function, const void *on_host) {
+    atomic_store_explicit(&function->on_host, on_host, memory_order_relaxed);
+}
+
 drv_module *drv_function_module(const drv_function *function) {
     return function->module;
 }

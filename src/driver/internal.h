@@ -53,6 +53,7 @@ struct drv_module {
 struct drv_function {
     drv_module *module;
     gsim_kernel *kernel;
+    const void *_Atomic on_host;
     atomic_int carveout;
     int cluster_policy;
     drv_legacy_launch *legacy_launch; /* NULL until it is first needed */
@@ -77,6 +78,18 @@ static inline bool drv_fits_in(const gsim_span *span, const void *address, size_
     const size_t offset = (uintptr_t)address - (uintptr_t)span->start;
     return size <= span->size - offset;
 }
+
+/* Frees as gsim_free does, and notes it if the memory is a graph's. */
+int drv_free_in_order(drv_device *device, void *data, unsigned kinds, gsim_stream *stream);
+
+/* Queues a function that is skipped if the device has faulted. The stream may not be captured. */
+int drv_queue_host_function(gsim_stream *stream, drv_host_function *function, void *data);
+
+/* Finds the buffer of arguments in cuLaunchKernel's `extra`, and fails if it is too small. */
+int drv_read_extra(const drv_function *function, void **extra, char **arguments);
+
+/* Returns a launch's code, and makes a refusal of a failure that its kernel's code has caused. */
+int drv_explain_launch(int code);
 
 /* Prints "gridstride: " and the message on standard error, unless it has been printed before. */
 void drv_print_once(const char *message);

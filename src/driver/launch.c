@@ -1,6 +1,7 @@
 /* Launches: their attributes, and the two ways of passing arguments. The simulator checks the sizes
  * of the grid and the block. */
 #include "base/string.h"
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 #include <stdlib.h>
@@ -62,11 +63,7 @@ int drv_read_launch_attributes(const drv_launch_attribute *attributes, unsigned 
     return CUDA_SUCCESS;
 }
 
-int drv_launch(const drv_context *context, const void *stream, const drv_function *function,
-               const gsim_config *config) {
-    gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
-    const int code = gsim_launch(found, function->kernel, config);
+int drv_explain_launch(int code) {
     /* These come from the kernel's code, and not from anything that the call shows. */
     if (code == CUDA_ERROR_NOT_SUPPORTED || code == CUDA_ERROR_INVALID_PTX ||
         code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
@@ -74,8 +71,17 @@ int drv_launch(const drv_context *context, const void *stream, const drv_functio
     return code;
 }
 
-int drv_launch_packed(const drv_context *context, const void *stream, const drv_function *function,
-                      gsim_config config, char *arguments, size_t size) {
+int drv_launch(const drv_context *context, const void *stream, const drv_function *function,
+               const gsim_config *config) {
+    gsim_stream *found;
+    bool is_captured;
+    DRV_TRY(drv_find_work_stream(context, stream, &found, &is_captured));
+    if (is_captured)
+        return drv_capture_launch(found, function, config);
+    return drv_explain_launch(gsim_launch(found, function->kernel, config));
+}
+
+static int check_packed(const drv_function *function, const char *arguments, size_t size) {
     gsim_kernel_info info;
     DRV_TRY(drv_function_describe(function, &info));
     if (!arguments)
@@ -87,6 +93,29 @@ int drv_launch_packed(const drv_context *context, const void *stream, const drv_
                           info.symbol, info.parameter_count, gs_plural(info.parameter_count),
                           info.parameter_bytes, gs_plural(info.parameter_bytes), size,
                           gs_plural((long long)size));
+    return CUDA_SUCCESS;
+}
+
+/* `extra` is a list of keys, each followed by a pointer, that ends with NULL. It gives a buffer of
+ * all the arguments, and that buffer's size. */
+int drv_read_extra(const drv_function *function, void **extra, char **arguments) {
+    size_t size = 0;
+    *arguments = NULL;
+    for (void **pair = extra; pair[0]; pair += 2) {
+        DRV_NEED(pair[1]);
+        switch ((uintptr_t)pair[0]) {
+        case CUDA_LAUNCH_PARAM_BUFFER_POINTER: *arguments = pair[1]; break;
+        case CUDA_LAUNCH_PARAM_BUFFER_SIZE: size = *(const size_t *)pair[1]; break;
+        default: return drv_error(CUDA_ERROR_INVALID_VALUE);
+        }
+    }
+    return check_packed(function, *arguments, size);
+}
+
+static int launch_packed(const drv_context *context, const void *stream,
+                         const drv_function *function, gsim_config config, char *arguments) {
+    gsim_kernel_info info;
+    DRV_TRY(drv_function_describe(function, &info));
     config.values = calloc(info.parameter_count + 1, sizeof *config.values);
     if (!config.values)
         return drv_error(CUDA_ERROR_OUT_OF_MEMORY);
@@ -95,6 +124,20 @@ int drv_launch_packed(const drv_context *context, const void *stream, const drv_
     const int code = drv_launch(context, stream, function, &config);
     free(config.values);
     return code;
+}
+
+int drv_launch_packed(const drv_context *context, const void *stream, const drv_function *function,
+                      gsim_config config, char *arguments, size_t size) {
+    DRV_TRY(check_packed(function, arguments, size));
+    return launch_packed(context, stream, function, config, arguments);
+}
+
+int drv_launch_extra(const drv_context *context, const void *stream, const drv_function *function,
+                     gsim_config config, void **extra) {
+    char *arguments;
+    DRV_NEED(!config.values);
+    DRV_TRY(drv_read_extra(function, extra, &arguments));
+    return launch_packed(context, stream, function, config, arguments);
 }
 
 int drv_launch_on_host(const drv_function *function, const gsim_config *config, gsim_reach *reach) {

@@ -1,4 +1,5 @@
 /* Allocating, freeing and describing device, managed and page-locked memory. */
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 enum {
@@ -19,6 +20,7 @@ static int allocate(const drv_context *context, void **data, size_t size, gsim_m
     *data = NULL;
     if (size == 0)
         return CUDA_SUCCESS;
+    DRV_TRY(drv_check_unsafe_call());
     return gsim_allocate(drv_simulated(context), data, size, memory, flags);
 }
 
@@ -26,7 +28,8 @@ static int allocate(const drv_context *context, void **data, size_t size, gsim_m
 static int free_one_of(const drv_context *context, void *data, unsigned kinds) {
     if (!data)
         return CUDA_SUCCESS;
-    return gsim_free(drv_simulated(context), data, kinds, NULL);
+    DRV_TRY(drv_check_unsafe_call());
+    return drv_free_in_order(context->device, data, kinds, NULL);
 }
 
 /* ---- Device memory ---- */
@@ -62,6 +65,7 @@ int drv_free_pinned(const drv_context *context, void *data) {
 
 int drv_register(const drv_context *context, void *data, size_t size, unsigned flags) {
     DRV_NEED(data && !(flags & ~(unsigned)REGISTER_FLAGS));
+    DRV_TRY(drv_check_unsafe_call());
     return gsim_allocate(drv_simulated(context), &data, size, GSIM_REGISTERED, flags);
 }
 
@@ -122,7 +126,7 @@ int drv_prefetch(const drv_context *context, const void *stream, const void *dat
                  drv_location where, unsigned flags) {
     gsim_stream *found;
     drv_device *destination;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
     DRV_NEED(size > 0 && flags == 0);
     if (where.type == CUDA_MEM_LOCATION_TYPE_DEVICE)
         DRV_TRY(drv_device_get(where.id, &destination));
@@ -133,7 +137,7 @@ int drv_prefetch(const drv_context *context, const void *stream, const void *dat
 int drv_attach(const drv_context *context, const void *stream, const void *data, size_t size,
                unsigned flags) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
     DRV_NEED(flags == CUDA_MEM_ATTACH_GLOBAL || flags == CUDA_MEM_ATTACH_HOST ||
              flags == CUDA_MEM_ATTACH_SINGLE);
     DRV_TRY(check_managed(context, data, size));

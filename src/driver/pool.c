@@ -3,6 +3,7 @@
  * A real pool keeps freed memory for reuse. These hold nothing back, so that every use after a free
  * is seen. All pools therefore behave alike, and their settings are only kept to be read again. A
  * pool's handle is the address of an entry in its device's array. */
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 /* It compares addresses before it reads, since the pointer may be anything. */
@@ -102,14 +103,28 @@ int drv_pool_set_attribute(const drv_context *context, drv_pool *pool, int attri
     return CUDA_SUCCESS;
 }
 
+static int capture_allocation(const drv_context *context, gsim_stream *stream, void **data,
+                              size_t size) {
+    const drv_memory_properties properties = {
+        .allocation_type = CUDA_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CUDA_MEM_LOCATION_TYPE_DEVICE, .id = drv_context_ordinal(context)}};
+    drv_node_params node = {.type = CUDA_GRAPH_NODE_TYPE_MEM_ALLOC,
+                            .allocation = {.properties = properties, .size = size}};
+    DRV_TRY(drv_capture_node(stream, &node));
+    *data = node.allocation.data;
+    return CUDA_SUCCESS;
+}
+
 int drv_allocate_async(const drv_context *context, const void *stream, void **data, size_t size) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    bool is_captured;
+    DRV_TRY(drv_find_work_stream(context, stream, &found, &is_captured));
     DRV_NEED(data);
     *data = NULL;
     if (size == 0)
         return CUDA_SUCCESS;
-    return gsim_allocate_in_order(data, size, found);
+    return is_captured ? capture_allocation(context, found, data, size)
+                       : gsim_allocate_in_order(data, size, found);
 }
 
 int drv_allocate_from_pool(const drv_context *context, const void *stream, const drv_pool *pool,
@@ -120,8 +135,12 @@ int drv_allocate_from_pool(const drv_context *context, const void *stream, const
 
 int drv_free_async(const drv_context *context, const void *stream, void *data) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    bool is_captured;
+    DRV_TRY(drv_find_work_stream(context, stream, &found, &is_captured));
     if (!data)
         return CUDA_SUCCESS;
-    return gsim_free(drv_simulated(context), data, 1 << GSIM_DEVICE, found);
+    if (is_captured)
+        return drv_capture_node(
+            found, &(drv_node_params){.type = CUDA_GRAPH_NODE_TYPE_MEM_FREE, .freed = data});
+    return drv_free_in_order(context->device, data, 1 << GSIM_DEVICE, found);
 }

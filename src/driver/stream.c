@@ -1,4 +1,5 @@
 /* Streams, and the functions that a stream runs on the host. */
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 #include <stdlib.h>
@@ -16,6 +17,10 @@ int drv_stream_create_with_priority(const drv_context *context, gsim_stream **cr
 }
 
 int drv_stream_destroy(const drv_context *context, gsim_stream *created) {
+    if ((uintptr_t)created > CUDA_STREAM_PER_THREAD) {
+        DRV_TRY(drv_stream_check(context, created));
+        drv_abandon_captures(created);
+    }
     return gsim_stream_destroy(drv_simulated(context), created);
 }
 
@@ -42,16 +47,11 @@ int drv_stream_id(const drv_context *context, const void *stream, uint64_t *id) 
     return CUDA_SUCCESS;
 }
 
-/* Answers a question whose answer is the same for all of a device's streams. */
-static int answer(const drv_context *context, const void *stream, int *result, int value) {
-    DRV_TRY(drv_stream_check(context, stream));
-    DRV_NEED(result);
-    *result = value;
-    return CUDA_SUCCESS;
-}
-
 int drv_stream_device(const drv_context *context, const void *stream, int *ordinal) {
-    return answer(context, stream, ordinal, drv_context_ordinal(context));
+    DRV_TRY(drv_stream_check(context, stream));
+    DRV_NEED(ordinal);
+    *ordinal = drv_context_ordinal(context);
+    return CUDA_SUCCESS;
 }
 
 int drv_stream_priority(const drv_context *context, const void *stream, int *priority) {
@@ -60,10 +60,6 @@ int drv_stream_priority(const drv_context *context, const void *stream, int *pri
     DRV_NEED(priority);
     *priority = gsim_stream_describe(found).priority;
     return CUDA_SUCCESS;
-}
-
-int drv_stream_capture_status(const drv_context *context, const void *stream, int *status) {
-    return answer(context, stream, status, CUDA_STREAM_CAPTURE_STATUS_NONE);
 }
 
 void drv_stream_priority_range(int *least, int *greatest) {
@@ -77,21 +73,30 @@ void drv_stream_priority_range(int *least, int *greatest) {
 
 int drv_stream_synchronize(const drv_context *context, const void *stream) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
+    DRV_TRY(drv_check_unsafe_call());
     return gsim_stream_synchronize(found);
 }
 
 int drv_stream_query(const drv_context *context, const void *stream) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
+    DRV_TRY(drv_check_unsafe_call());
     return gsim_stream_query(found);
 }
 
 int drv_stream_wait_event(const drv_context *context, const void *stream, gsim_event *event,
                           unsigned flags) {
     gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
-    DRV_NEED(flags == 0);
+    bool is_done;
+    DRV_NEED(flags == 0 || flags == CUDA_EVENT_WAIT_EXTERNAL);
+    if (flags == CUDA_EVENT_WAIT_EXTERNAL)
+        return drv_capture_external(context, stream, CUDA_GRAPH_NODE_TYPE_WAIT_EVENT, event);
+    DRV_TRY(drv_capture_wait(context, stream, event, &is_done));
+    if (is_done)
+        return CUDA_SUCCESS;
+    DRV_TRY(drv_check_uncaptured_event(context, event));
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
     return gsim_stream_wait_event(found, event);
 }
 
@@ -114,30 +119,41 @@ static void run_call(void *queued, int fault) {
         call.host_function(call.data);
 }
 
-static int queue_call(const drv_context *context, const void *stream, queued_call call) {
-    gsim_stream *found;
-    DRV_TRY(drv_find_stream(context, stream, &found));
+static int queue_call(gsim_stream *stream, queued_call call) {
     DRV_NEED(call.host_function || call.callback);
     queued_call *queued = malloc(sizeof *queued);
     if (!queued)
         return drv_error(CUDA_ERROR_OUT_OF_MEMORY);
     *queued = call;
-    const int code = gsim_stream_call(found, run_call, queued);
+    const int code = gsim_stream_call(stream, run_call, queued);
     if (code != CUDA_SUCCESS)
         free(queued);
     return code;
 }
 
+int drv_queue_host_function(gsim_stream *stream, drv_host_function *function, void *data) {
+    return queue_call(stream, (queued_call){.host_function = function, .data = data});
+}
+
 int drv_launch_host_function(const drv_context *context, const void *stream,
                              drv_host_function *function, void *data) {
-    return queue_call(context, stream, (queued_call){.host_function = function, .data = data});
+    gsim_stream *found;
+    bool is_captured;
+    DRV_TRY(drv_find_work_stream(context, stream, &found, &is_captured));
+    if (!is_captured)
+        return drv_queue_host_function(found, function, data);
+    drv_node_params node = {.type = CUDA_GRAPH_NODE_TYPE_HOST,
+                            .host = {.function = function, .data = data}};
+    return drv_capture_node(found, &node);
 }
 
 int drv_stream_add_callback(const drv_context *context, const void *stream,
                             drv_stream_callback *function, void *stream_argument, void *data,
                             unsigned flags) {
+    gsim_stream *found;
     DRV_NEED(flags == 0);
+    DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
     const queued_call call = {
         .callback = function, .stream_argument = stream_argument, .data = data};
-    return queue_call(context, stream, call);
+    return queue_call(found, call);
 }

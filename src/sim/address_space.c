@@ -31,6 +31,21 @@ sim_allocation *sim_overlapping(const sim_memory *memory, uint64_t address, uint
     return node ? *node : NULL;
 }
 
+sim_extent *sim_reservation_in(const sim_memory *memory, uint64_t address, uint64_t size) {
+    const sim_extent extent = {.address = address, .size = size};
+    sim_extent **node = tfind(&extent, &memory->reservations, sim_by_range);
+    return node ? *node : NULL;
+}
+
+/* The end of an allocation or a reservation that overlaps the range, or 0 if none does. */
+static uint64_t end_of_obstacle(const sim_memory *memory, uint64_t address, uint64_t size) {
+    const sim_allocation *allocation = sim_overlapping(memory, address, size);
+    if (allocation)
+        return allocation->address + allocation->size;
+    const sim_extent *reservation = sim_reservation_in(memory, address, size);
+    return reservation ? reservation->address + reservation->size : 0;
+}
+
 sim_allocation *sim_first_allocation_from(const sim_memory *memory, uint64_t address) {
     sim_allocation *first = sim_overlapping(memory, address, UINT64_MAX - address);
     while (first && first->address > address) {
@@ -72,12 +87,12 @@ uint64_t sim_find_room(sim_memory *memory, sim_zone *zone, uint64_t size, uint64
     const uint64_t span = gs_round_up((int64_t)size, SIM_GAP) + 2 * gap + SIM_GAP;
     int laps = 0;
     while (laps < 2) {
-        const sim_allocation *obstacle = sim_overlapping(memory, zone->next, span);
+        const uint64_t obstacle_end = end_of_obstacle(memory, zone->next, span);
         if (zone->next + span > zone->end) {
             zone->next = zone->start;
             laps++;
-        } else if (obstacle) {
-            zone->next = obstacle->address + obstacle->size;
+        } else if (obstacle_end) {
+            zone->next = obstacle_end;
         } else {
             const uint64_t address = gs_round_up((int64_t)(zone->next + gap), SIM_GAP);
             zone->next = address + size + gap - SIM_GAP;

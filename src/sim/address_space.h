@@ -12,6 +12,9 @@ enum { SIM_GAP = 1 << 20 };
 /* One of the allocations that overlap the range, or NULL. It gets no new reference. */
 sim_allocation *sim_overlapping(const sim_memory *memory, uint64_t address, uint64_t size);
 
+/* One of the reservations (host/reservation.c) that overlap the range, or NULL. */
+sim_extent *sim_reservation_in(const sim_memory *memory, uint64_t address, uint64_t size);
+
 /* The lowest allocation that ends after `address`, or NULL. It gets no new reference. */
 sim_allocation *sim_first_allocation_from(const sim_memory *memory, uint64_t address);
 

@@ -35,6 +35,8 @@ static const error_row errors[] = {
            "peer access is not supported between these two devices"),
     SHARED(CUDA_ERROR_INVALID_PTX, "cudaErrorInvalidPtx", "a PTX JIT compilation failed"),
     SHARED(CUDA_ERROR_FILE_NOT_FOUND, "cudaErrorFileNotFound", "file not found"),
+    SHARED(CUDA_ERROR_OPERATING_SYSTEM, "cudaErrorOperatingSystem",
+           "OS call failed or operation not supported on this OS"),
     SHARED(CUDA_ERROR_INVALID_HANDLE, "cudaErrorInvalidResourceHandle", "invalid resource handle"),
     SHARED(CUDA_ERROR_ILLEGAL_STATE, "cudaErrorIllegalState",
            "the operation cannot be performed in the present state"),

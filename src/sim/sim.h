@@ -84,12 +84,13 @@ typedef enum gsim_call {
     GSIM_CALL_COPY_ASYNC,  /* cudaMemcpyAsync, cudaMemsetAsync and their 2D and 3D forms */
     GSIM_CALL_COPY,        /* the same without Async */
     GSIM_CALL_COPY_SYNCED, /* those again, with cudaDeviceSyncMemops set */
-    GSIM_CALL_FREE,        /* cudaFree, cudaFreeHost and cudaHostUnregister */
-    GSIM_CALL_FREE_ASYNC,  /* cudaFreeAsync */
-    GSIM_CALL_UNLOAD,      /* cuModuleUnload */
-    GSIM_CALL_REMAP,       /* cuMemMap and cuMemUnmap, which move the bytes with a copy */
-    GSIM_CALL_QUERY,       /* a query that is told "not ready" */
-    GSIM_CALL_WAIT_ALL     /* cudaDeviceSynchronize */
+    GSIM_CALL_COPY_NODE,  /* a graph's copy or fill, which uses even pageable memory when it runs */
+    GSIM_CALL_FREE,       /* cudaFree, cudaFreeHost and cudaHostUnregister */
+    GSIM_CALL_FREE_ASYNC, /* cudaFreeAsync */
+    GSIM_CALL_UNLOAD,     /* cuModuleUnload */
+    GSIM_CALL_REMAP,      /* cuMemMap and cuMemUnmap, which move the bytes with a copy */
+    GSIM_CALL_QUERY,      /* a query that is told "not ready" */
+    GSIM_CALL_WAIT_ALL    /* cudaDeviceSynchronize */
 } gsim_call;
 
 /* Waits for every stream. `call` decides whether observers may count that as a promise. */

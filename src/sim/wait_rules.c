@@ -46,6 +46,7 @@ static const sim_wait_rule rules[] = {
     {GSIM_CALL_COPY_ASYNC,  HOST,          HOST,            STREAM,  STREAM},
     {GSIM_CALL_COPY_ASYNC,  ANY,           SIM_PAGEABLE,    NOTHING, STREAM,  download_help},
     {GSIM_CALL_COPY_ASYNC,  ANY,           ANY,             NOTHING, NOTHING},
+    {GSIM_CALL_COPY_NODE,   ANY,           ANY,             NOTHING, NOTHING},
     {GSIM_CALL_FREE,        ANY,           SIM_POOL_MEMORY, NOTHING, NOTHING},
     {GSIM_CALL_FREE,        ANY,           ANY,             NOTHING, ALL,     release_help},
     {GSIM_CALL_FREE_ASYNC,  ANY,           ANY,             NOTHING, NOTHING},

@@ -2,7 +2,7 @@
  * Without them, a program that only mentions such a call would not link or load.
  *
  * A file that includes this defines `refuse`. It also defines MISSING_FEATURE, as what the calls
- * that follow would need, such as "graphs", or as NULL. */
+ * that follow would need, such as "graphics", or as NULL. */
 #ifndef GS_STANDIN_UNSUPPORTED_H
 #define GS_STANDIN_UNSUPPORTED_H
 

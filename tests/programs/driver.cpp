@@ -138,7 +138,7 @@ static void make_mistakes() {
     EXPECT(cuLinkAddData(state, CU_JIT_INPUT_LIBRARY, archive, sizeof archive, "some.a", 0, 0, 0));
     OK(cuLinkDestroy(state));
     EXPECT(cuMemAlloc(&data, 0) == CUDA_ERROR_INVALID_VALUE);
-    OK(cuGetErrorName(cuGraphCreate(nullptr, 0), &name));
+    OK(cuGetErrorName(cuIpcGetMemHandle(nullptr, 0), &name));
     EXPECT(!strcmp(name, "CUDA_ERROR_NOT_SUPPORTED"));
     EXPECT(cuEGLStreamConsumerDisconnect(nullptr) == CUDA_ERROR_NOT_SUPPORTED);
     OK(cuCtxPopCurrent(nullptr));

@@ -52,7 +52,7 @@ int main(int, char **argv) {
     if (how == "Texture")
         unsupported<<<1, 1>>>((float *)x, 0);
     else if (how == "Call")
-        cudaGraphCreate((cudaGraph_t *)&freed, 0);
+        cudaIpcGetMemHandle(nullptr, x);
     else if (how[0] < 'a')
         stuck<<<how == "Grid" ? 1000 : 2, 64>>>(how[0], x);
     else

@@ -267,11 +267,11 @@ static void cooperative() {
 
 // What the refused call would have written is not blamed on the program.
 static void unsupported() {
-    cudaGraph_t graph;
+    cudaIpcMemHandle_t handle;
     if (fixed)
         put<<<1, 32>>>(data);
     else
-        cudaGraphCreate(&graph, 0); // unsupported
+        cudaIpcGetMemHandle(&handle, data); // unsupported
     download();
 }
 

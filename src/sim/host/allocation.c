@@ -1,14 +1,19 @@
 /* Allocating in a stream's order, and every kind of free. A free is a command, which takes effect
  * when it is destroyed. */
+#include "sim/host/allocation.h"
+
 #include "sim/device.h"
 #include "sim/host/wait.h"
 
 #include <stdlib.h>
 
 /* The memory exists at once. The command only tells observers from when it may be used. */
-int gsim_allocate_in_order(void **data, size_t size, gsim_stream *stream) {
-    const sim_allocation wanted = {
-        .size = size, .memory = GSIM_DEVICE, .flags = GSIM_OUTLIVES_RESET, .is_pooled = true};
+int sim_allocate_in_order(void **data, size_t size, gsim_stream *stream) {
+    const sim_allocation wanted = {.address = (uintptr_t)*data,
+                                   .size = size,
+                                   .memory = GSIM_DEVICE,
+                                   .flags = GSIM_OUTLIVES_RESET,
+                                   .is_pooled = true};
     sim_command *command = sim_command_make(stream->device, SIM_ALLOCATE);
     if (!command)
         return sim_fail_memory();
@@ -26,6 +31,11 @@ int gsim_allocate_in_order(void **data, size_t size, gsim_stream *stream) {
     else
         *data = (void *)made->address;
     return result;
+}
+
+int gsim_allocate_in_order(void **data, size_t size, gsim_stream *stream) {
+    *data = NULL;
+    return sim_allocate_in_order(data, size, stream);
 }
 
 /* Ends the sentence "it is ...". */

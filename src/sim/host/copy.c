@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "sim/device.h"
+#include "sim/host/reservation.h"
 #include "sim/host/wait.h"
 
 #include <stdlib.h>
@@ -20,13 +21,17 @@ static bool may_be_pageable(const gsim_device *device, uint64_t address, __uint1
            extent < SIM_SHARED_WINDOW;
 }
 
+/* From the first byte of one side to its last. */
+static __uint128_t extent_of(const gsim_copy *copy, const gsim_side *side) {
+    return (__uint128_t)(copy->slices - 1) * side->slice_pitch +
+           (__uint128_t)(copy->rows - 1) * side->row_pitch + copy->width;
+}
+
 /* Finds the bytes of one side. `role` is "source" or "destination". */
 static int resolve(sim_command *command, const gsim_side *side, const char *role,
                    sim_copy_side *resolved) {
-    const gsim_copy *copy = &command->copy;
     const uint64_t address = (uintptr_t)side->data;
-    const __uint128_t extent = (__uint128_t)(copy->slices - 1) * side->slice_pitch +
-                               (__uint128_t)(copy->rows - 1) * side->row_pitch + copy->width;
+    const __uint128_t extent = extent_of(&command->copy, side);
     sim_allocation *found = sim_allocation_at(command->device, address);
     resolved->allocation = found;
     if (found) {
@@ -67,6 +72,25 @@ int sim_copy_make(gsim_device *device, const gsim_copy *copy, sim_command **made
     return result;
 }
 
+static int check_side(sim_command *command, gsim_side *side, const char *role) {
+    const uint64_t reserved_bytes = sim_reserved_bytes_from(command->device, (uintptr_t)side->data);
+    if (extent_of(&command->copy, side) <= reserved_bytes) {
+        side->must_be_reachable = true;
+        return CUDA_SUCCESS;
+    }
+    sim_copy_side resolved;
+    const int result = resolve(command, side, role, &resolved);
+    side->must_be_reachable = resolved.allocation != NULL;
+    sim_allocation_release(resolved.allocation);
+    return result;
+}
+
+int gsim_check_copy(gsim_device *device, gsim_copy *copy) {
+    sim_command command = {.device = device, .copy = *copy};
+    SIM_TRY(check_side(&command, &copy->to, "destination"));
+    return copy->is_fill ? CUDA_SUCCESS : check_side(&command, &copy->from, "source");
+}
+
 static size_t row_count(const gsim_copy *copy) {
     return copy->slices * copy->rows;
 }
@@ -84,13 +108,13 @@ static sim_range range_of(const gsim_side *side, sim_allocation *allocation) {
     return range;
 }
 
-static void tell_copy(const sim_command *command) {
+static void tell_copy(const sim_command *command, sim_point point) {
     const gsim_copy *copy = &command->copy;
     const sim_range read = range_of(&copy->from, command->from.allocation);
     const sim_range written = range_of(&copy->to, command->to.allocation);
     const sim_range_access access = {.agent = SIM_AGENT_ASYNC,
                                      .proxy = SIM_PROXY_GENERIC,
-                                     .point = sim_point_of(command),
+                                     .point = point,
                                      .width = copy->width,
                                      .rows = copy->rows,
                                      .slices = copy->slices,
@@ -111,7 +135,7 @@ static void fill_row(const gsim_copy *copy, char *to) {
 void sim_copy_run(const sim_command *command) {
     const gsim_copy *copy = &command->copy;
     if (sim_is_observed(command->device))
-        tell_copy(command);
+        tell_copy(command, sim_point_of(command));
     for (size_t row = 0; row < row_count(copy); row++) {
         char *to = command->to.bytes + gsim_row_offset(copy, &copy->to, row);
         if (copy->is_fill)
@@ -225,17 +249,45 @@ static int copy_and_wait(gsim_stream *stream, sim_command *command) {
     return result;
 }
 
+/* A node's memory was there when the node was added, so it has been freed since. As with a kernel's
+ * stray access, a checker reports that and goes on, and otherwise it is a fault. */
+static int use_freed_memory(gsim_stream *track, const gsim_copy *copy) {
+    gsim_device *device = track->device;
+    gs_arena arena = {0};
+    const char *message =
+        gs_format(&arena, "node %u of a graph, a %s, uses memory that is not allocated: %s",
+                  track->node.number, copy->is_fill ? "fill" : "copy", gsim_explain());
+    const int result = gsim_stream_mark(track);
+    sim_command failed = {.device = device, .copy = *copy};
+    failed.to.allocation = sim_allocation_at(device, (uintptr_t)copy->to.data);
+    failed.from.allocation = sim_allocation_at(device, (uintptr_t)copy->from.data);
+    sim_lock(device);
+    if (!result && sim_gives_only_promises(device))
+        tell_copy(&failed, sim_point_in(track, track->submitted));
+    else if (!result)
+        sim_set_failure(device, track->failure, CUDA_ERROR_ILLEGAL_ADDRESS, message);
+    sim_unlock(device);
+    sim_allocation_release(failed.to.allocation);
+    sim_allocation_release(failed.from.allocation);
+    gs_arena_free(&arena);
+    return result;
+}
+
 int gsim_transfer(gsim_stream *stream, const gsim_copy *copy) {
     gsim_device *device = stream->device;
     if (!copy->width || !copy->rows || !copy->slices)
         return CUDA_SUCCESS;
     sim_command *command;
-    SIM_TRY(sim_copy_make(device, copy, &command));
+    const bool is_node = copy->call == GSIM_CALL_COPY_NODE;
+    const int made = sim_copy_make(device, copy, &command);
+    if (made == CUDA_ERROR_INVALID_VALUE && is_node)
+        return use_freed_memory(stream, copy);
+    SIM_TRY(made);
     const sim_memory_class from =
         copy->is_fill ? SIM_NO_MEMORY : sim_class_of(command->from.allocation);
     command->rule = sim_find_wait_rule(copy->call, from, sim_class_of(command->to.allocation));
     const bool is_asynchronous = command->rule->usual == SIM_WAITS_FOR_NOTHING;
-    if (is_asynchronous && from != SIM_PAGEABLE)
+    if (is_asynchronous && (from != SIM_PAGEABLE || is_node))
         return sim_submit(stream, command);
     sim_lock(device);
     const int result =

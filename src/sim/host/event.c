@@ -16,6 +16,7 @@ struct gsim_event {
     gsim_stream *stream; /* of the latest record, which is its command number `count` */
     uint64_t count;
     double time; /* at which a record was last reached */
+    gsim_captured_record captured;
     sim_refusals refusals;
     unsigned failed_timings; /* calls of gsim_event_elapsed since the latest record */
 };
@@ -92,6 +93,7 @@ static int record(gsim_event *event, gsim_stream *stream) {
     event->stream = stream;
     event->count = stream->submitted;
     event->failed_timings = 0;
+    event->captured = (gsim_captured_record){.is_real = true};
     return CUDA_SUCCESS;
 }
 
@@ -99,6 +101,25 @@ int gsim_event_record(gsim_event *event, gsim_stream *stream) {
     gsim_device *device = stream->device;
     sim_lock(device);
     const int result = record(event, stream);
+    sim_unlock(device);
+    return result;
+}
+
+int gsim_event_captured(gsim_device *device, const gsim_event *event,
+                        gsim_captured_record *record) {
+    sim_lock(device);
+    const int result = check_handle(device, event);
+    if (!result)
+        *record = event->captured;
+    sim_unlock(device);
+    return result;
+}
+
+int gsim_event_capture(gsim_device *device, gsim_event *event, gsim_captured_record record) {
+    sim_lock(device);
+    const int result = check_handle(device, event);
+    if (!result)
+        event->captured = record;
     sim_unlock(device);
     return result;
 }

@@ -135,6 +135,13 @@ int gsim_launch(gsim_stream *stream, gsim_kernel *kernel, const gsim_config *con
     return sim_submit(stream, command);
 }
 
+int gsim_check_launch(gsim_kernel *kernel, const gsim_config *config) {
+    sim_command *command;
+    SIM_TRY(sim_launch_make(kernel, config, NULL, &command));
+    sim_command_destroy(command);
+    return CUDA_SUCCESS;
+}
+
 /* It runs in a stream of its own, whose failure is not the device's. */
 int gsim_launch_on_host(gsim_kernel *kernel, const gsim_config *config, gsim_reach *reach) {
     gsim_device *device = kernel->program->device;

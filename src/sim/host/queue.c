@@ -302,15 +302,18 @@ int sim_add_hidden_dependencies(gsim_stream *stream) {
 }
 
 static void tell_submission(const sim_command *command) {
+    const gsim_stream *stream = command->stream;
     const sim_submission submission = {
         .launch = command->launch,
         .copy = command->kind == SIM_COPY ? &command->copy : NULL,
         .allocated = command->kind == SIM_ALLOCATE ? command->allocation : NULL,
         .freed = command->kind == SIM_FREE ? command->allocation : NULL,
-        .rule = command->rule};
-    const sim_point point = sim_point_in(command->stream, command->stream->submitted);
+        .rule = command->rule,
+        .node = stream->node};
+    const sim_point point = sim_point_in(stream, stream->submitted);
     sim_host_stack stack;
-    SIM_ANNOUNCE(command->device, submit, point, &submission, sim_capture_host(&stack));
+    SIM_ANNOUNCE(command->device, submit, point, &submission,
+                 stream->origin ? &stream->origin->stack : sim_capture_host(&stack));
 }
 
 /* All that can fail when a command is queued. */

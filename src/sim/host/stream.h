@@ -5,6 +5,7 @@
 #define GS_SIM_HOST_STREAM_H
 
 #include "sim/observer.h"
+#include "sim/sim_graph.h"
 
 #include <sys/queue.h>
 
@@ -36,6 +37,10 @@ typedef struct sim_refusals {
     unsigned in_all;
 } sim_refusals;
 
+struct gsim_origin {
+    sim_host_stack stack;
+};
+
 struct gsim_stream {
     gsim_device *device;
     gsim_stream_info info;
@@ -50,6 +55,10 @@ struct gsim_stream {
      */
     sim_command_list dependants;
     uint64_t least_needed;
+
+    /* On a track: the node that is being queued, and the call that added it, or NULL. */
+    gsim_node node;
+    const gsim_origin *origin;
 
     sim_refusals refusals;
     bool is_listed[SIM_STREAM_LISTS];

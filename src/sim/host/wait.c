@@ -129,6 +129,14 @@ int sim_await_start(const sim_command *command) {
     return sim_stream_failure(command->stream);
 }
 
+int sim_await_unseen(gsim_device *device, bool (*is_over)(const void *), const void *what) {
+    SIM_TRY(sim_check_may_wait());
+    sim_lock(device);
+    wait_until(device, is_over, what, FOR_COMMAND);
+    sim_unlock(device);
+    return CUDA_SUCCESS;
+}
+
 /* The commands that the list's streams have now, since other threads may add more during a wait.
  * Each goal has a reference to its stream. NULL if memory has run out. */
 static goal *list_goals(gsim_device *device, sim_stream_list list, size_t *count) {

@@ -27,6 +27,10 @@ int sim_await_all(gsim_device *device, const sim_wait_rule *rule);
 /* Waits until the command has started, and returns its stream's failure. No observer is told. */
 int sim_await_start(const sim_command *command);
 
+/* Waits until `is_over(what)`, which a command's end must bring about. No observer is told. It
+ * takes the lock itself. */
+int sim_await_unseen(gsim_device *device, bool (*is_over)(const void *), const void *what);
+
 /* Whether the device can do no more until the host, or one of its callbacks, acts. */
 bool sim_is_settled(const gsim_device *device);
 

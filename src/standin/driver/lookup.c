@@ -70,6 +70,44 @@ static const call_form changed_calls[] = {
     {.name = "cuStreamUpdateCaptureDependencies", .since = 12030, .suffix = "_v2"},
 };
 
+/* The calls that came after cuGetProcAddress did, in CUDA 11.3. Each name ends with a space. */
+static const struct {
+    int since;
+    const char *names;
+} later_calls[] = {
+    {.since = 11040,
+     .names = "cuDeviceGetGraphMemAttribute cuDeviceGraphMemTrim cuDeviceSetGraphMemAttribute "
+              "cuGraphAddMemAllocNode cuGraphAddMemFreeNode cuGraphInstantiateWithFlags "
+              "cuGraphMemAllocNodeGetParams cuGraphMemFreeNodeGetParams "},
+    {.since = 11060, .names = "cuGraphNodeGetEnabled cuGraphNodeSetEnabled cuLaunchKernelEx "},
+    {.since = 11070,
+     .names = "cuModuleGetLoadingMode cuOccupancyMaxActiveClusters "
+              "cuOccupancyMaxPotentialClusterSize "},
+    {.since = 12000,
+     .names = "cuCtxGetId cuGraphExecGetFlags cuGraphInstantiateWithParams cuKernelGetAttribute "
+              "cuKernelGetFunction cuKernelSetAttribute cuKernelSetCacheConfig "
+              "cuLibraryGetGlobal cuLibraryGetKernel cuLibraryGetManaged cuLibraryGetModule "
+              "cuLibraryLoadData cuLibraryLoadFromFile cuLibraryUnload cuStreamGetId "
+              "cuTensorMapEncodeIm2col cuTensorMapEncodeTiled cuTensorMapReplaceAddress "},
+    {.since = 12010, .names = "cuCtxSetFlags "},
+    {.since = 12020, .names = "cuGraphAddNode cuGraphExecNodeSetParams cuGraphNodeSetParams "},
+    {.since = 12030,
+     .names = "cuFuncGetName cuGraphConditionalHandleCreate cuKernelGetName "
+              "cuStreamBeginCaptureToGraph "},
+    {.since = 12040, .names = "cuFuncGetParamInfo cuFuncLoad cuKernelGetParamInfo "},
+    {.since = 12050, .names = "cuKernelGetLibrary "},
+    {.since = 12080, .names = "cuStreamGetDevice "},
+};
+
+static bool came_after(const char *name, int release) {
+    char word[LONGEST_NAME];
+    snprintf(word, sizeof word, "%s ", name);
+    for (size_t k = 0; k < GS_LENGTH(later_calls); k++)
+        if (later_calls[k].since > release && strstr(later_calls[k].names, word))
+            return true;
+    return false;
+}
+
 /* Returns NULL for a call that is not in the table. */
 static const char *suffix_in_release(const char *name, int release) {
     const char *suffix = NULL;
@@ -121,9 +159,13 @@ GS_API int cuGetProcAddress_v2(const char *name, void **function, int release, u
                                int *status) {
     DRV_NEED(name && function);
     *function = find_call(name, release, flags & CUDA_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    int result = *function ? CUDA_GET_PROC_ADDRESS_SUCCESS : CUDA_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    if (*function && came_after(name, release)) {
+        *function = NULL;
+        result = CUDA_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    }
     if (status)
-        *status =
-            *function ? CUDA_GET_PROC_ADDRESS_SUCCESS : CUDA_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+        *status = result;
     return CUDA_SUCCESS;
 }
 

@@ -2,20 +2,6 @@
 #include "standin/driver/driver.h"
 #include "standin/per_thread.h"
 
-/* `extra` is a list of keys, each followed by a pointer, that ends with NULL. It gives a buffer of
- * all the arguments, and that buffer's size. */
-static int read_extra(void **extra, char **buffer, size_t *size) {
-    for (void **pair = extra; pair[0]; pair += 2) {
-        DRV_NEED(pair[1]);
-        switch ((uintptr_t)pair[0]) {
-        case CUDA_LAUNCH_PARAM_BUFFER_POINTER: *buffer = pair[1]; break;
-        case CUDA_LAUNCH_PARAM_BUFFER_SIZE: *size = *(const size_t *)pair[1]; break;
-        default: return drv_error(CUDA_ERROR_INVALID_VALUE);
-        }
-    }
-    return CUDA_SUCCESS;
-}
-
 /* The arguments are either in `config` or in `extra`. */
 static int launch(const drv_function *function, gsim_config config, void **extra,
                   const void *stream) {
@@ -23,12 +9,8 @@ static int launch(const drv_function *function, gsim_config config, void **extra
     CU_TRY(drv_function_check(function));
     if (!extra || !*extra)
         return drv_report(drv_launch(cu_context(), standin_stream(stream), function, &config));
-    char *buffer = NULL;
-    size_t size = 0;
-    CU_NEED(!config.values);
-    CU_TRY(read_extra(extra, &buffer, &size));
     return drv_report(
-        drv_launch_packed(cu_context(), standin_stream(stream), function, config, buffer, size));
+        drv_launch_extra(cu_context(), standin_stream(stream), function, config, extra));
 }
 
 GS_API int PTSZ(cuLaunchKernel)(const drv_function *function, unsigned grid_x, unsigned grid_y,

@@ -1,13 +1,7 @@
 /* The calls that take a stream, apart from copies and launches. This file is built twice: see
  * standin/per_thread.h. */
-#include "standin/driver/driver.h"
+#include "standin/driver/spelling.h"
 #include "standin/per_thread.h"
-
-/* A created stream names its own context. A default stream needs this thread's. */
-static int enter_stream(const void *stream) {
-    const bool is_created = (uintptr_t)stream > CUDA_STREAM_PER_THREAD;
-    return is_created ? cu_enter_with_handle() : cu_enter();
-}
 
 /* ---- Waits and events ---- */
 
@@ -107,11 +101,6 @@ GS_API int PTSZ(cuStreamGetPriority)(void *stream, int *priority) {
 GS_API int PTSZ(cuStreamGetDevice)(void *stream, int *ordinal) {
     CU_TRY(cu_enter_with_handle());
     return drv_report(drv_stream_device(cu_context(), standin_stream(stream), ordinal));
-}
-
-GS_API int PTSZ(cuStreamIsCapturing)(void *stream, int *status) {
-    CU_TRY(cu_enter_with_handle());
-    return drv_report(drv_stream_capture_status(cu_context(), standin_stream(stream), status));
 }
 
 /* Every context of a device can use all its streams, so the answer is this thread's context. */

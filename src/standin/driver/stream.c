@@ -17,17 +17,6 @@ GS_API int cuStreamDestroy_v2(gsim_stream *stream) {
 }
 CU_ALSO_WITHOUT_V2(cuStreamDestroy);
 
-/* Nothing is ever captured, but libraries set the mode around their own calls. */
-GS_API int cuThreadExchangeStreamCaptureMode(int *mode) {
-    static _Thread_local int this_threads_mode = CUDA_STREAM_CAPTURE_MODE_GLOBAL;
-    CU_NEED(mode);
-    CU_NEED(*mode >= CUDA_STREAM_CAPTURE_MODE_GLOBAL && *mode <= CUDA_STREAM_CAPTURE_MODE_RELAXED);
-    const int previous = this_threads_mode;
-    this_threads_mode = *mode;
-    *mode = previous;
-    return CUDA_SUCCESS;
-}
-
 GS_API int cuEventCreate(gsim_event **event, unsigned flags) {
     CU_TRY(cu_enter());
     return drv_report(drv_event_create(cu_context(), event, flags));

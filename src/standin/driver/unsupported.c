@@ -33,6 +33,8 @@ REFUSE_PTSZ(cuSignalExternalSemaphoresAsync) REFUSE_PTSZ(cuWaitExternalSemaphore
 #undef MISSING_FEATURE
 
 #define MISSING_FEATURE NULL
+REFUSE(cuGraphAddBatchMemOpNode) REFUSE(cuGraphBatchMemOpNodeGetParams)
+REFUSE(cuGraphBatchMemOpNodeSetParams) REFUSE(cuGraphExecBatchMemOpNodeSetParams)
 REFUSE(cuCtxFromGreenCtx) REFUSE(cuCtxGetDevResource) REFUSE(cuCtxGetExecAffinity)
 REFUSE(cuCtxRecordEvent) REFUSE(cuCtxResetPersistingL2Cache) REFUSE(cuCtxWaitEvent)
 REFUSE(cuDevResourceGenerateDesc) REFUSE(cuDevSmResourceSplitByCount) REFUSE(cuDeviceGetDevResource)

@@ -20,7 +20,10 @@ int rt_start_on(int ordinal, drv_device **device) {
 }
 
 int rt_result(int code) {
-    drv_report(code);
+    return rt_answer(drv_report(code));
+}
+
+int rt_answer(int code) {
     /* "Not ready" is a query's ordinary answer. */
     if (code != CUDA_SUCCESS && code != CUDA_ERROR_NOT_READY)
         last_error = code;

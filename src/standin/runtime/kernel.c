@@ -2,6 +2,16 @@
  * address is the kernel's handle too. */
 #include "standin/runtime/runtime.h"
 
+int rt_enter_launch(const void *kernel, drv_function **function) {
+    const int code = rt_enter_kernel(kernel, function);
+    if (code == CUDA_SUCCESS)
+        drv_function_set_on_host(*function, kernel);
+    if (code != CUDA_ERROR_INVALID_HANDLE)
+        return code;
+    *function = (drv_function *)kernel;
+    return drv_function_check(*function);
+}
+
 /* nvcc's generated code calls this before each launch, and leaves any error to the launch. */
 GS_API int __cudaGetKernel(const void **handle, const void *kernel) {
     *handle = kernel;
@@ -18,7 +28,7 @@ GS_API int cudaGetKernel(const void **handle, const void *kernel) {
 
 GS_API int cudaGetFuncBySymbol(drv_function **function, const void *kernel) {
     RT_NEED(function);
-    return rt_result(rt_enter_kernel(kernel, function));
+    return rt_result(rt_enter_launch(kernel, function));
 }
 
 GS_API int cudaFuncGetAttributes(gsim_kernel_attributes *attributes, const void *kernel) {

@@ -11,7 +11,7 @@ static gsim_config configure(rt_dim3 grid, rt_dim3 block, size_t shared_bytes, v
 
 static int launch(const void *kernel, gsim_config config, const void *stream) {
     drv_function *function;
-    RT_TRY(rt_enter_kernel(kernel, &function));
+    RT_TRY(rt_enter_launch(kernel, &function));
     return rt_result(drv_launch(rt_context(), standin_stream(stream), function, &config));
 }
 

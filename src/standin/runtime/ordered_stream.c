@@ -95,8 +95,3 @@ GS_API int PTSZ(cudaStreamGetDevice)(void *stream, int *ordinal) {
     RT_TRY(rt_enter());
     return rt_result(drv_stream_device(rt_context(), standin_stream(stream), ordinal));
 }
-
-GS_API int PTSZ(cudaStreamIsCapturing)(void *stream, int *status) {
-    RT_TRY(rt_enter());
-    return rt_result(drv_stream_capture_status(rt_context(), standin_stream(stream), status));
-}

@@ -48,6 +48,9 @@ static inline drv_context *rt_context(void) {
 /* Ends a call, and returns `code`. A failure is reported, and kept for cudaGetLastError. */
 int rt_result(int code);
 
+/* Like rt_result, for a failure that is an ordinary answer. It is not reported. */
+int rt_answer(int code);
+
 /* Ends the call if `step` fails. */
 #define RT_TRY(step)                                                                               \
     do {                                                                                           \
@@ -67,6 +70,15 @@ int rt_enter_kernel(const void *host_function, drv_function **function);
 /* Like rt_enter, for a call that names a variable by its address on the host. Either `data` or
  * `size` may be NULL. */
 int rt_enter_symbol(const void *symbol, void **data, size_t *size);
+
+/* Like rt_enter_kernel, for a kernel that may end up in a graph. It also takes the handle that
+ * cudaGetFuncBySymbol gives. This one is in kernel.c. */
+int rt_enter_launch(const void *kernel, drv_function **function);
+
+/* These begin a copy to a variable or from one, and give the device's address for `size` bytes that
+ * start `offset` bytes into it. `kind` is a cudaMemcpyKind. They are in symbol.c. */
+int rt_find_destination(const void *symbol, size_t size, size_t offset, int kind, void **data);
+int rt_find_source(const void *symbol, size_t size, size_t offset, int kind, void **data);
 
 /* cudaLaunchConfig_t. */
 typedef struct rt_launch_config {
