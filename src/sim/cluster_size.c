@@ -81,7 +81,7 @@ int gsim_kernel_set_cluster(gsim_kernel *kernel, int axis, int blocks) {
     if (blocks < 0)
         return sim_fail(CUDA_ERROR_INVALID_VALUE, "a cluster cannot have %d blocks", blocks);
     if (kernel->symbol->function->required_cluster[axis])
-        return sim_fail(CUDA_ERROR_NOT_PERMITTED,
+        return sim_fail(CUDA_ERROR_INVALID_VALUE,
                         "the kernel was compiled with a cluster, which cannot be changed");
     kernel->chosen_cluster[axis] = (uint32_t)blocks;
     return CUDA_SUCCESS;
@@ -101,9 +101,6 @@ int gsim_kernel_resident_clusters(gsim_kernel *kernel, const gsim_config *config
     int blocks;
     uint32_t cluster[3];
     SIM_TRY(find_occupancy(kernel, config, &blocks));
-    if (!config->cluster[0] && !sim_required_cluster(kernel, 0))
-        return sim_fail(CUDA_ERROR_INVALID_CLUSTER_SIZE,
-                        "neither %s nor the configuration has a cluster", kernel->name);
     SIM_TRY(sim_find_cluster(kernel, config, cluster));
     *count = sim_resident_clusters(cluster[0] * cluster[1] * cluster[2], blocks);
     return CUDA_SUCCESS;

@@ -167,7 +167,7 @@ static void ask_and_set() {
     EXPECT(found.requiredClusterDepth == 1 && found.clusterDimMustBeSet);
     OK(cudaFuncGetAttributes(&found, ring));
     EXPECT(!found.requiredClusterWidth && found.nonPortableClusterSizeAllowed);
-    GIVES(cudaErrorNotPermitted,
+    GIVES(cudaErrorInvalidValue,
           cudaFuncSetAttribute(relay, cudaFuncAttributeRequiredClusterWidth, 2));
 
     int count = 0;
@@ -178,7 +178,8 @@ static void ask_and_set() {
     EXPECT(count == 16);
     OK(cudaOccupancyMaxActiveClusters(&count, relay, &config));
     EXPECT(count >= device.multiProcessorCount / 4);
-    GIVES(cudaErrorInvalidClusterSize, cudaOccupancyMaxActiveClusters(&count, plain, &config));
+    OK(cudaOccupancyMaxActiveClusters(&count, plain, &config));
+    EXPECT(count >= device.multiProcessorCount);
 
     OK(cudaFuncSetAttribute(indices, cudaFuncAttributeRequiredClusterWidth, 2));
     OK(cudaFuncSetAttribute(indices, cudaFuncAttributeRequiredClusterHeight, 1));
