@@ -122,7 +122,7 @@ def test_what_is_not_simulated_is_refused_by_name():
     texture, call = program("faults", SIM, "Texture"), program("faults", SIM, "Call")
     assert texture.stdout == call.stdout == "fine\n801 0 0 0\n"
     assert re.search(line_of("Texture") + ".*'tex.1d.*no textures", texture.stderr)
-    assert "cudaGraphCreate is not supported" in call.stderr
+    assert "cudaIpcGetMemHandle is not supported" in call.stderr
 
 
 def test_a_fault_that_nobody_waits_for_is_still_told():
@@ -188,7 +188,7 @@ def test_the_driver_api_and_nvrtc():
     source = PROGRAMS / "driver.cpp"
     done = gridstride("run", *SIM, source)
     assert_ok(done)
-    assert "is machine code" in done.stderr and "cuGraphCreate is not supported" in done.stderr
+    assert "is machine code" in done.stderr and "cuIpcGetMemHandle is not supported" in done.stderr
     assert "look up cuMemAlloc_v2" in done.stderr and "some.a is machine code" in done.stderr
     (finding,) = check(source, "--", "overrun").findings
     (where,) = finding["locations"]

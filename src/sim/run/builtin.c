@@ -47,6 +47,7 @@ static const sim_builtin c_library[] = {
     {.name = "malloc", .run = kernel_malloc},
     {.name = "__nv_aligned_device_malloc", .run = kernel_malloc},
     {.name = "free", .run = kernel_free},
+    {.name = "cudaGraphSetConditional", .run = sim_set_condition},
     {.name = NULL}};
 
 /* The suffix _ptsz is for programs with per-thread default streams, and changes nothing here. */

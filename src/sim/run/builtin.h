@@ -39,6 +39,9 @@ uint64_t sim_heap_allocate(const sim_request *r, uint64_t size, gsim_memory memo
 /* Frees that, or faults if the address is not the start of such memory. */
 void sim_heap_free(const sim_request *r, uint64_t address, gsim_memory memory);
 
+/* cudaGraphSetConditional. */
+uint64_t sim_set_condition(const sim_request *r);
+
 /* vprintf and __assertfail. */
 uint64_t sim_print(const sim_request *r);
 uint64_t sim_fail_assertion(const sim_request *r);
