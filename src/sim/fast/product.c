@@ -19,6 +19,8 @@ enum { STRIP = SIM_PRODUCT_COLUMNS };
 typedef int32_t ints __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
 typedef uint32_t words __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
 typedef float floats __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
+typedef int16_t shorts __attribute__((vector_size(4 * STRIP), aligned(4), may_alias));
+typedef int16_t half_strip __attribute__((vector_size(2 * STRIP), aligned(2), may_alias));
 
 enum {
     FLOAT_FRACTION_BITS = 23,
@@ -29,7 +31,8 @@ enum {
     LEAST_EXPONENT = -100,
     MOST_EXPONENT = 120,
 
-    /* Stand-ins for exponents. A product that has the second is too large, even with the first. */
+    /* Added to the exponents of zeros, and of infinities and NaNs. The second outweighs the first.
+     */
     ZERO_EXPONENT = -1000,
     NOT_FINITE_EXPONENT = 2000,
     LEAST_OF_NONZERO = -500,
@@ -52,6 +55,14 @@ SIM_INLINE ints larger(ints a, ints b) {
     return (ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
 #else
     return choose(a > b, a, b);
+#endif
+}
+
+SIM_INLINE shorts larger_shorts(shorts a, shorts b) {
+#ifdef __AVX2__
+    return (shorts)_mm256_max_epi16((__m256i)a, (__m256i)b);
+#else
+    return (shorts)choose((ints)(a > b), (ints)a, (ints)b);
 #endif
 }
 
@@ -84,8 +95,8 @@ SIM_INLINE numbers read_numbers(words bits, const sim_element_format *format) {
     const words sign = (bits & sign_bit) << (31 - format->sign_position);
     const words moved = (words)magnitude << (FLOAT_FRACTION_BITS - format->fraction_bits);
     ints exponents = larger(magnitude >> format->fraction_bits, all(1)) - format->bias;
-    exponents = choose(magnitude == 0, all(ZERO_EXPONENT), exponents);
-    exponents = choose(magnitude > (int32_t)format->largest, all(NOT_FINITE_EXPONENT), exponents);
+    exponents += (magnitude == 0) & ZERO_EXPONENT;
+    exponents += (magnitude > (int32_t)format->largest) & NOT_FINITE_EXPONENT;
     return (numbers){.values =
                          (floats)(sign | moved) * power_of_two(all(FLOAT_BIAS - format->bias)),
                      .exponents = exponents};
@@ -99,8 +110,8 @@ SIM_INLINE ints round_to_f16(floats x) {
     const ints infinity = all((int32_t)sim_infinity(PTX_F16));
     const ints exponent = larger(((ints)x >> FLOAT_FRACTION_BITS) - FLOAT_BIAS, all(least));
     const floats power = power_of_two(exponent + dropped_bits);
-    const ints digits = (ints)(x + power) - (ints)power;
-    const ints bits = digits + ((exponent - least) << sim_fraction_bits(PTX_F16));
+    const ints digits = (ints)((words)(x + power) - (words)power);
+    const ints bits = digits + (exponent - least) * (1 << sim_fraction_bits(PTX_F16));
     return choose(bits > infinity, infinity, bits);
 }
 
@@ -121,101 +132,143 @@ SIM_INLINE words round_sums(const sim_product *p, ints units, floats unit) {
     return (words)((is_negative & INT32_MIN) | (ints)((floats)kept * unit));
 }
 
-/* A block of a row of A, and the strip of B. */
+/* All of A, and a strip of B. Exponents have 16 bits, so that one addition serves two terms: each
+ * word of `b_pairs` has those of an even row and of the row after it. */
+typedef struct factors {
+    floats b_values[LONGEST_REAL_ROW];
+    ints b_exponents[LONGEST_REAL_ROW];
+    shorts b_pairs[LONGEST_REAL_ROW / 2];
+    float a_values[SIM_PRODUCT_ROWS * LONGEST_REAL_ROW];
+    int16_t a_exponents[SIM_PRODUCT_ROWS * LONGEST_REAL_ROW];
+} factors;
+
+/* The products that are added at once, for one row of sums. */
 typedef struct block {
-    const float *values;
-    const int32_t *exponents;
-    const numbers *b;      /* from the block's first row on, or all of them if A is sparse */
-    const uint8_t *b_rows; /* or NULL */
+    const factors *of;
+    int start; /* in A */
+    int first; /* the row of B that it starts at, if A is dense */
     int length;
+    const uint8_t *b_rows; /* or NULL */
 } block;
 
-SIM_INLINE const numbers *factor_of(const block *terms, int k) {
-    return &terms->b[terms->b_rows ? terms->b_rows[k] : k];
+SIM_INLINE ints largest_exponent(const block *terms) {
+    const int16_t *a = terms->of->a_exponents + terms->start;
+    ints largest = all(ZERO_EXPONENT);
+    if (terms->b_rows) {
+        for (int k = 0; k < terms->length; k++)
+            largest = larger(largest, a[k] + terms->of->b_exponents[terms->b_rows[k]]);
+        return largest;
+    }
+    shorts pairs = (shorts){0} + ZERO_EXPONENT;
+#pragma GCC unroll 8
+    for (int k = 0; k < terms->length; k += 2) {
+        int32_t pair;
+        memcpy(&pair, a + k, sizeof pair);
+        pairs =
+            larger_shorts(pairs, (shorts)all(pair) + terms->of->b_pairs[(terms->first + k) / 2]);
+    }
+    return larger((ints)pairs, (ints)((words)pairs << 16)) >> 16;
 }
 
 SIM_INLINE ints cut_product(const block *terms, int k, floats scale) {
-    return __builtin_convertvector(terms->values[k] * factor_of(terms, k)->values * scale, ints);
+    const floats b = terms->of->b_values[terms->b_rows ? terms->b_rows[k] : terms->first + k];
+    return __builtin_convertvector(terms->of->a_values[terms->start + k] * b * scale, ints);
 }
 
-/* Adds a block's products to the sums. False if any of them needs the definition. The terms go in
- * two halves, since all together they may overflow an int32_t. */
-SIM_INLINE bool add_block(const sim_product *p, const block *terms, numbers before, words *sums) {
-    ints largest = before.exponents;
-#pragma GCC unroll 16
-    for (int k = 0; k < terms->length; k++)
-        largest = larger(largest, terms->exponents[k] + factor_of(terms, k)->exponents);
-    const ints is_tiny = (largest < LEAST_EXPONENT) & (largest > LEAST_OF_NONZERO);
+/* Adds a block's products to the sums, and marks in `failed` those that need the definition. The
+ * terms go in two halves, since all together they may overflow an int32_t. */
+SIM_INLINE words add_block(const sim_product *p, const block *terms, words sums, ints *failed) {
+    const sim_element_format format = sim_element_format_of(p->sum_type);
+    const numbers before = read_numbers(sums, &format);
     const int most = p->sum_type == PTX_F16 ? MOST_EXPONENT / 2 : MOST_EXPONENT;
-    if (is_any(is_tiny | (largest > most)))
-        return false;
+    ints largest = larger(before.exponents, largest_exponent(terms));
+    *failed |= (largest > most) | ((largest < LEAST_EXPONENT) & (largest > LEAST_OF_NONZERO));
     largest = larger(largest, all(LEAST_EXPONENT));
 
     const floats scale = power_of_two(p->aligned_bits - largest);
-    ints even = __builtin_convertvector(before.values * scale, ints);
-    ints odd = {0};
+    words even = (words) __builtin_convertvector(before.values * scale, ints);
+    words odd = {0};
 #pragma GCC unroll 8
     for (int k = 0; k < terms->length; k += 2) {
-        even += cut_product(terms, k, scale);
-        odd += cut_product(terms, k + 1, scale);
+        even += (words)cut_product(terms, k, scale);
+        odd += (words)cut_product(terms, k + 1, scale);
     }
-    const ints half = (even >> 1) + (odd >> 1);
-    if (is_any((half > HALF_SUM_LIMIT) | (half < -HALF_SUM_LIMIT)))
-        return false;
-    *sums = round_sums(p, even + odd, power_of_two(largest - p->aligned_bits));
-    return true;
+    const ints half = ((ints)even >> 1) + ((ints)odd >> 1);
+    *failed |= (half > HALF_SUM_LIMIT) | (half < -HALF_SUM_LIMIT);
+    const ints units = (ints)(even + odd) & ~*failed;
+    return round_sums(p, units, power_of_two(largest - p->aligned_bits));
 }
 
-/* All of A, and a strip of B. */
-typedef struct real_operands {
-    float values[SIM_PRODUCT_ROWS * LONGEST_REAL_ROW];
-    int32_t exponents[SIM_PRODUCT_ROWS * LONGEST_REAL_ROW];
-    numbers b[LONGEST_REAL_ROW];
-} real_operands;
-
-/* It is inlined for dense and sparse products, and for the commonest length of a block. */
-SIM_INLINE void multiply_strip(const sim_product *p, const sim_tiles *tiles, const real_operands *x,
-                               int column, bool is_sparse, int length) {
-    const sim_element_format format = sim_element_format_of(p->sum_type);
-    for (int row = 0; row < p->m; row++) {
-        uint32_t *row_sums = tiles->sums + row * p->n + column;
+/* It is inlined with `known` as a copy of the product, in which some fields are constants. */
+SIM_INLINE void multiply_strip(const sim_product *p, sim_product known, const sim_tiles *tiles,
+                               const factors *x, int column, const uint8_t *b_rows) {
+    uint32_t *row_sums = tiles->sums + column;
+    for (int row = 0; row < known.m; row++, row_sums += known.n) {
         words sums = *(const words *)row_sums;
-        bool is_done = true;
-        for (int first = 0; first < p->k && is_done; first += length) {
-            const int at = row * p->k + first;
-            const block terms = {.values = x->values + at,
-                                 .exponents = x->exponents + at,
-                                 .b = is_sparse ? x->b : x->b + first,
-                                 .b_rows = is_sparse ? tiles->b_rows + at : NULL,
-                                 .length = length};
-            is_done = add_block(p, &terms, read_numbers(sums, &format), &sums);
+        ints failed = {0};
+        for (int first = 0; first < known.k; first += known.block) {
+            const int start = row * known.k + first;
+            const block terms = {.of = x,
+                                 .start = start,
+                                 .first = first,
+                                 .length = known.block,
+                                 .b_rows = b_rows ? b_rows + start : NULL};
+            sums = add_block(&known, &terms, sums, &failed);
         }
-        if (is_done)
+        if (!is_any(failed)) {
             *(words *)row_sums = sums;
-        for (int k = 0; k < STRIP && !is_done; k++)
-            row_sums[k] = sim_sum_at(p, tiles, row, column + k);
+            continue;
+        }
+        for (int k = 0; k < STRIP; k++)
+            row_sums[k] = failed[k] ? sim_sum_at(p, tiles, row, column + k) : sums[k];
+    }
+}
+
+/* The commonest product is dense, and is one block of 16. */
+static void multiply_any_strip(const sim_product *p, const sim_tiles *tiles, const factors *x,
+                               int column) {
+    enum { USUAL_BLOCK = 16 };
+    sim_product known = *p;
+    if (tiles->b_rows || p->k != USUAL_BLOCK || p->block != USUAL_BLOCK) {
+        multiply_strip(p, known, tiles, x, column, tiles->b_rows);
+        return;
+    }
+    known.k = USUAL_BLOCK;
+    known.block = USUAL_BLOCK;
+    if (p->sum_type == PTX_F16) {
+        known.sum_type = PTX_F16;
+        multiply_strip(p, known, tiles, x, column, NULL);
+    } else {
+        known.sum_type = PTX_F32;
+        multiply_strip(p, known, tiles, x, column, NULL);
     }
 }
 
 static void multiply_reals(const sim_product *p, const sim_tiles *tiles, int depth) {
-    enum { USUAL_BLOCK = 16 };
     const sim_element_format a_format = sim_element_format_of(p->a_type);
     const sim_element_format b_format = sim_element_format_of(p->b_type);
-    _Alignas(SIM_ROW_ALIGNMENT) real_operands x;
-    for (int at = 0; at < p->m * p->k; at += STRIP) {
-        const numbers a = read_numbers(*(const words *)(tiles->a + at), &a_format);
-        *(floats *)(x.values + at) = a.values;
-        *(ints *)(x.exponents + at) = a.exponents;
+    const uint32_t *a = tiles->a;
+    const uint32_t *b = tiles->b;
+    const int count = p->m * p->k;
+    const int n = p->n;
+    _Alignas(SIM_ROW_ALIGNMENT) factors x;
+    for (int at = 0; at < count; at += STRIP) {
+        const numbers read = read_numbers(*(const words *)(a + at), &a_format);
+        *(floats *)(x.a_values + at) = read.values;
+        *(half_strip *)(x.a_exponents + at) = __builtin_convertvector(read.exponents, half_strip);
     }
-    for (int column = 0; column < p->n; column += STRIP) {
-        for (int k = 0; k < depth; k++)
-            x.b[k] = read_numbers(*(const words *)(tiles->b + k * p->n + column), &b_format);
-        if (tiles->b_rows)
-            multiply_strip(p, tiles, &x, column, true, p->block);
-        else if (p->block == USUAL_BLOCK)
-            multiply_strip(p, tiles, &x, column, false, USUAL_BLOCK);
-        else
-            multiply_strip(p, tiles, &x, column, false, p->block);
+    for (int column = 0; column < n; column += STRIP) {
+        for (int k = 0; k < depth; k += 2) {
+            const numbers even = read_numbers(*(const words *)(b + k * n + column), &b_format);
+            const numbers odd = read_numbers(*(const words *)(b + (k + 1) * n + column), &b_format);
+            x.b_values[k] = even.values;
+            x.b_values[k + 1] = odd.values;
+            x.b_exponents[k] = even.exponents;
+            x.b_exponents[k + 1] = odd.exponents;
+            x.b_pairs[k / 2] =
+                (shorts)(((words)even.exponents & UINT16_MAX) | (words)odd.exponents << 16);
+        }
+        multiply_any_strip(p, tiles, &x, column);
     }
 }
 
