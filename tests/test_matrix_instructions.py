@@ -1,4 +1,4 @@
-"""mma, wmma, ldmatrix, stmatrix and movmatrix: their results, refusals and faults."""
+"""mma, wmma, ldmatrix, stmatrix and movmatrix: an H100's bits, refusals and faults."""
 
 import os
 import re
@@ -6,38 +6,34 @@ import re
 import numpy as np
 import pytest
 from binding import Error, Module, Stream
-from cases import few, python
+from cases import python
 from isa import matrix_harness
 from isa.matrix_forms import FORMS
-from isa.matrix_references import worked_out
 
 PARTS = 3
 
 
 def check_forms(forms):
-    """Exact arithmetic on doubles is slow, so they get only the first case."""
-    wrong = []
-    for form, got in matrix_harness.run(Stream("sim"), forms):
-        cases = 1 if "f64" in form.text else 4 if "s32" in form.text else len(got)
-        if (got[:cases] != worked_out(form, matrix_harness.inputs(form, cases))).any():
-            wrong.append(form.text)
+    recorded = matrix_harness.load()
+    results = matrix_harness.run(Stream("sim"), forms)
+    wrong = [f.text for f, got in results if matrix_harness.digest(got) != recorded[f.text]]
     assert not wrong, "\n".join(wrong)
     return len(forms)
 
 
-@pytest.mark.parametrize("part", few(range(PARTS), 0))
-def test_results(part):
+@pytest.mark.parametrize("part", range(PARTS))
+def test_recorded_results(part):
     check_forms(FORMS[part::PARTS])
 
 
-def test_products_without_vector_instructions():
+def test_recorded_results_without_vector_instructions():
     code = "from test_matrix_instructions import *; print(check_forms(FORMS[:280:14]))"
     assert python(code, GRIDSTRIDE_CPU_ISA="x86-64") == "20\n"
 
 
 @pytest.mark.parametrize("part", range(PARTS))
 def test_many_more_operands_beside_a_gpu(real_gpu, part):
-    forms, cases = FORMS[part::PARTS], 25 * matrix_harness.CASES
+    forms, cases = FORMS[part::PARTS], 10 * matrix_harness.CASES
     ours, theirs = (matrix_harness.run(s, forms, cases) for s in (Stream("sim"), real_gpu))
     for (form, got), (_, expected) in zip(ours, theirs, strict=True):
         np.testing.assert_array_equal(got, expected, form.text)

@@ -126,7 +126,7 @@ def add_block(a, b, c, kind, sum_kind):
     if sum_kind == "f32":
         last_place = exponents(total, "f32") - 23
         total = np.ldexp(np.trunc(np.ldexp(total, -last_place)), last_place)
-    return total.astype(REALS[sum_kind]).astype("f8")
+    return total.astype(REALS[sum_kind]).astype("f8") + 0.0
 
 
 def add_doubles(a, b, c, rounding):

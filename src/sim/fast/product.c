@@ -125,8 +125,8 @@ SIM_INLINE words round_sums(const sim_product *p, ints units, floats unit) {
     const ints cut = (ints)nearest + (rounded > magnitude);
     if (p->sum_type == PTX_F16) {
         const ints odd = cut | ((rounded != magnitude) & 1);
-        const ints sign = is_negative & (int32_t)sim_sign_bit(PTX_F16);
-        return (words)(sign | round_to_f16((floats)odd * unit));
+        const ints bits = round_to_f16((floats)odd * unit);
+        return (words)(bits | (is_negative & (bits != 0) & (int32_t)sim_sign_bit(PTX_F16)));
     }
     const ints kept = cut & -(1 << (FLOAT_FRACTION_BITS - p->fraction_bits));
     return (words)((is_negative & INT32_MIN) | (ints)((floats)kept * unit));

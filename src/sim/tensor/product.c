@@ -56,7 +56,7 @@ static uint32_t round_sum(const sim_product *p, double sum) {
 }
 
 /* A double holds each term and the sum exactly, and treats infinities and NaNs as the card does. A
- * sum of zero is always positive. */
+ * zero is always positive, even if it comes from rounding. */
 static uint32_t add_terms(const sim_product *p, const term *terms, int count) {
     int largest = SIM_LEAST_ALIGNMENT;
     for (int k = 0; k < count; k++)
@@ -66,7 +66,8 @@ static uint32_t add_terms(const sim_product *p, const term *terms, int count) {
     double units = 0;
     for (int k = 0; k < count; k++)
         units += trunc(terms[k].value / unit);
-    return round_sum(p, units * unit);
+    const uint32_t sum = round_sum(p, units * unit);
+    return sum == sim_sign_bit(p->sum_type) ? 0 : sum;
 }
 
 static uint32_t sum_reals(const sim_product *p, const sim_tiles *tiles, int row, int column) {
