@@ -7,6 +7,7 @@
 #include <cub/device/device_transform.cuh>
 #include <cuda/annotated_ptr>
 #include <cuda/barrier>
+#include <cuda/functional>
 #include <cuda/pipeline>
 #include <cuda_awbarrier.h>
 #include <cuda_pipeline.h>
@@ -150,7 +151,7 @@ __global__ void lack_a_thread(bool has_timeout) {
 }
 
 static void transform() {
-    enum { SIZE = 20001 };
+    const int SIZE = 20001;
     int *a = managed<int>(SIZE + 1);
     short *b = managed<short>(SIZE + 3);
     int *sums = managed<int>(SIZE);

@@ -73,6 +73,29 @@ static void write_ranges(const sim_async *operation, uint32_t lanes, const char 
     }
 }
 
+/* With a constant size, each memcpy is one load and one store. */
+SIM_INLINE void copy_lanes_of_size(const sim_entry *entry, uint32_t lanes, uint32_t size) {
+    const sim_lane_copies *copies = &entry->copies;
+    const uint32_t reading = lanes & copies->reading;
+    char *destination = entry->destination.region->bytes;
+    const char *source = reading ? entry->source.region->bytes : NULL;
+    const uint64_t destination_start = entry->destination.start;
+    const uint64_t source_start = entry->source.start;
+    SIM_EACH_LANE(lane, reading)
+        memcpy(destination + (copies->to[lane] - destination_start),
+               source + (copies->from[lane] - source_start), size);
+    SIM_EACH_LANE(lane, lanes & ~reading)
+        memset(destination + (copies->to[lane] - destination_start), 0, size);
+}
+
+static void copy_lanes(const sim_entry *entry, uint32_t lanes) {
+    switch (entry->copies.size) {
+    case 4: copy_lanes_of_size(entry, lanes, 4); break;
+    case 8: copy_lanes_of_size(entry, lanes, 8); break;
+    default: copy_lanes_of_size(entry, lanes, 16);
+    }
+}
+
 /* All the operation's lanes have written. */
 static void finish(sim_entry *entry) {
     sim_async *operation = &entry->operation;
@@ -107,7 +130,10 @@ void sim_complete_lanes(sim_entry *entry, uint32_t lanes, int parts) {
         stage_sources(entry);
         return;
     }
-    write_ranges(operation, lanes, is_staged ? entry->staged.bytes : NULL);
+    if (entry->copies.size)
+        copy_lanes(entry, lanes);
+    else
+        write_ranges(operation, lanes, is_staged ? entry->staged.bytes : NULL);
     w->block->has_acted |= entry->destination.space == PTX_GLOBAL && entry->destination.region;
     operation->unwritten &= ~lanes;
     if (!operation->unwritten)

@@ -1,6 +1,6 @@
 /* cp.async, which copies 4, 8 or 16 bytes for each thread from global to shared memory. The commits
  * and waits of bulk copies are here too, since they differ only in their queue. */
-#include "sim/async/issue.h"
+#include "sim/async/engine.h"
 #include "sim/isa/require.h"
 
 enum { LEAST_BYTES = 4, MOST_BYTES = 16 };
@@ -14,45 +14,78 @@ typedef struct copy_detail {
 enum { READ_SOURCE = 2 };
 
 static void find_addresses(const sim_warp *w, const sim_instruction *i, sim_address address,
-                           uint64_t *addresses) {
+                           uint64_t *restrict addresses) {
+    const sim_operand base = i->sources[address.source];
+    const uint32_t *narrow = sim_row(w, base);
+    const uint64_t *wide = sim_row(w, base);
     const uint64_t window = sim_window(address.space);
     const uint64_t kept_bits = window ? UINT32_MAX : UINT64_MAX;
-    sim_get(w, i->sources[address.source], addresses);
-    for (int lane = 0; lane < SIM_LANES; lane++)
-        addresses[lane] = window + ((addresses[lane] + address.offset) & kept_bits);
+    if (base.width == sizeof *narrow)
+        for (int lane = 0; lane < SIM_LANES; lane++)
+            addresses[lane] = window + ((narrow[lane] + address.offset) & kept_bits);
+    else
+        for (int lane = 0; lane < SIM_LANES; lane++)
+            addresses[lane] = window + ((wide[lane] + address.offset) & kept_bits);
 }
 
-static void find_read_sizes(const sim_warp *w, const sim_instruction *i, uint64_t *sizes) {
+static uint32_t read_size(const sim_warp *w, const sim_instruction *i, uint32_t lane) {
     const sim_operand operand = i->sources[READ_SOURCE];
-    sim_get(w, operand, sizes);
+    const uint32_t value = (uint32_t)sim_get_lane(w, operand, lane);
     if (operand.width == SIM_PREDICATE_WIDTH)
-        for (int lane = 0; lane < SIM_LANES; lane++)
-            sizes[lane] = sizes[lane] ? 0 : i->size;
+        return value ? 0 : i->size;
+    return value;
+}
+
+/* Finds the lanes that read all their bytes. False if another lane reads some. */
+static bool reads_all_or_nothing(const sim_warp *w, const sim_instruction *i, uint32_t mask,
+                                 uint32_t *reading) {
+    const sim_operand operand = i->sources[READ_SOURCE];
+    if (operand.width == SIM_PREDICATE_WIDTH) {
+        *reading = mask & ~sim_predicate(w, operand);
+        return true;
+    }
+    const uint32_t *sizes = sim_row(w, operand);
+    const uint32_t size = i->size;
+    uint32_t differs = 0;
+    if (operand.width != sizeof *sizes)
+        return false;
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        differs |= sizes[lane] ^ size;
+    *reading = mask;
+    SIM_EACH_LANE(lane, differs ? mask : 0) {
+        if (sizes[lane] && sizes[lane] != size)
+            return false;
+        *reading &= ~((uint32_t)!sizes[lane] << lane);
+    }
+    return true;
 }
 
 /* A lane that reads nothing may have any source address. */
+static void add_ranges(sim_async *operation, uint32_t lane, uint64_t to, uint64_t from) {
+    const sim_instruction *i = operation->instruction;
+    const uint32_t size = i->size;
+    const uint32_t read = read_size(operation->warp, i, lane);
+    if (read > size)
+        sim_raise(operation->warp, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "gave '%s' a source size of %u bytes, which is more than the %u that it copies",
+                  i->opcode, read, size);
+    sim_async_copy(operation, lane, to, from, read, size);
+    if (read < size)
+        sim_async_fill(operation, lane, to + read, size - read, read ? 1 : size);
+}
+
 static void copy(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const copy_detail *detail = i->detail;
-    const uint32_t size = i->size;
-    uint64_t to[SIM_LANES];
-    uint64_t from[SIM_LANES];
-    uint64_t read_sizes[SIM_LANES];
-    find_addresses(w, i, detail->to, to);
-    find_addresses(w, i, detail->from, from);
-    find_read_sizes(w, i, read_sizes);
     sim_async *operation = sim_async_begin(w, i, mask, SIM_PROXY_GENERIC, PTX_SHARED, PTX_GLOBAL);
+    sim_entry *entry = sim_entry_of(operation);
+    sim_lane_copies *copies = &entry->copies;
+    uint32_t reading;
     operation->queue = SIM_COPY_QUEUE;
-    SIM_EACH_LANE(lane, mask) {
-        const uint32_t read = (uint32_t)read_sizes[lane];
-        if (read > size)
-            sim_raise(w, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
-                      "gave '%s' a source size of %u bytes, which is more than the %u that it "
-                      "copies",
-                      i->opcode, read, size);
-        sim_async_copy(operation, lane, to[lane], from[lane], read, size);
-        if (read < size)
-            sim_async_fill(operation, lane, to[lane] + read, size - read, read ? 1 : size);
-    }
+    find_addresses(w, i, detail->to, copies->to);
+    find_addresses(w, i, detail->from, copies->from);
+    if (!reads_all_or_nothing(w, i, mask, &reading) || !sim_copy_by_lanes(entry, i->size, reading))
+        SIM_EACH_LANE(lane, mask)
+            add_ranges(operation, lane, copies->to[lane], copies->from[lane]);
     sim_async_issue(operation);
 }
 

@@ -1,8 +1,8 @@
 /* What the files of this folder share: a cluster's asynchronous state.
  *
- * issue.c builds operations, queue.c keeps those that wait in commit groups, phase.c those that
- * signal an mbarrier, and complete.c moves their bytes. One thread of the host runs a whole
- * cluster, so none of it needs a lock. */
+ * issue.c and range.c build operations, queue.c keeps those that wait in commit groups, phase.c
+ * those that signal an mbarrier, and complete.c moves their bytes. One thread of the host runs a
+ * whole cluster, so none of it needs a lock. */
 #ifndef GS_SIM_ASYNC_ENGINE_H
 #define GS_SIM_ASYNC_ENGINE_H
 
@@ -26,6 +26,13 @@ typedef struct sim_async_side {
     const sim_region *region;
 } sim_async_side;
 
+/* In place of ranges, if nothing observes them: each lane copies `size` bytes. */
+typedef struct sim_lane_copies {
+    uint32_t size;                           /* 0 if the operation has ranges */
+    uint32_t reading;                        /* the other lanes copy zeros */
+    uint64_t to[SIM_LANES], from[SIM_LANES]; /* generic, in the regions of the operation's sides */
+} sim_lane_copies;
+
 typedef TAILQ_HEAD(sim_entries, sim_entry) sim_entries;
 
 /* An operation, with what only the engine knows of it. */
@@ -33,6 +40,7 @@ typedef struct sim_entry {
     sim_async operation; /* it comes first, for sim_entry_of */
     sim_async_side source, destination;
     uint32_t groups[SIM_LANES]; /* the number of each lane's commit group */
+    sim_lane_copies copies;
     sim_buffer ranges, payload;
     sim_buffer staged; /* its source bytes, between their read and their write */
     size_t held_bytes; /* what it adds to the cluster's count of those */
@@ -134,11 +142,18 @@ void sim_set_line(sim_entry *entry, sim_entries *line);
 /* Ends an operation that has been issued. Its entry becomes spare. */
 void sim_retire(sim_entry *entry);
 
-/* ---- issue.c ---- */
+/* ---- range.c ---- */
 
 /* The lasting region that holds the bytes, or NULL if they are stray and observers let that go on.
  * Another block's shared memory is stray unless `may_be_remote`. */
 const sim_region *sim_check_bytes(sim_warp *w, const sim_stray *bytes, bool may_be_remote);
+
+/* Adds a range of another operation, whose `to` has been mapped to another block. */
+void sim_repeat_range(sim_entry *entry, sim_async_range range);
+
+/* A short cut for cp.async, whose addresses are in the entry's `copies`. Returns false, and adds
+ * nothing, unless each side's lanes all lie in one region and nothing observes the operation. */
+bool sim_copy_by_lanes(sim_entry *entry, uint32_t size, uint32_t reading);
 
 /* ---- complete.c ---- */
 

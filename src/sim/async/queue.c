@@ -29,6 +29,13 @@ void sim_async_commit(sim_warp *w, const sim_instruction *i, uint32_t lanes, sim
 
 /* The lanes that have made more than `kept` commits since the operation's issue. */
 static uint32_t lanes_past(const sim_warp_queue *queue, const sim_entry *entry, uint32_t kept) {
+    /* The lanes nearly always agree, and this loop, unlike the next, can be vectorised. */
+    const uint32_t first_age = queue->commits[0] - entry->groups[0];
+    uint32_t differs = 0;
+    for (uint32_t lane = 0; lane < SIM_LANES; lane++)
+        differs |= (queue->commits[lane] - entry->groups[lane]) ^ first_age;
+    if (!differs)
+        return first_age > kept ? SIM_ALL_LANES : 0;
     uint32_t lanes = 0;
     for (uint32_t lane = 0; lane < SIM_LANES; lane++)
         lanes |= (uint32_t)(queue->commits[lane] - entry->groups[lane] > kept) << lane;
