@@ -32,7 +32,7 @@ static const char kernel_text[] =
 
 typedef struct run {
     const char *body;
-    uint32_t threads, blocks; /* 0 stands for 1; the blocks are one cluster */
+    uint32_t threads, blocks; /* 0 stands for 1; any other count of blocks is one cluster */
     int target;               /* 0 stands for 90 */
     sim_observer *observer;
     int code;
@@ -54,7 +54,7 @@ static int launch(gsim_device *device, run *r) {
         data[k] = k < WORDS ? k + 1 : 0;
     const gsim_config config = {.grid = {blocks, 1, 1},
                                 .block = {r->threads ? r->threads : 1, 1, 1},
-                                .cluster = {blocks, 1, 1},
+                                .cluster = {r->blocks, !!r->blocks, !!r->blocks},
                                 .values = (void *[]){&data}};
     SIM_TRY(gsim_program_load(device, &program, &text, 1, 0));
     SIM_TRY(gsim_program_kernel(program, 0, "k", &kernel));
@@ -289,10 +289,15 @@ static void misuse_is_explained(void **state) {
     static const struct {
         const char *body, *message;
         int target;
+        uint32_t threads;
     } cases[] = {
         {COPY " [tile+4], [%in], 8;", "which is not a multiple of 8"},
         {COPY " [tile], [%out+16384], 4;", "read 4 bytes at"},
         {COPY " [tile+8192], [%in], 16, 0;", "wrote 16 bytes of shared memory"},
+        {"mad.wide.u32 %in, %t, 32768, %in;" COPY " [tile], [%in], 4;", "thread (1,0,0)",
+         .threads = 2},
+        {"mad.lo.u32 %tile, %t, 4, %tile;" COPY " [%tile], [%in], 8;", "not a multiple of 8",
+         .threads = 2},
         {COPY " [tile], [%in], 4, 5;", "a source size of 5 bytes"},
         {FAR("tile") COPY " [%far], [%in], 4;", "of another block's shared memory"},
         {COPY " [tile], [%in], 12;", "must copy 4, 8 or 16 bytes"},
@@ -320,6 +325,7 @@ static void misuse_is_explained(void **state) {
         {"cp.async.bulk.shared::cta.global.bulk_group [tile], [%in], 16;", "in that direction"},
         {"cvta.shared.u64 %d0, tile; red.add.v2.f32 [%d0], {%r0, %r0};", "not in global memory"},
         {"ld.global.u32 %r0, [%in], %d0;", "too many operands"},
+        {"cp.async.bulk.prefetch.L2.global [%in+4], 16;", "not a multiple of 16"},
         {"discard.L2 [%in+16], 128;", "not a multiple of 128"},
         {INIT(1) EXPECT(32) LOAD(0) WAIT,
          "byte 0 of bar (in phase 0, 1 of 1 arrivals and 16 of 32 expected bytes have come)"},
@@ -328,11 +334,24 @@ static void misuse_is_explained(void **state) {
          "in phase 0, 1 of 2 arrivals have come"}};
     (void)state;
     for (size_t k = 0; k < GS_LENGTH(cases); k++) {
-        run r = {.body = cases[k].body, .blocks = 2, .target = cases[k].target};
+        run r = {.body = cases[k].body,
+                 .threads = cases[k].threads,
+                 .blocks = 2,
+                 .target = cases[k].target};
         perform(&r);
         if (!r.code || !strstr(r.message, cases[k].message))
             fail_msg("%s\ngives \"%s\"", r.body, r.message);
     }
+}
+
+static void stores_between_blocks_need_a_cluster(void **state) {
+    (void)state;
+    run r = {.body = INIT(1) "st.async.mbarrier::complete_tx::bytes.b32 [tile], 1, [bar];"};
+    perform(&r);
+    assert_int_equal(r.code, CUDA_ERROR_ILLEGAL_INSTRUCTION);
+    r.blocks = 2;
+    perform(&r);
+    assert_int_equal(r.code, CUDA_SUCCESS);
 }
 
 static void a_timeout_is_no_deadlock(void **state) {
@@ -352,6 +371,7 @@ int main(void) {
                                        cmocka_unit_test(observers_hear_each_step),
                                        cmocka_unit_test(an_observer_may_let_misuse_go_on),
                                        cmocka_unit_test(misuse_is_explained),
+                                       cmocka_unit_test(stores_between_blocks_need_a_cluster),
                                        cmocka_unit_test(a_timeout_is_no_deadlock)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     gs_arena_free(&arena);

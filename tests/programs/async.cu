@@ -3,7 +3,6 @@
 #include "../modern/ptx.cuh"
 #include "expect.cuh"
 
-#include <cmath>
 #include <cstring>
 #include <initializer_list>
 
@@ -375,56 +374,29 @@ enum { EDGES = 12, EDGE_BYTES = EDGES * EDGES * 8 };
                          "r"(from[k].x), "r"(from[k].y), "r"(from[k].z), "r"(from[k].w));          \
     }
 
-// X(how, name, operation, bytes, fraction bits)
+// X(how, name, operation, bytes, fraction bits, the hash of an H100's results)
 #define REDUCTIONS(X)                                                                              \
-    X(IN_BULK, add_f16, "add.noftz.f16", 2, 10)                                                    \
-    X(IN_BULK, min_f16, "min.f16", 2, 10)                                                          \
-    X(IN_BULK, max_f16, "max.f16", 2, 10)                                                          \
-    X(IN_VECTORS, add_f16x2, "add.noftz.v4.f16x2", 2, 10)                                          \
-    X(IN_VECTORS, min_f16x2, "min.noftz.v4.f16x2", 2, 10)                                          \
-    X(IN_VECTORS, max_f16x2, "max.noftz.v4.f16x2", 2, 10)                                          \
-    X(IN_BULK, add_bf16, "add.noftz.bf16", 2, 7)                                                   \
-    X(IN_BULK, min_bf16, "min.bf16", 2, 7)                                                         \
-    X(IN_BULK, max_bf16, "max.bf16", 2, 7)                                                         \
-    X(IN_VECTORS, add_bf16x2, "add.noftz.v4.bf16x2", 2, 7)                                         \
-    X(IN_VECTORS, min_bf16x2, "min.noftz.v4.bf16x2", 2, 7)                                         \
-    X(IN_VECTORS, max_bf16x2, "max.noftz.v4.bf16x2", 2, 7)                                         \
-    X(IN_BULK, add_f32, "add.f32", 4, 23)                                                          \
-    X(IN_VECTORS, add_f32x4, "add.v4.f32", 4, 23)                                                  \
-    X(IN_BULK, add_f64, "add.f64", 8, 52)
+    X(IN_BULK, add_f16, "add.noftz.f16", 2, 10, 0x8C329353)                                        \
+    X(IN_BULK, min_f16, "min.f16", 2, 10, 0x8966B673)                                              \
+    X(IN_BULK, max_f16, "max.f16", 2, 10, 0xBCF37849)                                              \
+    X(IN_VECTORS, add_f16x2, "add.noftz.v4.f16x2", 2, 10, 0x8C329353)                              \
+    X(IN_VECTORS, min_f16x2, "min.noftz.v4.f16x2", 2, 10, 0x8966B673)                              \
+    X(IN_VECTORS, max_f16x2, "max.noftz.v4.f16x2", 2, 10, 0xBCF37849)                              \
+    X(IN_BULK, add_bf16, "add.noftz.bf16", 2, 7, 0x9D1094ED)                                       \
+    X(IN_BULK, min_bf16, "min.bf16", 2, 7, 0xC4A5561B)                                             \
+    X(IN_BULK, max_bf16, "max.bf16", 2, 7, 0x811F0F11)                                             \
+    X(IN_VECTORS, add_bf16x2, "add.noftz.v4.bf16x2", 2, 7, 0x9D1094ED)                             \
+    X(IN_VECTORS, min_bf16x2, "min.noftz.v4.bf16x2", 2, 7, 0xC4A5561B)                             \
+    X(IN_VECTORS, max_bf16x2, "max.noftz.v4.bf16x2", 2, 7, 0x811F0F11)                             \
+    X(IN_BULK, add_f32, "add.f32", 4, 23, 0x3FAF64BD)                                              \
+    X(IN_VECTORS, add_f32x4, "add.v4.f32", 4, 23, 0x54CE6B7B)                                      \
+    X(IN_BULK, add_f64, "add.f64", 8, 52, 0xE1897363)
 
 #define DEFINE(how, name, operation, ...) how(name, operation)
 REDUCTIONS(DEFINE)
 
-// With `flushes`, a subnormal number counts as zero.
-static double value_of(u64 bits, int size, int fraction_bits, bool flushes) {
-    const int largest = (1 << (8 * size - 1 - fraction_bits)) - 1;
-    const int exponent = bits >> fraction_bits & largest;
-    const double fraction = ldexp(bits & ((1ULL << fraction_bits) - 1), -fraction_bits);
-    double magnitude = ldexp(1 + fraction, exponent - largest / 2);
-    if (exponent == largest)
-        magnitude = fraction ? NAN : INFINITY;
-    if (exponent == 0)
-        magnitude = flushes ? 0 : ldexp(fraction, 1 - largest / 2);
-    return bits >> (8 * size - 1) ? -magnitude : magnitude;
-}
-
-// Only the sums of vectors of f32 flush subnormals.
-static bool is_reduced(const char *operation, int size, int fraction_bits, u64 a, u64 b, u64 got) {
-    const bool flushes = strstr(operation, "v4.f32");
-    const double x = value_of(a, size, fraction_bits, flushes);
-    const double y = value_of(b, size, fraction_bits, flushes);
-    const double result = value_of(got, size, fraction_bits, false);
-    double exact = strstr(operation, "min") ? fmin(x, y) : fmax(x, y);
-    if (strstr(operation, "add"))
-        exact = flushes && fabs(x + y) < 0x1p-126 ? 0 : x + y;
-    if (std::isnan(exact))
-        return std::isnan(result);
-    return result == exact || fabs(result / exact - 1) <= ldexp(1, -fraction_bits - 1);
-}
-
 static void reduce_edges(void (*kernel)(char *, const uint4 *), const char *operation, int size,
-                         int fraction_bits) {
+                         int fraction_bits, unsigned recorded) {
     const u64 sign = 1ULL << (8 * size - 1);
     const u64 least = 1ULL << fraction_bits;
     const u64 infinity = sign - least;
@@ -443,15 +415,12 @@ static void reduce_edges(void (*kernel)(char *, const uint4 *), const char *oper
     kernel<<<1, 1>>>(data, (uint4 *)(data + EDGE_BYTES));
     OK(cudaMemcpy(bytes, data, sizeof bytes, cudaMemcpyDefault));
     OK(cudaFree(data));
-    for (int k = 0; k < EDGES * EDGES; k++) {
-        const u64 a = edges[k / EDGES];
-        const u64 b = edges[k % EDGES];
-        u64 got = 0;
-        memcpy(&got, bytes[0] + k * size, size);
-        if (!is_reduced(operation, size, fraction_bits, a, b, got)) {
-            printf("%s of %#llx and %#llx gives %#llx\n", operation, a, b, got);
-            failures = 1;
-        }
+    unsigned hash = 0;
+    for (int k = 0; k < EDGES * EDGES * size; k++)
+        hash = hash * 16777619 + bytes[0][k];
+    if (hash != recorded) {
+        printf("%s: the hash is %#x, not %#x\n", operation, hash, recorded);
+        failures = 1;
     }
 }
 

@@ -5,6 +5,7 @@
 #include "sim/async/issue.h"
 #include "sim/isa/atomic.h"
 #include "sim/isa/require.h"
+#include "sim/run/gateway.h"
 
 enum { BULK_ALIGNMENT = 16 };
 
@@ -24,6 +25,14 @@ static uint32_t checked_size(sim_warp *w, const sim_instruction *i, sim_operand 
                   "gave '%s' a size of %u bytes, which is not a multiple of %d", i->opcode, size,
                   BULK_ALIGNMENT);
     return size;
+}
+
+/* An H100 demands that of what goes from one block to another, even if both are the same. */
+static void require_cluster(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    w->current = i;
+    if (!w->block->launch->has_explicit_cluster)
+        sim_raise(w, sim_first_lane(mask), CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "came to '%s', which needs a launch with clusters", i->opcode);
 }
 
 static void copy_in_lane(sim_warp *w, const sim_instruction *i, uint32_t lane) {
@@ -46,6 +55,9 @@ static void copy_in_lane(sim_warp *w, const sim_instruction *i, uint32_t lane) {
 }
 
 static void copy(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const bulk_detail *detail = i->detail;
+    if (detail->to.space == detail->from.space)
+        require_cluster(w, i, mask);
     SIM_EACH_LANE(lane, mask)
         copy_in_lane(w, i, lane);
 }
@@ -68,19 +80,25 @@ static void store_in_lane(sim_warp *w, const sim_instruction *i, uint32_t lane) 
 }
 
 static void store(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    require_cluster(w, i, mask);
     SIM_EACH_LANE(lane, mask)
         store_in_lane(w, i, lane);
 }
 
+/* Its bytes need not exist. */
 static void prefetch(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const bulk_detail *detail = i->detail;
-    SIM_EACH_LANE(lane, mask)
-        checked_size(w, i, i->sources[detail->size_source], lane);
+    SIM_EACH_LANE(lane, mask) {
+        const uint32_t size = checked_size(w, i, i->sources[detail->size_source], lane);
+        const uint64_t address = sim_address_in_lane(w, i, detail->from, lane);
+        if (address % BULK_ALIGNMENT)
+            sim_refuse_access(w, lane, SIM_READS, address, size, BULK_ALIGNMENT);
+    }
 }
 
 /* ---- Decoding ---- */
 
-/* ptxas gives a bulk sum of f32 no .FTZ, though it gives one to `red`. */
+/* Unlike `red`, a bulk sum of f32 keeps subnormals. */
 static bulk_detail *begin_decoding(sim_decoder *d, sim_instruction *i) {
     bulk_detail *detail = sim_keep(d, sizeof *detail);
     sim_require_target(d, SIM_HOPPER);

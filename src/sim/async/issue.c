@@ -109,7 +109,7 @@ void sim_async_multicast(sim_async *operation, uint32_t ranks) {
     sim_entry *model = sim_entry_of(operation);
     sim_cluster *cluster = operation->warp->block->cluster;
     if (ranks >> cluster->size)
-        sim_raise(operation->warp, sim_first_lane(operation->lanes), CUDA_ERROR_ILLEGAL_INSTRUCTION,
+        sim_raise(operation->warp, sim_first_lane(operation->lanes), CUDA_ERROR_LAUNCH_FAILED,
                   "gave '%s' the mask %#x, but its cluster has no block of rank %u or more",
                   operation->instruction->opcode, ranks, cluster->size);
     SIM_EACH_LANE(rank, ranks) {

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-/* The fields of an mbarrier's bytes, where the code from ptxas has them. Arrivals are negated. A
+/* The fields of an mbarrier's bytes, as an H100 has them. Arrivals are negated. A
  * token is those bytes before its arrival, with the phase's number in place of the transaction
  * bytes. */
 enum {
@@ -111,7 +111,9 @@ void sim_misuse(const sim_mbarrier_step *step, sim_mbarrier_misuse misuse, const
         w->frame = &w->root;
         w->current = step->instruction;
     }
-    sim_raise(w, sim_first_lane(step->lanes), CUDA_ERROR_LAUNCH_FAILED, "%s", kept);
+    const int code =
+        misuse == SIM_MBARRIER_REMOTE ? CUDA_ERROR_ILLEGAL_INSTRUCTION : CUDA_ERROR_LAUNCH_FAILED;
+    sim_raise(w, sim_first_lane(step->lanes), code, "%s", kept);
 }
 
 static bool is_intact(sim_mbarrier *m) {

@@ -64,7 +64,7 @@ const sim_form sim_cache_forms[] = {
              .run = sim_do_nothing, .decode = sim_decode_for_hopper),
     SIM_FORM(OP_HINT, "applypriority", "", "[global] (L2::evict_normal)", "= address u32",
              .run = sim_do_nothing, .decode = decode_line),
-    SIM_FORM(OP_OTHER, "discard", "", "[global] (L2)", "= address u32", .run = discard,
+    SIM_FORM(OP_DISCARD, "discard", "", "[global] (L2)", "= address u32", .run = discard,
              .decode = decode_line),
     POLICY("(fractional)" PRIORITIES, "T = [f32]"),
     POLICY("(range) [global]" PRIORITIES, "T = address u32 u32"),
