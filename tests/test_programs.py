@@ -50,6 +50,22 @@ def test_clusters(way):
         assert_ok(program("clusters", options + schedule))
 
 
+@pytest.mark.parametrize(
+    "how, error, message",
+    [
+        ("rank", "IllegalAddress", "a rank that the cluster does not have"),
+        ("bounds", "IllegalAddress", "just past the end of .*cells"),
+        ("space", "IllegalAddress", "another block's shared memory, which 'st.shared.u32' cannot"),
+        ("arrive", "IllegalInstruction", "barrier twice"),
+        ("wait", "IllegalInstruction", "had not arrived"),
+        ("deadlock", "LaunchFailure", r"every thread of a cluster waits.*block \(1,0,0\)"),
+    ],
+)
+def test_a_misused_cluster_is_a_fault(how, error, message):
+    done = program("clusters", [*SIM, "--arch=90"], how)
+    assert done.stdout == f"cudaError{error}\n" and re.search(message, done.stderr), done.stderr
+
+
 @pytest.mark.parametrize("seed", range(6 if FULL else 2))
 def test_every_schedule_makes_progress(seed):
     assert_ok(program("together", ["--seed", seed]))

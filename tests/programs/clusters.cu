@@ -195,7 +195,29 @@ __global__ void dynamic_start() {
     EXPECT((shared_address(dynamic) - shared_address(fixed)) % 1024 == 32);
 }
 
-int main() {
+// Each of these stops the simulator. Never run them on a GPU, where some would hang.
+__global__ void __cluster_dims__(2, 1, 1) misuse(char how) {
+    __shared__ int cells[8];
+    if (how == 'r')
+        *in_block(cells, 2) = 1;
+    if (how == 'b')
+        in_block(cells, 1)[8] = 1;
+    if (how == 's')
+        asm volatile("st.shared.u32 [%0], 1;" ::"r"(shared_address(in_block(cells, 1))) : "memory");
+    if (how == 'a')
+        __cluster_barrier_arrive();
+    if (how == 'w')
+        __cluster_barrier_wait();
+    if (how == 'd' && blockIdx.x == 1 && threadIdx.x < 32)
+        __syncthreads();
+    cluster_sync();
+}
+
+int main(int count, char **words) {
+    if (count > 1) {
+        misuse<<<2, 64>>>(words[1][0]);
+        return puts(cudaGetErrorName(cudaDeviceSynchronize())) < 0;
+    }
     run_kernels();
     refuse_launches();
     ask_and_set();
