@@ -8,9 +8,8 @@ __global__ void scale(const int *in, int *out) {
     __shared__ int tile[32], factor;
     __shared__ mbarrier full;
     int t = threadIdx.x;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 32);
-    }
     __syncthreads();
     if (t < 32) {
         if (t == 0)

@@ -9,9 +9,8 @@ __global__ void reverse(const int *in, int *out) {
     __shared__ int tile[64];
     __shared__ mbarrier full;
     int t = threadIdx.x;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 64);
-    }
     __syncthreads();
     CP_ASYNC(&tile[t], in + t, 4); // here
 #ifdef FIXED

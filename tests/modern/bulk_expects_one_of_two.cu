@@ -9,9 +9,8 @@ __global__ void add(const int *in, int *out) {
     __shared__ __align__(16) int a[64], b[64];
     __shared__ mbarrier full;
     int t = threadIdx.x;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 1);
-    }
     __syncthreads();
     if (t == 0) {
 #ifdef FIXED

@@ -9,9 +9,8 @@ __global__ void round_trip(int *in, int *out) {
     __shared__ __align__(16) int tile[64];
     __shared__ mbarrier full;
     int t = threadIdx.x;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 1);
-    }
     __syncthreads();
     in[t] = 3 * t; // here
 #ifdef FIXED

@@ -10,9 +10,8 @@ __global__ void sum(const int *in, int *out) {
     __shared__ mbarrier full;
     int t = threadIdx.x;
     int total = 0;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 1);
-    }
     __syncthreads();
     for (int k = 0; k <= 2; k++) {
         if (k > 0) {

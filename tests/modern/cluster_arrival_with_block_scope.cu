@@ -13,9 +13,8 @@ __global__ void __cluster_dims__(2, 1, 1) swap(const int *in, int *out) {
     __shared__ int tile[32];
     __shared__ mbarrier ready;
     int t = threadIdx.x, k = global_index();
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&ready, 32);
-    }
     CLUSTER_SYNC();
     in_peer(tile)[t] = in[k]; // here
 #ifdef FIXED

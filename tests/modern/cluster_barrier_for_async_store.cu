@@ -9,9 +9,8 @@ __global__ void __cluster_dims__(2, 1, 1) swap(const int *in, int *out) {
     __shared__ int tile[32];
     __shared__ mbarrier full;
     int t = threadIdx.x, k = global_index();
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 1);
-    }
     CLUSTER_SYNC();
     if (t == 0)
         MBARRIER_ARRIVE_EXPECT_TX(&full, sizeof tile);

@@ -11,9 +11,8 @@ __global__ void __cluster_dims__(2, 1, 1) swap(const int *in, int *out) {
     int t = threadIdx.x, k = global_index();
     sent[t] = in[k];
     FENCE_PROXY_ASYNC();
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&full, 1);
-    }
     CLUSTER_SYNC();
     if (t == 0) {
         MBARRIER_ARRIVE_EXPECT_TX(&full, sizeof sent);

@@ -8,9 +8,8 @@ __global__ void pass_on(const int *in, int *out) {
     __shared__ int tile[32];
     __shared__ mbarrier ready;
     int t = threadIdx.x;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&ready, 1);
-    }
     __syncthreads();
     if (t < 32) {
         tile[t] = in[t]; // here

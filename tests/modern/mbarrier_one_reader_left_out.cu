@@ -16,9 +16,8 @@ __global__ void broadcast(const int *in, int *out) {
     int t = threadIdx.x;
     if (t == 0)
         value = in[5];
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&empty, arrivals);
-    }
     __syncthreads();
     if (t < 7 * 32) {
         out[t] = value; // here

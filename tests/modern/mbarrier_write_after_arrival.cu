@@ -10,9 +10,8 @@ __global__ void reverse(const int *in, int *out) {
     __shared__ mbarrier ready;
     int t = threadIdx.x;
     unsigned long long token;
-    if (t == 0) {
+    if (t == 0)
         MBARRIER_INIT(&ready, 64);
-    }
     __syncthreads();
 #ifdef FIXED
     tile[t] = in[t];

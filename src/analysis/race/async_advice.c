@@ -286,6 +286,37 @@ static const char *advice_on_threads(chk_finding *f, const chk_race *race, const
         barrier_for(f, race));
 }
 
+/* Whether the later thread comes after the operation's start, as far as the stamp still shows. */
+static bool follows_start(const chk_race *race, const side *operation) {
+    const chk_block *b = race->access->block;
+    const chk_warp *warp = &b->warps[race->access->warp_index];
+    chk_stamp start = *operation->stamp;
+    start.time %= CHK_IN_FLIGHT;
+    if ((race->distance == CHK_SAME_WARP && operation->lane == race->lane) ||
+        (race->distance <= CHK_SAME_BLOCK && start.time < b->time))
+        return true;
+    const uint32_t lanes = chk_stamp_lanes_in(b->view.clocks[CHK_KNOWN], &start) |
+                           chk_stamp_lanes_in(chk_own_clock(warp, race->lane, CHK_KNOWN), &start);
+    return lanes >> operation->lane & 1;
+}
+
+/* The earlier access is an operation's. But it may be earlier only in this run. */
+static const char *advice_on_operation(chk_finding *f, const chk_race *race, const side *operation,
+                                       const side *other) {
+    const char *stale = other->stamp->completion ? advice_if_stale(f, race, other) : NULL;
+    if (stale)
+        return stale;
+    const char *advice = operation->site->variant.queue == SIM_NO_QUEUE
+                             ? advice_on_signal(f, race, operation, other)
+                             : advice_on_group(f, race, operation, other);
+    if (follows_start(race, operation) || other->stamp->completion)
+        return advice;
+    return chk_format(f->checker,
+                      "%s. If that access is meant to come first, put %s, or an arrival that the "
+                      "issuing thread waits for, after it and before the operation's start",
+                      advice, barrier_for(f, race));
+}
+
 const char *chk_async_advice(chk_finding *f, const chk_race *race) {
     chk_checker *c = f->checker;
     const chk_access *access = race->access;
@@ -304,8 +335,5 @@ const char *chk_async_advice(chk_finding *f, const chk_race *race) {
         return NULL;
     if (!earlier.stamp->completion)
         return advice_on_threads(f, race, &earlier, &later);
-    if (earlier.site->variant.queue != SIM_NO_QUEUE)
-        return advice_on_group(f, race, &earlier, &later);
-    const char *stale = later.stamp->completion ? advice_if_stale(f, race, &later) : NULL;
-    return stale ? stale : advice_on_signal(f, race, &earlier, &later);
+    return advice_on_operation(f, race, &earlier, &later);
 }
