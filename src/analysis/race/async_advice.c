@@ -209,6 +209,10 @@ static const char *advice_on_life(chk_finding *f, const chk_race *race, const si
                           "every thread must have finished with an mbarrier before it is "
                           "invalidated or its memory is reused. Put %s between the two",
                           barrier_for(f, race));
+    if (earlier->site->op == later->site->op)
+        return chk_format(f->checker,
+                          "let only one thread initialise the mbarrier, and then call %s",
+                          f->language->syncthreads);
     if (!relaxed)
         return chk_format(f->checker,
                           "let one thread initialise the mbarrier, and put %s between that and "

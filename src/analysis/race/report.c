@@ -87,6 +87,8 @@ static const char *message_for(chk_checker *c, const chk_race *race, const char 
                           memory);
     if (race->conflict == CHK_VOLATILE_STORES)
         return chk_format(c, "%s race on %s, with two volatile writes", who, memory);
+    if (is_same_value && later->op == OP_MBARRIER_INIT)
+        return chk_format(c, "%s initialise the same mbarrier in %s", who, memory);
     if (is_same_value)
         return chk_format(c, "%s store the same value to %s", who, memory);
     if ((earlier->variant.role || later->variant.role) && race->distance != CHK_OTHER_COMMAND)
@@ -107,7 +109,7 @@ static const char *advise(chk_finding *f, const chk_race *race, bool is_same_val
     const bool fences_could_help =
         race->distance != CHK_OTHER_COMMAND && !is_same_value &&
         (race->conflict == CHK_NOT_ATOMIC || race->conflict == CHK_VOLATILE_STORES);
-    const char *about_async = is_same_value ? NULL : chk_async_advice(f, race);
+    const char *about_async = is_same_value && later->event ? NULL : chk_async_advice(f, race);
     if (about_async) {
         f->record.rank = race->distance * CAUSE_COUNT + race->conflict;
         return about_async;
@@ -151,7 +153,8 @@ static void describe(chk_finding *f, const chk_race *race, bool is_same_value, b
         chk_make_warning(f);
     chk_add_access(f, race->earlier, element, is_across_commands);
     chk_add_access(f, chk_make_cell(later->stamp, race->lane),
-                   is_same_value ? "the same value there" : element, is_across_commands);
+                   is_same_value && later->event ? "the same value there" : element,
+                   is_across_commands);
     chk_add_subject(f, &subject);
     /* The collectives of cooperative groups have scratch memory of their own. A race on it within a
      * warp is the library's doing, whoever called them. */
