@@ -3,6 +3,7 @@
  *
  * An H100 has no instruction for two of the forms. For FP8, and for m8n8k4 on f16, ptxas makes
  * several others, and their bits are what a program gets. */
+#include "sim/fast/rows.h"
 #include "sim/isa/format.h"
 #include "sim/tensor/layout.h"
 
@@ -42,18 +43,28 @@ static void gather(const sim_warp *w, const sim_instruction *i, const sim_fragme
     }
 }
 
+SIM_INLINE void spread_slots(uint32_t *restrict row, const uint16_t *elements, int bits,
+                             const uint32_t *matrix) {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        row[lane] = bits == 32 ? matrix[elements[lane]]
+                               : matrix[elements[2 * lane]] | matrix[elements[2 * lane + 1]] << 16;
+}
+
 /* D has elements of 16 or 32 bits. */
 static void spread(const sim_warp *w, const sim_instruction *i, const sim_fragment *f,
                    const uint32_t *matrix, uint32_t mask) {
+    const int slots = SIM_LANES * sim_slots_in_register(f);
     for (int reg = 0; reg < f->register_count; reg++) {
         uint32_t *row = sim_row(w, i->results[reg]);
-        const uint16_t *elements = f->elements + reg * SIM_LANES * sim_slots_in_register(f);
+        uint32_t whole[SIM_LANES];
+        uint32_t *to = mask == SIM_ALL_LANES ? row : whole;
         if (f->element_bits == 32)
-            SIM_EACH_LANE(lane, mask)
-                row[lane] = matrix[elements[lane]];
+            spread_slots(to, f->elements + reg * slots, 32, matrix);
         else
-            SIM_EACH_LANE(lane, mask)
-                row[lane] = matrix[elements[2 * lane]] | matrix[elements[2 * lane + 1]] << 16;
+            spread_slots(to, f->elements + reg * slots, 16, matrix);
+        if (to == whole)
+            sim_write_32(row, whole, mask);
     }
 }
 
