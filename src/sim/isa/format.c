@@ -39,7 +39,7 @@ SIM_INLINE uint64_t round_magnitude(double x, ptx_type type, sim_rounding roundi
     const uint64_t leading_one = (uint64_t)1 << DOUBLE_FRACTION_BITS;
     const uint64_t digits = leading_one | (bits & (leading_one - 1));
     const uint64_t dropped = digits & sim_ones(cut);
-    const uint64_t halfway = (uint64_t)1 << (cut - 1);
+    const uint64_t halfway = ((uint64_t)1 << cut) / 2;
     uint64_t magnitude = digits >> cut;
     if (rounding == SIM_NEAREST ? dropped + (magnitude & 1) > halfway
                                 : is_away_from_zero && dropped)

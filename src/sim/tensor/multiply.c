@@ -31,7 +31,8 @@ SIM_INLINE void gather_slots(const uint32_t *row, const uint16_t *elements, int 
 static void gather(const sim_warp *w, const sim_instruction *i, const sim_fragment *f,
                    uint32_t *matrix) {
     const int slots = SIM_LANES * sim_slots_in_register(f);
-    for (int reg = 0; reg < f->register_count; reg++) {
+    int reg = 0;
+    do {
         const uint32_t *row = sim_row(w, i->sources[f->first_register + reg]);
         const uint16_t *elements = f->elements + reg * slots;
         switch (f->element_bits) {
@@ -40,7 +41,7 @@ static void gather(const sim_warp *w, const sim_instruction *i, const sim_fragme
         case 8: gather_slots(row, elements, 8, matrix); break;
         default: gather_slots(row, elements, f->element_bits, matrix);
         }
-    }
+    } while (++reg < f->register_count);
 }
 
 SIM_INLINE void spread_slots(uint32_t *restrict row, const uint16_t *elements, int bits,

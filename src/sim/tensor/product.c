@@ -50,7 +50,7 @@ static uint32_t round_sum(const sim_product *p, double sum) {
     if (isnan(sum))
         return (uint32_t)sim_nan(PTX_F32);
     uint32_t bits = sim_float_bits((float)sum);
-    if (fabs(sim_float(bits)) > fabs(sum) && fabs(sum) < 0x1p128)
+    if (fabsf(sim_float(bits)) > fabs(sum) && fabs(sum) < 0x1p128)
         bits--;
     return bits & ~(uint32_t)sim_ones(sim_fraction_bits(PTX_F32) - p->fraction_bits);
 }
