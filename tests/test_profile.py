@@ -10,6 +10,7 @@ from reports import marked, observed
 
 TESTS = ROOT / "tests"
 SLOW = TESTS / "programs" / "slow.cu"
+TILES = ["--arch", "90a", TESTS / "programs" / "tensor_tiles.cu"]
 COUNTED = [path for path in sorted(TESTS.glob("labelled/*.cu")) if "// count:" in path.read_text()]
 
 
@@ -79,6 +80,45 @@ def test_other_counters():
     assert counts("uneven", "divergent_branches") == [n // 32 * 31]
     assert counts("by_lane", "constant_load_replays") == [n // 32 * 31]
     assert (found["spilling"]["launches"], counts("spilling", "active_lanes")) == (1000, [7])
+
+
+def test_copies_and_tensor_cores():
+    found, text = kernels(*TILES)
+
+    def counts(kernel, *names):
+        return [found[kernel]["counters"][name] for name in names]
+
+    crowded, padded = "by_mma<64>", "by_mma<72>"
+    tensor = "tensor_instructions", "tensor_multiply_adds"
+    assert counts(padded, *tensor) == [1, 16 * 8 * 16]
+    assert counts("by_wgmma", *tensor) == [4, 64 * 8 * 8]
+
+    # With rows of 128 bytes, the 8 rows of each of the 4 matrices are in the same banks.
+    matrix = "matrix_load_requests", "matrix_load_conflicts", "shared_load_conflicts"
+    assert counts(crowded, *matrix) == [1, 4 * 7, 4 * 7]
+    assert counts(padded, *matrix) == [1, 0, 0]
+    advised = [(k, a) for k, kernel in found.items() for a in kernel["advice"] if "line" in a]
+    assert "Pad each row to 144 bytes, or swizzle" in text
+    assert {(k, a["line"]) for k, a in advised if "rows" in a["message"]} == {
+        (crowded, *marked(TILES[-1], "// bank-conflicts"))
+    }
+    assert "unread-shared" not in {a["kind"] for _, a in advised}
+
+    # Each 8 lanes of the cp.async write 32 bytes to each of 4 rows.
+    (copy,) = (line["counters"] for line in found[crowded]["lines"] if "CP_ASYNC(" in line["text"])
+    assert (copy["global_load_sectors"], copy["shared_store_conflicts"]) == (512 // 32, 4 * 3)
+    moved = "async_load_bytes", "async_store_bytes"
+    assert counts(padded, *moved) == [512, 0]
+    assert counts("by_wgmma", *moved) == [4 * (512 + 64), 0]
+    assert counts("reverse", *moved) == [64, 64]
+    assert text.count("tensor cores   ") == 2 * 3 and "profiled, as sm_90a" in text
+
+
+def test_waits_that_fail_are_not_counted():
+    found = kernels(*TILES)[0]
+    first_waits, second_waits = (found[f"hand_over<{k}>"]["counters"] for k in (2, 3))
+    assert first_waits == second_waits
+    assert first_waits["barriers"] == 1 + 2 + 2
 
 
 def test_another_gpu():

@@ -14,6 +14,7 @@ from reports import check, marked
 
 PICTURES = ROOT / "tests" / "programs" / "pictures.cu"
 TREE = ROOT / "examples" / "tree.cu"
+TILES = ["--arch", "90a", ROOT / "tests" / "programs" / "tensor_tiles.cu", "--"]
 SQUARE = [f"--shape={name}=8x8" for name in ("a", "b", "out")]
 
 
@@ -73,6 +74,34 @@ def test_a_product_comes_from_its_row_and_its_column(view, rng, n):
         | {("b", k * n + column) for k in range(n)}
         for row in range(n)
         for column in range(n)
+    }
+
+
+def test_values_flow_through_bulk_copies(view):
+    block = blocks_of(view(*TILES, "reverse"))[0]
+    assert inputs_of(block) == {k: {("in", 15 - k)} for k in range(16)}
+    stored = {a.cell[1]: a.value for a in accesses_of(block) if a.cell[0] == "out"}
+    assert stored == {k: str(15 - k) for k in range(16)}
+
+
+def test_a_result_of_mma_comes_from_its_row_and_its_column(view):
+    assert inputs_of(blocks_of(view(*TILES, "by_mma"))[0]) == {
+        row * 8 + column: {("a", row * 16 + k) for k in range(16)}
+        | {("b", column * 16 + k) for k in range(16)}
+        for row in range(16)
+        for column in range(8)
+    }
+
+
+def test_a_result_of_wgmma_comes_from_its_row_and_its_column(view):
+    def line(name, number):
+        """Matrices of 8 lines of 4 floats lie end to end, two for each 8 lines."""
+        return {(name, number // 8 * 64 + number % 8 * 4 + k // 4 * 32 + k % 4) for k in range(8)}
+
+    assert inputs_of(blocks_of(view(*TILES, "by_wgmma"))[0]) == {
+        row * 8 + column: line("a", row) | line("b", column)
+        for row in range(64)
+        for column in range(8)
     }
 
 
@@ -239,6 +268,12 @@ def test_browser_steps_and_plays(browse):
     page.click("#play")
     page.locator("#warp", has_text="the barrier opens").wait_for()
     assert page.inner_text("#position") != before
+
+
+def test_browser_names_a_copy(browse):
+    page = browse(*TILES, "reverse")
+    press(page, "ArrowRight", "ArrowRight")
+    assert "an asynchronous copy by thread 0 reads in" in page.inner_text("#warp")
 
 
 def test_browser_shows_sectors_banks_and_the_profile_by_keyboard(browse):

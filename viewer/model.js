@@ -15,6 +15,7 @@
 
 // These match src/report/trace.h.
 const READ = 1, WRITE = 2, ATOMIC = 3, BARRIER = 4, BRANCH = 5; // kinds of step
+const BY_LANES = 0, BY_LANES_COPY = 1, BY_BULK_COPY = 2, BY_WHOLE_WARP = 3, BY_PRODUCT = 4; // a step's makers
 const RACED = 1, STRAY = 2, UNDEFINED = 4, PARTIAL = 8; // an access's marks
 const SHARED = 1, CONSTANT = 2; // spaces
 const NO_VALUE = "?";
@@ -111,8 +112,8 @@ class Block {
 
   // `mask` has the active lanes, and `taken` those that take a branch. `cost` counts sectors of
   // global memory, or bank conflicts in shared memory.
-  readStep([kind, line, warp, phase, mask, taken, bytesPerLane, cost]) {
-    return { kind, line: this.lines[line], warp, phase, mask, taken, bytesPerLane, cost, accesses: [] };
+  readStep([kind, line, warp, phase, mask, taken, bytesPerLane, cost, maker]) {
+    return { kind, line: this.lines[line], warp, phase, mask, taken, bytesPerLane, cost, maker, accesses: [] };
   }
 
   readAccess([time, thread, panelNumber, index, value, marks, hasArrows, ...sources]) {

@@ -83,10 +83,23 @@ function describeBranch(block, step) {
   ];
 }
 
+function makerOf(block, step) {
+  const lanes = `${counted(countBits(step.mask), "lane")} of warp ${step.warp}`;
+  switch (step.maker) {
+    case BY_LANES: return `a request by ${lanes}`;
+    case BY_LANES_COPY: return `an asynchronous copy by ${lanes}`;
+    case BY_BULK_COPY: return `an asynchronous copy by ${block.threadName(step.accesses[0].thread)}`;
+    case BY_WHOLE_WARP: return `a matrix ${step.kind === READ ? "load" : "store"} by warp ${step.warp}`;
+    default: return `the part of a wgmma that warp ${step.warp} issues`;
+  }
+}
+
 function describeRequest(block, step) {
   const names = [...new Set(step.accesses.map((access) => access.array.name))].join(" and ");
-  const what = `${counted(countBits(step.mask), "lane")} of warp ${step.warp}`;
-  const start = `a request by ${what} ${VERBS[step.kind]} ${names}`;
+  const start = `${makerOf(block, step)} ${VERBS[step.kind]} ${names}`;
+  if (step.maker === BY_BULK_COPY || step.maker === BY_PRODUCT) {
+    return [`${start}. It is drawn where it is issued, but may go on until the wait that covers it.`];
+  }
   const lanes = drawLanes(block, step);
   switch (step.accesses[0].array.space) {
     case CONSTANT:

@@ -54,6 +54,25 @@ static void advise_on_coalescing(advisor *a, report_direction direction) {
            direction == REPORT_LOADS ? "loads" : "stores", 100 * efficiency, cause);
 }
 
+/* The tensor cores' loads and stores take 8 rows of 16 bytes in a pass. Those share no bank if the
+ * rows are an odd multiple of 16 bytes apart. */
+static void advise_on_matrix_rows(advisor *a, const char *cost) {
+    enum { ROW_BYTES = 16 };
+    const report_pattern *worst = &a->line->shared;
+    const char *swizzle =
+        "swizzle the tile: XOR the index of each 16 bytes with bits of its row's number";
+    if (worst->stride && worst->stride % (2 * (uint64_t)ROW_BYTES) == 0)
+        advise(a, "bank-conflicts",
+               "The rows of %s are %" PRIu64 " bytes apart, so the 8 rows of a matrix share banks "
+               "and a request takes %s. Pad each row to %" PRIu64 " bytes, or %s",
+               worst->variable, worst->stride, cost, worst->stride + ROW_BYTES, swizzle);
+    else
+        advise(a, "bank-conflicts",
+               "Some of the 8 rows of a matrix in %s share banks, so a request takes up to %s. Pad "
+               "each row to an odd multiple of 16 bytes, or %s",
+               worst->variable, cost, swizzle);
+}
+
 static void advise_on_bank_conflicts(advisor *a) {
     enum { MAX_REQUESTS_PER_CONFLICT = 4 };
     /* Lanes that are a multiple of this many bytes apart are taken to be in different rows. */
@@ -69,7 +88,10 @@ static void advise_on_bank_conflicts(advisor *a) {
     const report_pattern *worst = &a->line->shared;
     const char *cost =
         gs_format(a->arena, "%" PRIu64 " extra pass%s", worst->cost, worst->cost == 1 ? "" : "es");
-    if (worst->stride && worst->stride % ROW_ALIGNMENT == 0) {
+    if (2 * (counts[COUNT_matrix_load_conflicts] + counts[COUNT_matrix_store_conflicts]) >
+        conflicts) {
+        advise_on_matrix_rows(a, cost);
+    } else if (worst->stride && worst->stride % ROW_ALIGNMENT == 0) {
         const uint64_t row_length = worst->stride / worst->size;
         const uint64_t padding = worst->size < BANK_BYTES ? BANK_BYTES / worst->size : 1;
         advise(a, "bank-conflicts",

@@ -14,6 +14,7 @@ const char *const report_kinds[] = {
 void report_start(report *r) {
     *r = (report){.last_seen = &r->seen,
                   .last_kernel = &r->kernels,
+                  .targets = {.names = {.arena = &r->arena}},
                   .by_number = {.arena = &r->arena},
                   .by_symbol = {.arena = &r->arena}};
 }
@@ -84,8 +85,11 @@ void report_add_kernel(report *r, const char *symbol, report_kernel kernel) {
     }
     if (!known->refusal && kernel.refusal && *kernel.refusal)
         known->refusal = keep(r, kernel.refusal);
-    if (kernel.was_launched)
+    if (kernel.was_launched) {
         known->was_launched = true;
+        known->target = kernel.target;
+        report_add_target(&r->targets, kernel.target);
+    }
 }
 
 /* ---- Records. Each function that sends one is followed by the one that reads it. ---- */
@@ -190,6 +194,7 @@ void report_send_kernel(const report_sink *sink, const char *symbol, const repor
     report_put(&draft, kernel->refusal);
     report_put_number(&draft, kernel->was_launched);
     report_put_number(&draft, kernel->is_from_library);
+    report_put_target(&draft, kernel->target);
     report_send(&draft, sink);
 }
 
@@ -200,6 +205,7 @@ static void read_kernel(report *r, report_record *record) {
     kernel.refusal = report_take(record);
     kernel.was_launched = report_take_number(record) != 0;
     kernel.is_from_library = report_take_number(record) != 0;
+    kernel.target = report_take_target(record);
     report_add_kernel(r, symbol, kernel);
 }
 

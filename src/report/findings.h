@@ -8,6 +8,7 @@
 
 #include "base/dict.h"
 #include "report/journal.h"
+#include "report/target.h"
 
 #include <gridstride/check.h>
 #include <string.h>
@@ -24,6 +25,7 @@ typedef struct report_kernel {
     const char *name;
     const char *refusal; /* why it could not be simulated, or NULL */
     bool was_launched;
+    report_target target; /* once it has been launched */
     bool is_from_library; /* it comes from a library, so nobody expects it to be launched */
     struct report_kernel *next;
 } report_kernel;
@@ -54,6 +56,7 @@ typedef struct report {
     /* What has been gathered, in the order that it came. */
     report_finding *seen, **last_seen;
     report_kernel *kernels, **last_kernel;
+    report_targets targets;
     gs_dict by_number;  /* findings, by their process and their number in it */
     gs_dict by_symbol;  /* kernels */
     bool is_incomplete; /* a checker ran out of memory */

@@ -90,6 +90,22 @@ static void set_int(json_t **object, const char *key, int number) {
     report_json_set(object, key, json_integer(number));
 }
 
+static void set_architecture(json_t **object, report_target target) {
+    gs_arena arena = {0};
+    report_json_set(object, "architecture",
+                    target.number ? json_string(report_target_name(&arena, target)) : json_null());
+    gs_arena_free(&arena);
+}
+
+/* For the whole run. Both are null if no kernel ran. */
+static void set_targets(json_t **object, const report_targets *all) {
+    const report_target highest = all->highest;
+    set_architecture(object, highest);
+    report_json_set(object, "compute_capability",
+                    highest.number ? json_string(report_capability_name(all->names.arena, highest))
+                                   : json_null());
+}
+
 /* ---- A check ---- */
 
 static json_t *location_of(const gs_location *l) {
@@ -133,6 +149,7 @@ static json_t *checked_kernel_of(const report_kernel *k) {
     set_string(&object, "name", k->name);
     set_string(&object, "state", state_of(k));
     set_string(&object, "reason", k->refusal ? k->refusal : "");
+    set_architecture(&object, k->target);
     return object;
 }
 
@@ -173,6 +190,7 @@ json_t *report_json_of(report *r) {
 
     json_t *object = json_object();
     set_int(&object, "schema", SCHEMA);
+    set_targets(&object, &r->targets);
     report_json_set(&object, "findings", findings);
     report_json_set(&object, "kernels", kernels);
     report_json_set(&object, "summary", summary_of(r));
@@ -251,6 +269,7 @@ static json_t *profiled_kernel_of(const report_profiled *kernel) {
     json_t *object = json_object();
     set_string(&object, "name", run->name);
     set_string(&object, "symbol", run->symbol);
+    set_architecture(&object, run->target);
     set_number(&object, "launches", run->launches);
     set_number(&object, "blocks", run->blocks);
     set_number(&object, "threads", run->threads);
@@ -269,6 +288,7 @@ gs_status report_write_profile(gs_output *output, report_profile *p) {
     json_t *object = json_object();
     set_int(&object, "schema", SCHEMA);
     set_string(&object, "gpu", p->gpu->key);
+    set_targets(&object, &p->targets);
     report_json_set(&object, "kernels", kernels);
     return report_json_write(output, object);
 }

@@ -9,6 +9,7 @@
 #include "base/dict.h"
 #include "jit/ptxas.h"
 #include "report/journal.h"
+#include "report/target.h"
 
 /* A request is one instruction of one warp. Each counter of stores directly follows the counter of
  * loads that it matches: see report_direction. */
@@ -21,7 +22,11 @@
     X(shared_store_conflicts) X(local_load_requests) X(local_store_requests) X(local_load_bytes)   \
     X(local_store_bytes) X(constant_load_requests) X(constant_load_replays)                        \
     X(atomic_requests) X(global_atomics) X(shared_atomics) X(atomic_conflicts)                     \
-    X(double_instructions) X(double_conversions)
+    X(double_instructions) X(double_conversions)                                                   \
+    X(tensor_instructions) X(tensor_multiply_adds)                                                 \
+    X(matrix_load_requests) X(matrix_store_requests) X(matrix_load_conflicts)                      \
+    X(matrix_store_conflicts) X(async_load_bytes) X(async_store_bytes) X(async_cluster_bytes)      \
+    X(texture_fetches) X(surface_loads) X(surface_stores)
 
 /* Only a kernel has these, and each is the greatest over its launches. */
 #define REPORT_MAXIMA(X)                                                                           \
@@ -77,6 +82,7 @@ typedef struct report_gpu {
 typedef struct report_launches {
     const char *symbol, *name;
     const char *ptx; /* the name of the file, beside the journals, that has its module */
+    report_target target;
     uint64_t launches, blocks, threads;
     uint64_t most_blocks, block_threads, shared_bytes; /* of the launch with the most threads */
     uint64_t maxima[REPORT_MAXIMUM_COUNT];
@@ -108,6 +114,7 @@ typedef struct report_profile {
     gs_dict known; /* kernels and lines, by keys that profile_records.c makes */
     report_profiled **kernels;
     size_t kernel_count;
+    report_targets targets;
     gs_strings refusals; /* "KERNEL: REASON" for each kernel that could not be simulated */
     bool is_incomplete;  /* a profiler ran out of memory */
 } report_profile;

@@ -38,6 +38,7 @@ void report_send_launches(const report_sink *sink, const report_launches *run) {
     report_draft draft;
     begin_for_kernel(&draft, LAUNCHES_RECORD, run);
     report_put(&draft, run->name);
+    report_put_target(&draft, run->target);
     report_put_number(&draft, run->launches);
     report_put_number(&draft, run->blocks);
     report_put_number(&draft, run->threads);
@@ -54,6 +55,8 @@ static void read_launches(report_profile *p, report_record *record) {
         return;
     report_launches *run = &kernel->run;
     run->name = report_take(record);
+    run->target = report_take_target(record);
+    report_add_target(&p->targets, run->target);
     run->launches += report_take_number(record);
     run->blocks += report_take_number(record);
     run->threads += report_take_number(record);
@@ -156,6 +159,7 @@ static void read_refusal(report_profile *p, report_record *record) {
 void report_read_counts(void *profile, report_record *record) {
     report_profile *p = profile;
     p->known.arena = &p->arena;
+    p->targets.names.arena = &p->arena;
     p->refusals.arena = &p->arena;
     const char *type = report_take(record);
     if (strcmp(type, LAUNCHES_RECORD) == 0)

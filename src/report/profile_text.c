@@ -35,6 +35,27 @@ static void GS_PRINTF(4, 5)
     va_end(list);
 }
 
+static void add_async_row(gs_text *out, int indent, const uint64_t *counts) {
+    gs_arena *a = out->arena;
+    const uint64_t between = counts[COUNT_async_cluster_bytes];
+    if (counts[COUNT_async_load_bytes] || counts[COUNT_async_store_bytes] || between)
+        add_row(out, indent, "async copies", "%s into shared memory, %s out of it%s",
+                counted(a, counts[COUNT_async_load_bytes], "byte"),
+                grouped(a, counts[COUNT_async_store_bytes]),
+                between ? gs_format(a, ", %s between blocks", grouped(a, between)) : "");
+}
+
+/* What ldmatrix, stmatrix and wmma add to the row of shared loads or stores. */
+static const char *share_of_matrices(gs_arena *a, const uint64_t *counts, report_direction d) {
+    const uint64_t requests = counts[COUNT_matrix_load_requests + d];
+    if (!requests)
+        return "";
+    if (requests == counts[COUNT_shared_load_requests + d])
+        return ", all for the tensor cores";
+    return gs_format(a, "; %s and %s of those are for the tensor cores", grouped(a, requests),
+                     grouped(a, counts[COUNT_matrix_load_conflicts + d]));
+}
+
 static void add_memory_rows(gs_text *out, int indent, const uint64_t *counts) {
     gs_arena *a = out->arena;
     for (report_direction d = REPORT_LOADS; d < REPORT_DIRECTIONS; d++)
@@ -46,9 +67,17 @@ static void add_memory_rows(gs_text *out, int indent, const uint64_t *counts) {
                     100 * report_efficiency(counts, d));
     for (report_direction d = REPORT_LOADS; d < REPORT_DIRECTIONS; d++)
         if (counts[COUNT_shared_load_requests + d])
-            add_row(out, indent, d == REPORT_LOADS ? "shared loads" : "shared stores", "%s, %s",
+            add_row(out, indent, d == REPORT_LOADS ? "shared loads" : "shared stores", "%s, %s%s",
                     counted(a, counts[COUNT_shared_load_requests + d], "request"),
-                    counted(a, counts[COUNT_shared_load_conflicts + d], "bank conflict"));
+                    counted(a, counts[COUNT_shared_load_conflicts + d], "bank conflict"),
+                    share_of_matrices(a, counts, d));
+    add_async_row(out, indent, counts);
+    if (counts[COUNT_texture_fetches])
+        add_row(out, indent, "textures", "%s fetch%s", grouped(a, counts[COUNT_texture_fetches]),
+                counts[COUNT_texture_fetches] == 1 ? "" : "es");
+    if (counts[COUNT_surface_loads] || counts[COUNT_surface_stores])
+        add_row(out, indent, "surfaces", "%s, %s", counted(a, counts[COUNT_surface_loads], "load"),
+                counted(a, counts[COUNT_surface_stores], "store"));
     if (counts[COUNT_local_load_requests] || counts[COUNT_local_store_requests])
         add_row(out, indent, "local memory", "%s read, %s written",
                 counted(a, counts[COUNT_local_load_bytes], "byte"),
@@ -66,6 +95,10 @@ static void add_memory_rows(gs_text *out, int indent, const uint64_t *counts) {
 
 static void add_instruction_rows(gs_text *out, int indent, const uint64_t *counts) {
     gs_arena *a = out->arena;
+    if (counts[COUNT_tensor_instructions])
+        add_row(out, indent, "tensor cores", "%s, %s",
+                counted(a, counts[COUNT_tensor_instructions], "instruction"),
+                counted(a, counts[COUNT_tensor_multiply_adds], "multiply-add"));
     if (counts[COUNT_divergent_branches])
         add_row(out, indent, "branches", "%s of %s diverge",
                 grouped(a, counts[COUNT_divergent_branches]), grouped(a, counts[COUNT_branches]));
@@ -92,11 +125,17 @@ static bool has_advice(const report_profiled *kernel, const report_line *line) {
     return false;
 }
 
-/* Whether a line uses global or shared memory, or wastes anything. */
+/* Whether a line uses global or shared memory or the tensor cores, or wastes anything. */
 static bool is_of_interest(const uint64_t *counts) {
-    return counts[COUNT_global_load_requests] || counts[COUNT_global_store_requests] ||
-           counts[COUNT_shared_load_requests] || counts[COUNT_shared_store_requests] ||
-           counts[COUNT_atomic_requests] || report_excess(counts);
+    static const report_counter notable[] = {
+        COUNT_global_load_requests,  COUNT_global_store_requests, COUNT_shared_load_requests,
+        COUNT_shared_store_requests, COUNT_atomic_requests,       COUNT_tensor_instructions,
+        COUNT_async_load_bytes,      COUNT_async_store_bytes,     COUNT_async_cluster_bytes,
+        COUNT_texture_fetches,       COUNT_surface_loads,         COUNT_surface_stores};
+    for (size_t k = 0; k < GS_LENGTH(notable); k++)
+        if (counts[notable[k]])
+            return true;
+    return report_excess(counts) != 0;
 }
 
 static void add_source_lines(gs_text *out, const report_profiled *kernel) {
@@ -167,8 +206,9 @@ const char *report_profile_text(report_profile *p) {
     if (p->is_incomplete)
         report_add_line(&out, "gridstride: the profiler ran out of memory, and stopped early");
     if (p->kernel_count)
-        report_add_line(&out, "gridstride: %s profiled. These are counts, not timings.",
-                        counted(&p->arena, p->kernel_count, "kernel"));
+        report_add_line(&out, "gridstride: %s profiled, as %s. These are counts, not timings.",
+                        counted(&p->arena, p->kernel_count, "kernel"),
+                        report_targets_text(&p->targets));
     else
         report_add_line(&out, "gridstride: no kernel ran on the simulator, so none was profiled");
     return gs_text_string(&out);

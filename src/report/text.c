@@ -101,6 +101,8 @@ static void add_summary(const report *r, gs_text *out) {
     gs_text_format(out, "; %s checked, %" PRIu64 " refused, %" PRIu64 " never launched",
                    counted(arena, judged->kernels_checked, "kernel"), judged->kernels_refused,
                    r->never_launched);
+    if (r->targets.names.count)
+        gs_text_format(out, "; simulated as %s", report_targets_text(&r->targets));
     if (report_has_failures(r))
         gs_text_add(out, "; the run did not pass");
     gs_text_add(out, "\n");

@@ -205,6 +205,7 @@ void report_send_step(const report_sink *sink, uint64_t block_key, const report_
     report_put_number(&draft, step->taken);
     report_put_number(&draft, step->size);
     report_put_number(&draft, step->cost);
+    report_put_number(&draft, step->maker);
     gs_text text = {.arena = &draft.arena};
     for (size_t k = 0; k < access_count; k++)
         add_access(&text, &accesses[k]);
@@ -222,6 +223,7 @@ static void read_step(gs_arena *arena, report_block *block, report_record *recor
     step.taken = report_take_number(record);
     step.size = report_take_number(record);
     step.cost = report_take_number(record);
+    step.maker = report_take_number(record);
     if (REPORT_APPEND(arena, block->steps, block->step_count, &step))
         read_accesses(arena, block, report_take(record));
 }

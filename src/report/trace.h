@@ -39,6 +39,15 @@ typedef enum report_step_kind {
     STEP_BRANCH /* a divergent one */
 } report_step_kind;
 
+/* Who makes the accesses of a step. */
+typedef enum report_maker {
+    BY_LANES,
+    BY_LANES_COPY, /* cp.async */
+    BY_BULK_COPY,  /* or a tensor copy, or st.async */
+    BY_WHOLE_WARP, /* as it loads or stores a matrix */
+    BY_PRODUCT     /* wgmma */
+} report_maker;
+
 /* What is notable about an access. */
 enum {
     MARK_RACED = 1,
@@ -97,6 +106,7 @@ typedef struct report_step {
     uint64_t taken; /* the lanes that take a branch */
     uint64_t size;  /* the bytes that each lane moves */
     uint64_t cost;  /* sectors of global memory, or bank conflicts in shared memory */
+    uint64_t maker; /* a report_maker */
 } report_step;
 
 typedef struct report_block {

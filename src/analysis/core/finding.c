@@ -2,6 +2,7 @@
  * and its count follows after each command, so little is lost if the program then crashes. If the
  * options have a report, findings go to that instead, at the end. */
 #include "analysis/core/state.h"
+#include "analysis/shared/target.h"
 #include "base/string.h"
 
 static chk_finding *find_or_add(chk_checker *c, const chk_finding_key *key) {
@@ -140,9 +141,10 @@ static bool is_from_library(const char *symbol) {
            gs_starts_with(symbol, "_ZN4cuda");
 }
 
-void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal, bool is_launched) {
+void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal,
+                     const sim_launch *launch) {
     enum { EXISTS = 1 << 0, LAUNCHED = 1 << 1, REFUSED = 1 << 2 };
-    unsigned news = is_launched ? LAUNCHED : EXISTS;
+    unsigned news = launch ? LAUNCHED : EXISTS;
     if (refusal)
         news = REFUSED;
     unsigned *told =
@@ -156,7 +158,8 @@ void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal, bo
     gs_arena scratch = {0};
     const report_kernel kernel = {.name = source_demangle(&scratch, symbol),
                                   .refusal = refusal,
-                                  .was_launched = is_launched,
+                                  .was_launched = launch != NULL,
+                                  .target = launch ? ana_target_of(launch) : (report_target){0},
                                   .is_from_library = is_from_library(symbol)};
     if (r)
         report_add_kernel(r, symbol, kernel);

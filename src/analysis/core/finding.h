@@ -90,7 +90,9 @@ void chk_hand_over_findings(chk_checker *c);
 /* Forgets the findings, so that each counts as new if it comes again. */
 void chk_forget_findings(chk_checker *c);
 
-/* Records that the program has a kernel, and perhaps that it was launched or had to be refused. */
-void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal, bool is_launched);
+/* Records that the program has a kernel, and perhaps that it had to be refused. `launch` is NULL
+ * unless it is being launched. */
+void chk_note_kernel(chk_checker *c, const char *symbol, const char *refusal,
+                     const sim_launch *launch);
 
 #endif

@@ -34,7 +34,7 @@ static chk_host_call *call_or_unknown(chk_checker *c, const sim_host_stack *host
 static void on_kernel(void *self, const char *symbol, const char *refusal) {
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
-    chk_note_kernel(c, symbol, refusal, false);
+    chk_note_kernel(c, symbol, refusal, NULL);
     if (refusal)
         chk_presume_all_defined(c);
 }
@@ -170,7 +170,7 @@ static void on_launch_begin(void *self, sim_point point, sim_launch *launch) {
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
     chk_launch_begin(c, point, launch);
-    chk_note_kernel(c, launch->kernel->symbol->function->name, NULL, true);
+    chk_note_kernel(c, launch->kernel->symbol->function->name, NULL, launch);
     c->running_launches++;
 }
 

@@ -1,6 +1,7 @@
 /* The profiler as an object: its life, the kernels, launches and blocks that it follows, and
  * sending its counts. count.c does the counting. */
 #include "analysis/profile/state.h"
+#include "analysis/shared/target.h"
 #include "base/hash.h"
 
 #include <inttypes.h>
@@ -93,6 +94,7 @@ static void on_launch_begin(void *self, sim_point point, sim_launch *simulated) 
 
 static void count_launch(report_launches *run, const sim_launch *launch) {
     const uint64_t threads = launch->block_count * launch->thread_count;
+    run->target = ana_target_of(launch);
     run->launches++;
     run->blocks += launch->block_count;
     run->threads += threads;
@@ -137,8 +139,10 @@ static void on_block_end(void *self, sim_block *block) {
     if (!warps)
         return;
     const profile_launch *launch = SIM_SLOT(block->launch, &p->observer);
-    for (uint32_t k = 0; k < block->warp_count; k++)
+    for (uint32_t k = 0; k < block->warp_count; k++) {
         raise_maxima(launch->kernel->run.maxima, &warps[k]);
+        free(warps[k].spin);
+    }
     free(warps);
     SIM_SLOT(block, &p->observer) = NULL;
 }
@@ -173,7 +177,9 @@ profiler *profiler_create(report_sink sink) {
                                  .block_end = on_block_end,
                                  .call = on_call,
                                  .instruction = profile_on_instruction,
-                                 .access = profile_on_access};
+                                 .access = profile_on_access,
+                                 .async_issue = profile_on_issue,
+                                 .mbarrier = profile_on_mbarrier};
     return p;
 }
 

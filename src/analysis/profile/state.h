@@ -40,9 +40,28 @@ typedef struct profile_launch {
 /* The report_maximum values that are counted for each thread come first. */
 enum { PROFILE_THREAD_COUNTS = COUNT_max_shared_writes_per_thread + 1 };
 
-/* How many reads and writes of global and of shared memory each lane of a warp has made. */
+/* One instruction, as it has been counted. */
+typedef struct profile_counted {
+    profile_line *line;
+    uint8_t lane_count;
+    bool is_barrier, is_branch, diverges;
+} profile_counted;
+
+enum { PROFILE_LONGEST_SPIN = 1024 }; /* instructions, in one round of a loop that waits */
+
+/* What some lanes have run since their wait for an mbarrier failed. */
+typedef struct profile_spin {
+    const sim_mbarrier *mbarrier;
+    uint32_t lanes; /* 0 if none is known to spin */
+    uint32_t count;
+    profile_counted counted[PROFILE_LONGEST_SPIN];
+} profile_spin;
+
 typedef struct profile_warp {
+    /* How many reads and writes of global and of shared memory each lane has made. */
     uint64_t accesses[PROFILE_THREAD_COUNTS][SIM_LANES];
+
+    profile_spin *spin; /* made at its first wait that fails */
 } profile_warp;
 
 struct profiler {
@@ -55,6 +74,11 @@ struct profiler {
     uint64_t ended_launches;
 };
 
+static inline profile_warp *profile_warp_of(const profiler *p, const sim_warp *w) {
+    profile_warp *warps = SIM_SLOT(w->block, &p->observer);
+    return &warps[w->index];
+}
+
 /* ---- count.c ---- */
 
 /* Finds or adds the kernel's record of a source line. */
@@ -66,6 +90,23 @@ void profile_on_instruction(void *self, sim_warp *w, const sim_instruction *i, u
 
 /* The observer's `access` event. */
 bool profile_on_access(void *self, sim_warp *w, const sim_access *a);
+
+/* The observer's `async_issue` event. */
+void profile_on_issue(void *self, sim_async *operation);
+
+/* ---- spin.c ---- */
+
+/* Notes an instruction that the `active` lanes have run, in a warp that has a `spin`. */
+void profile_note_spin(profile_spin *spin, uint32_t active, profile_counted counted);
+
+/* Those lanes have done some work, so they do not just spin. */
+static inline void profile_end_spin(profile_warp *warp, uint32_t lanes) {
+    if (warp->spin && warp->spin->lanes & lanes)
+        warp->spin->lanes = 0;
+}
+
+/* The observer's `mbarrier` event. */
+void profile_on_mbarrier(void *self, const sim_mbarrier_step *step);
 
 /* ---- removed.c ---- */
 

@@ -6,6 +6,7 @@
  * GPU's own counters give for such requests. */
 #include "analysis/shared/request.h"
 
+#include "analysis/shared/matrix.h"
 #include "report/profile.h"
 
 enum { BANKS = 32, BANK_BYTES = 4 };
@@ -87,6 +88,38 @@ uint64_t ana_bank_conflicts(const uint64_t *addresses, uint32_t mask, unsigned s
     for (unsigned first = 0; first < SIM_LANES; first += group_lanes)
         conflicts += extra_passes(addresses, mask & (first_group << first));
     return conflicts;
+}
+
+uint64_t ana_conflicts_of(const sim_access *a, uint32_t mask) {
+    const sim_instruction *i = a->instruction;
+    return ana_bank_conflicts(a->addresses, mask, i->size,
+                              i->access == SIM_READS && !ana_is_matrix_access(i));
+}
+
+/* A lane has a range for the bytes that it reads, and then one for those that it fills. */
+ana_copy_request ana_request_of_copy(const sim_async *operation) {
+    ana_copy_request request = {0};
+    uint64_t read_bytes = 0;
+    for (uint32_t k = 0; k < operation->range_count; k++) {
+        const sim_async_range *r = &operation->ranges[k];
+        if (r->source) {
+            request.reading |= 1U << r->lane;
+            request.from[r->lane] = r->from;
+            read_bytes += r->size;
+        }
+        if (!r->destination)
+            continue;
+        if (!(request.writing >> r->lane & 1))
+            request.to[r->lane] = r->to;
+        request.writing |= 1U << r->lane;
+        request.destination = r->destination;
+        request.size = (unsigned)(r->to + r->size - request.to[r->lane]);
+    }
+    request.traffic = ana_global_traffic(request.from, request.reading, request.size);
+    if (read_bytes < request.traffic.used_bytes)
+        request.traffic.used_bytes = read_bytes;
+    request.conflicts = ana_bank_conflicts(request.to, request.writing, request.size, false);
+    return request;
 }
 
 uint64_t ana_stride(const uint64_t *addresses, uint32_t mask) {

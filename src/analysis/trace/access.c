@@ -1,6 +1,5 @@
 /* Records one warp's load, store or atomic as a step, with an entry for each element that each of
  * its lanes moves. The event comes before the bytes move, so memory still has its old values. */
-#include "analysis/shared/request.h"
 #include "analysis/trace/state.h"
 #include "base/integer.h"
 #include "report/profile.h"
@@ -30,15 +29,17 @@ typedef struct lane_access {
 
 /* The value that an atomic leaves once this lane has had its turn. Lanes that have the same address
  * take their turns in order. */
-static uint64_t after_atomic(const step *s, const lane_access *own, uint64_t bits) {
+static uint64_t after_atomic(const step *s, const lane_access *own, unsigned element,
+                             uint64_t bits) {
     const sim_access *a = s->access;
     const sim_instruction *i = a->instruction;
     const uint32_t up_to_own = SIM_ALL_LANES >> (SIM_LANES - 1 - own->lane);
-    const uint64_t size_mask = UINT64_MAX >> (64 - 8 * gs_smaller(i->size, TRACE_VALUE_BYTES));
+    const uint64_t size_mask =
+        UINT64_MAX >> (64 - 8 * gs_smaller(trace_element_size(i), TRACE_VALUE_BYTES));
     SIM_EACH_LANE(lane, a->mask & up_to_own) {
         if (a->addresses[lane] != a->addresses[own->lane])
             continue;
-        const uint64_t first = sim_get_lane(s->w, i->sources[1], lane);
+        const uint64_t first = sim_get_lane(s->w, i->sources[1 + element], lane);
         const uint64_t second = i->source_count > 2 ? sim_get_lane(s->w, i->sources[2], lane) : 0;
         bits = sim_combine(i, bits, first, second, own->region->space) & size_mask;
     }
@@ -55,7 +56,7 @@ static const char *value_of(const step *s, const lane_access *own, unsigned elem
     } else if (own->region) {
         memcpy(&bits, own->region->bytes + (address - own->region->start), size);
         if (i->access == SIM_UPDATES)
-            bits = after_atomic(s, own, bits);
+            bits = after_atomic(s, own, element, bits);
     } else {
         return REPORT_UNDEFINED_VALUE;
     }
@@ -75,7 +76,7 @@ static trace_reads reads_behind(const step *s, uint32_t lane, unsigned element) 
     return reads;
 }
 
-static void add_sources(trace_block *b, report_access *entry, trace_reads reads) {
+void trace_add_sources(trace_block *b, report_access *entry, trace_reads reads) {
     if (reads && b->traced_sources >= MAX_SOURCES)
         reads = TRACE_PARTIAL;
     if (reads & TRACE_PARTIAL)
@@ -110,7 +111,7 @@ static void add_entry(step *s, const lane_access *own, unsigned element) {
     } else {
         entry->value = value_of(s, own, element, address, shown_bytes);
     }
-    add_sources(s->block, entry, reads_behind(s, own->lane, element));
+    trace_add_sources(s->block, entry, reads_behind(s, own->lane, element));
 }
 
 /* Besides the accesses in its window, a thread's next few writes to global memory are traced, so
@@ -144,18 +145,21 @@ static void trace_lane(step *s, const lane_access *own) {
     b->accesses[thread] += element_count;
 }
 
-/* Adds the request to its line's counts. Returns its sectors, or if none, its bank conflicts. */
-static uint64_t count_cost(trace_line *line, const sim_access *a, const ana_lanes *lanes) {
-    const sim_instruction *i = a->instruction;
-    const ana_traffic traffic = ana_global_traffic(a->addresses, lanes->in[PTX_GLOBAL], i->size);
-    const uint64_t conflicts =
-        ana_bank_conflicts(a->addresses, lanes->in[PTX_SHARED], i->size, i->access == SIM_READS);
-    if (lanes->in[PTX_GLOBAL] || lanes->in[PTX_SHARED])
-        line->counts[LINE_REQUESTS]++;
+void trace_count_request(trace_line *line, ana_traffic traffic, uint64_t conflicts) {
     line->counts[LINE_SECTORS] += traffic.sectors;
     line->counts[LINE_NEEDED] +=
         (uint64_t)gs_ceil_div((int64_t)traffic.used_bytes, REPORT_SECTOR_BYTES);
     line->counts[LINE_CONFLICTS] += conflicts;
+}
+
+uint64_t trace_count_access(trace_line *line, const sim_access *a) {
+    const ana_lanes lanes = ana_lanes_of(a);
+    const ana_traffic traffic =
+        ana_global_traffic(a->addresses, lanes.in[PTX_GLOBAL], a->instruction->size);
+    const uint64_t conflicts = ana_conflicts_of(a, lanes.in[PTX_SHARED]);
+    if (lanes.in[PTX_GLOBAL] || lanes.in[PTX_SHARED])
+        line->counts[LINE_REQUESTS]++;
+    trace_count_request(line, traffic, conflicts);
     return traffic.sectors ? traffic.sectors : conflicts;
 }
 
@@ -165,11 +169,32 @@ static report_step_kind step_kind_of(const sim_instruction *i) {
     return i->access == SIM_READS ? STEP_READ : STEP_WRITE;
 }
 
-static const sim_region *region_of_lane(const sim_access *a, uint32_t lane) {
+const sim_region *trace_region_of_lane(const sim_access *a, uint32_t lane) {
     for (int k = 0; k < a->piece_count; k++)
         if (a->pieces[k].mask >> lane & 1)
             return &a->pieces[k].region;
     return NULL;
+}
+
+uint32_t trace_raced_lanes(const trace_block *b) {
+    const trace_checker *checker = &b->tracer->checker;
+    return checker->raced_lanes ? checker->raced_lanes(checker->self) : 0;
+}
+
+void trace_send_step(trace_block *b, const sim_warp *w, const sim_instruction *i, report_step step,
+                     const report_access *entries, size_t entry_count) {
+    tracer *t = b->tracer;
+    if (b->scratch.failed)
+        ana_fail(&t->heap);
+    b->traced_accesses += (uint32_t)entry_count;
+    b->launch->traced_accesses += entry_count;
+    t->traced_accesses += entry_count;
+    step.line = trace_line_of(b, w, i)->number;
+    step.warp = w->index;
+    step.phase = b->phase;
+    if (entry_count)
+        report_send_step(&t->heap.sink, b->key, &step, entries, entry_count);
+    gs_arena_free(&b->scratch);
 }
 
 void trace_access(trace_block *b, sim_warp *w, const sim_access *a) {
@@ -184,29 +209,16 @@ void trace_access(trace_block *b, sim_warp *w, const sim_access *a) {
     step s = {.block = b, .w = w, .access = a};
     const size_t most_entries = (size_t)SIM_LANES * trace_element_count(i);
     s.entries = ana_need(&t->heap, gs_arena_alloc(&b->scratch, most_entries * sizeof *s.entries));
-    if (t->checker.raced_lanes)
-        s.raced_lanes = t->checker.raced_lanes(t->checker.self);
+    s.raced_lanes = trace_raced_lanes(b);
     SIM_EACH_LANE(lane, drawn_lanes) {
-        lane_access own = {.lane = lane, .region = region_of_lane(a, lane)};
+        lane_access own = {.lane = lane, .region = trace_region_of_lane(a, lane)};
         own.array = trace_array_at(b, w, i, own.region, a->addresses[lane]);
         if (own.array)
             trace_lane(&s, &own);
     }
-    if (b->scratch.failed)
-        ana_fail(&t->heap);
-    b->traced_accesses += (uint32_t)s.entry_count;
-    b->launch->traced_accesses += s.entry_count;
-    t->traced_accesses += s.entry_count;
-
-    trace_line *line = trace_line_of(b, w, i);
     const report_step record = {.kind = step_kind_of(i),
-                                .line = line->number,
-                                .warp = w->index,
-                                .phase = b->phase,
                                 .mask = a->mask,
                                 .size = i->size,
-                                .cost = count_cost(line, a, &lanes)};
-    if (s.entry_count)
-        report_send_step(&t->heap.sink, b->key, &record, s.entries, s.entry_count);
-    gs_arena_free(&b->scratch);
+                                .cost = trace_count_access(trace_line_of(b, w, i), a)};
+    trace_send_step(b, w, i, record, s.entries, s.entry_count);
 }

@@ -44,11 +44,14 @@ static double to_double(uint64_t bits, unsigned size) {
     return half_to_double(bits);
 }
 
-/* 'f', 'i' or 'u'. The declaration counts only if the access moves whole elements. */
+/* 'f', 'i' or 'u'. The declaration counts only if the access moves whole elements, or has no type.
+ */
 static char kind_of(const trace_array *array, const sim_instruction *i) {
-    if (array->declared_kind && array->element_size == trace_element_size(i))
+    if (array->declared_kind &&
+        (trace_is_untyped(i) || array->element_size == trace_element_size(i)))
         return array->declared_kind;
-    return ptx_types[i->type].kind == 'f' ? 'f' : 'i';
+    const bool is_real = ptx_types[i->type].kind == 'f' && array->element_size > 1;
+    return is_real ? 'f' : 'i';
 }
 
 const char *trace_value_text(gs_arena *arena, const trace_array *array, const sim_instruction *i,
@@ -189,6 +192,11 @@ static report_space space_of(const sim_region *region) {
     }
 }
 
+/* Whether it is a shared variable of another block of the cluster. */
+static bool is_remote(const sim_warp *w, const sim_region *region) {
+    return region->space == PTX_SHARED && region->block && region->block != w->block;
+}
+
 /* Fills a new array and sends it. With no declared type, its elements are as large as those of the
  * first access. */
 static void describe(trace_block *b, sim_warp *w, const sim_instruction *i,
@@ -209,7 +217,12 @@ static void describe(trace_block *b, sim_warp *w, const sim_instruction *i,
         record.rank = named.declared->rank;
         for (int d = 0; d < REPORT_MOST_RANK; d++)
             record.extents[d] = named.declared->extents[d];
+    } else if (trace_is_untyped(i) && named.declared && named.declared->element_size &&
+               named.declared->element_size <= TRACE_VALUE_BYTES) {
+        array->element_size = (unsigned)named.declared->element_size;
     }
+    if (is_remote(w, region))
+        record.name = gs_format(&b->scratch, "%s in rank %u", record.name, region->block->rank);
     record.element_size = array->element_size;
     record.count = named.size / array->element_size;
     if (region->bytes && !array->is_shared)
@@ -222,9 +235,9 @@ const trace_array *trace_array_at(trace_block *b, sim_warp *w, const sim_instruc
     const sim_region memory = region ? *region : intended_region(b, w, address);
     if (memory.space == PTX_LOCAL || memory.space == PTX_PARAM)
         return NULL;
-    const uint64_t start = start_of_array(w->block->launch, &memory, address);
-    trace_array *array =
-        ana_intern(&b->tracer->heap, &b->arrays, &start, sizeof start, sizeof *array);
+    const uint64_t key[] = {start_of_array(w->block->launch, &memory, address),
+                            is_remote(w, &memory) ? 1 + memory.block->rank : 0};
+    trace_array *array = ana_intern(&b->tracer->heap, &b->arrays, key, sizeof key, sizeof *array);
     if (!array->element_size)
         describe(b, w, i, &memory, address, array);
     return array;

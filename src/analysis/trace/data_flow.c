@@ -39,8 +39,10 @@ void trace_set_reads(trace_block *b, const sim_warp *w, sim_operand operand, uin
 
 void trace_follow_instruction(trace_block *b, const sim_warp *w, const sim_instruction *i,
                               uint32_t mask) {
-    /* Collectives and atomics are followed at their own events. */
-    if (!i->result_count || i->flow == SIM_COLLECTIVE || (i->access & SIM_WRITES) ||
+    /* Collectives, atomics and the tensor cores' products are followed elsewhere. */
+    const bool is_among_lanes =
+        i->flow == SIM_COLLECTIVE || i->op == OP_MOVMATRIX || sim_category_of(i) == SIM_AS_TENSOR;
+    if (!i->result_count || is_among_lanes || (i->access & SIM_WRITES) ||
         !trace_frame_of(b, w->frame)->has_reads)
         return;
     const unsigned value_count = i->access ? 0 : i->source_count; /* a load has only an address */

@@ -8,9 +8,13 @@
 
 #include "analysis/shared/call_path.h"
 #include "analysis/shared/call_stack.h"
+#include "analysis/shared/matrix.h"
+#include "analysis/shared/request.h"
 #include "analysis/trace/read_set.h"
 #include "analysis/trace/tracer.h"
 #include "report/trace.h"
+
+#include <limits.h>
 
 enum { TRACE_BLOCK_WARPS = SIM_BLOCK_THREADS / SIM_LANES };
 
@@ -86,6 +90,12 @@ typedef struct trace_block {
     uint64_t accesses[SIM_BLOCK_THREADS];           /* traced or not, by thread */
     uint32_t late_writes[SIM_BLOCK_THREADS];        /* to global memory after the window */
 
+    /* Of the elements of batches: those that `accesses` leaves out, and those that are traced. */
+    uint64_t batched_accesses, traced_batched;
+
+    trace_reads *copy_reads; /* for each byte of the copy that is being recorded */
+    size_t copy_capacity;
+
     trace_read_pool pool;
     trace_local_memory local[TRACE_BLOCK_WARPS];
 } trace_block;
@@ -116,11 +126,22 @@ static inline bool trace_is_in_window(const trace_block *b, uint32_t thread) {
 static inline unsigned trace_element_count(const sim_instruction *i) {
     if (i->access == SIM_READS)
         return i->result_count;
-    return i->access == SIM_WRITES ? i->source_count - 1U : 1;
+    return i->access == SIM_WRITES ? i->source_count - 1U : sim_vector_length(i);
 }
 
-/* The size of each of those elements. */
+/* Whether the instruction moves bytes whatever their type, as a copy does. */
+static inline bool trace_is_untyped(const sim_instruction *i) {
+    return !i->access || ana_is_matrix_access(i);
+}
+
+/* The size of each of those elements. For an untyped instruction it is a guess. */
 static inline unsigned trace_element_size(const sim_instruction *i) {
+    if (ana_is_matrix_access(i)) {
+        const unsigned bits = sim_matrix_move_of(i)->element_bits;
+        return bits ? (bits + CHAR_BIT - 1) / CHAR_BIT : sizeof(uint16_t);
+    }
+    if (!i->access)
+        return sizeof(uint32_t);
     return i->size / trace_element_count(i);
 }
 
@@ -157,6 +178,79 @@ bool trace_is_undefined(const trace_block *b, sim_warp *w, const sim_region *reg
 
 /* Records one warp's access as a step. */
 void trace_access(trace_block *b, sim_warp *w, const sim_access *a);
+
+/* The region that a lane of an access is in, or NULL if the lane is stray. */
+const sim_region *trace_region_of_lane(const sim_access *a, uint32_t lane);
+
+/* The lanes of the latest access that the checker, if there is one, has found to race. */
+uint32_t trace_raced_lanes(const trace_block *b);
+
+/* Gives an entry the reads that its value came from. */
+void trace_add_sources(trace_block *b, report_access *entry, trace_reads reads);
+
+/* Adds a request's cost to its line's counts. */
+void trace_count_request(trace_line *line, ana_traffic traffic, uint64_t conflicts);
+
+/* Counts an access as a request. Returns its sectors, or if it has none, its bank conflicts. */
+uint64_t trace_count_access(trace_line *line, const sim_access *a);
+
+/* Sends a step of the warp if it has entries, and empties the block's scratch. It fills in the
+ * step's line, warp and phase. */
+void trace_send_step(trace_block *b, const sim_warp *w, const sim_instruction *i, report_step step,
+                     const report_access *entries, size_t entry_count);
+
+/* ---- batch.c ---- */
+
+/* A step that is being made, one element at a time. */
+typedef struct trace_batch {
+    trace_block *block;
+    sim_warp *warp;
+    const sim_instruction *instruction;
+    report_step step;
+    uint32_t lanes; /* that have had an element */
+    report_access *entries;
+    uint32_t count;
+} trace_batch;
+
+/* One element of an array that such a step reads or writes. */
+typedef struct trace_element {
+    uint32_t lane;
+    const sim_region *region; /* NULL if it is stray */
+    const trace_array *array;
+    uint64_t address;
+    uint32_t marks;
+
+    /* Of a write. */
+    uint64_t bits;
+    bool is_unknown; /* the bits are */
+    trace_reads sources;
+} trace_element;
+
+trace_batch trace_begin_batch(trace_block *b, sim_warp *w, const sim_instruction *i,
+                              report_step step);
+
+/* trace_array_at, for the batch's instruction. */
+const trace_array *trace_array_of(trace_batch *batch, const sim_region *region, uint64_t address);
+
+/* Up to 8 bytes of a region, as far as it has them. */
+uint64_t trace_bits_at(const sim_region *region, uint64_t address, unsigned size);
+
+/* For a read, returns the set that stands for it. */
+trace_reads trace_add_element(trace_batch *batch, const trace_element *e);
+
+void trace_end_batch(trace_batch *batch);
+
+/* ---- copy.c and matrix.c ---- */
+
+/* These record an operation that is being issued. */
+void trace_copy(trace_block *b, const sim_async *operation);
+void trace_wgmma(trace_block *b, const sim_async *operation);
+
+/* Records the load or the store of a matrix. */
+void trace_matrix_access(trace_block *b, sim_warp *w, const sim_access *a);
+
+/* Follows lanes that come to an mma or a movmatrix. It does nothing at other instructions. */
+void trace_follow_whole_warp(trace_block *b, sim_warp *w, const sim_instruction *i, uint32_t mask);
 
 /* ---- data_flow.c ---- */
 

@@ -65,7 +65,8 @@ static void send_totals(trace_block *b, const sim_block *block) {
     ana_heap *heap = &b->tracer->heap;
     ANA_BEGIN(heap);
     char busy[SIM_BLOCK_THREADS + 1] = {0};
-    report_block totals = {.has_ended = !block->alive, .busy = busy};
+    report_block totals = {
+        .has_ended = !block->alive, .total_accesses = b->batched_accesses, .busy = busy};
     for (uint32_t thread = 0; thread < block->launch->thread_count; thread++) {
         busy[thread] = b->accesses[thread] ? '1' : '0';
         totals.total_accesses += b->accesses[thread];
@@ -85,6 +86,7 @@ static void on_block_end(void *self, sim_block *block) {
     send_totals(b, block);
     for (uint32_t warp = 0; warp < block->warp_count; warp++)
         free(b->local[warp].words);
+    free(b->copy_reads);
     free(b->pool.words);
     gs_arena_free(&b->arena);
     gs_arena_free(&b->scratch);
@@ -184,6 +186,8 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
     ANA_BEGIN_IN(&t->heap, w);
     trace_block *b = block_of(t, w->block);
     trace_follow_instruction(b, w, i, mask);
+    if (i->flow == SIM_WHOLE_WARP)
+        trace_follow_whole_warp(b, w, i, mask);
     if (sim_category_of(i) == SIM_AS_NOTHING)
         return;
     trace_line *line = trace_line_of(b, w, i);
@@ -195,10 +199,9 @@ static void on_instruction(void *self, sim_warp *w, const sim_instruction *i, ui
 }
 
 static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiting) {
-    (void)barrier;
     const tracer *t = self;
     trace_block *b = block_of(t, block);
-    if (!b || !b->barrier_line || t->heap.has_failed)
+    if (!b || !b->barrier_line || barrier >= SIM_NAMED_BARRIERS || t->heap.has_failed)
         return;
     if (trace_is_in_window(b, 0) && b->barriers_in_window < b->launch->window) {
         b->barriers_in_window++;
@@ -215,9 +218,21 @@ static bool on_access(void *self, sim_warp *w, const sim_access *a) {
     tracer *t = self;
     ANA_BEGIN_IN(&t->heap, w, false);
     trace_block *b = block_of(t, w->block);
-    if (b)
+    if (b && ana_is_matrix_access(a->instruction))
+        trace_matrix_access(b, w, a);
+    else if (b)
         trace_access(b, w, a);
     return false;
+}
+
+static void on_async_issue(void *self, sim_async *operation) {
+    tracer *t = self;
+    ANA_BEGIN_IN(&t->heap, operation->warp);
+    trace_block *b = block_of(t, operation->warp->block);
+    if (b && operation->instruction->op == OP_WGMMA)
+        trace_wgmma(b, operation);
+    else if (b)
+        trace_copy(b, operation);
 }
 
 static void on_collective(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part) {
@@ -252,6 +267,7 @@ tracer *tracer_create(report_sink sink, const char *request, const trace_checker
                                  .instruction = on_instruction,
                                  .barrier = on_barrier,
                                  .access = on_access,
+                                 .async_issue = on_async_issue,
                                  .collective = on_collective};
     if (!t->heap.arena.failed)
         return t;

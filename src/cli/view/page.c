@@ -144,8 +144,8 @@ static json_t *panel_of(const view_panel *panel) {
 
 /* Steps and accesses are many, so each is a list and has no keys. */
 static json_t *step_of(const report_step *step) {
-    const uint64_t fields[] = {step->kind, step->line,  step->warp, step->phase,
-                               step->mask, step->taken, step->size, step->cost};
+    const uint64_t fields[] = {step->kind,  step->line, step->warp, step->phase, step->mask,
+                               step->taken, step->size, step->cost, step->maker};
     return numbers(fields, GS_LENGTH(fields));
 }
 

@@ -1,0 +1,101 @@
+// Small kernels with asynchronous copies and tensor cores, whose counts and pictures are known.
+// It needs --arch 90a, and takes the name of a kernel, or runs them all.
+#include "../findings/case.cuh"
+#include "../modern/hopper.cuh"
+#include "../modern/matrix.cuh"
+
+#include <cstring>
+
+// out (16 x 8) = a (16 x 16) times b (16 x 8, stored by columns), through a tile with that pitch.
+template <int pitch>
+__global__ void by_mma(const half_bits *a, const half_bits *b, float *out) {
+    __shared__ __align__(16) half_bits tile[16][pitch];
+    const int lane = threadIdx.x;
+    CP_ASYNC(&tile[lane / 2][lane % 2 * 8], a + 8 * lane, 16);
+    CP_ASYNC_WAIT_ALL();
+    __syncthreads();
+    unsigned x[4];
+    LOAD_FOUR_MATRICES(x, &tile[lane % 16][lane / 16 * 8]); // bank-conflicts
+    const half_bits *own = b + lane / 4 * 16 + lane % 4 * 2;
+    unsigned y[2];
+    for (int k = 0; k < 2; k++)
+        y[k] = own[8 * k] | own[8 * k + 1] << 16;
+    float d[4] = {};
+    MULTIPLY_16_8_16(d, x, y);
+    for (int k = 0; k < 4; k++)
+        out[row_of_sum(k) * 8 + column_of_sum(k)] = d[k];
+}
+
+// out (64 x 8) = a (64 x 8) times b (8 x 8), both in the layout that `describe` gives.
+__global__ void by_wgmma(const float *a, const float *b, float *out) {
+    __shared__ __align__(128) float x[a_elements], y[b_elements];
+    __shared__ mbarrier full;
+    set_up(&full);
+    if (threadIdx.x == 0) {
+        MBARRIER_ARRIVE_EXPECT_TX(&full, sizeof x + sizeof y);
+        BULK_LOAD(x, a, sizeof x, &full);
+        BULK_LOAD(y, b, sizeof y, &full);
+    }
+    MBARRIER_WAIT(&full, 0);
+    float d[4] = {};
+    WGMMA_FENCE();
+    WGMMA(d, describe(x), describe(y));
+    WGMMA_COMMIT();
+    WGMMA_WAIT(0, d);
+    for (int k = 0; k < 4; k++)
+        out[(threadIdx.x / 32 * 16 + row_of_sum(k)) * 8 + column_of_sum(k)] = d[k];
+}
+
+// Reverses 16 elements between a bulk load and a bulk store.
+__global__ void reverse(const int *in, int *out) {
+    __shared__ __align__(16) int loaded[16], reversed[16];
+    __shared__ mbarrier full;
+    set_up(&full);
+    if (threadIdx.x == 0) {
+        MBARRIER_ARRIVE_EXPECT_TX(&full, sizeof loaded);
+        BULK_LOAD(loaded, in, sizeof loaded, &full);
+    }
+    MBARRIER_WAIT(&full, 0);
+    reversed[threadIdx.x] = loaded[15 - threadIdx.x];
+    FENCE_PROXY_ASYNC();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        BULK_STORE(out, reversed, sizeof reversed);
+        BULK_COMMIT();
+        BULK_WAIT(0);
+    }
+}
+
+// The two warps run the same instructions, whichever of them has to wait for the other.
+template <int waiting_warp>
+__global__ void hand_over() {
+    __shared__ mbarrier ready;
+    if (threadIdx.x == 0)
+        MBARRIER_INIT(&ready, 32);
+    __syncthreads();
+    if ((threadIdx.x / 32 ^ waiting_warp) == 2)
+        MBARRIER_WAIT(&ready, 0);
+    else
+        MBARRIER_ARRIVE(&ready);
+}
+
+int main(int argc, char **argv) {
+    const auto wants = [&](const char *name) { return argc < 2 || !strcmp(argv[1], name); };
+    on_device<half_bits> halves(256, [](int) { return half_one; });
+    on_device<half_bits> more_halves(128, [](int) { return half_one; });
+    on_device<float> a(a_elements, iota), b(b_elements, one), out(512);
+    on_device<int> numbers(16, iota), reversed(16);
+    if (wants("by_mma")) {
+        by_mma<64><<<1, 32>>>(halves, more_halves, out);
+        by_mma<72><<<1, 32>>>(halves, more_halves, out);
+    }
+    if (wants("by_wgmma"))
+        by_wgmma<<<1, 128>>>(a, b, out);
+    if (wants("reverse"))
+        reverse<<<1, 16>>>(numbers, reversed);
+    if (wants("hand_over")) {
+        hand_over<2><<<1, 64>>>();
+        hand_over<3><<<1, 64>>>();
+    }
+    return cudaDeviceSynchronize();
+}
