@@ -14,12 +14,17 @@
 
 /* analysis/checks/NAME.c defines chk_NAME. The checks hear of an event in this order. */
 REPORT_CHECK(bounds)
+REPORT_CHECK(stray_copy)
 REPORT_CHECK(host_access)
 REPORT_CHECK(pool_order)
 REPORT_CHECK(undefined_download)
 REPORT_CHECK(late_source)
 REPORT_CHECK(mismatched_barrier)
 REPORT_CHECK(member_mask)
+REPORT_CHECK(partial_warp)
+REPORT_CHECK(partial_warpgroup)
+REPORT_CHECK(wgmma_registers)
+REPORT_CHECK(mbarrier_use)
 REPORT_CHECK(deadlock)
 REPORT_CHECK(skipped_barrier)
 REPORT_CHECK(failed_call)

@@ -1,4 +1,4 @@
-/* What the two files of the bounds check share. */
+/* What the files of the bounds check share. */
 #ifndef GS_ANALYSIS_CHECKS_BOUNDS_H
 #define GS_ANALYSIS_CHECKS_BOUNDS_H
 
@@ -13,6 +13,7 @@ typedef enum chk_fault {
 
     /* With these, the address is near no memory. */
     CHK_NULL_POINTER,
+    CHK_NO_RANK, /* it is in a block that the cluster does not have */
     CHK_HOST_POINTER,
     CHK_WILD
 } chk_fault;
@@ -20,7 +21,7 @@ typedef enum chk_fault {
 /* What a stray access was most likely meant for. */
 typedef struct chk_target {
     chk_fault fault;
-    const chk_memory *memory; /* NULL for local memory and parameters */
+    chk_memory *memory; /* NULL for local memory and parameters */
     sim_region region;
 } chk_target;
 
@@ -32,19 +33,35 @@ static inline uint64_t chk_size_of(const chk_target *t) {
     return t->memory ? t->memory->size : t->region.size;
 }
 
-/* One lane's stray access. */
+/* One lane's stray access, or a stray range of an asynchronous operation. */
 typedef struct chk_stray {
     chk_checker *checker;
     sim_warp *warp;
+    const sim_instruction *instruction;
+    const sim_access *event; /* NULL unless it is a warp's access */
     uint32_t lane;
-    uint64_t address;
-    unsigned size;
+    uint8_t access;
+    uint64_t address; /* plain */
+    uint64_t size;
+    uint32_t alignment;
+    ptx_space space;        /* that it must be in, or PTX_GENERIC */
+    const sim_block *owner; /* of the shared memory that it is in; otherwise the warp's block */
 } chk_stray;
 
 /* ---- bounds.c ---- */
 
 /* What the access would be meant for if it had that address. */
 chk_target chk_target_at(const chk_stray *stray, uint64_t address);
+
+/* ---- bounds_advice.c: for copies, mbarriers and the tensor cores. Each returns NULL if the
+ * instruction has no advice of its own. ---- */
+
+const char *chk_alignment_advice(const chk_stray *stray);
+const char *chk_overrun_advice(const chk_stray *stray, const chk_target *t);
+const char *chk_space_advice(const chk_stray *stray, const chk_target *t);
+
+/* Whether the stray bytes were meant as an mbarrier. */
+bool chk_is_stray_mbarrier(const chk_stray *stray);
 
 /* ---- bounds_wrap.c ---- */
 

@@ -95,12 +95,13 @@ bool chk_find_wrap(const chk_stray *stray, const chk_target *apparent, chk_wrap 
     }
     if (chk_is_from_host_argument(stray))
         return false;
-    if (try_unit(stray, stray->size, true, wrap))
+    const unsigned own_unit = stray->size <= LARGEST_ELEMENT ? (unsigned)stray->size : 1;
+    if (try_unit(stray, own_unit, true, wrap))
         return true;
     for (unsigned unit = 1; unit <= LARGEST_ELEMENT; unit++)
         if (try_unit(stray, unit, true, wrap))
             return true;
-    return try_unit(stray, stray->size, false, wrap) || try_unit(stray, 1, false, wrap);
+    return try_unit(stray, own_unit, false, wrap) || try_unit(stray, 1, false, wrap);
 }
 
 const char *chk_wrap_advice(const chk_stray *stray, const chk_language *language,

@@ -105,13 +105,19 @@ static const char *help_for_fault(int code) {
     }
 }
 
+static const char *kind_of_fault(int code) {
+    switch (code) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS: return "out-of-bounds";
+    case CUDA_ERROR_MISALIGNED_ADDRESS: return "misaligned";
+    default: return "api";
+    }
+}
+
 static void on_fault(chk_module *self, sim_warp *w, uint32_t lane, int code, const char *what) {
     chk_checker *c = self->checker;
     const ana_call_stack *stack = chk_site_at(c, w, w->frame, w->current)->stack;
-    const chk_finding_key key = {.kind =
-                                     code == CUDA_ERROR_ILLEGAL_ADDRESS ? "out-of-bounds" : "api",
-                                 .first = stack,
-                                 .detail = (uintptr_t)code};
+    const chk_finding_key key = {
+        .kind = kind_of_fault(code), .first = stack, .detail = (uintptr_t)code};
     chk_finding *f = chk_count(self, key, 1);
     if (!chk_is_new(f))
         return;

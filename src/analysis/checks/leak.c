@@ -12,6 +12,12 @@ static bool must_be_freed(const chk_checker *c, const chk_memory *m) {
 static const char *advice_for(const chk_memory *m) {
     if (m->kind == GSIM_HEAP)
         return "call free in a kernel";
+    if (m->kind == GSIM_ARRAY)
+        return "call cudaFreeArray, or cudaFreeMipmappedArray";
+    if (m->kind == GSIM_TEXTURE)
+        return "call cudaDestroyTextureObject";
+    if (m->kind == GSIM_SURFACE)
+        return "call cudaDestroySurfaceObject";
     if (m->kind == GSIM_PINNED)
         return "call cudaFreeHost, or gs_array_release if it belongs to a gs_array";
     if (m->is_pooled)

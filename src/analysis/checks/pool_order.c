@@ -47,8 +47,11 @@ static void on_access(chk_module *self, const chk_access *access, uint32_t lanes
     f->record.finding.variable = subject.name;
     chk_publish(
         f, chk_format(c, "%s may be used before its stream has allocated it", subject.description),
-        "until its stream reaches cudaMallocAsync, the memory may still belong to an earlier "
-        "allocation. Have the other stream wait for an event that is recorded after that call");
+        access->command->node.launch
+            ? "add an edge from the allocation's node to this node"
+            : "until its stream reaches cudaMallocAsync, the memory may still belong to an earlier "
+              "allocation. Have the other stream wait for an event that is recorded after that "
+              "call");
 }
 
 /* Finds an access in the memory's history that the command is not ordered after. 0 if none is. */
@@ -78,6 +81,15 @@ static bool is_in_stream(const chk_command *freeing) {
     return !freeing->rule || freeing->rule->call == GSIM_CALL_FREE_ASYNC;
 }
 
+static const char *advice_on_free(const chk_command *freeing) {
+    if (freeing->node.launch)
+        return "add an edge to the node that frees it, from every node that allocates or uses it";
+    if (is_in_stream(freeing))
+        return "have the freeing stream wait for an event, or free it in the stream that uses it";
+    return "cudaFree waits for nothing if the memory came from cudaMallocAsync. Call "
+           "cudaStreamSynchronize first, or use cudaFreeAsync in the stream that uses it";
+}
+
 /* `when` completes "... may be freed". */
 static void publish_free(chk_finding *f, const chk_memory *m, const chk_command *freeing,
                          const char *when) {
@@ -85,12 +97,9 @@ static void publish_free(chk_finding *f, const chk_memory *m, const chk_command 
     chk_add_side(f, chk_host_stack(c, freeing->call), "%s frees it",
                  is_in_stream(freeing) ? "another stream" : "the host");
     chk_always_show(f);
-    chk_publish(
-        f, chk_format(c, "%s may be freed %s", chk_subject_of_memory(c, m).description, when),
-        is_in_stream(freeing)
-            ? "have the freeing stream wait for an event, or free it in the stream that uses it"
-            : "cudaFree waits for nothing if the memory came from cudaMallocAsync. Call "
-              "cudaStreamSynchronize first, or use cudaFreeAsync in the stream that uses it");
+    chk_publish(f,
+                chk_format(c, "%s may be freed %s", chk_subject_of_memory(c, m).description, when),
+                advice_on_free(freeing));
 }
 
 static void report_free_in_use(chk_module *self, const chk_memory *m, const chk_command *freeing,

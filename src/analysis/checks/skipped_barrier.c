@@ -121,6 +121,12 @@ static void on_arrive(chk_module *self, sim_warp *w, int barrier) {
         check_warp(self, w, 1U << w->index);
 }
 
+/* The cluster's barrier does not wait for lanes that have ended either. */
+static void on_cluster_arrive(chk_module *self, sim_warp *w) {
+    check_warp(self, w, 1U << w->index);
+    chk_clear_recent(chk_warp_of(self->checker, w)->recent);
+}
+
 static void on_barrier(chk_module *self, const sim_block *block, int barrier, uint32_t waiting) {
     if (block->barriers[barrier].expected || !waiting)
         return;
@@ -173,6 +179,7 @@ static void on_stuck(chk_module *self, const sim_block *block, const char *what)
 const chk_check chk_skipped_barrier = {.state_size = sizeof(gs_dict),
                                        .launch_size = sizeof(ended_threads),
                                        .arrive = on_arrive,
+                                       .cluster_arrive = on_cluster_arrive,
                                        .barrier = on_barrier,
                                        .block_end = on_block_end,
                                        .stuck = on_stuck};

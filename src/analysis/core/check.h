@@ -52,6 +52,10 @@ typedef struct chk_check {
     void (*download)(chk_module *self, const chk_command *copy, const chk_memory *from,
                      uint64_t address, uint64_t size);
 
+    /* A copy or a fill names a device address at which there is no memory, as a graph's node can.
+     */
+    void (*stray_copy)(chk_module *self, const chk_command *copy, uint64_t address, uint8_t access);
+
     /* The callback wrote the copy's pageable source, after the copy's call had read it. */
     void (*late_source)(chk_module *self, chk_host_call *copy, chk_host_call *callback);
 
@@ -125,7 +129,7 @@ static inline chk_finding *chk_count(const chk_module *self, chk_finding_key key
     X(block_begin) X(block_end) X(collective) X(arrive) X(barrier) X(fault)                        \
     X(stuck) X(access) X(stray) X(unmodelled) X(instruction) X(call) X(leave) X(partial_warp)      \
     X(cluster_arrive) X(cluster_pass) X(async_stray) X(async_issue) X(async_commit) X(async_wait)  \
-    X(mbarrier) X(mbarrier_misuse)
+    X(mbarrier) X(mbarrier_misuse) X(stray_copy)
 // clang-format on
 
 typedef struct chk_modules {

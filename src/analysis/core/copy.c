@@ -38,8 +38,16 @@ static void check_order(chk_checker *c, chk_command *command, row r, uint64_t si
                                         .is_written = way == SIM_WRITES});
 }
 
+static void check_side_exists(chk_checker *c, const chk_command *command, const sim_range *side,
+                              uint8_t way) {
+    if (side && !side->region.allocation && sim_is_device_address(c->device, side->address))
+        CHK_TELL(c, stray_copy, command, side->address, way);
+}
+
 void chk_check_copy(chk_checker *c, const sim_range_access *copy) {
     chk_command *command = chk_command_begin(c, copy->point, 1);
+    check_side_exists(c, command, copy->read, SIM_READS);
+    check_side_exists(c, command, copy->written, SIM_WRITES);
     /* A GPU remaps memory without a copy, so that races with nothing. */
     const bool is_remap = command->rule && command->rule->call == GSIM_CALL_REMAP;
     for (size_t k = 0; k < copy->slices * copy->rows; k++) {

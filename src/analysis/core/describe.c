@@ -77,12 +77,19 @@ static void describe_allocation(chk_checker *c, chk_subject *s, const sim_warp *
     static const char *const nouns[] = {
         [GSIM_DEVICE] = "allocation",        [GSIM_MANAGED] = "managed allocation",
         [GSIM_PINNED] = "pinned allocation", [GSIM_REGISTERED] = "registered allocation",
-        [GSIM_HEAP] = "heap allocation",     [GSIM_INTERNAL] = "internal allocation"};
+        [GSIM_HEAP] = "heap allocation",     [GSIM_INTERNAL] = "internal allocation",
+        [GSIM_ARRAY] = "CUDA array",         [GSIM_TEXTURE] = "texture object",
+        [GSIM_SURFACE] = "surface object"};
     const sim_extent extent = {.address = m->start, .size = m->size};
     s->is_allocation = true;
     s->is_from_heap = m->kind == GSIM_HEAP;
     s->allocated = m->allocated;
     s->freed = m->freed;
+    s->is_object = m->kind == GSIM_TEXTURE || m->kind == GSIM_SURFACE;
+    if (s->is_object) {
+        s->description = chk_format(c, "a %s", nouns[m->kind]);
+        return;
+    }
     s->description = chk_format(c, "a %" PRIu64 "-byte %s", m->size, nouns[m->kind]);
 
     ana_argument argument;
@@ -177,15 +184,18 @@ const ana_call_stack *chk_stack_of_caller(chk_checker *c, chk_caller caller) {
 
 void chk_add_subject(chk_finding *f, const chk_subject *s) {
     f->record.finding.variable = s->name;
-    chk_add_note(f, chk_stack_of_caller(f->checker, s->allocated),
-                 "the %" PRIu64 " byte%s allocated here", s->size,
-                 s->size == 1 ? " was" : "s were");
+    const ana_call_stack *allocated = chk_stack_of_caller(f->checker, s->allocated);
+    if (s->is_object)
+        chk_add_note(f, allocated, "it was created here");
+    else
+        chk_add_note(f, allocated, "the %" PRIu64 " byte%s allocated here", s->size,
+                     s->size == 1 ? " was" : "s were");
 }
 
 void chk_add_subject_and_free(chk_finding *f, const chk_subject *s) {
     const ana_call_stack *freed = chk_stack_of_caller(f->checker, s->freed);
     if (freed)
-        chk_add_side(f, freed, "it was freed here");
+        chk_add_side(f, freed, "it was %s here", s->is_object ? "destroyed" : "freed");
     chk_add_subject(f, s);
 }
 

@@ -35,6 +35,7 @@ typedef struct chk_subject {
     const ptx_declared *declared; /* or NULL */
     chk_caller allocated, freed;
     bool is_allocation, is_local, is_from_heap;
+    bool is_object; /* a texture or a surface, which has no bytes that the program knows of */
 } chk_subject;
 
 /* Describes `m`, or with no `m`, a region of local memory or parameters. A shared variable needs

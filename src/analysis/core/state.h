@@ -80,6 +80,9 @@ struct chk_launch {
 
     const chk_site *relaxed_arrival; /* the latest at a barrier of a cluster, for hints */
 
+    /* Something has been reported that explains a wait for ever, such as a broken mbarrier. */
+    bool is_hang_explained;
+
     max_align_t check_states[];
 };
 

@@ -105,6 +105,7 @@ typedef struct chk_mbarrier {
     chk_phase current;
     chk_phase completed[CHK_KEPT_PHASES]; /* a ring */
     chk_mbarrier_wait waits[SIM_BLOCK_THREADS / SIM_LANES];
+    struct chk_mbarrier_history *history; /* checks/mbarrier.h's */
     struct chk_mbarrier *next;
 } chk_mbarrier;
 

@@ -60,7 +60,7 @@ void chk_add_to_example(chk_checker *c, chk_origin *load, const chk_lane_read *r
     }
     example->lanes |= 1U << read->lane;
     example->from[read->lane] = read->address;
-    example->unit = w->current->access ? chk_unit_of(w->current) : read->size;
+    example->unit = w->current->flow == SIM_CALL ? read->size : chk_unit_of(w->current);
 }
 
 /* Whether every word that the load found undefined was then written in a race with it. The race is
@@ -80,7 +80,10 @@ static void add_origin(chk_finding *f, const chk_origin *origin, uint32_t wanted
     const uint32_t lane = e->lanes >> wanted_lane & 1 ? wanted_lane : sim_first_lane(e->lanes);
     const char *who =
         chk_thread_name(c, &e->geometry, e->timeline, e->warp_index * SIM_LANES + lane);
-    if (origin->kind == CHK_ABSENT_LANE)
+    if (origin->kind == CHK_PRODUCT_COPY)
+        chk_add_side(f, origin->site->stack, "%s reads %s, which holds a result of that product",
+                     who, chk_element(c, &e->subject, e->from[lane], e->unit));
+    else if (origin->kind == CHK_ABSENT_LANE)
         chk_add_side(f, origin->site->stack,
                      "%s shuffles a value from lane %" PRIu64
                      ", which has exited or is not taking part",
@@ -119,7 +122,9 @@ static void describe_use(chk_finding *f, sim_warp *w, uint32_t lane, const chk_s
     if (use_leads)
         chk_add_side(f, site->stack, "%s has an undefined value, and %s", who, doing);
     add_origin(f, first, lane);
-    if (last != first)
+    if (chk_is_from_product(last))
+        chk_add_side(f, first->product->site->stack, "it goes into a product on the tensor cores");
+    if (last != first && last->kind != CHK_PRODUCT)
         add_origin(f, last, lane);
     if (!use_leads)
         chk_add_side(f, site->stack, "%s %s", who, doing);

@@ -24,7 +24,11 @@ typedef struct chk_taint {
 typedef enum chk_origin_kind {
     CHK_UNWRITTEN,   /* a load of undefined bytes */
     CHK_ABSENT_LANE, /* a shuffle from a lane that took no part */
-    CHK_GUESS        /* a sound load, whose value may go on to a compare-and-swap */
+    CHK_GUESS,       /* a sound load, whose value may go on to a compare-and-swap */
+
+    /* These two are never a `first`. */
+    CHK_PRODUCT,     /* a product on the tensor cores, of which an element was undefined */
+    CHK_PRODUCT_COPY /* a load of what was stored of such a product */
 } chk_origin_kind;
 
 /* The latest warp to which an origin gave a tainted value. */
@@ -44,6 +48,7 @@ typedef struct chk_origin {
     struct chk_origin *first; /* itself, or the origin of the value that this loads a copy of */
     struct chk_origin *next;  /* at the same site */
     chk_example *example;
+    struct chk_origin *product; /* of a `first`: the earliest product that has had its value */
 
     /* How many undefined words it was the first to read, and how many of those were later written
      * in a race with it. See chk_note_early_read. */
@@ -58,6 +63,10 @@ typedef struct chk_origins {
 
 /* Finds or makes an origin at a site. `first` is NULL unless it loads a copy of a tainted value. */
 chk_origin *chk_origin_at(chk_checker *c, chk_site *site, chk_origin_kind kind, chk_origin *first);
+
+static inline bool chk_is_from_product(const chk_origin *origin) {
+    return origin->kind == CHK_PRODUCT || origin->kind == CHK_PRODUCT_COPY;
+}
 
 /* Makes those lanes the origin's example. The caller fills in `from`. */
 chk_example *chk_new_example(chk_checker *c, chk_origin *origin, const sim_warp *w, uint32_t lanes);

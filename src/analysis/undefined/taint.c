@@ -217,12 +217,14 @@ static chk_taint computed(const step *s) {
     return taint;
 }
 
-/* Whether computing with the value is reported at once: both the load and this are the user's. */
+/* Whether computing with the value is reported at once: both the load and this are the user's.
+ * A product makes a whole tile, of which the kernel may keep only a part. */
 static bool is_reported_at_once(const chk_checker *c, const chk_site *site, chk_taint taint) {
     if (!taint.bytes || !site->is_literal)
         return false;
     const chk_origin *load = chk_origin_of(c, taint);
-    return load->site->is_literal && load->first->kind == CHK_UNWRITTEN;
+    return load->site->is_literal && load->first->kind == CHK_UNWRITTEN &&
+           !chk_is_from_product(load);
 }
 
 /* The sources' taints are all read first, since a result may have a source's row. */
@@ -265,6 +267,10 @@ void chk_taint_instruction(chk_checker *c, sim_warp *w, const sim_instruction *i
         return;
     if (chk_tainted_lanes_in(taints, i->guard) & active)
         chk_use_operand(c, w, i, i->guard, active, "branches on it");
+    if (i->flow == SIM_WHOLE_WARP) {
+        chk_taint_whole_warp(c, w, i, mask);
+        return;
+    }
     if (i->access) {
         if (chk_tainted_lanes_in(taints, i->sources[0]) & mask)
             chk_use_operand(c, w, i, i->sources[0], mask, "uses it in an address");
@@ -276,9 +282,10 @@ void chk_taint_instruction(chk_checker *c, sim_warp *w, const sim_instruction *i
     uint32_t tainted = 0;
     for (int k = first; k < i->source_count; k++)
         tainted |= chk_tainted_lanes_in(taints, i->sources[k]) & mask;
-    if (tainted && i->flow != SIM_PLAIN) {
+    if (tainted && (i->flow != SIM_PLAIN || sim_traits_of(i)->propagation == SIM_CONSUMES)) {
         for (int k = first; k < i->source_count; k++)
-            chk_use_operand(c, w, i, i->sources[k], mask, "depends on it");
+            if (!chk_is_async_data(i, k))
+                chk_use_operand(c, w, i, i->sources[k], mask, "depends on it");
         tainted = 0;
     } else if (tainted) {
         const sim_propagation propagation = sim_propagation_of(i);

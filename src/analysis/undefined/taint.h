@@ -83,6 +83,22 @@ void chk_taint_shuffle(chk_checker *c, sim_warp *w, const sim_group *group);
 
 /* ---- Between memory and registers (transfer.c) ---- */
 
+/* The taint that a lane gets by reading global, constant or shared memory at a site. */
+chk_taint chk_fetch_taint(chk_checker *c, chk_site *site, const chk_lane_read *read);
+
+/* One lane's write of up to 8 bytes, to global or shared memory that has just been defined. */
+typedef struct chk_lane_write {
+    sim_warp *warp;
+    uint32_t lane;
+    chk_memory *memory;
+    uint64_t address;
+    unsigned size;
+} chk_lane_write;
+
+/* Makes the memory undefined, or reports that a result which depends on the taint is stored. */
+void chk_store_taint(chk_checker *c, const chk_site *site, const chk_lane_write *write,
+                     chk_taint taint);
+
 /* For an access to global, constant or shared memory. */
 void chk_taint_access(chk_checker *c, const chk_access *access, uint32_t lanes);
 
@@ -98,6 +114,21 @@ void chk_taint_builtin_write(chk_checker *c, sim_warp *w, uint32_t lane, const s
 
 /* For an operation that is being issued, once its races have been looked for. */
 void chk_taint_issue(chk_checker *c, const sim_async *operation, bool has_raced);
+
+/* Whether that source is a value which the instruction's operation writes to memory. */
+bool chk_is_async_data(const sim_instruction *i, int source);
+
+/* ---- The tensor cores (matrix.c and product.c) ---- */
+
+/* For lanes that come to an instruction for the whole warp, in a frame that has taints. */
+void chk_taint_whole_warp(chk_checker *c, sim_warp *w, const sim_instruction *i, uint32_t mask);
+
+/* For a piece of an access by ldmatrix, stmatrix, wmma.load or wmma.store. */
+void chk_taint_matrix_access(chk_checker *c, const chk_access *access, uint32_t lanes);
+
+/* For an mma that is about to run, and for a wgmma that is being issued. */
+void chk_taint_mma(chk_checker *c, sim_warp *w, const sim_instruction *i);
+void chk_taint_wgmma(chk_checker *c, const sim_async *operation);
 
 /* ---- Local memory (local.c). Addresses may be generic or local, and sizes are at most 8. ---- */
 

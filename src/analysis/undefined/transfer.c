@@ -2,6 +2,7 @@
  *
  * An access's first source is its address, and a store's other sources are the elements that it
  * writes. A load's results are the elements that it reads. */
+#include "analysis/shared/matrix.h"
 #include "analysis/undefined/taint.h"
 #include "analysis/undefined/written.h"
 
@@ -9,14 +10,18 @@ static unsigned element_count(const sim_instruction *i) {
     return i->access == SIM_READS ? i->result_count : i->source_count - 1U;
 }
 
-/* The taint that a lane gets by reading global, constant or shared memory. */
-static chk_taint fetch(chk_checker *c, chk_site *site, const chk_lane_read *read) {
+chk_taint chk_fetch_taint(chk_checker *c, chk_site *site, const chk_lane_read *read) {
     chk_taint taint = chk_taint_at(read->memory, read->address, read->size);
     if (!taint.bytes)
         return taint;
     chk_origin *first = taint.origin ? chk_origin_of(c, taint)->first : NULL;
-    chk_origin *load = chk_origin_at(c, site, CHK_UNWRITTEN, first);
-    chk_add_to_example(c, load, read);
+    const bool is_product = first && chk_is_from_product(chk_origin_of(c, taint));
+    chk_origin *load = chk_origin_at(c, site, is_product ? CHK_PRODUCT_COPY : CHK_UNWRITTEN, first);
+    /* One read for a matrix may be of several elements, so it cites the first that is undefined. */
+    chk_lane_read cited = *read;
+    if (read->warp->current->flow == SIM_WHOLE_WARP)
+        cited.address += (unsigned)__builtin_ctz(taint.bytes);
+    chk_add_to_example(c, load, &cited);
     if (!first)
         chk_note_early_read(c, read->memory, read->address, read->size, load);
     taint.origin = load->number;
@@ -32,7 +37,7 @@ static chk_taint fetch_element(chk_checker *c, const chk_access *access, uint32_
                                 .address =
                                     access->event->addresses[lane] + (uint64_t)element * size,
                                 .size = size};
-    return fetch(c, access->site, &read);
+    return chk_fetch_taint(c, access->site, &read);
 }
 
 /* Follows a sound load's value, to learn whether it is only a guess for a compare-and-swap. */
@@ -59,34 +64,44 @@ static void load(chk_checker *c, const chk_access *access, uint32_t lanes) {
 }
 
 /* Whether storing a tainted value only makes the memory undefined, and is no use of the value. That
- * is so for a copy. In shared memory, it is also so for what a library computed or a shuffle gave.
- */
-static bool may_be_stored(const chk_checker *c, const chk_access *access, chk_taint taint) {
+ * is so for a copy. In shared memory, it is also so for what a library computed, or a shuffle
+ * or a product gave. */
+static bool may_be_stored(const chk_checker *c, const chk_site *site, bool is_shared,
+                          chk_taint taint) {
     const chk_origin *origin = chk_origin_of(c, taint);
-    const bool is_shared = access->memory->is_shared;
-    if (origin->first->kind == CHK_ABSENT_LANE)
+    if (origin->first->kind == CHK_ABSENT_LANE || chk_is_from_product(origin))
         return is_shared;
     const bool is_copy = !taint.is_computed && !taint.is_masked;
-    return is_copy || (is_shared && access->site->is_in_header && origin->site->is_in_header);
+    return is_copy || (is_shared && site->is_in_header && origin->site->is_in_header);
+}
+
+void chk_store_taint(chk_checker *c, const chk_site *site, const chk_lane_write *write,
+                     chk_taint taint) {
+    if (!taint.bytes)
+        return;
+    if (chk_is_guess(c, taint)) {
+        if (!site->is_in_loop && chk_warp_of(c, write->warp)->awaiting_cas >> write->lane & 1)
+            chk_origin_of(c, taint)->site->escapes = true;
+    } else if (may_be_stored(c, site, write->memory->is_shared, taint)) {
+        chk_set_taint_at(c, write->memory, write->address, write->size, taint);
+    } else {
+        chk_report_use(c, write->warp, write->lane, site, taint,
+                       "stores a result that depends on it");
+    }
 }
 
 static void store_element(chk_checker *c, const chk_access *access, uint32_t lane,
                           unsigned element) {
-    sim_warp *w = access->warp;
     const sim_instruction *i = access->event->instruction;
     const unsigned size = i->size / element_count(i);
-    const uint64_t address = access->event->addresses[lane] + (uint64_t)element * size;
-    const chk_taint taint = chk_taint_of(c, w, i->sources[element + 1], lane);
-    if (!taint.bytes)
-        return;
-    if (chk_is_guess(c, taint)) {
-        if (!access->site->is_in_loop && chk_warp_of(c, w)->awaiting_cas >> lane & 1)
-            chk_origin_of(c, taint)->site->escapes = true;
-    } else if (may_be_stored(c, access, taint)) {
-        chk_set_taint_at(c, access->memory, address, size, taint);
-    } else {
-        chk_report_use(c, w, lane, access->site, taint, "stores a result that depends on it");
-    }
+    const chk_lane_write write = {.warp = access->warp,
+                                  .lane = lane,
+                                  .memory = access->memory,
+                                  .address =
+                                      access->event->addresses[lane] + (uint64_t)element * size,
+                                  .size = size};
+    chk_store_taint(c, access->site, &write,
+                    chk_taint_of(c, write.warp, i->sources[element + 1], lane));
 }
 
 static void store(chk_checker *c, const chk_access *access, uint32_t lanes) {
@@ -117,18 +132,26 @@ static void update(chk_checker *c, const chk_access *access, uint32_t lanes) {
         confirm_guesses(c, w, i->sources[1], lanes);
     for (int k = 1; k < i->source_count; k++)
         chk_use_operand(c, w, i, i->sources[k], lanes, "gives it to an atomic");
-    chk_clean(c, w, i->results[0], lanes);
+    for (int k = 0; k < i->result_count; k++)
+        chk_clean(c, w, i->results[k], lanes);
+    const unsigned size = i->size < CHK_TAINT_BYTES ? i->size : CHK_TAINT_BYTES;
     SIM_EACH_LANE(lane, chk_undefined_lanes(access->memory, access->event, lanes)) {
-        const chk_taint taint = fetch_element(c, access, lane, 0, i->size);
-        if (sim_has(i, MOD_exch))
-            chk_set_taint(c, w, i->results[0], lane, taint);
-        else if (taint.bytes)
-            chk_report_use(c, w, lane, access->site, taint, "updates it atomically");
+        for (unsigned k = 0; k < i->size / size; k++) {
+            const chk_taint taint = fetch_element(c, access, lane, k, size);
+            if (sim_has(i, MOD_exch))
+                chk_set_taint(c, w, i->results[k], lane, taint);
+            else if (taint.bytes)
+                chk_report_use(c, w, lane, access->site, taint, "updates it atomically");
+        }
         chk_define(c, access->memory, access->event->addresses[lane], i->size);
     }
 }
 
 void chk_taint_access(chk_checker *c, const chk_access *access, uint32_t lanes) {
+    if (ana_is_matrix_access(access->event->instruction)) {
+        chk_taint_matrix_access(c, access, lanes);
+        return;
+    }
     switch (access->site->access) {
     case SIM_READS: load(c, access, lanes); break;
     case SIM_WRITES: store(c, access, lanes); break;
@@ -143,7 +166,7 @@ void chk_taint_local_access(chk_checker *c, sim_warp *w, const sim_access *event
         !warp->local_taint_rows || (event->shape == SIM_UNIFORM &&
                                     chk_local_is_clean(warp, event->addresses[0], i->size, lanes));
     const bool reads = i->access == SIM_READS;
-    if (is_clean && reads)
+    if ((is_clean && reads) || ana_is_matrix_access(i))
         return;
     const unsigned count = element_count(i);
     for (unsigned k = 0; k < count; k++) {
@@ -180,7 +203,7 @@ static void report_if_printed(chk_checker *c, sim_warp *w, uint32_t lane, chk_ta
 /* Only printf's reading counts as a use, since the arguments of a launch may have padding. */
 void chk_taint_builtin_read(chk_checker *c, sim_warp *w, uint32_t lane, const sim_region *region,
                             uint64_t address, size_t size) {
-    const sim_code *callee = w->current->call->callee;
+    const sim_code *callee = w->current->flow == SIM_CALL ? w->current->call->callee : NULL;
     if (size > CHK_TAINT_BYTES || !callee || strcmp(callee->name, "vprintf") != 0)
         return;
     const chk_lane_read read = {.warp = w,
@@ -190,7 +213,8 @@ void chk_taint_builtin_read(chk_checker *c, sim_warp *w, uint32_t lane, const si
                                 .address = address,
                                 .size = (unsigned)size};
     if (read.memory) {
-        report_if_printed(c, w, lane, fetch(c, chk_site_at(c, w, w->frame, w->current), &read));
+        report_if_printed(c, w, lane,
+                          chk_fetch_taint(c, chk_site_at(c, w, w->frame, w->current), &read));
     } else if (region->space == PTX_LOCAL) {
         report_if_printed(c, w, lane, chk_unset_taint(c, w, lane, address, read.size));
         report_if_printed(c, w, lane, chk_local_taint(c, w, lane, address, read.size));

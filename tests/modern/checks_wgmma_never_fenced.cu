@@ -1,0 +1,26 @@
+// expect: race
+// arch: 90a
+// No wgmma.fence comes before the first wgmma.
+#include "../findings/case.cuh"
+#include "hopper.cuh"
+
+__global__ void multiply(float *out) {
+    __shared__ __align__(128) float a[a_elements], b[b_elements];
+    FILL(a, a_elements, 1);
+    FILL(b, b_elements, 1);
+    publish_factors();
+    float d[4] = {};
+#ifdef FIXED
+    WGMMA_FENCE();
+#endif
+    WGMMA(d, describe(a), describe(b)); // here
+    WGMMA_COMMIT();
+    WGMMA_WAIT(0, d);
+    out[threadIdx.x] = SUM_OF(d);
+}
+
+int main() {
+    on_device<float> out(128);
+    multiply<<<1, 128>>>(out);
+    return finish(out.is([](int) { return 32; }));
+}
