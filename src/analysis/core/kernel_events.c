@@ -225,6 +225,12 @@ static void on_leave(void *self, sim_warp *w, sim_frame *frame, uint32_t mask) {
         chk_release_frame(c, frame);
 }
 
+/* In a tile of several warps, one lane acquires for its warp, and tells the others by a shuffle. */
+static bool stands_for_syncwarp(chk_checker *c, const sim_warp *w, const sim_group *group) {
+    return chk_warp_of(c, w)->viewing_lanes && group->next->op == OP_SHFL && !chk_is_strict(c) &&
+           chk_site_at(c, w, group->frame, group->next)->is_groups_sync;
+}
+
 static void on_collective(void *self, sim_warp *w, const sim_group *group, uint32_t taking_part) {
     chk_checker *c = self;
     (void)taking_part;
@@ -232,7 +238,7 @@ static void on_collective(void *self, sim_warp *w, const sim_group *group, uint3
     CHK_TELL(c, collective, w, group);
     if (group->next->op == OP_SHFL)
         chk_taint_shuffle(c, w, group);
-    else if (group->next->op == OP_BAR_WARP)
+    if (group->next->op == OP_BAR_WARP || stands_for_syncwarp(c, w, group))
         chk_sync_warp(c, w, group->mask);
 }
 

@@ -13,6 +13,7 @@ static void scan_function(chk_kernel *own, const sim_code *code) {
         own->has_barriers |= i->flow == SIM_BARRIER || i->flow == SIM_CLUSTER_BARRIER;
         own->has_mbarriers |= i->op == OP_MBARRIER_INIT;
         own->has_warpgroups |= i->op == OP_WGMMA || i->op == OP_SETMAXNREG;
+        own->has_trigger |= i->op == OP_GRID_TRIGGER;
         own->has_generic_operations |= i->op == OP_CP_ASYNC || i->op == OP_ST_ASYNC;
     }
 }
@@ -119,6 +120,8 @@ static void describe_source(chk_checker *c, chk_site *site, const sim_frame *fra
         site->identity =
             sim_mix(site->identity + (uintptr_t)file, (uint64_t)at->line << 32 | at->column);
         site->is_widened |= site->order != SIM_WEAK && widens_atomics(at->file);
+        site->is_groups_sync |=
+            site->op == OP_SHFL && strstr(at->file, "/cooperative_groups/details/sync.h");
         site->is_memcpy_async |= site->op == OP_CP_BULK && strstr(at->file, "/__memcpy_async/");
     }
     site->stack = ana_call_stack_at(&c->sources, frame, i);

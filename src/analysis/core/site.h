@@ -34,9 +34,10 @@ typedef struct chk_site {
     uint8_t access, order, scope; /* as in sim_instruction; a volatile access has system scope */
     uint8_t size, element_size;   /* of a kernel's access; the second is less for a vector */
 
-    bool is_in_header; /* its innermost line is not the user's */
-    bool is_in_groups; /* that line is in the headers of cooperative groups */
-    bool is_literal;   /* the user wrote it, and no optimiser has moved it */
+    bool is_in_header;   /* its innermost line is not the user's */
+    bool is_in_groups;   /* that line is in the headers of cooperative groups */
+    bool is_groups_sync; /* a shuffle by which those headers pass an acquire on to a warp's lanes */
+    bool is_literal;     /* the user wrote it, and no optimiser has moved it */
 
     bool is_of_warp;      /* a matrix's load or store, whose lanes stand only for rows */
     bool is_memcpy_async; /* it is in libcu++'s function of that name */
@@ -77,6 +78,7 @@ typedef struct chk_kernel {
     /* What it may come to, in its own function or in one that it calls. */
     bool has_cas, has_strong_accesses, has_barriers;
     bool has_mbarriers, has_warpgroups;
+    bool has_trigger;            /* for dependent launches */
     bool has_generic_operations; /* asynchronous ones that do not use the async proxy */
 } chk_kernel;
 

@@ -164,6 +164,10 @@ static bool is_settled(const chk_race_check *k, const chk_stamp *earlier, chk_di
     const chk_command *command = chk_command_of(c, earlier);
     if (!chk_may_overlap(command, k->access->command))
         return chk_precedes(c, command->position, k->access->command);
+    /* A launch that never triggers has exited by now. Nothing promises that its writes can be seen,
+     * but CUB's merge sort relies on it. */
+    if (!command->kernel->has_trigger && !k->access->site->stack->is_users && !chk_is_strict(c))
+        return true;
     return has_waited_for(k, k->known, earlier) ||
            has_waited_for(k, b->view.clocks[CHK_KNOWN], earlier);
 }
