@@ -43,11 +43,11 @@ static void begin_cluster(sim_cluster *cluster) {
     clear_warps(cluster);
 }
 
-void *sim_async_need(sim_warp *w, const void *allocated) {
+void *sim_async_need(sim_warp *w, void *allocated) {
     if (!allocated)
         sim_raise(w, 0, CUDA_ERROR_OUT_OF_MEMORY,
                   "needs more memory for asynchronous operations than the host has");
-    return (void *)allocated;
+    return allocated;
 }
 
 sim_async_state *sim_async_state_of(sim_warp *w) {

@@ -126,7 +126,7 @@ static inline sim_warp_state *sim_warp_state_of(const sim_warp *w) {
 }
 
 /* Returns `allocated`, or faults if it is NULL. */
-void *sim_async_need(sim_warp *w, const void *allocated);
+void *sim_async_need(sim_warp *w, void *allocated);
 
 /* Makes room for that many bytes, and keeps those that it has. Returns them. */
 void *sim_reserve_buffer(sim_warp *w, sim_buffer *buffer, size_t bytes);
