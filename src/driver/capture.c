@@ -122,6 +122,9 @@ int drv_capture_begin(const drv_context *context, const void *stream, drv_id gra
         return drv_fail(CUDA_ERROR_ILLEGAL_STATE, "the stream is being captured already");
     DRV_TRY(graph ? drv_find_graph(graph, &target)
                   : drv_graph_make(context->device, true, &target));
+    for (const drv_capture *other = drv_captures; other; other = other->next)
+        if (other->graph == target)
+            return drv_fail(CUDA_ERROR_ILLEGAL_STATE, "another capture adds to that graph");
     drv_capture *capture = malloc(sizeof *capture);
     if (!capture) {
         if (!graph)

@@ -24,7 +24,8 @@ int drv_check_unsafe_call(void);
 int drv_check_nothing_captured(void);
 
 /* For a call that asks about the event's latest record. */
-int drv_check_uncaptured_event(const drv_context *context, const gsim_event *event);
+int drv_check_uncaptured_event(const drv_context *context, const gsim_event *event,
+                               bool invalidates);
 
 /* ---- Capturing work (capture_work.c). `stream` is one that is being captured. ---- */
 

@@ -79,10 +79,9 @@ int drv_check_unsafe_call(void) {
     int code = CUDA_SUCCESS;
     for (drv_capture *capture = drv_captures; capture; capture = capture->next)
         if (forbids_unsafe_calls(capture))
-            code =
-                drv_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                               "only a relaxed capture allows calls that allocate, free or wait, "
-                               "since the graph will not repeat them");
+            code = drv_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                                  "only a relaxed capture allows calls that allocate, free, "
+                                  "instantiate or wait, since the graph will not repeat them");
     return code;
 }
 
@@ -98,7 +97,10 @@ int drv_check_nothing_captured(void) {
     return code;
 }
 
-int drv_check_uncaptured_event(const drv_context *context, const gsim_event *event) {
+int drv_check_uncaptured_event(const drv_context *context, const gsim_event *event,
+                               bool invalidates) {
+    static const char misuse[] =
+        "the host cannot ask about an event that was recorded in a capture";
     gsim_captured_record record;
     if (!drv_has_captured_events)
         return CUDA_SUCCESS;
@@ -107,9 +109,10 @@ int drv_check_uncaptured_event(const drv_context *context, const gsim_event *eve
         return CUDA_SUCCESS;
     DRV_HOLD_GRAPHS();
     drv_capture *capture = drv_capture_numbered(record.capture);
+    if (capture && invalidates)
+        return drv_invalidate(capture, CUDA_ERROR_CAPTURED_EVENT, misuse);
     if (capture)
-        return drv_invalidate(capture, CUDA_ERROR_CAPTURED_EVENT,
-                              "the host cannot ask about an event that was recorded in a capture");
+        return drv_fail(CUDA_ERROR_CAPTURED_EVENT, "%s", misuse);
     return drv_fail(
         CUDA_ERROR_INVALID_VALUE,
         "the event was last recorded in a capture, where it only made an edge. For a "

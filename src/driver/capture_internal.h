@@ -17,7 +17,6 @@ typedef struct drv_member {
     struct drv_capture *capture;
     gsim_stream_info stream;
     drv_frontier frontier;
-    drv_id latest_kernel; /* or NULL, if its latest node was of another type */
     struct drv_member *next;
 } drv_member;
 

@@ -19,7 +19,6 @@ static int add_node(drv_member *member, const drv_work *work, const drv_task *li
     DRV_TRY(drv_task_make(graph->device, work, like, &task));
     task.was_captured = true;
     DRV_TRY(drv_graph_append(graph, drv_dependencies_of(&member->frontier), &task, node));
-    member->latest_kernel = like ? (*node)->id : NULL;
     member->frontier.count = 0;
     return drv_frontier_add(&member->frontier,
                             (drv_dependencies){.nodes = &(*node)->id, .count = 1});
@@ -59,15 +58,18 @@ int drv_capture_transfer(gsim_stream *stream, const gsim_copy *copy) {
     return capture_work(stream, &work);
 }
 
-/* The data of the edge that will come from the stream's latest node, if that is a kernel. */
-static drv_edge_data *edge_from_latest_kernel(const drv_member *member) {
-    for (size_t k = 0; k < member->frontier.count; k++)
-        if (member->frontier.nodes[k] == member->latest_kernel)
-            return &member->frontier.data[k];
-    return NULL;
+/* Makes the edges programmatic that will come from kernels, whichever stream captured those. */
+static void allow_overlap(const drv_frontier *frontier) {
+    for (size_t k = 0; k < frontier->count; k++) {
+        const drv_node *earlier = drv_id_object(frontier->nodes[k], DRV_ID_NODE);
+        if (drv_type_of(earlier) == CUDA_GRAPH_NODE_TYPE_KERNEL &&
+            drv_is_ordinary(frontier->data[k]))
+            frontier->data[k] =
+                (drv_edge_data){.from_port = CUDA_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                .type = CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    }
 }
 
-/* A launch that may overlap the one before it in its stream gets a programmatic edge from that. */
 int drv_capture_launch(gsim_stream *stream, const drv_function *function,
                        const gsim_config *config) {
     DRV_HOLD_GRAPHS();
@@ -84,14 +86,11 @@ int drv_capture_launch(gsim_stream *stream, const drv_function *function,
     drv_task like = {.config = *config};
     if (!config->has_priority)
         like.config.priority = gsim_stream_describe(stream).priority;
-
-    drv_edge_data *overlapped = config->may_overlap ? edge_from_latest_kernel(member) : NULL;
-    if (overlapped)
-        *overlapped = (drv_edge_data){.from_port = CUDA_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
-                                      .type = CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    if (config->may_overlap)
+        allow_overlap(&member->frontier);
     const int code = add_node(member, &work, &like, &node);
-    if (code != CUDA_SUCCESS && overlapped)
-        *overlapped = (drv_edge_data){0};
+    if (code != CUDA_SUCCESS)
+        member->capture->misuse = "a launch failed";
     return code;
 }
 
@@ -129,6 +128,8 @@ static int wait_in_capture(const gsim_stream *stream, drv_capture *capture, size
         drv_invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, merge);
         return drv_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_MERGE, merge);
     }
+    if (!member && capture->misuse)
+        return drv_fail(CUDA_ERROR_INVALID_VALUE, "the event's capture has been invalidated");
     DRV_TRY(drv_check_valid(capture));
     if (!member)
         DRV_TRY(add_member(capture, stream, &member));
@@ -147,12 +148,15 @@ int drv_capture_wait(const drv_context *context, const void *stream, gsim_event 
     DRV_HOLD_GRAPHS();
     drv_capture *capture = drv_capture_numbered(record.capture);
     const drv_member *member = drv_member_of(found);
-    *is_done = capture || (member && !record.capture);
+    *is_done = capture || member;
     if (capture && drv_is_legacy(stream))
         return drv_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
                               "the legacy default stream cannot wait for an event of a capture");
     if (capture)
         return wait_in_capture(found, capture, record.index);
+    if (member && record.capture)
+        return drv_invalidate(member->capture, CUDA_ERROR_INVALID_VALUE,
+                              "a stream cannot wait for an event of a capture that has ended");
     if (member && record.is_real)
         return drv_invalidate(member->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
                               "a stream that is being captured can wait for an event from outside "

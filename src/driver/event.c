@@ -31,13 +31,13 @@ int drv_event_record(const drv_context *context, const void *stream, gsim_event 
 }
 
 int drv_event_synchronize(const drv_context *context, gsim_event *event) {
-    DRV_TRY(drv_check_uncaptured_event(context, event));
+    DRV_TRY(drv_check_uncaptured_event(context, event, true));
     DRV_TRY(drv_check_unsafe_call());
     return gsim_event_synchronize(drv_simulated(context), event);
 }
 
 int drv_event_query(const drv_context *context, gsim_event *event) {
-    DRV_TRY(drv_check_uncaptured_event(context, event));
+    DRV_TRY(drv_check_uncaptured_event(context, event, true));
     DRV_TRY(drv_check_unsafe_call());
     return gsim_event_query(drv_simulated(context), event);
 }
@@ -45,7 +45,7 @@ int drv_event_query(const drv_context *context, gsim_event *event) {
 int drv_event_elapsed(const drv_context *context, float *milliseconds, gsim_event *first,
                       gsim_event *last) {
     DRV_NEED(milliseconds);
-    DRV_TRY(drv_check_uncaptured_event(context, first));
-    DRV_TRY(drv_check_uncaptured_event(context, last));
+    DRV_TRY(drv_check_uncaptured_event(context, first, false));
+    DRV_TRY(drv_check_uncaptured_event(context, last, false));
     return gsim_event_elapsed(drv_simulated(context), first, last, milliseconds);
 }

@@ -236,7 +236,7 @@ int drv_graph_destroy_node(drv_id node) {
 int drv_graph_nodes(drv_id graph, bool only_roots, drv_id *nodes, size_t *count) {
     DRV_HOLD_GRAPHS();
     drv_graph *found;
-    DRV_NEED(count);
+    DRV_NEED(count && (!nodes || *count > 0));
     DRV_TRY(drv_find_graph(graph, &found));
     const size_t room = nodes ? *count : SIZE_MAX;
     *count = 0;

@@ -55,6 +55,8 @@ static int check_data(const drv_node *from, const drv_node *to, drv_edge_data da
     DRV_NEED(data.from_port <= CUDA_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER);
     if (data.from_port == CUDA_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC)
         DRV_NEED(data.type == CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+    if (data.from_port == CUDA_GRAPH_KERNEL_NODE_PORT_DEFAULT)
+        DRV_NEED(data.type == CUDA_GRAPH_DEPENDENCY_TYPE_DEFAULT);
     const bool joins_kernels = drv_type_of(from) == CUDA_GRAPH_NODE_TYPE_KERNEL &&
                                drv_type_of(to) == CUDA_GRAPH_NODE_TYPE_KERNEL;
     if (!drv_is_ordinary(data) && !joins_kernels)
@@ -103,6 +105,7 @@ int drv_graph_add_edges(drv_id graph, const drv_id *from, drv_dependencies to) {
     return CUDA_SUCCESS;
 }
 
+/* As in NVIDIA's driver, the data need not match the edge's. */
 int drv_graph_remove_edges(drv_id graph, const drv_id *from, drv_dependencies to) {
     DRV_HOLD_GRAPHS();
     drv_graph *found;
@@ -111,11 +114,9 @@ int drv_graph_remove_edges(drv_id graph, const drv_id *from, drv_dependencies to
         named_edge edge;
         DRV_TRY(drv_check_may_shrink(found));
         DRV_TRY(read_edge(found, from, to, k, &edge));
-        const drv_edge *own = edge_between(edge.from, edge.to);
-        if (!own || memcmp(&own->data, &edge.data, sizeof edge.data) != 0)
-            return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                            "there is no such edge from node %zu to node %zu", edge.from->number,
-                            edge.to->number);
+        if (!edge_between(edge.from, edge.to))
+            return drv_fail(CUDA_ERROR_INVALID_VALUE, "there is no edge from node %zu to node %zu",
+                            edge.from->number, edge.to->number);
         remove_edge(edge.from, edge.to);
     }
     return CUDA_SUCCESS;
@@ -132,7 +133,7 @@ typedef struct listing {
 } listing;
 
 static int begin_listing(listing *list, const size_t *count) {
-    DRV_NEED(count && (list->other || !list->data));
+    DRV_NEED(count && (list->other ? *count > 0 : !list->data));
     list->room = list->other ? *count : SIZE_MAX;
     return CUDA_SUCCESS;
 }

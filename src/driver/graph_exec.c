@@ -5,6 +5,7 @@
  * it has a choice, so that a program which leans on the order of adding goes wrong here too. Only
  * allocations come as early as they can, so that a checker sees them before a use that no edge puts
  * after them. */
+#include "driver/capture.h"
 #include "driver/graph_internal.h"
 
 #include <stdlib.h>
@@ -68,24 +69,13 @@ static int sort_nodes(drv_graph *graph, drv_instantiation *how) {
                     stuck->number);
 }
 
-/* Two kernels that may overlap share a track, so each can have only one such neighbour on a side.
- */
-static int check_overlaps(const drv_node *node, drv_edges edges) {
-    size_t programmatic_count = 0;
-    for (size_t k = 0; k < edges.count; k++) {
-        const drv_edge_data data = edges.items[k].data;
-        if (data.from_port == CUDA_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER)
+static int check_ports(const drv_node *node) {
+    for (size_t k = 0; k < node->after.count; k++)
+        if (node->after.items[k].data.from_port == CUDA_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER)
             return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
                               "node %zu has an edge from cudaGraphKernelNodePortLaunchCompletion, "
                               "which the simulator lacks",
                               node->number);
-        programmatic_count += data.type == CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-    }
-    if (programmatic_count > 1)
-        return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
-                          "node %zu has %zu programmatic edges on one side, and the simulator "
-                          "supports only one",
-                          node->number, programmatic_count);
     return CUDA_SUCCESS;
 }
 
@@ -105,8 +95,7 @@ static int prepare(drv_graph *graph, drv_instantiation *how) {
     DRV_TRY(sort_nodes(graph, how));
     for (size_t k = 0; k < graph->node_count; k++) {
         drv_node *node = graph->nodes[k];
-        DRV_TRY(check_overlaps(node, node->before));
-        DRV_TRY(check_overlaps(node, node->after));
+        DRV_TRY(check_ports(node));
         if (node->after.count == 0)
             DRV_TRY(drv_edges_add(&graph->leaves, node, (drv_edge_data){0}));
         for (size_t child = 0; child < node->child_count; child++)
@@ -151,10 +140,11 @@ static int check_instantiation(const drv_graph *graph, uint64_t flags) {
 }
 
 int drv_graph_instantiate(drv_id *exec, drv_id graph, drv_instantiation *how) {
-    DRV_HOLD_GRAPHS();
     drv_graph *found;
     how->result = CUDA_GRAPH_INSTANTIATE_ERROR;
     how->error_node = NULL;
+    DRV_TRY(drv_check_unsafe_call());
+    DRV_HOLD_GRAPHS();
     DRV_NEED(exec);
     DRV_TRY(drv_find_graph(graph, &found));
     DRV_TRY(check_instantiation(found, how->flags));
@@ -188,12 +178,13 @@ int drv_exec_destroy(drv_id exec) {
     return CUDA_SUCCESS;
 }
 
+/* NVIDIA's driver gives back neither the flag for uploading nor that for priorities. */
 int drv_exec_flags(drv_id exec, uint64_t *flags) {
     DRV_HOLD_GRAPHS();
     drv_exec *found;
     DRV_NEED(flags);
     DRV_TRY(drv_find_exec(exec, &found));
-    *flags = found->flags & ~(uint64_t)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
+    *flags = found->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
     return CUDA_SUCCESS;
 }
 

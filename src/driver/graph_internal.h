@@ -40,7 +40,6 @@ typedef struct drv_place {
     drv_track *track; /* NULL once a later node has taken it */
     drv_track *first_spare, *last_spare;
     size_t followers_left;
-    bool is_track_kept; /* for the kernel that may overlap this one */
 } drv_place;
 
 /* How much of a launch attribute's value is kept, which is more than any uses. */
@@ -57,6 +56,9 @@ typedef struct drv_task {
     gsim_config config;
     size_t argument_bytes;              /* of that allocation */
     char (*hints)[DRV_ATTRIBUTE_BYTES]; /* by attribute, or NULL if none has been set */
+
+    /* A copy: whether the program has said that its sides are in the device's memory. */
+    bool is_said_to_device, is_said_from_device;
 
     drv_graph_memory *memory; /* that it allocates or frees */
 } drv_task;

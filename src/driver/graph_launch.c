@@ -52,26 +52,11 @@ static drv_track *take_track(drv_place *place) {
     return track;
 }
 
-static bool is_programmatic(const drv_edge *edge) {
-    return edge->data.type == CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-}
-
-/* The edge from the kernel that a node may overlap, or NULL. */
-static const drv_edge *overlapped_edge(drv_edges before) {
-    for (size_t k = 0; k < before.count; k++)
-        if (is_programmatic(&before.items[k]) && before.items[k].node->place.is_track_kept)
-            return &before.items[k];
-    return NULL;
-}
-
 /* A track on which every command is one that the node follows, or NULL. */
 static drv_track *inherit_track(drv_edges before) {
-    const drv_edge *overlapped = overlapped_edge(before);
-    if (overlapped)
-        return take_track(&overlapped->node->place);
     for (size_t k = 0; k < before.count; k++) {
         drv_place *earlier = &before.items[k].node->place;
-        if (earlier->track && !earlier->is_track_kept)
+        if (earlier->track)
             return take_track(earlier);
     }
     for (size_t k = 0; k < before.count; k++) {
@@ -116,17 +101,34 @@ static void gather_tracks(drv_exec *exec) {
 
 static int queue_graph(const launch *l, const drv_graph *graph, drv_place *place);
 
+/* Lists where the launches end that a kernel's node may overlap, in an array from malloc. */
+static int list_primaries(const drv_node *node, gsim_point **primaries, size_t *count) {
+    for (size_t k = 0; k < node->before.count; k++) {
+        const drv_edge *edge = &node->before.items[k];
+        if (edge->data.type != CUDA_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC || edge->node->is_disabled)
+            continue;
+        DRV_TRY(drv_make_room(primaries, *count, sizeof **primaries));
+        (*primaries)[(*count)++] = edge->node->place.end;
+    }
+    return CUDA_SUCCESS;
+}
+
 static int queue_kernel(const launch *l, const drv_node *node, gsim_stream *track) {
     const drv_function *function = node->task.work.params.kernel.function;
     if (drv_function_check(function) != CUDA_SUCCESS)
         return drv_fail(CUDA_ERROR_INVALID_HANDLE, "the module of node %zu has been unloaded",
                         node->number);
     gsim_config config = node->task.config;
-    config.may_overlap = overlapped_edge(node->before) != NULL;
     config.has_priority = true;
     if (!(l->exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY))
         config.priority = l->priority;
-    return drv_explain_launch(gsim_launch(track, function->kernel, &config));
+    gsim_point *primaries = NULL;
+    int code = list_primaries(node, &primaries, &config.primary_count);
+    config.primaries = primaries;
+    if (code == CUDA_SUCCESS)
+        code = drv_explain_launch(gsim_launch(track, function->kernel, &config));
+    free(primaries);
+    return code;
 }
 
 /* For a node that has no graphs of its own. */
@@ -203,8 +205,6 @@ static void hand_on(drv_node *node) {
     drv_place *place = &node->place;
     place->end = gsim_stream_end(place->track->stream);
     place->followers_left = node->after.count > 0 ? node->after.count : 1;
-    for (size_t k = 0; k < node->after.count && !node->is_disabled; k++)
-        place->is_track_kept |= is_programmatic(&node->after.items[k]);
 }
 
 /* Queues all the nodes after `place`, and moves that on to after them all. */

@@ -112,7 +112,10 @@ static int read_work(drv_device *device, drv_task *task, const drv_task *like) {
     gsim_captured_record unwanted;
     switch (params->type) {
     case CUDA_GRAPH_NODE_TYPE_KERNEL: return read_kernel(task, like);
-    case CUDA_GRAPH_NODE_TYPE_MEMCPY: return read_copy(device, &task->work.copy);
+    case CUDA_GRAPH_NODE_TYPE_MEMCPY:
+        task->is_said_to_device = task->work.copy.to.must_be_reachable;
+        task->is_said_from_device = task->work.copy.from.must_be_reachable;
+        return read_copy(device, &task->work.copy);
     case CUDA_GRAPH_NODE_TYPE_MEMSET:
         /* A fill that was captured is described already. */
         if (!task->work.copy.is_fill)
@@ -244,7 +247,6 @@ static int find_attribute(drv_id id, int attribute, const void *value, drv_node 
     case CUDA_LAUNCH_ATTRIBUTE_PRIORITY:
     case CUDA_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
     case CUDA_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
-    case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
     case CUDA_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
     case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
     case CUDA_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING: return CUDA_SUCCESS;

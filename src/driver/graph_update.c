@@ -13,15 +13,11 @@ static bool is_flat(const gsim_copy *copy) {
     return copy->rows == 1 && copy->slices == 1;
 }
 
-static bool may_change_copy(const drv_context *context, const gsim_copy *old,
-                            const gsim_copy *new) {
+static bool may_change_shape(const gsim_copy *old, const gsim_copy *new) {
     if (old->rows != new->rows || old->slices != new->slices)
         return false;
-    const bool has_same_rows = old->width == new->width && old->to.row_pitch == new->to.row_pitch &&
-                               old->from.row_pitch == new->from.row_pitch;
-    return (is_flat(old) || has_same_rows) &&
-           drv_is_in_device(context, &old->to) == drv_is_in_device(context, &new->to) &&
-           drv_is_in_device(context, &old->from) == drv_is_in_device(context, &new->from);
+    return is_flat(old) || (old->width == new->width && old->to.row_pitch == new->to.row_pitch &&
+                            old->from.row_pitch == new->from.row_pitch);
 }
 
 /* Gives a CUDA_GRAPH_EXEC_UPDATE_ value. */
@@ -38,8 +34,9 @@ static int judge_change(const drv_node *own, const drv_task *new, bool uses_prio
         break;
     case CUDA_GRAPH_NODE_TYPE_MEMCPY:
     case CUDA_GRAPH_NODE_TYPE_MEMSET:
-        is_allowed =
-            may_change_copy(&own->graph->device->primary, &old->work.copy, &new->work.copy);
+        is_allowed = may_change_shape(&old->work.copy, &new->work.copy) &&
+                     old->is_said_to_device == new->is_said_to_device &&
+                     old->is_said_from_device == new->is_said_from_device;
         break;
     case CUDA_GRAPH_NODE_TYPE_CONDITIONAL:
         is_allowed = old->work.params.conditional.type == new->work.params.conditional.type &&
@@ -60,7 +57,7 @@ int drv_exec_replace_task(drv_node *node, drv_task *task) {
     if (judge_change(node, task, false) != CUDA_GRAPH_EXEC_UPDATE_SUCCESS) {
         drv_task_free(task);
         return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                        "an executable graph's copy or fill must keep its kinds of memory, and if "
+                        "an executable graph's copy or fill must keep its direction, and if "
                         "it has several rows, its shape");
     }
     swap_in(node, task);

@@ -44,7 +44,6 @@ static int read_attribute(const drv_launch_attribute *attribute, gsim_config *co
     /* These change only speed, and a GPU may ignore them too. */
     case CUDA_LAUNCH_ATTRIBUTE_IGNORE:
     case CUDA_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-    case CUDA_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
     case CUDA_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
     case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
     case CUDA_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:

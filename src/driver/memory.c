@@ -26,9 +26,9 @@ static int allocate(const drv_context *context, void **data, size_t size, gsim_m
 
 /* `kinds` has a bit for each gsim_memory that the call may free. */
 static int free_one_of(const drv_context *context, void *data, unsigned kinds) {
+    DRV_TRY(drv_check_unsafe_call());
     if (!data)
         return CUDA_SUCCESS;
-    DRV_TRY(drv_check_unsafe_call());
     return drv_free_in_order(context->device, data, kinds, NULL);
 }
 

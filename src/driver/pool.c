@@ -123,8 +123,10 @@ int drv_allocate_async(const drv_context *context, const void *stream, void **da
     *data = NULL;
     if (size == 0)
         return CUDA_SUCCESS;
-    return is_captured ? capture_allocation(context, found, data, size)
-                       : gsim_allocate_in_order(data, size, found);
+    if (is_captured)
+        return capture_allocation(context, found, data, size);
+    DRV_TRY(drv_check_unsafe_call());
+    return gsim_allocate_in_order(data, size, found);
 }
 
 int drv_allocate_from_pool(const drv_context *context, const void *stream, const drv_pool *pool,
@@ -142,5 +144,6 @@ int drv_free_async(const drv_context *context, const void *stream, void *data) {
     if (is_captured)
         return drv_capture_node(
             found, &(drv_node_params){.type = CUDA_GRAPH_NODE_TYPE_MEM_FREE, .freed = data});
+    DRV_TRY(drv_check_unsafe_call());
     return drv_free_in_order(context->device, data, 1 << GSIM_DEVICE, found);
 }

@@ -95,7 +95,7 @@ int drv_stream_wait_event(const drv_context *context, const void *stream, gsim_e
     DRV_TRY(drv_capture_wait(context, stream, event, &is_done));
     if (is_done)
         return CUDA_SUCCESS;
-    DRV_TRY(drv_check_uncaptured_event(context, event));
+    DRV_TRY(drv_check_uncaptured_event(context, event, true));
     DRV_TRY(drv_find_uncaptured_stream(context, stream, &found));
     return gsim_stream_wait_event(found, event);
 }

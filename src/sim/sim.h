@@ -230,6 +230,12 @@ GS_API int gsim_event_query(gsim_device *device, gsim_event *event);
 GS_API int gsim_event_elapsed(gsim_device *device, gsim_event *first, gsim_event *last,
                               float *milliseconds);
 
+/* The first `count` commands of a stream. */
+typedef struct gsim_point {
+    gsim_stream *stream;
+    uint64_t count;
+} gsim_point;
+
 /* The node of a graph that a command carries out, for observers. */
 typedef struct gsim_node {
     uint64_t launch;   /* which of the process's launches of graphs, from 1; 0 outside a graph */
@@ -317,6 +323,11 @@ typedef struct gsim_config {
     bool has_priority; /* if not, it has its stream's */
     int priority;
     void **values; /* the address of each argument */
+
+    /* In a graph: where the launches end that it has programmatic edges from. It has been made to
+     * wait for them, but may overlap them too. Observers can read these only at `submit`. */
+    const gsim_point *primaries;
+    size_t primary_count;
 } gsim_config;
 
 /* Clamps a priority to the range. */

@@ -10,12 +10,6 @@
 
 /* ---- Tracks (host/track.c) ---- */
 
-/* The first `count` commands of a stream. */
-typedef struct gsim_point {
-    gsim_stream *stream;
-    uint64_t count;
-} gsim_point;
-
 /* The host's call that added a node to a graph. Observers cite it for the node's commands. */
 typedef struct gsim_origin gsim_origin;
 

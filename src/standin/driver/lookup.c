@@ -145,7 +145,7 @@ static void *this_library(void) {
 
 static void *find_call(const char *name, int release, bool is_per_thread) {
     void *library = this_library();
-    if (!library || !gs_starts_with(name, "cu"))
+    if (!library || !gs_starts_with(name, "cu") || strchr(name, '_'))
         return NULL;
     const char *suffix = suffix_in_release(name, release);
     if (suffix)

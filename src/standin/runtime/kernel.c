@@ -28,7 +28,8 @@ GS_API int cudaGetKernel(const void **handle, const void *kernel) {
 
 GS_API int cudaGetFuncBySymbol(drv_function **function, const void *kernel) {
     RT_NEED(function);
-    return rt_result(rt_enter_launch(kernel, function));
+    const int code = rt_enter_launch(kernel, function);
+    return rt_result(code == CUDA_ERROR_INVALID_HANDLE ? CUDA_ERROR_INVALID_DEVICE_FUNCTION : code);
 }
 
 GS_API int cudaFuncGetAttributes(gsim_kernel_attributes *attributes, const void *kernel) {
