@@ -13,7 +13,9 @@ enum {
     LONGEST_STEP = 8,
     MOST_PIXELS = 1024,
     STRIDE_BITS = 40,
-    LARGE_BYTES = 128 << 10
+    ADDRESS_BITS = 57,
+    MOST_BOX_BYTES = 228 << 10,
+    SPANS_IN_PERIOD = 8
 };
 
 #define LONGEST_EXTENT ((uint64_t)1 << 32)
@@ -41,8 +43,13 @@ static int check_map(const drv_device *device, const void *map) {
     if (!is_supported)
         return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
                           "tensor maps need compute capability 9.0; use --arch 90 or --arch 90a");
-    NEED(map && (uintptr_t)map % SIM_MAP_ALIGNMENT == 0,
-         "a tensor map must be at a multiple of %d bytes", SIM_MAP_ALIGNMENT);
+    DRV_NEED(map);
+    return CUDA_SUCCESS;
+}
+
+static int check_address(const void *data, uint32_t alignment) {
+    NEED((uintptr_t)data % alignment == 0 && !((uintptr_t)data >> ADDRESS_BITS),
+         "a tensor's address must be a multiple of %u below 2^%d", alignment, ADDRESS_BITS);
     return CUDA_SUCCESS;
 }
 
@@ -78,8 +85,7 @@ static int check_tensor(const drv_tensor *t, uint32_t least_rank, uint32_t inner
          "this tensor map must have from %u to %d dimensions, not %u", least_rank, SIM_MAP_RANK,
          t->rank);
     DRV_NEED(t->extents && t->steps && (t->strides || t->rank == 1));
-    NEED((uintptr_t)t->data % alignment == 0, "a tensor's address must be a multiple of %u",
-         alignment);
+    DRV_TRY(check_address(t->data, alignment));
     for (uint32_t d = 0; d < t->rank; d++) {
         NEED(t->extents[d] >= 1 && t->extents[d] <= LONGEST_EXTENT,
              "globalDim[%u] is %" PRIu64 ", but must be from 1 to 2^32", d, t->extents[d]);
@@ -102,8 +108,12 @@ static int check_tensor(const drv_tensor *t, uint32_t least_rank, uint32_t inner
     return CUDA_SUCCESS;
 }
 
-static void encode_tensor(uint8_t *map, const drv_tensor *t) {
-    double bytes = element_size(t);
+/* `elements` is how many the box has. */
+static int encode_tensor(uint8_t *map, const drv_tensor *t, uint64_t elements) {
+    const uint64_t bytes = elements * element_size(t);
+    const uint64_t span = (uint64_t)SIM_UNIT_BYTES << t->swizzle;
+    NEED(bytes <= MOST_BOX_BYTES, "the box has %" PRIu64 " bytes, but may have at most %d", bytes,
+         MOST_BOX_BYTES);
     memset(map, 0, SIM_MAP_BYTES);
     sim_set_map_field(map, SIM_MAP_ADDRESS, 0, (uintptr_t)t->data);
     sim_set_map_field(map, SIM_MAP_LAST_DIMENSION, 0, t->rank - 1);
@@ -115,11 +125,12 @@ static void encode_tensor(uint8_t *map, const drv_tensor *t) {
     for (uint32_t d = 0; d < t->rank; d++) {
         sim_set_map_field(map, SIM_MAP_EXTENT, d, t->extents[d]);
         sim_set_map_field(map, SIM_MAP_STEP, d, t->steps[d]);
-        bytes *= (double)t->extents[d];
     }
     for (uint32_t d = 0; d + 1 < t->rank; d++)
         sim_set_map_field(map, SIM_MAP_STRIDE, d, t->strides[d]);
-    sim_set_map_field(map, SIM_MAP_IS_LARGE, 0, bytes >= LARGE_BYTES);
+    sim_set_map_field(map, SIM_MAP_BOX_BYTES, 0, bytes);
+    sim_set_map_field(map, SIM_MAP_PERIOD, 0, t->swizzle ? SPANS_IN_PERIOD * span : span);
+    return CUDA_SUCCESS;
 }
 
 int drv_encode_tiled(const drv_device *device, void *map, const drv_tensor *tensor,
@@ -130,7 +141,10 @@ int drv_encode_tiled(const drv_device *device, void *map, const drv_tensor *tens
     for (uint32_t d = 1; d < tensor->rank; d++)
         NEED(box[d] >= 1 && box[d] <= LONGEST_BOX, "boxDim[%u] is %u, but must be from 1 to %d", d,
              box[d], LONGEST_BOX);
-    encode_tensor(map, tensor);
+    uint64_t elements = 1;
+    for (uint32_t d = 0; d < tensor->rank; d++)
+        elements *= box[d] / tensor->steps[d]; /* NVIDIA's driver rounds down, unlike a copy */
+    DRV_TRY(encode_tensor(map, tensor, elements));
     for (uint32_t d = 0; d < tensor->rank; d++)
         sim_set_map_field(map, SIM_MAP_BOX, d, box[d]);
     return CUDA_SUCCESS;
@@ -149,10 +163,10 @@ int drv_encode_im2col(const drv_device *device, void *map, const drv_tensor *ten
         const int upper = box->upper_corner[d];
         NEED(lower >= -limit && lower < limit && upper >= -limit && upper < limit,
              "with %u dimensions, a corner must be from %d to %d", tensor->rank, -limit, limit - 1);
-        NEED((int64_t)tensor->extents[d + 1] + upper > lower,
+        NEED((int64_t)(uint32_t)tensor->extents[d + 1] + upper > lower,
              "the corners %d and %d leave no pixel between them", lower, upper);
     }
-    encode_tensor(map, tensor);
+    DRV_TRY(encode_tensor(map, tensor, (uint64_t)box->channels * box->pixels));
     sim_set_map_field(map, SIM_MAP_IS_IM2COL, 0, true);
     sim_set_map_field(map, SIM_MAP_BOX, 0, box->channels);
     sim_set_map_field(map, SIM_MAP_PIXELS, 0, box->pixels);
@@ -162,8 +176,8 @@ int drv_encode_im2col(const drv_device *device, void *map, const drv_tensor *ten
 
 int drv_replace_map_address(const drv_device *device, void *map, const void *data) {
     DRV_TRY(check_map(device, map));
-    NEED((uintptr_t)data % SIM_UNIT_BYTES == 0, "a tensor's address must be a multiple of %d",
-         SIM_UNIT_BYTES);
+    DRV_NEED(data);
+    DRV_TRY(check_address(data, SIM_UNIT_BYTES));
     sim_set_map_field(map, SIM_MAP_ADDRESS, 0, (uintptr_t)data);
     return CUDA_SUCCESS;
 }

@@ -1,11 +1,13 @@
 /* Turning the box of a tensor copy into ranges of bytes.
  *
  * A box is a list of *rows*, each a run of elements along dimension 0. In shared memory they follow
- * one another, and are then swizzled. In a tiled box the rows go through the other dimensions as
- * nested loops do. In an im2col box each row is a pixel, and they go through a window of an image,
- * and on into the next image.
+ * one another, each at least a span after the last unless the tensor is interleaved, and are then
+ * swizzled. In a tiled box the rows go through the other dimensions as nested loops do. In an
+ * im2col box each row is a pixel, and they go through a window of an image, and on into the next
+ * image.
  *
- * Elements outside the tensor are filled by a load, and left out by a store. */
+ * Elements outside the tensor are filled by a load, and left out by a store. But a store writes
+ * whole units, so on an H100 it overruns a row of the tensor that ends within one. */
 #include "sim/hopper/box.h"
 
 #include "base/integer.h"
@@ -69,7 +71,9 @@ static void add_row(sim_async *operation, const sim_box *box, uint64_t shared, c
 
     /* The elements from `first` to before `end` are inside. */
     const int64_t first = gs_smaller(gs_ceil_div(gs_larger(-at[0], 0), step), count);
-    const int64_t room = is_inside ? gs_larger((int64_t)map->extents[0] - at[0], 0) : 0;
+    const int64_t whole = box->is_load ? 1 : gs_ceil_div(SIM_UNIT_BYTES, size);
+    const int64_t extent = gs_round_up((int64_t)map->extents[0], whole);
+    const int64_t room = is_inside ? gs_larger(extent - at[0], 0) : 0;
     const int64_t end = gs_clamp(gs_ceil_div(room, step), first, count);
     const int64_t run = step == 1 ? end - first : 1;
     add_run(operation, box, shared, 0, (uint32_t)first * size, false);
@@ -94,7 +98,8 @@ static void go_to_next_row(const sim_box *box, int64_t *at) {
 
 void sim_add_box(sim_async *operation, const sim_box *box) {
     const uint64_t rows = count_rows(&box->map);
-    const uint64_t pitch = (uint64_t)gs_larger(row_bytes(&box->map), box->map.span);
+    const uint32_t least_pitch = box->map.is_interleaved ? 0 : box->map.span;
+    const uint64_t pitch = (uint64_t)gs_larger(row_bytes(&box->map), least_pitch);
     int64_t at[SIM_MAP_RANK];
     memcpy(at, box->start, sizeof at);
     for (uint64_t row = 0; row < rows; row++) {

@@ -62,6 +62,8 @@ static void fetch_map(sim_warp *w, const sim_instruction *i, uint32_t lane, sim_
     if (map->is_im2col != detail->is_im2col)
         REFUSE(w, lane, "gave %s map to a tensor copy of the other mode",
                map->is_im2col ? "an im2col" : "a tiled");
+    if (map->is_im2col && map->is_interleaved)
+        REFUSE(w, lane, "gave an im2col copy an interleaved map, which is not supported");
     if (sim_box_bytes(map) > MOST_BOX_BYTES)
         REFUSE(w, lane, "gave a tensor copy a map whose box is larger than shared memory");
 }

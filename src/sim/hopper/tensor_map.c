@@ -19,12 +19,13 @@ static const field_bits fields[SIM_MAP_FIELD_COUNT] = {
     [SIM_MAP_SWIZZLE] = {.first = 77, .count = 2},
     [SIM_MAP_FILL] = {.first = 79, .count = 1},
     [SIM_MAP_PROMOTION] = {.first = 81, .count = 2},
-    [SIM_MAP_IS_LARGE] = {.first = 85, .count = 1},
     [SIM_MAP_STRIDE] = {.first = 96, .count = 32, .pitch = 32},
     [SIM_MAP_EXTENT] = {.first = 256, .count = 32, .pitch = 32, .is_less_one = true},
     [SIM_MAP_STEP] = {.first = 416, .count = 3, .pitch = 3, .is_less_one = true},
     [SIM_MAP_BOX] = {.first = 440, .count = 8, .pitch = 8, .is_less_one = true},
-    [SIM_MAP_PIXELS] = {.first = 448, .count = 10, .is_less_one = true}};
+    [SIM_MAP_PIXELS] = {.first = 480, .count = 10, .is_less_one = true},
+    [SIM_MAP_BOX_BYTES] = {.first = 512, .count = 32},
+    [SIM_MAP_PERIOD] = {.first = 576, .count = 32}};
 
 /* A stride counts units, and has 4 more bits apart from the others. */
 static const field_bits stride_tops = {.first = 224, .count = 4, .pitch = 4};
@@ -34,8 +35,8 @@ static const field_bits stride_tops = {.first = 224, .count = 4, .pitch = 4};
 static const field_bits rounds_to_tf32 = {.first = 80, .count = 1};
 
 enum {
-    LOWER_CORNER_BIT = 480,
-    UPPER_CORNER_BIT = 496,
+    LOWER_CORNER_BIT = 448,
+    UPPER_CORNER_BIT = 464,
     TF32_AFTER_F32 = SIM_MAP_TF32 - SIM_MAP_F32
 };
 
@@ -139,6 +140,10 @@ const char *sim_read_map(const uint8_t *bytes, sim_tensor_map *map) {
     const uint64_t size = ptx_types[sim_element_type(map->type)].size;
     map->strides[0] = map->is_interleaved ? interleave * SIM_UNIT_BYTES : size;
     read_dimensions(bytes, map);
+    if (!map->is_interleaved)
+        map->steps[0] = 1;
+    else if (!map->is_im2col) /* this dimension counts slices of channels, and a copy takes one */
+        map->box[map->rank - 2] = 1;
     const uint64_t row_bytes = map->box[0] * map->strides[0];
     if (row_bytes % SIM_UNIT_BYTES)
         return "a row of its box is not a multiple of 16 bytes";

@@ -2,8 +2,7 @@
  * tensor copy moves.
  *
  * NVIDIA calls the bytes opaque, but kernels build maps from zeros with tensormap.replace, and
- * CUTLASS edits a bit by hand. So the fields are where ptxas's code for that
- * instruction puts them. Dimension 0 is the innermost. */
+ * CUTLASS edits a bit by hand. So they are laid out as on an H100. Dimension 0 is the innermost. */
 #ifndef GS_SIM_HOPPER_TENSOR_MAP_H
 #define GS_SIM_HOPPER_TENSOR_MAP_H
 
@@ -45,12 +44,13 @@ typedef enum sim_map_field {
     SIM_MAP_SWIZZLE,
     SIM_MAP_FILL,
     SIM_MAP_PROMOTION,
-    SIM_MAP_IS_LARGE, /* only a hint */
     SIM_MAP_EXTENT,
     SIM_MAP_STRIDE, /* in bytes; number d is that of dimension d + 1 */
     SIM_MAP_BOX,
     SIM_MAP_STEP,
     SIM_MAP_PIXELS,
+    SIM_MAP_BOX_BYTES, /* the driver sets this and the next, but a copy does not use them */
+    SIM_MAP_PERIOD,
     SIM_MAP_FIELD_COUNT
 } sim_map_field;
 
