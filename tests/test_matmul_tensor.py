@@ -1,24 +1,32 @@
-"""Products on tensor cores, at sizes too small to get there unless the tuning forces it. Without a
-Hopper GPU the emulated kernel runs instead, between the same kernels before and after."""
+"""Products on tensor cores, at sizes too small to get there unless the tuning forces it.
+
+The simulator has them at compute capability 9.0, which a process chooses as it starts. So one test
+here runs the others again in such a process."""
 
 import ctypes as c
 import itertools
+import os
+import sys
 
 import numpy as np
 import pytest
 from algorithms import matmul
-from binding import P, Stream, bf16, call, lib, make_arg
-from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, on_sim, sample
+from binding import ROOT, P, Stream, bf16, call, lib, make_arg
+from cases import FULL, LAYOUTS, assert_identical, assert_same, few, laid_out, on_sim, run, sample
 from conftest import GPUS, checked
+from hopper import library, record
 from test_matmul import KINDS, assert_product, exact, multiply
 
 TYPES = [np.dtype(each) for each in ("f4", "f2", bf16)]
+IS_SIM_HOPPER = os.environ.get("GRIDSTRIDE_SIM_ARCH") == "90"
 
 
-@pytest.fixture(params=["sim", *GPUS[:1], *["cuda-emulated"] * bool(GPUS and FULL)])
+@pytest.fixture(params=["sim", *GPUS[:1]])
 def t(request, tune):
-    tune(matmul_tensor=2 if "emulated" in request.param else 1)
-    yield from checked(Stream(request.param.removesuffix("-emulated")), request.param)
+    if request.param == "sim" and not IS_SIM_HOPPER:
+        pytest.skip("test_on_a_simulated_hopper runs it")
+    tune(matmul_tensor=1)
+    yield from checked(Stream(request.param), request.param)
 
 
 @pytest.fixture
@@ -42,7 +50,20 @@ def scratch_of(s, *arrays, **options):
     return s.peak_bytes()
 
 
-@on_sim(1)
+@pytest.mark.skipif(IS_SIM_HOPPER, reason="the others run in this process")
+def test_on_a_simulated_hopper():
+    words = "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "sim"
+    done = run(sys.executable, *words, cwd=ROOT, GRIDSTRIDE_SIM_ARCH="90")
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-8000:]
+
+
+@pytest.mark.parametrize("number", few(range(len(library.PRODUCTS)), 0, 1))
+def test_the_bits_are_an_h100s(t, number):
+    expected = record.load()["library"][str(library.PRODUCTS[number])]
+    assert record.digest(library.product(t, number)) == expected
+
+
+@on_sim(0)
 @pytest.mark.parametrize("dtype", few(TYPES, *TYPES[:2]), ids=str)
 @pytest.mark.parametrize("width", few([64, 128, 256], 256))
 def test_tiles_at_their_edges(t, rng, tune, dtype, width):
@@ -65,6 +86,7 @@ def test_views_of_any_layout(t, rng, dtype):
         assert_product(multiply(t, laid_out(a, x), laid_out(b, y), layout=z), a, b)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
 def test_what_lies_beside_a_view_is_not_read(t, rng, dtype):
     a, b = operands(rng, 21, 13, 67, dtype)
@@ -88,6 +110,7 @@ def test_batches(t, rng, dtype):
         assert_product(multiply(t, a, b), a, b)
 
 
+@on_sim(1)
 @pytest.mark.parametrize("dtype", TYPES[:2], ids=str)
 @pytest.mark.parametrize("k", few([64, 4096], 64))
 def test_factors(t, rng, dtype, k):

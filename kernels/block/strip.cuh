@@ -1,4 +1,4 @@
-/* What matmul_hopper.cu and matmul_emulated.cu share: which tile of the result a block computes,
+/* For matmul_hopper.cu: which tile of the result a block computes,
  * and the epilogue, in which a warp finishes and stores its strip of that tile. tensor.h defines
  * the words. Besides the macros of product.cuh, the planner defines:
  *

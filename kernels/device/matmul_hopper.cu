@@ -275,7 +275,7 @@ extern "C" __global__ void __cluster_dims__(GS_CLUSTER, 1, 1) __launch_bounds__(
         if (threadIdx.x == GS_PRODUCER)
             for (unsigned number = first; number < plan.cluster_tiles; number += stride)
                 gs_fetch_tile(ring, gs_tile(layout, plan, number), maps);
-        __syncwarp();
+        __syncwarp(); /* orders nothing: it only keeps the idle lanes from running ahead */
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
         for (unsigned number = first; number < plan.cluster_tiles; number += stride)

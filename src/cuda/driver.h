@@ -92,8 +92,8 @@ typedef struct gs_driver {
 #undef GS_MEMBER
     int version; /* of CUDA, such as 13000 for 13.0 */
 
-    /* The simulator takes only PTX, and lacks Init and the two calls that only Hopper's kernel
-     * needs. When one of its calls fails, gs_error_cause says why. */
+    /* The simulator takes only PTX, and lacks Init. When one of its calls fails, gs_error_cause
+     * says why. */
     bool is_simulated;
 
     /* Gives reports the source of a module that is in no file. NULL for NVIDIA's driver. */

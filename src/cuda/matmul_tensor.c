@@ -1,7 +1,7 @@
 /* Decides whether a product should use tensor cores, and plans it. That takes up to four stages:
  *
  *   1. matmul_pack.cu, for the inputs that bulk copies cannot read as they are;
- *   2. matmul_hopper.cu, or matmul_emulated.cu in tests;
+ *   2. matmul_hopper.cu;
  *   3. matmul.cu, for the strips that were rejected, if f32 is multiplied as halves;
  *   4. matmul_blend.cu, if k was split.
  */
@@ -12,21 +12,19 @@
 
 enum {
     HOPPER_CAPABILITY = 90,
-    HOPPER_THREADS = 384,   /* two warpgroups of consumers, and the producer's */
-    EMULATED_THREADS = 256, /* the consumers alone */
-    LONGEST = 1 << 30,      /* extents and counts of tiles must stay below this, to fit in an int */
-    SHORTEST_HALVED = 64,   /* the least k for which halves.cuh keeps its error bound */
-    SPARE_BYTES = 32000000  /* of scratch, beyond what the inputs' size allows */
+    HOPPER_THREADS = 384,  /* two warpgroups of consumers, and the producer's */
+    LONGEST = 1 << 30,     /* extents and counts of tiles must stay below this, to fit in an int */
+    SHORTEST_HALVED = 64,  /* the least k for which halves.cuh keeps its error bound */
+    SPARE_BYTES = 32000000 /* of scratch, beyond what the inputs' size allows */
 };
 
 /* The values of the tuning table's matmul_tensor. */
-enum { WHERE_THEY_PAY, WHEREVER_POSSIBLE, ALWAYS_EMULATED };
+enum { WHERE_THEY_PAY, WHEREVER_POSSIBLE };
 
 typedef struct plan {
     const gs_product *product;
     const gs_tuning *tuning;
     int64_t processors;
-    bool is_hopper;
     bool packs[2]; /* whether each input needs packing */
     gs_encoding encoding;
     int64_t step;    /* the values of k in a step */
@@ -156,9 +154,9 @@ static bool choose(plan *p) {
     const gs_product *product = p->product;
     const gs_product_layout *layout = &product->layout;
     const gs_dtype dtype = product->dtypes[GS_MATRIX_A];
-    const bool is_forced = p->tuning->matmul_tensor != WHERE_THEY_PAY;
-    if (!(p->is_hopper || is_forced) || product->mode == GS_MATMUL_PLAIN ||
-        product->working != GS_F32 || dtype != product->dtypes[GS_MATRIX_B] ||
+    const bool is_forced = p->tuning->matmul_tensor == WHEREVER_POSSIBLE;
+    if (product->mode == GS_MATMUL_PLAIN || product->working != GS_F32 ||
+        dtype != product->dtypes[GS_MATRIX_B] ||
         gs_larger(gs_larger(layout->m, layout->n), layout->k) >= LONGEST ||
         count_tiles(p, GS_BLOCK_LINES, 1) >= LONGEST)
         return false;
@@ -206,7 +204,7 @@ static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_produ
     gs_launcher_define(launcher, "STAGES",
                        GS_HOPPER_RING_BYTES / ((GS_TILE_ROWS + p->width) * GS_STEP_BYTES));
     launcher->shared_bytes = GS_HOPPER_SHARED_BYTES;
-    launcher->flag = "-arch=sm_90a";
+    launcher->flag = gpu->driver->is_simulated ? "-arch=compute_90a" : "-arch=sm_90a";
     launcher->starts_early = p->tuning->tensor_early;
     return gs_launcher_finish(launcher, "matmul_hopper", "", blocks, HOPPER_THREADS);
 }
@@ -241,9 +239,7 @@ static gs_status add_tiles(gs_call *call, plan *p, gs_product *packed) {
     gs_launcher_define(&launcher, "SPLIT", parts->count > 1);
     const int64_t blocks =
         gs_smaller(p->for_kernel.cluster_tiles, p->processors / p->cluster) * p->cluster;
-    return p->is_hopper && p->tuning->matmul_tensor != ALWAYS_EMULATED
-               ? add_hopper(&launcher, p, packed, tensors, blocks)
-               : gs_launcher_finish(&launcher, "matmul_emulated", "", blocks, EMULATED_THREADS);
+    return add_hopper(&launcher, p, packed, tensors, blocks);
 }
 
 static gs_status add_plan(gs_call *call, plan *p) {
@@ -267,12 +263,8 @@ static gs_status add_plan(gs_call *call, plan *p) {
 gs_status gs_cuda_multiply_on_tensor_cores(gs_call *call, const gs_product *product,
                                            const gs_tuning *tuning, bool *did) {
     const gs_gpu *gpu = gs_gpu_of(call->stream);
-    plan p = {.product = product,
-              .tuning = tuning,
-              .processors = gpu->device.info.processors,
-              .is_hopper =
-                  gpu->device.info.capability == HOPPER_CAPABILITY && !gpu->driver->is_simulated};
-    *did = choose(&p);
+    plan p = {.product = product, .tuning = tuning, .processors = gpu->device.info.processors};
+    *did = gpu->device.info.capability == HOPPER_CAPABILITY && choose(&p);
     const gs_status status = *did ? add_plan(call, &p) : GS_OK;
     if (status != GS_ERROR_MEMORY)
         return status;

@@ -8,9 +8,10 @@
  * library never has to make it current, and leaves the calling thread's stack of contexts alone. */
 #include "core/stream.h"
 #include "cuda/driver.h"
-#include "driver/driver.h"
+#include "driver/tensor_map.h"
 
 #include <pthread.h>
+#include <string.h>
 
 /* The library's `sim` is the core's first device, which always exists. */
 static drv_device *device(void) {
@@ -263,6 +264,36 @@ static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned gri
     return drv_launch(context(), stream, function, &config);
 }
 
+static int launch_extended(const gs_extended_launch *given, void *function, void **values,
+                           void **extra) {
+    (void)extra;
+    gsim_config config = {.shared_bytes = given->shared_bytes, .values = values};
+    memcpy(config.grid, given->grid, sizeof config.grid);
+    memcpy(config.block, given->block, sizeof config.block);
+    for (unsigned k = 0; k < given->attribute_count; k++) {
+        const gs_launch_attribute *each = &given->attributes[k];
+        const drv_launch_attribute attribute = {.id = (int)each->id, .value = {each->value}};
+        DRV_TRY(drv_read_launch_attributes(&attribute, 1, &config));
+    }
+    return drv_launch(context(), given->stream, function, &config);
+}
+
+static int encode_tiled(void *map, int type, uint32_t ndim, void *data, const int64_t *extents,
+                        const int64_t *strides, const uint32_t *box, const uint32_t *steps,
+                        int interleave, int swizzle, int fetch, int fill) {
+    const drv_tensor tensor = {.type = type,
+                               .rank = ndim,
+                               .data = data,
+                               .extents = (const uint64_t *)extents,
+                               .strides = (const uint64_t *)strides,
+                               .steps = steps,
+                               .interleave = interleave,
+                               .swizzle = swizzle,
+                               .promotion = fetch,
+                               .fill = fill};
+    return drv_encode_tiled(device(), map, &tensor, box);
+}
+
 static const gs_driver simulator = {
     .GetErrorName = get_error_name,
     .GetErrorString = get_error_string,
@@ -306,6 +337,8 @@ static const gs_driver simulator = {
     .ModuleGetGlobal = module_get_global,
     .FuncGetAttribute = function_get_attribute,
     .FuncSetAttribute = function_set_attribute,
+    .TensorMapEncodeTiled = encode_tiled,
+    .LaunchKernelEx = launch_extended,
     .LaunchKernel = launch,
     .version = DRV_VERSION,
     .is_simulated = true,

@@ -101,8 +101,8 @@ enum { GS_TICKETS_NEVER, GS_TICKETS_ON_SIM, GS_TICKETS_ALWAYS };
     X(vector_down_threads, 512, 32, 1024)                                                          \
     X(vector_loads, 8, 1, 16)                                                                      \
     X(vector_run_bytes, 64, 16, 512)                                                               \
-    /* For tests: 1 uses tensor cores at any size, emulated if need be; 2 always emulates. */      \
-    X(matmul_tensor, 0, 0, 2)                                                                      \
+    /* For tests: 1 uses Hopper's tensor cores at any size. */ \
+    X(matmul_tensor, 0, 0, 1)                                                                      \
     /* Multiplying f32 as halves pays from these values of m n / (m + n) and of m n k / 10^6. */   \
     X(tensor_reuse, 160, 0, 1 << 20)                                                               \
     X(tensor_millions, 400, 0, 1 << 30)                                                            \
