@@ -33,7 +33,7 @@ bench: all
 
 bench-sim: all
 	@$(SETUP) nvcc pocl scripts
-	@$(BUILD)/gridstride run --device sim bench/simulated.cu --nvcc-flags '-O2 -lOpenCL'
+	@$(BUILD)/gridstride run --device sim --arch 90a bench/simulated.cu --nvcc-flags '-O2 -lOpenCL'
 	@.venv/cuda/bin/python bench/numba_speed.py $(BUILD)/gridstride
 
 CHECKED = $(BUILD)/gridstride check --optimize --nvcc-flags '-O2 -lOpenCL'

@@ -186,16 +186,13 @@ def test_a_fault_on_the_cpu_names_its_line_and_stops_nothing_else():
 
 
 def test_an_unsupported_instruction_stops_only_its_own_kernel():
-    source = """#include <mma.h>
-        __global__ void fine(int *x) { *x = 7; }
-        __global__ void tensor(float *x) {
-            nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> f;
-            nvcuda::wmma::load_matrix_sync(f, x, 16, nvcuda::wmma::mem_row_major);
-            x[0] = f.x[1]; }"""
+    source = """__global__ void fine(int *x) { *x = 7; }
+        __global__ void refused(float *x) {
+            asm volatile("multimem.st.f32 [%0], 1.0;" :: "l"(x)); }"""
     s = Stream("sim")
     module, x = compiled(s, source, flags=["-arch=sm_90"]), s.create((256,), "i4")
-    with pytest.raises(Error, match=r"UNSUPPORTED.*kernel.cu:5: .*'wmma.load.c.*no tensor cores"):
-        module.launch("tensor", x)
+    with pytest.raises(Error, match=r"UNSUPPORTED.*kernel.cu:3: .*'multimem.st.*is not supported"):
+        module.launch("refused", x)
     module.launch("fine", x)
     assert x.get()[0] == 7
 

@@ -131,3 +131,10 @@ def test_constants_as_fragments_and_a_stride_of_zero():
         wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32 {sums}, {twos}, {threes}, {sums};
         {STORE} [m], {sums};"""
     assert launch(text).view("f4").tolist() == [97] * 64 + [96] * 192
+
+
+def test_a_factor_that_a_tensor_copy_filled_in_gives_zero():
+    """As on an H100, its sign makes no difference, and an addend is an ordinary NaN."""
+    text = """fma.rn.oob.f16x2 r, 0x3C00FFF7, 0x7FF73C00, 0x3C003C00;
+        fma.rn.oob.f16x2 t, 0x3C007FF6, 0x3C003C00, 0x7FF73C00; st.v2.u32 [m], {r, t};"""
+    assert launch(text)[:2].tolist() == [0, 0x7FFF7FFF]

@@ -23,6 +23,15 @@ static uint64_t classify(const sim_instruction *i, const uint64_t *x) {
     return isfinite(a) && !is_subnormal;
 }
 
+/* fma.oob gives zero if a factor is the NaN with which a tensor copy fills what is out of bounds.
+ */
+static uint64_t multiply_add_in_bounds(const sim_instruction *i, const uint64_t *x) {
+    const uint64_t fill = 0x7FF7;
+    const uint64_t magnitude = sim_sign_bit(i->type) - 1;
+    const bool is_outside = (x[0] & magnitude) == fill || (x[1] & magnitude) == fill;
+    return is_outside ? 0 : sim_fused_multiply_add(i, x);
+}
+
 #define ROUNDING "(rn rz rm rp)"
 #define ANY_ROUNDING "[rn rz rm rp]"
 #define REALS "f32 f64 " SIM_HALVES
@@ -46,6 +55,8 @@ const sim_form sim_real_forms[] = {
     FUSED("mad", "f64", ROUNDING),
     FUSED("fma", "f16 f16x2", "(rn) [ftz] [sat relu]"),
     FUSED("fma", "bf16 bf16x2", "(rn) [relu]"),
+    SIM_FORM(OP_FMA, "fma", SIM_HALVES, "(rn) (oob) [sat relu]", "T = T T T",
+             .element = multiply_add_in_bounds),
     SIM_FORM(OP_DIV, "div", "f32", "(rn rz rm rp full) [ftz]", "T = T T",
              .element = sim_divide_reals),
     SIM_FORM(OP_DIV, "div", "f64", ROUNDING, "T = T T", .element = sim_divide_reals),
