@@ -46,12 +46,16 @@ def group_of(source):
     return "quick" if is_quick(source) else "slow", "90a"
 
 
-def target(source):
-    """The words that make the command run this case."""
+def program_of(source):
     name, arch = group_of(source)
     alike = tuple(each for each in CASES if group_of(each) == (name, arch))
-    program = joined(f"modern_{name}_{arch}", alike)
-    return ["--arch", arch, "--nvcc-flags=-lcuda", program, "--", namespace_of(source)]
+    return joined(f"modern_{name}_{arch}", alike)
+
+
+def target(source):
+    """The words that make the command run this case on the simulator."""
+    options = ["--arch", group_of(source)[1], "--nvcc-flags=-lcuda"]
+    return [*options, program_of(source), "--", namespace_of(source)]
 
 
 @for_each(BUGS)
@@ -71,5 +75,8 @@ def test_its_fixed_version_is_clean(source):
 @pytest.mark.skipif(not GPUS, reason="there is no GPU")
 @for_each(CASES)
 def test_its_fixed_version_is_right_on_a_gpu(source):
-    done = gridstride("run", "--device", "cuda", "--timeout=20", "-DFIXED", *target(source))
+    options = "--timeout=20", "-DFIXED", f"--nvcc-flags=-arch=sm_{group_of(source)[1]} -lcuda"
+    done = gridstride(
+        "run", "--device=cuda", *options, program_of(source), "--", namespace_of(source)
+    )
     assert done.stdout == "ok\n", done.stderr

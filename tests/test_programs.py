@@ -44,7 +44,7 @@ def test_programs_that_check_themselves(name, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_clusters(way):
     full_only_if(way == "debug")
-    options = [*WAYS[way], "--arch=90"]
+    options = [*WAYS[way], "--nvcc-flags=-arch=sm_90"]
     assert_ok(program("clusters", options))
     for schedule in [["--seed", 1], ["--reverse"]] * (way == "sim"):
         assert_ok(program("clusters", options + schedule))
@@ -62,7 +62,7 @@ def test_clusters(way):
     ],
 )
 def test_a_misused_cluster_is_a_fault(how, error, message):
-    done = program("clusters", [*SIM, "--arch=90"], how)
+    done = program("clusters", [*SIM, "--nvcc-flags=-arch=sm_90"], how)
     assert done.stdout == f"cudaError{error}\n" and re.search(message, done.stderr), done.stderr
 
 
