@@ -8,6 +8,7 @@ adapt_ function is given one of Numba's modules just after it is imported: see _
 from __future__ import annotations
 
 import inspect
+import os
 import re
 import tokenize
 import warnings
@@ -190,7 +191,7 @@ def adapt_cache(codegen: Any) -> None:
 
     @library_of(codegen).wrap(codegen, "JITCUDACodegen.magic_tuple")
     def _(_: Arguments, proceed: Callable[[], Any]) -> Any:
-        return (*proceed(), "gridstride", wants_debug_code())
+        return (*proceed(), "gridstride", wants_debug_code(), os.environ.get("GRIDSTRIDE_SIM_ARCH"))
 
 
 def adapt_linker(driver: Any) -> None:

@@ -21,7 +21,8 @@ def adapt_compiler(compiler: Any) -> None:
 
         # PyCUDA's cache key covers the options. It does not cover the #line directives of a source
         # that has an #include, so an option is added that stands for them.
-        key = hashlib.sha256(f"{wants_debug_code()} {call['source']}".encode(errors="replace"))
+        build = wants_debug_code(), os.environ.get("GRIDSTRIDE_SIM_ARCH")
+        key = hashlib.sha256(f"{build} {call['source']}".encode(errors="replace"))
         call["options"] = [*call["options"], f"-DGRIDSTRIDE_KEY={key.hexdigest()[:16]}"]
         if call["cache_dir"] and call["cache_dir"] == os.environ.get("PYCUDA_CACHE_DIR"):
             os.makedirs(call["cache_dir"], exist_ok=True)

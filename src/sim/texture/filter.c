@@ -10,12 +10,12 @@ enum { FILTERED_BITS = 16, ALPHA = 3 };
 /* ---- Channels ---- */
 
 /* The bit at which a channel starts. None lies across two words. */
-static unsigned first_bit(const gsim_format *format, int channel) {
+SIM_INLINE unsigned first_bit(const gsim_format *format, int channel) {
     return (unsigned)channel * format->bits[0];
 }
 
 /* A channel's bits, extended by its sign if it is a signed integer. */
-static uint32_t channel_of(const gsim_format *format, const sim_texel *texel, int channel) {
+SIM_INLINE uint32_t channel_of(const gsim_format *format, const sim_texel *texel, int channel) {
     const unsigned first = first_bit(format, channel);
     const int unused = 32 - format->bits[channel];
     const uint32_t at_top = (uint32_t)(texel->words[first / 64] >> first % 64) << unused;
@@ -23,7 +23,7 @@ static uint32_t channel_of(const gsim_format *format, const sim_texel *texel, in
 }
 
 /* The normalised integer of so many bits that stands for 1. */
-static double unit_of(gsim_channel_kind kind, int bits) {
+SIM_INLINE double unit_of(gsim_channel_kind kind, int bits) {
     return (double)sim_ones(kind == GSIM_SIGNED ? bits - 1 : bits);
 }
 
@@ -37,15 +37,8 @@ static double from_srgb(double x) {
     return x <= 0.04045 ? x / 12.92 : pow((x + 0.055) / 1.055, 2.4);
 }
 
-bool sim_returns_integers(const gsim_texture *texture) {
-    const gsim_format *format = &texture->format;
-    if (format->kind == GSIM_REAL || format->is_normalized)
-        return false;
-    return format->bits[0] == 32 || texture->sampler.flags & CUDA_TRSF_READ_AS_INTEGER;
-}
-
 /* The number that a channel stands for, in a texture that returns floats. */
-static double value_of(const gsim_texture *texture, const sim_texel *texel, int channel) {
+SIM_INLINE double value_of(const gsim_texture *texture, const sim_texel *texel, int channel) {
     const gsim_format *format = &texture->format;
     const uint32_t bits = channel_of(format, texel, channel);
     if (format->kind == GSIM_REAL)
@@ -96,9 +89,7 @@ sim_texel sim_border_texel(const gsim_texture *texture) {
 
 /* ---- Results ---- */
 
-static uint32_t unfiltered(const gsim_texture *texture, const sim_texel *texel, int channel) {
-    if (channel >= texture->format.channels)
-        return 0;
+SIM_INLINE uint32_t unfiltered(const gsim_texture *texture, const sim_texel *texel, int channel) {
     if (texture->format.bits[0] == 32 || sim_returns_integers(texture))
         return channel_of(&texture->format, texel, channel);
     return sim_float_bits((float)value_of(texture, texel, channel));
@@ -107,8 +98,6 @@ static uint32_t unfiltered(const gsim_texture *texture, const sim_texel *texel, 
 static uint32_t filtered(const gsim_texture *texture, const sim_footprint *footprint,
                          const sim_texel *texels, int channel) {
     const gsim_format *format = &texture->format;
-    if (channel >= format->channels)
-        return 0;
     double sum = 0;
     for (int k = 0; k < footprint->count; k++)
         sum += value_of(texture, &texels[k], channel) * footprint->taps[k].weight;
@@ -122,12 +111,15 @@ static uint32_t filtered(const gsim_texture *texture, const sim_footprint *footp
 
 void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
                 const sim_texel *texels, uint32_t results[GSIM_CHANNELS]) {
-    for (int k = 0; k < GSIM_CHANNELS; k++) {
-        if (fetch->is_gather)
+    const int channels = texture->format.channels;
+    if (fetch->is_gather) {
+        for (int k = 0; fetch->gathered_channel < channels && k < GSIM_CHANNELS; k++)
             results[k] = unfiltered(texture, &texels[k], fetch->gathered_channel);
-        else if (footprint->count > 1)
+    } else if (footprint->count == 1) {
+        for (int k = 0; k < channels; k++)
+            results[k] = unfiltered(texture, texels, k);
+    } else if (footprint->count) {
+        for (int k = 0; k < channels; k++)
             results[k] = filtered(texture, footprint, texels, k);
-        else
-            results[k] = footprint->count ? unfiltered(texture, texels, k) : 0;
     }
 }

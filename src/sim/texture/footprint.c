@@ -2,8 +2,9 @@
  *
  * Each coordinate becomes a *position*: a number of texels, with 8 bits of fraction. A point filter
  * takes the texel that holds the position. A linear filter takes the two texels along each axis
- * whose centres are nearest. Their weights are not exact products. The level's weight is split in
- * two along one axis after another, and each split rounds, so every weight has only 8 bits. */
+ * whose centres are nearest. The level's weight is split in two along one axis after another, and
+ * each split rounds, so every weight has only 8 bits of fraction. */
+#include "base/integer.h"
 #include "sim/texture/sample.h"
 
 #include <math.h>
@@ -15,8 +16,8 @@ enum {
     GATHER_OFFSET_BITS = 6
 };
 
-/* No texture is as large as this, and a position from it still fits its integer. */
-#define FAR_AWAY 0x1p40
+/* A coordinate is cut to this. No texture is as large, and its position still fits an integer. */
+#define FAR_AWAY 0x1p31
 
 /* One level of a texture, as one lane samples it. */
 typedef struct lookup {
@@ -26,7 +27,8 @@ typedef struct lookup {
     int axes;
     float coordinates[GSIM_AXES];
     bool is_normalized;
-    bool is_seamless;
+    bool is_seamless;     /* a filter reaches from one face of a cubemap to the next */
+    bool only_clamps;     /* the address modes are ignored */
     uint32_t first_slice; /* of the layer */
     uint32_t face;
     sim_footprint *footprint;
@@ -35,9 +37,9 @@ typedef struct lookup {
 /* ---- Along one axis ---- */
 
 /* Only normalised coordinates repeat. */
-static unsigned mode_along(const lookup *l, int axis) {
+SIM_INLINE unsigned mode_along(const lookup *l, int axis) {
     const unsigned mode = l->texture->sampler.address_modes[axis];
-    if (!l->is_normalized && mode != CUDA_TR_ADDRESS_MODE_BORDER)
+    if (l->only_clamps || (!l->is_normalized && mode != CUDA_TR_ADDRESS_MODE_BORDER))
         return CUDA_TR_ADDRESS_MODE_CLAMP;
     return mode;
 }
@@ -48,7 +50,7 @@ static int64_t modulo(int64_t x, int64_t divisor) {
 }
 
 /* The texel that an index stands for, or OUTSIDE. */
-static int64_t apply_mode(const lookup *l, int axis, int64_t index) {
+SIM_INLINE int64_t apply_mode(const lookup *l, int axis, int64_t index) {
     const int64_t size = l->level->size[axis];
     if (index >= 0 && index < size)
         return index;
@@ -62,40 +64,40 @@ static int64_t apply_mode(const lookup *l, int axis, int64_t index) {
     }
 }
 
-/* A coordinate as a number of texels. A normalised one is first cut to fixed point. */
-static double in_texels(const lookup *l, int axis) {
-    const float given = l->coordinates[axis];
-    double x = isnormal(given) || isinf(given) ? given : 0;
-    if (fabs(x) > FAR_AWAY)
-        x = copysign(FAR_AWAY, x);
-    if (!l->is_normalized)
-        return x;
-    const double scale = 0x1p21;
-    return floor(x * scale) / scale * l->level->size[axis];
+/* A coordinate as a number of texels, in units of 1/`scale` of a texel, rounded down. */
+SIM_INLINE int64_t position_along(const lookup *l, int axis, int scale) {
+    double x = l->coordinates[axis];
+    if (!(fabs(x) <= FAR_AWAY))
+        x = isnan(x) ? 0 : copysign(FAR_AWAY, x);
+    if (l->is_normalized)
+        x *= l->level->size[axis];
+    x *= scale;
+    const int64_t whole = (int64_t)x;
+    return whole - ((double)whole > x);
 }
 
-static int64_t offset_along(const lookup *l, int axis) {
+SIM_INLINE int64_t offset_along(const lookup *l, int axis) {
     const int unused = 32 - (l->request->fetch->is_gather ? GATHER_OFFSET_BITS : FETCH_OFFSET_BITS);
     return (int32_t)((uint32_t)l->request->offsets[axis] << unused) >> unused;
 }
 
 /* ---- Taps ---- */
 
-static void add_tap(const lookup *l, const int64_t texel[GSIM_AXES], unsigned weight, int pass) {
+SIM_INLINE void add_tap(const lookup *l, const int64_t texel[GSIM_AXES], unsigned weight) {
     const bool is_border = texel[0] == OUTSIDE || texel[1] == OUTSIDE || texel[2] == OUTSIDE;
     const size_t byte = (size_t)texel[0] * l->texture->format.bytes;
     const size_t slice = l->first_slice + (size_t)texel[2];
     l->footprint->taps[l->footprint->count++] = (sim_tap){
         .address = is_border ? 0 : sim_texel_address(l->level, byte, (size_t)texel[1], slice),
-        .weight = (uint16_t)weight,
-        .pass = (uint8_t)pass};
+        .weight = weight};
 }
 
-static void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], unsigned weight,
-                      int pass) {
+SIM_INLINE void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], unsigned weight) {
     int64_t texel[GSIM_AXES] = {indices[0], indices[1], l->face};
-    const int64_t size = l->level->size[0];
     if (l->is_seamless) {
+        const int64_t size = l->level->size[0];
+        for (int axis = 0; axis < 2; axis++)
+            texel[axis] = gs_clamp(texel[axis], -1, size);
         const bool is_past_x = texel[0] < 0 || texel[0] >= size;
         const bool is_past_y = texel[1] < 0 || texel[1] >= size;
         if (is_past_x && is_past_y)
@@ -106,14 +108,14 @@ static void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], unsigne
         for (int axis = 0; axis < l->axes; axis++)
             texel[axis] = apply_mode(l, axis, indices[axis]);
     }
-    add_tap(l, texel, weight, pass);
+    add_tap(l, texel, weight);
 }
 
-static void take_nearest(const lookup *l, unsigned weight, int pass) {
+SIM_INLINE void take_nearest(const lookup *l, unsigned weight) {
     int64_t indices[GSIM_AXES] = {0};
     for (int axis = 0; axis < l->axes; axis++)
-        indices[axis] = (int64_t)floor(in_texels(l, axis)) + offset_along(l, axis);
-    add_texel(l, indices, weight, pass);
+        indices[axis] = position_along(l, axis, 1) + offset_along(l, axis);
+    add_texel(l, indices, weight);
 }
 
 /* The first of the two texels along each axis, and the weight of the second. */
@@ -122,11 +124,11 @@ typedef struct cell {
     unsigned fractions[GSIM_AXES];
 } cell;
 
-static cell find_cell(const lookup *l) {
+SIM_INLINE cell find_cell(const lookup *l) {
     cell c = {.first = {0}};
     for (int axis = 0; axis < l->axes; axis++) {
-        int64_t position = (int64_t)floor(in_texels(l, axis) * SIM_WHOLE_WEIGHT + 0.5) -
-                           HALF_TEXEL + offset_along(l, axis) * SIM_WHOLE_WEIGHT;
+        const int64_t nearest = (position_along(l, axis, 2 * SIM_WHOLE_WEIGHT) + 1) >> 1;
+        int64_t position = nearest - HALF_TEXEL + offset_along(l, axis) * SIM_WHOLE_WEIGHT;
         const int64_t last = (int64_t)(l->level->size[axis] - 1) * SIM_WHOLE_WEIGHT;
         const bool clamps = mode_along(l, axis) == CUDA_TR_ADDRESS_MODE_CLAMP && !l->is_seamless &&
                             !l->request->fetch->is_gather;
@@ -142,25 +144,41 @@ static unsigned share_of(unsigned weight, unsigned fraction) {
     return (weight * fraction + HALF_TEXEL) >> SIM_WEIGHT_BITS;
 }
 
-static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weight, int pass) {
+/* Only three texels meet at a corner of a cube, so they share the weight of the fourth. */
+static void share_corner(const lookup *l, const cell *c, unsigned weights[2][2]) {
+    const int64_t last = l->level->size[0] - 1;
+    if ((c->first[0] >= 0 && c->first[0] < last) || (c->first[1] >= 0 && c->first[1] < last))
+        return;
+    const int x = c->first[0] >= 0;
+    const int y = c->first[1] >= 0;
+    const unsigned third = weights[y][x] / 3;
+    weights[y][!x] += third;
+    weights[!y][x] += third;
+    weights[!y][!x] += weights[y][x] - 2 * third;
+    weights[y][x] = 0;
+}
+
+static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weight) {
     unsigned weights[2][2]; /* by row and column */
     const unsigned right = share_of(weight, c->fractions[0]);
     weights[1][1] = share_of(right, c->fractions[1]);
     weights[0][1] = right - weights[1][1];
     weights[0][0] = share_of(weight - right, SIM_WHOLE_WEIGHT - c->fractions[1]);
     weights[1][0] = weight - right - weights[0][0];
+    if (l->is_seamless)
+        share_corner(l, c, weights);
     for (int y = 0; y < 2; y++)
         for (int x = 0; x < 2; x++)
             if (weights[y][x])
-                add_texel(l, (int64_t[]){c->first[0] + x, c->first[1] + y, z}, weights[y][x], pass);
+                add_texel(l, (int64_t[]){c->first[0] + x, c->first[1] + y, z}, weights[y][x]);
 }
 
-static void take_linear(const lookup *l, unsigned weight, int pass) {
+static void take_linear(const lookup *l, unsigned weight) {
     const cell c = find_cell(l);
     const unsigned back = share_of(weight, c.fractions[2]);
-    take_square(l, &c, c.first[2], weight - back, pass);
+    take_square(l, &c, c.first[2], weight - back);
     if (back)
-        take_square(l, &c, c.first[2] + 1, back, pass + 1);
+        take_square(l, &c, c.first[2] + 1, back);
 }
 
 static void gather(const lookup *l) {
@@ -168,7 +186,7 @@ static void gather(const lookup *l) {
     const cell c = find_cell(l);
     for (int k = 0; k < GSIM_CHANNELS; k++)
         add_texel(l, (int64_t[]){c.first[0] + corners[k][0], c.first[1] + corners[k][1], 0},
-                  SIM_WHOLE_WEIGHT, 0);
+                  SIM_WHOLE_WEIGHT);
 }
 
 /* Integer coordinates have no filter and no address mode. Outside the texture they read zeros. */
@@ -183,12 +201,12 @@ static void take_indexed(lookup *l) {
         if (texel[axis] < 0 || texel[axis] >= l->level->size[axis])
             return;
     }
-    add_tap(l, texel, SIM_WHOLE_WEIGHT, 0);
+    add_tap(l, texel, SIM_WHOLE_WEIGHT);
 }
 
 /* ---- Layers, faces and levels ---- */
 
-static lookup begin(const gsim_texture *texture, const sim_request *request) {
+SIM_INLINE lookup begin(const gsim_texture *texture, const sim_request *request) {
     const sim_geometry geometry = request->fetch->geometry;
     lookup l = {.texture = texture,
                 .request = request,
@@ -201,7 +219,10 @@ static lookup begin(const gsim_texture *texture, const sim_request *request) {
         memcpy(l.coordinates, point.coordinates, sizeof point.coordinates);
         l.face = point.face;
         l.is_normalized = true;
-        l.is_seamless = texture->sampler.flags & CUDA_TRSF_SEAMLESS_CUBEMAP;
+        l.is_seamless =
+            texture->sampler.flags & CUDA_TRSF_SEAMLESS_CUBEMAP &&
+            (texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR || request->fetch->is_gather);
+        l.only_clamps = texture->sampler.flags & CUDA_TRSF_SEAMLESS_CUBEMAP;
     }
     if (texture->is_layered) {
         const uint32_t faces = texture->is_cubemap ? GSIM_CUBE_FACES : 1;
@@ -211,12 +232,13 @@ static lookup begin(const gsim_texture *texture, const sim_request *request) {
     return l;
 }
 
-static void take_level(lookup *l, uint32_t level, unsigned weight, int pass) {
+SIM_INLINE void take_level(lookup *l, uint32_t level, unsigned weight) {
     l->level = &l->texture->levels[level];
-    if (l->texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR && l->footprint->is_filtered)
-        take_linear(l, weight, pass);
+    if (l->texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR &&
+        !sim_returns_integers(l->texture))
+        take_linear(l, weight);
     else
-        take_nearest(l, weight, pass);
+        take_nearest(l, weight);
 }
 
 void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
@@ -224,7 +246,6 @@ void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
     lookup l = begin(texture, request);
     l.footprint = footprint;
     footprint->count = 0;
-    footprint->is_filtered = false;
     if (request->fetch->has_indices) {
         take_indexed(&l);
         return;
@@ -235,9 +256,7 @@ void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
     }
     const uint32_t level = texture->level_count > 1 ? sim_choose_level(texture, request) : 0;
     const unsigned next_weight = level % SIM_WHOLE_WEIGHT;
-    footprint->is_filtered = !sim_returns_integers(texture) &&
-                             (texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR || next_weight);
-    take_level(&l, level / SIM_WHOLE_WEIGHT, SIM_WHOLE_WEIGHT - next_weight, 0);
+    take_level(&l, level / SIM_WHOLE_WEIGHT, SIM_WHOLE_WEIGHT - next_weight);
     if (next_weight)
-        take_level(&l, level / SIM_WHOLE_WEIGHT + 1, next_weight, 2);
+        take_level(&l, level / SIM_WHOLE_WEIGHT + 1, next_weight);
 }

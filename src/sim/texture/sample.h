@@ -48,14 +48,12 @@ typedef struct sim_request {
 
 typedef struct sim_tap {
     uint64_t address; /* 0 for the border */
-    uint16_t weight;
-    uint8_t pass; /* the hardware filters one square of 2 x 2 texels at a time */
+    unsigned weight;
 } sim_tap;
 
 /* The weights add up to SIM_WHOLE_WEIGHT, and none is 0. A gather has its four texels in order. */
 typedef struct sim_footprint {
     int count;
-    bool is_filtered;
     sim_tap taps[SIM_MAX_TAPS];
 } sim_footprint;
 
@@ -93,12 +91,18 @@ typedef struct sim_texel {
 } sim_texel;
 
 /* Whether the texture's channels are read as integers, and not as floats. */
-bool sim_returns_integers(const gsim_texture *texture);
+static inline bool sim_returns_integers(const gsim_texture *texture) {
+    const gsim_format *format = &texture->format;
+    if (format->kind == GSIM_REAL || format->is_normalized)
+        return false;
+    return format->bits[0] == 32 || texture->sampler.flags & CUDA_TRSF_READ_AS_INTEGER;
+}
 
 /* The texel that stands for the border's colour. */
 sim_texel sim_border_texel(const gsim_texture *texture);
 
-/* Gives the four 32-bit results, from a texel for each tap. */
+/* Gives the four 32-bit results, from a texel for each tap. They must start as zeros, which those
+ * of the channels that the texture lacks stay. */
 void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
                 const sim_texel *texels, uint32_t results[GSIM_CHANNELS]);
 

@@ -11,17 +11,17 @@
 #include "sim/texture/sample.h"
 
 /* Copies a lane's values of `count` sources. Returns the source after them. */
-static const sim_operand *read_words(const sim_warp *w, const sim_operand *from, uint32_t lane,
-                                     void *to, int count) {
+SIM_INLINE const sim_operand *read_words(const sim_warp *w, const sim_operand *from, uint32_t lane,
+                                         void *to, int count) {
     for (int k = 0; k < count; k++) {
-        const uint32_t word = (uint32_t)sim_get_lane(w, from[k], lane);
-        memcpy((char *)to + k * sizeof word, &word, sizeof word);
+        const char *in_row = (const char *)sim_row(w, from[k]) + lane * from[k].width;
+        memcpy((uint32_t *)to + k, in_row, sizeof(uint32_t));
     }
     return from + count;
 }
 
-static void find_footprint(const sim_warp *w, const sim_instruction *i, uint32_t lane,
-                           const gsim_texture *texture, sim_footprint *footprint) {
+SIM_INLINE void find_footprint(const sim_warp *w, const sim_instruction *i, uint32_t lane,
+                               const gsim_texture *texture, sim_footprint *footprint) {
     const sim_fetch *fetch = i->detail;
     const int axes = fetch->geometry.axes;
     sim_request request = {.fetch = fetch};
@@ -35,6 +35,23 @@ static void find_footprint(const sim_warp *w, const sim_instruction *i, uint32_t
     if (fetch->has_offsets)
         read_words(w, next, lane, request.offsets, axes);
     sim_find_footprint(texture, &request, footprint);
+}
+
+/* What the lane before found. Nearly always, the next has the same handle and the same region. */
+typedef struct finder {
+    uint64_t handle;
+    const gsim_texture *texture;
+    sim_region region;
+} finder;
+
+SIM_INLINE const gsim_texture *find_texture(sim_warp *w, const sim_instruction *i, uint32_t lane,
+                                            finder *f) {
+    const uint64_t handle = ((const uint64_t *)sim_row(w, i->sources[0]))[lane];
+    if (!f->texture || handle != f->handle) {
+        f->texture = sim_texture_in_lane(w, i, lane, GSIM_TEXTURE);
+        f->handle = handle;
+    }
+    return f->texture;
 }
 
 /* ---- The implied reads ---- */
@@ -66,9 +83,10 @@ static void show_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     if (!w->observers)
         return;
     sim_footprint footprints[SIM_LANES];
+    finder f = {.texture = NULL};
     uint32_t shown = 0;
     SIM_EACH_LANE(lane, mask) {
-        const gsim_texture *texture = sim_texture_in_lane(w, i, lane, GSIM_TEXTURE);
+        const gsim_texture *texture = find_texture(w, i, lane, &f);
         if (i->size != (texture ? texture->format.bytes : 1))
             continue;
         shown |= 1U << lane;
@@ -83,39 +101,46 @@ static void show_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 
 /* ---- The fetch ---- */
 
-/* `region` is where the last texel was. In an observed warp, a stray tap has been shown already. */
-static sim_texel read_texel(sim_warp *w, uint32_t lane, uint64_t address, size_t size,
-                            sim_region *region) {
-    sim_texel texel = {.words = {0}};
+/* In an observed warp, a stray tap has been shown already, and reads zeros. */
+SIM_INLINE void read_texel(sim_warp *w, uint32_t lane, uint64_t address, finder *f,
+                           sim_texel *texel) {
+    const size_t size = f->texture->format.bytes;
+    sim_region *region = &f->region;
     const bool is_in_region =
         address - region->start < region->size || sim_find_region(w, address, region);
-    if (is_in_region && region->space == PTX_GLOBAL &&
-        address + size <= region->start + region->size)
-        sim_move(w, region, lane, address, texel.words, size, false);
-    else if (!w->observers)
-        sim_refuse_access(w, lane, SIM_READS, address, size, 1);
-    return texel;
+    *texel = (sim_texel){.words = {0}};
+    if (!is_in_region || region->space != PTX_GLOBAL ||
+        address + size > region->start + region->size) {
+        if (!w->observers)
+            sim_refuse_access(w, lane, SIM_READS, address, size, 1);
+    } else if (size == sizeof(uint32_t)) { /* the usual size, for which this is one load */
+        uint32_t word;
+        memcpy(&word, region->bytes + (address - region->start), sizeof word);
+        texel->words[0] = word;
+    } else {
+        sim_move(w, region, lane, address, texel->words, size, false);
+    }
 }
 
-static void sample(sim_warp *w, const sim_instruction *i, uint32_t lane,
-                   const gsim_texture *texture, uint32_t channels[GSIM_CHANNELS]) {
+SIM_INLINE void sample(sim_warp *w, const sim_instruction *i, uint32_t lane, finder *f,
+                       uint32_t channels[GSIM_CHANNELS]) {
     sim_footprint footprint;
     sim_texel texels[SIM_MAX_TAPS];
-    sim_region region = {.size = 0};
-    find_footprint(w, i, lane, texture, &footprint);
+    find_footprint(w, i, lane, f->texture, &footprint);
     for (int k = 0; k < footprint.count; k++) {
-        const uint64_t address = footprint.taps[k].address;
-        texels[k] = address ? read_texel(w, lane, address, texture->format.bytes, &region)
-                            : sim_border_texel(texture);
+        if (footprint.taps[k].address)
+            read_texel(w, lane, footprint.taps[k].address, f, &texels[k]);
+        else
+            texels[k] = sim_border_texel(f->texture);
     }
-    sim_filter(texture, i->detail, &footprint, texels, channels);
+    sim_filter(f->texture, i->detail, &footprint, texels, channels);
 }
 
 static uint64_t as_half(uint32_t channel) {
     return sim_round(sim_float(channel), PTX_F16, SIM_TO_ZERO);
 }
 
-static uint64_t result_of(ptx_type type, const uint32_t channels[GSIM_CHANNELS], size_t index) {
+SIM_INLINE uint64_t result_of(ptx_type type, const uint32_t channels[GSIM_CHANNELS], size_t index) {
     switch (type) {
     case PTX_F16: return as_half(channels[index]);
     case PTX_F16X2: return as_half(channels[2 * index]) | as_half(channels[2 * index + 1]) << 16;
@@ -127,12 +152,12 @@ static uint64_t result_of(ptx_type type, const uint32_t channels[GSIM_CHANNELS],
 static void fetch_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const uint32_t count = sim_vector_length(i);
     uint64_t results[GSIM_CHANNELS][SIM_LANES];
+    finder f = {.texture = NULL};
     w->current = i;
     SIM_EACH_LANE(lane, mask) {
         uint32_t channels[GSIM_CHANNELS] = {0};
-        const gsim_texture *texture = sim_texture_in_lane(w, i, lane, GSIM_TEXTURE);
-        if (texture)
-            sample(w, i, lane, texture, channels);
+        if (find_texture(w, i, lane, &f))
+            sample(w, i, lane, &f, channels);
         for (uint32_t k = 0; k < count; k++)
             results[k][lane] = result_of(i->type, channels, k);
     }
