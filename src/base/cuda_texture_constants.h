@@ -81,6 +81,9 @@ enum {
     CUDA_CHANNEL_FORMAT_KIND_UNSIGNED_NORMALIZED_1010102 = 31
 };
 
+/* The last of CUmemorytype, which only copies use. */
+enum { CUDA_MEMORYTYPE_UNIFIED = 4 };
+
 /* An array's flags. */
 enum {
     CUDA_ARRAY3D_LAYERED = 0x01,

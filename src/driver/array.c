@@ -8,9 +8,9 @@
 enum {
     LEVEL_ALIGNMENT = 16, /* enough for the widest access to a surface */
     UNSIMULATED_FLAGS = CUDA_ARRAY3D_DEPTH_TEXTURE | CUDA_ARRAY3D_SPARSE |
-                        CUDA_ARRAY3D_DEFERRED_MAPPING | CUDA_ARRAY3D_VIDEO_ENCODE_DECODE,
+                        CUDA_ARRAY3D_DEFERRED_MAPPING | CUDA_ARRAY3D_COLOR_ATTACHMENT,
     KNOWN_FLAGS = CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_CUBEMAP |
-                  CUDA_ARRAY3D_TEXTURE_GATHER | CUDA_ARRAY3D_COLOR_ATTACHMENT | UNSIMULATED_FLAGS
+                  CUDA_ARRAY3D_TEXTURE_GATHER | CUDA_ARRAY3D_VIDEO_ENCODE_DECODE | UNSIMULATED_FLAGS
 };
 
 size_t drv_texture_limit(const drv_device *device, int attribute) {
@@ -90,8 +90,8 @@ static int check_shape(const drv_device *device, const drv_array_shape *shape, b
                         shape->width, shape->height, shape->depth, shape->flags, flaw);
     if (shape->flags & UNSIMULATED_FLAGS)
         return drv_refuse(CUDA_ERROR_NOT_SUPPORTED,
-                          "sparse, deferred, depth and video arrays are not supported by the "
-                          "simulator");
+                          "sparse and deferred arrays, depth textures and colour attachments are "
+                          "not supported by the simulator");
     return CUDA_SUCCESS;
 }
 
@@ -181,9 +181,8 @@ int drv_array_check(const drv_array *array) {
 
 int drv_array_destroy(drv_array *array) {
     DRV_TRY(drv_array_check(array));
-    if (array->is_level)
-        return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                        "the array is a level of a mipmapped array, and is freed with that");
+    if (array->is_level) /* it is freed with its mipmapped array */
+        return CUDA_SUCCESS;
     DRV_TRY(free_texels(array));
     drv_handle_retire(array);
     return CUDA_SUCCESS;

@@ -18,7 +18,7 @@ typedef struct drv_format {
 /* Says what such a texel holds. It refuses the formats that are not simulated. */
 GS_API int drv_read_format(drv_format given, gsim_format *format);
 
-/* Like drv_read_format, for a CUresourceViewFormat other than CUDA_RES_VIEW_FORMAT_NONE. */
+/* Like drv_read_format, for a CUresourceViewFormat. */
 int drv_read_view_format(unsigned code, gsim_format *format);
 
 /* The CUarray_format whose channels are of that kind and width, and not normalised, or 0. */
@@ -137,11 +137,11 @@ typedef struct drv_view {
 typedef struct drv_texture {
     gsim_texture simulated;
     drv_resource resource;
-    drv_view view;
-    bool has_view;
+    drv_view view; /* zeros if it has none */
 } drv_texture;
 
-/* Checks a resource, and describes its texels. `view` may be NULL. The sampler is left as zeros. */
+/* Checks a resource, and describes its texels. `view` may be NULL, and counts only for arrays. The
+ * sampler is left as zeros. */
 GS_API int drv_read_resource(const drv_context *context, const drv_resource *resource,
                              const drv_view *view, gsim_texture *texture);
 
@@ -160,11 +160,11 @@ GS_API int drv_texture_destroy(const drv_context *context, void *handle, gsim_me
 GS_API int drv_texture_find(const drv_context *context, const void *handle, gsim_memory kind,
                             drv_texture *texture);
 
-/* Gives the view that a texture object was made with, or fails if it has none. */
+/* Gives the view that a texture object was made with. */
 GS_API int drv_texture_view(const drv_context *context, const void *handle, drv_view *view);
 
 /* Gives the most texels that a texture over linear memory can have. */
-GS_API int drv_linear_texture_width(const drv_device *device, drv_format format, size_t *width);
+GS_API int drv_linear_texture_width(drv_format format, size_t *width);
 
 /* ---- Texture and surface references (reference.c) ---- */
 
@@ -172,7 +172,7 @@ GS_API int drv_linear_texture_width(const drv_device *device, drv_format format,
 typedef struct drv_binding {
     bool is_bound;
     drv_resource resource;
-    drv_format format; /* in which linear memory is read */
+    drv_format format; /* for linear memory, or for other texels of the same size */
     gsim_sampler sampler;
 } drv_binding;
 

@@ -5,15 +5,6 @@ static bool is_within(size_t start, size_t count, size_t size) {
     return start <= size && count <= size - start;
 }
 
-static int check_whole_texels(const drv_array *array, size_t x, size_t width) {
-    if (x % array->format.bytes || width % array->format.bytes)
-        return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                        "the copy's offset %zu and width %zu count bytes, and must be multiples of "
-                        "the array's %u-byte texels",
-                        x, width, array->format.bytes);
-    return CUDA_SUCCESS;
-}
-
 static gsim_side side_at(const gsim_level *texels, drv_xyz position) {
     gsim_side side =
         drv_pitched_side((void *)texels->address, texels->row_pitch, texels->size[1], position);
@@ -32,7 +23,6 @@ int drv_array_box(const drv_array *array, drv_xyz position, drv_xyz extent, gsim
                         "array of %zu bytes x %u rows x %u slices",
                         extent.x, extent.y, extent.z, position.x, position.y, position.z,
                         texels->row_pitch, texels->size[1], texels->size[2]);
-    DRV_TRY(check_whole_texels(array, position.x, extent.x));
     *side = side_at(texels, position);
     return CUDA_SUCCESS;
 }
@@ -40,12 +30,11 @@ int drv_array_box(const drv_array *array, drv_xyz position, drv_xyz extent, gsim
 int drv_array_run(const drv_array *array, size_t x, size_t y, size_t size, gsim_side *side) {
     DRV_TRY(drv_array_check(array));
     const gsim_level *texels = &array->texels;
-    if (x >= texels->row_pitch || y >= texels->size[1] ||
+    if (x > texels->slice_pitch || y >= texels->size[1] ||
         !is_within(y * texels->row_pitch + x, size, texels->slice_pitch))
         return drv_fail(CUDA_ERROR_INVALID_VALUE,
                         "%zu bytes at (%zu, %zu) do not fit in an array of %zu bytes x %u rows",
                         size, x, y, texels->row_pitch, texels->size[1]);
-    DRV_TRY(check_whole_texels(array, x, size));
     *side = side_at(texels, (drv_xyz){.x = x, .y = y});
     return CUDA_SUCCESS;
 }
@@ -53,6 +42,8 @@ int drv_array_run(const drv_array *array, size_t x, size_t y, size_t size, gsim_
 /* A pitch or a height of 0 stands for the copy's own width or height. */
 static int read_side(const drv_side_3d *given, drv_xyz extent, gsim_side *side) {
     const drv_typed_memory *memory = &given->memory;
+    DRV_NEED(memory->type >= CUDA_MEMORYTYPE_HOST && memory->type <= CUDA_MEMORYTYPE_UNIFIED);
+    DRV_NEED(memory->type != CUDA_MEMORYTYPE_ARRAY || memory->array);
     if (memory->type == CUDA_MEMORYTYPE_ARRAY)
         return drv_array_box(memory->array, given->position, extent, side);
     const void *start = memory->type == CUDA_MEMORYTYPE_HOST ? memory->host : memory->device;

@@ -80,7 +80,7 @@ int drv_read_format(drv_format given, gsim_format *format) {
 }
 
 int drv_read_view_format(unsigned code, gsim_format *format) {
-    if (code > CUDA_RES_VIEW_FORMAT_UNSIGNED_BC7)
+    if (code == CUDA_RES_VIEW_FORMAT_NONE || code > CUDA_RES_VIEW_FORMAT_UNSIGNED_BC7)
         return drv_fail(CUDA_ERROR_INVALID_VALUE, "there is no view format %#x", code);
     if (code >= CUDA_RES_VIEW_FORMAT_UNSIGNED_BC1)
         return refuse_compressed();

@@ -22,6 +22,8 @@ static int create(drv_module *module, void *variable, gsim_memory kind, drv_refe
         return drv_fail(CUDA_ERROR_OUT_OF_MEMORY, "out of host memory");
     **made = (drv_reference){.module = module, .variable = variable};
     (*made)->binding.format = (drv_format){.code = CUDA_AD_FORMAT_FLOAT, .channels = 1};
+    for (int axis = 0; axis < GSIM_AXES; axis++)
+        (*made)->binding.sampler.address_modes[axis] = CUDA_TR_ADDRESS_MODE_CLAMP;
     return CUDA_SUCCESS;
 }
 
@@ -67,11 +69,14 @@ int drv_reference_set(drv_reference *reference, const drv_binding *binding) {
     gsim_texture texture = {0};
     drv_resource resource = binding->resource;
     DRV_TRY(drv_check_sampler(&binding->sampler));
-    DRV_TRY(drv_read_format(binding->format, &texture.format));
+    gsim_format format;
+    DRV_TRY(drv_read_format(binding->format, &format));
     if (resource.type == CUDA_RESOURCE_TYPE_LINEAR)
         resource.memory.format = binding->format;
     if (binding->is_bound && !has_lost_its_array(reference, &resource))
         DRV_TRY(drv_read_resource(context, &resource, NULL, &texture));
+    if (format.bytes == texture.format.bytes)
+        texture.format = format;
     texture.sampler = binding->sampler;
     if (reference->module)
         DRV_TRY(gsim_texture_bind(drv_simulated(context), reference->variable, &texture));

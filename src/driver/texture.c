@@ -1,5 +1,6 @@
 /* Texture and surface objects. Making one checks the program's descriptions, and turns them into
  * the one description that the simulator reads. */
+#include "base/integer.h"
 #include "driver/array.h"
 #include "driver/internal.h"
 
@@ -23,26 +24,30 @@ static void read_levels(drv_array *const *levels, unsigned count, gsim_texture *
         texture->levels[k] = levels[k]->texels;
 }
 
-static int check_limit(const drv_context *context, const char *what, size_t value, int attribute) {
-    const size_t limit = drv_texture_limit(context->device, attribute);
-    if (!value || value > limit)
-        return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                        "the texture's %s is %zu, and must be from 1 to %zu", what, value, limit);
+static int check_limit(const char *what, size_t value, size_t limit) {
+    if (value > limit)
+        return drv_fail(CUDA_ERROR_INVALID_VALUE, "the texture's %s is %zu, and the limit is %zu",
+                        what, value, limit);
     return CUDA_SUCCESS;
 }
 
-static int check_pitched(const drv_context *context, const drv_resource *r, size_t texel_bytes) {
-    DRV_TRY(check_limit(context, "width", r->memory.width, CUDA_MAXIMUM_TEXTURE2D_LINEAR_WIDTH));
-    DRV_TRY(check_limit(context, "height", r->memory.height, CUDA_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT));
-    DRV_TRY(check_limit(context, "pitch", r->memory.pitch, CUDA_MAXIMUM_TEXTURE2D_LINEAR_PITCH));
-    if (r->memory.pitch % GSIM_TEXTURE_PITCH_ALIGNMENT ||
-        r->memory.pitch < r->memory.width * texel_bytes)
+static int check_pitched(const drv_device *device, const drv_resource *r) {
+    DRV_TRY(check_limit("width", r->memory.width,
+                        drv_texture_limit(device, CUDA_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)));
+    DRV_TRY(check_limit("height", r->memory.height,
+                        drv_texture_limit(device, CUDA_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)));
+    DRV_TRY(check_limit("pitch", r->memory.pitch,
+                        drv_texture_limit(device, CUDA_MAXIMUM_TEXTURE2D_LINEAR_PITCH)));
+    if (r->memory.pitch % GSIM_TEXTURE_PITCH_ALIGNMENT)
         return drv_fail(CUDA_ERROR_INVALID_VALUE,
-                        "the texture's pitch is %zu, and must be a multiple of %d that holds a row "
-                        "of %zu bytes",
-                        r->memory.pitch, GSIM_TEXTURE_PITCH_ALIGNMENT,
-                        r->memory.width * texel_bytes);
+                        "the texture's pitch is %zu, and must be a multiple of %d", r->memory.pitch,
+                        GSIM_TEXTURE_PITCH_ALIGNMENT);
     return CUDA_SUCCESS;
+}
+
+/* It can have 2^30 texels, and 2^32 bytes. */
+static size_t longest_linear(gsim_format format) {
+    return (size_t)gs_smaller(1 << 30, ((int64_t)1 << 32) / format.bytes);
 }
 
 /* Linear or pitched memory. */
@@ -59,11 +64,11 @@ static int read_memory(const drv_context *context, const drv_resource *r, gsim_t
     size_t height = 1;
     if (r->type == CUDA_RESOURCE_TYPE_LINEAR) {
         width /= texture->format.bytes;
-        DRV_TRY(check_limit(context, "width", width, CUDA_MAXIMUM_TEXTURE1D_LINEAR_WIDTH));
+        DRV_TRY(check_limit("width", width, longest_linear(texture->format)));
         texture->is_buffer = true;
         texture->dimensions = 1;
     } else {
-        DRV_TRY(check_pitched(context, r, texture->format.bytes));
+        DRV_TRY(check_pitched(context->device, r));
         height = r->memory.height;
         level->row_pitch = r->memory.pitch;
         texture->dimensions = 2;
@@ -78,8 +83,7 @@ static int read_memory(const drv_context *context, const drv_resource *r, gsim_t
 
 static int apply_view_format(unsigned code, gsim_texture *texture) {
     gsim_format format;
-    if (code == CUDA_RES_VIEW_FORMAT_NONE)
-        return CUDA_SUCCESS;
+
     DRV_TRY(drv_read_view_format(code, &format));
     if (format.bytes != texture->format.bytes)
         return drv_fail(CUDA_ERROR_INVALID_VALUE,
@@ -95,16 +99,19 @@ static int apply_view(const drv_view *view, const drv_array_shape *shape, gsim_t
     DRV_TRY(apply_view_format(view->format, texture));
     if (view->width != shape->width || view->height != shape->height || view->depth != shape->depth)
         return drv_fail(CUDA_ERROR_INVALID_VALUE, "a view must have its array's extent");
-    if (view->first_level > view->last_level || view->last_level >= texture->level_count ||
-        view->first_layer > view->last_layer || view->last_layer >= layers)
+    /* A range may reach past the end of the levels or the layers, if the array has them. */
+    const unsigned last_level = (unsigned)gs_smaller(view->last_level, texture->level_count - 1);
+    const unsigned last_layer = (unsigned)gs_smaller(view->last_layer, (int64_t)layers - 1);
+    if (view->first_level > last_level || (view->last_level && !texture->is_mipmapped) ||
+        view->first_layer > last_layer || (view->last_layer && !texture->is_layered))
         return drv_fail(CUDA_ERROR_INVALID_VALUE,
                         "the view's levels or layers are not a range of the array's");
-    texture->level_count = view->last_level - view->first_level + 1;
+    texture->level_count = last_level - view->first_level + 1;
     for (unsigned k = 0; k < texture->level_count; k++) {
         gsim_level level = texture->levels[view->first_level + k];
         if (texture->is_layered) {
             level.address += (size_t)view->first_layer * faces * level.slice_pitch;
-            level.size[2] = (view->last_layer - view->first_layer + 1) * faces;
+            level.size[2] = (last_layer - view->first_layer + 1) * faces;
         }
         texture->levels[k] = level;
     }
@@ -126,20 +133,17 @@ int drv_read_resource(const drv_context *context, const drv_resource *resource,
         texture->is_mipmapped = true;
         return view ? apply_view(view, &resource->mipmap->levels[0]->shape, texture) : CUDA_SUCCESS;
     case CUDA_RESOURCE_TYPE_LINEAR:
-    case CUDA_RESOURCE_TYPE_PITCH2D:
-        if (view)
-            return drv_fail(CUDA_ERROR_INVALID_VALUE, "only an array can have a view");
-        return read_memory(context, resource, texture);
+    case CUDA_RESOURCE_TYPE_PITCH2D: return read_memory(context, resource, texture);
     default:
         return drv_fail(CUDA_ERROR_INVALID_VALUE, "there is no resource type %u", resource->type);
     }
 }
 
-int drv_linear_texture_width(const drv_device *device, drv_format format, size_t *width) {
+int drv_linear_texture_width(drv_format format, size_t *width) {
     gsim_format texel;
     DRV_NEED(width);
     DRV_TRY(drv_read_format(format, &texel));
-    *width = drv_texture_limit(device, CUDA_MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
+    *width = longest_linear(texel);
     return CUDA_SUCCESS;
 }
 
@@ -160,7 +164,7 @@ int drv_check_sampler(const gsim_sampler *sampler) {
 
 int drv_texture_create(const drv_context *context, void **handle, const drv_resource *resource,
                        const gsim_sampler *sampler, const drv_view *view) {
-    drv_texture texture = {.has_view = view};
+    drv_texture texture = {0};
     DRV_NEED(handle && sampler);
     DRV_TRY(drv_read_resource(context, resource, view, &texture.simulated));
     DRV_TRY(drv_check_sampler(sampler));
@@ -204,8 +208,6 @@ int drv_texture_view(const drv_context *context, const void *handle, drv_view *v
     drv_texture texture;
     DRV_NEED(view);
     DRV_TRY(drv_texture_find(context, handle, GSIM_TEXTURE, &texture));
-    if (!texture.has_view)
-        return drv_fail(CUDA_ERROR_INVALID_VALUE, "the texture object was made without a view");
     *view = texture.view;
     return CUDA_SUCCESS;
 }

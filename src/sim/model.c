@@ -59,7 +59,7 @@ sim_processor sim_processor_of(const gsim_device *device) {
                                sim_shared_limit(device) + sim_reserved_shared(capability)};
 }
 
-/* The largest textures and surfaces. */
+/* The largest textures and surfaces. These are an H100's. */
 static const int texture_limits[CUDA_LAST_ATTRIBUTE + 1] = {
     [CUDA_MAXIMUM_TEXTURE1D_LINEAR_WIDTH] = 1 << 28,
     [CUDA_MAXIMUM_TEXTURE1D_WIDTH] = 131072,

@@ -46,7 +46,7 @@ static void limits() {
     EXPECT(properties.maxTexture3D[2] == 16384 && properties.maxTexture2DLayered[2] == 2048);
     EXPECT(properties.maxSurfaceCubemapLayered[1] == layers && layers == 2046);
     EXPECT(properties.maxTexture2DLinear[2] == pitch && properties.surfaceAlignment == 512);
-    EXPECT(width == 1 << 28);
+    EXPECT(width == 1 << 30);
 }
 
 static void shapes() {

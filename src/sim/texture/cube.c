@@ -36,8 +36,10 @@ sim_face_point sim_point_on_cube(const float direction[GSIM_AXES]) {
     const int major = major_axis(direction);
     const float scale = 1 / fabsf(direction[major]);
     sim_face_point point = {.face = face_along(major, direction[major] < 0)};
-    for (int k = 0; k < 2; k++)
-        point.coordinates[k] = (along(face_axes[point.face][k], direction) * scale + 1) / 2;
+    for (int k = 0; k < 2; k++) {
+        const float ratio = along(face_axes[point.face][k], direction) * scale;
+        point.coordinates[k] = ((isnan(ratio) ? 0.0 : ratio) + 1) / 2;
+    }
     return point;
 }
 

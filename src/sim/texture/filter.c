@@ -1,125 +1,176 @@
-/* From texels to results, and from values to texels.
+/* From texels to results.
  *
- * The filter's result is no more precise than its texels call for. Halves give a half. Normalised
- * integers are widened to 16 bits, and give a 16-bit integer, which only then becomes a float. */
+ * Normalised integers are weighted as integers. The sum is rounded to a normalised integer of 16
+ * bits, and only then becomes a float.
+ *
+ * Floats are weighted in fixed point too. The texels of a pass are aligned to the largest of them,
+ * which cuts bits off the others. The passes' sums are aligned and cut in turn, and their total is
+ * rounded to the precision of the texels, with ties away from zero. */
 #include "sim/isa/format.h"
 #include "sim/texture/sample.h"
 
-enum { FILTERED_BITS = 16, ALPHA = 3 };
-
-/* ---- Channels ---- */
-
-/* The bit at which a channel starts. None lies across two words. */
-SIM_INLINE unsigned first_bit(const gsim_format *format, int channel) {
-    return (unsigned)channel * format->bits[0];
-}
-
-/* A channel's bits, extended by its sign if it is a signed integer. */
-SIM_INLINE uint32_t channel_of(const gsim_format *format, const sim_texel *texel, int channel) {
-    const unsigned first = first_bit(format, channel);
-    const int unused = 32 - format->bits[channel];
-    const uint32_t at_top = (uint32_t)(texel->words[first / 64] >> first % 64) << unused;
-    return format->kind == GSIM_SIGNED ? (uint32_t)((int32_t)at_top >> unused) : at_top >> unused;
-}
-
-/* The normalised integer of so many bits that stands for 1. */
-SIM_INLINE double unit_of(gsim_channel_kind kind, int bits) {
-    return (double)sim_ones(kind == GSIM_SIGNED ? bits - 1 : bits);
-}
-
-/* The normalised integer that is nearest to a value. */
-static double normalize(double value, gsim_channel_kind kind, int bits) {
-    const double least = kind == GSIM_SIGNED ? -1 : 0;
-    return isnan(value) ? 0 : rint(fmin(fmax(value, least), 1) * unit_of(kind, bits));
-}
-
-static double from_srgb(double x) {
-    return x <= 0.04045 ? x / 12.92 : pow((x + 0.055) / 1.055, 2.4);
-}
+enum {
+    FILTERED_BITS = 16,
+    TOTAL_EXPONENT_STEP = 4, /* the total's exponent is one more than a multiple of this */
+    TOTAL_GUARD_BITS = 15,
+    DOUBLE_BIAS = 1023,
+    HALF_NAN = 0x7FFFE000 /* as a float */
+};
 
 /* The number that a channel stands for, in a texture that returns floats. */
 SIM_INLINE double value_of(const gsim_texture *texture, const sim_texel *texel, int channel) {
     const gsim_format *format = &texture->format;
-    const uint32_t bits = channel_of(format, texel, channel);
+    const uint32_t bits = sim_channel_of(format, texel, channel);
     if (format->kind == GSIM_REAL)
-        return format->bits[0] == 32 ? sim_float(bits) : sim_value(bits, PTX_F16);
-    const double value = (int32_t)bits / unit_of(format->kind, format->bits[channel]);
-    const bool is_srgb = texture->sampler.flags & CUDA_TRSF_SRGB && format->bits[0] == 8 &&
-                         format->kind == GSIM_UNSIGNED && channel != ALPHA;
-    if (is_srgb)
-        return from_srgb(value);
+        return format->bits[0] == 32 ? sim_float(sim_flush(bits, PTX_F32))
+                                     : sim_value(bits, PTX_F16);
+    if (sim_is_srgb(texture, channel))
+        return sim_from_srgb(bits);
+    const double value = (int32_t)bits / (double)sim_unit_of(format->kind, format->bits[channel]);
     return value < -1 ? -1 : value;
 }
 
-/* ---- Texels from values ---- */
-
-/* A float becomes a half or a normalised integer, and an integer is cut to the channel's range. */
-static uint64_t convert(const gsim_format *format, int channel, uint32_t value, bool is_integer) {
-    const int bits = format->bits[channel];
-    if (bits == 32)
-        return value;
-    if (format->kind == GSIM_REAL)
-        return sim_round(sim_float(value), PTX_F16, SIM_NEAREST);
-    if (!is_integer)
-        return (uint64_t)(int64_t)normalize(sim_float(value), format->kind, bits);
-    const bool is_signed = format->kind == GSIM_SIGNED;
-    return sim_clamp(is_signed ? (int32_t)value : (int64_t)value, bits, is_signed);
+/* A half keeps its NaN's payload. */
+static uint32_t widen_half(uint32_t half) {
+    const int shift = sim_fraction_bits(PTX_F32) - sim_fraction_bits(PTX_F16);
+    if (!sim_is_nan(half, PTX_F16))
+        return sim_float_bits((float)sim_value(half, PTX_F16));
+    return (uint32_t)((half & sim_sign_bit(PTX_F16)) << 16 | sim_infinity(PTX_F32) | half << shift);
 }
-
-static sim_texel pack(const gsim_format *format, const uint32_t values[GSIM_CHANNELS],
-                      bool are_integers) {
-    sim_texel texel = {.words = {0}};
-    for (int k = 0; k < format->channels; k++) {
-        const uint64_t bits =
-            convert(format, k, values[k], are_integers) & sim_ones(format->bits[k]);
-        texel.words[first_bit(format, k) / 64] |= bits << first_bit(format, k) % 64;
-    }
-    return texel;
-}
-
-sim_texel sim_pack_texel(const gsim_format *format, const uint32_t values[GSIM_CHANNELS]) {
-    return pack(format, values, !format->is_normalized);
-}
-
-sim_texel sim_border_texel(const gsim_texture *texture) {
-    uint32_t values[GSIM_CHANNELS];
-    memcpy(values, texture->sampler.border, sizeof values);
-    return pack(&texture->format, values, sim_returns_integers(texture));
-}
-
-/* ---- Results ---- */
 
 SIM_INLINE uint32_t unfiltered(const gsim_texture *texture, const sim_texel *texel, int channel) {
-    if (texture->format.bits[0] == 32 || sim_returns_integers(texture))
-        return channel_of(&texture->format, texel, channel);
+    const gsim_format *format = &texture->format;
+    if (format->bits[0] == 32 || sim_returns_integers(texture))
+        return sim_channel_of(format, texel, channel);
+    if (format->kind == GSIM_REAL)
+        return widen_half(sim_channel_of(format, texel, channel));
     return sim_float_bits((float)value_of(texture, texel, channel));
+}
+
+/* ---- Normalised integers ---- */
+
+/* Multiplies by about 32767 / (127 * 256), as the hardware does. */
+static int64_t widen_signed_bytes(int64_t sum) {
+    return sum + (((sum >> 4) * 257 + 1024) >> 11);
+}
+
+static uint32_t filter_integers(const gsim_format *format, const sim_footprint *footprint,
+                                const sim_texel *texels, int channel) {
+    const int bits = format->bits[channel];
+    const bool is_signed = format->kind == GSIM_SIGNED;
+    int64_t sum = 0;
+    for (int k = 0; k < footprint->count; k++) {
+        int64_t value = (int32_t)sim_channel_of(format, &texels[k], channel);
+        if (!is_signed) /* its bits are repeated to fill 16 */
+            value = (value << FILTERED_BITS) / (int64_t)sim_ones(bits) -
+                    (value == (int64_t)sim_ones(bits));
+        sum += value * footprint->taps[k].weight;
+    }
+    if (is_signed && bits == 8)
+        sum = widen_signed_bytes(sum);
+    else
+        sum = (sum + SIM_WHOLE_WEIGHT / 2) >> SIM_WEIGHT_BITS;
+    const int64_t unit = sim_unit_of(format->kind, FILTERED_BITS);
+    return sim_float_bits((float)(sum < -unit ? -unit : sum) / (float)unit);
+}
+
+/* ---- Floats ---- */
+
+/* An exponent here is the least e for which a value's size is under 2^e. */
+typedef struct precision {
+    int aligned_bits; /* that a texel keeps below its pass's exponent */
+    int result_bits;
+    int least_exponent;
+    uint32_t nan;
+} precision;
+
+static const precision of_floats = {
+    .aligned_bits = 28, .result_bits = 24, .least_exponent = -125, .nan = INT32_MAX};
+static const precision of_halves = {
+    .aligned_bits = 15, .result_bits = 11, .least_exponent = -13, .nan = HALF_NAN};
+static const precision of_srgb = {.aligned_bits = 8, .result_bits = 11, .least_exponent = -13};
+
+SIM_INLINE double power_of_two(int exponent) {
+    return sim_double((uint64_t)(exponent + DOUBLE_BIAS) << sim_fraction_bits(PTX_F64));
+}
+
+SIM_INLINE int exponent_of(double x, int least) {
+    const int exponent =
+        (int)(sim_double_bits(fabs(x)) >> sim_fraction_bits(PTX_F64)) - DOUBLE_BIAS + 1;
+    return exponent > least ? exponent : least;
+}
+
+/* The weighted sum of finite values. */
+static double add_up(const precision *p, const sim_footprint *footprint, const double *values) {
+    double sums[SIM_MAX_PASSES];
+    int pass_count = 0;
+    int largest = p->least_exponent;
+    const sim_tap *taps = footprint->taps;
+    for (int first = 0, end = 0; first < footprint->count; first = end) {
+        int exponent = p->least_exponent;
+        for (; end < footprint->count && taps[end].pass == taps[first].pass; end++)
+            exponent = exponent_of(values[end], exponent);
+        int64_t sum = 0;
+        for (int k = first; k < end; k++)
+            sum += (int64_t)(values[k] * power_of_two(p->aligned_bits - exponent)) * taps[k].weight;
+        sums[pass_count++] =
+            (double)sum * power_of_two(exponent - p->aligned_bits - SIM_WEIGHT_BITS);
+        largest = exponent > largest ? exponent : largest;
+    }
+    if (pass_count == 1)
+        return sums[0];
+    const int exponent = largest + ((1 - largest) & (TOTAL_EXPONENT_STEP - 1));
+    const double step = power_of_two(exponent - p->result_bits - TOTAL_GUARD_BITS);
+    double total = 0;
+    for (int k = 0; k < pass_count; k++)
+        total += floor(sums[k] / step) * step;
+    return total;
+}
+
+static uint32_t filter_floats(const gsim_texture *texture, const precision *p,
+                              const sim_footprint *footprint, const sim_texel *texels,
+                              int channel) {
+    double values[SIM_MAX_TAPS];
+    double unweighted = -0.0; /* it shows infinities, NaNs, and the sign of a zero */
+    for (int k = 0; k < footprint->count; k++) {
+        values[k] = value_of(texture, &texels[k], channel);
+        unweighted += values[k];
+    }
+    if (isnan(unweighted))
+        return p->nan;
+    if (isinf(unweighted))
+        return sim_float_bits((float)unweighted);
+    const double sum = add_up(p, footprint, values);
+    if (sum == 0)
+        return sim_float_bits(unweighted == 0 ? (float)unweighted : 0);
+    const int scale = p->result_bits - exponent_of(sum, p->least_exponent);
+    const double size =
+        (double)(int64_t)(fabs(sum) * power_of_two(scale) + 0.5) * power_of_two(-scale);
+    return (uint32_t)sim_flush(sim_float_bits((float)copysign(size, sum)), PTX_F32);
 }
 
 static uint32_t filtered(const gsim_texture *texture, const sim_footprint *footprint,
                          const sim_texel *texels, int channel) {
     const gsim_format *format = &texture->format;
-    double sum = 0;
-    for (int k = 0; k < footprint->count; k++)
-        sum += value_of(texture, &texels[k], channel) * footprint->taps[k].weight;
-    sum /= SIM_WHOLE_WEIGHT;
-    if (format->kind != GSIM_REAL)
-        sum = normalize(sum, format->kind, FILTERED_BITS) / unit_of(format->kind, FILTERED_BITS);
-    else if (format->bits[0] == 16)
-        sum = sim_value(sim_round(sum, PTX_F16, SIM_NEAREST), PTX_F16);
-    return (uint32_t)sim_round(sum, PTX_F32, SIM_NEAREST);
+    if (format->kind == GSIM_REAL)
+        return filter_floats(texture, format->bits[0] == 32 ? &of_floats : &of_halves, footprint,
+                             texels, channel);
+    if (sim_is_srgb(texture, channel))
+        return filter_floats(texture, &of_srgb, footprint, texels, channel);
+    return filter_integers(format, footprint, texels, channel);
 }
 
 void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
                 const sim_texel *texels, uint32_t results[GSIM_CHANNELS]) {
-    const int channels = texture->format.channels;
+    const int channels = footprint->count ? texture->format.channels : 0;
     if (fetch->is_gather) {
         for (int k = 0; fetch->gathered_channel < channels && k < GSIM_CHANNELS; k++)
             results[k] = unfiltered(texture, &texels[k], fetch->gathered_channel);
-    } else if (footprint->count == 1) {
-        for (int k = 0; k < channels; k++)
-            results[k] = unfiltered(texture, texels, k);
-    } else if (footprint->count) {
+    } else if (footprint->is_filtered) {
         for (int k = 0; k < channels; k++)
             results[k] = filtered(texture, footprint, texels, k);
+    } else {
+        for (int k = 0; k < channels; k++)
+            results[k] = unfiltered(texture, texels, k);
     }
 }

@@ -7,6 +7,7 @@
 #include "base/integer.h"
 #include "sim/texture/sample.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -16,8 +17,9 @@ enum {
     GATHER_OFFSET_BITS = 6
 };
 
-/* A coordinate is cut to this. No texture is as large, and its position still fits an integer. */
-#define FAR_AWAY 0x1p31
+/* A coordinate is cut to this. Beyond it, a float has no fraction left and no texture has a texel.
+ */
+#define FAR_AWAY 0x1p24
 
 /* One level of a texture, as one lane samples it. */
 typedef struct lookup {
@@ -25,12 +27,13 @@ typedef struct lookup {
     const sim_request *request;
     const gsim_level *level;
     int axes;
-    float coordinates[GSIM_AXES];
+    double coordinates[GSIM_AXES];
     bool is_normalized;
     bool is_seamless;     /* a filter reaches from one face of a cubemap to the next */
     bool only_clamps;     /* the address modes are ignored */
     uint32_t first_slice; /* of the layer */
     uint32_t face;
+    int pass;
     sim_footprint *footprint;
 } lookup;
 
@@ -64,16 +67,31 @@ SIM_INLINE int64_t apply_mode(const lookup *l, int axis, int64_t index) {
     }
 }
 
-/* A coordinate as a number of texels, in units of 1/`scale` of a texel, rounded down. */
-SIM_INLINE int64_t position_along(const lookup *l, int axis, int scale) {
-    double x = l->coordinates[axis];
-    if (!(fabs(x) <= FAR_AWAY))
-        x = isnan(x) ? 0 : copysign(FAR_AWAY, x);
-    if (l->is_normalized)
-        x *= l->level->size[axis];
-    x *= scale;
+SIM_INLINE int64_t round_down(double x) {
     const int64_t whole = (int64_t)x;
     return whole - ((double)whole > x);
+}
+
+/* A normalised coordinate is cut to fixed point, with more bits along a longer axis. */
+SIM_INLINE int fraction_bits_for(uint32_t size) {
+    if (size <= 1 << 13)
+        return 21;
+    return size <= 1 << 16 ? 22 : 23;
+}
+
+/* A coordinate in units of 2^-`bits` texels, rounded down. Subnormals and NaNs count as 0. */
+SIM_INLINE int64_t position_along(const lookup *l, int axis, int bits) {
+    double x = l->coordinates[axis];
+    if (!(fabs(x) >= FLT_MIN))
+        x = 0;
+    if (fabs(x) > FAR_AWAY)
+        x = copysign(FAR_AWAY, x);
+    if (!l->is_normalized)
+        return round_down(x * (1 << bits));
+    const uint32_t size = l->level->size[axis];
+    const int fraction_bits = fraction_bits_for(size);
+    return (int64_t)((__int128_t)round_down(x * (1 << fraction_bits)) * size >>
+                     (fraction_bits - bits));
 }
 
 SIM_INLINE int64_t offset_along(const lookup *l, int axis) {
@@ -89,7 +107,8 @@ SIM_INLINE void add_tap(const lookup *l, const int64_t texel[GSIM_AXES], unsigne
     const size_t slice = l->first_slice + (size_t)texel[2];
     l->footprint->taps[l->footprint->count++] = (sim_tap){
         .address = is_border ? 0 : sim_texel_address(l->level, byte, (size_t)texel[1], slice),
-        .weight = weight};
+        .weight = weight,
+        .pass = l->pass};
 }
 
 SIM_INLINE void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], unsigned weight) {
@@ -114,7 +133,7 @@ SIM_INLINE void add_texel(const lookup *l, const int64_t indices[GSIM_AXES], uns
 SIM_INLINE void take_nearest(const lookup *l, unsigned weight) {
     int64_t indices[GSIM_AXES] = {0};
     for (int axis = 0; axis < l->axes; axis++)
-        indices[axis] = position_along(l, axis, 1) + offset_along(l, axis);
+        indices[axis] = position_along(l, axis, 0) + offset_along(l, axis);
     add_texel(l, indices, weight);
 }
 
@@ -127,7 +146,7 @@ typedef struct cell {
 SIM_INLINE cell find_cell(const lookup *l) {
     cell c = {.first = {0}};
     for (int axis = 0; axis < l->axes; axis++) {
-        const int64_t nearest = (position_along(l, axis, 2 * SIM_WHOLE_WEIGHT) + 1) >> 1;
+        const int64_t nearest = (position_along(l, axis, SIM_WEIGHT_BITS + 1) + 1) >> 1;
         int64_t position = nearest - HALF_TEXEL + offset_along(l, axis) * SIM_WHOLE_WEIGHT;
         const int64_t last = (int64_t)(l->level->size[axis] - 1) * SIM_WHOLE_WEIGHT;
         const bool clamps = mode_along(l, axis) == CUDA_TR_ADDRESS_MODE_CLAMP && !l->is_seamless &&
@@ -151,7 +170,7 @@ static void share_corner(const lookup *l, const cell *c, unsigned weights[2][2])
         return;
     const int x = c->first[0] >= 0;
     const int y = c->first[1] >= 0;
-    const unsigned third = weights[y][x] / 3;
+    const unsigned third = (weights[y][x] + 1) / 3;
     weights[y][!x] += third;
     weights[!y][x] += third;
     weights[!y][!x] += weights[y][x] - 2 * third;
@@ -173,12 +192,13 @@ static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weig
                 add_texel(l, (int64_t[]){c->first[0] + x, c->first[1] + y, z}, weights[y][x]);
 }
 
-static void take_linear(const lookup *l, unsigned weight) {
+static void take_linear(lookup *l, unsigned weight) {
     const cell c = find_cell(l);
-    const unsigned back = share_of(weight, c.fractions[2]);
-    take_square(l, &c, c.first[2], weight - back);
-    if (back)
-        take_square(l, &c, c.first[2] + 1, back);
+    const unsigned front = share_of(weight, SIM_WHOLE_WEIGHT - c.fractions[2]);
+    take_square(l, &c, c.first[2], front);
+    l->pass++;
+    if (front < weight)
+        take_square(l, &c, c.first[2] + 1, weight - front);
 }
 
 static void gather(const lookup *l) {
@@ -208,13 +228,19 @@ static void take_indexed(lookup *l) {
 
 SIM_INLINE lookup begin(const gsim_texture *texture, const sim_request *request) {
     const sim_geometry geometry = request->fetch->geometry;
-    lookup l = {.texture = texture,
-                .request = request,
-                .level = texture->levels,
-                .axes = geometry.axes < texture->dimensions ? geometry.axes : texture->dimensions,
-                .is_normalized = texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES};
-    memcpy(l.coordinates, request->coordinates, sizeof l.coordinates);
-    if (geometry.is_cube && texture->is_cubemap) {
+    lookup l = {
+        .texture = texture,
+        .request = request,
+        .level = texture->levels,
+        .axes = texture->dimensions,
+        .coordinates = {request->coordinates[0], request->coordinates[1], request->coordinates[2]},
+        .is_normalized =
+            texture->is_mipmapped || texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES};
+    /* A 1D array is a 2D array with one row. So a linear filter can reach the border above it. */
+    if (l.axes == 1 && !texture->is_layered &&
+        (geometry.axes > 1 || texture->sampler.address_modes[1] == CUDA_TR_ADDRESS_MODE_BORDER))
+        l.axes = 2;
+    if (geometry.is_cube) {
         const sim_face_point point = sim_point_on_cube(request->coordinates);
         memcpy(l.coordinates, point.coordinates, sizeof point.coordinates);
         l.face = point.face;
@@ -232,13 +258,17 @@ SIM_INLINE lookup begin(const gsim_texture *texture, const sim_request *request)
     return l;
 }
 
+SIM_INLINE bool is_linear(const gsim_texture *texture) {
+    return texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR && !sim_returns_integers(texture);
+}
+
 SIM_INLINE void take_level(lookup *l, uint32_t level, unsigned weight) {
     l->level = &l->texture->levels[level];
-    if (l->texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR &&
-        !sim_returns_integers(l->texture))
+    if (is_linear(l->texture))
         take_linear(l, weight);
     else
         take_nearest(l, weight);
+    l->pass++;
 }
 
 void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
@@ -246,6 +276,9 @@ void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
     lookup l = begin(texture, request);
     l.footprint = footprint;
     footprint->count = 0;
+    footprint->is_filtered = false;
+    if (!l.level->size[0] || !l.level->size[1])
+        return;
     if (request->fetch->has_indices) {
         take_indexed(&l);
         return;
@@ -256,6 +289,7 @@ void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
     }
     const uint32_t level = texture->level_count > 1 ? sim_choose_level(texture, request) : 0;
     const unsigned next_weight = level % SIM_WHOLE_WEIGHT;
+    footprint->is_filtered = next_weight || is_linear(texture);
     take_level(&l, level / SIM_WHOLE_WEIGHT, SIM_WHOLE_WEIGHT - next_weight);
     if (next_weight)
         take_level(&l, level / SIM_WHOLE_WEIGHT + 1, next_weight);

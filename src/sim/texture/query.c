@@ -12,15 +12,20 @@ typedef enum query {
     QUERY_COUNT
 } query;
 
+/* Layers count as the dimension after the last. */
 static uint64_t answer(query asked, const gsim_texture *texture, uint32_t level) {
     if (level >= texture->level_count)
         return 0;
     const uint32_t *size = texture->levels[level].size;
+    const uint32_t faces = texture->is_cubemap ? GSIM_CUBE_FACES : 1;
+    const uint32_t layers = texture->is_layered ? size[2] / faces : 0;
     switch (asked) {
     case WIDTH: return size[0];
-    case HEIGHT: return size[1];
-    case DEPTH: return size[2];
-    case ARRAY_SIZE: return texture->is_layered ? size[2] : 0;
+    case HEIGHT:
+        return texture->dimensions == 1 && texture->is_layered ? layers
+                                                               : size[1] - texture->is_buffer;
+    case DEPTH: return texture->dimensions == 3 ? size[2] : layers * (texture->dimensions == 2);
+    case ARRAY_SIZE: return layers;
     case LEVEL_COUNT: return texture->level_count;
     default: return 0;
     }
@@ -63,11 +68,12 @@ void sim_decode_query(sim_decoder *d, sim_instruction *i, const ptx_instruction 
     i->run = ask;
 }
 
+/* As on a GPU, it is true only of references, and not of objects. */
 void sim_test_handle(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint32_t matching = 0;
     SIM_EACH_LANE(lane, mask) {
         const sim_allocation *object = sim_object_at(w, sim_get_lane(w, i->sources[0], lane));
-        if (object && (int)object->handle_kind == i->form->parameter)
+        if (object && object->name && (int)object->handle_kind == i->form->parameter)
             matching |= 1U << lane;
     }
     sim_set_predicate(w, i->results[0], matching, mask);

@@ -2,7 +2,8 @@
  *
  * It has two steps. The coordinates give a *footprint*, which is a list of *taps*: a texel and its
  * weight. The filter then adds the texels up. Both work in fixed point, as the hardware does.
- * NVIDIA documents only that weights have 8 bits of fraction: see docs/textures.md. */
+ * NVIDIA documents only that weights have 8 bits of fraction. The other rules were fitted to an
+ * H100's results, which tests/test_textures.py holds them to. */
 #ifndef GS_SIM_TEXTURE_SAMPLE_H
 #define GS_SIM_TEXTURE_SAMPLE_H
 
@@ -11,7 +12,8 @@
 enum {
     SIM_WEIGHT_BITS = 8,
     SIM_WHOLE_WEIGHT = 1 << SIM_WEIGHT_BITS,
-    SIM_MAX_TAPS = 16 /* eight in each of two levels */
+    SIM_MAX_PASSES = 4, /* two slices in each of two levels */
+    SIM_MAX_TAPS = 4 * SIM_MAX_PASSES
 };
 
 typedef enum sim_level_choice {
@@ -49,11 +51,13 @@ typedef struct sim_request {
 typedef struct sim_tap {
     uint64_t address; /* 0 for the border */
     unsigned weight;
+    int pass; /* the hardware filters one square of 2 x 2 texels at a time */
 } sim_tap;
 
 /* The weights add up to SIM_WHOLE_WEIGHT, and none is 0. A gather has its four texels in order. */
 typedef struct sim_footprint {
     int count;
+    bool is_filtered;
     sim_tap taps[SIM_MAX_TAPS];
 } sim_footprint;
 
@@ -70,7 +74,7 @@ uint32_t sim_choose_level(const gsim_texture *texture, const sim_request *reques
 /* A place on a cubemap. The coordinates are normalised. */
 typedef struct sim_face_point {
     uint32_t face;
-    float coordinates[2];
+    double coordinates[2];
 } sim_face_point;
 
 sim_face_point sim_point_on_cube(const float direction[GSIM_AXES]);
@@ -83,7 +87,7 @@ void sim_gradient_on_cube(const float direction[GSIM_AXES], const float gradient
  * `texel` has its column, its row and its face. */
 void sim_cross_edge(int64_t texel[GSIM_AXES], int64_t size);
 
-/* filter.c */
+/* texel.c */
 
 /* A texel's bytes, and zeros after them. */
 typedef struct sim_texel {
@@ -101,12 +105,34 @@ static inline bool sim_returns_integers(const gsim_texture *texture) {
 /* The texel that stands for the border's colour. */
 sim_texel sim_border_texel(const gsim_texture *texture);
 
-/* Gives the four 32-bit results, from a texel for each tap. They must start as zeros, which those
- * of the channels that the texture lacks stay. */
-void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
-                const sim_texel *texels, uint32_t results[GSIM_CHANNELS]);
-
 /* Converts four 32-bit values to a format, as a formatted store does. */
 sim_texel sim_pack_texel(const gsim_format *format, const uint32_t values[GSIM_CHANNELS]);
+
+/* A channel's bits, extended by its sign if it is a signed integer. None lies across two words. */
+SIM_INLINE uint32_t sim_channel_of(const gsim_format *format, const sim_texel *texel, int channel) {
+    const unsigned first = (unsigned)channel * format->bits[0];
+    const int unused = 32 - format->bits[channel];
+    const uint32_t at_top = (uint32_t)(texel->words[first / 64] >> first % 64) << unused;
+    return format->kind == GSIM_SIGNED ? (uint32_t)((int32_t)at_top >> unused) : at_top >> unused;
+}
+
+/* The normalised integer of so many bits that stands for 1. */
+SIM_INLINE int64_t sim_unit_of(gsim_channel_kind kind, int bits) {
+    return (int64_t)sim_ones(kind == GSIM_SIGNED ? bits - 1 : bits);
+}
+
+/* Whether the channel is decoded from sRGB. Alpha is not. */
+SIM_INLINE bool sim_is_srgb(const gsim_texture *texture, int channel) {
+    return texture->sampler.flags & CUDA_TRSF_SRGB && texture->format.bits[0] == 8 &&
+           texture->format.kind == GSIM_UNSIGNED && channel != GSIM_CHANNELS - 1;
+}
+
+/* The linear value of an sRGB byte. */
+float sim_from_srgb(uint32_t byte);
+
+/* filter.c: gives the four 32-bit results, from a texel for each tap. They must start as zeros,
+ * which those of the channels that the texture lacks stay. */
+void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
+                const sim_texel *texels, uint32_t results[GSIM_CHANNELS]);
 
 #endif

@@ -7,6 +7,7 @@
  * A formatted access (.p) also depends on the surface's format, which is known only when the kernel
  * runs: a store for its size, and a reduction for its sign. So it becomes several *variants*, each
  * with an address of its own, and in each lane the locator gives all but one of them 0. */
+#include "base/string.h"
 #include "sim/decode/decoder.h"
 #include "sim/run/gateway.h"
 #include "sim/texture/sample.h"
@@ -54,6 +55,12 @@ static uint64_t address_in_lane(sim_warp *w, const sim_instruction *i, uint32_t 
                   "used %" PRId64 " bytes of a surface at x = %" PRId64
                   ", which is not a multiple of that. A surface's x counts bytes",
                   size, at[0]);
+
+    if ((s->geometry.axes == 1) != (surface->dimensions == 1) ||
+        s->geometry.axes > surface->dimensions)
+        sim_raise(w, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "used '%s' on a surface that has %d dimension%s", i->opcode, surface->dimensions,
+                  gs_plural(surface->dimensions));
 
     const int64_t last[GSIM_AXES] = {((int64_t)level->row_pitch / size - 1) * size,
                                      level->size[1] - 1, level->size[2] - 1};

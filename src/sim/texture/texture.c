@@ -37,6 +37,34 @@ SIM_INLINE void find_footprint(const sim_warp *w, const sim_instruction *i, uint
     sim_find_footprint(texture, &request, footprint);
 }
 
+/* Whether the instruction's geometry goes with the texture's. 1D and 2D are one kind, with or
+ * without the layers of the second. */
+static bool can_read(const sim_fetch *fetch, const gsim_texture *texture) {
+    const sim_geometry geometry = fetch->geometry;
+    if (texture->is_buffer)
+        return fetch->has_indices && geometry.axes == 1 && !geometry.has_layer;
+    if (geometry.is_cube || texture->is_cubemap)
+        return geometry.is_cube && texture->is_cubemap;
+    return (geometry.axes == 3) == (texture->dimensions == 3) &&
+           (geometry.axes == 1 && geometry.has_layer) ==
+               (texture->dimensions == 1 && texture->is_layered);
+}
+
+static void check_texture(sim_warp *w, const sim_instruction *i, uint32_t lane,
+                          const gsim_texture *texture) {
+    const sim_fetch *fetch = i->detail;
+    w->current = i;
+    if (!can_read(fetch, texture))
+        sim_raise(w, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                  "used '%s' on %s, from which a GPU would read only zeros", i->opcode,
+                  texture->is_buffer ? "linear memory, which needs tex1Dfetch"
+                                     : "a texture of another geometry");
+    if (fetch->level_choice == SIM_BY_GRADIENTS && texture->sampler.max_anisotropy > 1)
+        sim_raise(w, lane, CUDA_ERROR_NOT_SUPPORTED,
+                  "gave gradients to a texture whose maxAnisotropy is over 1, but anisotropic "
+                  "filtering is not supported by the simulator");
+}
+
 /* What the lane before found. Nearly always, the next has the same handle and the same region. */
 typedef struct finder {
     uint64_t handle;
@@ -50,6 +78,8 @@ SIM_INLINE const gsim_texture *find_texture(sim_warp *w, const sim_instruction *
     if (!f->texture || handle != f->handle) {
         f->texture = sim_texture_in_lane(w, i, lane, GSIM_TEXTURE);
         f->handle = handle;
+        if (f->texture)
+            check_texture(w, i, lane, f->texture);
     }
     return f->texture;
 }
@@ -137,7 +167,7 @@ SIM_INLINE void sample(sim_warp *w, const sim_instruction *i, uint32_t lane, fin
 }
 
 static uint64_t as_half(uint32_t channel) {
-    return sim_round(sim_float(channel), PTX_F16, SIM_TO_ZERO);
+    return sim_round(sim_float(channel), PTX_F16, SIM_NEAREST);
 }
 
 SIM_INLINE uint64_t result_of(ptx_type type, const uint32_t channels[GSIM_CHANNELS], size_t index) {

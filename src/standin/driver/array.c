@@ -34,7 +34,7 @@ GS_API int cuArray3DGetDescriptor_v2(drv_array_shape *shape, const drv_array *ar
 GS_API int cuArrayGetDescriptor_v2(drv_shape_2d *shape, const drv_array *array) {
     CU_TRY(cu_enter_with_handle());
     CU_TRY(drv_array_check(array));
-    CU_NEED(shape && array->shape.depth == 0);
+    CU_NEED(shape);
     *shape = (drv_shape_2d){
         .width = array->shape.width, .height = array->shape.height, .format = array->shape.format};
     return CUDA_SUCCESS;
@@ -69,14 +69,17 @@ GS_API int cuSurfObjectCreate(void **handle, const drv_resource *resource) {
     return drv_report(drv_surface_create(cu_context(), handle, resource));
 }
 
+/* As on a GPU, this and the next succeed for a stale handle. Only a checker hears of it. */
 GS_API int cuTexObjectDestroy(void *handle) {
     CU_TRY(cu_enter_with_handle());
-    return drv_report(drv_texture_destroy(cu_context(), handle, GSIM_TEXTURE));
+    drv_report(drv_texture_destroy(cu_context(), handle, GSIM_TEXTURE));
+    return CUDA_SUCCESS;
 }
 
 GS_API int cuSurfObjectDestroy(void *handle) {
     CU_TRY(cu_enter_with_handle());
-    return drv_report(drv_texture_destroy(cu_context(), handle, GSIM_SURFACE));
+    drv_report(drv_texture_destroy(cu_context(), handle, GSIM_SURFACE));
+    return CUDA_SUCCESS;
 }
 
 static int get_resource(drv_resource *resource, const void *handle, gsim_memory kind) {
@@ -115,5 +118,5 @@ GS_API int cuDeviceGetTexture1DLinearMaxWidth(size_t *width, unsigned code, unsi
     const drv_format format = {.code = code, .channels = channels};
     drv_device *device;
     CU_TRY(cu_start_on(ordinal, &device));
-    return drv_report(drv_linear_texture_width(device, format, width));
+    return drv_report(drv_linear_texture_width(format, width));
 }

@@ -90,6 +90,7 @@ GS_API int cuTexRefSetAddress_v2(size_t *offset, drv_reference *reference, char 
     const size_t excess = (uintptr_t)data % GSIM_TEXTURE_ALIGNMENT;
     drv_binding binding;
     CU_TRY(enter(reference, &binding));
+    CU_NEED(offset || !excess);
     if (offset)
         *offset = excess;
     binding.is_bound = data && size;

@@ -39,6 +39,21 @@ static int read_side(const rt_side_3d *given, drv_xyz extent, gsim_side *side) {
     return drv_array_box(given->array, position, extent, side);
 }
 
+static int check_box_in_memory(const rt_side_3d *side, drv_xyz extent) {
+    const rt_pitched *memory = &side->memory;
+    if (side->array)
+        return CUDA_SUCCESS;
+    if (extent.z > 1 && extent.y > memory->height)
+        return drv_fail(CUDA_ERROR_INVALID_PITCH_VALUE,
+                        "the copy has %zu rows, but the pointer's ysize is %zu", extent.y,
+                        memory->height);
+    if ((extent.y > 1 && side->position.x + extent.x > memory->pitch) ||
+        (extent.z > 1 && side->position.y + extent.y > memory->height))
+        return drv_fail(CUDA_ERROR_INVALID_VALUE,
+                        "the copy does not fit the pointer's pitch and ysize");
+    return CUDA_SUCCESS;
+}
+
 int rt_read_copy_3d(const rt_copy_3d *given, gsim_copy *copy) {
     DRV_NEED(given);
     drv_xyz extent = given->extent;
@@ -50,5 +65,15 @@ int rt_read_copy_3d(const rt_copy_3d *given, gsim_copy *copy) {
     *copy = (gsim_copy){.width = extent.x, .rows = extent.y, .slices = extent.z};
     DRV_TRY(read_side(&given->from, extent, &copy->from));
     DRV_TRY(read_side(&given->to, extent, &copy->to));
-    return rt_direct_copy(copy, given->kind);
+    if (!texel_bytes)
+        return rt_direct_copy(copy, given->kind);
+
+    /* With an array, the runtime has one code for most mistakes, and takes host-to-host for any
+     * direction. */
+    DRV_TRY(check_box_in_memory(&given->from, extent));
+    DRV_TRY(check_box_in_memory(&given->to, extent));
+    const bool names_direction = given->kind != CUDA_MEMCPY_HOST_TO_HOST;
+    return rt_direct_copy(copy, names_direction ? given->kind : CUDA_MEMCPY_DEFAULT)
+               ? CUDA_ERROR_INVALID_VALUE
+               : CUDA_SUCCESS;
 }

@@ -76,13 +76,18 @@ static bool has_both_read_modes(gsim_format format) {
 
 static int check_modes(const texture_description *given, gsim_format format) {
     const bool reads_elements = given->read_mode == CUDA_READ_MODE_ELEMENT_TYPE;
-    if (!reads_elements && !has_both_read_modes(format))
+    const bool gives_integers =
+        format.kind != GSIM_REAL && (reads_elements || !has_both_read_modes(format));
+    if (reads_elements && format.is_normalized)
+        return drv_fail(CUDA_ERROR_INVALID_NORM_SETTING,
+                        "a normalised format must be read with cudaReadModeNormalizedFloat");
+    if (gives_integers && given->filter == CUDA_TR_FILTER_MODE_LINEAR)
+        return drv_fail(CUDA_ERROR_INVALID_FILTER_SETTING,
+                        "a texture that returns integers cannot have cudaFilterModeLinear");
+    if (given->read_mode == CUDA_READ_MODE_NORMALIZED_FLOAT && !has_both_read_modes(format))
         return drv_fail(CUDA_ERROR_INVALID_NORM_SETTING,
                         "only channels that are 8-bit or 16-bit integers can be read with "
                         "cudaReadModeNormalizedFloat");
-    if (reads_elements && format.kind != GSIM_REAL && given->filter == CUDA_TR_FILTER_MODE_LINEAR)
-        return drv_fail(CUDA_ERROR_INVALID_FILTER_SETTING,
-                        "a texture that returns integers cannot have cudaFilterModeLinear");
     return CUDA_SUCCESS;
 }
 
@@ -154,14 +159,17 @@ GS_API int cudaCreateSurfaceObject(void **handle, const resource_description *gi
     return rt_result(drv_surface_create(rt_context(), handle, &resource));
 }
 
+/* As on a GPU, this and the next succeed for a stale handle. Only a checker hears of it. */
 GS_API int cudaDestroyTextureObject(void *handle) {
     RT_TRY(rt_enter());
-    return rt_result(drv_texture_destroy(rt_context(), handle, GSIM_TEXTURE));
+    drv_report(drv_texture_destroy(rt_context(), handle, GSIM_TEXTURE));
+    return CUDA_SUCCESS;
 }
 
 GS_API int cudaDestroySurfaceObject(void *handle) {
     RT_TRY(rt_enter());
-    return rt_result(drv_texture_destroy(rt_context(), handle, GSIM_SURFACE));
+    drv_report(drv_texture_destroy(rt_context(), handle, GSIM_SURFACE));
+    return CUDA_SUCCESS;
 }
 
 GS_API int cudaGetTextureObjectResourceDesc(resource_description *resource, const void *handle) {
@@ -192,5 +200,5 @@ GS_API int cudaDeviceGetTexture1DLinearMaxWidth(size_t *width, const rt_channels
     drv_format format;
     RT_TRY(rt_start_on(ordinal, &device));
     RT_TRY(rt_read_channels(channels, &format));
-    return rt_result(drv_linear_texture_width(device, format, width));
+    return rt_result(drv_linear_texture_width(format, width));
 }
