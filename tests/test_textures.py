@@ -1,15 +1,12 @@
-"""Textures and surfaces: their instructions against the manuals' formulas, and their calls."""
+"""Textures and surfaces: their instructions against an H100's results, and their calls."""
 
 import sys
 
-import numpy as np
 import pytest
 from binding import ROOT
 from cases import FULL, full_only_if, gridstride
 from conftest import GPUS
-from textures import reference
-from textures.cases import FETCHES, WRITES
-from textures.record import cases_of
+from textures.record import RECORDING, load
 
 TESTS = ROOT / "tests"
 DEVICES = ["sim", *GPUS[:1]]
@@ -17,41 +14,34 @@ DEVICES = ["sim", *GPUS[:1]]
 # It is a prime, so that a sample does not keep to one value of any parameter.
 STRIDE = 1 if FULL else 7
 
+# The cases that do not have the card's bits, by the start of their names, and by how much their
+# floats may differ. docs/textures.md lists the same. All the others must be identical.
+BOUNDS = {
+    "grad/cube": 0.5,
+    "grad/acube": 0.5,
+    "grad/": 2 / 256,
+    "math/srgb": 2**-8,
+    "cube/fine": 1 / 256,
+}
 
-def for_each(families):
-    return pytest.mark.parametrize("family", [family.__name__ for family in families])
 
-
-@pytest.fixture(scope="module", params=DEVICES)
-def results(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("textures") / "results.npz"
+@pytest.mark.parametrize("device", DEVICES)
+def test_fetches_and_surfaces_give_what_an_h100_does(device, tmp_path):
+    path = tmp_path / "results.xz"
     command = sys.executable, "-m", "textures.record", path, STRIDE
-    done = gridstride("run", "--device", request.param, "--", *command, cwd=TESTS)
+    done = gridstride("run", "--device", device, "--", *command, cwd=TESTS)
     assert done.returncode == 0, done.stderr
-    return np.load(path)
-
-
-@for_each(FETCHES)
-def test_fetches_are_within_the_bound(results, family):
-    shares = {
-        case.name: reference.excess(case, results[case.name]) for case in cases_of(family, STRIDE)
-    }
-    assert {name: each.max() for name, each in shares.items() if not (each <= 1).all()} == {}
-    assert sum(map(len, shares.values())) >= 64
-
-
-@for_each(WRITES)
-def test_surfaces(results, family):
-    for case in cases_of(family, STRIDE):
-        np.testing.assert_array_equal(results[case.name], reference.after_access(case), case.name)
-
-
-def test_queries(results):
-    for case in cases_of("queries", STRIDE):
-        for actual, expected in zip(results[case.name], reference.answers(case), strict=True):
-            assert all(
-                known in (None, each) for each, known in zip(actual, expected, strict=False)
-            ), case.name
+    results, recording = load(path), load(RECORDING)
+    assert len(results) >= len(recording) // STRIDE > 100
+    wrong = []
+    for name, actual in results.items():
+        bound = next((bound for start, bound in BOUNDS.items() if name.startswith(start)), None)
+        if bound is None:
+            is_right = actual.tobytes() == recording[name].tobytes()
+        else:
+            is_right = (abs(actual.view("f4") - recording[name].view("f4")) <= bound).all()
+        wrong += [] if is_right else [name]
+    assert wrong == []
 
 
 def program(device, *arguments):

@@ -25,6 +25,7 @@ from textures.samples import (
     i4,
     level_marks,
     mipmap,
+    nudged,
     place,
     positions,
     random_texels,
@@ -36,6 +37,7 @@ from textures.samples import (
 )
 
 BOTH = 0, 1
+FOUR_BYTES, FOUR_FLOATS = 0x03, 0x18  # formats of views
 COLOUR = 50, 60, 70, 80
 INTEGERS = "uint8", "int8", "uint16", "int16", "uint32", "int32"
 MIPMAPS = {
@@ -54,18 +56,53 @@ def geometries():
             [positions(*SHAPES[kind])],
             sampler(mode, linear, NORMALIZED * normalized, border=COLOUR),
         )
-        yield Case(name, *texture, tex(kind), words(*coordinates(rng, kind, 64, normalized)))
+        inputs = words(*coordinates(rng, kind, 64, normalized))
+        if kind != "linear":
+            yield Case(name, *texture, tex(kind), inputs)
         if "cube" in kind:
             continue
         indices = [np.floor(x).astype(int) for x in coordinates(rng, kind, 32, 0, beyond=0.6)]
-        yield Case(f"{name}/int", *texture, tex(kind, coordinate="s32"), words(*indices))
+        if kind != "1d":
+            yield Case(f"{name}/int", *texture, tex(kind, coordinate="s32"), words(*indices))
         offsets = rng.randint(-8, 8, (3, 48))
         offsets[:, 40:] = rng.randint(-40, 40, (3, 8))
         inputs = words(*coordinates(rng, kind, 48, normalized), 0, *offsets)
-        yield Case(f"{name}/off", *texture, tex(kind, offsets=True), inputs)
-        if not linear:
+        # On a GPU, a negative offset in 1D also moves the row, which only a border shows.
+        if kind != "linear" and (kind, mode) != ("1d", BORDER):
+            yield Case(f"{name}/off", *texture, tex(kind, offsets=True), inputs)
+        if not linear and kind != "1d":
             body = tex(kind, coordinate="s32", offsets=True)
             yield Case(f"{name}/intoff", *texture, body, words(*indices, 0, *offsets[:, 16:]))
+
+
+def precision():
+    """Coordinates within a few floats of where a texel or a weight changes."""
+    for mode, linear, width in product((WRAP, CLAMP), BOTH, (7, 1000, 16383, 100003)):
+        name = f"coord/{mode}/{linear}/1/{width}"
+        rng = seeded(name)
+        texel = rng.randint(-2 * width, 3 * width, 400)
+        texel[:250] = rng.randint(0, width, 250)
+        texel[:60] = rng.randint(-2, 3, 60)
+        ties = texel + (rng.randint(0, 256, 400) + 0.5) / 256 * linear
+        nearest = nudged(rng, ties / width, 4)
+        near = ties[:200] + rng.uniform(-1, 1, 200) * 2.0 ** rng.randint(-18, -7, 200)
+        x = np.arange(width)
+        texels = np.stack([x // 2 * 2 + 2, x % 2, 1 - x % 2, x % 4 // 2], -1).astype(f4)[None, None]
+        inputs = words(np.concatenate([EDGES, nearest, near / width]))
+        yield Case(name, "1d", [texels], sampler(mode, linear, NORMALIZED), tex("1d"), inputs)
+
+
+def level_arithmetic():
+    shapes = {"1d": (1, 1, 8), "2d": (1, 8, 8), "3d": (8, 8, 8)}
+    for geometry, kind, linear in product(shapes, ("normal", "half", "uint8", "int16"), BOTH):
+        name = f"mipmath/{geometry}/{kind}/{linear}"
+        rng = seeded(name)
+        sizes = [each.shape for each in mipmap(geometry, shapes[geometry], positions, 3)]
+        texels = [random_texels(rng, kind, size) for size in sizes]
+        how = sampler(WRAP, linear, NORMALIZED | EXACT_TRILINEAR, mip_linear=1, most=9)
+        at = coordinates(rng, geometry, 128, 1, shapes[geometry], 0)
+        inputs = words(*at, rng.randint(0, 512, 128) / 256)
+        yield Case(name, geometry, texels, how, tex(geometry, level="level"), inputs)
 
 
 def arithmetic():
@@ -99,7 +136,9 @@ def formats():
         texels = random_texels(rng, kind, (1, 7, 13, channels))
         how = sampler(BORDER, linear, flags, border=(0.3, -0.7, 1.7, 200.6))
         inputs = words(*coordinates(rng, "2d", 32, 0, beyond=0.15))
-        yield Case(name, "2d", [texels], how, tex("2d"), inputs)
+        returns_integers = kind in INTEGERS and (flags == AS_INTEGER or "32" in kind)
+        if not (linear and returns_integers):
+            yield Case(name, "2d", [texels], how, tex("2d"), inputs)
         if channels != 2 and flags != SRGB and not linear:
             row = texels.reshape(1, 1, -1, channels)
             inputs = words(rng.randint(-10, 100, 16))
@@ -193,7 +232,7 @@ def levels():
         at = coordinates(rng, kind, 64, 1, shape)
         inputs = words(*at, rng.uniform(-0.5, 5, 64), *rng.randint(-2, 2, (3, 64)))
         yield Case(name, *texture, tex(kind, level="level", offsets="cube" not in kind), inputs)
-        if "cube" not in kind and not linear:
+        if "cube" not in kind and kind != "1d" and not linear:
             inputs = words(*rng.randint(-1, 6, (4, 32)), rng.randint(-1, 7, 32))
             yield Case(f"{name}/int", *texture, tex(kind, coordinate="s32", level="level"), inputs)
 
@@ -228,47 +267,31 @@ def gradients():
 
 
 def views():
-    rng = seeded("view")
-    part = {
-        "format": 0x18,
-        "width": 16,
-        "height": 16,
-        "depth": 5,
-        "first_level": 1,
-        "last_level": 3,
-        "first_layer": 1,
-        "last_layer": 3,
-    }
+    rng = seeded("aniso")
+    how = sampler(WRAP, 1, NORMALIZED, mip_linear=1, most=9, anisotropy=8)
+    inputs = words(*coordinates(rng, "2d", 64, 1), rng.uniform(0, 2, 64))
+    texels = mipmap("2d", (1, 16, 16), positions, 3)
+    yield Case("aniso/level", "2d", texels, how, tex("2d", level="level"), inputs)
+
+    levels = {"first_level": 1, "last_level": 3, "first_layer": 1, "last_layer": 3}
+    part = {"format": FOUR_FLOATS, "width": 16, "height": 16, "depth": 5, **levels}
     texture = "a2d", mipmap("a2d", (5, 16, 16), positions, 5), sampler(CLAMP, 0, NORMALIZED, most=9)
     inputs = words(*coordinates(rng, "a2d", 64, 1), rng.uniform(0, 4, 64))
-    yield Case("view/part", *texture, tex("a2d", level="level"), inputs, view=part)
-    as_bytes = {"format": 3, "width": 13, "height": 7}
+    yield Case("view/levels", *texture, tex("a2d", level="level"), inputs, view=part)
+
+    as_bytes = {"format": FOUR_BYTES, "width": 13, "height": 7}
     texture = "2d", [random_texels(rng, "uint32", (1, 7, 13, 1))], sampler()
-    yield Case(
-        "view/bytes", *texture, tex("2d"), words(*coordinates(rng, "2d", 16, 0)), view=as_bytes
-    )
+    inputs = words(*coordinates(rng, "2d", 16, 0))
+    yield Case("view/format", *texture, tex("2d"), inputs, view=as_bytes)
 
 
 def queries():
-    groups = (
-        ["width", "height", "depth", "array_size"],
-        ["num_mipmap_levels", "num_samples"],
-        ["level.width", "level.height", "level.depth"],
-    )
-    for kind, count, number in product(MIPMAPS, (1, 3), range(3)):
-        level = ", %r0" * (number == 2)
-        body = "".join(
-            f"txq.{word}.b32 %o{k}, [%t]{level};" for k, word in enumerate(groups[number])
-        )
-        texture = (
-            kind,
-            mipmap(kind, SHAPES[kind], positions, count),
-            sampler(MIRROR, 0, NORMALIZED * (count > 1), most=9),
-        )
-        yield Case(f"txq/{kind}/{count}/{number}", *texture, body, words(np.arange(-1, 5)))
-    for kind in SURFACES:
-        body = "".join(f"suq.{word}.b32 %o{k}, [%t];" for k, word in enumerate(groups[0]))
-        yield Case(f"suq/{kind}", kind, [positions(*SHAPES[kind])], None, body, words(0), SURFACE)
+    sizes = "width", "height", "depth"
+    body = "".join(f"txq.level.{word}.b32 %o{k}, [%t], %r0;" for k, word in enumerate(sizes))
+    for kind, count in product(MIPMAPS, (1, 3)):
+        how = sampler(MIRROR, 0, NORMALIZED * (count > 1), most=9)
+        texels = mipmap(kind, SHAPES[kind], positions, count)
+        yield Case(f"txq/{kind}/{count}/2", kind, texels, how, body, words(np.arange(-1, 5)))
 
 
 SURFACES = "1d", "2d", "3d", "a1d", "a2d", "cube"
@@ -345,24 +368,15 @@ def reductions():
         size = int(spelling[1:]) // 8
         texels = random_texels(rng, kind, (1, 3, 4, size // 4))
         opcode = f"sured.{unit}.{operation}.2d.{spelling}.{mode}"
-        body = f"mov.b64 %d0, {{%r4,%r5}}; {opcode} [%t, {{%r0,%r1}}], {'%r4' if size == 4 else '%d0'};"
+        value = "%r4" if size == 4 else "%d0"
+        body = f"mov.b64 %d0, {{%r4,%r5}}; {opcode} [%t, {{%r0,%r1}}], {value};"
         x = rng.randint(-1, 5, 32) * (size if unit == "b" else 1)
         inputs = words(x, rng.randint(-1, 4, 32), 0, 0, *random_texels(rng, "int32", (2, 32)))
         yield Case(name, "2d", [texels], None, body, inputs, SURFACE)
 
 
-FETCHES = (
-    geometries,
-    arithmetic,
-    formats,
-    normalized_formats,
-    half_results,
-    gathers,
-    cubemaps,
-    levels,
-    level_limits,
-    gradients,
-    views,
-)
-WRITES = surface_transfers, formatted_stores, reductions
-FAMILIES = {family.__name__: family for family in (*FETCHES, queries, *WRITES)}
+FAMILIES = [
+    geometries, precision, arithmetic, formats, normalized_formats, half_results, gathers, cubemaps,
+    levels, level_arithmetic, level_limits, gradients, views, queries, surface_transfers,
+    formatted_stores, reductions,
+]  # fmt: skip

@@ -106,6 +106,13 @@ def coordinates(rng, geometry, count, normalized, shape=None, beyond=0.3):
     return columns + [0] * (4 - len(columns))
 
 
+def nudged(rng, values, steps):
+    """Each value moves by up to that many floats."""
+    values = np.asarray(values, f4)
+    moved = values.view(i4) + rng.randint(-steps, steps + 1, values.shape).astype(i4)
+    return np.where(values == 0, values, moved.view(f4))
+
+
 def positions(depth, height, width, level=0):
     """Texels that hold their own column, row, slice and level, each plus one."""
     z, y, x = np.indices((depth, height, width))

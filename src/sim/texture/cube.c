@@ -43,14 +43,22 @@ sim_face_point sim_point_on_cube(const float direction[GSIM_AXES]) {
     return point;
 }
 
+/* If the point moves on to another face, that is unfolded into the plane of the first. */
 void sim_gradient_on_cube(const float direction[GSIM_AXES], const float gradient[GSIM_AXES],
                           float on_face[2]) {
+    float moved[GSIM_AXES];
+    float step[GSIM_AXES];
+    for (int axis = 0; axis < GSIM_AXES; axis++)
+        moved[axis] = direction[axis] + gradient[axis];
     const int major = major_axis(direction);
-    const face_axis *axes = face_axes[face_along(major, direction[major] < 0)];
-    const float growth = gradient[major] / direction[major];
+    const int next_major = major_axis(moved);
+    for (int axis = 0; axis < GSIM_AXES; axis++)
+        step[axis] =
+            moved[axis] / fabsf(moved[next_major]) - direction[axis] / fabsf(direction[major]);
+    if (next_major != major)
+        step[next_major] += copysignf(step[major], moved[next_major]);
     for (int k = 0; k < 2; k++)
-        on_face[k] = (along(axes[k], gradient) - along(axes[k], direction) * growth) /
-                     (2 * fabsf(direction[major]));
+        on_face[k] = along(face_axes[face_along(major, direction[major] < 0)][k], step) / 2;
 }
 
 /* It works in half texels from the cube's centre, where each face is `size` away. The texel's

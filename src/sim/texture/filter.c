@@ -49,6 +49,14 @@ SIM_INLINE uint32_t unfiltered(const gsim_texture *texture, const sim_texel *tex
 
 /* ---- Normalised integers ---- */
 
+/* Repeats the bits to fill 16. */
+SIM_INLINE int64_t widen_unsigned(uint32_t value, int bits) {
+    uint32_t wide = value << (FILTERED_BITS - bits);
+    for (; bits < FILTERED_BITS; bits *= 2)
+        wide |= wide >> bits;
+    return wide;
+}
+
 /* Multiplies by about 32767 / (127 * 256), as the hardware does. */
 static int64_t widen_signed_bytes(int64_t sum) {
     return sum + (((sum >> 4) * 257 + 1024) >> 11);
@@ -60,11 +68,9 @@ static uint32_t filter_integers(const gsim_format *format, const sim_footprint *
     const bool is_signed = format->kind == GSIM_SIGNED;
     int64_t sum = 0;
     for (int k = 0; k < footprint->count; k++) {
-        int64_t value = (int32_t)sim_channel_of(format, &texels[k], channel);
-        if (!is_signed) /* its bits are repeated to fill 16 */
-            value = (value << FILTERED_BITS) / (int64_t)sim_ones(bits) -
-                    (value == (int64_t)sim_ones(bits));
-        sum += value * footprint->taps[k].weight;
+        const uint32_t value = sim_channel_of(format, &texels[k], channel);
+        sum +=
+            (is_signed ? (int32_t)value : widen_unsigned(value, bits)) * footprint->taps[k].weight;
     }
     if (is_signed && bits == 8)
         sum = widen_signed_bytes(sum);
@@ -81,14 +87,16 @@ typedef struct precision {
     int aligned_bits; /* that a texel keeps below its pass's exponent */
     int result_bits;
     int least_exponent;
+    double headroom; /* a texel has the exponent of this multiple of its value */
     uint32_t nan;
 } precision;
 
 static const precision of_floats = {
-    .aligned_bits = 28, .result_bits = 24, .least_exponent = -125, .nan = INT32_MAX};
+    .aligned_bits = 28, .result_bits = 24, .least_exponent = -125, .headroom = 1, .nan = INT32_MAX};
 static const precision of_halves = {
-    .aligned_bits = 15, .result_bits = 11, .least_exponent = -13, .nan = HALF_NAN};
-static const precision of_srgb = {.aligned_bits = 8, .result_bits = 11, .least_exponent = -13};
+    .aligned_bits = 15, .result_bits = 11, .least_exponent = -13, .headroom = 1, .nan = HALF_NAN};
+static const precision of_srgb = {
+    .aligned_bits = 8, .result_bits = 11, .least_exponent = -13, .headroom = 1.067};
 
 SIM_INLINE double power_of_two(int exponent) {
     return sim_double((uint64_t)(exponent + DOUBLE_BIAS) << sim_fraction_bits(PTX_F64));
@@ -109,10 +117,13 @@ static double add_up(const precision *p, const sim_footprint *footprint, const d
     for (int first = 0, end = 0; first < footprint->count; first = end) {
         int exponent = p->least_exponent;
         for (; end < footprint->count && taps[end].pass == taps[first].pass; end++)
-            exponent = exponent_of(values[end], exponent);
+            if (taps[end].weight)
+                exponent = exponent_of(values[end] * p->headroom, exponent);
         int64_t sum = 0;
         for (int k = first; k < end; k++)
-            sum += (int64_t)(values[k] * power_of_two(p->aligned_bits - exponent)) * taps[k].weight;
+            if (taps[k].weight)
+                sum += (int64_t)(values[k] * power_of_two(p->aligned_bits - exponent)) *
+                       taps[k].weight;
         sums[pass_count++] =
             (double)sum * power_of_two(exponent - p->aligned_bits - SIM_WEIGHT_BITS);
         largest = exponent > largest ? exponent : largest;
@@ -160,12 +171,19 @@ static uint32_t filtered(const gsim_texture *texture, const sim_footprint *footp
     return filter_integers(format, footprint, texels, channel);
 }
 
+/* Floats pass through the filter, which flushes subnormals and has one NaN. */
+static uint32_t gathered(const gsim_texture *texture, const sim_texel *texel, int channel) {
+    static const sim_footprint alone = {.count = 1, .taps = {{.weight = SIM_WHOLE_WEIGHT}}};
+    return texture->format.kind == GSIM_REAL ? filtered(texture, &alone, texel, channel)
+                                             : unfiltered(texture, texel, channel);
+}
+
 void sim_filter(const gsim_texture *texture, const sim_fetch *fetch, const sim_footprint *footprint,
                 const sim_texel *texels, uint32_t results[GSIM_CHANNELS]) {
     const int channels = footprint->count ? texture->format.channels : 0;
     if (fetch->is_gather) {
         for (int k = 0; fetch->gathered_channel < channels && k < GSIM_CHANNELS; k++)
-            results[k] = unfiltered(texture, &texels[k], fetch->gathered_channel);
+            results[k] = gathered(texture, &texels[k], fetch->gathered_channel);
     } else if (footprint->is_filtered) {
         for (int k = 0; k < channels; k++)
             results[k] = filtered(texture, footprint, texels, k);

@@ -31,6 +31,7 @@ typedef struct lookup {
     bool is_normalized;
     bool is_seamless;     /* a filter reaches from one face of a cubemap to the next */
     bool only_clamps;     /* the address modes are ignored */
+    bool may_repeat;      /* wrapping and mirroring are not turned into clamping */
     uint32_t first_slice; /* of the layer */
     uint32_t face;
     int pass;
@@ -39,10 +40,9 @@ typedef struct lookup {
 
 /* ---- Along one axis ---- */
 
-/* Only normalised coordinates repeat. */
 SIM_INLINE unsigned mode_along(const lookup *l, int axis) {
     const unsigned mode = l->texture->sampler.address_modes[axis];
-    if (l->only_clamps || (!l->is_normalized && mode != CUDA_TR_ADDRESS_MODE_BORDER))
+    if (l->only_clamps || (!l->may_repeat && mode != CUDA_TR_ADDRESS_MODE_BORDER))
         return CUDA_TR_ADDRESS_MODE_CLAMP;
     return mode;
 }
@@ -163,20 +163,22 @@ static unsigned share_of(unsigned weight, unsigned fraction) {
     return (weight * fraction + HALF_TEXEL) >> SIM_WEIGHT_BITS;
 }
 
-/* Only three texels meet at a corner of a cube, so they share the weight of the fourth. */
-static void share_corner(const lookup *l, const cell *c, unsigned weights[2][2]) {
+/* Only three texels meet at a corner of a cube, so they share the weight of the fourth. Returns
+ * that one's number in the square, or -1 if the square has no corner. */
+static int share_corner(const lookup *l, const cell *c, unsigned weights[2][2]) {
     const int64_t last = l->level->size[0] - 1;
     if ((c->first[0] >= 0 && c->first[0] < last) || (c->first[1] >= 0 && c->first[1] < last))
-        return;
+        return -1;
     const int x = c->first[0] >= 0;
     const int y = c->first[1] >= 0;
     const unsigned third = (weights[y][x] + 1) / 3;
     weights[y][!x] += third;
     weights[!y][x] += third;
     weights[!y][!x] += weights[y][x] - 2 * third;
-    weights[y][x] = 0;
+    return 2 * y + x;
 }
 
+/* A texel is read even if its weight has rounded to 0, but not if a fraction is 0. */
 static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weight) {
     unsigned weights[2][2]; /* by row and column */
     const unsigned right = share_of(weight, c->fractions[0]);
@@ -184,12 +186,14 @@ static void take_square(const lookup *l, const cell *c, int64_t z, unsigned weig
     weights[0][1] = right - weights[1][1];
     weights[0][0] = share_of(weight - right, SIM_WHOLE_WEIGHT - c->fractions[1]);
     weights[1][0] = weight - right - weights[0][0];
-    if (l->is_seamless)
-        share_corner(l, c, weights);
-    for (int y = 0; y < 2; y++)
-        for (int x = 0; x < 2; x++)
-            if (weights[y][x])
+    const int missing = l->is_seamless ? share_corner(l, c, weights) : -1;
+    for (int y = 0; y < 2; y++) {
+        for (int x = 0; x < 2; x++) {
+            const bool is_reached = (!x || c->fractions[0]) && (!y || c->fractions[1]);
+            if ((is_reached || weights[y][x]) && 2 * y + x != missing)
                 add_texel(l, (int64_t[]){c->first[0] + x, c->first[1] + y, z}, weights[y][x]);
+        }
+    }
 }
 
 static void take_linear(lookup *l, unsigned weight) {
@@ -197,7 +201,7 @@ static void take_linear(lookup *l, unsigned weight) {
     const unsigned front = share_of(weight, SIM_WHOLE_WEIGHT - c.fractions[2]);
     take_square(l, &c, c.first[2], front);
     l->pass++;
-    if (front < weight)
+    if (c.fractions[2])
         take_square(l, &c, c.first[2] + 1, weight - front);
 }
 
@@ -209,16 +213,20 @@ static void gather(const lookup *l) {
                   SIM_WHOLE_WEIGHT);
 }
 
-/* Integer coordinates have no filter and no address mode. Outside the texture they read zeros. */
+/* Integer coordinates have no filter and no address mode. Outside the texture they read zeros, but
+ * with a level they are clamped. */
 static void take_indexed(lookup *l) {
     const sim_request *request = l->request;
+    const bool clamps = request->fetch->level_choice == SIM_GIVEN_LEVEL;
     int64_t texel[GSIM_AXES] = {0};
-    if ((uint32_t)request->level_index >= l->texture->level_count)
+    if ((uint32_t)request->level_index >= l->texture->level_count ||
+        (!clamps && l->texture->is_layered && request->layer != l->first_slice))
         return;
     l->level += request->level_index;
     for (int axis = 0; axis < l->axes; axis++) {
-        texel[axis] = request->indices[axis] + offset_along(l, axis);
-        if (texel[axis] < 0 || texel[axis] >= l->level->size[axis])
+        const int64_t index = request->indices[axis] + offset_along(l, axis);
+        texel[axis] = gs_clamp(index, 0, l->level->size[axis] - 1);
+        if (texel[axis] != index && !clamps)
             return;
     }
     add_tap(l, texel, SIM_WHOLE_WEIGHT);
@@ -234,6 +242,7 @@ SIM_INLINE lookup begin(const gsim_texture *texture, const sim_request *request)
         .level = texture->levels,
         .axes = texture->dimensions,
         .coordinates = {request->coordinates[0], request->coordinates[1], request->coordinates[2]},
+        .may_repeat = geometry.is_cube || texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES,
         .is_normalized =
             texture->is_mipmapped || texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES};
     /* A 1D array is a 2D array with one row. So a linear filter can reach the border above it. */
@@ -259,7 +268,7 @@ SIM_INLINE lookup begin(const gsim_texture *texture, const sim_request *request)
 }
 
 SIM_INLINE bool is_linear(const gsim_texture *texture) {
-    return texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR && !sim_returns_integers(texture);
+    return texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR;
 }
 
 SIM_INLINE void take_level(lookup *l, uint32_t level, unsigned weight) {
@@ -273,6 +282,15 @@ SIM_INLINE void take_level(lookup *l, uint32_t level, unsigned weight) {
 
 void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
                         sim_footprint *footprint) {
+    if (texture->is_buffer) { /* the commonest fetch, which needs none of the rest */
+        const uint32_t index = (uint32_t)request->indices[0];
+        footprint->count = index < texture->levels[0].size[0];
+        footprint->is_filtered = false;
+        footprint->taps[0] = (sim_tap){.address = texture->levels[0].address +
+                                                  (uint64_t)index * texture->format.bytes,
+                                       .weight = SIM_WHOLE_WEIGHT};
+        return;
+    }
     lookup l = begin(texture, request);
     l.footprint = footprint;
     footprint->count = 0;

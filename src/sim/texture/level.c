@@ -41,6 +41,12 @@ static int64_t in_fixed_point(double level) {
                         : (int64_t)(fmin(fmax(level, -FAR_LEVEL), FAR_LEVEL) * SIM_WHOLE_WEIGHT);
 }
 
+/* The trilinear optimisation blends two levels only in the middle half of the way between them. */
+static int64_t optimize_trilinear(int64_t level) {
+    const int64_t fraction = level % SIM_WHOLE_WEIGHT;
+    return level - fraction + gs_clamp(2 * fraction - SIM_WHOLE_WEIGHT / 2, 0, SIM_WHOLE_WEIGHT);
+}
+
 /* A fetch that names no level has no bias. If the limits cross, the lower one counts. */
 uint32_t sim_choose_level(const gsim_texture *texture, const sim_request *request) {
     const gsim_sampler *sampler = &texture->sampler;
@@ -53,7 +59,9 @@ uint32_t sim_choose_level(const gsim_texture *texture, const sim_request *reques
     level = gs_smaller(level, in_fixed_point(sampler->max_level));
     level = gs_larger(level, in_fixed_point(sampler->min_level));
     level = gs_clamp(level, 0, (int64_t)(texture->level_count - 1) * SIM_WHOLE_WEIGHT);
-    if (sampler->mipmap_filter == CUDA_TR_FILTER_MODE_POINT || sim_returns_integers(texture))
+    if (sampler->mipmap_filter == CUDA_TR_FILTER_MODE_POINT)
         return (uint32_t)(level + SIM_WHOLE_WEIGHT / 2) / SIM_WHOLE_WEIGHT * SIM_WHOLE_WEIGHT;
-    return (uint32_t)level;
+    const bool cuts_corners =
+        sampler->max_anisotropy > 1 && !(sampler->flags & CUDA_TRSF_DISABLE_TRILINEAR_OPTIMIZATION);
+    return (uint32_t)(cuts_corners ? optimize_trilinear(level) : level);
 }

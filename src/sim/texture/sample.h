@@ -54,7 +54,7 @@ typedef struct sim_tap {
     int pass; /* the hardware filters one square of 2 x 2 texels at a time */
 } sim_tap;
 
-/* The weights add up to SIM_WHOLE_WEIGHT, and none is 0. A gather has its four texels in order. */
+/* The weights add up to SIM_WHOLE_WEIGHT. A gather has its four texels in order. */
 typedef struct sim_footprint {
     int count;
     bool is_filtered;
@@ -79,7 +79,7 @@ typedef struct sim_face_point {
 
 sim_face_point sim_point_on_cube(const float direction[GSIM_AXES]);
 
-/* How fast that point moves, if the direction moves at the rate of `gradient`. */
+/* How far that point moves if `gradient` is added to the direction. */
 void sim_gradient_on_cube(const float direction[GSIM_AXES], const float gradient[GSIM_AXES],
                           float on_face[2]);
 
@@ -121,10 +121,11 @@ SIM_INLINE int64_t sim_unit_of(gsim_channel_kind kind, int bits) {
     return (int64_t)sim_ones(kind == GSIM_SIGNED ? bits - 1 : bits);
 }
 
-/* Whether the channel is decoded from sRGB. Alpha is not. */
+/* Whether the channel is decoded from sRGB. Alpha, the last of two or of four, is not. */
 SIM_INLINE bool sim_is_srgb(const gsim_texture *texture, int channel) {
     return texture->sampler.flags & CUDA_TRSF_SRGB && texture->format.bits[0] == 8 &&
-           texture->format.kind == GSIM_UNSIGNED && channel != GSIM_CHANNELS - 1;
+           texture->format.kind == GSIM_UNSIGNED &&
+           (channel == 0 || channel != texture->format.channels - 1);
 }
 
 /* The linear value of an sRGB byte. */

@@ -31,12 +31,8 @@ float sim_from_srgb(uint32_t byte) {
     return (float)srgb_table[byte] / SRGB_ONE;
 }
 
-/* The byte that decodes to the nearest value. */
-static uint64_t to_srgb(float value) {
-    uint32_t byte = 0;
-    while (byte + 1 < SRGB_VALUES && 2 * value > sim_from_srgb(byte) + sim_from_srgb(byte + 1))
-        byte++;
-    return byte;
+static float to_srgb(float x) {
+    return x <= 0.0031308F ? x * 12.92F : 1.055F * powf(x, 1 / 2.4F) - 0.055F;
 }
 
 /* The value is first cut to fixed point, and a tie then goes toward zero. */
@@ -50,11 +46,21 @@ static uint64_t normalize(float value, gsim_channel_kind kind, int bits) {
     return (uint64_t)(value < 0 ? -size : size);
 }
 
+/* A NaN keeps its sign, and the top of its payload. */
+static uint64_t narrow_to_half(uint32_t value) {
+    if (!sim_is_nan(value, PTX_F32))
+        return sim_round(sim_float(value), PTX_F16, SIM_TO_ZERO);
+    const int fraction_bits = sim_fraction_bits(PTX_F16);
+    const uint64_t payload =
+        value >> (sim_fraction_bits(PTX_F32) - fraction_bits) & sim_ones(fraction_bits);
+    return (value >> 16 & sim_sign_bit(PTX_F16)) | sim_infinity(PTX_F16) | (payload ? payload : 1);
+}
+
 static uint64_t from_float(const gsim_format *format, int channel, uint32_t value) {
     if (format->bits[0] == 32)
         return value;
     if (format->kind == GSIM_REAL)
-        return sim_round(sim_float(value), PTX_F16, SIM_TO_ZERO);
+        return narrow_to_half(value);
     return normalize(sim_float(value), format->kind, format->bits[channel]);
 }
 
@@ -79,13 +85,13 @@ sim_texel sim_pack_texel(const gsim_format *format, const uint32_t values[GSIM_C
 /* A texture that returns integers takes the low bits of the colour's floats. */
 sim_texel sim_border_texel(const gsim_texture *texture) {
     const gsim_format *format = &texture->format;
+    const bool is_integer = sim_returns_integers(texture);
     sim_texel texel = {.words = {0}};
     for (int k = 0; k < format->channels; k++) {
-        const float colour = texture->sampler.border[k];
-        uint64_t bits = sim_float_bits(colour);
-        if (!sim_returns_integers(texture))
-            bits =
-                sim_is_srgb(texture, k) ? to_srgb(colour) : from_float(format, k, (uint32_t)bits);
+        const float given = texture->sampler.border[k];
+        const uint32_t colour =
+            sim_float_bits(sim_is_srgb(texture, k) && !is_integer ? to_srgb(given) : given);
+        const uint64_t bits = is_integer ? colour : from_float(format, k, colour);
         set_channel(format, &texel, k, bits);
     }
     return texel;

@@ -41,8 +41,9 @@ SIM_INLINE void find_footprint(const sim_warp *w, const sim_instruction *i, uint
  * without the layers of the second. */
 static bool can_read(const sim_fetch *fetch, const gsim_texture *texture) {
     const sim_geometry geometry = fetch->geometry;
-    if (texture->is_buffer)
-        return fetch->has_indices && geometry.axes == 1 && !geometry.has_layer;
+    const bool is_for_buffer = fetch->has_indices && geometry.axes == 1 && !geometry.has_layer;
+    if (is_for_buffer || texture->is_buffer)
+        return is_for_buffer && texture->is_buffer;
     if (geometry.is_cube || texture->is_cubemap)
         return geometry.is_cube && texture->is_cubemap;
     return (geometry.axes == 3) == (texture->dimensions == 3) &&
@@ -59,7 +60,15 @@ static void check_texture(sim_warp *w, const sim_instruction *i, uint32_t lane,
                   "used '%s' on %s, from which a GPU would read only zeros", i->opcode,
                   texture->is_buffer ? "linear memory, which needs tex1Dfetch"
                                      : "a texture of another geometry");
-    if (fetch->level_choice == SIM_BY_GRADIENTS && texture->sampler.max_anisotropy > 1)
+    const gsim_sampler *sampler = &texture->sampler;
+    const bool blends =
+        sampler->filter == CUDA_TR_FILTER_MODE_LINEAR ||
+        (sampler->mipmap_filter == CUDA_TR_FILTER_MODE_LINEAR && texture->level_count > 1);
+    if (blends && sim_returns_integers(texture) && !fetch->has_indices && !fetch->is_gather)
+        sim_raise(w, lane, CUDA_ERROR_NOT_SUPPORTED,
+                  "used a linear filter on a texture that returns integers, which is not supported "
+                  "by the simulator");
+    if (fetch->level_choice == SIM_BY_GRADIENTS && sampler->max_anisotropy > 1)
         sim_raise(w, lane, CUDA_ERROR_NOT_SUPPORTED,
                   "gave gradients to a texture whose maxAnisotropy is over 1, but anisotropic "
                   "filtering is not supported by the simulator");

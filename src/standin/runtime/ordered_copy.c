@@ -118,21 +118,10 @@ GS_API int PTSZ(cudaMemcpy3DPeerAsync)(const peer_copy_3d *parameters, void *str
 
 /* ---- Variables ---- */
 
-/* Gives the device's address for `size` bytes that start `offset` bytes into a variable. */
-static int find_in_symbol(const void *symbol, size_t size, size_t offset, void **data) {
-    size_t variable_size;
-    DRV_TRY(rt_enter_symbol(symbol, data, &variable_size));
-    DRV_NEED(offset <= variable_size && size <= variable_size - offset);
-    *data = (char *)*data + offset;
-    return CUDA_SUCCESS;
-}
-
 static int copy_to_symbol(const void *symbol, const void *from, size_t size, size_t offset,
                           int kind, drv_order order) {
     void *to;
-    RT_TRY(find_in_symbol(symbol, size, offset, &to));
-    if (!rt_is_to_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
-        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
+    RT_TRY(rt_find_destination(symbol, size, offset, kind, &to));
     return copy_bytes(to, from, size, kind, order);
 }
 
@@ -149,9 +138,7 @@ GS_API int PTSZ(cudaMemcpyToSymbolAsync)(const void *symbol, const void *from, s
 static int copy_from_symbol(void *to, const void *symbol, size_t size, size_t offset, int kind,
                             drv_order order) {
     void *from;
-    RT_TRY(find_in_symbol(symbol, size, offset, &from));
-    if (!rt_is_from_device(kind) && kind != CUDA_MEMCPY_DEFAULT)
-        return rt_result(drv_error(CUDA_ERROR_INVALID_MEMCPY_DIRECTION));
+    RT_TRY(rt_find_source(symbol, size, offset, kind, &from));
     return copy_bytes(to, from, size, kind, order);
 }
 
