@@ -72,13 +72,6 @@ SIM_INLINE int64_t round_down(double x) {
     return whole - ((double)whole > x);
 }
 
-/* A normalised coordinate is cut to fixed point, with more bits along a longer axis. */
-SIM_INLINE int fraction_bits_for(uint32_t size) {
-    if (size <= 1 << 13)
-        return 21;
-    return size <= 1 << 16 ? 22 : 23;
-}
-
 /* A coordinate in units of 2^-`bits` texels, rounded down. Subnormals and NaNs count as 0. */
 SIM_INLINE int64_t position_along(const lookup *l, int axis, int bits) {
     double x = l->coordinates[axis];
@@ -89,7 +82,7 @@ SIM_INLINE int64_t position_along(const lookup *l, int axis, int bits) {
     if (!l->is_normalized)
         return round_down(x * (1 << bits));
     const uint32_t size = l->level->size[axis];
-    const int fraction_bits = fraction_bits_for(size);
+    const int fraction_bits = sim_coordinate_bits(size);
     return (int64_t)((__int128_t)round_down(x * (1 << fraction_bits)) * size >>
                      (fraction_bits - bits));
 }
@@ -214,7 +207,7 @@ static void gather(const lookup *l) {
 }
 
 /* Integer coordinates have no filter and no address mode. Outside the texture they read zeros, but
- * with a level they are clamped. */
+ * with a level they are clamped. Linear memory takes no offset. */
 static void take_indexed(lookup *l) {
     const sim_request *request = l->request;
     const bool clamps = request->fetch->level_choice == SIM_GIVEN_LEVEL;
@@ -224,7 +217,8 @@ static void take_indexed(lookup *l) {
         return;
     l->level += request->level_index;
     for (int axis = 0; axis < l->axes; axis++) {
-        const int64_t index = request->indices[axis] + offset_along(l, axis);
+        const int64_t offset = l->texture->is_buffer ? 0 : offset_along(l, axis);
+        const int64_t index = request->indices[axis] + offset;
         texel[axis] = gs_clamp(index, 0, l->level->size[axis] - 1);
         if (texel[axis] != index && !clamps)
             return;
@@ -282,15 +276,6 @@ SIM_INLINE void take_level(lookup *l, uint32_t level, unsigned weight) {
 
 void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
                         sim_footprint *footprint) {
-    if (texture->is_buffer) { /* the commonest fetch, which needs none of the rest */
-        const uint32_t index = (uint32_t)request->indices[0];
-        footprint->count = index < texture->levels[0].size[0];
-        footprint->is_filtered = false;
-        footprint->taps[0] = (sim_tap){.address = texture->levels[0].address +
-                                                  (uint64_t)index * texture->format.bytes,
-                                       .weight = SIM_WHOLE_WEIGHT};
-        return;
-    }
     lookup l = begin(texture, request);
     l.footprint = footprint;
     footprint->count = 0;

@@ -61,6 +61,18 @@ typedef struct sim_footprint {
     sim_tap taps[SIM_MAX_TAPS];
 } sim_footprint;
 
+/* A normalised coordinate is cut to this many bits of fraction, along an axis of that size. */
+SIM_INLINE int sim_coordinate_bits(uint32_t size) {
+    if (size <= 1 << 13)
+        return 21;
+    return size <= 1 << 16 ? 22 : 23;
+}
+
+/* direct.c: a short cut for lanes that have this one texture. It fills in the results of those
+ * that read one texel as it is, and returns them. */
+uint32_t sim_fetch_directly(sim_warp *w, const sim_instruction *i, uint32_t mask,
+                            const gsim_texture *texture);
+
 /* footprint.c */
 void sim_find_footprint(const gsim_texture *texture, const sim_request *request,
                         sim_footprint *footprint);

@@ -39,7 +39,7 @@ static float to_srgb(float x) {
 static uint64_t normalize(float value, gsim_channel_kind kind, int bits) {
     if (isnan(value) || (value < 0 && kind == GSIM_UNSIGNED))
         return 0;
-    const int fraction_bits = bits + GUARD_BITS;
+    const int fraction_bits = bits - (kind == GSIM_SIGNED) + GUARD_BITS;
     const int64_t fixed = (int64_t)ldexp(fmin(fabsf(value), 1), fraction_bits);
     const int64_t under_half = (int64_t)sim_ones(fraction_bits - 1);
     const int64_t size = (fixed * sim_unit_of(kind, bits) + under_half) >> fraction_bits;

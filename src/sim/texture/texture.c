@@ -93,6 +93,16 @@ SIM_INLINE const gsim_texture *find_texture(sim_warp *w, const sim_instruction *
     return f->texture;
 }
 
+/* The lanes that have the same handle as the first of them. */
+static uint32_t lanes_like_first(const sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    const uint64_t *handles = sim_row(w, i->sources[0]);
+    const uint64_t first = handles[sim_first_lane(mask)];
+    uint32_t alike = 0;
+    for (int lane = 0; lane < SIM_LANES; lane++)
+        alike |= (uint32_t)(handles[lane] == first) << lane;
+    return alike & mask;
+}
+
 /* ---- The implied reads ---- */
 
 /* Shows one access, of each lane's tap with that number. False if no lane has so many. */
@@ -124,6 +134,9 @@ static void show_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_footprint footprints[SIM_LANES];
     finder f = {.texture = NULL};
     uint32_t shown = 0;
+    const gsim_texture *first = find_texture(w, i, sim_first_lane(mask), &f);
+    if (first && first->format.bytes != i->size)
+        mask &= ~lanes_like_first(w, i, mask);
     SIM_EACH_LANE(lane, mask) {
         const gsim_texture *texture = find_texture(w, i, lane, &f);
         if (i->size != (texture ? texture->format.bytes : 1))
@@ -193,6 +206,10 @@ static void fetch_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     uint64_t results[GSIM_CHANNELS][SIM_LANES];
     finder f = {.texture = NULL};
     w->current = i;
+    if (i->result_count > count)
+        sim_set_predicate(w, i->results[count], SIM_ALL_LANES, mask);
+    if (find_texture(w, i, sim_first_lane(mask), &f))
+        mask &= ~sim_fetch_directly(w, i, lanes_like_first(w, i, mask), f.texture);
     SIM_EACH_LANE(lane, mask) {
         uint32_t channels[GSIM_CHANNELS] = {0};
         if (find_texture(w, i, lane, &f))
@@ -200,10 +217,8 @@ static void fetch_texels(sim_warp *w, const sim_instruction *i, uint32_t mask) {
         for (uint32_t k = 0; k < count; k++)
             results[k][lane] = result_of(i->type, channels, k);
     }
-    for (uint32_t k = 0; k < count; k++)
+    for (uint32_t k = 0; mask && k < count; k++)
         sim_put(w, i->results[k], results[k], mask);
-    if (i->result_count > count)
-        sim_set_predicate(w, i->results[count], SIM_ALL_LANES, mask);
 }
 
 /* ---- Decoding ---- */
