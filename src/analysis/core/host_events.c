@@ -106,8 +106,8 @@ static void on_submit(void *self, sim_point point, const sim_submission *submiss
         chk_forget_commands(c);
     chk_host_call *call = call_or_unknown(c, host);
     const chk_position position = chk_streams_submit(c, point, call, submission);
-    if (submission->launch && submission->launch->config.may_overlap)
-        chk_allow_overlap(c, point);
+    if (submission->launch)
+        chk_allow_overlap(c, point, &submission->launch->config);
     if (submission->allocated) {
         chk_memory *allocated = chk_record_of(c, submission->allocated);
         allocated->allocated_at = position;

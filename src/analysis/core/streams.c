@@ -14,7 +14,8 @@ typedef struct step {
     const sim_wait_rule *rule;
     gsim_node node;
     const chk_command *command; /* once it has begun */
-    size_t overlapped;          /* how many steps before it is the command that it may overlap */
+    sim_point *primaries;       /* the commands that it may overlap */
+    size_t primary_count;
 } step;
 
 typedef struct chk_stream {
@@ -89,28 +90,66 @@ chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *
     return position_in(s->id, added->time);
 }
 
-/* Waits for other streams are steps too, but no commands. */
-void chk_allow_overlap(chk_checker *c, sim_point point) {
-    const chk_stream *s = stream_of(c, point);
-    step *own = &s->steps[s->step_count - 1];
-    const step *before = own;
-    do {
-        if (before == s->steps)
-            return;
-        before--;
-    } while (!before->call);
-    if (!knows(c->streams.host, position_in(s->id, before->time)))
-        own->overlapped = (size_t)(own - before);
+static void add_primary(chk_checker *c, step *own, sim_point primary) {
+    if (chk_host_knows_point(c, primary))
+        return;
+    own->primaries = ana_need(
+        &c->heap, gs_grow(&c->streams.arena, own->primaries, own->primary_count, sizeof primary));
+    own->primaries[own->primary_count++] = primary;
 }
 
-/* A launch may start once the launch before it has triggered. If that could do so before its own
- * wait, then whatever it overlapped may still be running too. */
-static uint64_t earliest_overlapped(const step *own) {
-    const chk_command *before = own->overlapped ? (own - own->overlapped)->command : NULL;
-    if (!before || !before->kernel)
-        return 0;
-    return before->overlaps_from && !before->triggers_late ? before->overlaps_from
-                                                           : before->position.time;
+void chk_allow_overlap(chk_checker *c, sim_point point, const gsim_config *config) {
+    step *own = step_at(c, point);
+    for (size_t k = 0; k < config->primary_count; k++) {
+        const gsim_point primary = config->primaries[k];
+        add_primary(
+            c, own,
+            (sim_point){.stream = gsim_stream_describe(primary.stream).id, .count = primary.count});
+    }
+    if (!config->may_overlap)
+        return;
+    /* Waits for other streams are steps too, but no commands. */
+    sim_point before = {.stream = point.stream, .count = point.count - 1};
+    while (step_at(c, before) && !step_at(c, before)->call)
+        before.count--;
+    add_primary(c, own, before);
+}
+
+/* Of two entries for one stream, the later has all of the earlier that may still run. */
+static void add_overlap(chk_checker *c, chk_command *command, chk_overlap added) {
+    for (size_t k = 0; k < command->overlap_count; k++) {
+        chk_overlap *own = &command->overlaps[k];
+        if (own->stream != added.stream)
+            continue;
+        if (added.last > own->last || (added.last == own->last && added.first < own->first))
+            *own = added;
+        return;
+    }
+    command->overlaps = ana_need(&c->heap, gs_grow(&c->streams.arena, command->overlaps,
+                                                   command->overlap_count, sizeof added));
+    command->overlaps[command->overlap_count++] = added;
+}
+
+/* A launch may start once its primary has triggered. If that could do so before its own wait, then
+ * whatever it overlapped may still be running too. */
+static void overlap_with(chk_checker *c, chk_command *command, const chk_command *primary) {
+    const chk_position at = primary->position;
+    chk_overlap in_its_stream = {.stream = at.stream, .first = at.time, .last = at.time};
+    for (size_t k = 0; k < primary->overlap_count && !primary->triggers_late; k++) {
+        if (primary->overlaps[k].stream == at.stream)
+            in_its_stream.first = primary->overlaps[k].first;
+        else
+            add_overlap(c, command, primary->overlaps[k]);
+    }
+    add_overlap(c, command, in_its_stream);
+}
+
+static void find_overlaps(chk_checker *c, chk_command *command, const step *own) {
+    for (size_t k = 0; k < own->primary_count; k++) {
+        const chk_command *primary = step_at(c, own->primaries[k])->command;
+        if (primary && primary->kernel)
+            overlap_with(c, command, primary);
+    }
 }
 
 void chk_streams_order(chk_checker *c, sim_point at, sim_point point) {
@@ -148,7 +187,7 @@ chk_command *chk_command_begin(chk_checker *c, sim_point point, uint64_t timelin
     /* The launches that a kernel makes have its step too. */
     if (own && !own->command) {
         own->command = command;
-        command->overlaps_from = earliest_overlapped(own);
+        find_overlaps(c, command, own);
     }
     return command;
 }

@@ -22,6 +22,12 @@ typedef struct chk_geometry {
 /* Whether two of a launch's blocks, known by their timelines, are in one cluster. */
 bool chk_are_in_one_cluster(const chk_geometry *geometry, uint32_t first, uint32_t second);
 
+/* The launches of one stream that may still run when another launch starts, by their times. */
+typedef struct chk_overlap {
+    uint32_t stream;
+    uint64_t first, last;
+} chk_overlap;
+
 /* A launch, a copy or a free that has begun. It lasts as long as the history does. */
 typedef struct chk_command {
     uint32_t number;
@@ -33,17 +39,20 @@ typedef struct chk_command {
     gsim_node node;            /* if a graph's launch made it */
     chk_geometry geometry;
 
-    /* Under programmatic dependent launch: the time of the earliest launch in its stream that may
-     * still run when it starts. Otherwise 0. */
-    uint64_t overlaps_from;
+    /* Under programmatic dependent launch: what it may overlap, with one entry for a stream. */
+    chk_overlap *overlaps;
+    size_t overlap_count;
     bool triggers_late; /* one of its blocks lets the next launch start only after it has waited */
 } chk_command;
 
-/* Whether `second` may start before `first` has ended, although it follows that in its stream. */
+/* Whether `second` may start before `first` has ended, although it follows that. */
 static inline bool chk_may_overlap(const chk_command *first, const chk_command *second) {
-    return second->overlaps_from && first->position.stream == second->position.stream &&
-           first->position.time >= second->overlaps_from &&
-           first->position.time < second->position.time;
+    for (size_t k = 0; k < second->overlap_count; k++) {
+        const chk_overlap *overlap = &second->overlaps[k];
+        if (overlap->stream == first->position.stream)
+            return first->position.time >= overlap->first && first->position.time <= overlap->last;
+    }
+    return false;
 }
 
 /* Whether one launch of a graph made both commands. */
@@ -80,8 +89,8 @@ typedef struct chk_streams {
 chk_position chk_streams_submit(chk_checker *c, sim_point point, chk_host_call *call,
                                 const sim_submission *submission);
 
-/* Records that the launch which was just queued at `point` may overlap the command before it. */
-void chk_allow_overlap(chk_checker *c, sim_point point);
+/* Records what the launch which was just queued at `point` may overlap, by its configuration. */
+void chk_allow_overlap(chk_checker *c, sim_point point, const gsim_config *config);
 
 /* Records that from `at` on, its stream comes after `point`. Stream 0 is the host. */
 void chk_streams_order(chk_checker *c, sim_point at, sim_point point);

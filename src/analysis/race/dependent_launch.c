@@ -5,14 +5,22 @@
  * holds that in its clock, so it passes it on like anything else that it knows. */
 #include "analysis/race/view.h"
 
+/* Adds that the launches before the position have ended. */
+static void add_ended(chk_checker *c, chk_clock **clock, chk_position position) {
+    chk_clock_add(c, clock,
+                  (chk_clock_entry){.timeline = chk_in_layer(CHK_LAUNCHES_ENDED, position.stream),
+                                    .lanes = SIM_ALL_LANES,
+                                    .time = position.time});
+}
+
 static void wait_for_launches(chk_checker *c, const sim_warp *w, uint32_t lanes) {
     chk_block *b = chk_block_of(c, w);
-    const chk_position own = b->launch->command->position;
+    const chk_command *own = b->launch->command;
     chk_clock *ended = NULL;
-    chk_clock_add(c, &ended,
-                  (chk_clock_entry){.timeline = chk_in_layer(CHK_LAUNCHES_ENDED, own.stream),
-                                    .lanes = SIM_ALL_LANES,
-                                    .time = own.time});
+    add_ended(c, &ended, own->position);
+    for (const chk_overlap *each = own->overlaps; each < own->overlaps + own->overlap_count; each++)
+        if (each->stream != own->position.stream)
+            add_ended(c, &ended, (chk_position){.stream = each->stream, .time = each->last + 1});
     chk_learn(c, chk_warp_of(c, w), lanes, CHK_KNOWN, ended);
     chk_clock_set(c, &ended, NULL);
     b->has_waited_for_grid = true;
@@ -35,7 +43,7 @@ static void trigger(chk_checker *c, const sim_warp *w, uint32_t lanes) {
 
 void chk_sync_grid_dependency(chk_checker *c, sim_warp *w, const sim_instruction *i,
                               uint32_t lanes) {
-    if (!chk_launch_of(c, w)->command->overlaps_from)
+    if (!chk_launch_of(c, w)->command->overlap_count)
         return;
     if (i->op == OP_GRID_WAIT)
         wait_for_launches(c, w, lanes);

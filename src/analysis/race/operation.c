@@ -152,7 +152,7 @@ static void begin_signal(chk_checker *c, sim_async *operation, uint64_t time) {
     signal->issued_at = time;
     if (operation->instruction->op == OP_ST_ASYNC) {
         signal->carried = chk_release(c, w, operation->lanes);
-    } else if (b->launch->command->overlaps_from) {
+    } else if (b->launch->command->overlap_count) {
         chk_clock *known = NULL;
         chk_collect(c, w, operation->lanes, CHK_KNOWN, &known);
         chk_copy_layer(c, &signal->carried, CHK_LAUNCHES_ENDED, known, CHK_LAUNCHES_ENDED);

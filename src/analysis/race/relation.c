@@ -137,7 +137,7 @@ uint32_t chk_lanes_known(const chk_race_check *k, const chk_clock *clock,
                          const chk_stamp *earlier) {
     if (!clock)
         return 0;
-    if (k->access->command->overlaps_from && has_waited_for(k, clock, earlier))
+    if (k->access->command->overlap_count && has_waited_for(k, clock, earlier))
         return SIM_ALL_LANES;
     if (earlier->completion)
         return chk_stamp_lanes_in_layer(clock, CHK_COMPLETED, earlier);
