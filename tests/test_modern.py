@@ -75,7 +75,9 @@ def test_its_fixed_version_is_clean(source):
 @pytest.mark.skipif(not GPUS, reason="there is no GPU")
 @for_each(CASES)
 def test_its_fixed_version_is_right_on_a_gpu(source):
-    options = "--timeout=20", "-DFIXED", f"--nvcc-flags=-arch=sm_{group_of(source)[1]} -lcuda"
+    is_specific = group_of(source)[1] == "90a"
+    target_flag = "-gencode=arch=compute_90a,code=sm_90a" if is_specific else "-arch=native"
+    options = "--timeout=20", "-DFIXED", f"--nvcc-flags={target_flag} -lcuda"
     done = gridstride(
         "run", "--device=cuda", *options, program_of(source), "--", namespace_of(source)
     )
