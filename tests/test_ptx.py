@@ -166,6 +166,23 @@ def test_a_call_with_predicates_and_two_results():
     assert out.get().tolist() == [10, 21, 30]
 
 
+def test_registers_do_not_count_as_local_memory():
+    """CUTLASS's kernels under -G have nearly all the local memory that a GPU allows."""
+    count = 4096
+    text = f""".func f(.param .u64 data) {{ .local .b8 own[500 << 10]; .reg .b64 %at, %x<{count}>;
+        {"".join(f"mov.u64 %x{k}, {k};" for k in range(count))}
+        {"".join(f"add.u64 %x0, %x0, %x{k};" for k in range(1, count))}
+        ld.param.u64 %at, [data]; st.global.u64 [%at], %x0; }}"""
+    caller = (
+        ".entry k(.param .u64 data) { .reg .b64 %at; ld.param.u64 %at, [data]; call f, (%at); }"
+    )
+    s = Stream("sim")
+    for each in (text + caller, text.replace(".func f", ".entry k")):
+        out = s.put(np.zeros(1, "u8"))
+        Module(s, HEAD + each).launch("k", out)
+        assert out.get()[0] == sum(range(count))
+
+
 def body(text):
     return f".entry k() {{ .reg .b32 %r<4>; .reg .b64 %rd; .reg .pred %p;\n{text} }}"
 

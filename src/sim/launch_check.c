@@ -61,11 +61,16 @@ static int check_shared(const gsim_kernel *kernel, size_t dynamic_bytes) {
 static int check_code(const gsim_kernel *kernel) {
     const sim_code *entry = kernel->code.entry;
     const sim_instruction *refused = kernel->code.refused;
-    if (entry->local_bytes + entry->register_bytes / SIM_LANES > SIM_STACK_BYTES) {
-        gs_error_set("%s needs more than a thread's %d KiB of local memory and registers",
+    if (entry->local_bytes > SIM_STACK_BYTES ||
+        entry->register_bytes / SIM_LANES > SIM_STACK_BYTES) {
+        gs_error_set("%s needs more than a thread's %d KiB of local memory or of registers",
                      kernel->name, SIM_STACK_BYTES >> 10);
-        return sim_with_help(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
-                             "keep large arrays in global memory");
+        return sim_with_help(
+            CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+            kernel->symbol->module->ptx.is_debug
+                ? "keep large arrays in global memory. If there are none, the cause is -G, which "
+                  "gives each inlined call its own variables; check with --optimize"
+                : "keep large arrays in global memory");
     }
     if (!refused)
         return CUDA_SUCCESS;

@@ -23,7 +23,7 @@ enum {
     SIM_STATIC_SHARED = 48 << 10,
     SIM_CONSTANT_BYTES = 64 << 10,
     SIM_PARAMETER_BYTES = 32764,
-    SIM_STACK_BYTES = 512 << 10, /* of one thread, its registers included */
+    SIM_STACK_BYTES = 512 << 10, /* of one thread's local memory, and likewise of its registers */
     SIM_CALL_DEPTH = 4096
 };
 

@@ -54,8 +54,8 @@ static sim_frame *open_frame(sim_warp *w, const sim_instruction *i, const sim_co
     if (frame)
         return frame;
     uint32_t register_bytes = parent->register_bytes + code->register_bytes / SIM_LANES;
-    if (parent->depth == SIM_CALL_DEPTH ||
-        base + code->local_bytes + register_bytes > SIM_STACK_BYTES)
+    if (parent->depth == SIM_CALL_DEPTH || base + code->local_bytes > SIM_STACK_BYTES ||
+        register_bytes > SIM_STACK_BYTES)
         sim_raise(w, lane, CUDA_ERROR_HARDWARE_STACK_ERROR,
                   "overflowed its stack, %u calls deep; the limits are %d calls and %d KiB",
                   parent->depth, SIM_CALL_DEPTH, SIM_STACK_BYTES >> 10);
