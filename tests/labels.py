@@ -85,3 +85,5 @@ def assert_found(done, source, mark):
     assert marked(source, mark) and marked(source, mark) <= cited(finding, source), done.stderr
     assert finding["locations"][0]["file"].startswith(str(TESTS)), done.stderr
     assert done.returncode == (severity == "error")
+    for words in re.findall(r"^// help: (.*)", source.read_text(), re.M):
+        assert words in finding["hint"], done.stderr
