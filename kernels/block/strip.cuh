@@ -129,7 +129,7 @@ struct gs_strip {
         }
 
         /* The sums of a strip below the matrix are junk, and nothing of it is stored. */
-        is_safe = __all_sync(GS_ALL_LANES, is_safe) || top >= layout.m;
+        is_safe = top >= layout.m || __all_sync(GS_ALL_LANES, is_safe);
         const unsigned down = ((unsigned)layout.m - 1) / GS_TILE_ROWS + 1;
         const int64_t number =
             (tile.piece * down + tile.top / GS_TILE_ROWS) * tile.across() + tile.left / GS_WIDTH;
