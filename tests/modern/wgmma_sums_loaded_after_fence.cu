@@ -1,6 +1,6 @@
 // expect: race
 // arch: 90a
-// The sums are scaled between two products, and no wgmma.fence comes before the second.
+// The sums get their first values after the only wgmma.fence.
 #include "../findings/case.cuh"
 #include "hopper.cuh"
 
@@ -9,13 +9,10 @@ __global__ void product(float *out) {
     FILL(a, a_elements, 1);
     FILL(b, b_elements, 2);
     publish_factors();
-    float d[4] = {};
+    float d[4];
     WGMMA_FENCE();
-    WGMMA(d, describe(a), describe(b));
-    WGMMA_COMMIT();
-    WGMMA_WAIT(0, d);
     for (int k = 0; k < 4; k++)
-        d[k] *= 3;
+        d[k] = b[k];
 #ifdef FIXED
     WGMMA_FENCE();
 #endif
@@ -28,5 +25,5 @@ __global__ void product(float *out) {
 int main() {
     on_device<float> out(128);
     product<<<1, 128>>>(out);
-    return finish(out.is([](int) { return 256; }));
+    return finish(out.is([](int) { return 72; }));
 }
