@@ -125,9 +125,6 @@ enum {
 /* CUfilter_mode and cudaTextureFilterMode. */
 enum { CUDA_TR_FILTER_MODE_POINT = 0, CUDA_TR_FILTER_MODE_LINEAR = 1 };
 
-/* The runtime's cudaTextureReadMode. */
-enum { CUDA_READ_MODE_ELEMENT_TYPE = 0, CUDA_READ_MODE_NORMALIZED_FLOAT = 1 };
-
 /* A texture's flags. */
 enum {
     CUDA_TRSF_READ_AS_INTEGER = 0x01,

@@ -13,14 +13,15 @@ static bool is_plain(const sim_instruction *i, const gsim_texture *texture) {
            sim_bits(i->type) == 32 && i->type != PTX_F16X2;
 }
 
-/* Finds each lane's index along an axis. One that is outside the texture is at least `size`. */
-static void find_indices(const void *row, bool has_indices, bool is_normalized, uint32_t size,
+/* Finds each lane's index along an axis. One that is outside the texture is at least its size. */
+static void find_indices(const void *row, bool has_indices, const gsim_texture *texture, int axis,
                          uint32_t indices[SIM_LANES]) {
     const float *x = row;
-    const int bits = sim_coordinate_bits(size);
+    const uint32_t size = texture->levels[0].size[axis];
+    const int bits = sim_coordinate_bits(texture, axis);
     if (has_indices)
         memcpy(indices, row, SIM_LANES * sizeof *indices);
-    else if (is_normalized)
+    else if (texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES)
         for (int lane = 0; lane < SIM_LANES; lane++)
             indices[lane] =
                 x[lane] >= 0 && x[lane] < 1
@@ -38,15 +39,13 @@ static uint32_t find_offsets(const sim_warp *w, const sim_instruction *i,
     const sim_fetch *fetch = i->detail;
     const gsim_level *level = texture->levels;
     const size_t pitches[GSIM_AXES] = {texture->format.bytes, level->row_pitch, level->slice_pitch};
-    const bool is_normalized = texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES;
     uint32_t outside = 0;
     for (int axis = 0; axis < texture->dimensions; axis++) {
         const sim_operand coordinate = i->sources[1 + axis];
         uint32_t indices[SIM_LANES];
         if (coordinate.width != sizeof(float))
             return SIM_ALL_LANES;
-        find_indices(sim_row(w, coordinate), fetch->has_indices, is_normalized, level->size[axis],
-                     indices);
+        find_indices(sim_row(w, coordinate), fetch->has_indices, texture, axis, indices);
         for (int lane = 0; lane < SIM_LANES; lane++) {
             outside |= (uint32_t)(indices[lane] >= level->size[axis]) << lane;
             offsets[lane] += indices[lane] * pitches[axis];

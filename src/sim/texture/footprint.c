@@ -82,7 +82,7 @@ SIM_INLINE int64_t position_along(const lookup *l, int axis, int bits) {
     if (!l->is_normalized)
         return round_down(x * (1 << bits));
     const uint32_t size = l->level->size[axis];
-    const int fraction_bits = sim_coordinate_bits(size);
+    const int fraction_bits = sim_coordinate_bits(l->texture, axis);
     return (int64_t)((__int128_t)round_down(x * (1 << fraction_bits)) * size >>
                      (fraction_bits - bits));
 }

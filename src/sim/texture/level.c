@@ -41,10 +41,23 @@ static int64_t in_fixed_point(double level) {
                         : (int64_t)(fmin(fmax(level, -FAR_LEVEL), FAR_LEVEL) * SIM_WHOLE_WEIGHT);
 }
 
-/* The trilinear optimisation blends two levels only in the middle half of the way between them. */
-static int64_t optimize_trilinear(int64_t level) {
+/* The trilinear optimisation blends two levels only in the middle of the way between them. That
+ * part is the narrower, the more anisotropy the texture allows. */
+static int64_t optimize_trilinear(const gsim_sampler *sampler, int64_t level) {
+    static const struct {
+        unsigned anisotropy;
+        int start, slope_in_quarters;
+    } ramps[] = {{.anisotropy = 8, .start = 64, .slope_in_quarters = 8},
+                 {.anisotropy = 4, .start = 54, .slope_in_quarters = 7},
+                 {.anisotropy = 2, .start = 42, .slope_in_quarters = 6}};
     const int64_t fraction = level % SIM_WHOLE_WEIGHT;
-    return level - fraction + gs_clamp(2 * fraction - SIM_WHOLE_WEIGHT / 2, 0, SIM_WHOLE_WEIGHT);
+    for (size_t k = 0; k < GS_LENGTH(ramps); k++) {
+        if (sampler->max_anisotropy >= ramps[k].anisotropy) {
+            const int64_t weight = (fraction - ramps[k].start) * ramps[k].slope_in_quarters / 4;
+            return level - fraction + gs_clamp(weight, 0, SIM_WHOLE_WEIGHT);
+        }
+    }
+    return level;
 }
 
 /* A fetch that names no level has no bias. If the limits cross, the lower one counts. */
@@ -61,7 +74,6 @@ uint32_t sim_choose_level(const gsim_texture *texture, const sim_request *reques
     level = gs_clamp(level, 0, (int64_t)(texture->level_count - 1) * SIM_WHOLE_WEIGHT);
     if (sampler->mipmap_filter == CUDA_TR_FILTER_MODE_POINT)
         return (uint32_t)(level + SIM_WHOLE_WEIGHT / 2) / SIM_WHOLE_WEIGHT * SIM_WHOLE_WEIGHT;
-    const bool cuts_corners =
-        sampler->max_anisotropy > 1 && !(sampler->flags & CUDA_TRSF_DISABLE_TRILINEAR_OPTIMIZATION);
-    return (uint32_t)(cuts_corners ? optimize_trilinear(level) : level);
+    const bool is_exact = sampler->flags & CUDA_TRSF_DISABLE_TRILINEAR_OPTIMIZATION;
+    return (uint32_t)(is_exact ? level : optimize_trilinear(sampler, level));
 }

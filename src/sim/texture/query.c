@@ -12,18 +12,19 @@ typedef enum query {
     QUERY_COUNT
 } query;
 
-/* Layers count as the dimension after the last. */
-static uint64_t answer(query asked, const gsim_texture *texture, uint32_t level) {
+/* Layers count as the dimension after the last. A surface also counts each face as a layer, and has
+ * no height in 1D. */
+static uint64_t answer(query asked, const gsim_texture *texture, gsim_memory kind, uint32_t level) {
     if (level >= texture->level_count)
         return 0;
     const uint32_t *size = texture->levels[level].size;
-    const uint32_t faces = texture->is_cubemap ? GSIM_CUBE_FACES : 1;
-    const uint32_t layers = texture->is_layered ? size[2] / faces : 0;
+    uint32_t layers = texture->is_layered ? size[2] : 0;
+    if (texture->is_cubemap)
+        layers = kind == GSIM_SURFACE ? size[2] : layers / GSIM_CUBE_FACES;
+    const bool has_one_row = kind == GSIM_TEXTURE && !texture->is_layered && !texture->is_buffer;
     switch (asked) {
     case WIDTH: return size[0];
-    case HEIGHT:
-        return texture->dimensions == 1 && texture->is_layered ? layers
-                                                               : size[1] - texture->is_buffer;
+    case HEIGHT: return texture->dimensions > 1 || has_one_row ? size[1] : layers;
     case DEPTH: return texture->dimensions == 3 ? size[2] : layers * (texture->dimensions == 2);
     case ARRAY_SIZE: return layers;
     case LEVEL_COUNT: return texture->level_count;
@@ -40,7 +41,7 @@ static void ask(sim_warp *w, const sim_instruction *i, uint32_t mask) {
         if (!texture)
             sim_raise(w, lane, CUDA_ERROR_ILLEGAL_ADDRESS,
                       "asked about a %s object that has been destroyed", sim_handle_noun(kind));
-        answers[lane] = answer(*(const query *)i->detail, texture, level);
+        answers[lane] = answer(*(const query *)i->detail, texture, kind, level);
     }
     sim_put(w, i->results[0], answers, mask);
 }

@@ -61,11 +61,14 @@ typedef struct sim_footprint {
     sim_tap taps[SIM_MAX_TAPS];
 } sim_footprint;
 
-/* A normalised coordinate is cut to this many bits of fraction, along an axis of that size. */
-SIM_INLINE int sim_coordinate_bits(uint32_t size) {
-    if (size <= 1 << 13)
-        return 21;
-    return size <= 1 << 16 ? 22 : 23;
+/* A normalised coordinate is cut to this many bits of fraction. A large texture has more. */
+SIM_INLINE int sim_coordinate_bits(const gsim_texture *texture, int axis) {
+    const uint32_t *size = texture->levels[0].size;
+    const uint32_t longer = size[0] > size[1] ? size[0] : size[1];
+    const bool is_deep = texture->dimensions == 3 && size[2] > 1 << 11;
+    if (axis == 2 || longer <= 1 << 13)
+        return is_deep ? 22 : 21;
+    return longer <= 1 << 16 ? 22 : 23;
 }
 
 /* direct.c: a short cut for lanes that have this one texture. It fills in the results of those

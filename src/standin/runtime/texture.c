@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* cudaTextureReadMode. */
+enum { READ_ELEMENT_TYPE, READ_NORMALIZED_FLOAT };
+
 /* cudaResourceDesc. */
 typedef struct resource_description {
     unsigned type;
@@ -75,7 +78,7 @@ static bool has_both_read_modes(gsim_format format) {
 }
 
 static int check_modes(const texture_description *given, gsim_format format) {
-    const bool reads_elements = given->read_mode == CUDA_READ_MODE_ELEMENT_TYPE;
+    const bool reads_elements = given->read_mode == READ_ELEMENT_TYPE;
     const bool gives_integers =
         format.kind != GSIM_REAL && (reads_elements || !has_both_read_modes(format));
     if (reads_elements && format.is_normalized)
@@ -84,7 +87,7 @@ static int check_modes(const texture_description *given, gsim_format format) {
     if (gives_integers && given->filter == CUDA_TR_FILTER_MODE_LINEAR)
         return drv_fail(CUDA_ERROR_INVALID_FILTER_SETTING,
                         "a texture that returns integers cannot have cudaFilterModeLinear");
-    if (given->read_mode == CUDA_READ_MODE_NORMALIZED_FLOAT && !has_both_read_modes(format))
+    if (given->read_mode == READ_NORMALIZED_FLOAT && !has_both_read_modes(format))
         return drv_fail(CUDA_ERROR_INVALID_NORM_SETTING,
                         "only channels that are 8-bit or 16-bit integers can be read with "
                         "cudaReadModeNormalizedFloat");
@@ -97,7 +100,7 @@ static unsigned flag_if(bool condition, unsigned flag) {
 
 static gsim_sampler sampler_of(const texture_description *given, gsim_format format) {
     const bool reads_integers =
-        given->read_mode == CUDA_READ_MODE_ELEMENT_TYPE && has_both_read_modes(format);
+        given->read_mode == READ_ELEMENT_TYPE && has_both_read_modes(format);
     gsim_sampler sampler = {
         .filter = given->filter,
         .flags = flag_if(reads_integers, CUDA_TRSF_READ_AS_INTEGER) |
@@ -121,8 +124,7 @@ static texture_description description_of(const gsim_texture *texture) {
         has_both_read_modes(texture->format) && !(sampler->flags & CUDA_TRSF_READ_AS_INTEGER);
     texture_description description = {
         .filter = sampler->filter,
-        .read_mode =
-            reads_fractions ? CUDA_READ_MODE_NORMALIZED_FLOAT : CUDA_READ_MODE_ELEMENT_TYPE,
+        .read_mode = reads_fractions ? READ_NORMALIZED_FLOAT : READ_ELEMENT_TYPE,
         .is_srgb = (sampler->flags & CUDA_TRSF_SRGB) != 0,
         .has_normalized_coordinates = (sampler->flags & CUDA_TRSF_NORMALIZED_COORDINATES) != 0,
         .max_anisotropy = sampler->max_anisotropy,
