@@ -4,6 +4,7 @@
 #include "analysis/core/events.h"
 #include "analysis/undefined/taint.h"
 #include "analysis/undefined/written.h"
+#include "sim/sim_graph.h"
 
 /* A program can name this many barriers. At the others, a warpgroup meets after a wait for wgmma.
  */
@@ -144,10 +145,16 @@ static void check_instructions_range(chk_checker *c, const sim_range_access *ran
         chk_undefine(c, m, side->address, range->width);
 }
 
+/* cudaGraphSetConditional stores the value that a graph's conditional node reads. */
+static bool sets_condition(const sim_range_access *range) {
+    const sim_allocation *written = range->written ? range->written->region.allocation : NULL;
+    return written && written->flags & GSIM_IS_CONDITION;
+}
+
 /* A range that an instruction uses, or one of the device's own functions such as printf. */
 static void check_lanes_range(chk_checker *c, const sim_range_access *range) {
     const sim_operation op = range->warp->current->op;
-    if (op == OP_CP_TENSOR || op == OP_TENSORMAP || range->is_discard) {
+    if (op == OP_CP_TENSOR || op == OP_TENSORMAP || range->is_discard || sets_condition(range)) {
         check_instructions_range(c, range, range->read, SIM_READS);
         check_instructions_range(c, range, range->written, SIM_WRITES);
     }
