@@ -26,6 +26,7 @@ typedef struct chk_worker {
     sim_warp *in_builtin;  /* the latest to call one of the device's functions, such as malloc */
     chk_read_log read_log; /* reads that have not been checked yet */
     chk_join_cache joins;
+    chk_latest_store latest_store;
     chk_clock *warp_knows; /* what any lane knows, during an access by a whole warp */
 } chk_worker;
 

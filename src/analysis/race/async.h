@@ -15,6 +15,13 @@
 
 /* ---- Issuing and signalling (operation.c) ---- */
 
+/* The latest bulk or tensor store that was issued. */
+typedef struct chk_latest_store {
+    uint64_t hash; /* of its warp, its instruction and its ranges */
+    uint64_t time;
+    uint32_t lanes;
+} chk_latest_store;
+
 /* Checks and records an operation's accesses. Returns whether one of its writes races. */
 bool chk_check_operation(chk_checker *c, sim_async *operation);
 

@@ -167,6 +167,20 @@ static void begin_signal(chk_checker *c, sim_async *operation, uint64_t time) {
     }
 }
 
+/* Whether an earlier lane has just issued the same store at the same instruction. CUTLASS's
+ * epilogue does that in all 32 lanes. The first then stands for them all. */
+static bool repeats_store(chk_checker *c, const sim_async *operation) {
+    chk_latest_store *latest = &c->worker.latest_store;
+    uint64_t hash = sim_mix((uintptr_t)operation->warp, (uintptr_t)operation->instruction);
+    for (const sim_async_range *r = operation->ranges;
+         r < operation->ranges + operation->range_count; r++)
+        hash = sim_mix(sim_mix(sim_mix(hash, r->from), r->to), r->size);
+    const bool repeats =
+        hash == latest->hash && c->clocks.now == latest->time && operation->lanes > latest->lanes;
+    *latest = (chk_latest_store){.hash = hash, .time = latest->time, .lanes = operation->lanes};
+    return repeats;
+}
+
 /* An operation whose mbarrier is stray or not initialised is an error in itself. No wait can cover
  * it, so all that followed it would seem to race. */
 bool chk_check_operation(chk_checker *c, sim_async *operation) {
@@ -175,7 +189,12 @@ bool chk_check_operation(chk_checker *c, sim_async *operation) {
         chk_check_operations_mbarrier(c, operation);
     if (signals && !(operation->mbarrier && operation->mbarrier->is_valid))
         return false;
+    const bool is_store = operation->queue == SIM_BULK_QUEUE && !operation->reduction.operation;
+    if (is_store && repeats_store(c, operation))
+        return false;
     const uint64_t time = chk_tick(c);
+    if (is_store)
+        c->worker.latest_store.time = time;
     if (signals)
         begin_signal(c, operation, time);
     check_side(c, operation, SOURCE, time);
