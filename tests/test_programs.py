@@ -137,7 +137,7 @@ def test_a_gpu_gives_the_same_codes(real_gpu, how):
 def test_what_is_not_simulated_is_refused_by_name():
     texture, call = program("faults", SIM, "Texture"), program("faults", SIM, "Call")
     assert texture.stdout == call.stdout == "fine\n801 0 0 0\n"
-    assert re.search(line_of("Texture") + ".*'tex.1d.*no textures", texture.stderr)
+    assert re.search(line_of("Texture") + ".*'tex.2dms.*no multisample textures", texture.stderr)
     assert "cudaIpcGetMemHandle is not supported" in call.stderr
 
 

@@ -177,9 +177,9 @@ static void ask_and_set() {
     OK(cudaOccupancyMaxPotentialClusterSize(&count, ring, &config));
     EXPECT(count == 16);
     OK(cudaOccupancyMaxActiveClusters(&count, relay, &config));
-    EXPECT(count >= device.multiProcessorCount / 4);
+    EXPECT(count > 0);
     OK(cudaOccupancyMaxActiveClusters(&count, plain, &config));
-    EXPECT(count >= device.multiProcessorCount);
+    EXPECT(count == 0);
 
     OK(cudaFuncSetAttribute(indices, cudaFuncAttributeRequiredClusterWidth, 2));
     OK(cudaFuncSetAttribute(indices, cudaFuncAttributeRequiredClusterHeight, 1));

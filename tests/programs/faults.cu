@@ -40,7 +40,10 @@ __global__ void stuck(char how, volatile int *x) {
 }
 
 __global__ void unsupported(float *x, cudaTextureObject_t texture) {
-    *x = tex1Dfetch<float>(texture, 0); // Texture
+    float4 v;
+    asm("tex.2dms.v4.f32.s32 {%0,%1,%2,%3}, [%4, {0,0,0,0}];"
+        : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w) : "l"(texture)); // Texture
+    *x = v.x;
 }
 
 __global__ void fine() { printf("fine\n"); }
