@@ -161,11 +161,18 @@ static void compute(const step *s) {
     chk_value made = {0};
     for (int k = 0; k < i->source_count; k++) {
         const chk_value source = value_of(s, i->sources[k]);
+        /* Wherever the optimiser has put it, arithmetic on a result was after a wait. */
+        if (source.product.site) {
+            made.toucher = site_of(s);
+            made.fences = s->values->fences_at_wait;
+        }
         made.follows_finding |=
             source.follows_finding || chk_is_in_flight(s->values, source.product);
     }
     use_sources(s);
-    if (i->result_count && !made.follows_finding)
+    if (made.follows_finding)
+        made.toucher = NULL;
+    else if (i->result_count)
         touch(s, &made);
     for (int k = 0; k < i->result_count; k++) {
         if (!chk_has_place(i->results[k]))
@@ -315,6 +322,7 @@ static void on_async_wait(chk_module *self, sim_warp *w, uint32_t lanes, sim_que
     if (!values)
         return;
     values->latest_wait = chk_site_at(self->checker, w, w->frame, w->current);
+    values->fences_at_wait = values->fences;
     if (values->committed > values->covered + kept)
         values->covered = values->committed - kept;
 }

@@ -39,6 +39,7 @@ typedef struct chk_warp_values {
     uint64_t fences;
     uint64_t committed, covered; /* commit groups */
     const chk_site *latest_wait;
+    uint64_t fences_at_wait;
     chk_places local;      /* by word */
     chk_places *registers; /* by the frame's depth, and then by row */
     uint32_t depth_count;
