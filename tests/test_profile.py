@@ -116,7 +116,7 @@ def test_copies_and_tensor_cores():
 
 def test_waits_that_fail_are_not_counted():
     found = kernels(*TILES)[0]
-    first_waits, second_waits = (found[f"hand_over<{k}>"]["counters"] for k in (2, 3))
+    first_waits, second_waits = (found[f"hand_over<{k}>"]["counters"] for k in (0, 1))
     assert first_waits == second_waits
     assert first_waits["barriers"] == 1 + 2 + 2
 

@@ -272,7 +272,7 @@ def test_browser_steps_and_plays(browse):
 
 def test_browser_names_a_copy(browse):
     page = browse(*TILES, "reverse")
-    press(page, "ArrowRight", "ArrowRight")
+    page.locator("tr", has_text="BULK_LOAD(loaded").click()
     assert "an asynchronous copy by thread 0 reads in" in page.inner_text("#warp")
 
 

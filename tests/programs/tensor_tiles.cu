@@ -67,13 +67,14 @@ __global__ void reverse(const int *in, int *out) {
 }
 
 // The two warps run the same instructions, whichever of them has to wait for the other.
-template <int waiting_warp>
-__global__ void hand_over() {
+// The template's parameter only gives each launch a name of its own.
+template <int name>
+__global__ void hand_over(unsigned waiting_warp) {
     __shared__ mbarrier ready;
     if (threadIdx.x == 0)
         MBARRIER_INIT(&ready, 32);
     __syncthreads();
-    if ((threadIdx.x / 32 ^ waiting_warp) == 2)
+    if (threadIdx.x / 32 == waiting_warp)
         MBARRIER_WAIT(&ready, 0);
     else
         MBARRIER_ARRIVE(&ready);
@@ -94,8 +95,8 @@ int main(int argc, char **argv) {
     if (wants("reverse"))
         reverse<<<1, 16>>>(numbers, reversed);
     if (wants("hand_over")) {
-        hand_over<2><<<1, 64>>>();
-        hand_over<3><<<1, 64>>>();
+        hand_over<0><<<1, 64>>>(0);
+        hand_over<1><<<1, 64>>>(1);
     }
     return cudaDeviceSynchronize();
 }
