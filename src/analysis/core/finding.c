@@ -73,8 +73,12 @@ void chk_add_side(chk_finding *f, const ana_call_stack *stack, const char *forma
     const char *message = gs_vformat(&f->checker->heap.arena, format, list);
     va_end(list);
     add_location(f, &stack->lines[0], message, "side");
-    for (int k = 1; k < stack->count; k++)
-        add_location(f, &stack->lines[k], "called from here", "caller");
+    for (int k = 1; k < stack->count; k++) {
+        const bool is_after_gap = stack->has_gap && k == stack->count - 1;
+        add_location(f, &stack->lines[k],
+                     is_after_gap ? "called from here, through further calls" : "called from here",
+                     "caller");
+    }
     if (stack->is_users)
         f->record.is_in_headers = false;
 }

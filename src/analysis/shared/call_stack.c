@@ -58,19 +58,25 @@ typedef struct line_key {
     uintptr_t line;
 } line_key;
 
-const ana_call_stack *ana_call_stack_of(ana_sources *sources, const ana_line *lines, size_t count) {
+/* With `keeps_outermost`, each line for which there is no room takes the place of the last. */
+static const ana_call_stack *find_stack(ana_sources *sources, const ana_line *lines, size_t count,
+                                        bool keeps_outermost) {
     line_key keys[ANA_STACK_LINES] = {0};
     ana_call_stack wanted = {0};
     for (size_t k = 0; k < count; k++)
         if (ana_file_named(sources, lines[k].file)->is_users)
             wanted.is_users = true;
 
-    for (size_t k = 0; k < count && wanted.count < ANA_STACK_LINES; k++) {
+    for (size_t k = 0; k < count && (keeps_outermost || wanted.count < ANA_STACK_LINES); k++) {
         const ana_file *file = ana_file_named(sources, lines[k].file);
         const line_key key = {.file = file, .text = lines[k].text, .line = lines[k].line};
         const bool repeats = wanted.count && memcmp(&keys[wanted.count - 1], &key, sizeof key) == 0;
         if (file->is_users != wanted.is_users || repeats)
             continue;
+        if (wanted.count == ANA_STACK_LINES) {
+            wanted.count--;
+            wanted.has_gap = true;
+        }
         keys[wanted.count] = key;
         wanted.lines[wanted.count] = lines[k];
         wanted.lines[wanted.count].file = file->path;
@@ -82,6 +88,10 @@ const ana_call_stack *ana_call_stack_of(ana_sources *sources, const ana_line *li
     if (!stack->count)
         *stack = wanted;
     return stack;
+}
+
+const ana_call_stack *ana_call_stack_of(ana_sources *sources, const ana_line *lines, size_t count) {
+    return find_stack(sources, lines, count, false);
 }
 
 const ana_call_stack *ana_call_stack_at(ana_sources *sources, const sim_frame *frame,
@@ -99,5 +109,5 @@ const ana_call_stack *ana_call_stack_at(ana_sources *sources, const sim_frame *f
                        .text = ana_text_in_module(sources, frame->code->module, locations[k]),
                        .line = locations[k]->line,
                        .column = locations[k]->column};
-    return ana_call_stack_of(sources, lines, count);
+    return find_stack(sources, lines, count, true);
 }

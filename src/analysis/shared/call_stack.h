@@ -49,6 +49,7 @@ enum { ANA_STACK_LINES = 4 };
 typedef struct ana_call_stack {
     int count;
     bool is_users; /* the lines are the user's; otherwise the user has none */
+    bool has_gap;  /* lines are left out before the last */
     ana_line lines[ANA_STACK_LINES];
 } ana_call_stack;
 
@@ -58,9 +59,9 @@ const ana_call_stack *ana_call_stack_of(ana_sources *sources, const ana_line *li
 /* The most source locations that are looked at for one instruction. */
 enum { ANA_MAX_LOCATIONS = 256 };
 
-/* The call stack of an instruction in a frame. It has at least one line: without debug information,
- * that is the instruction's line in a file called "PTX". It is slow, so keep the result, for
- * example in an ana_path. */
+/* The call stack of an instruction in a frame. Its last line is the outermost, which is usually in
+ * the kernel itself. It has at least one line: without debug information, that is the instruction's
+ * line in a file called "PTX". It is slow, so keep the result, for example in an ana_path. */
 const ana_call_stack *ana_call_stack_at(ana_sources *sources, const sim_frame *frame,
                                         const sim_instruction *i);
 
