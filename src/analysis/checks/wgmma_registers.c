@@ -285,9 +285,9 @@ static const chk_site *hold(const step *s, sim_operand operand, chk_product prod
 
 static void on_async_issue(chk_module *self, const sim_async *operation) {
     const sim_instruction *i = operation->instruction;
-    if (i->op != OP_WGMMA)
-        return;
     const step s = step_at(self, operation->warp, i, operation->lanes);
+    if (!s.values || i->op != OP_WGMMA)
+        return;
     const sim_wgmma *detail = sim_wgmma_of(i);
     const chk_product product = {.site = site_of(&s), .group = s.values->committed};
     const chk_site *toucher = NULL;
