@@ -239,6 +239,13 @@ def test_bad_ptx(text, message):
         Module(Stream("sim"), HEAD + text).launch("k")
 
 
+def test_a_symbol_that_is_too_long_to_demangle_still_gives_a_name():
+    symbol = f"_ZN5outer6kernelI{'i' * 1100}EEvv"
+    text = body(".local .b8 x[1 << 30];").replace(" k()", f" {symbol}()")
+    with pytest.raises(Error, match=r"outer::kernel<(\.\.\.>|int, .*\.\.\.) needs more"):
+        Module(Stream("sim"), HEAD + text).launch(symbol)
+
+
 def test_oversized_ptx():
     with pytest.raises(Error, match="larger than the limit of 256 MiB"):
         Module(Stream("sim"), HEAD + " " * 2**28)

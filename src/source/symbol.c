@@ -88,6 +88,22 @@ static const char *without_signature(gs_arena *arena, const char *whole) {
     return gs_format(arena, "%.*s%s", length, start, end - start > LONGEST_NAME ? "..." : "");
 }
 
+/* libstdc++ refuses a symbol of over 1,024 characters, as CUTLASS's kernels have. For a template,
+ * this gives the name without its arguments: "cutlass::device_kernel<...>". Any other symbol is
+ * returned as it is. */
+static const char *template_name(gs_arena *arena, const char *symbol) {
+    gs_text name = {.arena = arena};
+    const char *c = symbol + strlen(gs_starts_with(symbol, "_ZN") ? "_ZN" : "_Z");
+    while (*c >= '1' && *c <= '9') {
+        char *start;
+        const size_t length = strtoul(c, &start, 10);
+        c = start + strnlen(start, length);
+        gs_text_format(&name, "%s%.*s", name.length ? "::" : "", (int)(c - start), start);
+    }
+    const bool has_arguments = *c == 'I';
+    return name.length && has_arguments ? gs_format(arena, "%s<...>", name.data) : symbol;
+}
+
 const char *source_demangle(gs_arena *arena, const char *symbol) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!gs_starts_with(symbol, "_Z"))
@@ -99,7 +115,7 @@ const char *source_demangle(gs_arena *arena, const char *symbol) {
     int status;
     char *whole = demangle_cpp ? demangle_cpp(symbol, NULL, NULL, &status) : NULL;
     if (!whole)
-        return symbol;
+        return template_name(arena, symbol);
     name = without_signature(arena, whole);
     free(whole);
     return name;
