@@ -1,9 +1,10 @@
 """Products on tensor cores, at sizes too small to get there unless the tuning forces it.
 
-The simulator has them at compute capability 9.0, which a process chooses as it starts. So one test
-here runs the others again in such a process."""
+The simulator has them at compute capability 9.0, which a process chooses as it starts. So the last
+test here runs the others again in such a process."""
 
 import ctypes as c
+import inspect
 import itertools
 import os
 import sys
@@ -48,13 +49,6 @@ def scratch_of(s, *arrays, **options):
     s.peak_bytes()
     matmul(s, *arrays, **options)
     return s.peak_bytes()
-
-
-@pytest.mark.skipif(IS_SIM_HOPPER, reason="the others run in this process")
-def test_on_a_simulated_hopper():
-    words = "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "sim"
-    done = run(sys.executable, *words, cwd=ROOT, GRIDSTRIDE_SIM_ARCH="90")
-    assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-8000:]
 
 
 @pytest.mark.parametrize("number", few(range(len(library.PRODUCTS)), 0, 1))
@@ -282,3 +276,19 @@ def test_scratch_keeps_to_its_limit(real_gpu):
         limit = 1.1 * (m + n) * k * np.dtype(dtype).itemsize + 32e6
         arrays = s.create((m, n), dtype), a, b
         assert scratch_of(s, *arrays) <= limit and scratch_of(s, *arrays, mode="plain") == 0
+
+
+WITH_T = [
+    name
+    for name, test in list(globals().items())
+    if name.startswith("test_") and "t" in inspect.signature(test).parameters
+]
+
+
+@pytest.mark.skipif(IS_SIM_HOPPER, reason="the others run in this process")
+@pytest.mark.parametrize("names", [[name] for name in WITH_T] if FULL else [WITH_T])
+def test_on_a_simulated_hopper(names):
+    tests = [f"{__file__}::{name}" for name in names]
+    words = "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, "-k", "sim"
+    done = run(sys.executable, *words, cwd=ROOT, GRIDSTRIDE_SIM_ARCH="90")
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-8000:]
