@@ -20,6 +20,13 @@ static bool may_change_shape(const gsim_copy *old, const gsim_copy *new) {
                             old->from.row_pitch == new->from.row_pitch);
 }
 
+/* NVIDIA's driver cannot update a fill to the memory of another allocation node. */
+static bool fills_other_graph_memory(const drv_node *own, const drv_task *new) {
+    const void *data = new->work.copy.to.data;
+    return new->work.copy.is_fill &&data !=
+           own->task.work.copy.to.data &&gsim_is_reserved(own->graph->device->simulated, data);
+}
+
 /* Gives a CUDA_GRAPH_EXEC_UPDATE_ value. */
 static int judge_change(const drv_node *own, const drv_task *new, bool uses_priorities) {
     const drv_task *old = &own->task;
@@ -138,7 +145,9 @@ typedef struct pass {
 static int visit_node(const pass *v, drv_node *own, const drv_node *node) {
     if (v->only_checks) {
         const bool uses_priorities = v->exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
-        const int why = judge_change(own, &node->task, uses_priorities);
+        int why = judge_change(own, &node->task, uses_priorities);
+        if (why == CUDA_GRAPH_EXEC_UPDATE_SUCCESS && fills_other_graph_memory(own, &node->task))
+            why = CUDA_GRAPH_EXEC_UPDATE_ERROR;
         return why == CUDA_GRAPH_EXEC_UPDATE_SUCCESS ? CUDA_SUCCESS
                                                      : reject(v->result, why, node, NULL);
     }

@@ -67,6 +67,8 @@ GS_API int gsim_event_capture(gsim_device *device, gsim_event *event, gsim_captu
 /* Finds addresses for device memory, which no other allocation gets. They have no memory yet. */
 GS_API int gsim_reserve(gsim_device *device, void **data, size_t size);
 
+GS_API bool gsim_is_reserved(gsim_device *device, const void *address);
+
 /* Gives the addresses up. Memory that is allocated there stays. */
 GS_API void gsim_unreserve(gsim_device *device, void *data);
 

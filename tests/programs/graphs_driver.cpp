@@ -49,7 +49,7 @@ static void set_up() {
     OK(cuModuleGetFunction(&touch, module, "touch"));
     OK(cuStreamCreateWithPriority(&stream, 0, -1));
     OK(cuMemAlloc(&x, 4096));
-    OK(cuMemsetD32(x, 0, 1024));
+    OK(cuMemsetD32(x, 3, 1024));
 }
 
 static int launch_and_read(CUgraphExec exec) {
@@ -102,7 +102,8 @@ static void explicit_nodes() {
     OK(cuGraphDestroy(graph));
 }
 
-// x[0] becomes `amount` more than 3, by way of memory that the graph allocates, on a second stream.
+// x[0] becomes `amount` more than x[2], by way of memory that the graph allocates, on a second
+// stream.
 static CUgraph captured(int amount) {
     static CUstream side;
     static CUevent event;
@@ -118,7 +119,7 @@ static CUgraph captured(int amount) {
     OK(cuStreamWaitEvent(side, event, 0));
     OK(cuMemsetD8Async(x + 4, 1, 4, stream));
     OK(cuMemAllocAsync(&scratch, 4, side));
-    OK(cuMemsetD32Async(scratch, 3, 1, side));
+    OK(cuMemcpyDtoDAsync(scratch, x + 8, 4, side));
     OK(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, side, arguments, nullptr));
     OK(cuMemcpyDtoDAsync(x, scratch, 4, side));
     OK(cuMemFreeAsync(scratch, side));

@@ -54,6 +54,10 @@ uint64_t sim_reserved_bytes_from(gsim_device *device, uint64_t address) {
     return bytes;
 }
 
+bool gsim_is_reserved(gsim_device *device, const void *address) {
+    return sim_reserved_bytes_from(device, (uintptr_t)address) > 0;
+}
+
 /* `what` describes the allocation that is wanted. */
 static bool has_no_queued_free(const void *what) {
     const sim_allocation *wanted = what;
