@@ -21,6 +21,7 @@ ADDED_BY_INSTRUMENTATION = re.compile(r"__odr_asan|__unnamed_|__gcov|__sancov|__
 COMMENT = re.compile(r"/\*.*?\*/", re.S)
 SPELLING = re.compile(r"(?:->|\.)opcode\b")
 MESSAGE_WITH_SPELLING = re.compile(r'"[^;]*%s[^;]*",[^;"]*(?:->|\.)opcode\s*[,)]')
+COPY_OF_SPELLING = re.compile(r"\.opcode = \w+->opcode(?=[,}])")
 STRING_FUNCTION = re.compile(r"\b(?:str\w+|mem\w+|gs_starts_with|gs_ends_with|sscanf)\(")
 
 
@@ -41,7 +42,8 @@ def built_objects():
 
 
 def statements_that_read_spelling(text):
-    """An opcode's spelling may only be passed whole to a format string, for a message."""
+    """An opcode's spelling may only go whole to another instruction, or to a message."""
+    text = COPY_OF_SPELLING.sub("", text)
     statements = [s.strip() for s in COMMENT.sub("", text).split(";") if SPELLING.search(s)]
     return [
         statement

@@ -111,6 +111,11 @@ int sim_find_word(const sim_decoder *d, const char *word);
 /* For a form's `decode`: the shape that the opcode names. It refuses an opcode that has none. */
 sim_matrix_shape sim_decode_shape(sim_decoder *d);
 
+/* What an earlier instruction with the same opcode and `variant` has worked out, or NULL. Unrolled
+ * loops have hundreds, whose tables would otherwise crowd the host's cache. */
+const void *sim_recall_detail(const sim_decoder *d, uint64_t variant);
+void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail);
+
 /* An *implied* instruction is one that the decoder adds where the PTX has none. This makes one,
  * still without operands. */
 sim_instruction sim_implied(sim_decoder *d, const char *opcode);

@@ -57,6 +57,17 @@ sim_matrix_shape sim_decode_shape(sim_decoder *d) {
     return shape;
 }
 
+/* The linker's opcodes have the tag 0, so these take the others. */
+const void *sim_recall_detail(const sim_decoder *d, uint64_t variant) {
+    const char *opcode = d->text->opcode;
+    return gs_dict_find(&d->linker->opcodes, opcode, strlen(opcode), variant + 1);
+}
+
+void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail) {
+    const char *opcode = sim_look_up_opcode(d, d->text->opcode)->blank.opcode;
+    gs_dict_set(&d->linker->opcodes, opcode, strlen(opcode), variant + 1, detail);
+}
+
 sim_instruction sim_implied(sim_decoder *d, const char *opcode) {
     sim_instruction i = sim_look_up_opcode(d, opcode)->blank;
     sim_give(&i, MOD_IMPLIED);

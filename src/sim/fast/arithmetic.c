@@ -92,18 +92,18 @@ typedef struct variant {
     X(sub_64,          SUB,   sim_subtract,      BINARY(U64), ANY_TYPE)                            \
     X(neg_32,          NEG,   sim_negate,        UNARY(U32), ANY_TYPE)                             \
     X(abs_s32,         ABS,   sim_magnitude,     UNARY(S32))                                       \
-    X(mul_lo_32,       MUL,   sim_multiply,      BINARY(U32), WITH(MOD_lo), ANY_TYPE)              \
-    X(mul_lo_64,       MUL,   sim_multiply,      BINARY(U64), WITH(MOD_lo), ANY_TYPE)              \
-    X(mad_lo_32,       MAD,   sim_multiply,      TERNARY(U32), WITH(MOD_lo), ANY_TYPE)             \
-    X(mad_lo_64,       MAD,   sim_multiply,      TERNARY(U64), WITH(MOD_lo), ANY_TYPE)             \
+    X(mul_lo_32,       MUL,   sim_multiply_add,  BINARY(U32), WITH(MOD_lo), ANY_TYPE)              \
+    X(mul_lo_64,       MUL,   sim_multiply_add,  BINARY(U64), WITH(MOD_lo), ANY_TYPE)              \
+    X(mad_lo_32,       MAD,   sim_multiply_add,  TERNARY(U32), WITH(MOD_lo), ANY_TYPE)             \
+    X(mad_lo_64,       MAD,   sim_multiply_add,  TERNARY(U64), WITH(MOD_lo), ANY_TYPE)             \
     X(mul24_lo_u32,    MUL24, sim_multiply_24,   BINARY(U32), WITH(MOD_lo))                        \
-    X(mul_hi_u32,      MUL,   sim_multiply,      BINARY(U32), WITH(MOD_hi))                        \
-    X(mul_hi_s32,      MUL,   sim_multiply,      BINARY(S32), WITH(MOD_hi))                        \
-    X(mul_wide_u16,    MUL,   sim_multiply,      TYPES(U32, U16, U16, NO_TYPE))                    \
-    X(mul_wide_u32,    MUL,   sim_multiply,      TYPES(U64, U32, U32, NO_TYPE))                    \
-    X(mul_wide_s32,    MUL,   sim_multiply,      TYPES(S64, S32, S32, NO_TYPE))                    \
-    X(mad_wide_u32,    MAD,   sim_multiply,      TYPES(U64, U32, U32, U64))                        \
-    X(mad_wide_s32,    MAD,   sim_multiply,      TYPES(S64, S32, S32, S64))                        \
+    X(mul_hi_u32,      MUL,   sim_multiply_add,  BINARY(U32), WITH(MOD_hi))                        \
+    X(mul_hi_s32,      MUL,   sim_multiply_add,  BINARY(S32), WITH(MOD_hi))                        \
+    X(mul_wide_u16,    MUL,   sim_multiply_add,  TYPES(U32, U16, U16, NO_TYPE))                    \
+    X(mul_wide_u32,    MUL,   sim_multiply_add,  TYPES(U64, U32, U32, NO_TYPE))                    \
+    X(mul_wide_s32,    MUL,   sim_multiply_add,  TYPES(S64, S32, S32, NO_TYPE))                    \
+    X(mad_wide_u32,    MAD,   sim_multiply_add,  TYPES(U64, U32, U32, U64))                        \
+    X(mad_wide_s32,    MAD,   sim_multiply_add,  TYPES(S64, S32, S32, S64))                        \
     X(div_u32,         DIV,   sim_divide,        BINARY(U32))                                      \
     X(div_s32,         DIV,   sim_divide,        BINARY(S32))                                      \
     X(rem_u32,         REM,   sim_remainder,     BINARY(U32))                                      \

@@ -37,7 +37,7 @@ static void add_with_carry(sim_warp *w, const sim_instruction *i, uint32_t mask)
         uint64_t x[3] = {0};
         for (int k = 0; k < i->source_count; k++)
             x[k] = sim_get_lane(w, i->sources[k], lane);
-        const uint64_t a = multiplies ? sim_product(i, x) : x[0];
+        const uint64_t a = multiplies ? sim_integer_product(i, x) : x[0];
         uint64_t b = multiplies ? x[2] : x[1];
         if (subtracts)
             b = ~b;
@@ -61,11 +61,11 @@ const sim_form sim_integer_forms[] = {
     SIM_FORM(OP_SUB, "sub", SIM_INTS, "", "T = T T", .lane = sim_subtract),
     SIM_FORM(OP_ADD, "add", "s32", "(sat)", "T = T T", .lane = sim_add),
     SIM_FORM(OP_SUB, "sub", "s32", "(sat)", "T = T T", .lane = sim_subtract),
-    SIM_FORM(OP_MUL, "mul", SIM_INTS, "(lo hi)", "T = T T", .lane = sim_multiply),
-    SIM_FORM(OP_MUL, "mul", NARROW, "(wide)", "wide = T T", .lane = sim_multiply),
-    SIM_FORM(OP_MAD, "mad", SIM_INTS, "(lo hi)", "T = T T T", .lane = sim_multiply),
-    SIM_FORM(OP_MAD, "mad", "s32", "(hi) (sat)", "T = T T T", .lane = sim_multiply),
-    SIM_FORM(OP_MAD, "mad", NARROW, "(wide)", "wide = T T wide", .lane = sim_multiply),
+    SIM_FORM(OP_MUL, "mul", SIM_INTS, "(lo hi)", "T = T T", .lane = sim_multiply_add),
+    SIM_FORM(OP_MUL, "mul", NARROW, "(wide)", "wide = T T", .lane = sim_multiply_add),
+    SIM_FORM(OP_MAD, "mad", SIM_INTS, "(lo hi)", "T = T T T", .lane = sim_multiply_add),
+    SIM_FORM(OP_MAD, "mad", "s32", "(hi) (sat)", "T = T T T", .lane = sim_multiply_add),
+    SIM_FORM(OP_MAD, "mad", NARROW, "(wide)", "wide = T T wide", .lane = sim_multiply_add),
     SIM_FORM(OP_MUL24, "mul24", "s32 u32", "(lo hi)", "T = T T", .lane = sim_multiply_24),
     SIM_FORM(OP_OTHER, "mad24", "s32 u32", "(lo hi)", "T = T T T", .lane = sim_multiply_24),
     SIM_FORM(OP_OTHER, "mad24", "s32", "(hi) (sat)", "T = T T T", .lane = sim_multiply_24),

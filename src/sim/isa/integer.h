@@ -14,7 +14,7 @@ SIM_INLINE uint64_t sim_sum(const sim_instruction *i, uint64_t a, uint64_t b) {
 }
 
 /* The product of the first two sources, or with .hi, its upper half. */
-SIM_INLINE uint64_t sim_product(const sim_instruction *i, const uint64_t *x) {
+SIM_INLINE uint64_t sim_integer_product(const sim_instruction *i, const uint64_t *x) {
     if (!sim_has(i, MOD_hi))
         return x[0] * x[1];
     if (sim_bits(i->type) == 64)
@@ -33,8 +33,8 @@ SIM_INLINE uint64_t sim_subtract(const sim_instruction *i, const uint64_t *x) {
 }
 
 /* mul and mad. The addend of a mul is 0. */
-SIM_INLINE uint64_t sim_multiply(const sim_instruction *i, const uint64_t *x) {
-    return sim_sum(i, sim_product(i, x), x[2]);
+SIM_INLINE uint64_t sim_multiply_add(const sim_instruction *i, const uint64_t *x) {
+    return sim_sum(i, sim_integer_product(i, x), x[2]);
 }
 
 /* mul24 and mad24, which take 24 bits of each factor. Their .hi is bits 16 to 47 of the product. */

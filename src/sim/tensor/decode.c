@@ -1,17 +1,6 @@
 /* The decoding that the matrix instructions share. */
 #include "sim/tensor/layout.h"
 
-/* The linker's opcodes have the tag 0, so these take the others. */
-const void *sim_recall_detail(const sim_decoder *d, uint64_t variant) {
-    const char *opcode = d->text->opcode;
-    return gs_dict_find(&d->linker->opcodes, opcode, strlen(opcode), variant + 1);
-}
-
-void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail) {
-    const char *opcode = sim_look_up_opcode(d, d->text->opcode)->blank.opcode;
-    gs_dict_set(&d->linker->opcodes, opcode, strlen(opcode), variant + 1, detail);
-}
-
 /* The handlers take the rows as they are, so a register may not be wider than its type. */
 void sim_decode_fragment(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                          int count, sim_side side) {

@@ -26,11 +26,6 @@ int sim_wmma_registers(const sim_fragment *f, sim_matrix which, ptx_type type);
 
 /* ---- Decoding (decode.c) ---- */
 
-/* What an earlier instruction with the same opcode and `variant` has worked out, or NULL. Unrolled
- * loops have hundreds, whose tables would otherwise crowd the host's cache. */
-const void *sim_recall_detail(const sim_decoder *d, uint64_t variant);
-void sim_remember_detail(sim_decoder *d, uint64_t variant, const void *detail);
-
 /* Reads the `count` registers of a fragment whose elements have that type. */
 void sim_decode_fragment(sim_decoder *d, sim_instruction *i, const ptx_operand *text, ptx_type type,
                          int count, sim_side side);
