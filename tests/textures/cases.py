@@ -92,13 +92,58 @@ def precision():
         yield Case(name, "1d", [texels], sampler(mode, linear, NORMALIZED), tex("1d"), inputs)
 
 
+def long_axes():
+    shapes = (
+        (1, 7, 8192),
+        (1, 9001, 7),
+        (1, 3, 65536),
+        (1, 3, 70001),
+        (2048, 7, 7),
+        (2049, 7, 7),
+        (7, 3, 9001),
+    )
+    for shape in shapes:
+        geometry = "3d" if shape[0] > 1 else "2d"
+        name = f"long/{shape}"
+        rng = seeded(name)
+        at = [nudged(rng, rng.randint(1, max(size, 2), 64) / size, 6) for size in shape[::-1]]
+        how = sampler(CLAMP, 0, NORMALIZED)
+        yield Case(name, geometry, [positions(*shape)], how, tex(geometry), words(*at))
+
+
+def trilinear_optimization():
+    texels = mipmap("2d", (1, 8, 8), level_marks, 3)
+    inputs = words(0.5, 0.5, 0, 0, np.arange(300) / 256)
+    for anisotropy in 2, 4, 8, 16:
+        how = sampler(CLAMP, 1, NORMALIZED, mip_linear=1, most=9, anisotropy=anisotropy)
+        yield Case(f"ramp/{anisotropy}", "2d", texels, how, tex("2d", level="level"), inputs)
+
+
+def sizes():
+    for kind, opcode in product(MIPMAPS, ("txq", "suq")):
+        asked = enumerate(["width", "height", "depth"])
+        body = "".join(f"{opcode}.{word}.b32 %o{k}, [%t];" for k, word in asked)
+        how = sampler() if opcode == "txq" else None
+        yield Case(
+            f"size/{opcode}/{kind}", kind, [positions(*SHAPES[kind])], how, body, words(0), SURFACE
+        )
+
+
+def centres():
+    rng = seeded("centres")
+    for kind, shape in ("2d", SHAPES["2d"]), ("3d", SHAPES["3d"]):
+        texels = random_texels(rng, "special", (*shape, 4))
+        at = [rng.randint(-1, size + 1, 96) + 0.5 for size in shape[::-1]]
+        yield Case(f"centre/{kind}", kind, [texels], sampler(BORDER, 1), tex(kind), words(*at))
+
+
 def level_arithmetic():
     shapes = {"1d": (1, 1, 8), "2d": (1, 8, 8), "3d": (8, 8, 8)}
     for geometry, kind, linear in product(shapes, ("normal", "half", "uint8", "int16"), BOTH):
         name = f"mipmath/{geometry}/{kind}/{linear}"
         rng = seeded(name)
-        sizes = [each.shape for each in mipmap(geometry, shapes[geometry], positions, 3)]
-        texels = [random_texels(rng, kind, size) for size in sizes]
+        extents = [each.shape for each in mipmap(geometry, shapes[geometry], positions, 3)]
+        texels = [random_texels(rng, kind, size) for size in extents]
         how = sampler(WRAP, linear, NORMALIZED | EXACT_TRILINEAR, mip_linear=1, most=9)
         at = coordinates(rng, geometry, 128, 1, shapes[geometry], 0)
         inputs = words(*at, rng.randint(0, 512, 128) / 256)
@@ -286,8 +331,8 @@ def views():
 
 
 def queries():
-    sizes = "width", "height", "depth"
-    body = "".join(f"txq.level.{word}.b32 %o{k}, [%t], %r0;" for k, word in enumerate(sizes))
+    asked = "width", "height", "depth"
+    body = "".join(f"txq.level.{word}.b32 %o{k}, [%t], %r0;" for k, word in enumerate(asked))
     for kind, count in product(MIPMAPS, (1, 3)):
         how = sampler(MIRROR, 0, NORMALIZED * (count > 1), most=9)
         texels = mipmap(kind, SHAPES[kind], positions, count)
@@ -378,5 +423,5 @@ def reductions():
 FAMILIES = [
     geometries, precision, arithmetic, formats, normalized_formats, half_results, gathers, cubemaps,
     levels, level_arithmetic, level_limits, gradients, views, queries, surface_transfers,
-    formatted_stores, reductions,
+    formatted_stores, reductions, long_axes, trilinear_optimization, sizes, centres,
 ]  # fmt: skip

@@ -1,12 +1,20 @@
 /* The short cut for the commonest fetches: one texel, inside the texture, that needs no conversion.
+ * That includes a linear filter at the centre of a texel of floats.
+ *
  * It gives what footprint.c and filter.c would, in loops over a whole warp. */
+#include "sim/isa/format.h"
 #include "sim/texture/sample.h"
+
+static bool is_filtered(const sim_fetch *fetch, const gsim_texture *texture) {
+    return !fetch->has_indices && texture->sampler.filter == CUDA_TR_FILTER_MODE_LINEAR;
+}
 
 static bool is_plain(const sim_instruction *i, const gsim_texture *texture) {
     const sim_fetch *fetch = i->detail;
-    const bool is_one_texel =
-        fetch->has_indices || texture->sampler.filter == CUDA_TR_FILTER_MODE_POINT;
-    return is_one_texel && !fetch->is_gather && !fetch->has_offsets &&
+    const bool may_be_one_texel =
+        !is_filtered(fetch, texture) ||
+        (texture->dimensions > 1 && !(texture->sampler.flags & CUDA_TRSF_NORMALIZED_COORDINATES));
+    return may_be_one_texel && !fetch->is_gather && !fetch->has_offsets &&
            fetch->level_choice == SIM_BASE_LEVEL && !fetch->geometry.has_layer &&
            fetch->geometry.axes == texture->dimensions && !texture->is_mipmapped &&
            (texture->format.bits[0] == 32 || sim_returns_integers(texture)) &&
@@ -50,6 +58,10 @@ static uint32_t find_offsets(const sim_warp *w, const sim_instruction *i,
             outside |= (uint32_t)(indices[lane] >= level->size[axis]) << lane;
             offsets[lane] += indices[lane] * pitches[axis];
         }
+        const float *x = sim_row(w, coordinate);
+        if (is_filtered(fetch, texture))
+            for (int lane = 0; lane < SIM_LANES; lane++)
+                outside |= (uint32_t)(x[lane] != (float)(int32_t)indices[lane] + 0.5F) << lane;
     }
     return outside;
 }
@@ -91,6 +103,11 @@ uint32_t sim_fetch_directly(sim_warp *w, const sim_instruction *i, uint32_t mask
                                     ? load_channel(first + offsets[lane], format.bits[0],
                                                    format.kind == GSIM_SIGNED)
                                     : 0;
+        if (k < format.channels && is_filtered(i->detail, texture))
+            SIM_EACH_LANE(lane, mask)
+                results[lane] = (uint32_t)(sim_is_nan(results[lane], PTX_F32)
+                                               ? sim_nan(PTX_F32)
+                                               : sim_flush(results[lane], PTX_F32));
     }
     return mask;
 }
