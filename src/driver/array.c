@@ -3,6 +3,7 @@
 #include "driver/array.h"
 
 #include "base/integer.h"
+#include "driver/capture.h"
 #include "driver/internal.h"
 
 enum {
@@ -140,6 +141,7 @@ static int allocate_levels(const drv_context *context, drv_array_shape shape, un
     } while (count < wanted && !is_last_level(&levels[count - 1].shape));
 
     void *data;
+    DRV_TRY(drv_check_unsafe_call());
     DRV_TRY(gsim_allocate(drv_simulated(context), &data, bytes, GSIM_ARRAY, 0));
     for (unsigned k = 0; k < count; k++) {
         made->levels[k] = drv_handle_create(DRV_HANDLE_ARRAY, sizeof(drv_array));
@@ -155,6 +157,7 @@ static int allocate_levels(const drv_context *context, drv_array_shape shape, un
 }
 
 static int free_texels(const drv_array *first) {
+    DRV_TRY(drv_check_unsafe_call());
     return gsim_free(first->device->simulated, (void *)first->texels.address, 1 << GSIM_ARRAY,
                      NULL);
 }

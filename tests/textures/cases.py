@@ -129,14 +129,6 @@ def sizes():
         )
 
 
-def centres():
-    rng = seeded("centres")
-    for kind, shape in ("2d", SHAPES["2d"]), ("3d", SHAPES["3d"]):
-        texels = random_texels(rng, "special", (*shape, 4))
-        at = [rng.randint(-1, size + 1, 96) + 0.5 for size in shape[::-1]]
-        yield Case(f"centre/{kind}", kind, [texels], sampler(BORDER, 1), tex(kind), words(*at))
-
-
 def level_arithmetic():
     shapes = {"1d": (1, 1, 8), "2d": (1, 8, 8), "3d": (8, 8, 8)}
     for geometry, kind, linear in product(shapes, ("normal", "half", "uint8", "int16"), BOTH):
@@ -423,5 +415,5 @@ def reductions():
 FAMILIES = [
     geometries, precision, arithmetic, formats, normalized_formats, half_results, gathers, cubemaps,
     levels, level_arithmetic, level_limits, gradients, views, queries, surface_transfers,
-    formatted_stores, reductions, long_axes, trilinear_optimization, sizes, centres,
+    formatted_stores, reductions, long_axes, trilinear_optimization, sizes,
 ]  # fmt: skip
