@@ -63,9 +63,10 @@ typedef struct sim_footprint {
 
 /* A normalised coordinate is cut to this many bits of fraction. A large texture has more. */
 SIM_INLINE int sim_coordinate_bits(const gsim_texture *texture, int axis) {
+    enum { MOST_SHALLOW_SLICES = 3000 }; /* an H100's limit is between 2,049 and this */
     const uint32_t *size = texture->levels[0].size;
     const uint32_t longer = size[0] > size[1] ? size[0] : size[1];
-    const bool is_deep = texture->dimensions == 3 && size[2] > 1 << 11;
+    const bool is_deep = texture->dimensions == 3 && size[2] > MOST_SHALLOW_SLICES;
     if (axis == 2 || longer <= 1 << 13)
         return is_deep ? 22 : 21;
     return longer <= 1 << 16 ? 22 : 23;
