@@ -228,3 +228,17 @@ def test_wgmma_needs_its_target_and_a_whole_warpgroup():
         run(START + product(), head=HEAD.replace("90a", "90"))
     with pytest.raises(Error, match="needs a warpgroup of 128 threads, in a block of 96"):
         run(START + product(), 96)
+
+
+def test_a_warpgroup_meets_at_a_fence():
+    """CuTe's tutorial on wgmma has no other barrier between its copies and its products."""
+    text = """.version 9.0 .target sm_90a .address_size 64
+    .entry k(.param .u64 out) { .shared .u32 marks[256]; .reg .b32 %t, %at, %x; .reg .b64 %out;
+        mov.u32 %t, %tid.x; mov.u32 %at, marks; mad.lo.u32 %x, %t, 4, %at; st.shared.u32 [%x], %t;
+        wgmma.fence.sync.aligned;
+        xor.b32 %x, %t, 127; mad.lo.u32 %x, %x, 4, %at; ld.shared.u32 %x, [%x];
+        ld.param.u64 %out, [out]; mad.wide.u32 %out, %t, 4, %out; st.global.u32 [%out], %x; }"""
+    s = Stream("sim")
+    out = s.put(np.zeros(256, "u4"))
+    Module(s, text).launch("k", out, block=(256,))
+    assert out.get().tolist() == [k ^ 127 for k in range(256)]

@@ -15,8 +15,10 @@ enum {
     SIM_PROCESSOR_THREADS = 1024,
     SIM_PROCESSOR_BLOCKS = 16,
     SIM_NAMED_BARRIERS = 16,
-    SIM_BARRIERS = SIM_NAMED_BARRIERS + 8, /* each warpgroup has one more: see hopper/wgmma.c */
-    SIM_CLUSTER_CAPABILITY = 90,           /* the first that has clusters */
+    /* Each warpgroup has two more, for wgmma's waits and for its fences: see hopper/wgmma.c. */
+    SIM_FIRST_FENCE_BARRIER = SIM_NAMED_BARRIERS + 8,
+    SIM_BARRIERS = SIM_FIRST_FENCE_BARRIER + 8,
+    SIM_CLUSTER_CAPABILITY = 90, /* the first that has clusters */
     SIM_PORTABLE_CLUSTER_BLOCKS = 8,
     SIM_CLUSTER_BLOCKS = 16, /* for a kernel that allows sizes that are not portable */
     SIM_REGISTERS = 65536,   /* of a multiprocessor, and the most for a block */

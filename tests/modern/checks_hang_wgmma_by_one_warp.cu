@@ -17,8 +17,8 @@ __global__ void multiply(float *out) {
     publish_factors();
     float d[4] = {};
     if (threadIdx.x < issuing) {
-        WGMMA_FENCE();
-        WGMMA(d, describe(a), describe(b)); // here
+        WGMMA_FENCE(); // here
+        WGMMA(d, describe(a), describe(b));
         WGMMA_COMMIT();
         WGMMA_WAIT(0, d);
     }

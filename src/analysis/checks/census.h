@@ -11,7 +11,7 @@ typedef enum chk_waiting {
     CHK_AT_MBARRIER,
     CHK_AT_COLLECTIVE,
     CHK_AT_BARRIER,
-    CHK_AT_WARPGROUP, /* at the end of a wait for wgmma */
+    CHK_AT_WARPGROUP, /* at the end of a wait or a fence for wgmma */
     CHK_AT_CLUSTER,
     CHK_WAITING_COUNT
 } chk_waiting;

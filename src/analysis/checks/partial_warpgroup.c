@@ -1,4 +1,4 @@
-/* A wgmma, or its commit or wait, that only some of a warpgroup's four warps run.
+/* A wgmma, or its fence, commit or wait, that only some of a warpgroup's four warps run.
  *
  * The simulator lets each warp run these on its own. So this check counts how often each warp of a
  * block has run each of them, and compares the counts when the block is over. */
@@ -24,11 +24,9 @@ static tallies *tallies_of(const chk_module *self, const sim_block *block) {
     return chk_block_state(self, CHK_SLOT(self->checker, block));
 }
 
-static void count_run(chk_module *self, const sim_warp *w, sim_queue queue) {
-    if (queue != SIM_PRODUCT_QUEUE)
-        return;
+static void count_run(chk_module *self, const sim_warp *w, const sim_instruction *i) {
     chk_checker *c = self->checker;
-    const chk_site *site = chk_site_at(c, w, w->frame, w->current);
+    const chk_site *site = chk_site_at(c, w, w->frame, i);
     tallies *all = tallies_of(self, w->block);
     uint32_t k = 0;
     while (k < all->count && all->list[k].site->identity != site->identity)
@@ -40,20 +38,29 @@ static void count_run(chk_module *self, const sim_warp *w, sim_queue queue) {
     all->list[k].runs[w->index]++;
 }
 
+/* Each group of a warp's lanes is heard as it arrives, so only that of lane 0 is counted. */
+static void on_instruction(chk_module *self, sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    if (i->op == OP_WGMMA_FENCE && (mask & 1))
+        count_run(self, w, i);
+}
+
 static void on_async_issue(chk_module *self, const sim_async *operation) {
-    count_run(self, operation->warp, operation->queue);
+    if (operation->queue == SIM_PRODUCT_QUEUE)
+        count_run(self, operation->warp, operation->warp->current);
 }
 
 static void on_async_commit(chk_module *self, sim_warp *w, uint32_t lanes, sim_queue queue) {
     (void)lanes;
-    count_run(self, w, queue);
+    if (queue == SIM_PRODUCT_QUEUE)
+        count_run(self, w, w->current);
 }
 
 static void on_async_wait(chk_module *self, sim_warp *w, uint32_t lanes, sim_queue queue,
                           uint32_t kept) {
     (void)lanes;
     (void)kept;
-    count_run(self, w, queue);
+    if (queue == SIM_PRODUCT_QUEUE)
+        count_run(self, w, w->current);
 }
 
 /* Warp `ahead` has run the site more often than warp `behind`, which the block may lack. */
@@ -128,6 +135,7 @@ static void on_stuck(chk_module *self, const sim_block *block, const char *what)
 }
 
 const chk_check chk_partial_warpgroup = {.block_size = sizeof(tallies),
+                                         .instruction = on_instruction,
                                          .async_issue = on_async_issue,
                                          .async_commit = on_async_commit,
                                          .async_wait = on_async_wait,

@@ -245,7 +245,7 @@ static void on_instruction(chk_module *self, sim_warp *w, const sim_instruction 
         return;
     if (i->op == OP_WGMMA_FENCE)
         s.values->fences++;
-    else if (sim_only_moves(i))
+    if (sim_only_moves(i))
         move(&s);
     else if (i->op == OP_LD && find_local(&s, &offset))
         load_local(&s, offset);

@@ -6,7 +6,8 @@
 #include "analysis/undefined/written.h"
 #include "sim/sim_graph.h"
 
-/* A program can name this many barriers. At the others, a warpgroup meets after a wait for wgmma.
+/* A program can name this many barriers. At the others, a warpgroup meets after a wait or a fence
+ * for wgmma.
  */
 enum { PROGRAMS_BARRIERS = 16 };
 
@@ -253,7 +254,8 @@ static void on_arrive(void *self, sim_warp *w, int barrier) {
     chk_checker *c = self;
     ANA_BEGIN_IN(&c->heap, w);
     if (barrier >= PROGRAMS_BARRIERS) {
-        chk_warpgroup_arrive(c, w, barrier);
+        if (barrier < SIM_FIRST_FENCE_BARRIER)
+            chk_warpgroup_arrive(c, w, barrier);
         return;
     }
     CHK_TELL(c, arrive, w, barrier);
@@ -266,7 +268,8 @@ static void on_barrier(void *self, sim_block *block, int barrier, uint32_t waiti
     chk_checker *c = self;
     ANA_BEGIN(&c->heap);
     if (barrier >= PROGRAMS_BARRIERS) {
-        chk_warpgroup_open(c, block, barrier, waiting);
+        if (barrier < SIM_FIRST_FENCE_BARRIER)
+            chk_warpgroup_open(c, block, barrier, waiting);
         return;
     }
     CHK_TELL(c, barrier, block, barrier, waiting);

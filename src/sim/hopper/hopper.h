@@ -36,7 +36,7 @@ sim_operand sim_add_flag(sim_decoder *d, sim_instruction *i);
 
 /* ---- product.c: the handlers of wgmma ---- */
 
-sim_handler sim_issue_product, sim_commit_products, sim_wait_for_products;
+sim_handler sim_fence_products, sim_issue_product, sim_commit_products, sim_wait_for_products;
 
 /* ---- accumulators.c: two steps of a function's decoding ---- */
 

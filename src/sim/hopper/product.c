@@ -193,9 +193,13 @@ static void take_metadata(sim_warp *w, const sim_instruction *i, uint8_t *b_rows
     }
 }
 
+static bool has_whole_warpgroup(const sim_warp *w) {
+    return (w->index | (SIM_WARPGROUP_WARPS - 1)) < w->block->warp_count;
+}
+
 void sim_issue_product(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const sim_wgmma *detail = sim_wgmma_of(i);
-    if ((w->index | (SIM_WARPGROUP_WARPS - 1)) >= w->block->warp_count)
+    if (!has_whole_warpgroup(w))
         sim_raise(w, sim_first_lane(mask), CUDA_ERROR_ILLEGAL_INSTRUCTION,
                   "came to wgmma, which needs a warpgroup of 128 threads, in a block of %u",
                   w->block->launch->thread_count);
@@ -233,13 +237,23 @@ void sim_commit_products(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     sim_async_commit(w, i, mask, SIM_PRODUCT_QUEUE);
 }
 
+/* Says whether the warp now meets its warpgroup, and at which of the barriers from `first` on. */
+static void set_meeting(sim_warp *w, const sim_instruction *i, uint32_t mask, bool meets,
+                        uint32_t first) {
+    sim_set_predicate(w, i->results[0], meets && mask == SIM_ALL_LANES ? mask : 0, mask);
+    uint32_t *barriers = sim_row(w, i->results[1]);
+    SIM_EACH_LANE(lane, mask)
+        barriers[lane] = first + w->index / SIM_WARPGROUP_WARPS;
+}
+
+void sim_fence_products(sim_warp *w, const sim_instruction *i, uint32_t mask) {
+    set_meeting(w, i, mask, has_whole_warpgroup(w), SIM_FIRST_FENCE_BARRIER);
+}
+
 void sim_wait_for_products(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const uint32_t kept = (uint32_t)sim_get_lane(w, i->sources[0], 0);
     const bool covers_some = w->product_groups & ~sim_ones(kept);
     w->product_groups &= sim_ones(kept);
     sim_async_wait(w, i, mask, SIM_PRODUCT_QUEUE, kept, SIM_UPDATES);
-    sim_set_predicate(w, i->results[0], covers_some && mask == SIM_ALL_LANES ? mask : 0, mask);
-    uint32_t *barriers = sim_row(w, i->results[1]);
-    SIM_EACH_LANE(lane, mask)
-        barriers[lane] = SIM_NAMED_BARRIERS + w->index / SIM_WARPGROUP_WARPS;
+    set_meeting(w, i, mask, covers_some, SIM_NAMED_BARRIERS);
 }

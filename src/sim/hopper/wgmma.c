@@ -94,17 +94,9 @@ static void decode_plain(sim_decoder *d, sim_instruction *i, const ptx_instructi
     sim_need_specific(d, false);
 }
 
-/* A product belongs to the whole warpgroup, and libraries rely on that: once one thread has waited
- * for it, that thread may hand its operands' buffer back. Here each warp has an operation of its
- * own. So after a wait that covers one, the four warps meet at a barrier that PTX cannot name. The
- * wait's results say whether they do, and at which barrier. */
-static void decode_wait(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
-    decode_plain(d, i, text);
-    sim_operand_list list = {.d = d};
-    const int64_t kept = sim_take_number(&list, "count of groups", 0, INT32_MAX);
-    sim_end_operands(&list);
-    sim_append(d, i, sim_constant(d, (uint64_t)kept, PTX_U32), SIM_SOURCE);
-
+/* Adds a barrier for the warpgroup after the instruction, which gets two results: whether the warp
+ * goes to that barrier, and its number. PTX cannot name these barriers. */
+static void add_meeting(sim_decoder *d, sim_instruction *i) {
     sim_instruction meeting = sim_implied(d, "bar.sync");
     const sim_operand barrier = sim_new_register(d, PTX_U32);
     meeting.guard = sim_add_flag(d, i);
@@ -112,6 +104,27 @@ static void decode_wait(sim_decoder *d, sim_instruction *i, const ptx_instructio
     sim_append(d, &meeting, barrier, SIM_SOURCE);
     sim_append(d, &meeting, sim_constant(d, SIM_WARPGROUP_WARPS * SIM_LANES, PTX_U32), SIM_SOURCE);
     sim_emit_after(d, &meeting);
+}
+
+/* On a GPU, no warp starts a product before all four have come to the fence, and some programs get
+ * their results only for that reason. PTX does not promise it, so for the checker it orders
+ * nothing. */
+static void decode_fence(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
+    decode_plain(d, i, text);
+    sim_end_operands(&(sim_operand_list){.d = d});
+    add_meeting(d, i);
+}
+
+/* A product belongs to the whole warpgroup, and libraries rely on that: once one thread has waited
+ * for it, that thread may hand its operands' buffer back. Here each warp has an operation of its
+ * own. So after a wait that covers one, the four warps meet. */
+static void decode_wait(sim_decoder *d, sim_instruction *i, const ptx_instruction *text) {
+    decode_plain(d, i, text);
+    sim_operand_list list = {.d = d};
+    const int64_t kept = sim_take_number(&list, "count of groups", 0, INT32_MAX);
+    sim_end_operands(&list);
+    sim_append(d, i, sim_constant(d, (uint64_t)kept, PTX_U32), SIM_SOURCE);
+    add_meeting(d, i);
 }
 
 // clang-format off
@@ -143,9 +156,8 @@ const sim_form sim_wgmma_forms[] = {
     PRODUCT(FP8_TYPES, " (sp)", "k64"),
     PRODUCT(INTEGER_TYPES, " (sp) [satfinite]", "k64"),
 
-    /* Here a product always sees the registers' latest values, so only observers care for this. */
-    SIM_FORM(OP_WGMMA_FENCE, "wgmma", "", "(fence) (sync) (aligned)", "=", .run = sim_do_nothing,
-             .decode = decode_plain),
+    SIM_FORM(OP_WGMMA_FENCE, "wgmma", "", "(fence) (sync) (aligned)", NULL,
+             .run = sim_fence_products, .decode = decode_fence),
     SIM_FORM(OP_WGMMA_COMMIT, "wgmma", "", "(commit_group) (sync) (aligned)", "=",
              .run = sim_commit_products, .decode = decode_plain),
     SIM_FORM(OP_WGMMA_WAIT, "wgmma", "", "(wait_group) (sync) (aligned)", NULL,
