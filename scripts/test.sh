@@ -32,11 +32,13 @@ c_tests() {
 
 # python_tests [VARIABLE=VALUE...] "$PYTHON" -m pytest [ARGUMENT...]
 #
-# The spare worker uses the time that the others spend waiting. Each worker gets a run of
-# neighbouring tests, which tend to need the same compiled code, and takes over others' when it is
-# done.
+# The spare worker uses the time that the others spend waiting. In the usual sample, a file's tests
+# share their compiled code, so each file goes to one worker. Other parts have files that take too long
+# for that.
 python_tests() {
-    stage "pytest-$part" env "$@" -q -n $((JOBS + 1)) --dist worksteal \
+    sharing=worksteal
+    [ "$part" != usual ] || sharing=loadfile
+    stage "pytest-$part" env "$@" -q -n $((JOBS + 1)) --dist $sharing \
         --cpu-times="$BUILD/durations/$part.tests"
 }
 

@@ -41,7 +41,7 @@ def lines(*marks):
         ("sound leak", [], 0, "0 errors, 1 warning"),
         ("sound leak", ["--strict"], 1, "1 error, 0 warnings"),
         ("nothing", [], 1, "no kernel ran"),
-        ("sound unsupported", [], 1, "could not check unsupported: .*movmatrix(.|\n)*1 refused"),
+        ("sound unsupported", [], 1, "could not check unsupported: .*tex.2dms(.|\n)*1 refused"),
         ("racy crash", [], 128 + signal.SIGSEGV, "ended by a signal(.|\n)*1 error"),
         ("trap sound", [], 1, "a launch failed with cudaErrorLaunchFailure(.|\n)*1 error"),
     ],

@@ -74,7 +74,7 @@ def test_the_libraries_show_only_their_own_names(libdir):
 def test_the_data_is_installed_and_nothing_names_the_checkout(prefix, libdir):
     for folder in ("hooks", "puzzles", "viewer"):
         for path in (ROOT / folder).rglob("*"):
-            if path.is_file() and "__pycache__" not in path.parts:
+            if path.is_file() and not {"__pycache__", ".ruff_cache"} & set(path.parts):
                 for place in (BUILD, libdir):
                     copy = place / "gridstride-files" / path.relative_to(ROOT)
                     assert copy.read_bytes() == path.read_bytes()

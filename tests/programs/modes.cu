@@ -52,7 +52,8 @@ __global__ void asserts(int *data) {
 }
 
 __global__ void unsupported(int *data) {
-    asm volatile("{ .reg .b32 x; movmatrix.sync.aligned.m8n8.trans.b16 x, %0; }" ::"r"(*data));
+    asm volatile(
+        "{ .reg .b32 x; tex.2dms.v4.s32.s32 {x, x, x, x}, [%0, {0, 0, 0, 0}]; }" ::"l"(data));
 }
 
 __global__ void signal_host(int *box) {
