@@ -27,7 +27,7 @@ def test_what_the_runtimes_calls_give(device):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_drivers_spelling(device):
-    done = run(device, DRIVER)
+    done = run(device, DRIVER, options=["--nvcc-flags=-lcuda -lnvrtc"] if device == "cuda" else [])
     assert done.stdout == "ok\n", done.stderr
 
 

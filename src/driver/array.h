@@ -41,10 +41,10 @@ typedef struct drv_shape_2d {
 } drv_shape_2d;
 
 typedef struct drv_array {
-    drv_array_shape shape;
-    gsim_format format;
-    gsim_level texels;
     drv_device *device;
+    drv_array_shape shape;
+    gsim_level texels;
+    gsim_format format;
     bool is_level; /* it is part of a mipmapped array's allocation */
 } drv_array;
 

@@ -27,8 +27,11 @@ static int refuse(const char *help) {
 static int choose_cluster(const gsim_kernel *kernel, const uint32_t given[3], uint32_t cluster[3]) {
     const uint32_t required[3] = {sim_required_cluster(kernel, 0), sim_required_cluster(kernel, 1),
                                   sim_required_cluster(kernel, 2)};
+    static const uint32_t none[3] = {1, 1, 1};
     const bool is_given = given[0] || given[1] || given[2];
     const bool is_required = required[0] || required[1] || required[2];
+    const uint32_t *usual = is_required ? required : none;
+    memcpy(cluster, is_given ? given : usual, sizeof none);
     if (is_given && is_required && memcmp(given, required, sizeof required) != 0) {
         gs_error_set("%s needs a cluster of %ux%ux%u, not %ux%ux%u", kernel->name, required[0],
                      required[1], required[2], given[0], given[1], given[2]);
@@ -37,11 +40,6 @@ static int choose_cluster(const gsim_kernel *kernel, const uint32_t given[3], ui
     if (!is_given && !is_required && kernel->symbol->function->needs_cluster) {
         gs_error_set("%s must be launched with a cluster", kernel->name);
         return refuse("use cudaLaunchKernelEx, with cudaLaunchAttributeClusterDimension");
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        cluster[axis] = is_given ? given[axis] : required[axis];
-        if (!is_given && !is_required)
-            cluster[axis] = 1;
     }
     return CUDA_SUCCESS;
 }

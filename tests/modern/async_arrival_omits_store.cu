@@ -13,7 +13,7 @@ __global__ void scale(const int *in, int *out) {
     __syncthreads();
     if (t < 32) {
         if (t == 0)
-            factor = 3; // here
+            factor = in[3]; // here
         CP_ASYNC(&tile[t], in + t, 4);
 #ifdef FIXED
         CP_ASYNC_ARRIVE(&full);
