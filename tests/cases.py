@@ -36,6 +36,9 @@ def on_sim(count):
     return pytest.mark.on_sim(count)
 
 
+# Python, for the command to run. A sanitizer must be preloaded there again.
+PYTHON = ["env", f"LD_PRELOAD={os.environ.get('LD_PRELOAD', '')}", sys.executable]
+
 # For a check that counts no registers, `make test` does without nvcc's second compilation.
 QUICKLY = [] if FULL else ["--one-ptx"]
 

@@ -6,13 +6,12 @@ cannot show: when a product happens, and the words for what is wrong.
 
 import functools
 import pickle
-import sys
 import tempfile
 
 import numpy as np
 import pytest
 from binding import ROOT, Error, Module, Stream, lib
-from cases import FULL, gridstride
+from cases import FULL, PYTHON, gridstride
 from conftest import GPUS
 from hopper import copies, products, record, references
 from hopper.driver import HEAD
@@ -23,7 +22,7 @@ def results_on(device, part):
     step = 1 if FULL or part == "maps" else 3
     where = ["--device", device, *["--arch", "90a"] * (device == "sim")]
     with tempfile.NamedTemporaryFile() as file:
-        command = sys.executable, "-m", "hopper.record", file.name, step, part
+        command = *PYTHON, "-m", "hopper.record", file.name, step, part
         done = gridstride("run", *where, "--", *command, cwd=ROOT / "tests")
         assert done.returncode == 0, done.stderr
         return pickle.load(file)

@@ -1,10 +1,8 @@
 """Textures and surfaces: their instructions against an H100's results, and their calls."""
 
-import sys
-
 import pytest
 from binding import ROOT
-from cases import FULL, full_only_if, gridstride
+from cases import FULL, PYTHON, full_only_if, gridstride
 from conftest import GPUS
 from textures.record import RECORDING, load
 
@@ -27,7 +25,7 @@ BOUNDS = {
 @pytest.mark.parametrize("device", DEVICES)
 def test_fetches_and_surfaces_give_what_an_h100_does(device, tmp_path):
     path = tmp_path / "results.xz"
-    command = sys.executable, "-m", "textures.record", path, STRIDE
+    command = *PYTHON, "-m", "textures.record", path, STRIDE
     done = gridstride("run", "--device", device, "--", *command, cwd=TESTS)
     assert done.returncode == 0, done.stderr
     results, recording = load(path), load(RECORDING)
@@ -95,7 +93,5 @@ def test_an_instruction_is_refused_by_name(instruction, message):
         "Driver().launch(sys.argv[1], ctypes.c_void_p(), numpy.zeros((1, 1), 'u4'))"
     )
     full_only_if(message != "multisample")
-    done = gridstride(
-        "run", "--device", "sim", "--", sys.executable, "-c", script, instruction, cwd=TESTS
-    )
+    done = gridstride("run", "--device", "sim", "--", *PYTHON, "-c", script, instruction, cwd=TESTS)
     assert done.returncode and message in done.stderr, done.stderr
