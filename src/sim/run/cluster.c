@@ -65,16 +65,27 @@ static void place_block(sim_block *block) {
     }
 }
 
-void sim_cluster_begin(sim_cluster *cluster, uint64_t number) {
+/* Divisions are a good part of what starting a short block costs, so a cluster of one has fewer. */
+static void place_blocks(sim_cluster *cluster, uint64_t number) {
     const gsim_config *config = &cluster->launch->config;
+    if (cluster->size == 1) {
+        find_index(number, config->grid[0], config->grid[1], cluster->index);
+        memcpy(cluster->blocks[0]->index, cluster->index, sizeof cluster->index);
+        cluster->blocks[0]->number = number;
+        return;
+    }
     find_index(number, config->grid[0] / config->cluster[0], config->grid[1] / config->cluster[1],
                cluster->index);
+    for (uint32_t rank = 0; rank < cluster->size; rank++)
+        place_block(cluster->blocks[rank]);
+}
+
+void sim_cluster_begin(sim_cluster *cluster, uint64_t number) {
     cluster->alive = (1U << cluster->size) - 1;
     cluster->barrier_openings = 0;
     cluster->has_arrivals = false;
     cluster->quiet_instructions = 0;
-    for (uint32_t rank = 0; rank < cluster->size; rank++)
-        place_block(cluster->blocks[rank]);
+    place_blocks(cluster, number);
     for (uint32_t rank = 0; rank < cluster->size; rank++)
         sim_block_begin(cluster->blocks[rank]);
 }
