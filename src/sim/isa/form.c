@@ -12,21 +12,15 @@ static const sim_form *const families[] = {
     sim_tensor_copy_forms, sim_wgmma_forms,   sim_texture_forms,  sim_surface_forms,
     sim_fence_forms,       sim_cache_forms};
 
-static bool is_in_family(const sim_form *form, const sim_form *family) {
-    while (family->mnemonic && family != form)
-        family++;
-    return family == form;
-}
-
 const sim_form *sim_next_form(const sim_form *form) {
-    if (form && form[1].mnemonic)
+    if (!form)
+        return families[0];
+    if (form[1].mnemonic)
         return form + 1;
-    bool is_past_form = !form;
-    for (size_t k = 0; k < GS_LENGTH(families); k++) {
-        if (is_past_form && families[k]->mnemonic)
-            return families[k];
-        is_past_form = is_past_form || is_in_family(form, families[k]);
-    }
+    for (size_t k = 0; k + 1 < GS_LENGTH(families); k++)
+        for (const sim_form *each = families[k]; each->mnemonic; each++)
+            if (each == form)
+                return families[k + 1];
     return NULL;
 }
 

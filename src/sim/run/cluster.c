@@ -65,27 +65,16 @@ static void place_block(sim_block *block) {
     }
 }
 
-/* Divisions are a good part of what starting a short block costs, so a cluster of one has fewer. */
-static void place_blocks(sim_cluster *cluster, uint64_t number) {
+void sim_cluster_begin(sim_cluster *cluster, uint64_t number) {
     const gsim_config *config = &cluster->launch->config;
-    if (cluster->size == 1) {
-        find_index(number, config->grid[0], config->grid[1], cluster->index);
-        memcpy(cluster->blocks[0]->index, cluster->index, sizeof cluster->index);
-        cluster->blocks[0]->number = number;
-        return;
-    }
     find_index(number, config->grid[0] / config->cluster[0], config->grid[1] / config->cluster[1],
                cluster->index);
-    for (uint32_t rank = 0; rank < cluster->size; rank++)
-        place_block(cluster->blocks[rank]);
-}
-
-void sim_cluster_begin(sim_cluster *cluster, uint64_t number) {
     cluster->alive = (1U << cluster->size) - 1;
     cluster->barrier_openings = 0;
     cluster->has_arrivals = false;
     cluster->quiet_instructions = 0;
-    place_blocks(cluster, number);
+    for (uint32_t rank = 0; rank < cluster->size; rank++)
+        place_block(cluster->blocks[rank]);
     for (uint32_t rank = 0; rank < cluster->size; rank++)
         sim_block_begin(cluster->blocks[rank]);
 }
@@ -104,8 +93,8 @@ static void exit_block(sim_block *block) {
         SIM_TELL(block->observers, block_end, cluster->blocks[rank]);
 }
 
-/* Each block that is alive has a turn. Returns SIM_SPENT if any of them got anywhere. */
-static sim_outcome run_round(sim_cluster *cluster, bool shuffles, int *budget) {
+/* Each block that is alive has a turn. Returns whether some spun, and none did anything else. */
+static bool run_round(sim_cluster *cluster, bool shuffles, int *budget) {
     const bool is_reversed = cluster->launch->device->settings.is_reversed;
     const uint32_t size = cluster->size;
     const uint32_t first = shuffles && size > 1 ? sim_choose(cluster->blocks[0]->worker, size) : 0;
@@ -122,9 +111,7 @@ static sim_outcome run_round(sim_cluster *cluster, bool shuffles, int *budget) {
         has_spun |= outcome == SIM_SPUN;
         has_worked |= outcome != SIM_SPUN;
     }
-    if (has_worked)
-        return SIM_SPENT;
-    return has_spun ? SIM_SPUN : SIM_BLOCKED;
+    return has_spun && !has_worked;
 }
 
 static bool can_run(const sim_cluster *cluster) {
@@ -139,14 +126,15 @@ static sim_outcome run_rounds(sim_cluster *cluster, int *budget) {
                           cluster->quiet_instructions < SHUFFLED_QUIET_INSTRUCTIONS;
     for (;;) {
         const uint64_t advances = cluster->advances;
-        const sim_outcome outcome = run_round(cluster, shuffles, budget);
+        const bool only_spun = run_round(cluster, shuffles, budget);
         if (!cluster->alive)
             return SIM_ENDED;
         if (!can_run(cluster))
             break;
-        /* In a cluster of one, the block has judged that for itself. */
+        /* A wait that has ended may free another block. With one block, sim_block_run has already
+         * allowed for that. */
         const bool has_advanced = cluster->size > 1 && cluster->advances != advances;
-        if (outcome == SIM_SPUN && !has_advanced && !(cluster->async && sim_async_help(cluster)))
+        if (only_spun && !has_advanced && !(cluster->async && sim_async_help(cluster)))
             return SIM_SPUN;
         if (*budget <= 0 || shuffles)
             return SIM_SPENT;
