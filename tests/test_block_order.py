@@ -24,7 +24,8 @@ KERNELS = ["scan", "narrow", "select", "runs", "radix", "radix_pair"]
 # Tiles of a few elements, so that a short array has more blocks than the device holds at once.
 SMALL_TILES = (
     "scan_threads=64,scan_bytes=16,narrow_threads=32,narrow_bytes=24,select_threads=32,"
-    "select_bytes=16,radix_warps=8,radix_small_items=1,radix_bytes=4,radix_pair_bytes=8"
+    "select_bytes=16,runs_threads=32,runs_bytes=16,"
+    "radix_warps=8,radix_small_items=1,radix_bytes=4,radix_pair_bytes=8"
 )
 
 
@@ -53,7 +54,7 @@ def test_blocks_that_start_from_the_last():
         ("scan", "scan"),
         ("narrow", "scan_narrow"),
         ("select", "select"),
-        ("runs", "fold_runs"),
+        ("runs", "find_runs"),
         ("radix", "radix_pass"),
     ],
 )

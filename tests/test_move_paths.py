@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from algorithms import histogram, index, reduce_by_key, unique
+from algorithms import histogram, index, unique
 from binding import DTYPES, ROOT, Error, bf16
 from cases import (
     LAYOUTS,
@@ -62,24 +62,12 @@ def test_an_atomic_on_a_pair_of_halves_stays_within_the_destination(gpu, dtype, 
 
 @full_only
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("subscripted", [0, 1])
-def test_unique_with_no_other_outputs(gpu, rng, monkeypatch, dtype, subscripted):
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", f"runs_subscripted={subscripted}")
+def test_unique_with_no_other_outputs(gpu, rng, dtype):
     x = np.repeat(with_specials(rng, sample(rng, 4000, dtype)), rng.integers(1, 5, 4000))
     expected = x[np.append(True, x[1:] != x[:-1])]
     dst = gpu.empty(expected.shape, dtype)
     assert unique(gpu, dst, gpu.put(x), consecutive=True) == len(expected)
     assert_identical(dst.get(), expected)
-
-
-@full_only
-def test_reduce_by_key_with_subscripted_keys(gpu, rng, monkeypatch):
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", "runs_subscripted=2")
-    lengths = rng.integers(1, 5, 4000)
-    keys = gpu.put(np.repeat(np.arange(4000, dtype="f4"), lengths))
-    sums, ones = gpu.empty((4000,), "i8"), gpu.put(np.ones(lengths.sum(), "i8"))
-    assert reduce_by_key(gpu, gpu.empty((4000,), "f4"), sums, keys, ones, "sum") == 4000
-    assert_same(sums.get(), lengths)
 
 
 @full_only

@@ -24,6 +24,18 @@ typedef int64_t gs_offset;
 #define gs_index_high __umul64hi
 #endif
 
+/* Every kernel calls this before it touches global memory. From compute capability 9.0 on, a launch
+ * may start while the one before it is still running, which hides the time between the two. This
+ * waits until that one has ended, and then lets the next one start in the same way. */
+GS_FN void gs_await_previous() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#if GS_TRIGGERS
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+#endif
+}
+
 /* gs_access<BYTES>::word is a type that one load or store of that size moves. */
 template <int BYTES>
 struct gs_access;

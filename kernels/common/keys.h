@@ -1,5 +1,5 @@
-/* The keys of a scan by key, and the test for where a run of equal keys starts. Keys are compared
- * by their bits, so one loop or kernel serves every type of a width. */
+/* The keys of a scan by key or of runs, and the test for where a run of equal keys starts. Keys are
+ * compared by their bits, so one loop or kernel serves every type of a width. */
 #ifndef GS_COMMON_KEYS_H
 #define GS_COMMON_KEYS_H
 

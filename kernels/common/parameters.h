@@ -32,6 +32,9 @@ enum { GS_LEVEL_BITS = 5 };
  * word. */
 #define GS_NODE_BYTES(bytes) (((bytes) + 3) / 4 * 8)
 
+/* What a thread of device/zero.cu stores. */
+enum { GS_ZERO_BYTES = 16 };
+
 /* How device/map.cu divides its job. */
 typedef struct gs_map_tiling {
     uint64_t count;        /* points in the job */

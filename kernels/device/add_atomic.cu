@@ -11,6 +11,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_add_atomic(const __grid_constant__ gs_geometry geometry, const uint64_t points,
                   const __grid_constant__ gs_index_list indices, const gs_atomic_sums layout,
                   gs_outcome *outcome) {
+    gs_await_previous();
     const gs_index first = (gs_index)blockIdx.x * GS_THREADS * GS_ITEMS + threadIdx.x;
     gs_offsets offsets[GS_ITEMS];
     int64_t places[GS_ITEMS]; /* -1 if there is nothing to add */

@@ -9,6 +9,7 @@ typedef gs_unsigned<GS_KEY_SIZE>::type gs_key;
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_add_keys(const __grid_constant__ gs_index_list indices, gs_key *keys, gs_outcome *outcome) {
+    gs_await_previous();
     const gs_index first = (gs_index)blockIdx.x * GS_THREADS * GS_ITEMS + threadIdx.x;
     int64_t loaded[GS_ITEMS];
 #pragma unroll

@@ -21,6 +21,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_add_private(const __grid_constant__ gs_geometry geometry, const uint64_t points,
                    const __grid_constant__ gs_index_list indices, const gs_private_sums layout,
                    gs_outcome *outcome) {
+    gs_await_previous();
     constexpr int TILE = GS_THREADS * GS_ITEMS;
     constexpr gs_private NONE = (gs_private)GS_NO_TOTAL;
     extern __shared__ gs_private totals[];

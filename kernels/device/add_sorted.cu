@@ -50,6 +50,7 @@ GS_FN void gs_load_terms(gs_aligned_pack<gs_term> (&terms)[GS_ITEMS], const char
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_add_sorted(const __grid_constant__ gs_geometry geometry, const uint64_t points,
                   const __grid_constant__ gs_sum_level level) {
+    gs_await_previous();
     const gs_index point = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (point >= (gs_index)points)
         return;

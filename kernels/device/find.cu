@@ -10,6 +10,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_find(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const uint64_t count, uint64_t *found) {
+    gs_await_previous();
     const gs_index warps = gridDim.x * (GS_THREADS / GS_WARP);
     const gs_index none = ~(gs_index)0;
     for (gs_index first = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) / GS_WARP * GS_STRETCH;

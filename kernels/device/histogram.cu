@@ -44,6 +44,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     __shared__ gs_t0 thresholds[GS_SLOTS + 1];
     __shared__ unsigned counters[GS_SLOTS + 1][GS_COPIES];
     extern __shared__ unsigned wide_counters[];
+    gs_await_previous();
     const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     const gs_index threads = (gs_index)gridDim.x * GS_THREADS;
     const int bin_count = (int)bins.count;

@@ -26,6 +26,7 @@ typedef gs_counter<GS_CLAIM_SIZE>::type gs_claim;
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_indexed(const __grid_constant__ gs_geometry geometry, const uint64_t total,
                const gs_indexed_axis axis, gs_claim *claims, gs_outcome *outcome) {
+    gs_await_previous();
     const gs_index first = (gs_index)blockIdx.x * GS_THREADS * GS_UNROLL + threadIdx.x;
     gs_offsets offsets[GS_UNROLL];
     int64_t at[GS_UNROLL]; /* the position along the axis, or -1 if there is nothing to move */

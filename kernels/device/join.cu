@@ -14,6 +14,7 @@ enum { GS_DESTINATION, GS_ROW, GS_BYTE };
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_join(const __grid_constant__ gs_geometry geometry, const uint64_t points,
             const __grid_constant__ gs_join_table table, const uint32_t count) {
+    gs_await_previous();
     constexpr int TILE = GS_THREADS * GS_ITEMS;
 
     /* Lanes that read different parameters take turns, which they need not in shared memory. */
@@ -51,7 +52,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
             const gs_offset word = (gs_index)(at[k].of[GS_BYTE] - starts[part]) / GS_WORD;
             const gs_offset offset =
                 at[k].of[GS_ROW] * row_strides[part] + word * col_strides[part];
-            words[k] = __ldg((const gs_moved *)(data[part] + offset));
+            words[k] = __ldcs((const gs_moved *)(data[part] + offset));
         }
 #pragma unroll
         for (int k = 0; k < GS_ITEMS; k++)

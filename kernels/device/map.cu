@@ -11,6 +11,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_map(const __grid_constant__ gs_geometry geometry, const __grid_constant__ gs_scalars scalars,
            const gs_map_tiling tiling) {
+    gs_await_previous();
     constexpr gs_index STEP = GS_THREADS * GS_PACK;
     constexpr gs_index TILE = STEP * GS_UNROLL;
     const gs_index count = (gs_index)tiling.count;

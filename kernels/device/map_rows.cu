@@ -276,6 +276,7 @@ __cluster_dims__(GS_CLUSTER, 1, 1)
         gs_map_rows(const __grid_constant__ gs_geometry geometry,
                     const __grid_constant__ gs_scalars scalars,
                     const __grid_constant__ gs_row_extent extent) {
+    gs_await_previous();
     gs_row_thread thread = {geometry, scalars, extent};
     thread.begin();
     goto step0;

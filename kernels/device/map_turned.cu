@@ -95,6 +95,7 @@ GS_FN void gs_fetch(T *element, gs_cell cell) {
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_map_turned(const __grid_constant__ gs_geometry geometry,
                   const __grid_constant__ gs_scalars scalars, const gs_transpose_tiling tiling) {
+    gs_await_previous();
     const gs_tile tile(geometry, tiling);
     gs_operands packs[GS_ITEMS];
 #pragma unroll

@@ -61,6 +61,7 @@ GS_FN void gs_mark_segments(const gs_segments &segments, const gs_heads &heads, 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_mark_offsets(const __grid_constant__ gs_segments segments, const gs_heads heads,
                     gs_outcome *outcome) {
+    gs_await_previous();
     const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     const gs_index length = (gs_index)segments.length;
     const gs_stored_offset base = gs_load_offset(segments, 0);

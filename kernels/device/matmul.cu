@@ -143,6 +143,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
               const uint64_t *rejected) {
     __shared__ gs_a_panel::buffer a_buffers[2];
     __shared__ gs_b_panel::buffer b_buffers[2];
+    gs_await_previous();
     const unsigned down = (layout.m + GS_HEIGHT - 1) / GS_HEIGHT;
     const unsigned across = (layout.n + GS_WIDTH - 1) / GS_WIDTH;
     const unsigned piece = blockIdx.x / (down * across);

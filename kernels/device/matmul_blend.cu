@@ -12,6 +12,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_matmul_blend(const __grid_constant__ gs_product_layout layout,
                     const __grid_constant__ gs_factors factors, const gs_value *sums, int64_t parts,
                     int64_t count) {
+    gs_await_previous();
     const gs_index warp = (gs_index)blockIdx.x * (GS_THREADS / GS_WARP) + threadIdx.x / GS_WARP;
     const gs_index own = warp * GS_RESULTS + gs_lane() % GS_RESULTS;
     const gs_index n = layout.n;

@@ -56,6 +56,7 @@ GS_FN unsigned gs_encode(char *to, unsigned k, const uint32_t *run, gs_line line
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_matmul_pack(const __grid_constant__ gs_packings inputs) {
+    gs_await_previous();
     __shared__ uint32_t square[GS_SIDE][GS_SIDE + 1]; /* [line][k], padded against bank conflicts */
 
     /* Find this block's square. Packing goes through them backwards, because what was measured

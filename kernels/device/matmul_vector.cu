@@ -59,6 +59,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_matmul_vector(const __grid_constant__ gs_product_layout layout,
                      const __grid_constant__ gs_factors factors, const gs_parts parts,
                      int64_t count) {
+    gs_await_previous();
     constexpr int ROUND = GS_LOADS * GS_TEAM * GS_RUN;
     __shared__ gs_value warp_sums[GS_TEAM / GS_LANES][GS_ROWS];
     const unsigned member = threadIdx.x / GS_APART % GS_TEAM;

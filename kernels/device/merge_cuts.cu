@@ -6,6 +6,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_merge_cuts(const __grid_constant__ gs_scalars scalars, const gs_rows rows,
                   const uint64_t run, const uint64_t tiles, gs_part<gs_index> *parts) {
+    gs_await_previous();
     const gs_index number = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (number >= tiles)
         return;

@@ -8,6 +8,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
                   const uint64_t run, const gs_part<gs_index> *parts) {
     __shared__ gs_key staged[GS_STAGED ? GS_TILE : 1];
     __shared__ uint16_t order[GS_TILE];
+    gs_await_previous();
     const gs_merging runs(rows, blockIdx.x, (gs_index)run);
     const gs_part<gs_index> part = parts[blockIdx.x];
     const unsigned a_count = part.a_end - part.a;

@@ -11,6 +11,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
                    const unsigned team) {
     __shared__ gs_key staged[GS_STAGED ? GS_TILE : 1];
     __shared__ uint16_t orders[2][GS_TILE];
+    gs_await_previous();
     const gs_index tiles = ((gs_index)rows.length + GS_TILE - 1) / GS_TILE;
     const gs_index row = blockIdx.x / tiles * (GS_THREADS / team);
     const gs_index tile_start = blockIdx.x % tiles * GS_TILE;

@@ -6,6 +6,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_quantile_block(const gs_line_source source, const __grid_constant__ gs_picks picks) {
     __shared__ gs_nth_shared shared;
+    gs_await_previous();
     const gs_line_place place = gs_place_of(source, blockIdx.x);
     gs_rank ranks[GS_ITEMS];
     const unsigned valid =

@@ -16,6 +16,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
                        const gs_rank_search search, const uint32_t pass) {
     __shared__ gs_bin_shared<gs_count> shared;
     __shared__ gs_rank_progress known, found;
+    gs_await_previous();
     const gs_digit_place digit(pass);
     gs_count *counters = (gs_count *)search.counters + (size_t)blockIdx.x * GS_COUNTERS;
     if (threadIdx.x == 0) {

@@ -119,6 +119,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_quantile_count(const gs_line_source source, const gs_rank_search search,
                       const uint32_t pass) {
     __shared__ unsigned counters[GS_COUNTERS];
+    gs_await_previous();
     const unsigned used = pass ? GS_TARGETS * GS_LATER_BINS : GS_FIRST_BINS;
     for (unsigned k = threadIdx.x; k < used; k += GS_THREADS)
         counters[k] = 0;

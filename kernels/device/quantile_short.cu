@@ -6,6 +6,7 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_quantile_short(const gs_line_source source, const __grid_constant__ gs_picks picks) {
+    gs_await_previous();
     const gs_index number = (gs_index)blockIdx.x * (GS_THREADS / GS_TEAM) + threadIdx.x / GS_TEAM;
     const unsigned member = threadIdx.x % GS_TEAM;
     const gs_line_place place = gs_place_of(source, min(number, (gs_index)source.count - 1));

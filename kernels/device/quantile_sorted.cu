@@ -4,6 +4,7 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_quantile_sorted(const gs_line_source source, const __grid_constant__ gs_picks picks) {
+    gs_await_previous();
     const gs_index result = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     const gs_index n = result / (gs_index)source.count;
     if (n >= picks.count)

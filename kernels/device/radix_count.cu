@@ -9,6 +9,7 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_radix_count(const gs_rows rows, const gs_radix_state state, const uint64_t share) {
+    gs_await_previous();
     constexpr int UNROLL = 16;
     constexpr int COUNTERS = GS_PASSES * GS_RADIX_DIGITS;
     extern __shared__ unsigned counters[];

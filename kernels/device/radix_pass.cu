@@ -220,6 +220,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_radix_pass(gs_rows rows, const gs_rows spare, const gs_radix_state state,
                   const unsigned tiles, const unsigned pass) {
     extern __shared__ uint4 memory[];
+    gs_await_previous();
     gs_shared &shared = *(gs_shared *)memory;
     /* This load and the ticket's atomic are in flight together, so that the block waits only
      * once. */

@@ -15,6 +15,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_random(const __grid_constant__ gs_geometry geometry,
               const __grid_constant__ gs_sequence sequence, const uint64_t total) {
+    gs_await_previous();
     const gs_index count = (gs_index)total;
     const gs_index skipped = sequence.offset % GS_PER_BLOCK;
     for (gs_index block = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;

@@ -44,6 +44,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_reduce(const __grid_constant__ gs_geometry geometry,
               const __grid_constant__ gs_scalars scalars, const gs_fold_extent extent,
               const gs_chunking chunking) {
+    gs_await_previous();
     const gs_thread thread(geometry, extent, blockIdx.x);
     gs_accs total = gs_warp_total(geometry, scalars, extent, thread, (gs_index)chunking.rounds);
     bool is_leader = thread.warp == 0 && thread.lane == 0 && thread.length;

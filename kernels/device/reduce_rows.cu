@@ -196,6 +196,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_reduce_rows(const __grid_constant__ gs_geometry geometry,
                    const __grid_constant__ gs_scalars scalars,
                    const __grid_constant__ gs_batch_pass pass) {
+    gs_await_previous();
 #if GS_REPEAT
     gs_reduce_short<GS_REPEAT>(geometry, scalars, pass);
 #else

@@ -126,6 +126,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_scan(const __grid_constant__ gs_geometry geometry,
             const __grid_constant__ gs_scalars scalars, const gs_fold_extent extent,
             gs_node<gs_carry> *nodes, unsigned *tickets, const uint64_t nodes_per_tree) {
+    gs_await_previous();
     const gs_thread thread(geometry, extent, gs_take_tile(tickets));
     const gs_index first = gs_first_stretch(thread);
 #if GS_PARKED

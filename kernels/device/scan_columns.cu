@@ -161,6 +161,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
                     const __grid_constant__ gs_column_tiling tiling, gs_column_node *nodes,
                     unsigned *tickets) {
     __shared__ gs_op_acc cells[GS_ROWS][GS_WIDTH];
+    gs_await_previous();
     __shared__ gs_op_acc totals[GS_HEIGHT][GS_WIDTH]; /* of the runs */
     __shared__ gs_op_acc earlier[GS_LEVELS ? GS_LEVELS : 1][GS_WIDTH];
     const unsigned x = threadIdx.x % GS_WIDTH;

@@ -41,6 +41,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
                    const __grid_constant__ gs_scalars scalars, const uint64_t total,
                    gs_node<gs_accs> *nodes, unsigned *tickets) {
     __shared__ gs_op_acc shares[GS_THREADS / GS_WARP][GS_WARP * GS_PITCH];
+    gs_await_previous();
     gs_op_acc *share = shares[threadIdx.x / GS_WARP];
     const unsigned tile = gs_take_tile(tickets);
     const gs_index first = ((gs_index)tile * GS_THREADS + threadIdx.x) / GS_WARP * GS_SHARE;

@@ -5,6 +5,7 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_search(const __grid_constant__ gs_scalars scalars, const gs_queries queries) {
+    gs_await_previous();
     const gs_index number = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (number >= queries.count)
         return;

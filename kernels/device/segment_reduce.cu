@@ -222,6 +222,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_reduce(const __grid_constant__ gs_segment_arrays arrays, const gs_segment_grid grid,
                       gs_outcome *outcome, gs_node<gs_tail<GS_COLUMNS>> *nodes, unsigned *tickets) {
     __shared__ gs_workspace spaces[GS_WARPS];
+    gs_await_previous();
     /* After a shuffle the compiler keeps this, and does not work it out again at each use. */
     const unsigned warp = gs_shuffle(threadIdx.x / GS_WARP, 0);
     const gs_segment_block block(grid, gs_take_tile(tickets));

@@ -1,11 +1,13 @@
-/* A scan of segments in a single pass. An earlier kernel has set a bit for each head, which is the
- * first row of a segment, so this one costs the same whatever the lengths.
+/* A scan of segments in a single pass. It goes by a bit for each head, which is the first row of a
+ * segment, so it costs the same whatever the lengths. An earlier kernel has set those bits from the
+ * offsets, or this one finds them by comparing keys.
  *
  * A block has GS_X tiles side by side and GS_Y down, one for each warp. Each lane folds the tail of
  * its run. When the block has its carries, the lane scans the run in place, and the tiles are
  * stored. Besides the macros of the files included here, the planner defines:
  *
  *   GS_X                 the tiles side by side
+ *   GS_BY_KEY            1 if there are keys, which need the macros of heads.cuh
  *   GS_EXCLUSIVE         1 if a result leaves out its own value
  *   GS_PREFETCH_BLOCKS   how many blocks ahead to prefetch, or 0; scan.cu says why that helps
  */
@@ -14,6 +16,14 @@
 
 constexpr int GS_WARPS = GS_THREADS / GS_WARP;
 constexpr int GS_Y = GS_WARPS / GS_X;
+
+#if GS_BY_KEY
+#include "heads.cuh"
+typedef gs_keys gs_head_source;
+constexpr int GS_RUN_KEY_BYTES = 128; /* that a lane loads at once */
+#else
+typedef gs_heads gs_head_source;
+#endif
 
 /* Returns the part of the matrix that this thread's team takes in a block. */
 GS_FN gs_region gs_team_region(const gs_segment_arrays &arrays, const gs_segment_block &block) {
@@ -85,8 +95,9 @@ GS_FN gs_accs gs_scan_run(gs_run &stored, unsigned heads, gs_accs accs) {
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_scan(gs_node<gs_tail<GS_COLUMNS>> *nodes, unsigned *tickets,
                     const __grid_constant__ gs_segment_arrays arrays, const gs_segment_grid grid,
-                    const gs_heads heads, const unsigned first_block) {
+                    const __grid_constant__ gs_head_source heads, const unsigned first_block) {
     __shared__ gs_tile tiles[GS_WARPS];
+    gs_await_previous();
     const unsigned warp = threadIdx.x / GS_WARP;
     const unsigned number = gs_take_tile(tickets) + (GS_TICKETS ? 0 : first_block);
     const gs_segment_block block(grid, number);
@@ -94,16 +105,24 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     const gs_index length = (gs_index)arrays.segments.length;
     gs_tile *team_tiles = tiles + warp / GS_TEAM_WARPS * GS_TEAM_WARPS;
 
+    const gs_region ahead =
+        gs_team_region(arrays, gs_segment_block(grid, number + GS_PREFETCH_BLOCKS));
+#if !GS_BY_KEY
     const gs_index row = region.row + gs_lane() * GS_RUN;
-    unsigned own_heads = 0;
-    if (row < length)
-        own_heads = heads.words[(row - (gs_index)heads.first) / GS_HEAD_BITS];
+    const unsigned word =
+        row < length ? heads.words[(row - (gs_index)heads.first) / GS_HEAD_BITS] : 0;
+#endif
     bool unused = false;
     gs_load_tiles(team_tiles, arrays, region, region.end == GS_TILE_ROWS, unused);
     if (GS_PREFETCH_BLOCKS)
-        gs_prefetch_region(
-            arrays, gs_team_region(arrays, gs_segment_block(grid, number + GS_PREFETCH_BLOCKS)));
-    own_heads = own_heads >> row % GS_HEAD_BITS & ~0u >> (GS_HEAD_BITS - GS_RUN);
+        gs_prefetch_region(arrays, ahead);
+#if GS_BY_KEY
+    if (GS_PREFETCH_BLOCKS)
+        gs_prefetch_keys<GS_RUN>(heads, ahead.row, length);
+    const unsigned own_heads = gs_find_heads<GS_RUN, GS_RUN_KEY_BYTES>(heads, region.row, length);
+#else
+    const unsigned own_heads = word >> row % GS_HEAD_BITS & ~0u >> (GS_HEAD_BITS - GS_RUN);
+#endif
     gs_sync_team();
 
     gs_run &run = tiles[warp].run(gs_lane());

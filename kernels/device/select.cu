@@ -99,6 +99,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
               const __grid_constant__ gs_scalars scalars, const uint64_t total, const gs_list list,
               gs_outcome *outcome, gs_node<gs_tally> *nodes, unsigned *tickets) {
     __shared__ gs_staged staged[GS_WARPS][GS_KEEPS == GS_KEEP_NOTHING ? 1 : GS_SHARE];
+    gs_await_previous();
     const unsigned warp = threadIdx.x / GS_WARP;
     const unsigned tile = gs_take_tile(tickets);
     const gs_index first = ((gs_index)tile * GS_WARPS + warp) * GS_SHARE;

@@ -49,6 +49,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, 4)
                     gs_outcome *outcome) {
     __shared__ unsigned counts[GS_SORT_CLASSES];
     __shared__ int64_t firsts[GS_SORT_CLASSES];
+    gs_await_previous();
     const int64_t own = (int64_t)blockIdx.x * GS_THREADS * GS_CLASSES_UNROLL + threadIdx.x;
     int64_t starts[GS_CLASSES_UNROLL];
     int64_t ends[GS_CLASSES_UNROLL];

@@ -11,6 +11,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_sort_cuts(const __grid_constant__ gs_scalars scalars, const __grid_constant__ gs_work work,
                  gs_cut *cuts, const unsigned pass) {
+    gs_await_previous();
     const gs_index warp = ((gs_index)blockIdx.x * GS_THREADS + threadIdx.x) / GS_WARP;
     const gs_index number = warp * GS_LAST_LANE + gs_lane();
     gs_run_merge merge = {.is_needed = false};

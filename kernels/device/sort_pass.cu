@@ -144,6 +144,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_sort_pass(const __grid_constant__ gs_scalars scalars, const __grid_constant__ gs_work work,
                  const gs_cut *cuts, const unsigned pass) {
     extern __shared__ uint4 memory[];
+    gs_await_previous();
     gs_shared &shared = *(gs_shared *)memory;
     const gs_index parts = gs_parts_in_pass(work, pass);
     for (gs_index number = blockIdx.x; number < parts; number += gridDim.x) {

@@ -193,6 +193,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_sort_tiles(const __grid_constant__ gs_scalars scalars, const __grid_constant__ gs_work work,
                   const gs_segments segments, const unsigned row_team) {
     extern __shared__ uint4 memory[];
+    gs_await_previous();
     gs_shared &shared = *(gs_shared *)memory;
     if constexpr (GS_LINES == GS_ROWS) {
         gs_sort_piece(scalars, work, shared, gs_row_piece(work, row_team));

@@ -216,6 +216,7 @@ GS_FN gs_offsets gs_move(gs_offsets offsets, const gs_geometry &geometry, int ax
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_stencil(const __grid_constant__ gs_geometry geometry,
                const __grid_constant__ gs_scalars scalars, const gs_stencil_grid grid) {
+    gs_await_previous();
     const gs_dimension *results = geometry.dims + GS_BATCH_DIMS;
     const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     const gs_index tile = thread / (GS_ACROSS * GS_DOWN);

@@ -5,6 +5,7 @@
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_top_columns(const gs_line_source source, const gs_line_source groups, const uint32_t shift) {
+    gs_await_previous();
     const gs_index thread = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (thread >= (gs_index)groups.count * (gs_index)groups.length)
         return;

@@ -9,6 +9,7 @@
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_top_groups(const gs_line_source source, const gs_line_source groups, const uint32_t shift,
                   const uint32_t tiles) {
+    gs_await_previous();
     constexpr int PACKS = GS_ITEMS / GS_PACK;
     constexpr unsigned SPACING = GS_WARP * GS_PACK;
     const gs_index warp = (gs_index)blockIdx.x * GS_WARPS + threadIdx.x / GS_WARP;

@@ -109,6 +109,7 @@ GS_FN unsigned choose(const candidates &from, unsigned k, gs_rank &limit, gs_nth
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_top_select(const __grid_constant__ gs_top_levels levels, const gs_top_outputs outputs) {
+    gs_await_previous();
     __shared__ union {
         gs_nth_shared nth;
         entry chosen[GS_SLOTS];

@@ -17,6 +17,7 @@ typedef gs_entry<uint64_t, uint32_t> entry;
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_top_short(const gs_line_source source, const gs_top_outputs outputs) {
+    gs_await_previous();
     constexpr unsigned SPACING = GS_TEAM * GS_PACK;
     const gs_index number = (gs_index)blockIdx.x * (GS_THREADS / GS_TEAM) + threadIdx.x / GS_TEAM;
     const unsigned member = threadIdx.x % GS_TEAM;

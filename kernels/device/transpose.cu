@@ -29,6 +29,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_transpose(const __grid_constant__ gs_geometry geometry,
                  const __grid_constant__ gs_scalars scalars, const gs_transpose_tiling tiling) {
     __shared__ gs_t0 tile[GS_WIDTH][GS_PITCH];
+    gs_await_previous();
     const unsigned down = (unsigned)tiling.down;
     const unsigned across = (unsigned)tiling.across;
     const unsigned number = blockIdx.x % (down * across);

@@ -7,6 +7,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_window_direct(const __grid_constant__ gs_geometry geometry,
                      const __grid_constant__ gs_window window, const gs_window_constant constant,
                      const uint64_t count) {
+    gs_await_previous();
     gs_index rest = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
     if (rest >= count)
         return;

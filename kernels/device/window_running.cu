@@ -163,6 +163,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_window_running(const __grid_constant__ gs_geometry geometry,
                       const __grid_constant__ gs_window window, const gs_window_constant constant,
                       const __grid_constant__ gs_pyramid pyramid, const uint64_t threads) {
+    gs_await_previous();
     const gs_axis &axis = window.axes[GS_POOLED];
     const gs_axis &other = window.axes[3 - GS_POOLED];
     const gs_index groups = ((gs_index)axis.results + GS_GROUP - 1) / GS_GROUP;

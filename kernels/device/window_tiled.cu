@@ -177,6 +177,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
                     const gs_window_tiling tiling) {
     __shared__ gs_value tile[GS_CELLS];
     __shared__ __align__(16) gs_value weights[GS_TAPS + GS_WEIGHT_PADDING];
+    gs_await_previous();
     const gs_axis &deep = window.axes[0];
     const gs_axis &down = window.axes[1];
     const gs_axis &across = window.axes[2];

@@ -33,7 +33,11 @@ gs_status gs_boundary_check(gs_boundary boundary);
 /* Makes the view of gs_array_transpose as a plain value, with no handle. */
 gs_status gs_array_permuted(gs_array *view, const gs_array *array, const int *axes);
 
-/* Frees what gs_reduce_to_host keeps with a stream. */
+/* Gives the stream's pinned memory for one number on its way to the host. Only a call that waits
+ * may use it. */
+gs_status gs_mailbox_open(gs_stream *stream, void **result);
+
+/* Frees that memory, and the plan that gs_reduce_to_host keeps. */
 void gs_mailbox_close(gs_stream *stream);
 
 /* Makes a handle for the user from a view. The handle holds references to its buffer and its
@@ -62,11 +66,6 @@ gs_status gs_call_dot(gs_call *call, const gs_array *dst, const gs_array *x, con
 gs_status gs_call_sort(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
                        const gs_array *keys, const gs_array *values,
                        const gs_sort_options *options);
-
-/* Adds a gs_reduce_by_key, and leaves the number of runs at `count` on the device. */
-gs_status gs_call_reduce_by_key(gs_call *call, const gs_array *dst_keys, const gs_array *dst_values,
-                                int64_t *count, const gs_array *keys, const gs_array *values,
-                                const gs_op *op, const gs_code_options *code);
 
 /* Adds dst[r][k] = src[r][positions[r][k]], on three matrices of one shape that do not overlap. */
 gs_status gs_call_permute_rows(gs_call *call, const gs_array *dst, const gs_array *src,

@@ -6,11 +6,13 @@
 #include "api/stage.h"
 
 /* The length of a result. Kernels write it to `data`, and it is then copied to wherever the caller
- * wants it. */
+ * wants it. If only the host wants it, `data` is pinned memory, which saves a copy by the device.
+ */
 typedef struct gs_length {
     int64_t *host;         /* the user's `count`, or NULL */
     const gs_array *array; /* the user's `options.count`, or NULL */
-    int64_t *data;         /* scratch memory on the device */
+    bool is_read;          /* kernels read it too, so it must be in the device's own memory */
+    int64_t *data;
 } gs_length;
 
 /* Checks `length->array`, and allocates `length->data`. */
@@ -31,5 +33,10 @@ gs_status gs_list_open(gs_call *call, const gs_array *dst, int64_t *count, gs_ar
  * kept, they come from the test's last argument, which the caller must have marked as used. */
 gs_status gs_selection_build(gs_element *element, const gs_shape *shape, gs_keep keeps,
                              gs_selection **selection);
+
+/* Adds a copy into `dst` of the elements of `src` where the packed bools `marks` are true, or of
+ * their positions if `src` is NULL. `count` is on the device, or is NULL. */
+gs_status gs_select_marked(gs_call *call, const gs_array *dst, int64_t *count,
+                           const gs_array *marks, const gs_array *src);
 
 #endif

@@ -4,7 +4,6 @@
  * then moves the values. A set operation is a merge that marks what to keep, and then a selection.
  */
 #include "api/list.h"
-#include "api/move.h"
 #include "api/order.h"
 #include "core/sorting.h"
 

@@ -1,4 +1,4 @@
-/* A scatter and a filter that other algorithms are composed of. */
+/* A scatter that other algorithms are composed of. */
 #ifndef GS_API_MOVE_H
 #define GS_API_MOVE_H
 
@@ -8,10 +8,5 @@
  * and `src` has the type of `dst`. */
 gs_status gs_call_permute(gs_call *call, const gs_array *dst, const gs_array *src,
                           const gs_array *positions);
-
-/* Adds a copy into `dst` of the elements of `src` where the packed bools `heads` are true, or of
- * their positions if `src` is NULL. `count` is on the device, or is NULL. */
-gs_status gs_select_marked(gs_call *call, const gs_array *dst, int64_t *count,
-                           const gs_array *heads, const gs_array *src);
 
 #endif

@@ -81,23 +81,10 @@ static gs_status build_fold(gs_segment_fold *work, gs_element *element, const gs
 }
 
 static gs_status open_keys(const request *r, const gs_array *dst, gs_segment_fold *work) {
-    static const uint64_t infinities[GS_STRUCT] = {[GS_F16] = 0x7c00,
-                                                   [GS_BF16] = 0x7f80,
-                                                   [GS_F32] = 0x7f800000,
-                                                   [GS_F64] = 0x7ff0000000000000};
     gs_array keys = *r->keys;
-    const gs_dtype part = gs_dtype_part(keys.type.dtype);
-    const int size = gs_dtypes[part].size;
-    const bool is_float = gs_kind_of(part) == GS_KIND_REAL;
     GS_TRY(gs_stage_apart(r->call, &keys, dst));
     work->segments.length = keys.shape.extent[0];
-    work->keys = (gs_keys){.data = keys.data,
-                           .stride = keys.strides[0],
-                           .magnitude = is_float ? UINT64_MAX >> (65 - 8 * size) : UINT64_MAX,
-                           .infinity = is_float ? infinities[part] : UINT64_MAX,
-                           .size = (int16_t)size,
-                           .parts = (int16_t)(gs_type_size(keys.type) / size),
-                           .is_bool = part == GS_BOOL};
+    work->keys = gs_keys_of(&keys);
     return GS_OK;
 }
 

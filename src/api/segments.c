@@ -38,3 +38,20 @@ gs_status gs_segments_open(gs_call *call, const gs_array *offsets, int64_t lengt
     segments->length = length;
     return gs_integers_stage(call, offsets, length, output, &segments->offsets);
 }
+
+gs_keys gs_keys_of(const gs_array *keys) {
+    static const uint64_t infinities[GS_STRUCT] = {[GS_F16] = 0x7c00,
+                                                   [GS_BF16] = 0x7f80,
+                                                   [GS_F32] = 0x7f800000,
+                                                   [GS_F64] = 0x7ff0000000000000};
+    const gs_dtype part = gs_dtype_part(keys->type.dtype);
+    const int size = gs_dtypes[part].size;
+    const bool is_float = gs_kind_of(part) == GS_KIND_REAL;
+    return (gs_keys){.data = keys->data,
+                     .stride = keys->strides[0],
+                     .magnitude = is_float ? UINT64_MAX >> (65 - 8 * size) : UINT64_MAX,
+                     .infinity = is_float ? infinities[part] : UINT64_MAX,
+                     .size = (int16_t)size,
+                     .parts = (int16_t)(gs_type_size(keys->type) / size),
+                     .is_bool = part == GS_BOOL};
+}

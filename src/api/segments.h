@@ -4,6 +4,7 @@
 #define GS_API_SEGMENTS_H
 
 #include "api/stage.h"
+#include "common/keys.h"
 #include "common/segments.h"
 
 /* Does what gs_call_use does, and also fails unless the array is a vector of integers. */
@@ -19,5 +20,8 @@ gs_status gs_integers_stage(gs_call *call, const gs_array *array, int64_t most,
  * The offsets are staged as in gs_integers_stage. */
 gs_status gs_segments_open(gs_call *call, const gs_array *offsets, int64_t length,
                            const gs_array *output, gs_segments *segments);
+
+/* Describes a vector of numbers as keys, whose runs are segments too. */
+gs_keys gs_keys_of(const gs_array *keys);
 
 #endif

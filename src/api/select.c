@@ -101,6 +101,7 @@ static gs_status add_selection(request *r, const gs_select_options *options) {
     if (keeps != GS_KEEP_NOTHING)
         GS_TRY(check_destination(r));
     r->length.array = chosen.count;
+    r->length.is_read = r->purpose == PARTITION || r->purpose == FIND;
     GS_TRY(gs_length_open(call, &r->length));
     GS_TRY(add_source(r, keeps == GS_KEEP_ELEMENTS, &converted));
     element->wants_value = true;

@@ -19,15 +19,16 @@ struct gs_mailbox {
     gs_dtype dtype;
 };
 
-static gs_status open_mailbox(gs_stream *stream) {
+gs_status gs_mailbox_open(gs_stream *stream, void **result) {
     if (!stream->mailbox)
         stream->mailbox = calloc(1, sizeof *stream->mailbox);
     if (!stream->mailbox)
         return gs_fail_memory();
-    if (stream->mailbox->result)
-        return GS_OK;
-    return stream->device->backend->allocate(stream, GS_MEMORY_PINNED, RESULT_BYTES,
-                                             &stream->mailbox->result);
+    if (!stream->mailbox->result)
+        GS_TRY(stream->device->backend->allocate(stream, GS_MEMORY_PINNED, RESULT_BYTES,
+                                                 &stream->mailbox->result));
+    *result = stream->mailbox->result;
+    return GS_OK;
 }
 
 void gs_mailbox_close(gs_stream *stream) {
@@ -67,7 +68,8 @@ static gs_status run(gs_call *call, gs_dtype dtype, const gs_array *src, const g
     gs_op chosen;
     GS_TRY(gs_call_use(call, src, "src"));
     GS_TRY(gs_op_read(&chosen, op));
-    GS_TRY(open_mailbox(stream));
+    void *result;
+    GS_TRY(gs_mailbox_open(stream, &result));
     struct gs_mailbox *box = stream->mailbox;
     bool is_plain = !options && chosen.kind != GS_OP_CUSTOM;
     gs_status status = GS_OK;

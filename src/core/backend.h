@@ -63,7 +63,6 @@ typedef struct gs_backend {
     gs_status (*random)(gs_call *call, const gs_random *random);
     gs_status (*select)(gs_call *call, const gs_selection *selection);
     gs_status (*find)(gs_call *call, const gs_selection *selection);
-    gs_status (*fold_runs)(gs_call *call, const gs_run_fold *runs);
     gs_status (*index)(gs_call *call, const gs_indexing *indexing);
     gs_status (*sort)(gs_call *call, const gs_sorting *sorting);
     gs_status (*search)(gs_call *call, const gs_searching *searching);
@@ -80,6 +79,11 @@ typedef struct gs_backend {
     gs_status (*accumulate)(gs_call *call, const struct gs_accumulation *accumulation);
     gs_status (*stencil)(gs_call *call, const struct gs_stenciling *stencil);
     gs_status (*join)(gs_call *call, const struct gs_joining *joining);
+
+    /* A back end has one of these two. With the first, the entry point marks the heads of the runs,
+     * and selects by those marks. */
+    gs_status (*fold_runs)(gs_call *call, const gs_run_fold *runs);
+    gs_status (*find_runs)(gs_call *call, const gs_run_finding *finding);
 
     /* Whether this is a product with a vector that `multiply` computes faster than a reduction
      * would. This member may be NULL. */

@@ -135,7 +135,13 @@ static gs_status submit(gs_call *call) {
         return record(call);
     GS_TRY(gs_stream_check_live(call->stream));
     GS_TRY(gs_call_run(call, call->stream));
-    return call->blocks ? gs_stream_finish(call->stream) : GS_OK;
+    if (!call->blocks)
+        return GS_OK;
+    const gs_status status = gs_stream_finish(call->stream);
+    /* If a destination was too short, the answer says how long it must be. */
+    if (call->answer.to && (status == GS_OK || status == GS_ERROR_SHAPE))
+        *call->answer.to = *call->answer.from;
+    return status;
 }
 
 gs_status gs_call_finish(gs_call *call, gs_status status) {

@@ -14,6 +14,12 @@ typedef struct gs_task {
     struct gs_task *next;
 } gs_task;
 
+/* A number that the host copies from pinned memory when the call's work has ended. */
+typedef struct gs_answer {
+    int64_t *to; /* or NULL */
+    const int64_t *from;
+} gs_answer;
+
 /* Initialise only `stream`, and always pass the call to gs_call_finish, even after a failure. */
 typedef struct gs_call {
     gs_stream *stream;
@@ -24,6 +30,7 @@ typedef struct gs_call {
     struct gs_plan_draw *draw;   /* or NULL; see api/plan_draws.h */
     struct gs_outcome **outcome; /* or NULL; see core/outcome.h */
     bool blocks;                 /* waits for the stream at the end, so it cannot be recorded */
+    gs_answer answer;            /* only if it blocks */
     struct gs_call *next;        /* in a plan */
 } gs_call;
 

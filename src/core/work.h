@@ -8,6 +8,7 @@
 #include "common/bins.h"
 #include "common/order.h"
 #include "common/product.h"
+#include "common/runs.h"
 #include "common/work.h"
 #include "core/job.h"
 #include "core/window.h"
@@ -19,8 +20,7 @@
  * receives the first such position. */
 typedef struct gs_selection {
     gs_job job;
-    bool negated;             /* selects the points at which the value is false */
-    bool compares_neighbours; /* the test also loads each point's neighbour, through a subscript */
+    bool negated; /* selects the points at which the value is false */
     gs_keep keeps;
     int source; /* the operand whose elements are kept */
     int size;   /* of one kept element or position, in bytes */
@@ -33,11 +33,16 @@ typedef struct gs_selection {
 typedef struct gs_run_fold {
     gs_fold fold;
     const char *heads;
-    /* Only on the cpu: the results are the runs' lengths, and the fold has just a job of operand 0.
-     */
-    bool gives_lengths;
+    bool gives_lengths; /* the results are the runs' lengths; the job then has only operand 0 */
     gs_list list;
 } gs_run_fold;
+
+/* Finds the runs of equal neighbouring keys, and stores all that `arrays` asks for. */
+typedef struct gs_run_finding {
+    gs_run_arrays arrays;
+    bool nans_equal;     /* all keys that have a NaN are equal; otherwise each differs from all */
+    const gs_fold *fold; /* of the values, as in a gs_run_fold, or NULL if there are none */
+} gs_run_finding;
 
 /* A gather or a scatter. The job runs in C order, and has four operands:
  *

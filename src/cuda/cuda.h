@@ -42,6 +42,8 @@ gs_status gs_cuda_allocate(gs_stream *stream, gs_memory memory, size_t bytes, vo
 void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data);
 gs_status gs_cuda_trim(gs_stream *stream);
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data);
+
+/* So is this. If `src` is NULL, it has the driver fill `dst` with zeros. */
 gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
 
 /* Adds a task that sets memory to zero. */
@@ -57,7 +59,7 @@ gs_status gs_cuda_reduce(gs_call *call, const gs_fold *fold);
 gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold);
 gs_status gs_cuda_select(gs_call *call, const gs_selection *selection);
 gs_status gs_cuda_find(gs_call *call, const gs_selection *selection);
-gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs);
+gs_status gs_cuda_find_runs(gs_call *call, const gs_run_finding *finding);
 gs_status gs_cuda_index(gs_call *call, const gs_indexing *indexing);
 gs_status gs_cuda_sort(gs_call *call, const gs_sorting *sorting);
 gs_status gs_cuda_search(gs_call *call, const gs_searching *searching);

@@ -249,7 +249,7 @@ static gs_status event_elapsed(gs_device *device, void *first, void *last, doubl
     .trim = gs_cuda_trim, .check_pointer = gs_cuda_check_pointer,                                  \
     .copy_bytes = gs_cuda_copy_bytes, .map = gs_cuda_map, .reduce = gs_cuda_reduce,                \
     .scan = gs_cuda_scan, .random = gs_cuda_random, .select = gs_cuda_select,                      \
-    .find = gs_cuda_find, .fold_runs = gs_cuda_fold_runs, .index = gs_cuda_index,                  \
+    .find = gs_cuda_find, .find_runs = gs_cuda_find_runs, .index = gs_cuda_index,                  \
     .sort = gs_cuda_sort, .search = gs_cuda_search, .histogram = gs_cuda_histogram,                \
     .window = gs_cuda_window, .multiply = gs_cuda_multiply, .suits_vector = gs_cuda_suits_vector,  \
     .blend = gs_cuda_blend, .map_rows = gs_cuda_map_rows, .fold_segments = gs_cuda_fold_segments,  \

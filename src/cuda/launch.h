@@ -40,7 +40,7 @@ typedef struct gs_launcher {
     int64_t reach;        /* the largest count or offset in the kernel that the job does not show */
     int64_t shared_bytes; /* dynamic shared memory; equal preludes must have equal amounts */
     const char *flag;     /* an extra flag for NVRTC, or NULL */
-    bool starts_early;    /* programmatic dependent launch: the kernel waits for the one before */
+    bool starts_early;
 
     /* gs_launcher_compile sets these. */
     int threads;
@@ -54,6 +54,12 @@ gs_status gs_launcher_start(gs_launcher *launcher, gs_call *call, const gs_job *
 
 static inline const gs_device_info *gs_launcher_device(const gs_launcher *launcher) {
     return &launcher->call->stream->device->info;
+}
+
+/* Whether launches may start before the previous kernel of their stream has ended, which is CUDA's
+ * programmatic dependent launch. gs_await_previous in access.cuh keeps them in order. */
+static inline bool gs_launcher_starts_early(const gs_launcher *launcher) {
+    return launcher->tuning.early_launches && gs_launcher_device(launcher)->capability >= 90;
 }
 
 /* Adds `#define GS_name value` to the prelude. */
@@ -100,6 +106,9 @@ void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile
 
 /* Defines the macros of operands.cuh. With `is_fold`, operand 0 is neither loaded nor stored. */
 void gs_launcher_operands(gs_launcher *launcher, int fast, int pack, bool is_fold);
+
+/* Defines the macros of heads.cuh. */
+void gs_launcher_keys(gs_launcher *launcher, const gs_keys *keys, bool nans_equal);
 
 /* Finds or compiles the kernel gs_`name` of kernels/device/`name`.cu. `operator_text` defines
  * the operator of a fold, and is "" for other kernels. */

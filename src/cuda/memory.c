@@ -114,12 +114,3 @@ gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t b
     *task = (bytes_task){.task = task->task, .dst = dst, .src = src, .bytes = bytes};
     return GS_OK;
 }
-
-gs_status gs_cuda_zero_bytes(gs_call *call, void *dst, size_t bytes) {
-    return gs_cuda_copy_bytes(call, dst, NULL, bytes);
-}
-
-gs_status gs_cuda_zeroed_scratch(gs_call *call, int64_t bytes, char **data) {
-    GS_TRY(gs_call_scratch(call, bytes, data));
-    return gs_cuda_zero_bytes(call, *data, (size_t)bytes);
-}

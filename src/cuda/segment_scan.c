@@ -1,7 +1,7 @@
-/* Plans a scan of segments or by key. kernels/device/mark_offsets.cu or mark_keys.cu sets a bit for
- * the first row of each segment, and segment_scan.cu then scans. If rows have so few bytes that the
- * bits would take much scratch memory, the rows go in a few slabs, which use the same bits in turn.
- */
+/* Plans a scan of segments or by key, by kernels/device/segment_scan.cu. Given offsets,
+ * mark_offsets.cu first sets a bit for the first row of each segment. If rows have so few bytes
+ * that the bits would take much scratch memory, the rows go in a few slabs, which use the same bits
+ * in turn. */
 #include "cuda/segment.h"
 
 enum { HEADS_SHARE = 30 }; /* the bits take at most this fraction of the input */
@@ -26,21 +26,8 @@ static int64_t bytes_of_heads(int64_t rows) {
 }
 
 static gs_status mark_heads(gs_call *call, const gs_segment_fold *work, gs_heads heads) {
-    const int64_t rows = heads.end - heads.first;
-    if (!work->keys.data) {
-        GS_TRY(gs_cuda_zero_bytes(call, heads.words, (size_t)bytes_of_heads(rows)));
-        return gs_cuda_mark_offsets(call, &work->segments, heads);
-    }
-    gs_launcher launcher;
-    GS_TRY(gs_launcher_start(&launcher, call, NULL));
-    const int threads = launcher.tuning.segment_mark_threads;
-    launcher.reach = heads.end;
-    gs_launcher_define(&launcher, "KEY_SIZE", work->keys.size);
-    gs_launcher_define(&launcher, "KEY_PARTS", work->keys.parts);
-    GS_PASS_COPY(&launcher, work->keys);
-    GS_PASS_COPY(&launcher, heads);
-    return gs_launcher_finish(&launcher, "mark_keys", "",
-                              gs_ceil_div(rows, (int64_t)threads * GS_MARKED_WORDS), threads);
+    GS_TRY(gs_cuda_zero_bytes(call, heads.words, (size_t)bytes_of_heads(heads.end - heads.first)));
+    return gs_cuda_mark_offsets(call, &work->segments, heads);
 }
 
 /* The warps of a block, x across and y down, and the tile of each. */
@@ -115,14 +102,19 @@ gs_status gs_cuda_scan_segments(gs_call *call, const gs_segment_fold *work) {
     /* A slab is a whole number of tiles. */
     const int64_t room =
         gs_larger(work->input_bytes / HEADS_SHARE, tuning->segment_heads_kib << 10);
-    const int64_t slabs = gs_ceil_div(bytes_of_heads(length), gs_larger(room, 1));
+    const bool by_key = work->keys.data != NULL;
+    const int64_t slabs = by_key ? 1 : gs_ceil_div(bytes_of_heads(length), gs_larger(room, 1));
     const int64_t slab_rows = gs_ceil_div(tiles, slabs) * rows;
     gs_heads heads = {0};
-    GS_TRY(gs_call_scratch(call, bytes_of_heads(gs_smaller(slab_rows, length)),
-                           (char **)&heads.words));
+    if (by_key)
+        gs_launcher_keys(launcher, &work->keys, false);
+    else
+        GS_TRY(gs_call_scratch(call, bytes_of_heads(gs_smaller(slab_rows, length)),
+                               (char **)&heads.words));
 
     gs_segment_define_tile(&launch, &block.tile);
     gs_launcher_define(launcher, "X", block.x);
+    gs_launcher_define(launcher, "BY_KEY", by_key);
     gs_launcher_define(launcher, "EXCLUSIVE", work->fold.exclusive);
     const int64_t blocks =
         block.tile.columns > 1 ? tuning->segment_scan_row_blocks : tuning->segment_scan_blocks;
@@ -131,7 +123,8 @@ gs_status gs_cuda_scan_segments(gs_call *call, const gs_segment_fold *work) {
                        gs_segment_resident(&launch, block.tile.columns, threads, wanted / threads));
     gs_launcher_prefetch(launcher, look_back.tiles ? tuning->segment_scan_ahead_kib : 0,
                          rows * block.x * block.tile.columns,
-                         work->fold.job.operands[GS_SEGMENT_SRC].size);
+                         work->fold.job.operands[GS_SEGMENT_SRC].size +
+                             (by_key ? work->keys.size : 0));
     look_back.tickets = tuning->segment_scan_tickets;
     GS_TRY(gs_launcher_look_back(launcher, look_back));
     void *const *look_back_values = launcher->values; /* every slab passes these two again */
@@ -139,12 +132,16 @@ gs_status gs_cuda_scan_segments(gs_call *call, const gs_segment_fold *work) {
     for (; heads.first < length; heads.first = heads.end) {
         const uint32_t first_block = (uint32_t)(heads.first / rows * groups);
         heads.end = gs_smaller(heads.first + slab_rows, length);
-        GS_TRY(mark_heads(call, work, heads));
+        if (!by_key)
+            GS_TRY(mark_heads(call, work, heads));
         for (int k = launcher->value_count; k < 2; k++)
             gs_launcher_pass_in_place(launcher, look_back_values[k], sizeof(void *));
         GS_PASS_COPY(launcher, launch.arrays);
         GS_PASS_COPY(launcher, launch.grid);
-        GS_PASS_COPY(launcher, heads);
+        if (by_key)
+            GS_PASS_COPY(launcher, work->keys);
+        else
+            GS_PASS_COPY(launcher, heads);
         GS_PASS_COPY(launcher, first_block);
         GS_TRY(gs_launcher_add(launcher, gs_ceil_div(heads.end - heads.first, rows) * groups));
     }

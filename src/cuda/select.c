@@ -1,5 +1,5 @@
 /* Plans the kernels that make one pass over a job's values in C order: kernels/device/select.cu,
- * find.cu, histogram.cu and fold_runs.cu. */
+ * find.cu and histogram.cu. */
 #include "base/integer.h"
 #include "cuda/launch.h"
 
@@ -57,10 +57,8 @@ gs_status gs_cuda_select(gs_call *call, const gs_selection *selection) {
     gs_launcher_define(&launcher, "SIZE", gs_larger(selection->size, 1));
     gs_launcher_define(&launcher, "NEGATED", selection->negated);
     gs_launcher_prefetch(&launcher, tuning->select_ahead_kib, tile, element_bytes);
-    const int resident =
-        selection->compares_neighbours ? tuning->runs_blocks : tuning->select_blocks;
     gs_launcher_define(&launcher, "MIN_BLOCKS",
-                       job->is_costly || element_bytes > GS_MAX_ACCESS ? 1 : resident);
+                       job->is_costly || element_bytes > GS_MAX_ACCESS ? 1 : tuning->select_blocks);
     pass_list(&launcher, &selection->list, selection->keeps && selection->list.room < count);
     int64_t tiles = gs_ceil_div(count, tile);
     const gs_look_back look_back = {.trees = 1,
@@ -156,25 +154,4 @@ gs_status gs_cuda_histogram(gs_call *call, const gs_binning *binning) {
         src->data += head * src->size;
     }
     return add_counts(call, binning, &job);
-}
-
-gs_status gs_cuda_fold_runs(gs_call *call, const gs_run_fold *runs) {
-    enum { THREADS = 256, MAX_ITEMS = 8, THREAD_BYTES = 64 };
-    const gs_fold *fold = &runs->fold;
-    gs_launcher launcher;
-    GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
-    int64_t count = fold->job.shape[0];
-    int64_t items = gs_clamp(THREAD_BYTES / fold->acc_size, 1, MAX_ITEMS);
-    int64_t tiles = gs_ceil_div(count, THREADS * items);
-    gs_launcher_define(&launcher, "ITEMS", items);
-    GS_PASS_COPY(&launcher, runs->heads);
-    pass_list(&launcher, &runs->list, runs->list.room < count);
-    /* The total is a gs_runs: an accumulator and an index. */
-    const gs_look_back look_back = {
-        .trees = 1,
-        .tiles = tiles,
-        .total_bytes = gs_round_up(fold->acc_size + (int)sizeof(int64_t), GS_MAX_ALIGNMENT),
-        .tickets = launcher.tuning.runs_tickets};
-    GS_TRY(gs_launcher_look_back(&launcher, look_back));
-    return gs_launcher_finish(&launcher, "fold_runs", fold->operator_text, tiles, THREADS);
 }

@@ -50,7 +50,7 @@
     /* Not measured. Scans down columns in shared memory: 0 never, 1 where scan.cu would have */   \
     /* narrow accesses or idle threads, but for sums of f32 in a matrix; 2 those sums too; */      \
     /* 3 whenever they can. */                                                                     \
-    X(columns_scan, 1, 0, 3)                                                                       \
+    X(columns_scan, 2, 0, 3)                                                                       \
     /* Not measured. Five tiles fit on a multiprocessor of an H100, but their registers spill. */  \
     X(columns_threads, 256, 64, 256)                                                               \
     X(columns_blocks, 4, 1, 8)                                                                     \

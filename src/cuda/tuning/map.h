@@ -6,6 +6,8 @@
 #define GS_MAP_TUNING(X)                                                                           \
     /* 64 forces the indexing that arrays past 2 GiB need, so that small tests can cover it. */    \
     X(index_bits, 32, 32, 64)                                                                      \
+    X(early_launches, 1, 0, 2) \
+    X(early_triggers, 1, 0, 1) \
     /* 128 to 512 threads are within 1%. With 16 bytes a broadcast loses 2%. */                    \
     X(map_threads, 256, 32, 1024)                                                                  \
     X(map_bytes, 32, 1, 256)                                                                       \

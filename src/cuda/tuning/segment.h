@@ -29,7 +29,7 @@
     X(segment_scan_bytes, 128, 4, 128)                                                             \
     X(segment_scan_blocks, 4, 1, 16)                                                               \
     X(segment_scan_row_blocks, 3, 1, 16) /* if a lane has several columns */                       \
-    X(segment_scan_ahead_kib, 2048, 0, 1 << 20)                                                    \
+    X(segment_scan_ahead_kib, 4096, 0, 1 << 20)                                                    \
     /* Not measured. The bits of the heads may always take this much; more would add launches. */  \
     X(segment_heads_kib, 16, 0, 1 << 20)                                                           \
     X(segment_mark_threads, 256, 32, 1024)                                                         \

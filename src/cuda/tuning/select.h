@@ -11,12 +11,12 @@
     /* Prefetching gains 7%. */                                                                    \
     X(select_ahead_kib, 3072, 0, 1 << 20)                                                          \
     X(select_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
-    /* Not measured. With 1, unique compares a key with the one before it through a subscript.     \
-     * Loads then stay aligned, and it needs no array of marks. With 2, reduce by key does too. */ \
-    X(runs_subscripted, 1, 0, 2)                                                                   \
-    /* Not measured. With six blocks, the keys' neighbours spill from registers. */                \
-    X(runs_blocks, 4, 1, 16)                                                                       \
-    X(runs_tickets, GS_TICKETS_ALWAYS, 0, 2)
+    X(runs_threads, 256, 32, 1024) \
+    X(runs_bytes, 128, 1, 256) \
+    X(runs_key_bytes, 128, 16, 256) \
+    X(runs_blocks, 4, 1, 16) \
+    X(runs_ahead_kib, 4096, 0, 1 << 20) \
+    X(runs_tickets, GS_TICKETS_ON_SIM, 0, 2)
 /* clang-format on */
 
 #endif

@@ -13,7 +13,7 @@
     X(window_blocks, 8, 1, 16)                                                                     \
     /* Not measured. The stencils that stencil.cu takes from the maps: 0 none; 1 all but those of  \
      * one field with offsets along two axes, for which only the maps have been timed; 2 all. */   \
-    X(stencil_marches, 1, 0, 2)                                                                    \
+    X(stencil_marches, 2, 0, 2)                                                                    \
     /* Not measured. A tile of a 3-D stencil is at most `row_threads` wide. With 32 by 8 threads   \
      * and packs of 16 bytes, its halo adds three eighths to what it reads from L2. */             \
     X(stencil_threads, 256, 32, 1024)                                                              \
