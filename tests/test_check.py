@@ -327,7 +327,7 @@ def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, num
 # A call that waits or is a fence, or such an instruction within inline assembly.
 HOPPER_WAIT = re.compile(
     rb"ring\.\w+\(ring\.stage\)\.wait\(.*\)|gs_(wgmma|bulk)_(fence|wait|commit).*\(\)|__syncwarp\(\)"
-    rb"|fence\.\w+\.[\w.]+;|barrier\.cluster\.arrive.*wait;|griddepcontrol\.wait;"
+    rb"|fence\.\w+\.[\w.]+;|barrier\.cluster\.arrive.*wait;|gs_await_previous\(\)"
 )
 HOPPER_WAITS = list(HOPPER_WAIT.finditer(KERNELS["matmul_hopper.cu"]))
 

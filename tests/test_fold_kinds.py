@@ -20,6 +20,7 @@ from cases import (
     transposed,
 )
 from test_fold import check_reduce, check_scan, data_for
+from test_moments import check as check_statistic
 
 REDUCTIONS = [
     ("argmax", "f4", (5, 5027), 1),
@@ -50,6 +51,8 @@ SCANS = [
     ("min", "i2", (5000, 37), 0),
     ("sum", "f4", (70, 100, 36), (0, 1)),
     ("sum", "i4", (75_000, 63), 0),
+    ("sum", "f4", (9000, 7), 0),
+    ("max", "i4", (20_001, 5), 0),
 ]
 
 
@@ -63,8 +66,7 @@ def test_reductions(s, rng, op, dtype, shape, axis):
 
 @on_sim(2)
 @pytest.mark.parametrize(("op", "dtype", "shape", "axis"), SCANS, ids=str)
-def test_scans(s, rng, monkeypatch, op, dtype, shape, axis):
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", "columns_scan=2", prepend=",")
+def test_scans(s, rng, op, dtype, shape, axis):
     full_only_if(np.prod(shape) > 200_000)
     values = data_for(rng, op, shape, dtype)
     if isinstance(axis, tuple):
@@ -73,6 +75,23 @@ def test_scans(s, rng, monkeypatch, op, dtype, shape, axis):
         np.testing.assert_allclose(actual, expected, atol=1e-3)
     else:
         check_scan(s, op, laid_out(values, shifted), axis)
+
+
+def stored_as(values, order):
+    """The same values, with their axes in this order in memory."""
+    return values.transpose(order).copy().transpose(np.argsort(order))
+
+
+@full_only
+@pytest.mark.parametrize("order", [(2, 1, 0), (0, 2, 1), (1, 2, 0)], ids=str)
+def test_many_results_in_another_order_than_their_source(s, rng, order):
+    values = stored_as(rng.integers(0, 9, (2500, 2, 55)).astype("f4"), order)
+    check_reduce(s, "sum", values, 1)
+    check_reduce(s, "argmax", values, 1, padded)
+    check_statistic(s, "mean_var", values, 1)
+    check_scan(s, "sum", values, 2)
+    check_scan(s, "sum", values.astype("i2"), 0)
+    check_scan(s, "argmin", values, 1)
 
 
 @full_only
@@ -164,7 +183,7 @@ def test_dot_products_on_the_cpu(rng, shape, dtype):
     [
         "batch_blocks=1",
         "batch_kinds=2,batch_threads=64,batch_staged=0,batch_repeat=0,columns_fan_bits=2",
-        "batch_threads=512,batch_bytes=256,columns_scan=3,columns_threads=64,columns_width=8",
+        "batch_threads=512,batch_bytes=256,columns_scan=2,columns_threads=64,columns_width=8",
         "batch_kinds=0,columns_scan=0",
     ],
 )

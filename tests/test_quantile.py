@@ -218,3 +218,16 @@ def test_empty_input_and_errors(s):
         median(s, s.empty((1, 2), "f4"), src, 1)
     assert lib.gs_quantile_result(dtype_code(np.dtype("c8")), 0) == 0
     assert lib.gs_quantile_result(dtype_code(np.dtype("f4")), 5) == 0
+
+
+@on_sim(1)
+@pytest.mark.parametrize("dtype", few(["f4", "f8", "i4", "i2"], "f4"))
+def test_long_lines_in_which_few_values_repeat(s, rng, dtype):
+    """The values that repeat differ only in their last digits, and others lie between them."""
+    start = np.array(1000, dtype)
+    step = np.spacing(start) if start.dtype.kind == "f" else 1
+    for share in few([0.5, 0.95, 1], 0.95):
+        x = start + (step * rng.integers(0, 4000, 40_001)).astype(dtype)
+        repeated = start + (step * rng.choice([1500, 1501, 2600], x.shape)).astype(dtype)
+        x = np.where(rng.random(x.shape) < share, repeated, x)
+        check_quantile(s, x, [0.01, 0.3, 0.5, 0.9], method="lower")

@@ -147,6 +147,14 @@ def test_chunks_of_many_tiles(gpu, rng, monkeypatch):
         check_sums(gpu, sample(rng, 40_001, "i4"), offsets_for(rng, spread, 40_001))
 
 
+@pytest.mark.parametrize("shape", few([(300_000,), (20_000, 12)], (300_000,)), ids=str)
+def test_segments_that_cross_hundreds_of_blocks(gpu, rng, monkeypatch, shape):
+    small_blocks = "segment_threads=32,segment_bytes=4,segment_wide_threads=64"
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", f"{small_blocks},segment_waves=1024")
+    offsets = (np.array([0.001, 0.002, 0.7, 0.7, 0.701, 0.999]) * shape[0]).astype("i4")
+    check_sums(gpu, sample(rng, shape, "i4"), offsets)
+
+
 @on_sim(0)
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
 def test_offsets_of_each_type(s, rng, dtype):

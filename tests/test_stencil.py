@@ -20,6 +20,7 @@ from cases import (
     records,
     sample,
     some,
+    stepped,
 )
 from sliding import BOUNDARIES, recorded, stencil, stencil_result, windows
 
@@ -60,12 +61,6 @@ def check_taps(s, arrays, taps, boundary, layout=packed, dtype="i4"):
     assert_same(dst.get(), expected)
 
 
-def always_march(monkeypatch):
-    """By default a GPU runs some kinds of stencil as maps, which test_window.py covers."""
-    own = os.environ.get("GRIDSTRIDE_TUNING", "")
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", f"{own},stencil_marches=2".lstrip(","))
-
-
 def small(rng, shape, dtype, layout=packed):
     return laid_out(rng.integers(0, 100, shape).astype(dtype), layout)
 
@@ -83,6 +78,8 @@ SHAPES = [
     ((9, 5, 8), "f4", [(2, 0, 0), (0, 0, 3)], packed),
     ((3, 3, 8), "f4", box(3), packed),
     ((2, 3, 2, 2, 3, 2, 5, 4), "f4", box(2), padded),
+    ((900, 4), "f4", box(2), packed),
+    ((301, 3, 5), "i2", star(3, 1), packed),
 ]
 
 
@@ -96,16 +93,22 @@ SHAPES = [
     ),
 )
 @on_sim(2)
-def test_common_stencils(s, rng, monkeypatch, case, boundary):
-    always_march(monkeypatch)
+def test_common_stencils(s, rng, case, boundary):
     shape, dtype, offsets, layout = SHAPES[case]
     x = small(rng, shape, dtype, layout)
     result = dtype if x.dtype.kind == "f" else "i4"
     check_taps(s, dict(x=x), [("x", each) for each in offsets], boundary, layout, result)
 
 
-def test_random_stencils_of_any_shape(s, rng, monkeypatch):
-    always_march(monkeypatch)
+@on_sim(1)
+@pytest.mark.parametrize("shape", few([(40, 70), (1031,), (9, 10, 33)], (40, 70)), ids=str)
+@pytest.mark.parametrize("boundary", few(BOUNDARIES, "reflect"))
+def test_a_source_with_gaps_between_its_elements(s, rng, shape, boundary):
+    taps = [("x", each) for each in star(len(shape), 1)]
+    check_taps(s, dict(x=small(rng, shape, "f4", stepped)), taps, boundary, packed, "f4")
+
+
+def test_random_stencils_of_any_shape(s, rng):
     for _ in range(30 if FULL else 1):
         rank = int(rng.integers(1, 4))
         shape = (

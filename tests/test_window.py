@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from algorithms import BOUNDARIES, CENTER, correlate, pool, stencil
-from binding import DTYPES, Error, Stream
+from binding import DTYPES, Error, Stream, bf16
 from cases import (
     FULL,
     LAYOUTS,
@@ -224,6 +224,32 @@ def test_pooling_of_each_shape(s, rng, kind):
     ]
     for window, chosen in few(cases, cases[["sum", "mean", "max", "min"].index(kind)]):
         check_pool(s, x, kind, window, **chosen)
+
+
+SIDE_BY_SIDE = [
+    (bf16, (3, 8, 64), (2, 2)),
+    ("f4", (2, 9, 36), (3, 3)),
+    ("u1", (5, 8, 48), (4, 4)),
+    ("f8", (17, 26), (8, 8)),
+    ("f4", (4, 6, 22), (2, 3, 2)),
+]
+
+
+@on_sim(1)
+@pytest.mark.parametrize("kind", few(["mean", "max"], "max"))
+@pytest.mark.parametrize("dtype, shape, window", few(SIDE_BY_SIDE, SIDE_BY_SIDE[0]), ids=str)
+def test_windows_that_lie_side_by_side(s, rng, kind, dtype, shape, window):
+    for layout in few(LAYOUTS, packed):
+        x = laid_out(sample(rng, shape, dtype), layout)
+        check_pool(s, x, kind, window, stride=list(window))
+
+
+@on_sim(1)
+@pytest.mark.parametrize("boundary", few(BOUNDARIES, "symmetric"))
+def test_a_stack_of_small_planes(s, rng, boundary):
+    for shape in few([(30, 6, 9), (2, 7, 16, 27), (9, 8, 42)], (30, 6, 9)):
+        x, weights = sample(rng, shape, "f4"), sample(rng, (3, 3, 3), "f4")
+        check_correlation(s, x, weights, boundary=boundary)
 
 
 @pytest.mark.parametrize("kind", few(["sum", "mean", "max"], "mean"))

@@ -28,6 +28,11 @@ struct gs_offsets {
     gs_offset of[GS_COUNT];
 };
 
+/* Returns n / dim.extent. */
+GS_FN gs_index gs_divide(gs_index n, const gs_dimension &dim) {
+    return (gs_index_high(n, (gs_index)dim.magic) + n) >> (unsigned)dim.shift;
+}
+
 /* Adds to `offsets` those of point number `flat`, counted in C order over dimensions [FIRST,
  * LAST). */
 template <int FIRST, int LAST>
@@ -35,10 +40,8 @@ GS_FN gs_offsets gs_advance(gs_offsets offsets, const gs_geometry &geometry, gs_
 #pragma unroll
     for (int d = LAST - 1; d >= FIRST; d--) {
         const gs_dimension &dim = geometry.dims[d];
-        /* This is flat / extent, which is known to be 0 in the outermost dimension. */
-        gs_index outer =
-            d == FIRST ? 0
-                       : (gs_index_high(flat, (gs_index)dim.magic) + flat) >> (unsigned)dim.shift;
+        /* The quotient is known to be 0 in the outermost dimension. */
+        gs_index outer = d == FIRST ? 0 : gs_divide(flat, dim);
         gs_index coordinate = flat - outer * (gs_index)dim.extent;
 #pragma unroll
         for (int n = 0; n < GS_COUNT; n++)

@@ -11,7 +11,7 @@
 #pragma once
 #include "access.cuh"
 #include "keys.h"
-#include "shuffle.cuh"
+#include "prefetch.cuh"
 
 typedef gs_counter<GS_KEY_SIZE>::type gs_key_part;
 
@@ -91,16 +91,6 @@ GS_FN unsigned gs_find_heads(const gs_keys &keys, gs_index first, gs_index count
     heads = heads >> own_first % GS_WARP | (first + own_first == 0);
     const int own = min(present - (int)own_first, RUN);
     return own > 0 ? heads & ~0u >> (GS_WARP - own) : 0;
-}
-
-/* Prefetches into L2 the BYTES from `address` on. The whole warp calls it. */
-template <int BYTES>
-GS_FN void gs_prefetch_bytes(const char *address) {
-    constexpr int SECTOR = 32;
-#pragma unroll
-    for (int k = 0; k < BYTES; k += GS_WARP * SECTOR)
-        if (k + gs_lane() * SECTOR < BYTES)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(address + k + gs_lane() * SECTOR));
 }
 
 /* Prefetches what gs_find_heads will read, if the keys are packed and are all there. */

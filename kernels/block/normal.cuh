@@ -44,6 +44,7 @@ GS_FN float gs_normal_radius(uint32_t size) {
 
 /* Makes two standard draws, which gs_f32_normal would then scale and shift. */
 GS_FN void gs_normal_pair(uint32_t size, uint32_t angle, float *first, float *second) {
+    asm("" : "+r"(angle)); /* or NVRTC tests its bits in the 64-bit product that it came from */
     const float x = fmaf(angle >> gs_f32_spare, GS_UNIT_STEP, -0.5f) * 1.57079632679489661923f;
     float sine = 1;
     float cosine = 1;

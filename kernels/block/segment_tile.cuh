@@ -112,12 +112,11 @@ struct gs_place {
     }
 };
 
-/* Loads this thread's packs of COUNT steps, from step `first` on. Those for which is_wanted(place)
- * is false become the identity. */
+/* Loads this thread's packs of COUNT steps, from step `first` on, if is_wanted(place). */
 template <int N, int COUNT>
-GS_FN void gs_load_packs(gs_tile *tiles, const gs_segment_arrays &arrays, const gs_region &region,
-                         int first, bool &has_bad_column, auto is_wanted) {
-    gs_values<N, GS_DOWN> values[COUNT] = {};
+GS_FN void gs_fetch_packs(gs_values<N, GS_DOWN> (&values)[COUNT], const gs_segment_arrays &arrays,
+                          const gs_region &region, int first, bool &has_bad_column,
+                          auto is_wanted) {
 #pragma unroll
     for (int k = 0; k < COUNT; k++) {
         const gs_place<N> at(first + k);
@@ -135,6 +134,14 @@ GS_FN void gs_load_packs(gs_tile *tiles, const gs_segment_arrays &arrays, const 
         if (is_wanted(at))
             values[k].gather(arrays, region.column + at.column, has_bad_column);
     }
+}
+
+/* Loads such packs into the tiles. Those that are not wanted become the identity. */
+template <int N, int COUNT>
+GS_FN void gs_load_packs(gs_tile *tiles, const gs_segment_arrays &arrays, const gs_region &region,
+                         int first, bool &has_bad_column, auto is_wanted) {
+    gs_values<N, GS_DOWN> values[COUNT] = {};
+    gs_fetch_packs(values, arrays, region, first, has_bad_column, is_wanted);
 #pragma unroll
     for (int k = 0; k < COUNT; k++) {
         const gs_place<N> at(first + k);

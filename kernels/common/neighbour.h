@@ -7,7 +7,7 @@
  * gs_scalars, and these:
  *
  *   gs_cell0, gs_cell1, ...   the type of each field
- *   GS_FIELDS(X)              X(n, step) for each field; `step` is its stride along a row, 1 or 0
+ *   GS_FIELDS(X)              X(n, step) for each field; `step` is its stride along a row
  *   GS_HAS_CONSTANT           1 if gs_scalars has a constant for each field
  *
  * The back end defines GS_BOUNDARY. If it has the neighbours in registers, it also defines

@@ -106,6 +106,12 @@ typedef struct gs_window {
     const void *weights; /* packed values of the kernel's gs_value, or NULL */
 } gs_window;
 
+/* The runs of results that the threads of device/window_direct.cu take. */
+typedef struct gs_window_runs {
+    uint64_t count;
+    gs_dimension along[3]; /* in one member of the batch */
+} gs_window_runs;
+
 /* The tiles in one plane of the results of device/window_tiled.cu. */
 typedef struct gs_window_tiling {
     uint64_t down, across;

@@ -192,11 +192,18 @@ typedef struct gs_rank_progress {
     uint32_t has_nan, unused;
 } gs_rank_progress;
 
+/* What a warp knows of its list. It starts as zeros. */
+typedef struct gs_rank_listing {
+    uint32_t length;  /* one more than the list's, or 0 if it does not have all that it should */
+    uint32_t repeats; /* how often `repeated` was left out of it */
+    uint64_t repeated;
+} gs_rank_listing;
+
 typedef struct gs_rank_search {
     gs_rank_progress *progress; /* for each line */
     char *counters;             /* for each line, the histograms of one pass; they start as zeros */
     char *lists;                /* for each warp, room for the ranks that are still in question */
-    uint32_t *listed;           /* for each warp, 0 or one more than the length of its list */
+    gs_rank_listing *listings;  /* for each warp */
     int64_t blocks;             /* for each line */
     int64_t share, room;        /* a warp's part of the line, and of `lists`, in elements */
 } gs_rank_search;

@@ -47,6 +47,9 @@ enum { GS_MARKED_SEGMENTS = 4 };
  * device/segment_scan.cu too, where their heads must be in one word. */
 enum { GS_MAX_RUN = GS_HEAD_BITS };
 
+/* The room for a gs_ends of block/segment_ends.cuh, whose tail has this many bytes. */
+#define GS_ENDS_BYTES(tail_bytes) ((2 * (tail_bytes) + 8 + 15) / 16 * 16)
+
 /* No more partial results than this are added one after another, for the error bound. */
 enum { GS_SEGMENT_ROUNDS = 64 };
 

@@ -2,8 +2,9 @@
  *
  * A warp has the same share of a line in every pass. From the second pass on, it lists the ranks
  * that match a target, and counts those. Once they have all fitted in its room, later passes read
- * that list and not the source. So most data is read twice, and no data more than once for each
- * digit. Items past the ends of a line are counted too. They have the worst rank, so they come
+ * that list and not the source. If very many match, they are likely to be equal, so one such rank
+ * is counted instead of being listed. So most data is read twice, and no data more than once for
+ * each digit. Items past the ends of a line are counted too. They have the worst rank, so they come
  * after every target.
  *
  * The planner also defines GS_ITEMS, the elements that a thread loads at once. */
@@ -60,21 +61,34 @@ struct histograms {
     }
 
     /* Counts a rank that matches. */
-    __forceinline__ void count(gs_rank rank) const {
+    __forceinline__ void count(gs_rank rank, unsigned times = 1) const {
         int table = GS_TARGETS - 1;
 #pragma unroll
         for (int t = GS_TARGETS - 2; t >= 0; t--)
             table = (rank & digit.known) == prefixes[t] ? t : table;
         const unsigned bin = (unsigned)(rank >> digit.shift) % GS_LATER_BINS;
-        atomicAdd(counters + table * GS_LATER_BINS + bin, 1);
+        atomicAdd(counters + table * GS_LATER_BINS + bin, times);
     }
 };
 
+/* Returns the first of the warp's ranks that match, of which there must be one. */
+GS_FN gs_rank first_matching(const tile &ranks, unsigned matching) {
+    gs_rank own = 0;
+#pragma unroll
+    for (int k = GS_ITEMS - 1; k >= 0; k--)
+        own = matching >> k & 1 ? ranks[k] : own;
+    return gs_shuffle(own, __ffs(__ballot_sync(GS_ALL_LANES, matching)) - 1);
+}
+
 /* Lists the share's ranks that match, and counts at once those for which there is no room. Returns
- * the length of the list, and records it in `listed` if nothing was left out. */
-GS_FN unsigned make_list(const share &own, const histograms &tables, gs_rank *list, unsigned room,
-                         unsigned &listed) {
+ * what it has listed, and records that in `kept` if nothing was left out. */
+GS_FN gs_rank_listing make_list(const share &own, const histograms &tables, gs_rank *list,
+                                unsigned room, gs_rank_listing &kept) {
+    constexpr int CROWDED_LANES = GS_WARP / 2;
     unsigned length = 0;
+    unsigned repeats = 0;
+    gs_rank repeated = 0;
+    bool has_repeated = false;
     bool is_whole = true;
     own.read([&](const tile &ranks, unsigned) {
         unsigned matching = 0;
@@ -83,6 +97,21 @@ GS_FN unsigned make_list(const share &own, const histograms &tables, gs_rank *li
             matching |= (unsigned)tables.matches(ranks[k]) << k;
         if (!__any_sync(GS_ALL_LANES, matching))
             return;
+        if (!has_repeated &&
+            __popc(__ballot_sync(GS_ALL_LANES, __popc(matching) > GS_ITEMS / 8)) >= CROWDED_LANES) {
+            repeated = first_matching(ranks, matching);
+            has_repeated = true;
+        }
+        if (has_repeated) {
+            unsigned equal = 0;
+#pragma unroll
+            for (int k = 0; k < GS_ITEMS; k++)
+                equal |= (unsigned)(ranks[k] == repeated) << k;
+            repeats += __popc(equal);
+            matching &= ~equal;
+            if (!__any_sync(GS_ALL_LANES, matching))
+                return;
+        }
         const unsigned through = gs_warp_sum_through<unsigned>(__popc(matching));
         const unsigned total = gs_shuffle(through, GS_LAST_LANE);
         if (length + total <= room) {
@@ -95,13 +124,18 @@ GS_FN unsigned make_list(const share &own, const histograms &tables, gs_rank *li
         }
     });
     __syncwarp();
+    const gs_rank_listing listing = {
+        length + 1, gs_shuffle(gs_warp_sum_through<unsigned>(repeats), GS_LAST_LANE), repeated};
     if (is_whole && gs_lane() == 0)
-        listed = length + 1;
-    return length;
+        kept = listing;
+    return listing;
 }
 
-GS_FN void count_list(const histograms &tables, const gs_rank *list, unsigned length) {
+GS_FN void count_list(const histograms &tables, const gs_rank *list, gs_rank_listing listing) {
     constexpr int UNROLL = 8;
+    const unsigned length = listing.length - 1;
+    if (gs_lane() == 0 && listing.repeats && tables.matches((gs_rank)listing.repeated))
+        tables.count((gs_rank)listing.repeated, listing.repeats);
 #pragma unroll 1
     for (unsigned at = gs_lane(); at < length; at += UNROLL * GS_WARP) {
         gs_rank ranks[UNROLL];
@@ -140,10 +174,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
         for (int t = 0; t < GS_TARGETS; t++)
             tables.prefixes[t] = (gs_rank)progress.prefix[t];
         gs_rank *list = (gs_rank *)search.lists + warp * search.room;
-        unsigned &listed = search.listed[warp];
+        gs_rank_listing &kept = search.listings[warp];
         count_list(tables, list,
-                   listed ? listed - 1
-                          : make_list(own, tables, list, (unsigned)search.room, listed));
+                   kept.length ? kept : make_list(own, tables, list, (unsigned)search.room, kept));
     }
     __syncthreads();
 

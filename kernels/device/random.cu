@@ -12,27 +12,48 @@
 #include "geometry.cuh"
 #include "normal.cuh"
 
+GS_FN gs_draws gs_draw_block(const gs_sequence &sequence, gs_index block) {
+    const gs_random_bits bits = gs_philox(sequence.seed, sequence.offset / GS_PER_BLOCK + block);
+    return GS_SHORTCUT ? gs_normal_block<GS_SHORTCUT == 2>(sequence, bits)
+                       : gs_random_block((gs_draw)GS_DRAW, &sequence, bits);
+}
+
+#if GS_ALIGNMENT
+/* Stores the first `valid` elements of a block in a packed destination. */
+GS_FN void gs_store_block(const gs_geometry &geometry, const gs_draws &draws, gs_index first,
+                          int valid) {
+    gs_pack<gs_t0, GS_PER_BLOCK, GS_ALIGNMENT> out;
+#pragma unroll
+    for (int k = 0; k < GS_PER_BLOCK; k++)
+        out.at[k] = gs_element(&draws, k);
+    out.store(geometry.operands[0].data + first * sizeof(gs_t0), valid);
+}
+#endif
+
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_random(const __grid_constant__ gs_geometry geometry,
               const __grid_constant__ gs_sequence sequence, const uint64_t total) {
     gs_await_previous();
     const gs_index count = (gs_index)total;
     const gs_index skipped = sequence.offset % GS_PER_BLOCK;
-    for (gs_index block = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
-         block * GS_PER_BLOCK < count + skipped; block += (gs_index)gridDim.x * GS_THREADS) {
-        gs_random_bits bits = gs_philox(sequence.seed, sequence.offset / GS_PER_BLOCK + block);
-        gs_draws draws = GS_SHORTCUT ? gs_normal_block<GS_SHORTCUT == 2>(sequence, bits)
-                                     : gs_random_block((gs_draw)GS_DRAW, &sequence, bits);
+    const gs_index step = (gs_index)gridDim.x * GS_THREADS;
+    gs_index block = (gs_index)blockIdx.x * GS_THREADS + threadIdx.x;
+#if GS_SHORTCUT && GS_ALIGNMENT
+    /* These draws are limited by arithmetic, so whole blocks have a loop with no other tests. */
+    const gs_index whole = skipped ? 0 : count / GS_PER_BLOCK;
+#pragma unroll 1
+    for (; block < whole; block += step)
+        gs_store_block(geometry, gs_draw_block(sequence, block), block * GS_PER_BLOCK,
+                       GS_PER_BLOCK);
+#endif
+#pragma unroll 1
+    for (; block * GS_PER_BLOCK < count + skipped; block += step) {
+        const gs_draws draws = gs_draw_block(sequence, block);
         gs_index first = block * GS_PER_BLOCK - skipped;
         char *data = geometry.operands[0].data;
 #if GS_ALIGNMENT
         if (skipped == 0) {
-            gs_pack<gs_t0, GS_PER_BLOCK, GS_ALIGNMENT> out;
-#pragma unroll
-            for (int k = 0; k < GS_PER_BLOCK; k++)
-                out.at[k] = gs_element(&draws, k);
-            out.store(data + first * sizeof(gs_t0),
-                      count - first < GS_PER_BLOCK ? (int)(count - first) : GS_PER_BLOCK);
+            gs_store_block(geometry, draws, first, (int)min(count - first, (gs_index)GS_PER_BLOCK));
             continue;
         }
 #endif

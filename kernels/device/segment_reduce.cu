@@ -8,24 +8,27 @@
  *   3. reads the same offsets again, and stores each segment's result from its last row.
  *
  * Every step has all lanes busy and its accesses coalesced, whatever the lengths. The first segment
- * that ends in a chunk may have begun in an earlier one, so it is stored last, when the chunk has
- * its carry. Besides the macros of the files included here, the planner defines:
+ * that ends in a chunk may have begun in an earlier one, so it is left to segment_ends.cuh.
+ * Where whole tiles lie within one segment, and the operator commutes, the lanes fold them in
+ * registers instead. Besides the macros of the files included here, the planner defines:
  *
  *   GS_OFFSETS_AHEAD    how many offsets ahead to prefetch into L2
+ *   GS_TILES_AHEAD      how many tiles of rows
+ *   GS_LANE_SEGMENTS    the segments whose offsets a lane reads at once
+ *   GS_COMMUTATIVE      1 if the operator is
  *   GS_PACKED_RESULTS   1 if the rows of results have no gaps between them
  */
 #include "merge_path.cuh"
-#include "segment_carry.cuh"
+#include "prefetch.cuh"
+#include "segment_ends.cuh"
 #include "segment_tile.cuh"
 
 constexpr int GS_WARPS = GS_THREADS / GS_WARP;
 
-/* A lane reads the offsets of this many segments at once. */
-constexpr int GS_LANE_SEGMENTS = 4;
 constexpr int GS_BATCH = GS_WARP * GS_LANE_SEGMENTS;
 
 /* A tile stops after this many segments, so that their offsets are still cached in step 3. */
-constexpr int GS_TILE_SEGMENTS = GS_TILE_ROWS > 8 * GS_BATCH ? GS_TILE_ROWS : 8 * GS_BATCH;
+constexpr int GS_TILE_SEGMENTS = GS_TILE_ROWS > 1024 ? GS_TILE_ROWS : 1024;
 
 /* For each row of a run, a byte that is 1 if a segment ends with it. */
 struct alignas(GS_RUN < 16 ? GS_RUN : 16) gs_marks {
@@ -138,12 +141,6 @@ GS_FN void gs_scan_runs(gs_workspace &space, const gs_accs &open) {
     space.carries[gs_lane()] = gs_combine(gs_tail<GS_COLUMNS>{open, 0}, before).accs;
 }
 
-GS_FN void gs_store_row(const gs_segment_arrays &arrays, char *address, const gs_accs &accs) {
-#pragma unroll
-    for (int k = 0; k < GS_COLUMNS; k++)
-        gs_store_results<1>(address + k * arrays.dst.column_stride, accs.at + k);
-}
-
 /* The bytes from one segment's results to the next. */
 GS_FN int64_t gs_result_stride(const gs_segment_arrays &arrays) {
     return GS_PACKED_RESULTS ? GS_COLUMNS * sizeof(gs_result) : arrays.dst.row_stride;
@@ -183,6 +180,44 @@ GS_FN void gs_scan_tile(gs_workspace &space, const gs_segment_arrays &arrays, co
     __syncwarp();
 }
 
+/* Prefetches the tile that lies GS_TILES_AHEAD past the one at `row`, if the chunk has it. */
+GS_FN void gs_prefetch_rows(const gs_segment_arrays &arrays, const gs_chunk &chunk, gs_index row,
+                            gs_index column) {
+    row += GS_TILES_AHEAD * GS_TILE_ROWS;
+    if (!GS_TILES_AHEAD || !GS_DOWN || row + GS_TILE_ROWS > chunk.end_row)
+        return;
+#if GS_COLUMN_SIZE
+    gs_prefetch_bytes<GS_TILE_ROWS * GS_COLUMN_SIZE>(arrays.columns.data +
+                                                     (uint64_t)row * GS_COLUMN_SIZE);
+    gs_prefetch_bytes<GS_TILE_ROWS * sizeof(gs_t2)>(arrays.factors + row * sizeof(gs_t2));
+#else
+    gs_prefetch_bytes<GS_TILE_ROWS * GS_COLUMNS * sizeof(gs_t1)>(
+        gs_address(arrays.src, row, column));
+#endif
+}
+
+/* Folds the whole tiles from `row` on that lie before `end`, and moves `row` past them. Each lane
+ * folds what it loads, so the rows are out of order. */
+GS_FN gs_accs gs_fold_tiles(const gs_segment_arrays &arrays, const gs_chunk &chunk, gs_index &row,
+                            gs_index end, gs_index column, bool &has_bad_column) {
+    constexpr int PACKS = GS_STEPS / GS_PACK;
+    gs_accs total = gs_accs::identity();
+#pragma unroll 1
+    for (; row + GS_TILE_ROWS <= end; row += GS_TILE_ROWS) {
+        const gs_region region = {row, column, 0, GS_TILE_ROWS};
+        gs_values<GS_PACK, GS_DOWN> values[PACKS];
+        gs_fetch_packs(values, arrays, region, 0, has_bad_column,
+                       [](const auto &) { return true; });
+        gs_prefetch_rows(arrays, chunk, row, column);
+        total = gs_combine(total, gs_tree<GS_STEPS>([&](int k) {
+                               const gs_index own =
+                                   row + gs_place<GS_PACK>(k / GS_PACK).row(k % GS_PACK);
+                               return gs_accs{values[k / GS_PACK].lift(k % GS_PACK, own)};
+                           }));
+    }
+    return gs_shuffle(gs_warp_reduce<GS_WARP, 1>(total), 0);
+}
+
 /* Stores the chunk's part of each segment that ends in it, and sets `open` to the chunk's tail.
  * Returns false if an offset is bad. */
 GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
@@ -206,6 +241,7 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
         const gs_index end =
             count == GS_TILE_SEGMENTS ? rest : min(chunk.end_row, region.row + GS_TILE_ROWS);
         region.end = (unsigned)(end - region.row);
+        gs_prefetch_rows(arrays, chunk, region.row, column);
         if (row < end)
             gs_scan_tile(space, arrays, chunk, region, rest, open, has_bad_column);
         gs_store_segments(space, arrays, region, segment, segment + count);
@@ -214,18 +250,29 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
         open = space.total(region, rest, end);
         segment += count;
         row = end;
+        /* A segment's last row is left for a tile that is scanned, which stores the segment. */
+        if constexpr (GS_COMMUTATIVE && GS_COLUMNS == 1) {
+            if (count > 1 || end < region.row + GS_TILE_ROWS)
+                continue;
+            const gs_index stop = segment < chunk.end_segment
+                                      ? min(offset(segment + 1) - 1, chunk.end_row)
+                                      : chunk.end_row;
+            if (row + GS_TILE_ROWS <= stop)
+                open = gs_combine(open,
+                                  gs_fold_tiles(arrays, chunk, row, stop, column, has_bad_column));
+        }
     }
     return true;
 }
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_reduce(const __grid_constant__ gs_segment_arrays arrays, const gs_segment_grid grid,
-                      gs_outcome *outcome, gs_node<gs_tail<GS_COLUMNS>> *nodes, unsigned *tickets) {
+                      gs_outcome *outcome, gs_ends<GS_COLUMNS> *ends) {
     __shared__ gs_workspace spaces[GS_WARPS];
     gs_await_previous();
     /* After a shuffle the compiler keeps this, and does not work it out again at each use. */
     const unsigned warp = gs_shuffle(threadIdx.x / GS_WARP, 0);
-    const gs_segment_block block(grid, gs_take_tile(tickets));
+    const gs_segment_block block(grid, blockIdx.x);
     const gs_chunk chunk = gs_find_chunk<GS_WARP>(
         arrays.segments, (gs_index)block.tile * GS_WARPS + warp, (gs_index)grid.tiles * GS_WARPS);
     const bool has_end = chunk.first_segment < chunk.end_segment;
@@ -241,9 +288,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     if (GS_IS_SPARSE && __any_sync(GS_ALL_LANES, has_bad_column))
         gs_check_columns(arrays, chunk.first_row + gs_lane(), chunk.end_row, GS_WARP, outcome);
 
-    const gs_tail<GS_COLUMNS> carry = gs_segment_carry<1, GS_WARPS>(
-        gs_tail<GS_COLUMNS>{open, has_end}, 0, warp, gs_lane() == 0, grid, block, nodes);
-    if (is_good && has_end && gs_lane() == 0)
-        gs_store_row(arrays, gs_address(arrays.dst, chunk.first_segment, column),
-                     gs_combine(carry.accs, gs_unpadded(spaces[warp].head)));
+    const bool has_head = is_good && has_end && gs_lane() == 0;
+    gs_end_block<1, GS_WARPS>(arrays, grid, block, 0, warp, gs_lane() == 0,
+                              gs_tail<GS_COLUMNS>{open, has_end},
+                              has_head ? gs_unpadded(spaces[warp].head) : gs_accs::identity(),
+                              is_good ? (int64_t)chunk.first_segment : GS_NO_SEGMENT, ends);
 }

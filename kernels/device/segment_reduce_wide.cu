@@ -4,7 +4,7 @@
  * Each lane walks down the chunk's rows with a pack of columns in registers, and stores that at the
  * end of each segment. Loads do not depend on where segments end, so a lane always has a batch of
  * rows in flight. The first segment that ends in a chunk may have begun in an earlier one, so it is
- * stored last, when the chunk has its carry. Besides the macros of the files included here, the
+ * left to segment_ends.cuh. Besides the macros of the files included here, the
  * planner defines:
  *
  *   GS_X        the lanes in a team
@@ -12,8 +12,7 @@
  *   GS_UNROLL   the rows in a batch
  */
 #include "merge_path.cuh"
-#include "segment_carry.cuh"
-#include "segment_values.cuh"
+#include "segment_ends.cuh"
 
 constexpr int GS_Y = GS_THREADS / GS_X;
 constexpr gs_index GS_NO_ROW = ~(gs_index)0;
@@ -82,9 +81,20 @@ struct gs_walk {
         }
     }
 
+    /* Otherwise a batch of a sparse product would wait for DRAM twice in a row. */
+    __forceinline__ void prefetch_entries(gs_index row) const {
+#if GS_COLUMN_SIZE && GS_ENTRIES_AHEAD
+        row = min(row + GS_ENTRIES_AHEAD, chunk.end_row - 1);
+        const char *address = threadIdx.x % 2 ? arrays.columns.data + (uint64_t)row * GS_COLUMN_SIZE
+                                              : arrays.factors + row * sizeof(gs_t2);
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#endif
+    }
+
     __forceinline__ void run(bool &has_bad_column) {
         gs_index row = chunk.first_row;
         for (unsigned round = 1; row + GS_UNROLL <= chunk.end_row; row += GS_UNROLL, round++) {
+            prefetch_entries(row);
             take<GS_UNROLL>(row, has_bad_column);
             if (round % GS_SEGMENT_ROUNDS == 0) {
                 early = gs_combine(early, open);
@@ -101,11 +111,11 @@ struct gs_walk {
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_reduce_wide(const __grid_constant__ gs_segment_arrays arrays,
                            const gs_segment_grid grid, gs_outcome *outcome,
-                           gs_node<gs_tail<GS_PACK>> *nodes, unsigned *tickets) {
+                           gs_ends<GS_PACK> *ends) {
     gs_await_previous();
     const unsigned x = threadIdx.x % GS_X;
     const unsigned y = threadIdx.x / GS_X;
-    const gs_segment_block block(grid, gs_take_tile(tickets));
+    const gs_segment_block block(grid, blockIdx.x);
     const gs_chunk chunk = gs_find_chunk<GS_X>(arrays.segments, (gs_index)block.tile * GS_Y + y,
                                                (gs_index)grid.tiles * GS_Y);
     const bool has_end = chunk.first_segment < chunk.end_segment;
@@ -129,10 +139,7 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     if (GS_IS_SPARSE && has_bad_column && x == 0 && block.group == 0)
         gs_check_columns(arrays, chunk.first_row, chunk.end_row, 1, outcome);
 
-    const gs_tail<GS_PACK> carry =
-        gs_segment_carry<GS_X, GS_Y>(gs_tail<GS_PACK>{gs_combine(walk.early, walk.open), has_end},
-                                     x, y, true, grid, block, nodes);
-    if (has_columns && has_end)
-        gs_store_results<GS_PACK>(gs_address(arrays.dst, chunk.first_segment, column),
-                                  gs_combine(carry.accs, walk.head).at);
+    gs_end_block<GS_X, GS_Y>(arrays, grid, block, x, y, true,
+                             gs_tail<GS_PACK>{gs_combine(walk.early, walk.open), has_end},
+                             walk.head, chunk.first_segment, ends);
 }

@@ -69,7 +69,8 @@ struct gs_place {
     }
 };
 
-/* The elements of one field around a thread's results. STEP is 0 if its rows are broadcast. */
+/* The elements of one field around a thread's results. STEP is the stride along its rows. If that
+ * is more than 1, packs have one element. */
 template <class T, int STEP>
 struct gs_box {
     T cells[GS_BOX_DEPTH * GS_BOX_PLANE];

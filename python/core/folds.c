@@ -20,6 +20,15 @@ FUNCTION(reduce) {
     return RUN(gs_reduce(stream, dst, src, &op, &options));
 }
 
+FUNCTION(largest) {
+    gs_stream *stream;
+    const gs_array *src;
+    uint64_t largest;
+    PARSE("O&O&", STREAM, SRC(src));
+    const bool is_done = UNLOCKED(gs_reduce_to_host(stream, &largest, GS_U64, src, GS_MAX, NULL));
+    return is_done ? PyLong_FromUnsignedLongLong(largest) : NULL;
+}
+
 FUNCTION(map_reduce) {
     gs_stream *stream;
     gs_array *dst;
@@ -113,7 +122,16 @@ FUNCTION(matmul_result) {
     return Py_BuildValue("iN", dtype, from_extents(shape.count, shape.each));
 }
 
-PyMethodDef fold_functions[] = {ENTRY(op_result), ENTRY(reduce),        ENTRY(map_reduce),
-                                ENTRY(scan),      ENTRY(map_scan),      ENTRY(moments_result),
-                                ENTRY(moment),    ENTRY(mean_var),      ENTRY(dot),
-                                ENTRY(matmul),    ENTRY(matmul_result), {0}};
+PyMethodDef fold_functions[] = {ENTRY(op_result),
+                                ENTRY(reduce),
+                                ENTRY(map_reduce),
+                                ENTRY(scan),
+                                ENTRY(map_scan),
+                                ENTRY(moments_result),
+                                ENTRY(moment),
+                                ENTRY(mean_var),
+                                ENTRY(dot),
+                                ENTRY(matmul),
+                                ENTRY(matmul_result),
+                                ENTRY(largest),
+                                {0}};

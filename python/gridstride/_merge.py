@@ -207,7 +207,14 @@ def _first_positions(call: Call, src: View, ordered: View, values: View) -> Any:
 
 def union1d(ar1: Any, ar2: Any, *, out: Any = None, length: Any = None) -> Any:
     """The distinct values that are in either array, in ascending order."""
-    return _of_any(_UNION, ar1, ar2, out, length)
+    with Call((ar1, ar2, out, length)) as call:
+        a, b = call.source(ar1), call.source(ar2)
+        both = call.scratch((a.size + b.size,), _common_type(a, b))
+        _core.concatenate(call.s, both, (a, b), 0)
+        row = Row(call, both.size, both.type, out)
+        counter = counter_of(call, length)
+        count = _core.unique(False, call.s, row.view, counter, both, None, None, None)
+        return row.first(count if length is None else None)
 
 
 def intersect1d(

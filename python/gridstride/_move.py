@@ -170,7 +170,12 @@ def _bins_for(call: Call, src: _core.View) -> int:
         return 0
     if call.stream._recording is not None:
         raise InvalidError("a plan cannot wait for the largest element; give out, to set the bins")
-    low, high = call.extremes(src, src.type)
-    if low < 0:
+    # Read as unsigned, a negative element is larger than any other, so one pass finds both.
+    name = _types.name_of(src.type)
+    is_signed = name.startswith("int")
+    layout = src.address, _types.CODES["u" + name] if is_signed else src.type, src.shape, src.strides
+    high = _core.largest(call.s, _core.array_wrap(call.s, *layout, src, True, True))
+    if is_signed and high >> (8 * _types.to_numpy(src.type).itemsize - 1):
+        low, _ = call.extremes(src, src.type)
         raise InvalidError(f"x has the element {low}, but none may be negative")
-    return int(high) + 1
+    return high + 1

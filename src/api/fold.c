@@ -8,6 +8,7 @@
 #include "api/element.h"
 #include "api/operator.h"
 #include "api/stage.h"
+#include "base/integer.h"
 
 /* The arguments of a fold, in one form for all the public functions. */
 typedef struct request {
@@ -51,6 +52,63 @@ int64_t gs_fold_length(const gs_shape *shape, unsigned folded) {
         if (folded >> d & 1)
             length *= shape->extent[d];
     return length;
+}
+
+/* Returns the dimension that is not folded along which an array moves in the smallest steps, or -1
+ * if there is none. */
+static int fastest_kept(const gs_array *array, unsigned folded) {
+    int fastest = -1;
+    for (int d = 0; d < array->shape.ndim; d++)
+        if (!(folded >> d & 1) && array->shape.extent[d] > 1 && array->strides[d] &&
+            (fastest < 0 ||
+             gs_magnitude(array->strides[d]) < gs_magnitude(array->strides[fastest])))
+            fastest = d;
+    return fastest;
+}
+
+/* Whether a GPU, whose threads follow the source, would store many results far apart. */
+static bool scatters(const gs_call *call, const gs_array *aligned, const gs_array *src,
+                     unsigned folded) {
+    enum {
+        LEAST_RESULTS = 1 << 17, /* for another launch to pay */
+        MOST_RESULT_BYTES = 1024 /* past this, reading a result's values takes far longer */
+    };
+    if (call->stream->device->is_host || !gs_shape_equal(&src->shape, &aligned->shape))
+        return false;
+    const int64_t length = gs_fold_length(&src->shape, folded);
+    const int from = fastest_kept(src, folded);
+    return length > 0 && gs_array_count(src) / length >= LEAST_RESULTS &&
+           length <= MOST_RESULT_BYTES / gs_type_size(src->type) && from >= 0 &&
+           from != fastest_kept(aligned, folded);
+}
+
+gs_status gs_fold_turn(gs_call *call, gs_array *aligned, const gs_array *src, unsigned folded,
+                       gs_turned_results *turned) {
+    *turned = (gs_turned_results){0};
+    if (!scatters(call, aligned, src, folded))
+        return GS_OK;
+    gs_array *staged = &turned->staged;
+    turned->dst = *aligned;
+    for (int d = 0; d < src->shape.ndim; d++)
+        if (folded >> d & 1)
+            turned->dst.shape.extent[d] = 1;
+    GS_TRY(gs_call_temporary(call, aligned->type, &turned->dst.shape, staged));
+    int64_t stride = gs_type_size(staged->type);
+    for (unsigned placed = folded;;) {
+        int d = fastest_kept(src, placed);
+        d = d < 0 ? fastest_kept(aligned, placed) : d;
+        if (d < 0)
+            break;
+        staged->strides[d] = stride;
+        stride *= staged->shape.extent[d];
+        placed |= 1u << d;
+    }
+    *aligned = gs_array_broadcast(staged, &src->shape);
+    return GS_OK;
+}
+
+gs_status gs_fold_turn_back(gs_call *call, const gs_turned_results *turned) {
+    return turned->staged.data ? gs_call_copy(call, &turned->dst, &turned->staged) : GS_OK;
 }
 
 static gs_status align_destination(const request *r, unsigned folded, gs_array *aligned) {
@@ -106,6 +164,15 @@ static gs_status resolve_overlap(request *r, unsigned folded, gs_array *aligned)
     return GS_OK;
 }
 
+/* Whether a scan should first copy its source to `dst`, and run there. A transposing copy and a
+ * scan together are faster than a scan that scatters its results. The copy must lose nothing. */
+static bool scans_a_copy(const request *r, const gs_fold *fold, const gs_array *aligned) {
+    const gs_array *src = &r->element.arrays[0];
+    return r->is_scan && r->element.builtin == GS_BUILTIN_COPY && !gs_op_finds_place(r->op.kind) &&
+           scatters(r->element.call, aligned, src, 0) &&
+           (gs_type_equal(src->type, aligned->type) || fold->value_dtype == aligned->type.dtype);
+}
+
 static gs_status add_fold(request *r, const gs_op *op) {
     gs_element *element = &r->element;
     gs_call *call = element->call;
@@ -125,6 +192,9 @@ static gs_status add_fold(request *r, const gs_op *op) {
     int64_t length = gs_fold_length(&element->shape, folded);
     GS_TRY(check_length(r, length));
     GS_TRY(resolve_overlap(r, folded, &aligned));
+    gs_turned_results turned = {0};
+    if (!r->is_scan && element->arg_count && gs_variable_is_array(&element->variables[0]))
+        GS_TRY(gs_fold_turn(call, &aligned, &element->arrays[0], folded, &turned));
 
     gs_fold *fold = gs_arena_alloc(&call->arena, sizeof *fold);
     if (!fold)
@@ -134,9 +204,21 @@ static gs_status add_fold(request *r, const gs_op *op) {
         return GS_OK;
     if (length == 0)
         return fill_identity(r, dst);
+    if (scans_a_copy(r, fold, &aligned)) {
+        GS_TRY(gs_call_copy(call, &aligned, &element->arrays[0]));
+        request in_place = {.element = {.call = call,
+                                        .code = "src",
+                                        .args = GS_ARGS(gs_arg_array("src", &aligned)),
+                                        .builtin = GS_BUILTIN_COPY},
+                            .dst = &aligned,
+                            .options = r->options,
+                            .is_scan = true};
+        return add_fold(&in_place, op);
+    }
     gs_fold_simplify(fold, folded);
     const gs_backend *backend = call->stream->device->backend;
     GS_TRY(r->is_scan ? backend->scan(call, fold) : backend->reduce(call, fold));
+    GS_TRY(gs_fold_turn_back(call, &turned));
     return r->dst == dst ? GS_OK : gs_call_copy(call, dst, r->dst);
 }
 

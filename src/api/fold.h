@@ -13,6 +13,20 @@ gs_status gs_fold_align(gs_array *aligned, const gs_array *dst, const char *name
 /* Returns how many elements of `shape` go into each result. */
 int64_t gs_fold_length(const gs_shape *shape, unsigned folded);
 
+/* Results that are made in scratch memory, in the order of their source's memory. */
+typedef struct gs_turned_results {
+    gs_array dst, staged; /* `staged` has no data if the results go straight to `dst` */
+} gs_turned_results;
+
+/* A GPU is slow to store many results in another order than that of a reduction's source. In that
+ * case this points `aligned` at scratch memory. Call gs_fold_turn_back after adding the reduction.
+ */
+gs_status gs_fold_turn(gs_call *call, gs_array *aligned, const gs_array *src, unsigned folded,
+                       gs_turned_results *turned);
+
+/* Adds the transposing copy to the destination, if there is to be one. */
+gs_status gs_fold_turn_back(gs_call *call, const gs_turned_results *turned);
+
 /* Adds an inclusive gs_scan of all the elements. */
 gs_status gs_call_scan(gs_call *call, const gs_array *dst, const gs_array *src, const gs_op *op);
 

@@ -14,6 +14,7 @@ typedef struct destination {
     const char *name;
     gs_array written; /* `given`, or scratch memory if that overlaps the source */
     gs_array aligned; /* `written`, with the source's shape */
+    gs_turned_results turned;
 } destination;
 
 typedef struct request {
@@ -47,7 +48,8 @@ static gs_status prepare_destination(const request *r, destination *dst, unsigne
     dst->written = *dst->given;
     if (gs_arrays_may_overlap(dst->given, r->src))
         GS_TRY(gs_call_temporary(r->call, dst->given->type, &dst->given->shape, &dst->written));
-    return gs_fold_align(&dst->aligned, &dst->written, dst->name, &r->src->shape, folded, false);
+    GS_TRY(gs_fold_align(&dst->aligned, &dst->written, dst->name, &r->src->shape, folded, false));
+    return gs_fold_turn(r->call, &dst->aligned, r->src, folded, &dst->turned);
 }
 
 /* The type that values are converted to. As in a sum, a destination in double precision raises
@@ -177,9 +179,11 @@ static gs_status add_statistic(request *r, const gs_moments_options *options) {
     if (length == 0)
         return fill_empty(r, divisor);
     GS_TRY(add_reduction(r, folded, divisor));
-    for (int k = 0; k < r->result_count; k++)
+    for (int k = 0; k < r->result_count; k++) {
+        GS_TRY(gs_fold_turn_back(r->call, &results[k].turned));
         if (results[k].written.data != results[k].given->data)
             GS_TRY(gs_call_copy(r->call, results[k].given, &results[k].written));
+    }
     return GS_OK;
 }
 

@@ -65,11 +65,12 @@ static char *add_member(gs_job *job, gs_text *members, const char *declaration, 
 }
 
 /* Whether an array has the strides that gs_stencil_field asks for. */
-static bool has_plain_strides(const gs_array *array) {
+static bool has_plain_strides(const gs_array *array, int most_step) {
     const int size = gs_type_size(array->type);
     for (int d = 0; d < array->shape.ndim; d++) {
         int64_t stride = array->shape.extent[d] > 1 ? array->strides[d] : 0;
-        if (stride < 0 || stride % size || (d == array->shape.ndim - 1 && stride > size))
+        if (stride < 0 || stride % size ||
+            (d == array->shape.ndim - 1 && stride > most_step * size))
             return false;
     }
     return true;
@@ -78,7 +79,8 @@ static bool has_plain_strides(const gs_array *array) {
 /* Describes argument k as a field, after copying it if its strides do not suit. */
 static gs_status make_field(gs_stencil_field *field, gs_element *element, size_t k) {
     const gs_shape *shape = &element->arrays[element->arg_count - 1].shape;
-    if (!has_plain_strides(&element->arrays[k]))
+    const bool is_host = element->call->stream->device->is_host;
+    if (!has_plain_strides(&element->arrays[k], is_host ? 1 : GS_MOST_FIELD_STEP))
         GS_TRY(gs_call_detach(element->call, &element->arrays[k]));
     const gs_array view = gs_array_broadcast(&element->arrays[k], shape);
     *field = (gs_stencil_field){.argument = (int)k, .operand = gs_operand_of(&view, GS_READ)};

@@ -21,8 +21,11 @@ typedef struct gs_reach {
     gs_tap *taps;
 } gs_reach;
 
+/* The longest stride along the rows of a field on a GPU, in elements. */
+enum { GS_MOST_FIELD_STEP = 4 };
+
 /* A field, broadcast to the source's shape. Its strides are whole elements and not negative, and
- * the last is one element or 0. */
+ * the last is at most one element on the cpu. */
 typedef struct gs_stencil_field {
     int argument;
     gs_operand operand;

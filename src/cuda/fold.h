@@ -34,6 +34,9 @@ void gs_fold_choose_team(gs_fold_layout *layout, const gs_tuning *tuning, int64_
  * GS_LIFTED. */
 void gs_fold_define_layout(gs_launcher *launcher, const gs_fold_layout *layout, bool lifted);
 
+/* Whether scan_columns.cu can do a scan, and would have enough work for its threads. */
+bool gs_scan_fits_columns(const gs_fold_layout *layout, const gs_tuning *tuning);
+
 /* Whether a scan should go to scan_columns.cu, given the layout that scan.cu would have. */
 bool gs_scan_suits_columns(const gs_fold_layout *layout, const gs_tuning *tuning);
 

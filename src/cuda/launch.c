@@ -74,18 +74,18 @@ static bool fits_32_bits(const gs_launcher *launcher) {
     return gs_job_count(job, 0, job->ndim) <= limit && launcher->reach <= limit;
 }
 
-static gs_dimension dimension_of(int64_t length, int index_bits) {
+gs_dimension gs_launcher_dimension(const gs_launcher *launcher, int64_t length) {
     uint64_t extent = (uint64_t)gs_larger(length, 1);
     int shift = gs_log2_ceil(length);
     __extension__ unsigned __int128 excess = ((uint64_t)1 << shift) - extent;
     return (gs_dimension){.extent = extent,
-                          .magic = (uint64_t)((excess << index_bits) / extent) + 1,
+                          .magic = (uint64_t)((excess << launcher->index_bits) / extent) + 1,
                           .shift = (uint64_t)shift};
 }
 
 /* Fills in the first parameter, which is the job's geometry in the layout of
  * common/parameters.h. If memory runs out, the arena says so. */
-static void pass_geometry(gs_launcher *launcher, int index_bits) {
+static void pass_geometry(gs_launcher *launcher) {
     const gs_job *job = launcher->job;
     const size_t ndim = (size_t)job->ndim;
     const size_t operands = (size_t)job->operand_count;
@@ -95,7 +95,7 @@ static void pass_geometry(gs_launcher *launcher, int index_bits) {
     if (!geometry)
         return;
     for (size_t d = 0; d < ndim; d++)
-        ((gs_dimension *)geometry)[d] = dimension_of(job->shape[d], index_bits);
+        ((gs_dimension *)geometry)[d] = gs_launcher_dimension(launcher, job->shape[d]);
     for (size_t k = 0; k < operands; k++) {
         const gs_operand *operand = &job->operands[k];
         memcpy(geometry + GS_GEOMETRY_DATA_AT(ndim, k), &operand->data, sizeof operand->data);
@@ -343,14 +343,14 @@ gs_status gs_launcher_compile(gs_launcher *launcher, const char *name, const cha
                               int threads) {
     const gs_job *job = launcher->job;
     gs_arena *arena = &launcher->call->arena;
-    int index_bits = launcher->tuning.index_bits == 32 && fits_32_bits(launcher) ? 32 : 64;
+    launcher->index_bits = launcher->tuning.index_bits == 32 && fits_32_bits(launcher) ? 32 : 64;
     if (job->ndim)
-        pass_geometry(launcher, index_bits);
+        pass_geometry(launcher);
     launcher->name = name;
     launcher->threads = threads;
     gs_launcher_define(launcher, "THREADS", threads);
     gs_launcher_define(launcher, "TRIGGERS", launcher->tuning.early_triggers);
-    gs_launcher_define(launcher, "INDEX_BITS", index_bits);
+    gs_launcher_define(launcher, "INDEX_BITS", launcher->index_bits);
     gs_launcher_define(launcher, "NDIM", job->ndim);
     gs_launcher_define(launcher, "COUNT", job->operand_count);
     const char *prelude = gs_text_string(&launcher->prelude);

@@ -43,7 +43,7 @@ typedef struct gs_launcher {
     bool starts_early;
 
     /* gs_launcher_compile sets these. */
-    int threads;
+    int threads, index_bits;
     const char *name;
     gs_loaded_kernel kernel;
 } gs_launcher;
@@ -114,6 +114,9 @@ void gs_launcher_keys(gs_launcher *launcher, const gs_keys *keys, bool nans_equa
  * the operator of a fold, and is "" for other kernels. */
 gs_status gs_launcher_compile(gs_launcher *launcher, const char *name, const char *operator_text,
                               int threads);
+
+/* Describes an extent that the compiled kernel divides by. */
+gs_dimension gs_launcher_dimension(const gs_launcher *launcher, int64_t length);
 
 /* Adds a launch of the compiled kernel to the call. A kernel with no geometry can then be given
  * new parameters and be added again. On the simulator this fails unless the parameters have the

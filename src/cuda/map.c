@@ -170,6 +170,6 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
     /* The array may begin and end in the middle of a block of the sequence, so two more are
      * allowed for. */
     int64_t blocks = gs_ceil_div(count / per_block + 2, threads);
-    return gs_launcher_finish(&launcher, "random", "", gs_smaller(blocks, MAX_LIGHT_BLOCKS),
-                              threads);
+    return gs_launcher_finish(&launcher, "random", "",
+                              gs_smaller(blocks, launcher.tuning.random_blocks), threads);
 }

@@ -111,12 +111,12 @@ static gs_status add_radix(gs_call *call, const gs_ranking *ranking, const gs_tu
     const int64_t counter_bytes = source->count * shape.counters * shape.counter_size;
     const int64_t progress_bytes = source->count * (int64_t)sizeof(gs_rank_progress);
     const int64_t bytes = counter_bytes + progress_bytes +
-                          blocks * (count.threads / GS_WARP) * (int64_t)sizeof(uint32_t);
+                          blocks * (count.threads / GS_WARP) * (int64_t)sizeof(gs_rank_listing);
     if (!search->counters)
         GS_TRY(gs_call_scratch(call, bytes, &search->counters));
     GS_TRY(gs_cuda_zero_bytes(call, search->counters, (size_t)bytes));
     search->progress = (gs_rank_progress *)(search->counters + counter_bytes);
-    search->listed = (uint32_t *)(search->counters + counter_bytes + progress_bytes);
+    search->listings = (gs_rank_listing *)(search->counters + counter_bytes + progress_bytes);
 
     for (uint32_t pass = 0; pass < (uint32_t)count_passes(ranking); pass++) {
         GS_PASS_COPY(&count, *source);

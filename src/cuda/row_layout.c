@@ -171,6 +171,9 @@ static bool choose_holders(gs_row_layout *layout, const gs_launcher *launcher, c
     /* A program with a single pass reads its rows once in any case. */
     if (cost.passes <= 1)
         return hold(layout, packs, usual, most, tuning->rows_threads, 1);
+    /* One large block is better than a small one whose registers are full. */
+    if (layout->x == 1 && hold(layout, packs, usual, usual, tuning->rows_most_threads, 1))
+        return true;
     const bool has_clusters = gs_launcher_device(launcher)->capability >= CLUSTER_CAPABILITY &&
                               program->fold_count > 0 && !program->has_loops;
     const int64_t blocks = has_clusters ? tuning->rows_cluster : 1;

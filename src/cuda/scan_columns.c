@@ -33,7 +33,7 @@ static int64_t block_height(const gs_fold *fold, const gs_tuning *tuning) {
                       gs_ceil_div(length, run_of(fold)));
 }
 
-bool gs_scan_suits_columns(const gs_fold_layout *layout, const gs_tuning *tuning) {
+bool gs_scan_fits_columns(const gs_fold_layout *layout, const gs_tuning *tuning) {
     const gs_fold *fold = layout->fold;
     if (!tuning->columns_scan || !fold->across || fold->job.is_costly ||
         fold->acc_size > MAX_ACC_BYTES || fold->acc_size != gs_pow2_floor(fold->acc_size))
@@ -43,17 +43,16 @@ bool gs_scan_suits_columns(const gs_fold_layout *layout, const gs_tuning *tuning
         return false;
     /* A small matrix would not fill a warp, and short columns need no threads to cooperate. */
     const int64_t height = block_height(fold, tuning);
-    if (height * strip_width(fold, tuning) < GS_WARP || layout->extent.length < 2 * run_of(fold))
-        return false;
+    return height * strip_width(fold, tuning) >= GS_WARP &&
+           layout->extent.length >= 2 * run_of(fold);
+}
+
+bool gs_scan_suits_columns(const gs_fold_layout *layout, const gs_tuning *tuning) {
     const int64_t packs = layout->extent.results / layout->pack;
     const bool is_idle = 4 * packs < 3 * gs_round_up(packs, layout->x);
     const bool is_narrow = gs_fold_row_bytes(layout) < GS_MAX_ACCESS;
-    /* The speed of scan.cu is known for running sums of f32 down a matrix, and this kernel's is
-     * not. */
-    if (tuning->columns_scan == 1 && fold->op == GS_OP_SUM && fold->job.ndim == 2 &&
-        fold->job.builtin == GS_BUILTIN_COPY && fold->job.operands[1].dtype == GS_F32)
-        return false;
-    return tuning->columns_scan > 2 || is_idle || is_narrow;
+    return gs_scan_fits_columns(layout, tuning) &&
+           (tuning->columns_scan > 1 || is_idle || is_narrow);
 }
 
 /* Defines the macros of the look-back, and adds the kernel's last three parameters. */

@@ -40,15 +40,23 @@ gs_status gs_segment_launch_start(gs_segment_launch *launch, gs_call *call,
         arrays->src = (gs_strided_rows){0};
         GS_TRY(gs_cuda_zeroed_scratch(call, GS_MAX_ACCESS, &arrays->src.data));
     }
+    launch->launcher.call = call;
+    return gs_segment_launch_restart(launch);
+}
+
+gs_status gs_segment_launch_restart(gs_segment_launch *launch) {
+    const gs_segment_fold *work = launch->work;
+    const gs_segments *segments = &work->segments;
+    const gs_segment_arrays *arrays = &launch->arrays;
     gs_launcher *launcher = &launch->launcher;
-    GS_TRY(gs_launcher_start(launcher, call, &launch->job));
+    GS_TRY(gs_launcher_start(launcher, launcher->call, &launch->job));
     const int64_t results = work->fold.is_scan ? segments->length : segments->count;
     launcher->reach = gs_larger(reach_of(arrays->dst, results, arrays->width),
                                 reach_of(arrays->src, arrays->source_rows, arrays->width));
     launcher->reach = gs_larger(launcher->reach, segments->length + segments->count);
     gs_launcher_define(launcher, "COLUMN_SIZE", arrays->columns.size);
     gs_launcher_define(launcher, "PACKED_SOURCE",
-                       product &&
+                       launch->product &&
                            arrays->src.row_stride == operand_of(launch, GS_SEGMENT_SRC)->size);
     gs_launcher_define(launcher, "EVICT_FIRST", launcher->tuning.segment_evict_first);
     return GS_OK;

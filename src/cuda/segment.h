@@ -22,6 +22,9 @@ typedef struct gs_segment_launch {
 gs_status gs_segment_launch_start(gs_segment_launch *launch, gs_call *call,
                                   const gs_segment_fold *work, const gs_sparse_product *product);
 
+/* Does the same again for another launch on the same arrays. */
+gs_status gs_segment_launch_restart(gs_segment_launch *launch);
+
 /* Whether one warp's tile should have all the columns. */
 bool gs_segment_is_narrow(const gs_segment_launch *launch);
 

@@ -1,10 +1,11 @@
-/* Plans a reduction of segments or a sparse product, which is always one launch: of
+/* Plans a reduction of segments or a sparse product, which is a launch of
  * kernels/device/segment_reduce.cu if the rows are narrow or the columns are packed, and otherwise
- * of segment_reduce_wide.cu. */
+ * of segment_reduce_wide.cu. Then segment_finish.cu stores the segments that cross between blocks.
+ */
 #include "cuda/segment.h"
 
 enum {
-    SCRATCH_SHARE = 32, /* the nodes of the look-back take at most this fraction of the input */
+    SCRATCH_SHARE = 32,      /* the blocks' ends take at most this fraction of the input */
     LEAST_COLUMN_ROWS = 2048 /* for a column of a transposed matrix to have blocks of its own */
 };
 
@@ -27,27 +28,58 @@ static int64_t count_tiles(const gs_segment_launch *launch, const division *d, i
     const int64_t wave = resident * gs_launcher_device(&launch->launcher)->processors;
     const int64_t needed = gs_ceil_div(items, d->y * d->most);
     const int64_t waves = gs_larger(d->waves, gs_ceil_div(needed * groups, wave));
-    const int64_t node_bytes = GS_NODE_BYTES(gs_segment_tail_bytes(launch, d->columns));
+    const int64_t ends_bytes = GS_ENDS_BYTES(gs_segment_tail_bytes(launch, d->columns));
     int64_t tiles = gs_smaller(waves * wave / groups, gs_ceil_div(items, d->y * d->least));
     tiles =
-        gs_smaller(tiles, launch->work->input_bytes / SCRATCH_SHARE / (groups * d->x * node_bytes));
+        gs_smaller(tiles, launch->work->input_bytes / SCRATCH_SHARE / (groups * d->x * ends_bytes));
     return gs_larger(tiles, needed);
 }
 
-static gs_status finish(gs_segment_launch *launch, const char *name, const division *d) {
+/* Passes what both kernels take first, and defines what segment_ends.cuh needs. */
+static void pass_arrays(gs_segment_launch *launch, const division *d, const gs_segment_grid *grid) {
+    gs_launcher *launcher = &launch->launcher;
+    gs_launcher_define(launcher, "TAIL_BYTES", gs_segment_tail_bytes(launch, d->columns));
+    gs_launcher_define(launcher, "LEVELS", 0);
+    gs_launcher_define(launcher, "POLL_NANOSECONDS", 0);
+    GS_PASS_COPY(launcher, launch->arrays);
+    GS_PASS_COPY(launcher, *grid);
+}
+
+static gs_status add_finish(gs_segment_launch *launch, const division *d,
+                            const gs_segment_grid *grid, char *ends) {
+    enum { THREADS = 128 };
+    gs_launcher *launcher = &launch->launcher;
+    const int64_t parts = gs_ceil_div(launch->arrays.width, d->columns);
+    const int64_t threads = parts * gs_round_up(grid->tiles, GS_WARP);
+    GS_TRY(gs_segment_launch_restart(launch));
+    launcher->reach = gs_larger(launcher->reach, threads);
+    gs_launcher_define(launcher, "COLUMNS", d->columns);
+    pass_arrays(launch, d, grid);
+    GS_PASS_COPY(launcher, ends);
+    return gs_launcher_finish(launcher, "segment_finish", launch->work->fold.operator_text,
+                              gs_ceil_div(threads, THREADS), THREADS);
+}
+
+static gs_status add_launches(gs_segment_launch *launch, const char *name, const division *d) {
     gs_launcher *launcher = &launch->launcher;
     const int64_t resident = gs_segment_resident(launch, d->columns, d->threads, d->blocks);
     const int64_t tiles = count_tiles(launch, d, resident);
-    gs_look_back look_back = gs_segment_grid_set(launch, tiles, d->x, d->columns);
-    look_back.tickets = launcher->tuning.segment_tickets;
+    const int64_t parts = gs_ceil_div(launch->arrays.width, d->columns);
+    const int64_t groups = gs_ceil_div(parts, d->x);
+    const gs_segment_grid grid = {.groups = (uint32_t)groups, .tiles = (uint32_t)tiles};
+    char *ends = NULL;
+    if (tiles > 1)
+        GS_TRY(gs_call_scratch(
+            launcher->call,
+            parts * tiles * GS_ENDS_BYTES(gs_segment_tail_bytes(launch, d->columns)), &ends));
     gs_launcher_define(launcher, "OFFSET_SIZE", launch->work->segments.offsets.size);
     gs_launcher_define(launcher, "MIN_BLOCKS", resident);
-    GS_PASS_COPY(launcher, launch->arrays);
-    GS_PASS_COPY(launcher, launch->grid);
+    pass_arrays(launch, d, &grid);
     gs_launcher_pass_outcome(launcher, true);
-    GS_TRY(gs_launcher_look_back(launcher, look_back));
-    return gs_launcher_finish(launcher, name, launch->work->fold.operator_text,
-                              look_back.trees / d->x * tiles, (int)d->threads);
+    GS_PASS_COPY(launcher, ends);
+    GS_TRY(gs_launcher_finish(launcher, name, launch->work->fold.operator_text, groups * tiles,
+                              (int)d->threads));
+    return tiles > 1 ? add_finish(launch, d, &grid, ends) : GS_OK;
 }
 
 static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
@@ -63,6 +95,10 @@ static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
                                      gs_pow2_floor(GS_MAX_STATIC_SHARED / warp_bytes));
     gs_segment_define_tile(launch, &tile);
     gs_launcher_define(&launch->launcher, "OFFSETS_AHEAD", tuning->segment_offsets_ahead);
+    gs_launcher_define(&launch->launcher, "TILES_AHEAD", tuning->segment_tiles_ahead);
+    gs_launcher_define(&launch->launcher, "LANE_SEGMENTS", tuning->segment_lane_offsets);
+    gs_launcher_define(&launch->launcher, "COMMUTATIVE",
+                       launch->work->fold.commutative && tuning->segment_commutes);
     const gs_operand *dst = &launch->job.operands[GS_SEGMENT_DST];
     gs_launcher_define(&launch->launcher, "PACKED_RESULTS",
                        dst->strides[GS_SEGMENT_ROWS] == tile.columns * dst->size);
@@ -76,11 +112,11 @@ static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
                         .most = rows * GS_SEGMENT_ROUNDS,
                         .blocks = launch->product ? tuning->sparse_blocks : tuning->segment_blocks,
                         .waves = tuning->segment_waves};
-    return finish(launch, "segment_reduce", &d);
+    return add_launches(launch, "segment_reduce", &d);
 }
 
 static gs_status add_wide(gs_segment_launch *launch) {
-    enum { MAX_ROW_BYTES = 32, MAX_UNROLL = 8, LEAST_CHUNK = 16 };
+    enum { MAX_ROW_BYTES = 32, MAX_UNROLL = 8 };
     const gs_tuning *tuning = &launch->launcher.tuning;
     const gs_fold *fold = &launch->work->fold;
     const int64_t pack =
@@ -96,16 +132,17 @@ static gs_status add_wide(gs_segment_launch *launch) {
     gs_launcher_define(&launch->launcher, "X", x);
     gs_launcher_define(&launch->launcher, "PACK", pack);
     gs_launcher_define(&launch->launcher, "UNROLL", unroll);
+    gs_launcher_define(&launch->launcher, "ENTRIES_AHEAD", tuning->sparse_entries_ahead);
     const division d = {.threads = threads,
                         .x = x,
                         .y = threads / x,
                         .columns = pack,
-                        .least = LEAST_CHUNK,
+                        .least = tuning->segment_wide_least,
                         .most = unroll * GS_SEGMENT_ROUNDS * GS_SEGMENT_ROUNDS,
                         .blocks =
                             tuning->segment_wide_blocks * tuning->segment_wide_threads / threads,
                         .waves = tuning->segment_wide_waves};
-    return finish(launch, "segment_reduce_wide", &d);
+    return add_launches(launch, "segment_reduce_wide", &d);
 }
 
 gs_status gs_cuda_reduce_segments(gs_call *call, const gs_segment_fold *work,

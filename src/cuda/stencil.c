@@ -13,7 +13,7 @@
 enum { MAX_COLUMNS = 96, MAX_BOX_CELLS = 2048 };
 
 /* With more planes in a step, their addresses take more registers than their elements. */
-enum { MAX_UNROLL = 8 };
+enum { MAX_UNROLL = 8, THIN_UNROLL = 2 };
 
 /* The most registers that a thread's elements may take, of the 255 that it can have. */
 enum { MAX_REGISTERS = 176 };
@@ -118,14 +118,6 @@ static bool suits(const march *m) {
     return dst->strides[dimension_of(m, GS_ALONG)] == dst->size;
 }
 
-/* Whether the tuning table gives this kind of stencil to the kernel. */
-static bool is_chosen(const march *m, const gs_tuning *tuning) {
-    enum { NONE, SOME, ALL };
-    const bool is_flat = m->axes[GS_MARCH] >= 0 && m->axes[GS_SIDE] < 0;
-    return tuning->stencil_marches == ALL ||
-           (tuning->stencil_marches == SOME && (!is_flat || m->stencil->field_count > 1));
-}
-
 /* Rounds down to a multiple of a power of two. */
 static int64_t round_down(int64_t x, int64_t multiple) {
     return x & -multiple;
@@ -193,6 +185,13 @@ static int64_t count_registers(const march *m) {
     return registers;
 }
 
+/* Whether a plane of results is so small that a warp should take several that are neighbours in
+ * memory. Its threads then have one step each, and do not march. */
+static bool is_thin(const march *m, const gs_tuning *tuning) {
+    return results_along(m, GS_SIDE) * results_along(m, GS_ALONG) * m->job.operands[0].size <
+           tuning->stencil_thin_bytes;
+}
+
 /* Takes the longest pack that fits in registers, and then the planes for a step. Returns false if
  * none fits, or if a thread would have too little to do. */
 static bool choose_step(march *m, const gs_tuning *tuning) {
@@ -209,9 +208,11 @@ static bool choose_step(march *m, const gs_tuning *tuning) {
     m->unroll = (int)gs_clamp(tuning->stencil_bytes / bytes, 1,
                               m->job.is_costly ? most / m->pack : MAX_UNROLL);
     m->unroll = (int)gs_smaller(m->unroll, results_along(m, GS_MARCH));
+    if (is_thin(m, tuning))
+        m->unroll = (int)gs_smaller(m->unroll, THIN_UNROLL);
     while (m->unroll > 1 && count_registers(m) > tuning->stencil_registers)
         m->unroll--;
-    if (m->unroll * bytes < tuning->stencil_ahead_bytes)
+    if (m->unroll * bytes < tuning->stencil_ahead_bytes && !is_thin(m, tuning))
         m->ahead = gs_ceil_div(tuning->stencil_ahead_bytes, bytes);
     return m->pack > 1 || results_along(m, GS_MARCH) > 1;
 }
@@ -253,6 +254,8 @@ static int64_t divide(march *m, gs_launcher *launcher) {
         gs_larger(gs_ceil_div(planes, gs_larger(overlap * tuning->stencil_chunk, m->unroll)),
                   wanted / (tiles * across * down));
     m->grid.chunk_planes = (uint64_t)gs_round_up(gs_ceil_div(planes, chunks), m->unroll);
+    if (is_thin(m, tuning))
+        m->grid.chunk_planes = (uint64_t)m->unroll;
     m->grid.chunks = (uint64_t)gs_ceil_div(planes, (int64_t)m->grid.chunk_planes);
     m->grid.tiles = (uint64_t)tiles * m->grid.chunks;
     gs_launcher_define(launcher, "ACROSS", across);
@@ -273,7 +276,7 @@ static void define_fields(const march *m, gs_launcher *launcher) {
         launcher->reach = gs_larger(launcher->reach, bytes);
         gs_text_format(&launcher->prelude, " X(%d, %d, %d)", m->stencil->fields[k].argument,
                        (int)(field - m->job.operands),
-                       field->strides[dimension_of(m, GS_ALONG)] != 0);
+                       (int)(field->strides[dimension_of(m, GS_ALONG)] / field->size));
     }
     gs_text_add(&launcher->prelude, "\n");
 }
@@ -329,7 +332,7 @@ gs_status gs_cuda_stencil(gs_call *call, const gs_stenciling *stencil) {
     GS_TRY(arrange(&m, &call->arena));
     GS_TRY(gs_launcher_start(&launcher, call, &m.job));
     const gs_tuning *tuning = &launcher.tuning;
-    if (!is_chosen(&m, tuning) || !suits(&m) || !choose_step(&m, tuning))
+    if (!tuning->stencil_marches || !suits(&m) || !choose_step(&m, tuning))
         return gs_stencil_as_maps(call, stencil);
 
     const int64_t threads = divide(&m, &launcher);

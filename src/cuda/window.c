@@ -17,6 +17,9 @@ _Static_assert(GS_ALL_INSIDE == (int)GS_BOUNDARY_VALID && GS_ZEROED == (int)GS_B
 
 enum { DIRECT_THREADS = 256 };
 
+/* The share of a large window's tiles that must be real results. */
+enum { LEAST_PERCENT = 25 };
+
 /* With a longer stride, neighbouring windows share too few elements for a tile to pay. */
 enum { MAX_STEP = 4 };
 
@@ -51,6 +54,15 @@ static int64_t piece_of(int64_t taps, int64_t most) {
     return gs_ceil_div(taps, gs_ceil_div(taps, most));
 }
 
+/* Whether window_direct.cu would unroll the window's loops. */
+static bool is_small(const gs_windowing *window) {
+    enum { MOST_TAPS = 128, MOST_SIDE = 16 };
+    for (int d = 0; d < GS_WINDOW_DIMS; d++)
+        if (window->axes[d].taps > MOST_SIDE)
+            return false;
+    return gs_window_taps(window) <= MOST_TAPS && !window->fold.job.is_costly;
+}
+
 /* Returns false if no tile suits the window. If the window is a single line, each thread gets a
  * run of results along it. Otherwise each gets a column of them. */
 static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *tuning) {
@@ -80,6 +92,11 @@ static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *
     int64_t most_across = is_line ? t->threads : gs_smaller(tuning->window_width, t->threads);
     int64_t results = (is_line ? tuning->window_run : tuning->window_rows) * GS_REGISTER_BYTES /
                       size / (t->step_y * t->step_x);
+    if (!is_line) {
+        /* A plane with few rows gets a lower tile. */
+        const int64_t side_by_side = gs_smaller(gs_pow2_ceil(across->results), most_across);
+        results = gs_smaller(results, gs_ceil_div(down->results, t->threads / side_by_side));
+    }
     for (;; results -= 2) {
         results = gs_larger(results, 1);
         if (is_line) {
@@ -99,10 +116,11 @@ static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *
             return false;
     }
 
-    /* At least a quarter of what the tiles cover must be real results. */
+    /* Enough of what the tiles cover must be real results. */
     int64_t covered =
         gs_round_up(down->results, height_of(t)) * gs_round_up(across->results, t->across * t->run);
-    return covered / 4 <= down->results * across->results;
+    const int64_t percent = is_small(window) ? tuning->window_least_percent : LEAST_PERCENT;
+    return (double)covered * (double)percent <= 100.0 * (double)(down->results * across->results);
 }
 
 void gs_window_describe(gs_launcher *launcher, const gs_windowing *window) {
@@ -135,6 +153,67 @@ void gs_window_describe(gs_launcher *launcher, const gs_windowing *window) {
     gs_launcher_pass_in_place(launcher, window->constant, sizeof *window->constant);
 }
 
+/* The macros of window_direct.cu with these names. */
+typedef struct direct_run {
+    int64_t run, alignment;
+} direct_run;
+
+/* Gives a thread the run that has the widest loads, if the windows lie side by side. */
+static direct_run choose_run(const gs_windowing *window) {
+    enum { MOST_ROW_BYTES = 64 };
+    const gs_job *job = &window->fold.job;
+    const gs_operand *src = &job->operands[1];
+    const gs_axis *across = &window->axes[2];
+    direct_run chosen = {.run = 1};
+    if (!is_small(window) || window->loads_values || across->step != across->taps ||
+        across->src_stride != src->size)
+        return chosen;
+    uint64_t bits = (uintptr_t)src->data | GS_MAX_ACCESS;
+    for (int d = 0; d < job->ndim; d++)
+        bits |= job->shape[d] > 1 ? (uint64_t)src->strides[d] : 0;
+    for (const gs_axis *axis = window->axes; axis <= across; axis++) {
+        if (axis->origin || (axis->results - 1) * axis->step + axis->taps > axis->extent)
+            return chosen;
+        bits |= axis < across && axis->extent > 1 ? (uint64_t)axis->src_stride : 0;
+    }
+    const int64_t bytes = across->taps * src->size;
+    while (gs_lowest_bit((uint64_t)(chosen.run * bytes)) < gs_lowest_bit(bits) &&
+           across->results % (2 * chosen.run) == 0 && 2 * chosen.run * bytes <= MOST_ROW_BYTES)
+        chosen.run *= 2;
+    chosen.alignment = gs_lowest_bit(bits | (uint64_t)(chosen.run * bytes));
+    return chosen;
+}
+
+/* Whether the windows have several rows, share no elements, and allow loads that are wide enough.
+ */
+static bool prefers_direct(const gs_windowing *window, direct_run run, const gs_tuning *tuning) {
+    const gs_axis *down = &window->axes[1];
+    return run.alignment >= tuning->window_direct_bytes && down->taps > 1 &&
+           down->step >= down->taps;
+}
+
+static gs_status add_direct(gs_launcher *launcher, const gs_windowing *window, direct_run run) {
+    static const char *const names[GS_WINDOW_DIMS] = {"TAPS_Z", "TAPS_Y", "TAPS_X"};
+    const gs_job *job = &window->fold.job;
+    int64_t along[GS_WINDOW_DIMS];
+    int64_t count = gs_job_count(job, 0, job->ndim);
+    for (int d = 0; d < GS_WINDOW_DIMS; d++) {
+        along[d] = window->axes[d].results / (d == GS_WINDOW_DIMS - 1 ? run.run : 1);
+        count *= along[d];
+        gs_launcher_define(launcher, names[d], is_small(window) ? window->axes[d].taps : 0);
+    }
+    gs_launcher_define(launcher, "RUN", run.run);
+    gs_launcher_define(launcher, "ALIGNMENT", run.alignment);
+    launcher->reach = gs_larger(launcher->reach, count);
+    GS_TRY(
+        gs_launcher_compile(launcher, "window_direct", window->fold.operator_text, DIRECT_THREADS));
+    gs_window_runs runs = {.count = (uint64_t)count};
+    for (int d = 0; d < GS_WINDOW_DIMS; d++)
+        runs.along[d] = gs_launcher_dimension(launcher, along[d]);
+    GS_PASS_COPY(launcher, runs);
+    return gs_launcher_add(launcher, gs_ceil_div(count, DIRECT_THREADS));
+}
+
 /* Adds one launch that visits every tap of every window. */
 static gs_status add_all_taps(gs_call *call, const gs_windowing *given) {
     gs_windowing window = *given;
@@ -148,13 +227,10 @@ static gs_status add_all_taps(gs_call *call, const gs_windowing *given) {
     GS_TRY(gs_launcher_start(&launcher, call, job));
     gs_window_describe(&launcher, &window);
     int64_t layers = gs_job_count(job, 0, job->ndim) * deep->results;
-    if (!choose_tile(&t, &window, &launcher.tuning)) {
-        int64_t count = layers * down->results * across->results;
-        launcher.reach = gs_larger(launcher.reach, count);
-        GS_PASS_COPY(&launcher, count);
-        return gs_launcher_finish(&launcher, "window_direct", window.fold.operator_text,
-                                  gs_ceil_div(count, DIRECT_THREADS), DIRECT_THREADS);
-    }
+    const direct_run run = choose_run(&window);
+    if (prefers_direct(&window, run, &launcher.tuning) ||
+        !choose_tile(&t, &window, &launcher.tuning))
+        return add_direct(&launcher, &window, run);
     int64_t tiles_down = gs_ceil_div(down->results, height_of(&t));
     int64_t tiles_across = gs_ceil_div(across->results, t.across * t.run);
     const gs_window_tiling tiles = {.down = (uint64_t)tiles_down, .across = (uint64_t)tiles_across};

@@ -28,6 +28,7 @@
     X(narrow_threads, 256, 32, 256)                                                                \
     X(narrow_bytes, 128, 8, 160)                                                                   \
     X(narrow_blocks, 6, 1, 16)                                                                     \
+    X(narrow_columns, 4, 0, 8) \
     X(narrow_ahead_kib, 2048, 0, 1 << 20)                                                          \
     X(scan_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                       \
     X(narrow_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
@@ -50,7 +51,7 @@
     /* Not measured. Scans down columns in shared memory: 0 never, 1 where scan.cu would have */   \
     /* narrow accesses or idle threads, but for sums of f32 in a matrix; 2 those sums too; */      \
     /* 3 whenever they can. */                                                                     \
-    X(columns_scan, 2, 0, 3)                                                                       \
+    X(columns_scan, 1, 0, 2)                                                                       \
     /* Not measured. Five tiles fit on a multiprocessor of an H100, but their registers spill. */  \
     X(columns_threads, 256, 64, 256)                                                               \
     X(columns_blocks, 4, 1, 8)                                                                     \

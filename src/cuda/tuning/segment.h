@@ -15,6 +15,11 @@
     /* Not measured. Four batches, so that offsets come from L2 even if segments are empty. */     \
     X(segment_offsets_ahead, 512, 0, 1 << 16)                                                      \
     /* Not measured. It should keep the offsets, and a sparse product's x, in the caches. */       \
+    X(segment_tiles_ahead, 0, 0, 8) \
+    X(segment_lane_offsets, 4, 1, 8) \
+    X(segment_commutes, 1, 0, 1) \
+    X(segment_wide_least, 16, 1, 4096) \
+    X(sparse_entries_ahead, 32, 0, 4096) \
     X(segment_evict_first, 1, 0, 1)                                                                \
     /* Not measured. The bytes count columns and values; the smaller tile leaves more L1 for x. */ \
     X(sparse_bytes, 128, 4, 512)                                                                   \
@@ -33,8 +38,6 @@
     /* Not measured. The bits of the heads may always take this much; more would add launches. */  \
     X(segment_heads_kib, 16, 0, 1 << 20)                                                           \
     X(segment_mark_threads, 256, 32, 1024)                                                         \
-    /* Not measured. A reduction's blocks are few, so their tickets cost next to nothing. */       \
-    X(segment_tickets, GS_TICKETS_ALWAYS, 0, 2)                                                    \
     X(segment_scan_tickets, GS_TICKETS_ON_SIM, 0, 2)
 /* clang-format on */
 

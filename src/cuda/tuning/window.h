@@ -11,9 +11,12 @@
     X(window_rows, 8, 1, 32)                                                                       \
     X(window_width, 128, 32, 1024)                                                                 \
     X(window_blocks, 8, 1, 16)                                                                     \
+    X(window_least_percent, 50, 0, 101) \
+    X(window_direct_bytes, 4, 1, 32) \
+    X(stencil_thin_bytes, 128, 0, 4096) \
     /* Not measured. The stencils that stencil.cu takes from the maps: 0 none; 1 all but those of  \
      * one field with offsets along two axes, for which only the maps have been timed; 2 all. */   \
-    X(stencil_marches, 2, 0, 2)                                                                    \
+    X(stencil_marches, 1, 0, 1)                                                                    \
     /* Not measured. A tile of a 3-D stencil is at most `row_threads` wide. With 32 by 8 threads   \
      * and packs of 16 bytes, its halo adds three eighths to what it reads from L2. */             \
     X(stencil_threads, 256, 32, 1024)                                                              \
