@@ -1,4 +1,4 @@
-"""The GPU's paths for particular sizes in histograms, scatters and unique, against NumPy."""
+"""The GPU's paths for particular sizes in histograms, scatters, transposes and unique, against NumPy."""
 
 import json
 
@@ -11,10 +11,15 @@ from cases import (
     PYTHON,
     assert_identical,
     assert_same,
+    few,
     full_only,
     gridstride,
     laid_out,
+    on_sim,
+    packed,
+    padded,
     sample,
+    shifted,
     with_specials,
 )
 
@@ -88,3 +93,20 @@ def test_many_arrays_share_their_launches(tmp_path):
         each["name"]: each["launches"] for each in json.loads(report.read_text())["kernels"]
     }
     assert launches == {"gs_join": 4, "gs_map": 1}
+
+
+NARROW_PAIRS = [("u1", "u1"), ("i2", "i2"), ("f4", "f2"), ("u1", "f8"), ("i2", "f4"), ("f8", "u1")]
+
+
+@on_sim(1)
+@pytest.mark.parametrize("tiles", few([0, 1000], 0), ids=lambda tiles: "small" if tiles else "large")
+@pytest.mark.parametrize("source, result", few(NARROW_PAIRS, NARROW_PAIRS[0]))
+def test_transposes_of_narrow_types(s, rng, monkeypatch, tiles, source, result):
+    """These move several elements in an access, where the extents and the addresses allow."""
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", f"transpose_least_tiles={tiles}", prepend=",")
+    for shape in few([(9000, 4), (132, 260), (2, 20_002), (301, 66), (3, 68, 130)], (132, 260)):
+        x = rng.integers(0, 100, shape).astype(source)
+        for layout in few([packed, shifted, padded], packed):
+            turned = laid_out(x.swapaxes(-1, -2), layout).swapaxes(-1, -2)
+            dst = s.empty(shape, result, layout)
+            assert_same(s.map(dst, "x + 1", dict(x=s.put(turned))).get(), (x + 1).astype(result))

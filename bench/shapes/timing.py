@@ -62,7 +62,7 @@ class GpuClock(Clock):
 
     least_seconds = 0.0
     budget_seconds = 0.03
-    _CACHE_SIZES = 6
+    _CACHE_SIZES = 24  # which takes an H100 0.4 ms
 
     def __init__(self, torch: Any, from_idle: bool = False) -> None:
         self._cuda = torch.cuda

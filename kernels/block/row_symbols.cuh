@@ -13,6 +13,7 @@
 #pragma once
 #include "geometry.cuh"
 #include "modes.h"
+#include "prefetch.cuh"
 
 /* A T that can be assigned even if it is an array. */
 template <class T>
@@ -142,6 +143,13 @@ struct gs_pack_symbol {
                                                           offsets.of[NUMBER]));
     }
 
+    __forceinline__ void prefetch_in_bulk(const gs_geometry &geometry, const gs_offsets &offsets,
+                                          unsigned count) const {
+        if constexpr ((ROLE & GS_READ) && !IS_SHARED && N == GS_PACK)
+            gs_prefetch_in_bulk(geometry.operands[NUMBER].data + offsets.of[NUMBER],
+                                count * sizeof(T));
+    }
+
     /* Moves a variable to or from `tile`, which has each spilled variable of `count` elements in
      * turn. The threads' elements are interleaved there, and this pack is a thread's number u. */
     template <uint64_t RUN, bool SAVES>
@@ -181,6 +189,7 @@ struct gs_row_symbols {
 #define GS_LOAD_PACK(n, ...) symbol##n.load<RUN, DONE, SHARED, PARTLY>(geometry, offsets, range);
 #define GS_STORE_PACK(n, ...) symbol##n.store<RUN>(geometry, offsets, range);
 #define GS_PREFETCH_PACK(n, ...) symbol##n.prefetch(geometry, offsets);
+#define GS_PREFETCH_IN_BULK(n, ...) symbol##n.prefetch_in_bulk(geometry, offsets, count);
 #define GS_SPILL_PACK(n, ...) symbol##n.spill<RUN, SAVES>(tile, count, u);
 #define GS_OF_ROW(n) &row.symbol##n.value
 #define GS_OF_PACK(n) symbol##n.element(k)
@@ -201,7 +210,11 @@ struct gs_pack_symbols {
     }
 
     __forceinline__ void prefetch(const gs_geometry &geometry, const gs_offsets &offsets) const {
-        GS_PACK_SYMBOLS(GS_PREFETCH_PACK)
+        GS_PACK_SYMBOLS(GS_PREFETCH_PACK)}
+
+    __forceinline__ void prefetch_in_bulk(const gs_geometry &geometry, const gs_offsets &offsets,
+                                          unsigned count) const {
+        GS_PACK_SYMBOLS(GS_PREFETCH_IN_BULK)
     }
 
     template <uint64_t RUN, bool SAVES>

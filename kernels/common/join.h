@@ -14,10 +14,6 @@ typedef struct gs_join_part {
 /* As many parts as fit in the 4 KiB of a kernel's parameters, beside its geometry. */
 enum { GS_JOIN_PARTS = 120 };
 
-typedef struct gs_join_table {
-    gs_join_part parts[GS_JOIN_PARTS];
-} gs_join_table;
-
 /* Returns the last of `count` parts that starts at or before byte `at` of a row. */
 GS_FN int64_t gs_join_part_at(const gs_join_part *parts, int64_t count, int64_t at) {
     int64_t low = 0;

@@ -47,8 +47,11 @@ enum { GS_MARKED_SEGMENTS = 4 };
  * device/segment_scan.cu too, where their heads must be in one word. */
 enum { GS_MAX_RUN = GS_HEAD_BITS };
 
-/* The room for a gs_ends of block/segment_ends.cuh, whose tail has this many bytes. */
-#define GS_ENDS_BYTES(tail_bytes) ((2 * (tail_bytes) + 8 + 15) / 16 * 16)
+/* What the blocks of a reduction leave for device/segment_finish.cu; see block/segment_ends.cuh. */
+typedef struct gs_tile_ends {
+    int64_t *segments; /* for each tile, the first segment that ends in it */
+    char *ends;        /* two accumulators for each column of each tile */
+} gs_tile_ends;
 
 /* No more partial results than this are added one after another, for the error bound. */
 enum { GS_SEGMENT_ROUNDS = 64 };

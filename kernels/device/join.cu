@@ -1,15 +1,19 @@
-/* Concatenation of up to GS_JOIN_PARTS matrices. Each point of the job is one word of the
+/* Concatenation of up to GS_PARTS matrices. Each point of the job is one word of the
  * destination, so stores are coalesced however narrow the parts are. A thread finds its word's part
  * by a binary search.
  *
  * The job's operands are the destination, the number of the row, and the byte within the row. The
- * parts' `col_stride` is that from one word to the next. The planner defines GS_WORD, the size of a
- * word, and GS_ITEMS, the words that a thread has in flight. */
+ * parts' `col_stride` is that from one word to the next. The planner defines GS_PARTS; GS_WORD, the
+ * size of a word; and GS_ITEMS, the words that a thread has in flight. */
 #include "geometry.cuh"
 #include "join.h"
 
 typedef gs_access<GS_WORD>::word gs_moved;
 enum { GS_DESTINATION, GS_ROW, GS_BYTE };
+
+struct gs_join_table {
+    gs_join_part parts[GS_PARTS];
+};
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS)
     gs_join(const __grid_constant__ gs_geometry geometry, const uint64_t points,
@@ -18,9 +22,9 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS)
     constexpr int TILE = GS_THREADS * GS_ITEMS;
 
     /* Lanes that read different parameters take turns, which they need not in shared memory. */
-    __shared__ const char *data[GS_JOIN_PARTS];
-    __shared__ gs_offset row_strides[GS_JOIN_PARTS], col_strides[GS_JOIN_PARTS];
-    __shared__ gs_offset starts[GS_JOIN_PARTS];
+    __shared__ const char *data[GS_PARTS];
+    __shared__ gs_offset row_strides[GS_PARTS], col_strides[GS_PARTS];
+    __shared__ gs_offset starts[GS_PARTS];
     for (unsigned k = threadIdx.x; k < count; k += GS_THREADS) {
         data[k] = table.parts[k].data;
         row_strides[k] = (gs_offset)table.parts[k].row_stride;

@@ -16,7 +16,7 @@
  *   GS_KEPT              the dimensions before this one number the rows
  *   GS_MAY_REPEAT        1 if a team past the last row may compute that row too, and store nothing.
  *                        The passes then need no branch round them, which saves registers.
- *   GS_PREFETCH_BLOCKS   how many rows ahead to prefetch, or 0
+ *   GS_PREFETCH_BLOCKS   how many rows ahead to prefetch, or 0. A team then has whole warps.
  *   GS_SECTOR_POINTS     the elements that fill a sector
  *   GS_SKEWED_BY         an operand, or -1. Packs start where it is aligned, so a row may start in
  *                        the middle of its first pack.
@@ -107,6 +107,16 @@ struct gs_row_thread {
         if (later >= (gs_index)extent.rows)
             return;
         const gs_offsets offsets = gs_advance<0, GS_KEPT>({}, geometry, later);
+        if constexpr (GS_PREFETCHES_IN_BULK && GS_NDIM == GS_KEPT + 1) {
+            /* Each warp asks for an equal part. */
+            constexpr gs_index PART = GS_WARP * GS_PACK * GS_UNROLL;
+            const gs_index first = rank / GS_WARP * PART;
+            if (gs_lane() == 0 && first < (gs_index)extent.length)
+                packs[0].prefetch_in_bulk(geometry,
+                                          gs_advance<GS_KEPT, GS_NDIM>(offsets, geometry, first),
+                                          (unsigned)min((gs_index)extent.length - first, PART));
+            return;
+        }
 #pragma unroll
         for (gs_index first = 0; first < GS_TILE; first += STEP) {
             const gs_index position = first + rank * GS_SECTOR_POINTS;

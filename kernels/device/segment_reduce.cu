@@ -12,23 +12,21 @@
  * Where whole tiles lie within one segment, and the operator commutes, the lanes fold them in
  * registers instead. Besides the macros of the files included here, the planner defines:
  *
- *   GS_OFFSETS_AHEAD    how many offsets ahead to prefetch into L2
- *   GS_TILES_AHEAD      how many tiles of rows
- *   GS_LANE_SEGMENTS    the segments whose offsets a lane reads at once
  *   GS_COMMUTATIVE      1 if the operator is
  *   GS_PACKED_RESULTS   1 if the rows of results have no gaps between them
  */
 #include "merge_path.cuh"
-#include "prefetch.cuh"
 #include "segment_ends.cuh"
 #include "segment_tile.cuh"
 
 constexpr int GS_WARPS = GS_THREADS / GS_WARP;
 
+/* A lane reads the offsets of this many segments at once. */
+constexpr int GS_LANE_SEGMENTS = 4;
 constexpr int GS_BATCH = GS_WARP * GS_LANE_SEGMENTS;
 
 /* A tile stops after this many segments, so that their offsets are still cached in step 3. */
-constexpr int GS_TILE_SEGMENTS = GS_TILE_ROWS > 1024 ? GS_TILE_ROWS : 1024;
+constexpr int GS_TILE_SEGMENTS = GS_TILE_ROWS > 8 * GS_BATCH ? GS_TILE_ROWS : 8 * GS_BATCH;
 
 /* For each row of a run, a byte that is 1 if a segment ends with it. */
 struct alignas(GS_RUN < 16 ? GS_RUN : 16) gs_marks {
@@ -86,15 +84,6 @@ struct gs_batch {
     }
 };
 
-/* Prefetches the offsets that lie GS_OFFSETS_AHEAD past the `count` from `first` on. */
-GS_FN void gs_prefetch_offsets(const gs_segments &segments, gs_index first, unsigned count) {
-    const unsigned own = gs_lane() * (32 / GS_OFFSET_SIZE); /* a sector for each lane */
-    const gs_index entry = first + GS_OFFSETS_AHEAD + own;
-    if (GS_OFFSETS_AHEAD && own < count && entry < (gs_index)segments.count)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(segments.offsets.data +
-                                                      (uint64_t)entry * GS_OFFSET_SIZE));
-}
-
 /* Step 1, for the segments from `segment` on. Sets `count` to how many end in the tile. Returns
  * false unless their offsets are in order and within the chunk, which good ones are. */
 GS_FN bool gs_mark_ends(gs_workspace &space, const gs_segments &segments, const gs_chunk &chunk,
@@ -118,7 +107,6 @@ GS_FN bool gs_mark_ends(gs_workspace &space, const gs_segments &segments, const 
                 space.mark((unsigned)(end - region.row - 1));
             found += __popc(__ballot_sync(GS_ALL_LANES, ends_here));
         }
-        gs_prefetch_offsets(segments, segment + count, found);
     }
     return true;
 }
@@ -180,26 +168,10 @@ GS_FN void gs_scan_tile(gs_workspace &space, const gs_segment_arrays &arrays, co
     __syncwarp();
 }
 
-/* Prefetches the tile that lies GS_TILES_AHEAD past the one at `row`, if the chunk has it. */
-GS_FN void gs_prefetch_rows(const gs_segment_arrays &arrays, const gs_chunk &chunk, gs_index row,
-                            gs_index column) {
-    row += GS_TILES_AHEAD * GS_TILE_ROWS;
-    if (!GS_TILES_AHEAD || !GS_DOWN || row + GS_TILE_ROWS > chunk.end_row)
-        return;
-#if GS_COLUMN_SIZE
-    gs_prefetch_bytes<GS_TILE_ROWS * GS_COLUMN_SIZE>(arrays.columns.data +
-                                                     (uint64_t)row * GS_COLUMN_SIZE);
-    gs_prefetch_bytes<GS_TILE_ROWS * sizeof(gs_t2)>(arrays.factors + row * sizeof(gs_t2));
-#else
-    gs_prefetch_bytes<GS_TILE_ROWS * GS_COLUMNS * sizeof(gs_t1)>(
-        gs_address(arrays.src, row, column));
-#endif
-}
-
 /* Folds the whole tiles from `row` on that lie before `end`, and moves `row` past them. Each lane
  * folds what it loads, so the rows are out of order. */
-GS_FN gs_accs gs_fold_tiles(const gs_segment_arrays &arrays, const gs_chunk &chunk, gs_index &row,
-                            gs_index end, gs_index column, bool &has_bad_column) {
+GS_FN gs_accs gs_fold_tiles(const gs_segment_arrays &arrays, gs_index &row, gs_index end,
+                            gs_index column, bool &has_bad_column) {
     constexpr int PACKS = GS_STEPS / GS_PACK;
     gs_accs total = gs_accs::identity();
 #pragma unroll 1
@@ -208,7 +180,6 @@ GS_FN gs_accs gs_fold_tiles(const gs_segment_arrays &arrays, const gs_chunk &chu
         gs_values<GS_PACK, GS_DOWN> values[PACKS];
         gs_fetch_packs(values, arrays, region, 0, has_bad_column,
                        [](const auto &) { return true; });
-        gs_prefetch_rows(arrays, chunk, row, column);
         total = gs_combine(total, gs_tree<GS_STEPS>([&](int k) {
                                const gs_index own =
                                    row + gs_place<GS_PACK>(k / GS_PACK).row(k % GS_PACK);
@@ -241,7 +212,6 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
         const gs_index end =
             count == GS_TILE_SEGMENTS ? rest : min(chunk.end_row, region.row + GS_TILE_ROWS);
         region.end = (unsigned)(end - region.row);
-        gs_prefetch_rows(arrays, chunk, region.row, column);
         if (row < end)
             gs_scan_tile(space, arrays, chunk, region, rest, open, has_bad_column);
         gs_store_segments(space, arrays, region, segment, segment + count);
@@ -258,8 +228,7 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
                                       ? min(offset(segment + 1) - 1, chunk.end_row)
                                       : chunk.end_row;
             if (row + GS_TILE_ROWS <= stop)
-                open = gs_combine(open,
-                                  gs_fold_tiles(arrays, chunk, row, stop, column, has_bad_column));
+                open = gs_combine(open, gs_fold_tiles(arrays, row, stop, column, has_bad_column));
         }
     }
     return true;
@@ -267,7 +236,7 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
 
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_reduce(const __grid_constant__ gs_segment_arrays arrays, const gs_segment_grid grid,
-                      gs_outcome *outcome, gs_ends<GS_COLUMNS> *ends) {
+                      gs_outcome *outcome, const gs_tile_ends ends) {
     __shared__ gs_workspace spaces[GS_WARPS];
     gs_await_previous();
     /* After a shuffle the compiler keeps this, and does not work it out again at each use. */
@@ -292,5 +261,5 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_end_block<1, GS_WARPS>(arrays, grid, block, 0, warp, gs_lane() == 0,
                               gs_tail<GS_COLUMNS>{open, has_end},
                               has_head ? gs_unpadded(spaces[warp].head) : gs_accs::identity(),
-                              is_good ? (int64_t)chunk.first_segment : GS_NO_SEGMENT, ends);
+                              is_good ? (int64_t)chunk.first_segment : GS_BAD_SEGMENT, ends);
 }

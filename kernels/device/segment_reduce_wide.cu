@@ -111,7 +111,7 @@ struct gs_walk {
 extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
     gs_segment_reduce_wide(const __grid_constant__ gs_segment_arrays arrays,
                            const gs_segment_grid grid, gs_outcome *outcome,
-                           gs_ends<GS_PACK> *ends) {
+                           const gs_tile_ends ends) {
     gs_await_previous();
     const unsigned x = threadIdx.x % GS_X;
     const unsigned y = threadIdx.x / GS_X;

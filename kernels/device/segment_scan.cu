@@ -11,6 +11,7 @@
  *   GS_EXCLUSIVE         1 if a result leaves out its own value
  *   GS_PREFETCH_BLOCKS   how many blocks ahead to prefetch, or 0; scan.cu says why that helps
  */
+#include "prefetch.cuh"
 #include "segment_carry.cuh"
 #include "segment_tile.cuh"
 
@@ -54,6 +55,9 @@ GS_FN void gs_for_packs(const gs_segment_arrays &arrays, const gs_region &region
 GS_FN void gs_prefetch_region(const gs_segment_arrays &arrays, const gs_region &region) {
     if (region.end < GS_TILE_ROWS)
         return;
+    if constexpr (GS_DOWN && GS_PREFETCHES_IN_BULK)
+        return gs_prefetch_bytes<GS_TILE_ROWS * GS_COLUMNS * sizeof(gs_t1)>(
+            gs_address(arrays.src, region.row, region.column));
     gs_for_packs(arrays, region, [&](const gs_place<GS_PACK> &at) {
         const char *address = at.address(arrays.src, region, sizeof(gs_t1));
         asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -109,9 +109,10 @@ GS_FN void gs_load_piece(const gs_work &work, gs_shared &shared, const gs_piece 
 }
 
 /* An insertion sort of a thread's first `count` keys, with no index that is not a constant. */
+template <int MOST>
 GS_FN void gs_sort_items(const gs_scalars &scalars, gs_items &items, unsigned count) {
 #pragma unroll
-    for (int next = 1; next < GS_ITEMS; next++) {
+    for (int next = 1; next < MOST; next++) {
         if (next >= count)
             return;
 #pragma unroll
@@ -164,7 +165,7 @@ GS_FN void gs_sort_piece(const gs_scalars &scalars, const gs_work &work, gs_shar
         shared.crossed[threadIdx.x] = 0;
     __syncwarp();
     items.load(shared, [](unsigned slot) { return slot; });
-    gs_sort_items(scalars, items, gs_keys_of(piece, threadIdx.x, 1));
+    gs_sort_items<GS_ITEMS>(scalars, items, gs_keys_of(piece, threadIdx.x, 1));
     items.store(shared);
 #pragma unroll 1
     for (unsigned threads = 2; threads <= piece.team; threads *= 2) {
@@ -175,6 +176,37 @@ GS_FN void gs_sort_piece(const gs_scalars &scalars, const gs_work &work, gs_shar
     }
     __syncwarp();
     gs_store_piece(work, shared, piece);
+}
+
+/* The keys of a segment that is so short that a thread's own accesses use their sectors well. */
+constexpr int GS_TINY = GS_BY_ADDRESS || sizeof(gs_held) > 8 ? 0 : GS_ITEMS < 6 ? GS_ITEMS : 6;
+
+/* A thread sorts such a segment with no shared memory. */
+GS_FN void gs_sort_tiny(const gs_scalars &scalars, const gs_rows &rows, const gs_piece &piece) {
+    gs_items items = {};
+#pragma unroll
+    for (int k = 0; k < GS_TINY; k++) {
+        items.numbers[k] = k;
+        if (k < piece.count)
+            items.keys[k] = gs_hold((const gs_key *)rows.keys + piece.start + k);
+    }
+    gs_sort_items<GS_TINY>(scalars, items, piece.count);
+    gs_payload values[GS_ITEMS] = {};
+#pragma unroll
+    for (int k = 0; k < GS_TINY; k++) {
+        const gs_index from = piece.start + items.numbers[k];
+        if (GS_VALUE_SIZE && k < piece.count)
+            values[k] =
+                rows.values ? ((const gs_payload *)rows.values)[from] : gs_position_payload(from);
+    }
+#pragma unroll
+    for (int k = 0; k < GS_TINY; k++) {
+        if (k < piece.count) {
+            ((gs_key *)rows.sorted_keys + piece.start)[k] = gs_key_of(items.keys[k]);
+            if constexpr (GS_VALUE_SIZE)
+                ((gs_payload *)rows.sorted_values + piece.start)[k] = values[k];
+        }
+    }
 }
 
 /* The grid copies the elements [first, end) unsorted. */
@@ -207,7 +239,10 @@ extern "C" __global__ void __launch_bounds__(GS_THREADS, GS_MIN_BLOCKS)
             const gs_piece piece = gs_segment_piece(work, number);
             if (!piece.team)
                 break;
-            gs_sort_piece(scalars, work, shared, piece);
+            if (GS_TINY && piece.team == 1 && __all_sync(GS_ALL_LANES, piece.count <= GS_TINY))
+                gs_sort_tiny(scalars, work.rows, piece);
+            else
+                gs_sort_piece(scalars, work, shared, piece);
             gs_sync_group(piece.team);
         }
     }

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 FILTER, FILTER_INDICES, PARTITION = range(3)  # as in core/selections.c
 
+# A result keeps at most this many times its own memory. Copying a larger share out would take a
+# good part of the call's time.
+_MOST_WASTE = 8
+
 
 class Row:
     """A result with room for `size` elements, of which the data decides how many are used."""
@@ -39,9 +43,9 @@ class Row:
         used = _core.array_slice(self.view, 0, 0, count, 1)
         if isinstance(library_of(self.whole), Producer):
             return Array._of(used)
-        if self._is_given or 2 * count >= self.view.size:
+        if self._is_given or _MOST_WASTE * count >= self.view.size:
             return self.whole[:count]
-        # Less than half of it is used, so copy that part and let the rest be freed.
+        # Little of it is used, so copy that part and let the rest be freed.
         made, dst = self._call.result((count,), used.type)
         _core.copy(self._call.s, dst, used)
         return made

@@ -126,6 +126,13 @@ static bool lay_out_private(gs_private_sums *layout, const gs_accumulation *a,
     const int64_t least_points = (int64_t)LEAST_THREAD_POINTS * tuning->add_private_threads;
     if (!slots || slots > room || points < least_points)
         return false;
+    /* Atomics on one cache line take turns, but one of them can serve a whole sector. */
+    const int64_t sector_sums = gs_smaller(width, GS_SECTOR_BYTES / sums->size);
+    const int64_t line_sums = gs_smaller(slots, GS_CACHE_LINE_BYTES / sums->size);
+    const int64_t queue = points / slots * line_sums / sector_sums;
+    const bool is_one_wave = points * gs_accumulation_lines(a) <= device->processors * least_points;
+    if (is_one_wave && queue < tuning->add_private_queue)
+        return false;
 
     /* Long lines get several waves of blocks, so that a last one that is half empty costs little.
      */
@@ -135,7 +142,10 @@ static bool lay_out_private(gs_private_sums *layout, const gs_accumulation *a,
     const int64_t wanted = gs_ceil_div(lines == 1 ? resident : WAVES * resident, lines);
     const int64_t line_blocks = gs_larger(gs_smaller(wanted, points / least_points),
                                           gs_ceil_div(points, MOST_BLOCK_POINTS));
-    const int64_t repaid = points / line_blocks / tuning->add_private_reuse;
+    /* The totals go out in whole sectors, so a first copy pays with fewer terms than it has sums.
+     */
+    const int64_t own = points / line_blocks;
+    const int64_t repaid = gs_larger(own / tuning->add_private_reuse, 2 * own >= slots ? slots : 0);
     const int64_t copies =
         gs_smaller(gs_smaller(room, repaid) / slots, gs_pow2_ceil(gs_ceil_div(GS_WARP, width)));
     *layout = (gs_private_sums){.place_stride = a->place_stride,

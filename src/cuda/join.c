@@ -4,7 +4,7 @@
 #include "core/joining.h"
 #include "cuda/launch.h"
 
-enum { MOST_ITEMS = 8 };
+enum { MOST_ITEMS = 8, FEW_PARTS = 12, SPREAD_THREADS = 1024 };
 
 static int64_t row_bytes(const gs_join_part *part) {
     return part[1].start - part->start;
@@ -42,9 +42,9 @@ static gs_status add_launch(gs_call *call, const gs_joining *joining, const gs_j
     gs_job_simplify(&job, false);
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &job));
-    gs_join_table table = {0};
+    gs_join_part table[GS_JOIN_PARTS] = {0};
     for (uint32_t k = 0; k < count; k++) {
-        gs_join_part *part = &table.parts[k];
+        gs_join_part *part = &table[k];
         *part = parts[k];
         part->start -= parts->start;
         if (part->col_stride == joining->size)
@@ -55,22 +55,29 @@ static gs_status add_launch(gs_call *call, const gs_joining *joining, const gs_j
     }
     const gs_tuning *tuning = &launcher.tuning;
     const int64_t points = gs_job_count(&job, 0, job.ndim);
-    const int64_t items = gs_clamp(tuning->join_bytes / word, 1, MOST_ITEMS);
+    const int64_t processors = gs_launcher_device(&launcher)->processors;
+    /* A small job is spread over all the multiprocessors. */
+    const int64_t spread = gs_pow2_floor(points / (processors * SPREAD_THREADS));
+    const int64_t items = gs_clamp(gs_smaller(tuning->join_bytes / word, spread), 1, MOST_ITEMS);
+    /* A launch is quicker with fewer bytes of parameters. */
+    const int64_t room = count <= FEW_PARTS ? FEW_PARTS : GS_JOIN_PARTS;
     const int64_t tiles = gs_ceil_div(points, tuning->join_threads * items);
-    const int64_t most = (int64_t)gs_launcher_device(&launcher)->processors * tuning->join_blocks;
+    const int64_t most = processors * tuning->join_blocks;
     gs_launcher_define(&launcher, "WORD", word);
     gs_launcher_define(&launcher, "ITEMS", items);
     GS_PASS_COPY(&launcher, points);
-    GS_PASS_COPY(&launcher, table);
+    gs_launcher_define(&launcher, "PARTS", room);
+    gs_launcher_pass(&launcher, table, (size_t)room * sizeof *table);
     GS_PASS_COPY(&launcher, count);
     return gs_launcher_finish(&launcher, "join", "", gs_smaller(tiles, most), tuning->join_threads);
 }
 
-/* The kernel may have to move a word for each element, so it is elements that count. */
+/* Whether a part is packed, and would take the kernel many narrow words. */
 static bool is_long_run(const gs_joining *joining, const gs_join_part *part,
                         const gs_tuning *tuning) {
     return joining->rows == 1 && part->col_stride == joining->size &&
-           row_bytes(part) / gs_smaller(joining->size, GS_MAX_ACCESS) >= tuning->join_copy_elements;
+           choose_word(joining, part, 1) < GS_MAX_ACCESS &&
+           row_bytes(part) / choose_word(joining, part, 1) >= tuning->join_copy_elements;
 }
 
 gs_status gs_cuda_join(gs_call *call, const gs_joining *joining) {

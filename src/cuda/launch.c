@@ -194,6 +194,7 @@ void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile
     int64_t ahead =
         gs_smaller(ahead_kib << 10, (int64_t)gs_launcher_device(launcher)->cache_bytes / 4);
     gs_launcher_define(launcher, "PREFETCH_BLOCKS", ahead / (tile * bytes));
+    gs_launcher_define(launcher, "BULK_PREFETCH", launcher->tuning.bulk_prefetch);
     gs_launcher_define(launcher, "SECTOR_POINTS", gs_pow2_floor(GS_SECTOR_BYTES / bytes));
 }
 

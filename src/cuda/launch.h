@@ -56,6 +56,11 @@ static inline const gs_device_info *gs_launcher_device(const gs_launcher *launch
     return &launcher->call->stream->device->info;
 }
 
+/* The threads that a multiprocessor is sure to have room for. */
+static inline int64_t gs_launcher_most_threads(const gs_launcher *launcher) {
+    return gs_launcher_device(launcher)->capability < 80 ? 1024 : 1536;
+}
+
 /* Whether launches may start before the previous kernel of their stream has ended, which is CUDA's
  * programmatic dependent launch. gs_await_previous in access.cuh keeps them in order. */
 static inline bool gs_launcher_starts_early(const gs_launcher *launcher) {

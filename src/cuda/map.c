@@ -57,18 +57,45 @@ static int64_t cut_tiles(gs_launcher *launcher, int first_row, int first_col, in
     return gs_job_count(job, 0, first_row) * down * across;
 }
 
+/* Returns how many elements of a transpose's operand move in one access, along dimension `fast`. */
+static int transposed_pack(const gs_job *job, const gs_operand *operand, int fast, int most) {
+    int pack = operand->strides[fast] == operand->size ? most : 1;
+    while (pack > 1 && (job->shape[fast] % pack ||
+                        gs_pack_alignment(job, operand, fast, pack) != pack * operand->size))
+        pack /= 2;
+    return pack;
+}
+
 /* `first_row` and `first_col` divide the dimensions as transpose.cu describes. */
 static gs_status add_transpose(gs_call *call, const gs_job *job, int first_row, int first_col) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, job));
     const gs_tuning *tuning = &launcher.tuning;
-    int64_t size = gs_larger(job->operands[0].size, job->operands[1].size);
-    int64_t tile = gs_pow2_floor(tuning->transpose_bytes / gs_larger(size, GS_REGISTER_BYTES));
+    const gs_operand *dst = &job->operands[0];
+    const gs_operand *src = &job->operands[1];
+    /* Whole words keep up with memory one at a time. */
+    const int most =
+        gs_smaller(dst->size, src->size) < GS_REGISTER_BYTES ? tuning->transpose_pack : 1;
+    const int load_pack = transposed_pack(job, src, first_col - 1, most);
+    const int store_pack = transposed_pack(job, dst, job->ndim - 1, most);
+    /* An element takes room in shared memory, and at least its share of a register. */
+    const int64_t size = gs_larger(gs_larger(dst->size, src->size), GS_REGISTER_BYTES / load_pack);
+    int64_t tile = gs_pow2_floor(tuning->transpose_bytes / size);
+    int64_t threads = tuning->transpose_threads;
+    const int64_t least_tiles =
+        (int64_t)tuning->transpose_least_tiles * gs_launcher_device(&launcher)->processors;
+    if (gs_job_count(job, 0, job->ndim) < least_tiles * tile) {
+        tile = gs_larger(tile / 4, GS_WARP);
+        threads = gs_larger(threads / 2, GS_WARP);
+        launcher.tuning.transpose_cols /= 2;
+    }
+    gs_launcher_define(&launcher, "LOAD_PACK", load_pack);
+    gs_launcher_define(&launcher, "STORE_PACK", store_pack);
     gs_launcher_define(&launcher, "FIRST_ROW", first_row);
     gs_launcher_define(&launcher, "FIRST_COL", first_col);
     int64_t blocks = cut_tiles(&launcher, first_row, first_col, tile, &tile);
     return gs_launcher_finish(&launcher, "transpose", "", blocks,
-                              (int)gs_smaller(tuning->transpose_threads, tile));
+                              (int)gs_smaller(threads, tile / gs_larger(load_pack, store_pack)));
 }
 
 /* Returns the elements in a tile of map_turned.cu, or 0 if that kernel does not suit the job. */
@@ -170,6 +197,7 @@ gs_status gs_cuda_random(gs_call *call, const gs_random *random) {
     /* The array may begin and end in the middle of a block of the sequence, so two more are
      * allowed for. */
     int64_t blocks = gs_ceil_div(count / per_block + 2, threads);
-    return gs_launcher_finish(&launcher, "random", "",
-                              gs_smaller(blocks, launcher.tuning.random_blocks), threads);
+    int64_t most =
+        (int64_t)launcher.tuning.random_blocks * gs_launcher_device(&launcher)->processors;
+    return gs_launcher_finish(&launcher, "random", "", gs_smaller(blocks, most), threads);
 }

@@ -319,9 +319,10 @@ gs_status gs_add_batch_pass(gs_launcher *launcher, gs_pass *pass, gs_pass *next,
     const int64_t least_rounds =
         gs_ceil_div(INPUT_FOR_A_PARTIAL * fold->acc_size, value_bytes * p.tile);
     gs_batch_pass parameters = {.divisor = pass->statistic ? pass->statistic->divisor : 0};
-    parameters.chunking.rounds =
-        (uint64_t)gs_reduce_divide(&p.extent, tuning, p.tile, tuning->batch_blocks,
-                                   p.staged_words ? p.extent.length : least_rounds);
+    parameters.chunking.rounds = (uint64_t)gs_reduce_divide(
+        &p.extent, tuning, p.tile,
+        fold->across ? tuning->batch_column_blocks : tuning->batch_blocks,
+        p.staged_words ? p.extent.length : least_rounds);
     parameters.extent = p.extent;
     *is_partial = p.extent.chunks > 1;
     if (*is_partial)

@@ -159,7 +159,7 @@ static bool hold(gs_row_layout *layout, int64_t packs, int64_t usual, int64_t mo
                  int64_t blocks) {
     const int64_t most_y = gs_pow2_floor(threads / layout->x);
     layout->y = gs_smaller(gs_pow2_ceil(gs_ceil_div(packs, usual)), most_y);
-    layout->cluster = gs_pow2_ceil(gs_ceil_div(packs, layout->y * most));
+    layout->cluster = gs_ceil_div(packs, layout->y * most);
     return layout->cluster <= blocks;
 }
 
@@ -172,7 +172,8 @@ static bool choose_holders(gs_row_layout *layout, const gs_launcher *launcher, c
     if (cost.passes <= 1)
         return hold(layout, packs, usual, most, tuning->rows_threads, 1);
     /* One large block is better than a small one whose registers are full. */
-    if (layout->x == 1 && hold(layout, packs, usual, usual, tuning->rows_most_threads, 1))
+    if (tuning->rows_one_block && layout->x == 1 &&
+        hold(layout, packs, usual, usual, tuning->rows_most_threads, 1))
         return true;
     const bool has_clusters = gs_launcher_device(launcher)->capability >= CLUSTER_CAPABILITY &&
                               program->fold_count > 0 && !program->has_loops;
@@ -181,6 +182,10 @@ static bool choose_holders(gs_row_layout *layout, const gs_launcher *launcher, c
         gs_smaller(layout->x, gs_pow2_floor(tuning->rows_run_bytes / cost.smallest));
     const int64_t sizes[] = {tuning->rows_threads, tuning->rows_most_threads};
     const int64_t widest = layout->x;
+    /* Blocks of half the size can be better filled, if the cluster has room for enough of them. */
+    if (widest == 1 && hold(layout, packs, usual, most, sizes[0] / 2, blocks) &&
+        layout->cluster > 1 && layout->cluster % 2)
+        return true;
     for (size_t k = 0; k < GS_LENGTH(sizes); k++)
         for (layout->x = widest; layout->x >= least_x; layout->x /= 2)
             if (hold(layout, packs, usual, most, sizes[k], blocks))

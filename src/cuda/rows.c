@@ -107,7 +107,8 @@ static void define_caching(gs_launcher *launcher, const gs_row_layout *layout) {
                        is_held && shared * program->length >= tuning->rows_shared_bytes);
     /* The length of a tile stands for that of a row, so that no more kernels are compiled. */
     const int64_t tile = layout->cluster * layout->y * layout->unroll * layout->pack;
-    const bool prefetches = is_held && layout->pack > 1 && 2 * layout->y >= tuning->rows_threads;
+    const bool prefetches = is_held && layout->pack > 1 && layout->y >= GS_WARP &&
+                            2 * layout->y >= tuning->rows_threads;
     gs_launcher_prefetch(launcher, prefetches ? tuning->rows_ahead_kib : 0, tile,
                          layout->element_bytes);
 }

@@ -51,7 +51,10 @@ gs_status gs_cuda_find_runs(gs_call *call, const gs_run_finding *finding) {
     gs_launcher_define(&launcher, "ITEMS", items);
     gs_launcher_define(&launcher, "KEY_BYTES", tuning->runs_key_bytes);
     gs_launcher_define(&launcher, "FOLDS", fold != NULL);
-    gs_launcher_define(&launcher, "MIN_BLOCKS", is_small ? tuning->runs_blocks : 1);
+    gs_launcher_define(
+        &launcher, "MIN_BLOCKS",
+        is_small ? gs_smaller(tuning->runs_blocks, gs_launcher_most_threads(&launcher) / threads)
+                 : 1);
     gs_launcher_prefetch(&launcher, tuning->runs_ahead_kib, tile,
                          key_bytes + (fold ? fold->value_size : 0));
     GS_PASS_COPY(&launcher, *arrays);

@@ -175,18 +175,15 @@ int64_t gs_segment_tail_bytes(const gs_segment_launch *launch, int64_t columns) 
 
 int64_t gs_segment_resident(const gs_segment_launch *launch, int64_t columns, int64_t threads,
                             int64_t wanted) {
-    enum { SMALL_ROW_BYTES = 16, MOST_BLOCKS = 16, MOST_THREADS = 1536, MOST_OLD_THREADS = 1024 };
+    enum { SMALL_ROW_BYTES = 16, MOST_BLOCKS = 16 };
     const gs_fold *fold = &launch->work->fold;
     if (fold->op == GS_OP_CUSTOM && fold->acc_size > SMALL_ROW_BYTES)
         return 1;
     /* The look-back holds a node of each level, at twice a row's size, and would spill. */
     if (fold->op == GS_OP_CUSTOM || columns * fold->acc_size >= SMALL_ROW_BYTES)
         wanted = gs_ceil_div(wanted, 2);
-    /* Every multiprocessor has room for these; it has fewer threads before compute capability 8.0.
-     */
-    const bool is_old = gs_launcher_device(&launch->launcher)->capability < 80;
     return gs_clamp(wanted, 1,
-                    gs_smaller((is_old ? MOST_OLD_THREADS : MOST_THREADS) / threads, MOST_BLOCKS));
+                    gs_smaller(gs_launcher_most_threads(&launch->launcher) / threads, MOST_BLOCKS));
 }
 
 gs_look_back gs_segment_grid_set(gs_segment_launch *launch, int64_t tiles, int64_t x,

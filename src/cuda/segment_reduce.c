@@ -19,6 +19,11 @@ typedef struct division {
     int64_t waves;
 } division;
 
+/* Returns the bytes of one tile's part of a gs_tile_ends. */
+static int64_t bytes_of_ends(const gs_segment_launch *launch) {
+    return 2 * launch->arrays.width * launch->work->fold.acc_size + (int)sizeof(int64_t);
+}
+
 /* Returns the blocks for each group of columns. They fill the GPU a whole number of times, unless
  * the job is too small for that. */
 static int64_t count_tiles(const gs_segment_launch *launch, const division *d, int64_t resident) {
@@ -28,10 +33,8 @@ static int64_t count_tiles(const gs_segment_launch *launch, const division *d, i
     const int64_t wave = resident * gs_launcher_device(&launch->launcher)->processors;
     const int64_t needed = gs_ceil_div(items, d->y * d->most);
     const int64_t waves = gs_larger(d->waves, gs_ceil_div(needed * groups, wave));
-    const int64_t ends_bytes = GS_ENDS_BYTES(gs_segment_tail_bytes(launch, d->columns));
     int64_t tiles = gs_smaller(waves * wave / groups, gs_ceil_div(items, d->y * d->least));
-    tiles =
-        gs_smaller(tiles, launch->work->input_bytes / SCRATCH_SHARE / (groups * d->x * ends_bytes));
+    tiles = gs_smaller(tiles, launch->work->input_bytes / SCRATCH_SHARE / bytes_of_ends(launch));
     return gs_larger(tiles, needed);
 }
 
@@ -46,7 +49,7 @@ static void pass_arrays(gs_segment_launch *launch, const division *d, const gs_s
 }
 
 static gs_status add_finish(gs_segment_launch *launch, const division *d,
-                            const gs_segment_grid *grid, char *ends) {
+                            const gs_segment_grid *grid, gs_tile_ends ends) {
     enum { THREADS = 128 };
     gs_launcher *launcher = &launch->launcher;
     const int64_t parts = gs_ceil_div(launch->arrays.width, d->columns);
@@ -67,11 +70,12 @@ static gs_status add_launches(gs_segment_launch *launch, const char *name, const
     const int64_t parts = gs_ceil_div(launch->arrays.width, d->columns);
     const int64_t groups = gs_ceil_div(parts, d->x);
     const gs_segment_grid grid = {.groups = (uint32_t)groups, .tiles = (uint32_t)tiles};
-    char *ends = NULL;
-    if (tiles > 1)
-        GS_TRY(gs_call_scratch(
-            launcher->call,
-            parts * tiles * GS_ENDS_BYTES(gs_segment_tail_bytes(launch, d->columns)), &ends));
+    gs_tile_ends ends = {0};
+    if (tiles > 1) {
+        const int64_t bytes = gs_round_up(tiles * bytes_of_ends(launch), (int)sizeof(int64_t));
+        GS_TRY(gs_call_scratch(launcher->call, bytes, &ends.ends));
+        ends.segments = (int64_t *)(ends.ends + bytes) - tiles;
+    }
     gs_launcher_define(launcher, "OFFSET_SIZE", launch->work->segments.offsets.size);
     gs_launcher_define(launcher, "MIN_BLOCKS", resident);
     pass_arrays(launch, d, &grid);
@@ -94,11 +98,7 @@ static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
     const int64_t warps = gs_smaller(tuning->segment_threads / GS_WARP,
                                      gs_pow2_floor(GS_MAX_STATIC_SHARED / warp_bytes));
     gs_segment_define_tile(launch, &tile);
-    gs_launcher_define(&launch->launcher, "OFFSETS_AHEAD", tuning->segment_offsets_ahead);
-    gs_launcher_define(&launch->launcher, "TILES_AHEAD", tuning->segment_tiles_ahead);
-    gs_launcher_define(&launch->launcher, "LANE_SEGMENTS", tuning->segment_lane_offsets);
-    gs_launcher_define(&launch->launcher, "COMMUTATIVE",
-                       launch->work->fold.commutative && tuning->segment_commutes);
+    gs_launcher_define(&launch->launcher, "COMMUTATIVE", launch->work->fold.commutative);
     const gs_operand *dst = &launch->job.operands[GS_SEGMENT_DST];
     gs_launcher_define(&launch->launcher, "PACKED_RESULTS",
                        dst->strides[GS_SEGMENT_ROWS] == tile.columns * dst->size);

@@ -8,6 +8,7 @@
 #include "cuda/sort.h"
 
 enum {
+    LONG_LINE = 1 << 23,
     MOST_HELD_BYTES = 32, /* of a key that threads hold by value */
     SMALL_THREADS = 256   /* in a block that lists segments or finds cuts */
 };
@@ -19,6 +20,7 @@ typedef struct plan {
     int lines;     /* GS_ROWS, GS_SEGMENTS or GS_TWO_ARRAYS */
     bool marks;    /* it is a set operation */
     int64_t reach; /* the number of elements */
+    bool is_long;  /* it has lines of millions, so nearly all its time goes into passes */
 
     /* choose_sizes sets these. */
     gs_tuning tuning;
@@ -57,7 +59,8 @@ static int64_t shared_bytes(const plan *p, int64_t threads) {
 
 /* Values take registers only after the keys have left them, and the numbers too. */
 static void choose_sizes(plan *p) {
-    p->items = p->tuning.sort_bytes / gs_larger(held_bytes(p), p->value_size / 2) | 1;
+    const int64_t bytes = p->is_long ? p->tuning.sort_long_bytes : p->tuning.sort_bytes;
+    p->items = bytes / gs_larger(held_bytes(p), p->value_size / 2) | 1;
     p->tile_threads = gs_pow2_floor(p->tuning.sort_tile_threads);
     while (shared_bytes(p, p->tile_threads) > (int64_t)device_of(p)->max_shared_bytes)
         p->tile_threads /= 2;
@@ -102,9 +105,9 @@ static int64_t looping_grid(const plan *p, int64_t most) {
 }
 
 /* Returns how many threads of a pass should fit on a multiprocessor. A set operation needs more
- * registers than a merge of pairs. */
+ * registers than a merge of pairs, and so do the more items of long lines. */
 static int64_t pass_resident(const plan *p) {
-    if (p->marks)
+    if (p->marks || p->is_long)
         return p->tuning.sort_pair_resident * 3 / 4;
     return p->value_size ? p->tuning.sort_pair_resident : p->tuning.sort_pass_resident;
 }
@@ -168,7 +171,8 @@ static plan plan_of(gs_call *call, const gs_sorting *sorting, int lines) {
                   .order = &sorting->order,
                   .value_size = sorting->value_size,
                   .lines = lines,
-                  .reach = sorting->rows.count * sorting->rows.length};
+                  .reach = sorting->rows.count * sorting->rows.length,
+                  .is_long = lines == GS_ROWS && sorting->rows.length >= LONG_LINE};
 }
 
 int64_t gs_tile_sort_length(gs_call *call, const gs_tuning *tuning, const gs_sorting *sorting) {
@@ -255,6 +259,7 @@ gs_status gs_cuda_merge(gs_call *call, const gs_merging *merging) {
               .lines = GS_TWO_ARRAYS,
               .marks = arrays->keeps != 0,
               .reach = arrays->a_count + arrays->b_count};
+    p.is_long = !p.marks && p.reach >= LONG_LINE;
     GS_TRY(start_plan(&p));
     return add_passes(&p, arrays, sizeof *arrays, gs_ceil_div(p.reach, p.part), 1);
 }

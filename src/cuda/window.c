@@ -15,10 +15,8 @@ _Static_assert(GS_ALL_INSIDE == (int)GS_BOUNDARY_VALID && GS_ZEROED == (int)GS_B
                    GS_WRAPPED == (int)GS_BOUNDARY_WRAP && GS_CONSTANT == (int)GS_BOUNDARY_CONSTANT,
                "common/boundary.h must have the values of gs_boundary");
 
-enum { DIRECT_THREADS = 256 };
-
-/* The share of a large window's tiles that must be real results. */
-enum { LEAST_PERCENT = 25 };
+/* A block of window_direct.cu, and one for a job that would otherwise leave processors idle. */
+enum { DIRECT_THREADS = 256, FEW_DIRECT_THREADS = 32 };
 
 /* With a longer stride, neighbouring windows share too few elements for a tile to pay. */
 enum { MAX_STEP = 4 };
@@ -116,11 +114,15 @@ static bool choose_tile(tiling *t, const gs_windowing *window, const gs_tuning *
             return false;
     }
 
-    /* Enough of what the tiles cover must be real results. */
+    /* At least a quarter of what the tiles cover must be real results. */
     int64_t covered =
         gs_round_up(down->results, height_of(t)) * gs_round_up(across->results, t->across * t->run);
-    const int64_t percent = is_small(window) ? tuning->window_least_percent : LEAST_PERCENT;
-    return (double)covered * (double)percent <= 100.0 * (double)(down->results * across->results);
+    if (covered / 4 > down->results * across->results)
+        return false;
+    /* A window of several planes loads its tile once for each, which a low tile does not repay. */
+    return window->axes[0].taps == 1 || gs_window_taps(window) > LIGHT_TAPS ||
+           t->rows * t->run > tuning->window_low_rows ||
+           across->src_stride != window->fold.job.operands[1].size;
 }
 
 void gs_window_describe(gs_launcher *launcher, const gs_windowing *window) {
@@ -205,13 +207,14 @@ static gs_status add_direct(gs_launcher *launcher, const gs_windowing *window, d
     gs_launcher_define(launcher, "RUN", run.run);
     gs_launcher_define(launcher, "ALIGNMENT", run.alignment);
     launcher->reach = gs_larger(launcher->reach, count);
-    GS_TRY(
-        gs_launcher_compile(launcher, "window_direct", window->fold.operator_text, DIRECT_THREADS));
+    const bool is_short = count < gs_launcher_device(launcher)->processors * DIRECT_THREADS / 2;
+    const int threads = is_short ? FEW_DIRECT_THREADS : DIRECT_THREADS;
+    GS_TRY(gs_launcher_compile(launcher, "window_direct", window->fold.operator_text, threads));
     gs_window_runs runs = {.count = (uint64_t)count};
     for (int d = 0; d < GS_WINDOW_DIMS; d++)
         runs.along[d] = gs_launcher_dimension(launcher, along[d]);
     GS_PASS_COPY(launcher, runs);
-    return gs_launcher_add(launcher, gs_ceil_div(count, DIRECT_THREADS));
+    return gs_launcher_add(launcher, gs_ceil_div(count, threads));
 }
 
 /* Adds one launch that visits every tap of every window. */

@@ -40,6 +40,7 @@
     X(batch_bytes, 128, 1, 256)                                                                    \
     /* Not measured. The grid to aim for: a batch's accumulators cost more to combine. */          \
     X(batch_blocks, 2048, 1, 1 << 20)                                                              \
+    X(batch_column_blocks, 1024, 1, 1 << 20) \
     /* Not measured. The blocks that should fit on a multiprocessor, for 32-bit values. */         \
     X(batch_resident, 3, 1, 4)                                                                     \
     /* Not measured. Odd rows are peeled from this length on, and staged below it unless 0. */     \
@@ -56,7 +57,7 @@
     X(columns_threads, 256, 64, 256)                                                               \
     X(columns_blocks, 4, 1, 8)                                                                     \
     /* Not measured. The widest strip. A wider one has more nodes to read for each value. */       \
-    X(columns_width, 64, 8, 64)                                                                    \
+    X(columns_width, 64, 8, 128)                                                                    \
     /* Not measured. A thread holds a node's children in registers. */                             \
     X(columns_fan_bits, 3, 2, 4)                                                                   \
     X(columns_ahead_kib, 4096, 0, 1 << 20)                                                         \

@@ -7,7 +7,8 @@
     /* 64 forces the indexing that arrays past 2 GiB need, so that small tests can cover it. */    \
     X(index_bits, 32, 32, 64)                                                                      \
     X(early_launches, 1, 0, 2) \
-    X(random_blocks, 8192, 1, 1 << 24) \
+    X(random_blocks, 24, 1, 1 << 16) \
+    X(bulk_prefetch, 1, 0, 1) \
     X(early_triggers, 1, 0, 1) \
     /* 128 to 512 threads are within 1%. With 16 bytes a broadcast loses 2%. */                    \
     X(map_threads, 256, 32, 1024)                                                                  \

@@ -26,6 +26,8 @@
      * extents 64 columns lose 18%. */                                                             \
     X(transpose_threads, 512, 32, 1024)                                                            \
     X(transpose_bytes, 32768, 1024, 32768)                                                         \
+    X(transpose_pack, 4, 1, 4) \
+    X(transpose_least_tiles, 8, 0, 1024) \
     X(transpose_cols, 128, 8, 256)                                                                 \
     /* Not measured. A thread of a repeatable scatter-add sums this many sorted entries. Fewer     \
      * make more threads, but also more partial sums and more launches. */                         \
@@ -43,6 +45,7 @@
      * add_private_reuse terms for each. 0 KiB switches that off. */                               \
     X(add_private_kib, 96, 0, 200)                                                                 \
     X(add_private_reuse, 4, 1, 1024)                                                               \
+    X(add_private_queue, 1024, 0, 1 << 30) \
     X(add_private_threads, 512, 32, 1024)                                                          \
     X(add_private_bytes, 96, 1, 256)                                                               \
     X(add_private_blocks, 2, 1, 16)                                                                \

@@ -12,12 +12,7 @@
     X(segment_blocks, 7, 1, 32)                                                                    \
     /* Not measured. In one wave, a warp searches once and no block holds up another. */           \
     X(segment_waves, 1, 1, 1024)                                                                   \
-    /* Not measured. Four batches, so that offsets come from L2 even if segments are empty. */     \
-    X(segment_offsets_ahead, 512, 0, 1 << 16)                                                      \
     /* Not measured. It should keep the offsets, and a sparse product's x, in the caches. */       \
-    X(segment_tiles_ahead, 0, 0, 8) \
-    X(segment_lane_offsets, 4, 1, 8) \
-    X(segment_commutes, 1, 0, 1) \
     X(segment_wide_least, 16, 1, 4096) \
     X(sparse_entries_ahead, 32, 0, 4096) \
     X(segment_evict_first, 1, 0, 1)                                                                \
@@ -28,11 +23,11 @@
     X(segment_wide_threads, 256, 64, 512)                                                          \
     X(segment_wide_bytes, 128, 4, 256)                                                             \
     X(segment_wide_blocks, 4, 1, 16)                                                               \
-    X(segment_wide_waves, 4, 1, 1024)                                                              \
+    X(segment_wide_waves, 2, 1, 1024)                                                              \
     /* Not measured. These follow the narrow scan, with registers for a whole run in flight. */    \
     X(segment_scan_threads, 256, 32, 256)                                                          \
     X(segment_scan_bytes, 128, 4, 128)                                                             \
-    X(segment_scan_blocks, 4, 1, 16)                                                               \
+    X(segment_scan_blocks, 5, 1, 16)                                                               \
     X(segment_scan_row_blocks, 3, 1, 16) /* if a lane has several columns */                       \
     X(segment_scan_ahead_kib, 4096, 0, 1 << 20)                                                    \
     /* Not measured. The bits of the heads may always take this much; more would add launches. */  \

@@ -30,6 +30,7 @@
     /* Not measured. A thread's keys, whose number is then made odd. More of them make searches    \
      * rarer, but a thread's own sort costs their square. */                                       \
     X(sort_bytes, 68, 1, 124)                                                                      \
+    X(sort_long_bytes, 92, 1, 124) \
     /* Not measured. Each doubling of the tile saves a pass over memory, while smaller blocks in a \
      * pass overlap their loads and their merging better. */                                       \
     X(sort_tile_threads, 512, 32, 1024)                                                            \

@@ -11,7 +11,7 @@
     X(window_rows, 8, 1, 32)                                                                       \
     X(window_width, 128, 32, 1024)                                                                 \
     X(window_blocks, 8, 1, 16)                                                                     \
-    X(window_least_percent, 50, 0, 101) \
+    X(window_low_rows, 2, 0, 32) \
     X(window_direct_bytes, 4, 1, 32) \
     X(stencil_thin_bytes, 128, 0, 4096) \
     /* Not measured. The stencils that stencil.cu takes from the maps: 0 none; 1 all but those of  \
