@@ -27,6 +27,9 @@ from cases import (
 )
 
 
+SORTED = "add_windows=0,add_window_reads=0"
+
+
 def whole_numbers(rng, shape, dtype):
     """So small that a few hundred add up exactly, in any type and any order."""
     values = rng.integers(-1, 2, shape)
@@ -63,7 +66,23 @@ def skewed(rng, places, count):
     return np.where(rng.random(count) < 0.5, k, k - places)
 
 
-def test_runs_at_chunk_edges(s, rng):
+@pytest.fixture
+def sorted_sums(monkeypatch):
+    """Small jobs are otherwise summed in windows, and would not reach the kernels that sort."""
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", SORTED)
+
+
+@pytest.mark.parametrize("dtype", some(REALS, "f4"))
+@on_sim(1)
+def test_sums_in_windows(s, rng, dtype):
+    sizes = [(1, 1), (3, 1023), (513, 1025), (1024, 5000), (1025, 33), (5000, 2100), (40, 40000)]
+    for places, count in few(sizes, (1025, 1100)):
+        for k in skewed(rng, places, count), rng.integers(-places, places, count):
+            x = laid_out(sample(rng, places, dtype), LAYOUTS[count % len(LAYOUTS)])
+            check(s, x, sample(rng, count, dtype), k)
+
+
+def test_runs_at_chunk_edges(s, rng, sorted_sums):
     for count in few([1, *around(4, 8, 32, 64, 544, 3584), 20000], 1, 33, 545):
         for k in (
             np.zeros(count, "i4"),
@@ -76,7 +95,7 @@ def test_runs_at_chunk_edges(s, rng):
 
 @pytest.mark.parametrize("places", few([1, 255, 256, 65535, 65536, 300000], 300000))
 @on_sim(0)
-def test_keys_of_all_sizes(s, rng, places):
+def test_keys_of_all_sizes(s, rng, sorted_sums, places):
     k = np.append(skewed(rng, places, 5000), [places - 1, -places])
     check(s, sample(rng, places, "f4"), sample(rng, len(k), "f4"), k)
 
@@ -156,8 +175,10 @@ def test_the_bits_do_not_depend_on_the_threads(rng, shape, dtype):
 
 @pytest.mark.parametrize("dtype", some(REALS, "f4"))
 @pytest.mark.parametrize("spare", [0, 300])
+@pytest.mark.parametrize("tuning", ["", SORTED])
 @on_sim(1)
-def test_special_values_and_untouched_elements(s, dtype, spare):
+def test_special_values_and_untouched_elements(s, monkeypatch, dtype, spare, tuning):
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", tuning)
     inf, nan, unsigned = np.inf, np.nan, f"u{dtype.itemsize}"
     x = np.array([1, 1, 1, -0.0, -0.0, 256, 0] + [0] * spare, dtype)
     x.view(unsigned)[6] = np.array(inf, dtype).view(unsigned) + 1  # a signalling NaN
@@ -269,7 +290,7 @@ def test_scratch_memory_follows_the_indices_and_not_the_rows(s, rng):
     ],
 )
 def test_other_tunings(gpu, rng, monkeypatch, tuning):
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", tuning)
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", f"{SORTED},{tuning}")
     for shape, unordered in [((9,), False), ((9, 8), False), ((9,), True), ((900, 8), True)]:
         x, values = whole_numbers(rng, shape, "f4"), whole_numbers(rng, (4500, *shape[1:]), "f4")
         check(gpu, x, values, skewed(rng, shape[0], 4500), 0, unordered=unordered)

@@ -71,10 +71,22 @@ def test_large_arrays_on_several_threads(rng, widths):
     check(Stream("cpu", 3), [sample(rng, (rows, n), "i2") for n in widths], 1)
 
 
+@on_sim(1)
+def test_flat_arrays_of_every_length_and_alignment(s, rng):
+    lengths = [*range(70), *around(8192, 16384), 20001]
+    check(s, [sample(rng, n + n % 17, "u1")[n % 17 :] for n in rng.permutation(lengths)], 0)
+    whole = sample(rng, 9000, "u1")
+    array = s.put(whole)
+    for start in range(17):
+        dst = s.empty((1 + 8990 - start,), "u1")
+        got = concatenate(s, dst, [array.slice(0, 0, 1), array.slice(0, start, 8990)], 0).get()
+        assert_identical(got, np.concatenate([whole[:1], whole[start:8990]]))
+
+
 @full_only
-def test_long_arrays_go_to_the_drivers_copy(gpu, rng, monkeypatch):
-    monkeypatch.setenv("GRIDSTRIDE_TUNING", "join_copy_elements=1024,join_blocks=1,join_threads=32")
-    check(gpu, [sample(rng, n, "u1") for n in (5, 3, 2001, 1024, *[1000] * 30)], 0)
+def test_a_block_that_takes_many_tiles(gpu, rng, monkeypatch):
+    monkeypatch.setenv("GRIDSTRIDE_TUNING", "join_blocks=1,join_threads=32")
+    check(gpu, [sample(rng, (3, n), "u1") for n in (5, 3, 2001, 1024, *[1000] * 30)], 1)
 
 
 @on_sim(0)

@@ -273,6 +273,18 @@ def test_softmax_of_views(s, rng, shape, axis, layout, source, dtype):
     check_softmax(s, x, np.dtype(dtype), axis, source == "f2", layout)
 
 
+@on_sim(0)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_softmax_of_a_large_transposed_source(s, rng, axis):
+    x = rng.standard_normal((370, 370)).astype("f4")
+    expected = scipy.special.softmax(x.astype("f8"), axis)
+    bound = 20 * epsilon("f4") * expected
+    got = softmax(s, s.empty(x.shape, "f4"), s.put(laid_out(x, transposed)), axis).get()
+    assert_within(got, expected, bound)
+    both = s.put(x.T.copy())
+    assert_within(softmax(s, both, both.view("transpose", None), axis).get(), expected, bound)
+
+
 def test_softmax_on_the_cpu_needs_no_compiler():
     python(
         """if True:

@@ -26,13 +26,11 @@ typedef int64_t gs_offset;
 
 /* Every kernel calls this before it touches global memory. From compute capability 9.0 on, a launch
  * may start while the one before it is still running, which hides the time between the two. This
- * waits until that one has ended, and then lets the next one start in the same way. */
+ * waits until that one has ended. Letting the next one start sooner than at this one's end costs
+ * more than it saves. */
 GS_FN void gs_await_previous() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-#if GS_TRIGGERS
-    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
-#endif
 #endif
 }
 
@@ -45,6 +43,10 @@ template <> struct gs_access<2> { typedef unsigned short word; };
 template <> struct gs_access<4> { typedef unsigned word; };
 template <> struct gs_access<8> { typedef uint2 word; };
 template <> struct gs_access<16> { typedef uint4 word; };
+
+/* gs_unsigned<BYTES>::type is the unsigned integer of that size. */
+template <int BYTES> struct gs_unsigned { typedef typename gs_access<BYTES>::word type; };
+template <> struct gs_unsigned<8> { typedef unsigned long long type; };
 
 /* The unsigned integer of 4 or 8 bytes that atomics take. */
 template <int BYTES> struct gs_counter { typedef unsigned type; };

@@ -50,29 +50,9 @@ GS_FN gs_held gs_choose(bool takes_first, const gs_held &first, const gs_held &s
     return chosen;
 }
 
-#if !GS_COMPARED && GS_INFINITY && GS_PARTS == 1
-GS_FN auto gs_real_of(GS_BITS bits) {
-    if constexpr (GS_PART_BITS == 64)
-        return __longlong_as_double(bits);
-    else if constexpr (GS_PART_BITS == 32)
-        return __uint_as_float(bits);
-    else if constexpr (GS_INFINITY == 0x7c00)
-        return gs_f16_to_f32({(uint16_t)bits});
-    else
-        return gs_bf16_to_f32({(uint16_t)bits});
-}
-
-/* Does what gs_before does. For real numbers, two comparisons are cheaper than two ranks. */
-GS_FN bool gs_precedes(const gs_scalars &, const gs_held &a, const gs_held &b) {
-    const auto x = gs_real_of(gs_key_of(a).part[0]);
-    const auto y = gs_real_of(gs_key_of(b).part[0]);
-    return !(GS_DESCENDING ? x <= y : x >= y) & (x == x);
-}
-#else
 GS_FN bool gs_precedes(const gs_scalars &scalars, const gs_held &a, const gs_held &b) {
     return gs_before(scalars, gs_key_of(a), gs_key_of(b));
 }
-#endif
 
 /* Thread t owns the slots from t * GS_ITEMS on. */
 struct gs_shared {

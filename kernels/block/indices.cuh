@@ -17,13 +17,3 @@ GS_FN int64_t gs_load_index(const char *address) {
     else
         return *(const gs_i64 *)address;
 }
-
-/* gs_unsigned<BYTES>::type is the unsigned integer of that size. */
-template <int BYTES>
-struct gs_unsigned {
-    typedef typename gs_access<BYTES>::word type;
-};
-template <>
-struct gs_unsigned<8> {
-    typedef unsigned long long type;
-};

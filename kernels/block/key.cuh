@@ -40,10 +40,30 @@ GS_FN gs_order_rule gs_rule() {
             .flip = 0 - (uint64_t)GS_DESCENDING};
 }
 
+#if GS_INFINITY && GS_PARTS == 1
+GS_FN auto gs_real_of(GS_BITS bits) {
+    if constexpr (GS_PART_BITS == 64)
+        return __longlong_as_double(bits);
+    else if constexpr (GS_PART_BITS == 32)
+        return __uint_as_float(bits);
+    else if constexpr (GS_INFINITY == 0x7c00)
+        return gs_f16_to_f32({(uint16_t)bits});
+    else
+        return gs_bf16_to_f32({(uint16_t)bits});
+}
+
+/* For real numbers, two comparisons are cheaper than two ranks. */
+GS_FN bool gs_before(const gs_scalars &, const gs_key &a, const gs_key &b) {
+    const auto x = gs_real_of(a.part[0]);
+    const auto y = gs_real_of(b.part[0]);
+    return !(GS_DESCENDING ? x <= y : x >= y) & (x == x);
+}
+#else
 GS_FN bool gs_before(const gs_scalars &, const gs_key &a, const gs_key &b) {
     const gs_order_rule rule = gs_rule();
     return gs_number_before(&rule, &a, &b);
 }
+#endif
 #endif
 
 /* The value that moves with a key. If there is none, this is a byte that is never used. */

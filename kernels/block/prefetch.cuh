@@ -2,7 +2,7 @@
 #pragma once
 #include "shuffle.cuh"
 
-#if __CUDA_ARCH__ >= 900 && GS_BULK_PREFETCH
+#if __CUDA_ARCH__ >= 900
 constexpr bool GS_PREFETCHES_IN_BULK = true;
 #else
 constexpr bool GS_PREFETCHES_IN_BULK = false;

@@ -4,7 +4,6 @@
  *
  *   GS_PACK               the elements in a pack, which lies along the last dimension
  *   GS_RAGGED             1 if a pack can be partly full
- *   GS_SPARES_L1          1 to leave L1 to the operands that all rows share, such as weights
  *   GS_ROW_SYMBOLS(X)     X(number, role) for each symbol of a row. A local variable's role is 0.
  *   GS_PACK_SYMBOLS(X)    X(number, ...) for each of the others, as gs_pack_symbol takes them
  *   GS_ARGUMENTS          `, GS_OF_ROW(number)` or `, GS_OF_PACK(number)` for every symbol
@@ -54,17 +53,6 @@ GS_FN int64_t gs_index_at(const gs_geometry &geometry, const gs_offsets &offsets
     const auto &operand = geometry.operands[NUMBER];
     return (gs_index)((gs_index)(uint64_t)operand.data + (gs_index)offsets.of[NUMBER] +
                       k * (gs_index)operand.strides[GS_NDIM - 1]);
-}
-
-/* Loads 16 aligned bytes, and does not keep them in L1. */
-template <class T>
-GS_FN void gs_load_past_l1(T &value, const char *address) {
-    uint4 raw;
-    asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(raw.x), "=r"(raw.y), "=r"(raw.z), "=r"(raw.w)
-                 : "l"(address)
-                 : "memory");
-    memcpy(&value, &raw, sizeof raw);
 }
 
 template <class T, int NUMBER, int ROLE>
@@ -117,10 +105,7 @@ struct gs_pack_symbol {
                 if (N > 1 && !range.is_full())
                     gs_for_range(range, [&](int k) { pack.at[k % N] = ((const box *)address)[k]; });
             } else if (N == 1 ? range.end > 0 : range.is_full()) {
-                if constexpr (GS_SPARES_L1 && !IS_SHARED && sizeof pack == 16 && ALIGNMENT == 16)
-                    gs_load_past_l1(pack, address);
-                else
-                    pack.load(address, N);
+                pack.load(address, N);
             }
         }
     }

@@ -53,6 +53,13 @@ typedef struct gs_private_sums {
     uint32_t slots;                      /* places * width */
 } gs_private_sums;
 
+/* How device/add_windows.cu divides its job. */
+typedef struct gs_window_sums {
+    char *partials;       /* for each place, the total of each tile */
+    int64_t place_stride; /* of the destination, in bytes */
+    uint32_t windows, tiles, tile_terms, unused;
+} gs_window_sums;
+
 /* One launch of device/add_sorted.cu. Strides are in bytes. */
 typedef struct gs_sum_level {
     const void *keys;    /* the place of each entry, or `places` if it has no term */

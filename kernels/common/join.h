@@ -11,6 +11,14 @@ typedef struct gs_join_part {
     int64_t start; /* where it goes in a row of the destination */
 } gs_join_part;
 
+/* A part that is one copy of bytes, for device/join_flat.cu. */
+typedef struct gs_flat_part {
+    char *to;
+    const char *from;
+    uint64_t bytes;
+    uint64_t first_block; /* of those that copy it */
+} gs_flat_part;
+
 /* As many parts as fit in the 4 KiB of a kernel's parameters, beside its geometry. */
 enum { GS_JOIN_PARTS = 120 };
 

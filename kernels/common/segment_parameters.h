@@ -41,7 +41,7 @@ typedef struct gs_heads {
 enum { GS_HEAD_BITS = 32 }; /* in a word */
 
 /* The consecutive segments that a thread of device/mark_offsets.cu takes. */
-enum { GS_MARKED_SEGMENTS = 4 };
+enum { GS_MARKED_SEGMENTS = 8 };
 
 /* A lane of device/segment_reduce.cu takes at most this many rows of a tile, and of
  * device/segment_scan.cu too, where their heads must be in one word. */

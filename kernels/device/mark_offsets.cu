@@ -28,9 +28,16 @@ GS_FN void gs_mark_segments(const gs_segments &segments, const gs_heads &heads, 
                             gs_outcome *outcome) {
     const gs_index count = (gs_index)segments.count;
     gs_stored_offset offsets[GS_MARKED_SEGMENTS + 1];
+    if ((uint64_t)segments.offsets.data % 16 == 0 && first + GS_MARKED_SEGMENTS <= count) {
+        gs_pack<gs_stored_offset, GS_MARKED_SEGMENTS, 16> pack;
+        pack.load(segments.offsets.data + (uint64_t)first * GS_OFFSET_SIZE, GS_MARKED_SEGMENTS);
+        memcpy(offsets, pack.at, sizeof pack.at);
+        offsets[GS_MARKED_SEGMENTS] = gs_load_offset(segments, first + GS_MARKED_SEGMENTS);
+    } else {
 #pragma unroll
-    for (int k = 0; k <= GS_MARKED_SEGMENTS; k++)
-        offsets[k] = gs_load_offset(segments, min(first + k, count));
+        for (int k = 0; k <= GS_MARKED_SEGMENTS; k++)
+            offsets[k] = gs_load_offset(segments, min(first + k, count));
+    }
     bool is_good = offsets[GS_MARKED_SEGMENTS] <= min((gs_index)segments.length, GS_MOST_ROW);
 #pragma unroll
     for (int k = 0; k < GS_MARKED_SEGMENTS; k++)

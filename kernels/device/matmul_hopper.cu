@@ -264,6 +264,7 @@ extern "C" __global__ void __cluster_dims__(GS_CLUSTER, 1, 1) __launch_bounds__(
     /* With programmatic dependent launch, the kernel before this one may still be running. Wait
      * for it here, and let the next one start its own set-up. */
     gs_await_previous();
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 
     /* The shuffle tells the compiler that all lanes have the same value. */
     const int warp = __shfl_sync(GS_ALL_LANES, threadIdx.x / GS_WARP, 0);

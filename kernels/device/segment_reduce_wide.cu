@@ -9,7 +9,9 @@
  *
  *   GS_X        the lanes in a team
  *   GS_PACK     the columns that a lane takes, which divides the width
- *   GS_UNROLL   the rows in a batch
+ *   GS_UNROLL   the rows in a batch, a power of two
+ *   GS_ALIGNED_ENTRIES   1 if a sparse matrix's columns and factors start at multiples of 16 bytes
+ *   GS_ENTRIES_AHEAD     how many of them ahead to prefetch, or 0
  */
 #include "merge_path.cuh"
 #include "segment_ends.cuh"
@@ -59,23 +61,46 @@ struct gs_walk {
         }
     }
 
-    /* Folds COUNT rows, from `row` on. */
+    /* Starts the loads of COUNT rows. One load of aligned entries serves several rows, which spares
+     * L1, whose time goes by the number of loads. */
     template <int COUNT>
-    __forceinline__ void take(gs_index row, bool &has_bad_column) {
-        gs_row_values values[COUNT];
+    __forceinline__ void request(gs_row_values (&values)[COUNT], gs_index row) const {
+#if GS_ALIGNED_ENTRIES
+        if constexpr (COUNT > 1) {
+            gs_aligned_pack<gs_row_values::column_number, COUNT> columns;
+            gs_aligned_pack<gs_t2, COUNT> factors;
+            columns.load(arrays.columns.data + (uint64_t)row * GS_COLUMN_SIZE, COUNT);
+            factors.load(arrays.factors + row * sizeof(gs_t2), COUNT);
+#pragma unroll
+            for (int k = 0; k < COUNT; k++) {
+                values[k].columns.at[0] = columns.at[k];
+                values[k].factors.at[0] = factors.at[k];
+            }
+            return;
+        }
+#endif
 #pragma unroll
         for (int k = 0; k < COUNT; k++)
             values[k].request(arrays, row + k, gs_address(arrays.src, row + k, column));
+    }
+
+    /* Loads COUNT rows from `row` on, and folds those that are the chunk's. */
+    template <int COUNT>
+    __forceinline__ void take(gs_index row, bool &has_bad_column) {
+        gs_row_values values[COUNT];
+        request(values, row);
 #pragma unroll
         for (int k = 0; k < COUNT; k++)
             values[k].gather(arrays, column, has_bad_column);
-        if (COUNT > 1 && end >= row + COUNT) {
+        if (COUNT > 1 && row >= chunk.first_row && min(end, chunk.end_row) >= row + COUNT) {
             open = gs_combine(
                 open, gs_tree<COUNT>([&](int k) { return gs_lift_row(values[k], row + k); }));
             return;
         }
 #pragma unroll
         for (int k = 0; k < COUNT; k++) {
+            if (row + k < chunk.first_row || row + k >= chunk.end_row)
+                continue;
             finish_before(row + k);
             open = gs_combine(open, gs_lift_row(values[k], row + k));
         }
@@ -92,8 +117,15 @@ struct gs_walk {
     }
 
     __forceinline__ void run(bool &has_bad_column) {
+        /* A batch may reach into the rows of other chunks, but not beyond those of all segments. */
         gs_index row = chunk.first_row;
-        for (unsigned round = 1; row + GS_UNROLL <= chunk.end_row; row += GS_UNROLL, round++) {
+        if (GS_ALIGNED_ENTRIES && row / GS_UNROLL * GS_UNROLL >= chunk.base)
+            row = row / GS_UNROLL * GS_UNROLL;
+#pragma unroll 1
+        for (; GS_ALIGNED_ENTRIES && row % GS_UNROLL && row < chunk.end_row; row++)
+            take<1>(row, has_bad_column);
+        for (unsigned round = 1; row < chunk.end_row && row + GS_UNROLL <= chunk.last;
+             row += GS_UNROLL, round++) {
             prefetch_entries(row);
             take<GS_UNROLL>(row, has_bad_column);
             if (round % GS_SEGMENT_ROUNDS == 0) {
@@ -104,7 +136,7 @@ struct gs_walk {
 #pragma unroll 1
         for (; row < chunk.end_row; row++)
             take<1>(row, has_bad_column);
-        finish_before(row);
+        finish_before(chunk.end_row);
     }
 };
 

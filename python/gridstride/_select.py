@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 FILTER, FILTER_INDICES, PARTITION = range(3)  # as in core/selections.c
 
-# A result keeps at most this many times its own memory. Copying a larger share out would take a
-# good part of the call's time.
+# A result keeps at most this many times its own memory, or else at most this many bytes. Beyond
+# that it is copied, which would otherwise take a good part of the call's time.
 _MOST_WASTE = 8
+_SMALL_BYTES = 2 << 20
 
 
 class Row:
@@ -43,11 +44,12 @@ class Row:
         used = _core.array_slice(self.view, 0, 0, count, 1)
         if isinstance(library_of(self.whole), Producer):
             return Array._of(used)
-        if self._is_given or _MOST_WASTE * count >= self.view.size:
+        is_small = self.view.size * self.view.strides[0] <= _SMALL_BYTES
+        if self._is_given or is_small or _MOST_WASTE * count >= self.view.size:
             return self.whole[:count]
         # Little of it is used, so copy that part and let the rest be freed.
         made, dst = self._call.result((count,), used.type)
-        _core.copy(self._call.s, dst, used)
+        _core.concatenate(self._call.s, dst, (used,), 0)  # the driver is slow to copy odd sizes
         return made
 
 

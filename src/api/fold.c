@@ -66,14 +66,14 @@ static int fastest_kept(const gs_array *array, unsigned folded) {
     return fastest;
 }
 
-/* Whether a GPU, whose threads follow the source, would store many results far apart. */
-static bool scatters(const gs_call *call, const gs_array *aligned, const gs_array *src,
-                     unsigned folded) {
+bool gs_fold_scatters(const gs_call *call, const gs_array *aligned, const gs_array *src,
+                      unsigned folded) {
     enum {
         LEAST_RESULTS = 1 << 17, /* for another launch to pay */
         MOST_RESULT_BYTES = 1024 /* past this, reading a result's values takes far longer */
     };
-    if (call->stream->device->is_host || !gs_shape_equal(&src->shape, &aligned->shape))
+    if (!call->stream || call->stream->device->is_host ||
+        !gs_shape_equal(&src->shape, &aligned->shape))
         return false;
     const int64_t length = gs_fold_length(&src->shape, folded);
     const int from = fastest_kept(src, folded);
@@ -85,7 +85,7 @@ static bool scatters(const gs_call *call, const gs_array *aligned, const gs_arra
 gs_status gs_fold_turn(gs_call *call, gs_array *aligned, const gs_array *src, unsigned folded,
                        gs_turned_results *turned) {
     *turned = (gs_turned_results){0};
-    if (!scatters(call, aligned, src, folded))
+    if (!gs_fold_scatters(call, aligned, src, folded))
         return GS_OK;
     gs_array *staged = &turned->staged;
     turned->dst = *aligned;
@@ -169,7 +169,7 @@ static gs_status resolve_overlap(request *r, unsigned folded, gs_array *aligned)
 static bool scans_a_copy(const request *r, const gs_fold *fold, const gs_array *aligned) {
     const gs_array *src = &r->element.arrays[0];
     return r->is_scan && r->element.builtin == GS_BUILTIN_COPY && !gs_op_finds_place(r->op.kind) &&
-           scatters(r->element.call, aligned, src, 0) &&
+           gs_fold_scatters(r->element.call, aligned, src, 0) &&
            (gs_type_equal(src->type, aligned->type) || fold->value_dtype == aligned->type.dtype);
 }
 

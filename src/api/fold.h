@@ -13,6 +13,11 @@ gs_status gs_fold_align(gs_array *aligned, const gs_array *dst, const char *name
 /* Returns how many elements of `shape` go into each result. */
 int64_t gs_fold_length(const gs_shape *shape, unsigned folded);
 
+/* Whether a GPU, whose threads follow the source, would store many results far apart. `aligned` is
+ * from gs_fold_align. If there is a result for each element, `folded` is 0. */
+bool gs_fold_scatters(const gs_call *call, const gs_array *aligned, const gs_array *src,
+                      unsigned folded);
+
 /* Results that are made in scratch memory, in the order of their source's memory. */
 typedef struct gs_turned_results {
     gs_array dst, staged; /* `staged` has no data if the results go straight to `dst` */

@@ -3,6 +3,7 @@
  * the code is then translated. */
 #include "dialect/rows.h"
 #include "api/element.h"
+#include "api/fold.h"
 #include "api/stage.h"
 
 #include <gridstride/rows.h>
@@ -263,6 +264,13 @@ static gs_status add_softmax(gs_call *call, const gs_array *dst, const gs_array 
                        "src is %s and dst is %s; src must be real, and dst a real floating type",
                        gs_type_name(src->type), gs_type_name(dst->type));
     GS_TRY(gs_result_check(dst, "dst", &src->shape));
+    /* A copy that transposes and a softmax in place are faster than scattered results. */
+    if (gs_type_equal(src->type, dst->type) && gs_fold_scatters(call, dst, src, 0)) {
+        GS_TRY(gs_call_write(call, dst, "dst"));
+        GS_TRY(gs_call_use(call, src, "src"));
+        GS_TRY(gs_call_copy(call, dst, src));
+        src = dst;
+    }
     const bool is_wide =
         kind != GS_KIND_REAL || src->type.dtype == GS_F64 || dst->type.dtype == GS_F64;
     const char *type = is_wide ? "double" : "float";

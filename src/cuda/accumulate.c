@@ -1,6 +1,6 @@
 /* Plans scatter-add and bincount. If the order of the additions does not matter and the type has
  * atomics, one kernel does it all: add_private.cu for few sums, and otherwise add_atomic.cu. The
- * rest go to accumulate_sorted.c. */
+ * rest go to accumulate_windows.c or accumulate_sorted.c. */
 #include "cuda/accumulate.h"
 
 #include "base/integer.h"
@@ -194,6 +194,8 @@ gs_status gs_cuda_accumulate(gs_call *call, const gs_accumulation *accumulation)
     GS_TRY(gs_tuning_get(&tuning));
     if (accumulation->distinct)
         return add_atomic(call, accumulation, &tuning);
+    if (!suits_atomics && gs_adding_suits_windows(accumulation, &tuning))
+        return gs_cuda_add_in_windows(call, accumulation);
     if (!suits_atomics)
         return gs_cuda_add_sorted(call, accumulation);
     if (lay_out_private(&layout, accumulation, &call->stream->device->info, &tuning))

@@ -24,6 +24,12 @@ gs_status gs_adding_start(gs_launcher *launcher, gs_call *call, const gs_adding 
 /* The type of gs_total in terms.cuh, for sums of this type. */
 gs_dtype gs_total_dtype(gs_dtype sums);
 
+/* Whether a repeatable scatter-add has so few places or terms that it is faster without a sort. */
+bool gs_adding_suits_windows(const gs_accumulation *accumulation, const gs_tuning *tuning);
+
+/* Adds the launches of such a scatter-add. */
+gs_status gs_cuda_add_in_windows(gs_call *call, const gs_accumulation *accumulation);
+
 /* Adds the launches of a scatter-add that sorts its indices. */
 gs_status gs_cuda_add_sorted(gs_call *call, const gs_accumulation *accumulation);
 

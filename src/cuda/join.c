@@ -1,13 +1,19 @@
-/* Plans kernels/device/join.cu, with a launch for every GS_JOIN_PARTS parts. The table of parts is
- * a parameter, so nothing is copied to the device beforehand. */
+/* Plans kernels/device/join.cu and join_flat.cu, with a launch for every GS_JOIN_PARTS parts. The
+ * table of parts is a parameter, so nothing is copied to the device beforehand. */
 #include "base/integer.h"
 #include "core/joining.h"
 #include "cuda/launch.h"
 
-enum { MOST_ITEMS = 8, FEW_PARTS = 12, SPREAD_THREADS = 1024 };
+enum { MOST_ITEMS = 8, SPREAD_THREADS = 1024 };
 
 static int64_t row_bytes(const gs_join_part *part) {
     return part[1].start - part->start;
+}
+
+/* Returns the size of the table for this many parts. A launch is quicker with a small one. */
+static int64_t room_for(int64_t count) {
+    enum { FEW = 4, SOME = 16 };
+    return count <= FEW ? FEW : count <= SOME ? SOME : GS_JOIN_PARTS;
 }
 
 /* Returns the widest word that is aligned in the destination and in all these parts. */
@@ -59,8 +65,7 @@ static gs_status add_launch(gs_call *call, const gs_joining *joining, const gs_j
     /* A small job is spread over all the multiprocessors. */
     const int64_t spread = gs_pow2_floor(points / (processors * SPREAD_THREADS));
     const int64_t items = gs_clamp(gs_smaller(tuning->join_bytes / word, spread), 1, MOST_ITEMS);
-    /* A launch is quicker with fewer bytes of parameters. */
-    const int64_t room = count <= FEW_PARTS ? FEW_PARTS : GS_JOIN_PARTS;
+    const int64_t room = room_for(count);
     const int64_t tiles = gs_ceil_div(points, tuning->join_threads * items);
     const int64_t most = processors * tuning->join_blocks;
     gs_launcher_define(&launcher, "WORD", word);
@@ -72,29 +77,43 @@ static gs_status add_launch(gs_call *call, const gs_joining *joining, const gs_j
     return gs_launcher_finish(&launcher, "join", "", gs_smaller(tiles, most), tuning->join_threads);
 }
 
-/* Whether a part is packed, and would take the kernel many narrow words. */
-static bool is_long_run(const gs_joining *joining, const gs_join_part *part,
-                        const gs_tuning *tuning) {
-    return joining->rows == 1 && part->col_stride == joining->size &&
-           choose_word(joining, part, 1) < GS_MAX_ACCESS &&
-           row_bytes(part) / choose_word(joining, part, 1) >= tuning->join_copy_elements;
+static gs_status add_flat_launch(gs_call *call, const gs_joining *joining,
+                                 const gs_join_part *parts, uint32_t count) {
+    enum { THREADS = 256, ITEMS = 2, TILE_BYTES = THREADS * ITEMS * GS_MAX_ACCESS };
+    gs_launcher launcher;
+    GS_TRY(gs_launcher_start(&launcher, call, NULL));
+    const int64_t room = room_for(count);
+    gs_flat_part table[GS_JOIN_PARTS];
+    int64_t blocks = 0;
+    for (uint32_t k = 0; k < room; k++) {
+        table[k] = (gs_flat_part){.first_block = (uint64_t)blocks};
+        if (k >= count)
+            continue;
+        table[k].to = joining->dst + parts[k].start;
+        table[k].from = parts[k].data;
+        table[k].bytes = (uint64_t)row_bytes(&parts[k]);
+        blocks += gs_ceil_div(row_bytes(&parts[k]), TILE_BYTES);
+    }
+    gs_launcher_define(&launcher, "PARTS", room);
+    gs_launcher_define(&launcher, "ITEMS", ITEMS);
+    gs_launcher_pass(&launcher, table, (size_t)room * sizeof *table);
+    return gs_launcher_finish(&launcher, "join_flat", "", blocks, THREADS);
+}
+
+/* Whether each of these parts is one copy of bytes. */
+static bool are_flat(const gs_joining *joining, const gs_join_part *parts, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        if (parts[k].col_stride != joining->size)
+            return false;
+    return joining->rows == 1;
 }
 
 gs_status gs_cuda_join(gs_call *call, const gs_joining *joining) {
-    gs_tuning tuning;
-    GS_TRY(gs_tuning_get(&tuning));
-    const gs_join_part *end = joining->parts + joining->count;
-    for (const gs_join_part *parts = joining->parts; parts < end;) {
-        uint32_t count = 0;
-        while (parts + count < end && count < GS_JOIN_PARTS &&
-               !is_long_run(joining, parts + count, &tuning))
-            count++;
-        if (count)
-            GS_TRY(add_launch(call, joining, parts, count));
-        else
-            GS_TRY(gs_cuda_copy_bytes(call, joining->dst + parts->start, parts->data,
-                                      (size_t)row_bytes(parts)));
-        parts += gs_larger(count, 1);
+    for (int64_t first = 0; first < joining->count; first += GS_JOIN_PARTS) {
+        const gs_join_part *parts = joining->parts + first;
+        const uint32_t count = (uint32_t)gs_smaller(joining->count - first, GS_JOIN_PARTS);
+        GS_TRY(are_flat(joining, parts, count) ? add_flat_launch(call, joining, parts, count)
+                                               : add_launch(call, joining, parts, count));
     }
     return GS_OK;
 }

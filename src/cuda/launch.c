@@ -194,7 +194,6 @@ void gs_launcher_prefetch(gs_launcher *launcher, int64_t ahead_kib, int64_t tile
     int64_t ahead =
         gs_smaller(ahead_kib << 10, (int64_t)gs_launcher_device(launcher)->cache_bytes / 4);
     gs_launcher_define(launcher, "PREFETCH_BLOCKS", ahead / (tile * bytes));
-    gs_launcher_define(launcher, "BULK_PREFETCH", launcher->tuning.bulk_prefetch);
     gs_launcher_define(launcher, "SECTOR_POINTS", gs_pow2_floor(GS_SECTOR_BYTES / bytes));
 }
 
@@ -350,7 +349,6 @@ gs_status gs_launcher_compile(gs_launcher *launcher, const char *name, const cha
     launcher->name = name;
     launcher->threads = threads;
     gs_launcher_define(launcher, "THREADS", threads);
-    gs_launcher_define(launcher, "TRIGGERS", launcher->tuning.early_triggers);
     gs_launcher_define(launcher, "INDEX_BITS", launcher->index_bits);
     gs_launcher_define(launcher, "NDIM", job->ndim);
     gs_launcher_define(launcher, "COUNT", job->operand_count);
@@ -395,9 +393,8 @@ gs_status gs_launcher_add(gs_launcher *launcher, int64_t blocks) {
     gs_launch_config config = {.shared_bytes = (uint32_t)launcher->shared_bytes,
                                .grid = {(uint32_t)blocks, 1, 1},
                                .block = {(uint32_t)launcher->threads, 1, 1}};
-    const bool follows = call->last || launcher->tuning.early_launches == 2;
     GS_TRY(gs_cuda_add_launch(call, gpu, launcher->kernel.function, &config, launcher->values));
-    if (launcher->starts_early || (follows && gs_launcher_starts_early(launcher)))
+    if (gs_launcher_starts_early(launcher))
         call->last->run = run_early_launch;
     return start_values(launcher);
 }

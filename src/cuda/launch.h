@@ -40,7 +40,6 @@ typedef struct gs_launcher {
     int64_t reach;        /* the largest count or offset in the kernel that the job does not show */
     int64_t shared_bytes; /* dynamic shared memory; equal preludes must have equal amounts */
     const char *flag;     /* an extra flag for NVRTC, or NULL */
-    bool starts_early;
 
     /* gs_launcher_compile sets these. */
     int threads, index_bits;

@@ -157,6 +157,10 @@ gs_status gs_cuda_map(gs_call *call, const gs_job *job) {
         bytes && !job->is_costly ? gs_pow2_floor(launcher.tuning.map_bytes / bytes) : 1;
     unroll = gs_smaller(unroll, MAX_UNROLL);
     int64_t count = gs_job_count(job, 0, job->ndim);
+    /* A job that does not fill the device starts sooner with more threads and less code. */
+    if (count <=
+        (int64_t)gs_launcher_device(&launcher)->processors * launcher.tuning.map_least_packs * pack)
+        unroll = 1;
     int64_t cache_bytes =
         gs_larger((int64_t)call->stream->device->info.cache_bytes, LEAST_CACHE_BYTES);
     int64_t stripes = count_stripes(job, cache_bytes);

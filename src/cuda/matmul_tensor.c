@@ -205,7 +205,6 @@ static gs_status add_hopper(gs_launcher *launcher, const plan *p, const gs_produ
                        GS_HOPPER_RING_BYTES / ((GS_TILE_ROWS + p->width) * GS_STEP_BYTES));
     launcher->shared_bytes = GS_HOPPER_SHARED_BYTES;
     launcher->flag = gpu->driver->is_simulated ? "-arch=compute_90a" : "-arch=sm_90a";
-    launcher->starts_early = p->tuning->tensor_early;
     return gs_launcher_finish(launcher, "matmul_hopper", "", blocks, HOPPER_THREADS);
 }
 

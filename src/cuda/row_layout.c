@@ -172,8 +172,7 @@ static bool choose_holders(gs_row_layout *layout, const gs_launcher *launcher, c
     if (cost.passes <= 1)
         return hold(layout, packs, usual, most, tuning->rows_threads, 1);
     /* One large block is better than a small one whose registers are full. */
-    if (tuning->rows_one_block && layout->x == 1 &&
-        hold(layout, packs, usual, usual, tuning->rows_most_threads, 1))
+    if (layout->x == 1 && hold(layout, packs, usual, usual, tuning->rows_most_threads, 1))
         return true;
     const bool has_clusters = gs_launcher_device(launcher)->capability >= CLUSTER_CAPABILITY &&
                               program->fold_count > 0 && !program->has_loops;

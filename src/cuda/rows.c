@@ -92,19 +92,10 @@ static bool may_repeat(const gs_row_layout *layout) {
     return !program->has_effects;
 }
 
-static void define_caching(gs_launcher *launcher, const gs_row_layout *layout) {
+static void define_prefetching(gs_launcher *launcher, const gs_row_layout *layout) {
     const gs_row_program *program = layout->program;
     const gs_tuning *tuning = &launcher->tuning;
     const bool is_held = layout->mode == GS_ROW_HELD && !program->across && !program->has_loops;
-    int64_t shared = 0;
-    for (int k = 0; k < program->job.operand_count; k++) {
-        const gs_operand *operand = &program->job.operands[k];
-        if (program->symbols[k].varies && operand->role == GS_READ &&
-            gs_row_is_shared(program, operand))
-            shared += operand->size;
-    }
-    gs_launcher_define(launcher, "SPARES_L1",
-                       is_held && shared * program->length >= tuning->rows_shared_bytes);
     /* The length of a tile stands for that of a row, so that no more kernels are compiled. */
     const int64_t tile = layout->cluster * layout->y * layout->unroll * layout->pack;
     const bool prefetches = is_held && layout->pack > 1 && layout->y >= GS_WARP &&
@@ -189,7 +180,7 @@ gs_status gs_cuda_map_rows(gs_call *call, const gs_row_program *program) {
     const int64_t spilled_bytes = spills ? gs_row_carried_bytes(program) : 0;
     GS_TRY(take_scratch(call, &layout, spilled_bytes));
     define_layout(&launcher, &layout);
-    define_caching(&launcher, &layout);
+    define_prefetching(&launcher, &layout);
     gs_launcher_define(&launcher, "CAN_REPLAY", program->can_replay);
     gs_launcher_define(&launcher, "SPILLED_BYTES", spilled_bytes);
     define_symbols(&launcher.prelude, &layout, spills);

@@ -8,7 +8,10 @@ void gs_launcher_keys(gs_launcher *launcher, const gs_keys *keys, bool nans_equa
     gs_launcher_define(launcher, "KEY_PARTS", keys->parts);
     gs_launcher_define(launcher, "KEY_INFINITY", is_float ? (int64_t)keys->infinity : 0);
     gs_launcher_define(launcher, "KEY_IS_BOOL", keys->is_bool);
-    gs_launcher_define(launcher, "KEY_PACKED", keys->stride == (int64_t)keys->size * keys->parts);
+    const bool is_packed = keys->stride == (int64_t)keys->size * keys->parts;
+    gs_launcher_define(launcher, "KEY_PACKED", is_packed);
+    gs_launcher_define(launcher, "KEY_ALIGNED",
+                       is_packed && (uintptr_t)keys->data % GS_MAX_ACCESS == 0);
     gs_launcher_define(launcher, "NANS_EQUAL", is_float && nans_equal);
 }
 

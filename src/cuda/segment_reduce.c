@@ -99,6 +99,7 @@ static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
                                      gs_pow2_floor(GS_MAX_STATIC_SHARED / warp_bytes));
     gs_segment_define_tile(launch, &tile);
     gs_launcher_define(&launch->launcher, "COMMUTATIVE", launch->work->fold.commutative);
+    gs_launcher_define(&launch->launcher, "OFFSETS_AHEAD", tuning->segment_offsets_ahead);
     const gs_operand *dst = &launch->job.operands[GS_SEGMENT_DST];
     gs_launcher_define(&launch->launcher, "PACKED_RESULTS",
                        dst->strides[GS_SEGMENT_ROWS] == tile.columns * dst->size);
@@ -124,7 +125,8 @@ static gs_status add_wide(gs_segment_launch *launch) {
     int64_t row_bytes = pack * fold->job.operands[GS_SEGMENT_SRC].size;
     if (launch->product)
         row_bytes += launch->product->columns.size + fold->job.operands[GS_SEGMENT_FACTORS].size;
-    const int64_t unroll = gs_clamp(tuning->segment_wide_bytes / row_bytes, 1, MAX_UNROLL);
+    const int64_t unroll =
+        gs_smaller(gs_pow2_floor(tuning->segment_wide_bytes / row_bytes), MAX_UNROLL);
     const int64_t x = gs_clamp(gs_pow2_ceil(launch->arrays.width / pack), 2, GS_WARP);
     const int64_t thread_bytes = 2 * gs_segment_tail_bytes(launch, pack); /* a head and a tail */
     int64_t threads = gs_smaller(tuning->segment_wide_threads, x * GS_WARP);
@@ -132,6 +134,10 @@ static gs_status add_wide(gs_segment_launch *launch) {
     gs_launcher_define(&launch->launcher, "X", x);
     gs_launcher_define(&launch->launcher, "PACK", pack);
     gs_launcher_define(&launch->launcher, "UNROLL", unroll);
+    const uintptr_t entries =
+        (uintptr_t)launch->arrays.columns.data | (uintptr_t)launch->arrays.factors;
+    gs_launcher_define(&launch->launcher, "ALIGNED_ENTRIES",
+                       launch->product && entries % GS_MAX_ACCESS == 0);
     gs_launcher_define(&launch->launcher, "ENTRIES_AHEAD", tuning->sparse_entries_ahead);
     const division d = {.threads = threads,
                         .x = x,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy
+
 import gridstride as gs
 
 from ..draw import INTEGERS, NUMBERS, WIDE_FLOATS, Case, Draw, Peer, operation
@@ -137,16 +139,21 @@ def reduce_by_key(d: Draw) -> Case:
 
 @operation(slowness=4)
 def histogram(d: Draw) -> Case:
-    """PyTorch rounds its way to a bin, and counts in floats, so it is only timed."""
+    """The expected counts come from NumPy's edges, since CuPy rounds some of its own differently.
+
+    PyTorch rounds its way to a bin, and counts in floats.
+    """
     dtype = d.dtype(WIDE_FLOATS)
     shape = d.shape(d.count(dtype), ranks=(1, 1, 2))
     bins = d.between(4, min(2**16, d.count(dtype) // 16))
     d.note(f"into {bins}")
+    edges = numpy.linspace(-3, 4, bins + 1).astype(dtype)
     return Case(
         (d.array(shape, dtype),),
         lambda x: gs.histogram(x, bins, (-3, 4))[0],
         [
-            Peer("numpy", lambda x: d.np.histogram(x, bins, (-3, 4))[0]),
+            Peer("numpy", lambda x: d.np.histogram(x, d.np.asarray(edges))[0], "expected only"),
+            Peer("numpy", lambda x: d.np.histogram(x, bins, (-3, 4))[0], "timed only"),
             Peer("torch", lambda x: d.torch.histc(x, bins, -3, 4), "timed only"),
         ],
     )

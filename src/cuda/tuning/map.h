@@ -6,12 +6,11 @@
 #define GS_MAP_TUNING(X)                                                                           \
     /* 64 forces the indexing that arrays past 2 GiB need, so that small tests can cover it. */    \
     X(index_bits, 32, 32, 64)                                                                      \
-    X(early_launches, 1, 0, 2) \
+    X(early_launches, 1, 0, 1) \
     X(random_blocks, 24, 1, 1 << 16) \
-    X(bulk_prefetch, 1, 0, 1) \
-    X(early_triggers, 1, 0, 1) \
     /* 128 to 512 threads are within 1%. With 16 bytes a broadcast loses 2%. */                    \
     X(map_threads, 256, 32, 1024)                                                                  \
+    X(map_least_packs, 2048, 0, 1 << 20) \
     X(map_bytes, 32, 1, 256)                                                                       \
     /* Not measured. The inputs of a tile of map_turned.cu; 0 leaves such maps to map.cu. */       \
     X(turned_bytes, 16384, 0, 16384)                                                               \

@@ -20,8 +20,6 @@
     /* The planner picks the columns of a tile between these. */                                   \
     X(tensor_widest, 256, 64, 256)                                                                 \
     X(tensor_narrowest, 64, 64, 256)                                                               \
-    /* Starting before the previous kernel has ended saves 1.4 us. */                              \
-    X(tensor_early, 1, 0, 1)                                                                       \
     X(tensor_cluster, 2, 1, 2)                                                                     \
     /* GS_FLUSH_STEPS. On an H200, four double the error on positive data. */                      \
     X(tensor_run, 2, 1, 16)

@@ -46,6 +46,8 @@
     X(add_private_kib, 96, 0, 200)                                                                 \
     X(add_private_reuse, 4, 1, 1024)                                                               \
     X(add_private_queue, 1024, 0, 1 << 30) \
+    X(add_windows, 2, 0, 1024) \
+    X(add_window_reads, 1 << 23, 0, 1 << 30) \
     X(add_private_threads, 512, 32, 1024)                                                          \
     X(add_private_bytes, 96, 1, 256)                                                               \
     X(add_private_blocks, 2, 1, 16)                                                                \
@@ -53,8 +55,7 @@
      * and that long goes to the driver's copy, which does not mind odd alignments. */             \
     X(join_threads, 256, 32, 1024)                                                                 \
     X(join_bytes, 64, 1, 256)                                                                      \
-    X(join_blocks, 32, 1, 1024)                                                                    \
-    X(join_copy_elements, 1 << 21, 1, 1 << 30)
+    X(join_blocks, 32, 1, 1024)
 /* clang-format on */
 
 #endif

@@ -20,15 +20,12 @@
     /* Not measured. The fewest neighbouring bytes that a warp's load takes: two sectors. */       \
     X(rows_run_bytes, 64, 4, 512)                                                                  \
     /* Not measured. The most blocks in a cluster; 1 reads long rows again instead. */             \
-    X(rows_one_block, 1, 0, 1) \
     X(rows_cluster, 8, 1, 8)                                                                       \
     /* Not measured. An unaligned row of this many packs is read in aligned ones. In a shorter */  \
     /* row, most warps would have a partly full pack. */                                           \
     X(rows_skewed_packs, 128, 2, 1 << 30)                                                          \
     /* Not measured. It is what scans gain from. It applies to teams of half a block or more. */   \
     X(rows_ahead_kib, 4096, 0, 1 << 20)                                                            \
-    /* Not measured. Rows bypass L1 if the operands that they share have this many bytes. */       \
-    X(rows_shared_bytes, 16384, 0, 1 << 30)                                                        \
     /* Not measured. Long rows are split until there are this many blocks: about four waves. */    \
     X(rows_blocks, 1024, 1, 1 << 16)
 /* clang-format on */

@@ -15,25 +15,26 @@
     /* Not measured. It should keep the offsets, and a sparse product's x, in the caches. */       \
     X(segment_wide_least, 16, 1, 4096) \
     X(sparse_entries_ahead, 32, 0, 4096) \
-    X(segment_evict_first, 1, 0, 1)                                                                \
+    X(segment_offsets_ahead, 1, 0, 4) \
+    X(segment_evict_first, 1, 0, 4)                                                                \
     /* Not measured. The bytes count columns and values; the smaller tile leaves more L1 for x. */ \
     X(sparse_bytes, 128, 4, 512)                                                                   \
-    X(sparse_blocks, 8, 1, 32)                                                                     \
+    X(sparse_blocks, 6, 1, 32)                                                                     \
     /* Not measured. Several waves, since groups of columns seldom divide one wave evenly. */      \
     X(segment_wide_threads, 256, 64, 512)                                                          \
     X(segment_wide_bytes, 128, 4, 256)                                                             \
     X(segment_wide_blocks, 4, 1, 16)                                                               \
-    X(segment_wide_waves, 2, 1, 1024)                                                              \
+    X(segment_wide_waves, 1, 1, 1024)                                                              \
     /* Not measured. These follow the narrow scan, with registers for a whole run in flight. */    \
     X(segment_scan_threads, 256, 32, 256)                                                          \
     X(segment_scan_bytes, 128, 4, 128)                                                             \
     X(segment_scan_blocks, 5, 1, 16)                                                               \
     X(segment_scan_row_blocks, 3, 1, 16) /* if a lane has several columns */                       \
-    X(segment_scan_ahead_kib, 4096, 0, 1 << 20)                                                    \
+    X(segment_scan_ahead_kib, 8192, 0, 1 << 20)                                                    \
     /* Not measured. The bits of the heads may always take this much; more would add launches. */  \
     X(segment_heads_kib, 16, 0, 1 << 20)                                                           \
     X(segment_mark_threads, 256, 32, 1024)                                                         \
-    X(segment_scan_tickets, GS_TICKETS_ON_SIM, 0, 2)
+    X(segment_scan_tickets, GS_TICKETS_ALWAYS, 0, 2)
 /* clang-format on */
 
 #endif
