@@ -51,7 +51,9 @@ tune_map() {
         sweep gpu $each map_threads=128:256:512 map_bytes=16:32:64
     done
     sweep_drawn maps turned_bytes=0:8192:16384
-    sweep_drawn draws normal_shortcut=0:1
+    sweep_drawn maps map_least_packs=0:2048
+    sweep_drawn draws normal_shortcut=0:1 random_blocks=8:24:256
+    sweep_drawn sum early_launches=0:1
 }
 
 tune_fold() {
@@ -67,20 +69,20 @@ tune_fold() {
         sweep_drawn $each batch_kinds=0:1:2
     done
     sweep_fixed mean_var batch_threads=128:256:512 batch_bytes=64:128 batch_resident=2:3:4
-    sweep_fixed mean_var batch_blocks=1024:2048:4096 batch_repeat=1:8
+    sweep_fixed mean_var batch_blocks=1024:2048:4096 batch_column_blocks=512:1024 batch_repeat=1:8
     sweep_drawn mean_var batch_peeled_bytes=128:512:2048 batch_staged=0:1
-    sweep gpu cumsum columns_scan=0:2:3 columns_tickets=0:2
-    sweep_fixed 'scan down' columns_scan=2 columns_threads=128:256 columns_blocks=3:4:5 \
-        columns_width=32:64
-    sweep_fixed 'scan down' columns_scan=2 columns_fan_bits=2:3:4 columns_ahead_kib=0:4096
+    sweep gpu cumsum columns_scan=0:1:2 columns_tickets=0:2
+    sweep_drawn cumsum narrow_columns=0:4:8
+    sweep_fixed 'scan down' columns_threads=128:256 columns_blocks=3:4:5 columns_width=32:64
+    sweep_fixed 'scan down' columns_fan_bits=2:3:4 columns_ahead_kib=0:4096
 }
 
 tune_select() {
     sweep algorithms filter select_tickets=0:2:0:2:0:2
     sweep algorithms 'reduce by key' runs_tickets=0:2:0:2:0:2
     sweep algorithms filter select_bytes=64:128 select_blocks=5:6 select_ahead_kib=0:3072
-    sweep algorithms 'reduce by key' runs_subscripted=1:2 runs_blocks=4:6
-    sweep_drawn unique runs_subscripted=0:1 runs_blocks=4:6
+    sweep algorithms 'reduce by key' runs_blocks=4:6 runs_ahead_kib=0:4096:8192
+    sweep_drawn unique runs_key_bytes=32:64:128 runs_blocks=4:6
 }
 
 tune_move() {
@@ -90,21 +92,25 @@ tune_move() {
     sweep_drawn take indexed_items=2:4:8 indexed_narrow_items=4:8:16
     sweep_drawn put indexed_sparse_places=16:64:1024
     sweep algorithms transpose transpose_bytes=16384:32768 transpose_cols=64:128:256
+    sweep_drawn transpose transpose_least_tiles=0:8:32
     sweep_fixed repeatable add_sorted_threads=128:256 add_sorted_bytes=32:64:128
     sweep_fixed repeatable add_sorted_entries=16:32:64 add_carried_size=0:16
     sweep_fixed unordered add_atomic_threads=128:256 add_atomic_items=1:4:8 add_atomic_size=4:16
     sweep_drawn bincount add_private_kib=0:48:96 add_private_reuse=1:4:16
     sweep_drawn bincount add_private_threads=256:512 add_private_bytes=48:96 add_private_blocks=1:2
+    sweep_drawn bincount add_windows=0:2:8 add_window_reads=0:8388608
+    sweep_drawn add_at_unordered add_private_queue=0:1024
     sweep_drawn concatenate join_threads=128:256 join_bytes=32:64:128 join_blocks=8:32
-    sweep_drawn concatenate join_copy_elements=262144:2097152:1073741824
 }
 
 tune_window() {
     sweep algorithms window window_blocks=4:6:8 window_rows=8:12
-    sweep_fixed stencil stencil_marches=0:1:2
-    sweep_fixed stencil stencil_marches=2 stencil_threads=128:256 stencil_bytes=32:64:128 stencil_row_threads=32:64
-    sweep_fixed stencil stencil_marches=2 stencil_registers=48:64:96 stencil_spare_registers=24:40:255
-    sweep_fixed stencil stencil_marches=2 stencil_chunk=8:16:32 stencil_least_blocks=8:24 stencil_ahead_bytes=0:64
+    sweep_fixed stencil stencil_marches=0:1
+    sweep_drawn stencil stencil_thin_bytes=0:128:1024
+    sweep_drawn pool window_low_rows=0:2:8 window_direct_bytes=4:32
+    sweep_fixed stencil stencil_threads=128:256 stencil_bytes=32:64:128 stencil_row_threads=32:64
+    sweep_fixed stencil stencil_registers=48:64:96 stencil_spare_registers=24:40:255
+    sweep_fixed stencil stencil_chunk=8:16:32 stencil_least_blocks=8:24 stencil_ahead_bytes=0:64
     sweep_drawn moving pool_passes_taps=0:25:100 pool_along_taps=32:96 pool_across_taps=8:16
     sweep_drawn moving pool_along_group=4:8 pool_across_group=8:16 pool_threads=128:256
     sweep_drawn moving pool_pyramid_taps=64:192:1024
@@ -137,14 +143,15 @@ tune_rows() {
     sweep_fixed softmax rows_small_threads=64:128:256 rows_bytes=32:64:128
     sweep_fixed softmax rows_threads=256:512 rows_most_threads=512:1024 rows_cluster=1:8
     sweep_fixed layer_norm rows_resident_threads=512:1024 rows_held_bytes=64:128:256
-    sweep_fixed rms_norm rows_ahead_kib=0:4096 rows_shared_bytes=0:16384:1073741824
+    sweep_fixed rms_norm rows_ahead_kib=0:4096
     sweep_drawn softmax rows_run_bytes=32:64:128 rows_skewed_packs=16:128 rows_blocks=512:1024
 }
 
 tune_segment() {
     sweep segments 'segment reduce' segment_threads=128:256 segment_bytes=64:128 segment_blocks=6:7:8
-    sweep segments 'segment reduce' segment_waves=1:4 segment_offsets_ahead=0:512 segment_tickets=0:2
+    sweep segments 'segment reduce' segment_waves=1:4
     sweep segments csr sparse_bytes=64:128:256 sparse_blocks=4:8 segment_evict_first=0:1
+    sweep_drawn csr_matrix segment_wide_least=16:64 sparse_entries_ahead=0:32
     sweep segments features segment_narrow_row=0:32:64 segment_wide_waves=1:4
     sweep segments features segment_wide_threads=128:256 segment_wide_bytes=64:128 \
         segment_wide_blocks=2:4

@@ -121,7 +121,8 @@ def test_a_contradiction_loses_nothing_and_spoils_no_other_segment(s, rng):
 
 @full_only
 def test_small_tiles_make_blocks_loop_through_many_passes(s, rng, monkeypatch):
-    tuning = "sort_bytes=12,sort_tile_threads=128,sort_pass_threads=64,sort_segment_grid=1"
+    tuning = "sort_bytes=12,sort_long_bytes=12,sort_segment_grid=1"
+    tuning += ",sort_tile_threads=128,sort_pass_threads=64"
     given = os.environ.get("GRIDSTRIDE_TUNING")
     monkeypatch.setenv("GRIDSTRIDE_TUNING", f"{given},{tuning}" if given else tuning)
     offsets = offsets_of([*mixed_lengths(rng, 13000), *rng.integers(0, 400, 200), *[1] * 1500])

@@ -28,21 +28,7 @@ GS_FN void gs_load_once(Pack &pack, const char *address) {
 #pragma unroll
     for (int k = 0; k < Pack::words; k++) {
         const auto *word = (const typename Pack::word *)address + k;
-        if constexpr (GS_EVICT_FIRST > 1 && sizeof *word == 16) {
-#if GS_EVICT_FIRST == 2
-#define GS_HINT "ld.global.L1::no_allocate"
-#elif GS_EVICT_FIRST == 3
-#define GS_HINT "ld.global.L1::no_allocate.L2::256B"
-#else
-#define GS_HINT "ld.global.L1::evict_first.L2::256B"
-#endif
-            uint4 r;
-            asm volatile(GS_HINT ".v4.u32 {%0, %1, %2, %3}, [%4];"
-                         : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w)
-                         : "l"(word));
-            memcpy(&raw[k], &r, sizeof raw[k]);
-        } else
-            raw[k] = GS_EVICT_FIRST ? __ldcs(word) : *word;
+        raw[k] = GS_EVICT_FIRST ? __ldcs(word) : *word;
     }
     memcpy(pack.at, raw, sizeof pack.at);
 }

@@ -16,7 +16,6 @@
  *   GS_PACKED_RESULTS   1 if the rows of results have no gaps between them
  */
 #include "merge_path.cuh"
-#include "prefetch.cuh"
 #include "segment_ends.cuh"
 #include "segment_tile.cuh"
 
@@ -209,12 +208,6 @@ GS_FN bool gs_reduce_chunk(gs_workspace &space, const gs_segment_arrays &arrays,
         __syncwarp();
         if (!gs_mark_ends(space, arrays.segments, chunk, region, segment, count))
             return false;
-        if (GS_OFFSETS_AHEAD && count >= GS_BATCH && gs_lane() == 0) {
-            const gs_index next = min(segment + count * GS_OFFSETS_AHEAD, chunk.end_segment);
-            gs_prefetch_in_bulk(arrays.segments.offsets.data + (uint64_t)next * GS_OFFSET_SIZE,
-                                (unsigned)min(chunk.end_segment - next, (gs_index)count) *
-                                    GS_OFFSET_SIZE);
-        }
         const gs_index rest = count ? max(offset(segment + count), row) : row;
         const gs_index end =
             count == GS_TILE_SEGMENTS ? rest : min(chunk.end_row, region.row + GS_TILE_ROWS);

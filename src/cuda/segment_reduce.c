@@ -99,7 +99,6 @@ static gs_status add_narrow(gs_segment_launch *launch, bool by_columns) {
                                      gs_pow2_floor(GS_MAX_STATIC_SHARED / warp_bytes));
     gs_segment_define_tile(launch, &tile);
     gs_launcher_define(&launch->launcher, "COMMUTATIVE", launch->work->fold.commutative);
-    gs_launcher_define(&launch->launcher, "OFFSETS_AHEAD", tuning->segment_offsets_ahead);
     const gs_operand *dst = &launch->job.operands[GS_SEGMENT_DST];
     gs_launcher_define(&launch->launcher, "PACKED_RESULTS",
                        dst->strides[GS_SEGMENT_ROWS] == tile.columns * dst->size);

@@ -20,10 +20,11 @@ typedef struct plan {
     int lines;     /* GS_ROWS, GS_SEGMENTS or GS_TWO_ARRAYS */
     bool marks;    /* it is a set operation */
     int64_t reach; /* the number of elements */
-    bool is_long;  /* it has lines of millions, so nearly all its time goes into passes */
+    int64_t line;  /* the length of a row or a merge, or the mean length of the segments */
 
     /* choose_sizes sets these. */
     gs_tuning tuning;
+    bool has_more_items;
     int64_t items, tile_threads, part_threads;
     int64_t tile, part; /* in elements */
 } plan;
@@ -58,9 +59,27 @@ static int64_t shared_bytes(const plan *p, int64_t threads) {
 }
 
 /* Values take registers only after the keys have left them, and the numbers too. */
+static int64_t items_for(const plan *p, int64_t bytes) {
+    return bytes / gs_larger(held_bytes(p), p->value_size / 2) | 1;
+}
+
+/* Returns the slots of the team that sorts a line. A team is a power of two of threads. */
+static int64_t slots_for(const plan *p, int64_t items) {
+    return items * gs_pow2_ceil(gs_ceil_div(gs_larger(p->line, 1), items));
+}
+
+/* More items for a thread suit lines of millions, whose time goes into passes. They also suit a
+ * line that fits in a tile, if they leave fewer slots empty. */
+static bool wants_more_items(const plan *p) {
+    const int64_t more = items_for(p, p->tuning.sort_long_bytes);
+    if (p->lines == GS_TWO_ARRAYS || p->line > more * p->tuning.sort_tile_threads)
+        return p->lines != GS_SEGMENTS && !p->marks && p->line >= LONG_LINE;
+    return slots_for(p, more) < slots_for(p, items_for(p, p->tuning.sort_bytes));
+}
+
 static void choose_sizes(plan *p) {
-    const int64_t bytes = p->is_long ? p->tuning.sort_long_bytes : p->tuning.sort_bytes;
-    p->items = bytes / gs_larger(held_bytes(p), p->value_size / 2) | 1;
+    p->has_more_items = wants_more_items(p);
+    p->items = items_for(p, p->has_more_items ? p->tuning.sort_long_bytes : p->tuning.sort_bytes);
     p->tile_threads = gs_pow2_floor(p->tuning.sort_tile_threads);
     while (shared_bytes(p, p->tile_threads) > (int64_t)device_of(p)->max_shared_bytes)
         p->tile_threads /= 2;
@@ -105,9 +124,9 @@ static int64_t looping_grid(const plan *p, int64_t most) {
 }
 
 /* Returns how many threads of a pass should fit on a multiprocessor. A set operation needs more
- * registers than a merge of pairs, and so do the more items of long lines. */
+ * registers than a merge of pairs, and so do more items. */
 static int64_t pass_resident(const plan *p) {
-    if (p->marks || p->is_long)
+    if (p->marks || p->has_more_items)
         return p->tuning.sort_pair_resident * 3 / 4;
     return p->value_size ? p->tuning.sort_pair_resident : p->tuning.sort_pass_resident;
 }
@@ -172,7 +191,7 @@ static plan plan_of(gs_call *call, const gs_sorting *sorting, int lines) {
                   .value_size = sorting->value_size,
                   .lines = lines,
                   .reach = sorting->rows.count * sorting->rows.length,
-                  .is_long = lines == GS_ROWS && sorting->rows.length >= LONG_LINE};
+                  .line = sorting->rows.length};
 }
 
 int64_t gs_tile_sort_length(gs_call *call, const gs_tuning *tuning, const gs_sorting *sorting) {
@@ -234,6 +253,7 @@ static gs_status add_lists(const plan *p, const gs_segments *segments, gs_sort_l
 gs_status gs_cuda_sort_segments(gs_call *call, const gs_segment_sorting *all) {
     const gs_segments *segments = &all->segments;
     plan p = plan_of(call, &all->sorting, GS_SEGMENTS);
+    p.line = segments->length / gs_larger(segments->count, 1);
     gs_tile_sort work = {0};
     GS_TRY(start_plan(&p));
     GS_TRY(add_lists(&p, segments, &work.lists));
@@ -259,7 +279,7 @@ gs_status gs_cuda_merge(gs_call *call, const gs_merging *merging) {
               .lines = GS_TWO_ARRAYS,
               .marks = arrays->keeps != 0,
               .reach = arrays->a_count + arrays->b_count};
-    p.is_long = !p.marks && p.reach >= LONG_LINE;
+    p.line = p.reach;
     GS_TRY(start_plan(&p));
     return add_passes(&p, arrays, sizeof *arrays, gs_ceil_div(p.reach, p.part), 1);
 }

@@ -19,7 +19,7 @@
 enum { GS_TICKETS_NEVER, GS_TICKETS_ON_SIM, GS_TICKETS_ALWAYS };
 
 /* Each file in tuning/ lists rows of X(name, default, least, most). The comments give the reasons,
- * as `make tune` measures them on an H100 with 2^28 floats. A row whose comment starts with "Not
+ * as `make tune` measures them on an H100. A row whose comment starts with "Not
  * measured" was chosen by reasoning alone. Unless a comment says otherwise, the end of a name tells
  * what it sets:
  *

@@ -34,17 +34,28 @@ static void drop_plane(chk_checker *c, const chk_chunk *chunk, chk_cell **plane)
         for (chk_cell **plane = &(m)->spills[(chunk) - (m)->chunks].planes[plane##_index]; plane;  \
              plane = NULL)
 
-/* Leaves the memory with no history, and does not drop its planes. */
+static void clear_chunk(chk_memory *m, chk_chunk *chunk) {
+    memset((void *)chunk->planes, 0, sizeof chunk->planes);
+    chunk->read_words = NULL;
+    if (m->spills)
+        m->spills[chunk - m->chunks] = (chk_spills){0};
+    chunk->has_history = false;
+}
+
+/* Leaves the memory with no history, and does not drop its planes. Each step along the list misses
+ * the host's caches, so if the list proves long, the rest are found by a pass over all chunks. */
 static void unlink_history(chk_memory *m) {
-    while (m->first_with_history) {
+    enum { CHUNKS_FOR_A_STEP = 32 };
+    const uint64_t count = chk_chunk_count(m);
+    for (uint64_t steps = 0; m->first_with_history && steps <= count / CHUNKS_FOR_A_STEP; steps++) {
         chk_chunk *chunk = chk_linked_chunk(m, m->first_with_history);
-        memset((void *)chunk->planes, 0, sizeof chunk->planes);
-        chunk->read_words = NULL;
-        if (m->spills)
-            m->spills[chunk - m->chunks] = (chk_spills){0};
-        chunk->has_history = false;
+        clear_chunk(m, chunk);
         m->first_with_history = chunk->next_with_history;
     }
+    for (uint64_t k = 0; m->first_with_history && k < count; k++)
+        if (m->chunks[k].has_history)
+            clear_chunk(m, &m->chunks[k]);
+    m->first_with_history = 0;
     LIST_REMOVE(m, among_with_history);
 }
 

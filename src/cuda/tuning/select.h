@@ -11,11 +11,13 @@
     /* Prefetching gains 7%. */                                                                    \
     X(select_ahead_kib, 3072, 0, 1 << 20)                                                          \
     X(select_tickets, GS_TICKETS_ON_SIM, 0, 2)                                                     \
-    X(runs_threads, 256, 32, 1024) \
-    X(runs_bytes, 128, 1, 256) \
-    X(runs_key_bytes, 64, 16, 256) \
-    X(runs_blocks, 6, 1, 16) \
-    X(runs_ahead_kib, 4096, 0, 1 << 20) \
+    /* The key bytes are those that a lane loads at once. Half as many lose 6%, and prefetching    \
+     * twice as far loses as much. */                                                              \
+    X(runs_threads, 256, 32, 1024)                                                                 \
+    X(runs_bytes, 128, 1, 256)                                                                     \
+    X(runs_key_bytes, 64, 16, 256)                                                                 \
+    X(runs_blocks, 6, 1, 16)                                                                       \
+    X(runs_ahead_kib, 4096, 0, 1 << 20)                                                            \
     X(runs_tickets, GS_TICKETS_ON_SIM, 0, 2)
 /* clang-format on */
 
