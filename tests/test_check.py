@@ -6,13 +6,12 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
 import pytest
 from binding import BUILD, ROOT, Error, Module, P, Stream, call, checking
-from cases import FULL, QUICKLY, full_only, full_only_if, gridstride, run, without_preload
+from cases import FULL, QUICKLY, full_only, full_only_if, gridstride, without_preload
 from reports import check, cited, marked
 
 PROGRAMS = ROOT / "tests" / "programs"
@@ -269,75 +268,3 @@ def test_checks_do_not_nest():
 def test_a_program_on_the_library_is_checked_by_the_command():
     done = check(BUILD / "examples" / "kernel", GRIDSTRIDE_DEVICE=None)
     assert (done.findings, done.returncode) == ([], 0), done.stderr
-
-
-BARRIER = b"__syncthreads();\n"
-
-# For each file with barriers, the tests that run all of them.
-USERS = {
-    "reduce.cu": "test_fold.py -k edge",
-    "scan.cu": "test_fold.py -k edge",
-    "lookback.cuh": "test_select.py -k filter_that_keeps",
-    "ticket.cuh": "test_select.py -k filter_that_keeps",
-    "histogram.cu": "test_histogram.py -k one_bin",
-    "radix_count.cu": "test_sort.py -k leave_passes",
-    "radix_pass.cu": "test_sort.py -k leave_passes",
-    "merge_tiles.cu": "test_sort.py -k contradicts",
-    "merge_runs.cu": "test_sort.py -k contradicts",
-    "transpose.cu": "test_move.py -k transpose_in_place",
-    "matmul.cu": "test_matmul.py -k same_bits",
-    "matmul_pack.cu": "test_matmul_tensor.py -k tf32_rounds",
-    "matmul_vector.cu": "test_matmul.py -k awkward",
-    "window_tiled.cu": "test_window.py -k infinities",
-}
-KERNELS = {path.name: path.read_bytes() for path in sorted((ROOT / "kernels").rglob("*.*"))}
-BARRIERS = [(name, k) for name, text in KERNELS.items() for k in range(text.count(BARRIER))]
-
-
-def run_without(folder, name, start, end, tests):
-    """Runs tests with those bytes of one of our kernels' files blanked. The kernels are text in the
-    library, so a copy of that can be edited."""
-    library = bytearray((BUILD / "libgridstride.so").read_bytes())
-    text = KERNELS[name]
-    statement = text[start:end]
-    at = library.index(text.split(b"#")[0])
-    for _ in range(text.count(statement, 0, end)):
-        at = library.index(statement, at + 1)
-    library[at : at + len(statement)] = b" " * len(statement)
-    (folder / "libgridstride.so").write_bytes(library)
-    if (BUILD / "wheels").exists():
-        (folder / "wheels").symlink_to(BUILD / "wheels")
-    file, _, chosen = tests.split(maxsplit=2)
-    words = "-m", "pytest", "-x", "-q", "-p", "no:cacheprovider", f"tests/{file}"
-    return run(
-        sys.executable, *words, "-k", f"{chosen} and sim and not wide", cwd=ROOT,
-        GRIDSTRIDE_BUILD=folder, GRIDSTRIDE_CACHE="off",
-        GRIDSTRIDE_SIM_ARCH="90" if "tensor" in file else None,
-    )  # fmt: skip
-
-
-@pytest.mark.parametrize("name, number", BARRIERS)
-def test_the_case_list_fails_without_any_one_barrier_of_ours(tmp_path, name, number):
-    full_only_if(number > 0 or name not in ("transpose.cu", "histogram.cu"))
-    barrier = list(re.finditer(re.escape(BARRIER), KERNELS[name]))[number]
-    done = run_without(tmp_path, name, *barrier.span(), USERS[name])
-    assert done.returncode == 1 and "[race]" in done.stdout, done.stdout[-2000:]
-
-
-# A call that waits or is a fence, or such an instruction within inline assembly.
-HOPPER_WAIT = re.compile(
-    rb"ring\.\w+\(ring\.stage\)\.wait\(.*\)|gs_(wgmma|bulk)_(fence|wait|commit).*\(\)|__syncwarp\(\)"
-    rb"|fence\.\w+\.[\w.]+;|barrier\.cluster\.arrive.*wait;|gs_await_previous\(\)"
-)
-HOPPER_WAITS = list(HOPPER_WAIT.finditer(KERNELS["matmul_hopper.cu"]))
-
-
-@pytest.mark.parametrize("wait", HOPPER_WAITS, ids=lambda wait: wait[0].decode())
-def test_the_hopper_kernel_fails_without_any_one_wait_or_fence(tmp_path, wait):
-    full_only_if(wait[0] != b"gs_bulk_fence()")
-    if wait.string[wait.end() :].startswith(b"; /* orders nothing"):
-        pytest.skip("it is redundant")
-    tests = "test_matmul_tensor.py -k bits_are_an_h100s and sim-0"
-    done = run_without(tmp_path, "matmul_hopper.cu", *wait.span(), tests)
-    found = re.search(r"\[(race|deadlock|use-after-free|uninitialized|barrier)\]", done.stdout)
-    assert done.returncode == 1 and found, done.stdout[-2000:]

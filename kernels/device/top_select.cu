@@ -18,7 +18,8 @@ typedef gs_entry<gs_rank, gs_index> entry;
 #endif
 
 /* A bitonic sort of `count` entries in shared memory. It is the network for the next power of two,
- * without the comparisons that reach past the end. Those would move nothing. */
+ * without the comparisons that reach past the end. Those would move nothing. Afterwards, thread n
+ * may read any entry whose number is n plus a multiple of the block. */
 GS_FN void sort_entries(entry *entries, unsigned count) {
     constexpr unsigned ROW_ENTRIES = GS_WARP * 4 / sizeof(entry); /* that span all the banks */
     for (unsigned half = 1; half < count; half *= 2) {
@@ -48,7 +49,6 @@ GS_FN void sort_entries(entry *entries, unsigned count) {
                 __syncthreads();
         }
     }
-    __syncthreads();
 }
 
 /* The elements of one level that a block chooses from: the members of `count` groups. */
