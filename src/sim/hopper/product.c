@@ -7,6 +7,7 @@
 #include "sim/async/issue.h"
 #include "sim/hopper/hopper.h"
 #include "sim/hopper/shared_matrix.h"
+#include "sim/tensor/patch.h"
 
 enum {
     MOST_COLUMNS = 256,
@@ -76,17 +77,45 @@ typedef struct part {
     uint32_t sums[SIM_WGMMA_ROWS * MOST_COLUMNS];
 } part;
 
+/* What move_sums does, if all lanes take part. */
+SIM_INLINE void move_patches(const sim_async *operation, part *columns, bool to_registers,
+                             bool is_packed) {
+    const issued_product *issued = operation->payload;
+    const sim_operand *accumulators = operation->instruction->results;
+    const uint32_t step = is_packed ? 1 : 2;
+    const uint32_t width = columns->width;
+    accumulators += columns->first / SIM_PATCH_LINES * (SIM_WGMMA_ROWS / SIM_PATCH_LINES) * step;
+    for (uint32_t column = 0; column < width; column += SIM_PATCH_LINES) {
+        for (uint32_t row = 0; row < SIM_WGMMA_ROWS; row += SIM_PATCH_LINES) {
+            uint32_t *corner = &columns->sums[row * width + column];
+            sim_quad *first = (sim_quad *)(issued->registers + accumulators[0].offset);
+            sim_quad *second =
+                is_packed ? NULL : (sim_quad *)(issued->registers + accumulators[1].offset);
+            if (to_registers)
+                sim_spread_patch(corner, width, first, second);
+            else
+                sim_gather_patch(corner, width, first, second);
+            accumulators += step;
+        }
+    }
+}
+
 /* Copies between the part's sums and the accumulators that hold them. */
 SIM_INLINE void move_sums(const sim_async *operation, part *columns, bool to_registers) {
     const issued_product *issued = operation->payload;
     const sim_instruction *i = operation->instruction;
     const sim_wgmma *detail = sim_wgmma_of(i);
     const bool is_packed = detail->product.sum_type == PTX_F16;
+    const uint32_t lanes = to_registers ? operation->lanes : issued->adding;
+    if (lanes == SIM_ALL_LANES) {
+        move_patches(operation, columns, to_registers, is_packed);
+        return;
+    }
     const uint32_t columns_in_register = is_packed ? 4 : 2;
     const uint32_t end = (columns->first + columns->width) / columns_in_register;
     for (uint32_t reg = columns->first / columns_in_register; reg < end; reg++) {
         uint32_t *row = (uint32_t *)(issued->registers + i->results[reg].offset);
-        SIM_EACH_LANE(lane, to_registers ? operation->lanes : issued->adding) {
+        SIM_EACH_LANE(lane, lanes) {
             const sim_wgmma_place at = sim_wgmma_sum_at(detail, reg, lane);
             uint32_t *sum = &columns->sums[at.row * columns->width + at.column - columns->first];
             if (to_registers) {

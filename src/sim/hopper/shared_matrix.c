@@ -13,6 +13,7 @@
 
 #include "sim/async/issue.h"
 #include "sim/hopper/swizzle.h"
+#include "sim/tensor/patch.h"
 
 enum {
     ATOM_ROWS = 8,
@@ -151,8 +152,31 @@ static const char *unit_at(const sim_shared_matrix *m, const sim_block *block, u
     return is_inside ? block->shared + offset : zeros;
 }
 
+/* For lines that become neighbouring columns. It takes a unit from each of four at once. */
+SIM_INLINE void load_columns(const sim_shared_matrix *m, const sim_block *block,
+                             const sim_element_array *to, int element_bits) {
+    for (uint32_t line = 0; line < m->line_count; line += SIM_QUAD) {
+        for (uint32_t byte = 0; byte < m->line_bytes; byte += SIM_UNIT_BYTES) {
+            sim_quad units[SIM_QUAD];
+            for (uint32_t k = 0; k < SIM_QUAD; k++)
+                units[k] = *(const sim_quad *)unit_at(m, block, line + k, byte);
+            sim_unpack_columns(&to->elements[line + byte * 8 / element_bits * to->k_step],
+                               to->k_step, units, element_bits);
+        }
+    }
+}
+
 void sim_load_matrix(const sim_shared_matrix *m, const sim_block *block,
                      const sim_element_array *to) {
+    if (!m->is_transposed && to->line_step == 1) {
+        switch (to->element_bits) {
+        case 1: load_columns(m, block, to, 1); break;
+        case 8: load_columns(m, block, to, 8); break;
+        case 16: load_columns(m, block, to, 16); break;
+        default: load_columns(m, block, to, 32);
+        }
+        return;
+    }
     if (!m->is_transposed) {
         for (uint32_t line = 0; line < m->line_count; line++)
             for (uint32_t byte = 0; byte < m->line_bytes; byte += SIM_UNIT_BYTES)

@@ -17,9 +17,13 @@ enum {
     SIM_FRAGMENT_BYTES = SIM_FRAGMENT_REGISTERS * SIM_LANES * 4
 };
 
+/* Whether a fragment consists of the patches that patch.h moves, and what their lines are. */
+typedef enum sim_patches { SIM_NO_PATCHES, SIM_PATCHES_OF_ROWS, SIM_PATCHES_OF_COLUMNS } sim_patches;
+
 typedef struct sim_fragment {
     uint16_t rows, columns;
     uint8_t element_bits;
+    uint8_t patches; /* a sim_patches */
     uint8_t register_count;
     uint8_t first_register;   /* an index into the instruction's sources, or for D, its results */
     const uint16_t *elements; /* for each slot: row * columns + column, or SIM_NO_ELEMENT */

@@ -41,6 +41,10 @@ sim_fragment sim_lay_out_matrix(sim_decoder *d, sim_matrix which, sim_matrix_sha
     const int band = line_count == PATCH_LINES || (which == SIM_MATRIX_B && !is_transposed) ? 1 : 2;
     const int run = which == SIM_MATRIX_C ? 2 : sim_slots_in_register(&f);
     const int patches_along = length / (QUAD * run);
+    if (run == 2 && !is_by_columns && f.element_bits <= REGISTER_BITS)
+        f.patches = SIM_PATCHES_OF_ROWS;
+    else if (f.element_bits == 16)
+        f.patches = SIM_PATCHES_OF_COLUMNS;
     for (int index = 0; index < rows * columns / SIM_LANES; index++) {
         const int patch = index / run;
         const int down = patch / (band * patches_along) * band + patch % band;

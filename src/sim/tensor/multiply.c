@@ -6,6 +6,7 @@
 #include "sim/fast/rows.h"
 #include "sim/isa/format.h"
 #include "sim/tensor/layout.h"
+#include "sim/tensor/patch.h"
 
 enum {
     MOST_FACTORS = 16 * SIM_PRODUCT_DEPTH, /* the elements of A or of B */
@@ -27,9 +28,32 @@ SIM_INLINE void gather_slots(const uint32_t *row, const uint16_t *elements, int 
     }
 }
 
+/* The element in a patch's first slot is its corner. */
+static void gather_patches(const sim_warp *w, const sim_operand *registers, const sim_fragment *f,
+                           uint32_t *matrix) {
+    const int slots = SIM_LANES * sim_slots_in_register(f);
+    const int step = f->element_bits / 16;
+    int reg = 0;
+    do {
+        uint32_t *corner = matrix + f->elements[reg * slots];
+        const sim_quad *first = sim_row(w, registers[reg]);
+        if (f->patches == SIM_PATCHES_OF_COLUMNS)
+            sim_gather_patch_by_columns(corner, f->columns, first);
+        else if (step == 1)
+            sim_gather_patch(corner, f->columns, first, NULL);
+        else
+            sim_gather_patch(corner, f->columns, first, sim_row(w, registers[reg + 1]));
+        reg += step;
+    } while (reg < f->register_count);
+}
+
 /* An element's word may have others above it. */
 static void gather(const sim_warp *w, const sim_instruction *i, const sim_fragment *f,
                    uint32_t *matrix) {
+    if (f->patches) {
+        gather_patches(w, i->sources + f->first_register, f, matrix);
+        return;
+    }
     const int slots = SIM_LANES * sim_slots_in_register(f);
     int reg = 0;
     do {
@@ -52,9 +76,27 @@ SIM_INLINE void spread_slots(uint32_t *restrict row, const uint16_t *elements, i
                                : matrix[elements[2 * lane]] | matrix[elements[2 * lane + 1]] << 16;
 }
 
+static void spread_patches(const sim_warp *w, const sim_operand *registers, const sim_fragment *f,
+                           const uint32_t *matrix) {
+    const int slots = SIM_LANES * sim_slots_in_register(f);
+    const int step = f->element_bits / 16;
+    for (int reg = 0; reg < f->register_count; reg += step) {
+        const uint32_t *corner = matrix + f->elements[reg * slots];
+        sim_quad *first = sim_row(w, registers[reg]);
+        if (step == 1)
+            sim_spread_patch(corner, f->columns, first, NULL);
+        else
+            sim_spread_patch(corner, f->columns, first, sim_row(w, registers[reg + 1]));
+    }
+}
+
 /* D has elements of 16 or 32 bits. */
 static void spread(const sim_warp *w, const sim_instruction *i, const sim_fragment *f,
                    const uint32_t *matrix, uint32_t mask) {
+    if (f->patches == SIM_PATCHES_OF_ROWS && mask == SIM_ALL_LANES) {
+        spread_patches(w, i->results, f, matrix);
+        return;
+    }
     const int slots = SIM_LANES * sim_slots_in_register(f);
     for (int reg = 0; reg < f->register_count; reg++) {
         uint32_t *row = sim_row(w, i->results[reg]);
