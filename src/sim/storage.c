@@ -15,7 +15,8 @@
 
 enum {
     READ_WRITE = PROT_READ | PROT_WRITE,
-    HUGE_BYTES = 4 << 20,
+    HUGE_PAGE_BYTES = 2 << 20,
+    HUGE_BYTES = 2 * HUGE_PAGE_BYTES,
     POISON_FILE_BYTES = 16 << 20,
     MAX_POISON_WRITTEN = 4 * POISON_FILE_BYTES,
     MAX_MAPPED_TWICE = 4096 /* each takes about four of the usual 65,530 mappings */
@@ -64,12 +65,27 @@ static bool map_poison(char *bytes, size_t size) {
     return is_mapped;
 }
 
+/* Gives back all of a mapping but `size` bytes that start where a huge page does. The mapping has
+ * HUGE_PAGE_BYTES more than that. */
+static char *keep_aligned(char *bytes, size_t size) {
+    const size_t pages = (size_t)gs_round_up((int64_t)size, getpagesize());
+    const size_t before = -(uintptr_t)bytes % HUGE_PAGE_BYTES;
+    if (before)
+        munmap(bytes, before);
+    munmap(bytes + before + pages, HUGE_PAGE_BYTES - before);
+    return bytes + before;
+}
+
 static void map_once(sim_allocation *a) {
-    char *bytes = mmap(NULL, padded_size(a), READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t spare = a->size >= HUGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    char *bytes =
+        mmap(NULL, padded_size(a) + spare, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return;
-    if (a->size >= HUGE_BYTES)
+    if (spare) {
+        bytes = keep_aligned(bytes, padded_size(a));
         madvise(bytes, a->size, MADV_HUGEPAGE);
+    }
     a->bytes = bytes;
     a->storage = SIM_MAPPED;
 }
