@@ -20,7 +20,8 @@ if(GRIDSTRIDE_TESTS)
   endforeach()
 
   # It counts these calls, to be sure that the fast paths are taken.
-  foreach(name run_in_lockstep run_call try_tally cluster_begin apply_deferred undo_writes)
+  foreach(name run_in_lockstep run_call try_tally cluster_begin apply_deferred undo_writes
+               try_gather try_indexed_load)
     target_link_options(test_fast_paths PRIVATE -Wl,--wrap=sim_${name})
   endforeach()
 

@@ -4,9 +4,10 @@
  * The files in fast_paths/ write the programs as PTX, and run them. GRIDSTRIDE_TEST_SEED is the
  * number of the first program, and GRIDSTRIDE_TEST_PROGRAMS says how many to try. A program that
  * fails is printed. */
+#include "fast_paths/gathers.h"
 #include "fast_paths/kernels.h"
 #include "fast_paths/trial.h"
-#include "sim/lockstep/lockstep.h"
+#include "sim/lockstep/state.h"
 #include "sim/run/run.h"
 #include "sim/run/tally.h"
 #include "sim/wave/series.h"
@@ -25,11 +26,13 @@ enum { USUAL_PROGRAMS = 60, FULL_PROGRAMS = 2000 };
 // clang-format off
 #define PATHS(X)                                                                                   \
     X(ended_in_lockstep) X(checked_in_lockstep) X(handed_over) X(inlined) X(tallied) X(claimed)               \
-    X(kept_wave) X(kept_third_wave)  X(run_by_other_member) X(called_in_lockstep) X(left_in_call) X(profiled_wave)
+    X(kept_wave) X(kept_third_wave)  X(run_by_other_member) X(called_in_lockstep) X(left_in_call) X(profiled_wave) \
+    X(gathered_by_addresses)
 // clang-format on
 
 #define DECLARE_COUNT(name) static atomic_long name;
 PATHS(DECLARE_COUNT)
+DECLARE_COUNT(gathered_by_indices)
 DECLARE_COUNT(undone_wave)
 DECLARE_COUNT(undone_later_wave)
 
@@ -49,6 +52,8 @@ WRAP(sim_try_tally);
 WRAP(sim_cluster_begin);
 WRAP(sim_apply_deferred);
 WRAP(sim_undo_writes);
+WRAP(sim_try_gather);
+WRAP(sim_try_indexed_load);
 
 void __wrap_sim_run_in_lockstep(sim_block *block, int *budget) {
     __real_sim_run_in_lockstep(block, budget);
@@ -67,6 +72,18 @@ bool __wrap_sim_run_call(sim_warp *w, const sim_instruction *i, uint32_t mask) {
 bool __wrap_sim_try_tally(sim_warp *w, const sim_instruction *i, uint32_t mask) {
     const bool is_done = __real_sim_try_tally(w, i, mask);
     atomic_fetch_add_explicit(&tallied, is_done, memory_order_relaxed);
+    return is_done;
+}
+
+bool __wrap_sim_try_gather(sim_lockstep *l, const sim_step *step, const sim_threads *threads) {
+    const bool is_done = __real_sim_try_gather(l, step, threads);
+    atomic_fetch_add_explicit(&gathered_by_addresses, is_done, memory_order_relaxed);
+    return is_done;
+}
+
+bool __wrap_sim_try_indexed_load(sim_lockstep *l, const sim_step *step) {
+    const bool is_done = __real_sim_try_indexed_load(l, step);
+    atomic_fetch_add_explicit(&gathered_by_indices, is_done, memory_order_relaxed);
     return is_done;
 }
 
@@ -268,11 +285,34 @@ static void near_misses(void **state) {
     assert_true(!is_fair_sample() || (found > count / 5 && found < count / 5 * 4));
 }
 
+/* A plain run tests a gather's bounds in ways of its own, and must fault where a lane is stray. */
+static void gathers_at_edges(void **state) {
+    (void)state;
+    enum { TIMES_AS_MANY = 10 };
+    const char *const isas[] = {BASE, AVX2, BEST};
+    const uint64_t first = number_from("GRIDSTRIDE_TEST_SEED", 0);
+    const uint64_t count = TIMES_AS_MANY * program_count();
+    uint64_t faults = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        program p;
+        write_gather_program(&p, seed);
+        const outcome slow = run_slowly(&p, NO_TOOL);
+        const outcome fast =
+            run_with(&p, (setting){NO_TOOL, "", "1", isas[seed % GS_LENGTH(isas)]});
+        REQUIRE_SAME(&p, slow, fast, bits);
+        faults += !strstr(slow.bits, "buffer");
+        gs_arena_free(&p.arena);
+    }
+    assert_true(!is_fair_sample() || (faults > count / 5 && faults < count / 2));
+    REQUIRE_TAKEN(gathered_by_addresses)
+    REQUIRE_TAKEN(gathered_by_indices)
+}
+
 /* An argument names the one test to run. */
 int main(int count, char **words) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sound_programs),
-                                       cmocka_unit_test(programs_with_bugs),
-                                       cmocka_unit_test(near_misses)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sound_programs), cmocka_unit_test(programs_with_bugs),
+        cmocka_unit_test(near_misses), cmocka_unit_test(gathers_at_edges)};
     if (count > 1)
         cmocka_set_test_filter(words[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);

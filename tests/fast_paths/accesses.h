@@ -134,6 +134,13 @@ static address element_at(writer *g, area in, const char *index, char sign, int6
         a.base = compute(g, "%t", "mad.lo.s32", "%s, %d, %s", index, (int)unit, start);
         return a;
     }
+    if (one_in(g, 4)) {
+        start = compute(g, "%w", "sub.s64", "%s, %" PRId64, start, excess);
+        const char *product =
+            compute(g, "%w", TEXT(g, "mul.wide.%c32", sign), "%s, %d", index, (int)unit);
+        a.base = compute(g, "%w", "add.s64", "%s, %s", start, product);
+        return a;
+    }
     const char *scaled;
     if (one_in(g, 2)) {
         scaled = compute(g, "%w", TEXT(g, "mul.wide.%c32", sign), "%s, %d", index, (int)unit);

@@ -27,6 +27,8 @@ SIM_DECLARE_FAST(const sim_sweeps *, sim_fast_sweeps, void);
 SIM_DECLARE_FAST(void, sim_fast_divide, const sim_instruction *i, const sim_swept *rows,
                  sim_sweep sweep, uint32_t divisor);
 
+SIM_DECLARE_FAST(const sim_gatherer *, sim_fast_gatherer, void);
+
 /* These list all the handlers of each kind, so that a test can be sure of meeting every one. They
  * return NULL after the last. */
 SIM_DECLARE_FAST(sim_handler *, sim_fast_arithmetic_at, size_t index);

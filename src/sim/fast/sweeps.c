@@ -6,9 +6,38 @@
 
 /* ---- Formulas ---- */
 
+/* For a formula that has one step from each thread to the next. It needs no product but the first
+ * warp's. */
+SIM_INLINE void write_linear(sim_formula f, sim_rows rows, uint32_t width, uint32_t warp_count) {
+    sim_values first;
+    SIM_ALL(lane) {
+        if (width == 8)
+            first.wide[lane] = f.x * (uint32_t)lane;
+        else
+            first.narrow[lane] = (uint32_t)f.x * lane;
+    }
+    for (uint32_t warp = 0; warp < warp_count; warp++) {
+        sim_values *restrict row = sim_row_of_warp(rows, warp);
+        SIM_ALL(lane) {
+            if (width == 8)
+                row->wide[lane] = first.wide[lane] + f.base;
+            else
+                row->narrow[lane] = first.narrow[lane] + (uint32_t)f.base;
+        }
+        f.base += f.x * SIM_LANES;
+    }
+}
+
 static void write_formula(const sim_layout *layout, const sim_formula *formula, sim_rows rows,
                           uint32_t width, uint32_t warp_count) {
     const sim_formula f = *formula;
+    if (f.x && (f.y == f.x * layout->width || layout->width == layout->thread_count)) {
+        if (width == 8)
+            write_linear(f, rows, 8, warp_count);
+        else
+            write_linear(f, rows, 4, warp_count);
+        return;
+    }
     for (uint32_t warp = 0; warp < warp_count; warp++) {
         const uint32_t *restrict xs = &layout->xs[warp * SIM_LANES];
         const uint32_t *restrict ys = &layout->ys[warp * SIM_LANES];

@@ -1,8 +1,8 @@
 /* Loads and stores whose address has a formula.
  *
  * If the extremes of the addresses are aligned and lie in one variable or allocation, then so do
- * all the others. Any other access is left to the instruction's own handler, which tests each lane.
- */
+ * all the others. Any other access is left to gather.c or to the instruction's own handler, which
+ * test each lane. */
 #include "sim/lockstep/state.h"
 #include "sim/run/gateway.h"
 
@@ -99,8 +99,8 @@ static void move_in_frame(sim_lockstep *l, const sim_step *step, const sim_block
         step->in_frame(&l->block->warps[index], &direct, threads->masks[index]);
 }
 
-/* A gather waits for memory most of the time. With all the block's addresses asked for at once,
- * those waits overlap. */
+/* The handler would wait for memory a warp at a time. With all the block's addresses asked for at
+ * once, those waits overlap. */
 static void prefetch_if_scattered(sim_lockstep *l, const sim_step *step,
                                   const sim_threads *threads) {
     enum { NEAR_BYTES = 1024, LEAST_REGION_BYTES = 256 << 10 };
@@ -123,6 +123,8 @@ static void prefetch_if_scattered(sim_lockstep *l, const sim_step *step,
 void sim_step_access(sim_lockstep *l, const sim_step *step, const sim_threads *threads) {
     sim_block_access a;
     if (!locate(l, step, threads, &a)) {
+        if (step->may_gather && sim_try_gather(l, step, threads))
+            return;
         prefetch_if_scattered(l, step, threads);
         sim_step_each_warp(l, step, threads);
         return;

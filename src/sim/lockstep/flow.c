@@ -1,5 +1,5 @@
-/* Two analyses of a kernel's flow of control, for its plan. Each goes backwards through the code
- * until nothing changes. */
+/* The analyses of a kernel's flow of control, for its plan. Each goes backwards through the code.
+ */
 #include "sim/lockstep/plan.h"
 
 #include <stdlib.h>
@@ -23,14 +23,19 @@ static void step_back(const sim_plan *plan, const sim_instruction *i, uint64_t *
         add_slot(live, sim_slot_of(plan, i->sources[k]));
 }
 
-/* Returns whether the block's set has changed. */
-static bool update_live(sim_plan *plan, uint32_t number, uint64_t *live) {
-    const sim_basic_block *block = &plan->code->graph.blocks[number];
+static void find_live_at_end(const sim_plan *plan, const sim_basic_block *block, uint64_t *live) {
     const size_t words = plan->set_words;
     memset(live, 0, words * sizeof *live);
     for (uint32_t k = 0; k < block->successor_count; k++)
         for (size_t word = 0; word < words; word++)
             live[word] |= plan->live[block->successors[k] * words + word];
+}
+
+/* Returns whether the block's set has changed. */
+static bool update_live(sim_plan *plan, uint32_t number, uint64_t *live) {
+    const sim_basic_block *block = &plan->code->graph.blocks[number];
+    const size_t words = plan->set_words;
+    find_live_at_end(plan, block, live);
     for (uint32_t k = block->end; k > block->first; k--)
         step_back(plan, &plan->code->instructions[k - 1], live);
     uint64_t *known = plan->live + number * words;
@@ -120,4 +125,49 @@ bool sim_find_mixed_shared(sim_plan *plan) {
     free(ahead);
     free(is_shared_pointer);
     return has_memory;
+}
+
+/* ---- Indexed loads ---- */
+
+/* Whether the slot's value is read after the load. `live` is the set just after it. */
+static bool outlives(const sim_plan *plan, sim_slot slot, const sim_instruction *load,
+                     const uint64_t *live) {
+    for (int k = 0; k < load->result_count; k++)
+        if (sim_slot_of(plan, load->results[k]) == slot)
+            return false;
+    return sim_set_has(live, slot);
+}
+
+static bool is_indexed_load(const sim_plan *plan, const sim_step *product, const uint64_t *live) {
+    const sim_step *sum = product + 1;
+    const sim_step *load = product + 2;
+    if (!load->may_gather || load->mixes_shared || product->guard || sum->guard || load->guard)
+        return false;
+    if (product->kind != SIM_STEP_WIDE_MULTIPLY_ADD || product->sources[2] ||
+        sum->kind != SIM_STEP_ADD || !sum->is_wide)
+        return false;
+    const bool adds_product_once =
+        (sum->sources[0] == product->result) != (sum->sources[1] == product->result);
+    return adds_product_once && load->sources[0] == sum->result &&
+           !outlives(plan, product->result, load->instruction, live) &&
+           !outlives(plan, sum->result, load->instruction, live);
+}
+
+/* The three steps are in one basic block, so no parked threads can wait among them. */
+bool sim_find_indexed_loads(sim_plan *plan) {
+    const sim_graph *graph = &plan->code->graph;
+    uint64_t *live = calloc(plan->set_words, sizeof *live);
+    if (!live)
+        return false;
+    for (uint32_t number = 0; number < graph->block_count; number++) {
+        const sim_basic_block *block = &graph->blocks[number];
+        find_live_at_end(plan, block, live);
+        for (uint32_t end = block->end; end >= block->first + 3; end--) {
+            sim_step *product = &plan->steps[end - 3];
+            product->starts_indexed_load = is_indexed_load(plan, product, live);
+            step_back(plan, &plan->code->instructions[end - 1], live);
+        }
+    }
+    free(live);
+    return true;
 }

@@ -273,6 +273,8 @@ static sim_step step_for(const sim_plan *plan, const sim_instruction *i, sim_isa
                    ptx_types[i->type].size == 4 && !sim_is_real(i->type);
     if (step.kind == SIM_STEP_ACCESS)
         step.in_frame = handler_in_frame(i, isa);
+    step.may_gather = step.kind == SIM_STEP_ACCESS && i->access == SIM_READS && step.is_wide &&
+                      !sim_window(i->space);
     return step;
 }
 
@@ -287,6 +289,7 @@ const sim_plan *sim_plan_lockstep(gsim_kernel *kernel) {
         return NULL;
     *plan = (sim_plan){.code = code,
                        .sweeps = SIM_FAST(sim_fast_sweeps, settings->isa)(),
+                       .gatherer = SIM_FAST(sim_fast_gatherer, settings->isa)(),
                        .steps = gs_arena_alloc(arena, code->instruction_count * sizeof(sim_step)),
                        .operands = gs_grow(arena, NULL, 0, sizeof(sim_operand)),
                        .slot_count = 1};
@@ -300,5 +303,7 @@ const sim_plan *sim_plan_lockstep(gsim_kernel *kernel) {
     plan_calls(plan);
     plan->has_shared = kernel->code.shared_bytes || kernel->code.shared[SIM_DYNAMIC_SLOT].name;
     plan->row_width = choose_row_width(plan);
-    return sim_find_live_slots(plan, arena) && sim_find_mixed_shared(plan) ? plan : NULL;
+    const bool is_planned = sim_find_live_slots(plan, arena) && sim_find_mixed_shared(plan) &&
+                            sim_find_indexed_loads(plan);
+    return is_planned ? plan : NULL;
 }

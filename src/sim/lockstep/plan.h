@@ -50,6 +50,8 @@ typedef struct sim_step {
     /* It uses shared memory, and the other way of using it may follow before the next barrier. */
     bool mixes_shared;
 
+    bool may_gather, starts_indexed_load; /* see gather.c */
+
     sim_slot guard, result, sources[SIM_FIRST_SOURCES];
     const sim_instruction *instruction;
     union {
@@ -61,6 +63,7 @@ typedef struct sim_step {
 typedef struct sim_plan {
     const sim_code *code;
     const sim_sweeps *sweeps;
+    const sim_gatherer *gatherer;
     sim_step *steps;
     bool has_shared;    /* the kernel has such memory */
     uint32_t row_width; /* into which a block of one dimension is best folded */
@@ -86,5 +89,6 @@ SIM_INLINE bool sim_set_has(const uint64_t *set, sim_slot slot) {
 
 bool sim_find_live_slots(sim_plan *plan, gs_arena *arena);
 bool sim_find_mixed_shared(sim_plan *plan);
+bool sim_find_indexed_loads(sim_plan *plan); /* after the other two */
 
 #endif

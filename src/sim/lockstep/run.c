@@ -162,17 +162,23 @@ SIM_INLINE bool find_formula(sim_lockstep *l, const sim_step *step, sim_step_kin
     }
 }
 
-/* `kind` is a constant, so that each kind has code of its own. */
-SIM_INLINE void step_on_formulas(sim_lockstep *l, const sim_step *step, sim_step_kind kind) {
+/* `kind` is a constant, so that each kind has code of its own. Returns the last step that it ran.
+ */
+SIM_INLINE const sim_step *step_on_formulas(sim_lockstep *l, const sim_step *step,
+                                            sim_step_kind kind) {
     sim_formula result;
     if (sim_is_free(l, step->result) && find_formula(l, step, kind, &result))
         sim_set_formula(l, step->result, result);
+    else if (kind == SIM_STEP_WIDE_MULTIPLY_ADD && step->starts_indexed_load &&
+             sim_try_indexed_load(l, step))
+        return step + 2;
     else if (kind == SIM_STEP_COMPARE)
         sim_step_compare(l, step);
     else if (kind < SIM_STEP_SPECIAL)
         sim_step_compute(l, step, &l->running);
     else
         sim_step_each_warp(l, step, &l->running);
+    return step;
 }
 
 /* ---- Running ---- */
@@ -216,7 +222,7 @@ SIM_INLINE passing try_guard(const sim_lockstep *l, const sim_step *step, sim_th
 }
 
 #define ON_FORMULAS(kind)                                                                          \
-    case kind: step_on_formulas(l, step, kind); break
+    case kind: step = step_on_formulas(l, step, kind); break
 
 /* Runs steps up to a jump, an exit or a hand-over. Returns that step, and sets *next. */
 SIM_INLINE const sim_step *run_straight(sim_lockstep *l, const sim_step *step,

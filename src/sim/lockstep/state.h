@@ -118,6 +118,13 @@ bool sim_formula_of_bits(const sim_step *step, const sim_formula *a, const sim_f
 
 void sim_step_access(sim_lockstep *l, const sim_step *step, const sim_threads *threads);
 
+/* ---- gather.c. Each returns false if it has not run its steps. ---- */
+
+bool sim_try_gather(sim_lockstep *l, const sim_step *step, const sim_threads *threads);
+
+/* For a step that `starts_indexed_load` and the two after it, which all running threads take. */
+bool sim_try_indexed_load(sim_lockstep *l, const sim_step *step);
+
 /* ---- control.c. Each returns the next step, or NULL if the block has ended or been handed over.
  */
 

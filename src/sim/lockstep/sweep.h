@@ -45,6 +45,36 @@ enum { SIM_LEAST_RUN = 4 };
 typedef void sim_mover(const sim_block_access *access, sim_operand operand, sim_rows rows,
                        uint32_t offset);
 
+/* A load whose lanes are most likely all in one region, which is not local memory. The region's
+ * start is aligned for the load, and its size fits in 32 bits. */
+typedef struct sim_gather {
+    const sim_instruction *instruction;
+    sim_region region;
+    uint32_t warps;
+    const uint32_t *masks; /* by warp */
+
+    /* A row for each warp that has been located, in order. An idle lane's is in the region too. */
+    _Alignas(SIM_ROW_ALIGNMENT) uint32_t offsets[SIM_LANES * SIM_LANES];
+} sim_gather;
+
+/* The indices that lead into a gather's region, and where they lead. */
+typedef struct sim_index_range {
+    uint32_t least, spread; /* an index is in it if, less `least`, it is at most `spread` */
+    uint32_t least_offset, scale;
+} sim_index_range;
+
+typedef struct sim_gatherer {
+    /* Locates warps by their generic addresses, and returns those. It leaves out a warp with a
+     * stray lane, and one whose addresses look uniform or consecutive. */
+    uint32_t (*locate)(sim_gather *g, sim_rows addresses);
+
+    /* Locates all the warps by their indices. False if some lane's is not in the range. */
+    bool (*locate_by_indices)(sim_gather *g, sim_rows indices, sim_index_range range);
+
+    /* Reads one element of each lane's vector, for the warps that have been located. */
+    void (*read)(const sim_gather *g, uint32_t warps, int element, sim_rows result);
+} sim_gatherer;
+
 /* The rest of lockstep's vector code, for one instruction set. */
 typedef struct sim_sweeps {
     /* Writes a formula to the rows of the block's first `warp_count` warps. */

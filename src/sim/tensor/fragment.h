@@ -18,7 +18,11 @@ enum {
 };
 
 /* Whether a fragment consists of the patches that patch.h moves, and what their lines are. */
-typedef enum sim_patches { SIM_NO_PATCHES, SIM_PATCHES_OF_ROWS, SIM_PATCHES_OF_COLUMNS } sim_patches;
+typedef enum sim_patches {
+    SIM_NO_PATCHES,
+    SIM_PATCHES_OF_ROWS,
+    SIM_PATCHES_OF_COLUMNS
+} sim_patches;
 
 typedef struct sim_fragment {
     uint16_t rows, columns;
