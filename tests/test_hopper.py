@@ -226,6 +226,21 @@ def test_a_mistake_is_named(body, words):
         run(body)
 
 
+@pytest.mark.parametrize(
+    "swizzle, is_transposed, last_start", [(0, 0, 2048), (0, 1, 2048), (1, 0, 1376), (1, 1, 2816)]
+)
+def test_a_factor_may_reach_the_end_of_its_variable(swizzle, is_transposed, last_start):
+    def multiply(start):
+        fields = swizzle << 62 | 256 // 16 << 32 | 128 // 16 << 16 | start // 16
+        rest = f"%b, %a, 1, 1, 1, {is_transposed}, 0"
+        steps = product(shape="m64n8k16.f32.f16.f16", rest=rest) + COMMIT + wait(0)
+        run(START + f"add.u64 %b, %a, {fields};" + steps)
+
+    multiply(last_start)
+    with pytest.raises(Error, match="read .* room"):
+        multiply(last_start + 16)
+
+
 def test_wgmma_needs_its_target_and_a_whole_warpgroup():
     with pytest.raises(Error, match="needs sm_90a"):
         run(START + product(), head=HEAD.replace("90a", "90"))

@@ -48,24 +48,35 @@ sim_shared_matrix sim_read_descriptor(const sim_warp *w, const sim_wgmma *detail
                                .variable = &w->block->slots[slot]};
 }
 
-static uint32_t offset_of(const sim_shared_matrix *m, uint32_t line, uint32_t byte) {
+/* A byte's row, and how far along that row it is, before the rows are cut into atoms. */
+typedef struct place {
+    uint32_t row, along_row;
+} place;
+
+static place place_of(const sim_shared_matrix *m, uint32_t line, uint32_t byte) {
     line += m->first_line;
-    uint32_t row = line;
-    uint32_t along_row = byte;
+    if (!m->is_transposed)
+        return (place){.row = line, .along_row = byte};
+    return (place){.row = byte / TRANSPOSED_BYTES,
+                   .along_row = line * TRANSPOSED_BYTES + byte % TRANSPOSED_BYTES};
+}
+
+/* Where the atom starts that has that place. */
+static uint32_t atom_of(const sim_shared_matrix *m, place at) {
     uint32_t row_step = m->stride;
     uint32_t span_step = m->leading;
-    if (m->is_transposed) {
-        row = byte / TRANSPOSED_BYTES;
-        along_row = line * TRANSPOSED_BYTES + byte % TRANSPOSED_BYTES;
-    }
     if (m->is_transposed && m->span == SIM_UNIT_BYTES) {
         row_step = m->leading;
         span_step = m->stride;
     }
-    const uint32_t atom =
-        row / ATOM_ROWS * row_step + (along_row >> __builtin_ctz(m->span)) * span_step;
-    const uint32_t in_atom = row % ATOM_ROWS * m->span + (along_row & (m->span - 1));
-    return sim_swizzled(m->start + atom + in_atom, m->span, m->base_offset) & OFFSET_MASK;
+    return m->start + at.row / ATOM_ROWS * row_step +
+           (at.along_row >> __builtin_ctz(m->span)) * span_step;
+}
+
+SIM_INLINE uint32_t offset_of(const sim_shared_matrix *m, uint32_t line, uint32_t byte) {
+    const place at = place_of(m, line, byte);
+    const uint32_t in_atom = at.row % ATOM_ROWS * m->span + (at.along_row & (m->span - 1));
+    return sim_swizzled(atom_of(m, at) + in_atom, m->span, m->base_offset) & OFFSET_MASK;
 }
 
 static uint64_t address_at(const sim_shared_matrix *m, uint32_t offset) {
@@ -94,8 +105,23 @@ static void add_units(const sim_shared_matrix *m, sim_async *operation, unit_set
     }
 }
 
+/* Whether its first and last atoms show that no unit is stray. The swizzle keeps a unit in its
+ * span. */
+static bool is_surely_inside(const sim_shared_matrix *m) {
+    const sim_variable *v = m->variable;
+    const uint32_t in_span = m->span - 1;
+    const place last = place_of(m, m->line_count - 1, m->line_bytes - 1);
+    const uint32_t along_row = last.along_row < in_span ? last.along_row : in_span;
+    const uint32_t least = m->start & ~in_span;
+    const uint32_t most = (atom_of(m, last) + (ATOM_ROWS - 1) * m->span + along_row) | in_span;
+    return least >= v->storage && most < v->storage + v->size &&
+           address_at(m, least) % SIM_UNIT_BYTES == 0;
+}
+
 /* It goes through the units atom by atom, so that neighbours mostly become one range. */
 void sim_add_matrix_reads(const sim_shared_matrix *m, sim_async *operation) {
+    if (!operation->warp->observers && is_surely_inside(m))
+        return;
     const uint32_t rows = m->is_transposed ? m->line_bytes / TRANSPOSED_BYTES : m->line_count;
     const uint32_t units =
         m->is_transposed ? m->line_count / LINES_IN_UNIT : m->line_bytes / SIM_UNIT_BYTES;

@@ -25,7 +25,8 @@ sim_shared_matrix sim_read_descriptor(const sim_warp *w, const sim_wgmma *detail
 /* The generic address of a byte of one of the part's lines. */
 uint64_t sim_matrix_address(const sim_shared_matrix *m, uint32_t line, uint32_t byte);
 
-/* Adds all its bytes to what the operation reads. */
+/* Adds all its bytes to what the operation reads. With no observers, that only serves to find stray
+ * ones, and it may add none. */
 void sim_add_matrix_reads(const sim_shared_matrix *m, sim_async *operation);
 
 /* Where the elements of a factor go: element k of a line goes to [line * line_step + k * k_step].
