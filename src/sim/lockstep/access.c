@@ -123,7 +123,7 @@ static void prefetch_if_scattered(sim_lockstep *l, const sim_step *step,
 void sim_step_access(sim_lockstep *l, const sim_step *step, const sim_threads *threads) {
     sim_block_access a;
     if (!locate(l, step, threads, &a)) {
-        if (step->may_gather && sim_try_gather(l, step, threads))
+        if (sim_may_gather(step) && sim_try_gather(l, step, threads))
             return;
         prefetch_if_scattered(l, step, threads);
         sim_step_each_warp(l, step, threads);

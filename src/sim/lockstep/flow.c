@@ -141,7 +141,7 @@ static bool outlives(const sim_plan *plan, sim_slot slot, const sim_instruction 
 static bool is_indexed_load(const sim_plan *plan, const sim_step *product, const uint64_t *live) {
     const sim_step *sum = product + 1;
     const sim_step *load = product + 2;
-    if (!load->may_gather || load->mixes_shared || product->guard || sum->guard || load->guard)
+    if (!sim_may_gather(load) || load->mixes_shared || product->guard || sum->guard || load->guard)
         return false;
     if (product->kind != SIM_STEP_WIDE_MULTIPLY_ADD || product->sources[2] ||
         sum->kind != SIM_STEP_ADD || !sum->is_wide)

@@ -273,8 +273,6 @@ static sim_step step_for(const sim_plan *plan, const sim_instruction *i, sim_isa
                    ptx_types[i->type].size == 4 && !sim_is_real(i->type);
     if (step.kind == SIM_STEP_ACCESS)
         step.in_frame = handler_in_frame(i, isa);
-    step.may_gather = step.kind == SIM_STEP_ACCESS && i->access == SIM_READS && step.is_wide &&
-                      !sim_window(i->space);
     return step;
 }
 

@@ -50,7 +50,7 @@ typedef struct sim_step {
     /* It uses shared memory, and the other way of using it may follow before the next barrier. */
     bool mixes_shared;
 
-    bool may_gather, starts_indexed_load; /* see gather.c */
+    bool starts_indexed_load; /* see gather.c */
 
     sim_slot guard, result, sources[SIM_FIRST_SOURCES];
     const sim_instruction *instruction;
@@ -83,6 +83,13 @@ SIM_INLINE sim_slot sim_slot_of(const sim_plan *plan, sim_operand operand) {
 
 SIM_INLINE bool sim_set_has(const uint64_t *set, sim_slot slot) {
     return set[slot / 64] >> slot % 64 & 1;
+}
+
+/* Whether it is a load with addresses of 64 bits that need no window. */
+SIM_INLINE bool sim_may_gather(const sim_step *step) {
+    const sim_instruction *i = step->instruction;
+    return step->kind == SIM_STEP_ACCESS && i->access == SIM_READS && step->is_wide &&
+           !sim_window(i->space);
 }
 
 /* ---- flow.c. Each returns false if memory has run out. ---- */

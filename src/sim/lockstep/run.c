@@ -162,22 +162,50 @@ SIM_INLINE bool find_formula(sim_lockstep *l, const sim_step *step, sim_step_kin
     }
 }
 
+/* The commonest step that has no formula: its sources are all in rows already, and it sweeps.
+ * False if it is another. */
+SIM_INLINE bool try_plain_sweep(sim_lockstep *l, const sim_step *step) {
+    const sim_value_state *first = &l->values[step->sources[0]];
+    const sim_value_state *second = &l->values[step->sources[1]];
+    const sim_value_state *third = &l->values[step->sources[2]];
+    const uint64_t places = first->places & second->places & third->places;
+    if (places != SIM_IN_ROWS || !step->sweep || step->divides)
+        return false;
+    const sim_swept rows = {.result = &l->values[step->result].rows,
+                            .sources = {&first->rows, &second->rows, &third->rows}};
+    const bool keeps_others = sim_take_rows(l, step->result, &l->running);
+    const sim_sweep sweep = {.warps = l->running.warps,
+                             .masks = keeps_others ? l->running.masks : NULL};
+    step->sweep(step->instruction, &rows, sweep);
+    return true;
+}
+
+/* For all running threads, if the result gets no formula. */
+SIM_INLINE void step_on_rows(sim_lockstep *l, const sim_step *step, sim_step_kind kind) {
+    if (kind == SIM_STEP_SPECIAL || kind == SIM_STEP_PARAMETER) {
+        sim_step_each_warp(l, step, &l->running);
+        return;
+    }
+    if (try_plain_sweep(l, step))
+        return;
+    if (kind == SIM_STEP_COMPARE)
+        sim_step_compare(l, step);
+    else
+        sim_step_compute(l, step, &l->running);
+}
+
 /* `kind` is a constant, so that each kind has code of its own. Returns the last step that it ran.
  */
 SIM_INLINE const sim_step *step_on_formulas(sim_lockstep *l, const sim_step *step,
                                             sim_step_kind kind) {
     sim_formula result;
-    if (sim_is_free(l, step->result) && find_formula(l, step, kind, &result))
+    if (find_formula(l, step, kind, &result) && sim_is_free(l, step->result))
         sim_set_formula(l, step->result, result);
     else if (kind == SIM_STEP_WIDE_MULTIPLY_ADD && step->starts_indexed_load &&
              sim_try_indexed_load(l, step))
         return step + 2;
-    else if (kind == SIM_STEP_COMPARE)
-        sim_step_compare(l, step);
-    else if (kind < SIM_STEP_SPECIAL)
-        sim_step_compute(l, step, &l->running);
     else
-        sim_step_each_warp(l, step, &l->running);
+        step_on_rows(l, step, kind);
     return step;
 }
 
@@ -258,7 +286,7 @@ SIM_INLINE const sim_step *run_straight(sim_lockstep *l, const sim_step *step,
             ON_FORMULAS(SIM_STEP_SPECIAL);
             ON_FORMULAS(SIM_STEP_PARAMETER);
         case SIM_STEP_NOTHING: break;
-        case SIM_STEP_COMPUTE: sim_step_compute(l, step, &l->running); break;
+        case SIM_STEP_COMPUTE: step_on_rows(l, step, SIM_STEP_COMPUTE); break;
         case SIM_STEP_EACH_WARP: sim_step_each_warp(l, step, &l->running); break;
         case SIM_STEP_ACCESS: sim_step_access(l, step, &l->running); break;
         case SIM_STEP_SHUFFLE:
