@@ -11,7 +11,7 @@ from cases import full_only, gridstride
 pytestmark = full_only
 
 SOURCE = ROOT / "tests" / "programs" / "waves.cu"
-NAMES = ["mixed", "scatter", "far_race", "many_addresses", "prints"]
+NAMES = ["mixed", "scatter", "far_race", "many_addresses", "prints", "polls"]
 SLOW = {"GRIDSTRIDE_SIM_WITHOUT": "waves,lockstep,tallies,inlining", "GRIDSTRIDE_SIM_THREADS": 1}
 
 

@@ -57,6 +57,16 @@ __global__ void prints(unsigned *words, unsigned *) {
         printf("a late block prints %u\n", words[own_index()]);
 }
 
+// A warp that polls for long yields now and then, which splits its lanes. When it does must not
+// depend on the blocks that its worker has run before.
+__global__ void polls(unsigned *words, unsigned *) {
+    __shared__ volatile unsigned counts[THREADS];
+    counts[threadIdx.x] = 0;
+    while (counts[threadIdx.x] < 20 + threadIdx.x % 8 * (blockIdx.x % 13))
+        counts[threadIdx.x] = counts[threadIdx.x] + 1;
+    words[own_index()] = counts[threadIdx.x];
+}
+
 int main(int, char **arguments) {
     const struct {
         const char *name;
@@ -66,7 +76,8 @@ int main(int, char **arguments) {
                  {"scatter", scatter, 48},
                  {"far_race", far_race, WORDS / THREADS},
                  {"many_addresses", many_addresses, WORDS / 2 / THREADS},
-                 {"prints", prints, FEW_BLOCKS}};
+                 {"prints", prints, FEW_BLOCKS},
+                 {"polls", polls, FEW_BLOCKS}};
     std::vector<unsigned> result(WORDS + FEW_BLOCKS);
     unsigned *words;
     unsigned *sums;

@@ -118,6 +118,9 @@ static void clear_warp(sim_warp *w) {
     w->product_groups = 0;
     w->polled = 0;
     w->polled_before = 0;
+    w->fruitless_polls = 0;
+    w->unfair_turns = 0;
+    w->spinning = 0;
     memset(w->last_errors, 0, sizeof w->last_errors);
 }
 
