@@ -84,7 +84,7 @@ static void add_pieces(promotion *p, uint32_t index, uint64_t address) {
     const uint32_t count = is_store ? i->source_count - 1U : i->result_count;
     const uint32_t size = i->size / count;
     p->stays[index] = i->guard.width || i->order != SIM_WEAK;
-    if (!p->stays[index] && sim_is_unread(p->s, i)) {
+    if (!p->stays[index] && sim_is_unwanted(p->s, i)) {
         sim_remove(p->s, i);
         p->has_changed = true;
         return;

@@ -126,8 +126,8 @@ void sim_follow_values(sim_simplifier *s);
 /* Takes an instruction's reads off the facts, and leaves a gap. */
 void sim_remove(sim_simplifier *s, sim_instruction *i);
 
-/* Whether the instruction has results, and nothing reads them. */
-bool sim_is_unread(const sim_simplifier *s, const sim_instruction *i);
+/* Whether the instruction has results, and neither the code nor the checker needs them. */
+bool sim_is_unwanted(const sim_simplifier *s, const sim_instruction *i);
 
 /* Removes what only moves a value that nothing reads, or computes one that is known. */
 void sim_remove_unread(sim_simplifier *s);

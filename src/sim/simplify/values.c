@@ -201,11 +201,16 @@ void sim_follow_values(sim_simplifier *s) {
     }
 }
 
-bool sim_is_unread(const sim_simplifier *s, const sim_instruction *i) {
+/* The checker tells from this load whether the caller drops the result, as of an atomic. */
+static bool loads_result_of_call(const sim_simplifier *s, const sim_instruction *i) {
+    return i->op == OP_LD && i > s->d->list && i[-1].flow == SIM_CALL && i[-1].call->result_count;
+}
+
+bool sim_is_unwanted(const sim_simplifier *s, const sim_instruction *i) {
     for (int k = 0; k < i->result_count; k++)
         if (s->facts[i->results[k].offset].reads)
             return false;
-    return i->result_count;
+    return i->result_count && !loads_result_of_call(s, i);
 }
 
 /* The checker reports arithmetic on an undefined value even if nothing uses the result. */
@@ -219,7 +224,7 @@ static bool may_have_finding(const sim_simplifier *s, const sim_instruction *i) 
 void sim_remove_unread(sim_simplifier *s) {
     for (uint32_t index = s->d->count; index > 0; index--) {
         sim_instruction *i = &s->d->list[index - 1];
-        if (sim_is_unread(s, i) && !i->guard.width && only_computes(i) && !may_have_finding(s, i))
+        if (sim_is_unwanted(s, i) && !i->guard.width && only_computes(i) && !may_have_finding(s, i))
             sim_remove(s, i);
     }
 }
