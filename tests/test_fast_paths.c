@@ -154,6 +154,11 @@ static outcome run_slowly(program *p, tool t) {
     return o;
 }
 
+/* A deadlock ends a launch, and how far its other blocks have come by then depends on the paths. */
+static bool has_deadlock(const outcome *checked) {
+    return strstr(checked->report, "error deadlock");
+}
+
 /* Waves may keep another of several readers, and lockstep adds a block's floats in another order.
  * Nothing at all may depend on the threads or the instruction set. */
 static void compare_checks(program *p, const outcome *slow) {
@@ -165,7 +170,7 @@ static void compare_checks(program *p, const outcome *slow) {
         const outcome first = run_with(p, groups[k][0]);
         if (!p->has_leftovers)
             REQUIRE_SAME(p, *slow, first, report_without_readers);
-        if (!p->has_leftovers && !p->rounds_sums)
+        if (!p->has_leftovers && !p->rounds_sums && !has_deadlock(slow))
             REQUIRE_SAME(p, *slow, first, bits);
         for (size_t j = 1; j < GS_LENGTH(groups[k]) && groups[k][j].tool; j++) {
             const outcome other = run_with(p, groups[k][j]);
@@ -188,9 +193,10 @@ static void compare_plain_runs(program *p, const outcome *slow) {
 }
 
 /* Even a kernel with a race has the same counts and bits. */
-static void compare_profiles(program *p) {
-    const outcome slow = p->has_leftovers ? run_with(p, (setting){PROFILER, "", "3", BASE})
-                                          : run_slowly(p, PROFILER);
+static void compare_profiles(program *p, const outcome *checked) {
+    const outcome slow = p->has_leftovers || has_deadlock(checked)
+                             ? run_with(p, (setting){PROFILER, "", "3", BASE})
+                             : run_slowly(p, PROFILER);
     const char *const threads[] = {"1", "2", "5"};
     const long kept_before = kept_wave;
     const outcome fast = run_with(p, (setting){PROFILER, "", threads[p->seed % 3], BEST});
@@ -210,7 +216,7 @@ static bool try_program(program *p) {
     compare_checks(p, &slow);
     if (!p->has_bug && !p->rounds_sums && !p->has_leftovers)
         compare_plain_runs(p, &slow);
-    compare_profiles(p);
+    compare_profiles(p, &slow);
     return slow.errors > 0;
 }
 
