@@ -65,6 +65,8 @@ sim_async_state *sim_async_state_of(sim_warp *w) {
     return state;
 }
 
+sim_async_range sim_no_ranges[1];
+
 void *sim_reserve_buffer(sim_warp *w, sim_buffer *buffer, size_t bytes) {
     if (bytes > buffer->capacity) {
         const size_t capacity = bytes > 2 * buffer->capacity ? bytes : 2 * buffer->capacity;

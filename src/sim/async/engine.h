@@ -208,4 +208,7 @@ uint64_t sim_phase_in_token(uint64_t token);
 /* Fills in what the wait tests, if it gives that token. */
 void sim_read_token(uint64_t token, sim_mbarrier_step *wait);
 
+/* The ranges of an operation that has none. C does not let a loop add even 0 to a null pointer. */
+extern sim_async_range sim_no_ranges[1];
+
 #endif

@@ -15,12 +15,13 @@ sim_async *sim_async_begin(sim_warp *w, const sim_instruction *i, uint32_t lanes
     if (!entry)
         entry = sim_async_need(w, calloc(1, sizeof *entry));
     sim_set_stage(entry, &state->unissued);
-    entry->operation = (sim_async){.instruction = i,
-                                   .warp = w,
-                                   .lanes = lanes,
-                                   .proxy = proxy,
-                                   .queue = SIM_NO_QUEUE,
-                                   .ranges = entry->ranges.bytes};
+    entry->operation =
+        (sim_async){.instruction = i,
+                    .warp = w,
+                    .lanes = lanes,
+                    .proxy = proxy,
+                    .queue = SIM_NO_QUEUE,
+                    .ranges = entry->ranges.bytes ? entry->ranges.bytes : sim_no_ranges};
     entry->copies.size = 0;
     entry->source = (sim_async_side){.space = source_space};
     entry->destination = (sim_async_side){.space = destination_space};

@@ -84,7 +84,7 @@ void sim_async_wait(sim_warp *w, const sim_instruction *i, uint32_t lanes, sim_q
  * never. So it gives up its ranges, and moves out of the way. */
 static void set_aside(sim_warp_queue *queue, sim_entry *entry) {
     sim_free_buffer(&entry->ranges);
-    entry->operation.ranges = NULL;
+    entry->operation.ranges = sim_no_ranges;
     entry->operation.range_count = 0;
     sim_set_line(entry, &queue->behind);
 }

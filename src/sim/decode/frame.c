@@ -56,6 +56,7 @@ static void describe(sim_decoder *d, const ptx_variable *v) {
 }
 
 void sim_lay_out_frame(sim_decoder *d) {
+    d->code->variables = sim_keep(d, sizeof *d->code->variables); /* so that it is never null */
     const ptx_body *body = &d->body;
     sim_code *code = d->code;
     d->addresses = sim_borrow(d, body->variable_count * sizeof *d->addresses);

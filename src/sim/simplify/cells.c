@@ -136,9 +136,11 @@ static void look_at(promotion *p, uint32_t index) {
 
 static void mark_reached(const promotion *p) {
     const sim_code *code = p->s->d->code;
-    for (const sim_object *v = code->objects; v < code->objects + code->object_count; v++)
+    for (uint32_t k = 0; k < code->object_count; k++) {
+        const sim_object *v = &code->objects[k];
         if (p->has_escaped[v->tag])
             memset(p->is_reached + v->address, true, v->size);
+    }
 }
 
 /* ---- Choosing the cells ---- */
