@@ -50,6 +50,8 @@ typedef struct sim_step {
     /* It uses shared memory, and the other way of using it may follow before the next barrier. */
     bool mixes_shared;
 
+    bool starts_indexed_load; /* see gather.c */
+
     sim_slot guard, result, sources[SIM_FIRST_SOURCES];
     const sim_instruction *instruction;
     union {
@@ -61,6 +63,7 @@ typedef struct sim_step {
 typedef struct sim_plan {
     const sim_code *code;
     const sim_sweeps *sweeps;
+    const sim_gatherer *gatherer;
     sim_step *steps;
     bool has_shared;    /* the kernel has such memory */
     uint32_t row_width; /* into which a block of one dimension is best folded */
@@ -82,9 +85,17 @@ SIM_INLINE bool sim_set_has(const uint64_t *set, sim_slot slot) {
     return set[slot / 64] >> slot % 64 & 1;
 }
 
+/* Whether it is a load with addresses of 64 bits that need no window. */
+SIM_INLINE bool sim_may_gather(const sim_step *step) {
+    const sim_instruction *i = step->instruction;
+    return step->kind == SIM_STEP_ACCESS && i->access == SIM_READS && step->is_wide &&
+           !sim_window(i->space);
+}
+
 /* ---- flow.c. Each returns false if memory has run out. ---- */
 
 bool sim_find_live_slots(sim_plan *plan, gs_arena *arena);
 bool sim_find_mixed_shared(sim_plan *plan);
+bool sim_find_indexed_loads(sim_plan *plan); /* after the other two */
 
 #endif

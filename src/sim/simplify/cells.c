@@ -84,7 +84,7 @@ static void add_pieces(promotion *p, uint32_t index, uint64_t address) {
     const uint32_t count = is_store ? i->source_count - 1U : i->result_count;
     const uint32_t size = i->size / count;
     p->stays[index] = i->guard.width || i->order != SIM_WEAK;
-    if (!p->stays[index] && sim_is_unread(p->s, i)) {
+    if (!p->stays[index] && sim_is_unwanted(p->s, i)) {
         sim_remove(p->s, i);
         p->has_changed = true;
         return;
@@ -136,9 +136,11 @@ static void look_at(promotion *p, uint32_t index) {
 
 static void mark_reached(const promotion *p) {
     const sim_code *code = p->s->d->code;
-    for (const sim_object *v = code->objects; v < code->objects + code->object_count; v++)
+    for (uint32_t k = 0; k < code->object_count; k++) {
+        const sim_object *v = &code->objects[k];
         if (p->has_escaped[v->tag])
             memset(p->is_reached + v->address, true, v->size);
+    }
 }
 
 /* ---- Choosing the cells ---- */
