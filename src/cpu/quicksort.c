@@ -40,7 +40,7 @@ void gs_in_shares(void (*work)(void *context, int64_t first, int64_t end), void 
     const int64_t most = (int64_t)SHARES_PER_THREAD * omp_get_num_threads();
     const int64_t each = gs_ceil_div(count, gs_smaller(count / GS_SORT_SHARE, most));
     for (int64_t first = 0; first < count; first += each) {
-#pragma omp task
+#pragma omp task firstprivate(work) /* clang 14 crashes if that is left implicit */
         work(context, first, gs_smaller(first + each, count));
     }
 #pragma omp taskwait
