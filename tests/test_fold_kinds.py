@@ -94,6 +94,15 @@ def test_many_results_in_another_order_than_their_source(s, rng, order):
     check_scan(s, "argmin", values, 1)
 
 
+@pytest.mark.parametrize("order", [(0, 2, 1), (2, 0, 1)], ids=str)
+def test_few_results_in_another_order_than_their_source(rng, order):
+    s = Stream("cpu")
+    values = stored_as(rng.integers(0, 9, (700, 6, 25)).astype("f4"), order)
+    check_reduce(s, "sum", values, 0)
+    check_reduce(s, "argmax", values, 0, padded)
+    check_statistic(s, "mean_var", values, 0)
+
+
 @full_only
 def test_an_exclusive_scan_down_odd_columns_keeps_its_order_in_place(s, rng):
     values = sample(rng, (2500, 33), "i4") * (rng.random((2500, 33)) < 0.002)

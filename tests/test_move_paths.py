@@ -99,7 +99,9 @@ NARROW_PAIRS = [("u1", "u1"), ("i2", "i2"), ("f4", "f2"), ("u1", "f8"), ("i2", "
 
 
 @on_sim(1)
-@pytest.mark.parametrize("tiles", few([0, 1000], 0), ids=lambda tiles: "small" if tiles else "large")
+@pytest.mark.parametrize(
+    "tiles", few([0, 1000], 0), ids=lambda tiles: "small" if tiles else "large"
+)
 @pytest.mark.parametrize("source, result", few(NARROW_PAIRS, NARROW_PAIRS[0]))
 def test_transposes_of_narrow_types(s, rng, monkeypatch, tiles, source, result):
     """These move several elements in an access, where the extents and the addresses allow."""

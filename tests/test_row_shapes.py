@@ -285,6 +285,23 @@ def test_softmax_of_a_large_transposed_source(s, rng, axis):
     assert_within(softmax(s, both, both.view("transpose", None), axis).get(), expected, bound)
 
 
+@on_sim(1)
+@pytest.mark.parametrize(
+    "shape, axis", few([((370, 370), 0), ((5, 27000), 1), ((370, 370), 1)], ((370, 370), 1))
+)
+def test_a_large_transposed_input_beside_others(s, rng, shape, axis):
+    x, y = (rng.integers(-9, 9, shape).astype("f4") for _ in range(2))
+    expected = x - x.max(axis, keepdims=True) + y
+    turned, dst = s.put(laid_out(x, transposed)), s.empty(shape, "f4")
+    code = "x - max(x) + y"
+    map_rows(s, dst, code, {"x": turned, "y": s.put(laid_out(y, transposed))}, axis)
+    assert_same(dst.get(), expected)
+    s.copy(dst, s.put(y))
+    map_rows(s, dst, code, {"x": turned, "y": dst}, axis)
+    assert_same(dst.get(), expected)
+    assert_same(turned.get(), x)
+
+
 def test_softmax_on_the_cpu_needs_no_compiler():
     python(
         """if True:

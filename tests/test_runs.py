@@ -56,3 +56,17 @@ def test_sums_of_runs(s, rng, keys_type, dtype):
         assert reduce_by_key(s, firsts, sums, s.put(keys), s.put(values), "sum") == len(heads)
         assert_same(firsts.get(), keys[heads].astype("f8"))
         assert_same(sums.get(), np.add.reduceat(values, heads, dtype=dtype))
+
+
+@pytest.mark.parametrize(
+    "source, result", few([("u4", "u4"), ("i1", "i8"), ("f2", "f4"), ("?", "i4")], ("i1", "i8"))
+)
+def test_values_are_converted_without_a_copy(gpu, rng, source, result):
+    count = 60_000
+    values = rng.integers(0, 100, count).astype(source)
+    keys, on_device = gpu.put(np.arange(count, dtype="i4") // 100), gpu.put(values)
+    sums = gpu.empty((count // 100,), result)
+    gpu.peak_bytes()
+    reduce_by_key(gpu, None, sums, keys, on_device, "sum")
+    assert gpu.peak_bytes() < count
+    assert_same(sums.get(), values.astype(result).reshape(-1, 100).sum(1, result))

@@ -57,7 +57,9 @@ LENGTHS = {
     "edges": lambda rng: around(17, 34, 68, 256, 544, 1088, *few([128, 2176, 4352, 8704, 17408])),
     "equal": lambda rng: [33] * 300,
     "tiny": lambda rng: rng.integers(0, 4, 3000),
-    "tiny but for a few": lambda rng: rng.choice([1, 5, 6, 7, 17], 3000, p=[0.2, 0.3, 0.48, 0.01, 0.01]),
+    "tiny but for a few": lambda rng: rng.choice(
+        [1, 5, 6, 7, 17], 3000, p=[0.2, 0.3, 0.48, 0.01, 0.01]
+    ),
     "power law": lambda rng: np.minimum(rng.pareto(0.7, 300), 9000).astype(int),
     "mostly empty": lambda rng: rng.integers(0, 200, 5000) * (rng.random(5000) < 0.01),
     "long": lambda rng: [9000, 3, 36000, 0, *few([20000, 80000])],

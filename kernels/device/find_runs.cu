@@ -78,7 +78,7 @@ struct gs_share {
 #if GS_FOLDS
 /* The values that a lane loads, which are GS_WARP apart. */
 struct gs_loaded_values {
-    gs_value at[GS_ITEMS] = {};
+    gs_t1 at[GS_ITEMS] = {};
     int left = 0;
 
     __forceinline__ gs_loaded_values(const gs_run_arrays &arrays, gs_index first) {
@@ -88,15 +88,18 @@ struct gs_loaded_values {
 #pragma unroll
         for (int k = 0; k < GS_ITEMS; k++)
             if (k * GS_WARP < left)
-                at[k] = ((const gs_value *)arrays.values + (first + gs_lane()))[k * GS_WARP];
+                at[k] = ((const gs_t1 *)arrays.values + (first + gs_lane()))[k * GS_WARP];
     }
 
-    __forceinline__ void store(gs_share &share, gs_index first) const {
+    __forceinline__ void store(gs_share &share, gs_index first) {
 #pragma unroll
         for (int k = 0; k < GS_ITEMS; k++) {
             const unsigned position = k * GS_WARP + gs_lane();
+            const gs_scalars scalars = {};
+            gs_value value;
+            gs_element(&scalars, &value, &at[k]);
             share.cell(position) =
-                k * GS_WARP < left ? gs_op_lift(at[k], first + position) : gs_op_identity();
+                k * GS_WARP < left ? gs_op_lift(value, first + position) : gs_op_identity();
         }
         __syncwarp();
     }
@@ -188,7 +191,7 @@ GS_FN void gs_prefetch_share(const gs_run_arrays &arrays, gs_index first) {
     gs_prefetch_keys<GS_ITEMS>(arrays.keys, first, (gs_index)arrays.length);
 #if GS_FOLDS
     if (first + GS_SHARE <= (gs_index)arrays.length)
-        gs_prefetch_bytes<GS_SHARE * sizeof(gs_value)>(arrays.values + first * sizeof(gs_value));
+        gs_prefetch_bytes<GS_SHARE * sizeof(gs_t1)>(arrays.values + first * sizeof(gs_t1));
 #endif
 }
 

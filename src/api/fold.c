@@ -66,26 +66,44 @@ static int fastest_kept(const gs_array *array, unsigned folded) {
     return fastest;
 }
 
+/* Whether the source and the results disagree on which of the kept dimensions is the fastest. */
+static bool orders_differ(const gs_array *aligned, const gs_array *src, unsigned folded) {
+    const int from = fastest_kept(src, folded);
+    return gs_shape_equal(&src->shape, &aligned->shape) && from >= 0 &&
+           from != fastest_kept(aligned, folded);
+}
+
 bool gs_fold_scatters(const gs_call *call, const gs_array *aligned, const gs_array *src,
                       unsigned folded) {
     enum {
         LEAST_RESULTS = 1 << 17, /* for another launch to pay */
         MOST_RESULT_BYTES = 1024 /* past this, reading a result's values takes far longer */
     };
-    if (!call->stream || call->stream->device->is_host ||
-        !gs_shape_equal(&src->shape, &aligned->shape))
+    if (!call->stream || call->stream->device->is_host || !orders_differ(aligned, src, folded))
         return false;
     const int64_t length = gs_fold_length(&src->shape, folded);
-    const int from = fastest_kept(src, folded);
     return length > 0 && gs_array_count(src) / length >= LEAST_RESULTS &&
-           length <= MOST_RESULT_BYTES / gs_type_size(src->type) && from >= 0 &&
-           from != fastest_kept(aligned, folded);
+           length <= MOST_RESULT_BYTES / gs_type_size(src->type);
+}
+
+/* Whether the order of a few results keeps the source's dimensions from merging, which would leave
+ * the CPU with short loops. */
+static bool shortens_loops(const gs_call *call, const gs_array *aligned, const gs_array *src,
+                           unsigned folded) {
+    enum { LEAST_VALUES = 1 << 16, LEAST_LENGTH = 256, SHORT_BYTES = 1024 };
+    if (!call->stream || !call->stream->device->is_host || !orders_differ(aligned, src, folded))
+        return false;
+    const int from = fastest_kept(src, folded);
+    return from == fastest_kept(src, 0) && gs_array_count(src) >= LEAST_VALUES &&
+           gs_fold_length(&src->shape, folded) >= LEAST_LENGTH &&
+           src->shape.extent[from] * gs_type_size(src->type) < SHORT_BYTES;
 }
 
 gs_status gs_fold_turn(gs_call *call, gs_array *aligned, const gs_array *src, unsigned folded,
                        gs_turned_results *turned) {
     *turned = (gs_turned_results){0};
-    if (!gs_fold_scatters(call, aligned, src, folded))
+    if (!gs_fold_scatters(call, aligned, src, folded) &&
+        !shortens_loops(call, aligned, src, folded))
         return GS_OK;
     gs_array *staged = &turned->staged;
     turned->dst = *aligned;

@@ -23,9 +23,8 @@ typedef struct gs_turned_results {
     gs_array dst, staged; /* `staged` has no data if the results go straight to `dst` */
 } gs_turned_results;
 
-/* A GPU is slow to store many results in another order than that of a reduction's source. In that
- * case this points `aligned` at scratch memory. Call gs_fold_turn_back after adding the reduction.
- */
+/* Results in another order than that of a reduction's source can be slow to make. In that case this
+ * points `aligned` at scratch memory. Call gs_fold_turn_back after adding the reduction. */
 gs_status gs_fold_turn(gs_call *call, gs_array *aligned, const gs_array *src, unsigned folded,
                        gs_turned_results *turned);
 

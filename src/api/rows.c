@@ -176,6 +176,31 @@ static void simplify(const request *r, gs_row_program *program) {
     program->job.operands[program->job.operand_count - 1].data = (char *)r->length;
 }
 
+/* If an input lies in another order than dst, a GPU would scatter the results. It is faster to
+ * copy that input into dst, which transposes it in tiles, and then to work in place. */
+static gs_status turn_input(request *r) {
+    gs_element *element = &r->element;
+    gs_array *turned = NULL;
+    for (size_t k = 0; k < element->arg_count; k++) {
+        const gs_variable *variable = &element->variables[k];
+        gs_array *array = &element->arrays[k];
+        if (element->args[k].kind != GS_ARG_ARRAY)
+            continue;
+        if (gs_arrays_may_overlap(array, &r->dst))
+            return GS_OK;
+        if (variable->kind == GS_VARIABLE_ELEMENT && !variable->written && !variable->escapes &&
+            gs_shape_equal(&array->shape, &element->shape) &&
+            gs_type_equal(array->type, r->dst.type) &&
+            gs_fold_scatters(element->call, &r->dst, array, 0))
+            turned = array;
+    }
+    if (!turned)
+        return GS_OK;
+    GS_TRY(gs_call_copy(element->call, &r->dst, turned));
+    *turned = r->dst;
+    return GS_OK;
+}
+
 static gs_status add_rows(request *r, const gs_array *dst) {
     gs_element *element = &r->element;
     gs_call *call = element->call;
@@ -193,6 +218,8 @@ static gs_status add_rows(request *r, const gs_array *dst) {
     if (r->length == 1)
         infer_outputs(r);
     GS_TRY(gs_rows_analyse(&element->translation, true));
+    if (dst && r->length > 1)
+        GS_TRY(turn_input(r));
 
     gs_row_program *program = element->translation.parser->rows->program;
     gs_array full = dst ? gs_array_broadcast(&r->dst, &element->shape) : (gs_array){0};
@@ -264,13 +291,6 @@ static gs_status add_softmax(gs_call *call, const gs_array *dst, const gs_array 
                        "src is %s and dst is %s; src must be real, and dst a real floating type",
                        gs_type_name(src->type), gs_type_name(dst->type));
     GS_TRY(gs_result_check(dst, "dst", &src->shape));
-    /* A copy that transposes and a softmax in place are faster than scattered results. */
-    if (gs_type_equal(src->type, dst->type) && gs_fold_scatters(call, dst, src, 0)) {
-        GS_TRY(gs_call_write(call, dst, "dst"));
-        GS_TRY(gs_call_use(call, src, "src"));
-        GS_TRY(gs_call_copy(call, dst, src));
-        src = dst;
-    }
     const bool is_wide =
         kind != GS_KIND_REAL || src->type.dtype == GS_F64 || dst->type.dtype == GS_F64;
     const char *type = is_wide ? "double" : "float";

@@ -19,7 +19,9 @@ static gs_status describe_fold(gs_call *call, const gs_array *dst, const gs_arra
     gs_array packed;
     *fold = (gs_fold){0};
     GS_TRY(gs_fold_value_type(fold, op, values->type, dst->type, &value));
-    GS_TRY(gs_stage_packed(call, values, value, &packed));
+    /* find_runs converts the values as it loads them. */
+    GS_TRY(gs_stage_packed(call, values, gs_backend_of(call)->find_runs ? values->type : value,
+                           &packed));
     gs_element element = {.call = call,
                           .code = "src",
                           .args = GS_ARGS(gs_arg_array("src", &packed)),

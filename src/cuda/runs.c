@@ -39,8 +39,9 @@ gs_status gs_cuda_find_runs(gs_call *call, const gs_run_finding *finding) {
     const gs_tuning *tuning = &launcher.tuning;
     const int64_t key_bytes = (int64_t)arrays->keys.size * arrays->keys.parts;
     const int64_t cell_bytes = fold ? fold->acc_size : 0;
-    const int64_t items =
-        gs_smaller(gs_pow2_floor(tuning->runs_bytes / (key_bytes + cell_bytes)), GS_WARP);
+    const int64_t source_bytes = fold ? job.operands[1].size : 0;
+    const int64_t item_bytes = key_bytes + gs_larger(cell_bytes, source_bytes);
+    const int64_t items = gs_smaller(gs_pow2_floor(tuning->runs_bytes / item_bytes), GS_WARP);
     const int64_t thread_bytes = items * (int)sizeof(uint16_t) + (items + 1) * cell_bytes;
     const int64_t threads =
         gs_smaller(tuning->runs_threads, gs_pow2_floor(GS_MAX_STATIC_SHARED / thread_bytes));
@@ -58,8 +59,7 @@ gs_status gs_cuda_find_runs(gs_call *call, const gs_run_finding *finding) {
         &launcher, "MIN_BLOCKS",
         is_small ? gs_smaller(tuning->runs_blocks, gs_launcher_most_threads(&launcher) / threads)
                  : 1);
-    gs_launcher_prefetch(&launcher, tuning->runs_ahead_kib, tile,
-                         key_bytes + (fold ? fold->value_size : 0));
+    gs_launcher_prefetch(&launcher, tuning->runs_ahead_kib, tile, key_bytes + source_bytes);
     GS_PASS_COPY(&launcher, *arrays);
     gs_launcher_pass_outcome(&launcher, arrays->least_room < arrays->length);
     /* The total is a gs_runs: an accumulator or a length, and an index. */
