@@ -15,7 +15,6 @@ USERS = {
     "scan.cu": "test_fold.py -k edge",
     "lookback.cuh": "test_select.py -k filter_that_keeps",
     "ticket.cuh": "test_select.py -k filter_that_keeps",
-    "histogram.cu": "test_histogram.py -k one_bin",
     "radix_count.cu": "test_sort.py -k leave_passes",
     "radix_pass.cu": "test_sort.py -k leave_passes",
     "merge_tiles.cu": "test_sort.py -k contradicts",
@@ -33,6 +32,10 @@ QUANTILES = ["gs.quantile(floats(40000), [0.3, 0.5])"]
 CALLS = {
     "add_private.cu": ["gs.bincount(integers(50000, below=9))"],
     "add_windows.cu": ["gs.bincount(integers(3000, below=99), floats(3000))"],
+    "histogram.cu": [
+        "gs.histogram(floats(9000), 99, (0, 1))",
+        "gs.histogram(floats(200000), 5000, (0, 1))",
+    ],
     "join.cu": ["gs.concatenate([floats(9, n) for n in range(1, 40)], axis=1)"],
     "map_turned.cu": ["gs.map('x + y', x=floats(300, 300), y=floats(300, 300).T)"],
     "map_rows.cu": ["gs.map_rows('m = m + 1; x * m', x=floats(3, 4000), m=floats(3, 1))"],

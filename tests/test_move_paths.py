@@ -92,7 +92,7 @@ def test_many_arrays_share_their_launches(tmp_path):
     launches = {
         each["name"]: each["launches"] for each in json.loads(report.read_text())["kernels"]
     }
-    assert launches == {"gs_join": 4, "gs_map": 1}
+    assert launches == {"gs_join_flat": 4, "gs_map": 1}
 
 
 NARROW_PAIRS = [("u1", "u1"), ("i2", "i2"), ("f4", "f2"), ("u1", "f8"), ("i2", "f4"), ("f8", "u1")]
