@@ -26,7 +26,6 @@ from cases import (
     wide,
 )
 
-
 SORTED = "add_windows=0,add_window_reads=0"
 
 

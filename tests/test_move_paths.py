@@ -1,4 +1,4 @@
-"""The GPU's paths for particular sizes in histograms, scatters, transposes and unique, against NumPy."""
+"""The GPU's paths for particular sizes in histograms, scatters, transposes and unique."""
 
 import json
 

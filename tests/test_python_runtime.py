@@ -480,7 +480,7 @@ def test_it_has_every_algorithm_of_the_c_api():
     headers.append("window")
     text = "".join((ROOT / f"include/gridstride/{name}.h").read_text() for name in headers)
     missing = set(re.findall(r"GS_API gs_status (\w+)", text)) - set(listing.split())
-    assert missing == {"gs_reduce_to_host", "gs_transpose"}  # which a copy stands in for
+    assert missing == {"gs_transpose"}  # which a copy stands in for
 
 
 def test_the_manual_names_everything_and_its_examples_run(tmp_path):

@@ -1,7 +1,6 @@
 """Stencils of several arrays, with constants, and in each form that a GPU gives them."""
 
 import itertools
-import os
 
 import numpy as np
 import pytest

@@ -173,7 +173,8 @@ def _bins_for(call: Call, src: _core.View) -> int:
     # Read as unsigned, a negative element is larger than any other, so one pass finds both.
     name = _types.name_of(src.type)
     is_signed = name.startswith("int")
-    layout = src.address, _types.CODES["u" + name] if is_signed else src.type, src.shape, src.strides
+    unsigned = _types.CODES["u" + name] if is_signed else src.type
+    layout = src.address, unsigned, src.shape, src.strides
     high = _core.largest(call.s, _core.array_wrap(call.s, *layout, src, True, True))
     if is_signed and high >> (8 * _types.to_numpy(src.type).itemsize - 1):
         low, _ = call.extremes(src, src.type)
