@@ -108,12 +108,13 @@ gs_status gs_cuda_scan(gs_call *call, const gs_fold *fold) {
     gs_launcher launcher;
     GS_TRY(gs_launcher_start(&launcher, call, &fold->job));
     const gs_tuning *tuning = &launcher.tuning;
-    const bool prefers_columns = fold->across &&
-                                 fold->job.shape[layout.fast] > tuning->narrow_columns &&
-                                 gs_scan_fits_columns(&layout, tuning);
-    if (is_narrow(&layout))
+    if (is_narrow(&layout)) {
+        const bool prefers_columns = fold->across &&
+                                     fold->job.shape[layout.fast] > tuning->narrow_columns &&
+                                     gs_scan_fits_columns(&layout, tuning);
         return prefers_columns ? gs_add_column_scan(&launcher, fold)
                                : add_narrow_scan(call, &layout);
+    }
     int64_t acc_bytes = (int64_t)layout.pack * fold->acc_size;
     int64_t pack_bytes = gs_larger(gs_larger(acc_bytes, (int64_t)layout.pack * GS_REGISTER_BYTES),
                                    gs_pack_bytes(&fold->job, layout.fast, layout.pack, GS_READ));
