@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 FILTER, FILTER_INDICES, PARTITION = range(3)  # as in core/selections.c
 
-# A result keeps at most this many times its own memory, or else at most this many bytes. Beyond
-# that it is copied, which would otherwise take a good part of the call's time.
+# A short result stays a view of its long array if that array is at most this many times as large,
+# or has at most this many bytes. Copying the result out takes a good part of the call's time.
 _MOST_WASTE = 8
 _SMALL_BYTES = 2 << 20
 

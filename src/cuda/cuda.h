@@ -43,7 +43,7 @@ void gs_cuda_free(gs_stream *stream, gs_memory memory, void *data);
 gs_status gs_cuda_trim(gs_stream *stream);
 gs_status gs_cuda_check_pointer(gs_stream *stream, const void *data);
 
-/* So is this. If `src` is NULL, it has the driver fill `dst` with zeros. */
+/* The back end's copy_bytes. If `src` is NULL, it has the driver fill `dst` with zeros. */
 gs_status gs_cuda_copy_bytes(gs_call *call, void *dst, const void *src, size_t bytes);
 
 /* Adds a task that sets memory to zero. */

@@ -56,7 +56,7 @@
      * times its windows are this few. With few places it then takes half the time. */             \
     X(add_windows, 2, 0, 1024)                                                                     \
     X(add_window_reads, 1 << 24, 0, 1 << 30)                                                       \
-    /* Not measured, but for the threads: half as many lose 6%. */                                 \
+    /* Not measured, except that half as many threads lose 6%. */                                  \
     X(add_private_threads, 512, 32, 1024)                                                          \
     X(add_private_bytes, 96, 1, 256)                                                               \
     X(add_private_blocks, 2, 1, 16)                                                                \

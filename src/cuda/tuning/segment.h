@@ -24,7 +24,7 @@
      * matrices and lose a quarter on small ones. */                                               \
     X(sparse_bytes, 128, 4, 512)                                                                   \
     X(sparse_blocks, 6, 1, 32)                                                                     \
-    /* Not measured, but for the waves: two do as well as one on average. */                       \
+    /* Not measured, except that two waves do as well as one on average. */                        \
     X(segment_wide_threads, 256, 64, 512)                                                          \
     X(segment_wide_bytes, 128, 4, 256)                                                             \
     X(segment_wide_blocks, 4, 1, 16)                                                               \
